@@ -1,0 +1,110 @@
+//! The lines and states that each test reaches.
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Omission, Paf, Ratio};
+
+/// One half of a measurement: what the tests do on the unchanged code.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Coverage {
+    /// The number of distinct states at which a set is [`States::Full`].
+    pub cap: u32,
+    /// Every executable line, sorted.
+    pub lines: Vec<Line>,
+    /// The usable tests, sorted by name.
+    pub tests: Vec<TestStates>,
+    /// How much of the program state could be read.
+    pub reads: Reads,
+    /// What was not measured.
+    pub omissions: Vec<Omission>,
+}
+
+/// A line of the subject's source.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Line {
+    /// The path from the subject's root.
+    pub file: String,
+    /// Counts from 1.
+    pub number: u32,
+}
+
+/// A position in [`Coverage::lines`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LineId(pub u32);
+
+/// What one test reaches.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TestStates {
+    /// Unique in the subject.
+    pub name: String,
+    /// The lines that it executes, sorted.
+    pub lines: Vec<(LineId, States)>,
+}
+
+/// The distinct states in which one test runs one line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum States {
+    /// Fewer than the cap: their hashes, sorted.
+    Few(Vec<u64>),
+    /// At least the cap. Which ones no longer matters, as a union with a full set is full.
+    Full,
+}
+
+/// Counts of variable reads: pairs of an executed observation point and a variable in scope there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reads {
+    /// Hashed real values throughout.
+    pub whole: u64,
+    /// Hashed real values, beside some part that could not be read.
+    pub partial: u64,
+    /// Hashed as a constant, at least once.
+    pub opaque: u64,
+    /// Not made, as the compiler forbids it or as it is unsafe.
+    pub left_out: u64,
+}
+
+impl Coverage {
+    /// The distinct states of each line over all the tests, up to the cap.
+    pub fn state_counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.lines.len()];
+        let mut seen = HashSet::new();
+        for (line, states) in self.tests.iter().flat_map(|test| &test.lines) {
+            let count = &mut counts[line.0 as usize];
+            let added = match states {
+                States::Full => self.cap,
+                States::Few(hashes) => (hashes.iter())
+                    .filter(|&&hash| seen.insert((*line, hash)))
+                    .count() as u32,
+            };
+            *count = self.cap.min(*count + added);
+        }
+        counts
+    }
+
+    /// Line coverage and program state coverage of all the tests together.
+    pub fn scores(&self, paf: &Paf) -> (Ratio, Ratio) {
+        line_and_state_coverage(&self.state_counts(), paf)
+    }
+}
+
+impl Reads {
+    /// The share of reads that saw nothing. It bounds what PSC can see.
+    pub fn unread(&self) -> Ratio {
+        let unread = self.opaque + self.left_out;
+        Ratio {
+            numerator: unread,
+            denominator: unread + self.whole + self.partial,
+        }
+    }
+}
+
+pub(crate) fn line_and_state_coverage(state_counts: &[u32], paf: &Paf) -> (Ratio, Ratio) {
+    let executed = state_counts.iter().filter(|&&count| count > 0).count();
+    let psc = Ratio {
+        numerator: state_counts.iter().map(|&count| paf.points(count)).sum(),
+        denominator: state_counts.len() as u64 * paf.full_marks(),
+    };
+    (Ratio::of(executed, state_counts.len()), psc)
+}

@@ -1,0 +1,164 @@
+//! The mutants of a subject, and what each test makes of each.
+
+use crate::{Omission, Ratio, named_variants};
+
+/// One half of a measurement: what the tests do on changed code.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KillMatrix {
+    /// In source order.
+    pub mutants: Vec<Mutant>,
+    /// The names of the usable tests, sorted.
+    pub tests: Vec<String>,
+    /// The pairs in which the test reaches the mutant, sorted. Every other pair passes.
+    pub cells: Vec<Cell>,
+    /// What was not measured.
+    pub omissions: Vec<Omission>,
+}
+
+/// One small edit of the source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mutant {
+    /// Stays the same when other functions are edited.
+    pub id: String,
+    /// The path from the subject's root.
+    pub file: String,
+    /// Where the replaced text starts; counts from 1.
+    pub line: u32,
+    /// Counts characters, from 1.
+    pub column: u32,
+    /// A suite covers the mutant if it executes this line of the same file.
+    pub covering_line: u32,
+    /// The function that holds it.
+    pub function: String,
+    /// The name of the mutation operator.
+    pub operator: String,
+    /// The replaced text.
+    pub original: String,
+    /// The text put in its place.
+    pub replacement: String,
+    /// Whether it could be run.
+    pub viability: Viability,
+}
+
+/// Whether a mutant could be run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Viability {
+    /// It compiles, and was run.
+    Viable,
+    /// The edit does not compile.
+    Unviable,
+    /// The edit may compile, but could not be run. It is outside every score.
+    Unmeasured,
+}
+
+/// A position in [`KillMatrix::mutants`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MutantId(pub u32);
+
+/// A position in a sorted list of tests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TestId(pub u32);
+
+/// The result of one test on one mutant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cell {
+    /// The active mutant.
+    pub mutant: MutantId,
+    /// The test that ran.
+    pub test: TestId,
+    /// How the run ended.
+    pub outcome: Outcome,
+}
+
+/// How one run of one test ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    /// The test harness reported success.
+    Passed,
+    /// The test harness reported a failure.
+    Failed,
+    /// It ran out of steps or of time.
+    Timeout,
+    /// It ran into the memory cap.
+    Memory,
+    /// The process ended without a verdict.
+    Crashed,
+}
+
+/// What all the tests together make of a mutant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// A test fails.
+    Killed,
+    /// Detected, but by no failure: by a timeout, the memory cap or a crash.
+    Timeout,
+    /// Tests reach it, and all pass.
+    Survived,
+    /// No test reaches it.
+    Uncovered,
+    /// See [`Viability::Unviable`].
+    Unviable,
+    /// See [`Viability::Unmeasured`].
+    Unmeasured,
+}
+
+named_variants!(Viability {
+    Viable = "viable",
+    Unviable = "unviable",
+    Unmeasured = "unmeasured",
+});
+named_variants!(Outcome {
+    Passed = "passed",
+    Failed = "failed",
+    Timeout = "timeout",
+    Memory = "memory",
+    Crashed = "crashed",
+});
+named_variants!(Status {
+    Killed = "killed",
+    Timeout = "timeout",
+    Survived = "survived",
+    Uncovered = "uncovered",
+    Unviable = "unviable",
+    Unmeasured = "unmeasured",
+});
+
+impl KillMatrix {
+    /// The position of every mutant.
+    pub fn mutant_ids(&self) -> impl Iterator<Item = MutantId> + use<> {
+        (0..self.mutants.len() as u32).map(MutantId)
+    }
+
+    /// The results of the tests that reach this mutant.
+    pub fn cells_of(&self, mutant: MutantId) -> &[Cell] {
+        let start = self.cells.partition_point(|cell| cell.mutant < mutant);
+        let end = self.cells.partition_point(|cell| cell.mutant <= mutant);
+        &self.cells[start..end]
+    }
+
+    /// What all the tests together make of this mutant.
+    pub fn status(&self, mutant: MutantId) -> Status {
+        let cells = self.cells_of(mutant);
+        let mut outcomes = cells.iter().map(|cell| cell.outcome);
+        match self.mutants[mutant.0 as usize].viability {
+            Viability::Unviable => Status::Unviable,
+            Viability::Unmeasured => Status::Unmeasured,
+            Viability::Viable if cells.is_empty() => Status::Uncovered,
+            Viability::Viable if outcomes.clone().any(|it| it == Outcome::Failed) => Status::Killed,
+            Viability::Viable if outcomes.all(|it| it == Outcome::Passed) => Status::Survived,
+            Viability::Viable => Status::Timeout,
+        }
+    }
+
+    /// How many mutants have this status.
+    pub fn count(&self, status: Status) -> usize {
+        (self.mutant_ids().filter(|&id| self.status(id) == status)).count()
+    }
+
+    /// Detected mutants over viable ones. No survivor is written off as equivalent.
+    pub fn score(&self) -> Ratio {
+        let detected = self.count(Status::Killed) + self.count(Status::Timeout);
+        let missed = self.count(Status::Survived) + self.count(Status::Uncovered);
+        Ratio::of(detected, detected + missed)
+    }
+}

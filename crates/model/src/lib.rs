@@ -1,0 +1,48 @@
+//! Measurements, suites and their scores.
+//!
+//! A [`Measurement`] says, for each test, which lines and states it reaches and which mutants it
+//! kills. A suite is a union of tests, so [`Scorer`] scores any suite without running anything.
+//! This crate does no I/O and knows no programming language.
+
+mod coverage;
+mod kill_matrix;
+mod measurement;
+mod omission;
+mod paf;
+mod progress;
+mod ratio;
+mod scorer;
+mod suite;
+
+pub use coverage::{Coverage, Line, LineId, Reads, States, TestStates};
+pub use kill_matrix::{Cell, KillMatrix, Mutant, MutantId, Outcome, Status, TestId, Viability};
+pub use measurement::Measurement;
+pub use omission::{Omission, Omitted};
+pub use paf::{Paf, PafError};
+pub use progress::{Progress, Silent};
+pub use ratio::Ratio;
+pub use scorer::{Equivalence, KillRule, Scorer, Scoring};
+pub use suite::{Scores, Suite};
+
+/// Gives a field-less enum the names by which it is stored and printed.
+macro_rules! named_variants {
+    ($type:ident { $($variant:ident = $name:literal),+ $(,)? }) => {
+        impl $type {
+            /// The name in files and reports.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name),+
+                }
+            }
+
+            /// The inverse of [`Self::name`].
+            pub fn from_name(name: &str) -> Option<Self> {
+                match name {
+                    $($name => Some(Self::$variant),)+
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+pub(crate) use named_variants;

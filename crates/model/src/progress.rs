@@ -1,0 +1,19 @@
+//! How a producer of measurements says what it is doing.
+
+/// Receives progress from any thread.
+pub trait Progress: Sync {
+    /// A phase begins. `work` is its size in units of [`Self::advance`], if known.
+    fn phase(&self, name: &str, work: Option<u64>);
+
+    /// Part of the current phase is done.
+    fn advance(&self, work: u64);
+}
+
+/// Shows no progress.
+pub struct Silent;
+
+impl Progress for Silent {
+    fn phase(&self, _: &str, _: Option<u64>) {}
+
+    fn advance(&self, _: u64) {}
+}

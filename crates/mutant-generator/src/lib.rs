@@ -1,0 +1,1 @@
+//! Mutants of Rust source, and the switches that put them all in one build.

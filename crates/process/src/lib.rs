@@ -1,0 +1,1 @@
+//! Child processes that are capped and never outlive their parent.

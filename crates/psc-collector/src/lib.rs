@@ -1,0 +1,1 @@
+//! Probes that record the program state at each line of Rust source.

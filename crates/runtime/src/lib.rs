@@ -1,0 +1,1 @@
+//! The source of the library that lab links into the code it measures.

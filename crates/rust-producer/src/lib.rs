@@ -1,0 +1,1 @@
+//! Measures a Cargo project: its states and its kill matrix.

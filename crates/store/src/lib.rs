@@ -1,0 +1,1 @@
+//! Measurements and suites as versioned Parquet.

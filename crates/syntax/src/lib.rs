@@ -1,0 +1,1 @@
+//! Rust source as functions, observation points and byte edits.
