@@ -1,0 +1,130 @@
+//! The last resort for a type from another crate: a hash of its `Debug` text.
+//!
+//! Brackets give the depth. Addresses and clock readings are masked, and the entries of a map or
+//! a set count in any order.
+
+use std::fmt::{self, Debug, Write};
+
+use crate::hasher::{mix, Hasher};
+
+const MAX_TEXT: usize = 4096;
+/// The text of a type that names one of these follows the order of a hash table.
+const HASH_ITERATORS: [&str; 8] = [
+    "Iter",
+    "Keys",
+    "Values",
+    "Drain",
+    "Union",
+    "Intersection",
+    "Difference",
+    "Extract",
+];
+/// What follows these names in brackets differs from run to run.
+const UNREPEATABLE: [&[u8]; 4] = [b"Instant", b"SystemTime", b"ThreadId", b"File"];
+
+pub fn hash(value: &dyn Debug, type_name: &str, hasher: &mut Hasher) {
+    let is_hash_iterator = (type_name.contains("::hash::") || type_name.contains("hashbrown::"))
+        && HASH_ITERATORS.iter().any(|it| type_name.contains(it));
+    if !hasher.may_format || is_hash_iterator {
+        return hasher.opaque();
+    }
+    let mut text = Bounded(String::new());
+    // An error only means that the text is cut short.
+    let _ = write!(text, "{value:?}");
+    let mut reader = Reader {
+        rest: text.0.as_bytes(),
+        masked: false,
+        shown: false,
+    };
+    let hash = reader.group(i64::from(hasher.levels_left), false);
+    if reader.shown {
+        hasher.word(hash);
+    }
+    if reader.masked || !reader.shown {
+        hasher.opaque();
+    }
+}
+
+struct Bounded(String);
+
+impl Write for Bounded {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        for character in text.chars() {
+            if self.0.len() >= MAX_TEXT {
+                return Err(fmt::Error);
+            }
+            self.0.push(character);
+        }
+        Ok(())
+    }
+}
+
+struct Reader<'a> {
+    rest: &'a [u8],
+    masked: bool,
+    shown: bool,
+}
+
+impl<'a> Reader<'a> {
+    /// Hashes the comma-separated entries up to a closing bracket.
+    fn group(&mut self, levels_left: i64, is_unordered: bool) -> u64 {
+        let (mut all, mut entry, mut entries) = (0_u64, 0, 0);
+        let mut name: &[u8] = b"";
+        loop {
+            let token = self.token();
+            match token {
+                b"" if is_unordered => return 0, // Which entries fitted is chance.
+                b"" | b"," | b")" | b"]" | b"}" => {
+                    all = match is_unordered {
+                        true => all.wrapping_add(mix(entry, 0)),
+                        false => mix(all, entry),
+                    };
+                    entries += u64::from(entry != 0);
+                    entry = 0;
+                    if token != b"," {
+                        return if levels_left < 0 { entries } else { all };
+                    }
+                }
+                b"(" | b"[" | b"{" => {
+                    let is_map = token == b"{" && !name.first().is_some_and(u8::is_ascii_uppercase);
+                    let inner = self.group(levels_left - 1, is_map);
+                    let is_masked = UNREPEATABLE.contains(&name);
+                    self.masked |= is_masked;
+                    entry = mix(entry, if is_masked { 0 } else { inner });
+                }
+                [b'0', b'x', digits @ ..] if digits.len() >= 10 => self.masked = true,
+                _ => {
+                    // Two dots stand for fields that the impl does not show.
+                    self.masked |= token == b"." && self.rest.starts_with(b". }");
+                    self.shown = true;
+                    entry = (token.iter()).fold(entry, |hash, &byte| mix(hash, byte.into()));
+                }
+            }
+            name = token;
+        }
+    }
+
+    /// A word, a quoted text or one other byte. Empty at the end.
+    fn token(&mut self) -> &'a [u8] {
+        let text = self.rest.trim_ascii_start();
+        let length = match text {
+            [] => 0,
+            [quote @ (b'"' | b'\''), inside @ ..] => {
+                let mut escaped = false;
+                let end = inside.iter().position(|byte| {
+                    let ends = byte == quote && !escaped;
+                    escaped = *byte == b'\\' && !escaped;
+                    ends
+                });
+                end.map_or(1, |end| end + 2)
+            }
+            _ => (text.iter())
+                .take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_')
+                .count()
+                .max(1),
+        };
+        let token;
+        (token, self.rest) = text.split_at(length);
+        token
+    }
+}

@@ -1,0 +1,70 @@
+//! The memory that `lab` shares with a test process, as 64-bit words.
+//!
+//! A header comes first, then one flag for each slot, then one record for each slot. A slot is a
+//! probe or a switch, and its flag says that it ran. Only probes have records.
+
+/// The descriptor of the shared memory. Children inherit it, even with a cleared environment.
+pub const MEMORY_FD: i32 = 198;
+/// The descriptor of the socket on which the fork server takes orders.
+pub const CONTROL_FD: i32 = 199;
+/// The first word, which tells our memory from whatever else may be open at [`MEMORY_FD`].
+pub const SIGNATURE: u64 = u64::from_le_bytes(*b"lab-run1");
+
+/// The words of the header.
+#[derive(Clone, Copy)]
+pub enum Header {
+    /// Holds [`SIGNATURE`].
+    Signature,
+    /// The size of the memory, in words.
+    Words,
+    /// Not zero until a process has become the fork server.
+    ServerWanted,
+    /// How many slots there are.
+    Slots,
+    /// The switch that is thrown.
+    Site,
+    /// The arm that it takes. With 0 no mutant is active, and switches set their flags.
+    Choice,
+    /// Calls and loop iterations so far.
+    Steps,
+    /// The run ends when it has taken more steps than this.
+    Budget,
+    /// How many levels of a value are hashed.
+    Depth,
+    /// How many distinct hashes a record holds.
+    Cap,
+    /// A [`Reading`].
+    Reading,
+}
+
+/// How much of the variables a probe looks at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reading {
+    /// All that it can.
+    Everything,
+    /// No `Debug` impl runs, so none of the subject's code does.
+    WithoutDebug,
+    /// Every variable is opaque.
+    Nothing,
+}
+
+/// The words of a record.
+#[derive(Clone, Copy)]
+pub enum Record {
+    /// How many variables the probe reads.
+    Reads,
+    /// Bit `i` is set if variable `i` was ever opaque. The last bit stands for all later ones too.
+    Opaque,
+    /// Likewise, if a part of it was.
+    Partial,
+    /// The first of the distinct hashes. Zero marks a free place.
+    Hashes,
+}
+
+/// Where the flags start.
+pub const FLAGS: usize = Header::Reading as usize + 1;
+
+/// Where a slot's record starts. For `slot == slots`, that is the size of the memory.
+pub const fn record(slot: usize, slots: usize, cap: usize) -> usize {
+    FLAGS + slots + slot * (Record::Hashes as usize + cap)
+}

@@ -1,0 +1,109 @@
+//! Records the distinct states in which each probe runs.
+
+use std::cell::Cell;
+use std::panic::{catch_unwind, AssertUnwindSafe};
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::hasher::{Hasher, Observe};
+use crate::layout::{Header, Reading, Record};
+use crate::session::Session;
+
+thread_local! {
+    /// A `Debug` impl or an allocator may run probed code, and that is no coverage.
+    static OBSERVING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// The state on entry to a `for` loop. It counts only if no iteration begins.
+pub struct Entry(Option<Observation>);
+
+struct Observation {
+    slot: u32,
+    hash: u64,
+    reads: u64,
+    opaque: u64,
+    partial: u64,
+}
+
+impl Entry {
+    #[inline(never)]
+    pub extern "C" fn state(slot: u32, variables: &[&dyn Observe]) -> Self {
+        Self(observe(slot, variables, false))
+    }
+
+    #[inline(never)]
+    pub extern "C" fn scalar_state(slot: u32, variables: &[&dyn Observe]) -> Self {
+        Self(observe(slot, variables, true))
+    }
+
+    #[inline(never)]
+    pub extern "C" fn cancel(&mut self) {
+        self.0 = None;
+    }
+}
+
+impl Drop for Entry {
+    fn drop(&mut self) {
+        store(self.0.take());
+    }
+}
+
+pub fn record(slot: u32, variables: &[&dyn Observe], scalars_only: bool) {
+    store(observe(slot, variables, scalars_only));
+}
+
+fn observe(slot: u32, variables: &[&dyn Observe], scalars_only: bool) -> Option<Observation> {
+    let session = Session::current()?;
+    let is_full = session.record(slot).last()?.load(Relaxed) != 0;
+    if is_full || OBSERVING.replace(true) {
+        return None;
+    }
+    let reading = session.get(Header::Reading);
+    let may_format = reading == Reading::Everything as u64;
+    let mut hasher = Hasher::new(session.get(Header::Depth) as u32, may_format, scalars_only);
+    let (mut opaque, mut partial) = (0, 0);
+    for (index, &variable) in variables.iter().enumerate() {
+        let before = hasher.clone();
+        let was_read = reading != Reading::Nothing as u64
+            && catch_unwind(AssertUnwindSafe(|| variable.__lab_observe(&mut hasher))).is_ok();
+        if !was_read {
+            hasher = before;
+            hasher.opaque();
+        }
+        let bit = 1 << index.min(63);
+        match hasher.end_variable() {
+            (false, true) => opaque |= bit,
+            (true, true) => partial |= bit,
+            (_, false) => {}
+        }
+    }
+    OBSERVING.set(false);
+    Some(Observation {
+        slot,
+        hash: hasher.finish().max(1),
+        reads: variables.len() as u64,
+        opaque,
+        partial,
+    })
+}
+
+fn store(observation: Option<Observation>) {
+    let (Some(session), Some(seen)) = (Session::current(), observation) else {
+        return;
+    };
+    let record = session.record(seen.slot);
+    for place in &record[Record::Hashes as usize..] {
+        let held = match place.load(Relaxed) {
+            0 => (place.compare_exchange(0, seen.hash, Relaxed, Relaxed)).unwrap_or_else(|it| it),
+            held => held,
+        };
+        if held == 0 {
+            break;
+        } else if held == seen.hash {
+            return;
+        }
+    }
+    record[Record::Reads as usize].store(seen.reads, Relaxed);
+    record[Record::Opaque as usize].fetch_or(seen.opaque, Relaxed);
+    record[Record::Partial as usize].fetch_or(seen.partial, Relaxed);
+    session.flag(seen.slot);
+}

@@ -1,0 +1,43 @@
+//! The fork server: every run starts from a fresh copy of a process that has not reached `main`.
+
+use std::io::{Read, Write};
+use std::os::fd::FromRawFd;
+use std::os::unix::net::UnixStream;
+
+use crate::layout::CONTROL_FD;
+
+extern "C" {
+    fn fork() -> i32;
+    fn waitpid(pid: i32, status: *mut i32, options: i32) -> i32;
+    pub fn _exit(code: i32) -> !;
+}
+
+const DO_NOT_WAIT: i32 = 1;
+
+/// Returns only in a child, which then runs `main`.
+///
+/// Each byte received orders one run. The answer is the child's wait status, and then a byte that
+/// says whether it left processes behind.
+pub fn serve() {
+    // SAFETY: `lab` opened this descriptor for us alone.
+    let mut control = unsafe { UnixStream::from_raw_fd(CONTROL_FD) };
+    while control.read_exact(&mut [0]).is_ok() {
+        let mut status = 0;
+        // SAFETY: there is one thread before `main`, and the pointers are to a live integer.
+        let strays = unsafe {
+            match fork() {
+                0 => return,
+                child if child > 0 && waitpid(child, &mut status, 0) == child => {}
+                _ => break,
+            }
+            // Orphans become our children, as `lab` made us a subreaper.
+            waitpid(-1, &mut 0, DO_NOT_WAIT) != -1
+        };
+        let [a, b, c, d] = status.to_ne_bytes();
+        if control.write_all(&[a, b, c, d, strays.into()]).is_err() {
+            break;
+        }
+    }
+    // SAFETY: always sound.
+    unsafe { _exit(0) }
+}

@@ -1,0 +1,48 @@
+//! The switches that select a mutant, and the step budget that ends endless loops.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::layout::Header;
+use crate::session::Session;
+
+/// `if site($site) == 0 { $original } else { $mutant }`, but with the temporaries of either side
+/// living as long as they would without us: to the end of the enclosing statement.
+#[macro_export]
+macro_rules! pick {
+    ($site:expr, $original:expr, $mutant:expr) => {
+        'done: {
+            (
+                'skip: {
+                    if $crate::site($site) != 0 {
+                        break 'skip;
+                    }
+                    break 'done $original;
+                },
+                break 'done $mutant,
+            )
+                .1
+        }
+    };
+}
+
+pub fn choice(site: u32) -> u32 {
+    let Some(session) = Session::current() else {
+        return 0;
+    };
+    match session.get(Header::Choice) {
+        0 => session.flag(site),
+        choice if session.get(Header::Site) == u64::from(site) => return choice as u32,
+        _ => {}
+    }
+    0
+}
+
+pub fn count_step() {
+    let Some(session) = Session::current() else {
+        return;
+    };
+    if session.word(Header::Steps).fetch_add(1, Relaxed) >= session.get(Header::Budget) {
+        // SAFETY: always sound. A panic would not do, as the test could catch it.
+        unsafe { crate::server::_exit(1) }
+    }
+}
