@@ -1,1 +1,10 @@
 //! Probes that record the program state at each line of Rust source.
+//!
+//! [`Probes`] first reads every variable in scope at every point. The compiler then decides: each
+//! read that it rejects is withdrawn, and counted. This crate does no I/O.
+
+mod fields_impl;
+mod placement;
+mod probes;
+
+pub use probes::{Probe, Probes};

@@ -1,1 +1,35 @@
 //! Rust source as functions, observation points and byte edits.
+//!
+//! The mutant generator and the PSC collector both read a [`Source`] and write [`Edits`]. This
+//! crate does no I/O. Syntax trees are deep, so call it on a thread with a large stack.
+
+mod attributes;
+mod edit;
+mod flow;
+mod function;
+mod items;
+mod known_macros;
+mod macro_body;
+mod rewrite;
+mod source;
+mod text;
+mod type_definition;
+
+pub use edit::{Edits, Rendered, Text};
+pub use flow::{Flow, Gate, Placement, Point, Read, VariableId};
+pub use function::Function;
+pub use known_macros::{macro_arguments, macro_diverges};
+pub use macro_body::is_metavariable;
+pub use rewrite::{Diagnostic, Markers, Rewrite};
+pub use source::{Module, Source, SourceError, Unmeasured};
+pub use syn;
+pub use text::{on_one_line, print};
+pub use type_definition::{Field, Shape, TypeDefinition, Variant};
+
+/// Byte offsets into a text.
+pub type Span = std::ops::Range<usize>;
+
+/// Whether the one span lies within the other.
+pub fn contains(outer: &Span, inner: &Span) -> bool {
+    outer.start <= inner.start && inner.end <= outer.end
+}

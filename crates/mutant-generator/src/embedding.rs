@@ -1,0 +1,198 @@
+//! Writes the switches of one function.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use lab_syntax::{Edits, Flow, Function, Markers, Placement, Span, Text, contains, on_one_line};
+
+use crate::mutant::Form;
+use crate::{Mutant, Switch};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Tag {
+    /// A function, and one of its gates.
+    Marker(usize, usize),
+    /// A function, and the mutant whose code this is.
+    Arm(usize, usize),
+    /// A function, and a mutant of the switch of which this is a shared part.
+    Switch(usize, usize),
+}
+
+pub(crate) struct Embedding<'a> {
+    pub text: &'a str,
+    pub index: usize,
+    pub function: &'a Function,
+    pub flow: &'a Flow,
+    pub edits: &'a mut Edits<Tag>,
+    pub next_slot: &'a mut u32,
+}
+
+/// Mutants that share a switch, each with its number in the function.
+type Arms<'a> = [(usize, &'a Mutant)];
+
+impl Embedding<'_> {
+    /// Returns the switch of each mutant, by its number.
+    pub fn embed(&mut self, mutants: &Arms) -> Vec<(usize, Switch)> {
+        let index = self.index;
+        Markers::place(self.edits, self.function, self.flow, |it| {
+            Tag::Marker(index, it)
+        });
+        let entry = Placement::Before(self.function.inside.start);
+        for start in [&entry].into_iter().chain(&self.flow.repeated) {
+            run_at(self.edits, start, "::__lab::step();");
+        }
+        // Of the wrappers of one span, the one that takes its operands apart must come last.
+        let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for &(number, mutant) in mutants {
+            let key = match &mutant.form {
+                Form::Copy {
+                    whole,
+                    has_temporaries: false,
+                } => (1, whole.start, Reverse(whole.end)),
+                Form::Operands { whole, .. } => (2, whole.start, Reverse(whole.end)),
+                Form::Lazy { .. } => (3, number, Reverse(0)),
+                _ => (0, number, Reverse(0)),
+            };
+            groups.entry(key).or_default().push((number, mutant));
+        }
+        let mut switches = Vec::new();
+        for arms in groups.values() {
+            let site = self.slot();
+            let reach = self.switch(site, arms);
+            let numbered = arms.iter().zip(1..);
+            let switch = |choice| Switch {
+                site,
+                choice,
+                reach,
+            };
+            switches.extend(numbered.map(|((number, _), choice)| (*number, switch(choice))));
+        }
+        switches
+    }
+
+    /// Returns the slot that a test must run to reach these mutants.
+    fn switch(&mut self, site: u32, arms: &Arms) -> u32 {
+        let (number, first) = arms[0];
+        let index = self.index;
+        let shared = |text: &str| Text::tagged(text, Tag::Switch(index, number));
+        let own = |number, code: String| Text::tagged(code, Tag::Arm(index, number));
+        let choice = format!("::__lab::site({site})");
+        let other_arms = |code: &dyn Fn(&Mutant) -> String| {
+            let mut text = shared("");
+            for (&(number, mutant), choice) in arms.iter().zip(1..) {
+                let is_last = choice == arms.len();
+                let pattern = if is_last {
+                    "_".into()
+                } else {
+                    choice.to_string()
+                };
+                text =
+                    (text.and(shared(&format!(", {pattern} => ")))).and(own(number, code(mutant)));
+            }
+            text
+        };
+        match &first.form {
+            Form::Operands {
+                whole,
+                by_reference,
+            } => {
+                let (open, close, star) = if *by_reference {
+                    ("&(", ")", "*")
+                } else {
+                    ("", "", "")
+                };
+                let apply = |operator: &str| format!("{star}__lab_l {operator} {star}__lab_r");
+                let original = apply(&self.text[first.span.clone()]);
+                let end =
+                    format!("{close}) {{ (__lab_l, __lab_r) => match {choice} {{ 0 => {original}");
+                let end = shared(&end).and(other_arms(&|it| apply(&it.replacement)));
+                let end = Text::tagged(end.and(" } })"), Tag::Switch(index, number));
+                self.edits
+                    .wrap(whole, shared(&format!("(match ({open}")), end);
+                self.edits
+                    .replace(&first.span, shared(&format!("{close}, {open}")));
+            }
+            Form::Lazy { whole } => {
+                // The value of the left operand that decides the whole: true for `||`.
+                let test = if first.replacement == "||" {
+                    "!="
+                } else {
+                    "=="
+                };
+                let decisive = format!("({choice} {test} 0)");
+                let end = shared(&format!(") }} else {{ {decisive} }})"));
+                self.edits.wrap(whole, shared("(if ("), end);
+                self.edits
+                    .replace(&first.span, shared(&format!(") != {decisive} {{ (")));
+            }
+            Form::Copy {
+                whole,
+                has_temporaries: true,
+            } => {
+                let copy = own(number, format!("({})", self.copy(first, whole)));
+                let start = shared(&format!("(::__lab::pick!({site}, ("));
+                self.edits
+                    .wrap(whole, start, shared("), ").and(copy).and(shared("))")));
+            }
+            Form::Copy { whole, .. } => {
+                let copies = other_arms(&|it| format!("({})", self.copy(it, whole)));
+                let start = shared(&format!("(match {choice} {{ 0 => ("));
+                self.edits
+                    .wrap(whole, start, shared(")").and(copies).and(shared(" })")));
+            }
+            Form::Guard { offset } => self
+                .edits
+                .insert(*offset, shared(&format!(" if {choice} == 0"))),
+            Form::Body => {
+                let copy = self.copy(first, &self.function.inside);
+                let code = format!(" if {choice} != 0 {{ return {{ {copy} }}; }}");
+                self.edits
+                    .insert(self.function.inside.start, own(number, code));
+                return self.mark_reach(&first.span).unwrap_or(site);
+            }
+            Form::Malformed => unreachable!("a malformed mutant is never embedded"),
+        }
+        site
+    }
+
+    /// A copy of a body is entered long before its edit. This marks the last point before that.
+    fn mark_reach(&mut self, span: &Span) -> Option<u32> {
+        let mut points = self.flow.governing(span).into_iter();
+        let point = points.find(|it| matches!(it.placement, Placement::Before(_)))?;
+        let slot = self.slot();
+        let mark = format!(" {}::__lab::site({slot});", Markers::cfg(&point.cfg));
+        run_at(self.edits, &point.placement, &mark);
+        Some(slot)
+    }
+
+    /// The edited text of a span on one line. Its loops count steps too.
+    fn copy(&self, mutant: &Mutant, whole: &Span) -> String {
+        let mut edits = Edits::<()>::default();
+        for start in &self.flow.repeated {
+            let span = match start {
+                Placement::Around(span) => span.clone(),
+                Placement::Before(offset) => offset - 1..*offset,
+                _ => continue,
+            };
+            if contains(whole, &span) && span != *whole && !contains(&mutant.span, &span) {
+                run_at(&mut edits, start, "::__lab::step();");
+            }
+        }
+        edits.replace(&mutant.span, mutant.padded(self.text));
+        let edited = edits.apply(self.text, whole.clone()).text;
+        on_one_line(&edited).unwrap_or_else(|| "compile_error!(\"unbalanced\")".into())
+    }
+
+    fn slot(&mut self) -> u32 {
+        *self.next_slot += 1;
+        *self.next_slot - 1
+    }
+}
+
+fn run_at<T>(edits: &mut Edits<T>, placement: &Placement, statement: &str) {
+    match placement {
+        Placement::Around(span) => edits.wrap(span, format!("{{ {statement} ("), ") }"),
+        Placement::Before(offset) => edits.insert(*offset, statement),
+        _ => unreachable!("loops and closures begin with a statement or an expression"),
+    }
+}

@@ -1,0 +1,370 @@
+//! Walks a function and lists its mutants.
+
+use std::collections::HashMap;
+
+use lab_syntax::syn::visit::{self, Visit};
+use lab_syntax::syn::{self, Expr, Pat, Stmt, UnOp};
+use lab_syntax::{Flow, Function, Source, Span, contains, macro_arguments, print};
+
+use crate::binary::{self, ASSIGNMENT, Parent, Swap};
+use crate::mutant::Form;
+use crate::operator::{BINARY_SWAPS, BOTH, CARGO, METHOD_PAIRS, OWN, PIT, Presets};
+use crate::{Mutant, Operator, Preset, returns, values};
+
+/// A longer constant expression is not copied whole for each literal in it.
+const MAX_CONSTANT_BYTES: usize = 400;
+
+/// The mutants of one function of `source`, in source order.
+///
+/// `path` names the file. `redefined` lists the macros that its package defines.
+pub fn mutants(
+    (path, source): (&str, &Source),
+    (function, flow): (&Function, &Flow),
+    redefined: &[String],
+    preset: Preset,
+) -> Vec<Mutant> {
+    let mut finder = Finder {
+        function,
+        text: &source.text,
+        redefined,
+        found: Vec::new(),
+        chain: Vec::new(),
+        constant: None,
+        in_closure: false,
+        sizes_a_buffer: false,
+    };
+    finder.body();
+    let mut found = finder.found;
+    found.sort_by_key(|(mutant, _)| (mutant.span.start, mutant.span.end));
+    let namesakes = source
+        .functions
+        .iter()
+        .filter(|it| it.name == function.name);
+    let namesake = namesakes.take_while(|it| it.span != function.span).count();
+    let mut counts = HashMap::new();
+    for (mutant, _) in &mut found {
+        let original: String = source.text[mutant.span.clone()]
+            .split_whitespace()
+            .collect();
+        let replacement: String = mutant.replacement.split_whitespace().collect();
+        let edit = [path, &function.name, &original, &replacement].join("\0");
+        let count = counts.entry(edit.clone()).or_insert(0);
+        *count += 1;
+        let digest = blake3::hash(format!("{edit}\0{namesake}\0{count}").as_bytes());
+        mutant.id = digest.to_hex()[..12].into();
+    }
+    let is_wanted = |(mutant, presets): &(Mutant, Presets)| {
+        (preset == Preset::All || presets.contains(&preset))
+            && !flow.test_only.iter().any(|it| contains(it, &mutant.span))
+    };
+    (found.into_iter().filter(is_wanted).map(|(it, _)| it)).collect()
+}
+
+struct Finder<'a> {
+    function: &'a Function,
+    text: &'a str,
+    redefined: &'a [String],
+    found: Vec<(Mutant, Presets)>,
+    chain: Vec<Parent>,
+    /// The enclosing constant under a cast, a sign or a `&`. A switch inside it would change the
+    /// type of a literal, or end its promotion to a static.
+    constant: Option<Span>,
+    in_closure: bool,
+    sizes_a_buffer: bool,
+}
+
+impl Finder<'_> {
+    fn body(&mut self) {
+        let body = &self.function.body;
+        if let (Some(first), Some(last)) = (body.stmts.first(), body.stmts.last()) {
+            let span = self.function.span_with_attributes(first).start
+                ..self.function.span_with_attributes(last).end;
+            let is_balanced = !(self.function).repeats_within(&span, &self.function.inside);
+            let span = if is_balanced {
+                span
+            } else {
+                self.function.inside.clone()
+            };
+            for value in values::bodies(&self.function.signature.output) {
+                self.add((Operator::Body, CARGO), &span, &value, Form::Body);
+            }
+        }
+        returns::leaves_of_block(body, &mut |leaf| self.returned(leaf));
+        self.visit_block(body);
+    }
+
+    fn add(&mut self, kind: (Operator, Presets), span: &Span, replacement: &str, form: Form) {
+        let is_known = |(it, _): &(Mutant, _)| it.span == *span && it.replacement == replacement;
+        let original = &self.text[span.clone()];
+        if original == replacement {
+            return;
+        }
+        let (operator, mut presets) = kind;
+        if self.sizes_a_buffer || self.is_skipped_by_cargo_mutants() {
+            presets = if presets.contains(&Preset::Pit) {
+                PIT
+            } else {
+                OWN
+            };
+        }
+        // Two operators can make one edit, as when a body of `Some(1)` becomes `None`.
+        if let Some((_, known)) = self.found.iter_mut().find(|it| is_known(it)) {
+            *known = match (*known, presets) {
+                (one, OWN) | (OWN, one) => one,
+                (one, other) if one == other => one,
+                _ => BOTH,
+            };
+            return;
+        }
+        let mutant = Mutant {
+            id: String::new(),
+            operator,
+            span: span.clone(),
+            replacement: replacement.into(),
+            form,
+        };
+        self.found.push((mutant, presets));
+    }
+
+    fn is_skipped_by_cargo_mutants(&self) -> bool {
+        let Function { signature, .. } = self.function;
+        matches!(signature.safety, syn::Safety::Unsafe(_))
+            || signature.ident == "new" && self.function.name.contains("::")
+            || self.function.implements.as_deref() == Some("Default")
+    }
+
+    /// A switch between an expression and an edited copy of it.
+    fn copy(&self, whole: &Span) -> Form {
+        let text = &self.text[whole.clone()];
+        // Our way of keeping temporaries is a labelled block, which a bare jump cannot leave.
+        let jumps = text.contains("break") || text.contains("continue");
+        Form::Copy {
+            has_temporaries: self.constant.is_none() && text.contains(['(', '&', '[']) && !jumps,
+            whole: self.constant.clone().unwrap_or(whole.clone()),
+        }
+    }
+
+    /// Likewise, for an expression whose temporaries end with it anyway.
+    fn plain_copy(&self, whole: &Span) -> Form {
+        Form::Copy {
+            whole: self.constant.clone().unwrap_or(whole.clone()),
+            has_temporaries: false,
+        }
+    }
+
+    fn returned(&mut self, leaf: &Expr) {
+        let span = self.function.span_of(leaf);
+        let output = &self.function.signature.output;
+        if let Some(other) = returns::replacement(output, leaf, &self.text[span.clone()]) {
+            self.add(
+                (Operator::ReturnValue, PIT),
+                &span,
+                &other,
+                self.copy(&span),
+            );
+        }
+    }
+
+    fn binary(&mut self, expression: &Expr, it: &syn::ExprBinary) {
+        let (whole, token) = (self.function.span_of(it), self.function.span_of(&it.op));
+        let from = &self.text[token.clone()];
+        self.chain.push(Parent {
+            span: whole.clone(),
+            precedence: binary::precedence(from),
+            holds_let: from == "&&" && binary::holds_let(expression),
+            is_left: true,
+        });
+        for &(_, to, operator, presets) in BINARY_SWAPS.iter().filter(|swap| swap.0 == from) {
+            let whole = whole.clone();
+            let form = match binary::swap(it, to, &self.chain) {
+                Swap::Malformed => Form::Malformed,
+                _ if self.function.repeats_within(&token, &whole) => Form::Body,
+                Swap::Regroups(wider) => self.copy(&wider),
+                _ if self.constant.is_some() || binary::precedence(from) == ASSIGNMENT => {
+                    self.plain_copy(&whole)
+                }
+                _ if operator == Operator::Logical => Form::Lazy { whole },
+                _ => Form::Operands {
+                    whole,
+                    by_reference: binary::is_comparison(from),
+                },
+            };
+            self.add((operator, presets), &token, to, form);
+        }
+        self.visit_expr(&it.left);
+        if let Some(this) = self.chain.last_mut() {
+            this.is_left = false;
+        }
+        self.visit_expr(&it.right);
+        self.chain.pop();
+    }
+
+    fn forced(&mut self, kind: (Operator, Presets), condition: &Expr, values: &[&str]) {
+        // A literal is flipped as a constant already, and a `let` binds names.
+        if !binary::holds_let(condition) && !matches!(condition, Expr::Lit(_)) {
+            let span = self.function.span_of(condition);
+            for value in values {
+                self.add(kind, &span, value, self.plain_copy(&span));
+            }
+        }
+    }
+
+    fn arms(&mut self, expression: &syn::ExprMatch) {
+        let has_wildcard = (expression.arms.iter()).any(|it| matches!(it.pat, Pat::Wild(_)));
+        for arm in &expression.arms {
+            match &arm.pat {
+                Pat::Guard(it) => {
+                    self.forced((Operator::Guard, CARGO), &it.guard, &["true", "false"])
+                }
+                Pat::Wild(_) => {}
+                pattern if has_wildcard => {
+                    let offset = self.function.span_of(pattern).end;
+                    let span = self.function.span_with_attributes(arm);
+                    self.add(
+                        (Operator::ArmDeletion, CARGO),
+                        &span,
+                        "",
+                        Form::Guard { offset },
+                    );
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn fields(&mut self, literal: &syn::ExprStruct) {
+        let whole = self.function.span_of(literal);
+        for pair in literal.fields.pairs() {
+            if matches!(pair.value().member, syn::Member::Named(_)) {
+                let span = self.function.span_with_attributes(&pair);
+                self.add(
+                    (Operator::FieldDeletion, CARGO),
+                    &span,
+                    "",
+                    self.copy(&whole),
+                );
+            }
+        }
+    }
+
+    fn method(&mut self, call: &syn::ExprMethodCall) {
+        for &(one, other, arguments) in METHOD_PAIRS {
+            for (from, to) in [(one, other), (other, one)] {
+                if call.method == from && call.args.len() == arguments {
+                    let form = self.copy(&self.function.span_of(call));
+                    let span = self.function.span_of(&call.method);
+                    self.add((Operator::MethodPair, OWN), &span, to, form);
+                }
+            }
+        }
+    }
+
+    /// The mutants of an expression itself, apart from those of its operands.
+    fn mutate(&mut self, expression: &Expr) {
+        let function = self.function;
+        let whole = || function.span_of(expression);
+        let forced = (Operator::ForcedCondition, OWN);
+        let (kind, span, to, form) = match expression {
+            Expr::Lit(it) => match values::other_constant(&it.lit) {
+                Some(to) => ((Operator::Constant, PIT), whole(), to, self.copy(&whole())),
+                None => return,
+            },
+            Expr::Unary(it) if !matches!(it.op, UnOp::Deref(_)) => {
+                let (kind, span) = ((Operator::RemovedNegation, BOTH), function.span_of(&it.op));
+                (kind, span, String::new(), self.copy(&whole()))
+            }
+            Expr::Call(it) if print(&it.func) == "Some" => {
+                let kind = (Operator::SomeToNone, OWN);
+                (kind, whole(), "None".into(), self.copy(&whole()))
+            }
+            Expr::Range(it) if it.end.is_some() => {
+                let span = function.span_of(&it.limits);
+                let to = if span.len() == 2 { "..=" } else { ".." };
+                // The two have different types, so no switch can join them.
+                ((Operator::RangeBound, OWN), span, to.into(), Form::Body)
+            }
+            Expr::Break(it) if it.expr.is_none() => {
+                let (kind, span) = ((Operator::LoopExit, OWN), function.span_of(&it.break_token));
+                (kind, span, "continue".into(), self.plain_copy(&whole()))
+            }
+            Expr::Continue(it) => {
+                let span = function.span_of(&it.continue_token);
+                let kind = (Operator::LoopExit, OWN);
+                (kind, span, "break".into(), self.plain_copy(&whole()))
+            }
+            Expr::If(it) => return self.forced(forced, &it.cond, &["true", "false"]),
+            Expr::While(it) => return self.forced(forced, &it.cond, &["false"]),
+            Expr::Match(it) => return self.arms(it),
+            Expr::Struct(it) if it.rest.is_some() => return self.fields(it),
+            Expr::MethodCall(it) => return self.method(it),
+            Expr::Return(syn::ExprReturn { expr: Some(it), .. }) if !self.in_closure => {
+                return returns::leaves(it, &mut |leaf| self.returned(leaf));
+            }
+            _ => return,
+        };
+        self.add(kind, &span, &to, form);
+    }
+}
+
+impl Visit<'_> for Finder<'_> {
+    fn visit_expr(&mut self, expression: &Expr) {
+        if let Expr::Binary(it) = expression {
+            return self.binary(expression, it);
+        }
+        let chain = std::mem::take(&mut self.chain);
+        let outer = (self.constant.clone(), self.in_closure, self.sizes_a_buffer);
+        if matches!(
+            expression,
+            Expr::Cast(_) | Expr::Reference(_) | Expr::Unary(_)
+        ) && self.constant.is_none()
+            && values::is_constant(expression)
+        {
+            let span = self.function.span_of(expression);
+            self.constant = (span.len() <= MAX_CONSTANT_BYTES).then_some(span);
+        }
+        self.in_closure |= matches!(expression, Expr::Closure(_) | Expr::Async(_));
+        self.sizes_a_buffer |=
+            matches!(expression, Expr::Call(it) if print(&it.func).ends_with("with_capacity"));
+        self.mutate(expression);
+        match expression {
+            Expr::Const(_) => {}
+            Expr::Repeat(it) => self.visit_expr(&it.expr),
+            _ => visit::visit_expr(self, expression),
+        }
+        (self.constant, self.in_closure, self.sizes_a_buffer) = outer;
+        self.chain = chain;
+    }
+
+    fn visit_stmt(&mut self, statement: &Stmt) {
+        if let Stmt::Expr(call @ (Expr::Call(_) | Expr::MethodCall(_)), Some(_)) = statement {
+            let span = self.function.span_of(call);
+            self.add(
+                (Operator::RemovedCall, PIT),
+                &span,
+                "()",
+                self.plain_copy(&span),
+            );
+        }
+        visit::visit_stmt(self, statement);
+    }
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        for argument in macro_arguments(call, self.redefined).unwrap_or_default() {
+            self.visit_expr(&argument);
+        }
+    }
+
+    fn visit_pat(&mut self, pattern: &Pat) {
+        if let Pat::Guard(it) = pattern {
+            self.visit_expr(&it.guard);
+        }
+    }
+
+    fn visit_item(&mut self, _: &syn::Item) {}
+
+    fn visit_attribute(&mut self, _: &syn::Attribute) {}
+
+    fn visit_generic_argument(&mut self, _: &syn::GenericArgument) {}
+
+    fn visit_type(&mut self, _: &syn::Type) {}
+}

@@ -1,0 +1,163 @@
+//! The mutation operators, their tables of swaps, and the presets that hold them.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// A kind of edit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    /// `<` to `<=`.
+    Boundary,
+    /// `<` to `>=`, or `==` to `!=`.
+    NegatedConditional,
+    /// `<` to `>` or `==`.
+    Comparison,
+    /// `+` to `-`.
+    Arithmetic,
+    /// `&` to `|`, or `<<` to `>>`.
+    Bitwise,
+    /// `+=` to `-=`.
+    CompoundAssignment,
+    /// `&&` to `||`.
+    Logical,
+    /// `-x` or `!x` to `x`.
+    RemovedNegation,
+    /// `f(x);` to `();`.
+    RemovedCall,
+    /// Another value is returned.
+    ReturnValue,
+    /// `1` to `0`, or `true` to `false`.
+    Constant,
+    /// A function's body becomes one value.
+    Body,
+    /// An arm goes, so that `_` matches.
+    ArmDeletion,
+    /// A guard becomes `true` or `false`.
+    Guard,
+    /// A field goes, so that `..base` supplies it.
+    FieldDeletion,
+    /// `..` to `..=`.
+    RangeBound,
+    /// `break` to `continue`.
+    LoopExit,
+    /// A condition becomes `true` or `false`.
+    ForcedCondition,
+    /// `Some(x)` to `None`.
+    SomeToNone,
+    /// `min` to `max`.
+    MethodPair,
+}
+
+/// A set of operators.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Preset {
+    /// The counterparts of PIT's classic set, and constants.
+    Pit,
+    /// What cargo-mutants generates.
+    CargoMutants,
+    /// Both, and Rust's own.
+    All,
+}
+
+/// The presets, besides [`Preset::All`], that hold a mutant.
+pub(crate) type Presets = &'static [Preset];
+
+pub(crate) const PIT: Presets = &[Preset::Pit];
+pub(crate) const CARGO: Presets = &[Preset::CargoMutants];
+pub(crate) const BOTH: Presets = &[Preset::Pit, Preset::CargoMutants];
+pub(crate) const OWN: Presets = &[];
+
+#[rustfmt::skip]
+pub(crate) const BINARY_SWAPS: &[(&str, &str, Operator, Presets)] = {
+    use Operator::{Arithmetic as A, Bitwise as B, CompoundAssignment as C};
+    use Operator::{Boundary, Comparison, Logical, NegatedConditional as Negated};
+    &[
+        ("<", "<=", Boundary, BOTH), (">", ">=", Boundary, BOTH),
+        ("<=", "<", Boundary, PIT), (">=", ">", Boundary, PIT),
+        ("==", "!=", Negated, BOTH), ("!=", "==", Negated, BOTH),
+        ("<", ">=", Negated, PIT), (">", "<=", Negated, PIT),
+        ("<=", ">", Negated, BOTH), (">=", "<", Negated, BOTH),
+        ("<", "==", Comparison, CARGO), ("<", ">", Comparison, CARGO),
+        (">", "==", Comparison, CARGO), (">", "<", Comparison, CARGO),
+        ("&&", "||", Logical, CARGO), ("||", "&&", Logical, CARGO),
+        ("+", "-", A, BOTH), ("+", "*", A, CARGO), ("-", "+", A, BOTH), ("-", "/", A, CARGO),
+        ("*", "/", A, BOTH), ("*", "+", A, CARGO), ("/", "*", A, BOTH), ("/", "%", A, CARGO),
+        ("%", "*", A, PIT), ("%", "/", A, CARGO), ("%", "+", A, CARGO),
+        ("&", "|", B, BOTH), ("&", "^", B, CARGO), ("|", "&", B, BOTH), ("|", "^", B, CARGO),
+        ("^", "&", B, BOTH), ("^", "|", B, CARGO), ("<<", ">>", B, BOTH), (">>", "<<", B, BOTH),
+        ("+=", "-=", C, BOTH), ("+=", "*=", C, CARGO), ("-=", "+=", C, BOTH), ("-=", "/=", C, CARGO),
+        ("*=", "/=", C, BOTH), ("*=", "+=", C, CARGO), ("/=", "*=", C, BOTH), ("/=", "%=", C, CARGO),
+        ("%=", "*=", C, PIT), ("%=", "/=", C, CARGO), ("%=", "+=", C, CARGO),
+        ("&=", "|=", C, BOTH), ("|=", "&=", C, BOTH), ("^=", "&=", C, BOTH), ("^=", "|=", C, CARGO),
+        ("<<=", ">>=", C, BOTH), (">>=", "<<=", C, BOTH),
+    ]
+};
+
+/// Each is swapped both ways, in calls with this many arguments.
+pub(crate) const METHOD_PAIRS: &[(&str, &str, usize)] = &[
+    ("min", "max", 0),
+    ("min", "max", 1),
+    ("min_by_key", "max_by_key", 1),
+    ("any", "all", 1),
+    ("is_some", "is_none", 0),
+    ("is_ok", "is_err", 0),
+    ("first", "last", 0),
+    ("starts_with", "ends_with", 1),
+    ("trim_start", "trim_end", 0),
+    ("to_lowercase", "to_uppercase", 0),
+    ("floor", "ceil", 0),
+    ("checked_add", "checked_sub", 1),
+    ("saturating_add", "saturating_sub", 1),
+    ("wrapping_add", "wrapping_sub", 1),
+];
+
+impl Operator {
+    /// The name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Boundary => "boundary",
+            Self::NegatedConditional => "negated-conditional",
+            Self::Comparison => "comparison",
+            Self::Arithmetic => "arithmetic",
+            Self::Bitwise => "bitwise",
+            Self::CompoundAssignment => "compound-assignment",
+            Self::Logical => "logical",
+            Self::RemovedNegation => "removed-negation",
+            Self::RemovedCall => "removed-call",
+            Self::ReturnValue => "return-value",
+            Self::Constant => "constant",
+            Self::Body => "body",
+            Self::ArmDeletion => "arm-deletion",
+            Self::Guard => "guard",
+            Self::FieldDeletion => "field-deletion",
+            Self::RangeBound => "range-bound",
+            Self::LoopExit => "loop-exit",
+            Self::ForcedCondition => "forced-condition",
+            Self::SomeToNone => "some-to-none",
+            Self::MethodPair => "method-pair",
+        }
+    }
+}
+
+impl fmt::Display for Preset {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Pit => "pit",
+            Self::CargoMutants => "cargo-mutants",
+            Self::All => "all",
+        })
+    }
+}
+
+impl FromStr for Preset {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        ([Self::Pit, Self::CargoMutants, Self::All].into_iter())
+            .find(|preset| preset.to_string() == name)
+            .ok_or("there is no such preset; choose pit, cargo-mutants or all")
+    }
+}

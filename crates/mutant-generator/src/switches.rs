@@ -1,0 +1,279 @@
+//! The mutants of one file in one build, and what the compiler makes of each.
+//!
+//! An error near a switch may be the fault of the edit or of the switch. So the mutant moves to a
+//! copy of the whole body, which is the plain edit, and the compiler judges it again.
+
+use lab_syntax::syn::ReturnType;
+use lab_syntax::{Diagnostic, Edits, Flow, Function, Markers, Rendered, Rewrite};
+use lab_syntax::{Source, Span, contains, print};
+
+use crate::embedding::{Embedding, Tag};
+use crate::mutant::Form;
+use crate::{Mutant, Operator};
+
+/// The most bytes of copied bodies in one function.
+const MAX_COPIED_BYTES: usize = 2 << 20;
+/// Errors that say that an operator or a method does not exist, whatever stands around it.
+const NO_SUCH_OPERATION: [&str; 4] = ["E0368", "E0369", "E0599", "E0600"];
+/// Errors that a copy causes by repeating the items in a body.
+const REPEATED_ITEM: [&str; 4] = ["E0034", "E0119", "E0201", "E0592"];
+
+/// The instrumentation of one file. Its units are its functions.
+pub struct Switches<'a> {
+    source: &'a Source,
+    functions: Vec<Switched<'a>>,
+    markers: Markers,
+    rendered: Rendered<Tag>,
+}
+
+/// How to activate a mutant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Switch {
+    /// The slot of its switch.
+    pub site: u32,
+    /// Its arm there, from 1.
+    pub choice: u32,
+    /// A test reaches the mutant if it runs this slot.
+    pub reach: u32,
+}
+
+/// What became of a mutant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// It is in the build.
+    Built(Switch),
+    /// The edit does not compile.
+    Unviable,
+    /// The edit may compile, but not behind a switch, for this reason.
+    Unmeasured(&'static str),
+}
+
+struct Switched<'a> {
+    function: &'a Function,
+    flow: &'a Flow,
+    mutants: Vec<Candidate>,
+    is_untouched: bool,
+}
+
+struct Candidate {
+    mutant: Mutant,
+    /// Its form in the last rendering. All errors of that rendering are judged by this.
+    rendered_as: Option<Form>,
+    switch: Option<Switch>,
+    withdrawn: Option<Fate>,
+}
+
+impl<'a> Switches<'a> {
+    /// Embeds these mutants. A function without any still counts its steps.
+    pub fn new(source: &'a Source, functions: Vec<(&'a Function, &'a Flow, Vec<Mutant>)>) -> Self {
+        let candidate = |mutant: Mutant| Candidate {
+            withdrawn: (mutant.form == Form::Malformed).then_some(Fate::Unviable),
+            rendered_as: None,
+            switch: None,
+            mutant,
+        };
+        let switched = |(function, flow, mutants): (_, _, Vec<Mutant>)| Switched {
+            function,
+            flow,
+            mutants: mutants.into_iter().map(candidate).collect(),
+            is_untouched: false,
+        };
+        Self {
+            source,
+            functions: functions.into_iter().map(switched).collect(),
+            markers: Markers::default(),
+            rendered: Rendered::default(),
+        }
+    }
+
+    /// The mutants of compiled code in the build that succeeded, each with its function.
+    pub fn fates(&self) -> Vec<(&'a Function, &'a Flow, &Mutant, Fate)> {
+        let mut fates = Vec::new();
+        for (index, switched) in self.functions.iter().enumerate() {
+            let (function, flow) = (switched.function, switched.flow);
+            for it in &switched.mutants {
+                // A body may begin and end with one statement under a `cfg`.
+                let is_body = it.mutant.operator == Operator::Body;
+                let span = if is_body {
+                    &function.span
+                } else {
+                    &it.mutant.span
+                };
+                if switched.is_untouched || self.markers.is_compiled(index, flow, span) {
+                    let fate = it.withdrawn.or(it.switch.map(Fate::Built));
+                    fates.extend(fate.map(|fate| (function, flow, &it.mutant, fate)));
+                }
+            }
+        }
+        fates
+    }
+}
+
+impl Rewrite for Switches<'_> {
+    fn units(&self) -> usize {
+        self.functions.len()
+    }
+
+    fn render(&mut self, units: usize, next_slot: &mut u32) -> String {
+        let text = &self.source.text;
+        let mut edits = Edits::default();
+        let functions = self.functions.iter_mut().enumerate().take(units);
+        for (index, switched) in functions.filter(|(_, it)| !it.is_untouched) {
+            switched.limit_copies();
+            for it in &mut switched.mutants {
+                it.rendered_as = it.withdrawn.is_none().then(|| it.mutant.form.clone());
+            }
+            let numbered = switched.mutants.iter().enumerate();
+            let active: Vec<_> = (numbered.filter(|(_, it)| it.withdrawn.is_none()))
+                .map(|(number, it)| (number, &it.mutant))
+                .collect();
+            let mut embedding = Embedding {
+                text,
+                index,
+                function: switched.function,
+                flow: switched.flow,
+                edits: &mut edits,
+                next_slot,
+            };
+            for (number, switch) in embedding.embed(&active) {
+                switched.mutants[number].switch = Some(switch);
+            }
+        }
+        self.rendered = edits.apply(text, 0..text.len());
+        self.rendered.text.clone()
+    }
+
+    fn withdraw(&mut self, error: &Diagnostic) -> bool {
+        let tags: Vec<Option<Tag>> =
+            (error.spans().map(|it| self.rendered.tag_at(it).copied())).collect();
+        let arm = tags.iter().enumerate().find_map(|(at, tag)| match tag {
+            Some(Tag::Arm(function, number)) => {
+                Some((at < error.primary.len(), *function, *number))
+            }
+            _ => None,
+        });
+        if let Some((is_primary, function, number)) = arm {
+            self.functions[function].reject(number, is_primary, &error.code);
+            return true;
+        }
+        if let Some(Tag::Switch(function, number)) = tags.into_iter().flatten().next() {
+            let switched = &mut self.functions[function];
+            let site = switched.mutants[number].switch.map(|it| it.site);
+            return switched.move_to_copies(|it| it.switch.map(|it| it.site) == site);
+        }
+        let Some(unit) = self.unit_at(error) else {
+            return false;
+        };
+        let spans: Vec<Span> = error.spans().map(|it| self.rendered.original(it)).collect();
+        let switched = &mut self.functions[unit];
+        spans.iter().any(|span| switched.suspect_around(span))
+    }
+
+    fn unit_at(&self, error: &Diagnostic) -> Option<usize> {
+        error.spans().find_map(|span| {
+            let span = self.rendered.original(span);
+            (self.functions.iter()).rposition(|it| contains(&it.function.span, &span))
+        })
+    }
+
+    fn retreat(&mut self, unit: usize) -> bool {
+        use Operator::{ArmDeletion, Logical, LoopExit, RemovedCall};
+        let switched = &mut self.functions[unit];
+        let changes_paths = |it: &Candidate| {
+            matches!(
+                it.mutant.operator,
+                ArmDeletion | Logical | LoopExit | RemovedCall
+            )
+        };
+        if switched.move_to_copies(changes_paths) || switched.move_to_copies(|_| true) {
+            return true;
+        }
+        let mut active = switched
+            .mutants
+            .iter_mut()
+            .filter(|it| it.withdrawn.is_none())
+            .peekable();
+        if active.peek().is_none() {
+            return !std::mem::replace(&mut switched.is_untouched, true);
+        }
+        let fate = Fate::Unmeasured("its function does not compile with switches");
+        active.for_each(|it| it.withdrawn = Some(fate));
+        true
+    }
+
+    fn note(&mut self, warning: &Diagnostic) {
+        let tag = (warning.primary.first()).and_then(|span| self.rendered.tag_at(span));
+        if let ("deprecated", Some(&Tag::Marker(function, gate))) = (warning.code.as_str(), tag) {
+            self.markers.saw(function, gate);
+        }
+    }
+}
+
+impl Switched<'_> {
+    /// Judges a mutant whose own code an error points at.
+    fn reject(&mut self, number: usize, is_primary: bool, code: &str) {
+        let hides_type = matches!(&self.function.signature.output,
+            ReturnType::Type(_, returned) if print(returned).contains("impl "));
+        let it = &mut self.mutants[number];
+        let lacks_default = code == "E0277" && it.mutant.replacement.contains("Default::default()");
+        let is_certain = is_primary && (NO_SUCH_OPERATION.contains(&code) || lacks_default);
+        let fate = match it.rendered_as {
+            _ if is_certain => Fate::Unviable,
+            Some(Form::Body) if hides_type && matches!(code, "E0308" | "E0282" | "E0283" | "") => {
+                Fate::Unmeasured("it changes the type behind `impl Trait`")
+            }
+            Some(Form::Body) if REPEATED_ITEM.contains(&code) => {
+                Fate::Unmeasured("its function holds items that cannot be copied")
+            }
+            Some(Form::Body) => Fate::Unviable,
+            _ => return it.mutant.form = Form::Body,
+        };
+        if it.withdrawn != Some(Fate::Unviable) {
+            it.withdrawn = Some(fate);
+        }
+    }
+
+    /// Suspects the smallest switch around an error, or else those inside it.
+    fn suspect_around(&mut self, error: &Span) -> bool {
+        let extents = self.mutants.iter().filter_map(Candidate::extent);
+        let smallest = (extents.filter(|it| contains(it, error))).min_by_key(|it| it.len());
+        let smallest = smallest.cloned();
+        self.move_to_copies(|it| match (it.extent(), &smallest) {
+            (extent, Some(smallest)) => extent == Some(smallest),
+            (extent, None) => extent.is_some_and(|it| contains(error, it)),
+        })
+    }
+
+    /// Whether there was any such mutant behind a small switch.
+    fn move_to_copies(&mut self, is_suspect: impl Fn(&Candidate) -> bool) -> bool {
+        let is_small = |it: &Candidate| it.rendered_as.as_ref().is_some_and(|it| *it != Form::Body);
+        let suspects = self
+            .mutants
+            .iter_mut()
+            .filter(|it| is_small(it) && is_suspect(it));
+        suspects.map(|it| it.mutant.form = Form::Body).count() > 0
+    }
+
+    fn limit_copies(&mut self) {
+        let copies = self.mutants.iter_mut().filter(|it| {
+            it.withdrawn.is_none()
+                && it.mutant.form == Form::Body
+                && it.mutant.operator != Operator::Body
+        });
+        for it in copies.skip(MAX_COPIED_BYTES / self.function.inside.len().max(1)) {
+            it.withdrawn = Some(Fate::Unmeasured("its function is too large to copy again"));
+        }
+    }
+}
+
+impl Candidate {
+    /// The original code that its switch encloses.
+    fn extent(&self) -> Option<&Span> {
+        match self.rendered_as.as_ref()? {
+            Form::Operands { whole, .. } | Form::Lazy { whole } | Form::Copy { whole, .. } => {
+                Some(whole)
+            }
+            _ => None,
+        }
+    }
+}

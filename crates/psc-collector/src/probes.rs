@@ -1,0 +1,255 @@
+//! The probes of one file, and which of their reads the compiler allows.
+
+use std::collections::HashSet;
+
+use lab_syntax::{Diagnostic, Edits, Flow, Function, Markers, Read, Rendered, Rewrite};
+use lab_syntax::{Source, Span, Text, Unmeasured, VariableId, contains};
+
+use crate::fields_impl::fields_impl;
+use crate::placement::place;
+
+/// The errors for a value that is moved or not yet there. The compiler reports each only once.
+const NO_VALUE: [&str; 2] = ["E0381", "E0382"];
+
+/// The instrumentation of one file. Its units are its functions, and then its types.
+pub struct Probes<'a> {
+    source: &'a Source,
+    functions: Vec<Probed<'a>>,
+    types_without_impl: HashSet<usize>,
+    markers: Markers,
+    rendered: Rendered<Tag>,
+}
+
+/// A probe in the last rendering.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Probe {
+    /// Its number in the runtime's memory.
+    pub slot: u32,
+    /// Counts from 1.
+    pub line: u32,
+    /// Whether it is compiled and may be reached.
+    pub is_executable: bool,
+    /// The variables that it reads, in order.
+    pub read: Vec<String>,
+    /// The variables in scope that the compiler does not let it read.
+    pub left_out: Vec<String>,
+}
+
+struct Probed<'a> {
+    function: &'a Function,
+    flow: &'a Flow,
+    extent: Extent,
+    first_slot: u32,
+    withdrawn: HashSet<(usize, VariableId)>,
+    unreachable: HashSet<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Extent {
+    States,
+    Lines,
+    Nothing,
+}
+
+#[derive(Clone, Copy)]
+enum Tag {
+    Marker(usize, usize),
+    Point(usize, usize),
+    Read(At),
+    Type(usize),
+}
+
+#[derive(Clone, Copy)]
+struct At {
+    function: usize,
+    point: usize,
+    variable: VariableId,
+}
+
+impl<'a> Probes<'a> {
+    /// Probes the functions of the source that come with their flow. All its types become readable.
+    pub fn new(source: &'a Source, functions: Vec<(&'a Function, &'a Flow)>) -> Self {
+        let probed = |(function, flow)| Probed {
+            function,
+            flow,
+            extent: Extent::States,
+            first_slot: 0,
+            withdrawn: HashSet::new(),
+            unreachable: HashSet::new(),
+        };
+        Self {
+            source,
+            functions: functions.into_iter().map(probed).collect(),
+            types_without_impl: HashSet::new(),
+            markers: Markers::default(),
+            rendered: Rendered::default(),
+        }
+    }
+
+    /// The probes of the build that succeeded.
+    pub fn placed(&self) -> Vec<Probe> {
+        let mut probes = Vec::new();
+        for (index, probed) in self.functions.iter().enumerate() {
+            if probed.extent == Extent::Nothing {
+                continue;
+            }
+            let reachable = (probed.flow).reachable(|point| probed.unreachable.contains(&point));
+            let reachable: HashSet<usize> = reachable.into_iter().collect();
+            for (number, point) in probed.flow.points.iter().enumerate() {
+                let names = |allowed| probed.reads(number, allowed).map(|it| it.place.clone());
+                probes.push(Probe {
+                    slot: probed.first_slot + number as u32,
+                    line: self.source.line(point.offset),
+                    is_executable: reachable.contains(&number)
+                        && self.markers.is_compiled(index, probed.flow, &point.governs),
+                    read: names(true).collect(),
+                    left_out: names(false).collect(),
+                });
+            }
+        }
+        probes
+    }
+
+    /// The functions that take no probe, and the compiled parts of others that are left as they are.
+    pub fn unmeasured(&self) -> Vec<Unmeasured> {
+        let mut parts = Vec::new();
+        for (index, probed) in self.functions.iter().enumerate() {
+            if probed.extent == Extent::Nothing {
+                parts.push(Unmeasured {
+                    span: probed.function.span.clone(),
+                    name: probed.function.name.clone(),
+                    reason: "it does not compile with probes",
+                });
+            }
+            let is_compiled =
+                |part: &&Unmeasured| self.markers.is_compiled(index, probed.flow, &part.span);
+            parts.extend(probed.flow.unmeasured.iter().filter(is_compiled).cloned());
+        }
+        parts
+    }
+
+    fn reads_at(&self, spans: &[Span]) -> Vec<At> {
+        let read = |span| match self.rendered.tag_at(span)? {
+            Tag::Read(at) => Some(*at),
+            _ => None,
+        };
+        spans.iter().filter_map(read).collect()
+    }
+
+    fn withdraw_from(&mut self, at: At) {
+        let probed = &mut self.functions[at.function];
+        let points = probed.flow.until_assigned(at.point, at.variable);
+        (probed.withdrawn).extend(points.into_iter().map(|point| (point, at.variable)));
+    }
+}
+
+impl Rewrite for Probes<'_> {
+    fn units(&self) -> usize {
+        self.functions.len() + self.source.types.len()
+    }
+
+    fn render(&mut self, units: usize, next_slot: &mut u32) -> String {
+        let mut edits = Edits::default();
+        let types = self.source.types.iter().enumerate();
+        for (index, definition) in types.take(units.saturating_sub(self.functions.len())) {
+            if !self.types_without_impl.contains(&index) {
+                let text = Text::tagged(fields_impl(definition), Tag::Type(index));
+                edits.insert(definition.span.end, text);
+            }
+        }
+        for (index, probed) in self.functions.iter_mut().enumerate().take(units) {
+            probed.first_slot = *next_slot;
+            *next_slot += probed.flow.points.len() as u32;
+            if probed.extent != Extent::Nothing {
+                probed.render(index, &mut edits);
+            }
+        }
+        self.rendered = edits.apply(&self.source.text, 0..self.source.text.len());
+        self.rendered.text.clone()
+    }
+
+    fn withdraw(&mut self, error: &Diagnostic) -> bool {
+        let primary = self.reads_at(&error.primary).first().copied();
+        let secondary = self.reads_at(&error.secondary);
+        // A read of a reference that the code is done with prolongs a borrow. That read gives way,
+        // and not that of the borrowed value.
+        let is_dead = |at: &&At| !(self.functions[at.function].flow).is_live(at.point, at.variable);
+        let dead = secondary.iter().find(is_dead).copied();
+        match (primary, dead, secondary.first()) {
+            (Some(at), ..) if NO_VALUE.contains(&error.code.as_str()) => self.withdraw_from(at),
+            (_, Some(at), _) | (None, None, Some(&at)) => self.withdraw_from(at),
+            (Some(at), ..) => {
+                let withdrawn = &mut self.functions[at.function].withdrawn;
+                withdrawn.insert((at.point, at.variable));
+            }
+            (None, None, None) => match error.spans().find_map(|it| self.rendered.tag_at(it)) {
+                Some(&Tag::Type(index)) => _ = self.types_without_impl.insert(index),
+                _ => return false,
+            },
+        }
+        true
+    }
+
+    fn unit_at(&self, error: &Diagnostic) -> Option<usize> {
+        error.spans().find_map(|span| {
+            let span = self.rendered.original(span);
+            (self.functions.iter()).rposition(|it| contains(&it.function.span, &span))
+        })
+    }
+
+    fn retreat(&mut self, unit: usize) -> bool {
+        let Some(probed) = self.functions.get_mut(unit) else {
+            return self.types_without_impl.insert(unit - self.functions.len());
+        };
+        probed.extent = match probed.extent {
+            Extent::States => Extent::Lines,
+            Extent::Lines => Extent::Nothing,
+            Extent::Nothing => return false,
+        };
+        true
+    }
+
+    fn note(&mut self, warning: &Diagnostic) {
+        let tag = (warning.primary.first()).and_then(|span| self.rendered.tag_at(span));
+        match (warning.code.as_str(), tag) {
+            ("deprecated", Some(&Tag::Marker(function, gate))) => self.markers.saw(function, gate),
+            ("unreachable_code", Some(&Tag::Point(function, point))) => {
+                self.functions[function].unreachable.insert(point);
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Probed<'_> {
+    /// The reads at a point that are allowed, or those that are not.
+    fn reads(&self, point: usize, allowed: bool) -> impl Iterator<Item = &Read> {
+        self.flow.points[point].reads.iter().filter(move |read| {
+            let is_withdrawn = self.withdrawn.contains(&(point, read.variable));
+            allowed == (self.extent == Extent::States && !is_withdrawn)
+        })
+    }
+
+    fn render(&self, function: usize, edits: &mut Edits<Tag>) {
+        let marker = |gate| Tag::Marker(function, gate);
+        Markers::place(edits, self.function, self.flow, marker);
+        let after_hazards: HashSet<usize> = self.flow.after_hazards().into_iter().collect();
+        for (number, point) in self.flow.points.iter().enumerate() {
+            let name = match after_hazards.contains(&number) {
+                true => "scalar_state",
+                false => "state",
+            };
+            let mut call = Text::from(format!("{name}({}, &[", self.first_slot + number as u32));
+            for read in self.reads(number, true) {
+                let at = At {
+                    function,
+                    point: number,
+                    variable: read.variable,
+                };
+                let text = format!("{}&{},", Markers::cfg(&read.cfg), read.place);
+                call = call.and(Text::tagged(text, Tag::Read(at)));
+            }
+            place(edits, point, call.and("])"), Tag::Point(function, number));
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! A function with a body.
+
+use quote::ToTokens;
+use syn::{AttrStyle, Attribute, Block, Signature};
+
+use crate::text::span_of;
+use crate::{Span, contains};
+
+/// A free function, a method, or either inside a `macro_rules!`.
+pub struct Function {
+    /// Its path within the file, such as `Ratio::new` or `<Ratio as Add>::add`.
+    pub name: String,
+    /// The last name in the path of the trait that it implements.
+    pub implements: Option<String>,
+    /// From the signature to the closing brace.
+    pub span: Span,
+    /// The body without its braces and inner attributes.
+    pub inside: Span,
+    /// As parsed.
+    pub signature: Signature,
+    /// As parsed.
+    pub body: Block,
+    /// Whether `mutants::skip` stands on it or around it.
+    pub skips_mutants: bool,
+    /// The `$( … )*` within it, inner ones first.
+    pub(crate) repetitions: Vec<Span>,
+}
+
+impl Function {
+    /// Where a node of this function stands, without its attributes.
+    pub fn span_of(&self, node: &impl ToTokens) -> Span {
+        self.balance(span_of(node, false))
+    }
+
+    /// Where a node of this function stands, with its attributes.
+    pub fn span_with_attributes(&self, node: &impl ToTokens) -> Span {
+        self.balance(span_of(node, true))
+    }
+
+    /// Whether a macro may write `inner` many times in one `outer`.
+    pub fn repeats_within(&self, inner: &Span, outer: &Span) -> bool {
+        (self.repetitions.iter()).any(|it| contains(it, inner) && contains(outer, it))
+    }
+
+    /// Widens a span that would cut a repetition in two.
+    fn balance(&self, mut span: Span) -> Span {
+        for repetition in &self.repetitions {
+            match (
+                repetition.contains(&span.start),
+                repetition.contains(&span.end),
+            ) {
+                (true, false) => span.start = repetition.start,
+                (false, true) if span.end > repetition.start => span.end = repetition.end,
+                _ => {}
+            }
+        }
+        span
+    }
+}
+
+/// Where statements can stand in a block whose owner has these attributes.
+/// `None` if the block is a macro's `$block`.
+pub(crate) fn inside_of(block: &Block, attributes: &[Attribute], text: &str) -> Option<Span> {
+    let braces = block.brace_token.span.join().byte_range();
+    let inner = (attributes.iter()).rfind(|it| matches!(it.style, AttrStyle::Inner(_)));
+    let start = match inner.map(|it| span_of(it, true).end) {
+        // An inner doc comment runs to the end of its line.
+        Some(end) if !text[..end].ends_with(']') || text[end..].starts_with(['\r', '\n']) => {
+            end + text[end..braces.end].find('\n').map_or(0, |at| at + 1)
+        }
+        Some(end) => end,
+        None => braces.start + 1,
+    };
+    text[braces.start..]
+        .starts_with('{')
+        .then(|| start..braces.end - 1)
+}

@@ -1,0 +1,234 @@
+//! Finds the functions, types and modules of a file, inside macros too.
+
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use syn::parse::Parser;
+use syn::visit::{self, Visit};
+use syn::{Attribute, Block, Expr, Item, Signature};
+
+use crate::function::inside_of;
+use crate::macro_body::{self, is};
+use crate::text::span_of;
+use crate::{Function, Module, Source, Span, TypeDefinition, Unmeasured};
+use crate::{attributes, contains, print};
+
+const CONSTANT: &str = "it is evaluated at compile time";
+const MACRO_INPUT: &str = "it is the input of a macro";
+const MACRO_FRAGMENT: &str = "it is a macro rule that defines no function";
+const UNPARSED: &str = "it cannot be parsed before its macro is expanded";
+
+pub(crate) fn collect(file: &syn::File, source: &mut Source) {
+    source.is_test_only = attributes::is_test_only(&file.attrs);
+    let mut collector = Collector {
+        source,
+        context: Context::default(),
+    };
+    collector.within(&file.attrs, None, |it| visit::visit_file(it, file));
+}
+
+struct Collector<'a> {
+    source: &'a mut Source,
+    context: Context,
+}
+
+/// What the enclosing items say about the code inside them.
+#[derive(Clone, Default)]
+struct Context {
+    path: Vec<String>,
+    folders: Vec<String>,
+    implements: Option<String>,
+    repetitions: Vec<Span>,
+    is_test_only: bool,
+    skips_mutants: bool,
+    /// Inside the input of an unknown macro, which must stay as it is.
+    is_frozen: bool,
+}
+
+impl Collector<'_> {
+    fn within(&mut self, on: &[Attribute], name: Option<String>, visit: impl FnOnce(&mut Self)) {
+        let outer = self.context.clone();
+        self.context.path.extend(name);
+        self.context.is_test_only |= attributes::is_test_only(on);
+        self.context.skips_mutants |= attributes::skips_mutants(on);
+        visit(self);
+        self.context = outer;
+    }
+
+    fn function(&mut self, on: &[Attribute], signature: &Signature, body: &Block) {
+        self.within(on, Some(print(&signature.ident)), |it| {
+            let span = span_of(signature, true).start..span_of(body, true).end;
+            match inside_of(body, on, &it.source.text) {
+                _ if it.context.is_frozen => it.leave_out(span, MACRO_INPUT),
+                Some(inside) if !it.context.is_test_only => {
+                    let repetitions = it.context.repetitions.iter();
+                    it.source.functions.push(Function {
+                        name: it.context.path.join("::"),
+                        implements: it.context.implements.take(),
+                        repetitions: (repetitions.filter(|it| contains(&span, it)).cloned())
+                            .collect(),
+                        span,
+                        inside,
+                        signature: signature.clone(),
+                        body: body.clone(),
+                        skips_mutants: it.context.skips_mutants,
+                    });
+                }
+                _ => {}
+            }
+            it.visit_block(body);
+        });
+    }
+
+    fn constant(&mut self, on: &[Attribute], name: &syn::Ident, value: &Expr) {
+        self.within(on, Some(print(name)), |it| {
+            it.leave_out(span_of(value, true), CONSTANT);
+            it.visit_expr(value);
+        });
+    }
+
+    fn leave_out(&mut self, span: Span, reason: &'static str) {
+        if !self.context.is_test_only {
+            let name = self.context.path.join("::");
+            (self.source.unmeasured).push(Unmeasured { span, name, reason });
+        }
+    }
+
+    fn module(&mut self, name: Option<String>, paths: Vec<String>) {
+        self.source.modules.push(Module {
+            folders: self.context.folders.clone(),
+            name,
+            paths,
+            is_test_only: self.context.is_test_only,
+        });
+    }
+
+    fn macro_definition(&mut self, rules: &TokenStream) {
+        for rule in macro_body::transcribers(rules.clone()) {
+            let found = |source: &Source| {
+                source.functions.len() + source.types.len() + source.unmeasured.len()
+            };
+            let before = found(self.source);
+            self.context.repetitions = rule.repetitions;
+            self.search(rule.tokens.clone());
+            if found(self.source) == before && !rule.tokens.is_empty() {
+                self.leave_out(span_of(&rule.tokens, true), MACRO_FRAGMENT);
+            }
+        }
+    }
+
+    /// Visits whatever items these tokens hold. An item ends with a semicolon or with braces.
+    fn search(&mut self, tokens: TokenStream) {
+        let is_braces = |token: &TokenTree| matches!(token, TokenTree::Group(it) if it.delimiter() == Delimiter::Brace);
+        let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+        for chunk in tokens.split_inclusive(|token| is(token, ';') || is_braces(token)) {
+            let stream: TokenStream = chunk.iter().cloned().collect();
+            if let Ok(item) = syn::parse2::<Item>(stream.clone()) {
+                self.visit_item(&item);
+            } else if let Some(last @ TokenTree::Group(group)) = chunk.last()
+                && is_braces(last)
+            {
+                let is_function = |pair: &[TokenTree]| matches!(pair, [TokenTree::Ident(it), TokenTree::Ident(_)] if it == "fn");
+                self.within(&attributes_among(chunk), None, |it| {
+                    match chunk.windows(2).any(is_function) {
+                        true => it.leave_out(span_of(&stream, false), UNPARSED),
+                        false => it.search(group.stream()),
+                    }
+                });
+            }
+        }
+    }
+}
+
+impl Visit<'_> for Collector<'_> {
+    fn visit_item(&mut self, item: &Item) {
+        let is_repeated = |it: &TypeDefinition| {
+            (self.context.repetitions.iter()).any(|repetition| contains(&it.span, repetition))
+        };
+        let definition = TypeDefinition::of(item);
+        let definition = definition.filter(|it| !self.context.is_frozen && !is_repeated(it));
+        self.source.types.extend(definition);
+        match item {
+            Item::Fn(it) => self.function(&it.attrs, &it.sig, &it.block),
+            Item::Const(it) => self.constant(&it.attrs, &it.ident, &it.expr),
+            Item::Static(it) => self.constant(&it.attrs, &it.ident, &it.expr),
+            _ => visit::visit_item(self, item),
+        }
+    }
+
+    fn visit_item_mod(&mut self, module: &syn::ItemMod) {
+        let name = print(&module.ident).trim_start_matches("r#").to_owned();
+        let (paths, is_certain) = attributes::paths(&module.attrs);
+        self.within(&module.attrs, Some(name.clone()), |it| {
+            if module.content.is_none() {
+                return it.module((!is_certain).then_some(name), paths);
+            }
+            let path = paths.into_iter().next().filter(|_| is_certain);
+            it.context.folders.push(path.unwrap_or(name));
+            visit::visit_item_mod(it, module);
+        });
+    }
+
+    fn visit_item_impl(&mut self, block: &syn::ItemImpl) {
+        let path = block.trait_.as_ref().map(|(path, _)| path);
+        let name = match path {
+            Some(path) => format!("<{} as {}>", compact(&block.self_ty), compact(path)),
+            None => compact(&block.self_ty),
+        };
+        self.within(&block.attrs, Some(name), |it| {
+            it.context.implements = path.and_then(|it| Some(print(&it.segments.last()?.ident)));
+            visit::visit_item_impl(it, block);
+        });
+    }
+
+    fn visit_item_trait(&mut self, item: &syn::ItemTrait) {
+        let name = Some(print(&item.ident));
+        self.within(&item.attrs, name, |it| visit::visit_item_trait(it, item));
+    }
+
+    fn visit_impl_item_fn(&mut self, method: &syn::ImplItemFn) {
+        self.function(&method.attrs, &method.sig, &method.block);
+    }
+
+    fn visit_impl_item_const(&mut self, constant: &syn::ImplItemConst) {
+        self.constant(&constant.attrs, &constant.ident, &constant.expr);
+    }
+
+    fn visit_trait_item_fn(&mut self, method: &syn::TraitItemFn) {
+        if let Some(body) = &method.default {
+            self.function(&method.attrs, &method.sig, body);
+        }
+    }
+
+    fn visit_item_macro(&mut self, item: &syn::ItemMacro) {
+        let (name, tokens) = (item.ident.as_ref().map(print), &item.mac.tokens);
+        let label = name.clone().unwrap_or_else(|| compact(&item.mac.path));
+        self.within(&item.attrs, Some(format!("{label}!")), |it| {
+            if let Some(name) = name {
+                it.source.macros.push(name);
+                it.macro_definition(tokens);
+            } else if label == "include" {
+                it.context.folders.clear();
+                let path = syn::parse2::<syn::LitStr>(tokens.clone()).map(|it| it.value());
+                it.module(None, path.into_iter().collect());
+            } else {
+                it.context.is_frozen |= !label.ends_with("cfg_if");
+                it.search(tokens.clone());
+            }
+        });
+    }
+}
+
+/// The outer attributes that stand anywhere among these tokens.
+fn attributes_among(tokens: &[TokenTree]) -> Vec<Attribute> {
+    let pairs = tokens.windows(2).filter(|pair| is(&pair[0], '#'));
+    let parse = |pair: &[TokenTree]| Attribute::parse_outer.parse2(pair.iter().cloned().collect());
+    pairs.flat_map(parse).flatten().collect()
+}
+
+/// A type or a path, with spaces only between words.
+fn compact(node: &impl quote::ToTokens) -> String {
+    let is_word = |character: char| character.is_alphanumeric() || character == '_';
+    print(node).split(' ').fold(String::new(), |text, token| {
+        let is_apart = text.ends_with(is_word) && token.starts_with(is_word) || text.ends_with(',');
+        text + if is_apart { " " } else { "" } + token
+    })
+}

@@ -1,0 +1,128 @@
+//! One parsed file.
+
+use crate::{Function, Span, TypeDefinition, items};
+
+/// The largest file that is parsed, in bytes.
+const MAX_BYTES: usize = 32 << 20;
+/// The deepest nesting of brackets that is parsed.
+const MAX_NESTING: usize = 256;
+
+/// A file, and what it holds outside test code.
+pub struct Source {
+    /// The file as it is.
+    pub text: String,
+    /// The functions that have a body, outer ones first.
+    pub functions: Vec<Function>,
+    /// The structs, enums and unions. Those of test code are here too, as they enter states.
+    pub types: Vec<TypeDefinition>,
+    /// The other files that this one may bring in.
+    pub modules: Vec<Module>,
+    /// The names of the macros that it defines.
+    pub macros: Vec<String>,
+    /// The code that gets no probes and no mutants.
+    pub unmeasured: Vec<Unmeasured>,
+    /// Whether an inner attribute makes the whole file test code.
+    pub is_test_only: bool,
+    line_starts: Vec<usize>,
+}
+
+/// A reference to another file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Module {
+    /// The folders that the enclosing inline modules stand for.
+    pub folders: Vec<String>,
+    /// The module's name, if rustc may look for the file by that.
+    pub name: Option<String>,
+    /// What `path` attributes or `include!` name.
+    pub paths: Vec<String>,
+    /// Whether only tests compile it.
+    pub is_test_only: bool,
+}
+
+/// Code that is left as it is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unmeasured {
+    /// Where it is.
+    pub span: Span,
+    /// The item or macro.
+    pub name: String,
+    /// Why.
+    pub reason: &'static str,
+}
+
+/// A file that cannot be measured.
+#[derive(Debug, thiserror::Error)]
+pub enum SourceError {
+    /// Past the limit of size.
+    #[error("the file is larger than {} MiB", MAX_BYTES >> 20)]
+    TooLarge,
+    /// Past the limit of nesting.
+    #[error("brackets are nested more than {MAX_NESTING} deep")]
+    TooDeep,
+    /// The parser rejects it.
+    #[error("line {} cannot be parsed: {}", .0.span().start().line, .0)]
+    Syntax(#[from] syn::Error),
+}
+
+impl Source {
+    /// Parses a file. It may also be a list of items or an expression for `include!`.
+    pub fn parse(text: String) -> Result<Self, SourceError> {
+        if text.len() > MAX_BYTES {
+            return Err(SourceError::TooLarge);
+        }
+        let tokens: proc_macro2::TokenStream =
+            blank_preamble(&text).parse().map_err(syn::Error::from)?;
+        if nests_deeper(tokens.clone(), MAX_NESTING) {
+            return Err(SourceError::TooDeep);
+        }
+        let first = if text.starts_with('\u{feff}') { 3 } else { 0 };
+        let later = text.match_indices('\n').map(|(at, _)| at + 1);
+        let mut source = Self {
+            line_starts: std::iter::once(first).chain(later).collect(),
+            text,
+            functions: Vec::new(),
+            types: Vec::new(),
+            modules: Vec::new(),
+            macros: Vec::new(),
+            unmeasured: Vec::new(),
+            is_test_only: false,
+        };
+        items::collect(&syn::parse2(tokens)?, &mut source);
+        Ok(source)
+    }
+
+    /// The line of an offset, from 1.
+    pub fn line(&self, offset: usize) -> u32 {
+        (self.line_starts.partition_point(|&start| start <= offset)).max(1) as u32
+    }
+
+    /// The column of an offset, in characters from 1.
+    pub fn column(&self, offset: usize) -> u32 {
+        let start = self.line_starts[self.line(offset) as usize - 1];
+        self.text[start..offset].chars().count() as u32 + 1
+    }
+
+    /// How many lines a span touches.
+    pub fn line_count(&self, span: &Span) -> u32 {
+        self.line(span.end) - self.line(span.start) + 1
+    }
+}
+
+/// Turns a byte order mark and a shebang into as many spaces, so that offsets hold.
+fn blank_preamble(text: &str) -> String {
+    let code = text.trim_start_matches('\u{feff}');
+    let code = match code.strip_prefix("#!") {
+        Some(rest) if !rest.trim_start().starts_with('[') => {
+            &rest[rest.find('\n').unwrap_or(rest.len())..]
+        }
+        _ => code,
+    };
+    " ".repeat(text.len() - code.len()) + code
+}
+
+fn nests_deeper(tokens: proc_macro2::TokenStream, levels: usize) -> bool {
+    tokens.into_iter().any(|token| match token {
+        proc_macro2::TokenTree::Group(it) => levels == 0 || nests_deeper(it.stream(), levels - 1),
+        _ => false,
+    })
+}

@@ -1,0 +1,71 @@
+//! From tokens back to text, and to their place in it.
+
+use proc_macro2::{Delimiter, Group, Literal, TokenStream, TokenTree};
+use quote::ToTokens;
+
+use crate::{Span, macro_body};
+
+/// A node as source on one line.
+pub fn print(node: &impl ToTokens) -> String {
+    macro_body::restore_metavariables(&escape_newlines(node.to_token_stream()).to_string())
+}
+
+/// The same tokens with no comment and no line break, or `None` if brackets do not match.
+pub fn on_one_line(code: &str) -> Option<String> {
+    let tokens: TokenStream = code.replace("\r\n", "\n").parse().ok()?;
+    Some(escape_newlines(tokens).to_string())
+}
+
+/// Where a node stands, with its outer attributes or without.
+pub(crate) fn span_of(node: &impl ToTokens, with_attributes: bool) -> Span {
+    let tokens: Vec<TokenTree> = node.to_token_stream().into_iter().collect();
+    let mut rest = &tokens[..];
+    while let [TokenTree::Punct(hash), TokenTree::Group(group), after @ ..] = rest
+        && !with_attributes
+        && hash.as_char() == '#'
+        && group.delimiter() == Delimiter::Bracket
+    {
+        rest = after;
+    }
+    let start = rest.iter().find_map(extent).map_or(0, |it| it.start);
+    start..rest.iter().rev().find_map(extent).map_or(0, |it| it.end)
+}
+
+/// A token that the printer added has no place of its own.
+fn extent(token: &TokenTree) -> Option<Span> {
+    match (token.span().byte_range(), token) {
+        (span, _) if !span.is_empty() => Some(span),
+        (_, TokenTree::Group(group)) => Some(span_of(&group.stream(), true)),
+        _ => None,
+    }
+    .filter(|span| !span.is_empty())
+}
+
+fn escape_newlines(tokens: TokenStream) -> TokenStream {
+    let escape = |token| match token {
+        TokenTree::Group(group) => {
+            Group::new(group.delimiter(), escape_newlines(group.stream())).into()
+        }
+        TokenTree::Literal(literal) if literal.to_string().contains('\n') => {
+            TokenTree::Literal(match syn::Lit::new(literal.clone()) {
+                syn::Lit::Str(text) => Literal::string(&text.value()),
+                syn::Lit::ByteStr(bytes) => Literal::byte_string(&bytes.value()),
+                syn::Lit::CStr(text) => Literal::c_string(&text.value()),
+                _ => literal,
+            })
+        }
+        other => other,
+    };
+    tokens.into_iter().map(escape).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comments_go_and_strings_keep_their_value() {
+        let code = "f(1, // one\r\n r\"a\r\nb\", \"c\\\n   d\")";
+        assert_eq!(on_one_line(code).unwrap(), r#"f (1 , "a\nb" , "cd")"#);
+    }
+}
