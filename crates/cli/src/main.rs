@@ -1,2 +1,51 @@
-//! The `lab` command.
-fn main() {}
+//! The `lab` command: it parses, calls the libraries, and prints.
+
+mod account;
+mod arguments;
+mod builtin;
+mod commands;
+mod experiment;
+mod failure;
+mod laboratory;
+mod manifest;
+mod subjects;
+mod terminal;
+
+use std::process::ExitCode;
+use std::sync::Mutex;
+
+use clap::Parser;
+
+use crate::arguments::Arguments;
+use crate::failure::{Exit, Failure};
+
+/// Libraries catch some panics, so one is reported only if it comes all the way up.
+static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    std::panic::set_hook(Box::new(|panic| {
+        if let Ok(mut last) = LAST_PANIC.lock() {
+            *last = panic.to_string();
+        }
+    }));
+    // Should this fail, the default action ends us, and the watchdog ends our children.
+    let _ = ctrlc::set_handler(|| {
+        lab_process::end_all();
+        terminal::error("interrupted; finished measurements are kept");
+        std::process::exit(Exit::Interrupted as i32);
+    });
+    let result = std::panic::catch_unwind(|| commands::run(&arguments)).unwrap_or_else(|_| {
+        Err(Failure::bug(
+            LAST_PANIC.lock().map(|it| it.clone()).unwrap_or_default(),
+        ))
+    });
+    lab_process::end_all();
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            terminal::error(&failure.message);
+            ExitCode::from(failure.exit as u8)
+        }
+    }
+}

@@ -1,1 +1,81 @@
 //! Measures a Cargo project: its states and its kill matrix.
+//!
+//! All work is done on a copy under [`Workshop::cache`]. Tests run on rayon's global pool, and
+//! cargo gets as many jobs as that has threads.
+
+mod cargo;
+mod crate_tree;
+mod digest;
+mod error;
+mod fetch;
+mod files;
+mod kills;
+mod mirror;
+mod pool;
+mod project;
+mod runner;
+mod settle;
+mod states;
+mod subject;
+mod toolchain;
+
+use std::path::{Path, PathBuf};
+
+use lab_model::{Coverage, KillMatrix, Progress};
+
+pub use cargo::{EnclosingProject, enclosing_project};
+pub use digest::Identity;
+pub use error::Error;
+pub use kills::{Effort, KillSettings};
+pub use lab_mutant_generator::Preset;
+pub use states::StateSettings;
+pub use subject::{Origin, Selection, Subject};
+
+/// Syntax trees are walked by recursion. Only the pages that are touched take up memory.
+const STACK_BYTES: usize = 1 << 30;
+
+/// Where and how subjects are built.
+pub struct Workshop<'a> {
+    /// Holds the copies and their builds. It can be deleted between runs.
+    pub cache: PathBuf,
+    /// Tells the files that we wrote into a project from those that belong to it.
+    pub is_output: fn(&Path) -> bool,
+    /// Hears what is being done.
+    pub progress: &'a dyn Progress,
+}
+
+impl Workshop<'_> {
+    /// What a measurement of this subject depends on, besides its settings. It builds nothing.
+    pub fn identify(&self, subject: &Subject) -> Result<Identity, Error> {
+        digest::identify(self, subject)
+    }
+
+    /// The lines and states of each test.
+    pub fn observe(&self, subject: &Subject, settings: &StateSettings) -> Result<Coverage, Error> {
+        self.with_project(subject, |project| states::observe(project, settings))
+    }
+
+    /// The mutants, and what each test makes of each.
+    pub fn mutate(&self, subject: &Subject, settings: &KillSettings) -> Result<KillMatrix, Error> {
+        self.with_project(subject, |project| kills::mutate(project, settings))
+    }
+
+    /// The text of one of the subject's files, once the subject has been measured.
+    pub fn source(&self, subject: &Subject, file: &str) -> Option<String> {
+        let root = fetch::folder(subject, &project::scratch(&self.cache, subject));
+        std::fs::read_to_string(root.join(file)).ok()
+    }
+
+    fn with_project<T: Send>(
+        &self,
+        subject: &Subject,
+        work: impl FnOnce(&project::Project) -> Result<T, Error> + Send,
+    ) -> Result<T, Error> {
+        std::thread::scope(|scope| {
+            let thread = (std::thread::Builder::new().stack_size(STACK_BYTES))
+                .spawn_scoped(scope, || work(&project::Project::open(self, subject)?))
+                .map_err(|cause| Error::start("a thread", cause))?;
+            (thread.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+}

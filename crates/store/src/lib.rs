@@ -1,1 +1,18 @@
 //! Measurements and suites as versioned Parquet.
+//!
+//! Every write is atomic: a reader sees the old result or the new one, whole. This is the only
+//! crate that knows polars.
+
+mod coverage;
+mod error;
+mod kills;
+mod measurement;
+mod pooling;
+mod suites;
+mod table;
+
+pub use error::Error;
+pub use measurement::{Half, Provenance, Store};
+pub use pooling::{SubjectScores, pool};
+pub use suites::{METRICS, SCORES};
+pub use table::{FORMAT_VERSION, is_ours};

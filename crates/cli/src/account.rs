@@ -1,0 +1,86 @@
+//! Reports what a measurement leaves out.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use lab_model::{Measurement, Omission, Omitted, Reads};
+use serde_json::{Value, json};
+
+use crate::terminal::{self, counted, percent};
+
+/// How many omissions of one cause are named. JSON has them all.
+const NAMED: usize = 5;
+
+/// Those of both halves, each once.
+pub fn of_measurement(measurement: &Measurement) -> Vec<Omission> {
+    let all = (measurement.coverage().omissions.iter()).chain(&measurement.kills().omissions);
+    all.cloned().collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// One line on stderr for each cause. Variables are summed up by [`describe_reads`].
+pub fn report(subject: &str, omissions: &[Omission]) {
+    let mut causes: BTreeMap<_, Vec<&Omission>> = BTreeMap::new();
+    for omission in omissions {
+        (causes.entry((omission.kind, &omission.reason)).or_default()).push(omission);
+    }
+    for ((kind, reason), group) in causes {
+        let amount = group.iter().map(|it| it.amount as usize).sum();
+        let (level, what) = match kind {
+            Omitted::Test => (
+                "warning",
+                format!("{} left out", counted(group.len(), "test")),
+            ),
+            Omitted::States => (
+                "warning",
+                format!("{} in doubt", counted(group.len(), "test")),
+            ),
+            Omitted::Code => ("note", format!("{} not measured", counted(amount, "line"))),
+            Omitted::Mutant => (
+                "note",
+                format!("{} not measured", counted(amount, "mutant")),
+            ),
+            Omitted::Variable => continue,
+        };
+        let mut names: Vec<String> = group.iter().take(NAMED).map(|it| name(it)).collect();
+        names.extend((group.len() > NAMED).then(|| format!("and {} more", group.len() - NAMED)));
+        terminal::note(&format!(
+            "{level}: {subject}: {what} ({reason}): {}",
+            names.join(", ")
+        ));
+    }
+}
+
+pub fn describe_reads(reads: &Reads) -> String {
+    let unread = reads.unread();
+    format!(
+        "{} of {} variable reads saw no value ({} opaque, {} left out); {} saw a part",
+        percent(unread),
+        unread.denominator,
+        reads.opaque,
+        reads.left_out,
+        reads.partial
+    )
+}
+
+pub fn omissions_json(omissions: &[Omission]) -> Value {
+    let omission = |it: &Omission| {
+        json!({
+            "kind": it.kind.name(), "reason": it.reason, "name": it.name,
+            "file": it.file, "line": it.line, "amount": it.amount,
+        })
+    };
+    omissions.iter().map(omission).collect()
+}
+
+pub fn reads_json(reads: &Reads) -> Value {
+    let mut json = json!(reads);
+    json["unread_share"] = json!(reads.unread().value());
+    json
+}
+
+fn name(omission: &Omission) -> String {
+    match (omission.kind, &omission.file, omission.line) {
+        (Omitted::States, Some(file), Some(line)) => format!("{} at {file}:{line}", omission.name),
+        (_, Some(file), Some(line)) => format!("{file}:{line}"),
+        _ => omission.name.clone(),
+    }
+}

@@ -1,0 +1,48 @@
+//! One module for each command.
+
+mod correlate;
+mod coverage;
+mod measure;
+mod mutants;
+mod run;
+mod sample;
+
+use crate::arguments::{Arguments, Command};
+use crate::failure::Failure;
+
+const MAX_JOBS: i32 = 1024;
+
+pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+    start_threads(arguments.jobs)?;
+    let format = arguments.format;
+    match &arguments.command {
+        Command::Mutants(it) => mutants::run(it, format),
+        Command::Coverage(it) => coverage::run(it, format),
+        Command::Sample(it) => sample::run(it, format),
+        Command::Correlate(it) => correlate::run(it, format),
+        Command::Run(it) => run::run(it, format),
+        Command::Measure(it) => measure::run(it, format),
+    }
+}
+
+fn start_threads(jobs: Option<i16>) -> Result<(), Failure> {
+    let cores = std::thread::available_parallelism().map_or(1, |it| it.get() as i32);
+    let threads = match jobs.map(i32::from) {
+        None => cores,
+        Some(fewer @ ..=-1) => (cores + fewer).max(1),
+        Some(jobs @ 1..=MAX_JOBS) => jobs,
+        Some(jobs) => {
+            return Err(Failure::input(format!(
+                "--jobs cannot be {jobs}; give 1 to {MAX_JOBS}"
+            )));
+        }
+    };
+    (rayon::ThreadPoolBuilder::new()
+        .num_threads(threads as usize)
+        .build_global())
+    .map_err(|error| {
+        Failure::input(format!(
+            "cannot start {threads} threads: {error}; lower --jobs"
+        ))
+    })
+}

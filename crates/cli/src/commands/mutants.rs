@@ -1,0 +1,166 @@
+//! `lab mutants`.
+
+use lab_model::{KillMatrix, MutantId, Outcome, Status};
+use lab_rust_producer::{Effort, KillSettings};
+use serde_json::{Map, Value, json};
+
+use crate::arguments::{Format, Mutants};
+use crate::failure::Failure;
+use crate::terminal::{self, counted, percent};
+use crate::{account, laboratory, subjects};
+
+const STATUSES: [Status; 6] = [
+    Status::Killed,
+    Status::Timeout,
+    Status::Survived,
+    Status::Uncovered,
+    Status::Unviable,
+    Status::Unmeasured,
+];
+/// How many characters of an edit are shown.
+const EXCERPT: usize = 48;
+
+pub fn run(arguments: &Mutants, format: Format) -> Result<(), Failure> {
+    let subject = subjects::resolve_one(&arguments.subject, |it| arguments.select.apply(it))?;
+    let effort = match (arguments.list, arguments.matrix) {
+        (true, _) => Effort::List,
+        (_, true) => Effort::Matrix,
+        _ => Effort::FirstKill,
+    };
+    let settings = KillSettings {
+        operators: arguments.operators,
+        effort,
+    };
+    let matrix = laboratory::with_workshop(&subject, |it| Ok(it.mutate(&subject, &settings)?))?;
+    account::report(&subject.name, &matrix.omissions);
+    match (format, effort) {
+        (Format::Json, _) => terminal::print_json(&to_json(&subject.name, &matrix, effort)),
+        (_, Effort::List) => terminal::print(&listing(&matrix)),
+        (_, Effort::FirstKill) => terminal::print(&(missed(&matrix) + &totals(&matrix))),
+        (_, Effort::Matrix) => {
+            terminal::print(&(missed(&matrix) + &by_test(&matrix) + &totals(&matrix)))
+        }
+    }
+}
+
+/// `None` for a mutant that compiles and was not run.
+fn status(matrix: &KillMatrix, id: MutantId, effort: Effort) -> Option<Status> {
+    Some(matrix.status(id)).filter(|&it| effort != Effort::List || it != Status::Uncovered)
+}
+
+fn describe(matrix: &KillMatrix, id: MutantId, label: &str) -> String {
+    let it = &matrix.mutants[id.0 as usize];
+    let edit = match it.replacement.as_str() {
+        "" => format!("delete `{}`", excerpt(&it.original)),
+        other => format!("`{}` to `{}`", excerpt(&it.original), excerpt(other)),
+    };
+    format!(
+        "{label:<10} {} {}:{}:{}: {edit} in {}\n",
+        it.id, it.file, it.line, it.column, it.function
+    )
+}
+
+fn excerpt(code: &str) -> String {
+    let code = code.split_whitespace().collect::<Vec<_>>().join(" ");
+    match code.char_indices().nth(EXCERPT) {
+        Some((end, _)) => format!("{}…", &code[..end]),
+        None => code,
+    }
+}
+
+fn listing(matrix: &KillMatrix) -> String {
+    let line = |id| {
+        describe(
+            matrix,
+            id,
+            status(matrix, id, Effort::List).map_or("viable", Status::name),
+        )
+    };
+    let lines: String = matrix.mutant_ids().map(line).collect();
+    format!(
+        "{lines}\n{}, {} viable",
+        counted(matrix.mutants.len(), "mutant"),
+        matrix.score().denominator
+    )
+}
+
+fn missed(matrix: &KillMatrix) -> String {
+    let group = |status: Status| {
+        let ids = matrix
+            .mutant_ids()
+            .filter(|&id| matrix.status(id) == status);
+        let lines: String = ids.map(|id| describe(matrix, id, status.name())).collect();
+        if lines.is_empty() {
+            lines
+        } else {
+            lines + "\n"
+        }
+    };
+    // Survivors come last, where they are seen first.
+    group(Status::Uncovered) + &group(Status::Survived)
+}
+
+fn by_test(matrix: &KillMatrix) -> String {
+    let mut counts = vec![[0_usize; 3]; matrix.tests.len()];
+    for cells in matrix.cells.chunk_by(|a, b| a.mutant == b.mutant) {
+        let killers = cells
+            .iter()
+            .filter(|it| it.outcome != Outcome::Passed)
+            .count();
+        for cell in cells {
+            let [reached, killed, alone] = &mut counts[cell.test.0 as usize];
+            let kills = cell.outcome != Outcome::Passed;
+            *reached += 1;
+            *killed += usize::from(kills);
+            *alone += usize::from(kills && killers == 1);
+        }
+    }
+    let row = |(name, counts): (&String, [usize; 3])| {
+        [name.clone()]
+            .into_iter()
+            .chain(counts.map(|it| it.to_string()))
+            .collect()
+    };
+    let heading = ["Test", "Reaches", "Kills", "Kills alone"];
+    terminal::table(&heading, 1, matrix.tests.iter().zip(counts).map(row)) + "\n\n"
+}
+
+fn totals(matrix: &KillMatrix) -> String {
+    let counts = STATUSES.map(|it| format!("{} {}", matrix.count(it), it.name()));
+    let score = matrix.score();
+    format!(
+        "{}: {}\nMutation score {}  ({} of {} viable mutants, by {})",
+        counted(matrix.mutants.len(), "mutant"),
+        counts.join(", "),
+        percent(score),
+        score.numerator,
+        score.denominator,
+        counted(matrix.tests.len(), "test"),
+    )
+}
+
+fn to_json(subject: &str, matrix: &KillMatrix, effort: Effort) -> Value {
+    let mutant = |id: MutantId| {
+        let it = &matrix.mutants[id.0 as usize];
+        let cells = matrix.cells_of(id).iter();
+        let cells = cells.map(|cell| (matrix.tests[cell.test.0 as usize].as_str(), cell.outcome));
+        let killers = cells
+            .clone()
+            .filter(|(_, outcome)| *outcome != Outcome::Passed);
+        json!({
+            "id": it.id, "file": it.file, "line": it.line, "column": it.column,
+            "function": it.function, "operator": it.operator,
+            "original": it.original, "replacement": it.replacement,
+            "status": status(matrix, id, effort).map(Status::name),
+            "killed_by": Value::from_iter(killers.map(|(test, _)| test)),
+            "outcomes": Map::from_iter(cells.map(|(test, it)| (test.into(), it.name().into()))),
+        })
+    };
+    json!({
+        "subject": subject,
+        "score": matrix.score().value().filter(|_| effort != Effort::List),
+        "tests": matrix.tests,
+        "mutants": Value::from_iter(matrix.mutant_ids().map(mutant)),
+        "omissions": account::omissions_json(&matrix.omissions),
+    })
+}

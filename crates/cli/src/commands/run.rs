@@ -1,0 +1,51 @@
+//! `lab run`.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use super::{correlate, sample};
+use crate::arguments::{Format, Run};
+use crate::experiment::{Experiment, MAX_DEPTH};
+use crate::failure::Failure;
+use crate::manifest::Document;
+use crate::{builtin, subjects, terminal};
+
+pub fn run(arguments: &Run, format: Format) -> Result<(), Failure> {
+    let name = &arguments.experiment;
+    let document = Document::find(name, Path::new(""), "experiments").ok_or_else(|| {
+        let known = builtin::names("experiments").join(", ");
+        Failure::input(format!(
+            "there is no experiment `{name}`; name a TOML file, or one of: {known}"
+        ))
+    })?;
+    let experiment: Experiment = document.parse("experiment")?;
+    let invalid = |fault: String| Err(Failure::input(fault).about(document.path.display()));
+    if experiment.subjects.is_empty() {
+        return invalid(
+            "it names no subject; add a line such as subjects = [\"humantime\"]".into(),
+        );
+    } else if experiment.depth > MAX_DEPTH {
+        return invalid(format!(
+            "its depth is above the limit; give at most {MAX_DEPTH}"
+        ));
+    }
+    let subjects = subjects::resolve(&experiment.subjects, document.folder(), |it| {
+        it.offline |= arguments.offline
+    })?;
+    let sampled = sample::sample(&experiment, &subjects, &arguments.out)?;
+    let files: Vec<_> = sampled.iter().map(|it| it.file.clone()).collect();
+    let rows = correlate::correlate(&files)?;
+    match format {
+        Format::Text => terminal::print(&format!(
+            "{}\n{}",
+            sample::to_text(&sampled),
+            correlate::to_text(&rows)
+        )),
+        Format::Json => terminal::print_json(&json!({
+            "seed": experiment.seed,
+            "subjects": correlate::to_json(&rows),
+            "samples": sample::to_json(&sampled),
+        })),
+    }
+}

@@ -1,0 +1,140 @@
+//! `lab sample`.
+
+use std::path::{Path, PathBuf};
+
+use lab_model::{Scorer, Suite};
+use lab_rust_producer::{StateSettings, Subject};
+use lab_sampler::Design;
+use lab_store::Store;
+use serde_json::{Value, json};
+
+use super::measure;
+use crate::arguments::{Format, Sample};
+use crate::experiment::Experiment;
+use crate::failure::Failure;
+use crate::laboratory::{self, Measured};
+use crate::subjects;
+use crate::terminal::{self, counted, decimal};
+
+pub struct Sampled {
+    measured: Measured,
+    suites: usize,
+    /// The first suite of each size, with its number.
+    examples: Vec<(usize, Suite)>,
+    pub file: PathBuf,
+}
+
+pub fn run(arguments: &Sample, format: Format) -> Result<(), Failure> {
+    let measure = &arguments.measure;
+    let experiment = Experiment {
+        subjects: measure.subjects.clone(),
+        sizes: arguments.sizes.0.clone(),
+        count: arguments.count,
+        seed: arguments.seed,
+        operators: measure.operators,
+        depth: measure.states.depth,
+        paf: measure.states.paf.clone(),
+        equivalent: arguments.equivalent,
+        kills: arguments.kills,
+    };
+    let subjects = subjects::resolve(&experiment.subjects, Path::new(""), |it| {
+        measure.select.apply(it)
+    })?;
+    let sampled = sample(&experiment, &subjects, &measure.out)?;
+    match format {
+        Format::Text => terminal::print(&to_text(&sampled)),
+        Format::Json => {
+            terminal::print_json(&json!({ "seed": experiment.seed, "subjects": to_json(&sampled) }))
+        }
+    }
+}
+
+/// Writes no suite file until all subjects are measured, so a failure leaves no mix of designs.
+pub fn sample(
+    experiment: &Experiment,
+    subjects: &[Subject],
+    out: &Path,
+) -> Result<Vec<Sampled>, Failure> {
+    let design = Design::new(experiment.sizes.clone(), experiment.count, experiment.seed)?;
+    let (store, settings) = (Store::open(out)?, experiment.settings());
+    let states = StateSettings {
+        depth: experiment.depth,
+        cap: experiment.paf.cap(),
+    };
+    let fits = |pool| Ok(design.fits(pool)?);
+    let all = laboratory::measure_all(&store, subjects, (states, experiment.operators), fits)?;
+    let draw = |measured: Measured| {
+        let scorer = Scorer::new(&measured.measurement, &settings.scoring);
+        let suites = lab_sampler::sample(&scorer, &design)?;
+        let provenance = laboratory::provenance(&measured.name, &measured.identity, &settings);
+        Ok(Sampled {
+            file: store.save_suites(
+                &provenance,
+                design.seed(),
+                measured.measurement.pool(),
+                &suites,
+            )?,
+            suites: suites.len(),
+            examples: (suites
+                .into_iter()
+                .enumerate()
+                .filter(|(_, it)| it.draw == 0))
+            .collect(),
+            measured,
+        })
+    };
+    all.into_iter().map(draw).collect()
+}
+
+pub fn to_text(sampled: &[Sampled]) -> String {
+    let heading = [
+        "Test Suite ID",
+        "Tested Package",
+        "Package LOC",
+        "Tests",
+        "LC",
+        "PSC",
+        "Normalized MS",
+        "Non-normalized MS",
+    ];
+    let rows = sampled.iter().flat_map(|it| {
+        it.examples
+            .iter()
+            .map(|(number, Suite { tests, scores, .. })| {
+                let labels = [
+                    number.to_string(),
+                    it.measured.name.clone(),
+                    scores.lc.denominator.to_string(),
+                    tests.len().to_string(),
+                ];
+                let ratios = [scores.lc, scores.psc, scores.ms_normalized, scores.ms_raw];
+                labels
+                    .into_iter()
+                    .chain(ratios.map(|it| decimal(it.value(), 3)))
+                    .collect()
+            })
+    });
+    let wrote = |it: &Sampled| {
+        format!(
+            "Wrote {} to {}\n",
+            counted(it.suites, "suite"),
+            it.file.display()
+        )
+    };
+    format!(
+        "{}\n\nThe first suite of each size (Table II)\n\n{}\n\n{}",
+        measure::summary(sampled.iter().map(|it| &it.measured)),
+        terminal::table(&heading, 2, rows),
+        sampled.iter().map(wrote).collect::<String>()
+    )
+}
+
+pub fn to_json(sampled: &[Sampled]) -> Value {
+    let subject = |it: &Sampled| {
+        let mut json = measure::to_json(&it.measured);
+        json["file"] = it.file.display().to_string().into();
+        json["suites"] = it.suites.into();
+        json
+    };
+    sampled.iter().map(subject).collect()
+}

@@ -1,0 +1,159 @@
+//! All that is printed: results on stdout, and progress and warnings on stderr.
+
+use std::io::{ErrorKind, IsTerminal, Write};
+use std::sync::{LazyLock, Mutex};
+use std::time::{Duration, Instant};
+
+use comfy_table::{CellAlignment, Table};
+use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
+use lab_model::{Progress, Ratio};
+
+use crate::failure::Failure;
+
+const WITH_BAR: &str = "{prefix}: {msg} [{bar:24}] {percent}%, {eta} left";
+const WITH_SPINNER: &str = "{prefix}: {msg} {spinner} {elapsed}";
+/// How often a log, which cannot show a bar, gets a line of progress.
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
+
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+/// The progress of one subject.
+pub struct Bar {
+    bar: ProgressBar,
+    last_logged: Mutex<Instant>,
+}
+
+pub fn print(text: &str) -> Result<(), Failure> {
+    write(&harmless(text.trim_end()))
+}
+
+pub fn print_json(value: &serde_json::Value) -> Result<(), Failure> {
+    write(&format!("{value:#}"))
+}
+
+pub fn note(text: &str) {
+    // There is nowhere left to report a closed stderr.
+    BARS.suspend(|| _ = writeln!(std::io::stderr(), "{}", harmless(text)));
+}
+
+pub fn warn(text: &str) {
+    note(&format!("warning: {text}"));
+}
+
+pub fn error(text: &str) {
+    let _ = BARS.clear();
+    note(&format!("error: {text}"));
+}
+
+/// Rows under a heading. The first `labels` columns are aligned left, and the others right.
+pub fn table(
+    heading: &[&str],
+    labels: usize,
+    rows: impl IntoIterator<Item = Vec<String>>,
+) -> String {
+    let mut table = Table::new();
+    table.load_style(comfy_table::presets::NOTHING);
+    table.set_header(heading).add_rows(rows);
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((if index == 0 { 0 } else { 3 }, 0));
+        if index >= labels {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    table.trim_fmt()
+}
+
+pub fn decimal(value: Option<f64>, digits: usize) -> String {
+    value.map_or("undefined".into(), |it| format!("{it:.digits$}"))
+}
+
+pub fn percent(ratio: Ratio) -> String {
+    ratio
+        .value()
+        .map_or("undefined".into(), |it| format!("{:.1}%", it * 100.0))
+}
+
+/// Such as "1 test" or "2 tests".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn write(text: &str) -> Result<(), Failure> {
+    match writeln!(std::io::stdout(), "{text}") {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Failure::input(format!(
+            "cannot write the result: {error}; check where stdout leads"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+/// Source and names must not act on the terminal.
+fn harmless(text: &str) -> String {
+    text.replace(
+        |it: char| it.is_control() && !matches!(it, '\n' | '\t'),
+        "\u{fffd}",
+    )
+}
+
+impl Bar {
+    pub fn new(subject: &str) -> Self {
+        Self {
+            bar: BARS.add(ProgressBar::no_length().with_prefix(harmless(subject))),
+            last_logged: Mutex::new(Instant::now()),
+        }
+    }
+}
+
+impl Progress for Bar {
+    fn phase(&self, name: &str, work: Option<u64>) {
+        let style = ProgressStyle::with_template(if work.is_some() {
+            WITH_BAR
+        } else {
+            WITH_SPINNER
+        });
+        (self.bar).set_style(
+            style
+                .expect("the templates are valid")
+                .progress_chars("=> "),
+        );
+        self.bar.set_message(name.to_owned());
+        self.bar.set_length(work.unwrap_or(0));
+        self.bar.reset();
+        if std::io::stderr().is_terminal() {
+            self.bar.enable_steady_tick(Duration::from_millis(200));
+        } else {
+            note(&format!("{}: {name}", self.bar.prefix()));
+        }
+    }
+
+    fn advance(&self, work: u64) {
+        self.bar.inc(work);
+        if let Ok(mut last) = self.last_logged.try_lock()
+            && last.elapsed().min(self.bar.elapsed()) > LOG_INTERVAL
+            && self.bar.is_hidden()
+        {
+            *last = Instant::now();
+            let (done, all) = (
+                self.bar.position().max(1),
+                self.bar.length().unwrap_or(0).max(1),
+            );
+            let left = HumanDuration(
+                self.bar
+                    .elapsed()
+                    .mul_f64(all.saturating_sub(done) as f64 / done as f64),
+            );
+            note(&format!(
+                "{}: {}, {}%, {left} left",
+                self.bar.prefix(),
+                self.bar.message(),
+                done * 100 / all
+            ));
+        }
+    }
+}
+
+impl Drop for Bar {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}

@@ -1,0 +1,87 @@
+//! Why a subject could not be measured.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Each message names the cause and the fix.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The subject or its selection names something that does not exist.
+    #[error("{0}")]
+    Input(String),
+    /// Its code or that of a dependency could not be fetched.
+    #[error(
+        "cannot download {what}:\n{report}\nCheck the network and cargo's registry settings, \
+         or fetch it once while online."
+    )]
+    Download {
+        /// The crate or repository.
+        what: String,
+        /// What cargo or git said.
+        report: String,
+    },
+    /// It does not build as it is.
+    #[error("the subject does not build:\n{0}\nMake `cargo test` build it, then run lab again.")]
+    Build(String),
+    /// It builds, but there is nothing to measure or nothing to measure it with.
+    #[error("{0}")]
+    Unusable(String),
+    /// The toolchain cannot compile the runtime.
+    #[error(
+        "lab's runtime does not compile with {toolchain}:\n{report}\n\
+         Use Rust 1.95, as with `RUSTUP_TOOLCHAIN=1.95`."
+    )]
+    Toolchain {
+        /// Its version line.
+        toolchain: String,
+        /// What it said.
+        report: String,
+    },
+    /// A program could not be started.
+    #[error("cannot start {program}: {cause}; check that it is installed and on the PATH")]
+    Start {
+        /// The program.
+        program: String,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// A file of the subject or the cache could not be used.
+    #[error(
+        "cannot {action} {}: {cause}; check its permissions and the free space \
+         (LAB_CACHE moves the build cache)", path.display()
+    )]
+    File {
+        /// A verb.
+        action: &'static str,
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The subject builds, and the instrumented copy does not.
+    #[error("the subject builds, but not with lab's instrumentation:\n{0}")]
+    Instrumentation(String),
+}
+
+impl Error {
+    pub(crate) fn start(program: &str, cause: io::Error) -> Self {
+        let program = program.into();
+        Self::Start { program, cause }
+    }
+
+    pub(crate) fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        let path = path.into();
+        move |cause| Self::File {
+            action,
+            path,
+            cause,
+        }
+    }
+}
+
+/// The end of what a program printed.
+pub(crate) fn last_lines(output: &[u8]) -> String {
+    let text = String::from_utf8_lossy(output);
+    let lines: Vec<&str> = text.trim_end().lines().collect();
+    lines[lines.len().saturating_sub(30)..].join("\n")
+}

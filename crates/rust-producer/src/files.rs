@@ -1,0 +1,72 @@
+//! Reading and writing files, with errors that name them.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use crate::{Error, Workshop};
+
+/// Build tools mark their output folders with a file of this name.
+pub(crate) const CACHE_TAG: &str = "CACHEDIR.TAG";
+
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    fs::read(path).map_err(Error::file("read", path))
+}
+
+pub(crate) fn create_folder(path: &Path) -> Result<(), Error> {
+    fs::create_dir_all(path).map_err(Error::file("create", path))
+}
+
+/// Leaves an equal file alone, so that cargo does not build it again.
+pub(crate) fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Error> {
+    if fs::read(path).is_ok_and(|it| it == content.as_ref()) {
+        return Ok(());
+    }
+    path.parent().map_or(Ok(()), create_folder)?;
+    // It may be read-only, or a link that must not be written through.
+    remove(path)?;
+    fs::write(path, content).map_err(Error::file("write", path))
+}
+
+pub(crate) fn remove(path: &Path) -> Result<(), Error> {
+    match fs::symlink_metadata(path) {
+        Ok(it) if it.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    }
+    .map_err(Error::file("remove", path))
+}
+
+pub(crate) fn read_toml(path: &Path) -> Result<toml::Table, Error> {
+    let text = String::from_utf8_lossy(&read(path)?).into_owned();
+    (text.trim_start_matches('\u{feff}').parse())
+        .map_err(|error| Error::Build(format!("{}: {error}", path.display())))
+}
+
+/// The folders and files of a project, from its root, sorted. Links count as what they lead to.
+pub(crate) fn project_entries(workshop: &Workshop, root: &Path) -> Vec<(PathBuf, bool)> {
+    let belongs = |entry: &walkdir::DirEntry| match entry.file_type().is_dir() {
+        _ if entry.file_name() == ".git" => false,
+        true if entry.file_name() == "target"
+            && entry.path().with_file_name("Cargo.toml").exists() =>
+        {
+            false
+        }
+        true => entry.depth() == 0 || !entry.path().join(CACHE_TAG).exists(),
+        false => entry.file_type().is_file() && !(workshop.is_output)(entry.path()),
+    };
+    let walk = WalkDir::new(root).follow_links(true).sort_by_file_name();
+    // A broken or circular link, or a closed folder, is of no use to a build either.
+    let entries = walk.into_iter().filter_entry(belongs).flatten().skip(1);
+    let describe = |it: walkdir::DirEntry| (relative(it.path(), root), it.file_type().is_dir());
+    entries.map(describe).collect()
+}
+
+/// The way from a folder to a path. Both are absolute.
+pub(crate) fn relative(path: &Path, from: &Path) -> PathBuf {
+    let pairs = path.components().zip(from.components());
+    let shared = pairs.take_while(|(a, b)| a == b).count();
+    let up = from.components().skip(shared).map(|_| Component::ParentDir);
+    up.chain(path.components().skip(shared)).collect()
+}

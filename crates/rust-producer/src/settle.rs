@@ -1,0 +1,168 @@
+//! Builds an instrumented copy, withdrawing what the compiler rejects until it builds.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use cargo_metadata::Artifact;
+use cargo_metadata::diagnostic::{self as rustc, DiagnosticLevel};
+use lab_syntax::{Diagnostic, Rewrite};
+
+use crate::cargo::Build;
+use crate::project::Project;
+use crate::{Error, files};
+
+/// Links the runtime, and makes `::__lab` a valid path in every edition.
+const LINK: &str = "\nextern crate __lab;\n";
+
+pub(crate) struct Settled {
+    /// How many slots the instrumentation uses.
+    pub slots: u32,
+    pub test_binaries: Vec<Artifact>,
+}
+
+/// There is one rewrite for each of the project's files. Every round takes something from them,
+/// so the rounds end.
+pub(crate) fn settle(
+    project: &Project,
+    rewrites: &mut [impl Rewrite],
+    what: &str,
+) -> Result<Settled, Error> {
+    let mut plain_builds = false;
+    for round in 1.. {
+        project
+            .progress
+            .phase(&format!("building with {what}, round {round}"), None);
+        let (slots, build) = build(project, rewrites, usize::MAX)?;
+        if build.succeeded {
+            for (file, warning) in build.warnings.iter().flat_map(|it| locate(project, it)) {
+                rewrites[file].note(&warning);
+            }
+            let test_binaries = build.test_binaries;
+            return Ok(Settled {
+                slots,
+                test_binaries,
+            });
+        }
+        let errors: Vec<_> = build.errors.iter().map(|it| locate(project, it)).collect();
+        let is_explained = |error: &&Vec<(usize, Diagnostic)>| {
+            error
+                .iter()
+                .any(|(file, part)| rewrites[*file].withdraw(part))
+        };
+        if errors.iter().filter(is_explained).count() > 0 {
+            continue;
+        }
+        if !std::mem::replace(&mut plain_builds, true) {
+            check_plain(project)?;
+        }
+        let unit =
+            |(file, part): &(usize, Diagnostic)| Some((*file, rewrites[*file].unit_at(part)?));
+        let units: BTreeSet<_> = errors
+            .iter()
+            .filter_map(|it| it.iter().find_map(unit))
+            .collect();
+        if (units
+            .iter()
+            .filter(|(file, unit)| rewrites[*file].retreat(*unit)))
+        .count()
+            == 0
+        {
+            project
+                .progress
+                .phase("searching for the cause of a build error", None);
+            let culprit = bisect(project, rewrites, &build)?;
+            if !culprit.is_some_and(|(file, unit)| rewrites[file].retreat(unit)) {
+                return Err(Error::Instrumentation(build.report()));
+            }
+        }
+    }
+    unreachable!("the rounds have no upper bound")
+}
+
+/// Builds with this many units instrumented, counted through all files.
+fn build(
+    project: &Project,
+    rewrites: &mut [impl Rewrite],
+    mut units: usize,
+) -> Result<(u32, Build), Error> {
+    let mut slots = 0;
+    for (file, rewrite) in project.files.iter().zip(rewrites) {
+        let link = if project.roots.contains(&file.path) {
+            LINK
+        } else {
+            ""
+        };
+        files::write(&file.path, rewrite.render(units, &mut slots) + link)?;
+        units = units.saturating_sub(rewrite.units());
+    }
+    for root in &project.roots {
+        let text = files::read(root)?;
+        if !text.ends_with(LINK.as_bytes()) {
+            files::write(root, [&text, LINK.as_bytes()].concat())?;
+        }
+    }
+    Ok((slots, project.cargo.build()?))
+}
+
+fn check_plain(project: &Project) -> Result<(), Error> {
+    project.progress.phase("building unchanged", None);
+    (project.files.iter()).try_for_each(|file| files::write(&file.path, &file.source.text))?;
+    let build = project.cargo.build()?;
+    build.succeeded.then_some(()).ok_or_else(|| build.failure())
+}
+
+/// The first unit with which the build fails as it did, as its file and its number there.
+fn bisect(
+    project: &Project,
+    rewrites: &mut [impl Rewrite],
+    failed: &Build,
+) -> Result<Option<(usize, usize)>, Error> {
+    let in_file = |(file, it): (usize, &_)| (0..Rewrite::units(it)).map(move |unit| (file, unit));
+    let units: Vec<(usize, usize)> = rewrites.iter().enumerate().flat_map(in_file).collect();
+    let first_error = failed.errors.first().map(|it| &it.code);
+    let (mut low, mut high) = (0, units.len());
+    while low < high {
+        let middle = (low + high) / 2;
+        let (_, build) = build(project, rewrites, middle)?;
+        let is_alike =
+            first_error.is_none_or(|code| build.errors.iter().any(|it| it.code == *code));
+        if !build.succeeded && is_alike {
+            high = middle;
+        } else {
+            low = middle + 1;
+        }
+    }
+    Ok(low.checked_sub(1).map(|last| units[last]))
+}
+
+/// A message, split by the files that it points into. The file of its primary span comes first.
+fn locate(project: &Project, message: &rustc::Diagnostic) -> Vec<(usize, Diagnostic)> {
+    let notes = message
+        .children
+        .iter()
+        .filter(|it| it.level == DiagnosticLevel::Note);
+    let own = message.spans.iter().map(|span| (span, span.is_primary));
+    let mut parts: BTreeMap<usize, Diagnostic> = BTreeMap::new();
+    for (span, mut is_primary) in own.chain(notes.flat_map(|it| &it.spans).map(|it| (it, false))) {
+        // From inside a macro, out through the calls that led there.
+        for span in std::iter::successors(Some(span), |it| Some(&it.expansion.as_ref()?.span)) {
+            let path = project.workspace.join(&span.file_name).canonicalize();
+            let is_there = |file: &_| path.as_ref().is_ok_and(|path| path == file);
+            if let Some(file) = project.files.iter().position(|it| is_there(&it.path)) {
+                let part = parts.entry(file).or_default();
+                part.code = message
+                    .code
+                    .as_ref()
+                    .map(|it| it.code.clone())
+                    .unwrap_or_default();
+                match std::mem::take(&mut is_primary) {
+                    true => &mut part.primary,
+                    false => &mut part.secondary,
+                }
+                .push(span.byte_start as usize..span.byte_end as usize);
+            }
+        }
+    }
+    let mut parts: Vec<_> = parts.into_iter().collect();
+    parts.sort_by_key(|(_, part)| part.primary.is_empty());
+    parts
+}

@@ -1,0 +1,78 @@
+//! The tables of a measurement's outcomes.
+
+use std::io;
+
+use lab_model::{Cell, KillMatrix, Mutant, MutantId, Outcome, TestId, Viability};
+
+use crate::measurement::Folder;
+use crate::table::{Draft, Table};
+use crate::{Error, Half};
+
+impl Half for KillMatrix {
+    const NAME: &str = "outcomes";
+
+    fn write(&self, folder: &Folder) -> io::Result<()> {
+        let mutants = Draft::new(&self.mutants)
+            .column("id", |it| it.id.as_str())
+            .column("file", |it| it.file.as_str())
+            .column("line", |it| it.line)
+            .column("column", |it| it.column)
+            .column("covering_line", |it| it.covering_line)
+            .column("function", |it| it.function.as_str())
+            .column("operator", |it| it.operator.as_str())
+            .column("original", |it| it.original.as_str())
+            .column("replacement", |it| it.replacement.as_str())
+            .column("viability", |it| it.viability.name());
+        folder.write("mutants", mutants, &[])?;
+        let cells = Draft::new(&self.cells)
+            .column("mutant", |it| it.mutant.0)
+            .column("test", |it| it.test.0)
+            .column("outcome", |it| it.outcome.name());
+        folder.write("outcomes", cells, &[])?;
+        folder.write_tests(&self.tests.iter().map(String::as_str).collect::<Vec<_>>())?;
+        folder.write_omissions(&self.omissions)
+    }
+
+    fn read(folder: &Folder) -> Result<Self, Error> {
+        let (mutants, tests) = (mutants(&folder.read("mutants")?)?, folder.read_tests()?);
+        let table = folder.read("outcomes")?;
+        let pairs = (table.positions("mutant", mutants.len())?.into_iter())
+            .zip(table.positions("test", tests.len())?);
+        let cell = |((mutant, test), outcome)| Cell {
+            mutant: MutantId(mutant),
+            test: TestId(test),
+            outcome,
+        };
+        let outcomes = table.variants("outcome", Outcome::from_name)?;
+        let cells: Vec<Cell> = pairs.zip(outcomes).map(cell).collect();
+        table.check(cells.is_sorted_by(|a, b| a < b), "is not sorted")?;
+        Ok(Self {
+            omissions: folder.read_omissions()?,
+            mutants,
+            tests,
+            cells,
+        })
+    }
+}
+
+fn mutants(table: &Table) -> Result<Vec<Mutant>, Error> {
+    let (ids, files) = (table.texts("id")?, table.texts("file")?);
+    let (lines, columns) = (table.numbers("line")?, table.numbers("column")?);
+    let covering_lines = table.numbers("covering_line")?;
+    let (functions, operators) = (table.texts("function")?, table.texts("operator")?);
+    let (originals, replacements) = (table.texts("original")?, table.texts("replacement")?);
+    let viabilities = table.variants("viability", Viability::from_name)?;
+    let mutant = |row: usize| Mutant {
+        id: ids[row].clone(),
+        file: files[row].clone(),
+        line: lines[row],
+        column: columns[row],
+        covering_line: covering_lines[row],
+        function: functions[row].clone(),
+        operator: operators[row].clone(),
+        original: originals[row].clone(),
+        replacement: replacements[row].clone(),
+        viability: viabilities[row],
+    };
+    Ok((0..table.height()).map(mutant).collect())
+}

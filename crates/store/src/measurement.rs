@@ -1,0 +1,174 @@
+//! The output folder, and the halves of a measurement in it.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use lab_model::{Omission, Omitted};
+
+use crate::Error;
+use crate::table::{Draft, Keys, Table};
+
+/// An output folder.
+pub struct Store {
+    pub(crate) root: PathBuf,
+}
+
+/// What a result was made from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Provenance {
+    /// The subject's name. It must be fit for a file name.
+    pub subject: String,
+    /// Of its code and all else that a measurement depends on, settings aside.
+    pub subject_digest: String,
+    /// The compiler.
+    pub toolchain: String,
+    /// The settings that this result depends on.
+    pub settings: serde_json::Value,
+}
+
+/// States or outcomes: a folder of tables that is stored and reused on its own.
+pub trait Half: Sized {
+    /// What its folder's name starts with.
+    const NAME: &str;
+
+    #[doc(hidden)]
+    fn write(&self, folder: &Folder) -> io::Result<()>;
+
+    #[doc(hidden)]
+    fn read(folder: &Folder) -> Result<Self, Error>;
+}
+
+pub struct Folder {
+    path: PathBuf,
+    keys: Keys,
+}
+
+impl Store {
+    /// Creates the folder if need be, and checks that it can be written.
+    pub fn open(root: &Path) -> Result<Self, Error> {
+        let probe = fs::create_dir_all(root).and_then(|()| tempfile::tempfile_in(root));
+        probe.map_err(Error::write(root))?;
+        Ok(Self { root: root.into() })
+    }
+
+    /// The folder that holds, or would hold, the half with this provenance.
+    pub fn folder<H: Half>(&self, provenance: &Provenance) -> PathBuf {
+        let inputs = format!("{}{}", provenance.subject_digest, provenance.settings);
+        let key = blake3::hash(inputs.as_bytes()).to_hex();
+        (self.root.join(&provenance.subject)).join(format!("{}-{}", H::NAME, &key[..16]))
+    }
+
+    /// The stored half with this provenance, if there is one.
+    pub fn load<H: Half>(&self, provenance: &Provenance) -> Result<Option<H>, Error> {
+        let (path, keys) = (self.folder::<H>(provenance), provenance.keys());
+        (path.exists().then(|| H::read(&Folder { path, keys }))).transpose()
+    }
+
+    /// Stores a half beside those with another provenance.
+    pub fn save<H: Half>(&self, provenance: &Provenance, half: &H) -> Result<(), Error> {
+        let (path, parent) = (
+            self.folder::<H>(provenance),
+            self.root.join(&provenance.subject),
+        );
+        let save = || {
+            fs::create_dir_all(&parent)?;
+            let draft = tempfile::tempdir_in(&parent)?;
+            half.write(&Folder {
+                path: draft.path().into(),
+                keys: provenance.keys(),
+            })?;
+            // If another run stored the same half meanwhile, that one stays.
+            fs::rename(draft.path(), &path).or_else(|it| path.is_dir().then_some(()).ok_or(it))
+        };
+        save().map_err(Error::write(&path))
+    }
+}
+
+impl Provenance {
+    pub(crate) fn keys(&self) -> Keys {
+        Keys::from([
+            ("subject".into(), self.subject.clone()),
+            ("subject_digest".into(), self.subject_digest.clone()),
+            ("toolchain".into(), self.toolchain.clone()),
+            ("settings".into(), self.settings.to_string()),
+        ])
+    }
+}
+
+impl Folder {
+    pub(crate) fn write<Row>(
+        &self,
+        table: &str,
+        draft: Draft<Row>,
+        more: &[(&str, String)],
+    ) -> io::Result<()> {
+        let mut keys = self.keys.clone();
+        keys.extend(
+            more.iter()
+                .map(|(key, value)| (key.to_string(), value.clone())),
+        );
+        draft.write(&File::create(self.file(table))?, table, &keys)
+    }
+
+    pub(crate) fn read(&self, name: &str) -> Result<Table, Error> {
+        let fix = format!("delete {} to measure it again", self.path.display());
+        let table = Table::read(&self.file(name), name, &fix).map_err(|error| match error {
+            Error::Read { path, cause } => {
+                let fault = format!("cannot be read: {cause}");
+                Error::Content { path, fault, fix }
+            }
+            other => other,
+        })?;
+        let agrees = |key| table.keys.get(key) == self.keys.get(key);
+        let belongs = agrees("subject_digest") && agrees("settings");
+        table.check(belongs, "is not a part of this measurement")?;
+        Ok(table)
+    }
+
+    pub(crate) fn write_tests(&self, names: &[&str]) -> io::Result<()> {
+        self.write("tests", Draft::new(names).column("name", |&it| it), &[])
+    }
+
+    pub(crate) fn read_tests(&self) -> Result<Vec<String>, Error> {
+        let table = self.read("tests")?;
+        let names = table.texts("name")?;
+        table.check(names.is_sorted_by(|a, b| a < b), "is not sorted")?;
+        Ok(names)
+    }
+
+    pub(crate) fn write_omissions(&self, omissions: &[Omission]) -> io::Result<()> {
+        let draft = Draft::new(omissions)
+            .column("kind", |it| it.kind.name())
+            .column("reason", |it| it.reason.as_str())
+            .column("file", |it| it.file.as_deref())
+            .column("line", |it| it.line)
+            .column("name", |it| it.name.as_str())
+            .column("amount", |it| it.amount);
+        self.write("omissions", draft, &[])
+    }
+
+    pub(crate) fn read_omissions(&self) -> Result<Vec<Omission>, Error> {
+        let table = self.read("omissions")?;
+        let kinds = table.variants("kind", Omitted::from_name)?;
+        let (reasons, names) = (table.texts("reason")?, table.texts("name")?);
+        let (files, lines) = (
+            table.optional_texts("file")?,
+            table.optional_numbers("line")?,
+        );
+        let amounts = table.numbers("amount")?;
+        let omission = |row: usize| Omission {
+            kind: kinds[row],
+            reason: reasons[row].clone(),
+            file: files[row].clone(),
+            line: lines[row],
+            name: names[row].clone(),
+            amount: amounts[row],
+        };
+        Ok((0..table.height()).map(omission).collect())
+    }
+
+    fn file(&self, table: &str) -> PathBuf {
+        self.path.join(format!("{table}.parquet"))
+    }
+}

@@ -1,0 +1,218 @@
+//! One Parquet file: typed columns, and our keys in its metadata.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+
+use polars::prelude::{Column, DataFrame, DataType, IntoColumn, ListChunked, NamedFrom, Series};
+use polars::prelude::{KeyValueMetadata, ParquetReader, ParquetWriter, PolarsResult, SerReader};
+
+use crate::Error;
+
+/// The version of all files that this release writes.
+pub const FORMAT_VERSION: u32 = 1;
+
+const PREFIX: &str = "lab.";
+const VERSION_KEY: &str = "format_version";
+const TABLE_KEY: &str = "table";
+
+/// Metadata, without the prefix of its keys.
+pub(crate) type Keys = BTreeMap<String, String>;
+
+/// A table being built.
+pub(crate) struct Draft<'a, Row> {
+    rows: &'a [Row],
+    columns: Vec<Column>,
+}
+
+/// A table that was read.
+pub(crate) struct Table {
+    pub keys: Keys,
+    path: PathBuf,
+    frame: DataFrame,
+    /// What the user can do if it is damaged.
+    fix: String,
+}
+
+/// Whether `lab` wrote this file.
+pub fn is_ours(path: &Path) -> bool {
+    let footer = || {
+        let mut file = File::open(path)?;
+        let start = file.metadata()?.len().saturating_sub(64 << 10);
+        let mut footer = Vec::new();
+        file.seek(SeekFrom::Start(start))?;
+        file.read_to_end(&mut footer).map(|_| footer)
+    };
+    let key = format!("{PREFIX}{VERSION_KEY}");
+    path.extension().is_some_and(|it| it == "parquet")
+        && footer().is_ok_and(|it| it.windows(key.len()).any(|it| it == key.as_bytes()))
+}
+
+impl<'a, Row> Draft<'a, Row> {
+    pub fn new(rows: &'a [Row]) -> Self {
+        let columns = Vec::new();
+        Self { rows, columns }
+    }
+
+    pub fn column<T>(mut self, name: &str, cell: impl Fn(&'a Row) -> T) -> Self
+    where
+        Series: NamedFrom<Vec<T>, [T]>,
+    {
+        let cells: Vec<T> = self.rows.iter().map(cell).collect();
+        self.columns.push(Series::new(name.into(), cells).into());
+        self
+    }
+
+    pub fn text_lists(mut self, name: &str, cell: impl Fn(&'a Row) -> Vec<&'a str>) -> Self {
+        let list = |row| Series::new("".into(), cell(row));
+        let lists: ListChunked = self.rows.iter().map(list).collect();
+        self.columns
+            .push(lists.with_name(name.into()).into_column());
+        self
+    }
+
+    /// Writes it, and waits until it is on the disk.
+    pub fn write(self, file: &File, table: &str, keys: &Keys) -> io::Result<()> {
+        let own = [
+            (VERSION_KEY.to_owned(), FORMAT_VERSION.to_string()),
+            (TABLE_KEY.to_owned(), table.to_owned()),
+        ];
+        let keys = own.into_iter().chain(keys.clone());
+        let keys = keys.map(|(key, value)| (format!("{PREFIX}{key}"), value));
+        let metadata = KeyValueMetadata::from_static(keys.collect());
+        let mut frame = DataFrame::new(self.rows.len(), self.columns).map_err(io::Error::other)?;
+        let writer = ParquetWriter::new(file).with_key_value_metadata(Some(metadata));
+        writer.finish(&mut frame).map_err(io::Error::other)?;
+        file.sync_all()
+    }
+}
+
+impl Table {
+    /// Reads a file that holds this table, or that does not say what it holds.
+    pub fn read(path: &Path, table: &str, fix: &str) -> Result<Self, Error> {
+        let unreadable = |cause| Error::Read {
+            path: path.into(),
+            cause,
+        };
+        let file = File::open(path).map_err(unreadable)?;
+        let mut this = Self {
+            keys: Keys::new(),
+            path: path.into(),
+            frame: DataFrame::empty(),
+            fix: fix.into(),
+        };
+        if path.is_dir() {
+            return Err(this.fault("is a folder"));
+        }
+        let mut reader = ParquetReader::new(file);
+        let metadata = this.decode(|| reader.get_metadata().cloned())?;
+        let pairs = metadata.key_value_metadata.iter().flatten();
+        let pairs =
+            pairs.filter_map(|it| Some((it.key.strip_prefix(PREFIX)?.into(), it.value.clone()?)));
+        this.keys = pairs.collect();
+        match this.keys.get(VERSION_KEY).map(|it| it.parse()) {
+            Some(Ok(version)) if version > FORMAT_VERSION => {
+                let path = path.into();
+                return Err(Error::Newer { path, version });
+            }
+            Some(Err(_) | Ok(0)) => return Err(this.fault("has no valid format version")),
+            _ => {}
+        }
+        if let Some(other) = this.keys.get(TABLE_KEY).filter(|it| *it != table) {
+            return Err(this.fault(format!("holds {other}, not {table}")));
+        }
+        this.frame = this.decode(|| reader.finish())?;
+        Ok(this)
+    }
+
+    pub fn fault(&self, fault: impl Into<String>) -> Error {
+        Error::Content {
+            path: self.path.clone(),
+            fault: fault.into(),
+            fix: self.fix.clone(),
+        }
+    }
+
+    pub fn check(&self, holds: bool, fault: &str) -> Result<(), Error> {
+        holds.then_some(()).ok_or_else(|| self.fault(fault))
+    }
+
+    pub fn height(&self) -> usize {
+        self.frame.height()
+    }
+
+    pub fn key<T: serde::de::DeserializeOwned>(&self, key: &str) -> Result<T, Error> {
+        let value = (self.keys.get(key)).and_then(|it| serde_json::from_str(it).ok());
+        value.ok_or_else(|| self.fault(format!("has no valid `{PREFIX}{key}` in its metadata")))
+    }
+
+    pub fn optional_texts(&self, name: &str) -> Result<Vec<Option<String>>, Error> {
+        self.cells(name, DataType::String, |it| {
+            Ok(it.str()?.iter().map(|it| it.map(String::from)).collect())
+        })
+    }
+
+    pub fn optional_numbers(&self, name: &str) -> Result<Vec<Option<u32>>, Error> {
+        self.cells(name, DataType::UInt32, |it| Ok(it.u32()?.iter().collect()))
+    }
+
+    pub fn optional_hashes(&self, name: &str) -> Result<Vec<Option<u64>>, Error> {
+        self.cells(name, DataType::UInt64, |it| Ok(it.u64()?.iter().collect()))
+    }
+
+    pub fn optional_floats(&self, name: &str) -> Result<Vec<Option<f64>>, Error> {
+        self.cells(name, DataType::Float64, |it| Ok(it.f64()?.iter().collect()))
+    }
+
+    pub fn texts(&self, name: &str) -> Result<Vec<String>, Error> {
+        self.filled(name, self.optional_texts(name)?)
+    }
+
+    pub fn numbers(&self, name: &str) -> Result<Vec<u32>, Error> {
+        self.filled(name, self.optional_numbers(name)?)
+    }
+
+    /// Numbers that are positions in a table of this many rows.
+    pub fn positions(&self, name: &str, rows: usize) -> Result<Vec<u32>, Error> {
+        let valid = |it: u32| ((it as usize) < rows).then_some(it);
+        self.filled(name, self.numbers(name)?.into_iter().map(valid).collect())
+    }
+
+    /// Texts that name the variants of an enum.
+    pub fn variants<T>(&self, name: &str, parse: fn(&str) -> Option<T>) -> Result<Vec<T>, Error> {
+        self.filled(name, self.texts(name)?.iter().map(|it| parse(it)).collect())
+    }
+
+    fn filled<T>(&self, name: &str, cells: Vec<Option<T>>) -> Result<Vec<T>, Error> {
+        (cells.into_iter().collect::<Option<_>>()).ok_or_else(|| {
+            self.fault(format!(
+                "has an empty or invalid cell in the column `{name}`"
+            ))
+        })
+    }
+
+    fn cells<T>(
+        &self,
+        name: &str,
+        kind: DataType,
+        read: impl FnOnce(&Column) -> PolarsResult<T>,
+    ) -> Result<T, Error> {
+        let column =
+            (self.frame.column(name)).map_err(|_| self.fault(format!("has no column `{name}`")))?;
+        (column.strict_cast(&kind).and_then(|it| read(&it))).map_err(|_| {
+            self.fault(format!(
+                "has values of the wrong type in the column `{name}`"
+            ))
+        })
+    }
+
+    /// Polars panics on some damaged files.
+    fn decode<T>(&self, read: impl FnOnce() -> PolarsResult<T>) -> Result<T, Error> {
+        let result = catch_unwind(AssertUnwindSafe(read))
+            .ok()
+            .and_then(Result::ok);
+        result.ok_or_else(|| self.fault("is cut short, damaged or no Parquet file"))
+    }
+}
