@@ -18,6 +18,8 @@ const NO_SUCH_OPERATION: [&str; 4] = ["E0368", "E0369", "E0599", "E0600"];
 /// Errors that a copy causes by repeating the items in a body.
 const REPEATED_ITEM: [&str; 4] = ["E0034", "E0119", "E0201", "E0592"];
 
+const OTHER_HIDDEN_TYPE: Fate = Fate::Unmeasured("it changes the type behind `impl Trait`");
+
 /// The instrumentation of one file. Its units are its functions.
 pub struct Switches<'a> {
     source: &'a Source,
@@ -66,16 +68,10 @@ struct Candidate {
 impl<'a> Switches<'a> {
     /// Embeds these mutants. A function without any still counts its steps.
     pub fn new(source: &'a Source, functions: Vec<(&'a Function, &'a Flow, Vec<Mutant>)>) -> Self {
-        let candidate = |mutant: Mutant| Candidate {
-            withdrawn: (mutant.form == Form::Malformed).then_some(Fate::Unviable),
-            rendered_as: None,
-            switch: None,
-            mutant,
-        };
         let switched = |(function, flow, mutants): (_, _, Vec<Mutant>)| Switched {
             function,
             flow,
-            mutants: mutants.into_iter().map(candidate).collect(),
+            mutants: (mutants.into_iter().map(|it| Candidate::new(it, function))).collect(),
             is_untouched: false,
         };
         Self {
@@ -166,7 +162,8 @@ impl Rewrite for Switches<'_> {
         };
         let spans: Vec<Span> = error.spans().map(|it| self.rendered.original(it)).collect();
         let switched = &mut self.functions[unit];
-        spans.iter().any(|span| switched.suspect_around(span))
+        switched.suspect_hidden_type(&error.code)
+            || spans.iter().any(|span| switched.suspect_around(span))
     }
 
     fn unit_at(&self, error: &Diagnostic) -> Option<usize> {
@@ -212,15 +209,14 @@ impl Rewrite for Switches<'_> {
 impl Switched<'_> {
     /// Judges a mutant whose own code an error points at.
     fn reject(&mut self, number: usize, is_primary: bool, code: &str) {
-        let hides_type = matches!(&self.function.signature.output,
-            ReturnType::Type(_, returned) if print(returned).contains("impl "));
+        let hides_type = hides_type(self.function);
         let it = &mut self.mutants[number];
         let lacks_default = code == "E0277" && it.mutant.replacement.contains("Default::default()");
         let is_certain = is_primary && (NO_SUCH_OPERATION.contains(&code) || lacks_default);
         let fate = match it.rendered_as {
             _ if is_certain => Fate::Unviable,
             Some(Form::Body) if hides_type && matches!(code, "E0308" | "E0282" | "E0283" | "") => {
-                Fate::Unmeasured("it changes the type behind `impl Trait`")
+                OTHER_HIDDEN_TYPE
             }
             Some(Form::Body) if REPEATED_ITEM.contains(&code) => {
                 Fate::Unmeasured("its function holds items that cannot be copied")
@@ -231,6 +227,17 @@ impl Switched<'_> {
         if it.withdrawn != Some(Fate::Unviable) {
             it.withdrawn = Some(fate);
         }
+    }
+
+    /// A copy comes first, and so may fix the type behind `impl Trait` that the original then misses.
+    fn suspect_hidden_type(&mut self, code: &str) -> bool {
+        let is_suspect = code == "E0308" && hides_type(self.function);
+        let copies =
+            (self.mutants.iter_mut()).filter(|it| is_suspect && it.rendered_as == Some(Form::Body));
+        copies
+            .map(|it| *it.withdrawn.get_or_insert(OTHER_HIDDEN_TYPE))
+            .count()
+            > 0
     }
 
     /// Suspects the smallest switch around an error, or else those inside it.
@@ -267,6 +274,20 @@ impl Switched<'_> {
 }
 
 impl Candidate {
+    fn new(mutant: Mutant, function: &Function) -> Self {
+        let withdrawn = match (&mutant.form, mutant.operator) {
+            (Form::Malformed, _) => Some(Fate::Unviable),
+            (_, Operator::Body) if hides_type(function) => Some(OTHER_HIDDEN_TYPE),
+            _ => None,
+        };
+        Self {
+            mutant,
+            rendered_as: None,
+            switch: None,
+            withdrawn,
+        }
+    }
+
     /// The original code that its switch encloses.
     fn extent(&self) -> Option<&Span> {
         match self.rendered_as.as_ref()? {
@@ -276,4 +297,8 @@ impl Candidate {
             _ => None,
         }
     }
+}
+
+fn hides_type(function: &Function) -> bool {
+    matches!(&function.signature.output, ReturnType::Type(_, it) if print(it).contains("impl "))
 }

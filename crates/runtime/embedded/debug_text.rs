@@ -5,7 +5,7 @@
 
 use std::fmt::{self, Debug, Write};
 
-use crate::hasher::{mix, Hasher};
+use crate::hasher::{Hasher, mix};
 
 const MAX_TEXT: usize = 4096;
 /// The text of a type that names one of these follows the order of a hash table.

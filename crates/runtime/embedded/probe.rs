@@ -1,7 +1,7 @@
 //! Records the distinct states in which each probe runs.
 
 use std::cell::Cell;
-use std::panic::{catch_unwind, AssertUnwindSafe};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::hasher::{Hasher, Observe};

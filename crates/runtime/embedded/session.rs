@@ -4,12 +4,12 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::Relaxed};
 
-use crate::layout::{self, Header, FLAGS, MEMORY_FD, SIGNATURE};
+use crate::layout::{self, FLAGS, Header, MEMORY_FD, SIGNATURE};
 
 extern "C" {
     fn pread(fd: i32, buffer: *mut c_void, count: usize, offset: isize) -> isize;
     fn mmap(at: *mut c_void, len: usize, prot: i32, flags: i32, fd: i32, off: isize)
-        -> *mut c_void;
+    -> *mut c_void;
 }
 
 const READ_AND_WRITE: i32 = 3;

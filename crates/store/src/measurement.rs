@@ -9,6 +9,11 @@ use lab_model::{Omission, Omitted};
 use crate::Error;
 use crate::table::{Draft, Keys, Table};
 
+/// What the name of an unfinished file or folder starts with.
+pub(crate) const DRAFT_PREFIX: &str = ".lab-draft-";
+/// How many hexadecimal digits end the name of a half's folder.
+pub(crate) const KEY_DIGITS: usize = 16;
+
 /// An output folder.
 pub struct Store {
     pub(crate) root: PathBuf,
@@ -56,7 +61,7 @@ impl Store {
     pub fn folder<H: Half>(&self, provenance: &Provenance) -> PathBuf {
         let inputs = format!("{}{}", provenance.subject_digest, provenance.settings);
         let key = blake3::hash(inputs.as_bytes()).to_hex();
-        (self.root.join(&provenance.subject)).join(format!("{}-{}", H::NAME, &key[..16]))
+        (self.root.join(&provenance.subject)).join(format!("{}-{}", H::NAME, &key[..KEY_DIGITS]))
     }
 
     /// The stored half with this provenance, if there is one.
@@ -73,7 +78,7 @@ impl Store {
         );
         let save = || {
             fs::create_dir_all(&parent)?;
-            let draft = tempfile::tempdir_in(&parent)?;
+            let draft = tempfile::TempDir::with_prefix_in(DRAFT_PREFIX, &parent)?;
             half.write(&Folder {
                 path: draft.path().into(),
                 keys: provenance.keys(),

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use lab_model::Suite;
 
+use crate::measurement::DRAFT_PREFIX;
 use crate::table::Draft;
 use crate::{Error, Provenance, Store};
 
@@ -60,8 +61,10 @@ impl Store {
         let path = self.root.join(format!("{}.parquet", provenance.subject));
         let save = || {
             let mut builder = tempfile::Builder::new();
-            let file =
-                (builder.permissions(Permissions::from_mode(0o666))).tempfile_in(&self.root)?;
+            let file = (builder
+                .prefix(DRAFT_PREFIX)
+                .permissions(Permissions::from_mode(0o666)))
+            .tempfile_in(&self.root)?;
             draft.write(file.as_file(), TABLE, &keys)?;
             Ok(file.persist(&path)?)
         };

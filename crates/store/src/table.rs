@@ -6,10 +6,12 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
+use lab_model::{Coverage, KillMatrix};
 use polars::prelude::{Column, DataFrame, DataType, IntoColumn, ListChunked, NamedFrom, Series};
 use polars::prelude::{KeyValueMetadata, ParquetReader, ParquetWriter, PolarsResult, SerReader};
 
-use crate::Error;
+use crate::measurement::{DRAFT_PREFIX, KEY_DIGITS};
+use crate::{Error, Half};
 
 /// The version of all files that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
@@ -46,8 +48,22 @@ pub fn is_ours(path: &Path) -> bool {
         file.read_to_end(&mut footer).map(|_| footer)
     };
     let key = format!("{PREFIX}{VERSION_KEY}");
-    path.extension().is_some_and(|it| it == "parquet")
-        && footer().is_ok_and(|it| it.windows(key.len()).any(|it| it == key.as_bytes()))
+    // Our drafts and the tables of a measurement are known by their place, even if they are cut.
+    let is_our_place = |name: &str| {
+        name.starts_with(DRAFT_PREFIX)
+            || name.split_once('-').is_some_and(|(half, key)| {
+                [Coverage::NAME, KillMatrix::NAME].contains(&half)
+                    && key.len() == KEY_DIGITS
+                    && key.bytes().all(|it| it.is_ascii_hexdigit())
+            })
+    };
+    path.iter()
+        .rev()
+        .take(2)
+        .filter_map(|it| it.to_str())
+        .any(is_our_place)
+        || path.extension().is_some_and(|it| it == "parquet")
+            && footer().is_ok_and(|it| it.windows(key.len()).any(|it| it == key.as_bytes()))
 }
 
 impl<'a, Row> Draft<'a, Row> {

@@ -1,0 +1,202 @@
+//! A throw-away project, and ways to question what `lab` says about it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const PACKAGE: &str = "[package]\nname = \"demo\"\nversion = \"0.1.0\"\nedition = \"2021\"\n";
+
+/// Enough tests for suites of several sizes, with coverage and kills that differ.
+pub const SAMPLED: &str = r#"
+pub fn classify(n: i32) -> i32 {
+    if n < 0 {
+        return -1;
+    }
+    let mut steps = 0;
+    for i in 0..n {
+        if i % 3 == 2 {
+            steps += i;
+        }
+    }
+    steps * 2
+}
+pub fn clamp(n: i32) -> i32 {
+    if n > 9 {
+        9
+    } else {
+        n + 1
+    }
+}
+#[test] fn negative() { assert_eq!(classify(-4), -1); }
+#[test] fn zero() { assert_eq!(classify(0), 0); }
+#[test] fn two() { classify(2); }
+#[test] fn six() { assert_eq!(classify(6), 14); }
+#[test] fn many() { assert!(classify(40) > 0); }
+#[test] fn high() { assert_eq!(clamp(20), 9); }
+#[test] fn low() { assert_eq!(clamp(3), 4); }
+"#;
+
+pub struct Fixture {
+    home: TempDir,
+}
+
+impl Fixture {
+    /// An empty folder.
+    pub fn empty() -> Self {
+        let home = TempDir::new().unwrap();
+        fs::create_dir(home.path().join("project")).unwrap();
+        Self { home }
+    }
+
+    /// A package with this library.
+    pub fn library(source: &str) -> Self {
+        Self::empty()
+            .with("Cargo.toml", PACKAGE)
+            .with("src/lib.rs", source)
+    }
+
+    pub fn with(self, path: &str, content: impl AsRef<[u8]>) -> Self {
+        self.write(path, content);
+        self
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        let path = self.path(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    pub fn read(&self, path: &str) -> Vec<u8> {
+        fs::read(self.path(path)).unwrap()
+    }
+
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.home.path().join("project").join(path)
+    }
+
+    /// `arguments` are apart by spaces.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_lab"));
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(self.path(""));
+        command.env("LAB_CACHE", self.cache());
+        command
+    }
+
+    pub fn run(&self, arguments: &str) -> Output {
+        self.command(arguments).output().unwrap()
+    }
+
+    #[track_caller]
+    pub fn text(&self, arguments: &str) -> String {
+        succeed(&mut self.command(arguments))
+    }
+
+    #[track_caller]
+    pub fn json(&self, arguments: &str) -> Value {
+        serde_json::from_str(&self.text(&format!("{arguments} --format json"))).unwrap()
+    }
+
+    #[track_caller]
+    pub fn fails(&self, arguments: &str, code: i32, message: &str) {
+        let output = self.run(arguments);
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(code), "{arguments}: {stderr}");
+        assert!(stderr.contains(message), "{arguments}: {stderr}");
+    }
+
+    /// Checks `lab coverage` against the comments `//= N` in a file: N states on that line. A line
+    /// without such a comment must not be executable.
+    #[track_caller]
+    pub fn check_states(&self, file: &str, options: &str) -> Value {
+        let report = self.json(&format!("coverage {options}"));
+        let text = String::from_utf8(self.read(file)).unwrap();
+        let annotated = |(line, number): (&str, u64)| {
+            Some((number, line.split_once("//= ")?.1.trim().parse().ok()?))
+        };
+        let expected: Vec<(u64, u64)> = text.lines().zip(1..).filter_map(annotated).collect();
+        let lines = list(&report["lines"])
+            .iter()
+            .filter(|it| it["file"] == file);
+        let found: Vec<_> = lines
+            .map(|it| (number(&it["line"]), number(&it["states"])))
+            .collect();
+        assert_eq!(found, expected, "(line, states); {}", report["omissions"]);
+        report
+    }
+
+    /// Starts with a runtime that an earlier test built, which saves a second.
+    fn cache(&self) -> PathBuf {
+        let shared = Path::new(env!("CARGO_TARGET_TMPDIR")).join("runtimes");
+        let cache = self.home.path().join("cache");
+        for (from, to) in [(&shared, &cache), (&cache, &shared)] {
+            fs::create_dir_all(to).unwrap();
+            for entry in fs::read_dir(from).into_iter().flatten().flatten() {
+                let target = to.join(entry.file_name());
+                if entry.file_name().to_string_lossy().starts_with("runtime-") && !target.exists() {
+                    let draft = TempDir::new_in(to).unwrap();
+                    for file in fs::read_dir(entry.path()).unwrap().flatten() {
+                        fs::copy(file.path(), draft.path().join(file.file_name())).unwrap();
+                    }
+                    let _ = fs::rename(draft.path(), target);
+                }
+            }
+        }
+        cache
+    }
+}
+
+impl Drop for Fixture {
+    fn drop(&mut self) {
+        self.cache();
+    }
+}
+
+#[track_caller]
+pub fn succeed(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    let stdout = String::from_utf8(output.stdout).unwrap();
+    assert!(
+        output.status.success(),
+        "{stdout}{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    stdout
+}
+
+#[track_caller]
+pub fn list(value: &Value) -> &Vec<Value> {
+    value.as_array().unwrap()
+}
+
+#[track_caller]
+pub fn number(value: &Value) -> u64 {
+    value.as_u64().unwrap()
+}
+
+/// The one mutant with this edit on this line.
+#[track_caller]
+pub fn mutant<'a>(report: &'a Value, line: u64, original: &str, replacement: &str) -> &'a Value {
+    let is_it = |it: &&Value| {
+        it["line"] == line && it["original"] == original && it["replacement"] == replacement
+    };
+    let found: Vec<_> = list(&report["mutants"]).iter().filter(is_it).collect();
+    assert_eq!(
+        found.len(),
+        1,
+        "{original} to {replacement} on line {line} in {report:#}"
+    );
+    found[0]
+}
+
+/// The name and reason of each omission of one kind.
+pub fn omitted<'a>(report: &'a Value, kind: &str) -> Vec<(&'a str, &'a str)> {
+    let omissions = list(&report["omissions"])
+        .iter()
+        .filter(|it| it["kind"] == kind);
+    (omissions.map(|it| (it["name"].as_str().unwrap(), it["reason"].as_str().unwrap()))).collect()
+}

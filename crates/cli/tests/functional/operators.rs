@@ -1,0 +1,145 @@
+//! What the operators make, and that each mutant means its printed edit.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use crate::fixture::{Fixture, SAMPLED, list, mutant};
+
+fn edits(report: &Value) -> Vec<String> {
+    let edit = |it: &Value| {
+        format!(
+            "{} > {}",
+            it["original"].as_str().unwrap(),
+            it["replacement"].as_str().unwrap()
+        )
+    };
+    list(&report["mutants"]).iter().map(edit).collect()
+}
+
+#[test]
+fn each_preset_holds_its_operators() {
+    let fixture = Fixture::library("pub fn f(a: u8) -> bool { a.min(7) < a }");
+    let pit = [
+        "a.min(7) < a > !(a.min(7) < a)",
+        "7 > 8",
+        "< > <=",
+        "< > >=",
+    ];
+    let cargo = [
+        "a.min(7) < a > true",
+        "a.min(7) < a > false",
+        "< > <=",
+        "< > ==",
+        "< > >",
+    ];
+    assert_eq!(edits(&fixture.json("mutants --list --operators pit")), pit);
+    assert_eq!(
+        edits(&fixture.json("mutants --list --operators cargo-mutants")),
+        cargo
+    );
+    let all: BTreeSet<_> = pit
+        .iter()
+        .chain(&cargo)
+        .chain(&["min > max"])
+        .map(|it| it.to_string())
+        .collect();
+    assert_eq!(
+        BTreeSet::from_iter(edits(&fixture.json("mutants --list"))),
+        all
+    );
+}
+
+#[test]
+fn comparisons_are_told_apart_below_at_and_above_the_boundary() {
+    let report = Fixture::library(
+        "pub fn less(a: u8, b: u8) -> bool { a < b }
+         #[test] fn below() { assert!(less(1, 2)); }
+         #[test] fn at() { assert!(!less(2, 2)); }
+         #[test] fn above() { assert!(!less(3, 2)); }",
+    )
+    .json("mutants --matrix");
+    for (to, killers) in [
+        ("<=", json!(["demo::at"])),
+        ("==", json!(["demo::at", "demo::below"])),
+        (">", json!(["demo::above", "demo::below"])),
+        (">=", json!(["demo::above", "demo::at", "demo::below"])),
+    ] {
+        assert_eq!(mutant(&report, 1, "<", to)["killed_by"], killers, "{to}");
+    }
+}
+
+#[test]
+fn a_swap_regroups_its_operands_as_its_text_does() {
+    // Each test accepts the original and the edit as parsed again, but not the edit in brackets.
+    let report = Fixture::library(
+        "pub fn sum(a: i32, b: i32, c: i32) -> i32 { a - b * c }
+         pub fn all(a: bool, b: bool, c: bool) -> bool { a && b
+             && c }
+         #[test] fn sums() { assert!([10 - 2 * 3, 10 - 2 + 3].contains(&sum(10, 2, 3))); }
+         #[test] fn alls() { assert!(!all(true, false, false)); }",
+    )
+    .json("mutants");
+    assert_eq!(mutant(&report, 1, "*", "+")["status"], "survived");
+    assert_eq!(mutant(&report, 2, "&&", "||")["status"], "killed");
+    assert_eq!(mutant(&report, 3, "&&", "||")["status"], "survived");
+}
+
+#[test]
+fn the_edit_is_unviable_only_if_it_does_not_compile_by_itself() {
+    let report = Fixture::library(
+        "use std::ops::{Add, Sub};
+         pub struct A;
+         impl Add for A { type Output = u8; fn add(self, _: A) -> u8 { 1 } }
+         impl Sub for A { type Output = char; fn sub(self, _: A) -> char { 'x' } }
+         pub fn other_type() -> String { (A + A).to_string() }
+         pub fn no_such_operator(text: String) -> String { text + \"!\" }
+         pub fn hidden() -> impl Iterator<Item = u8> { [5].into_iter() }
+         pub fn cast(n: u8) -> bool { n as u32 > 2 }
+         pub fn idle(n: u8) -> u8 { n / 2 }
+         #[test] fn test() { assert_eq!(other_type(), \"1\"); assert_eq!(hidden().next(), Some(5)); }",
+    )
+    .json("mutants");
+    assert_eq!(mutant(&report, 5, "+", "-")["status"], "killed");
+    assert_eq!(mutant(&report, 5, "+", "*")["status"], "unviable");
+    assert_eq!(mutant(&report, 6, "+", "-")["status"], "unviable");
+    assert_eq!(mutant(&report, 7, "5", "6")["status"], "killed");
+    assert_eq!(
+        mutant(&report, 7, "[5].into_iter()", "::std::iter::empty()")["status"],
+        "unmeasured"
+    );
+    assert_eq!(mutant(&report, 8, ">", "<")["status"], "unviable");
+    assert_eq!(mutant(&report, 9, "/", "*")["status"], "uncovered");
+}
+
+#[test]
+fn ids_outlast_edits_of_other_functions() {
+    let fixture = Fixture::library(SAMPLED);
+    let ids = || {
+        let report = fixture.json("mutants --list");
+        let in_clamp = list(&report["mutants"])
+            .iter()
+            .filter(|it| it["function"] == "clamp");
+        in_clamp.map(|it| it["id"].to_string()).collect::<Vec<_>>()
+    };
+    let before = ids();
+    fixture.write(
+        "src/lib.rs",
+        SAMPLED.replace("steps * 2", "\n\nsteps * 2 + 1 - 9"),
+    );
+    assert_eq!(ids(), before);
+    assert_eq!(BTreeSet::from_iter(&before).len(), before.len());
+}
+
+#[test]
+fn stopping_at_the_first_kill_changes_no_verdict() {
+    let fixture = Fixture::library(SAMPLED);
+    let (first, matrix) = (fixture.json("mutants"), fixture.json("mutants --matrix"));
+    assert_eq!(first["score"], matrix["score"]);
+    for (first, matrix) in list(&first["mutants"]).iter().zip(list(&matrix["mutants"])) {
+        let (one, all) = (list(&first["killed_by"]), list(&matrix["killed_by"]));
+        assert_eq!(one.len(), all.len().min(1));
+        assert!(one.iter().all(|it| all.contains(it)));
+    }
+    assert_eq!(first, fixture.json("mutants --jobs 1"));
+}
