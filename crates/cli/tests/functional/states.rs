@@ -1,4 +1,4 @@
-//! What a line and a state are. Each `//= N` is a count of states made by hand.
+//! What a line and a state are. Each `//= N` is a count of states, worked out from the definition.
 
 use serde_json::json;
 
