@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use lab_model::{Measurement, Omission, Omitted, Reads};
+use lab_model::{Coverage, KillMatrix, Omission, Omitted, Reads, Status};
 use serde_json::{Value, json};
 
 use crate::terminal::{self, counted, percent};
@@ -11,12 +11,12 @@ use crate::terminal::{self, counted, percent};
 const NAMED: usize = 5;
 
 /// Those of both halves, each once.
-pub fn of_measurement(measurement: &Measurement) -> Vec<Omission> {
-    let all = (measurement.coverage().omissions.iter()).chain(&measurement.kills().omissions);
+pub fn joined(coverage: &Coverage, kills: &KillMatrix) -> Vec<Omission> {
+    let all = coverage.omissions.iter().chain(&kills.omissions);
     all.cloned().collect::<BTreeSet<_>>().into_iter().collect()
 }
 
-/// One line on stderr for each cause. Variables are summed up by [`describe_reads`].
+/// One line on stderr for each cause.
 pub fn report(subject: &str, omissions: &[Omission]) {
     let mut causes: BTreeMap<_, Vec<&Omission>> = BTreeMap::new();
     for omission in omissions {
@@ -25,10 +25,7 @@ pub fn report(subject: &str, omissions: &[Omission]) {
     for ((kind, reason), group) in causes {
         let amount = group.iter().map(|it| it.amount as usize).sum();
         let (level, what) = match kind {
-            Omitted::Test => (
-                "warning",
-                format!("{} left out", counted(group.len(), "test")),
-            ),
+            Omitted::Test => ("warning", format!("{} left out", counted(amount, "test"))),
             Omitted::States => (
                 "warning",
                 format!("{} in doubt", counted(group.len(), "test")),
@@ -38,7 +35,10 @@ pub fn report(subject: &str, omissions: &[Omission]) {
                 "note",
                 format!("{} not measured", counted(amount, "mutant")),
             ),
-            Omitted::Variable => continue,
+            Omitted::Variable => (
+                "note",
+                format!("{} saw no value", counted(amount, "variable read")),
+            ),
         };
         let mut names: Vec<String> = group.iter().take(NAMED).map(|it| name(it)).collect();
         names.extend((group.len() > NAMED).then(|| format!("and {} more", group.len() - NAMED)));
@@ -71,6 +71,15 @@ pub fn omissions_json(omissions: &[Omission]) -> Value {
     omissions.iter().map(omission).collect()
 }
 
+/// How many mutants could be run, and how many could not.
+pub fn mutants_json(kills: &KillMatrix) -> Value {
+    json!({
+        "viable": kills.score().denominator,
+        "unviable": kills.count(Status::Unviable),
+        "unmeasured": kills.count(Status::Unmeasured),
+    })
+}
+
 pub fn reads_json(reads: &Reads) -> Value {
     let mut json = json!(reads);
     json["unread_share"] = json!(reads.unread().value());
@@ -79,7 +88,9 @@ pub fn reads_json(reads: &Reads) -> Value {
 
 fn name(omission: &Omission) -> String {
     match (omission.kind, &omission.file, omission.line) {
-        (Omitted::States, Some(file), Some(line)) => format!("{} at {file}:{line}", omission.name),
+        (Omitted::States | Omitted::Variable, Some(file), Some(line)) => {
+            format!("{} at {file}:{line}", omission.name)
+        }
         (_, Some(file), Some(line)) => format!("{file}:{line}"),
         _ => omission.name.clone(),
     }

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use lab_model::{Equivalence, KillRule, Paf};
-use lab_rust_producer::{Preset, Selection};
+use lab_rust_producer::Preset;
 
 use crate::experiment::{DEFAULT_COUNT, DEFAULT_DEPTH, DEFAULT_SEED, MAX_DEPTH};
+use crate::select::Select;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -18,8 +19,8 @@ Examples:
 A SUBJECT is a folder with a Cargo.toml, name@version, a git URL, a manifest file, or one of
 fig1, num-rational, rustnomial, humantime and htmlize.
 
-Exit codes: 0 done, 2 bad usage or input, 3 the subject cannot be fetched or built or has no
-usable test, 70 a bug in lab, 130 interrupted.";
+Exit codes: 0 done, 1 a check failed, 2 bad usage or input, 3 the subject cannot be fetched or built
+or has no usable test, 70 a bug in lab, 130 interrupted.";
 
 /// Measures mutation score, line coverage and program state coverage of Rust code
 #[derive(Parser)]
@@ -62,6 +63,10 @@ pub enum Command {
     Run(Run),
     /// Measure the states and the kill matrix, and store them
     Measure(Measure),
+    /// Check the measurement: build sampled mutants as plain edits, and compare each test's result
+    Verify(Verify),
+    /// Free the build cache; results are kept
+    Clean,
 }
 
 #[derive(Args)]
@@ -150,6 +155,30 @@ pub struct Measure {
 }
 
 #[derive(Args)]
+pub struct Verify {
+    /// What to check [default: the enclosing project]
+    pub subject: Option<String>,
+    /// How many viable mutants are checked, beside a fifth as many unviable ones
+    #[arg(long, default_value_t = 25, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub count: u32,
+    /// Check every mutant
+    #[arg(long, conflicts_with = "count")]
+    pub all: bool,
+    /// The same seed checks the same mutants
+    #[arg(long, default_value_t = DEFAULT_SEED, value_name = "N")]
+    pub seed: u64,
+    /// The mutation operators: pit, cargo-mutants or all [default: those of a stored measurement, or
+    /// else all]
+    #[arg(long, value_name = "SET")]
+    pub operators: Option<Preset>,
+    /// If this folder holds a measurement of the subject as it is, that one is checked
+    #[arg(long, default_value = "results", value_name = "DIR")]
+    pub out: PathBuf,
+    #[command(flatten)]
+    pub select: Select,
+}
+
+#[derive(Args)]
 pub struct States {
     /// What a line earns for its distinct states: linear:N, or a table from one state on, such as
     /// table:0.5,1
@@ -160,92 +189,8 @@ pub struct States {
     pub depth: u32,
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Selection")]
-pub struct Select {
-    /// Only tests whose name holds this
-    #[arg(long = "test", value_name = "FILTER")]
-    tests: Vec<String>,
-    /// No tests whose name holds this
-    #[arg(long = "skip", value_name = "FILTER")]
-    skip_tests: Vec<String>,
-    /// --test and --skip match whole names
-    #[arg(long)]
-    exact: bool,
-    /// Run the tests of each binary in one process, as one test
-    #[arg(long)]
-    together: bool,
-    /// How long a test may take on the unchanged code [default: 120]
-    #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u32).range(1..))]
-    timeout: Option<u32>,
-    /// Only source files that match this glob or lie in this folder
-    #[arg(long = "file", value_name = "GLOB")]
-    files: Vec<String>,
-    /// No source files that match this glob or lie in this folder
-    #[arg(long = "exclude-file", value_name = "GLOB")]
-    exclude_files: Vec<String>,
-    /// Only this package
-    #[arg(short, long = "package", value_name = "NAME")]
-    packages: Vec<String>,
-    /// All packages of the workspace
-    #[arg(long)]
-    workspace: bool,
-    /// Not this package
-    #[arg(long, value_name = "NAME", requires = "workspace")]
-    exclude: Vec<String>,
-    /// Features to turn on, apart by commas or spaces
-    #[arg(short = 'F', long, value_name = "FEATURES")]
-    features: Vec<String>,
-    /// Turn on all features
-    #[arg(long)]
-    all_features: bool,
-    /// Do not turn on the default features
-    #[arg(long)]
-    no_default_features: bool,
-    /// Only the library's unit tests
-    #[arg(long)]
-    lib: bool,
-    /// Use no network
-    #[arg(long)]
-    offline: bool,
-    /// Fail if Cargo.lock would have to change
-    #[arg(long)]
-    locked: bool,
-}
-
 #[derive(Clone)]
 pub struct Sizes(pub Vec<u32>);
-
-impl Select {
-    /// Lays the flags over a manifest. A list of what to take replaces the manifest's; other lists
-    /// add to it.
-    pub fn apply(&self, selection: &mut Selection) {
-        for (flag, list) in [
-            (&self.tests, &mut selection.tests),
-            (&self.files, &mut selection.files),
-            (&self.packages, &mut selection.packages),
-        ] {
-            if !flag.is_empty() {
-                list.clone_from(flag);
-            }
-        }
-        selection.skip_tests.extend_from_slice(&self.skip_tests);
-        selection
-            .exclude_files
-            .extend_from_slice(&self.exclude_files);
-        selection.exclude.extend_from_slice(&self.exclude);
-        selection.features.extend_from_slice(&self.features);
-        selection.timeout = self.timeout.or(selection.timeout);
-        selection.exact |= self.exact;
-        selection.together |= self.together;
-        selection.workspace |= self.workspace;
-        selection.all_features |= self.all_features;
-        selection.no_default_features |= self.no_default_features;
-        selection.lib |= self.lib;
-        selection.offline |= self.offline;
-        selection.locked |= self.locked;
-    }
-}
 
 fn sizes(text: &str) -> Result<Sizes, String> {
     let size = |it: &str| {

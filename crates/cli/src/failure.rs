@@ -2,9 +2,11 @@
 
 use std::fmt::Display;
 
-/// The exit codes besides 0. The code 1 is for a check that the user asked for.
+/// The exit codes besides 0.
 #[derive(Clone, Copy, Debug)]
 pub enum Exit {
+    /// A check that the user asked for failed.
+    Check = 1,
     /// Bad usage or input.
     Input = 2,
     /// The subject cannot be fetched or built, or has no usable test.

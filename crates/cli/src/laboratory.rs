@@ -28,15 +28,15 @@ pub struct Stored {
 
 /// Works on a subject under a progress bar, and names the subject if that fails.
 pub fn with_workshop<T>(
-    subject: &Subject,
+    subject: &str,
     work: impl FnOnce(&Workshop) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
     let workshop = Workshop {
         cache: cache(),
         is_output: lab_store::is_ours,
-        progress: &Bar::new(&subject.name),
+        progress: &Bar::new(subject),
     };
-    work(&workshop).map_err(|failure| failure.about(&subject.name))
+    work(&workshop).map_err(|failure| failure.about(subject))
 }
 
 /// Measures each subject, and reports what was left out. `check_pool` sees the number of tests,
@@ -49,10 +49,11 @@ pub fn measure_all(
 ) -> Result<Vec<Measured>, Failure> {
     let measure = |subject: &Subject| {
         let measured = measure(store, subject, settings, &check_pool)?;
-        account::report(
-            &subject.name,
-            &account::of_measurement(&measured.measurement),
+        let (coverage, kills) = (
+            measured.measurement.coverage(),
+            measured.measurement.kills(),
         );
+        account::report(&subject.name, &account::joined(coverage, kills));
         check_pool(measured.measurement.pool().len()).map_err(|it| it.about(&subject.name))?;
         Ok(measured)
     };
@@ -65,7 +66,7 @@ fn measure(
     (states, operators): (StateSettings, Preset),
     check_pool: impl FnOnce(usize) -> Result<(), Failure>,
 ) -> Result<Measured, Failure> {
-    with_workshop(subject, |workshop| {
+    with_workshop(&subject.name, |workshop| {
         let identity = workshop.identify(subject)?;
         let unchanged = || match workshop.identify(subject)? == identity {
             true => Ok(()),

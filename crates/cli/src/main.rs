@@ -8,6 +8,7 @@ mod experiment;
 mod failure;
 mod laboratory;
 mod manifest;
+mod select;
 mod subjects;
 mod terminal;
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use lab_rust_producer::{Origin, Selection, Subject};
+use lab_rust_producer::{Origin, Selection, Subject, with_nearest_key};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -68,9 +68,9 @@ impl Document {
     pub fn parse<T: DeserializeOwned>(&self, what: &str) -> Result<T, Failure> {
         let text = self.read(&self.path)?;
         toml::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
-            let path = self.path.display();
+            let (path, error) = (self.path.display(), with_nearest_key(&error.to_string()));
             Failure::input(format!(
-                "{path} is no valid {what}: {error}Correct it; docs/files.md lists the keys."
+                "{path} is no valid {what}: {error}\nCorrect it; docs/files.md lists the keys."
             ))
         })
     }

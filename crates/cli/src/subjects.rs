@@ -8,26 +8,24 @@ use serde::Deserialize;
 use crate::builtin;
 use crate::failure::Failure;
 use crate::manifest::Document;
+use crate::select::Select;
 
 const GIT_PREFIXES: [&str; 6] = ["https://", "http://", "ssh://", "git://", "file://", "git@"];
 /// Leaves room for an extension within the 255 bytes of a file name.
 const MAX_NAME_BYTES: usize = 200;
 
-/// `[workspace.metadata.lab]`.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct WorkspaceSettings {
-    subjects: Vec<String>,
-}
-
 /// The subjects with these names, or the default ones. Relative paths start at `base`.
-pub fn resolve(
-    names: &[String],
-    base: &Path,
-    select: impl Fn(&mut Selection),
-) -> Result<Vec<Subject>, Failure> {
-    let mut subjects = match names {
-        [] => defaults()?,
+pub fn resolve(names: &[String], base: &Path, select: &Select) -> Result<Vec<Subject>, Failure> {
+    let mut subjects = match (names, &select.manifest_path) {
+        ([], None) => defaults()?,
+        ([], Some(path)) if path.ends_with("Cargo.toml") => {
+            vec![in_folder(&path.with_file_name(""))?]
+        }
+        (_, Some(_)) => {
+            return Err(Failure::input(
+                "--manifest-path takes a Cargo.toml, in place of a subject; give one of the two",
+            ));
+        }
         _ => names
             .iter()
             .map(|it| named(it, base))
@@ -48,15 +46,14 @@ pub fn resolve(
             )));
         }
     }
-    subjects.iter_mut().for_each(|it| select(&mut it.selection));
+    for subject in &mut subjects {
+        subject.selection = subject.selection.under(&select.clone().into());
+    }
     Ok(subjects)
 }
 
 /// Likewise, for a command that takes one subject.
-pub fn resolve_one(
-    name: &Option<String>,
-    select: impl Fn(&mut Selection),
-) -> Result<Subject, Failure> {
+pub fn resolve_one(name: &Option<String>, select: &Select) -> Result<Subject, Failure> {
     let subjects = resolve(name.as_slice(), Path::new(""), select)?;
     <[Subject; 1]>::try_from(subjects)
         .map(|[it]| it)
@@ -112,13 +109,13 @@ fn defaults() -> Result<Vec<Subject>, Failure> {
             .map(|it| named(it, &here))
             .collect();
     };
-    let settings: Option<WorkspaceSettings> =
-        serde_json::from_value(project.settings).map_err(|it| {
+    let listed =
+        Option::<Vec<String>>::deserialize(&project.settings["subjects"]).map_err(|it| {
             Failure::input(format!(
-                "[workspace.metadata.lab] is not valid: {it}; correct it in Cargo.toml"
+                "`subjects` in [workspace.metadata.lab] is not valid: {it}; give a list of names"
             ))
         })?;
-    match &settings.unwrap_or_default().subjects[..] {
+    match &listed.unwrap_or_default()[..] {
         [] => Ok(vec![in_folder(&project.folder)?]),
         names => names
             .iter()

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use lab_syntax::{Edits, Flow, Function, Markers, Placement, Span, Text, contains, on_one_line};
 
 use crate::mutant::Form;
-use crate::{Mutant, Switch};
+use crate::{Mutant, Switch, padded};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Tag {
@@ -178,7 +178,10 @@ impl Embedding<'_> {
                 run_at(&mut edits, start, "::__lab::step();");
             }
         }
-        edits.replace(&mutant.span, mutant.padded(self.text));
+        edits.replace(
+            &mutant.span,
+            padded(self.text, &mutant.span, &mutant.replacement),
+        );
         let edited = edits.apply(self.text, whole.clone()).text;
         on_one_line(&edited).unwrap_or_else(|| "compile_error!(\"unbalanced\")".into())
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use lab_syntax::syn::visit::{self, Visit};
 use lab_syntax::syn::{self, Expr, Pat, Stmt, UnOp};
-use lab_syntax::{Flow, Function, Source, Span, contains, macro_arguments, print};
+use lab_syntax::{Function, Span, cfg_branches, macro_arguments, print};
 
 use crate::binary::{self, ASSIGNMENT, Parent, Swap};
 use crate::mutant::Form;
@@ -14,50 +14,28 @@ use crate::{Mutant, Operator, Preset, returns, values};
 /// A longer constant expression is not copied whole for each literal in it.
 const MAX_CONSTANT_BYTES: usize = 400;
 
-/// The mutants of one function of `source`, in source order.
-///
-/// `path` names the file. `redefined` lists the macros that its package defines.
-pub fn mutants(
-    (path, source): (&str, &Source),
-    (function, flow): (&Function, &Flow),
+/// Every edit of a function, in source order, each with the presets that hold it. Ids are empty.
+pub(crate) fn find(
+    function: &Function,
+    text: &str,
     redefined: &[String],
-    preset: Preset,
-) -> Vec<Mutant> {
+) -> Vec<(Mutant, Presets)> {
     let mut finder = Finder {
         function,
-        text: &source.text,
+        text,
         redefined,
         found: Vec::new(),
+        positions: HashMap::new(),
         chain: Vec::new(),
         constant: None,
         in_closure: false,
         sizes_a_buffer: false,
     };
     finder.body();
-    let mut found = finder.found;
-    found.sort_by_key(|(mutant, _)| (mutant.span.start, mutant.span.end));
-    let namesakes = source
-        .functions
-        .iter()
-        .filter(|it| it.name == function.name);
-    let namesake = namesakes.take_while(|it| it.span != function.span).count();
-    let mut counts = HashMap::new();
-    for (mutant, _) in &mut found {
-        let original: String = source.text[mutant.span.clone()]
-            .split_whitespace()
-            .collect();
-        let replacement: String = mutant.replacement.split_whitespace().collect();
-        let edit = [path, &function.name, &original, &replacement].join("\0");
-        let count = counts.entry(edit.clone()).or_insert(0);
-        *count += 1;
-        let digest = blake3::hash(format!("{edit}\0{namesake}\0{count}").as_bytes());
-        mutant.id = digest.to_hex()[..12].into();
-    }
-    let is_wanted = |(mutant, presets): &(Mutant, Presets)| {
-        (preset == Preset::All || presets.contains(&preset))
-            && !flow.test_only.iter().any(|it| contains(it, &mutant.span))
-    };
-    (found.into_iter().filter(is_wanted).map(|(it, _)| it)).collect()
+    finder
+        .found
+        .sort_by_key(|(it, _)| (it.span.start, it.span.end));
+    finder.found
 }
 
 struct Finder<'a> {
@@ -65,6 +43,8 @@ struct Finder<'a> {
     text: &'a str,
     redefined: &'a [String],
     found: Vec<(Mutant, Presets)>,
+    /// Where each edit is in `found`.
+    positions: HashMap<(Span, String), usize>,
     chain: Vec<Parent>,
     /// The enclosing constant under a cast, a sign or a `&`. A switch inside it would change the
     /// type of a literal, or end its promotion to a static.
@@ -94,7 +74,6 @@ impl Finder<'_> {
     }
 
     fn add(&mut self, kind: (Operator, Presets), span: &Span, replacement: &str, form: Form) {
-        let is_known = |(it, _): &(Mutant, _)| it.span == *span && it.replacement == replacement;
         let original = &self.text[span.clone()];
         if original == replacement {
             return;
@@ -108,7 +87,11 @@ impl Finder<'_> {
             };
         }
         // Two operators can make one edit, as when a body of `Some(1)` becomes `None`.
-        if let Some((_, known)) = self.found.iter_mut().find(|it| is_known(it)) {
+        let position = self
+            .positions
+            .entry((span.clone(), replacement.into()))
+            .or_insert(self.found.len());
+        if let Some((_, known)) = self.found.get_mut(*position) {
             *known = match (*known, presets) {
                 (one, OWN) | (OWN, one) => one,
                 (one, other) if one == other => one,
@@ -118,6 +101,7 @@ impl Finder<'_> {
         }
         let mutant = Mutant {
             id: String::new(),
+            skipped: None,
             operator,
             span: span.clone(),
             replacement: replacement.into(),
@@ -351,6 +335,9 @@ impl Visit<'_> for Finder<'_> {
     fn visit_macro(&mut self, call: &syn::Macro) {
         for argument in macro_arguments(call, self.redefined).unwrap_or_default() {
             self.visit_expr(&argument);
+        }
+        for (_, block) in cfg_branches(call).unwrap_or_default() {
+            self.visit_block(&block);
         }
     }
 

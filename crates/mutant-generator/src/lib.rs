@@ -1,6 +1,6 @@
 //! Mutants of Rust source, and the switches that put them all in one build.
 //!
-//! [`mutants`] lists the textual edits of a function. [`Switches`] writes them into the source,
+//! [`Mutator`] lists the textual edits of a function. [`Switches`] writes them into the source,
 //! each behind a run-time switch, and lets the compiler decide which are viable. This crate does
 //! no I/O.
 
@@ -8,12 +8,13 @@ mod binary;
 mod embedding;
 mod finder;
 mod mutant;
+mod mutator;
 mod operator;
 mod returns;
 mod switches;
 mod values;
 
-pub use finder::mutants;
-pub use mutant::Mutant;
+pub use mutant::{Mutant, padded};
+pub use mutator::{Mutator, SkipError};
 pub use operator::{Operator, Preset};
 pub use switches::{Fate, Switch, Switches};

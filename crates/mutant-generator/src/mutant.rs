@@ -16,6 +16,8 @@ pub struct Mutant {
     /// What replaces it.
     pub replacement: String,
     pub(crate) form: Form,
+    /// Why the source asks to leave it out, if it does.
+    pub(crate) skipped: Option<&'static str>,
 }
 
 /// How a mutant is put behind a switch.
@@ -35,21 +37,18 @@ pub(crate) enum Form {
     Malformed,
 }
 
-impl Mutant {
-    /// The replacement, with spaces where it would fuse with a token beside it.
-    pub fn padded(&self, text: &str) -> String {
-        let fuses = |left: Option<char>, right: Option<char>| {
-            let both = |is: fn(char) -> bool| left.is_some_and(is) && right.is_some_and(is);
-            both(|it| it.is_alphanumeric() || it == '_') || both(|it| "+-*/%<>=&|^!.".contains(it))
-        };
-        let before = text[..self.span.start].chars().next_back();
-        let after = text[self.span.end..].chars().next();
-        let (first, last) = (
-            self.replacement.chars().next(),
-            self.replacement.chars().last(),
-        );
-        let space = |needed| if needed { " " } else { "" };
-        let left = space(fuses(before, first.or(after)));
-        format!("{left}{}{}", self.replacement, space(fuses(last, after)))
-    }
+/// The replacement of a span of `text`, with spaces where it would fuse with a token beside it.
+pub fn padded(text: &str, span: &Span, replacement: &str) -> String {
+    let fuses = |left: Option<char>, right: Option<char>| {
+        let both = |is: fn(char) -> bool| left.is_some_and(is) && right.is_some_and(is);
+        both(|it| it.is_alphanumeric() || it == '_') || both(|it| "+-*/%<>=&|^!.".contains(it))
+    };
+    let (before, after) = (
+        text[..span.start].chars().next_back(),
+        text[span.end..].chars().next(),
+    );
+    let (first, last) = (replacement.chars().next(), replacement.chars().last());
+    let space = |needed| if needed { " " } else { "" };
+    let left = space(fuses(before, first.or(after)));
+    format!("{left}{replacement}{}", space(fuses(last, after)))
 }

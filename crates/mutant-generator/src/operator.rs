@@ -114,31 +114,41 @@ pub(crate) const METHOD_PAIRS: &[(&str, &str, usize)] = &[
     ("wrapping_add", "wrapping_sub", 1),
 ];
 
+const NAMES: [(Operator, &str); 20] = [
+    (Operator::Boundary, "boundary"),
+    (Operator::NegatedConditional, "negated-conditional"),
+    (Operator::Comparison, "comparison"),
+    (Operator::Arithmetic, "arithmetic"),
+    (Operator::Bitwise, "bitwise"),
+    (Operator::CompoundAssignment, "compound-assignment"),
+    (Operator::Logical, "logical"),
+    (Operator::RemovedNegation, "removed-negation"),
+    (Operator::RemovedCall, "removed-call"),
+    (Operator::ReturnValue, "return-value"),
+    (Operator::Constant, "constant"),
+    (Operator::Body, "body"),
+    (Operator::ArmDeletion, "arm-deletion"),
+    (Operator::Guard, "guard"),
+    (Operator::FieldDeletion, "field-deletion"),
+    (Operator::RangeBound, "range-bound"),
+    (Operator::LoopExit, "loop-exit"),
+    (Operator::ForcedCondition, "forced-condition"),
+    (Operator::SomeToNone, "some-to-none"),
+    (Operator::MethodPair, "method-pair"),
+];
+
 impl Operator {
     /// The name in reports.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Boundary => "boundary",
-            Self::NegatedConditional => "negated-conditional",
-            Self::Comparison => "comparison",
-            Self::Arithmetic => "arithmetic",
-            Self::Bitwise => "bitwise",
-            Self::CompoundAssignment => "compound-assignment",
-            Self::Logical => "logical",
-            Self::RemovedNegation => "removed-negation",
-            Self::RemovedCall => "removed-call",
-            Self::ReturnValue => "return-value",
-            Self::Constant => "constant",
-            Self::Body => "body",
-            Self::ArmDeletion => "arm-deletion",
-            Self::Guard => "guard",
-            Self::FieldDeletion => "field-deletion",
-            Self::RangeBound => "range-bound",
-            Self::LoopExit => "loop-exit",
-            Self::ForcedCondition => "forced-condition",
-            Self::SomeToNone => "some-to-none",
-            Self::MethodPair => "method-pair",
-        }
+        let named = NAMES.iter().find(|(operator, _)| *operator == self);
+        named.expect("every operator has a name").1
+    }
+
+    pub(crate) fn from_name(name: &str) -> Option<Self> {
+        NAMES
+            .iter()
+            .find(|(_, it)| *it == name)
+            .map(|(operator, _)| *operator)
     }
 }
 

@@ -5,7 +5,7 @@
 
 use lab_syntax::syn::ReturnType;
 use lab_syntax::{Diagnostic, Edits, Flow, Function, Markers, Rendered, Rewrite};
-use lab_syntax::{Source, Span, contains, print};
+use lab_syntax::{Source, Span, Unmeasured, contains, print};
 
 use crate::embedding::{Embedding, Tag};
 use crate::mutant::Form;
@@ -48,6 +48,8 @@ pub enum Fate {
     Unviable,
     /// The edit may compile, but not behind a switch, for this reason.
     Unmeasured(&'static str),
+    /// The source asks to leave it out, in this way.
+    Skipped(&'static str),
 }
 
 struct Switched<'a> {
@@ -80,6 +82,17 @@ impl<'a> Switches<'a> {
             markers: Markers::default(),
             rendered: Rendered::default(),
         }
+    }
+
+    /// The compiled parts that are left as they are, each with the position of its function.
+    pub fn unmeasured(&self) -> impl Iterator<Item = (usize, &Unmeasured)> {
+        self.functions
+            .iter()
+            .enumerate()
+            .flat_map(move |(index, it)| {
+                let parts = it.flow.unmeasured.iter().map(move |part| (index, part));
+                parts.filter(move |(_, part)| self.markers.is_compiled(index, it.flow, &part.span))
+            })
     }
 
     /// The mutants of compiled code in the build that succeeded, each with its function.
@@ -276,6 +289,7 @@ impl Switched<'_> {
 impl Candidate {
     fn new(mutant: Mutant, function: &Function) -> Self {
         let withdrawn = match (&mutant.form, mutant.operator) {
+            _ if mutant.skipped.is_some() => mutant.skipped.map(Fate::Skipped),
             (Form::Malformed, _) => Some(Fate::Unviable),
             (_, Operator::Body) if hides_type(function) => Some(OTHER_HIDDEN_TYPE),
             _ => None,

@@ -3,6 +3,7 @@
 use std::io::{self, Read, Seek};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitStatus, Output, Stdio};
+use std::time::{Duration, Instant};
 
 use crate::{anonymous_file, watchdog};
 
@@ -19,6 +20,19 @@ impl Child {
     /// Waits for the first process of the group.
     pub fn wait(&mut self) -> io::Result<ExitStatus> {
         self.0.wait()
+    }
+
+    /// Likewise, but `None` if it takes longer than this.
+    pub fn wait_at_most(&mut self, time: Duration) -> io::Result<Option<ExitStatus>> {
+        let started = Instant::now();
+        loop {
+            match self.0.try_wait()? {
+                None if started.elapsed() < time => {
+                    std::thread::sleep((started.elapsed() / 8).max(Duration::from_micros(200)));
+                }
+                status => return Ok(status),
+            }
+        }
     }
 
     /// Kills the descendants that have left the group too. It reads the whole process table.

@@ -11,4 +11,4 @@ mod watchdog;
 
 pub use child::{Child, end_all, output};
 pub use memory::{SharedMemory, anonymous_file};
-pub use sandbox::Sandbox;
+pub use sandbox::{cap, hand_down};

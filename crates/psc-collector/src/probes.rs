@@ -11,6 +11,9 @@ use crate::placement::place;
 /// The errors for a value that is moved or not yet there. The compiler reports each only once.
 const NO_VALUE: [&str; 2] = ["E0381", "E0382"];
 
+/// Of more variables in scope, the latest are read. Probes grow with the square of this.
+const MAX_READS: usize = 256;
+
 /// The instrumentation of one file. Its units are its functions, and then its types.
 pub struct Probes<'a> {
     source: &'a Source,
@@ -224,10 +227,15 @@ impl Rewrite for Probes<'_> {
 impl Probed<'_> {
     /// The reads at a point that are allowed, or those that are not.
     fn reads(&self, point: usize, allowed: bool) -> impl Iterator<Item = &Read> {
-        self.flow.points[point].reads.iter().filter(move |read| {
+        let reads = &self.flow.points[point].reads;
+        let selected = reads.iter().enumerate().filter(move |(index, read)| {
             let is_withdrawn = self.withdrawn.contains(&(point, read.variable));
-            allowed == (self.extent == Extent::States && !is_withdrawn)
-        })
+            allowed
+                == (self.extent == Extent::States
+                    && !is_withdrawn
+                    && index + MAX_READS >= reads.len())
+        });
+        selected.map(|(_, read)| read)
     }
 
     fn render(&self, function: usize, edits: &mut Edits<Tag>) {

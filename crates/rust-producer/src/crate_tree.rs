@@ -3,18 +3,25 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use cargo_metadata::{Package, Target};
-use lab_syntax::{Module, Source};
+use cargo_metadata::Target;
+use lab_syntax::{Limit, Module, Source, SourceError};
+
+use crate::members::Member;
 
 /// A file that a target may compile.
 pub(crate) struct Found {
     /// Its parse, or why there is none.
-    pub source: Result<Source, String>,
+    pub source: Result<Source, Unparsed>,
     pub edition: u16,
-    /// The position of its package among those searched.
-    pub package: usize,
+    /// The position of its package among the members.
+    pub member: usize,
     pub is_root: bool,
     pub is_test_only: bool,
+}
+
+pub(crate) enum Unparsed {
+    Refused(Limit),
+    Unreadable(String),
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -26,12 +33,17 @@ struct Visit {
 }
 
 /// By canonical path. Files outside `copy` are the user's own, and are not parsed.
-pub(crate) fn find(packages: &[&Package], copy: &Path) -> BTreeMap<PathBuf, Found> {
+pub(crate) fn find(members: &[Member], copy: &Path) -> BTreeMap<PathBuf, Found> {
     let mut found = BTreeMap::new();
     let mut visited = HashSet::new();
     let mut roots = BTreeSet::new();
-    for (index, package) in packages.iter().enumerate() {
-        for target in package
+    for (index, member) in members
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| !it.is_proc_macro())
+    {
+        for target in member
+            .package
             .targets
             .iter()
             .filter(|it| is_product(it) || it.test)
@@ -46,7 +58,7 @@ pub(crate) fn find(packages: &[&Package], copy: &Path) -> BTreeMap<PathBuf, Foun
                 let entry = found.entry(file.clone()).or_insert_with(|| Found {
                     source: parse(&file, copy),
                     edition: target.edition.as_str().parse().unwrap_or(u16::MAX),
-                    package: index,
+                    member: index,
                     is_root: false,
                     is_test_only: true,
                 });
@@ -71,12 +83,18 @@ fn is_product(target: &Target) -> bool {
     !(target.is_test() || target.is_bench() || target.is_example() || target.is_custom_build())
 }
 
-fn parse(file: &Path, copy: &Path) -> Result<Source, String> {
+fn parse(file: &Path, copy: &Path) -> Result<Source, Unparsed> {
     if !file.starts_with(copy) {
-        return Err("the file lies outside the workspace".into());
+        return Err(Unparsed::Unreadable(
+            "the file lies outside the workspace".into(),
+        ));
     }
-    let text = std::fs::read_to_string(file).map_err(|error| error.to_string())?;
-    Source::parse(text).map_err(|error| error.to_string())
+    Limit::check_size(file.metadata().map_or(0, |it| it.len())).map_err(Unparsed::Refused)?;
+    let text = std::fs::read_to_string(file).map_err(|it| Unparsed::Unreadable(it.to_string()))?;
+    Source::parse(text).map_err(|error| match error {
+        SourceError::Limit(limit) => Unparsed::Refused(limit),
+        other => Unparsed::Unreadable(other.to_string()),
+    })
 }
 
 impl Visit {

@@ -38,10 +38,19 @@ pub(crate) fn identify(workshop: &Workshop, subject: &Subject) -> Result<Identit
                 let entries = files::project_entries(workshop, &tree).into_iter();
                 for (path, _) in entries.filter(|(_, is_folder)| !is_folder) {
                     add(path.as_os_str().as_encoded_bytes());
-                    add(&std::fs::read(tree.join(path)).unwrap_or_default());
+                    let content = std::fs::read(tree.join(&path)).unwrap_or_default();
+                    add(&content);
+                    if path.extension().is_some_and(|it| it == "rs") {
+                        let outside =
+                            named_outside(&tree, &path, &String::from_utf8_lossy(&content));
+                        outside
+                            .iter()
+                            .flat_map(std::fs::read)
+                            .for_each(|it| add(&it));
+                    }
                 }
             }
-            let configurations = root.ancestors().map(|it| it.join(".cargo/config.toml"));
+            let configurations = cargo::configurations(root).into_iter();
             configurations
                 .flat_map(std::fs::read)
                 .for_each(|it| add(&it));
@@ -60,6 +69,20 @@ pub(crate) fn identify(workshop: &Workshop, subject: &Subject) -> Result<Identit
         digest: hasher.finalize().to_hex().to_string(),
         toolchain: format!("{} on {}", toolchain.version(), toolchain.host()),
     })
+}
+
+/// The files outside a tree that string literals in one of its sources name, as for `include_str!`.
+fn named_outside(tree: &Path, source: &Path, text: &str) -> BTreeSet<PathBuf> {
+    let literals = text
+        .split('"')
+        .filter(|it| it.contains("../") && !it.contains('\n'));
+    let folders = || source.ancestors().skip(1).map(|it| tree.join(it));
+    let paths =
+        literals.flat_map(|path| folders().map(move |it| it.join(path.trim_start_matches('/'))));
+    let files = paths.flat_map(|it| it.canonicalize());
+    files
+        .filter(|it| it.is_file() && !it.starts_with(tree))
+        .collect()
 }
 
 /// The workspace around a folder, and those of its path dependencies.

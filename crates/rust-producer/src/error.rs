@@ -69,6 +69,13 @@ impl Error {
         Self::Start { program, cause }
     }
 
+    pub(crate) fn unmatched(pattern: &str, what: &str, names: &[String]) -> Self {
+        let examples = names[..names.len().min(5)].join(", ");
+        Self::Input(format!(
+            "`{pattern}` matches no {what}; name one such as {examples}"
+        ))
+    }
+
     pub(crate) fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         let path = path.into();
         move |cause| Self::File {

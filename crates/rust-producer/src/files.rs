@@ -1,11 +1,12 @@
 //! Reading and writing files, with errors that name them.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::{Error, Workshop};
+use crate::{Error, Workshop, cache};
 
 /// Build tools mark their output folders with a file of this name.
 pub(crate) const CACHE_TAG: &str = "CACHEDIR.TAG";
@@ -27,6 +28,19 @@ pub(crate) fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Error>
     // It may be read-only, or a link that must not be written through.
     remove(path)?;
     fs::write(path, content).map_err(Error::file("write", path))
+}
+
+/// Keeps the permissions, but lets us write. A file that cannot be read is of no use to a build.
+pub(crate) fn copy(from: &Path, to: &Path) -> Result<(), Error> {
+    let (Ok(content), Ok(metadata)) = (fs::read(from), from.metadata()) else {
+        return Ok(());
+    };
+    write(to, content)?;
+    set_mode(to, metadata.permissions().mode() | 0o200)
+}
+
+pub(crate) fn set_mode(path: &Path, mode: u32) -> Result<(), Error> {
+    fs::set_permissions(path, fs::Permissions::from_mode(mode)).map_err(Error::file("write", path))
 }
 
 pub(crate) fn remove(path: &Path) -> Result<(), Error> {
@@ -54,7 +68,11 @@ pub(crate) fn project_entries(workshop: &Workshop, root: &Path) -> Vec<(PathBuf,
             false
         }
         true => entry.depth() == 0 || !entry.path().join(CACHE_TAG).exists(),
-        false => entry.file_type().is_file() && !(workshop.is_output)(entry.path()),
+        false => {
+            entry.file_type().is_file()
+                && !cache::is_lock(entry.path())
+                && !(workshop.is_output)(entry.path())
+        }
     };
     let walk = WalkDir::new(root).follow_links(true).sort_by_file_name();
     // A broken or circular link, or a closed folder, is of no use to a build either.

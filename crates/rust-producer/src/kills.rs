@@ -1,27 +1,29 @@
 //! Runs each test against each mutant that it reaches.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use lab_model::{Cell, KillMatrix, Mutant, MutantId, Omission, Omitted, Outcome};
-use lab_model::{Progress, TestId, Viability};
-use lab_mutant_generator::{Fate, Preset, Switch, Switches};
+use lab_model::{Cell, KillMatrix, MutantId, Outcome, Progress, TestId};
+use lab_mutant_generator::{Preset, Switch};
 use lab_runtime::layout::Header;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
-use crate::pool::{self, Test, Unfit};
-use crate::project::{Project, SourceFile};
+use crate::harness::Test;
+use crate::pool::{self, Unfit};
+use crate::project::Project;
 use crate::runner::Runner;
-use crate::settle::settle;
+use crate::session::Session;
+use crate::stage::Stage;
+use crate::{Error, Sample, mutants};
 
 /// A mutated run may take this many times the steps and the time of the unchanged one, and then
 /// the spare ones below.
-const SLACK: u32 = 10;
+pub(crate) const SLACK: u32 = 10;
 const SPARE_STEPS: u64 = 1_000_000;
-const SPARE_TIME: Duration = Duration::from_secs(5);
+pub(crate) const SPARE_TIME: Duration = Duration::from_secs(5);
 
 /// What the kill matrix of a subject depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +42,8 @@ pub enum Effort {
     List,
     /// Each mutant's cells up to its first kill, the tests with the fewest steps first.
     FirstKill,
+    /// The cells of the mutants that a verification picks.
+    Sample(Sample),
     /// All of it.
     Matrix,
 }
@@ -60,201 +64,146 @@ struct Row<'a> {
     mutants: Vec<(MutantId, Switch)>,
 }
 
+/// The filling of one matrix.
+struct Job<'a> {
+    stage: &'a Stage,
+    progress: &'a dyn Progress,
+    slots: u32,
+    stops_at_first_kill: bool,
+    /// For each mutant, the place among the rows of its first killer so far.
+    killers: Vec<AtomicUsize>,
+}
+
 pub(crate) fn mutate(project: &Project, settings: &KillSettings) -> Result<KillMatrix, Error> {
-    let files = project.files.iter();
-    let mut rewrites: Vec<Switches> = files.map(|it| switches(it, settings.operators)).collect();
-    let built = settle(project, &mut rewrites, "mutants")?;
-    let (mut matrix, switches) = describe(project, &rewrites);
+    let mut built = mutants::build(project, settings.operators)?;
     if settings.effort == Effort::List {
-        return Ok(matrix);
+        return Ok(built.matrix);
     }
-    let trial = |test: &Test| trial(test, built.slots);
-    let pool = pool::gather(
-        project,
-        &built.test_binaries,
-        "running the tests unchanged",
-        trial,
-    )?;
-    let rows = pool.tests.iter().zip(0..).map(|((test, baseline), id)| {
-        let is_reached = |(_, it): &&(_, Switch)| baseline.reached.binary_search(&it.reach).is_ok();
-        Row {
+    let (slots, artifacts) = (built.settled.slots, &built.settled.test_binaries);
+    let trial =
+        |test: &Test, stage: &Stage| trial(Runner::new(test, stage, Session::new(slots, 0)?)?);
+    let pool = pool::gather(project, artifacts, "running the tests unchanged", trial)?;
+    built.withdraw_build_time_mutants(pool.tests.iter().flat_map(|(_, it)| &it.reached));
+    if let Effort::Sample(sample) = settings.effort {
+        let chosen = sample.choose(&built.matrix);
+        built
+            .switches
+            .retain(|(id, _)| chosen.binary_search(id).is_ok());
+    }
+    let mut by_slot: HashMap<u32, Vec<_>> = HashMap::new();
+    for &(id, switch) in &built.switches {
+        by_slot.entry(switch.reach).or_default().push((id, switch));
+    }
+    let rows = pool
+        .tests
+        .iter()
+        .zip(0..)
+        .map(|((test, baseline), id)| Row {
             id: TestId(id),
             test,
             baseline,
-            mutants: switches.iter().filter(is_reached).copied().collect(),
-        }
-    });
-    let shape = (built.slots, matrix.mutants.len());
-    matrix.cells = fill(rows.collect(), shape, settings.effort, project.progress)?;
+            mutants: (baseline
+                .reached
+                .iter()
+                .filter_map(|it| by_slot.get(it))
+                .flatten()
+                .copied())
+            .collect(),
+        });
+    let mut matrix = built.matrix;
+    let job = Job {
+        stops_at_first_kill: settings.effort == Effort::FirstKill,
+        killers: matrix
+            .mutant_ids()
+            .map(|_| AtomicUsize::new(usize::MAX))
+            .collect(),
+        stage: &pool.stage,
+        progress: project.progress,
+        slots,
+    };
+    matrix.cells = job.fill(rows.collect())?;
     matrix.tests = pool.tests.into_iter().map(|(test, _)| test.name).collect();
     matrix.omissions.extend(pool.omissions);
     matrix.omissions.sort();
     Ok(matrix)
 }
 
-fn switches(file: &SourceFile, preset: Preset) -> Switches<'_> {
-    let with_mutants = file.functions().map(|(function, flow)| {
-        let mutants = (file.is_selected && !function.skips_mutants).then(|| {
-            lab_mutant_generator::mutants(
-                (&file.name, &file.source),
-                (function, flow),
-                &file.macros,
-                preset,
-            )
-        });
-        (function, flow, mutants.unwrap_or_default())
-    });
-    Switches::new(&file.source, with_mutants.collect())
-}
-
-/// A matrix with no tests yet, and the switches of its viable mutants.
-fn describe(project: &Project, rewrites: &[Switches]) -> (KillMatrix, Vec<(MutantId, Switch)>) {
-    let (mut mutants, mut switches) = (Vec::new(), Vec::new());
-    let mut omissions = project.omissions.clone();
-    for (file, rewrite) in project
-        .files
-        .iter()
-        .zip(rewrites)
-        .filter(|(it, _)| it.is_selected)
-    {
-        let source = &file.source;
-        omissions.extend(source.unmeasured.iter().map(|part| file.omission(part)));
-        for (function, _) in file.functions().filter(|(it, _)| it.skips_mutants) {
-            let omission = Omission::new(
-                Omitted::Code,
-                &function.name,
-                "it is marked `mutants::skip`",
-            );
-            omissions.push(omission.at(
-                &file.name,
-                source.line(function.span.start),
-                source.line_count(&function.span),
-            ));
-        }
-        let mut fates = rewrite.fates();
-        fates.sort_by_key(|(_, _, mutant, _)| (mutant.span.start, mutant.span.end));
-        for (function, flow, mutant, fate) in fates {
-            let line = source.line(mutant.span.start);
-            let viability = match fate {
-                Fate::Built(switch) => {
-                    switches.push((MutantId(mutants.len() as u32), switch));
-                    Viability::Viable
-                }
-                Fate::Unviable => Viability::Unviable,
-                Fate::Unmeasured(reason) => {
-                    omissions.push(
-                        Omission::new(Omitted::Mutant, &mutant.id, reason).at(&file.name, line, 1),
-                    );
-                    Viability::Unmeasured
-                }
-            };
-            let point = flow
-                .governing(&mutant.span)
-                .first()
-                .copied()
-                .or(flow.points.first());
-            mutants.push(Mutant {
-                id: mutant.id.clone(),
-                file: file.name.clone(),
-                line,
-                column: source.column(mutant.span.start),
-                covering_line: point.map_or(line, |it| source.line(it.offset)),
-                function: function.name.clone(),
-                operator: mutant.operator.name().into(),
-                original: source.text[mutant.span.clone()].into(),
-                replacement: mutant.replacement.clone(),
-                viability,
-            });
-        }
-    }
-    omissions.sort();
-    let matrix = KillMatrix {
-        mutants,
-        tests: Vec::new(),
-        cells: Vec::new(),
-        omissions,
-    };
-    (matrix, switches)
-}
-
-fn trial(test: &Test, slots: u32) -> Result<Result<Baseline, Unfit>, Error> {
-    let mut runner = Runner::new(test, slots, 0)?;
+fn trial(mut runner: Runner) -> Result<Result<Baseline, Unfit>, Error> {
     let first = runner.run_unchanged()?;
-    if first.outcome != Outcome::Passed {
-        return Ok(Err(Unfit::Ends(first.outcome)));
-    }
+    let first_steps = runner.session.get(Header::Steps);
     // The flags stay, so a mutant that only one of the two runs reaches is reached.
-    let second = runner.run(test.clock)?;
-    let baseline = Baseline {
-        reached: runner.flagged(),
-        steps: first.steps.max(second.steps),
-        time: first.time.max(second.time),
-        is_roomy: runner.is_roomy,
+    let second = match first.outcome {
+        Outcome::Timeout => return Ok(Err(Unfit::Ends(Outcome::Timeout))),
+        _ => runner.run(runner.enclosure.test.clock)?,
     };
-    Ok((second.outcome == Outcome::Passed)
-        .then_some(baseline)
-        .ok_or(Unfit::Flaky))
+    Ok(match (first.outcome, second.outcome) {
+        (Outcome::Passed, Outcome::Passed) => Ok(Baseline {
+            reached: runner.session.flagged(),
+            steps: first_steps.max(runner.session.get(Header::Steps)),
+            time: first.time.max(second.time),
+            is_roomy: runner.enclosure.is_roomy,
+        }),
+        (Outcome::Passed, _) | (_, Outcome::Passed) => Err(Unfit::Flaky),
+        (outcome, _) => Err(Unfit::Ends(outcome)),
+    })
 }
 
-/// Each test stays on one thread, so it never runs beside itself and fights over its own files.
-fn fill(
-    mut rows: Vec<Row>,
-    (slots, mutants): (u32, usize),
-    effort: Effort,
-    progress: &dyn Progress,
-) -> Result<Vec<Cell>, Error> {
-    match effort {
-        Effort::Matrix => rows.sort_by_key(|row| Reverse(row.cost() * row.mutants.len() as u64)),
-        _ => rows.sort_by_key(|row| row.baseline.steps),
+impl Job<'_> {
+    /// Each test stays on one thread, so it never runs beside itself and fights over a resource.
+    fn fill(&self, mut rows: Vec<Row>) -> Result<Vec<Cell>, Error> {
+        let work = |row: &Row| row.cost() * row.mutants.len() as u64;
+        match self.stops_at_first_kill {
+            true => rows.sort_by_key(|row| row.baseline.steps),
+            false => rows.sort_by_key(|row| Reverse(work(row))),
+        }
+        self.progress
+            .phase("running mutants", Some(rows.iter().map(work).sum()));
+        let runs = rows
+            .iter()
+            .enumerate()
+            .par_bridge()
+            .map(|(place, row)| Ok((place, self.run(place, row)?)));
+        let mut cells = Vec::new();
+        for (place, row) in runs.collect::<Result<Vec<_>, Error>>()? {
+            // A later test may have been quicker than the first killer. Dropping it makes runs agree.
+            cells.extend(
+                row.into_iter()
+                    .filter(|it| self.is_needed(place, it.mutant)),
+            );
+        }
+        cells.sort();
+        Ok(cells)
     }
-    let work = rows.iter().map(|row| row.cost() * row.mutants.len() as u64);
-    progress.phase("running mutants", Some(work.sum()));
-    // The place in `rows` of each mutant's first killer so far.
-    let killers: Vec<_> = (0..mutants).map(|_| AtomicUsize::new(usize::MAX)).collect();
-    let is_needed = |place, MutantId(mutant)| {
-        effort == Effort::Matrix || place <= killers[mutant as usize].load(Relaxed)
-    };
-    let run_row = |(place, row): (usize, &Row)| {
-        let mut runner = Runner::new(row.test, slots, 0)?;
-        runner.is_roomy = row.baseline.is_roomy;
-        runner.set(
-            Header::Budget,
-            row.baseline.steps * u64::from(SLACK) + SPARE_STEPS,
-        );
+
+    fn run(&self, place: usize, row: &Row) -> Result<Vec<Cell>, Error> {
+        let mut runner = Runner::new(row.test, self.stage, Session::new(self.slots, 0)?)?;
+        runner.enclosure.is_roomy = row.baseline.is_roomy;
+        let budget = row.baseline.steps * u64::from(SLACK) + SPARE_STEPS;
+        runner.session.set(Header::Budget, budget);
         let mut cells = Vec::new();
         for &(mutant, switch) in &row.mutants {
-            if is_needed(place, mutant) {
-                runner.set(Header::Site, switch.site.into());
-                runner.set(Header::Choice, switch.choice.into());
+            if self.is_needed(place, mutant) {
+                runner.session.set(Header::Site, switch.site.into());
+                runner.session.set(Header::Choice, switch.choice.into());
                 let outcome = runner.run(row.baseline.time * SLACK + SPARE_TIME)?.outcome;
                 if outcome != Outcome::Passed {
-                    killers[mutant.0 as usize].fetch_min(place, Relaxed);
+                    self.killers[mutant.0 as usize].fetch_min(place, Relaxed);
                 }
-                cells.push((
-                    place,
-                    Cell {
-                        mutant,
-                        test: row.id,
-                        outcome,
-                    },
-                ));
+                let test = row.id;
+                cells.push(Cell {
+                    mutant,
+                    test,
+                    outcome,
+                });
             }
-            progress.advance(row.cost());
+            self.progress.advance(row.cost());
         }
         Ok(cells)
-    };
-    let by_row: Vec<Vec<_>> = rows
-        .iter()
-        .enumerate()
-        .par_bridge()
-        .map(run_row)
-        .collect::<Result<_, Error>>()?;
-    // A later test may have been quicker than the first killer. Dropping it makes runs agree.
-    let needed =
-        (by_row.into_iter().flatten()).filter(|(place, cell)| is_needed(*place, cell.mutant));
-    let mut cells: Vec<Cell> = needed.map(|(_, cell)| cell).collect();
-    cells.sort();
-    Ok(cells)
+    }
+
+    fn is_needed(&self, place: usize, mutant: MutantId) -> bool {
+        !self.stops_at_first_kill || place <= self.killers[mutant.0 as usize].load(Relaxed)
+    }
 }
 
 impl Row<'_> {

@@ -3,21 +3,34 @@
 //! All work is done on a copy under [`Workshop::cache`]. Tests run on rayon's global pool, and
 //! cargo gets as many jobs as that has threads.
 
+mod cache;
 mod cargo;
 mod crate_tree;
 mod digest;
+mod doctests;
+mod enclosure;
 mod error;
 mod fetch;
 mod files;
+mod globs;
+mod harness;
 mod kills;
+mod members;
 mod mirror;
+mod mutants;
+mod plain;
 mod pool;
 mod project;
 mod runner;
+mod selection;
+mod session;
 mod settle;
+mod sources;
+mod stage;
 mod states;
 mod subject;
 mod toolchain;
+mod verify;
 
 use std::path::{Path, PathBuf};
 
@@ -28,8 +41,10 @@ pub use digest::Identity;
 pub use error::Error;
 pub use kills::{Effort, KillSettings};
 pub use lab_mutant_generator::Preset;
+pub use selection::{Selection, with_nearest_key};
 pub use states::StateSettings;
-pub use subject::{Origin, Selection, Subject};
+pub use subject::{Origin, Subject};
+pub use verify::{Finding, Sample, Verification};
 
 /// Syntax trees are walked by recursion. Only the pages that are touched take up memory.
 const STACK_BYTES: usize = 1 << 30;
@@ -60,9 +75,25 @@ impl Workshop<'_> {
         self.with_project(subject, |project| kills::mutate(project, settings))
     }
 
+    /// Checks both halves of a measurement against plain edits. The matrix must hold every cell of
+    /// the sample.
+    pub fn verify(
+        &self,
+        subject: &Subject,
+        halves: (&Coverage, &KillMatrix),
+        sample: Sample,
+    ) -> Result<Verification, Error> {
+        self.with_project(subject, |project| verify::verify(project, halves, sample))
+    }
+
+    /// Empties the cache once no run uses it, and returns the bytes freed.
+    pub fn clean(&self) -> Result<u64, Error> {
+        cache::clean(self)
+    }
+
     /// The text of one of the subject's files, once the subject has been measured.
     pub fn source(&self, subject: &Subject, file: &str) -> Option<String> {
-        let root = fetch::folder(subject, &project::scratch(&self.cache, subject));
+        let root = fetch::folder(subject, &cache::scratch(&self.cache, subject));
         std::fs::read_to_string(root.join(file)).ok()
     }
 

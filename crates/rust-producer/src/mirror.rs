@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
@@ -65,10 +65,8 @@ pub(crate) fn copy_tree(workshop: &Workshop, from: &Path, to: &Path) -> Result<(
         let (original, copy) = (from.join(path), to.join(path));
         if *is_folder {
             files::create_folder(&copy)?;
-        } else if let (Ok(content), Ok(metadata)) = (fs::read(&original), original.metadata()) {
-            files::write(&copy, content)?;
-            let writable = fs::Permissions::from_mode(metadata.permissions().mode() | 0o200);
-            fs::set_permissions(&copy, writable).map_err(Error::file("write", &copy))?;
+        } else {
+            files::copy(&original, &copy)?;
         }
     }
     Ok(())

@@ -1,4 +1,6 @@
 #!/bin/sh
-# Cargo runs this in place of each test binary. It notes how that binary would have been started.
-record=${0%/*}/${1##*/}
-cat "/proc/$$/environ" > "$record.environment" && printf %s "$(pwd -P)" > "$record.folder"
+# Cargo and rustdoc run this in place of a test binary, $2. It notes how that binary would have been
+# started, and exits with $1.
+cat "/proc/$$/environ" > "$2.environment" && printf %s "$(pwd -P)" > "$2.folder"
+printf 'lab recorded %s\n' "$2"
+exit "$1"

@@ -6,8 +6,9 @@ use cargo_metadata::Artifact;
 use cargo_metadata::diagnostic::{self as rustc, DiagnosticLevel};
 use lab_syntax::{Diagnostic, Rewrite};
 
-use crate::cargo::Build;
+use crate::cargo::{Build, Mode};
 use crate::project::Project;
+use crate::session::Session;
 use crate::{Error, files};
 
 /// Links the runtime, and makes `::__lab` a valid path in every edition.
@@ -17,6 +18,8 @@ pub(crate) struct Settled {
     /// How many slots the instrumentation uses.
     pub slots: u32,
     pub test_binaries: Vec<Artifact>,
+    /// The slots that build scripts and proc macros ran, sorted.
+    pub ran_while_building: Vec<u32>,
 }
 
 /// There is one rewrite for each of the project's files. Every round takes something from them,
@@ -31,16 +34,12 @@ pub(crate) fn settle(
         project
             .progress
             .phase(&format!("building with {what}, round {round}"), None);
-        let (slots, build) = build(project, rewrites, usize::MAX)?;
+        let (settled, build) = build(project, rewrites, usize::MAX)?;
         if build.succeeded {
             for (file, warning) in build.warnings.iter().flat_map(|it| locate(project, it)) {
                 rewrites[file].note(&warning);
             }
-            let test_binaries = build.test_binaries;
-            return Ok(Settled {
-                slots,
-                test_binaries,
-            });
+            return Ok(settled);
         }
         let errors: Vec<_> = build.errors.iter().map(|it| locate(project, it)).collect();
         let is_explained = |error: &&Vec<(usize, Diagnostic)>| {
@@ -83,30 +82,43 @@ fn build(
     project: &Project,
     rewrites: &mut [impl Rewrite],
     mut units: usize,
-) -> Result<(u32, Build), Error> {
+) -> Result<(Settled, Build), Error> {
+    let is_traced = !project.used_while_building.is_empty();
     let mut slots = 0;
-    for (file, rewrite) in project.files.iter().zip(rewrites) {
-        let link = if project.roots.contains(&file.path) {
+    for (file, rewrite) in project.sources.files.iter().zip(rewrites) {
+        let link = if project.sources.roots.contains(&file.path) {
             LINK
         } else {
             ""
         };
+        if is_traced {
+            // Then cargo builds and runs everything again.
+            files::remove(&file.path)?;
+        }
         files::write(&file.path, rewrite.render(units, &mut slots) + link)?;
         units = units.saturating_sub(rewrite.units());
     }
-    for root in &project.roots {
+    for root in &project.sources.roots {
         let text = files::read(root)?;
         if !text.ends_with(LINK.as_bytes()) {
             files::write(root, [&text, LINK.as_bytes()].concat())?;
         }
     }
-    Ok((slots, project.cargo.build()?))
+    let session = is_traced.then(|| Session::new(slots, 1)).transpose()?;
+    let mut build = project.cargo.build(Mode::Instrumented(session.as_ref()))?;
+    let settled = Settled {
+        test_binaries: std::mem::take(&mut build.test_binaries),
+        ran_while_building: session.map(|it| it.flagged()).unwrap_or_default(),
+        slots,
+    };
+    Ok((settled, build))
 }
 
 fn check_plain(project: &Project) -> Result<(), Error> {
     project.progress.phase("building unchanged", None);
-    (project.files.iter()).try_for_each(|file| files::write(&file.path, &file.source.text))?;
-    let build = project.cargo.build()?;
+    (project.sources.files.iter())
+        .try_for_each(|file| files::write(&file.path, &file.source.text))?;
+    let build = project.cargo.build(Mode::Instrumented(None))?;
     build.succeeded.then_some(()).ok_or_else(|| build.failure())
 }
 
@@ -147,7 +159,12 @@ fn locate(project: &Project, message: &rustc::Diagnostic) -> Vec<(usize, Diagnos
         for span in std::iter::successors(Some(span), |it| Some(&it.expansion.as_ref()?.span)) {
             let path = project.workspace.join(&span.file_name).canonicalize();
             let is_there = |file: &_| path.as_ref().is_ok_and(|path| path == file);
-            if let Some(file) = project.files.iter().position(|it| is_there(&it.path)) {
+            if let Some(file) = project
+                .sources
+                .files
+                .iter()
+                .position(|it| is_there(&it.path))
+            {
                 let part = parts.entry(file).or_default();
                 part.code = message
                     .code

@@ -8,10 +8,14 @@ use lab_runtime::layout::{Header, Reading};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::pool::{self, Test, Unfit};
-use crate::project::{Project, SourceFile};
-use crate::runner::{Recorded, Runner};
+use crate::harness::Test;
+use crate::pool::{self, Unfit};
+use crate::project::Project;
+use crate::runner::Runner;
+use crate::session::{Recorded, Session};
 use crate::settle::settle;
+use crate::sources::SourceFile;
+use crate::stage::Stage;
 
 /// What the states of a subject depend on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,21 +39,15 @@ struct Observed {
 }
 
 pub(crate) fn observe(project: &Project, settings: &StateSettings) -> Result<Coverage, Error> {
-    let mut rewrites: Vec<Probes> = project.files.iter().map(probes).collect();
+    let mut rewrites: Vec<Probes> = project.sources.files.iter().map(probes).collect();
     let built = settle(project, &mut rewrites, "probes")?;
-    let trial = |test: &Test| trial(test, built.slots, settings);
+    let trial = |test: &Test, stage: &Stage| trial(test, stage, built.slots, settings);
     let pool = pool::gather(project, &built.test_binaries, "observing states", trial)?;
 
-    let mut omissions = [pool.omissions, project.omissions.clone()].concat();
+    let mut omissions = [pool.omissions, project.sources.omissions.clone()].concat();
     let mut placed = Placed::new();
-    for (file, probes) in project
-        .files
-        .iter()
-        .zip(&rewrites)
-        .filter(|(it, _)| it.is_selected)
-    {
-        let unmeasured = [probes.unmeasured(), file.source.unmeasured.clone()].concat();
-        omissions.extend(unmeasured.iter().map(|part| file.omission(part)));
+    for (file, probes) in project.sources.files.iter().zip(&rewrites) {
+        omissions.extend(probes.unmeasured().iter().map(|part| file.omission(part)));
         placed.extend(
             probes
                 .placed()
@@ -70,6 +68,23 @@ pub(crate) fn observe(project: &Project, settings: &StateSettings) -> Result<Cov
             lines: first.into_iter().collect(),
         });
     }
+    let reached: BTreeSet<_> = tests
+        .iter()
+        .flat_map(|it| &it.lines)
+        .map(|it| it.0)
+        .collect();
+    let while_building = built
+        .ran_while_building
+        .iter()
+        .filter_map(|it| line_of.get(it));
+    for LineId(index) in while_building
+        .filter(|it| !reached.contains(it))
+        .collect::<BTreeSet<_>>()
+    {
+        let line = &lines[*index as usize];
+        let omission = Omission::new(Omitted::Code, "a line", "it only runs at compile time");
+        omissions.push(omission.at(&line.file, line.number, 1));
+    }
     let reads = count_reads(&placed, all_records(), &mut omissions);
     omissions.sort();
     Ok(Coverage {
@@ -82,27 +97,30 @@ pub(crate) fn observe(project: &Project, settings: &StateSettings) -> Result<Cov
 }
 
 fn probes(file: &SourceFile) -> Probes<'_> {
+    let measured = file.functions().filter(|(.., is_measured)| *is_measured);
     Probes::new(
         &file.source,
-        file.functions().filter(|_| file.is_selected).collect(),
+        measured.map(|(it, flow, _)| (it, flow)).collect(),
     )
 }
 
 /// A test that fails while observed is tried again with less of its state read.
 fn trial(
     test: &Test,
+    stage: &Stage,
     slots: u32,
     settings: &StateSettings,
 ) -> Result<Result<Observed, Unfit>, Error> {
-    let mut runner = Runner::new(test, slots, settings.cap)?;
-    runner.set(Header::Depth, settings.depth.into());
+    let mut runner = Runner::new(test, stage, Session::new(slots, settings.cap)?)?;
+    runner.session.set(Header::Depth, settings.depth.into());
     let mut run = |reading: Reading| {
-        runner.set(Header::Reading, reading as u64);
+        runner.session.set(Header::Reading, reading as u64);
         let outcome = runner.run_unchanged()?.outcome;
         let records = runner
+            .session
             .flagged()
             .into_iter()
-            .map(|it| (it, runner.recorded(it)));
+            .map(|it| (it, runner.session.recorded(it)));
         Ok::<_, Error>(
             (outcome == Outcome::Passed)
                 .then(|| records.collect())

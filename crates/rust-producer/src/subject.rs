@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+
+use crate::Selection;
 
 /// A set of source files with a pool of tests.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,44 +42,4 @@ pub enum Origin {
     },
     /// The path and text of each file.
     Files(Vec<(String, String)>),
-}
-
-/// Narrows a project. The fields that cargo has too mean what they mean there.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Selection {
-    /// As `--package`.
-    pub packages: Vec<String>,
-    /// As `--workspace`.
-    pub workspace: bool,
-    /// As `--exclude`.
-    pub exclude: Vec<String>,
-    /// As `--features`.
-    pub features: Vec<String>,
-    /// As `--all-features`.
-    pub all_features: bool,
-    /// As `--no-default-features`.
-    pub no_default_features: bool,
-    /// Only the library's unit tests are in the pool.
-    pub lib: bool,
-    /// As `--offline`. It changes no result.
-    #[serde(skip_serializing)]
-    pub offline: bool,
-    /// As `--locked`. It changes no result.
-    #[serde(skip_serializing)]
-    pub locked: bool,
-    /// Globs or folders, from the subject's root. With none, all files are measured.
-    pub files: Vec<String>,
-    /// Likewise, for files that are not.
-    pub exclude_files: Vec<String>,
-    /// A test's name must hold one of these. With none, all tests are in the pool.
-    pub tests: Vec<String>,
-    /// A test's name must hold none of these.
-    pub skip_tests: Vec<String>,
-    /// The filters of tests match whole names.
-    pub exact: bool,
-    /// The tests of each binary run in one process, and count as one test.
-    pub together: bool,
-    /// The seconds that a test may take on the unchanged code.
-    pub timeout: Option<u32>,
 }

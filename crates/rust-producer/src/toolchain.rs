@@ -1,13 +1,17 @@
 //! The subject's compiler, and the runtime built with it.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::error::last_lines;
-use crate::{Error, files};
+use crate::{Error, cache, files};
 
-const WRAPPER: &str = include_str!("wrapper.sh");
+/// The scripts that lie beside the built runtime.
+const SCRIPTS: [(&str, &str); 3] = [
+    ("wrapper.sh", include_str!("wrapper.sh")),
+    ("rustdoc.sh", include_str!("rustdoc.sh")),
+    ("recorder.sh", include_str!("recorder.sh")),
+];
 
 pub(crate) struct Toolchain {
     /// All that `rustc -vV` says.
@@ -38,30 +42,31 @@ impl Toolchain {
         (lines.find_map(|line| line.strip_prefix("host: "))).unwrap_or_default()
     }
 
-    /// Builds the runtime unless the cache has it. Returns the compiler wrapper that links it in.
-    pub fn wrapper(&self, cache: &Path) -> Result<PathBuf, Error> {
-        let inputs = format!("{:?}{WRAPPER}{}", lab_runtime::SOURCES, self.description);
-        let digest = blake3::hash(inputs.as_bytes()).to_hex();
-        let folder = cache.join(format!("runtime-{}", &digest[..16]));
-        let wrapper = folder.join("wrapper.sh");
-        if !wrapper.exists() {
-            let draft = tempfile::tempdir_in(cache).map_err(Error::file("write in", cache))?;
+    /// Builds the runtime unless the cache has it, and returns its folder.
+    pub fn runtime(&self, cache: &Path) -> Result<PathBuf, Error> {
+        let inputs = format!("{:?}{SCRIPTS:?}{}", lab_runtime::SOURCES, self.description);
+        let folder = cache::runtime(cache, &inputs);
+        if !folder.exists() {
+            let draft =
+                tempfile::TempDir::with_prefix_in(folder.file_name().unwrap_or_default(), cache);
+            let draft = draft.map_err(Error::file("write in", cache))?;
             self.build_runtime(draft.path())?;
             // Another run may have been faster.
             if let Err(cause) = std::fs::rename(draft.path(), &folder)
-                && !wrapper.exists()
+                && !folder.exists()
             {
                 return Err(Error::file("create", &folder)(cause));
             }
         }
-        Ok(wrapper)
+        Ok(folder)
     }
 
     fn build_runtime(&self, folder: &Path) -> Result<(), Error> {
-        let wrapper = folder.join("wrapper.sh");
-        files::write(&wrapper, WRAPPER)?;
-        std::fs::set_permissions(&wrapper, std::fs::Permissions::from_mode(0o755))
-            .map_err(Error::file("write", &wrapper))?;
+        cache::tag(folder)?;
+        for (name, text) in SCRIPTS {
+            files::write(&folder.join(name), text)?;
+            files::set_mode(&folder.join(name), 0o755)?;
+        }
         for (name, text) in lab_runtime::SOURCES {
             files::write(&folder.join(name), text)?;
         }

@@ -54,7 +54,12 @@ impl Store {
     pub fn open(root: &Path) -> Result<Self, Error> {
         let probe = fs::create_dir_all(root).and_then(|()| tempfile::tempfile_in(root));
         probe.map_err(Error::write(root))?;
-        Ok(Self { root: root.into() })
+        Ok(Self::at(root))
+    }
+
+    /// A folder that is only read, and need not exist.
+    pub fn at(root: &Path) -> Self {
+        Self { root: root.into() }
     }
 
     /// The folder that holds, or would hold, the half with this provenance.

@@ -60,11 +60,14 @@ impl Store {
         keys.insert("seed".into(), seed.to_string());
         let path = self.root.join(format!("{}.parquet", provenance.subject));
         let save = || {
+            // Not beside the suite files, where a killed run would leave it.
+            let drafts = self.root.join(&provenance.subject);
+            std::fs::create_dir_all(&drafts)?;
             let mut builder = tempfile::Builder::new();
             let file = (builder
                 .prefix(DRAFT_PREFIX)
                 .permissions(Permissions::from_mode(0o666)))
-            .tempfile_in(&self.root)?;
+            .tempfile_in(drafts)?;
             draft.write(file.as_file(), TABLE, &keys)?;
             Ok(file.persist(&path)?)
         };

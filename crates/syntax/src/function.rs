@@ -10,6 +10,8 @@ use crate::{Span, contains};
 pub struct Function {
     /// Its path within the file, such as `Ratio::new` or `<Ratio as Add>::add`.
     pub name: String,
+    /// How many functions before it in the file have the same name.
+    pub namesakes: usize,
     /// The last name in the path of the trait that it implements.
     pub implements: Option<String>,
     /// From the signature to the closing brace.

@@ -1,5 +1,7 @@
 //! Finds the functions, types and modules of a file, inside macros too.
 
+use std::collections::HashMap;
+
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use syn::parse::Parser;
 use syn::visit::{self, Visit};
@@ -9,9 +11,10 @@ use crate::function::inside_of;
 use crate::macro_body::{self, is};
 use crate::text::span_of;
 use crate::{Function, Module, Source, Span, TypeDefinition, Unmeasured};
-use crate::{attributes, contains, print};
+use crate::{attributes, cfg_branches, contains, print};
 
 const CONSTANT: &str = "it is evaluated at compile time";
+const GENERATED: &str = "it includes generated code";
 const MACRO_INPUT: &str = "it is the input of a macro";
 const MACRO_FRAGMENT: &str = "it is a macro rule that defines no function";
 const UNPARSED: &str = "it cannot be parsed before its macro is expanded";
@@ -21,6 +24,7 @@ pub(crate) fn collect(file: &syn::File, source: &mut Source) {
     let mut collector = Collector {
         source,
         context: Context::default(),
+        name_counts: HashMap::new(),
     };
     collector.within(&file.attrs, None, |it| visit::visit_file(it, file));
 }
@@ -28,6 +32,7 @@ pub(crate) fn collect(file: &syn::File, source: &mut Source) {
 struct Collector<'a> {
     source: &'a mut Source,
     context: Context,
+    name_counts: HashMap<String, usize>,
 }
 
 /// What the enclosing items say about the code inside them.
@@ -60,8 +65,11 @@ impl Collector<'_> {
                 _ if it.context.is_frozen => it.leave_out(span, MACRO_INPUT),
                 Some(inside) if !it.context.is_test_only => {
                     let repetitions = it.context.repetitions.iter();
+                    let name = it.context.path.join("::");
+                    let count = it.name_counts.entry(name.clone()).or_default();
                     it.source.functions.push(Function {
-                        name: it.context.path.join("::"),
+                        name,
+                        namesakes: std::mem::replace(count, *count + 1),
                         implements: it.context.implements.take(),
                         repetitions: (repetitions.filter(|it| contains(&span, it)).cloned())
                             .collect(),
@@ -101,6 +109,27 @@ impl Collector<'_> {
         });
     }
 
+    fn macro_call(&mut self, on: &[Attribute], call: &syn::Macro) {
+        let name = call.path.segments.last().map(|it| print(&it.ident));
+        self.within(
+            on,
+            name.as_ref().map(|it| format!("{it}!")),
+            |it| match name.as_deref() {
+                Some("include") => match call.parse_body::<syn::LitStr>() {
+                    Ok(path) => {
+                        it.context.folders.clear();
+                        it.module(None, vec![path.value()]);
+                    }
+                    Err(_) => it.leave_out(span_of(call, false), GENERATED),
+                },
+                name => {
+                    it.context.is_frozen |= !matches!(name, Some("cfg_if" | "cfg_select"));
+                    it.search(call.tokens.clone());
+                }
+            },
+        );
+    }
+
     fn macro_definition(&mut self, rules: &TokenStream) {
         for rule in macro_body::transcribers(rules.clone()) {
             let found = |source: &Source| {
@@ -117,7 +146,6 @@ impl Collector<'_> {
 
     /// Visits whatever items these tokens hold. An item ends with a semicolon or with braces.
     fn search(&mut self, tokens: TokenStream) {
-        let is_braces = |token: &TokenTree| matches!(token, TokenTree::Group(it) if it.delimiter() == Delimiter::Brace);
         let tokens: Vec<TokenTree> = tokens.into_iter().collect();
         for chunk in tokens.split_inclusive(|token| is(token, ';') || is_braces(token)) {
             let stream: TokenStream = chunk.iter().cloned().collect();
@@ -126,9 +154,8 @@ impl Collector<'_> {
             } else if let Some(last @ TokenTree::Group(group)) = chunk.last()
                 && is_braces(last)
             {
-                let is_function = |pair: &[TokenTree]| matches!(pair, [TokenTree::Ident(it), TokenTree::Ident(_)] if it == "fn");
                 self.within(&attributes_among(chunk), None, |it| {
-                    match chunk.windows(2).any(is_function) {
+                    match chunk.windows(2).any(starts_function) {
                         true => it.leave_out(span_of(&stream, false), UNPARSED),
                         false => it.search(group.stream()),
                     }
@@ -199,22 +226,32 @@ impl Visit<'_> for Collector<'_> {
     }
 
     fn visit_item_macro(&mut self, item: &syn::ItemMacro) {
-        let (name, tokens) = (item.ident.as_ref().map(print), &item.mac.tokens);
-        let label = name.clone().unwrap_or_else(|| compact(&item.mac.path));
-        self.within(&item.attrs, Some(format!("{label}!")), |it| {
-            if let Some(name) = name {
+        match item.ident.as_ref().map(print) {
+            Some(name) => self.within(&item.attrs, Some(format!("{name}!")), |it| {
                 it.source.macros.push(name);
-                it.macro_definition(tokens);
-            } else if label == "include" {
-                it.context.folders.clear();
-                let path = syn::parse2::<syn::LitStr>(tokens.clone()).map(|it| it.value());
-                it.module(None, path.into_iter().collect());
-            } else {
-                it.context.is_frozen |= !label.ends_with("cfg_if");
-                it.search(tokens.clone());
-            }
-        });
+                it.macro_definition(&item.mac.tokens);
+            }),
+            None => self.macro_call(&item.attrs, &item.mac),
+        }
     }
+
+    fn visit_impl_item_macro(&mut self, item: &syn::ImplItemMacro) {
+        self.macro_call(&item.attrs, &item.mac);
+    }
+
+    fn visit_stmt_macro(&mut self, statement: &syn::StmtMacro) {
+        for (on, block) in cfg_branches(&statement.mac).unwrap_or_default() {
+            self.within(&on, None, |it| it.visit_block(&block));
+        }
+    }
+}
+
+fn is_braces(token: &TokenTree) -> bool {
+    matches!(token, TokenTree::Group(it) if it.delimiter() == Delimiter::Brace)
+}
+
+fn starts_function(pair: &[TokenTree]) -> bool {
+    matches!(pair, [TokenTree::Ident(word), TokenTree::Ident(_)] if word == "fn")
 }
 
 /// The outer attributes that stand anywhere among these tokens.

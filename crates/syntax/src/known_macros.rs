@@ -1,7 +1,7 @@
 //! The standard macros whose input is plain expressions.
 
 use syn::parse::ParseStream;
-use syn::{Expr, Macro, Pat, Token};
+use syn::{Attribute, Block, Expr, Macro, Pat, Token};
 
 /// Their arguments are measured. Assertions are absent: they print their own source.
 const MEASURED: [&str; 11] = [
@@ -27,6 +27,29 @@ pub fn macro_arguments(call: &Macro, redefined: &[String]) -> Option<Vec<Expr>> 
         return None;
     }
     let parse = if name == "matches" { matched } else { listed };
+    call.parse_body_with(parse).ok()
+}
+
+/// The branches of a `cfg_if!`, each with the `cfg` attributes under which it is taken.
+pub fn cfg_branches(call: &Macro) -> Option<Vec<(Vec<Attribute>, Block)>> {
+    let parse = |input: ParseStream| {
+        let (mut branches, mut passed) = (Vec::new(), Vec::<Attribute>::new());
+        while !input.is_empty() {
+            input.parse::<Option<Token![else]>>()?;
+            input.parse::<Option<Token![if]>>()?;
+            let own = input.call(Attribute::parse_outer)?;
+            branches.push(([&passed[..], &own].concat(), input.parse()?));
+            for attribute in own {
+                let predicate = &attribute.meta.require_list()?.tokens;
+                passed.push(syn::parse_quote!(#[cfg(not(#predicate))]));
+            }
+        }
+        Ok(branches)
+    };
+    call.path
+        .segments
+        .last()
+        .filter(|it| it.ident == "cfg_if")?;
     call.parse_body_with(parse).ok()
 }
 

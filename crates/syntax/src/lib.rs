@@ -5,10 +5,12 @@
 
 mod attributes;
 mod edit;
+mod edition_2015;
 mod flow;
 mod function;
 mod items;
 mod known_macros;
+mod limits;
 mod macro_body;
 mod rewrite;
 mod source;
@@ -18,7 +20,8 @@ mod type_definition;
 pub use edit::{Edits, Rendered, Text};
 pub use flow::{Flow, Gate, Placement, Point, Read, VariableId};
 pub use function::Function;
-pub use known_macros::{macro_arguments, macro_diverges};
+pub use known_macros::{cfg_branches, macro_arguments, macro_diverges};
+pub use limits::Limit;
 pub use macro_body::is_metavariable;
 pub use rewrite::{Diagnostic, Markers, Rewrite};
 pub use source::{Module, Source, SourceError, Unmeasured};

@@ -1,11 +1,6 @@
 //! One parsed file.
 
-use crate::{Function, Span, TypeDefinition, items};
-
-/// The largest file that is parsed, in bytes.
-const MAX_BYTES: usize = 32 << 20;
-/// The deepest nesting of brackets that is parsed.
-const MAX_NESTING: usize = 256;
+use crate::{Function, Limit, Span, TypeDefinition, edition_2015, items};
 
 /// A file, and what it holds outside test code.
 pub struct Source {
@@ -53,28 +48,23 @@ pub struct Unmeasured {
 /// A file that cannot be measured.
 #[derive(Debug, thiserror::Error)]
 pub enum SourceError {
-    /// Past the limit of size.
-    #[error("the file is larger than {} MiB", MAX_BYTES >> 20)]
-    TooLarge,
-    /// Past the limit of nesting.
-    #[error("brackets are nested more than {MAX_NESTING} deep")]
-    TooDeep,
+    /// It is past a limit.
+    #[error(transparent)]
+    Limit(#[from] Limit),
     /// The parser rejects it.
     #[error("line {} cannot be parsed: {}", .0.span().start().line, .0)]
     Syntax(#[from] syn::Error),
 }
 
 impl Source {
-    /// Parses a file. It may also be a list of items or an expression for `include!`.
+    /// Parses a file.
     pub fn parse(text: String) -> Result<Self, SourceError> {
-        if text.len() > MAX_BYTES {
-            return Err(SourceError::TooLarge);
-        }
+        Limit::check_size(text.len() as u64)?;
         let tokens: proc_macro2::TokenStream =
             blank_preamble(&text).parse().map_err(syn::Error::from)?;
-        if nests_deeper(tokens.clone(), MAX_NESTING) {
-            return Err(SourceError::TooDeep);
-        }
+        Limit::check_shape(tokens.clone(), 0, 0)?;
+        let file = syn::parse2(tokens.clone())
+            .or_else(|error| syn::parse2(edition_2015::respell(tokens)).map_err(|_| error))?;
         let first = if text.starts_with('\u{feff}') { 3 } else { 0 };
         let later = text.match_indices('\n').map(|(at, _)| at + 1);
         let mut source = Self {
@@ -87,7 +77,7 @@ impl Source {
             unmeasured: Vec::new(),
             is_test_only: false,
         };
-        items::collect(&syn::parse2(tokens)?, &mut source);
+        items::collect(&file, &mut source);
         Ok(source)
     }
 
@@ -118,11 +108,4 @@ fn blank_preamble(text: &str) -> String {
         _ => code,
     };
     " ".repeat(text.len() - code.len()) + code
-}
-
-fn nests_deeper(tokens: proc_macro2::TokenStream, levels: usize) -> bool {
-    tokens.into_iter().any(|token| match token {
-        proc_macro2::TokenTree::Group(it) => levels == 0 || nests_deeper(it.stream(), levels - 1),
-        _ => false,
-    })
 }

@@ -12,13 +12,13 @@ use crate::terminal::{self, counted, decimal};
 use crate::{account, laboratory, subjects};
 
 pub fn run(arguments: &arguments::Coverage, format: Format) -> Result<(), Failure> {
-    let subject = subjects::resolve_one(&arguments.subject, |it| arguments.select.apply(it))?;
+    let subject = subjects::resolve_one(&arguments.subject, &arguments.select)?;
     let paf = &arguments.states.paf;
     let settings = StateSettings {
         depth: arguments.states.depth,
         cap: paf.cap(),
     };
-    let (coverage, sources) = laboratory::with_workshop(&subject, |workshop| {
+    let (coverage, sources) = laboratory::with_workshop(&subject.name, |workshop| {
         let coverage = workshop.observe(&subject, &settings)?;
         let files = coverage
             .lines

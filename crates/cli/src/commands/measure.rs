@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use lab_model::Status;
 use lab_rust_producer::StateSettings;
 use lab_store::Store;
 use serde_json::{Value, json};
@@ -14,9 +13,7 @@ use crate::terminal::{self, percent};
 use crate::{account, subjects};
 
 pub fn run(arguments: &Measure, format: Format) -> Result<(), Failure> {
-    let subjects = subjects::resolve(&arguments.subjects, Path::new(""), |it| {
-        arguments.select.apply(it)
-    })?;
+    let subjects = subjects::resolve(&arguments.subjects, Path::new(""), &arguments.select)?;
     let store = Store::open(&arguments.out)?;
     let states = StateSettings {
         depth: arguments.states.depth,
@@ -68,14 +65,10 @@ pub fn to_json(it: &Measured) -> Value {
         "outcomes": it.halves[1],
         "tests": kills.tests.len(),
         "lines": coverage.lines.len(),
-        "mutants": {
-            "viable": kills.score().denominator,
-            "detected": kills.score().numerator,
-            "unviable": kills.count(Status::Unviable),
-            "unmeasured": kills.count(Status::Unmeasured),
-        },
+        "mutants": account::mutants_json(kills),
+        "detected": kills.score().numerator,
         "pairs": kills.cells.len(),
         "reads": account::reads_json(&coverage.reads),
-        "omissions": account::omissions_json(&account::of_measurement(&it.measurement)),
+        "omissions": account::omissions_json(&account::joined(coverage, kills)),
     })
 }

@@ -1,11 +1,13 @@
 //! One module for each command.
 
+mod clean;
 mod correlate;
 mod coverage;
 mod measure;
 mod mutants;
 mod run;
 mod sample;
+mod verify;
 
 use crate::arguments::{Arguments, Command};
 use crate::failure::Failure;
@@ -22,6 +24,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         Command::Correlate(it) => correlate::run(it, format),
         Command::Run(it) => run::run(it, format),
         Command::Measure(it) => measure::run(it, format),
+        Command::Verify(it) => verify::run(it, format),
+        Command::Clean => clean::run(format),
     }
 }
 

@@ -1,8 +1,8 @@
 //! `lab mutants`.
 
-use lab_model::{KillMatrix, MutantId, Outcome, Status};
+use lab_model::{KillMatrix, Mutant, MutantId, Outcome, Status};
 use lab_rust_producer::{Effort, KillSettings};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::arguments::{Format, Mutants};
 use crate::failure::Failure;
@@ -21,7 +21,7 @@ const STATUSES: [Status; 6] = [
 const EXCERPT: usize = 48;
 
 pub fn run(arguments: &Mutants, format: Format) -> Result<(), Failure> {
-    let subject = subjects::resolve_one(&arguments.subject, |it| arguments.select.apply(it))?;
+    let subject = subjects::resolve_one(&arguments.subject, &arguments.select)?;
     let effort = match (arguments.list, arguments.matrix) {
         (true, _) => Effort::List,
         (_, true) => Effort::Matrix,
@@ -31,15 +31,14 @@ pub fn run(arguments: &Mutants, format: Format) -> Result<(), Failure> {
         operators: arguments.operators,
         effort,
     };
-    let matrix = laboratory::with_workshop(&subject, |it| Ok(it.mutate(&subject, &settings)?))?;
+    let matrix =
+        laboratory::with_workshop(&subject.name, |it| Ok(it.mutate(&subject, &settings)?))?;
     account::report(&subject.name, &matrix.omissions);
     match (format, effort) {
         (Format::Json, _) => terminal::print_json(&to_json(&subject.name, &matrix, effort)),
         (_, Effort::List) => terminal::print(&listing(&matrix)),
         (_, Effort::FirstKill) => terminal::print(&(missed(&matrix) + &totals(&matrix))),
-        (_, Effort::Matrix) => {
-            terminal::print(&(missed(&matrix) + &by_test(&matrix) + &totals(&matrix)))
-        }
+        _ => terminal::print(&(missed(&matrix) + &by_test(&matrix) + &totals(&matrix))),
     }
 }
 
@@ -48,7 +47,7 @@ fn status(matrix: &KillMatrix, id: MutantId, effort: Effort) -> Option<Status> {
     Some(matrix.status(id)).filter(|&it| effort != Effort::List || it != Status::Uncovered)
 }
 
-fn describe(matrix: &KillMatrix, id: MutantId, label: &str) -> String {
+pub fn describe(matrix: &KillMatrix, id: MutantId, label: &str) -> String {
     let it = &matrix.mutants[id.0 as usize];
     let edit = match it.replacement.as_str() {
         "" => format!("delete `{}`", excerpt(&it.original)),
@@ -139,6 +138,14 @@ fn totals(matrix: &KillMatrix) -> String {
     )
 }
 
+pub fn edit_json(it: &Mutant) -> Value {
+    json!({
+        "id": it.id, "file": it.file, "line": it.line, "column": it.column,
+        "function": it.function, "operator": it.operator,
+        "original": it.original, "replacement": it.replacement,
+    })
+}
+
 fn to_json(subject: &str, matrix: &KillMatrix, effort: Effort) -> Value {
     let mutant = |id: MutantId| {
         let it = &matrix.mutants[id.0 as usize];
@@ -147,14 +154,11 @@ fn to_json(subject: &str, matrix: &KillMatrix, effort: Effort) -> Value {
         let killers = cells
             .clone()
             .filter(|(_, outcome)| *outcome != Outcome::Passed);
-        json!({
-            "id": it.id, "file": it.file, "line": it.line, "column": it.column,
-            "function": it.function, "operator": it.operator,
-            "original": it.original, "replacement": it.replacement,
-            "status": status(matrix, id, effort).map(Status::name),
-            "killed_by": Value::from_iter(killers.map(|(test, _)| test)),
-            "outcomes": Map::from_iter(cells.map(|(test, it)| (test.into(), it.name().into()))),
-        })
+        let mut json = edit_json(it);
+        json["status"] = status(matrix, id, effort).map(Status::name).into();
+        json["killed_by"] = killers.map(|(test, _)| test).collect();
+        json["outcomes"] = cells.map(|(test, it)| (test, it.name())).collect();
+        json
     };
     json!({
         "subject": subject,

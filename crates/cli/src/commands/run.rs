@@ -9,6 +9,7 @@ use crate::arguments::{Format, Run};
 use crate::experiment::{Experiment, MAX_DEPTH};
 use crate::failure::Failure;
 use crate::manifest::Document;
+use crate::select::Select;
 use crate::{builtin, subjects, terminal};
 
 pub fn run(arguments: &Run, format: Format) -> Result<(), Failure> {
@@ -30,9 +31,9 @@ pub fn run(arguments: &Run, format: Format) -> Result<(), Failure> {
             "its depth is above the limit; give at most {MAX_DEPTH}"
         ));
     }
-    let subjects = subjects::resolve(&experiment.subjects, document.folder(), |it| {
-        it.offline |= arguments.offline
-    })?;
+    let mut select = Select::default();
+    select.offline = arguments.offline;
+    let subjects = subjects::resolve(&experiment.subjects, document.folder(), &select)?;
     let sampled = sample::sample(&experiment, &subjects, &arguments.out)?;
     let files: Vec<_> = sampled.iter().map(|it| it.file.clone()).collect();
     let rows = correlate::correlate(&files)?;

@@ -37,9 +37,7 @@ pub fn run(arguments: &Sample, format: Format) -> Result<(), Failure> {
         equivalent: arguments.equivalent,
         kills: arguments.kills,
     };
-    let subjects = subjects::resolve(&experiment.subjects, Path::new(""), |it| {
-        measure.select.apply(it)
-    })?;
+    let subjects = subjects::resolve(&experiment.subjects, Path::new(""), &measure.select)?;
     let sampled = sample(&experiment, &subjects, &measure.out)?;
     match format {
         Format::Text => terminal::print(&to_text(&sampled)),

@@ -25,7 +25,10 @@ fn bad_options_are_refused_before_anything_is_built() {
         ("sample strsim@1", "whole version"),
         ("sample src", "holds no Cargo.toml"),
         ("sample . .", "two subjects are called `demo`"),
-        ("sample typo.toml", "unknown field `file`"),
+        (
+            "sample typo.toml",
+            "unknown key `file`; did you mean `files`?",
+        ),
         ("sample two.toml", "exactly one of"),
         ("sample escape.toml", "cannot name a subject's files"),
         ("sample --out file/results", "give --out a writable folder"),

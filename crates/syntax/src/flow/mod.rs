@@ -19,6 +19,8 @@ pub struct Flow {
     pub repeated: Vec<Placement>,
     /// The parts that only tests compile.
     pub test_only: Vec<Span>,
+    /// The parts on which `mutants::skip` stands.
+    pub skipped: Vec<Span>,
     /// The parts that are left as they are.
     pub unmeasured: Vec<Unmeasured>,
     graph: Graph,

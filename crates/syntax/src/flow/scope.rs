@@ -1,5 +1,7 @@
 //! Which variables can be named where, and which places each closure captures.
 
+use std::collections::HashMap;
+
 use syn::visit::Visit;
 use syn::{Expr, Pat};
 
@@ -95,16 +97,16 @@ impl Scope {
     pub fn reads(&self, at: &Snapshot) -> Vec<Read> {
         let closure = at.closure.map(|index| &self.closures[index]);
         let mut reads = Vec::new();
-        for (position, &variable) in at.visible.iter().enumerate() {
-            let Variable { name, cfg } = &self.variables[variable.0];
-            let later = at.visible[position + 1..].iter();
-            let later = later.map(|id| &self.variables[id.0]);
-            let shadows: Vec<_> = later.filter(|it| it.name == *name).collect();
+        let mut later: HashMap<&str, Vec<&Variable>> = HashMap::new();
+        for &variable in at.visible.iter().rev() {
+            let this @ Variable { name, cfg } = &self.variables[variable.0];
+            let shadows = later.entry(name).or_default();
             if shadows.iter().any(|it| it.cfg.is_empty() || it.cfg == *cfg) {
                 continue;
             }
             let unless = (shadows.iter()).map(|it| format!("not(all({}))", it.cfg.join(", ")));
             let cfg: Vec<String> = cfg.iter().cloned().chain(unless).collect();
+            shadows.push(this);
             let paths = match closure {
                 Some(closure) if variable < closure.first_own => (closure.captures.iter())
                     .filter(|(captured, _)| *captured == variable)
@@ -118,6 +120,7 @@ impl Scope {
                 cfg: cfg.clone(),
             }));
         }
+        reads.sort_by_key(|read| read.variable);
         reads
     }
 }

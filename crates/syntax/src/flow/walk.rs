@@ -11,7 +11,7 @@ use super::scope::{self, Scope, Snapshot};
 use super::{Flow, Gate, Placement, Point};
 use crate::known_macros::is_assertion;
 use crate::{Function, Span, Unmeasured, attributes, print};
-use crate::{is_metavariable, macro_arguments, macro_diverges};
+use crate::{cfg_branches, is_metavariable, macro_arguments, macro_diverges};
 
 /// After one of these in unsafe code, safe references may lead to freed or uninitialised memory.
 const HAZARDS: [&str; 11] = [
@@ -61,6 +61,7 @@ pub(super) fn walk(
             }],
             repeated: Vec::new(),
             test_only: Vec::new(),
+            skipped: Vec::new(),
             unmeasured: Vec::new(),
             graph: Graph::new(),
         },
@@ -126,6 +127,11 @@ impl Walk<'_> {
 
     /// Visits a node that may not be compiled.
     pub fn gated(&mut self, on: &[Attribute], node: &impl ToTokens, visit: impl FnOnce(&mut Self)) {
+        if attributes::skips_mutants(on) {
+            self.flow
+                .skipped
+                .push(self.function.span_with_attributes(node));
+        }
         let predicates = attributes::cfg_predicates(on);
         if predicates.iter().all(|it| self.cfg.contains(it)) {
             return visit(self);
@@ -170,6 +176,14 @@ impl Walk<'_> {
     }
 
     fn statement(&mut self, statement: &Stmt) {
+        if let Stmt::Macro(it) = statement
+            && let Some(branches) = cfg_branches(&it.mac)
+        {
+            for (on, block) in branches {
+                self.gated(&on, &block, |walk| walk.statements(&block.stmts));
+            }
+            return;
+        }
         if !matches!(statement, Stmt::Expr(it, _) if !has_own_point(it)) {
             let whole = self.function.span_with_attributes(statement);
             let offset = self.function.span_of(statement).start;
@@ -299,9 +313,15 @@ impl Visit<'_> for Walk<'_> {
         }
         match arguments {
             Some(arguments) => arguments.iter().for_each(|it| self.visit_expr(it)),
-            None if macro_diverges(call) => self.current.clear(),
-            None if is_plain || call.tokens.is_empty() => {}
+            None if call
+                .tokens
+                .clone()
+                .into_iter()
+                .all(|it| matches!(it, TokenTree::Literal(_))) => {}
             None => self.leave_out(&call.tokens, "it is the input of a macro"),
+        }
+        if macro_diverges(call) {
+            self.current.clear();
         }
         if !is_plain {
             self.may_break(&words);

@@ -1,0 +1,101 @@
+//! The build cache: a folder for each subject, and one for each runtime.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use crate::{Error, Subject, Workshop, files};
+
+const BUILD_PREFIX: &str = "build-";
+const RUNTIME_PREFIX: &str = "runtime-";
+const KEY_DIGITS: usize = 16;
+/// Runs share this lock, and cleaning takes it alone.
+const CACHE_LOCK: &str = "in-use.lock";
+
+/// A subject's folder, which no other run uses while this lives.
+pub(crate) struct Reservation {
+    pub cache: PathBuf,
+    pub scratch: PathBuf,
+    _locks: [File; 2],
+}
+
+pub(crate) fn scratch(cache: &Path, subject: &Subject) -> PathBuf {
+    keyed(cache, BUILD_PREFIX, &format!("{:?}", subject.origin))
+}
+
+pub(crate) fn runtime(cache: &Path, inputs: &str) -> PathBuf {
+    keyed(cache, RUNTIME_PREFIX, inputs)
+}
+
+/// Has backups, and our own copies, skip a folder (the Cache Directory Tagging standard).
+pub(crate) fn tag(folder: &Path) -> Result<(), Error> {
+    files::write(
+        &folder.join(files::CACHE_TAG),
+        "Signature: 8a477f597d28d172789f06886806bc55\n",
+    )
+}
+
+pub(crate) fn reserve(workshop: &Workshop, subject: &Subject) -> Result<Reservation, Error> {
+    files::create_folder(&workshop.cache)?;
+    let cache = (workshop.cache.canonicalize()).map_err(Error::file("open", &workshop.cache))?;
+    let shared = open_lock(&cache.join(CACHE_LOCK))?;
+    shared.lock_shared().map_err(Error::file("lock", &cache))?;
+    let scratch = scratch(&cache, subject);
+    files::create_folder(&scratch)?;
+    let own = lock_alone(workshop, &scratch.join("lock"))?;
+    tag(&scratch)?;
+    Ok(Reservation {
+        cache,
+        scratch,
+        _locks: [shared, own],
+    })
+}
+
+/// Removes only what we put there, as the user chooses the folder. Returns the bytes freed.
+pub(crate) fn clean(workshop: &Workshop) -> Result<u64, Error> {
+    let Ok(entries) = fs::read_dir(&workshop.cache) else {
+        return Ok(0);
+    };
+    let _lock = lock_alone(workshop, &workshop.cache.join(CACHE_LOCK))?;
+    let is_ours = |entry: &fs::DirEntry| {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let key = name
+            .strip_prefix(BUILD_PREFIX)
+            .or(name.strip_prefix(RUNTIME_PREFIX));
+        let key = key.and_then(|it| it.get(..KEY_DIGITS));
+        key.is_some_and(|it| it.bytes().all(|digit| digit.is_ascii_hexdigit()))
+    };
+    let mut bytes = 0;
+    for entry in entries.flatten().filter(is_ours) {
+        let inside = WalkDir::new(entry.path()).into_iter().flatten();
+        bytes += inside
+            .flat_map(|it| it.metadata())
+            .map(|it| it.len())
+            .sum::<u64>();
+        files::remove(&entry.path())?;
+    }
+    Ok(bytes)
+}
+
+pub(crate) fn is_lock(path: &Path) -> bool {
+    path.ends_with(CACHE_LOCK)
+}
+
+fn keyed(cache: &Path, prefix: &str, inputs: &str) -> PathBuf {
+    let key = blake3::hash(inputs.as_bytes()).to_hex();
+    cache.join(format!("{prefix}{}", &key[..KEY_DIGITS]))
+}
+
+fn lock_alone(workshop: &Workshop, path: &Path) -> Result<File, Error> {
+    let file = open_lock(path)?;
+    if file.try_lock().is_err() {
+        workshop.progress.phase("waiting for another run", None);
+        file.lock().map_err(Error::file("lock", path))?;
+    }
+    Ok(file)
+}
+
+fn open_lock(path: &Path) -> Result<File, Error> {
+    (File::options().append(true).create(true).open(path)).map_err(Error::file("write", path))
+}

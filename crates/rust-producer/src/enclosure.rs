@@ -1,0 +1,136 @@
+//! What a test process gets, and the verdict on how it ends.
+
+use std::fs::{self, File};
+use std::io::{self, Seek};
+use std::os::fd::{BorrowedFd, RawFd};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use lab_model::Outcome;
+use lab_process::Child;
+
+use crate::harness::{Harness, Test};
+
+const MEMORY_BYTES: u64 = 768 << 20;
+const FILE_BYTES: u64 = 128 << 20;
+/// A test that needs more than the caps on the unchanged code gets this many times as much.
+const ROOMY: u64 = 8;
+/// Eight times the default, as instrumented frames are larger.
+const STACK_BYTES: u64 = 16 << 20;
+/// The verdict stands in this many bytes at the end of the output.
+const TAIL_BYTES: u64 = 4096;
+/// How a test reports a thread that cannot start, or memory that it cannot have.
+const OUT_OF_ROOM: [&str; 3] = ["temporarily unavailable", "Cannot allocate", "AllocError"];
+const PORT_TAKEN: [&str; 2] = ["AddrInUse", "Address already in use"];
+
+/// The output and the temporary folder of one test.
+pub(crate) struct Enclosure<'a> {
+    pub test: &'a Test,
+    /// Whether the caps are raised.
+    pub is_roomy: bool,
+    output: File,
+    temporary: PathBuf,
+}
+
+pub(crate) struct Run {
+    pub outcome: Outcome,
+    pub time: Duration,
+    pub may_have_hit_cap: bool,
+    /// Whether another test may have been in its way.
+    pub may_have_clashed: bool,
+}
+
+impl<'a> Enclosure<'a> {
+    pub fn new(test: &'a Test, scratch: &Path) -> io::Result<Self> {
+        // Short, as the path of a socket in it must be.
+        let name = &blake3::hash(test.name.as_bytes()).to_hex()[..10];
+        Ok(Self {
+            test,
+            is_roomy: false,
+            output: lab_process::anonymous_file()?,
+            temporary: scratch.join("tmp").join(name),
+        })
+    }
+
+    /// Clears what the last run left.
+    pub fn clear(&mut self) -> io::Result<()> {
+        if !fs::read_dir(&self.temporary).is_ok_and(|mut it| it.next().is_none()) {
+            let _ = fs::remove_dir_all(&self.temporary);
+            fs::create_dir_all(&self.temporary)?;
+        }
+        self.output.set_len(0)?;
+        self.output.rewind()
+    }
+
+    pub fn spawn(&self, descriptors: &[(BorrowedFd, RawFd)]) -> io::Result<Child> {
+        let mut command = self.test.binary.command();
+        if self.test.binary.harness == Harness::Libtest {
+            command.args(["--test-threads=1", "--color=never", "--exact", "--"]);
+            command.args(&self.test.cases);
+        }
+        if std::env::var_os("RUST_MIN_STACK").is_none() {
+            command.env("RUST_MIN_STACK", STACK_BYTES.to_string());
+        }
+        // A backtrace costs more than most tests.
+        command
+            .env("RUST_BACKTRACE", "0")
+            .env("TMPDIR", &self.temporary);
+        // A test that updates its snapshot accepts any mutant.
+        command.env("INSTA_UPDATE", "no");
+        for updating in [
+            "INSTA_FORCE_PASS",
+            "UPDATE_EXPECT",
+            "UPDATE_GOLDENFILES",
+            "SNAPSHOTS",
+            "TRYCMD",
+        ] {
+            command.env_remove(updating);
+        }
+        command
+            .stdout(self.output.try_clone()?)
+            .stderr(self.output.try_clone()?);
+        let scale = if self.is_roomy { ROOMY } else { 1 };
+        lab_process::cap(&mut command, MEMORY_BYTES * scale, FILE_BYTES * scale);
+        lab_process::hand_down(&mut command, descriptors);
+        Child::spawn(&mut command)
+    }
+
+    /// `ending` is the exit status, or the outcome if there is none.
+    pub fn judge(&self, ending: Result<ExitStatus, Outcome>, time: Duration) -> io::Result<Run> {
+        let length = self.output.metadata()?.len();
+        let mut tail = vec![0; length.min(TAIL_BYTES) as usize];
+        let read = (self.output).read_at(&mut tail, length.saturating_sub(TAIL_BYTES))?;
+        let tail = String::from_utf8_lossy(&tail[..read]);
+        let outcome = match (ending.map(|it| it.code()), self.test.binary.harness) {
+            (Err(outcome), _) => outcome,
+            (Ok(None), _) if tail.contains("memory allocation of") => Outcome::Memory,
+            // An exit code alone is no verdict, as the code under test may call `exit` itself.
+            (Ok(Some(0)), Harness::Libtest) if tail.contains("test result: ok.") => Outcome::Passed,
+            (Ok(Some(1..)), Harness::Libtest) if tail.contains("test result: FAILED.") => {
+                Outcome::Failed
+            }
+            (Ok(Some(code)), Harness::ExitCode { should_fail }) if (code != 0) == should_fail => {
+                Outcome::Passed
+            }
+            (Ok(Some(_)), Harness::ExitCode { .. }) => Outcome::Failed,
+            _ => Outcome::Crashed,
+        };
+        let fails_with =
+            |texts: &[&str]| outcome == Outcome::Failed && texts.iter().any(|it| tail.contains(it));
+        Ok(Run {
+            may_have_hit_cap: matches!(outcome, Outcome::Memory | Outcome::Crashed)
+                || fails_with(&OUT_OF_ROOM),
+            may_have_clashed: fails_with(&PORT_TAKEN),
+            outcome,
+            time,
+        })
+    }
+}
+
+impl Drop for Enclosure<'_> {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.temporary);
+    }
+}

@@ -1,0 +1,137 @@
+//! Builds a project with all its mutants, and describes them.
+
+use std::collections::HashSet;
+
+use lab_model::{KillMatrix, Mutant, MutantId, Omission, Omitted, Viability};
+use lab_mutant_generator::{Fate, Mutator, Preset, Switch, Switches};
+
+use crate::Error;
+use crate::project::Project;
+use crate::settle::{Settled, settle};
+use crate::sources::SourceFile;
+
+/// All go into one build, and the compiler needs some kilobytes for each.
+const MAX_MUTANTS: usize = 200_000;
+
+pub(crate) struct Built {
+    /// It has no tests yet.
+    pub matrix: KillMatrix,
+    /// Those of the viable mutants.
+    pub switches: Vec<(MutantId, Switch)>,
+    pub settled: Settled,
+}
+
+pub(crate) fn build(project: &Project, preset: Preset) -> Result<Built, Error> {
+    let files = &project.sources.files;
+    let mut count = 0;
+    let mut rewrites =
+        (files.iter().map(|it| switches(it, preset, &mut count))).collect::<Result<Vec<_>, _>>()?;
+    let mut built = Built {
+        settled: settle(project, &mut rewrites, "mutants")?,
+        switches: Vec::new(),
+        matrix: KillMatrix {
+            mutants: Vec::new(),
+            tests: Vec::new(),
+            cells: Vec::new(),
+            omissions: project.sources.omissions.clone(),
+        },
+    };
+    for (file, rewrite) in files.iter().zip(&rewrites) {
+        built.describe(file, rewrite);
+    }
+    built.matrix.omissions.sort();
+    Ok(built)
+}
+
+/// Adds the number of its mutants to `count`.
+fn switches<'a>(
+    file: &'a SourceFile,
+    preset: Preset,
+    count: &mut usize,
+) -> Result<Switches<'a>, Error> {
+    let mutator = Mutator::new(&file.name, &file.source, &file.macros, preset);
+    let mut functions = Vec::new();
+    for (function, flow, is_measured) in file.functions() {
+        let mutants = match &mutator {
+            _ if !is_measured => Vec::new(),
+            Ok(mutator) => mutator.mutants(function, flow),
+            Err(error) => return Err(Error::Input(format!("{}: {error}", file.name))),
+        };
+        *count += mutants.len();
+        if *count > MAX_MUTANTS {
+            let fix = "measure it in parts, with --package or --file";
+            return Err(Error::Input(format!(
+                "it has more mutants than the limit of {MAX_MUTANTS}; {fix}"
+            )));
+        }
+        functions.push((function, flow, mutants));
+    }
+    Ok(Switches::new(&file.source, functions))
+}
+
+impl Built {
+    fn describe(&mut self, file: &SourceFile, rewrite: &Switches) {
+        let (source, matrix) = (&file.source, &mut self.matrix);
+        let measured: Vec<_> = file
+            .functions()
+            .map(|(.., is_measured)| is_measured)
+            .collect();
+        let parts = rewrite
+            .unmeasured()
+            .filter(|(function, _)| measured[*function]);
+        matrix
+            .omissions
+            .extend(parts.map(|(_, part)| file.omission(part)));
+        let mut fates = rewrite.fates();
+        fates.sort_by_key(|(_, _, mutant, _)| (mutant.span.start, mutant.span.end));
+        for (function, flow, mutant, fate) in fates {
+            let line = source.line(mutant.span.start);
+            if let Fate::Unmeasured(reason) | Fate::Skipped(reason) = fate {
+                let omission = Omission::new(Omitted::Mutant, &mutant.id, reason);
+                matrix.omissions.push(omission.at(&file.name, line, 1));
+            }
+            let viability = match fate {
+                Fate::Built(switch) => {
+                    self.switches
+                        .push((MutantId(matrix.mutants.len() as u32), switch));
+                    Viability::Viable
+                }
+                Fate::Unviable => Viability::Unviable,
+                Fate::Unmeasured(_) => Viability::Unmeasured,
+                Fate::Skipped(_) => continue,
+            };
+            let point = (flow.governing(&mutant.span).first().copied()).or(flow.points.first());
+            matrix.mutants.push(Mutant {
+                id: mutant.id.clone(),
+                file: file.name.clone(),
+                line,
+                column: source.column(mutant.span.start),
+                covering_line: point.map_or(line, |it| source.line(it.offset)),
+                function: function.name.clone(),
+                operator: mutant.operator.name().into(),
+                original: source.text[mutant.span.clone()].into(),
+                replacement: mutant.replacement.clone(),
+                viability,
+            });
+        }
+    }
+
+    /// A mutant that only the build reaches is no survivor, as our switch is not thrown there.
+    pub fn withdraw_build_time_mutants<'a>(&mut self, reached: impl Iterator<Item = &'a u32>) {
+        let reached: HashSet<&u32> = reached.collect();
+        for (id, switch) in &self.switches {
+            let ran = self
+                .settled
+                .ran_while_building
+                .binary_search(&switch.reach)
+                .is_ok();
+            if ran && !reached.contains(&switch.reach) {
+                let mutant = &mut self.matrix.mutants[id.0 as usize];
+                mutant.viability = Viability::Unmeasured;
+                let omission =
+                    Omission::new(Omitted::Mutant, &mutant.id, "it only runs at compile time");
+                (self.matrix.omissions).push(omission.at(&mutant.file, mutant.line, 1));
+            }
+        }
+    }
+}

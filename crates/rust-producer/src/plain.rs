@@ -1,0 +1,106 @@
+//! Builds and runs the tests of a copy that has no instrumentation.
+
+use std::time::{Duration, Instant};
+
+use lab_model::{Mutant, Outcome};
+use lab_syntax::Function;
+
+use crate::cargo::{Build, Mode};
+use crate::enclosure::{Enclosure, Run};
+use crate::harness::Test;
+use crate::project::Project;
+use crate::sources::SourceFile;
+use crate::stage::Stage;
+use crate::{Error, files};
+
+/// A mutant's place in the source, found again from what its report says.
+pub(crate) struct Edit<'a> {
+    pub file: &'a SourceFile,
+    pub function: Option<&'a Function>,
+    text: String,
+}
+
+impl<'a> Edit<'a> {
+    /// `None` if the source does not hold the original there.
+    pub fn of(project: &'a Project, mutant: &Mutant) -> Option<Self> {
+        let file = project
+            .sources
+            .files
+            .iter()
+            .find(|it| it.name == mutant.file)?;
+        let text = &file.source.text;
+        let body = text.trim_start_matches('\u{feff}');
+        let above = body
+            .split_inclusive('\n')
+            .take(mutant.line.checked_sub(1)? as usize);
+        let line = text.len() - body.len() + above.map(str::len).sum::<usize>();
+        let start = line
+            + text[line..]
+                .char_indices()
+                .nth(mutant.column.checked_sub(1)? as usize)?
+                .0;
+        let span = start..start + mutant.original.len();
+        let (before, after) = (
+            &text[..start],
+            text[start..].strip_prefix(&mutant.original)?,
+        );
+        Some(Self {
+            text: [
+                before,
+                &lab_mutant_generator::padded(text, &span, &mutant.replacement),
+                after,
+            ]
+            .concat(),
+            function: file
+                .source
+                .functions
+                .iter()
+                .rfind(|it| it.span.contains(&start)),
+            file,
+        })
+    }
+
+    /// Builds with the edit, and calls `inspect` before taking it back.
+    pub fn with_build<T>(
+        &self,
+        project: &Project,
+        inspect: impl FnOnce(Build) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        files::write(&self.file.path, &self.text)?;
+        let result = inspect(project.cargo.build(Mode::Plain)?);
+        files::write(&self.file.path, &self.file.source.text)?;
+        result
+    }
+}
+
+/// Runs a test in a new process. Returns the run, and whether the caps were raised for it.
+pub(crate) fn run_unchanged(test: &Test, stage: &Stage) -> Result<(Run, bool), Error> {
+    match run(test, stage, test.clock, false)? {
+        first if first.may_have_hit_cap => Ok((run(test, stage, test.clock, true)?, true)),
+        first => Ok((first, false)),
+    }
+}
+
+pub(crate) fn run(
+    test: &Test,
+    stage: &Stage,
+    clock: Duration,
+    is_roomy: bool,
+) -> Result<Run, Error> {
+    stage.perform(test, |_| {
+        let mut enclosure = Enclosure::new(test, &stage.scratch)?;
+        enclosure.is_roomy = is_roomy;
+        enclosure.clear()?;
+        let started = Instant::now();
+        // A doctest that no longer compiles has no binary.
+        if !test.binary.path.exists() {
+            return enclosure.judge(Err(Outcome::Failed), Duration::ZERO);
+        }
+        let mut child = enclosure.spawn(&[])?;
+        let status = child.wait_at_most(clock)?;
+        if status.is_none() {
+            child.end_descendants();
+        }
+        enclosure.judge(status.ok_or(Outcome::Timeout), started.elapsed())
+    })
+}

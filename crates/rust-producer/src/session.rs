@@ -1,0 +1,90 @@
+//! Our side of the memory that we share with the runtime.
+
+use std::os::fd::{AsFd, BorrowedFd, RawFd};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use lab_process::SharedMemory;
+use lab_runtime::layout::{self, Header, Record};
+
+use crate::Error;
+
+pub(crate) struct Session {
+    memory: SharedMemory,
+    slots: usize,
+    cap: usize,
+}
+
+/// What a probe recorded.
+pub(crate) struct Recorded {
+    pub reads: u64,
+    pub opaque: u64,
+    pub partial: u64,
+    pub hashes: Vec<u64>,
+}
+
+impl Session {
+    /// `cap` is the number of hashes that each slot can hold.
+    pub fn new(slots: u32, cap: u32) -> Result<Self, Error> {
+        let (slots, cap) = (slots as usize, cap as usize);
+        let words = layout::record(slots, slots, cap);
+        let memory =
+            SharedMemory::new(words).map_err(Error::file("map", "shared memory".as_ref()))?;
+        let session = Self { memory, slots, cap };
+        session.set(Header::Signature, layout::SIGNATURE);
+        session.set(Header::Words, words as u64);
+        session.set(Header::Slots, slots as u64);
+        session.set(Header::Cap, cap as u64);
+        session.set(Header::Budget, u64::MAX);
+        Ok(session)
+    }
+
+    /// What a child must inherit to join.
+    pub fn descriptor(&self) -> (BorrowedFd<'_>, RawFd) {
+        (self.memory.as_fd(), layout::MEMORY_FD)
+    }
+
+    pub fn get(&self, word: Header) -> u64 {
+        self.memory.words()[word as usize].load(Relaxed)
+    }
+
+    pub fn set(&self, word: Header, value: u64) {
+        self.memory.words()[word as usize].store(value, Relaxed);
+    }
+
+    /// The slots that ran, sorted.
+    pub fn flagged(&self) -> Vec<u32> {
+        let is_set = |slot: &u32| self.flag(*slot).load(Relaxed) != 0;
+        (0..self.slots as u32).filter(is_set).collect()
+    }
+
+    pub fn recorded(&self, slot: u32) -> Recorded {
+        let words: Vec<u64> = self
+            .record(slot)
+            .iter()
+            .map(|it| it.load(Relaxed))
+            .collect();
+        let hashes = words[Record::Hashes as usize..].iter().copied();
+        Recorded {
+            reads: words[Record::Reads as usize],
+            opaque: words[Record::Opaque as usize],
+            partial: words[Record::Partial as usize],
+            hashes: hashes.take_while(|&hash| hash != 0).collect(),
+        }
+    }
+
+    /// Forgets which slots ran, and what they recorded.
+    pub fn clear(&self) {
+        for slot in self.flagged() {
+            (self.record(slot).iter().chain([self.flag(slot)])).for_each(|it| it.store(0, Relaxed));
+        }
+    }
+
+    fn flag(&self, slot: u32) -> &AtomicU64 {
+        &self.memory.words()[layout::FLAGS + slot as usize]
+    }
+
+    fn record(&self, slot: u32) -> &[AtomicU64] {
+        let start = |slot: u32| layout::record(slot as usize, self.slots, self.cap);
+        &self.memory.words()[start(slot)..start(slot + 1)]
+    }
+}

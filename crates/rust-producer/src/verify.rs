@@ -1,0 +1,287 @@
+//! Checks a measurement against plain edits, each built and run with no instrumentation.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use lab_model::{Coverage, KillMatrix, MutantId, Omission, Omitted, Outcome, Viability};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::cargo::Mode;
+use crate::harness::{self, Test};
+use crate::kills::{SLACK, SPARE_TIME};
+use crate::plain::{self, Edit};
+use crate::pool::Unfit;
+use crate::project::Project;
+use crate::stage::Stage;
+use crate::{Error, doctests};
+
+const FLAKY: &str = "the test is flaky";
+/// One unviable mutant is checked for this many viable ones.
+const VIABLE_PER_UNVIABLE: usize = 5;
+/// A run that disagrees is repeated this often, to tell a flaky test from a fault.
+const REPEATS: usize = 4;
+/// A pair that the measurement calls endless gets this in place of the usual spare time.
+const SPARE_TIME_IF_ENDLESS: Duration = Duration::from_millis(300);
+
+/// Which mutants are checked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sample {
+    /// How many viable ones; `usize::MAX` for all mutants.
+    pub count: usize,
+    /// The same seed picks the same ones.
+    pub seed: u64,
+}
+
+/// What was checked, and what did not agree.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Verification {
+    /// Mutants that the measurement calls viable.
+    pub mutants: usize,
+    /// Mutants that it calls unviable.
+    pub unviable: usize,
+    /// Pairs of a mutant and a test.
+    pub cells: usize,
+    /// Tests on the unchanged code.
+    pub tests: usize,
+    /// The disagreements, excused or not.
+    pub findings: Vec<Finding>,
+}
+
+/// A disagreement between the measurement and a plain build.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    /// `None` on the unchanged code.
+    pub mutant: Option<MutantId>,
+    /// `None` if it is about whether the mutant compiles.
+    pub test: Option<String>,
+    /// What the measurement says.
+    pub measured: &'static str,
+    /// What the plain build does.
+    pub plain: &'static str,
+    /// Why the two may differ. With none, the measurement is wrong.
+    pub excuse: Option<&'static str>,
+}
+
+/// A test that passes on the plain, unchanged code.
+struct Reference {
+    test: Test,
+    time: Duration,
+    is_roomy: bool,
+}
+
+impl Sample {
+    /// Adding or removing a mutant does not move the others in the order of choice.
+    pub(crate) fn choose(&self, matrix: &KillMatrix) -> Vec<MutantId> {
+        let mutant = |id: &MutantId| &matrix.mutants[id.0 as usize];
+        let mut ids: Vec<MutantId> = matrix.mutant_ids().collect();
+        ids.sort_by_cached_key(|id| {
+            *blake3::hash(format!("{} {}", self.seed, mutant(id).id).as_bytes()).as_bytes()
+        });
+        let those = |viability| {
+            ids.iter()
+                .filter(move |id| mutant(id).viability == viability)
+        };
+        let viable = those(Viability::Viable).take(self.count);
+        let unviable = those(Viability::Unviable).take(self.count.div_ceil(VIABLE_PER_UNVIABLE));
+        let mut chosen: Vec<MutantId> = viable.chain(unviable).copied().collect();
+        chosen.sort();
+        chosen
+    }
+}
+
+pub(crate) fn verify(
+    project: &Project,
+    (coverage, matrix): (&Coverage, &KillMatrix),
+    sample: Sample,
+) -> Result<Verification, Error> {
+    let mut verification = Verification::default();
+    let references = check_unchanged(project, (coverage, matrix), &mut verification)?;
+    let chosen = sample.choose(matrix);
+    project
+        .progress
+        .phase("checking plain edits", Some(chosen.len() as u64));
+    for id in chosen {
+        let mutant = &matrix.mutants[id.0 as usize];
+        let about_build = |plain, excuse| Finding {
+            mutant: Some(id),
+            test: None,
+            measured: mutant.viability.name(),
+            plain,
+            excuse,
+        };
+        let is_viable = mutant.viability == Viability::Viable;
+        *if is_viable {
+            &mut verification.mutants
+        } else {
+            &mut verification.unviable
+        } += 1;
+        let Some(edit) = Edit::of(project, mutant) else {
+            verification
+                .findings
+                .push(about_build("not in the source", None));
+            continue;
+        };
+        let findings = edit.with_build(project, |build| match (is_viable, build.succeeded) {
+            (true, true) => {
+                verification.cells += references.len();
+                check_cells(project, (matrix, id), &edit, &references)
+            }
+            (true, false) => Ok(vec![about_build(
+                "unviable",
+                at_compile_time(project, &edit),
+            )]),
+            (false, true) => Ok(vec![about_build("viable", None)]),
+            (false, false) => Ok(Vec::new()),
+        })?;
+        verification.findings.extend(findings);
+        project.progress.advance(1);
+    }
+    Ok(verification)
+}
+
+/// Checks that each test ends as it does in both instrumented builds. Returns those in the pool.
+fn check_unchanged(
+    project: &Project,
+    (coverage, matrix): (&Coverage, &KillMatrix),
+    verification: &mut Verification,
+) -> Result<Vec<(u32, Reference)>, Error> {
+    project.progress.phase("building unchanged", None);
+    let build = project.cargo.build(Mode::Plain)?;
+    if !build.succeeded {
+        return Err(build.failure());
+    }
+    let (tests, _) = harness::list(project, &build.test_binaries)?;
+    let stage = Stage::new(project)?;
+    let runs = tests
+        .par_iter()
+        .map(|test| plain::run_unchanged(test, &stage));
+    let runs: Vec<_> = runs.collect::<Result<_, _>>()?;
+    verification.tests = tests.len();
+    let is_flaky = |name: &String| {
+        let names_it = |it: &Omission| {
+            it.kind == Omitted::Test && it.name == *name && it.reason == Unfit::Flaky.reason()
+        };
+        coverage
+            .omissions
+            .iter()
+            .chain(&matrix.omissions)
+            .any(names_it)
+    };
+    let mut references = Vec::new();
+    for (test, (run, is_roomy)) in tests.into_iter().zip(runs) {
+        let place = matrix.tests.binary_search(&test.name).ok();
+        let is_observed = coverage.tests.iter().any(|it| it.name == test.name);
+        let reference = Reference {
+            test,
+            time: run.time,
+            is_roomy,
+        };
+        let passes = run.outcome == Outcome::Passed;
+        if [place.is_some(), is_observed] != [passes; 2] {
+            let is_flaky = is_flaky(&reference.test.name)
+                || reference.varies(&stage, reference.test.clock, run.outcome)?;
+            verification.findings.push(Finding {
+                mutant: None,
+                test: Some(reference.test.name.clone()),
+                measured: if passes { "not in the pool" } else { "passed" },
+                plain: run.outcome.name(),
+                excuse: is_flaky.then_some(FLAKY),
+            });
+        }
+        references.extend(place.filter(|_| passes).map(|it| (it as u32, reference)));
+    }
+    Ok(references)
+}
+
+fn check_cells(
+    project: &Project,
+    (matrix, id): (&KillMatrix, MutantId),
+    edit: &Edit,
+    references: &[(u32, Reference)],
+) -> Result<Vec<Finding>, Error> {
+    if project.cargo.selection.doctests {
+        doctests::build(project)?;
+    }
+    let stage = Stage::new(project)?;
+    let cells: HashMap<u32, Outcome> = matrix
+        .cells_of(id)
+        .iter()
+        .map(|it| (it.test.0, it.outcome))
+        .collect();
+    let compile_time = at_compile_time(project, edit);
+    let may_be_unsafe = project
+        .sources
+        .files
+        .iter()
+        .any(|it| it.member == edit.file.member && has_unsafe(&it.source.text));
+    let is_in_unsafe = edit
+        .function
+        .is_some_and(|it| has_unsafe(&edit.file.source.text[it.span.clone()]));
+    let check = |(place, reference): &(u32, Reference)| {
+        let measured = cells.get(place).copied().unwrap_or(Outcome::Passed);
+        let spare = if measured == Outcome::Timeout {
+            SPARE_TIME_IF_ENDLESS
+        } else {
+            SPARE_TIME
+        };
+        let clock = reference.time * SLACK + spare;
+        let plain = reference.run(&stage, clock)?;
+        if (measured == Outcome::Passed) == (plain == Outcome::Passed) {
+            return Ok(None);
+        }
+        let crashes = [measured, plain].contains(&Outcome::Crashed);
+        let excuse = match measured {
+            Outcome::Timeout | Outcome::Memory => Some("a budget stopped the measured run"),
+            _ if reference.varies(&stage, clock, plain)? => Some(FLAKY),
+            _ if is_in_unsafe || may_be_unsafe && crashes => {
+                Some("the edit may cause undefined behaviour")
+            }
+            _ => compile_time,
+        };
+        Ok(Some(Finding {
+            mutant: Some(id),
+            test: Some(reference.test.name.clone()),
+            measured: measured.name(),
+            plain: plain.name(),
+            excuse,
+        }))
+    };
+    (references
+        .par_iter()
+        .with_max_len(1)
+        .map(check)
+        .filter_map(Result::transpose))
+    .collect()
+}
+
+/// A plain edit also changes what the compiler works out, and a switch does not.
+fn at_compile_time(project: &Project, edit: &Edit) -> Option<&'static str> {
+    let is_const = edit
+        .function
+        .is_some_and(|it| it.signature.constness.is_some());
+    let is_called = project
+        .used_while_building
+        .contains(project.members[edit.file.member].package.name.as_str());
+    (is_const || is_called).then_some("the code may also run at compile time")
+}
+
+fn has_unsafe(code: &str) -> bool {
+    ["unsafe {", "unsafe fn"].iter().any(|it| code.contains(it))
+}
+
+impl Reference {
+    fn run(&self, stage: &Stage, clock: Duration) -> Result<Outcome, Error> {
+        Ok(plain::run(&self.test, stage, clock, self.is_roomy)?.outcome)
+    }
+
+    /// Whether more runs of the same build disagree with one that had this outcome.
+    fn varies(&self, stage: &Stage, clock: Duration, outcome: Outcome) -> Result<bool, Error> {
+        for _ in 0..REPEATS {
+            if (self.run(stage, clock)? == Outcome::Passed) != (outcome == Outcome::Passed) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
