@@ -7,6 +7,7 @@ use lab_syntax::syn::{self, Expr, Pat, Stmt, UnOp};
 use lab_syntax::{Function, Span, cfg_branches, macro_arguments, print};
 
 use crate::binary::{self, ASSIGNMENT, Parent, Swap};
+use crate::inference::OpenVariables;
 use crate::mutant::Form;
 use crate::operator::{BINARY_SWAPS, BOTH, CARGO, METHOD_PAIRS, OWN, PIT, Presets};
 use crate::{Mutant, Operator, Preset, returns, values};
@@ -26,6 +27,7 @@ pub(crate) fn find(
         redefined,
         found: Vec::new(),
         positions: HashMap::new(),
+        open_variables: OpenVariables::of(&function.body),
         chain: Vec::new(),
         constant: None,
         in_closure: false,
@@ -45,6 +47,7 @@ struct Finder<'a> {
     found: Vec<(Mutant, Presets)>,
     /// Where each edit is in `found`.
     positions: HashMap<(Span, String), usize>,
+    open_variables: OpenVariables,
     chain: Vec<Parent>,
     /// The enclosing constant under a cast, a sign or a `&`. A switch inside it would change the
     /// type of a literal, or end its promotion to a static.
@@ -99,13 +102,16 @@ impl Finder<'_> {
             };
             return;
         }
+        let drops_a_type = operator == Operator::SomeToNone
+            || self.open_variables.are_named_in(original) && !replacement.contains(original);
+        let is_copied = drops_a_type && form != Form::Malformed && !self.function.hides_type();
         let mutant = Mutant {
             id: String::new(),
             skipped: None,
             operator,
             span: span.clone(),
             replacement: replacement.into(),
-            form,
+            form: if is_copied { Form::Body } else { form },
         };
         self.found.push((mutant, presets));
     }

@@ -7,6 +7,7 @@
 mod binary;
 mod embedding;
 mod finder;
+mod inference;
 mod mutant;
 mod mutator;
 mod operator;

@@ -3,9 +3,8 @@
 //! An error near a switch may be the fault of the edit or of the switch. So the mutant moves to a
 //! copy of the whole body, which is the plain edit, and the compiler judges it again.
 
-use lab_syntax::syn::ReturnType;
 use lab_syntax::{Diagnostic, Edits, Flow, Function, Markers, Rendered, Rewrite};
-use lab_syntax::{Source, Span, Unmeasured, contains, print};
+use lab_syntax::{Source, Span, Unmeasured, contains};
 
 use crate::embedding::{Embedding, Tag};
 use crate::mutant::Form;
@@ -222,7 +221,7 @@ impl Rewrite for Switches<'_> {
 impl Switched<'_> {
     /// Judges a mutant whose own code an error points at.
     fn reject(&mut self, number: usize, is_primary: bool, code: &str) {
-        let hides_type = hides_type(self.function);
+        let hides_type = self.function.hides_type();
         let it = &mut self.mutants[number];
         let lacks_default = code == "E0277" && it.mutant.replacement.contains("Default::default()");
         let is_certain = is_primary && (NO_SUCH_OPERATION.contains(&code) || lacks_default);
@@ -244,7 +243,7 @@ impl Switched<'_> {
 
     /// A copy comes first, and so may fix the type behind `impl Trait` that the original then misses.
     fn suspect_hidden_type(&mut self, code: &str) -> bool {
-        let is_suspect = code == "E0308" && hides_type(self.function);
+        let is_suspect = code == "E0308" && self.function.hides_type();
         let copies =
             (self.mutants.iter_mut()).filter(|it| is_suspect && it.rendered_as == Some(Form::Body));
         copies
@@ -291,7 +290,7 @@ impl Candidate {
         let withdrawn = match (&mutant.form, mutant.operator) {
             _ if mutant.skipped.is_some() => mutant.skipped.map(Fate::Skipped),
             (Form::Malformed, _) => Some(Fate::Unviable),
-            (_, Operator::Body) if hides_type(function) => Some(OTHER_HIDDEN_TYPE),
+            (_, Operator::Body) if function.hides_type() => Some(OTHER_HIDDEN_TYPE),
             _ => None,
         };
         Self {
@@ -311,8 +310,4 @@ impl Candidate {
             _ => None,
         }
     }
-}
-
-fn hides_type(function: &Function) -> bool {
-    matches!(&function.signature.output, ReturnType::Type(_, it) if print(it).contains("impl "))
 }

@@ -8,6 +8,7 @@ use crate::session::Session;
 /// `if site($site) == 0 { $original } else { $mutant }`, but with the temporaries of either side
 /// living as long as they would without us: to the end of the enclosing statement.
 #[macro_export]
+#[rustfmt::skip] // It would add a semicolon, which ends the temporaries.
 macro_rules! pick {
     ($site:expr, $original:expr, $mutant:expr) => {
         'done: {
@@ -16,7 +17,7 @@ macro_rules! pick {
                     if $crate::site($site) != 0 {
                         break 'skip;
                     }
-                    break 'done $original;
+                    break 'done $original
                 },
                 break 'done $mutant,
             )

@@ -11,8 +11,8 @@ use crate::project::Project;
 use crate::session::Session;
 use crate::{Error, files};
 
-/// Links the runtime, and makes `::__lab` a valid path in every edition.
-const LINK: &str = "\nextern crate __lab;\n";
+/// Links the runtime, makes `::__lab` a valid path in every edition, and draws one warning.
+const LINK: &str = "\nextern crate __lab; const _: () = ::__lab::COMPILED;\n";
 
 pub(crate) struct Settled {
     /// How many slots the instrumentation uses.
@@ -36,6 +36,18 @@ pub(crate) fn settle(
             .phase(&format!("building with {what}, round {round}"), None);
         let (settled, build) = build(project, rewrites, usize::MAX)?;
         if build.succeeded {
+            // Without its warnings, all code that no test runs would look as if it were not compiled.
+            if !build
+                .warnings
+                .iter()
+                .any(|it| it.message.contains("COMPILED"))
+            {
+                let fix =
+                    "check the features, and any compiler wrapper or setting that hides warnings";
+                return Err(Error::Unusable(format!(
+                    "the compiler reports none of its code as compiled; {fix}"
+                )));
+            }
             for (file, warning) in build.warnings.iter().flat_map(|it| locate(project, it)) {
                 rewrites[file].note(&warning);
             }

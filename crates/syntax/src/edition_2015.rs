@@ -1,10 +1,44 @@
 //! Respells what only edition 2015 allows, so that syn can parse it. Every token keeps its place.
 
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
+use syn::visit::Visit;
 
+use crate::items;
 use crate::macro_body::is;
 
-pub(crate) fn respell(stream: TokenStream) -> TokenStream {
+/// Parses a file of any edition. The respelled form is taken only if more of it is understood.
+pub(crate) fn parse(tokens: TokenStream) -> syn::Result<syn::File> {
+    let plain = syn::parse2(tokens.clone());
+    if gaps(&plain) == 0 {
+        return plain;
+    }
+    let respelled = syn::parse2(respell(tokens));
+    if gaps(&respelled) < gaps(&plain) {
+        respelled
+    } else {
+        plain
+    }
+}
+
+/// How many pieces of code syn does not understand.
+fn gaps(file: &syn::Result<syn::File>) -> usize {
+    struct Gaps(usize);
+
+    impl Visit<'_> for Gaps {
+        fn visit_token_stream(&mut self, tokens: &TokenStream) {
+            self.0 += usize::from(items::has_braces(tokens));
+        }
+
+        fn visit_macro(&mut self, _: &syn::Macro) {}
+
+        fn visit_attribute(&mut self, _: &syn::Attribute) {}
+    }
+
+    let mut gaps = Gaps(0);
+    (file.as_ref().map(|it| gaps.visit_file(it))).map_or(usize::MAX, |()| gaps.0)
+}
+
+fn respell(stream: TokenStream) -> TokenStream {
     let tokens: Vec<TokenTree> = stream.into_iter().collect();
     let mut output = Vec::new();
     for (at, token) in tokens.iter().enumerate() {

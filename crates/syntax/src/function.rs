@@ -4,7 +4,7 @@ use quote::ToTokens;
 use syn::{AttrStyle, Attribute, Block, Signature};
 
 use crate::text::span_of;
-use crate::{Span, contains};
+use crate::{Span, contains, print};
 
 /// A free function, a method, or either inside a `macro_rules!`.
 pub struct Function {
@@ -37,6 +37,11 @@ impl Function {
     /// Where a node of this function stands, with its attributes.
     pub fn span_with_attributes(&self, node: &impl ToTokens) -> Span {
         self.balance(span_of(node, true))
+    }
+
+    /// Whether it returns an `impl Trait`.
+    pub fn hides_type(&self) -> bool {
+        print(&self.signature.output).contains("impl ")
     }
 
     /// Whether a macro may write `inner` many times in one `outer`.

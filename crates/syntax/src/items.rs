@@ -17,7 +17,7 @@ const CONSTANT: &str = "it is evaluated at compile time";
 const GENERATED: &str = "it includes generated code";
 const MACRO_INPUT: &str = "it is the input of a macro";
 const MACRO_FRAGMENT: &str = "it is a macro rule that defines no function";
-const UNPARSED: &str = "it cannot be parsed before its macro is expanded";
+const UNPARSED: &str = "it cannot be parsed";
 
 pub(crate) fn collect(file: &syn::File, source: &mut Source) {
     source.is_test_only = attributes::is_test_only(&file.attrs);
@@ -181,6 +181,16 @@ impl Visit<'_> for Collector<'_> {
         }
     }
 
+    fn visit_token_stream(&mut self, tokens: &TokenStream) {
+        if has_braces(tokens) {
+            self.leave_out(span_of(tokens, false), UNPARSED);
+        }
+    }
+
+    fn visit_macro(&mut self, _: &syn::Macro) {}
+
+    fn visit_attribute(&mut self, _: &Attribute) {}
+
     fn visit_item_mod(&mut self, module: &syn::ItemMod) {
         let name = print(&module.ident).trim_start_matches("r#").to_owned();
         let (paths, is_certain) = attributes::paths(&module.attrs);
@@ -244,6 +254,11 @@ impl Visit<'_> for Collector<'_> {
             self.within(&on, None, |it| it.visit_block(&block));
         }
     }
+}
+
+/// Whether tokens that syn keeps as they are, as it does not understand them, may hold code.
+pub(crate) fn has_braces(tokens: &TokenStream) -> bool {
+    tokens.clone().into_iter().any(|it| is_braces(&it))
 }
 
 fn is_braces(token: &TokenTree) -> bool {

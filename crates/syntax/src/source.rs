@@ -63,8 +63,7 @@ impl Source {
         let tokens: proc_macro2::TokenStream =
             blank_preamble(&text).parse().map_err(syn::Error::from)?;
         Limit::check_shape(tokens.clone(), 0, 0)?;
-        let file = syn::parse2(tokens.clone())
-            .or_else(|error| syn::parse2(edition_2015::respell(tokens)).map_err(|_| error))?;
+        let file = edition_2015::parse(tokens)?;
         let first = if text.starts_with('\u{feff}') { 3 } else { 0 };
         let later = text.match_indices('\n').map(|(at, _)| at + 1);
         let mut source = Self {

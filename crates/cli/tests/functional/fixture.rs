@@ -129,6 +129,15 @@ impl Fixture {
         report
     }
 
+    /// Checks every mutant against its plain edit. Nothing may differ, or need an excuse.
+    #[track_caller]
+    pub fn verify_all(&self, options: &str) -> Value {
+        let report = self.json(&format!("verify --all {options}"));
+        assert_eq!(report["excused"], serde_json::json!([]));
+        assert!(number(&report["mutants_checked"]) > 0);
+        report
+    }
+
     /// Starts with a runtime that an earlier test built, which saves a second.
     fn cache(&self) -> PathBuf {
         let shared = Path::new(env!("CARGO_TARGET_TMPDIR")).join("runtimes");
@@ -199,4 +208,51 @@ pub fn omitted<'a>(report: &'a Value, kind: &str) -> Vec<(&'a str, &'a str)> {
         .iter()
         .filter(|it| it["kind"] == kind);
     (omissions.map(|it| (it["name"].as_str().unwrap(), it["reason"].as_str().unwrap()))).collect()
+}
+
+/// The lines of a file that have a mutant.
+pub fn mutated_lines(report: &Value, file: &str) -> Vec<u64> {
+    let mutants = list(&report["mutants"])
+        .iter()
+        .filter(|it| it["file"] == file);
+    let mut lines: Vec<u64> = mutants.map(|it| number(&it["line"])).collect();
+    lines.dedup();
+    lines
+}
+
+/// The files that have an executable line.
+pub fn measured_files(report: &Value) -> Vec<&str> {
+    let mut files: Vec<_> = list(&report["lines"])
+        .iter()
+        .filter_map(|it| it["file"].as_str())
+        .collect();
+    files.dedup();
+    files
+}
+
+/// A manifest of a package with this name, and more text after it.
+pub fn package(name: &str, more: &str) -> String {
+    PACKAGE.replace("demo", name) + more
+}
+
+/// The processes whose command line holds this text.
+pub fn processes_with(text: &str) -> Vec<String> {
+    let lines = fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .flat_map(|it| fs::read(it.path().join("cmdline")));
+    let lines = lines.map(|it| String::from_utf8_lossy(&it).into_owned());
+    lines.filter(|it| it.contains(text)).collect()
+}
+
+/// Waits for what another process brings about.
+#[track_caller]
+pub fn eventually(holds: impl Fn() -> bool) {
+    for _ in 0..6000 {
+        if holds() {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    panic!("it never came to be");
 }

@@ -2,9 +2,17 @@
 
 mod bad_input;
 mod fixture;
+mod generated;
+mod interruption;
+mod limits;
 mod misbehaving;
 mod operators;
 mod paper;
+mod project_shapes;
 mod sampling;
+mod selection;
+mod source_shapes;
 mod states;
 mod stored;
+mod test_shapes;
+mod verify;

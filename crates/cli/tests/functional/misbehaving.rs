@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::fixture::{Fixture, mutant, omitted};
+use crate::fixture::{Fixture, eventually, mutant, processes_with};
 
 #[test]
 fn every_pair_gets_an_outcome_of_its_own() {
@@ -33,29 +33,38 @@ fn every_pair_gets_an_outcome_of_its_own() {
 }
 
 #[test]
-fn tests_that_fail_flake_or_are_ignored_leave_the_pool_by_name() {
-    let fixture = Fixture::library(
-        "pub fn one() -> u8 { 1 }
-         #[test] fn passes() { one(); }
-         #[test] fn fails() { assert_eq!(one(), 2); }
-         #[test] #[ignore] fn ignored() {}
-         #[test] fn flakes() {
-             if std::fs::remove_file(\"mark\").is_err() {
-                 std::fs::write(\"mark\", \"\").unwrap();
-             } else {
-                 panic!();
-             }
-         }",
-    );
-    for command in ["coverage", "mutants"] {
-        let report = fixture.json(command);
-        assert_eq!(report["tests"], json!(["demo::passes"]));
-        let expected = [
-            ("demo::fails", "it fails on the unchanged code"),
-            ("demo::flakes", "it is flaky"),
-            ("demo::ignored", "it is ignored"),
-        ];
-        assert_eq!(omitted(&report, "test"), expected);
+fn output_and_files_that_grow_without_end_are_capped_and_stdin_is_empty() {
+    let report = Fixture::library(
+        "use std::io::Write;
+         fn flood(mut out: impl Write) { let chunk = [b'x'; 1 << 20]; while out.write_all(&chunk).is_ok() {} }
+         pub fn output(n: u8) { if n > 5 { flood(std::io::stdout()) } }
+         pub fn file(n: u8) { if n > 5 { flood(std::fs::File::create(std::env::temp_dir().join(\"x\")).unwrap()) } }
+         pub fn input(n: u8) { if n > 5 { assert!(std::io::stdin().lines().next().is_some()) } }
+         #[test] fn at() { output(5); file(5); input(5); }",
+    )
+    .json("mutants --operators pit");
+    for (line, outcome) in [(3, "crashed"), (4, "crashed"), (5, "failed")] {
+        assert_eq!(
+            mutant(&report, line, ">", ">=")["outcomes"]["demo::at"],
+            outcome
+        );
     }
-    assert!(!fixture.path("mark").exists() && !fixture.path("Cargo.lock").exists());
+}
+
+#[test]
+fn children_that_a_test_leaves_behind_are_ended() {
+    let fixture = Fixture::library("");
+    let mark = fixture.path("mark").display().to_string();
+    let source = r#"
+use std::os::unix::process::CommandExt;
+pub fn one() -> u8 { 1 }
+#[test] fn leaves() {
+    let stubborn = ["-c", "trap '' TERM; while :; do sleep 1; done", "MARK"];
+    std::process::Command::new("sh").args(stubborn).spawn().unwrap();
+    std::process::Command::new("sh").args(stubborn).process_group(0).spawn().unwrap();
+    assert_eq!(one(), 1);
+}"#;
+    fixture.write("src/lib.rs", source.replace("MARK", &mark));
+    assert_eq!(fixture.json("mutants")["score"], 1.0);
+    eventually(|| processes_with(&mark).is_empty());
 }

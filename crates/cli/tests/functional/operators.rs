@@ -143,3 +143,25 @@ fn stopping_at_the_first_kill_changes_no_verdict() {
     }
     assert_eq!(first, fixture.json("mutants --jobs 1"));
 }
+
+#[test]
+fn an_edit_that_leaves_a_type_unknown_is_unviable() {
+    let report = Fixture::library(
+        "pub fn pushed() -> usize { let mut list = Vec::new(); list.push('a'); list.len() }
+         pub fn wrapped() -> bool { Some('a').is_some() }
+         pub fn collected() -> String { let text = \"a\".chars().collect(); text }",
+    )
+    .json("mutants --list");
+    assert_eq!(
+        mutant(&report, 1, "list.push('a')", "()")["status"],
+        "unviable"
+    );
+    assert_eq!(
+        mutant(&report, 2, "Some('a')", "None")["status"],
+        "unviable"
+    );
+    assert_eq!(
+        mutant(&report, 3, "text", "Default::default()")["status"],
+        "unviable"
+    );
+}

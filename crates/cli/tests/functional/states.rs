@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::fixture::{Fixture, omitted};
+use crate::fixture::{Fixture, omitted, package};
 
 #[track_caller]
 fn check(source: &str) -> serde_json::Value {
@@ -191,16 +191,10 @@ pub fn look(it: &foreign::Foreign) -> u8 {
     }
 }
 "#;
-    let manifest = format!(
-        "{}[dependencies]\nforeign.path = \"foreign\"",
-        crate::fixture::PACKAGE
-    );
+    let manifest = package("demo", "[dependencies]\nforeign.path = \"foreign\"");
     let report = Fixture::library(source)
         .with("Cargo.toml", manifest)
-        .with(
-            "foreign/Cargo.toml",
-            crate::fixture::PACKAGE.replace("demo", "foreign"),
-        )
+        .with("foreign/Cargo.toml", package("foreign", ""))
         .with("foreign/src/lib.rs", foreign)
         .check_states("src/lib.rs", "");
     assert_eq!(report["reads"]["partial"], 1);
@@ -222,4 +216,54 @@ fn the_cap_follows_the_point_function() {
             (&json!(states), &json!(psc))
         );
     }
+}
+
+#[test]
+fn observing_never_blocks_counts_as_coverage_or_reads_freed_memory() {
+    let report = check(
+        r#"
+pub struct Loud(u8);
+impl std::fmt::Debug for Loud {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        panic!("{}", self.0) //= 0
+    }
+}
+pub fn held(lock: &std::sync::Mutex<u8>, _it: std::iter::Once<Loud>) -> u8 {
+    let guard = lock.lock().unwrap(); //= 1
+    *guard //= 1
+}
+pub fn free(list: &mut Vec<String>, n: u8) {
+    unsafe { std::ptr::drop_in_place(list.as_mut_ptr()) }; //= 2
+    unsafe { list.set_len(0) } //= 2
+}
+#[test] fn test() {
+    held(&std::sync::Mutex::new(1), std::iter::once(Loud(1)));
+    for n in 0..2 { free(&mut vec!["a".repeat(1 << 20)], n); }
+}
+"#,
+    );
+    assert_eq!(omitted(&report, "states"), []);
+}
+
+#[test]
+fn a_test_that_fails_only_when_observed_is_run_with_fewer_reads_and_named() {
+    let report = check(
+        r#"
+static mut SHOWN: bool = false;
+pub struct Shy(u8);
+#[cfg(test)]
+impl std::fmt::Debug for Shy {
+    fn fmt(&self, _: &mut std::fmt::Formatter) -> std::fmt::Result { unsafe { SHOWN = true }; Ok(()) }
+}
+pub fn take(n: u8, _it: std::iter::Once<Shy>) -> u8 {
+    n //= 2
+}
+#[test] fn test() {
+    for n in 0..2 { take(n, std::iter::once(Shy(n))); }
+    assert!(unsafe { !SHOWN });
+}
+"#,
+    );
+    let reason = "it passes only if no Debug impl is used to read values";
+    assert_eq!(omitted(&report, "states"), [("demo::test", reason)]);
 }

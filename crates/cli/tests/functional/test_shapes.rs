@@ -1,0 +1,214 @@
+//! Tests that are hard to run one by one.
+
+use serde_json::json;
+
+use crate::fixture::{Fixture, list, mutant, omitted, package};
+
+#[test]
+fn each_harness_gives_its_own_verdict_under_a_distinct_name() {
+    let source = "pub fn one() -> u8 { 1 }
+        #[test] #[should_panic(expected = \"one\")] fn panics() { if one() == 1 { panic!(\"one\") } }
+        #[test] fn result() -> Result<(), ()> { if one() == 1 { Ok(()) } else { Err(()) } }
+        macro_rules! make { ($name:ident) => { #[test] fn $name() { one(); } } }
+        make!(same);";
+    let report = Fixture::library(source)
+        .with(
+            "Cargo.toml",
+            package("demo", "[[test]]\nname = \"bare\"\nharness = false"),
+        )
+        .with(
+            "tests/other.rs",
+            "#[test] fn same() { assert_eq!(demo::one(), 1); }",
+        )
+        .with("tests/apart.rs", "#[test] fn uses_nothing() {}")
+        .with(
+            "tests/bare.rs",
+            "fn main() { std::process::exit(1 - i32::from(demo::one())) }",
+        )
+        .json("mutants --matrix --operators pit");
+    let outcomes = json!({
+        "demo::panics": "failed", "demo::result": "failed", "demo::same": "passed",
+        "tests/bare": "failed", "tests/other::same": "failed",
+    });
+    assert_eq!(mutant(&report, 1, "1", "0")["outcomes"], outcomes);
+    assert_eq!(list(&report["tests"]).len(), 6);
+}
+
+#[test]
+fn doctests_join_the_pool_on_request_and_are_counted_otherwise() {
+    let source = r#"/// ```
+/// assert_eq!(demo::one(), 1);
+/// ```
+/// ```should_panic
+/// assert_ne!(demo::one(), 1);
+/// ```
+/// ```
+/// assert!(true);
+/// ```
+/// ```no_run
+/// demo::one();
+/// ```
+/// ```text
+/// no code
+/// ```
+pub fn one() -> u8 { 1 }
+#[test] fn unit() {}
+"#;
+    for edition in ["2018", "2024"] {
+        let fixture = Fixture::library(source)
+            .with("Cargo.toml", package("demo", "").replace("2021", edition));
+        fixture.fails(
+            "mutants",
+            0,
+            "3 tests left out (it is a doctest; add --doctests)",
+        );
+        let report = fixture.json("mutants --matrix --operators pit --doctests");
+        let killers = json!([
+            "doc::src/lib.rs - one (line 1)",
+            "doc::src/lib.rs - one (line 4)"
+        ]);
+        assert_eq!(mutant(&report, 16, "1", "0")["killed_by"], killers);
+        assert_eq!(
+            fixture.verify_all("--operators pit --doctests")["cells_checked"],
+            4
+        );
+    }
+}
+
+#[test]
+fn tests_get_cargos_folder_and_variables_and_keep_their_line_numbers() {
+    let source = r#"pub fn place(n: u8) -> u32 {
+    let lines = (line!(), "a
+        b", n + 1);
+    lines.0 + std::panic::Location::caller().line()
+}
+#[test] fn test() {
+    assert_eq!(place(1), 2 + 4);
+    assert_eq!(std::fs::read("data.txt").unwrap(), b"data");
+    assert_eq!(std::env::current_dir().unwrap().to_str(), Some(env!("CARGO_MANIFEST_DIR")));
+    assert_eq!(std::env::var("CARGO_PKG_NAME").unwrap(), "demo");
+    assert!(std::env::var("LD_LIBRARY_PATH").unwrap().contains("deps"));
+    assert_eq!(std::env::var("INSTA_UPDATE").unwrap(), "no");
+}"#;
+    let fixture = Fixture::library(source).with("data.txt", "data");
+    for command in ["coverage", "mutants"] {
+        assert_eq!(fixture.json(command)["tests"], json!(["demo::test"]));
+    }
+}
+
+#[test]
+fn threads_and_the_crates_own_binary_are_measured() {
+    let test = r#"#[test] fn spawns() {
+        let output = std::process::Command::new(env!("CARGO_BIN_EXE_demo")).env_clear().output().unwrap();
+        assert_eq!(output.stdout, b"5\n");
+    }"#;
+    let main = "fn main() {
+        let thread = std::thread::spawn(|| //= 1
+            2 + 3); //= 1
+        println!(\"{}\", thread.join().unwrap()); //= 1
+    }";
+    let fixture = Fixture::empty()
+        .with("Cargo.toml", package("demo", ""))
+        .with("src/main.rs", main)
+        .with("tests/binary.rs", test);
+    fixture.check_states("src/main.rs", "");
+    assert_eq!(
+        mutant(&fixture.json("mutants"), 3, "+", "*")["killed_by"],
+        json!(["tests/binary::spawns"])
+    );
+}
+
+#[test]
+fn no_run_inherits_a_static_or_a_file_from_another() {
+    let source = r#"use std::{fs, path::PathBuf, sync::LazyLock};
+pub fn one() -> u8 { 1 }
+pub fn unchecked() -> [u8; 3] { [2, 3, 4] }
+static CACHED: LazyLock<u8> = LazyLock::new(one);
+#[cfg(test)] fn litter() {
+    unchecked();
+    for path in [PathBuf::from("litter"), std::env::temp_dir().join("litter")] {
+        fs::create_dir(&path).unwrap();
+        fs::write(path.join("file"), "").unwrap();
+    }
+    assert_eq!(fs::read("data/kept").unwrap(), b"kept");
+    fs::remove_dir_all("data").unwrap();
+}
+#[test] fn a() { litter(); assert_eq!(*CACHED, 1); }
+#[test] fn b() { litter(); assert_eq!(*CACHED, 1); }
+#[test] fn port() {
+    let _held = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    assert!(fs::exists("data/kept").unwrap() && unchecked().len() == 3);
+}"#;
+    let fixture = Fixture::library(source).with("data/kept", "kept");
+    let report = fixture.json("mutants --matrix --operators pit --jobs 3");
+    assert_eq!(
+        mutant(&report, 2, "1", "0")["killed_by"],
+        json!(["demo::a", "demo::b"])
+    );
+    let passed = json!({ "demo::a": "passed", "demo::b": "passed", "demo::port": "passed" });
+    for (original, replacement) in [("2", "3"), ("3", "4"), ("4", "5")] {
+        assert_eq!(
+            mutant(&report, 3, original, replacement)["outcomes"],
+            passed
+        );
+    }
+    assert_eq!(
+        report,
+        fixture.json("mutants --matrix --operators pit --serial")
+    );
+    assert!(!fixture.path("litter").exists() && fixture.path("data/kept").exists());
+}
+
+#[test]
+fn serial_runs_never_overlap() {
+    let fixture = Fixture::library("");
+    let source = r#"pub fn unchecked() -> [u8; 3] { [2, 3, 4] }
+#[cfg(test)] fn hold() {
+    std::fs::create_dir("LOCK").unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(20));
+    unchecked();
+    std::fs::remove_dir("LOCK").unwrap();
+}
+#[test] fn a() { hold() }
+#[test] fn b() { hold() }"#;
+    fixture.write(
+        "src/lib.rs",
+        source.replace("LOCK", fixture.path("../lock").to_str().unwrap()),
+    );
+    let report = fixture.json("mutants --matrix --serial --jobs 2");
+    assert_eq!(
+        (list(&report["tests"]).len(), &report["score"]),
+        (2, &json!(0.0))
+    );
+}
+
+#[test]
+fn unfit_tests_leave_the_pool_and_unstable_states_are_flagged() {
+    let fixture = Fixture::library("");
+    let source = r#"pub fn id(n: u32) -> u32 { n }
+#[test] fn fails() { assert_eq!(id(1), 2); }
+#[test] #[ignore] fn ignored() {}
+#[test] fn hangs() { std::thread::park(); }
+#[test] fn flakes() { assert!(std::fs::remove_file("MARK").is_ok() || std::fs::write("MARK", "").is_err()); }
+#[test] fn unstable() { id(std::process::id()); }"#;
+    fixture.write(
+        "src/lib.rs",
+        source.replace("MARK", fixture.path("../mark").to_str().unwrap()),
+    );
+    let expected = [
+        ("demo::hangs", "it does not end in time (see --timeout)"),
+        ("demo::fails", "it fails on the unchanged code"),
+        ("demo::flakes", "it is flaky"),
+        ("demo::ignored", "it is ignored"),
+    ];
+    assert_eq!(
+        omitted(&fixture.json("mutants --timeout 2"), "test"),
+        expected
+    );
+    let report = fixture.json("coverage --timeout 2");
+    assert_eq!(omitted(&report, "test"), expected);
+    assert_eq!(
+        omitted(&report, "states"),
+        [("demo::unstable", "its states differ from run to run")]
+    );
+}
