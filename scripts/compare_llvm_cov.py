@@ -13,11 +13,11 @@ from lab_command import parser, report, succeed, unpack
 
 CRATES = ["strsim@0.11.1", "semver@1.0.28", "num-rational@0.4.2"]
 
-Lines = dict[tuple[str, int], bool]
+Lines = dict[tuple[str, int], set[bool]]
 
 
 def llvm_lines(crate: Path, tools: Path) -> Lines:
-    """Whether each line that LLVM counts was executed by the crate's tests."""
+    """For each line that LLVM counts, whether it ran. A line on which only a part ran has both."""
     flags = ["RUSTFLAGS=-C instrument-coverage", f"LLVM_PROFILE_FILE={crate}/profiles/%p.profraw"]
     test = ["env", *flags, "cargo", "test", "--tests", "--target-dir=target"]
     messages = succeed([*test, "--no-run", "--message-format=json"], crate).stdout.splitlines()
@@ -25,17 +25,21 @@ def llvm_lines(crate: Path, tools: Path) -> Lines:
     succeed(test, crate)
     profiles = list((crate / "profiles").iterdir())
     succeed([tools / "llvm-profdata", "merge", "-o", "all.profdata", *profiles], crate)
-    export = ["export", "--format=lcov", "--instr-profile=all.profdata"]
+    export = [tools / "llvm-cov", "export", "--instr-profile=all.profdata"]
     objects = [f"--object={it}" for it in binaries]
     lines: Lines = {}
     file = ""
-    for row in succeed([tools / "llvm-cov", *export, *objects], crate).stdout.splitlines():
+    for row in succeed([*export, "--format=lcov", *objects], crate).stdout.splitlines():
         kind, _, value = row.partition(":")
         if kind == "SF":
             file = value.removeprefix(f"{crate}/")
         elif kind == "DA":
             line, count = map(int, value.split(","))
-            lines[file, line] = count > 0
+            lines[file, line] = {count > 0}
+    for entry in json.loads(succeed([*export, *objects], crate).stdout)["data"][0]["files"]:
+        for line, _, count, has_count, starts_region, *_ in entry["segments"]:
+            if has_count and starts_region and count == 0:
+                lines[entry["filename"].removeprefix(f"{crate}/"), line].add(False)
     return lines
 
 
@@ -44,18 +48,16 @@ def compare(lab: Path, name: str, crate: Path, tools: Path) -> bool:
     found = report(lab, ["coverage", name])["lines"]
     ours = {(it["file"], it["line"]): it["states"] > 0 for it in found}
     theirs = llvm_lines(crate, tools)
-    source = {file: (crate / file).read_text().splitlines() for file, _ in ours}
-    # The point of a loop's closing brace is the end of an iteration. LLVM's count for such a line is
-    # that of whichever region is open there, so it is about other code.
-    shared = [it for it in ours if it in theirs and source[it[0]][it[1] - 1].strip() != "}"]
-    differing = [it for it in shared if ours[it] != theirs[it]]
+    shared = [it for it in ours if it in theirs]
+    differing = [it for it in shared if ours[it] not in theirs[it]]
     for file, line in differing:
-        print(f"{file}:{line}: lab {ours[file, line]}: {source[file][line - 1].strip()}")
-    braces = [it for it in ours if it in theirs and it not in shared]
+        print(f"{file}:{line}: {'executed' if ours[file, line] else 'not executed'} for lab alone")
     executed = sum(ours[it] for it in shared)
+    # Such as a closure that is never called, in a chain of calls that is.
+    partly = sum(True in theirs[it] and not ours[it] for it in shared if it not in differing)
     print(
-        f"{name}: {len(shared)} lines ({executed} executed), {len(differing)} differ; "
-        f"{len(braces)} closing braces, {sum(ours[it] != theirs[it] for it in braces)} differ"
+        f"{name}: {len(shared)} lines, {executed} executed, {len(differing)} differ; "
+        f"on {partly}, only the part without lab's point ran"
     )
     return not differing
 

@@ -15,29 +15,38 @@ use crate::harness::{Harness, Test};
 
 const MEMORY_BYTES: u64 = 768 << 20;
 const FILE_BYTES: u64 = 128 << 20;
-/// A test that needs more than the caps on the unchanged code gets this many times as much.
-const ROOMY: u64 = 8;
-/// Eight times the default, as instrumented frames are larger.
-const STACK_BYTES: u64 = 16 << 20;
+/// Four times the default, as instrumented frames are larger.
+const STACK_BYTES: u64 = 8 << 20;
 /// The verdict stands in this many bytes at the end of the output.
 const TAIL_BYTES: u64 = 4096;
 /// How a test reports a thread that cannot start, or memory that it cannot have.
-const OUT_OF_ROOM: [&str; 3] = ["temporarily unavailable", "Cannot allocate", "AllocError"];
+const NO_THREAD: [&str; 2] = ["temporarily unavailable", "Cannot allocate"];
+const NO_MEMORY: [&str; 1] = ["AllocError"];
 const PORT_TAKEN: [&str; 2] = ["AddrInUse", "Address already in use"];
 
 /// The output and the temporary folder of one test.
 pub(crate) struct Enclosure<'a> {
     pub test: &'a Test,
-    /// Whether the caps are raised.
-    pub is_roomy: bool,
+    pub room: Room,
     output: File,
     temporary: PathBuf,
+}
+
+/// The caps, in quarters of the usual ones.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Room {
+    /// For the unchanged code. A test that passes here is far from the usual caps.
+    Trial = 1,
+    Usual = 4,
+    /// For a test that does not.
+    Wide = 32,
 }
 
 pub(crate) struct Run {
     pub outcome: Outcome,
     pub time: Duration,
-    pub may_have_hit_cap: bool,
+    /// Whether it must be repeated with [`Room::Wide`].
+    pub needs_room: bool,
     /// Whether another test may have been in its way.
     pub may_have_clashed: bool,
 }
@@ -48,7 +57,7 @@ impl<'a> Enclosure<'a> {
         let name = &blake3::hash(test.name.as_bytes()).to_hex()[..10];
         Ok(Self {
             test,
-            is_roomy: false,
+            room: Room::Trial,
             output: lab_process::anonymous_file()?,
             temporary: scratch.join("tmp").join(name),
         })
@@ -91,8 +100,12 @@ impl<'a> Enclosure<'a> {
         command
             .stdout(self.output.try_clone()?)
             .stderr(self.output.try_clone()?);
-        let scale = if self.is_roomy { ROOMY } else { 1 };
-        lab_process::cap(&mut command, MEMORY_BYTES * scale, FILE_BYTES * scale);
+        let quarters = self.room as u64;
+        lab_process::cap(
+            &mut command,
+            MEMORY_BYTES / 4 * quarters,
+            FILE_BYTES / 4 * quarters,
+        );
         lab_process::hand_down(&mut command, descriptors);
         Child::spawn(&mut command)
     }
@@ -120,12 +133,28 @@ impl<'a> Enclosure<'a> {
         let fails_with =
             |texts: &[&str]| outcome == Outcome::Failed && texts.iter().any(|it| tail.contains(it));
         Ok(Run {
-            may_have_hit_cap: matches!(outcome, Outcome::Memory | Outcome::Crashed)
-                || fails_with(&OUT_OF_ROOM),
+            needs_room: match self.room {
+                Room::Trial if matches!(outcome, Outcome::Memory | Outcome::Crashed) => true,
+                Room::Trial => fails_with(&NO_THREAD) || fails_with(&NO_MEMORY),
+                // Stacks count as memory, and how many threads live at once is chance.
+                Room::Usual => fails_with(&NO_THREAD),
+                Room::Wide => false,
+            },
             may_have_clashed: fails_with(&PORT_TAKEN),
             outcome,
             time,
         })
+    }
+}
+
+impl Room {
+    /// The caps for mutants, after a trial that ended with these.
+    pub fn for_mutants(self) -> Self {
+        if self == Self::Trial {
+            Self::Usual
+        } else {
+            self
+        }
     }
 }
 

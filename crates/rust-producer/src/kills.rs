@@ -11,6 +11,7 @@ use lab_runtime::layout::Header;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::enclosure::Room;
 use crate::harness::Test;
 use crate::pool::{self, Unfit};
 use crate::project::Project;
@@ -53,7 +54,7 @@ struct Baseline {
     reached: Vec<u32>,
     steps: u64,
     time: Duration,
-    is_roomy: bool,
+    room: Room,
 }
 
 /// A test, with the mutants that it reaches.
@@ -141,7 +142,7 @@ fn trial(mut runner: Runner) -> Result<Result<Baseline, Unfit>, Error> {
             reached: runner.session.flagged(),
             steps: first_steps.max(runner.session.get(Header::Steps)),
             time: first.time.max(second.time),
-            is_roomy: runner.enclosure.is_roomy,
+            room: runner.enclosure.room.for_mutants(),
         }),
         (Outcome::Passed, _) | (_, Outcome::Passed) => Err(Unfit::Flaky),
         (outcome, _) => Err(Unfit::Ends(outcome)),
@@ -177,7 +178,7 @@ impl Job<'_> {
 
     fn run(&self, place: usize, row: &Row) -> Result<Vec<Cell>, Error> {
         let mut runner = Runner::new(row.test, self.stage, Session::new(self.slots, 0)?)?;
-        runner.enclosure.is_roomy = row.baseline.is_roomy;
+        runner.enclosure.room = row.baseline.room;
         let budget = row.baseline.steps * u64::from(SLACK) + SPARE_STEPS;
         runner.session.set(Header::Budget, budget);
         let mut cells = Vec::new();

@@ -6,7 +6,7 @@ use lab_model::{Mutant, Outcome};
 use lab_syntax::Function;
 
 use crate::cargo::{Build, Mode};
-use crate::enclosure::{Enclosure, Run};
+use crate::enclosure::{Enclosure, Room, Run};
 use crate::harness::Test;
 use crate::project::Project;
 use crate::sources::SourceFile;
@@ -73,23 +73,23 @@ impl<'a> Edit<'a> {
     }
 }
 
-/// Runs a test in a new process. Returns the run, and whether the caps were raised for it.
-pub(crate) fn run_unchanged(test: &Test, stage: &Stage) -> Result<(Run, bool), Error> {
-    match run(test, stage, test.clock, false)? {
-        first if first.may_have_hit_cap => Ok((run(test, stage, test.clock, true)?, true)),
-        first => Ok((first, false)),
-    }
-}
-
+/// Runs a test in a new process. Returns the run, and the room that it took.
 pub(crate) fn run(
     test: &Test,
     stage: &Stage,
     clock: Duration,
-    is_roomy: bool,
-) -> Result<Run, Error> {
+    room: Room,
+) -> Result<(Run, Room), Error> {
+    match run_in(test, stage, clock, room)? {
+        first if first.needs_room => run(test, stage, clock, Room::Wide),
+        first => Ok((first, room)),
+    }
+}
+
+fn run_in(test: &Test, stage: &Stage, clock: Duration, room: Room) -> Result<Run, Error> {
     stage.perform(test, |_| {
         let mut enclosure = Enclosure::new(test, &stage.scratch)?;
-        enclosure.is_roomy = is_roomy;
+        enclosure.room = room;
         enclosure.clear()?;
         let started = Instant::now();
         // A doctest that no longer compiles has no binary.

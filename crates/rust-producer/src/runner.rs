@@ -12,7 +12,7 @@ use lab_process::Child;
 use lab_runtime::layout::{self, Header};
 
 use crate::Error;
-use crate::enclosure::{Enclosure, Run};
+use crate::enclosure::{Enclosure, Room, Run};
 use crate::harness::Test;
 use crate::session::Session;
 use crate::stage::Stage;
@@ -42,26 +42,29 @@ impl<'a> Runner<'a> {
 
     /// Runs the unchanged code in a new process, so that even its addresses are new.
     pub fn run_unchanged(&mut self) -> Result<Run, Error> {
-        loop {
-            let test = self.enclosure.test;
-            let run = self.stage.perform(test, |_| {
-                self.session.clear();
-                self.server = None;
-                self.fork(test.clock)
-            })?;
-            if self.enclosure.is_roomy || !run.may_have_hit_cap {
-                return Ok(run);
-            }
-            self.enclosure.is_roomy = true;
-        }
+        self.repeat(self.enclosure.test.clock, true)
     }
 
     pub fn run(&mut self, clock: Duration) -> Result<Run, Error> {
-        self.stage.perform(self.enclosure.test, |is_alone| {
-            // The server's working folder may have been replaced.
-            self.server.take_if(|_| is_alone);
-            self.fork(clock)
-        })
+        self.repeat(clock, false)
+    }
+
+    /// Runs until neither another run nor too little room can have decided the outcome.
+    fn repeat(&mut self, clock: Duration, is_new: bool) -> Result<Run, Error> {
+        loop {
+            let run = self.stage.perform(self.enclosure.test, |is_alone| {
+                if is_new {
+                    self.session.clear();
+                }
+                // Before a run alone, the server's working folder may have been replaced.
+                self.server.take_if(|_| is_new || is_alone);
+                self.fork(clock)
+            })?;
+            if !run.needs_room {
+                return Ok(run);
+            }
+            (self.enclosure.room, self.server) = (Room::Wide, None);
+        }
     }
 
     fn fork(&mut self, clock: Duration) -> io::Result<Run> {

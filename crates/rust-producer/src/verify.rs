@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::cargo::Mode;
+use crate::enclosure::Room;
 use crate::harness::{self, Test};
 use crate::kills::{SLACK, SPARE_TIME};
 use crate::plain::{self, Edit};
@@ -67,7 +68,7 @@ pub struct Finding {
 struct Reference {
     test: Test,
     time: Duration,
-    is_roomy: bool,
+    room: Room,
 }
 
 impl Sample {
@@ -155,7 +156,7 @@ fn check_unchanged(
     let stage = Stage::new(project)?;
     let runs = tests
         .par_iter()
-        .map(|test| plain::run_unchanged(test, &stage));
+        .map(|test| plain::run(test, &stage, test.clock, Room::Trial));
     let runs: Vec<_> = runs.collect::<Result<_, _>>()?;
     verification.tests = tests.len();
     let is_flaky = |name: &String| {
@@ -169,13 +170,13 @@ fn check_unchanged(
             .any(names_it)
     };
     let mut references = Vec::new();
-    for (test, (run, is_roomy)) in tests.into_iter().zip(runs) {
+    for (test, (run, room)) in tests.into_iter().zip(runs) {
         let place = matrix.tests.binary_search(&test.name).ok();
         let is_observed = coverage.tests.iter().any(|it| it.name == test.name);
         let reference = Reference {
             test,
             time: run.time,
-            is_roomy,
+            room: room.for_mutants(),
         };
         let passes = run.outcome == Outcome::Passed;
         if [place.is_some(), is_observed] != [passes; 2] {
@@ -272,7 +273,7 @@ fn has_unsafe(code: &str) -> bool {
 
 impl Reference {
     fn run(&self, stage: &Stage, clock: Duration) -> Result<Outcome, Error> {
-        Ok(plain::run(&self.test, stage, clock, self.is_roomy)?.outcome)
+        Ok(plain::run(&self.test, stage, clock, self.room)?.0.outcome)
     }
 
     /// Whether more runs of the same build disagree with one that had this outcome.

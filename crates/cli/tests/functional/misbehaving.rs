@@ -68,3 +68,17 @@ pub fn one() -> u8 { 1 }
     assert_eq!(fixture.json("mutants")["score"], 1.0);
     eventually(|| processes_with(&mark).is_empty());
 }
+
+#[test]
+fn the_stacks_of_many_threads_are_no_kill() {
+    let report = Fixture::library(
+        "pub fn threads() -> usize { if std::hint::black_box(false) { 300 } else { 2 } }
+         #[test] fn test() {
+             let barrier = std::sync::Arc::new(std::sync::Barrier::new(threads() + 1));
+             for barrier in vec![barrier.clone(); threads()] { std::thread::spawn(move || barrier.wait()); }
+             barrier.wait();
+         }",
+    )
+    .json("mutants --operators pit");
+    assert_eq!(mutant(&report, 1, "false", "true")["status"], "survived");
+}
