@@ -12,7 +12,7 @@ fn every_pair_gets_an_outcome_of_its_own() {
          pub fn abort(n: u8) { if n > 5 { std::process::abort() } }
          pub fn grow(n: u8) { if n > 5 { std::hint::black_box(vec![7_u8; usize::from(n) << 30]); } }
          pub fn block(n: u8) { if n > FIVE { assert!(n == 5 && { std::thread::park(); true }) } }
-         pub fn recurse(n: u8) { if n > 5 { recurse(n) } }
+         pub fn recurse(n: u8) { let _frame = [n; 1000]; if n > 5 { recurse(n) } }
          #[cfg(test)] fn all(n: u8) { [spin, leave, abort, grow, block, recurse].iter().for_each(|it| it(n)) }
          const FIVE: u8 = 5;
          #[test] fn at() { all(5) }
@@ -20,7 +20,7 @@ fn every_pair_gets_an_outcome_of_its_own() {
     )
     .json("mutants --matrix --operators pit");
     for (line, outcome) in (1..).zip([
-        "timeout", "crashed", "crashed", "memory", "timeout", "timeout",
+        "timeout", "crashed", "crashed", "memory", "timeout", "crashed",
     ]) {
         let mutant = mutant(&report, line, ">", ">=");
         assert_eq!(mutant["outcomes"]["demo::at"], outcome, "line {line}");
