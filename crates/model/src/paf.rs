@@ -176,6 +176,17 @@ mod tests {
     }
 
     #[test]
+    fn a_table_has_one_to_a_thousand_steps() {
+        let table = |steps: u32| {
+            let entries: Vec<_> = (1..=steps).map(|it| format!("0.{it:04}")).collect();
+            Paf::try_from(format!("table:{}", entries.join(",")))
+        };
+        assert_eq!(String::from(table(1).unwrap()), "table:0.0001");
+        assert_eq!(table(1000).unwrap().cap(), 1000);
+        assert!(table(1001).is_err());
+    }
+
+    #[test]
     fn equal_functions_print_alike() {
         let printed = |text: &str| text.parse::<Paf>().unwrap().to_string();
         assert_eq!(printed("table:0.5,1,1"), "linear:2");

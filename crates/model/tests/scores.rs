@@ -187,3 +187,33 @@ fn a_status_sums_up_the_outcomes_and_the_score_hides_no_survivor() {
     assert_eq!(statuses, cases.map(|case| case.2));
     assert_eq!(matrix.score(), Ratio::of(3, 5));
 }
+
+#[test]
+fn a_killed_mutant_is_covered_even_if_its_line_was_not_probed() {
+    let kills = KillMatrix {
+        mutants: vec![mutant(LINES + 1, Viability::Viable)],
+        tests: vec!["t0".into()],
+        cells: vec![Cell {
+            mutant: MutantId(0),
+            test: TestId(0),
+            outcome: Outcome::Failed,
+        }],
+        omissions: Vec::new(),
+    };
+    let scorer = Scorer::new(
+        &Measurement::new(coverage(&[vec![]]), kills),
+        &Scoring::default(),
+    );
+    assert_eq!(scorer.score(&[TestId(0)]).ms_normalized, Ratio::of(1, 1));
+}
+
+#[test]
+fn the_unread_share_is_of_all_reads() {
+    let reads = Reads {
+        whole: 100,
+        partial: 20,
+        opaque: 3,
+        left_out: 4,
+    };
+    assert_eq!(reads.unread(), Ratio::of(7, 127));
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::toolchain::Toolchain;
-use crate::{Error, Origin, Subject, Workshop, cargo, fetch, files};
+use crate::{Error, Origin, Selection, Subject, Workshop, cargo, fetch, files};
 
 /// Raise this with every change that can change a measurement, so that stored ones are not reused.
 const METHOD: u32 = 1;
@@ -63,7 +63,13 @@ pub(crate) fn identify(workshop: &Workshop, subject: &Subject) -> Result<Identit
         .map(|(name, value)| format!("{}={}", name.display(), value.display()))
         .filter(|pair| BUILD_VARIABLES.iter().any(|it| pair.starts_with(it)))
         .collect();
-    let rest = serde_json::json!([METHOD, subject.selection, toolchain.description, variables]);
+    // Only what is set counts, so that a new kind of selection leaves the stored keys valid.
+    let unset = serde_json::json!(Selection::default());
+    let mut selection = serde_json::json!(subject.selection);
+    if let Some(table) = selection.as_object_mut() {
+        table.retain(|key, value| unset[key] != *value);
+    }
+    let rest = serde_json::json!([METHOD, selection, toolchain.description, variables]);
     add(rest.to_string().as_bytes());
     Ok(Identity {
         digest: hasher.finalize().to_hex().to_string(),

@@ -158,6 +158,14 @@ mod tests {
     }
 
     #[test]
+    fn a_bound_that_does_not_divide_the_words_has_no_bias() {
+        let mut random = ChaCha8Rng::from_seed([0; 32]);
+        let low = (0..3000).filter(|_| below(3 << 30, &mut random) < 1 << 30);
+        // A third of the draws. A plain remainder would give a half.
+        assert!((900..1100).contains(&low.count()));
+    }
+
+    #[test]
     fn the_seed_and_the_draw_each_change_the_suite() {
         let first = draw_tests(100, 8, 1, 0);
         assert_eq!(first, draw_tests(100, 8, 1, 0));

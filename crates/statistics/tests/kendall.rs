@@ -52,4 +52,37 @@ fn negative_zero_ties_with_zero() {
     let signed = kendall(&[(0.0, 1.0), (-0.0, 2.0), (0.0, 0.0), (1.0, 3.0)]);
     let plain = kendall(&[(0.0, 1.0), (0.0, 2.0), (0.0, 0.0), (1.0, 3.0)]);
     assert_eq!(signed, plain);
+    assert_eq!(
+        kendall(&[(1.0, 0.0), (2.0, -0.0), (0.0, 0.0), (3.0, 1.0)]),
+        plain
+    );
+}
+
+#[test]
+fn one_swap_has_an_exact_p_value_at_any_length() {
+    let mut pairs: Vec<_> = (0..40).map(|it| (f64::from(it), f64::from(it))).collect();
+    (pairs[0].1, pairs[1].1) = (1.0, 0.0);
+    let scipy = 9.804939513027087e-47;
+    assert!((kendall(&pairs).unwrap().p / scipy - 1.0).abs() < 1e-9);
+}
+
+#[test]
+fn values_that_differ_in_the_last_bit_do_not_tie() {
+    let values = [0.0, f64::MIN_POSITIVE, 0.1, 0.1_f64.next_up()];
+    assert_eq!(kendall(&values.map(|it| (it, it))).unwrap().tau, 1.0);
+}
+
+#[test]
+fn a_p_value_is_at_most_one() {
+    let balanced = kendall(&[(0.0, 1.0), (1.0, 3.0), (2.0, 0.0), (3.0, 2.0)]).unwrap();
+    assert_eq!((balanced.tau, balanced.p), (0.0, 1.0));
+}
+
+#[test]
+fn a_tie_in_one_column_rules_out_the_exact_p_value() {
+    let pairs = [(1.0, 1.0), (1.0, 2.0), (2.0, 3.0), (3.0, 5.0), (4.0, 4.0)];
+    let scipy = 0.07697417298126674;
+    for pairs in [pairs, pairs.map(|(x, y)| (y, x))] {
+        assert!((kendall(&pairs).unwrap().p / scipy - 1.0).abs() < 1e-9);
+    }
 }
