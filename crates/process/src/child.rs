@@ -1,6 +1,7 @@
 //! A process with all that it starts.
 
 use std::io::{self, Read, Seek};
+use std::os::fd::{BorrowedFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitStatus, Output, Stdio};
 use std::time::{Duration, Instant};
@@ -11,10 +12,32 @@ use crate::{anonymous_file, watchdog};
 pub struct Child(std::process::Child);
 
 impl Child {
-    /// Starts the command, with nothing to read on stdin.
-    pub fn spawn(command: &mut Command) -> io::Result<Self> {
+    /// Starts the command, with nothing to read on stdin. It inherits each descriptor under its
+    /// number, which must be 198 or 199.
+    pub fn spawn(command: &mut Command, descriptors: &[(BorrowedFd, RawFd)]) -> io::Result<Self> {
         command.stdin(Stdio::null()).process_group(0);
-        watchdog::watch(|| command.spawn()).map(Self)
+        watchdog::spawn(command, descriptors).map(Self)
+    }
+
+    /// Caps the bytes of heap and thread stacks, and the size to which a file may grow, for it and
+    /// for each process that it starts from now on. This contains accidents, and not hostile code.
+    pub fn cap(&self, memory: u64, file_size: u64) {
+        let limits = [
+            (libc::RLIMIT_DATA, memory),
+            (libc::RLIMIT_FSIZE, file_size),
+            (libc::RLIMIT_CORE, 0),
+        ];
+        let pid = self.0.id() as i32;
+        for (resource, most) in limits {
+            // SAFETY: the pointers are null or to a live value. It fails only if the child has ended.
+            unsafe {
+                let mut limit = std::mem::zeroed::<libc::rlimit>();
+                if libc::prlimit(pid, resource, std::ptr::null(), &mut limit) == 0 {
+                    limit.rlim_cur = limit.rlim_cur.min(most as libc::rlim_t);
+                    libc::prlimit(pid, resource, &limit, std::ptr::null_mut());
+                }
+            }
+        }
     }
 
     /// Waits for the first process of the group.
@@ -51,10 +74,18 @@ impl Drop for Child {
 
 /// Runs the command to its end, and returns what it printed.
 pub fn output(command: &mut Command) -> io::Result<Output> {
+    output_with(command, &[])
+}
+
+/// Likewise, with descriptors as for [`Child::spawn`].
+pub fn output_with(
+    command: &mut Command,
+    descriptors: &[(BorrowedFd, RawFd)],
+) -> io::Result<Output> {
     // Files, as a daemon that the command starts could hold a pipe open for ever.
     let (stdout, stderr) = (anonymous_file()?, anonymous_file()?);
     command.stdout(stdout.try_clone()?);
-    let status = Child::spawn(command.stderr(stderr.try_clone()?))?.wait()?;
+    let status = Child::spawn(command.stderr(stderr.try_clone()?), descriptors)?.wait()?;
     let read = |mut file: std::fs::File| {
         let mut bytes = Vec::new();
         file.rewind()?;

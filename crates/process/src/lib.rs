@@ -5,10 +5,9 @@
 #![allow(unsafe_code)]
 
 mod child;
+mod descriptors;
 mod memory;
-mod sandbox;
 mod watchdog;
 
-pub use child::{Child, end_all, output};
+pub use child::{Child, end_all, output, output_with};
 pub use memory::{SharedMemory, anonymous_file};
-pub use sandbox::{cap, hand_down};

@@ -1,23 +1,32 @@
 //! A small shell process that kills our children if we die without doing so, as by `kill -9`.
 
 use std::io::{self, Write};
+use std::os::fd::{BorrowedFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use crate::descriptors::Places;
+
 struct Watched {
     groups: Vec<u32>,
     dog: Option<Child>,
+    places: Option<Places>,
 }
 
 static WATCHED: Mutex<Watched> = Mutex::new(Watched {
     groups: Vec::new(),
     dog: None,
+    places: None,
 });
 
 /// Starts the leader of a process group, and has the group watched.
-pub(crate) fn watch(spawn: impl FnOnce() -> io::Result<Child>) -> io::Result<Child> {
+pub(crate) fn spawn(
+    command: &mut Command,
+    descriptors: &[(BorrowedFd, RawFd)],
+) -> io::Result<Child> {
     let mut watched = lock();
+    let places = watched.places.take().map_or_else(Places::reserve, Ok)?;
     if watched.dog.is_none() {
         let mut dog = Command::new("/bin/sh");
         dog.args(["-c", include_str!("watchdog.sh"), "lab-watchdog"]);
@@ -25,7 +34,7 @@ pub(crate) fn watch(spawn: impl FnOnce() -> io::Result<Child>) -> io::Result<Chi
         dog.process_group(0).stdin(Stdio::piped());
         watched.dog = Some(dog.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
     }
-    let child = spawn()?;
+    let child = (watched.places.insert(places)).with(descriptors, || command.spawn())?;
     watched.groups.push(child.id());
     watched.tell_dog();
     Ok(child)

@@ -9,10 +9,12 @@ use crate::layout::CONTROL_FD;
 extern "C" {
     fn fork() -> i32;
     fn waitpid(pid: i32, status: *mut i32, options: i32) -> i32;
+    fn prctl(option: i32, ...) -> i32;
     pub fn _exit(code: i32) -> !;
 }
 
 const DO_NOT_WAIT: i32 = 1;
+const ADOPT_ORPHANS: i32 = 36;
 
 /// Returns only in a child, which then runs `main`.
 ///
@@ -21,6 +23,8 @@ const DO_NOT_WAIT: i32 = 1;
 pub fn serve() {
     // SAFETY: `lab` opened this descriptor for us alone.
     let mut control = unsafe { UnixStream::from_raw_fd(CONTROL_FD) };
+    // SAFETY: it touches no memory. Without it we only miss orphans that leave the process group.
+    unsafe { prctl(ADOPT_ORPHANS, 1_usize) };
     while control.read_exact(&mut [0]).is_ok() {
         let mut status = 0;
         // SAFETY: there is one thread before `main`, and the pointers are to a live integer.
@@ -30,7 +34,6 @@ pub fn serve() {
                 child if child > 0 && waitpid(child, &mut status, 0) == child => {}
                 _ => break,
             }
-            // Orphans become our children, as `lab` made us a subreaper.
             waitpid(-1, &mut 0, DO_NOT_WAIT) != -1
         };
         let [a, b, c, d] = status.to_ne_bytes();

@@ -150,10 +150,12 @@ impl Cargo {
         };
         self.is_incremental.set(matches!(mode, Mode::Plain));
         self.set_incremental(&mut command);
-        if let Mode::Instrumented(Some(session)) = mode {
-            lab_process::hand_down(&mut command, &[session.descriptor()]);
-        }
-        let output = run(command.arg("--message-format=json"))?;
+        let descriptors = match mode {
+            Mode::Instrumented(Some(session)) => vec![session.descriptor()],
+            _ => Vec::new(),
+        };
+        let output = lab_process::output_with(command.arg("--message-format=json"), &descriptors);
+        let output = output.map_err(|cause| Error::start("cargo", cause))?;
         let mut build = Build {
             succeeded: output.status.success(),
             errors: Vec::new(),

@@ -101,13 +101,9 @@ impl<'a> Enclosure<'a> {
             .stdout(self.output.try_clone()?)
             .stderr(self.output.try_clone()?);
         let quarters = self.room as u64;
-        lab_process::cap(
-            &mut command,
-            MEMORY_BYTES / 4 * quarters,
-            FILE_BYTES / 4 * quarters,
-        );
-        lab_process::hand_down(&mut command, descriptors);
-        Child::spawn(&mut command)
+        let child = Child::spawn(&mut command, descriptors)?;
+        child.cap(MEMORY_BYTES / 4 * quarters, FILE_BYTES / 4 * quarters);
+        Ok(child)
     }
 
     /// `ending` is the exit status, or the outcome if there is none.

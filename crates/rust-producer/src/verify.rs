@@ -154,6 +154,7 @@ fn check_unchanged(
     }
     let (tests, _) = harness::list(project, &build.test_binaries)?;
     let stage = Stage::new(project)?;
+    project.progress.phase("running the plain tests", None);
     let runs = tests
         .par_iter()
         .map(|test| plain::run(test, &stage, test.clock, Room::Trial));
