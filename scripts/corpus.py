@@ -18,7 +18,9 @@ COLUMNS = ["lines", "unmeasured lines", "viable", "unmeasured", "verified", "cel
 COLUMNS += ["differences", "excused", "seconds"]
 # Code that is left out for one of these reasons lies in no function body of the subject.
 OUTSIDE_BODIES = (
+    "initialises a constant",
     "evaluated at compile time",
+    "that makes items",
     "runs at compile time",
     "defines no function",
     "generated code",
@@ -83,7 +85,7 @@ def print_row(cells: list[Any]) -> None:
 def main() -> int:
     options = parser(__doc__)
     options.add_argument("names", nargs="*", help="entries of corpus.toml (default: all)")
-    options.add_argument("--count", type=int, default=36, help="viable mutants for each subject")
+    options.add_argument("--count", type=int, default=48, help="viable mutants for each subject")
     arguments = options.parse_args()
     corpus = tomllib.loads((ROOT / "scripts/corpus.toml").read_text())
     print_row(["subject", *COLUMNS])

@@ -144,6 +144,10 @@ fn named(name: &str, base: &Path) -> Result<Subject, Failure> {
             revision,
         };
         Ok(whole(last.trim_end_matches(".git"), origin))
+    } else if path.is_file() && name.ends_with(".rs") {
+        Err(Failure::input(format!(
+            "{name} is a source file, not a subject; select it with --file {name}"
+        )))
     } else if let Some(manifest) = Document::find(name, base, "subjects") {
         manifest.subject()
     } else if path.is_dir() {

@@ -14,6 +14,8 @@ pub(crate) struct Parent {
     pub span: Span,
     pub precedence: u8,
     pub holds_let: bool,
+    /// Set at the root of a chain that holds an operator which a macro supplies.
+    pub has_unknown_operator: bool,
     /// Whether the way down leads through its left operand.
     pub is_left: bool,
 }

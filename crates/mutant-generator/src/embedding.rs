@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use lab_syntax::{Edits, Flow, Function, Markers, Placement, Span, Text, contains, on_one_line};
+use lab_syntax::{
+    Edits, Flow, Function, Markers, Placement, Source, Span, Text, contains, on_one_line,
+};
 
 use crate::mutant::Form;
 use crate::{Mutant, Switch, padded};
@@ -19,7 +21,7 @@ pub(crate) enum Tag {
 }
 
 pub(crate) struct Embedding<'a> {
-    pub text: &'a str,
+    pub source: &'a Source,
     pub index: usize,
     pub function: &'a Function,
     pub flow: &'a Flow,
@@ -102,7 +104,7 @@ impl Embedding<'_> {
                     ("", "", "")
                 };
                 let apply = |operator: &str| format!("{star}__lab_l {operator} {star}__lab_r");
-                let original = apply(&self.text[first.span.clone()]);
+                let original = apply(&self.source.text[first.span.clone()]);
                 let end =
                     format!("{close}) {{ (__lab_l, __lab_r) => match {choice} {{ 0 => {original}");
                 let end = shared(&end).and(other_arms(&|it| apply(&it.replacement)));
@@ -165,7 +167,7 @@ impl Embedding<'_> {
         Some(slot)
     }
 
-    /// The edited text of a span on one line. Its loops count steps too.
+    /// The edited text of a span on one line. Its loops count steps, and `line!()` keeps its value.
     fn copy(&self, mutant: &Mutant, whole: &Span) -> String {
         let mut edits = Edits::<()>::default();
         for start in &self.flow.repeated {
@@ -180,9 +182,17 @@ impl Embedding<'_> {
         }
         edits.replace(
             &mutant.span,
-            padded(self.text, &mutant.span, &mutant.replacement),
+            padded(&self.source.text, &mutant.span, &mutant.replacement),
         );
-        let edited = edits.apply(self.text, whole.clone()).text;
+        for (offset, call) in self.source.text[whole.clone()].match_indices("line!()") {
+            let span = whole.start + offset..whole.start + offset + call.len();
+            let is_bare = !self.source.text[..span.start]
+                .ends_with(|it: char| it.is_alphanumeric() || "_:".contains(it));
+            if is_bare && !contains(&mutant.span, &span) {
+                edits.replace(&span, format!("{}_u32", self.source.line(span.start)));
+            }
+        }
+        let edited = edits.apply(&self.source.text, whole.clone()).text;
         on_one_line(&edited).unwrap_or_else(|| "compile_error!(\"unbalanced\")".into())
     }
 

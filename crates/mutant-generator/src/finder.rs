@@ -7,7 +7,7 @@ use lab_syntax::syn::{self, Expr, Pat, Stmt, UnOp};
 use lab_syntax::{Function, Span, cfg_branches, macro_arguments, print};
 
 use crate::binary::{self, ASSIGNMENT, Parent, Swap};
-use crate::inference::OpenVariables;
+use crate::inference::Variables;
 use crate::mutant::Form;
 use crate::operator::{BINARY_SWAPS, BOTH, CARGO, METHOD_PAIRS, OWN, PIT, Presets};
 use crate::{Mutant, Operator, Preset, returns, values};
@@ -27,10 +27,10 @@ pub(crate) fn find(
         redefined,
         found: Vec::new(),
         positions: HashMap::new(),
-        open_variables: OpenVariables::of(&function.body),
+        variables: Variables::of(function, text),
         chain: Vec::new(),
         constant: None,
-        in_closure: false,
+        closure: None,
         sizes_a_buffer: false,
     };
     finder.body();
@@ -47,12 +47,13 @@ struct Finder<'a> {
     found: Vec<(Mutant, Presets)>,
     /// Where each edit is in `found`.
     positions: HashMap<(Span, String), usize>,
-    open_variables: OpenVariables,
+    variables: Variables<'a>,
     chain: Vec<Parent>,
     /// The enclosing constant under a cast, a sign or a `&`. A switch inside it would change the
     /// type of a literal, or end its promotion to a static.
     constant: Option<Span>,
-    in_closure: bool,
+    /// Where the innermost closure or async block starts.
+    closure: Option<usize>,
     sizes_a_buffer: bool,
 }
 
@@ -60,13 +61,14 @@ impl Finder<'_> {
     fn body(&mut self) {
         let body = &self.function.body;
         if let (Some(first), Some(last)) = (body.stmts.first(), body.stmts.last()) {
-            let span = self.function.span_with_attributes(first).start
-                ..self.function.span_with_attributes(last).end;
-            let is_balanced = !(self.function).repeats_within(&span, &self.function.inside);
-            let span = if is_balanced {
-                span
-            } else {
-                self.function.inside.clone()
+            let ends = [first, last].map(|it| self.function.span_with_attributes(it));
+            let inside = &self.function.inside;
+            let span = match ends
+                .iter()
+                .any(|it| self.function.repeats_within(it, inside))
+            {
+                true => inside.clone(),
+                false => ends[0].start..ends[1].end,
             };
             for value in values::bodies(&self.function.signature.output) {
                 self.add((Operator::Body, CARGO), &span, &value, Form::Body);
@@ -103,7 +105,9 @@ impl Finder<'_> {
             return;
         }
         let drops_a_type = operator == Operator::SomeToNone
-            || self.open_variables.are_named_in(original) && !replacement.contains(original);
+            || operator != Operator::MethodPair
+                && !replacement.contains(original)
+                && self.variables.depend_on(original, self.closure);
         let is_copied = drops_a_type && form != Form::Malformed && !self.function.hides_type();
         let mutant = Mutant {
             id: String::new(),
@@ -163,15 +167,20 @@ impl Finder<'_> {
             precedence: binary::precedence(from),
             holds_let: from == "&&" && binary::holds_let(expression),
             is_left: true,
+            has_unknown_operator: self.chain.is_empty() && self.has_unknown_operator(expression),
         });
         for &(_, to, operator, presets) in BINARY_SWAPS.iter().filter(|swap| swap.0 == from) {
             let whole = whole.clone();
             let form = match binary::swap(it, to, &self.chain) {
                 Swap::Malformed => Form::Malformed,
                 _ if self.function.repeats_within(&token, &whole) => Form::Body,
+                _ if self.chain.iter().any(|it| it.has_unknown_operator) => Form::Body,
                 Swap::Regroups(wider) => self.copy(&wider),
                 _ if self.constant.is_some() || binary::precedence(from) == ASSIGNMENT => {
                     self.plain_copy(&whole)
+                }
+                _ if binary::is_comparison(from) && self.may_write_behind_borrow(it) => {
+                    self.copy(&whole)
                 }
                 _ if operator == Operator::Logical => Form::Lazy { whole },
                 _ => Form::Operands {
@@ -187,6 +196,20 @@ impl Finder<'_> {
         }
         self.visit_expr(&it.right);
         self.chain.pop();
+    }
+
+    /// Whether a macro's `$op` stands in this chain. How tightly it binds is unknown.
+    fn has_unknown_operator(&self, expression: &Expr) -> bool {
+        matches!(expression, Expr::Binary(it)
+            if self.text[self.function.span_of(&it.op)].starts_with('$')
+                || self.has_unknown_operator(&it.left)
+                || self.has_unknown_operator(&it.right))
+    }
+
+    /// A number on the left is copied before the right side runs, which a borrow of it would miss.
+    fn may_write_behind_borrow(&self, comparison: &syn::ExprBinary) -> bool {
+        self.text[self.function.span_of(&comparison.right)].contains(['(', '{'])
+            && (self.text[self.function.span.clone()].contains("unsafe"))
     }
 
     fn forced(&mut self, kind: (Operator, Presets), condition: &Expr, values: &[&str]) {
@@ -287,7 +310,7 @@ impl Finder<'_> {
             Expr::Match(it) => return self.arms(it),
             Expr::Struct(it) if it.rest.is_some() => return self.fields(it),
             Expr::MethodCall(it) => return self.method(it),
-            Expr::Return(syn::ExprReturn { expr: Some(it), .. }) if !self.in_closure => {
+            Expr::Return(syn::ExprReturn { expr: Some(it), .. }) if self.closure.is_none() => {
                 return returns::leaves(it, &mut |leaf| self.returned(leaf));
             }
             _ => return,
@@ -302,7 +325,7 @@ impl Visit<'_> for Finder<'_> {
             return self.binary(expression, it);
         }
         let chain = std::mem::take(&mut self.chain);
-        let outer = (self.constant.clone(), self.in_closure, self.sizes_a_buffer);
+        let outer = (self.constant.clone(), self.closure, self.sizes_a_buffer);
         if matches!(
             expression,
             Expr::Cast(_) | Expr::Reference(_) | Expr::Unary(_)
@@ -312,7 +335,9 @@ impl Visit<'_> for Finder<'_> {
             let span = self.function.span_of(expression);
             self.constant = (span.len() <= MAX_CONSTANT_BYTES).then_some(span);
         }
-        self.in_closure |= matches!(expression, Expr::Closure(_) | Expr::Async(_));
+        if matches!(expression, Expr::Closure(_) | Expr::Async(_)) {
+            self.closure = Some(self.function.span_of(expression).start);
+        }
         self.sizes_a_buffer |=
             matches!(expression, Expr::Call(it) if print(&it.func).ends_with("with_capacity"));
         self.mutate(expression);
@@ -321,7 +346,7 @@ impl Visit<'_> for Finder<'_> {
             Expr::Repeat(it) => self.visit_expr(&it.expr),
             _ => visit::visit_expr(self, expression),
         }
-        (self.constant, self.in_closure, self.sizes_a_buffer) = outer;
+        (self.constant, self.closure, self.sizes_a_buffer) = outer;
         self.chain = chain;
     }
 

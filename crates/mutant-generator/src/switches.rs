@@ -136,7 +136,7 @@ impl Rewrite for Switches<'_> {
                 .map(|(number, it)| (number, &it.mutant))
                 .collect();
             let mut embedding = Embedding {
-                text,
+                source: self.source,
                 index,
                 function: switched.function,
                 flow: switched.flow,

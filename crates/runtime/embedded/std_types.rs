@@ -108,7 +108,7 @@ fields!(
 // Collections.
 fields!(
     [T] [T], [T, const N: usize] [T; N], [T] Vec<T>, [T] VecDeque<T>, [T] LinkedList<T>,
-    [T] BTreeSet<T>, [T] BinaryHeap<T>
+    [T] BTreeSet<T>
     => |it, hasher| hasher.sequence(it.iter())
 );
 fields!(
@@ -120,7 +120,7 @@ fields!([K, V] BTreeMap<K, V> => |it, hasher| hasher.sequence(it.iter().map(|(k,
 fields!([K, V, S] HashMap<K, V, S> => |it, hasher| {
     hasher.unordered(it.iter().map(|(k, v)| Pair(k, v)))
 });
-fields!([T, S] HashSet<T, S> => |it, hasher| hasher.unordered(it.iter()));
+fields!([T, S] HashSet<T, S>, [T] BinaryHeap<T> => |it, hasher| hasher.unordered(it.iter()));
 fields!([K, V] Pair<K, V> => |it, hasher| {
     hasher.through(&it.0);
     hasher.through(&it.1);

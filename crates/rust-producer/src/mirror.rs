@@ -39,6 +39,8 @@ pub(crate) fn with_surroundings(
         }
     }
     copy_tree(workshop, root, &mirrored(root))?;
+    // Tests take it for granted as a place to write to.
+    files::create_folder(&mirrored(root).join("target"))?;
     make_workspace_root(&mirrored(root))?;
     Ok(mirrored(root))
 }

@@ -44,10 +44,15 @@ impl<'a> Edit<'a> {
             &text[..start],
             text[start..].strip_prefix(&mutant.original)?,
         );
+        // The lines below keep their numbers, as they do behind a switch.
+        let breaks = |code: &str| code.matches('\n').count();
+        let filler =
+            "\n".repeat(breaks(&mutant.original).saturating_sub(breaks(&mutant.replacement)));
         Some(Self {
             text: [
                 before,
                 &lab_mutant_generator::padded(text, &span, &mutant.replacement),
+                &filler,
                 after,
             ]
             .concat(),

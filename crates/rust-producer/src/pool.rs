@@ -4,10 +4,10 @@ use cargo_metadata::Artifact;
 use lab_model::{Omission, Omitted, Outcome};
 use rayon::prelude::*;
 
-use crate::Error;
 use crate::harness::{self, Test};
 use crate::project::Project;
 use crate::stage::Stage;
+use crate::{Error, files};
 
 /// The usable tests, sorted by name, each with what its trial found.
 pub(crate) struct Pool<T> {
@@ -30,6 +30,8 @@ pub(crate) fn gather<T: Send>(
     trial: impl Fn(&Test, &Stage) -> Result<Result<T, Unfit>, Error> + Sync,
 ) -> Result<Pool<T>, Error> {
     let (tests, mut omissions) = harness::list(project, artifacts)?;
+    // A test may read the sources.
+    (project.sources.files.iter()).try_for_each(|it| files::write(&it.path, &it.source.text))?;
     let (progress, stage) = (project.progress, Stage::new(project)?);
     progress.phase(phase, Some(tests.len() as u64));
     let trials = tests.par_iter().with_max_len(1).map(|test| {
@@ -49,7 +51,7 @@ pub(crate) fn gather<T: Send>(
         let examples = omissions.iter().take(5);
         let examples = examples.map(|it| format!("\n  {}: {}", it.name, it.reason));
         return Err(Error::Unusable(format!(
-            "the subject has no passing test; make `cargo test --tests` pass at least one{}",
+            "the subject has no passing test; make `cargo test --tests` pass one that is selected{}",
             examples.collect::<String>()
         )));
     }

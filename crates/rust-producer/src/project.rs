@@ -51,7 +51,13 @@ impl<'a> Project<'a> {
         let toolchain = Toolchain::in_folder(&folder)?;
         refuse_foreign_target(&folder, toolchain.host())?;
         let metadata = cargo::metadata(&folder)?;
-        let (members, selection) = members::choose(&metadata, &folder, &subject.selection)?;
+        let mut asked = subject.selection.clone();
+        for glob in asked.files.iter_mut().chain(&mut asked.exclude_files) {
+            *glob = files::relative(&pristine.join(&*glob), &pristine)
+                .display()
+                .to_string();
+        }
+        let (members, selection) = members::choose(&metadata, &folder, &asked)?;
         if members
             .iter()
             .all(|it| !it.is_measured || it.is_proc_macro())
@@ -62,7 +68,7 @@ impl<'a> Project<'a> {
                 "{message}; move its logic to a plain library"
             )));
         }
-        let sources = sources::read(&members, (&workspace, &folder), &subject.selection)?;
+        let sources = sources::read(&members, (&workspace, &folder), &asked)?;
         let has_library = |it: &Member| it.package.targets.iter().any(|it| it.doctest);
         let cargo = Cargo {
             runtime: toolchain.runtime(&reservation.cache)?,
@@ -79,7 +85,7 @@ impl<'a> Project<'a> {
         Ok(Self {
             used_while_building: used_while_building(&metadata),
             progress: workshop.progress,
-            asked: subject.selection.clone(),
+            asked,
             _reservation: reservation,
             cargo,
             workspace,

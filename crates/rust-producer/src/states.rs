@@ -57,7 +57,24 @@ pub(crate) fn observe(project: &Project, settings: &StateSettings) -> Result<Cov
     }
     let all_records = || pool.tests.iter().flat_map(|(_, observed)| &observed.first);
     let (lines, line_of) =
-        executable_lines(&placed, all_records().map(|(slot, _)| *slot).collect())?;
+        executable_lines(&placed, all_records().map(|(slot, _)| *slot).collect());
+    if lines.is_empty() {
+        let code = omissions
+            .iter()
+            .filter(|it| it.kind == Omitted::Code)
+            .take(5);
+        let reasons = code.map(|it| {
+            format!(
+                "\n  {}: {}",
+                it.file.as_ref().unwrap_or(&it.name),
+                it.reason
+            )
+        });
+        return Err(Error::Unusable(format!(
+            "the subject has no executable line outside its tests; check the selected files and features{}",
+            reasons.collect::<String>()
+        )));
+    }
     let mut tests = Vec::new();
     for (test, observed) in &pool.tests {
         let states = |records| states_by_line(records, &line_of, settings.cap);
@@ -145,10 +162,7 @@ fn trial(
 }
 
 /// The lines, and the line of each slot. A probe that ran is executable, whatever we thought.
-fn executable_lines(
-    placed: &Placed,
-    ran: BTreeSet<u32>,
-) -> Result<(Vec<Line>, HashMap<u32, LineId>), Error> {
+fn executable_lines(placed: &Placed, ran: BTreeSet<u32>) -> (Vec<Line>, HashMap<u32, LineId>) {
     let mut slots_by_line: BTreeMap<Line, Vec<u32>> = BTreeMap::new();
     for (slot, (file, probe)) in placed {
         if probe.is_executable || ran.contains(slot) {
@@ -159,17 +173,11 @@ fn executable_lines(
                 .push(*slot);
         }
     }
-    if slots_by_line.is_empty() {
-        let fix = "check the selected files and features";
-        return Err(Error::Unusable(format!(
-            "the subject has no executable line outside its tests; {fix}"
-        )));
-    }
     let numbered = slots_by_line.values().zip(0..);
     let line_of =
         numbered.flat_map(|(slots, line)| slots.iter().map(move |&it| (it, LineId(line))));
     let line_of = line_of.collect();
-    Ok((slots_by_line.into_keys().collect(), line_of))
+    (slots_by_line.into_keys().collect(), line_of)
 }
 
 fn states_by_line(
@@ -233,15 +241,11 @@ fn count_reads<'a>(
         (*count, *opaque, *partial) = (it.reads, *opaque | it.opaque, *partial | it.partial);
     }
     let mut reads = Reads::default();
-    let mut unseen: BTreeMap<(&str, &str, &str), (u32, u32)> = BTreeMap::new();
+    let mut unseen: BTreeMap<(&str, u32, &str, &str), u32> = BTreeMap::new();
     for (slot, (count, opaque, partial)) in merged {
         let (file, probe) = &placed[&slot];
-        let mut note = |name, reason| {
-            unseen
-                .entry((file, name, reason))
-                .or_insert((probe.line, 0))
-                .1 += 1
-        };
+        let mut note =
+            |name, reason| *unseen.entry((file, probe.line, name, reason)).or_default() += 1;
         for (index, name) in probe.read.iter().enumerate().take(count as usize) {
             let bit = 1 << index.min(63);
             if opaque & bit != 0 {
@@ -255,13 +259,13 @@ fn count_reads<'a>(
         }
         for name in &probe.left_out {
             reads.left_out += 1;
-            note(name, "it is moved or borrowed there");
+            note(name, "it is moved, borrowed or out of reach there");
         }
     }
     omissions.extend(
         unseen
             .into_iter()
-            .map(|((file, name, reason), (line, amount))| {
+            .map(|((file, line, name, reason), amount)| {
                 Omission::new(Omitted::Variable, name, reason).at(file, line, amount)
             }),
     );

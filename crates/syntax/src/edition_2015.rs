@@ -45,7 +45,11 @@ fn respell(stream: TokenStream) -> TokenStream {
         let (before, next) = (&tokens[..at], tokens.get(at + 1));
         match token {
             TokenTree::Group(group) => {
-                let mut respelled = Group::new(group.delimiter(), respell(group.stream()));
+                let mut inside = respell(group.stream());
+                if group.delimiter() == Delimiter::Parenthesis && starts_parameters(before) {
+                    inside = name_parameters(inside);
+                }
+                let mut respelled = Group::new(group.delimiter(), inside);
                 respelled.set_span(group.span());
                 output.push(respelled.into());
             }
@@ -59,6 +63,44 @@ fn respell(stream: TokenStream) -> TokenStream {
         }
     }
     output.into_iter().collect()
+}
+
+/// Whether these tokens end with `fn name` or `fn name<…>`.
+fn starts_parameters(before: &[TokenTree]) -> bool {
+    let is_fn = |it: &TokenTree| matches!(it, TokenTree::Ident(word) if word == "fn");
+    match before {
+        [.., word, TokenTree::Ident(_)] => is_fn(word),
+        [.., last] if is(last, '>') => (before
+            .iter()
+            .rev()
+            .take_while(|it| !matches!(it, TokenTree::Group(_))))
+        .any(is_fn),
+        _ => false,
+    }
+}
+
+/// A trait's method may list bare types, as in `fn f(&self, u8)`.
+fn name_parameters(parameters: TokenStream) -> TokenStream {
+    let tokens: Vec<TokenTree> = parameters.into_iter().collect();
+    let mut depth = 0;
+    let ends_parameter = |token: &TokenTree| {
+        depth = (depth + i32::from(is(token, '<')) - i32::from(is(token, '>'))).max(0);
+        depth == 0 && is(token, ',')
+    };
+    let named = tokens
+        .split_inclusive(ends_parameter)
+        .flat_map(|parameter| {
+            let parameter: TokenStream = parameter.iter().cloned().collect();
+            let text = parameter.to_string().replace("::", "");
+            let has_name =
+                text.contains(':') || text.trim_end_matches([',', ' ']).ends_with("self");
+            if has_name {
+                parameter
+            } else {
+                quote::quote!(_: #parameter)
+            }
+        });
+    named.collect()
 }
 
 /// Whether a keyword of later editions is used as a name.

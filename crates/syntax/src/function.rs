@@ -49,6 +49,18 @@ impl Function {
         (self.repetitions.iter()).any(|it| contains(it, inner) && contains(outer, it))
     }
 
+    /// A span with the repetitions of `text` that start with it.
+    pub(crate) fn with_repetitions(&self, span: &Span, text: &str) -> Span {
+        let around = self.repetitions.iter().filter(|it| contains(it, span));
+        around.fold(span.clone(), |inner, outer| {
+            if text[outer.start..inner.start].trim_end() == "$(" {
+                outer.clone()
+            } else {
+                inner
+            }
+        })
+    }
+
     /// Widens a span that would cut a repetition in two.
     fn balance(&self, mut span: Span) -> Span {
         for repetition in &self.repetitions {

@@ -13,9 +13,10 @@ use crate::text::span_of;
 use crate::{Function, Module, Source, Span, TypeDefinition, Unmeasured};
 use crate::{attributes, cfg_branches, contains, print};
 
-const CONSTANT: &str = "it is evaluated at compile time";
+const CONSTANT: &str = "it initialises a constant or a static";
 const GENERATED: &str = "it includes generated code";
 const MACRO_INPUT: &str = "it is the input of a macro";
+const ITEM_MACRO_INPUT: &str = "it is the input of a macro that makes items";
 const MACRO_FRAGMENT: &str = "it is a macro rule that defines no function";
 const UNPARSED: &str = "it cannot be parsed";
 
@@ -88,7 +89,10 @@ impl Collector<'_> {
 
     fn constant(&mut self, on: &[Attribute], name: &syn::Ident, value: &Expr) {
         self.within(on, Some(print(name)), |it| {
-            it.leave_out(span_of(value, true), CONSTANT);
+            // `const _: () = { … }` only gives items a scope.
+            if name != "_" {
+                it.leave_out(span_of(value, true), CONSTANT);
+            }
             it.visit_expr(value);
         });
     }
@@ -124,7 +128,14 @@ impl Collector<'_> {
                 },
                 name => {
                     it.context.is_frozen |= !matches!(name, Some("cfg_if" | "cfg_select"));
+                    let before = it.source.unmeasured.len();
                     it.search(call.tokens.clone());
+                    let text = call.tokens.to_string();
+                    let may_be_code =
+                        text.contains(['(', '{', '|', '=']) && !text.contains("[test]");
+                    if it.context.is_frozen && may_be_code && it.source.unmeasured.len() == before {
+                        it.leave_out(span_of(&call.tokens, true), ITEM_MACRO_INPUT);
+                    }
                 }
             },
         );
@@ -246,6 +257,10 @@ impl Visit<'_> for Collector<'_> {
     }
 
     fn visit_impl_item_macro(&mut self, item: &syn::ImplItemMacro) {
+        self.macro_call(&item.attrs, &item.mac);
+    }
+
+    fn visit_trait_item_macro(&mut self, item: &syn::TraitItemMacro) {
         self.macro_call(&item.attrs, &item.mac);
     }
 

@@ -63,6 +63,11 @@ pub(crate) fn is_assertion(call: &Macro) -> bool {
     standard_name(call).is_some_and(|name| name.trim_start_matches("debug_").starts_with("assert"))
 }
 
+/// The arguments of a macro that takes a list of expressions.
+pub(crate) fn listed_arguments(call: &Macro) -> Vec<Expr> {
+    call.parse_body_with(listed).unwrap_or_default()
+}
+
 fn standard_name(call: &Macro) -> Option<String> {
     let names: Vec<_> = (call.path.segments.iter().map(|it| it.ident.to_string())).collect();
     match &names[..] {

@@ -5,6 +5,7 @@
 use std::collections::HashMap;
 
 use proc_macro2::{Delimiter, Group, Ident, Punct, Spacing, TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::Expr;
 
 use crate::Span;
@@ -65,12 +66,15 @@ fn substitute(
     repetitions: &mut Vec<Span>,
 ) -> TokenStream {
     let tokens: Vec<TokenTree> = stream.into_iter().collect();
-    let mut output = TokenStream::new();
+    let mut output: Vec<TokenTree> = Vec::new();
     let mut rest = &tokens[..];
     while !rest.is_empty() {
         let taken = match rest {
             [dollar, TokenTree::Ident(name), ..] if is(dollar, '$') => {
-                let kind = kinds.get(&name.to_string()).map_or("", String::as_str);
+                let kind = match kinds.get(&name.to_string()).map_or("", String::as_str) {
+                    "tt" if is_between_operands(output.last(), rest.get(2)) => "operator",
+                    kind => kind,
+                };
                 let span = dollar.span().join(name.span()).unwrap_or(name.span());
                 output.extend(placeholder(name, kind, span));
                 2
@@ -96,7 +100,23 @@ fn substitute(
         };
         rest = &rest[taken..];
     }
-    output
+    output.into_iter().collect()
+}
+
+/// As `$op` is in `a $op b`.
+fn is_between_operands(before: Option<&TokenTree>, after: Option<&TokenTree>) -> bool {
+    let is_operand = |token: &TokenTree| match token {
+        TokenTree::Ident(word) => {
+            word == "self" || syn::parse2::<Ident>(word.to_token_stream()).is_ok()
+        }
+        TokenTree::Group(it) => it.delimiter() == Delimiter::Parenthesis,
+        other => matches!(other, TokenTree::Literal(_)),
+    };
+    let is_index =
+        |it: &TokenTree| matches!(it, TokenTree::Group(it) if it.delimiter() == Delimiter::Bracket);
+    before.is_some_and(|it| is_operand(it) || is_index(it))
+        && after
+            .is_some_and(|it| is_operand(it) || ['$', '*', '&'].iter().any(|&sign| is(it, sign)))
 }
 
 fn placeholder(name: &Ident, kind: &str, span: proc_macro2::Span) -> Vec<TokenTree> {
@@ -104,6 +124,7 @@ fn placeholder(name: &Ident, kind: &str, span: proc_macro2::Span) -> Vec<TokenTr
     let name = TokenTree::Ident(Ident::new(&name, span));
     let mut tokens: Vec<TokenTree> = match kind {
         "vis" | "item" => vec![],
+        "operator" => vec![Punct::new('+', Spacing::Alone).into()],
         "block" => vec![Group::new(Delimiter::Brace, TokenStream::new()).into()],
         "lifetime" => vec![Punct::new('\'', Spacing::Joint).into(), name],
         _ => vec![name],

@@ -24,6 +24,7 @@ fn bad_options_are_refused_before_anything_is_built() {
         ("sample humantim", "did you mean `humantime`"),
         ("sample strsim@1", "whole version"),
         ("sample src", "holds no Cargo.toml"),
+        ("sample src/lib.rs", "select it with --file"),
         ("sample . .", "two subjects are called `demo`"),
         (
             "sample typo.toml",

@@ -165,3 +165,26 @@ fn an_edit_that_leaves_a_type_unknown_is_unviable() {
         "unviable"
     );
 }
+
+#[test]
+fn the_original_beside_a_switch_lends_its_mutant_nothing() {
+    let source = r#"pub fn captured(rc: std::rc::Rc<()>) -> usize {
+    let other = rc.clone();
+    let release = move || { drop(other); };
+    release();
+    std::rc::Rc::strong_count(&rc)
+}
+pub fn typed(n: u64) -> u64 { let shift = 1 << 31; if shift > n { return 0; } shift as u64 }
+pub fn here(n: usize) -> u32 {
+    for _ in 0..n {}
+    line!()
+}
+static mut COUNT: u32 = 0;
+fn bump() -> u32 { unsafe { COUNT += 1; COUNT } }
+pub fn grew() -> bool { unsafe { COUNT < bump() } }
+#[test] fn a() { assert_eq!(captured(Default::default()), 1); }
+#[test] fn b() { assert_eq!(typed(u64::MAX), 1 << 31); }
+#[test] fn c() { assert_eq!(here(1), 10); }
+#[test] fn d() { assert!(grew()); }"#;
+    assert_eq!(Fixture::library(source).verify_all("")["tests_checked"], 4);
+}

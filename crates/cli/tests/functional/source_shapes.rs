@@ -174,7 +174,7 @@ fn a_const_fn_is_measured_at_run_time_and_initialisers_are_reported() {
          #[test] fn at_compile_time() { assert_eq!(TWO, 2); }",
     );
     let report = fixture.check_states("src/lib.rs", "");
-    let reason = "it is evaluated at compile time";
+    let reason = "it initialises a constant or a static";
     assert_eq!(omitted(&report, "code"), [("TWO", reason), ("SIX", reason)]);
     let report = fixture.json("mutants --matrix");
     assert_eq!(
@@ -199,8 +199,7 @@ pub fn sum(__lab: u8, site: u8) -> u8 {
 }
 #[test] fn test() { if sum(2, 1) != 2 { ::core::panic!() } }
 ";
-    let old =
-        "use core::ops::Fn;\npub fn call(async: &Fn(u8) -> u8) -> u8 {\n    async(1) //= 0\n}";
+    let old = "use core::ops::Fn;\npub trait Old { fn f<T>(&self, u8, Map<T, u8>); }\npub struct Map<K, V>(K, V);\npub fn call(async: &Fn(u8) -> u8) -> u8 {\n    async(1) //= 0\n}";
     let fixture = Fixture::empty();
     for edition in ["2015", "2018", "2021", "2024"] {
         let manifest = package(
@@ -316,4 +315,32 @@ fn an_error_that_points_at_nothing_of_ours_is_traced_to_its_cause() {
         omitted(&report, "variable"),
         [("it", "its value is opaque")]
     );
+}
+
+#[test]
+fn repetitions_and_operators_from_a_macros_caller_are_measured() {
+    let source = r#"macro_rules! make { ($op:tt: $($v:ident),*) => {
+    pub fn all($($v: bool),*) -> bool {
+        $($v)&&* //= 1
+    }
+    pub fn sum($($v: i32),*) -> i32 {
+        $(let $v = $v * 2;)* //= 2
+        0 $(+ $v)* //= 1
+    }
+    pub fn mixed(x: i32) -> i32 { x + 1 $op 3 } //= 1
+} }
+make!(*: a, b);
+macro_rules! getter { ($e:expr) => { pub fn get() -> u8 { $e } } } //= 0
+getter!({
+    1 + 2
+});
+#[test] fn test() { assert_eq!((all(true, true), sum(1, 2), mixed(2)), (true, 6, 5)); }
+"#;
+    let fixture = Fixture::library(source);
+    let report = fixture.check_states("src/lib.rs", "");
+    assert_eq!(
+        omitted(&report, "code"),
+        [("getter!", "it is the input of a macro that makes items")]
+    );
+    assert_eq!(fixture.verify_all("")["mutants"]["unviable"], 0);
 }

@@ -1,5 +1,7 @@
 //! What a line and a state are. Each `//= N` is a count of states, worked out from the definition.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 
 use crate::fixture::{Fixture, omitted, package};
@@ -150,8 +152,8 @@ pub fn consume(text: String, mut list: Vec<u8>) -> usize {
 }
 "#,
     );
-    let names: Vec<_> = omitted(&report, "variable").iter().map(|it| it.0).collect();
-    assert_eq!(names, ["text", "list", "first"]);
+    let names = BTreeSet::from_iter(omitted(&report, "variable").iter().map(|it| it.0));
+    assert_eq!(names, ["first", "list", "text"].into());
     // `text` on five lines, `list` on one, and `first` on three.
     assert_eq!(report["reads"]["left_out"], 9);
 }
@@ -266,4 +268,27 @@ pub fn take(n: u8, _it: std::iter::Once<Shy>) -> u8 {
     );
     let reason = "it passes only if no Debug impl is used to read values";
     assert_eq!(omitted(&report, "states"), [("demo::test", reason)]);
+}
+
+#[test]
+fn a_closure_reads_what_its_patterns_and_formats_capture() {
+    check(
+        r#"
+pub fn all(K: u8, option: Option<u8>, pair: (u8, u8)) {
+    let literal = || //= 3
+        match K { 9 => 1, _ => 2 }; //= 3
+    let variant = || //= 3
+        if let Some(_) = option {}; //= 3
+    let part = || { //= 3
+        let (_, _kept) = pair; //= 1
+    };
+    let format = || //= 3
+        format!("{K}"); //= 3
+    let assertion = || //= 3
+        assert!(pair.0 < 9); //= 3
+    (literal(), variant(), part(), format(), assertion()); //= 3
+}
+#[test] fn test() { for n in 0..3 { all(n, Some(n), (n, 7)); } }
+"#,
+    );
 }

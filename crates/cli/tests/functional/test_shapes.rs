@@ -86,6 +86,8 @@ fn tests_get_cargos_folder_and_variables_and_keep_their_line_numbers() {
     assert_eq!(place(1), 2 + 4);
     assert_eq!(std::fs::read("data.txt").unwrap(), b"data");
     assert_eq!(std::env::current_dir().unwrap().to_str(), Some(env!("CARGO_MANIFEST_DIR")));
+    assert!(std::fs::read_to_string("src/lib.rs").unwrap().starts_with("pub fn place(n: u8) -> u32 {\n"));
+    std::fs::write("target/out.txt", "").unwrap();
     assert_eq!(std::env::var("CARGO_PKG_NAME").unwrap(), "demo");
     assert!(std::env::var("LD_LIBRARY_PATH").unwrap().contains("deps"));
     assert_eq!(std::env::var("INSTA_UPDATE").unwrap(), "no");

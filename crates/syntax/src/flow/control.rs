@@ -7,7 +7,7 @@ use super::Placement;
 use super::graph::Event;
 use super::walk::{Walk, has_own_point};
 use crate::function::inside_of;
-use crate::{Span, attributes, is_metavariable, print};
+use crate::{Span, attributes, print};
 
 /// A loop or a labelled block.
 pub(super) struct Target {
@@ -74,7 +74,7 @@ impl Walk<'_> {
                     self.point(span.start, span, Placement::Before(inside.start));
                 }
             }
-            _ if has_own_point(body) || is_metavariable(body) => {
+            _ if has_own_point(body) => {
                 self.point(span.start, span.clone(), Placement::Around(span));
             }
             _ => {}
@@ -89,7 +89,7 @@ impl Walk<'_> {
                 [self.condition(&it.left), self.condition(&it.right)].concat()
             }
             Expr::Let(it) => {
-                self.scrutinee(&it.expr);
+                self.scrutinee(&it.expr, [&*it.pat]);
                 let failed = self.current.clone();
                 self.bind(&it.pat, false);
                 failed
@@ -116,7 +116,8 @@ impl Walk<'_> {
     }
 
     fn arms(&mut self, expression: &syn::ExprMatch) {
-        self.scrutinee(&expression.expr);
+        let compiled = expression.arms.iter().filter(|it| it.attrs.is_empty());
+        self.scrutinee(&expression.expr, compiled.map(|it| &it.pat));
         let mut unmatched = std::mem::take(&mut self.current);
         let mut ends = Vec::new();
         for arm in &expression.arms {

@@ -1,5 +1,6 @@
 //! The observation points of a function, the variables in scope at each, and the paths between.
 
+mod captures;
 mod control;
 mod graph;
 mod scope;

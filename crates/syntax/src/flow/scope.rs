@@ -125,7 +125,7 @@ impl Scope {
     }
 }
 
-/// The names that a pattern binds. A lone name binds surely only where no match can fail.
+/// The names that a pattern binds. Where a match can fail, a capital marks a constant or a variant.
 pub(super) fn bindings(pattern: &Pat, is_irrefutable: bool) -> Vec<String> {
     struct Names(Vec<String>, bool);
 
@@ -133,7 +133,7 @@ pub(super) fn bindings(pattern: &Pat, is_irrefutable: bool) -> Vec<String> {
         fn visit_pat_ident(&mut self, it: &syn::PatIdent) {
             let name = print(&it.ident);
             let is_marked = it.by_ref.is_some() || it.mutability.is_some() || it.subpat.is_some();
-            let is_constant = name.starts_with(char::is_uppercase) && (!self.1 || name.len() > 1);
+            let is_constant = name.starts_with(char::is_uppercase) && !self.1;
             if (is_marked || !is_constant) && !self.0.contains(&name) {
                 self.0.push(name);
             }

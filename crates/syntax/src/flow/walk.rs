@@ -5,11 +5,12 @@ use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{Attribute, Block, Expr, FnArg, Pat, Stmt};
 
+use super::captures;
 use super::control::Target;
 use super::graph::{Event, Graph};
 use super::scope::{self, Scope, Snapshot};
 use super::{Flow, Gate, Placement, Point};
-use crate::known_macros::is_assertion;
+use crate::known_macros::{self, is_assertion};
 use crate::{Function, Span, Unmeasured, attributes, print};
 use crate::{cfg_branches, is_metavariable, macro_arguments, macro_diverges};
 
@@ -118,10 +119,16 @@ impl Walk<'_> {
     }
 
     /// Visits a value that is taken apart, of which a closure may capture less than it names.
-    pub fn scrutinee(&mut self, value: &Expr) {
-        match scope::place(value).and_then(|(name, _)| self.scope.find(&name)) {
-            Some(variable) if self.captures_fields => _ = self.event(Event::Use(variable)),
-            _ => self.visit_expr(value),
+    pub fn scrutinee<'p>(&mut self, value: &Expr, patterns: impl IntoIterator<Item = &'p Pat>) {
+        let place = scope::place(value).filter(|_| self.captures_fields);
+        let Some((name, fields)) = place else {
+            return self.visit_expr(value);
+        };
+        if let Some(variable) = self.scope.find(&name) {
+            self.event(Event::Use(variable));
+        }
+        for path in patterns.into_iter().flat_map(captures::read_by) {
+            self.mention(&name, &[&fields[..], &path].concat(), Event::Use);
         }
     }
 
@@ -185,7 +192,11 @@ impl Walk<'_> {
             return;
         }
         if !matches!(statement, Stmt::Expr(it, _) if !has_own_point(it)) {
-            let whole = self.function.span_with_attributes(statement);
+            let mut whole = self.function.span_with_attributes(statement);
+            if matches!(statement, Stmt::Expr(it, _) if is_metavariable(it)) {
+                // In `$($token)*` no probe can stand between the tokens.
+                whole.start = self.function.with_repetitions(&whole, self.text).start;
+            }
             let offset = self.function.span_of(statement).start;
             self.point(offset, whole.clone(), Placement::Before(whole.start));
         }
@@ -199,20 +210,13 @@ impl Walk<'_> {
         let Some(init) = &local.init else {
             return self.declare(&local.pat, true, Event::Declare);
         };
-        let pattern = match &local.pat {
-            Pat::Type(typed) => &*typed.pat,
-            other => other,
-        };
-        match pattern {
-            Pat::Ident(_) => self.visit_expr(&init.expr),
-            _ => self.scrutinee(&init.expr),
-        }
+        self.scrutinee(&init.expr, [&local.pat]);
         if let Some((_, otherwise)) = &init.diverge {
             let matched = self.current.clone();
             self.visit_expr(otherwise);
             self.current = matched;
         }
-        self.bind(pattern, init.diverge.is_none());
+        self.bind(&local.pat, init.diverge.is_none());
     }
 
     fn declare(&mut self, pattern: &Pat, irrefutable: bool, event: fn(super::VariableId) -> Event) {
@@ -254,7 +258,7 @@ impl Walk<'_> {
                 for field in &it.fields {
                     self.gated(&field.attrs, field, |walk| walk.visit_expr(&field.expr));
                 }
-                it.rest.iter().for_each(|rest| self.scrutinee(rest));
+                it.rest.iter().for_each(|rest| self.scrutinee(rest, []));
             }
             Expr::Unsafe(it) => {
                 let was_unsafe = std::mem::replace(&mut self.is_unsafe, true);
@@ -311,6 +315,22 @@ impl Visit<'_> for Walk<'_> {
                 }
             }
         }
+        if is_plain {
+            let listed = known_macros::listed_arguments(call);
+            let unvisited = if arguments.is_none() {
+                &listed[..]
+            } else {
+                &[]
+            };
+            let formatted = listed.iter().filter(|it| matches!(it, Expr::Lit(_)));
+            let formatted = formatted.flat_map(|it| self::words(it.to_token_stream()));
+            for (name, fields) in captures::named_in(unvisited)
+                .into_iter()
+                .chain(formatted.map(|it| (it, Vec::new())))
+            {
+                self.mention(&name, &fields, Event::Use);
+            }
+        }
         match arguments {
             Some(arguments) => arguments.iter().for_each(|it| self.visit_expr(it)),
             None if call
@@ -344,7 +364,7 @@ pub(super) fn has_own_point(expression: &Expr) -> bool {
         Expr::Block(_) | Expr::Unsafe(_) | Expr::While(_) | Expr::ForLoop(_)
     );
     let is_lone_semicolon = matches!(expression, Expr::Verbatim(it) if it.is_empty());
-    !(is_container || is_lone_semicolon || is_metavariable(expression))
+    !(is_container || is_lone_semicolon)
 }
 
 /// The names among tokens, and those that a format string may capture.
@@ -352,7 +372,7 @@ fn words(tokens: TokenStream) -> Vec<String> {
     let of_token = |token| match token {
         TokenTree::Group(group) => words(group.stream()),
         TokenTree::Ident(name) => vec![print(&name)],
-        TokenTree::Literal(text) => (text.to_string().split('{').skip(1))
+        TokenTree::Literal(text) => (text.to_string().replace("{{", "").split('{').skip(1))
             .filter_map(|rest| Some(rest.split(['}', ':']).next()?.to_owned()))
             .collect(),
         TokenTree::Punct(_) => Vec::new(),
