@@ -169,7 +169,11 @@ impl Rewrite for Switches<'_> {
             let site = switched.mutants[number].switch.map(|it| it.site);
             return switched.move_to_copies(|it| it.switch.map(|it| it.site) == site);
         }
-        let Some(unit) = self.unit_at(error) else {
+        let in_place = Diagnostic {
+            secondary: Vec::new(),
+            ..error.clone()
+        };
+        let Some(unit) = self.unit_at(&in_place).or(self.unit_at(error)) else {
             return false;
         };
         let spans: Vec<Span> = error.spans().map(|it| self.rendered.original(it)).collect();
@@ -179,10 +183,8 @@ impl Rewrite for Switches<'_> {
     }
 
     fn unit_at(&self, error: &Diagnostic) -> Option<usize> {
-        error.spans().find_map(|span| {
-            let span = self.rendered.original(span);
-            (self.functions.iter()).rposition(|it| contains(&it.function.span, &span))
-        })
+        let functions: Vec<_> = self.functions.iter().map(|it| it.function).collect();
+        error.function_among(&functions, &self.rendered)
     }
 
     fn retreat(&mut self, unit: usize) -> bool {
@@ -210,11 +212,13 @@ impl Rewrite for Switches<'_> {
         true
     }
 
-    fn note(&mut self, warning: &Diagnostic) {
+    fn note(&mut self, warning: &Diagnostic) -> bool {
         let tag = (warning.primary.first()).and_then(|span| self.rendered.tag_at(span));
         if let ("deprecated", Some(&Tag::Marker(function, gate))) = (warning.code.as_str(), tag) {
             self.markers.saw(function, gate);
+            return true;
         }
+        false
     }
 }
 

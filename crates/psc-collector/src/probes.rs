@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use lab_syntax::{Diagnostic, Edits, Flow, Function, Markers, Read, Rendered, Rewrite};
-use lab_syntax::{Source, Span, Text, Unmeasured, VariableId, contains};
+use lab_syntax::{Source, Span, Text, Unmeasured, VariableId};
 
 use crate::fields_impl::fields_impl;
 use crate::placement::place;
@@ -194,10 +194,8 @@ impl Rewrite for Probes<'_> {
     }
 
     fn unit_at(&self, error: &Diagnostic) -> Option<usize> {
-        error.spans().find_map(|span| {
-            let span = self.rendered.original(span);
-            (self.functions.iter()).rposition(|it| contains(&it.function.span, &span))
-        })
+        let functions: Vec<_> = self.functions.iter().map(|it| it.function).collect();
+        error.function_among(&functions, &self.rendered)
     }
 
     fn retreat(&mut self, unit: usize) -> bool {
@@ -212,15 +210,16 @@ impl Rewrite for Probes<'_> {
         true
     }
 
-    fn note(&mut self, warning: &Diagnostic) {
+    fn note(&mut self, warning: &Diagnostic) -> bool {
         let tag = (warning.primary.first()).and_then(|span| self.rendered.tag_at(span));
         match (warning.code.as_str(), tag) {
             ("deprecated", Some(&Tag::Marker(function, gate))) => self.markers.saw(function, gate),
             ("unreachable_code", Some(&Tag::Point(function, point))) => {
                 self.functions[function].unreachable.insert(point);
             }
-            _ => {}
+            _ => return false,
         }
+        true
     }
 }
 

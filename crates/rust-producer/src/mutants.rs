@@ -39,6 +39,7 @@ pub(crate) fn build(project: &Project, preset: Preset) -> Result<Built, Error> {
     for (file, rewrite) in files.iter().zip(&rewrites) {
         built.describe(file, rewrite);
     }
+    (built.matrix.omissions).append(&mut built.settled.omissions);
     built.matrix.omissions.sort();
     Ok(built)
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cargo_metadata::Artifact;
 use cargo_metadata::diagnostic::{self as rustc, DiagnosticLevel};
+use lab_model::{Omission, Omitted};
 use lab_syntax::{Diagnostic, Rewrite};
 
 use crate::cargo::{Build, Mode};
@@ -20,6 +21,7 @@ pub(crate) struct Settled {
     pub test_binaries: Vec<Artifact>,
     /// The slots that build scripts and proc macros ran, sorted.
     pub ran_while_building: Vec<u32>,
+    pub omissions: Vec<Omission>,
 }
 
 /// There is one rewrite for each of the project's files. Every round takes something from them,
@@ -36,22 +38,11 @@ pub(crate) fn settle(
             .phase(&format!("building with {what}, round {round}"), None);
         let (settled, build) = build(project, rewrites, usize::MAX)?;
         if build.succeeded {
-            // Without its warnings, all code that no test runs would look as if it were not compiled.
-            if !build
-                .warnings
-                .iter()
-                .any(|it| it.message.contains("COMPILED"))
-            {
-                let fix =
-                    "check the features, and any compiler wrapper or setting that hides warnings";
-                return Err(Error::Unusable(format!(
-                    "the compiler reports none of its code as compiled; {fix}"
-                )));
-            }
-            for (file, warning) in build.warnings.iter().flat_map(|it| locate(project, it)) {
-                rewrites[file].note(&warning);
-            }
-            return Ok(settled);
+            let omissions = note_warnings(project, rewrites, &build)?;
+            return Ok(Settled {
+                omissions,
+                ..settled
+            });
         }
         let errors: Vec<_> = build.errors.iter().map(|it| locate(project, it)).collect();
         let is_explained = |error: &&Vec<(usize, Diagnostic)>| {
@@ -89,6 +80,37 @@ pub(crate) fn settle(
     unreachable!("the rounds have no upper bound")
 }
 
+/// Tells each rewrite what is compiled. Returns the places where that cannot be told.
+fn note_warnings(
+    project: &Project,
+    rewrites: &mut [impl Rewrite],
+    build: &Build,
+) -> Result<Vec<Omission>, Error> {
+    let is_marker = |it: &rustc::Diagnostic| it.message.contains("__lab::COMPILED");
+    // Without them, all code that no test runs would look as if it were not compiled.
+    if !build.warnings.iter().any(is_marker) {
+        let fix = "check the features, and any compiler wrapper or setting that hides warnings";
+        return Err(Error::Unusable(format!(
+            "the compiler reports none of its code as compiled; {fix}"
+        )));
+    }
+    let mut omissions = BTreeSet::new();
+    for warning in &build.warnings {
+        let Some((file, part)) = locate(project, warning).into_iter().next() else {
+            continue;
+        };
+        let (is_known, file) = (rewrites[file].note(&part), &project.sources.files[file]);
+        let line = warning.spans.first().map_or(0, |it| it.line_start as u32);
+        let is_link = line > file.source.line(file.source.text.len());
+        if is_marker(warning) && !is_known && !is_link {
+            let reason = "a macro loses its place, so only the lines that run are known";
+            omissions
+                .insert(Omission::new(Omitted::Code, "the item", reason).at(&file.name, line, 1));
+        }
+    }
+    Ok(omissions.into_iter().collect())
+}
+
 /// Builds with this many units instrumented, counted through all files.
 fn build(
     project: &Project,
@@ -121,6 +143,7 @@ fn build(
     let settled = Settled {
         test_binaries: std::mem::take(&mut build.test_binaries),
         ran_while_building: session.map(|it| it.flagged()).unwrap_or_default(),
+        omissions: Vec::new(),
         slots,
     };
     Ok((settled, build))

@@ -44,7 +44,12 @@ pub(crate) fn observe(project: &Project, settings: &StateSettings) -> Result<Cov
     let trial = |test: &Test, stage: &Stage| trial(test, stage, built.slots, settings);
     let pool = pool::gather(project, &built.test_binaries, "observing states", trial)?;
 
-    let mut omissions = [pool.omissions, project.sources.omissions.clone()].concat();
+    let mut omissions = [
+        pool.omissions,
+        project.sources.omissions.clone(),
+        built.omissions,
+    ]
+    .concat();
     let mut placed = Placed::new();
     for (file, probes) in project.sources.files.iter().zip(&rewrites) {
         omissions.extend(probes.unmeasured().iter().map(|part| file.omission(part)));

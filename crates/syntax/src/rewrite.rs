@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::{Edits, Flow, Function, Span, Text};
+use crate::{Edits, Flow, Function, Rendered, Span, Text, contains};
 
 /// What the compiler says about one rewritten file. Spans are offsets into that file.
 #[derive(Clone, Debug, Default)]
@@ -28,14 +28,14 @@ pub trait Rewrite {
     /// Withdraws what an error in the last rendering points at. False if it points at nothing.
     fn withdraw(&mut self, error: &Diagnostic) -> bool;
 
-    /// The unit in which an error lies.
+    /// The unit in which an error lies, if it lies in just one.
     fn unit_at(&self, error: &Diagnostic) -> Option<usize>;
 
     /// Instruments a unit less. False if nothing is left of it.
     fn retreat(&mut self, unit: usize) -> bool;
 
-    /// Learns from a warning of the build that succeeded.
-    fn note(&mut self, warning: &Diagnostic);
+    /// Learns from a warning of the build that succeeded. False if it is about nothing of ours.
+    fn note(&mut self, warning: &Diagnostic) -> bool;
 }
 
 /// Learns which code is compiled, without evaluating a `cfg`.
@@ -51,6 +51,19 @@ impl Diagnostic {
     /// All its spans, primary ones first.
     pub fn spans(&self) -> impl Iterator<Item = &Span> {
         self.primary.iter().chain(&self.secondary)
+    }
+
+    /// The position of the one function that it points into. Of several, any may be the cause.
+    pub fn function_among<T>(
+        &self,
+        functions: &[&Function],
+        rendered: &Rendered<T>,
+    ) -> Option<usize> {
+        let mut found = self.spans().filter_map(|span| {
+            let span = rendered.original(span);
+            functions.iter().rposition(|it| contains(&it.span, &span))
+        });
+        found.next().filter(|&first| found.all(|it| it == first))
     }
 }
 

@@ -229,3 +229,33 @@ fn a_published_crate_needs_no_manifest() {
     );
     fixture.fails("coverage heck@0.0.999", 2, "cargo finds no heck@0.0.999");
 }
+
+#[test]
+fn an_attribute_macro_is_seen_through_unless_it_loses_the_place() {
+    let macros = "use proc_macro::TokenStream;
+        #[proc_macro_attribute] pub fn keep(_: TokenStream, item: TokenStream) -> TokenStream { item }
+        #[proc_macro_attribute] pub fn lose(_: TokenStream, item: TokenStream) -> TokenStream {
+            item.to_string().parse().unwrap()
+        }";
+    let source = "#[macros::keep] pub fn kept() -> u8 { 1 } //= 0
+        #[macros::lose] pub fn lost() -> u8 { 2 }
+        #[test] fn test() {}";
+    let report = Fixture::library(source)
+        .with(
+            "Cargo.toml",
+            package("demo", "[dependencies]\nmacros.path = \"macros\""),
+        )
+        .with(
+            "macros/Cargo.toml",
+            package("macros", "[lib]\nproc-macro = true"),
+        )
+        .with("macros/src/lib.rs", macros)
+        .check_states("src/lib.rs", "");
+    assert_eq!(
+        (
+            list(&report["omissions"]).len(),
+            &report["omissions"][0]["line"]
+        ),
+        (1, &json!(2))
+    );
+}

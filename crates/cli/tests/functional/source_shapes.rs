@@ -344,3 +344,21 @@ getter!({
     );
     assert_eq!(fixture.verify_all("")["mutants"]["unviable"], 0);
 }
+
+#[test]
+fn a_read_that_breaks_a_caller_is_withdrawn_and_the_caller_keeps_its_own() {
+    // Once borrowed, the `Rc` would stay in the future, which would then not be `Send`.
+    let report = Fixture::library(
+        "pub async fn local() {
+             let counted = std::rc::Rc::new(1); //= 0
+             drop(counted); //= 0
+             async {}.await //= 0
+         }
+         pub fn caller(n: u8) -> impl Send {
+             (local(), n) //= 2
+         }
+         #[test] fn test() { caller(0); caller(1); }",
+    )
+    .check_states("src/lib.rs", "");
+    assert_eq!(omitted(&report, "code"), []);
+}

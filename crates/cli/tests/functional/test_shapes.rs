@@ -137,8 +137,7 @@ static CACHED: LazyLock<u8> = LazyLock::new(one);
 }
 #[test] fn a() { litter(); assert_eq!(*CACHED, 1); }
 #[test] fn b() { litter(); assert_eq!(*CACHED, 1); }
-#[test] fn port() {
-    let _held = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+#[test] fn reads() {
     assert!(fs::exists("data/kept").unwrap() && unchecked().len() == 3);
 }"#;
     let fixture = Fixture::library(source).with("data/kept", "kept");
@@ -147,7 +146,7 @@ static CACHED: LazyLock<u8> = LazyLock::new(one);
         mutant(&report, 2, "1", "0")["killed_by"],
         json!(["demo::a", "demo::b"])
     );
-    let passed = json!({ "demo::a": "passed", "demo::b": "passed", "demo::port": "passed" });
+    let passed = json!({ "demo::a": "passed", "demo::b": "passed", "demo::reads": "passed" });
     for (original, replacement) in [("2", "3"), ("3", "4"), ("4", "5")] {
         assert_eq!(
             mutant(&report, 3, original, replacement)["outcomes"],
@@ -159,6 +158,29 @@ static CACHED: LazyLock<u8> = LazyLock::new(one);
         fixture.json("mutants --matrix --operators pit --serial")
     );
     assert!(!fixture.path("litter").exists() && fixture.path("data/kept").exists());
+}
+
+#[test]
+fn two_tests_with_one_port_do_not_kill_for_each_other() {
+    let free = std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
+    let source = format!(
+        "pub fn unchecked() -> [u8; 3] {{ [2, 3, 4] }}
+         #[cfg(test)] fn listen() {{
+             let _held = std::net::TcpListener::bind(\"{free}\").unwrap();
+             std::thread::sleep(std::time::Duration::from_millis(20));
+             unchecked();
+         }}
+         #[test] fn a() {{ listen() }}
+         #[test] fn b() {{ listen() }}"
+    );
+    let report = Fixture::library(&source).json("mutants --matrix --jobs 2");
+    assert_eq!(
+        (list(&report["tests"]).len(), &report["score"]),
+        (2, &json!(0.0))
+    );
 }
 
 #[test]

@@ -1,0 +1,111 @@
+//! One build of the tests, and what it says.
+
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
+use cargo_metadata::{Artifact, Message};
+
+use super::{Cargo, is_network_fault};
+use crate::Error;
+use crate::error::last_lines;
+use crate::session::Session;
+
+/// What a build is for.
+#[derive(Clone, Copy)]
+pub(crate) enum Mode<'a> {
+    /// One of many builds with small edits between.
+    Plain,
+    /// Code that runs during the build joins this session, if there is one.
+    Instrumented(Option<&'a Session>),
+}
+
+pub(crate) struct Build {
+    pub succeeded: bool,
+    pub errors: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
+    pub test_binaries: Vec<Artifact>,
+    stderr: Vec<u8>,
+}
+
+impl Cargo {
+    /// Builds the tests, as far as they build.
+    pub fn build(&self, mode: Mode) -> Result<Build, Error> {
+        self.is_incremental.set(matches!(mode, Mode::Plain));
+        let mut command = match (self.selection.doctests, self.selection.takes_only_library()) {
+            (true, _) => self.command(&["build", "--keep-going", "--tests", "--lib"]),
+            (false, false) => self.command(&["build", "--keep-going", "--tests"]),
+            (false, true) => self.command(&["test", "--no-run", "--lib"]),
+        };
+        let descriptors = match mode {
+            Mode::Instrumented(Some(session)) => vec![session.descriptor()],
+            _ => Vec::new(),
+        };
+        let output = lab_process::output_with(command.arg("--message-format=json"), &descriptors);
+        let output = output.map_err(|cause| Error::start("cargo", cause))?;
+        let mut build = Build {
+            succeeded: output.status.success(),
+            errors: Vec::new(),
+            warnings: Vec::new(),
+            test_binaries: Vec::new(),
+            stderr: output.stderr,
+        };
+        for message in Message::parse_stream(&output.stdout[..]).flatten() {
+            match message {
+                Message::CompilerMessage(it) => match it.message.level {
+                    DiagnosticLevel::Error | DiagnosticLevel::Ice => build.errors.push(it.message),
+                    DiagnosticLevel::Warning => build.warnings.push(it.message),
+                    _ => {}
+                },
+                Message::CompilerArtifact(it) if it.profile.test && it.executable.is_some() => {
+                    build.test_binaries.push(it);
+                }
+                _ => {}
+            }
+        }
+        if build.is_out_of_space() {
+            return Err(build.failure());
+        }
+        Ok(build)
+    }
+}
+
+impl Build {
+    /// The first errors, as the compiler or cargo words them.
+    pub fn report(&self) -> String {
+        let mut errors: Vec<&str> = Vec::new();
+        for error in self.errors.iter().filter_map(|it| it.rendered.as_deref()) {
+            if errors.len() < 3 && !errors.contains(&error) {
+                errors.push(error);
+            }
+        }
+        match errors.concat().trim_end() {
+            "" => last_lines(&self.stderr),
+            errors => errors.into(),
+        }
+    }
+
+    /// Such a failure says nothing about the code.
+    fn is_out_of_space(&self) -> bool {
+        let messages = self.errors.iter().filter_map(|it| it.rendered.as_deref());
+        let stderr = String::from_utf8_lossy(&self.stderr);
+        let mut texts = messages.chain([&*stderr]);
+        !self.succeeded
+            && texts
+                .any(|it| it.contains("No space left on device") || it.contains("quota exceeded"))
+    }
+
+    /// Why the unchanged subject does not build.
+    pub fn failure(&self) -> Error {
+        let report = self.report();
+        if self.is_out_of_space() {
+            Error::Input(format!(
+                "{report}\nFree some space, as with `lab clean`, and run the command again."
+            ))
+        } else if self.errors.is_empty() && is_network_fault(&report) {
+            let what = "its dependencies".into();
+            Error::Download { what, report }
+        } else if self.errors.is_empty() && report.contains("not contain th") {
+            Error::Input(format!("{report}\nName features from its Cargo.toml."))
+        } else {
+            Error::Build(report)
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! What cargo knows about a project without building it.
+
+use std::path::{Path, PathBuf};
+
+use cargo_metadata::Metadata;
+
+use super::{cargo, is_network_fault, run};
+use crate::error::last_lines;
+use crate::{Error, files};
+
+/// The Cargo project around a folder.
+pub struct EnclosingProject {
+    /// The folder of the nearest `Cargo.toml`.
+    pub folder: PathBuf,
+    /// The folder of its workspace.
+    pub workspace: PathBuf,
+    /// What `[workspace.metadata.lab]` holds, or null.
+    pub settings: serde_json::Value,
+}
+
+/// Finds the project that cargo would use in this folder.
+pub fn enclosing_project(folder: &Path) -> Result<Option<EnclosingProject>, Error> {
+    let Some(folder) = folder
+        .ancestors()
+        .find(|it| it.join("Cargo.toml").is_file())
+    else {
+        return Ok(None);
+    };
+    let metadata = metadata(folder)?;
+    Ok(Some(EnclosingProject {
+        folder: folder.into(),
+        workspace: metadata.workspace_root.into(),
+        settings: metadata.workspace_metadata["lab"].clone(),
+    }))
+}
+
+/// The members of a workspace. It resolves no dependency, and so writes nothing.
+pub(crate) fn metadata(folder: &Path) -> Result<Metadata, Error> {
+    let output = run(cargo(folder).args(["metadata", "--format-version=1", "--no-deps"]))?;
+    serde_json::from_slice(&output.stdout).map_err(|_| Error::Build(last_lines(&output.stderr)))
+}
+
+/// The configuration files that cargo reads in a folder, the nearest first.
+pub(crate) fn configurations(folder: &Path) -> Vec<PathBuf> {
+    let home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
+    let home = home.or_else(|| Some(std::env::home_dir()?.join(".cargo")));
+    let folders = folder.ancestors().map(|it| it.join(".cargo")).chain(home);
+    let files = folders.flat_map(|it| [it.join("config"), it.join("config.toml")]);
+    files.filter(|it| it.is_file()).collect()
+}
+
+/// Has cargo unpack a published crate, as the dependency of an empty project, and says where.
+pub(crate) fn download(
+    name: &str,
+    version: &str,
+    scratch: &Path,
+    offline: bool,
+) -> Result<PathBuf, Error> {
+    let requirement = format!("={version}");
+    let manifest = toml::toml! {
+        [workspace]
+        [package]
+        name = "lab-download"
+        edition = "2021"
+        [dependencies.subject]
+        package = name
+        version = requirement
+        default-features = false
+    };
+    files::write(&scratch.join("Cargo.toml"), manifest.to_string())?;
+    files::write(&scratch.join("src/lib.rs"), "")?;
+    let mut command = cargo(scratch);
+    command.args(["metadata", "--format-version=1"]);
+    let output = run(command.args(offline.then_some("--offline")))?;
+    let metadata = serde_json::from_slice::<Metadata>(&output.stdout);
+    let mut packages = metadata.into_iter().flat_map(|it| it.packages);
+    let package = packages.find(|it| it.name == name && it.version.to_string() == version);
+    let report = last_lines(&output.stderr);
+    match package {
+        Some(package) => Ok(package.manifest_path.with_file_name("").into()),
+        None if is_network_fault(&report) => Err(Error::Download {
+            what: format!("{name}@{version}"),
+            report,
+        }),
+        None => Err(Error::Input(format!(
+            "cargo finds no {name}@{version}:\n{report}\nCheck the name, and give the whole version."
+        ))),
+    }
+}

@@ -1,0 +1,112 @@
+//! Every call of cargo.
+
+mod build;
+mod launch;
+mod metadata;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+pub(crate) use build::{Build, Mode};
+pub(crate) use launch::{Launch, RECORDED};
+pub use metadata::{EnclosingProject, enclosing_project};
+pub(crate) use metadata::{configurations, download, metadata};
+
+use crate::{Error, Selection, files};
+
+/// What cargo says when it cannot reach a registry.
+const NETWORK_FAULTS: [&str; 6] = [
+    "failed to download",
+    "failed to fetch",
+    "failed to query",
+    "failed to update",
+    "download of",
+    "offline mode",
+];
+
+/// Builds one copy.
+pub(crate) struct Cargo {
+    pub folder: PathBuf,
+    pub scratch: PathBuf,
+    /// The folder of the built runtime and its scripts.
+    pub runtime: PathBuf,
+    pub host: String,
+    pub selection: Selection,
+    /// Whether the last build was. A round of instrumentation changes too much to gain from it.
+    pub is_incremental: std::cell::Cell<bool>,
+}
+
+impl Cargo {
+    /// Lets every crate that depends on an instrumented one find the runtime.
+    pub fn offer_runtime(&self) -> Result<(), Error> {
+        let name = format!("lib{}.rlib", lab_runtime::CRATE_NAME);
+        let folder = self.target().join("debug/deps");
+        files::create_folder(&folder)?;
+        files::remove(&folder.join(&name))?;
+        let link = std::os::unix::fs::symlink(self.runtime.join(&name), folder.join(&name));
+        link.map_err(Error::file("write in", &folder))
+    }
+
+    /// What tests know as `CARGO_TARGET_TMPDIR`.
+    pub fn temporary(&self) -> PathBuf {
+        self.target().join("tmp")
+    }
+
+    fn target(&self) -> PathBuf {
+        self.scratch.join("target")
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let selection = &self.selection;
+        let mut command = cargo(&self.folder);
+        command.args(arguments).arg("--profile=test");
+        command.arg(format!("--jobs={}", rayon::current_num_threads()));
+        command.args(
+            selection
+                .packages
+                .iter()
+                .map(|it| format!("--package={it}")),
+        );
+        command.args(
+            selection
+                .features
+                .iter()
+                .map(|it| format!("--features={it}")),
+        );
+        for (flag, is_set) in [
+            ("--all-features", selection.all_features),
+            ("--no-default-features", selection.no_default_features),
+            ("--offline", selection.offline),
+            ("--locked", selection.locked),
+        ] {
+            command.args(is_set.then_some(flag));
+        }
+        command
+            .env("CARGO_TARGET_DIR", self.target())
+            .env("CARGO_BUILD_BUILD_DIR", self.target());
+        command.env("RUSTC_WORKSPACE_WRAPPER", self.runtime.join("wrapper.sh"));
+        command.env(
+            "CARGO_INCREMENTAL",
+            if self.is_incremental.get() { "1" } else { "0" },
+        );
+        // Nobody debugs these binaries.
+        command
+            .env("CARGO_PROFILE_DEV_DEBUG", "0")
+            .env("CARGO_PROFILE_TEST_DEBUG", "0");
+        command
+    }
+}
+
+fn is_network_fault(report: &str) -> bool {
+    NETWORK_FAULTS.iter().any(|it| report.contains(it))
+}
+
+fn cargo(folder: &Path) -> Command {
+    let mut command = Command::new("cargo");
+    command.current_dir(folder).arg("--color=never");
+    command
+}
+
+fn run(command: &mut Command) -> Result<Output, Error> {
+    lab_process::output(command).map_err(|cause| Error::start("cargo", cause))
+}
