@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
-SAMPLING_SECONDS = 0.1
+SAMPLING_SECONDS = 0.25
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,6 @@ const NO_SUCH_OPERATION: [&str; 4] = ["E0368", "E0369", "E0599", "E0600"];
 /// Errors that a copy causes by repeating the items in a body.
 const REPEATED_ITEM: [&str; 4] = ["E0034", "E0119", "E0201", "E0592"];
 
-const OTHER_HIDDEN_TYPE: Fate = Fate::Unmeasured("it changes the type behind `impl Trait`");
-
 /// The instrumentation of one file. Its units are its functions.
 pub struct Switches<'a> {
     source: &'a Source,
@@ -72,7 +70,7 @@ impl<'a> Switches<'a> {
         let switched = |(function, flow, mutants): (_, _, Vec<Mutant>)| Switched {
             function,
             flow,
-            mutants: (mutants.into_iter().map(|it| Candidate::new(it, function))).collect(),
+            mutants: (mutants.into_iter().map(Candidate::new)).collect(),
             is_untouched: false,
         };
         Self {
@@ -178,8 +176,7 @@ impl Rewrite for Switches<'_> {
         };
         let spans: Vec<Span> = error.spans().map(|it| self.rendered.original(it)).collect();
         let switched = &mut self.functions[unit];
-        switched.suspect_hidden_type(&error.code)
-            || spans.iter().any(|span| switched.suspect_around(span))
+        spans.iter().any(|span| switched.suspect_around(span))
     }
 
     fn unit_at(&self, error: &Diagnostic) -> Option<usize> {
@@ -225,15 +222,11 @@ impl Rewrite for Switches<'_> {
 impl Switched<'_> {
     /// Judges a mutant whose own code an error points at.
     fn reject(&mut self, number: usize, is_primary: bool, code: &str) {
-        let hides_type = self.function.hides_type();
         let it = &mut self.mutants[number];
         let lacks_default = code == "E0277" && it.mutant.replacement.contains("Default::default()");
         let is_certain = is_primary && (NO_SUCH_OPERATION.contains(&code) || lacks_default);
         let fate = match it.rendered_as {
             _ if is_certain => Fate::Unviable,
-            Some(Form::Body) if hides_type && matches!(code, "E0308" | "E0282" | "E0283" | "") => {
-                OTHER_HIDDEN_TYPE
-            }
             Some(Form::Body) if REPEATED_ITEM.contains(&code) => {
                 Fate::Unmeasured("its function holds items that cannot be copied")
             }
@@ -243,17 +236,6 @@ impl Switched<'_> {
         if it.withdrawn != Some(Fate::Unviable) {
             it.withdrawn = Some(fate);
         }
-    }
-
-    /// A copy comes first, and so may fix the type behind `impl Trait` that the original then misses.
-    fn suspect_hidden_type(&mut self, code: &str) -> bool {
-        let is_suspect = code == "E0308" && self.function.hides_type();
-        let copies =
-            (self.mutants.iter_mut()).filter(|it| is_suspect && it.rendered_as == Some(Form::Body));
-        copies
-            .map(|it| *it.withdrawn.get_or_insert(OTHER_HIDDEN_TYPE))
-            .count()
-            > 0
     }
 
     /// Suspects the smallest switch around an error, or else those inside it.
@@ -278,25 +260,31 @@ impl Switched<'_> {
     }
 
     fn limit_copies(&mut self) {
-        let copies = self.mutants.iter_mut().filter(|it| {
-            it.withdrawn.is_none()
-                && it.mutant.form == Form::Body
-                && it.mutant.operator != Operator::Body
-        });
-        for it in copies.skip(MAX_COPIED_BYTES / self.function.inside.len().max(1)) {
-            it.withdrawn = Some(Fate::Unmeasured("its function is too large to copy again"));
+        // Each copy would hide a type of its own, and the errors from that would hit all mutants.
+        let hides_type = self.function.hides_type();
+        let mut room = MAX_COPIED_BYTES / self.function.inside.len().max(1);
+        for it in self
+            .mutants
+            .iter_mut()
+            .filter(|it| it.withdrawn.is_none() && it.mutant.form == Form::Body)
+        {
+            if hides_type {
+                it.withdrawn = Some(Fate::Unmeasured(
+                    "it may change the type behind `impl Trait`",
+                ));
+            } else if it.mutant.operator != Operator::Body {
+                it.withdrawn = (room == 0)
+                    .then_some(Fate::Unmeasured("its function is too large to copy again"));
+                room = room.saturating_sub(1);
+            }
         }
     }
 }
 
 impl Candidate {
-    fn new(mutant: Mutant, function: &Function) -> Self {
-        let withdrawn = match (&mutant.form, mutant.operator) {
-            _ if mutant.skipped.is_some() => mutant.skipped.map(Fate::Skipped),
-            (Form::Malformed, _) => Some(Fate::Unviable),
-            (_, Operator::Body) if function.hides_type() => Some(OTHER_HIDDEN_TYPE),
-            _ => None,
-        };
+    fn new(mutant: Mutant) -> Self {
+        let malformed = (mutant.form == Form::Malformed).then_some(Fate::Unviable);
+        let withdrawn = mutant.skipped.map(Fate::Skipped).or(malformed);
         Self {
             mutant,
             rendered_as: None,

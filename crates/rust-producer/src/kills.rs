@@ -84,7 +84,7 @@ pub(crate) fn mutate(project: &Project, settings: &KillSettings) -> Result<KillM
     let trial =
         |test: &Test, stage: &Stage| trial(Runner::new(test, stage, Session::new(slots, 0)?)?);
     let pool = pool::gather(project, artifacts, "running the tests unchanged", trial)?;
-    built.withdraw_build_time_mutants(pool.tests.iter().flat_map(|(_, it)| &it.reached));
+    built.withdraw_build_time_mutants(project, pool.tests.iter().flat_map(|(_, it)| &it.reached));
     if let Effort::Sample(sample) = settings.effort {
         let chosen = sample.choose(&built.matrix);
         built

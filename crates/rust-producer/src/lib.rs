@@ -5,6 +5,7 @@
 
 mod cache;
 mod cargo;
+mod const_calls;
 mod crate_tree;
 mod digest;
 mod doctests;

@@ -1,14 +1,14 @@
 //! Builds a project with all its mutants, and describes them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use lab_model::{KillMatrix, Mutant, MutantId, Omission, Omitted, Viability};
 use lab_mutant_generator::{Fate, Mutator, Preset, Switch, Switches};
 
-use crate::Error;
 use crate::project::Project;
 use crate::settle::{Settled, settle};
 use crate::sources::SourceFile;
+use crate::{Error, const_calls};
 
 /// All go into one build, and the compiler needs some kilobytes for each.
 const MAX_MUTANTS: usize = 200_000;
@@ -118,21 +118,56 @@ impl Built {
     }
 
     /// A mutant that only the build reaches is no survivor, as our switch is not thrown there.
-    pub fn withdraw_build_time_mutants<'a>(&mut self, reached: impl Iterator<Item = &'a u32>) {
+    pub fn withdraw_build_time_mutants<'a>(
+        &mut self,
+        project: &Project,
+        reached: impl Iterator<Item = &'a u32>,
+    ) {
         let reached: HashSet<&u32> = reached.collect();
-        for (id, switch) in &self.switches {
-            let ran = self
-                .settled
+        let matrix = &mut self.matrix;
+        let is_unreached = |(_, switch): &&(MutantId, Switch)| !reached.contains(&switch.reach);
+        let ran = |(_, it): &&(_, Switch)| {
+            self.settled
                 .ran_while_building
-                .binary_search(&switch.reach)
-                .is_ok();
-            if ran && !reached.contains(&switch.reach) {
-                let mutant = &mut self.matrix.mutants[id.0 as usize];
-                mutant.viability = Viability::Unmeasured;
-                let omission =
-                    Omission::new(Omitted::Mutant, &mutant.id, "it only runs at compile time");
-                (self.matrix.omissions).push(omission.at(&mutant.file, mutant.line, 1));
+                .binary_search(&it.reach)
+                .is_ok()
+        };
+        let mut withdrawn: BTreeSet<_> = self
+            .switches
+            .iter()
+            .filter(is_unreached)
+            .filter(ran)
+            .map(|it| it.0)
+            .collect();
+        for (file, function) in const_calls::find(&project.sources.files) {
+            let lines = file.source.line(function.span.start)..=file.source.line(function.span.end);
+            let own = self.switches.iter().filter(|(id, _)| {
+                let it = &matrix.mutants[id.0 as usize];
+                lines.contains(&it.line) && it.file == file.name && it.function == function.name
+            });
+            if own.clone().all(|it| is_unreached(&it)) {
+                withdrawn.extend(own.map(|it| it.0));
+            } else {
+                let omission = Omission::new(
+                    Omitted::Code,
+                    &function.name,
+                    "it also runs at compile time, where it is not mutated",
+                );
+                matrix.omissions.push(omission.at(
+                    &file.name,
+                    *lines.start(),
+                    lines.count() as u32,
+                ));
             }
+        }
+        for id in withdrawn {
+            let mutant = &mut matrix.mutants[id.0 as usize];
+            mutant.viability = Viability::Unmeasured;
+            let omission =
+                Omission::new(Omitted::Mutant, &mutant.id, "it only runs at compile time");
+            matrix
+                .omissions
+                .push(omission.at(&mutant.file, mutant.line, 1));
         }
     }
 }

@@ -91,6 +91,7 @@ impl Collector<'_> {
         self.within(on, Some(print(name)), |it| {
             // `const _: () = { … }` only gives items a scope.
             if name != "_" {
+                it.source.constants.push(span_of(value, true));
                 it.leave_out(span_of(value, true), CONSTANT);
             }
             it.visit_expr(value);
@@ -196,6 +197,16 @@ impl Visit<'_> for Collector<'_> {
         if has_braces(tokens) {
             self.leave_out(span_of(tokens, false), UNPARSED);
         }
+    }
+
+    fn visit_expr_const(&mut self, block: &syn::ExprConst) {
+        self.source.constants.push(span_of(block, false));
+        visit::visit_expr_const(self, block);
+    }
+
+    fn visit_type_array(&mut self, array: &syn::TypeArray) {
+        self.source.constants.push(span_of(&array.len, false));
+        visit::visit_type_array(self, array);
     }
 
     fn visit_macro(&mut self, _: &syn::Macro) {}

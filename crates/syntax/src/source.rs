@@ -14,6 +14,8 @@ pub struct Source {
     pub modules: Vec<Module>,
     /// The names of the macros that it defines.
     pub macros: Vec<String>,
+    /// The initialisers, `const` blocks and array lengths, in test code too.
+    pub constants: Vec<Span>,
     /// The code that gets no probes and no mutants.
     pub unmeasured: Vec<Unmeasured>,
     /// Whether an inner attribute makes the whole file test code.
@@ -73,6 +75,7 @@ impl Source {
             types: Vec::new(),
             modules: Vec::new(),
             macros: Vec::new(),
+            constants: Vec::new(),
             unmeasured: Vec::new(),
             is_test_only: false,
         };

@@ -188,3 +188,18 @@ pub fn grew() -> bool { unsafe { COUNT < bump() } }
 #[test] fn d() { assert!(grew()); }"#;
     assert_eq!(Fixture::library(source).verify_all("")["tests_checked"], 4);
 }
+
+#[test]
+fn a_mutant_that_needs_a_copy_behind_impl_trait_spoils_no_other() {
+    let report = Fixture::library(
+        "pub fn heads(words: Vec<&'static str>) -> impl Iterator<Item = usize> {
+             words.into_iter().flat_map(move |word| [word[..1].len(), word[..2].len() + 3])
+         }
+         #[test] fn test() { assert_eq!(heads(vec![\"abc\"]).sum::<usize>(), 6); }",
+    )
+    .verify_all("");
+    assert_eq!(
+        (&report["mutants"]["viable"], &report["mutants"]["unviable"]),
+        (&json!(5), &json!(0))
+    );
+}

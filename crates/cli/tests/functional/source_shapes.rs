@@ -189,6 +189,25 @@ fn a_const_fn_is_measured_at_run_time_and_initialisers_are_reported() {
 }
 
 #[test]
+fn a_const_fn_that_only_the_compiler_calls_has_no_false_survivor() {
+    let report = Fixture::library(
+        "const fn inner() -> u8 { 2 }
+         const fn table() -> [u8; 1] { [inner()] }
+         pub const fn both() -> u8 { 3 }
+         pub const fn unused() -> u8 { 4 }
+         pub static ALL: ([u8; 1], u8) = (table(), both());
+         #[test] fn test() { assert_eq!(ALL, ([2], both())); }",
+    )
+    .json("mutants --operators pit");
+    assert_eq!(mutant(&report, 1, "2", "3")["status"], "unmeasured");
+    assert_eq!(mutant(&report, 4, "4", "5")["status"], "uncovered");
+    assert!(omitted(&report, "code").contains(&(
+        "both",
+        "it also runs at compile time, where it is not mutated"
+    )));
+}
+
+#[test]
 fn strict_crates_of_every_edition_build() {
     let source = "#![no_std]\n#![forbid(unsafe_code)]\n#![deny(warnings)]\n#![no_implicit_prelude]
 pub mod std { pub struct Some; }
