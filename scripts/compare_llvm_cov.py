@@ -19,13 +19,13 @@ Lines = dict[tuple[str, int], set[bool]]
 def llvm_lines(crate: Path, tools: Path) -> Lines:
     """For each line that LLVM counts, whether it ran. A line on which only a part ran has both."""
     flags = ["RUSTFLAGS=-C instrument-coverage", f"LLVM_PROFILE_FILE={crate}/profiles/%p.profraw"]
-    test = ["env", *flags, "cargo", "test", "--tests", "--target-dir=target"]
+    test: list[str] = ["env", *flags, "cargo", "test", "--tests", "--target-dir=target"]
     messages = succeed([*test, "--no-run", "--message-format=json"], crate).stdout.splitlines()
     binaries = filter(None, (json.loads(it).get("executable") for it in messages))
     succeed(test, crate)
     profiles = list((crate / "profiles").iterdir())
     succeed([tools / "llvm-profdata", "merge", "-o", "all.profdata", *profiles], crate)
-    export = [tools / "llvm-cov", "export", "--instr-profile=all.profdata"]
+    export: list[str | Path] = [tools / "llvm-cov", "export", "--instr-profile=all.profdata"]
     objects = [f"--object={it}" for it in binaries]
     lines: Lines = {}
     file = ""
