@@ -40,8 +40,10 @@ pub fn report(subject: &str, omissions: &[Omission]) {
                 format!("{} saw no value", counted(amount, "variable read")),
             ),
         };
-        let mut names: Vec<String> = group.iter().take(NAMED).map(|it| name(it)).collect();
-        names.extend((group.len() > NAMED).then(|| format!("and {} more", group.len() - NAMED)));
+        let mut names: Vec<String> = group.iter().map(|it| name(it)).collect();
+        names.dedup();
+        let more = names.split_off(names.len().min(NAMED)).len();
+        names.extend((more > 0).then(|| format!("and {more} more")));
         terminal::note(&format!(
             "{level}: {subject}: {what} ({reason}): {}",
             names.join(", ")
@@ -51,6 +53,9 @@ pub fn report(subject: &str, omissions: &[Omission]) {
 
 pub fn describe_reads(reads: &Reads) -> String {
     let unread = reads.unread();
+    if unread.denominator == 0 {
+        return "No executed line has a variable to read".into();
+    }
     format!(
         "{} of {} variable reads saw no value ({} opaque, {} left out); {} saw a part",
         percent(unread),

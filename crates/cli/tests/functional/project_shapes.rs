@@ -65,13 +65,13 @@ fn the_copy_reaches_what_the_original_does_and_writes_through_no_link() {
         .with("my crate/src/ignored.rs", function)
         .with("my crate/.gitignore", "ignored.rs")
         .with("outside.txt", "ab")
-        .with("shared/mod.rs", function);
+        .with("common/mod.rs", function);
     symlink(
-        fixture.path("shared/mod.rs"),
+        fixture.path("common/mod.rs"),
         fixture.path("my crate/src/linked.rs"),
     )
     .unwrap();
-    symlink("../../shared", fixture.path("my crate/src/folder")).unwrap();
+    symlink("../../common", fixture.path("my crate/src/folder")).unwrap();
     symlink("..", fixture.path("my crate/src/cycle")).unwrap();
     symlink("nowhere", fixture.path("my crate/broken")).unwrap();
     let measure = || {
@@ -83,7 +83,7 @@ fn the_copy_reaches_what_the_original_does_and_writes_through_no_link() {
             .take()
     };
     assert_eq!(measure()["detected"], 3);
-    assert_eq!(fixture.read("shared/mod.rs"), function.as_bytes());
+    assert_eq!(fixture.read("common/mod.rs"), function.as_bytes());
     // The results and the cache now lie in the project, and are no part of it.
     assert_eq!(measure()["outcomes"]["reused"], true);
     fixture.write("outside.txt", "cd");
