@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from lab_command import ROOT, parser, run, unpack
+from lab_command import ROOT, parser, print_heading, print_row, run, unpack
 
 COLUMNS = ["lines", "unmeasured lines", "viable", "unmeasured", "verified", "cells"]
 COLUMNS += ["differences", "excused", "seconds"]
@@ -78,18 +78,13 @@ def check(lab: Path, entry: Any, count: int, scratch: Path) -> Counter[str] | No
     return Counter(dict(zip(COLUMNS, values, strict=True)))
 
 
-def print_row(cells: list[Any]) -> None:
-    print(f"| {' | '.join(map(str, cells))} |", flush=True)
-
-
 def main() -> int:
     options = parser(__doc__)
     options.add_argument("names", nargs="*", help="entries of corpus.toml (default: all)")
     options.add_argument("--count", type=int, default=48, help="viable mutants for each subject")
     arguments = options.parse_args()
     corpus = tomllib.loads((ROOT / "scripts/corpus.toml").read_text())
-    print_row(["subject", *COLUMNS])
-    print_row(["---"] + ["---:"] * len(COLUMNS))
+    print_heading(["subject", *COLUMNS])
     total: Counter[str] = Counter()
     failures = 0
     for name in arguments.names or corpus:

@@ -2,18 +2,31 @@
 
 import argparse
 import json
+import math
 import os
+import signal
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLING_SECONDS = 0.25
+PHASES = {
+    "copying": "setting up",
+    "building": "building",
+    "searching": "building",
+    "running the tests unchanged": "unchanged tests",
+    "observing states": "observing",
+    "running mutants": "pairs",
+}
 
 
 @dataclass(frozen=True)
@@ -22,10 +35,26 @@ class Run:
 
     code: int
     stdout: str
-    stderr: str
+    log: list[tuple[float, str]]
+    """Each line of stderr, with the second at which it came."""
     seconds: float
     peak_bytes: int
     """The most memory that it and all its descendants held at once."""
+
+    @property
+    def stderr(self) -> str:
+        return "".join(line for _, line in self.log)
+
+    def phases(self) -> dict[str, float]:
+        """The seconds in each of the PHASES of a `lab` command, by the lines that announce them."""
+        starts = [(0.0, "setting up")]
+        for second, line in self.log:
+            said = line.partition(": ")[2]
+            starts += [(second, phase) for text, phase in PHASES.items() if said.startswith(text)]
+        seconds: dict[str, float] = defaultdict(float)
+        for (start, phase), (end, _) in pairwise([*starts, (self.seconds, "")]):
+            seconds[phase] += end - start
+        return seconds
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -40,22 +69,42 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     return result
 
 
-def run(command: Sequence[str | Path], folder: Path, cache: Path | None = None) -> Run:
-    """Runs a command to its end, whatever its exit code."""
-    environment = os.environ | ({"LAB_CACHE": str(cache)} if cache else {})
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+def run(
+    command: Sequence[str | Path],
+    folder: Path,
+    cache: Path | None = None,
+    limit: float = math.inf,
+) -> Run:
+    """Runs a command to its end, whatever its exit code. It is interrupted after `limit` seconds."""
+    environment = dict(os.environ)
+    if cache:
+        environment |= {"LAB_CACHE": str(cache), "XDG_CACHE_HOME": str(cache)}
+    log: list[tuple[float, str]] = []
+    ended: list[float] = []
+    with tempfile.TemporaryFile("w+") as out:
         started, peak = time.perf_counter(), 0
-        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=out, stderr=err)
-        while process.returncode is None:
+        process = subprocess.Popen(
+            command, cwd=folder, env=environment, stdout=out, stderr=subprocess.PIPE, text=True
+        )
+
+        def listen() -> None:
+            log.extend((time.perf_counter() - started, line) for line in process.stderr or [])
+
+        def wait() -> None:
+            process.wait()
+            ended.append(time.perf_counter() - started)
+
+        listener, waiter = Thread(target=listen, daemon=True), Thread(target=wait)
+        listener.start()
+        waiter.start()
+        while waiter.is_alive():
+            if time.perf_counter() - started > limit:
+                process.send_signal(signal.SIGINT)
             peak = max(peak, _resident_bytes(process.pid))
-            try:
-                process.wait(SAMPLING_SECONDS)
-            except subprocess.TimeoutExpired:
-                continue
-        seconds = time.perf_counter() - started
+            waiter.join(SAMPLING_SECONDS)
+        listener.join(1)
         out.seek(0)
-        err.seek(0)
-        return Run(process.returncode, out.read(), err.read(), seconds, peak)
+        return Run(process.returncode, out.read(), log, ended[0], peak)
 
 
 def succeed(command: Sequence[str | Path], folder: Path, cache: Path | None = None) -> Run:
@@ -83,6 +132,17 @@ def unpack(crate: str, scratch: Path) -> Path:
     wanted = (it for it in metadata["packages"] if (it["name"], it["version"]) == (name, version))
     succeed(["cp", "-R", Path(next(wanted)["manifest_path"]).parent, scratch / name], scratch)
     return scratch / name
+
+
+def print_row(cells: Sequence[object]) -> None:
+    """One row of a Markdown table."""
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def print_heading(cells: Sequence[str]) -> None:
+    """The start of a Markdown table of numbers, with a label in its first column."""
+    print_row(cells)
+    print_row(["---"] + ["--:"] * (len(cells) - 1))
 
 
 def _resident_bytes(root: int) -> int:

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
-use lab_model::{Equivalence, KillRule, Paf};
+use lab_model::{Equivalence, KillRule, Paf, Shard};
 use lab_rust_producer::Preset;
 
 use crate::experiment::{DEFAULT_COUNT, DEFAULT_DEPTH, DEFAULT_SEED, MAX_DEPTH};
 use crate::select::Select;
+use crate::shortcuts::Shortcuts;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -62,7 +63,9 @@ pub enum Command {
     /// Sample and correlate as an experiment file says
     Run(Run),
     /// Measure the states and the kill matrix, and store them
-    Measure(Measure),
+    Measure(MeasureOrShard),
+    /// Join the shards of `lab measure --shard` into a measurement
+    Merge(Merge),
     /// Check the measurement: build sampled mutants as plain edits, and compare each test's result
     Verify(Verify),
     /// Free the build cache; results are kept
@@ -82,6 +85,14 @@ pub struct Mutants {
     /// Compile and list the mutants, but run no test
     #[arg(long, conflicts_with = "matrix")]
     pub list: bool,
+    /// Only the mutants on lines that this unified diff changes; - reads it from stdin
+    #[arg(long, value_name = "FILE")]
+    pub in_diff: Option<PathBuf>,
+    /// Only the mutants on lines that have changed since this git revision, committed or not
+    #[arg(long, value_name = "REV", conflicts_with = "in_diff")]
+    pub since: Option<String>,
+    #[command(flatten)]
+    pub shortcuts: Shortcuts,
     #[command(flatten)]
     pub select: Select,
 }
@@ -92,6 +103,8 @@ pub struct Coverage {
     pub subject: Option<String>,
     #[command(flatten)]
     pub states: States,
+    #[command(flatten)]
+    pub shortcuts: Shortcuts,
     #[command(flatten)]
     pub select: Select,
 }
@@ -134,6 +147,47 @@ pub struct Run {
     /// Use no network
     #[arg(long)]
     pub offline: bool,
+    /// Where subjects are measured
+    #[arg(long, default_value = "local")]
+    pub executor: Executor,
+    /// Into how many Slurm tasks each subject is cut [default: 4]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(Shard::MAX_COUNT)))]
+    pub shards: Option<u32>,
+    /// An option for sbatch, as in --sbatch=--time=30; may be repeated
+    #[arg(long, value_name = "OPTION", allow_hyphen_values = true)]
+    pub sbatch: Vec<String>,
+    /// What one task of the job array runs.
+    #[arg(long, hide = true)]
+    pub task: Option<u32>,
+    #[command(flatten)]
+    pub shortcuts: Shortcuts,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Executor {
+    /// On this machine
+    Local,
+    /// As a job array of subjects and shards
+    Slurm,
+}
+
+#[derive(Args)]
+pub struct MeasureOrShard {
+    /// Only part K of N, from 0; `lab merge` joins the parts
+    #[arg(long, value_name = "K/N")]
+    pub shard: Option<Shard>,
+    #[command(flatten)]
+    pub measure: Measure,
+}
+
+#[derive(Args)]
+pub struct Merge {
+    /// The folders that `lab measure --shard` got as --out
+    #[arg(required = true, value_name = "DIR")]
+    pub folders: Vec<PathBuf>,
+    /// The folder for the measurement
+    #[arg(long, default_value = "results", value_name = "DIR")]
+    pub out: PathBuf,
 }
 
 #[derive(Args)]
@@ -150,6 +204,8 @@ pub struct Measure {
     pub operators: Preset,
     #[command(flatten)]
     pub states: States,
+    #[command(flatten)]
+    pub shortcuts: Shortcuts,
     #[command(flatten)]
     pub select: Select,
 }
@@ -174,6 +230,8 @@ pub struct Verify {
     /// If this folder holds a measurement of the subject as it is, that one is checked
     #[arg(long, default_value = "results", value_name = "DIR")]
     pub out: PathBuf,
+    #[command(flatten)]
+    pub shortcuts: Shortcuts,
     #[command(flatten)]
     pub select: Select,
 }

@@ -1,8 +1,17 @@
 //! All that decides which suites are drawn and how they are scored.
 
+use std::path::Path;
+
 use lab_model::{Equivalence, KillRule, Paf, Scoring};
-use lab_rust_producer::Preset;
+use lab_rust_producer::{Effort, KillSettings, Preset, StateSettings};
+use lab_sampler::Design;
+use lab_store::Store;
 use serde::{Deserialize, Serialize};
+
+use crate::arguments::Measure;
+use crate::failure::Failure;
+use crate::laboratory::Laboratory;
+use crate::shortcuts::Shortcuts;
 
 pub const DEFAULT_COUNT: u32 = 10;
 pub const DEFAULT_DEPTH: u32 = 3;
@@ -51,7 +60,39 @@ impl Default for Experiment {
     }
 }
 
+impl From<&Measure> for Experiment {
+    fn from(flags: &Measure) -> Self {
+        Self {
+            subjects: flags.subjects.clone(),
+            operators: flags.operators,
+            depth: flags.states.depth,
+            paf: flags.states.paf.clone(),
+            ..Self::default()
+        }
+    }
+}
+
 impl Experiment {
+    /// Opens the output folder.
+    pub fn laboratory(&self, out: &Path, shortcuts: &Shortcuts) -> Result<Laboratory, Failure> {
+        Ok(Laboratory {
+            store: Store::open(out)?,
+            states: StateSettings {
+                depth: self.depth,
+                cap: self.paf.cap(),
+            },
+            outcomes: KillSettings {
+                operators: self.operators,
+                effort: Effort::Matrix,
+            },
+            without: shortcuts.turned_off(),
+        })
+    }
+
+    pub fn design(&self) -> Result<Design, Failure> {
+        Ok(Design::new(self.sizes.clone(), self.count, self.seed)?)
+    }
+
     pub fn settings(&self) -> Settings {
         Settings {
             operators: self.operators,

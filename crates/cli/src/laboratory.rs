@@ -2,14 +2,25 @@
 
 use std::path::PathBuf;
 
-use lab_model::Measurement;
-use lab_rust_producer::{Effort, Identity, KillSettings, Preset, StateSettings, Subject, Workshop};
-use lab_store::{Half, Provenance, Store};
+use lab_model::{Coverage, Measurement, Shard};
+use lab_rust_producer::{
+    Identity, KillSettings, Scope, Shortcut, StateSettings, Subject, Workshop,
+};
+use lab_store::{Half, Provenance, ShardOutcomes, Store};
 use serde::Serialize;
 
 use crate::account;
 use crate::failure::Failure;
+use crate::shards::ShardSettings;
 use crate::terminal::Bar;
+
+/// How subjects are measured, and where that is stored.
+pub struct Laboratory {
+    pub store: Store,
+    pub states: StateSettings,
+    pub outcomes: KillSettings,
+    pub without: Vec<Shortcut>,
+}
 
 pub struct Measured {
     pub name: String,
@@ -26,78 +37,126 @@ pub struct Stored {
     pub reused: bool,
 }
 
+/// A stored shard.
+#[derive(Serialize)]
+pub struct MeasuredShard {
+    pub subject: String,
+    pub shard: Shard,
+    pub pairs: usize,
+    pub states: Option<Stored>,
+    pub outcomes: Stored,
+}
+
 /// Works on a subject under a progress bar, and names the subject if that fails.
 pub fn with_workshop<T>(
     subject: &str,
+    without: &[Shortcut],
     work: impl FnOnce(&Workshop) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
     let workshop = Workshop {
         cache: cache(),
         is_output: lab_store::is_ours,
+        without,
         progress: &Bar::new(subject),
     };
     work(&workshop).map_err(|failure| failure.about(subject))
 }
 
-/// Measures each subject, and reports what was left out. `check_pool` sees the number of tests,
-/// for the first time before any mutant is built.
-pub fn measure_all(
-    store: &Store,
-    subjects: &[Subject],
-    settings: (StateSettings, Preset),
-    check_pool: impl Fn(usize) -> Result<(), Failure>,
-) -> Result<Vec<Measured>, Failure> {
-    let measure = |subject: &Subject| {
-        let measured = measure(store, subject, settings, &check_pool)?;
-        let (coverage, kills) = (
-            measured.measurement.coverage(),
-            measured.measurement.kills(),
-        );
-        account::report(&subject.name, &account::joined(coverage, kills));
-        check_pool(measured.measurement.pool().len()).map_err(|it| it.about(&subject.name))?;
-        Ok(measured)
-    };
-    subjects.iter().map(measure).collect()
+impl Laboratory {
+    /// Measures each subject, and reports what was left out. `check_pool` sees the number of tests,
+    /// for the first time before any mutant is built.
+    pub fn measure_all(
+        &self,
+        subjects: &[Subject],
+        check_pool: impl Fn(usize) -> Result<(), Failure>,
+    ) -> Result<Vec<Measured>, Failure> {
+        let measure = |subject: &Subject| {
+            let measured = self.measure(subject, &check_pool)?;
+            measured.report_omissions();
+            check_pool(measured.measurement.pool().len()).map_err(|it| it.about(&subject.name))?;
+            Ok(measured)
+        };
+        subjects.iter().map(measure).collect()
+    }
+
+    pub fn measure_shard(&self, subject: &Subject, shard: Shard) -> Result<MeasuredShard, Failure> {
+        with_workshop(&subject.name, &self.without, |workshop| {
+            let identity = workshop.identify(subject)?;
+            let states = (shard.index() == 0).then(|| self.observe(workshop, subject, &identity));
+            let states = states.transpose()?.map(|(_, stored)| stored);
+            let key = provenance(&subject.name, &identity, &self.of_shard(shard));
+            let (ShardOutcomes(part), outcomes) = reuse(&self.store, &key, || {
+                let scope = Scope {
+                    shard: Some(shard),
+                    changes: None,
+                };
+                let part = workshop.mutate(subject, &self.outcomes, &scope)?;
+                check_unchanged(workshop, subject, &identity).map(|()| ShardOutcomes(part))
+            })?;
+            account::report(&subject.name, &part.omissions);
+            Ok(MeasuredShard {
+                subject: subject.name.clone(),
+                pairs: part.cells.len(),
+                shard,
+                states,
+                outcomes,
+            })
+        })
+    }
+
+    pub fn of_shard(&self, shard: Shard) -> ShardSettings {
+        ShardSettings {
+            states: self.states,
+            outcomes: self.outcomes,
+            shard,
+        }
+    }
+
+    fn measure(
+        &self,
+        subject: &Subject,
+        check_pool: impl FnOnce(usize) -> Result<(), Failure>,
+    ) -> Result<Measured, Failure> {
+        with_workshop(&subject.name, &self.without, |workshop| {
+            let identity = workshop.identify(subject)?;
+            let (coverage, states) = self.observe(workshop, subject, &identity)?;
+            check_pool(coverage.tests.len())?;
+            let key = provenance(&subject.name, &identity, &self.outcomes);
+            let (kills, outcomes) = reuse(&self.store, &key, || {
+                let kills = workshop.mutate(subject, &self.outcomes, &Scope::default())?;
+                check_unchanged(workshop, subject, &identity).map(|()| kills)
+            })?;
+            Ok(Measured {
+                name: subject.name.clone(),
+                identity,
+                measurement: Measurement::new(coverage, kills),
+                halves: [states, outcomes],
+            })
+        })
+    }
+
+    fn observe(
+        &self,
+        workshop: &Workshop,
+        subject: &Subject,
+        identity: &Identity,
+    ) -> Result<(Coverage, Stored), Failure> {
+        reuse(
+            &self.store,
+            &provenance(&subject.name, identity, &self.states),
+            || {
+                let coverage = workshop.observe(subject, &self.states)?;
+                check_unchanged(workshop, subject, identity).map(|()| coverage)
+            },
+        )
+    }
 }
 
-fn measure(
-    store: &Store,
-    subject: &Subject,
-    (states, operators): (StateSettings, Preset),
-    check_pool: impl FnOnce(usize) -> Result<(), Failure>,
-) -> Result<Measured, Failure> {
-    with_workshop(&subject.name, |workshop| {
-        let identity = workshop.identify(subject)?;
-        let unchanged = || match workshop.identify(subject)? == identity {
-            true => Ok(()),
-            false => Err(Failure::input(
-                "it changed while it was measured; run the command again",
-            )),
-        };
-        let key = provenance(&subject.name, &identity, &states);
-        let (coverage, stored_states) = reuse(
-            store,
-            &key,
-            || Ok(workshop.observe(subject, &states)?),
-            unchanged,
-        )?;
-        check_pool(coverage.tests.len())?;
-        let effort = Effort::Matrix;
-        let settings = KillSettings { operators, effort };
-        let key = provenance(&subject.name, &identity, &settings);
-        let (kills, stored_kills) = reuse(
-            store,
-            &key,
-            || Ok(workshop.mutate(subject, &settings)?),
-            unchanged,
-        )?;
-        Ok(Measured {
-            name: subject.name.clone(),
-            identity,
-            measurement: Measurement::new(coverage, kills),
-            halves: [stored_states, stored_kills],
-        })
-    })
+impl Measured {
+    pub fn report_omissions(&self) {
+        let (coverage, kills) = (self.measurement.coverage(), self.measurement.kills());
+        account::report(&self.name, &account::joined(coverage, kills));
+    }
 }
 
 pub fn provenance(name: &str, identity: &Identity, settings: &impl Serialize) -> Provenance {
@@ -109,11 +168,11 @@ pub fn provenance(name: &str, identity: &Identity, settings: &impl Serialize) ->
     }
 }
 
-fn reuse<H: Half>(
+/// The stored half with this key, or else a new one, which is then stored.
+pub fn reuse<H: Half>(
     store: &Store,
     key: &Provenance,
     measure: impl FnOnce() -> Result<H, Failure>,
-    check_unchanged: impl FnOnce() -> Result<(), Failure>,
 ) -> Result<(H, Stored), Failure> {
     let folder = store.folder::<H>(key).display().to_string();
     let (half, reused) = match store.load(key)? {
@@ -121,10 +180,22 @@ fn reuse<H: Half>(
         None => (measure()?, false),
     };
     if !reused {
-        check_unchanged()?;
         store.save(key, &half)?;
     }
     Ok((half, Stored { folder, reused }))
+}
+
+fn check_unchanged(
+    workshop: &Workshop,
+    subject: &Subject,
+    identity: &Identity,
+) -> Result<(), Failure> {
+    match workshop.identify(subject)? == *identity {
+        true => Ok(()),
+        false => Err(Failure::input(
+            "it changed while it was measured; run the command again",
+        )),
+    }
 }
 
 fn cache() -> PathBuf {

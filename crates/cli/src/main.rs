@@ -3,12 +3,16 @@
 mod account;
 mod arguments;
 mod builtin;
+mod campaign;
 mod commands;
 mod experiment;
 mod failure;
 mod laboratory;
 mod manifest;
 mod select;
+mod shards;
+mod shortcuts;
+mod slurm;
 mod subjects;
 mod terminal;
 
@@ -32,6 +36,7 @@ fn main() -> ExitCode {
     }));
     // Should this fail, the default action ends us, and the watchdog ends our children.
     let _ = ctrlc::set_handler(|| {
+        slurm::cancel_for_exit();
         lab_process::end_all();
         terminal::error("interrupted; finished measurements are kept");
         std::process::exit(Exit::Interrupted as i32);

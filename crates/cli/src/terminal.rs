@@ -126,6 +126,10 @@ impl Progress for Bar {
         }
     }
 
+    fn remark(&self, text: &str) {
+        note(&format!("{}: {text}", self.bar.prefix()));
+    }
+
     fn advance(&self, work: u64) {
         self.bar.inc(work);
         if let Ok(mut last) = self.last_logged.try_lock()

@@ -1,5 +1,7 @@
 //! The mutants of a subject, and what each test makes of each.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Omission, Ratio, named_variants};
 
 /// One half of a measurement: what the tests do on changed code.
@@ -71,7 +73,7 @@ pub struct Cell {
 }
 
 /// How one run of one test ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Outcome {
     /// The test harness reported success.
     Passed,
@@ -160,5 +162,23 @@ impl KillMatrix {
         let detected = self.count(Status::Killed) + self.count(Status::Timeout);
         let missed = self.count(Status::Survived) + self.count(Status::Uncovered);
         Ratio::of(detected, detected + missed)
+    }
+
+    /// Keeps only these of its tests, which must be sorted.
+    pub(crate) fn with_pool(mut self, pool: Vec<String>) -> Self {
+        let places: Vec<Option<usize>> = self
+            .tests
+            .iter()
+            .map(|name| pool.binary_search(name).ok())
+            .collect();
+        let renumbered = |cell: Cell| {
+            let test = TestId(places[cell.test.0 as usize]? as u32);
+            Some(Cell { test, ..cell })
+        };
+        self.cells = self.cells.into_iter().filter_map(renumbered).collect();
+        Self {
+            tests: pool,
+            ..self
+        }
     }
 }

@@ -12,6 +12,7 @@ mod paf;
 mod progress;
 mod ratio;
 mod scorer;
+mod shard;
 mod suite;
 
 pub use coverage::{Coverage, Line, LineId, Reads, States, TestStates};
@@ -22,6 +23,7 @@ pub use paf::{Paf, PafError};
 pub use progress::{Progress, Silent};
 pub use ratio::Ratio;
 pub use scorer::{Equivalence, KillRule, Scorer, Scoring};
+pub use shard::{Shard, join_shards};
 pub use suite::{Scores, Suite};
 
 /// Gives a field-less enum the names by which it is stored and printed.

@@ -1,8 +1,8 @@
 //! Both halves of a measurement, over one pool of tests.
 
-use crate::{Cell, Coverage, KillMatrix, TestId};
+use crate::{Coverage, KillMatrix};
 
-/// The states and the kills of one pool of tests. A [`TestId`] means the same test in both.
+/// The states and the kills of one pool of tests. A [`TestId`](crate::TestId) means the same test in both.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Measurement {
     coverage: Coverage,
@@ -12,19 +12,9 @@ pub struct Measurement {
 impl Measurement {
     /// Joins the halves. The pool is the tests that both could use; each half names in its
     /// omissions the tests that it could not.
-    pub fn new(mut coverage: Coverage, mut kills: KillMatrix) -> Self {
+    pub fn new(mut coverage: Coverage, kills: KillMatrix) -> Self {
         (coverage.tests).retain(|test| kills.tests.binary_search(&test.name).is_ok());
-        let pool: Vec<String> = coverage.tests.iter().map(|it| it.name.clone()).collect();
-        let in_pool: Vec<Option<usize>> = (kills.tests.iter())
-            .map(|name| pool.binary_search(name).ok())
-            .collect();
-        kills.cells = (kills.cells.iter())
-            .filter_map(|&cell| {
-                let test = TestId(in_pool[cell.test.0 as usize]? as u32);
-                Some(Cell { test, ..cell })
-            })
-            .collect();
-        kills.tests = pool;
+        let kills = kills.with_pool(coverage.tests.iter().map(|it| it.name.clone()).collect());
         Self { coverage, kills }
     }
 

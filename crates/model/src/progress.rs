@@ -7,6 +7,9 @@ pub trait Progress: Sync {
 
     /// Part of the current phase is done.
     fn advance(&self, work: u64);
+
+    /// Something that the user should know, and that is no part of the result.
+    fn remark(&self, text: &str);
 }
 
 /// Shows no progress.
@@ -16,4 +19,6 @@ impl Progress for Silent {
     fn phase(&self, _: &str, _: Option<u64>) {}
 
     fn advance(&self, _: u64) {}
+
+    fn remark(&self, _: &str) {}
 }

@@ -22,7 +22,9 @@ pub(crate) enum Tag {
 
 pub(crate) struct Embedding<'a> {
     pub source: &'a Source,
+    /// The position of the function in its file, and among all functions.
     pub index: usize,
+    pub number: usize,
     pub function: &'a Function,
     pub flow: &'a Flow,
     pub edits: &'a mut Edits<Tag>,
@@ -39,8 +41,9 @@ impl Embedding<'_> {
         Markers::place(self.edits, self.function, self.flow, |it| {
             Tag::Marker(index, it)
         });
-        let entry = Placement::Before(self.function.inside.start);
-        for start in [&entry].into_iter().chain(&self.flow.repeated) {
+        let entry = format!("::__lab::enter({});", self.number);
+        self.edits.insert(self.function.inside.start, entry);
+        for start in &self.flow.repeated {
             run_at(self.edits, start, "::__lab::step();");
         }
         // Of the wrappers of one span, the one that takes its operands apart must come last.
@@ -53,27 +56,33 @@ impl Embedding<'_> {
                 } => (1, whole.start, Reverse(whole.end)),
                 Form::Operands { whole, .. } => (2, whole.start, Reverse(whole.end)),
                 Form::Lazy { .. } => (3, number, Reverse(0)),
+                Form::Body => (4, 0, Reverse(0)),
                 _ => (0, number, Reverse(0)),
             };
             groups.entry(key).or_default().push((number, mutant));
         }
-        let mut switches = Vec::new();
+        let (mut switches, mut marks) = (Vec::new(), BTreeMap::new());
         for arms in groups.values() {
             let site = self.slot();
-            let reach = self.switch(site, arms);
-            let numbered = arms.iter().zip(1..);
-            let switch = |choice| Switch {
-                site,
-                choice,
-                reach,
-            };
-            switches.extend(numbered.map(|((number, _), choice)| (*number, switch(choice))));
+            self.switch(site, arms);
+            for (&(number, mutant), choice) in arms.iter().zip(1..) {
+                let mark =
+                    (mutant.form == Form::Body).then(|| self.mark_reach(&mutant.span, &mut marks));
+                let reach = mark.flatten().unwrap_or(site);
+                switches.push((
+                    number,
+                    Switch {
+                        site,
+                        choice,
+                        reach,
+                    },
+                ));
+            }
         }
         switches
     }
 
-    /// Returns the slot that a test must run to reach these mutants.
-    fn switch(&mut self, site: u32, arms: &Arms) -> u32 {
+    fn switch(&mut self, site: u32, arms: &Arms) {
         let (number, first) = arms[0];
         let index = self.index;
         let shared = |text: &str| Text::tagged(text, Tag::Switch(index, number));
@@ -146,25 +155,35 @@ impl Embedding<'_> {
                 .edits
                 .insert(*offset, shared(&format!(" if {choice} == 0"))),
             Form::Body => {
-                let copy = self.copy(first, &self.function.inside);
-                let code = format!(" if {choice} != 0 {{ return {{ {copy} }}; }}");
-                self.edits
-                    .insert(self.function.inside.start, own(number, code));
-                return self.mark_reach(&first.span).unwrap_or(site);
+                let inside = &self.function.inside;
+                let copies = other_arms(&|it| format!("return {{ {} }}", self.copy(it, inside)));
+                let code = shared(&format!(" match {choice} {{ 0 => {{}}"))
+                    .and(copies)
+                    .and(shared(" }"));
+                self.edits.insert(inside.start, code);
             }
             Form::Malformed => unreachable!("a malformed mutant is never embedded"),
         }
-        site
     }
 
     /// A copy of a body is entered long before its edit. This marks the last point before that.
-    fn mark_reach(&mut self, span: &Span) -> Option<u32> {
+    /// `marks` holds the slot of each point that is marked, by its place and its `cfg`.
+    fn mark_reach(
+        &mut self,
+        span: &Span,
+        marks: &mut BTreeMap<(usize, String), u32>,
+    ) -> Option<u32> {
         let mut points = self.flow.governing(span).into_iter();
-        let point = points.find(|it| matches!(it.placement, Placement::Before(_)))?;
-        let slot = self.slot();
-        let mark = format!(" {}::__lab::site({slot});", Markers::cfg(&point.cfg));
-        run_at(self.edits, &point.placement, &mark);
-        Some(slot)
+        let (offset, cfg) = points.find_map(|point| match point.placement {
+            Placement::Before(offset) => Some((offset, Markers::cfg(&point.cfg))),
+            _ => None,
+        })?;
+        Some(*marks.entry((offset, cfg)).or_insert_with_key(|(_, cfg)| {
+            let slot = self.slot();
+            self.edits
+                .insert(offset, format!(" {cfg}::__lab::site({slot});"));
+            slot
+        }))
     }
 
     /// The edited text of a span on one line. Its loops count steps, and `line!()` keeps its value.

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use lab_syntax::syn::visit::{self, Visit};
 use lab_syntax::syn::{Expr, Local, Pat, PatIdent};
-use lab_syntax::{Function, print};
+use lab_syntax::{Function, print, words};
 
 use crate::values;
 
@@ -119,7 +119,7 @@ impl Visit<'_> for Variables<'_> {
 
 fn count_words(code: &str) -> HashMap<&str, usize> {
     let mut counts = HashMap::new();
-    for word in code.split(|it: char| !it.is_alphanumeric() && it != '_') {
+    for word in words(code) {
         *counts.entry(word).or_default() += 1;
     }
     counts

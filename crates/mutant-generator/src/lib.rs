@@ -6,6 +6,7 @@
 
 mod binary;
 mod embedding;
+mod fate;
 mod finder;
 mod inference;
 mod mutant;
@@ -15,7 +16,8 @@ mod returns;
 mod switches;
 mod values;
 
+pub use fate::{Fate, Judgement, Obstacle};
 pub use mutant::{Mutant, padded};
 pub use mutator::{Mutator, SkipError};
 pub use operator::{Operator, Preset};
-pub use switches::{Fate, Switch, Switches};
+pub use switches::{Switch, Switches};

@@ -3,15 +3,20 @@
 //! An error near a switch may be the fault of the edit or of the switch. So the mutant moves to a
 //! copy of the whole body, which is the plain edit, and the compiler judges it again.
 
+use std::collections::BTreeMap;
+
 use lab_syntax::{Diagnostic, Edits, Flow, Function, Markers, Rendered, Rewrite};
 use lab_syntax::{Source, Span, Unmeasured, contains};
 
 use crate::embedding::{Embedding, Tag};
+use crate::fate::{Fate, Judgement, Obstacle, Verdict};
 use crate::mutant::Form;
 use crate::{Mutant, Operator};
 
 /// The most bytes of copied bodies in one function.
 const MAX_COPIED_BYTES: usize = 2 << 20;
+/// The fewest slots of a function. A mutant takes at most two.
+const MIN_SLOTS: u32 = 32;
 /// Errors that say that an operator or a method does not exist, whatever stands around it.
 const NO_SUCH_OPERATION: [&str; 4] = ["E0368", "E0369", "E0599", "E0600"];
 /// Errors that a copy causes by repeating the items in a body.
@@ -21,6 +26,7 @@ const REPEATED_ITEM: [&str; 4] = ["E0034", "E0119", "E0201", "E0592"];
 pub struct Switches<'a> {
     source: &'a Source,
     functions: Vec<Switched<'a>>,
+    first_number: usize,
     markers: Markers,
     rendered: Rendered<Tag>,
 }
@@ -34,19 +40,6 @@ pub struct Switch {
     pub choice: u32,
     /// A test reaches the mutant if it runs this slot.
     pub reach: u32,
-}
-
-/// What became of a mutant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
-    /// It is in the build.
-    Built(Switch),
-    /// The edit does not compile.
-    Unviable,
-    /// The edit may compile, but not behind a switch, for this reason.
-    Unmeasured(&'static str),
-    /// The source asks to leave it out, in this way.
-    Skipped(&'static str),
 }
 
 struct Switched<'a> {
@@ -65,8 +58,13 @@ struct Candidate {
 }
 
 impl<'a> Switches<'a> {
-    /// Embeds these mutants. A function without any still counts its steps.
-    pub fn new(source: &'a Source, functions: Vec<(&'a Function, &'a Flow, Vec<Mutant>)>) -> Self {
+    /// Embeds these mutants. A function without any still counts its steps, and tells that it is
+    /// entered by its number, which counts from `first_number`.
+    pub fn new(
+        source: &'a Source,
+        first_number: usize,
+        functions: Vec<(&'a Function, &'a Flow, Vec<Mutant>)>,
+    ) -> Self {
         let switched = |(function, flow, mutants): (_, _, Vec<Mutant>)| Switched {
             function,
             flow,
@@ -76,9 +74,54 @@ impl<'a> Switches<'a> {
         Self {
             source,
             functions: functions.into_iter().map(switched).collect(),
+            first_number,
             markers: Markers::default(),
             rendered: Rendered::default(),
         }
+    }
+
+    /// Starts a function where an earlier build of the same code ended, which saves those rounds.
+    pub fn recall(&mut self, judgements: &BTreeMap<usize, Judgement>) {
+        for (switched, number) in self.functions.iter_mut().zip(self.first_number..) {
+            let Some(judgement) = judgements.get(&number) else {
+                continue;
+            };
+            switched.is_untouched =
+                judgement.is_untouched && judgement.verdicts.len() >= switched.mutants.len();
+            for (it, verdict) in switched.mutants.iter_mut().zip(&judgement.verdicts) {
+                match *verdict {
+                    _ if it.withdrawn.is_some() => {}
+                    Verdict::AsPlanned => {}
+                    Verdict::Copied => it.mutant.form = Form::Body,
+                    Verdict::Unviable => it.withdrawn = Some(Fate::Unviable),
+                    Verdict::Unmeasured(obstacle) => {
+                        it.withdrawn = Some(Fate::Unmeasured(obstacle))
+                    }
+                }
+            }
+        }
+    }
+
+    /// What the compiler made of each function in the build that succeeded, by its number.
+    pub fn judgements(&self) -> impl Iterator<Item = (usize, Judgement)> {
+        let verdict = |it: &Candidate| match it.withdrawn {
+            Some(Fate::Unviable) => Verdict::Unviable,
+            Some(Fate::Unmeasured(obstacle)) => Verdict::Unmeasured(obstacle),
+            _ if it.mutant.form == Form::Body => Verdict::Copied,
+            _ => Verdict::AsPlanned,
+        };
+        let judged = (self.first_number..).zip(&self.functions);
+        let judged = judged.filter(|(_, it)| it.is_untouched || !it.mutants.is_empty());
+        judged.map(move |(number, it)| {
+            let verdicts = it.mutants.iter().map(verdict).collect();
+            (
+                number,
+                Judgement {
+                    is_untouched: it.is_untouched,
+                    verdicts,
+                },
+            )
+        })
     }
 
     /// The compiled parts that are left as they are, each with the position of its function.
@@ -126,6 +169,12 @@ impl Rewrite for Switches<'_> {
         let functions = self.functions.iter_mut().enumerate().take(units);
         for (index, switched) in functions.filter(|(_, it)| !it.is_untouched) {
             switched.limit_copies();
+            // With room to spare, an edit of one function seldom renumbers the slots of the others,
+            // and the compiler can keep their code.
+            let end = *next_slot
+                + (2 * switched.mutants.len() as u32)
+                    .max(MIN_SLOTS)
+                    .next_power_of_two();
             for it in &mut switched.mutants {
                 it.rendered_as = it.withdrawn.is_none().then(|| it.mutant.form.clone());
             }
@@ -136,6 +185,7 @@ impl Rewrite for Switches<'_> {
             let mut embedding = Embedding {
                 source: self.source,
                 index,
+                number: self.first_number + index,
                 function: switched.function,
                 flow: switched.flow,
                 edits: &mut edits,
@@ -144,6 +194,7 @@ impl Rewrite for Switches<'_> {
             for (number, switch) in embedding.embed(&active) {
                 switched.mutants[number].switch = Some(switch);
             }
+            *next_slot = end;
         }
         self.rendered = edits.apply(text, 0..text.len());
         self.rendered.text.clone()
@@ -204,7 +255,7 @@ impl Rewrite for Switches<'_> {
         if active.peek().is_none() {
             return !std::mem::replace(&mut switched.is_untouched, true);
         }
-        let fate = Fate::Unmeasured("its function does not compile with switches");
+        let fate = Fate::Unmeasured(Obstacle::Function);
         active.for_each(|it| it.withdrawn = Some(fate));
         true
     }
@@ -227,9 +278,7 @@ impl Switched<'_> {
         let is_certain = is_primary && (NO_SUCH_OPERATION.contains(&code) || lacks_default);
         let fate = match it.rendered_as {
             _ if is_certain => Fate::Unviable,
-            Some(Form::Body) if REPEATED_ITEM.contains(&code) => {
-                Fate::Unmeasured("its function holds items that cannot be copied")
-            }
+            Some(Form::Body) if REPEATED_ITEM.contains(&code) => Fate::Unmeasured(Obstacle::Items),
             Some(Form::Body) => Fate::Unviable,
             _ => return it.mutant.form = Form::Body,
         };
@@ -269,12 +318,9 @@ impl Switched<'_> {
             .filter(|it| it.withdrawn.is_none() && it.mutant.form == Form::Body)
         {
             if hides_type {
-                it.withdrawn = Some(Fate::Unmeasured(
-                    "it may change the type behind `impl Trait`",
-                ));
+                it.withdrawn = Some(Fate::Unmeasured(Obstacle::HiddenType));
             } else if it.mutant.operator != Operator::Body {
-                it.withdrawn = (room == 0)
-                    .then_some(Fate::Unmeasured("its function is too large to copy again"));
+                it.withdrawn = (room == 0).then_some(Fate::Unmeasured(Obstacle::Size));
                 room = room.saturating_sub(1);
             }
         }

@@ -1,7 +1,8 @@
 //! The memory that `lab` shares with a test process, as 64-bit words.
 //!
-//! A header comes first, then one flag for each slot, then one record for each slot. A slot is a
-//! probe or a switch, and its flag says that it ran. Only probes have records.
+//! A header comes first, then the entered functions, a batch of orders, one flag for each slot, and
+//! one record for each slot. A slot is a probe or a switch, and its flag says that it ran. Only
+//! probes have records.
 
 /// The descriptor of the shared memory. Children inherit it, even with a cleared environment.
 pub const MEMORY_FD: i32 = 198;
@@ -35,6 +36,40 @@ pub enum Header {
     Cap,
     /// A [`Reading`].
     Reading,
+    /// How many orders there are. With 0, libtest runs the test as always.
+    Orders,
+    /// How many of them have a verdict.
+    Done,
+    /// A [`Status`].
+    Status,
+}
+
+/// How far the process of a batch has come.
+#[derive(Clone, Copy)]
+pub enum Status {
+    /// No order has begun.
+    Preparing,
+    /// The orders are being run.
+    Running,
+    /// The first order without a verdict was about to abort.
+    Aborted,
+    /// It was about to wait, with no time limit and no other thread to wake it.
+    Deadlocked,
+}
+
+/// The words of an order: one run of a batch.
+#[derive(Clone, Copy)]
+pub enum Order {
+    /// For [`Header::Site`].
+    Site,
+    /// For [`Header::Choice`].
+    Choice,
+    /// Not zero if the test passed.
+    Passed,
+    /// From [`Header::Steps`].
+    Steps,
+    /// The first word of the functions that it entered.
+    Entered,
 }
 
 /// How much of the variables a probe looks at.
@@ -61,8 +96,19 @@ pub enum Record {
     Hashes,
 }
 
+/// Where the entered functions start. Function `n` is bit `n` modulo the number of bits.
+pub const ENTERED: usize = Header::Status as usize + 1;
+/// How many words they take.
+pub const ENTERED_WORDS: usize = 16;
+/// The most orders in a batch.
+pub const MAX_ORDERS: usize = 1024;
 /// Where the flags start.
-pub const FLAGS: usize = Header::Reading as usize + 1;
+pub const FLAGS: usize = order(MAX_ORDERS);
+
+/// Where an order starts.
+pub const fn order(number: usize) -> usize {
+    ENTERED + ENTERED_WORDS + number * (Order::Entered as usize + ENTERED_WORDS)
+}
 
 /// Where a slot's record starts. For `slot == slots`, that is the size of the memory.
 pub const fn record(slot: usize, slots: usize, cap: usize) -> usize {

@@ -1,22 +1,33 @@
 //! What instrumented code calls. It has no dependencies, and does nothing outside a session.
+//!
+//! `--cfg probes` adds what only the observation of states needs, which is most of the code.
 
 #![feature(const_eval_select, core_intrinsics, specialization)]
 #![allow(incomplete_features, internal_features, improper_ctypes_definitions)]
 
+#[cfg(probes)]
 mod debug_text;
+#[cfg(probes)]
 mod hasher;
 #[allow(dead_code)] // Some of it is for the other side.
 mod layout;
+#[cfg(probes)]
 mod probe;
 mod server;
+#[allow(dead_code)] // Some of it is for the rewinder.
 mod session;
+#[cfg(probes)]
 mod std_types;
 mod switch;
 mod unstable;
 
-pub use hasher::{Fields, Hasher, Observe};
-pub use probe::Entry;
-pub use unstable::{scalar_state, site, state, step};
+pub use unstable::{enter, site, step};
+#[cfg(probes)]
+pub use {
+    hasher::{Fields, Hasher, Observe},
+    probe::Entry,
+    unstable::probes::{scalar_state, state},
+};
 
 /// Each use draws a warning, which tells `lab` that the code around it is compiled in this build.
 #[deprecated]

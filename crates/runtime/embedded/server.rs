@@ -3,8 +3,10 @@
 use std::io::{Read, Write};
 use std::os::fd::FromRawFd;
 use std::os::unix::net::UnixStream;
+use std::sync::atomic::Ordering::Relaxed;
 
-use crate::layout::CONTROL_FD;
+use crate::layout::{CONTROL_FD, Header};
+use crate::session::Session;
 
 extern "C" {
     fn fork() -> i32;
@@ -16,11 +18,21 @@ extern "C" {
 const DO_NOT_WAIT: i32 = 1;
 const ADOPT_ORPHANS: i32 = 36;
 
+#[used]
+#[link_section = ".init_array"]
+static BEFORE_MAIN: extern "C" fn() = start;
+
+extern "C" fn start() {
+    if Session::join().is_some_and(|it| it.word(Header::ServerWanted).swap(0, Relaxed) != 0) {
+        serve();
+    }
+}
+
 /// Returns only in a child, which then runs `main`.
 ///
 /// Each byte received orders one run. The answer is the child's wait status, and then a byte that
 /// says whether it left processes behind.
-pub fn serve() {
+fn serve() {
     // SAFETY: `lab` opened this descriptor for us alone.
     let mut control = unsafe { UnixStream::from_raw_fd(CONTROL_FD) };
     // SAFETY: it touches no memory. Without it we only miss orphans that leave the process group.

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::Relaxed};
 
-use crate::layout::{self, FLAGS, Header, MEMORY_FD, SIGNATURE};
+use crate::layout::{self, ENTERED, ENTERED_WORDS, FLAGS, Header, MEMORY_FD, SIGNATURE};
 
 extern "C" {
     fn pread(fd: i32, buffer: *mut c_void, count: usize, offset: isize) -> isize;
@@ -17,14 +17,26 @@ const SHARED: i32 = 1;
 
 static MEMORY: AtomicPtr<AtomicU64> = AtomicPtr::new(null_mut());
 
-#[used]
-#[link_section = ".init_array"]
-static BEFORE_MAIN: extern "C" fn() = join;
-
 #[derive(Clone, Copy)]
-pub struct Session(&'static [AtomicU64]);
+pub struct Session(pub &'static [AtomicU64]);
 
 impl Session {
+    /// Maps the memory, if `lab` started this process.
+    pub fn join() -> Option<Self> {
+        let mut head = [0_u64; 2];
+        // SAFETY: `head` has room for 16 bytes, and a new mapping overlaps nothing.
+        let memory = unsafe {
+            if pread(MEMORY_FD, head.as_mut_ptr().cast(), 16, 0) != 16 || head[0] != SIGNATURE {
+                return None;
+            }
+            let bytes = head[Header::Words as usize] as usize * 8;
+            mmap(null_mut(), bytes, READ_AND_WRITE, SHARED, MEMORY_FD, 0)
+        };
+        assert!(memory as isize != -1, "lab cannot map its shared memory");
+        MEMORY.store(memory.cast(), Relaxed);
+        Self::current()
+    }
+
     /// `None` in a process that `lab` did not start, such as a build script.
     #[inline]
     pub fn current() -> Option<Self> {
@@ -35,6 +47,7 @@ impl Session {
         // SAFETY: `join` mapped as many words as the header says, and nothing unmaps them.
         unsafe {
             let words = (*memory.add(Header::Words as usize)).load(Relaxed);
+            std::hint::assert_unchecked(words as usize >= FLAGS);
             Some(Self(std::slice::from_raw_parts(memory, words as usize)))
         }
     }
@@ -47,6 +60,14 @@ impl Session {
         self.word(word).load(Relaxed)
     }
 
+    pub fn set(self, word: Header, value: u64) {
+        self.word(word).store(value, Relaxed);
+    }
+
+    pub fn entered(self) -> &'static [AtomicU64] {
+        &self.0[ENTERED..ENTERED + ENTERED_WORDS]
+    }
+
     pub fn flag(self, slot: u32) {
         self.0[FLAGS + slot as usize].store(1, Relaxed);
     }
@@ -55,22 +76,5 @@ impl Session {
         let (slots, cap) = (self.get(Header::Slots), self.get(Header::Cap));
         let start = |slot: u32| layout::record(slot as usize, slots as usize, cap as usize);
         &self.0[start(slot)..start(slot + 1)]
-    }
-}
-
-extern "C" fn join() {
-    let mut head = [0_u64; 2];
-    // SAFETY: `head` has room for 16 bytes, and a new mapping overlaps nothing.
-    let memory = unsafe {
-        if pread(MEMORY_FD, head.as_mut_ptr().cast(), 16, 0) != 16 || head[0] != SIGNATURE {
-            return;
-        }
-        let bytes = head[Header::Words as usize] as usize * 8;
-        mmap(null_mut(), bytes, READ_AND_WRITE, SHARED, MEMORY_FD, 0)
-    };
-    assert!(memory as isize != -1, "lab cannot map its shared memory");
-    MEMORY.store(memory.cast(), Relaxed);
-    if Session::current().is_some_and(|it| it.word(Header::ServerWanted).swap(0, Relaxed) != 0) {
-        crate::server::serve();
     }
 }

@@ -38,11 +38,32 @@ pub fn choice(site: u32) -> u32 {
     0
 }
 
+pub fn count_call(function: u32) {
+    let Some(session) = Session::current() else {
+        return;
+    };
+    let entered = session.entered();
+    let (word, bit) = (
+        &entered[function as usize / 64 % entered.len()],
+        1 << (function % 64),
+    );
+    if word.load(Relaxed) & bit == 0 {
+        word.fetch_or(bit, Relaxed);
+    }
+    count_step();
+}
+
 pub fn count_step() {
     let Some(session) = Session::current() else {
         return;
     };
-    if session.word(Header::Steps).fetch_add(1, Relaxed) >= session.get(Header::Budget) {
+    let (steps, before) = (session.word(Header::Steps), session.get(Header::Steps));
+    // A batch has one thread, and an atomic addition costs more than the rest of a step.
+    match session.get(Header::Orders) {
+        0 => _ = steps.fetch_add(1, Relaxed),
+        _ => steps.store(before + 1, Relaxed),
+    }
+    if before >= session.get(Header::Budget) {
         // SAFETY: always sound. A panic would not do, as the test could catch it.
         unsafe { crate::server::_exit(1) }
     }

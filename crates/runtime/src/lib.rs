@@ -9,6 +9,15 @@ pub mod layout;
 /// The name by which instrumented code refers to the runtime.
 pub const CRATE_NAME: &str = "__lab";
 
+/// The name of the crate that stands in for libtest.
+pub const REWINDER_NAME: &str = "__lab_rewinder";
+
+/// The root of the runtime among the [`SOURCES`].
+pub const ROOT: &str = "lib.rs";
+
+/// The root of the rewinder.
+pub const REWINDER_ROOT: &str = "rewinder/lib.rs";
+
 /// Its macros rely on this edition's rule for temporaries at the end of a block.
 pub const EDITION: &str = "2021";
 
@@ -18,13 +27,17 @@ macro_rules! embed {
     };
 }
 
-/// The name and text of each file. The first is the crate root.
+/// The name and text of each file.
 pub const SOURCES: &[(&str, &str)] = embed!(
     "lib.rs",
     "debug_text.rs",
     "hasher.rs",
     "layout.rs",
     "probe.rs",
+    "rewinder/batch.rs",
+    "rewinder/fence.rs",
+    "rewinder/lib.rs",
+    "rewinder/snapshot.rs",
     "server.rs",
     "session.rs",
     "std_types.rs",

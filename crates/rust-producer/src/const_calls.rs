@@ -4,7 +4,7 @@
 
 use std::collections::HashSet;
 
-use lab_syntax::Function;
+use lab_syntax::{Function, words};
 
 use crate::sources::SourceFile;
 
@@ -50,8 +50,4 @@ fn is_named(function: &Function, named: &HashSet<&str>) -> bool {
         }
         _ => named.contains(own),
     }
-}
-
-fn words(code: &str) -> impl Iterator<Item = &str> {
-    (code.split(|it: char| !it.is_alphanumeric() && it != '_')).filter(|it| !it.is_empty())
 }

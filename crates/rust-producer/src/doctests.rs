@@ -27,28 +27,34 @@ pub(crate) fn build<'a>(project: &'a Project) -> Result<Vec<Case<'a>>, Error> {
     let folder = project.cargo.scratch.join("doctests");
     files::remove(&folder)?;
     let output = project.cargo.record_doctests(&folder)?;
-    let mut failing: HashMap<&str, PathBuf> = HashMap::new();
+    let mut failing: HashMap<&str, BTreeSet<PathBuf>> = HashMap::new();
     for section in output.split("\n---- ").skip(1) {
         let name = section.split_once(" stdout ----").map(|it| it.0);
         let path = section.lines().find_map(|line| line.strip_prefix(RECORDED));
-        failing.extend(name.zip(path.map(PathBuf::from)));
+        if let Some((name, path)) = name.zip(path) {
+            failing.entry(name).or_default().insert(path.into());
+        }
     }
     let built = std::fs::read_dir(&folder).into_iter().flatten().flatten();
     let mut unclaimed: BTreeSet<PathBuf> = built.map(|it| it.path().join("rust_out")).collect();
-    unclaimed
-        .retain(|it| Launch::recorded(it).is_some() && !failing.values().any(|path| path == it));
+    unclaimed.retain(|it| {
+        Launch::recorded(it).is_some() && !failing.values().any(|paths| paths.contains(it))
+    });
     let results = output
         .lines()
         .filter_map(|it| it.strip_prefix("test ")?.rsplit_once(" ... "));
-    let mut cases = Vec::new();
+    // They come in the order in which they end.
+    let mut results: Vec<(&str, &str)> = results.collect();
+    results.sort();
+    let (mut cases, mut namesakes) = (Vec::new(), HashMap::new());
     for (name, result) in results {
-        let binary = match (result, failing.get(name)) {
-            ("FAILED", Some(path)) => binary(path.clone(), false),
-            ("FAILED", None) => Err("it does not compile"),
-            ("ok", _) if name.ends_with(" - compile") || name.ends_with(" - compile fail") => {
+        let binary = match result {
+            "FAILED" => (failing.get_mut(name).and_then(BTreeSet::pop_first))
+                .map_or(Err("it does not compile"), |it| binary(it, false)),
+            "ok" if name.ends_with(" - compile") || name.ends_with(" - compile fail") => {
                 continue;
             }
-            ("ok", _) => claim(&mut unclaimed, name).map_or(Err(NOT_RUN), |it| binary(it, true)),
+            "ok" => claim(&mut unclaimed, name).map_or(Err(NOT_RUN), |it| binary(it, true)),
             _ => Err("it is ignored"),
         };
         let file = project
@@ -57,12 +63,17 @@ pub(crate) fn build<'a>(project: &'a Project) -> Result<Vec<Case<'a>>, Error> {
         let file = project.sources.files.iter().find(|it| it.path == file);
         let member = file.map(|it| &project.members[it.member]);
         let member = member.or(project.members.iter().find(|it| it.is_tested));
+        // A macro can give several doctests one name.
+        let name = match *namesakes.entry(name).and_modify(|it| *it += 1).or_insert(1) {
+            1 => name.into(),
+            number => format!("{name} #{number}"),
+        };
         cases.extend(
             member
                 .filter(|it| it.selection.doctests)
                 .map(|member| Case {
                     prefix: "doc".into(),
-                    name: Some(name.into()),
+                    name: Some(name),
                     member,
                     binary,
                 }),

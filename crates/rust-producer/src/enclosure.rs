@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use lab_model::Outcome;
 use lab_process::Child;
+use serde::{Deserialize, Serialize};
 
 use crate::harness::{Harness, Test};
 
@@ -30,10 +31,12 @@ pub(crate) struct Enclosure<'a> {
     pub room: Room,
     output: File,
     temporary: PathBuf,
+    /// A batch needs no folder, and must leave alone that of another run of its test.
+    owns_temporary: bool,
 }
 
 /// The caps, in quarters of the usual ones.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Room {
     /// For the unchanged code. A test that passes here is far from the usual caps.
     Trial = 1,
@@ -60,11 +63,13 @@ impl<'a> Enclosure<'a> {
             room: Room::Trial,
             output: lab_process::anonymous_file()?,
             temporary: scratch.join("tmp").join(name),
+            owns_temporary: false,
         })
     }
 
     /// Clears what the last run left.
     pub fn clear(&mut self) -> io::Result<()> {
+        self.owns_temporary = true;
         if !fs::read_dir(&self.temporary).is_ok_and(|mut it| it.next().is_none()) {
             let _ = fs::remove_dir_all(&self.temporary);
             fs::create_dir_all(&self.temporary)?;
@@ -156,6 +161,8 @@ impl Room {
 
 impl Drop for Enclosure<'_> {
     fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.temporary);
+        if self.owns_temporary {
+            let _ = fs::remove_dir_all(&self.temporary);
+        }
     }
 }

@@ -123,8 +123,6 @@ pub(crate) fn list(
         }
     }
     tests.sort_by(|a, b| a.name.cmp(&b.name));
-    // A macro can give several doctests one name, and they are then one test.
-    tests.dedup_by(|a, b| a.name == b.name);
     Ok((tests, omissions))
 }
 

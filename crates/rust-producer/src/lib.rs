@@ -3,8 +3,10 @@
 //! All work is done on a copy under [`Workshop::cache`]. Tests run on rayon's global pool, and
 //! cargo gets as many jobs as that has threads.
 
+mod baseline;
 mod cache;
 mod cargo;
+mod changes;
 mod const_calls;
 mod crate_tree;
 mod digest;
@@ -15,22 +17,30 @@ mod fetch;
 mod files;
 mod globs;
 mod harness;
+mod history;
 mod kills;
+mod line_numbers;
 mod members;
 mod mirror;
 mod mutants;
+mod outline;
+mod pairs;
 mod plain;
 mod pool;
 mod project;
+mod rows;
 mod runner;
 mod selection;
 mod session;
 mod settle;
+mod shortcut;
 mod sources;
 mod stage;
 mod states;
 mod subject;
 mod toolchain;
+mod trace;
+mod trim;
 mod verify;
 
 use std::path::{Path, PathBuf};
@@ -38,14 +48,18 @@ use std::path::{Path, PathBuf};
 use lab_model::{Coverage, KillMatrix, Progress};
 
 pub use cargo::{EnclosingProject, enclosing_project};
+pub use changes::Changes;
 pub use digest::Identity;
 pub use error::Error;
-pub use kills::{Effort, KillSettings};
+pub use kills::{Effort, KillSettings, Scope};
 pub use lab_mutant_generator::Preset;
 pub use selection::{Selection, with_nearest_key};
+pub use shortcut::Shortcut;
 pub use states::StateSettings;
 pub use subject::{Origin, Subject};
 pub use verify::{Finding, Sample, Verification};
+
+use toolchain::Purpose;
 
 /// Syntax trees are walked by recursion. Only the pages that are touched take up memory.
 const STACK_BYTES: usize = 1 << 30;
@@ -56,6 +70,8 @@ pub struct Workshop<'a> {
     pub cache: PathBuf,
     /// Tells the files that we wrote into a project from those that belong to it.
     pub is_output: fn(&Path) -> bool,
+    /// The shortcuts that are turned off.
+    pub without: &'a [Shortcut],
     /// Hears what is being done.
     pub progress: &'a dyn Progress,
 }
@@ -68,12 +84,21 @@ impl Workshop<'_> {
 
     /// The lines and states of each test.
     pub fn observe(&self, subject: &Subject, settings: &StateSettings) -> Result<Coverage, Error> {
-        self.with_project(subject, |project| states::observe(project, settings))
+        self.with_project(subject, Purpose::States, |project| {
+            states::observe(project, settings)
+        })
     }
 
     /// The mutants, and what each test makes of each.
-    pub fn mutate(&self, subject: &Subject, settings: &KillSettings) -> Result<KillMatrix, Error> {
-        self.with_project(subject, |project| kills::mutate(project, settings))
+    pub fn mutate(
+        &self,
+        subject: &Subject,
+        settings: &KillSettings,
+        scope: &Scope,
+    ) -> Result<KillMatrix, Error> {
+        self.with_project(subject, Purpose::Mutants, |project| {
+            kills::mutate(project, settings, scope)
+        })
     }
 
     /// Checks both halves of a measurement against plain edits. The matrix must hold every cell of
@@ -84,7 +109,9 @@ impl Workshop<'_> {
         halves: (&Coverage, &KillMatrix),
         sample: Sample,
     ) -> Result<Verification, Error> {
-        self.with_project(subject, |project| verify::verify(project, halves, sample))
+        self.with_project(subject, Purpose::Mutants, |project| {
+            verify::verify(project, halves, sample)
+        })
     }
 
     /// Empties the cache once no run uses it, and returns the bytes freed.
@@ -98,14 +125,21 @@ impl Workshop<'_> {
         std::fs::read_to_string(root.join(file)).ok()
     }
 
+    fn takes(&self, shortcut: Shortcut) -> bool {
+        !self.without.contains(&shortcut)
+    }
+
     fn with_project<T: Send>(
         &self,
         subject: &Subject,
+        purpose: Purpose,
         work: impl FnOnce(&project::Project) -> Result<T, Error> + Send,
     ) -> Result<T, Error> {
         std::thread::scope(|scope| {
             let thread = (std::thread::Builder::new().stack_size(STACK_BYTES))
-                .spawn_scoped(scope, || work(&project::Project::open(self, subject)?))
+                .spawn_scoped(scope, || {
+                    work(&project::Project::open(self, subject, purpose)?)
+                })
                 .map_err(|cause| Error::start("a thread", cause))?;
             (thread.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })

@@ -5,6 +5,8 @@ use std::collections::{BTreeSet, HashSet};
 use lab_model::{KillMatrix, Mutant, MutantId, Omission, Omitted, Viability};
 use lab_mutant_generator::{Fate, Mutator, Preset, Switch, Switches};
 
+use crate::changes::ChangedLines;
+use crate::history::History;
 use crate::project::Project;
 use crate::settle::{Settled, settle};
 use crate::sources::SourceFile;
@@ -21,13 +23,38 @@ pub(crate) struct Built {
     pub settled: Settled,
 }
 
-pub(crate) fn build(project: &Project, preset: Preset) -> Result<Built, Error> {
+/// Over the files so far.
+#[derive(Default)]
+struct Counts {
+    functions: usize,
+    mutants: usize,
+}
+
+/// With `changed`, only the functions on those lines get mutants.
+pub(crate) fn build(
+    project: &Project,
+    preset: Preset,
+    changed: Option<&ChangedLines>,
+    history: &mut History,
+) -> Result<Built, Error> {
     let files = &project.sources.files;
-    let mut count = 0;
-    let mut rewrites =
-        (files.iter().map(|it| switches(it, preset, &mut count))).collect::<Result<Vec<_>, _>>()?;
+    let prepare = || {
+        let mut counts = Counts::default();
+        let recalled = |file| {
+            let mut rewrite = switches(file, preset, changed, &mut counts)?;
+            rewrite.recall(history.judgements());
+            Ok(rewrite)
+        };
+        files.iter().map(recalled).collect()
+    };
+    (project.cargo.is_incremental).set(!history.judgements().is_empty());
+    let (settled, rewrites) = settle(project, "mutants", prepare)?;
+    let judgements = rewrites.iter().flat_map(Switches::judgements).collect();
+    if !history.confirm(project, &settled, judgements) {
+        return build(project, preset, changed, history);
+    }
     let mut built = Built {
-        settled: settle(project, &mut rewrites, "mutants")?,
+        settled,
         switches: Vec::new(),
         matrix: KillMatrix {
             mutants: Vec::new(),
@@ -44,22 +71,25 @@ pub(crate) fn build(project: &Project, preset: Preset) -> Result<Built, Error> {
     Ok(built)
 }
 
-/// Adds the number of its mutants to `count`.
 fn switches<'a>(
     file: &'a SourceFile,
     preset: Preset,
-    count: &mut usize,
+    changed: Option<&ChangedLines>,
+    counts: &mut Counts,
 ) -> Result<Switches<'a>, Error> {
     let mutator = Mutator::new(&file.name, &file.source, &file.macros, preset);
     let mut functions = Vec::new();
     for (function, flow, is_measured) in file.functions() {
+        let lines = file.source.line(function.span.start)..=file.source.line(function.span.end);
         let mutants = match &mutator {
-            _ if !is_measured => Vec::new(),
+            _ if !is_measured || changed.is_some_and(|it| !it.touch(&file.name, lines)) => {
+                Vec::new()
+            }
             Ok(mutator) => mutator.mutants(function, flow),
             Err(error) => return Err(Error::Input(format!("{}: {error}", file.name))),
         };
-        *count += mutants.len();
-        if *count > MAX_MUTANTS {
+        counts.mutants += mutants.len();
+        if counts.mutants > MAX_MUTANTS {
             let fix = "measure it in parts, with --package or --file";
             return Err(Error::Input(format!(
                 "it has more mutants than the limit of {MAX_MUTANTS}; {fix}"
@@ -67,7 +97,9 @@ fn switches<'a>(
         }
         functions.push((function, flow, mutants));
     }
-    Ok(Switches::new(&file.source, functions))
+    let first_number = counts.functions;
+    counts.functions += functions.len();
+    Ok(Switches::new(&file.source, first_number, functions))
 }
 
 impl Built {
@@ -87,7 +119,7 @@ impl Built {
         fates.sort_by_key(|(_, _, mutant, _)| (mutant.span.start, mutant.span.end));
         for (function, flow, mutant, fate) in fates {
             let line = source.line(mutant.span.start);
-            if let Fate::Unmeasured(reason) | Fate::Skipped(reason) = fate {
+            if let Some(reason) = fate.reason() {
                 let omission = Omission::new(Omitted::Mutant, &mutant.id, reason);
                 matrix.omissions.push(omission.at(&file.name, line, 1));
             }
@@ -115,6 +147,33 @@ impl Built {
                 viability,
             });
         }
+    }
+
+    /// Keeps the mutants on changed lines, and what is omitted there.
+    pub fn narrow(&mut self, changed: &ChangedLines) {
+        let mut switches = std::mem::take(&mut self.switches).into_iter().peekable();
+        for (mutant, id) in std::mem::take(&mut self.matrix.mutants)
+            .into_iter()
+            .zip(0..)
+        {
+            let switch = switches.next_if(|it| it.0 == MutantId(id));
+            let last_line = mutant.line + mutant.original.matches('\n').count() as u32;
+            if changed.touch(&mutant.file, mutant.line..=last_line) {
+                let id = MutantId(self.matrix.mutants.len() as u32);
+                self.switches.extend(switch.map(|it| (id, it.1)));
+                self.matrix.mutants.push(mutant);
+            }
+        }
+        let kept: HashSet<&String> = self.matrix.mutants.iter().map(|it| &it.id).collect();
+        self.matrix
+            .omissions
+            .retain(|it| match (&it.file, it.line) {
+                (Some(file), Some(line)) => {
+                    kept.contains(&it.name)
+                        || changed.touch(file, line..=line + it.amount.saturating_sub(1))
+                }
+                _ => true,
+            });
     }
 
     /// A mutant that only the build reaches is no survivor, as our switch is not thrown there.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use lab_model::{Mutant, Outcome};
 use lab_syntax::Function;
 
-use crate::cargo::{Build, Mode};
+use crate::cargo::Build;
 use crate::enclosure::{Enclosure, Room, Run};
 use crate::harness::Test;
 use crate::project::Project;
@@ -72,7 +72,7 @@ impl<'a> Edit<'a> {
         inspect: impl FnOnce(Build) -> Result<T, Error>,
     ) -> Result<T, Error> {
         files::write(&self.file.path, &self.text)?;
-        let result = inspect(project.cargo.build(Mode::Plain)?);
+        let result = inspect(project.cargo.build(None)?);
         files::write(&self.file.path, &self.file.source.text)?;
         result
     }

@@ -30,7 +30,8 @@ pub(crate) fn gather<T: Send>(
     trial: impl Fn(&Test, &Stage) -> Result<Result<T, Unfit>, Error> + Sync,
 ) -> Result<Pool<T>, Error> {
     let (tests, mut omissions) = harness::list(project, artifacts)?;
-    // A test may read the sources.
+    // A test may read the manifests and the sources.
+    project.trimmed.take();
     (project.sources.files.iter()).try_for_each(|it| files::write(&it.path, &it.source.text))?;
     let (progress, stage) = (project.progress, Stage::new(project)?);
     progress.phase(phase, Some(tests.len() as u64));

@@ -1,5 +1,6 @@
 //! A subject's copy, parsed and ready to be instrumented.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -10,11 +11,13 @@ use crate::cache::{self, Reservation};
 use crate::cargo::{self, Cargo};
 use crate::members::{self, Member};
 use crate::sources::{self, Sources};
-use crate::toolchain::Toolchain;
-use crate::{Error, Origin, Selection, Subject, Workshop, fetch, files, mirror};
+use crate::toolchain::{Purpose, Toolchain};
+use crate::trim::Trimmed;
+use crate::{Error, Origin, Selection, Shortcut, Subject, Workshop, fetch, files, mirror};
 
 pub(crate) struct Project<'a> {
     pub cargo: Cargo,
+    pub workshop: &'a Workshop<'a>,
     pub progress: &'a dyn Progress,
     /// What the user asked for, without the settings in the project.
     pub asked: Selection,
@@ -22,19 +25,29 @@ pub(crate) struct Project<'a> {
     pub workspace: PathBuf,
     /// The root of the workspace that was copied.
     pub original: PathBuf,
+    /// The subject's own folder in it, and what cargo says there.
+    pub pristine: PathBuf,
+    pub pristine_metadata: Metadata,
     pub members: Vec<Member>,
     pub sources: Sources,
     /// The names of the workspace's packages that a build script or a proc macro may call.
     pub used_while_building: HashSet<String>,
+    /// Set while the manifests of the copy lack dependencies that no test needs.
+    pub trimmed: RefCell<Option<Trimmed>>,
     _reservation: Reservation,
 }
 
 impl<'a> Project<'a> {
-    pub fn open(workshop: &Workshop<'a>, subject: &Subject) -> Result<Self, Error> {
+    pub fn open(
+        workshop: &'a Workshop<'a>,
+        subject: &Subject,
+        purpose: Purpose,
+    ) -> Result<Self, Error> {
         let reservation = cache::reserve(workshop, subject)?;
         let pristine = fetch::fetch(workshop, subject, &reservation.scratch)?;
         workshop.progress.phase("copying", None);
-        let original: PathBuf = cargo::metadata(&pristine)?.workspace_root.into();
+        let pristine_metadata = cargo::metadata(&pristine)?;
+        let original: PathBuf = pristine_metadata.workspace_root.clone().into();
         if !pristine.starts_with(&original) {
             let message = "it lies outside its workspace's folder, so it cannot be copied with it";
             return Err(Error::Unusable(format!("{message}; move it inside")));
@@ -50,50 +63,74 @@ impl<'a> Project<'a> {
             .collect();
         let toolchain = Toolchain::in_folder(&folder)?;
         refuse_foreign_target(&folder, toolchain.host())?;
-        let metadata = cargo::metadata(&folder)?;
         let mut asked = subject.selection.clone();
         for glob in asked.files.iter_mut().chain(&mut asked.exclude_files) {
             *glob = files::relative(&pristine.join(&*glob), &pristine)
                 .display()
                 .to_string();
         }
-        let (members, selection) = members::choose(&metadata, &folder, &asked)?;
-        if members
-            .iter()
-            .all(|it| !it.is_measured || it.is_proc_macro())
-        {
-            let message =
-                "a proc-macro crate runs inside the compiler, where lab cannot measure it";
-            return Err(Error::Unusable(format!(
-                "{message}; move its logic to a plain library"
-            )));
-        }
-        let sources = sources::read(&members, (&workspace, &folder), &asked)?;
+        let (runtime, read) = std::thread::scope(|scope| {
+            let runtime = scope.spawn(|| toolchain.runtime(&reservation.cache, purpose));
+            let read = read(&workspace, &folder, &asked);
+            (
+                runtime
+                    .join()
+                    .unwrap_or_else(|it| std::panic::resume_unwind(it)),
+                read,
+            )
+        });
+        let (metadata, members, selection, sources) = read?;
         let has_library = |it: &Member| it.package.targets.iter().any(|it| it.doctest);
         let cargo = Cargo {
-            runtime: toolchain.runtime(&reservation.cache)?,
+            runtime: runtime?,
             host: toolchain.host().into(),
             scratch: reservation.scratch.clone(),
+            is_locked: selection.locked.into(),
             selection: Selection {
                 doctests: selection.doctests && members.iter().any(has_library),
                 ..selection
             },
             is_incremental: false.into(),
+            rewinds: workshop.takes(Shortcut::Rewinding).into(),
             folder,
         };
         cargo.offer_runtime()?;
         Ok(Self {
             used_while_building: used_while_building(&metadata),
             progress: workshop.progress,
+            workshop,
             asked,
             _reservation: reservation,
             cargo,
             workspace,
             original,
+            pristine,
+            pristine_metadata,
+            trimmed: RefCell::default(),
             members,
             sources,
         })
     }
+}
+
+fn read(
+    workspace: &Path,
+    folder: &Path,
+    asked: &Selection,
+) -> Result<(Metadata, Vec<Member>, Selection, Sources), Error> {
+    let metadata = cargo::metadata(folder)?;
+    let (members, selection) = members::choose(&metadata, folder, asked)?;
+    if members
+        .iter()
+        .all(|it| !it.is_measured || it.is_proc_macro())
+    {
+        let message = "a proc-macro crate runs inside the compiler, where lab cannot measure it";
+        return Err(Error::Unusable(format!(
+            "{message}; move its logic to a plain library"
+        )));
+    }
+    let sources = sources::read(&members, (workspace, folder), asked)?;
+    Ok((metadata, members, selection, sources))
 }
 
 fn used_while_building(metadata: &Metadata) -> HashSet<String> {

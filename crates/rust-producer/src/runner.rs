@@ -1,4 +1,4 @@
-//! Runs one instrumented test again and again, each time in a fresh fork.
+//! Runs one instrumented test again and again, each time from a fresh state.
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::AsFd;
@@ -8,14 +8,19 @@ use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use lab_model::Outcome;
+use lab_mutant_generator::Switch;
 use lab_process::Child;
-use lab_runtime::layout::{self, Header};
+use lab_runtime::layout::{self, Header, Status};
 
 use crate::Error;
 use crate::enclosure::{Enclosure, Room, Run};
 use crate::harness::Test;
 use crate::session::Session;
 use crate::stage::Stage;
+use crate::trace::Ran;
+
+/// How often the clock is read while a run goes on.
+const GLANCE: Duration = Duration::from_millis(250);
 
 pub(crate) struct Runner<'a> {
     pub session: Session,
@@ -49,6 +54,58 @@ impl<'a> Runner<'a> {
         self.repeat(clock, false)
     }
 
+    /// Has the next run start a new process.
+    pub fn end_server(&mut self) {
+        self.server = None;
+    }
+
+    /// Runs the test on each mutant, with the memory rewound between. There is no result for a run
+    /// that needs a process of its own. There may be up to [`layout::MAX_ORDERS`] switches.
+    pub fn run_batch(
+        &mut self,
+        switches: &[Switch],
+        clock: Duration,
+    ) -> Result<Vec<Option<Ran>>, Error> {
+        self.session.order(switches);
+        let stage = self.stage;
+        let results = stage.share(|| self.follow_orders(switches.len(), clock));
+        self.session.order(&[]);
+        results.map_err(Error::file("run", &self.enclosure.test.binary.path))
+    }
+
+    fn follow_orders(&mut self, count: usize, clock: Duration) -> io::Result<Vec<Option<Ran>>> {
+        let mut results = Vec::new();
+        while results.len() < count {
+            self.session.set(Header::Choice, 0);
+            self.session.set(Header::Status, Status::Preparing as u64);
+            self.session.set(Header::Done, results.len() as u64);
+            let ending = self.exchange(clock)?;
+            let status = self.session.get(Header::Status);
+            if status == Status::Preparing as u64 {
+                break;
+            }
+            let done = count.min(self.session.get(Header::Done) as usize);
+            for number in results.len()..done {
+                let (passed, trace) = self.session.verdict(number);
+                let outcome = if passed {
+                    Outcome::Passed
+                } else {
+                    Outcome::Failed
+                };
+                results.push(Some(Ran { outcome, trace }));
+            }
+            let outcome = match ending {
+                Err(Outcome::Timeout) => Some(Outcome::Timeout),
+                _ if status == Status::Deadlocked as u64 => Some(Outcome::Timeout),
+                _ => (status == Status::Aborted as u64).then_some(Outcome::Crashed),
+            };
+            let trace = self.session.trace();
+            results.push(outcome.map(|outcome| Ran { outcome, trace }));
+        }
+        results.resize(count, None);
+        Ok(results)
+    }
+
     /// Runs until neither another run nor too little room can have decided the outcome.
     fn repeat(&mut self, clock: Duration, is_new: bool) -> Result<Run, Error> {
         loop {
@@ -69,21 +126,25 @@ impl<'a> Runner<'a> {
 
     fn fork(&mut self, clock: Duration) -> io::Result<Run> {
         self.enclosure.clear()?;
-        let mut server = self.server.take().map_or_else(|| self.start(), Ok)?;
-        server.control.set_read_timeout(Some(clock))?;
-        self.session.set(Header::Steps, 0);
         let started = Instant::now();
+        let ending = self.exchange(clock)?;
+        self.enclosure.judge(ending, started.elapsed())
+    }
+
+    /// Has the server fork once. Returns the child's exit status, or the outcome if there is none.
+    fn exchange(&mut self, clock: Duration) -> io::Result<Result<ExitStatus, Outcome>> {
+        self.session.clear_trace();
+        let mut server = self.server.take().map_or_else(|| self.start(), Ok)?;
         let mut answer = [0; 5];
-        let exchange =
-            (server.control.write_all(&[1])).and_then(|()| server.control.read_exact(&mut answer));
-        let time = started.elapsed();
+        let exchange = (server.control.write_all(&[1]))
+            .and_then(|()| self.await_answer(&server.control, &mut answer, clock));
         let [status @ .., left_strays] = answer;
         let ending = match exchange.as_ref().map_err(io::Error::kind) {
             _ if self.session.get(Header::Steps) > self.session.get(Header::Budget) => {
                 Err(Outcome::Timeout)
             }
             Ok(()) => Ok(ExitStatus::from_raw(i32::from_ne_bytes(status))),
-            Err(ErrorKind::WouldBlock | ErrorKind::TimedOut) => Err(Outcome::Timeout),
+            Err(ErrorKind::WouldBlock) => Err(Outcome::Timeout),
             Err(_) if self.session.get(Header::ServerWanted) != 0 => {
                 return Err(io::Error::other("it ended before lab's runtime started"));
             }
@@ -94,11 +155,34 @@ impl<'a> Runner<'a> {
         } else {
             server.child.end_descendants();
         }
-        self.enclosure.judge(ending, time)
+        Ok(ending)
+    }
+
+    /// The clock starts again with each order of a batch.
+    fn await_answer(
+        &self,
+        mut control: &UnixStream,
+        answer: &mut [u8],
+        clock: Duration,
+    ) -> io::Result<()> {
+        let (mut done, mut since) = (self.session.get(Header::Done), Instant::now());
+        loop {
+            match control.read_exact(answer) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                    if done != self.session.get(Header::Done) {
+                        (done, since) = (self.session.get(Header::Done), Instant::now());
+                    } else if since.elapsed() >= clock {
+                        return Err(error);
+                    }
+                }
+                result => return result,
+            }
+        }
     }
 
     fn start(&self) -> io::Result<Server> {
         let (control, theirs) = UnixStream::pair()?;
+        control.set_read_timeout(Some(GLANCE))?;
         self.session.set(Header::ServerWanted, 1);
         let descriptors = [
             self.session.descriptor(),

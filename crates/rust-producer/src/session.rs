@@ -3,10 +3,12 @@
 use std::os::fd::{AsFd, BorrowedFd, RawFd};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use lab_mutant_generator::Switch;
 use lab_process::SharedMemory;
-use lab_runtime::layout::{self, Header, Record};
+use lab_runtime::layout::{self, ENTERED, ENTERED_WORDS, Header, Order, Record};
 
 use crate::Error;
+use crate::trace::{Entered, Trace};
 
 pub(crate) struct Session {
     memory: SharedMemory,
@@ -51,6 +53,48 @@ impl Session {
         self.memory.words()[word as usize].store(value, Relaxed);
     }
 
+    /// Activates a mutant.
+    pub fn throw(&self, switch: Switch) {
+        self.set(Header::Site, switch.site.into());
+        self.set(Header::Choice, switch.choice.into());
+    }
+
+    /// That of the last run.
+    pub fn trace(&self) -> Trace {
+        Trace {
+            steps: self.get(Header::Steps),
+            entered: self.entered(ENTERED),
+        }
+    }
+
+    pub fn clear_trace(&self) {
+        self.set(Header::Steps, 0);
+        (self.memory.words()[ENTERED..][..ENTERED_WORDS].iter())
+            .for_each(|it| it.store(0, Relaxed));
+    }
+
+    /// Has the next forks run a batch, or with no switches, libtest.
+    pub fn order(&self, switches: &[Switch]) {
+        for (number, switch) in switches.iter().enumerate() {
+            let order = &self.memory.words()[layout::order(number)..];
+            order[Order::Site as usize].store(switch.site.into(), Relaxed);
+            order[Order::Choice as usize].store(switch.choice.into(), Relaxed);
+        }
+        self.set(Header::Orders, switches.len() as u64);
+        self.set(Header::Done, 0);
+    }
+
+    /// Whether an order that is done passed, and its trace.
+    pub fn verdict(&self, number: usize) -> (bool, Trace) {
+        let start = layout::order(number);
+        let get = |word: Order| self.memory.words()[start + word as usize].load(Relaxed);
+        let trace = Trace {
+            steps: get(Order::Steps),
+            entered: self.entered(start + Order::Entered as usize),
+        };
+        (get(Order::Passed) != 0, trace)
+    }
+
     /// The slots that ran, sorted.
     pub fn flagged(&self) -> Vec<u32> {
         let is_set = |slot: &u32| self.flag(*slot).load(Relaxed) != 0;
@@ -77,6 +121,12 @@ impl Session {
         for slot in self.flagged() {
             (self.record(slot).iter().chain([self.flag(slot)])).for_each(|it| it.store(0, Relaxed));
         }
+    }
+
+    fn entered(&self, start: usize) -> Entered {
+        Entered(std::array::from_fn(|it| {
+            self.memory.words()[start + it].load(Relaxed)
+        }))
     }
 
     fn flag(&self, slot: u32) -> &AtomicU64 {

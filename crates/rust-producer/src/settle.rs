@@ -1,16 +1,19 @@
 //! Builds an instrumented copy, withdrawing what the compiler rejects until it builds.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use cargo_metadata::Artifact;
 use cargo_metadata::diagnostic::{self as rustc, DiagnosticLevel};
 use lab_model::{Omission, Omitted};
 use lab_syntax::{Diagnostic, Rewrite};
 
-use crate::cargo::{Build, Mode};
+use crate::cargo::Build;
+use crate::digest::{Digest, Digester};
 use crate::project::Project;
 use crate::session::Session;
-use crate::{Error, files};
+use crate::trim::{self, Trimmed};
+use crate::{Error, Shortcut, files};
 
 /// Links the runtime, makes `::__lab` a valid path in every edition, and draws one warning.
 const LINK: &str = "\nextern crate __lab; const _: () = ::__lab::COMPILED;\n";
@@ -22,15 +25,39 @@ pub(crate) struct Settled {
     /// The slots that build scripts and proc macros ran, sorted.
     pub ran_while_building: Vec<u32>,
     pub omissions: Vec<Omission>,
+    /// Of what the build scripts of local packages made.
+    pub generated: Digest,
+    /// Those of all that was compiled.
+    pub source_folders: BTreeSet<PathBuf>,
 }
 
-/// There is one rewrite for each of the project's files. Every round takes something from them,
-/// so the rounds end.
-pub(crate) fn settle(
+/// `prepare` makes one rewrite for each of the project's files.
+pub(crate) fn settle<R: Rewrite>(
     project: &Project,
-    rewrites: &mut [impl Rewrite],
     what: &str,
-) -> Result<Settled, Error> {
+    prepare: impl Fn() -> Result<Vec<R>, Error>,
+) -> Result<(Settled, Vec<R>), Error> {
+    if project.workshop.takes(Shortcut::Trimming) && project.trimmed.borrow().is_none() {
+        project.trimmed.replace(trim::trim(project)?);
+    }
+    loop {
+        let mut rewrites = prepare()?;
+        match rounds(project, &mut rewrites, what) {
+            Err(Error::Build(report)) if gives_up_shortcut(project, &report) => {}
+            result => return Ok((result?, rewrites)),
+        }
+    }
+}
+
+/// Whether a shortcut of ours may be why the unchanged code does not build. It is then given up.
+fn gives_up_shortcut(project: &Project, report: &str) -> bool {
+    let is_missed = |it: &mut Trimmed| it.crates.iter().any(|name| report.contains(name));
+    project.trimmed.borrow_mut().take_if(is_missed).is_some()
+        || report.contains("`test") && project.cargo.rewinds.replace(false)
+}
+
+/// Every round takes something from the rewrites, so the rounds end.
+fn rounds(project: &Project, rewrites: &mut [impl Rewrite], what: &str) -> Result<Settled, Error> {
     let mut plain_builds = false;
     for round in 1.. {
         project
@@ -40,6 +67,8 @@ pub(crate) fn settle(
         if build.succeeded {
             let omissions = note_warnings(project, rewrites, &build)?;
             return Ok(Settled {
+                generated: generated(project, &build),
+                source_folders: build.source_folders,
                 omissions,
                 ..settled
             });
@@ -111,6 +140,25 @@ fn note_warnings(
     Ok(omissions.into_iter().collect())
 }
 
+fn generated(project: &Project, build: &Build) -> Digest {
+    let local = build
+        .scripts
+        .iter()
+        .filter(|it| it.package_id.repr.starts_with("path+"));
+    let digests: BTreeSet<Digest> = local
+        .map(|script| {
+            let mut digester = Digester::default();
+            digester.tree(project.workshop, script.out_dir.as_ref(), |_| false);
+            digester
+                .and(format!("{:?}{:?}", script.cfgs, script.env))
+                .finish()
+        })
+        .collect();
+    Digester::default()
+        .and(Vec::from_iter(digests).concat())
+        .finish()
+}
+
 /// Builds with this many units instrumented, counted through all files.
 fn build(
     project: &Project,
@@ -139,11 +187,13 @@ fn build(
         }
     }
     let session = is_traced.then(|| Session::new(slots, 1)).transpose()?;
-    let mut build = project.cargo.build(Mode::Instrumented(session.as_ref()))?;
+    let mut build = project.cargo.build(session.as_ref())?;
     let settled = Settled {
         test_binaries: std::mem::take(&mut build.test_binaries),
         ran_while_building: session.map(|it| it.flagged()).unwrap_or_default(),
         omissions: Vec::new(),
+        generated: Digest::default(),
+        source_folders: BTreeSet::new(),
         slots,
     };
     Ok((settled, build))
@@ -153,7 +203,7 @@ fn check_plain(project: &Project) -> Result<(), Error> {
     project.progress.phase("building unchanged", None);
     (project.sources.files.iter())
         .try_for_each(|file| files::write(&file.path, &file.source.text))?;
-    let build = project.cargo.build(Mode::Instrumented(None))?;
+    let build = project.cargo.build(None)?;
     build.succeeded.then_some(()).ok_or_else(|| build.failure())
 }
 

@@ -28,6 +28,8 @@ pub(crate) struct Stage {
     is_serial: bool,
     gate: RwLock<()>,
     watch: Mutex<Watch>,
+    /// Has an event once a source file is opened. `None` if they cannot be watched.
+    readings: Option<Inotify>,
 }
 
 struct Watch {
@@ -65,7 +67,20 @@ impl Stage {
             is_serial: project.cargo.selection.serial,
             gate: RwLock::new(()),
             watch: Mutex::new(watch),
+            readings: watch_sources(project),
         })
+    }
+
+    /// Whether a run may have opened a source file, and so depends on all its text.
+    pub fn may_have_read_sources(&mut self) -> bool {
+        (self.readings.as_mut()).is_none_or(|it| it.read_events(&mut [0; 1024]).is_ok())
+    }
+
+    /// For runs that touch no file. Their working folder is not replaced meanwhile.
+    pub fn share<T>(&self, run: impl FnOnce() -> T) -> T {
+        let _alone = self.is_serial.then(|| self.gate.write());
+        let _shared = (!self.is_serial).then(|| self.gate.read());
+        run()
     }
 
     /// Gives a run of this test that saw the files as they belong. `run` may be called twice, and
@@ -146,6 +161,17 @@ impl Watch {
         }
         Ok(())
     }
+}
+
+fn watch_sources(project: &Project) -> Option<Inotify> {
+    let inotify = Inotify::init().ok()?;
+    for file in &project.sources.files {
+        inotify
+            .watches()
+            .add(&file.path, WatchMask::OPEN | WatchMask::ONESHOT)
+            .ok()?;
+    }
+    Some(inotify)
 }
 
 fn restore(path: &Path, original: Option<&Path>) -> Result<(), Error> {

@@ -39,8 +39,8 @@ struct Observed {
 }
 
 pub(crate) fn observe(project: &Project, settings: &StateSettings) -> Result<Coverage, Error> {
-    let mut rewrites: Vec<Probes> = project.sources.files.iter().map(probes).collect();
-    let built = settle(project, &mut rewrites, "probes")?;
+    let prepare = || Ok(project.sources.files.iter().map(probes).collect());
+    let (built, rewrites) = settle(project, "probes", prepare)?;
     let trial = |test: &Test, stage: &Stage| trial(test, stage, built.slots, settings);
     let pool = pool::gather(project, &built.test_binaries, "observing states", trial)?;
 

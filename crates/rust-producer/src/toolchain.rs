@@ -13,6 +13,15 @@ const SCRIPTS: [(&str, &str); 3] = [
     ("recorder.sh", include_str!("recorder.sh")),
 ];
 
+const SOURCE_FOLDER: &str = "source";
+
+/// What a build is instrumented for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    States,
+    Mutants,
+}
+
 pub(crate) struct Toolchain {
     /// All that `rustc -vV` says.
     pub description: String,
@@ -43,14 +52,17 @@ impl Toolchain {
     }
 
     /// Builds the runtime unless the cache has it, and returns its folder.
-    pub fn runtime(&self, cache: &Path) -> Result<PathBuf, Error> {
-        let inputs = format!("{:?}{SCRIPTS:?}{}", lab_runtime::SOURCES, self.description);
-        let folder = cache::runtime(cache, &inputs);
+    pub fn runtime(&self, cache: &Path, purpose: Purpose) -> Result<PathBuf, Error> {
+        let (sources, compiler) = (lab_runtime::SOURCES, &self.description);
+        let folder = cache::runtime(
+            cache,
+            &format!("{sources:?}{SCRIPTS:?}{compiler}{purpose:?}"),
+        );
         if !folder.exists() {
             let draft =
                 tempfile::TempDir::with_prefix_in(folder.file_name().unwrap_or_default(), cache);
             let draft = draft.map_err(Error::file("write in", cache))?;
-            self.build_runtime(draft.path())?;
+            self.build_runtime(draft.path(), purpose)?;
             // Another run may have been faster.
             if let Err(cause) = std::fs::rename(draft.path(), &folder)
                 && !folder.exists()
@@ -61,27 +73,51 @@ impl Toolchain {
         Ok(folder)
     }
 
-    fn build_runtime(&self, folder: &Path) -> Result<(), Error> {
+    fn build_runtime(&self, folder: &Path, purpose: Purpose) -> Result<(), Error> {
         cache::tag(folder)?;
         for (name, text) in SCRIPTS {
             files::write(&folder.join(name), text)?;
             files::set_mode(&folder.join(name), 0o755)?;
         }
         for (name, text) in lab_runtime::SOURCES {
-            files::write(&folder.join(name), text)?;
+            files::write(&folder.join(SOURCE_FOLDER).join(name), text)?;
         }
+        let runtime = (lab_runtime::CRATE_NAME, lab_runtime::ROOT);
+        match purpose {
+            Purpose::States => self.compile(folder, runtime, &["-Copt-level=2", "--cfg=probes"])?,
+            Purpose::Mutants => {
+                let rewinder = (lab_runtime::REWINDER_NAME, lab_runtime::REWINDER_ROOT);
+                // Where the rewinder does not compile, every pair gets a fork.
+                let (built, _) = rayon::join(
+                    || self.compile(folder, runtime, &["-Copt-level=2"]),
+                    || self.compile(folder, rewinder, &["-Cdebug-assertions=off"]),
+                );
+                built?
+            }
+        }
+        files::remove(&folder.join(SOURCE_FOLDER))
+    }
+
+    fn compile(
+        &self,
+        folder: &Path,
+        (name, root): (&str, &str),
+        flags: &[&str],
+    ) -> Result<(), Error> {
         let mut command = rustc(&self.folder);
-        // This allows unstable features in the runtime, and in no other crate.
-        command.env("RUSTC_BOOTSTRAP", lab_runtime::CRATE_NAME);
-        command.args(["--crate-name", lab_runtime::CRATE_NAME, "--crate-type=rlib"]);
+        // This allows unstable features in this crate, and in no other.
+        command.env("RUSTC_BOOTSTRAP", name);
         command.args([
-            "--edition",
-            lab_runtime::EDITION,
-            "-Copt-level=2",
+            "--crate-name",
+            name,
+            "--crate-type=rlib",
             "--cap-lints=allow",
         ]);
+        command
+            .args(["--edition", lab_runtime::EDITION])
+            .args(flags);
         command.arg("--out-dir").arg(folder);
-        let output = lab_process::output(command.arg(folder.join(lab_runtime::SOURCES[0].0)));
+        let output = lab_process::output(command.arg(folder.join(SOURCE_FOLDER).join(root)));
         let output = output.map_err(|cause| Error::start("rustc", cause))?;
         (output.status.success().then_some(())).ok_or_else(|| Error::Toolchain {
             toolchain: self.version().into(),

@@ -7,10 +7,9 @@ use lab_model::{Coverage, KillMatrix, MutantId, Omission, Omitted, Outcome, Viab
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::cargo::Mode;
+use crate::baseline::{SLACK, SPARE_TIME};
 use crate::enclosure::Room;
 use crate::harness::{self, Test};
-use crate::kills::{SLACK, SPARE_TIME};
 use crate::plain::{self, Edit};
 use crate::pool::Unfit;
 use crate::project::Project;
@@ -148,7 +147,9 @@ fn check_unchanged(
     verification: &mut Verification,
 ) -> Result<Vec<(u32, Reference)>, Error> {
     project.progress.phase("building unchanged", None);
-    let build = project.cargo.build(Mode::Plain)?;
+    project.cargo.is_incremental.set(true);
+    project.cargo.rewinds.set(false);
+    let build = project.cargo.build(None)?;
     if !build.succeeded {
         return Err(build.failure());
     }

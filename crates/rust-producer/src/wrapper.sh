@@ -4,5 +4,8 @@
 # flags come first, as nothing overrides an earlier `--forbid`.
 rustc=$1
 shift
+case "${LAB_REWINDER:+ $* }" in
+*" --test "*) set -- --extern "test=$LAB_REWINDER" "$@" ;;
+esac
 exec "$rustc" --cap-lints allow --force-warn deprecated --force-warn unreachable_code \
     --extern "__lab=${0%/*}/lib__lab.rlib" "$@"

@@ -8,11 +8,13 @@ mod error;
 mod kills;
 mod measurement;
 mod pooling;
+mod shards;
 mod suites;
 mod table;
 
 pub use error::Error;
 pub use measurement::{Half, Provenance, Store};
 pub use pooling::{SubjectScores, pool};
+pub use shards::ShardOutcomes;
 pub use suites::{METRICS, SCORES};
 pub use table::{FORMAT_VERSION, is_ours};

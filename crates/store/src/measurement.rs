@@ -69,6 +69,19 @@ impl Store {
         (self.root.join(&provenance.subject)).join(format!("{}-{}", H::NAME, &key[..KEY_DIGITS]))
     }
 
+    /// Whether the half with this provenance is stored.
+    pub fn holds<H: Half>(&self, provenance: &Provenance) -> bool {
+        self.folder::<H>(provenance).exists()
+    }
+
+    /// A folder among a subject's results, for files that are no result. Its path is absolute.
+    pub fn draft_folder(&self, subject: &str) -> Result<tempfile::TempDir, Error> {
+        let parent = self.root.join(subject);
+        let draft = fs::create_dir_all(&parent)
+            .and_then(|()| tempfile::TempDir::with_prefix_in(DRAFT_PREFIX, &parent));
+        draft.map_err(Error::write(&parent))
+    }
+
     /// The stored half with this provenance, if there is one.
     pub fn load<H: Half>(&self, provenance: &Provenance) -> Result<Option<H>, Error> {
         let (path, keys) = (self.folder::<H>(provenance), provenance.keys());
@@ -77,13 +90,11 @@ impl Store {
 
     /// Stores a half beside those with another provenance.
     pub fn save<H: Half>(&self, provenance: &Provenance, half: &H) -> Result<(), Error> {
-        let (path, parent) = (
+        let (path, draft) = (
             self.folder::<H>(provenance),
-            self.root.join(&provenance.subject),
+            self.draft_folder(&provenance.subject)?,
         );
         let save = || {
-            fs::create_dir_all(&parent)?;
-            let draft = tempfile::TempDir::with_prefix_in(DRAFT_PREFIX, &parent)?;
             half.write(&Folder {
                 path: draft.path().into(),
                 keys: provenance.keys(),
@@ -123,13 +134,7 @@ impl Folder {
 
     pub(crate) fn read(&self, name: &str) -> Result<Table, Error> {
         let fix = format!("delete {} to measure it again", self.path.display());
-        let table = Table::read(&self.file(name), name, &fix).map_err(|error| match error {
-            Error::Read { path, cause } => {
-                let fault = format!("cannot be read: {cause}");
-                Error::Content { path, fault, fix }
-            }
-            other => other,
-        })?;
+        let table = Table::read_part(&self.file(name), name, &fix)?;
         let agrees = |key| table.keys.get(key) == self.keys.get(key);
         let belongs = agrees("subject_digest") && agrees("settings");
         table.check(belongs, "is not a part of this measurement")?;

@@ -11,7 +11,7 @@ use polars::prelude::{Column, DataFrame, DataType, IntoColumn, ListChunked, Name
 use polars::prelude::{KeyValueMetadata, ParquetReader, ParquetWriter, PolarsResult, SerReader};
 
 use crate::measurement::{DRAFT_PREFIX, KEY_DIGITS};
-use crate::{Error, Half};
+use crate::{Error, Half, ShardOutcomes};
 
 /// The version of all files that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
@@ -52,7 +52,7 @@ pub fn is_ours(path: &Path) -> bool {
     let is_our_place = |name: &str| {
         name.starts_with(DRAFT_PREFIX)
             || name.split_once('-').is_some_and(|(half, key)| {
-                [Coverage::NAME, KillMatrix::NAME].contains(&half)
+                [Coverage::NAME, KillMatrix::NAME, ShardOutcomes::NAME].contains(&half)
                     && key.len() == KEY_DIGITS
                     && key.bytes().all(|it| it.is_ascii_hexdigit())
             })
@@ -141,6 +141,17 @@ impl Table {
         }
         this.frame = this.decode(|| reader.finish())?;
         Ok(this)
+    }
+
+    /// Likewise, for a file that `lab` looks for and the user did not name.
+    pub fn read_part(path: &Path, table: &str, fix: &str) -> Result<Self, Error> {
+        Self::read(path, table, fix).map_err(|error| match error {
+            Error::Read { path, cause } => {
+                let (fault, fix) = (format!("cannot be read: {cause}"), fix.into());
+                Error::Content { path, fault, fix }
+            }
+            other => other,
+        })
     }
 
     pub fn fault(&self, fault: impl Into<String>) -> Error {

@@ -1,9 +1,31 @@
 //! What attributes say about the code they stand on.
 
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Expr, Lit, Meta, Token};
+use syn::{AttrStyle, Attribute, Expr, Lit, Meta, Token};
 
 use crate::print;
+
+/// Attributes of functions and of what holds them that the compiler or a tool knows by itself.
+#[rustfmt::skip]
+const INERT: [&str; 27] = [
+    "allow", "automatically_derived", "cfg", "cfg_attr", "clippy", "cold", "coverage", "deny",
+    "deprecated", "doc", "expect", "export_name", "forbid", "ignore", "inline", "macro_export",
+    "macro_use", "must_use", "mutants", "no_mangle", "path", "rustfmt", "should_panic",
+    "target_feature", "test", "track_caller", "warn",
+];
+
+/// Whether one may be a macro. An inner attribute cannot be.
+pub(crate) fn has_unknown(attributes: &[Attribute]) -> bool {
+    let outer: Vec<_> = (attributes
+        .iter()
+        .filter(|it| matches!(it.style, AttrStyle::Outer))
+        .cloned())
+    .collect();
+    let is_inert = |meta: &Meta| {
+        (meta.path().segments.first()).is_some_and(|first| INERT.iter().any(|it| first.ident == it))
+    };
+    !possible(&outer).iter().all(is_inert)
+}
 
 /// The predicates of the `cfg` attributes.
 pub(crate) fn cfg_predicates(attributes: &[Attribute]) -> Vec<String> {
@@ -101,23 +123,45 @@ fn arguments(meta: &Meta) -> Vec<Meta> {
     list.map(Vec::from_iter).unwrap_or_default()
 }
 
+/// Whether this is a `cfg` that is false with only these features on, whatever else holds.
+pub(crate) fn is_off(attribute: &Meta, features: &[&str]) -> bool {
+    let feature = |meta: &Meta| {
+        let pair = meta
+            .require_name_value()
+            .ok()
+            .filter(|it| it.path.is_ident("feature"))?;
+        Some(features.contains(&print(&pair.value).trim_matches('"')))
+    };
+    attribute.path().is_ident("cfg")
+        && arguments(attribute)
+            .iter()
+            .any(|it| value(it, &feature) == Some(false))
+}
+
 /// The value of a predicate when `test` is off, if that alone decides it.
 fn outside_tests(predicate: &proc_macro2::TokenStream) -> Option<bool> {
-    fn value(meta: &Meta) -> Option<bool> {
-        let operands: Vec<_> = arguments(meta).iter().map(value).collect();
-        let decided_by = |decisive: bool| match operands.contains(&Some(decisive)) {
-            true => Some(decisive),
-            false => (!operands.is_empty() && !operands.contains(&None)).then_some(!decisive),
-        };
-        match meta.path().get_ident()?.to_string().as_str() {
-            "test" | "doctest" => Some(false),
-            "all" => decided_by(false),
-            "any" => decided_by(true),
-            "not" => operands.first()?.map(|it| !it),
-            _ => None,
-        }
+    let test = |meta: &Meta| {
+        ["test", "doctest"]
+            .iter()
+            .any(|it| meta.path().is_ident(it))
+            .then_some(false)
+    };
+    value(&syn::parse2(predicate.clone()).ok()?, &test)
+}
+
+/// The value of a predicate, if the options that are `known` decide it.
+fn value(meta: &Meta, known: &dyn Fn(&Meta) -> Option<bool>) -> Option<bool> {
+    let operands: Vec<_> = arguments(meta).iter().map(|it| value(it, known)).collect();
+    let decided_by = |decisive: bool| match operands.contains(&Some(decisive)) {
+        true => Some(decisive),
+        false => (!operands.is_empty() && !operands.contains(&None)).then_some(!decisive),
+    };
+    match meta.path().get_ident()?.to_string().as_str() {
+        "all" => decided_by(false),
+        "any" => decided_by(true),
+        "not" => operands.first()?.map(|it| !it),
+        _ => known(meta),
     }
-    value(&syn::parse2(predicate.clone()).ok()?)
 }
 
 #[cfg(test)]

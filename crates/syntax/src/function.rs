@@ -24,6 +24,8 @@ pub struct Function {
     pub body: Block,
     /// Whether `mutants::skip` stands on it or around it.
     pub skips_mutants: bool,
+    /// Whether an attribute on it or around it may be a macro, which sees its body.
+    pub has_unknown_attribute: bool,
     /// The `$( … )*` within it, inner ones first.
     pub(crate) repetitions: Vec<Span>,
 }

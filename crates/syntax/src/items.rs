@@ -10,7 +10,7 @@ use syn::{Attribute, Block, Expr, Item, Signature};
 use crate::function::inside_of;
 use crate::macro_body::{self, is};
 use crate::text::span_of;
-use crate::{Function, Module, Source, Span, TypeDefinition, Unmeasured};
+use crate::{Function, Module, Source, Span, TestFunction, TypeDefinition, Unmeasured};
 use crate::{attributes, cfg_branches, contains, print};
 
 const CONSTANT: &str = "it initialises a constant or a static";
@@ -45,6 +45,7 @@ struct Context {
     repetitions: Vec<Span>,
     is_test_only: bool,
     skips_mutants: bool,
+    has_unknown_attribute: bool,
     /// Inside the input of an unknown macro, which must stay as it is.
     is_frozen: bool,
 }
@@ -55,6 +56,7 @@ impl Collector<'_> {
         self.context.path.extend(name);
         self.context.is_test_only |= attributes::is_test_only(on);
         self.context.skips_mutants |= attributes::skips_mutants(on);
+        self.context.has_unknown_attribute |= attributes::has_unknown(on);
         visit(self);
         self.context = outer;
     }
@@ -79,6 +81,17 @@ impl Collector<'_> {
                         signature: signature.clone(),
                         body: body.clone(),
                         skips_mutants: it.context.skips_mutants,
+                        has_unknown_attribute: it.context.has_unknown_attribute,
+                    });
+                }
+                Some(inside)
+                    if !it.context.has_unknown_attribute
+                        && on.iter().any(|it| it.path().is_ident("test")) =>
+                {
+                    it.source.tests.push(TestFunction {
+                        name: print(&signature.ident),
+                        span: span_of(&on[0], true).start..span.end,
+                        inside,
                     });
                 }
                 _ => {}

@@ -11,7 +11,9 @@ mod function;
 mod items;
 mod known_macros;
 mod limits;
+mod live_words;
 mod macro_body;
+mod reach;
 mod rewrite;
 mod source;
 mod text;
@@ -22,11 +24,13 @@ pub use flow::{Flow, Gate, Placement, Point, Read, VariableId};
 pub use function::Function;
 pub use known_macros::{cfg_branches, macro_arguments, macro_diverges};
 pub use limits::Limit;
+pub use live_words::live_words;
 pub use macro_body::is_metavariable;
+pub use reach::loose_ends;
 pub use rewrite::{Diagnostic, Markers, Rewrite};
-pub use source::{Module, Source, SourceError, Unmeasured};
+pub use source::{Module, Source, SourceError, TestFunction, Unmeasured};
 pub use syn;
-pub use text::{on_one_line, print};
+pub use text::{on_one_line, print, words};
 pub use type_definition::{Field, Shape, TypeDefinition, Variant};
 
 /// Byte offsets into a text.

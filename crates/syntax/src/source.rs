@@ -8,6 +8,8 @@ pub struct Source {
     pub text: String,
     /// The functions that have a body, outer ones first.
     pub functions: Vec<Function>,
+    /// The functions that a plain `#[test]` marks.
+    pub tests: Vec<TestFunction>,
     /// The structs, enums and unions. Those of test code are here too, as they enter states.
     pub types: Vec<TypeDefinition>,
     /// The other files that this one may bring in.
@@ -21,6 +23,16 @@ pub struct Source {
     /// Whether an inner attribute makes the whole file test code.
     pub is_test_only: bool,
     line_starts: Vec<usize>,
+}
+
+/// A test of libtest.
+pub struct TestFunction {
+    /// The last part of its name.
+    pub name: String,
+    /// The item, with its attributes.
+    pub span: Span,
+    /// Its body without the braces.
+    pub inside: Span,
 }
 
 /// A reference to another file.
@@ -72,6 +84,7 @@ impl Source {
             line_starts: std::iter::once(first).chain(later).collect(),
             text,
             functions: Vec::new(),
+            tests: Vec::new(),
             types: Vec::new(),
             modules: Vec::new(),
             macros: Vec::new(),

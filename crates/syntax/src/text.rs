@@ -16,6 +16,11 @@ pub fn on_one_line(code: &str) -> Option<String> {
     Some(escape_newlines(tokens).to_string())
 }
 
+/// The names, keywords and numbers of a text, in its comments and strings too.
+pub fn words(code: &str) -> impl Iterator<Item = &str> {
+    (code.split(|it: char| !it.is_alphanumeric() && it != '_')).filter(|it| !it.is_empty())
+}
+
 /// Where a node stands, with its outer attributes or without.
 pub(crate) fn span_of(node: &impl ToTokens, with_attributes: bool) -> Span {
     let tokens: Vec<TokenTree> = node.to_token_stream().into_iter().collect();

@@ -8,7 +8,7 @@ use crate::failure::Failure;
 use crate::{laboratory, terminal};
 
 pub fn run(format: Format) -> Result<(), Failure> {
-    let (cache, bytes) = laboratory::with_workshop("the cache", |it| {
+    let (cache, bytes) = laboratory::with_workshop("the cache", &[], |it| {
         Ok((it.cache.display().to_string(), it.clean()?))
     })?;
     match format {

@@ -18,21 +18,25 @@ pub fn run(arguments: &arguments::Coverage, format: Format) -> Result<(), Failur
         depth: arguments.states.depth,
         cap: paf.cap(),
     };
-    let (coverage, sources) = laboratory::with_workshop(&subject.name, |workshop| {
-        let coverage = workshop.observe(&subject, &settings)?;
-        let files = coverage
-            .lines
-            .chunk_by(|a, b| a.file == b.file)
-            .map(|it| &it[0].file);
-        let read = |file: &String| {
-            (
-                file.clone(),
-                workshop.source(&subject, file).unwrap_or_default(),
-            )
-        };
-        let sources = files.map(read).collect();
-        Ok((coverage, sources))
-    })?;
+    let (coverage, sources) = laboratory::with_workshop(
+        &subject.name,
+        &arguments.shortcuts.turned_off(),
+        |workshop| {
+            let coverage = workshop.observe(&subject, &settings)?;
+            let files = coverage
+                .lines
+                .chunk_by(|a, b| a.file == b.file)
+                .map(|it| &it[0].file);
+            let read = |file: &String| {
+                (
+                    file.clone(),
+                    workshop.source(&subject, file).unwrap_or_default(),
+                )
+            };
+            let sources = files.map(read).collect();
+            Ok((coverage, sources))
+        },
+    )?;
     account::report(&subject.name, &coverage.omissions);
     match format {
         Format::Text => terminal::print(&(listing(&coverage, &sources) + &totals(&coverage, paf))),

@@ -2,30 +2,52 @@
 
 use std::path::Path;
 
-use lab_rust_producer::StateSettings;
-use lab_store::Store;
 use serde_json::{Value, json};
 
-use crate::arguments::{Format, Measure};
+use crate::arguments::{Format, MeasureOrShard};
+use crate::experiment::Experiment;
 use crate::failure::Failure;
-use crate::laboratory::{self, Measured};
-use crate::terminal::{self, percent};
+use crate::laboratory::{Measured, MeasuredShard};
+use crate::terminal::{self, counted, percent};
 use crate::{account, subjects};
 
-pub fn run(arguments: &Measure, format: Format) -> Result<(), Failure> {
-    let subjects = subjects::resolve(&arguments.subjects, Path::new(""), &arguments.select)?;
-    let store = Store::open(&arguments.out)?;
-    let states = StateSettings {
-        depth: arguments.states.depth,
-        cap: arguments.states.paf.cap(),
+pub fn run(
+    MeasureOrShard { measure, shard }: &MeasureOrShard,
+    format: Format,
+) -> Result<(), Failure> {
+    let subjects = subjects::resolve(&measure.subjects, Path::new(""), &measure.select)?;
+    let laboratory = Experiment::from(measure).laboratory(&measure.out, &measure.shortcuts)?;
+    let Some(shard) = *shard else {
+        return print(&laboratory.measure_all(&subjects, |_| Ok(()))?, format);
     };
-    let all =
-        laboratory::measure_all(&store, &subjects, (states, arguments.operators), |_| Ok(()))?;
+    let parts = subjects
+        .iter()
+        .map(|it| laboratory.measure_shard(it, shard));
+    print_shards(&parts.collect::<Result<Vec<_>, _>>()?, format)
+}
+
+pub fn print(all: &[Measured], format: Format) -> Result<(), Failure> {
     match format {
-        Format::Text => terminal::print(&summary(&all)),
+        Format::Text => terminal::print(&summary(all)),
         Format::Json => {
             terminal::print_json(&json!({ "subjects": Value::from_iter(all.iter().map(to_json)) }))
         }
+    }
+}
+
+pub fn print_shards(parts: &[MeasuredShard], format: Format) -> Result<(), Failure> {
+    let line = |it: &MeasuredShard| {
+        let (pairs, folder) = (counted(it.pairs, "pair"), &it.outcomes.folder);
+        format!(
+            "Shard {} of {} has {pairs}, in {folder}\n",
+            it.shard, it.subject
+        )
+    };
+    match format {
+        Format::Text => terminal::print(
+            &(parts.iter().map(line).collect::<String>() + "`lab merge` joins the shards."),
+        ),
+        Format::Json => terminal::print_json(&json!({ "subjects": parts })),
     }
 }
 

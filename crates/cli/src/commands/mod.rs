@@ -4,6 +4,7 @@ mod clean;
 mod correlate;
 mod coverage;
 mod measure;
+mod merge;
 mod mutants;
 mod run;
 mod sample;
@@ -22,8 +23,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         Command::Coverage(it) => coverage::run(it, format),
         Command::Sample(it) => sample::run(it, format),
         Command::Correlate(it) => correlate::run(it, format),
-        Command::Run(it) => run::run(it, format),
+        Command::Run(it) => run::run(it, arguments.jobs.is_some(), format),
         Command::Measure(it) => measure::run(it, format),
+        Command::Merge(it) => merge::run(it, format),
         Command::Verify(it) => verify::run(it, format),
         Command::Clean => clean::run(format),
     }

@@ -1,7 +1,10 @@
 //! `lab mutants`.
 
+use std::fs::File;
+use std::io::Read;
+
 use lab_model::{KillMatrix, Mutant, MutantId, Outcome, Status};
-use lab_rust_producer::{Effort, KillSettings};
+use lab_rust_producer::{Changes, Effort, KillSettings, Scope};
 use serde_json::{Value, json};
 
 use crate::arguments::{Format, Mutants};
@@ -19,6 +22,7 @@ const STATUSES: [Status; 6] = [
 ];
 /// How many characters of an edit are shown.
 const EXCERPT: usize = 48;
+const MAX_DIFF_BYTES: u64 = 256 << 20;
 
 pub fn run(arguments: &Mutants, format: Format) -> Result<(), Failure> {
     let subject = subjects::resolve_one(&arguments.subject, &arguments.select)?;
@@ -31,15 +35,51 @@ pub fn run(arguments: &Mutants, format: Format) -> Result<(), Failure> {
         operators: arguments.operators,
         effort,
     };
-    let matrix =
-        laboratory::with_workshop(&subject.name, |it| Ok(it.mutate(&subject, &settings)?))?;
+    let scope = Scope {
+        changes: changes(arguments)?,
+        shard: None,
+    };
+    let without = arguments.shortcuts.turned_off();
+    let matrix = laboratory::with_workshop(&subject.name, &without, |it| {
+        Ok(it.mutate(&subject, &settings, &scope)?)
+    })?;
     account::report(&subject.name, &matrix.omissions);
     match (format, effort) {
         (Format::Json, _) => terminal::print_json(&to_json(&subject.name, &matrix, effort)),
+        _ if scope.changes.is_some() && matrix.mutants.is_empty() => {
+            terminal::print("No mutant lies on a changed line.")
+        }
         (_, Effort::List) => terminal::print(&listing(&matrix)),
         (_, Effort::FirstKill) => terminal::print(&(missed(&matrix) + &totals(&matrix))),
         _ => terminal::print(&(missed(&matrix) + &by_test(&matrix) + &totals(&matrix))),
     }
+}
+
+fn changes(arguments: &Mutants) -> Result<Option<Changes>, Failure> {
+    let Some(path) = &arguments.in_diff else {
+        return Ok(arguments.since.clone().map(Changes::Since));
+    };
+    let read = || {
+        let source: Box<dyn Read> = match path.as_os_str() == "-" {
+            true => Box::new(std::io::stdin()),
+            false => Box::new(File::open(path)?),
+        };
+        let mut bytes = Vec::new();
+        match source.take(MAX_DIFF_BYTES + 1).read_to_end(&mut bytes)? as u64 {
+            ..=MAX_DIFF_BYTES => Ok(bytes),
+            _ => Err(std::io::Error::other(format!(
+                "it is larger than {} MiB",
+                MAX_DIFF_BYTES >> 20
+            ))),
+        }
+    };
+    let bytes = read().map_err(|error| {
+        Failure::input(format!(
+            "cannot read {}: {error}; name a diff, or - for stdin",
+            path.display()
+        ))
+    })?;
+    Ok(Some(Changes::Diff(String::from_utf8_lossy(&bytes).into())))
 }
 
 /// `None` for a mutant that compiles and was not run.

@@ -4,15 +4,16 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::{correlate, sample};
-use crate::arguments::{Format, Run};
+use super::{correlate, measure, sample};
+use crate::arguments::{Executor, Format, Run};
+use crate::campaign::Campaign;
 use crate::experiment::{Experiment, MAX_DEPTH};
 use crate::failure::Failure;
 use crate::manifest::Document;
 use crate::select::Select;
 use crate::{builtin, subjects, terminal};
 
-pub fn run(arguments: &Run, format: Format) -> Result<(), Failure> {
+pub fn run(arguments: &Run, has_jobs: bool, format: Format) -> Result<(), Failure> {
     let name = &arguments.experiment;
     let document = Document::find(name, Path::new(""), "experiments").ok_or_else(|| {
         let known = builtin::names("experiments").join(", ");
@@ -34,7 +35,24 @@ pub fn run(arguments: &Run, format: Format) -> Result<(), Failure> {
     let mut select = Select::default();
     select.offline = arguments.offline;
     let subjects = subjects::resolve(&experiment.subjects, document.folder(), &select)?;
-    let sampled = sample::sample(&experiment, &subjects, &arguments.out)?;
+    experiment.design()?;
+    let laboratory = experiment.laboratory(&arguments.out, &arguments.shortcuts)?;
+    let campaign = Campaign {
+        laboratory: &laboratory,
+        subjects: &subjects,
+        arguments,
+    };
+    match (arguments.task, arguments.executor) {
+        (Some(task), _) => return measure::print_shards(&[campaign.run_task(task)?], format),
+        (None, Executor::Slurm) => campaign.measure(has_jobs.then(rayon::current_num_threads))?,
+        (None, Executor::Local) if arguments.shards.is_some() || !arguments.sbatch.is_empty() => {
+            return Err(Failure::input(
+                "--shards and --sbatch are for a cluster; add --executor slurm",
+            ));
+        }
+        (None, Executor::Local) => {}
+    }
+    let sampled = sample::sample(&experiment, &subjects, &laboratory)?;
     let files: Vec<_> = sampled.iter().map(|it| it.file.clone()).collect();
     let rows = correlate::correlate(&files)?;
     match format {

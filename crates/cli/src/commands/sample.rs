@@ -3,16 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use lab_model::{Scorer, Suite};
-use lab_rust_producer::{StateSettings, Subject};
-use lab_sampler::Design;
-use lab_store::Store;
+use lab_rust_producer::Subject;
 use serde_json::{Value, json};
 
 use super::measure;
 use crate::arguments::{Format, Sample};
 use crate::experiment::Experiment;
 use crate::failure::Failure;
-use crate::laboratory::{self, Measured};
+use crate::laboratory::{self, Laboratory, Measured};
 use crate::subjects;
 use crate::terminal::{self, counted, decimal};
 
@@ -27,18 +25,17 @@ pub struct Sampled {
 pub fn run(arguments: &Sample, format: Format) -> Result<(), Failure> {
     let measure = &arguments.measure;
     let experiment = Experiment {
-        subjects: measure.subjects.clone(),
         sizes: arguments.sizes.0.clone(),
         count: arguments.count,
         seed: arguments.seed,
-        operators: measure.operators,
-        depth: measure.states.depth,
-        paf: measure.states.paf.clone(),
         equivalent: arguments.equivalent,
         kills: arguments.kills,
+        ..measure.into()
     };
     let subjects = subjects::resolve(&experiment.subjects, Path::new(""), &measure.select)?;
-    let sampled = sample(&experiment, &subjects, &measure.out)?;
+    experiment.design()?;
+    let laboratory = experiment.laboratory(&measure.out, &measure.shortcuts)?;
+    let sampled = sample(&experiment, &subjects, &laboratory)?;
     match format {
         Format::Text => terminal::print(&to_text(&sampled)),
         Format::Json => {
@@ -51,16 +48,14 @@ pub fn run(arguments: &Sample, format: Format) -> Result<(), Failure> {
 pub fn sample(
     experiment: &Experiment,
     subjects: &[Subject],
-    out: &Path,
+    laboratory: &Laboratory,
 ) -> Result<Vec<Sampled>, Failure> {
-    let design = Design::new(experiment.sizes.clone(), experiment.count, experiment.seed)?;
-    let (store, settings) = (Store::open(out)?, experiment.settings());
-    let states = StateSettings {
-        depth: experiment.depth,
-        cap: experiment.paf.cap(),
-    };
-    let fits = |pool| Ok(design.fits(pool)?);
-    let all = laboratory::measure_all(&store, subjects, (states, experiment.operators), fits)?;
+    let (design, settings, store) = (
+        experiment.design()?,
+        experiment.settings(),
+        &laboratory.store,
+    );
+    let all = laboratory.measure_all(subjects, |pool| Ok(design.fits(pool)?))?;
     let draw = |measured: Measured| {
         let scorer = Scorer::new(&measured.measurement, &settings.scoring);
         let suites = lab_sampler::sample(&scorer, &design)?;

@@ -2,7 +2,7 @@
 
 use lab_model::{Coverage, KillMatrix, Omission, Paf};
 use lab_rust_producer::{Effort, Finding, KillSettings, Preset, Sample, StateSettings};
-use lab_rust_producer::{Subject, Verification, Workshop};
+use lab_rust_producer::{Scope, Subject, Verification, Workshop};
 use lab_store::Store;
 use serde_json::{Value, json};
 
@@ -32,11 +32,15 @@ pub fn run(arguments: &Verify, format: Format) -> Result<(), Failure> {
         },
         seed: arguments.seed,
     };
-    let (checked, result) = laboratory::with_workshop(&subject.name, |workshop| {
-        let checked = stored_or_fresh(workshop, &subject, arguments, sample)?;
-        let result = workshop.verify(&subject, (&checked.coverage, &checked.matrix), sample)?;
-        Ok((checked, result))
-    })?;
+    let (checked, result) = laboratory::with_workshop(
+        &subject.name,
+        &arguments.shortcuts.turned_off(),
+        |workshop| {
+            let checked = stored_or_fresh(workshop, &subject, arguments, sample)?;
+            let result = workshop.verify(&subject, (&checked.coverage, &checked.matrix), sample)?;
+            Ok((checked, result))
+        },
+    )?;
     let omissions = account::joined(&checked.coverage, &checked.matrix);
     account::report(&subject.name, &omissions);
     let (excused, differences): (Vec<_>, Vec<_>) =
@@ -102,7 +106,7 @@ fn stored_or_fresh(
         effort: Effort::Sample(sample),
     };
     Ok(Checked {
-        matrix: workshop.mutate(subject, &settings)?,
+        matrix: workshop.mutate(subject, &settings, &Scope::default())?,
         folder: None,
         coverage,
     })

@@ -1,6 +1,8 @@
 //! End-to-end tests: each makes a throw-away project, and runs the real binary on it.
 
 mod bad_input;
+mod changes;
+mod cluster;
 mod fixture;
 mod generated;
 mod interruption;
@@ -9,8 +11,11 @@ mod misbehaving;
 mod operators;
 mod paper;
 mod project_shapes;
+mod reuse;
 mod sampling;
 mod selection;
+mod shards;
+mod shortcuts;
 mod source_shapes;
 mod states;
 mod stored;

@@ -236,3 +236,22 @@ fn unfit_tests_leave_the_pool_and_unstable_states_are_flagged() {
         [("demo::unstable", "its states differ from run to run")]
     );
 }
+
+#[test]
+fn doctests_to_which_a_macro_gives_one_name_all_run() {
+    let report = Fixture::library(
+        "pub fn double(n: u8) -> u8 { n * 2 }
+         macro_rules! documented { ($check:literal) => {
+             const _: () = {
+                 /// ```
+                 #[doc = $check]
+                 /// ```
+                 pub const IT: () = ();
+             };
+         } }
+         documented!(\"assert_eq!(demo::double(0), 0);\"); documented!(\"assert_eq!(demo::double(1), 2);\");",
+    )
+    .json("mutants --matrix --operators pit --doctests");
+    assert_eq!(list(&report["tests"]).len(), 2, "{}", report["tests"]);
+    assert_eq!(mutant(&report, 1, "2", "3")["status"], "killed");
+}

@@ -1,43 +1,36 @@
 //! One build of the tests, and what it says.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
-use cargo_metadata::{Artifact, Message};
+use cargo_metadata::{Artifact, BuildScript, Message};
 
 use super::{Cargo, is_network_fault};
 use crate::Error;
 use crate::error::last_lines;
 use crate::session::Session;
 
-/// What a build is for.
-#[derive(Clone, Copy)]
-pub(crate) enum Mode<'a> {
-    /// One of many builds with small edits between.
-    Plain,
-    /// Code that runs during the build joins this session, if there is one.
-    Instrumented(Option<&'a Session>),
-}
-
 pub(crate) struct Build {
     pub succeeded: bool,
     pub errors: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
     pub test_binaries: Vec<Artifact>,
+    pub scripts: Vec<BuildScript>,
+    /// Those of the roots of all compiled targets, build scripts aside.
+    pub source_folders: BTreeSet<PathBuf>,
     stderr: Vec<u8>,
 }
 
 impl Cargo {
-    /// Builds the tests, as far as they build.
-    pub fn build(&self, mode: Mode) -> Result<Build, Error> {
-        self.is_incremental.set(matches!(mode, Mode::Plain));
+    /// Builds the tests, as far as they build. Code that runs meanwhile joins the session.
+    pub fn build(&self, session: Option<&Session>) -> Result<Build, Error> {
         let mut command = match (self.selection.doctests, self.selection.takes_only_library()) {
             (true, _) => self.command(&["build", "--keep-going", "--tests", "--lib"]),
             (false, false) => self.command(&["build", "--keep-going", "--tests"]),
             (false, true) => self.command(&["test", "--no-run", "--lib"]),
         };
-        let descriptors = match mode {
-            Mode::Instrumented(Some(session)) => vec![session.descriptor()],
-            _ => Vec::new(),
-        };
+        let descriptors = Vec::from_iter(session.map(Session::descriptor));
         let output = lab_process::output_with(command.arg("--message-format=json"), &descriptors);
         let output = output.map_err(|cause| Error::start("cargo", cause))?;
         let mut build = Build {
@@ -45,6 +38,8 @@ impl Cargo {
             errors: Vec::new(),
             warnings: Vec::new(),
             test_binaries: Vec::new(),
+            scripts: Vec::new(),
+            source_folders: BTreeSet::new(),
             stderr: output.stderr,
         };
         for message in Message::parse_stream(&output.stdout[..]).flatten() {
@@ -54,9 +49,15 @@ impl Cargo {
                     DiagnosticLevel::Warning => build.warnings.push(it.message),
                     _ => {}
                 },
-                Message::CompilerArtifact(it) if it.profile.test && it.executable.is_some() => {
-                    build.test_binaries.push(it);
+                Message::CompilerArtifact(it) if !it.target.is_custom_build() => {
+                    build
+                        .source_folders
+                        .insert(it.target.src_path.with_file_name("").into());
+                    if it.profile.test && it.executable.is_some() {
+                        build.test_binaries.push(it);
+                    }
                 }
+                Message::BuildScriptExecuted(it) => build.scripts.push(it),
                 _ => {}
             }
         }

@@ -4,10 +4,12 @@ mod build;
 mod launch;
 mod metadata;
 
+use std::cell::Cell;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-pub(crate) use build::{Build, Mode};
+pub(crate) use build::Build;
 pub(crate) use launch::{Launch, RECORDED};
 pub use metadata::{EnclosingProject, enclosing_project};
 pub(crate) use metadata::{configurations, download, metadata};
@@ -32,8 +34,12 @@ pub(crate) struct Cargo {
     pub runtime: PathBuf,
     pub host: String,
     pub selection: Selection,
-    /// Whether the last build was. A round of instrumentation changes too much to gain from it.
-    pub is_incremental: std::cell::Cell<bool>,
+    /// It pays only where little has changed since the last build.
+    pub is_incremental: Cell<bool>,
+    /// Whether the lock file must stay as it is.
+    pub is_locked: Cell<bool>,
+    /// Whether the rewinder stands in for libtest.
+    pub rewinds: Cell<bool>,
 }
 
 impl Cargo {
@@ -56,11 +62,31 @@ impl Cargo {
         self.scratch.join("target")
     }
 
+    /// Each package that the tests are built with, and its features. `None` if cargo cannot tell.
+    pub fn packages_and_features(&self) -> Result<Option<HashSet<String>>, Error> {
+        let arguments = [
+            "tree",
+            "--edges=normal,build,dev",
+            "--prefix=none",
+            "--format={p} {f}",
+        ];
+        let output = run(&mut self.on_selection(&arguments))?;
+        let listing = String::from_utf8_lossy(&output.stdout);
+        let lines = listing.lines().map(|it| it.trim_end_matches(" (*)").into());
+        Ok(output.status.success().then(|| lines.collect()))
+    }
+
     fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.on_selection(arguments);
+        command.arg("--profile=test");
+        command.arg(format!("--jobs={}", rayon::current_num_threads()));
+        command
+    }
+
+    fn on_selection(&self, arguments: &[&str]) -> Command {
         let selection = &self.selection;
         let mut command = cargo(&self.folder);
-        command.args(arguments).arg("--profile=test");
-        command.arg(format!("--jobs={}", rayon::current_num_threads()));
+        command.args(arguments);
         command.args(
             selection
                 .packages
@@ -77,7 +103,7 @@ impl Cargo {
             ("--all-features", selection.all_features),
             ("--no-default-features", selection.no_default_features),
             ("--offline", selection.offline),
-            ("--locked", selection.locked),
+            ("--locked", self.is_locked.get()),
         ] {
             command.args(is_set.then_some(flag));
         }
@@ -89,6 +115,11 @@ impl Cargo {
             "CARGO_INCREMENTAL",
             if self.is_incremental.get() { "1" } else { "0" },
         );
+        let rewinder = (self.runtime).join(format!("lib{}.rlib", lab_runtime::REWINDER_NAME));
+        match self.rewinds.get() && rewinder.exists() {
+            true => command.env("LAB_REWINDER", rewinder),
+            false => command.env_remove("LAB_REWINDER"),
+        };
         // Nobody debugs these binaries.
         command
             .env("CARGO_PROFILE_DEV_DEBUG", "0")

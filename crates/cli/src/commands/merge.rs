@@ -1,0 +1,19 @@
+//! `lab merge`.
+
+use lab_store::Store;
+
+use super::measure;
+use crate::arguments::{Format, Merge};
+use crate::failure::Failure;
+use crate::shards;
+
+/// Writes nothing until the shards of all subjects are whole.
+pub fn run(arguments: &Merge, format: Format) -> Result<(), Failure> {
+    let found = shards::find(&arguments.folders)?.into_iter();
+    let joined = found.map(|(name, mut shards)| shards::join(&name, &mut shards));
+    let joined: Vec<_> = joined.collect::<Result<_, _>>()?;
+    let store = Store::open(&arguments.out)?;
+    let all: Vec<_> = (joined.into_iter().map(|it| it.save(&store))).collect::<Result<_, _>>()?;
+    all.iter().for_each(|it| it.report_omissions());
+    measure::print(&all, format)
+}

@@ -1,0 +1,99 @@
+//! Ends the process at this thread's first system call that could leave a trace.
+
+use std::ffi::c_int;
+
+use crate::layout::{Header, Status};
+use crate::session::Session;
+
+extern "C" {
+    fn prctl(option: c_int, ...) -> c_int;
+    fn sigaction(signal: c_int, new: *const Action, old: *mut Action) -> c_int;
+}
+
+const NO_NEW_PRIVILEGES: c_int = 38;
+const SET_SECCOMP: c_int = 22;
+const BY_FILTER: usize = 2;
+const BAD_SYSTEM_CALL: c_int = 31;
+const WITH_INFORMATION: c_int = 4;
+
+const SCHED_YIELD: u32 = 24;
+const MADVISE: u32 = 28;
+const GETPID: u32 = 39;
+const GETTID: u32 = 186;
+const CLOCK_GETTIME: u32 = 228;
+const EXIT_GROUP: u32 = 231;
+const GETRANDOM: u32 = 318;
+const FUTEX: u32 = 202;
+/// With one thread, there is nobody to wake.
+const WAKE_PRIVATE: u32 = 129;
+/// How the standard library waits.
+const WAIT_BITSET_PRIVATE: u32 = 137;
+const X86_64: u32 = 0xc000_003e;
+
+const ALLOW: Instruction = Instruction(0x06, 0, 0, 0x7fff_0000);
+const TRAP: Instruction = Instruction(0x06, 0, 0, 0x0003_0000);
+/// The handler gets the low bits as an error number.
+const TRAP_AS_DEADLOCK: Instruction = Instruction(0x06, 0, 0, 0x0003_0001);
+const LOAD_NUMBER: Instruction = Instruction(0x20, 0, 0, 0);
+const LOAD_ARCHITECTURE: Instruction = Instruction(0x20, 0, 0, 4);
+const LOAD_OPERATION: Instruction = Instruction(0x20, 0, 0, 24);
+/// The upper half of its address, which is not zero for a variable.
+const LOAD_TIME_LIMIT: Instruction = Instruction(0x20, 0, 0, 44);
+
+/// Of classic BPF: the code, how far to jump if true and if false, and the operand.
+#[repr(C)]
+struct Instruction(u16, u8, u8, u32);
+
+#[repr(C)]
+struct Program(u16, *const Instruction);
+
+/// The handler, the mask, the flags and the restorer.
+#[repr(C)]
+struct Action(extern "C" fn(c_int, &[c_int; 2]), [u64; 16], c_int, usize);
+
+/// `None` if the kernel has no seccomp filters.
+pub fn raise() -> Option<()> {
+    let skip_unless = |value, skipped| Instruction(0x15, 0, skipped, value);
+    let skip_if = |value, skipped| Instruction(0x15, skipped, 0, value);
+    let filter = [
+        LOAD_ARCHITECTURE,
+        skip_unless(X86_64, 15),
+        LOAD_NUMBER,
+        skip_if(SCHED_YIELD, 14),
+        skip_if(MADVISE, 13),
+        skip_if(GETPID, 12),
+        skip_if(GETTID, 11),
+        skip_if(CLOCK_GETTIME, 10),
+        skip_if(EXIT_GROUP, 9),
+        skip_if(GETRANDOM, 8),
+        skip_unless(FUTEX, 6),
+        LOAD_OPERATION,
+        skip_if(WAKE_PRIVATE, 5),
+        skip_unless(WAIT_BITSET_PRIVATE, 3),
+        LOAD_TIME_LIMIT,
+        skip_unless(0, 1),
+        TRAP_AS_DEADLOCK,
+        TRAP,
+        ALLOW,
+    ];
+    let program = Program(filter.len() as u16, filter.as_ptr());
+    // SAFETY: the kernel copies the program, and the handler only exits.
+    let is_raised = unsafe {
+        // By default the signal would dump core.
+        sigaction(
+            BAD_SYSTEM_CALL,
+            &Action(on_system_call, [0; 16], WITH_INFORMATION, 0),
+            std::ptr::null_mut(),
+        ) == 0
+            && prctl(NO_NEW_PRIVILEGES, 1_usize, 0_usize, 0_usize, 0_usize) == 0
+            && prctl(SET_SECCOMP, BY_FILTER, &raw const program) == 0
+    };
+    is_raised.then_some(())
+}
+
+extern "C" fn on_system_call(_: c_int, &[_, error_number]: &[c_int; 2]) {
+    if let Some(session) = Session::current().filter(|_| error_number != 0) {
+        session.set(Header::Status, Status::Deadlocked as u64);
+    }
+    crate::batch::end()
+}

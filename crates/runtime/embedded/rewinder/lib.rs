@@ -1,0 +1,26 @@
+//! Stands in for libtest, to run one test on a batch of mutants in one process.
+//!
+//! A run that makes no system call changes only memory. So after it the memory is put back, which
+//! costs a fraction of a fork. Any other run ends the process without a verdict, and `lab` gives it
+//! a fork of its own. Outside a batch, this is libtest.
+
+#![feature(internal_output_capture, panic_can_unwind, test)]
+#![allow(internal_features)]
+
+#[cfg(not(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu")))]
+compile_error!("the rewinder knows only the system calls and the heap of x86-64 Linux with glibc");
+
+extern crate test as libtest;
+
+mod batch;
+mod fence;
+#[allow(dead_code)] // Some of it is for the other side.
+#[path = "../layout.rs"]
+mod layout;
+#[allow(dead_code)] // Some of it is for the runtime.
+#[path = "../session.rs"]
+mod session;
+mod snapshot;
+
+pub use batch::test_main_static;
+pub use libtest::*;

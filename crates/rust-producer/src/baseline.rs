@@ -1,0 +1,103 @@
+//! Runs each test on the unchanged code, in the build that holds the mutants.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use lab_model::Outcome;
+use lab_mutant_generator::Switch;
+
+use crate::Error;
+use crate::enclosure::Room;
+use crate::harness::{Harness, Test};
+use crate::pool::{self, Pool, Unfit};
+use crate::project::Project;
+use crate::runner::Runner;
+use crate::session::Session;
+use crate::settle::Settled;
+use crate::stage::Stage;
+use crate::trace::Trace;
+
+/// A mutated run may take this many times the steps and the time of the unchanged one, and then
+/// the spare ones below.
+pub(crate) const SLACK: u32 = 10;
+const SPARE_STEPS: u64 = 1_000_000;
+pub(crate) const SPARE_TIME: Duration = Duration::from_secs(5);
+
+const NO_MUTANT: Switch = Switch {
+    site: 0,
+    choice: 0,
+    reach: 0,
+};
+
+/// What two runs of a test showed.
+pub(crate) struct Baseline {
+    pub reached: Vec<u32>,
+    /// That of the run with more steps.
+    pub trace: Trace,
+    pub time: Duration,
+    pub room: Room,
+    /// Whether it does in a batch what it does under libtest.
+    pub rewinds: bool,
+}
+
+pub(crate) fn gather(project: &Project, built: &Settled) -> Result<Pool<Baseline>, Error> {
+    let (slots, may_rewind) = (built.slots, project.cargo.rewinds.get());
+    let trial = |test: &Test, stage: &Stage| {
+        trial(
+            Runner::new(test, stage, Session::new(slots, 0)?)?,
+            may_rewind,
+        )
+    };
+    pool::gather(
+        project,
+        &built.test_binaries,
+        "running the tests unchanged",
+        trial,
+    )
+}
+
+impl Baseline {
+    /// The most steps of a mutated run.
+    pub fn budget(&self) -> u64 {
+        self.trace.steps * u64::from(SLACK) + SPARE_STEPS
+    }
+
+    /// The most time of a mutated run.
+    pub fn clock(&self) -> Duration {
+        self.time * SLACK + SPARE_TIME
+    }
+}
+
+/// The flags stay between the runs, so a mutant that only one of them reaches is reached.
+fn trial(mut runner: Runner, may_rewind: bool) -> Result<Result<Baseline, Unfit>, Error> {
+    let test = runner.enclosure.test;
+    let first = runner.run_unchanged()?;
+    let (mut trace, mut time) = (runner.session.trace(), first.time);
+    if first.outcome == Outcome::Timeout {
+        return Ok(Err(Unfit::Ends(Outcome::Timeout)));
+    }
+    let is_plain = test.binary.harness == Harness::Libtest
+        && test.cases.len() == 1
+        && !test.runs_alone.load(Relaxed);
+    let rewinds = may_rewind && is_plain && first.outcome == Outcome::Passed && {
+        let rewound = runner.run_batch(&[NO_MUTANT], test.clock)?[0];
+        rewound.is_some_and(|it| it.outcome == Outcome::Passed && it.trace == trace)
+    };
+    if !rewinds {
+        let second = runner.run(test.clock)?;
+        match (first.outcome, second.outcome) {
+            (Outcome::Passed, Outcome::Passed) => {}
+            (Outcome::Passed, _) | (_, Outcome::Passed) => return Ok(Err(Unfit::Flaky)),
+            (outcome, _) => return Ok(Err(Unfit::Ends(outcome))),
+        }
+        trace = std::cmp::max_by_key(trace, runner.session.trace(), |it| it.steps);
+        time = time.max(second.time);
+    }
+    Ok(Ok(Baseline {
+        reached: runner.session.flagged(),
+        room: runner.enclosure.room.for_mutants(),
+        trace,
+        time,
+        rewinds,
+    }))
+}

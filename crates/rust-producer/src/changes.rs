@@ -1,0 +1,206 @@
+//! The lines that a diff, or the work since a commit, has changed.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use diffy::patch_set::{FileOperation, ParseOptions, PatchSet};
+use diffy::{Hunk, Line};
+
+use crate::error::last_lines;
+use crate::project::Project;
+use crate::sources::SourceFile;
+use crate::{Error, files};
+
+/// Which code is new.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Changes {
+    /// The text of a unified diff whose new side is the subject as it is.
+    Diff(String),
+    /// All that differs from where this git revision and the current branch meet.
+    Since(String),
+}
+
+/// By the name of the source file.
+#[derive(Default)]
+pub(crate) struct ChangedLines(HashMap<String, BTreeSet<u32>>);
+
+impl ChangedLines {
+    pub fn of(project: &Project, changes: &Changes) -> Result<Self, Error> {
+        let mut lines = Self::default();
+        let root = &project.pristine;
+        match changes {
+            Changes::Diff(text) => {
+                let here = std::env::current_dir().ok();
+                let bases: Vec<&Path> = here
+                    .as_deref()
+                    .into_iter()
+                    .chain(root.ancestors())
+                    .collect();
+                lines.add_diff(project, text, &bases)?;
+            }
+            Changes::Since(revision) => {
+                let top = PathBuf::from(
+                    git(root, &["rev-parse", "--show-toplevel"])?.trim_end_matches('\n'),
+                );
+                let plain = [
+                    "diff",
+                    "--no-ext-diff",
+                    "--no-textconv",
+                    "--no-color",
+                    "--no-prefix",
+                ];
+                let range = [
+                    "--find-renames",
+                    "--merge-base",
+                    "--end-of-options",
+                    revision,
+                    "--",
+                    "*.rs",
+                ];
+                lines.add_diff(
+                    project,
+                    &git(&top, &[&plain[..], &range].concat())?,
+                    &[&top],
+                )?;
+                let tracked = git(
+                    &top,
+                    &["ls-files", "-z", "--recurse-submodules", "--", "*.rs"],
+                )?;
+                let tracked: BTreeSet<PathBuf> = tracked
+                    .split('\0')
+                    .flat_map(|it| top.join(it).canonicalize())
+                    .collect();
+                for file in &project.sources.files {
+                    if original(project, file).is_some_and(|it| !tracked.contains(&it)) {
+                        let all = 1..=file.source.line(file.source.text.len());
+                        lines.0.insert(file.name.clone(), all.collect());
+                    }
+                }
+            }
+        }
+        Ok(lines)
+    }
+
+    pub fn touch(&self, file: &str, lines: RangeInclusive<u32>) -> bool {
+        self.0
+            .get(file)
+            .is_some_and(|it| it.range(lines).next().is_some())
+    }
+
+    /// The paths of the diff start at one of `bases`.
+    fn add_diff(&mut self, project: &Project, text: &str, bases: &[&Path]) -> Result<(), Error> {
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        if text.trim().is_empty() {
+            return Ok(());
+        }
+        let is_from_git = text.lines().any(|it| it.starts_with("diff --git "));
+        let options = if is_from_git {
+            ParseOptions::gitdiff()
+        } else {
+            ParseOptions::unidiff()
+        };
+        for patch in PatchSet::parse(&text, options) {
+            let patch = patch.map_err(|error| {
+                Error::Input(format!("the diff cannot be read: {error}; make it with `git diff --no-color` or `diff -u`"))
+            })?;
+            let path = match patch.operation() {
+                FileOperation::Delete(_) => continue,
+                FileOperation::Create(path) | FileOperation::Modify { modified: path, .. } => path,
+                FileOperation::Rename { to, .. } | FileOperation::Copy { to, .. } => to,
+            };
+            let hunks = patch.patch().as_text().map_or(&[][..], |it| it.hunks());
+            if hunks.is_empty() || !path.ends_with(".rs") {
+                continue;
+            }
+            let found = locate(Path::new(&**path), hunks, bases)?;
+            let is_it = |file: &&SourceFile| original(project, file).as_ref() == Some(&found);
+            for file in project.sources.files.iter().filter(is_it) {
+                (self.0.entry(file.name.clone()).or_default())
+                    .extend(hunks.iter().flat_map(changed));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The file that holds the new side of these hunks. The path may start with a prefix such as `b/`.
+fn locate(path: &Path, hunks: &[Hunk<str>], bases: &[&Path]) -> Result<PathBuf, Error> {
+    let forms = [path.to_owned(), path.iter().skip(1).collect()];
+    let candidates = bases
+        .iter()
+        .flat_map(|base| forms.iter().map(|it| base.join(it)));
+    let existing: Vec<PathBuf> = candidates.flat_map(|it| it.canonicalize()).collect();
+    let holds_hunks = |file: &&PathBuf| {
+        let text = String::from_utf8_lossy(&files::read(file).unwrap_or_default()).into_owned();
+        let lines: Vec<&str> = text.lines().collect();
+        hunks.iter().all(|hunk| {
+            let new = hunk.lines().iter().filter_map(|line| match line {
+                Line::Context(text) | Line::Insert(text) => Some(text.trim_end()),
+                Line::Delete(_) => None,
+            });
+            let mut there = lines
+                .iter()
+                .skip(hunk.new_range().start().saturating_sub(1));
+            new.into_iter()
+                .all(|line| there.next().is_some_and(|it| it.trim_end() == line))
+        })
+    };
+    existing.iter().find(holds_hunks).cloned().ok_or_else(|| {
+        let fault = if existing.is_empty() {
+            "does not exist here"
+        } else {
+            "no longer holds its lines"
+        };
+        Error::Input(format!(
+            "the diff changes {}, which {fault}; make the diff again from the code as it is",
+            path.display()
+        ))
+    })
+}
+
+/// The added lines, and where lines are only removed, the two around the gap.
+fn changed(hunk: &Hunk<str>) -> Vec<u32> {
+    let range = hunk.new_range();
+    // An empty range names the line before it.
+    let mut next = range.start() as u32 + u32::from(range.is_empty());
+    let mut lines = Vec::new();
+    let is_context = |line: &Line<str>| matches!(line, Line::Context(_));
+    for run in hunk.lines().chunk_by(|a, b| is_context(a) == is_context(b)) {
+        let kept = run
+            .iter()
+            .filter(|it| !matches!(it, Line::Delete(_)))
+            .count() as u32;
+        match kept {
+            _ if is_context(&run[0]) => {}
+            0 => lines.extend([next.saturating_sub(1), next]),
+            _ => lines.extend(next..next + kept),
+        }
+        next += kept;
+    }
+    lines
+}
+
+fn original(project: &Project, file: &SourceFile) -> Option<PathBuf> {
+    let path = project
+        .original
+        .join(files::relative(&file.path, &project.workspace));
+    path.canonicalize().ok()
+}
+
+fn git(folder: &Path, arguments: &[&str]) -> Result<String, Error> {
+    let mut command = Command::new("git");
+    // Without this, it would refresh the user's index.
+    command
+        .current_dir(folder)
+        .args(["--no-optional-locks", "-c", "diff.autoRefreshIndex=false"])
+        .args(arguments);
+    match lab_process::output(&mut command).map_err(|cause| Error::start("git", cause))? {
+        it if it.status.success() => Ok(String::from_utf8_lossy(&it.stdout).into()),
+        it => Err(Error::Input(format!(
+            "git cannot tell what has changed: {}\nGive --since a revision of the repository that holds the subject.",
+            last_lines(&it.stderr)
+        ))),
+    }
+}
