@@ -10,7 +10,7 @@ import json
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
@@ -24,8 +24,6 @@ CRATES = [
     "semver@1.0.28",
     "arrayvec@0.7.9",
     "fixedbitset@0.5.9",
-    "slab@0.4.9",
-    "lru@0.12.5",
 ]
 PHASES = ["setting up", "building", "unchanged tests", "pairs"]
 # Each comparison is of the first tool's rate to the second's.
@@ -39,12 +37,15 @@ class Tool:
     repeats: int
     limit: float
     """The seconds after which it is stopped."""
+    listing: Sequence[str] = ()
+    """Prints a line for each mutant, which bounds the rate of a run that was stopped."""
 
 
 @dataclass(frozen=True)
 class Timed:
     run: Run
     viable: int
+    is_finished: bool = True
 
     @property
     def rate(self) -> float:
@@ -69,25 +70,28 @@ def viable_in_cargo_mutants(_: Run, crate: Path) -> int:
 
 def tools(lab: Path) -> dict[str, Tool]:
     ours: list[str | Path] = [lab, "mutants", "--matrix", "--jobs=2", "--format=json"]
-    gamma = "cargo gamma run --jobs 2 --no-relaunch --memory off".split()
-    mutants = "cargo mutants -j2 -- --tests".split()
+    gamma = ["cargo", "gamma", "run", "--jobs", "2", "--no-relaunch", "--memory", "off"]
+    mutants = ["cargo", "mutants", "-j2", "--", "--tests"]
     return {
         "lab": Tool(ours, viable_in_lab, 3, 300),
         "lab-preset": Tool([*ours, "--operators=cargo-mutants"], viable_in_lab, 3, 300),
-        "cargo-gamma": Tool([*gamma], viable_in_gamma, 1, 180),
+        "cargo-gamma": Tool(
+            [*gamma], viable_in_gamma, 1, 150, ["cargo", "gamma", "list", "mutants"]
+        ),
         "cargo-mutants": Tool([*mutants], viable_in_cargo_mutants, 1, 1800),
     }
 
 
 def measure(tool: Tool, pristine: Path) -> Timed | None:
-    """The run of median time, or None if the tool fails or does not finish."""
+    """The run of median time, or None if the tool fails."""
     runs = []
     for _ in range(tool.repeats):
         with tempfile.TemporaryDirectory() as scratch:
             crate = shutil.copytree(pristine, Path(scratch) / pristine.name)
             result = run(tool.command, crate, Path(scratch) / "cache", tool.limit)
-            if result.seconds > tool.limit:
-                return None
+            if result.seconds > tool.limit and tool.listing:
+                listed = succeed(tool.listing, crate).stdout.splitlines()
+                return Timed(result, len(listed), is_finished=False)
             try:
                 runs.append(Timed(result, tool.count_viable(result, crate)))
             except (OSError, ValueError):
@@ -105,6 +109,12 @@ def print_phases(ours: dict[str, Timed]) -> None:
         print_row([crate, *(f"{seconds[phase]:.2f}" for phase in PHASES), rounds])
 
 
+def print_ratio(label: str, pairs: list[tuple[Timed, Timed]]) -> None:
+    if ratios := [ours.rate / theirs.rate for ours, theirs in pairs]:
+        each = ", ".join(f"{it:.1f}" for it in ratios)
+        print(f"{label}: {geometric_mean(ratios):.1f}, the geometric mean of {each}")
+
+
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("crates", nargs="*", default=CRATES, help="name@version")
@@ -120,19 +130,24 @@ def main() -> None:
             succeed(["cargo", "fetch"], pristine)
             for name, tool in chosen.items():
                 if (it := measure(tool, pristine)) is None:
-                    print_row([crate, name, f"no result within {tool.limit:.0f} s"])
+                    print_row([crate, name, "failed"])
                     continue
                 results[name][crate] = it
-                figures = [f"{it.run.seconds:.1f}", f"{it.rate:.1f}", it.run.peak_bytes // 10**6]
-                print_row([crate, name, it.viable, *figures])
+                below, above = ("", "") if it.is_finished else ("< ", "> ")
+                figures = [f"{above}{it.run.seconds:.1f}", f"{below}{it.rate:.1f}"]
+                print_row(
+                    [crate, name, f"{below}{it.viable}", *figures, it.run.peak_bytes // 10**6]
+                )
     print()
     print_phases(results.get("lab", {}))
     print()
     for one, other in COMPARISONS:
         ours, theirs = results.get(one, {}), results.get(other, {})
-        if ratios := [it.rate / theirs[name].rate for name, it in ours.items() if name in theirs]:
-            mean, spread = geometric_mean(ratios), f"{min(ratios):.1f} to {max(ratios):.1f}"
-            print(f"{one} / {other}: {mean:.1f} ({spread}, on {len(ratios)} crates)")
+        pairs = [(it, theirs[crate]) for crate, it in ours.items() if crate in theirs]
+        finished = [it for it in pairs if it[1].is_finished]
+        print_ratio(f"{one} / {other}, where both finish", finished)
+        if finished != pairs:
+            print_ratio(f"{one} / {other}, a lower bound", pairs)
 
 
 if __name__ == "__main__":

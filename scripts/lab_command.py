@@ -75,7 +75,7 @@ def run(
     cache: Path | None = None,
     limit: float = math.inf,
 ) -> Run:
-    """Runs a command to its end, whatever its exit code. It is interrupted after `limit` seconds."""
+    """Runs a command whatever its exit code, and interrupts it after `limit` seconds."""
     environment = dict(os.environ)
     if cache:
         environment |= {"LAB_CACHE": str(cache), "XDG_CACHE_HOME": str(cache)}
