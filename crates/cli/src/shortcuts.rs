@@ -5,9 +5,10 @@ use clap::builder::PossibleValuesParser;
 use lab_rust_producer::Shortcut;
 
 const ALL: &str = "all";
-const NAMES: [(&str, Shortcut); 5] = [
+const NAMES: [(&str, Shortcut); 6] = [
     ("reach", Shortcut::Reach),
     ("forking", Shortcut::Forking),
+    ("sleeping", Shortcut::Sleeping),
     ("rewinding", Shortcut::Rewinding),
     ("trimming", Shortcut::Trimming),
     ("reuse", Shortcut::Reuse),

@@ -87,7 +87,7 @@ impl Embedding<'_> {
         let index = self.index;
         let shared = |text: &str| Text::tagged(text, Tag::Switch(index, number));
         let own = |number, code: String| Text::tagged(code, Tag::Arm(index, number));
-        let choice = format!("::__lab::site({site})");
+        let choice = self.choice(site);
         let other_arms = |code: &dyn Fn(&Mutant) -> String| {
             let mut text = shared("");
             for (&(number, mutant), choice) in arms.iter().zip(1..) {
@@ -141,7 +141,7 @@ impl Embedding<'_> {
                 has_temporaries: true,
             } => {
                 let copy = own(number, format!("({})", self.copy(first, whole)));
-                let start = shared(&format!("(::__lab::pick!({site}, ("));
+                let start = shared(&format!("(::__lab::pick!({choice}, ("));
                 self.edits
                     .wrap(whole, start, shared("), ").and(copy).and(shared("))")));
             }
@@ -181,7 +181,7 @@ impl Embedding<'_> {
         Some(*marks.entry((offset, cfg)).or_insert_with_key(|(_, cfg)| {
             let slot = self.slot();
             self.edits
-                .insert(offset, format!(" {cfg}::__lab::site({slot});"));
+                .insert(offset, format!(" {cfg}let _ = {};", self.choice(slot)));
             slot
         }))
     }
@@ -213,6 +213,16 @@ impl Embedding<'_> {
         }
         let edited = edits.apply(&self.source.text, whole.clone()).text;
         on_one_line(&edited).unwrap_or_else(|| "compile_error!(\"unbalanced\")".into())
+    }
+
+    /// An expression for the arm that a switch takes.
+    fn choice(&self, site: u32) -> String {
+        match lab_runtime::is_asleep(site).filter(|_| !self.function.may_be_const()) {
+            Some(is_asleep) => {
+                format!("(if {is_asleep} {{ 0_u32 }} else {{ ::__lab::site({site}) }})")
+            }
+            None => format!("::__lab::site({site})"),
+        }
     }
 
     fn slot(&mut self) -> u32 {

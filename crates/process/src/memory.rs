@@ -43,6 +43,9 @@ impl SharedMemory {
     }
 }
 
+// SAFETY: it owns the mapping, which belongs to no thread.
+unsafe impl Send for SharedMemory {}
+
 impl AsFd for SharedMemory {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.file.as_fd()

@@ -2,29 +2,42 @@
 
 use lab_syntax::{Edits, Markers, Placement, Point, Text};
 
-/// `call` names one of the runtime's state functions, with its arguments. `tag` goes on all that
-/// is inserted. Points must be placed in their order.
-pub(crate) fn place<T: Copy>(edits: &mut Edits<T>, point: &Point, call: Text<T>, tag: T) {
+/// `call` names one of the runtime's state functions, with its arguments. It is skipped where
+/// `is_asleep` holds. `tag` goes on all that is inserted. Points must be placed in their order.
+pub(crate) fn place<T: Copy>(
+    edits: &mut Edits<T>,
+    point: &Point,
+    call: Text<T>,
+    is_asleep: Option<String>,
+    tag: T,
+) {
     let plain = |text: &str| Text::tagged(text, tag);
+    let call = match (&point.placement, is_asleep) {
+        (Placement::ForEntry { .. }, _) => Text::from("::__lab::Entry::").and(call),
+        (_, Some(is_asleep)) => Text::from(format!("if {is_asleep} {{}} else {{ ::__lab::"))
+            .and(call)
+            .and(" }"),
+        (_, None) => Text::from("::__lab::").and(call),
+    };
     let around = |before: &str, after: &str| Text::tagged(plain(before).and(call).and(after), tag);
     match &point.placement {
         Placement::Before(offset) => {
-            let start = format!(" {}::__lab::", Markers::cfg(&point.cfg));
+            let start = format!(" {}", Markers::cfg(&point.cfg));
             edits.insert(*offset, around(&start, "; "));
         }
-        Placement::Around(span) => edits.wrap(span, around("{ ::__lab::", "; ("), plain(") }")),
+        Placement::Around(span) => edits.wrap(span, around("{ ", "; ("), plain(") }")),
         Placement::While { keyword, whole } => {
-            edits.replace(keyword, around("loop { ::__lab::", "; if "));
+            edits.replace(keyword, around("loop { ", "; if "));
             edits.wrap(whole, "", plain(" else { break } }"));
         }
         Placement::ForEntry { whole, body } => {
-            let entry = around("{ let mut __lab_entry = ::__lab::Entry::", "; ");
+            let entry = around("{ let mut __lab_entry = ", "; ");
             edits.wrap(whole, entry, plain(" }"));
             edits.insert(*body, plain("__lab_entry.cancel();"));
         }
         Placement::AfterTail(span) => {
-            edits.wrap(span, plain("match ("), around(") { () => ::__lab::", " }"));
+            edits.wrap(span, plain("match ("), around(") { () => ", " }"));
         }
-        Placement::End(offset) => edits.insert(*offset, around("; ::__lab::", ";")),
+        Placement::End(offset) => edits.insert(*offset, around("; ", ";")),
     }
 }

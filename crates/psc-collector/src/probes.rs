@@ -246,7 +246,8 @@ impl Probed<'_> {
                 true => "scalar_state",
                 false => "state",
             };
-            let mut call = Text::from(format!("{name}({}, &[", self.first_slot + number as u32));
+            let slot = self.first_slot + number as u32;
+            let mut call = Text::from(format!("{name}({slot}, &["));
             for read in self.reads(number, true) {
                 let at = At {
                     function,
@@ -256,7 +257,14 @@ impl Probed<'_> {
                 let text = format!("{}&{},", Markers::cfg(&read.cfg), read.place);
                 call = call.and(Text::tagged(text, Tag::Read(at)));
             }
-            place(edits, point, call.and("])"), Tag::Point(function, number));
+            let is_asleep = lab_runtime::is_asleep(slot).filter(|_| !self.function.may_be_const());
+            place(
+                edits,
+                point,
+                call.and("])"),
+                is_asleep,
+                Tag::Point(function, number),
+            );
         }
     }
 }

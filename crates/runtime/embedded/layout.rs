@@ -1,8 +1,8 @@
 //! The memory that `lab` shares with a test process, as 64-bit words.
 //!
-//! A header comes first, then the entered functions, a batch of orders, one flag for each slot, and
-//! one record for each slot. A slot is a probe or a switch, and its flag says that it ran. Only
-//! probes have records.
+//! A header comes first, then the test, the entered functions, a batch of orders, one flag for each
+//! slot, and one record for each slot. A slot is a probe or a switch, and its flag says that it ran.
+//! Only probes have records.
 
 /// The descriptor of the shared memory. Children inherit it, even with a cleared environment.
 pub const MEMORY_FD: i32 = 198;
@@ -36,6 +36,10 @@ pub enum Header {
     Cap,
     /// A [`Reading`].
     Reading,
+    /// Not zero if no slot may be put to sleep.
+    Wakeful,
+    /// Not zero if a fork takes its test from [`CASE`] and [`FOLDER`].
+    IsCast,
     /// How many orders there are. With 0, libtest runs the test as always.
     Orders,
     /// How many of them have a verdict.
@@ -96,8 +100,18 @@ pub enum Record {
     Hashes,
 }
 
+/// The slots below this can be put to sleep.
+pub const SLEEPERS: u32 = 1 << 16;
+/// Where the name of the test starts. Zeros fill it up.
+pub const CASE: usize = Header::Status as usize + 1;
+/// How long the argument is that it replaces.
+pub const CASE_BYTES: usize = 256;
+/// Where the name of the test's temporary folder starts.
+pub const FOLDER: usize = CASE + CASE_BYTES / 8;
+/// How long that is.
+pub const FOLDER_BYTES: usize = 10;
 /// Where the entered functions start. Function `n` is bit `n` modulo the number of bits.
-pub const ENTERED: usize = Header::Status as usize + 1;
+pub const ENTERED: usize = FOLDER + FOLDER_BYTES.div_ceil(8);
 /// How many words they take.
 pub const ENTERED_WORDS: usize = 16;
 /// The most orders in a batch.

@@ -5,6 +5,7 @@
 #![feature(const_eval_select, core_intrinsics, specialization)]
 #![allow(incomplete_features, internal_features, improper_ctypes_definitions)]
 
+mod casting;
 #[cfg(probes)]
 mod debug_text;
 #[cfg(probes)]
@@ -16,11 +17,13 @@ mod probe;
 mod server;
 #[allow(dead_code)] // Some of it is for the rewinder.
 mod session;
+mod sleep;
 #[cfg(probes)]
 mod std_types;
 mod switch;
 mod unstable;
 
+pub use sleep::ASLEEP;
 pub use unstable::{enter, site, step};
 #[cfg(probes)]
 pub use {

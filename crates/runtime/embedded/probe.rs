@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use crate::hasher::{Hasher, Observe};
 use crate::layout::{Header, Reading, Record};
 use crate::session::Session;
+use crate::sleep::put_to_sleep;
 
 thread_local! {
     /// A `Debug` impl or an allocator may run probed code, and that is no coverage.
@@ -53,8 +54,10 @@ pub fn record(slot: u32, variables: &[&dyn Observe], scalars_only: bool) {
 
 fn observe(slot: u32, variables: &[&dyn Observe], scalars_only: bool) -> Option<Observation> {
     let session = Session::current()?;
-    let is_full = session.record(slot).last()?.load(Relaxed) != 0;
-    if is_full || OBSERVING.replace(true) {
+    if session.record(slot).last()?.load(Relaxed) != 0 {
+        put_to_sleep(session, slot);
+        return None;
+    } else if OBSERVING.replace(true) {
         return None;
     }
     let reading = session.get(Header::Reading);

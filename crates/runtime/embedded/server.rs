@@ -1,5 +1,6 @@
 //! The fork server: every run starts from a fresh copy of a process that has not reached `main`.
 
+use std::ffi::c_char;
 use std::io::{Read, Write};
 use std::os::fd::FromRawFd;
 use std::os::unix::net::UnixStream;
@@ -20,11 +21,16 @@ const ADOPT_ORPHANS: i32 = 36;
 
 #[used]
 #[link_section = ".init_array"]
-static BEFORE_MAIN: extern "C" fn() = start;
+static BEFORE_MAIN: extern "C" fn(i32, *const *mut c_char) = start;
 
-extern "C" fn start() {
-    if Session::join().is_some_and(|it| it.word(Header::ServerWanted).swap(0, Relaxed) != 0) {
+/// Only glibc passes the arguments, and `lab` casts no test without it.
+extern "C" fn start(count: i32, arguments: *const *mut c_char) {
+    if let Some(session) =
+        Session::join().filter(|it| it.word(Header::ServerWanted).swap(0, Relaxed) != 0)
+    {
         serve();
+        // SAFETY: a fork has one thread.
+        unsafe { crate::casting::take_role(session, count, arguments) };
     }
 }
 

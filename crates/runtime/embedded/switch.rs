@@ -4,17 +4,18 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::layout::Header;
 use crate::session::Session;
+use crate::sleep::put_to_sleep;
 
-/// `if site($site) == 0 { $original } else { $mutant }`, but with the temporaries of either side
+/// `if $choice == 0 { $original } else { $mutant }`, but with the temporaries of either side
 /// living as long as they would without us: to the end of the enclosing statement.
 #[macro_export]
 #[rustfmt::skip] // It would add a semicolon, which ends the temporaries.
 macro_rules! pick {
-    ($site:expr, $original:expr, $mutant:expr) => {
+    ($choice:expr, $original:expr, $mutant:expr) => {
         'done: {
             (
                 'skip: {
-                    if $crate::site($site) != 0 {
+                    if $choice != 0 {
                         break 'skip;
                     }
                     break 'done $original
@@ -35,6 +36,7 @@ pub fn choice(site: u32) -> u32 {
         choice if session.get(Header::Site) == u64::from(site) => return choice as u32,
         _ => {}
     }
+    put_to_sleep(session, site);
     0
 }
 

@@ -21,6 +21,16 @@ pub const REWINDER_ROOT: &str = "rewinder/lib.rs";
 /// Its macros rely on this edition's rule for temporaries at the end of a block.
 pub const EDITION: &str = "2021";
 
+/// An expression that is true once a slot has nothing more to do in a run. It cannot be evaluated
+/// at compile time. `None` for a slot that never sleeps.
+pub fn is_asleep(slot: u32) -> Option<String> {
+    let fields: String = format!("{slot:04x}")
+        .chars()
+        .flat_map(|it| ['.', 'x', it])
+        .collect();
+    (slot < layout::SLEEPERS).then(|| format!("::{CRATE_NAME}::ASLEEP.slots{fields}"))
+}
+
 macro_rules! embed {
     ($($name:literal),+) => {
         &[$(($name, include_str!(concat!("../embedded/", $name)))),+]
@@ -30,6 +40,7 @@ macro_rules! embed {
 /// The name and text of each file.
 pub const SOURCES: &[(&str, &str)] = embed!(
     "lib.rs",
+    "casting.rs",
     "debug_text.rs",
     "hasher.rs",
     "layout.rs",
@@ -40,6 +51,7 @@ pub const SOURCES: &[(&str, &str)] = embed!(
     "rewinder/snapshot.rs",
     "server.rs",
     "session.rs",
+    "sleep.rs",
     "std_types.rs",
     "switch.rs",
     "unstable.rs"

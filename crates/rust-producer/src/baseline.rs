@@ -8,13 +8,10 @@ use lab_mutant_generator::Switch;
 
 use crate::Error;
 use crate::enclosure::Room;
-use crate::harness::{Harness, Test};
 use crate::pool::{self, Pool, Unfit};
 use crate::project::Project;
 use crate::runner::Runner;
-use crate::session::Session;
 use crate::settle::Settled;
-use crate::stage::Stage;
 use crate::trace::Trace;
 
 /// A mutated run may take this many times the steps and the time of the unchanged one, and then
@@ -41,18 +38,13 @@ pub(crate) struct Baseline {
 }
 
 pub(crate) fn gather(project: &Project, built: &Settled) -> Result<Pool<Baseline>, Error> {
-    let (slots, may_rewind) = (built.slots, project.cargo.rewinds.get());
-    let trial = |test: &Test, stage: &Stage| {
-        trial(
-            Runner::new(test, stage, Session::new(slots, 0)?)?,
-            may_rewind,
-        )
-    };
+    let (phase, may_rewind) = ("running the tests unchanged", project.cargo.rewinds.get());
     pool::gather(
         project,
         &built.test_binaries,
-        "running the tests unchanged",
-        trial,
+        phase,
+        (built.slots, 0),
+        |test, runners| trial(&mut *runners.lease(test)?, may_rewind),
     )
 }
 
@@ -69,16 +61,14 @@ impl Baseline {
 }
 
 /// The flags stay between the runs, so a mutant that only one of them reaches is reached.
-fn trial(mut runner: Runner, may_rewind: bool) -> Result<Result<Baseline, Unfit>, Error> {
+fn trial(runner: &mut Runner, may_rewind: bool) -> Result<Result<Baseline, Unfit>, Error> {
     let test = runner.enclosure.test;
     let first = runner.run_unchanged()?;
     let (mut trace, mut time) = (runner.session.trace(), first.time);
     if first.outcome == Outcome::Timeout {
         return Ok(Err(Unfit::Ends(Outcome::Timeout)));
     }
-    let is_plain = test.binary.harness == Harness::Libtest
-        && test.cases.len() == 1
-        && !test.runs_alone.load(Relaxed);
+    let is_plain = test.only_case().is_some() && !test.runs_alone.load(Relaxed);
     let rewinds = may_rewind && is_plain && first.outcome == Outcome::Passed && {
         let rewound = runner.run_batch(&[NO_MUTANT], test.clock)?[0];
         rewound.is_some_and(|it| it.outcome == Outcome::Passed && it.trace == trace)

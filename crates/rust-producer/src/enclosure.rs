@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use lab_model::Outcome;
 use lab_process::Child;
+use lab_runtime::layout::{CASE_BYTES, FOLDER_BYTES};
 use serde::{Deserialize, Serialize};
 
 use crate::harness::{Harness, Test};
@@ -29,6 +30,8 @@ const PORT_TAKEN: [&str; 2] = ["AddrInUse", "Address already in use"];
 pub(crate) struct Enclosure<'a> {
     pub test: &'a Test,
     pub room: Room,
+    /// Whether its process learns the test from the session.
+    pub is_cast: bool,
     output: File,
     temporary: PathBuf,
     /// A batch needs no folder, and must leave alone that of another run of its test.
@@ -56,15 +59,26 @@ pub(crate) struct Run {
 
 impl<'a> Enclosure<'a> {
     pub fn new(test: &'a Test, scratch: &Path) -> io::Result<Self> {
-        // Short, as the path of a socket in it must be.
-        let name = &blake3::hash(test.name.as_bytes()).to_hex()[..10];
         Ok(Self {
             test,
             room: Room::Trial,
             output: lab_process::anonymous_file()?,
-            temporary: scratch.join("tmp").join(name),
+            temporary: scratch.join("tmp").join(folder_name(test)),
+            is_cast: false,
             owns_temporary: false,
         })
+    }
+
+    /// Turns to another test of the same binary.
+    pub fn recast(&mut self, test: &'a Test) {
+        self.temporary.set_file_name(folder_name(test));
+        (self.test, self.room) = (test, Room::Trial);
+    }
+
+    pub fn remove_temporary(&mut self) {
+        if std::mem::take(&mut self.owns_temporary) {
+            let _ = fs::remove_dir_all(&self.temporary);
+        }
     }
 
     /// Clears what the last run left.
@@ -82,7 +96,10 @@ impl<'a> Enclosure<'a> {
         let mut command = self.test.binary.command();
         if self.test.binary.harness == Harness::Libtest {
             command.args(["--test-threads=1", "--color=never", "--exact", "--"]);
-            command.args(&self.test.cases);
+            match self.is_cast {
+                true => command.arg("_".repeat(CASE_BYTES)),
+                false => command.args(&self.test.cases),
+            };
         }
         if std::env::var_os("RUST_MIN_STACK").is_none() {
             command.env("RUST_MIN_STACK", STACK_BYTES.to_string());
@@ -161,8 +178,11 @@ impl Room {
 
 impl Drop for Enclosure<'_> {
     fn drop(&mut self) {
-        if self.owns_temporary {
-            let _ = fs::remove_dir_all(&self.temporary);
-        }
+        self.remove_temporary();
     }
+}
+
+/// Short, as the path of a socket in it must be.
+pub(crate) fn folder_name(test: &Test) -> String {
+    blake3::hash(test.name.as_bytes()).to_hex()[..FOLDER_BYTES].into()
 }

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use cargo_metadata::{Artifact, Package, Target};
 use lab_model::{Omission, Omitted};
+use lab_runtime::layout::CASE_BYTES;
 
 use crate::cargo::Launch;
 use crate::error::last_lines;
@@ -124,6 +125,18 @@ pub(crate) fn list(
     }
     tests.sort_by(|a, b| a.name.cmp(&b.name));
     Ok((tests, omissions))
+}
+
+impl Test {
+    /// Its name in libtest, if it is one test of that, and the name fits into a session.
+    pub fn only_case(&self) -> Option<&str> {
+        match &self.cases[..] {
+            [case] if self.binary.harness == Harness::Libtest && case.len() <= CASE_BYTES => {
+                Some(case)
+            }
+            _ => None,
+        }
+    }
 }
 
 impl Case<'_> {

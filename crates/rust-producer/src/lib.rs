@@ -30,6 +30,7 @@ mod pool;
 mod project;
 mod rows;
 mod runner;
+mod runners;
 mod selection;
 mod session;
 mod settle;

@@ -24,7 +24,11 @@ const SIGNS: [&str; 10] = [
 
 /// Goes by the text of all that is compiled, dependencies too, and so errs towards yes.
 pub(crate) fn may_be_seen(project: &Project, built: &Settled) -> bool {
-    let has_sign = |text: &str| SIGNS.iter().any(|it| text.contains(it));
+    let has_sign = |text: &str| {
+        let mut code = text.lines().filter(|it| !it.trim_start().starts_with("//"));
+        SIGNS.iter().any(|it| text.contains(it))
+            && code.any(|line| SIGNS.iter().any(|it| line.contains(it)))
+    };
     let in_folder = |folder: &Path| {
         let entries = WalkDir::new(folder)
             .follow_links(true)

@@ -78,11 +78,10 @@ fn is_sealed(function: &Function) -> bool {
     let signature = &function.signature;
     let may_hide_type =
         matches!(&signature.output, ReturnType::Type(_, it) if print(it).contains(['$', '!']));
-    signature.constness.is_none()
+    !function.may_be_const()
         && signature.asyncness.is_none()
         && !function.hides_type()
         && !may_hide_type
-        && !function.has_unknown_attribute
 }
 
 fn cut(file: &SourceFile, mut holes: Vec<Hole>, frame: &mut Digester, lines: &mut Digester) {

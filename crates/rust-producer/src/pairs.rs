@@ -8,17 +8,15 @@ use lab_mutant_generator::Switch;
 use lab_runtime::layout::Header;
 use rayon::prelude::*;
 
+use crate::Error;
 use crate::baseline::Baseline;
 use crate::history::{History, Key, Run};
 use crate::mutants::Built;
 use crate::pool::Pool;
 use crate::project::Project;
 use crate::rows::{self, Row};
-use crate::runner::Runner;
-use crate::session::Session;
-use crate::stage::Stage;
+use crate::runners::Runners;
 use crate::trace::Ran;
-use crate::{Error, Shortcut};
 
 type Runs = Vec<(MutantId, Run)>;
 
@@ -32,11 +30,9 @@ struct Part<'a> {
 
 /// The filling of one matrix.
 struct Job<'a> {
-    stage: &'a Stage,
+    runners: Runners<'a>,
     progress: &'a dyn Progress,
     history: &'a History,
-    slots: u32,
-    forks: bool,
     stops_at_first_kill: bool,
     /// For each mutant, the place of its first killer so far.
     killers: Vec<AtomicUsize>,
@@ -58,10 +54,8 @@ pub(crate) fn fill(
     }
     let job = Job {
         killers: keys.iter().map(|_| AtomicUsize::new(usize::MAX)).collect(),
-        stage: &pool.stage,
+        runners: Runners::new(project, &pool.stage, (built.settled.slots, 0)),
         progress: project.progress,
-        slots: built.settled.slots,
-        forks: project.workshop.takes(Shortcut::Forking),
         history,
         stops_at_first_kill,
     };
@@ -87,6 +81,7 @@ pub(crate) fn fill(
         }
     }
     cells.sort();
+    drop(job);
     for (place, runs) in ran {
         history.record(
             rows[place].test,
@@ -96,9 +91,9 @@ pub(crate) fn fill(
     Ok(cells)
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
     /// The runs of each part, with the place of its row.
-    fn run_all(&self, rows: &[Row]) -> Result<Vec<(usize, Runs)>, Error> {
+    fn run_all(&self, rows: &'a [Row]) -> Result<Vec<(usize, Runs)>, Error> {
         for (place, row) in rows.iter().enumerate() {
             (row.known.iter()).for_each(|&(mutant, outcome)| self.note(place, mutant, outcome));
         }
@@ -116,7 +111,7 @@ impl Job<'_> {
             .collect()
     }
 
-    fn run(&self, part: &Part) -> Result<Runs, Error> {
+    fn run(&self, part: &Part<'a>) -> Result<Runs, Error> {
         let Part { row, place, .. } = *part;
         let mut pending = part.mutants.to_vec();
         pending.retain(|it| self.is_needed(place, it.0));
@@ -130,7 +125,7 @@ impl Job<'_> {
         };
         // It outlives the runner, which removes the test's temporary folder.
         let _turn;
-        let mut runner = Runner::new(row.test, self.stage, Session::new(self.slots, 0)?)?;
+        let mut runner = self.runners.lease(row.test)?;
         runner.enclosure.room = row.baseline.room;
         runner.session.set(Header::Budget, row.baseline.budget());
         if row.baseline.rewinds {
@@ -151,8 +146,6 @@ impl Job<'_> {
             if !self.is_needed(place, mutant) {
                 self.progress.advance(row.cost());
                 continue;
-            } else if !self.forks {
-                runner.end_server();
             }
             runner.session.throw(switch);
             let outcome = runner.run(row.baseline.clock())?.outcome;

@@ -92,7 +92,7 @@ pub(crate) fn run(
 }
 
 fn run_in(test: &Test, stage: &Stage, clock: Duration, room: Room) -> Result<Run, Error> {
-    stage.perform(test, |_| {
+    stage.perform(test, || {
         let mut enclosure = Enclosure::new(test, &stage.scratch)?;
         enclosure.room = room;
         enclosure.clear()?;

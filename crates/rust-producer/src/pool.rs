@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use crate::harness::{self, Test};
 use crate::project::Project;
+use crate::runners::Runners;
 use crate::stage::Stage;
 use crate::{Error, files};
 
@@ -22,12 +23,13 @@ pub(crate) enum Unfit {
     Flaky,
 }
 
-/// Puts each selected test to a trial, in parallel.
+/// Puts each selected test to a trial, in parallel. `shape` is as for [`Runners`].
 pub(crate) fn gather<T: Send>(
     project: &Project,
     artifacts: &[Artifact],
     phase: &str,
-    trial: impl Fn(&Test, &Stage) -> Result<Result<T, Unfit>, Error> + Sync,
+    shape: (u32, u32),
+    trial: impl for<'a> Fn(&'a Test, &Runners<'a>) -> Result<Result<T, Unfit>, Error> + Sync,
 ) -> Result<Pool<T>, Error> {
     let (tests, mut omissions) = harness::list(project, artifacts)?;
     // A test may read the manifests and the sources.
@@ -35,12 +37,14 @@ pub(crate) fn gather<T: Send>(
     (project.sources.files.iter()).try_for_each(|it| files::write(&it.path, &it.source.text))?;
     let (progress, stage) = (project.progress, Stage::new(project)?);
     progress.phase(phase, Some(tests.len() as u64));
+    let runners = Runners::new(project, &stage, shape);
     let trials = tests.par_iter().with_max_len(1).map(|test| {
-        let result = trial(test, &stage);
+        let result = trial(test, &runners);
         progress.advance(1);
         result
     });
     let trials: Vec<_> = trials.collect::<Result<_, _>>()?;
+    drop(runners);
     let mut usable = Vec::new();
     for (test, trial) in tests.into_iter().zip(trials) {
         match trial {

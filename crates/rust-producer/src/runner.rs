@@ -5,6 +5,7 @@ use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use lab_model::Outcome;
@@ -13,7 +14,7 @@ use lab_process::Child;
 use lab_runtime::layout::{self, Header, Status};
 
 use crate::Error;
-use crate::enclosure::{Enclosure, Room, Run};
+use crate::enclosure::{Enclosure, Room, Run, folder_name};
 use crate::harness::Test;
 use crate::session::Session;
 use crate::stage::Stage;
@@ -25,6 +26,8 @@ const GLANCE: Duration = Duration::from_millis(250);
 pub(crate) struct Runner<'a> {
     pub session: Session,
     pub enclosure: Enclosure<'a>,
+    /// If not, each run starts a new process.
+    pub forks: bool,
     stage: &'a Stage,
     server: Option<Server>,
 }
@@ -32,6 +35,8 @@ pub(crate) struct Runner<'a> {
 struct Server {
     child: Child,
     control: UnixStream,
+    /// The caps and the epoch of the stage with which it started.
+    setting: (Room, u64),
 }
 
 impl<'a> Runner<'a> {
@@ -39,24 +44,33 @@ impl<'a> Runner<'a> {
         let enclosure = Enclosure::new(test, &stage.scratch);
         Ok(Self {
             enclosure: enclosure.map_err(Error::file("run", &test.binary.path))?,
+            forks: true,
             server: None,
             session,
             stage,
         })
     }
 
-    /// Runs the unchanged code in a new process, so that even its addresses are new.
+    pub fn can_serve(&self, test: &Test) -> bool {
+        Arc::ptr_eq(&self.enclosure.test.binary, &test.binary) && test.only_case().is_some()
+    }
+
+    /// Turns to a test that it can serve.
+    pub fn recast(mut self, test: &'a Test) -> Self {
+        self.enclosure.recast(test);
+        self.session.clear();
+        self.session.set(Header::Choice, 0);
+        self.session.set(Header::Budget, u64::MAX);
+        self
+    }
+
+    /// Forgets what earlier runs flagged and recorded.
     pub fn run_unchanged(&mut self) -> Result<Run, Error> {
         self.repeat(self.enclosure.test.clock, true)
     }
 
     pub fn run(&mut self, clock: Duration) -> Result<Run, Error> {
         self.repeat(clock, false)
-    }
-
-    /// Has the next run start a new process.
-    pub fn end_server(&mut self) {
-        self.server = None;
     }
 
     /// Runs the test on each mutant, with the memory rewound between. There is no result for a run
@@ -109,18 +123,16 @@ impl<'a> Runner<'a> {
     /// Runs until neither another run nor too little room can have decided the outcome.
     fn repeat(&mut self, clock: Duration, is_new: bool) -> Result<Run, Error> {
         loop {
-            let run = self.stage.perform(self.enclosure.test, |is_alone| {
+            let run = self.stage.perform(self.enclosure.test, || {
                 if is_new {
                     self.session.clear();
                 }
-                // Before a run alone, the server's working folder may have been replaced.
-                self.server.take_if(|_| is_new || is_alone);
                 self.fork(clock)
             })?;
             if !run.needs_room {
                 return Ok(run);
             }
-            (self.enclosure.room, self.server) = (Room::Wide, None);
+            self.enclosure.room = Room::Wide;
         }
     }
 
@@ -134,7 +146,15 @@ impl<'a> Runner<'a> {
     /// Has the server fork once. Returns the child's exit status, or the outcome if there is none.
     fn exchange(&mut self, clock: Duration) -> io::Result<Result<ExitStatus, Outcome>> {
         self.session.clear_trace();
-        let mut server = self.server.take().map_or_else(|| self.start(), Ok)?;
+        let test = self.enclosure.test;
+        if let Some(case) = test.only_case().filter(|_| self.enclosure.is_cast) {
+            self.session.cast(case, &folder_name(test));
+        }
+        let waiting = self
+            .server
+            .take()
+            .filter(|it| self.forks && it.setting == self.setting());
+        let mut server = waiting.map_or_else(|| self.start(), Ok)?;
         let mut answer = [0; 5];
         let exchange = (server.control.write_all(&[1]))
             .and_then(|()| self.await_answer(&server.control, &mut answer, clock));
@@ -189,6 +209,14 @@ impl<'a> Runner<'a> {
             (theirs.as_fd(), layout::CONTROL_FD),
         ];
         let child = self.enclosure.spawn(&descriptors)?;
-        Ok(Server { child, control })
+        Ok(Server {
+            child,
+            control,
+            setting: self.setting(),
+        })
+    }
+
+    fn setting(&self) -> (Room, u64) {
+        (self.enclosure.room, self.stage.epoch())
     }
 }

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use lab_mutant_generator::Switch;
 use lab_process::SharedMemory;
-use lab_runtime::layout::{self, ENTERED, ENTERED_WORDS, Header, Order, Record};
+use lab_runtime::layout::{self, CASE, CASE_BYTES, ENTERED, ENTERED_WORDS, FOLDER, FOLDER_BYTES};
+use lab_runtime::layout::{Header, Order, Record};
 
 use crate::Error;
 use crate::trace::{Entered, Trace};
@@ -51,6 +52,21 @@ impl Session {
 
     pub fn set(&self, word: Header, value: u64) {
         self.memory.words()[word as usize].store(value, Relaxed);
+    }
+
+    /// Has the next forks run this test, with a temporary folder of this name.
+    pub fn cast(&self, case: &str, folder: &str) {
+        for (text, start, bytes) in [(case, CASE, CASE_BYTES), (folder, FOLDER, FOLDER_BYTES)] {
+            let mut padded = text.as_bytes().to_vec();
+            padded.resize(bytes.next_multiple_of(8), 0);
+            for (word, bytes) in self.memory.words()[start..]
+                .iter()
+                .zip(padded.as_chunks().0)
+            {
+                word.store(u64::from_le_bytes(*bytes), Relaxed);
+            }
+        }
+        self.set(Header::IsCast, 1);
     }
 
     /// Activates a mutant.

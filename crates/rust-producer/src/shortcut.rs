@@ -7,6 +7,8 @@ pub enum Shortcut {
     Reach,
     /// A run starts from a fork of a waiting process, and not from a new one.
     Forking,
+    /// A probe whose line is full, or a switch that is not thrown, is passed by without a call.
+    Sleeping,
     /// Runs that make no system call share a process, whose memory is put back after each.
     Rewinding,
     /// Dev-dependencies that no compiled test uses are not built.

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError, RwLock};
 
 use inotify::{EventMask, Inotify, WatchDescriptor, WatchMask};
@@ -27,6 +27,8 @@ pub(crate) struct Stage {
     pub scratch: PathBuf,
     is_serial: bool,
     gate: RwLock<()>,
+    /// How often folders were made anew.
+    epoch: AtomicU64,
     watch: Mutex<Watch>,
     /// Has an event once a source file is opened. `None` if they cannot be watched.
     readings: Option<Inotify>,
@@ -66,6 +68,7 @@ impl Stage {
             scratch: project.cargo.scratch.clone(),
             is_serial: project.cargo.selection.serial,
             gate: RwLock::new(()),
+            epoch: AtomicU64::new(0),
             watch: Mutex::new(watch),
             readings: watch_sources(project),
         })
@@ -76,6 +79,11 @@ impl Stage {
         (self.readings.as_mut()).is_none_or(|it| it.read_events(&mut [0; 1024]).is_ok())
     }
 
+    /// A process from an earlier epoch may have lost its working folder.
+    pub fn epoch(&self) -> u64 {
+        self.epoch.load(Relaxed)
+    }
+
     /// For runs that touch no file. Their working folder is not replaced meanwhile.
     pub fn share<T>(&self, run: impl FnOnce() -> T) -> T {
         let _alone = self.is_serial.then(|| self.gate.write());
@@ -83,30 +91,32 @@ impl Stage {
         run()
     }
 
-    /// Gives a run of this test that saw the files as they belong. `run` may be called twice, and
-    /// hears whether it is alone.
+    /// Gives a run of this test that saw the files as they belong. `run` may be called twice.
     pub fn perform(
         &self,
         test: &Test,
-        mut run: impl FnMut(bool) -> io::Result<Run>,
+        mut run: impl FnMut() -> io::Result<Run>,
     ) -> Result<Run, Error> {
         let watch = || self.watch.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut run = |is_alone| run(is_alone).map_err(Error::file("run", &test.binary.path));
+        let mut run = || run().map_err(Error::file("run", &test.binary.path));
         if !self.is_serial && !test.runs_alone.load(Relaxed) {
             let _shared = self.gate.read();
             if watch().is_clean() {
-                let result = run(false)?;
+                let result = run()?;
                 if watch().is_clean() && !result.may_have_clashed {
                     return Ok(result);
                 }
             }
         }
+        let restore = || {
+            (watch().restore()).map(|made_folder| self.epoch.fetch_add(made_folder.into(), Relaxed))
+        };
         let _alone = self.gate.write();
-        watch().restore()?;
-        let result = run(true)?;
+        restore()?;
+        let result = run()?;
         if !watch().is_clean() {
             test.runs_alone.store(true, Relaxed);
-            watch().restore()?;
+            restore()?;
         }
         Ok(result)
     }
@@ -128,9 +138,10 @@ impl Watch {
         self.changed.is_empty()
     }
 
-    fn restore(&mut self) -> Result<(), Error> {
+    /// Returns whether it made a folder.
+    fn restore(&mut self) -> Result<bool, Error> {
         if self.is_clean() {
-            return Ok(());
+            return Ok(false);
         }
         let mut made_folder = false;
         for path in &self.changed {
@@ -147,7 +158,7 @@ impl Watch {
         // Our own writes are no change.
         self.is_clean();
         self.changed.clear();
-        Ok(())
+        Ok(made_folder)
     }
 
     fn add_folders(&mut self) -> Result<(), Error> {

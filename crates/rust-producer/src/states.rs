@@ -12,10 +12,10 @@ use crate::harness::Test;
 use crate::pool::{self, Unfit};
 use crate::project::Project;
 use crate::runner::Runner;
-use crate::session::{Recorded, Session};
+use crate::runners::Runners;
+use crate::session::Recorded;
 use crate::settle::settle;
 use crate::sources::SourceFile;
-use crate::stage::Stage;
 
 /// What the states of a subject depend on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,8 +41,14 @@ struct Observed {
 pub(crate) fn observe(project: &Project, settings: &StateSettings) -> Result<Coverage, Error> {
     let prepare = || Ok(project.sources.files.iter().map(probes).collect());
     let (built, rewrites) = settle(project, "probes", prepare)?;
-    let trial = |test: &Test, stage: &Stage| trial(test, stage, built.slots, settings);
-    let pool = pool::gather(project, &built.test_binaries, "observing states", trial)?;
+    let (phase, shape) = ("observing states", (built.slots, settings.cap));
+    let pool = pool::gather(
+        project,
+        &built.test_binaries,
+        phase,
+        shape,
+        |test, runners| trial(test, runners, settings),
+    )?;
 
     let mut omissions = [
         pool.omissions,
@@ -127,15 +133,15 @@ fn probes(file: &SourceFile) -> Probes<'_> {
 }
 
 /// A test that fails while observed is tried again with less of its state read.
-fn trial(
-    test: &Test,
-    stage: &Stage,
-    slots: u32,
+fn trial<'a>(
+    test: &'a Test,
+    runners: &Runners<'a>,
     settings: &StateSettings,
 ) -> Result<Result<Observed, Unfit>, Error> {
-    let mut runner = Runner::new(test, stage, Session::new(slots, settings.cap)?)?;
-    runner.session.set(Header::Depth, settings.depth.into());
-    let mut run = |reading: Reading| {
+    // The second run has other addresses, so a state that depends on one shows.
+    let (mut one, mut other) = (runners.lease(test)?, runners.lease(test)?);
+    let run_on = |runner: &mut Runner, reading: Reading| {
+        runner.session.set(Header::Depth, settings.depth.into());
         runner.session.set(Header::Reading, reading as u64);
         let outcome = runner.run_unchanged()?.outcome;
         let records = runner
@@ -149,6 +155,7 @@ fn trial(
                 .ok_or(outcome),
         )
     };
+    let mut run = |reading| run_on(&mut one, reading);
     let (reading, first) = match run(Reading::Everything)? {
         Ok(records) => (Reading::Everything, records),
         Err(_) => match run(Reading::Nothing)? {
@@ -163,7 +170,10 @@ fn trial(
         second,
         reading,
     };
-    Ok(run(reading)?.map(observed).map_err(|_| Unfit::Flaky))
+    other.enclosure.room = one.enclosure.room;
+    Ok(run_on(&mut other, reading)?
+        .map(observed)
+        .map_err(|_| Unfit::Flaky))
 }
 
 /// The lines, and the line of each slot. A probe that ran is executable, whatever we thought.

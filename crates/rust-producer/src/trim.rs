@@ -99,7 +99,7 @@ fn unused(project: &Project, package: &Package, features: &[&str]) -> BTreeSet<S
             .iter()
             .any(|it| path.starts_with(folder.join(it)));
         let is_compiled = !is_aside || project.sources.files.iter().any(|it| it.path == path);
-        if is_compiled && !here.is_empty() {
+        if is_compiled && !here.is_empty() && !is_turned_off(project, &path, features) {
             let live = live_words(&text, features);
             unused.retain(|name, _| !live.contains(name));
         }
@@ -107,6 +107,24 @@ fn unused(project: &Project, package: &Package, features: &[&str]) -> BTreeSet<S
     }
     unused.retain(|name, _| named.contains(name));
     unused.into_values().collect()
+}
+
+/// Whether this is a module that is declared only under features that are off.
+fn is_turned_off(project: &Project, file: &Path, features: &[&str]) -> bool {
+    let module = if file.ends_with("mod.rs") {
+        file.parent().unwrap_or(file)
+    } else {
+        file
+    };
+    let declaration = format!("mod {}", module.file_stem().unwrap_or_default().display());
+    let texts = project.sources.files.iter().map(|it| &it.source.text);
+    let declaring: Vec<_> = texts
+        .filter(|it| it.contains(&format!("{declaration};")))
+        .collect();
+    !declaring.is_empty()
+        && !declaring
+            .iter()
+            .any(|it| live_words(it, features).contains(&declaration))
 }
 
 fn remove(table: &mut toml::Table, keys: &BTreeSet<String>) {

@@ -46,6 +46,11 @@ impl Function {
         print(&self.signature.output).contains("impl ")
     }
 
+    /// Whether the compiler may evaluate it. An attribute can make a function `const`.
+    pub fn may_be_const(&self) -> bool {
+        self.signature.constness.is_some() || self.has_unknown_attribute
+    }
+
     /// Whether a macro may write `inner` many times in one `outer`.
     pub fn repeats_within(&self, inner: &Span, outer: &Span) -> bool {
         (self.repetitions.iter()).any(|it| contains(it, inner) && contains(outer, it))

@@ -9,7 +9,8 @@ use crate::attributes::is_off;
 use crate::macro_body::is;
 use crate::{Limit, words};
 
-/// A good guess, as it does not parse. `features` are those that are on.
+/// A good guess, as it does not parse. `features` are those that are on. A module that is
+/// declared also gives the word `mod name`.
 pub fn live_words(text: &str, features: &[&str]) -> HashSet<String> {
     let mut found = HashSet::new();
     match text.parse::<TokenStream>() {
@@ -45,6 +46,9 @@ fn search(tokens: TokenStream, features: &[&str], found: &mut HashSet<String>) {
             }
             _ if is_in_dead_item => is_in_dead_item = !is(token, ';') && !is(token, ','),
             (TokenTree::Group(it), _) => search(it.stream(), features, found),
+            (TokenTree::Ident(it), [name, ..]) if it == "mod" => {
+                _ = found.insert(format!("mod {name}"))
+            }
             (TokenTree::Ident(it), _) => _ = found.insert(it.to_string()),
             _ => {}
         }

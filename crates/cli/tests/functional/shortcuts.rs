@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::fixture::{Fixture, PACKAGE, list, mutant, package};
+use crate::fixture::{Fixture, PACKAGE, SAMPLED, list, mutant, omitted, package};
 
 /// Runs that leave something behind, end oddly, or tell how they are run.
 const VARIED: &str = r#"
@@ -85,7 +85,7 @@ fn the_matrix_is_the_same_without_each_shortcut() {
             "{from} to {to} on line {line}"
         );
     }
-    for names in ["reach", "rewinding", "rewinding,forking", "all"] {
+    for names in ["reach", "sleeping", "rewinding", "rewinding,forking", "all"] {
         let without = fixture.json(&format!(
             "mutants --matrix --operators pit --no-shortcut {names}"
         ));
@@ -96,6 +96,34 @@ fn the_matrix_is_the_same_without_each_shortcut() {
         first_kills("--no-shortcut reuse"),
         first_kills("--no-shortcut all")
     );
+}
+
+#[test]
+fn the_states_are_the_same_without_each_shortcut() {
+    let with_path = "pub fn folder() -> usize { let path = std::env::temp_dir();\n path.iter().count() } #[test] fn temporary() { folder(); }";
+    let fixture = Fixture::library(&format!("{SAMPLED}{with_path}"));
+    let with_all = fixture.json("coverage");
+    assert!(list(&with_all["lines"]).iter().any(|it| it["states"] == 10));
+    assert_eq!(omitted(&with_all, "states"), []);
+    for names in ["sleeping", "forking"] {
+        assert_eq!(fixture.json(&format!("coverage --no-shortcut {names}")), with_all);
+    }
+}
+
+#[test]
+fn tests_that_share_a_server_have_their_own_arguments_and_folders() {
+    let long = "long".repeat(80);
+    let report = Fixture::library(&format!(
+        "pub fn one() -> u8 {{ 1 }}
+         #[cfg(test)] fn check() {{
+             assert_eq!(std::env::args().last().as_deref(), std::thread::current().name());
+             std::fs::File::create_new(std::env::temp_dir().join(\"x\")).unwrap();
+             assert_eq!(one(), 1);
+         }}
+         #[test] fn a() {{ check() }} #[test] fn größer() {{ check() }} #[test] fn z() {{ check() }} #[test] fn {long}() {{ check() }}"
+    ))
+    .json("mutants --matrix --operators pit --jobs 1");
+    assert_eq!(list(&mutant(&report, 1, "1", "0")["killed_by"]).len(), 4);
 }
 
 #[test]

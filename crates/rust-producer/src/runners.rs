@@ -1,0 +1,98 @@
+//! Hands out runners, and keeps their waiting processes for the next test of the same binary.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::harness::Test;
+use crate::project::Project;
+use crate::runner::Runner;
+use crate::session::Session;
+use crate::stage::Stage;
+use crate::{Error, Shortcut};
+use lab_runtime::layout::Header;
+
+/// So many may wait for each thread.
+const IDLE_PER_THREAD: usize = 4;
+
+pub(crate) struct Runners<'a> {
+    stage: &'a Stage,
+    /// The slots of a session, and the hashes that each can hold.
+    shape: (u32, u32),
+    forks: bool,
+    sleeps: bool,
+    /// Only glibc shows the arguments to code that runs before `main`.
+    can_recast: bool,
+    /// The most recent last.
+    idle: Mutex<Vec<Runner<'a>>>,
+}
+
+/// It is given back when it is dropped.
+pub(crate) struct Lease<'a, 'b> {
+    runner: Option<Runner<'a>>,
+    owner: &'b Runners<'a>,
+}
+
+impl<'a> Runners<'a> {
+    pub fn new(project: &Project, stage: &'a Stage, shape: (u32, u32)) -> Self {
+        Self {
+            stage,
+            shape,
+            forks: project.workshop.takes(Shortcut::Forking),
+            sleeps: project.workshop.takes(Shortcut::Sleeping),
+            can_recast: project.cargo.host.ends_with("-gnu"),
+            idle: Mutex::default(),
+        }
+    }
+
+    /// Its session is as new. Two leases never share a process, and so differ in their addresses.
+    pub fn lease(&self, test: &'a Test) -> Result<Lease<'a, '_>, Error> {
+        let waiting = {
+            let mut idle = self.idle();
+            (idle.iter().rposition(|it| it.can_serve(test))).map(|it| idle.remove(it))
+        };
+        let runner = match waiting {
+            Some(runner) => runner.recast(test),
+            None => {
+                let session = Session::new(self.shape.0, self.shape.1)?;
+                session.set(Header::Wakeful, (!self.sleeps).into());
+                let mut runner = Runner::new(test, self.stage, session)?;
+                runner.forks = self.forks;
+                runner.enclosure.is_cast = self.can_recast && test.only_case().is_some();
+                runner
+            }
+        };
+        Ok(Lease {
+            runner: Some(runner),
+            owner: self,
+        })
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Runner<'a>>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl<'a> Deref for Lease<'a, '_> {
+    type Target = Runner<'a>;
+
+    fn deref(&self) -> &Runner<'a> {
+        self.runner.as_ref().expect("it is there until the drop")
+    }
+}
+
+impl DerefMut for Lease<'_, '_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        self.runner.as_mut().expect("it is there until the drop")
+    }
+}
+
+impl Drop for Lease<'_, '_> {
+    fn drop(&mut self) {
+        self.enclosure.remove_temporary();
+        let mut idle = self.owner.idle();
+        idle.extend(self.runner.take().filter(|it| it.enclosure.is_cast));
+        if idle.len() > IDLE_PER_THREAD * rayon::current_num_threads() {
+            idle.remove(0);
+        }
+    }
+}
