@@ -26,6 +26,9 @@ PHASES = {
     "running the tests unchanged": "unchanged tests",
     "observing states": "observing",
     "running mutants": "pairs",
+    "scoring suites": "scoring",
+    "writing suites": "writing",
+    "correlating": "correlating",
 }
 
 

@@ -1,12 +1,13 @@
 //! All that is printed: results on stdout, and progress and warnings on stderr.
 
-use std::io::{ErrorKind, IsTerminal, Write};
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Stdout, Write};
 use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use comfy_table::{CellAlignment, Table};
 use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
 use lab_model::{Progress, Ratio};
+use serde::Serialize;
 
 use crate::failure::Failure;
 
@@ -14,6 +15,7 @@ const WITH_BAR: &str = "{prefix}: {msg} [{bar:24}] {percent}%, {eta} left";
 const WITH_SPINNER: &str = "{prefix}: {msg} {spinner} {elapsed}";
 /// How often a log, which cannot show a bar, gets a line of progress.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
+const MANY_SUITES: usize = 100_000;
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
@@ -24,11 +26,11 @@ pub struct Bar {
 }
 
 pub fn print(text: &str) -> Result<(), Failure> {
-    write(&harmless(text.trim_end()))
+    write(|out| out.write_all(harmless(text.trim_end()).as_bytes()))
 }
 
-pub fn print_json(value: &serde_json::Value) -> Result<(), Failure> {
-    write(&format!("{value:#}"))
+pub fn print_json(value: &impl Serialize) -> Result<(), Failure> {
+    write(|out| Ok(serde_json::to_writer_pretty(out, value)?))
 }
 
 pub fn note(text: &str) {
@@ -78,8 +80,12 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-fn write(text: &str) -> Result<(), Failure> {
-    match writeln!(std::io::stdout(), "{text}") {
+fn write(content: impl FnOnce(&mut BufWriter<Stdout>) -> io::Result<()>) -> Result<(), Failure> {
+    let mut out = BufWriter::new(io::stdout());
+    match content(&mut out)
+        .and_then(|()| writeln!(out))
+        .and_then(|()| out.flush())
+    {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Failure::input(format!(
             "cannot write the result: {error}; check where stdout leads"
         ))),
@@ -96,6 +102,13 @@ fn harmless(text: &str) -> String {
 }
 
 impl Bar {
+    /// Announces a step, if there are enough suites for it to take a while.
+    pub fn over_suites(subject: &str, suites: usize, step: &str) -> Option<Self> {
+        let bar = (suites >= MANY_SUITES).then(|| Self::new(subject))?;
+        bar.phase(step, None);
+        Some(bar)
+    }
+
     pub fn new(subject: &str) -> Self {
         Self {
             bar: BARS.add(ProgressBar::no_length().with_prefix(harmless(subject))),

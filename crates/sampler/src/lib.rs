@@ -71,6 +71,11 @@ impl Design {
         self.seed
     }
 
+    /// How many suites there are of all sizes.
+    pub fn suites(&self) -> usize {
+        self.sizes.len() * self.count as usize
+    }
+
     /// Checks that a pool of this many tests is large enough.
     pub fn fits(&self, pool: usize) -> Result<(), DesignError> {
         match self.sizes.iter().max() {
@@ -93,8 +98,7 @@ pub fn sample(scorer: &Scorer, design: &Design) -> Result<Vec<Suite>, DesignErro
             tests,
         }
     };
-    let indices = 0..design.sizes.len() * count;
-    Ok(indices.into_par_iter().map(suite).collect())
+    Ok((0..design.suites()).into_par_iter().map(suite).collect())
 }
 
 /// Floyd's algorithm: every subset of this size is equally likely.

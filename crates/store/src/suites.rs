@@ -33,10 +33,7 @@ impl Store {
             .column("suite", |(number, _)| *number)
             .column("size", |(_, it)| it.tests.len() as i64)
             .text_lists("tests", |(_, it)| {
-                it.tests
-                    .iter()
-                    .map(|test| &*pool[test.0 as usize])
-                    .collect()
+                it.tests.iter().map(|test| &*pool[test.0 as usize])
             })
             .column("lc", |(_, it)| it.scores.lc.value())
             .column("psc", |(_, it)| it.scores.psc.value())

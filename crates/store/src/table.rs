@@ -7,8 +7,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use lab_model::{Coverage, KillMatrix};
-use polars::prelude::{Column, DataFrame, DataType, IntoColumn, ListChunked, NamedFrom, Series};
+use polars::prelude::{Column, DataFrame, DataType, IntoColumn, NamedFrom, Series};
 use polars::prelude::{KeyValueMetadata, ParquetReader, ParquetWriter, PolarsResult, SerReader};
+use polars::prelude::{ListBuilderTrait, ListStringChunkedBuilder};
 
 use crate::measurement::{DRAFT_PREFIX, KEY_DIGITS};
 use crate::{Error, Half, ShardOutcomes};
@@ -81,11 +82,15 @@ impl<'a, Row> Draft<'a, Row> {
         self
     }
 
-    pub fn text_lists(mut self, name: &str, cell: impl Fn(&'a Row) -> Vec<&'a str>) -> Self {
-        let list = |row| Series::new("".into(), cell(row));
-        let lists: ListChunked = self.rows.iter().map(list).collect();
-        self.columns
-            .push(lists.with_name(name.into()).into_column());
+    pub fn text_lists<I: Iterator<Item = &'a str>>(
+        mut self,
+        name: &str,
+        cell: impl Fn(&'a Row) -> I,
+    ) -> Self {
+        let mut lists =
+            ListStringChunkedBuilder::new(name.into(), self.rows.len(), self.rows.len());
+        (self.rows.iter()).for_each(|row| lists.append_values_iter(cell(row)));
+        self.columns.push(lists.finish().into_column());
         self
     }
 
@@ -139,7 +144,16 @@ impl Table {
         if let Some(other) = this.keys.get(TABLE_KEY).filter(|it| *it != table) {
             return Err(this.fault(format!("holds {other}, not {table}")));
         }
-        this.frame = this.decode(|| reader.finish())?;
+        // No list is needed, and the tests of the suites are most of their file.
+        let schema = this.decode(|| reader.schema())?;
+        let is_list = |field| DataType::from_arrow_field(field).is_list();
+        let wanted = schema
+            .iter_values()
+            .enumerate()
+            .filter(|(_, it)| !is_list(it))
+            .map(|it| it.0);
+        let wanted = Some(wanted.collect());
+        this.frame = this.decode(|| reader.with_projection(wanted).finish())?;
         Ok(this)
     }
 

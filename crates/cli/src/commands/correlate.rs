@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use lab_statistics::{Kendall, kendall};
 use lab_store::{METRICS, SCORES, SubjectScores};
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use crate::arguments::{Correlate, Format};
 use crate::failure::Failure;
-use crate::terminal::{self, counted, decimal};
+use crate::terminal::{self, Bar, counted, decimal};
 
 /// One row of Table III.
 pub struct Row {
@@ -130,7 +131,8 @@ pub fn to_json(rows: &[Row]) -> Value {
 }
 
 fn row(subject: &SubjectScores) -> Row {
-    let cell = |metric, score| {
+    let _bar = Bar::over_suites(&subject.subject, subject.suites, "correlating");
+    let cell = |(metric, score)| {
         let pairs = subject.columns[metric].iter().zip(&subject.columns[score]);
         let pairs: Vec<(f64, f64)> = pairs.filter_map(|(x, y)| x.zip(*y)).collect();
         Cell {
@@ -140,12 +142,12 @@ fn row(subject: &SubjectScores) -> Row {
             kendall: kendall(&pairs),
         }
     };
+    let columns = METRICS
+        .iter()
+        .flat_map(|&metric| SCORES.map(|score| (metric, score)));
     Row {
         subject: subject.subject.clone(),
         suites: subject.suites,
-        cells: (METRICS
-            .iter()
-            .flat_map(|metric| SCORES.map(|score| cell(metric, score))))
-        .collect(),
+        cells: Vec::from_iter(columns).into_par_iter().map(cell).collect(),
     }
 }

@@ -5,6 +5,7 @@ use std::io::Read;
 
 use lab_model::{KillMatrix, Mutant, MutantId, Outcome, Status};
 use lab_rust_producer::{Changes, Effort, KillSettings, Scope};
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::arguments::{Format, Mutants};
@@ -23,6 +24,16 @@ const STATUSES: [Status; 6] = [
 /// How many characters of an edit are shown.
 const EXCERPT: usize = 48;
 const MAX_DIFF_BYTES: u64 = 256 << 20;
+
+#[derive(Serialize)]
+struct Report<'a> {
+    subject: &'a str,
+    score: Option<f64>,
+    tests: &'a [String],
+    #[serde(serialize_with = "mutants_json")]
+    mutants: (&'a KillMatrix, Effort),
+    omissions: Value,
+}
 
 pub fn run(arguments: &Mutants, format: Format) -> Result<(), Failure> {
     let subject = subjects::resolve_one(&arguments.subject, &arguments.select)?;
@@ -186,25 +197,31 @@ pub fn edit_json(it: &Mutant) -> Value {
     })
 }
 
-fn to_json(subject: &str, matrix: &KillMatrix, effort: Effort) -> Value {
-    let mutant = |id: MutantId| {
-        let it = &matrix.mutants[id.0 as usize];
+fn to_json<'a>(subject: &'a str, matrix: &'a KillMatrix, effort: Effort) -> Report<'a> {
+    Report {
+        subject,
+        score: matrix.score().value().filter(|_| effort != Effort::List),
+        tests: &matrix.tests,
+        mutants: (matrix, effort),
+        omissions: account::omissions_json(&matrix.omissions),
+    }
+}
+
+/// One at a time, as a large matrix would take gigabytes as one value.
+fn mutants_json<S: Serializer>(
+    &(matrix, effort): &(&KillMatrix, Effort),
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(matrix.mutant_ids().map(|id| {
         let cells = matrix.cells_of(id).iter();
         let cells = cells.map(|cell| (matrix.tests[cell.test.0 as usize].as_str(), cell.outcome));
         let killers = cells
             .clone()
             .filter(|(_, outcome)| *outcome != Outcome::Passed);
-        let mut json = edit_json(it);
+        let mut json = edit_json(&matrix.mutants[id.0 as usize]);
         json["status"] = status(matrix, id, effort).map(Status::name).into();
         json["killed_by"] = killers.map(|(test, _)| test).collect();
         json["outcomes"] = cells.map(|(test, it)| (test, it.name())).collect();
         json
-    };
-    json!({
-        "subject": subject,
-        "score": matrix.score().value().filter(|_| effort != Effort::List),
-        "tests": matrix.tests,
-        "mutants": Value::from_iter(matrix.mutant_ids().map(mutant)),
-        "omissions": account::omissions_json(&matrix.omissions),
-    })
+    }))
 }

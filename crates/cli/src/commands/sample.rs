@@ -12,7 +12,7 @@ use crate::experiment::Experiment;
 use crate::failure::Failure;
 use crate::laboratory::{self, Laboratory, Measured};
 use crate::subjects;
-use crate::terminal::{self, counted, decimal};
+use crate::terminal::{self, Bar, counted, decimal};
 
 pub struct Sampled {
     measured: Measured,
@@ -57,8 +57,12 @@ pub fn sample(
     );
     let all = laboratory.measure_all(subjects, |pool| Ok(design.fits(pool)?))?;
     let draw = |measured: Measured| {
+        let step = |name| Bar::over_suites(&measured.name, design.suites(), name);
+        let bar = step("scoring suites");
         let scorer = Scorer::new(&measured.measurement, &settings.scoring);
         let suites = lab_sampler::sample(&scorer, &design)?;
+        drop(bar);
+        let _bar = step("writing suites");
         let provenance = laboratory::provenance(&measured.name, &measured.identity, &settings);
         Ok(Sampled {
             file: store.save_suites(

@@ -106,7 +106,10 @@ fn the_states_are_the_same_without_each_shortcut() {
     assert!(list(&with_all["lines"]).iter().any(|it| it["states"] == 10));
     assert_eq!(omitted(&with_all, "states"), []);
     for names in ["sleeping", "forking"] {
-        assert_eq!(fixture.json(&format!("coverage --no-shortcut {names}")), with_all);
+        assert_eq!(
+            fixture.json(&format!("coverage --no-shortcut {names}")),
+            with_all
+        );
     }
 }
 
