@@ -81,7 +81,7 @@ def check(lab: Path, entry: Any, count: int, scratch: Path) -> Counter[str] | No
 def main() -> int:
     options = parser(__doc__)
     options.add_argument("names", nargs="*", help="entries of corpus.toml (default: all)")
-    options.add_argument("--count", type=int, default=48, help="viable mutants for each subject")
+    options.add_argument("--count", type=int, default=24, help="viable mutants for each subject")
     arguments = options.parse_args()
     corpus = tomllib.loads((ROOT / "scripts/corpus.toml").read_text())
     print_heading(["subject", *COLUMNS])

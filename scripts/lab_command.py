@@ -83,7 +83,7 @@ def run(
     if cache:
         environment |= {"LAB_CACHE": str(cache), "XDG_CACHE_HOME": str(cache)}
     log: list[tuple[float, str]] = []
-    ended: list[float] = []
+    ended: list[tuple[float, int]] = []
     with tempfile.TemporaryFile("w+") as out:
         started, peak = time.perf_counter(), 0
         process = subprocess.Popen(
@@ -94,20 +94,22 @@ def run(
             log.extend((time.perf_counter() - started, line) for line in process.stderr or [])
 
         def wait() -> None:
-            process.wait()
-            ended.append(time.perf_counter() - started)
+            _, status, usage = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(status)
+            ended.append((time.perf_counter() - started, usage.ru_maxrss * 1024))
 
         listener, waiter = Thread(target=listen, daemon=True), Thread(target=wait)
         listener.start()
         waiter.start()
         while waiter.is_alive():
             if time.perf_counter() - started > limit:
-                process.send_signal(signal.SIGINT)
+                os.kill(process.pid, signal.SIGINT)
             peak = max(peak, _resident_bytes(process.pid))
             waiter.join(SAMPLING_SECONDS)
         listener.join(1)
         out.seek(0)
-        return Run(process.returncode, out.read(), log, ended[0], peak)
+        seconds, largest_process = ended[0]
+        return Run(process.returncode, out.read(), log, seconds, max(peak, largest_process))
 
 
 def succeed(command: Sequence[str | Path], folder: Path, cache: Path | None = None) -> Run:
