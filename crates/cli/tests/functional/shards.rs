@@ -1,6 +1,6 @@
 //! `lab measure --shard` and `lab merge`.
 
-use crate::fixture::{Fixture, SAMPLED, number};
+use crate::fixture::{Fixture, SAMPLED, number, succeed};
 
 const SAMPLE: &str = "sample --sizes 1,2,4 --count 20";
 
@@ -98,4 +98,16 @@ fn a_shard_never_passes_for_the_whole() {
     let whole = &fixture.json("measure")["subjects"][0];
     assert_eq!(whole["outcomes"]["reused"], false);
     assert!(number(&whole["pairs"]) > number(&part["pairs"]));
+}
+
+#[test]
+fn shards_of_format_version_one_still_merge() {
+    let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/shards-v1");
+    let fixture = Fixture::empty();
+    let merged = succeed(fixture.command("merge --format json").arg(stored));
+    let merged: serde_json::Value = serde_json::from_str(&merged).unwrap();
+    let subject = &merged["subjects"][0];
+    // The paper's example has two tests and eight lines.
+    assert_eq!([&subject["tests"], &subject["lines"]], [2, 8]);
+    assert_eq!(subject["detected"], subject["mutants"]["viable"]);
 }
