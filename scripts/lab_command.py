@@ -154,12 +154,12 @@ def _resident_bytes(root: int) -> int:
     """Shared pages count once for each process, so this errs on the high side."""
     children: dict[int, list[int]] = {}
     pages: dict[int, int] = {}
-    for stat in Path("/proc").glob("[0-9]*/stat"):
+    for name in (it.name for it in Path("/proc").iterdir() if it.name.isdigit()):
         try:
-            fields = stat.read_text().rpartition(")")[2].split()
+            fields = Path(f"/proc/{name}/stat").read_text().rpartition(")")[2].split()
         except OSError:
             continue
-        pid = int(stat.parent.name)
+        pid = int(name)
         children.setdefault(int(fields[1]), []).append(pid)
         pages[pid] = int(fields[21])
     family = [root]

@@ -193,7 +193,7 @@ fn check_unchanged(
     match workshop.identify(subject)? == *identity {
         true => Ok(()),
         false => Err(Failure::input(
-            "it changed while it was measured; run the command again",
+            "it changed while it was measured; run the command again, and write no log into its folder",
         )),
     }
 }

@@ -19,8 +19,9 @@ extern "C" {
 const DO_NOT_WAIT: i32 = 1;
 const ADOPT_ORPHANS: i32 = 36;
 
+/// The number puts it before the subject's own constructors, which then run in each fork.
 #[used]
-#[link_section = ".init_array"]
+#[link_section = ".init_array.00001"]
 static BEFORE_MAIN: extern "C" fn(i32, *const *mut c_char) = start;
 
 /// Only glibc passes the arguments, and `lab` casts no test without it.

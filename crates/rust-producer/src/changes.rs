@@ -1,17 +1,20 @@
 //! The lines that a diff, or the work since a commit, has changed.
 
 use std::collections::{BTreeSet, HashMap};
+use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use diffy::patch_set::{FileOperation, ParseOptions, PatchSet};
+use diffy::patch_set::{FileOperation, FilePatch, ParseOptions, PatchSet};
 use diffy::{Hunk, Line};
 
 use crate::error::last_lines;
 use crate::project::Project;
 use crate::sources::SourceFile;
 use crate::{Error, files};
+
+const SUBMODULE_MODE: &str = "160000 ";
 
 /// Which code is new.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,12 +35,16 @@ impl ChangedLines {
         let root = &project.pristine;
         match changes {
             Changes::Diff(text) => {
+                // Git's paths start at the top of the repository, unless it is told otherwise.
+                let top = root
+                    .ancestors()
+                    .find(|it| is_from_git(text) && it.join(".git").exists());
                 let here = std::env::current_dir().ok();
-                let bases: Vec<&Path> = here
-                    .as_deref()
+                let bases: Vec<&Path> = (top
                     .into_iter()
-                    .chain(root.ancestors())
-                    .collect();
+                    .chain(here.as_deref())
+                    .chain(root.ancestors()))
+                .collect();
                 lines.add_diff(project, text, &bases)?;
             }
             Changes::Since(revision) => {
@@ -50,20 +57,28 @@ impl ChangedLines {
                     "--no-textconv",
                     "--no-color",
                     "--no-prefix",
+                    "--text",
                 ];
                 let range = [
                     "--find-renames",
+                    "--submodule=diff",
                     "--merge-base",
                     "--end-of-options",
                     revision,
                     "--",
-                    "*.rs",
                 ];
-                lines.add_diff(
-                    project,
-                    &git(&top, &[&plain[..], &range].concat())?,
-                    &[&top],
-                )?;
+                let index = git(&top, &["ls-files", "-z", "--stage"])?;
+                let submodules = index
+                    .split('\0')
+                    .filter(|it| it.starts_with(SUBMODULE_MODE));
+                let paths = submodules
+                    .filter_map(|it| Some(it.split_once('\t')?.1))
+                    .chain(["*.rs"]);
+                let arguments: Vec<&str> = plain.into_iter().chain(range).chain(paths).collect();
+                let diff = git(&top, &arguments)?;
+                if is_from_git(&diff) {
+                    lines.add_diff(project, &diff, &[&top])?;
+                }
                 let tracked = git(
                     &top,
                     &["ls-files", "-z", "--recurse-submodules", "--", "*.rs"],
@@ -95,23 +110,38 @@ impl ChangedLines {
         if text.trim().is_empty() {
             return Ok(());
         }
-        let is_from_git = text.lines().any(|it| it.starts_with("diff --git "));
-        let options = if is_from_git {
+        // The parser takes the signature of a mailed patch for a removed line.
+        let text = text.replace("end of file\n-- \n", "end of file\n");
+        let options = if is_from_git(&text) {
             ParseOptions::gitdiff()
         } else {
             ParseOptions::unidiff()
         };
-        for patch in PatchSet::parse(&text, options) {
-            let patch = patch.map_err(|error| {
-                Error::Input(format!("the diff cannot be read: {error}; make it with `git diff --no-color` or `diff -u`"))
-            })?;
+        let patches: Vec<_> = PatchSet::parse(&text, options)
+            .collect::<Result<_, _>>()
+            .map_err(unreadable)?;
+        // It also passes over what it does not know.
+        let read: usize = patches.iter().map(|it| hunks(it).len()).sum();
+        if read != text.lines().filter(|it| it.starts_with("@@")).count()
+            || read == 0 && !is_from_git(&text)
+        {
+            return Err(unreadable("it is not all in one unified format"));
+        }
+        for patch in &patches {
             let path = match patch.operation() {
                 FileOperation::Delete(_) => continue,
                 FileOperation::Create(path) | FileOperation::Modify { modified: path, .. } => path,
                 FileOperation::Rename { to, .. } | FileOperation::Copy { to, .. } => to,
             };
-            let hunks = patch.patch().as_text().map_or(&[][..], |it| it.hunks());
-            if hunks.is_empty() || !path.ends_with(".rs") {
+            if !path.ends_with(".rs") {
+                continue;
+            } else if patch.patch().is_binary() {
+                return Err(Error::Input(format!(
+                    "the diff takes {path} for binary; make it with --text"
+                )));
+            }
+            let hunks = hunks(patch);
+            if hunks.is_empty() {
                 continue;
             }
             let found = locate(Path::new(&**path), hunks, bases)?;
@@ -123,6 +153,21 @@ impl ChangedLines {
         }
         Ok(())
     }
+}
+
+fn is_from_git(diff: &str) -> bool {
+    diff.lines()
+        .any(|it| it.trim_start_matches('\u{feff}').starts_with("diff --git "))
+}
+
+fn hunks<'a>(patch: &'a FilePatch<str>) -> &'a [Hunk<'a, str>] {
+    patch.patch().as_text().map_or(&[], |it| it.hunks())
+}
+
+fn unreadable(cause: impl Display) -> Error {
+    Error::Input(format!(
+        "the diff cannot be read: {cause}; make it with `git diff --no-color` or `diff -u`"
+    ))
 }
 
 /// The file that holds the new side of these hunks. The path may start with a prefix such as `b/`.

@@ -10,7 +10,7 @@ use crate::toolchain::Toolchain;
 use crate::{Error, Origin, Selection, Shortcut, Subject, Workshop, cargo, fetch, files};
 
 /// Raise this with every change that can change a measurement, so that stored ones are not reused.
-const METHOD: u32 = 1;
+const METHOD: u32 = 2;
 /// Variables that change what is compiled.
 const BUILD_VARIABLES: [&str; 5] = [
     "RUSTFLAGS",
@@ -82,6 +82,16 @@ pub(crate) fn context(project: &Project) -> Result<Digester, Error> {
     digester.tree(project.workshop, &project.workspace, |it| {
         parsed.contains(it) || it == lock
     });
+    for (path, _) in files::project_entries(project.workshop, &project.workspace) {
+        let path = project.workspace.join(path);
+        let mode = path
+            .metadata()
+            .map(|it| it.permissions())
+            .ok()
+            .filter(|_| path != lock && !parsed.contains(&*path));
+        mode.iter()
+            .for_each(|mode| _ = digester.and(format!("{path:?}{mode:?}")));
+    }
     digester.and(std::fs::read(project.original.join("Cargo.lock")).unwrap_or_default());
     let trees = trees(&project.pristine, Some(&project.pristine_metadata))?;
     for tree in trees.iter().filter(|it| **it != project.original) {

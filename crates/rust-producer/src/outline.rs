@@ -12,7 +12,7 @@ use crate::sources::SourceFile;
 pub(crate) struct Outline {
     /// Of all that is left of each file.
     pub frame: Digest,
-    /// Of the lines on which the pieces of the frame start.
+    /// Of the lines and columns at which the pieces of the frame start.
     pub lines: Digest,
     /// Of each function's body, by its number.
     pub bodies: Vec<Digest>,
@@ -96,11 +96,12 @@ fn cut(file: &SourceFile, mut holes: Vec<Hole>, frame: &mut Digester, lines: &mu
         // Without the space around them, a test can come or go and leave the frame as it is.
         kept += piece.trim();
         kept.extend(ends);
-        lines.and(
-            file.source
-                .line(hole.start - piece.trim_start().len())
-                .to_le_bytes(),
-        );
+        let start = hole.start - piece.trim_start().len();
+        lines.and(format!(
+            "{}:{}",
+            file.source.line(start),
+            file.source.column(start)
+        ));
         done = hole.end;
     }
     frame.and(kept);

@@ -104,7 +104,7 @@ impl Source {
     /// The column of an offset, in characters from 1.
     pub fn column(&self, offset: usize) -> u32 {
         let start = self.line_starts[self.line(offset) as usize - 1];
-        self.text[start..offset].chars().count() as u32 + 1
+        self.text[start.min(offset)..offset].chars().count() as u32 + 1
     }
 
     /// How many lines a span touches.

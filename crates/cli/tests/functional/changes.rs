@@ -66,6 +66,10 @@ fn a_diff_that_does_not_fit_is_refused() {
         (DIFF.replace("c + 2", "c + 3"), "no longer holds its lines"),
         (DIFF.replace("lib.rs", "gone.rs"), "does not exist here"),
         (DIFF.replace("+2,3", "+2,9"), "cannot be read"),
+        ("diff --cc src/lib.rs\n--- a/src/lib.rs\n+++ b/src/lib.rs\n@@@ -1,1 -1,1 +1,1 @@@\n++new\n".into(), "cannot be read"),
+        ("*** a/src/lib.rs\n--- b/src/lib.rs\n***************\n*** 1 ****\n! a\n--- 1 ----\n! b\n".into(), "cannot be read"),
+        (format!("diff --git a/x b/x\n{}{DIFF}", DIFF.replace("src/lib.rs", "x")), "cannot be read"),
+        ("diff --git a/src/lib.rs b/src/lib.rs\nindex 1..2 100644\nBinary files a/src/lib.rs and b/src/lib.rs differ\n".into(), "--text"),
         ("just some text\n".into(), "cannot be read"),
         (
             format!(
@@ -153,4 +157,55 @@ fn paths_of_a_diff_may_start_above_the_subject() {
         assert_eq!(mutated_lines(&report, "a b/src/lib.rs"), [7]);
         assert_eq!(mutated_lines(&report, "src/lib.rs"), [0; 0]);
     }
+}
+
+#[test]
+fn a_removal_at_the_top_is_not_taken_for_one_in_the_current_folder() {
+    let fixture = Fixture::library(&BEFORE.replace("    d - 2", "    let d = d;\n    d - 2"))
+        .with("inner/Cargo.toml", package("inner", "[workspace]"))
+        .with("inner/src/lib.rs", BEFORE);
+    let fixture = committed(fixture).with("src/lib.rs", BEFORE);
+    fixture.write("../diff", git(&fixture, "diff -U0"));
+    let mut inside = fixture.command("mutants --list --in-diff ../../diff");
+    assert!(succeed(inside.current_dir(fixture.path("inner"))).contains("No mutant"));
+}
+
+#[test]
+fn since_looks_into_submodules_and_files_that_count_as_binary() {
+    let inner = committed(Fixture::empty().with("mod.rs", BEFORE));
+    let fixture =
+        Fixture::library(&format!("{BEFORE}pub mod inner;")).with(".gitattributes", "*.rs -diff");
+    let fixture = committed(fixture);
+    git(
+        &fixture,
+        &format!(
+            "-c protocol.file.allow=always submodule add {} src/inner",
+            inner.path("").display()
+        ),
+    );
+    git(&fixture, "commit -m inner");
+    let edited = BEFORE.replace("a / 2", "a >> 1");
+    let fixture = fixture
+        .with("src/inner/mod.rs", &edited)
+        .with("src/lib.rs", edited + "pub mod inner;");
+    let report = fixture.json("mutants --list --operators pit --since HEAD");
+    assert_eq!(
+        ["src/lib.rs", "src/inner/mod.rs"].map(|it| mutated_lines(&report, it)),
+        [[7], [7]]
+    );
+}
+
+#[test]
+fn a_mailed_patch_may_end_in_a_file_with_no_last_newline() {
+    let fixture = committed(Fixture::library("pub fn one() -> u8 { 0 }"));
+    fixture.write("src/lib.rs", "pub fn one() -> u8 { 1 }");
+    git(&fixture, "commit -am one");
+    fixture.write("../diff", git(&fixture, "format-patch --stdout -1"));
+    assert_eq!(
+        mutated_lines(
+            &fixture.json("mutants --list --in-diff ../diff"),
+            "src/lib.rs"
+        ),
+        [1]
+    );
 }

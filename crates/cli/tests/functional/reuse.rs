@@ -260,3 +260,21 @@ fn any_series_of_edits_and_commands_ends_as_a_cold_run_does() {
     assert_eq!(first_kills, cold.json("mutants --operators pit"));
     assert_eq!(matrix, run(&cold, "--no-shortcut reuse").0);
 }
+
+#[test]
+fn code_that_runs_before_main_is_mutated_and_its_edits_are_seen() {
+    let rest =
+        "static ON: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
+        extern \"C\" fn start() { ON.store('a' == 'a', std::sync::atomic::Ordering::SeqCst) }
+        #[used] #[link_section = \".init_array\"] static START: extern \"C\" fn() = start;";
+    let is_on = "ON.load(std::sync::atomic::Ordering::SeqCst)";
+    check_far_reach(probing(is_on, rest), "src/lib.rs", "'a' ==", "'b' ==");
+    let (report, _) = run(
+        &probing(
+            is_on,
+            &format!("{rest} #[test] fn on() {{ assert!({is_on}) }}"),
+        ),
+        "",
+    );
+    assert_eq!(mutant(&report, 3, "==", "!=")["status"], "killed");
+}

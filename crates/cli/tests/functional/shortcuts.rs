@@ -48,7 +48,7 @@ extern "C" { fn pthread_atfork(before: extern "C" fn(), parent: usize, child: us
 #[cfg(test)] fn log(what: &[u8]) { std::fs::File::options().append(true).open(LOG).unwrap().write_all(what).unwrap() }
 #[cfg(test)] extern "C" fn forked() { log(b"f") }
 #[cfg(test)] extern "C" fn started() { log(b"s"); unsafe { pthread_atfork(forked, 0, 0); } }
-#[cfg(test)] #[used] #[link_section = ".init_array.00100"] static START: extern "C" fn() = started;
+#[cfg(test)] #[used] #[link_section = ".preinit_array"] static START: extern "C" fn() = started;
 pub fn mix(a: u32, b: u32) -> u32 { a * 7 + b * 5 + (a ^ b) + (a & 9) + (b | 4) }
 #[test] fn mixes() { assert_eq!(mix(3, 2), 39) }
 "#;

@@ -79,6 +79,10 @@ fn run_batch(session: Session, case: Case, above_frames: usize) -> Option<()> {
     while !MAIN_IS_IDLE.load(SeqCst) {
         std::thread::yield_now();
     }
+    // Code of the subject that has run already, such as a constructor, would escape its mutants.
+    if session.get(Header::Steps) != 0 {
+        return None;
+    }
     let snapshot = Snapshot::take(above_frames)?;
     fence::raise()?;
     session.set(Header::Status, Status::Running as u64);
