@@ -2,7 +2,8 @@
 """Checks suite files without the sampler and without lab's statistics.
 
 The first suite of each size is run for real, all its tests in one process, and must get the
-scores in its row. Each tau and p must be scipy's. It needs pyarrow and scipy.
+scores in its row. Each tau and p must be scipy's, and in the measurements beside a file each kill
+must be a weak kill too. It needs pyarrow and scipy.
 """
 
 import json
@@ -16,24 +17,42 @@ from scipy.stats import kendalltau
 
 from lab_command import parser, report
 
+# These count tests, and a suite that is run for real is one.
+COUNT_TESTS = {"size", "psc_tests"}
+
 
 def run_for_real(lab: Path, row: Any, settings: Any) -> dict[str, float]:
-    """LC, PSC and the number of killed mutants."""
+    """The score by each criterion, and the number of killed mutants."""
     select = [row["subject"], "--together", "--exact", *(f"--test={it}" for it in row["tests"])]
     states = [f"--paf={settings['paf']}", f"--depth={settings['depth']}"]
-    coverage = report(lab, ["coverage", *select, *states])
-    mutants = report(lab, ["mutants", *select, f"--operators={settings['operators']}"])
+    select.append(f"--operators={settings['operators']}")
+    coverage = report(lab, ["coverage", *select, *states, "--criteria=all"])
+    mutants = report(lab, ["mutants", *select])
     kills = ["killed", "timeout"] if settings["kills"] == "any" else ["killed"]
     killed = sum(it["status"] in kills for it in mutants["mutants"])
-    return {"lc": coverage["lc"], "psc": coverage["psc"], "mutants_killed": killed}
+    criteria = [it for it in coverage["counts"] if it in row and it not in COUNT_TESTS]
+    return {it: coverage[it] for it in criteria} | {"mutants_killed": killed}
+
+
+def kills_without_infection(folder: Path) -> list[tuple[str, int]]:
+    """The mutants and tests that are a kill, though the mutant is said to change no value."""
+
+    def rows(table: str) -> Any:
+        return pyarrow.parquet.read_table(folder / f"{table}.parquet").to_pylist()
+
+    mutants, sites = rows("mutants"), rows("sites")
+    infected = {(sites[it["site"]]["name"], it["test"]) for it in rows("observations")}
+    kills = (it for it in rows("outcomes") if it["outcome"] != "passed")
+    return sorted({(mutants[it["mutant"]]["id"], it["test"]) for it in kills} - infected)
 
 
 def taus_agree(lab: Path, file: Path, rows: list[Any]) -> bool:
-    """Whether each cell of Table III is what scipy makes of the columns."""
+    """Whether each pooled cell is what scipy makes of the columns."""
     agree = True
     for cell in report(lab, ["correlate", file])["subjects"][0]["cells"]:
         pairs = [(row[cell["metric"]], row[cell["score"]]) for row in rows]
-        expected = kendalltau(*zip(*(it for it in pairs if None not in it), strict=True))
+        defined = [it for it in pairs if None not in it]
+        expected = kendalltau([it[0] for it in defined], [it[1] for it in defined])
         for ours, theirs in zip((cell["tau"], cell["p"]), expected, strict=True):
             agree &= math.isnan(theirs) if ours is None else math.isclose(ours, theirs)
     return agree
@@ -49,6 +68,9 @@ def main() -> int:
         settings = json.loads(pyarrow.parquet.read_metadata(file).metadata[b"lab.settings"])
         results.append(taus_agree(arguments.lab, file, rows))
         print(f"{file.stem}: tau and p {'agree' if results[-1] else 'DIFFER'}")
+        for folder in file.with_suffix("").glob("outcomes-*"):
+            results.append(not (odd := kills_without_infection(folder)))
+            print(f"{file.stem}: {len(odd)} kills are no weak kills {odd[:3]}")
         for row in (it for it in rows if it["draw"] == 0):
             real = run_for_real(arguments.lab, row, settings)
             results.append(all(row[key] == value for key, value in real.items()))

@@ -31,6 +31,13 @@ pub fn report(subject: &str, omissions: &[Omission]) {
                 format!("{} in doubt", counted(group.len(), "test")),
             ),
             Omitted::Code => ("note", format!("{} not measured", counted(amount, "line"))),
+            Omitted::Flow => (
+                "note",
+                format!(
+                    "{} without decisions, paths or uses",
+                    counted(amount, "line")
+                ),
+            ),
             Omitted::Mutant => (
                 "note",
                 format!("{} not measured", counted(amount, "mutant")),

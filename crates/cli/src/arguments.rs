@@ -3,10 +3,13 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use lab_analysis::Contrast;
 use lab_model::{Equivalence, KillRule, Paf, Shard};
 use lab_rust_producer::Preset;
 
-use crate::experiment::{DEFAULT_COUNT, DEFAULT_DEPTH, DEFAULT_SEED, MAX_DEPTH};
+use crate::commands::schedule::KILLS;
+use crate::experiment::{DEFAULT_COUNT, DEFAULT_DEPTH, DEFAULT_RESAMPLES, DEFAULT_SEED};
+use crate::experiment::{MAX_DEPTH, RESAMPLES};
 use crate::select::Select;
 use crate::shortcuts::Shortcuts;
 
@@ -22,6 +25,9 @@ fig1, num-rational, rustnomial, humantime and htmlize.
 
 Exit codes: 0 done, 1 a check failed, 2 bad usage or input, 3 the subject cannot be fetched or built
 or has no usable test, 70 a bug in lab, 130 interrupted.";
+
+const OUTSIDE: &str = "A metric of your own: a CSV file with the columns `test,goal`, or with `test` \
+and columns of numbers; may be repeated";
 
 /// Measures mutation score, line coverage and program state coverage of Rust code
 #[derive(Parser)]
@@ -54,11 +60,11 @@ pub enum Format {
 pub enum Command {
     /// Run the tests against small edits of the code, and show the edits that no test notices
     Mutants(Mutants),
-    /// Show line coverage and program state coverage, line by line; runs no mutant
+    /// Show the states of each line, and coverage by every criterion; runs no mutant
     Coverage(Coverage),
     /// Draw random test suites and score them, measuring first what is not yet measured
     Sample(Sample),
-    /// Print Kendall's tau of coverage against mutation score (Table III) from suite files
+    /// Print Kendall's tau of coverage against mutation score (Table III), and compare the criteria
     Correlate(Correlate),
     /// Sample and correlate as an experiment file says
     Run(Run),
@@ -68,6 +74,10 @@ pub enum Command {
     Merge(Merge),
     /// Check the measurement: build sampled mutants as plain edits, and compare each test's result
     Verify(Verify),
+    /// Print commands that run few tests, which cover as much as all do
+    Minimize(Schedule),
+    /// Print commands that run all tests, those that cover most first
+    Prioritize(Schedule),
     /// Free the build cache; results are kept
     Clean,
 }
@@ -101,6 +111,20 @@ pub struct Mutants {
 pub struct Coverage {
     /// What to observe [default: the enclosing project]
     pub subject: Option<String>,
+    /// Only these beside lc, psc and decision, or all [default: all but weak_mutation, which builds
+    /// the mutants]
+    #[arg(
+        long,
+        visible_alias = "criterion",
+        value_name = "NAME,…",
+        value_delimiter = ','
+    )]
+    pub criteria: Vec<String>,
+    #[arg(long, value_name = "FILE", help = OUTSIDE)]
+    pub outside: Vec<PathBuf>,
+    /// The mutation operators of weak_mutation: pit, cargo-mutants or all
+    #[arg(long, default_value = "pit", value_name = "SET")]
+    pub operators: Preset,
     #[command(flatten)]
     pub states: States,
     #[command(flatten)]
@@ -126,6 +150,16 @@ pub struct Sample {
     /// What counts as a kill: any (timeouts and crashes too) or failures
     #[arg(long, default_value = "any", value_name = "RULE", value_parser = kill_rule)]
     pub kills: KillRule,
+    /// Only these beside lc, psc and decision [default: all]
+    #[arg(
+        long,
+        visible_alias = "criterion",
+        value_name = "NAME,…",
+        value_delimiter = ','
+    )]
+    pub criteria: Vec<String>,
+    #[arg(long, value_name = "FILE", help = OUTSIDE)]
+    pub outside: Vec<PathBuf>,
     #[command(flatten)]
     pub measure: Measure,
 }
@@ -135,6 +169,70 @@ pub struct Correlate {
     /// Suite files, such as results/*.parquet
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
+    /// Only these beside lc, psc and the two of the contrast [default: all that the files hold]
+    #[arg(
+        long,
+        visible_alias = "criterion",
+        value_name = "NAME,…",
+        value_delimiter = ','
+    )]
+    pub criteria: Vec<String>,
+    /// A metric of your own: a CSV file with the column `suite` and columns of numbers; may be
+    /// repeated
+    #[arg(long, value_name = "FILE")]
+    pub outside: Vec<PathBuf>,
+    /// How many resamples stand behind each interval
+    #[arg(long, default_value_t = DEFAULT_RESAMPLES, value_name = "N", value_parser = value_parser!(u32).range(RESAMPLES))]
+    pub resamples: u32,
+    /// The criterion on trial, which is compared with every other
+    #[arg(long, default_value_t = Contrast::default().metric, value_name = "NAME", help_heading = "Contrast")]
+    pub metric: String,
+    /// Its main rival
+    #[arg(long, default_value_t = Contrast::default().against, value_name = "NAME", help_heading = "Contrast")]
+    pub against: String,
+    /// What they are to predict: ms_normalized, ms_raw or ms_subsuming
+    #[arg(long, default_value_t = Contrast::default().score, value_name = "NAME", help_heading = "Contrast")]
+    pub score: String,
+    /// Compare only suites of equal size
+    #[arg(long, help_heading = "Contrast")]
+    pub within_size: bool,
+    /// The smallest gap in tau that matters
+    #[arg(long, default_value_t = Contrast::default().margin, value_name = "GAP", help_heading = "Contrast")]
+    pub margin: f64,
+}
+
+#[derive(Args)]
+pub struct Schedule {
+    /// Whose tests [default: the enclosing project]
+    pub subject: Option<String>,
+    /// What the tests are to cover: kills, or a criterion such as lc, psc or decision
+    #[arg(long, visible_alias = "by", default_value = KILLS, value_name = "NAME")]
+    pub criterion: String,
+    /// What the commands call
+    #[arg(long, default_value = "cargo")]
+    pub runner: Runner,
+    #[arg(long, value_name = "FILE", help = OUTSIDE)]
+    pub outside: Vec<PathBuf>,
+    /// The mutation operators: pit, cargo-mutants or all
+    #[arg(long, default_value = "all", value_name = "SET")]
+    pub operators: Preset,
+    /// If this folder holds a measurement of the subject as it is, that one is used
+    #[arg(long, default_value = "results", value_name = "DIR")]
+    pub out: PathBuf,
+    #[command(flatten)]
+    pub states: States,
+    #[command(flatten)]
+    pub shortcuts: Shortcuts,
+    #[command(flatten)]
+    pub select: Select,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Runner {
+    /// cargo test
+    Cargo,
+    /// cargo nextest run
+    Nextest,
 }
 
 #[derive(Args)]

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use lab_model::{Coverage, Measurement, Shard};
+use lab_model::{Coverage, Measurement, Omission, Shard};
 use lab_rust_producer::{
     Identity, KillSettings, Scope, Shortcut, StateSettings, Subject, Workshop,
 };
@@ -15,8 +15,11 @@ use crate::shards::ShardSettings;
 use crate::terminal::Bar;
 
 /// How subjects are measured, and where that is stored.
+#[derive(Clone)]
 pub struct Laboratory {
     pub store: Store,
+    /// If not, the store is only read.
+    pub saves: bool,
     pub states: StateSettings,
     pub outcomes: KillSettings,
     pub without: Vec<Shortcut>,
@@ -63,20 +66,44 @@ pub fn with_workshop<T>(
 }
 
 impl Laboratory {
-    /// Measures each subject, and reports what was left out. `check_pool` sees the number of tests,
-    /// for the first time before any mutant is built.
+    /// Measures each subject, and reports what was left out. `check_pool` sees the subject's name,
+    /// its tests and its omissions, for the first time before any mutant is built.
     pub fn measure_all(
         &self,
         subjects: &[Subject],
-        check_pool: impl Fn(usize) -> Result<(), Failure>,
+        check_pool: impl Fn(&str, &Coverage, &[Omission]) -> Result<(), Failure>,
     ) -> Result<Vec<Measured>, Failure> {
         let measure = |subject: &Subject| {
-            let measured = self.measure(subject, &check_pool)?;
-            measured.report_omissions();
-            check_pool(measured.measurement.pool().len()).map_err(|it| it.about(&subject.name))?;
+            let name = &subject.name;
+            let measured = self.measure(subject, |it| check_pool(name, it, &it.omissions))?;
+            let omissions = measured.omissions();
+            account::report(name, &omissions);
+            check_pool(name, measured.measurement.coverage(), &omissions)
+                .map_err(|it| it.about(name))?;
             Ok(measured)
         };
         subjects.iter().map(measure).collect()
+    }
+
+    /// Measures subjects that were measured with other settings. Their pools must stay the same, or
+    /// the suites would not.
+    pub fn measure_again(
+        &self,
+        subjects: &[Subject],
+        earlier: &[Measured],
+    ) -> Result<Vec<Measured>, Failure> {
+        let measure = |(subject, earlier): (&Subject, &Measured)| {
+            let measured = self.measure(subject, |_| Ok(()))?;
+            let (mut new, known) = (measured.omissions(), earlier.omissions());
+            new.retain(|it| known.binary_search(it).is_err());
+            account::report(&subject.name, &new);
+            let fault = "its usable tests differ between the variants of the sweep; skip those that are flaky";
+            match measured.measurement.pool() == earlier.measurement.pool() {
+                true => Ok(measured),
+                false => Err(Failure::input(fault).about(&subject.name)),
+            }
+        };
+        subjects.iter().zip(earlier).map(measure).collect()
     }
 
     pub fn measure_shard(&self, subject: &Subject, shard: Shard) -> Result<MeasuredShard, Failure> {
@@ -115,14 +142,14 @@ impl Laboratory {
     fn measure(
         &self,
         subject: &Subject,
-        check_pool: impl FnOnce(usize) -> Result<(), Failure>,
+        check_pool: impl FnOnce(&Coverage) -> Result<(), Failure>,
     ) -> Result<Measured, Failure> {
         with_workshop(&subject.name, &self.without, |workshop| {
             let identity = workshop.identify(subject)?;
             let (coverage, states) = self.observe(workshop, subject, &identity)?;
-            check_pool(coverage.tests.len())?;
+            check_pool(&coverage)?;
             let key = provenance(&subject.name, &identity, &self.outcomes);
-            let (kills, outcomes) = reuse(&self.store, &key, || {
+            let (kills, outcomes) = self.reuse(&key, || {
                 let kills = workshop.mutate(subject, &self.outcomes, &Scope::default())?;
                 check_unchanged(workshop, subject, &identity).map(|()| kills)
             })?;
@@ -141,21 +168,28 @@ impl Laboratory {
         subject: &Subject,
         identity: &Identity,
     ) -> Result<(Coverage, Stored), Failure> {
-        reuse(
-            &self.store,
-            &provenance(&subject.name, identity, &self.states),
-            || {
-                let coverage = workshop.observe(subject, &self.states)?;
-                check_unchanged(workshop, subject, identity).map(|()| coverage)
-            },
-        )
+        self.reuse(&provenance(&subject.name, identity, &self.states), || {
+            let coverage = workshop.observe(subject, &self.states)?;
+            check_unchanged(workshop, subject, identity).map(|()| coverage)
+        })
+    }
+
+    fn reuse<H: Half>(
+        &self,
+        key: &Provenance,
+        measure: impl FnOnce() -> Result<H, Failure>,
+    ) -> Result<(H, Stored), Failure> {
+        match self.saves {
+            true => reuse(&self.store, key, measure),
+            false => load_or(&self.store, key, measure),
+        }
     }
 }
 
 impl Measured {
-    pub fn report_omissions(&self) {
-        let (coverage, kills) = (self.measurement.coverage(), self.measurement.kills());
-        account::report(&self.name, &account::joined(coverage, kills));
+    /// Those of both halves, sorted.
+    pub fn omissions(&self) -> Vec<Omission> {
+        account::joined(self.measurement.coverage(), self.measurement.kills())
     }
 }
 
@@ -174,14 +208,23 @@ pub fn reuse<H: Half>(
     key: &Provenance,
     measure: impl FnOnce() -> Result<H, Failure>,
 ) -> Result<(H, Stored), Failure> {
+    let (half, stored) = load_or(store, key, measure)?;
+    if !stored.reused {
+        store.save(key, &half)?;
+    }
+    Ok((half, stored))
+}
+
+fn load_or<H: Half>(
+    store: &Store,
+    key: &Provenance,
+    measure: impl FnOnce() -> Result<H, Failure>,
+) -> Result<(H, Stored), Failure> {
     let folder = store.folder::<H>(key).display().to_string();
     let (half, reused) = match store.load(key)? {
         Some(half) => (half, true),
         None => (measure()?, false),
     };
-    if !reused {
-        store.save(key, &half)?;
-    }
     Ok((half, Stored { folder, reused }))
 }
 

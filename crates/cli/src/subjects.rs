@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use lab_rust_producer::{Origin, Selection, Subject, enclosing_project};
 use serde::Deserialize;
 
-use crate::builtin;
 use crate::failure::Failure;
 use crate::manifest::Document;
 use crate::select::Select;
+use crate::{builtin, terminal};
 
 const GIT_PREFIXES: [&str; 6] = ["https://", "http://", "ssh://", "git://", "file://", "git@"];
 /// Leaves room for an extension within the 255 bytes of a file name.
@@ -163,13 +163,10 @@ fn named(name: &str, base: &Path) -> Result<Subject, Failure> {
         Ok(whole(name, origin))
     } else {
         let known = builtin::names("subjects");
-        let near = known
-            .iter()
-            .find(|it| strsim::damerau_levenshtein(it, name) <= 2);
         Err(Failure::input(format!(
             "there is no subject `{name}`{} name a folder with a Cargo.toml, name@version, a git URL, \
              a manifest file, or one of {}",
-            near.map_or(";".into(), |it| format!(" (did you mean `{it}`?);")),
+            terminal::suggestion(name, known.iter().copied()),
             known.join(", ")
         )))
     }

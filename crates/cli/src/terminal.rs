@@ -15,6 +15,7 @@ const WITH_BAR: &str = "{prefix}: {msg} [{bar:24}] {percent}%, {eta} left";
 const WITH_SPINNER: &str = "{prefix}: {msg} {spinner} {elapsed}";
 /// How often a log, which cannot show a bar, gets a line of progress.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
+const MAX_TYPOS: usize = 2;
 const MANY_SUITES: usize = 100_000;
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
@@ -73,6 +74,18 @@ pub fn percent(ratio: Ratio) -> String {
     ratio
         .value()
         .map_or("undefined".into(), |it| format!("{:.1}%", it * 100.0))
+}
+
+/// Ends the cause in a message: with the nearest of the known names, if one is near.
+pub fn suggestion<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
+    let near = known.filter(|it| it.len().abs_diff(name.len()) <= MAX_TYPOS);
+    let nearest = near
+        .map(|it| (strsim::damerau_levenshtein(it, name), it))
+        .min();
+    match nearest.filter(|it| it.0 <= MAX_TYPOS) {
+        Some((_, it)) => format!(" (did you mean `{it}`?);"),
+        None => ";".into(),
+    }
 }
 
 /// Such as "1 test" or "2 tests".

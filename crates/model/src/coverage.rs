@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Omission, Paf, Ratio};
+use crate::{Observed, Omission, Ratio};
 
 /// One half of a measurement: what the tests do on the unchanged code.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Coverage {
     /// The number of distinct states at which a set is [`States::Full`].
     pub cap: u32,
@@ -15,6 +15,8 @@ pub struct Coverage {
     pub lines: Vec<Line>,
     /// The usable tests, sorted by name.
     pub tests: Vec<TestStates>,
+    /// What else those tests show.
+    pub observed: Observed,
     /// How much of the program state could be read.
     pub reads: Reads,
     /// What was not measured.
@@ -82,11 +84,6 @@ impl Coverage {
         }
         counts
     }
-
-    /// Line coverage and program state coverage of all the tests together.
-    pub fn scores(&self, paf: &Paf) -> (Ratio, Ratio) {
-        line_and_state_coverage(&self.state_counts(), paf)
-    }
 }
 
 impl Reads {
@@ -98,13 +95,4 @@ impl Reads {
             denominator: unread + self.whole + self.partial,
         }
     }
-}
-
-pub(crate) fn line_and_state_coverage(state_counts: &[u32], paf: &Paf) -> (Ratio, Ratio) {
-    let executed = state_counts.iter().filter(|&&count| count > 0).count();
-    let psc = Ratio {
-        numerator: state_counts.iter().map(|&count| paf.points(count)).sum(),
-        denominator: state_counts.len() as u64 * paf.full_marks(),
-    };
-    (Ratio::of(executed, state_counts.len()), psc)
 }

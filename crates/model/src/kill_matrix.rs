@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Omission, Ratio, named_variants};
+use crate::observations::retain_tests;
+use crate::{Observed, Omission, Ratio, named_variants};
 
 /// One half of a measurement: what the tests do on changed code.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct KillMatrix {
     /// In source order.
     pub mutants: Vec<Mutant>,
@@ -13,6 +14,8 @@ pub struct KillMatrix {
     pub tests: Vec<String>,
     /// The pairs in which the test reaches the mutant, sorted. Every other pair passes.
     pub cells: Vec<Cell>,
+    /// What the tests show of the mutants while none is active.
+    pub observed: Observed,
     /// What was not measured.
     pub omissions: Vec<Omission>,
 }
@@ -171,6 +174,8 @@ impl KillMatrix {
             .iter()
             .map(|name| pool.binary_search(name).ok())
             .collect();
+        let kept: Vec<bool> = places.iter().map(Option::is_some).collect();
+        retain_tests(&mut self.observed, &kept);
         let renumbered = |cell: Cell| {
             let test = TestId(places[cell.test.0 as usize]? as u32);
             Some(Cell { test, ..cell })

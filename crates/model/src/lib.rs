@@ -1,12 +1,15 @@
 //! Measurements, suites and their scores.
 //!
-//! A [`Measurement`] says, for each test, which lines and states it reaches and which mutants it
+//! A [`Measurement`] says, for each test, what it shows of the unchanged code and which mutants it
 //! kills. A suite is a union of tests, so [`Scorer`] scores any suite without running anything.
 //! This crate does no I/O and knows no programming language.
 
 mod coverage;
+mod criteria;
+mod faults;
 mod kill_matrix;
 mod measurement;
+mod observations;
 mod omission;
 mod paf;
 mod progress;
@@ -16,15 +19,20 @@ mod shard;
 mod suite;
 
 pub use coverage::{Coverage, Line, LineId, Reads, States, TestStates};
+pub use criteria::{
+    CRITERIA, Criterion, Definition, Evidence, Gain, Goals, Metric, Role, Sum, Tally,
+};
+pub use faults::{Equivalence, Fault, Faults, KillRule};
 pub use kill_matrix::{Cell, KillMatrix, Mutant, MutantId, Outcome, Status, TestId, Viability};
 pub use measurement::Measurement;
+pub use observations::{Evaluation, Observation, Observations, Observed, Site, kind};
 pub use omission::{Omission, Omitted};
 pub use paf::{Paf, PafError};
 pub use progress::{Progress, Silent};
 pub use ratio::Ratio;
-pub use scorer::{Equivalence, KillRule, Scorer, Scoring};
+pub use scorer::{Scorer, Scoring};
 pub use shard::{Shard, join_shards};
-pub use suite::{Scores, Suite};
+pub use suite::{Column, Scores, Suite, SuiteTable};
 
 /// Gives a field-less enum the names by which it is stored and printed.
 macro_rules! named_variants {

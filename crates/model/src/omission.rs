@@ -32,6 +32,8 @@ pub enum Omitted {
     Variable,
     /// A test in the pool whose states are incomplete or do not repeat.
     States,
+    /// Source that has lines, but no decisions, paths or uses.
+    Flow,
 }
 
 named_variants!(Omitted {
@@ -40,6 +42,7 @@ named_variants!(Omitted {
     Mutant = "mutant",
     Variable = "variable",
     States = "states",
+    Flow = "flow",
 });
 
 impl Omission {

@@ -41,7 +41,12 @@ impl Paf {
 
     /// How many distinct states per test and line a measurement must keep.
     pub fn cap(&self) -> u32 {
-        MIN_CAP.max(self.points.len() as u32)
+        MIN_CAP.max(self.flat_point())
+    }
+
+    /// The number of states from which on it rises no more.
+    pub(crate) fn flat_point(&self) -> u32 {
+        self.points.len() as u32
     }
 
     fn linear(flat_point: u64) -> Self {

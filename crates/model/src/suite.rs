@@ -13,15 +13,49 @@ pub struct Suite {
     pub scores: Scores,
 }
 
-/// The four scores of the paper.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a suite achieves.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Scores {
-    /// Executed lines over executable lines.
-    pub lc: Ratio,
-    /// Points earned for distinct states, over full marks on every line.
-    pub psc: Ratio,
+    /// By each of [`Scorer::metrics`](crate::Scorer::metrics).
+    pub metrics: Vec<Ratio>,
     /// Killed mutants over the non-equivalent mutants that the suite covers.
     pub ms_normalized: Ratio,
     /// Killed mutants over all non-equivalent mutants.
     pub ms_raw: Ratio,
+    /// Likewise, among the [subsuming](crate::Faults::subsuming) mutants.
+    pub ms_subsuming: Ratio,
+}
+
+/// The suites of one subject, as columns of equal length.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SuiteTable {
+    /// Its name.
+    pub subject: String,
+    /// How many suites there are.
+    pub suites: usize,
+    /// How many tests each has, if that is known.
+    pub sizes: Option<Vec<u32>>,
+    /// The criteria.
+    pub metrics: Vec<Column>,
+    /// The mutation scores.
+    pub scores: Vec<Column>,
+}
+
+/// A value for each suite, or none where it is undefined.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Column {
+    /// Unique in its table.
+    pub name: String,
+    /// None of them is NaN.
+    pub values: Vec<Option<f64>>,
+}
+
+impl Scores {
+    /// The names of the mutation scores.
+    pub const MUTATION: [&str; 3] = ["ms_normalized", "ms_raw", "ms_subsuming"];
+
+    /// In the order of their names.
+    pub fn mutation(&self) -> [Ratio; 3] {
+        [self.ms_normalized, self.ms_raw, self.ms_subsuming]
+    }
 }

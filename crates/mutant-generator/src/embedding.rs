@@ -7,8 +7,9 @@ use lab_syntax::{
     Edits, Flow, Function, Markers, Placement, Source, Span, Text, contains, on_one_line,
 };
 
+use crate::infection::operator_code;
 use crate::mutant::Form;
-use crate::{Mutant, Switch, padded};
+use crate::{Mutant, Switch, Witness, padded};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Tag {
@@ -75,6 +76,7 @@ impl Embedding<'_> {
                         site,
                         choice,
                         reach,
+                        witness: self.witness(mutant),
                     },
                 ));
             }
@@ -88,6 +90,7 @@ impl Embedding<'_> {
         let shared = |text: &str| Text::tagged(text, Tag::Switch(index, number));
         let own = |number, code: String| Text::tagged(code, Tag::Arm(index, number));
         let choice = self.choice(site);
+        let witnesses: Vec<Witness> = arms.iter().map(|it| self.witness(it.1)).collect();
         let other_arms = |code: &dyn Fn(&Mutant) -> String| {
             let mut text = shared("");
             for (&(number, mutant), choice) in arms.iter().zip(1..) {
@@ -113,7 +116,15 @@ impl Embedding<'_> {
                     ("", "", "")
                 };
                 let apply = |operator: &str| format!("{star}__lab_l {operator} {star}__lab_r");
-                let original = apply(&self.source.text[first.span.clone()]);
+                let original = &self.source.text[first.span.clone()];
+                let others = arms.iter().map(|it| it.1.replacement.as_str());
+                let code = operator_code([original].into_iter().chain(others));
+                let compared = format!("operands({site}, {code}, &__lab_l, &__lab_r)");
+                let choice = match witnesses.contains(&Witness::Operands) {
+                    true => self.unless_asleep(site, &compared),
+                    false => choice,
+                };
+                let original = apply(original);
                 let end =
                     format!("{close}) {{ (__lab_l, __lab_r) => match {choice} {{ 0 => {original}");
                 let end = shared(&end).and(other_arms(&|it| apply(&it.replacement)));
@@ -147,7 +158,14 @@ impl Embedding<'_> {
             }
             Form::Copy { whole, .. } => {
                 let copies = other_arms(&|it| format!("({})", self.copy(it, whole)));
-                let start = shared(&format!("(match {choice} {{ 0 => ("));
+                let start = match witnesses
+                    .iter()
+                    .any(|it| matches!(it, Witness::Condition(_)))
+                {
+                    true => format!("(match {choice} {{ 0 => ::__lab::decided({site}, "),
+                    false => format!("(match {choice} {{ 0 => ("),
+                };
+                let start = shared(&start);
                 self.edits
                     .wrap(whole, start, shared(")").and(copies).and(shared(" })")));
             }
@@ -217,12 +235,18 @@ impl Embedding<'_> {
 
     /// An expression for the arm that a switch takes.
     fn choice(&self, site: u32) -> String {
+        self.unless_asleep(site, &format!("site({site})"))
+    }
+
+    fn unless_asleep(&self, site: u32, call: &str) -> String {
         match lab_runtime::is_asleep(site).filter(|_| !self.function.may_be_const()) {
-            Some(is_asleep) => {
-                format!("(if {is_asleep} {{ 0_u32 }} else {{ ::__lab::site({site}) }})")
-            }
-            None => format!("::__lab::site({site})"),
+            Some(is_asleep) => format!("(if {is_asleep} {{ 0_u32 }} else {{ ::__lab::{call} }})"),
+            None => format!("::__lab::{call}"),
         }
+    }
+
+    fn witness(&self, mutant: &Mutant) -> Witness {
+        Witness::of(mutant, &self.source.text[mutant.span.clone()])
     }
 
     fn slot(&mut self) -> u32 {

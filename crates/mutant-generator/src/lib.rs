@@ -8,6 +8,7 @@ mod binary;
 mod embedding;
 mod fate;
 mod finder;
+mod infection;
 mod inference;
 mod mutant;
 mod mutator;
@@ -17,6 +18,7 @@ mod switches;
 mod values;
 
 pub use fate::{Fate, Judgement, Obstacle};
+pub use infection::Witness;
 pub use mutant::{Mutant, padded};
 pub use mutator::{Mutator, SkipError};
 pub use operator::{Operator, Preset};

@@ -11,7 +11,7 @@ use lab_syntax::{Source, Span, Unmeasured, contains};
 use crate::embedding::{Embedding, Tag};
 use crate::fate::{Fate, Judgement, Obstacle, Verdict};
 use crate::mutant::Form;
-use crate::{Mutant, Operator};
+use crate::{Mutant, Operator, Witness};
 
 /// The most bytes of copied bodies in one function.
 const MAX_COPIED_BYTES: usize = 2 << 20;
@@ -40,6 +40,8 @@ pub struct Switch {
     pub choice: u32,
     /// A test reaches the mutant if it runs this slot.
     pub reach: u32,
+    /// What shows that it changes a value.
+    pub witness: Witness,
 }
 
 struct Switched<'a> {

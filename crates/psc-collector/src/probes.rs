@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use lab_syntax::{Diagnostic, Edits, Flow, Function, Markers, Read, Rendered, Rewrite};
+use lab_flow_collector::{Marked, place_marks};
+use lab_syntax::{Branching, Diagnostic, Edits, Flow, Function, Markers, Read, Rendered, Rewrite};
 use lab_syntax::{Source, Span, Text, Unmeasured, VariableId};
 
 use crate::fields_impl::fields_impl;
@@ -14,9 +15,20 @@ const NO_VALUE: [&str; 2] = ["E0381", "E0382"];
 /// Of more variables in scope, the latest are read. Probes grow with the square of this.
 const MAX_READS: usize = 256;
 
+/// What a function is tried with, in turn. Either its marks or its reads may be at fault.
+#[rustfmt::skip]
+const EXTENTS: [Extent; 5] = [
+    Extent { lines: true, states: true, marks: true },
+    Extent { lines: true, states: true, marks: false },
+    Extent { lines: true, states: false, marks: true },
+    Extent { lines: true, states: false, marks: false },
+    Extent { lines: false, states: false, marks: false },
+];
+
 /// The instrumentation of one file. Its units are its functions, and then its types.
 pub struct Probes<'a> {
     source: &'a Source,
+    redefined: &'a [String],
     functions: Vec<Probed<'a>>,
     types_without_impl: HashSet<usize>,
     markers: Markers,
@@ -41,17 +53,19 @@ pub struct Probe {
 struct Probed<'a> {
     function: &'a Function,
     flow: &'a Flow,
+    branching: Branching,
     extent: Extent,
+    /// Its probes come first, and then its marks.
     first_slot: u32,
     withdrawn: HashSet<(usize, VariableId)>,
     unreachable: HashSet<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Extent {
-    States,
-    Lines,
-    Nothing,
+struct Extent {
+    lines: bool,
+    states: bool,
+    marks: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -71,17 +85,24 @@ struct At {
 
 impl<'a> Probes<'a> {
     /// Probes the functions of the source that come with their flow. All its types become readable.
-    pub fn new(source: &'a Source, functions: Vec<(&'a Function, &'a Flow)>) -> Self {
+    /// `redefined` lists the macros that its package defines.
+    pub fn new(
+        source: &'a Source,
+        redefined: &'a [String],
+        functions: Vec<(&'a Function, &'a Flow)>,
+    ) -> Self {
         let probed = |(function, flow)| Probed {
             function,
             flow,
-            extent: Extent::States,
+            branching: Branching::of(function, redefined, &|_| true),
+            extent: EXTENTS[0],
             first_slot: 0,
             withdrawn: HashSet::new(),
             unreachable: HashSet::new(),
         };
         Self {
             source,
+            redefined,
             functions: functions.into_iter().map(probed).collect(),
             types_without_impl: HashSet::new(),
             markers: Markers::default(),
@@ -93,7 +114,7 @@ impl<'a> Probes<'a> {
     pub fn placed(&self) -> Vec<Probe> {
         let mut probes = Vec::new();
         for (index, probed) in self.functions.iter().enumerate() {
-            if probed.extent == Extent::Nothing {
+            if !probed.extent.lines {
                 continue;
             }
             let reachable = (probed.flow).reachable(|point| probed.unreachable.contains(&point));
@@ -117,7 +138,7 @@ impl<'a> Probes<'a> {
     pub fn unmeasured(&self) -> Vec<Unmeasured> {
         let mut parts = Vec::new();
         for (index, probed) in self.functions.iter().enumerate() {
-            if probed.extent == Extent::Nothing {
+            if !probed.extent.lines {
                 parts.push(Unmeasured {
                     span: probed.function.span.clone(),
                     name: probed.function.name.clone(),
@@ -129,6 +150,42 @@ impl<'a> Probes<'a> {
             parts.extend(probed.flow.unmeasured.iter().filter(is_compiled).cloned());
         }
         parts
+    }
+
+    /// The compiled functions that have marks, and the parts that have lines but lack marks.
+    pub fn marked(&self, file: &'a str) -> (Vec<Marked<'a>>, Vec<Unmeasured>) {
+        let (mut marked, mut unmarked) = (Vec::new(), Vec::new());
+        for (index, probed @ Probed { function, flow, .. }) in self.functions.iter().enumerate() {
+            let is_compiled = |span: &Span| self.markers.is_compiled(index, flow, span);
+            if !is_compiled(&function.span) {
+                continue;
+            } else if !probed.extent.marks {
+                unmarked.push(Unmeasured {
+                    span: function.span.clone(),
+                    name: function.name.clone(),
+                    reason: "it does not compile with marks",
+                });
+                continue;
+            }
+            let branching = Branching::of(function, self.redefined, &is_compiled);
+            unmarked.extend(
+                branching
+                    .unmarked
+                    .iter()
+                    .filter(|it| is_compiled(&it.span))
+                    .cloned(),
+            );
+            marked.push(Marked {
+                file,
+                source: self.source,
+                function,
+                flow,
+                branching,
+                first_probe: probed.first_slot,
+                first_slot: probed.first_mark(),
+            });
+        }
+        (marked, unmarked)
     }
 
     fn reads_at(&self, spans: &[Span]) -> Vec<At> {
@@ -162,8 +219,8 @@ impl Rewrite for Probes<'_> {
         }
         for (index, probed) in self.functions.iter_mut().enumerate().take(units) {
             probed.first_slot = *next_slot;
-            *next_slot += probed.flow.points.len() as u32;
-            if probed.extent != Extent::Nothing {
+            *next_slot = probed.first_mark() + probed.branching.marks as u32;
+            if probed.extent.lines {
                 probed.render(index, &mut edits);
             }
         }
@@ -202,12 +259,8 @@ impl Rewrite for Probes<'_> {
         let Some(probed) = self.functions.get_mut(unit) else {
             return self.types_without_impl.insert(unit - self.functions.len());
         };
-        probed.extent = match probed.extent {
-            Extent::States => Extent::Lines,
-            Extent::Lines => Extent::Nothing,
-            Extent::Nothing => return false,
-        };
-        true
+        let next = EXTENTS.iter().skip_while(|it| **it != probed.extent).nth(1);
+        next.map(|it| probed.extent = *it).is_some()
     }
 
     fn note(&mut self, warning: &Diagnostic) -> bool {
@@ -224,15 +277,16 @@ impl Rewrite for Probes<'_> {
 }
 
 impl Probed<'_> {
+    fn first_mark(&self) -> u32 {
+        self.first_slot + self.flow.points.len() as u32
+    }
+
     /// The reads at a point that are allowed, or those that are not.
     fn reads(&self, point: usize, allowed: bool) -> impl Iterator<Item = &Read> {
         let reads = &self.flow.points[point].reads;
         let selected = reads.iter().enumerate().filter(move |(index, read)| {
             let is_withdrawn = self.withdrawn.contains(&(point, read.variable));
-            allowed
-                == (self.extent == Extent::States
-                    && !is_withdrawn
-                    && index + MAX_READS >= reads.len())
+            allowed == (self.extent.states && !is_withdrawn && index + MAX_READS >= reads.len())
         });
         selected.map(|(_, read)| read)
     }
@@ -240,6 +294,9 @@ impl Probed<'_> {
     fn render(&self, function: usize, edits: &mut Edits<Tag>) {
         let marker = |gate| Tag::Marker(function, gate);
         Markers::place(edits, self.function, self.flow, marker);
+        if self.extent.marks {
+            place_marks(edits, &self.branching, self.first_mark());
+        }
         let after_hazards: HashSet<usize> = self.flow.after_hazards().into_iter().collect();
         for (number, point) in self.flow.points.iter().enumerate() {
             let name = match after_hazards.contains(&number) {

@@ -1,8 +1,8 @@
 //! The memory that `lab` shares with a test process, as 64-bit words.
 //!
 //! A header comes first, then the test, the entered functions, a batch of orders, one flag for each
-//! slot, and one record for each slot. A slot is a probe or a switch, and its flag says that it ran.
-//! Only probes have records.
+//! slot, one record for each slot, the program of the marks, and their log. A slot is a probe, a
+//! mark or a switch. The flag of a probe or a switch says that it ran. Only probes have records.
 
 /// The descriptor of the shared memory. Children inherit it, even with a cleared environment.
 pub const MEMORY_FD: i32 = 198;
@@ -44,6 +44,12 @@ pub enum Header {
     Orders,
     /// How many of them have a verdict.
     Done,
+    /// Where the program starts, or 0 if there is none.
+    Program,
+    /// Where the log starts.
+    Log,
+    /// How many entries were asked for, which may be more than there is room for.
+    Logged,
     /// A [`Status`].
     Status,
 }
@@ -96,9 +102,72 @@ pub enum Record {
     Opaque,
     /// Likewise, if a part of it was.
     Partial,
+    /// How often the probe ran, up to the cap or a little more.
+    Hits,
     /// The first of the distinct hashes. Zero marks a free place.
     Hashes,
 }
+
+/// What a mark can do with the words of its frame. The second word of an operation is its operand.
+#[derive(Clone, Copy)]
+pub enum Operation {
+    /// Writes the operand to one word.
+    Set,
+    /// Adds the operand to it.
+    Add,
+    /// Logs the sum of two words, unless it has before. The operand links to its first entry.
+    Note,
+}
+
+/// The words of an entry in the log.
+#[derive(Clone, Copy)]
+pub enum Entry {
+    /// The position of the note in the program.
+    Operation,
+    /// What it noted.
+    Value,
+    /// The first of two links to other entries of that note.
+    Links,
+}
+
+impl Operation {
+    /// The first word of this operation on these words of a frame, which lie below 2^24.
+    pub const fn on(self, words: [u32; 2]) -> u64 {
+        self as u64 | (words[0] as u64) << 8 | (words[1] as u64) << 32
+    }
+
+    /// The inverse of [`Self::on`].
+    pub const fn decode(word: u64) -> (Self, [usize; 2]) {
+        let operation = match word as u8 {
+            0 => Self::Set,
+            1 => Self::Add,
+            _ => Self::Note,
+        };
+        (
+            operation,
+            [(word as u32 >> 8) as usize, (word >> 32) as usize],
+        )
+    }
+}
+
+impl Entry {
+    /// Its size.
+    pub const WORDS: usize = Self::Links as usize + 2;
+}
+
+/// The size of an operation.
+pub const OPERATION_WORDS: usize = 2;
+/// The most entries in the log.
+pub const LOG_ENTRIES: usize = 1 << 18;
+/// Bit 0 of a switch's flag says that it ran, and bit `n` that arm `n` would have given another
+/// value. This bit says that its operands were no plain numbers.
+pub const NOT_COMPARED: u64 = 1 << 63;
+/// These say that its condition was false, and that it was true.
+pub const DECIDED: [u64; 2] = [1 << 61, 1 << 62];
+/// The operators whose values a switch can compare.
+pub const OPERATORS: [&str; 16] = [
+    "+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "==", "!=", "<", "<=", ">", ">=",
+];
 
 /// The slots below this can be put to sleep.
 pub const SLEEPERS: u32 = 1 << 16;
@@ -124,7 +193,7 @@ pub const fn order(number: usize) -> usize {
     ENTERED + ENTERED_WORDS + number * (Order::Entered as usize + ENTERED_WORDS)
 }
 
-/// Where a slot's record starts. For `slot == slots`, that is the size of the memory.
+/// Where a slot's record starts. For `slot == slots`, that is where the program starts.
 pub const fn record(slot: usize, slots: usize, cap: usize) -> usize {
     FLAGS + slots + slot * (Record::Hashes as usize + cap)
 }

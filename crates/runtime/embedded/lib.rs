@@ -3,6 +3,7 @@
 //! `--cfg probes` adds what only the observation of states needs, which is most of the code.
 
 #![feature(const_eval_select, core_intrinsics, specialization)]
+#![cfg_attr(probes, feature(try_trait_v2))]
 #![allow(incomplete_features, internal_features, improper_ctypes_definitions)]
 
 mod casting;
@@ -13,7 +14,10 @@ mod hasher;
 #[allow(dead_code)] // Some of it is for the other side.
 mod layout;
 #[cfg(probes)]
+mod mark;
+#[cfg(probes)]
 mod probe;
+mod scalar;
 mod server;
 #[allow(dead_code)] // Some of it is for the rewinder.
 mod session;
@@ -24,12 +28,13 @@ mod switch;
 mod unstable;
 
 pub use sleep::ASLEEP;
-pub use unstable::{enter, site, step};
+pub use unstable::{decided, enter, operands, site, step};
 #[cfg(probes)]
 pub use {
     hasher::{Fields, Hasher, Observe},
+    mark::watch,
     probe::Entry,
-    unstable::probes::{scalar_state, state},
+    unstable::probes::{mark, scalar_state, state, tried},
 };
 
 /// Each use draws a warning, which tells `lab` that the code around it is compiled in this build.

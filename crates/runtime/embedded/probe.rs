@@ -52,6 +52,10 @@ pub fn record(slot: u32, variables: &[&dyn Observe], scalars_only: bool) {
     store(observe(slot, variables, scalars_only));
 }
 
+pub fn is_observing() -> bool {
+    OBSERVING.get()
+}
+
 fn observe(slot: u32, variables: &[&dyn Observe], scalars_only: bool) -> Option<Observation> {
     let session = Session::current()?;
     if session.record(slot).last()?.load(Relaxed) != 0 {
@@ -94,6 +98,10 @@ fn store(observation: Option<Observation>) {
         return;
     };
     let record = session.record(seen.slot);
+    let hits = &record[Record::Hits as usize];
+    if hits.load(Relaxed) < session.get(Header::Cap) {
+        hits.fetch_add(1, Relaxed);
+    }
     for place in &record[Record::Hashes as usize..] {
         let held = match place.load(Relaxed) {
             0 => (place.compare_exchange(0, seen.hash, Relaxed, Relaxed)).unwrap_or_else(|it| it),
@@ -108,5 +116,5 @@ fn store(observation: Option<Observation>) {
     record[Record::Reads as usize].store(seen.reads, Relaxed);
     record[Record::Opaque as usize].fetch_or(seen.opaque, Relaxed);
     record[Record::Partial as usize].fetch_or(seen.partial, Relaxed);
-    session.flag(seen.slot);
+    session.flag(seen.slot, 0);
 }

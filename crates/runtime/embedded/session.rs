@@ -68,8 +68,13 @@ impl Session {
         &self.0[ENTERED..ENTERED + ENTERED_WORDS]
     }
 
-    pub fn flag(self, slot: u32) {
-        self.0[FLAGS + slot as usize].store(1, Relaxed);
+    /// Says that the slot ran, and sets these bits too. Returns all that are set.
+    pub fn flag(self, slot: u32, bits: u64) -> u64 {
+        let (flag, bits) = (&self.0[FLAGS + slot as usize], bits | 1);
+        match flag.load(Relaxed) {
+            set if set & bits == bits => set,
+            _ => flag.fetch_or(bits, Relaxed) | bits,
+        }
     }
 
     pub fn record(self, slot: u32) -> &'static [AtomicU64] {

@@ -2,7 +2,8 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::layout::Header;
+use crate::layout::{DECIDED, Header, NOT_COMPARED};
+use crate::scalar::{Scalar, differ};
 use crate::session::Session;
 use crate::sleep::put_to_sleep;
 
@@ -32,12 +33,42 @@ pub fn choice(site: u32) -> u32 {
         return 0;
     };
     match session.get(Header::Choice) {
-        0 => session.flag(site),
+        0 => _ = session.flag(site, 0),
         choice if session.get(Header::Site) == u64::from(site) => return choice as u32,
         _ => {}
     }
     put_to_sleep(session, site);
     0
+}
+
+/// Like [`choice`]. While no mutant is active, it flags each arm that would give another value, and
+/// stays awake until all have. `code` holds one byte for each operator, from the original on.
+pub fn compare(site: u32, code: u64, left: Option<Scalar>, right: Option<Scalar>) -> u32 {
+    let Some(session) = Session::current().filter(|it| it.get(Header::Choice) == 0) else {
+        return choice(site);
+    };
+    let operator = |arm: u32| usize::from((code >> (8 * arm)) as u8) - 1;
+    let (mut all, mut found) = (0, 0);
+    for arm in 1..code.ilog2() / 8 + 1 {
+        all |= 1 << arm;
+        found |= match left
+            .zip(right)
+            .and_then(|it| differ([0, arm].map(operator), it.0, it.1))
+        {
+            Some(differs) => u64::from(differs) << arm,
+            None => NOT_COMPARED,
+        };
+    }
+    if session.flag(site, found) & all == all || found & NOT_COMPARED != 0 {
+        put_to_sleep(session, site);
+    }
+    0
+}
+
+pub fn decide(site: u32, value: bool) {
+    if let Some(session) = Session::current().filter(|it| it.get(Header::Choice) == 0) {
+        session.flag(site, DECIDED[usize::from(value)]);
+    }
 }
 
 pub fn count_call(function: u32) {

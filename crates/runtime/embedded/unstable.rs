@@ -1,7 +1,8 @@
-//! All use of unstable compiler features: specialisation, and `const_eval_select`.
+//! All use of unstable compiler features: specialisation, `const_eval_select` and the trait `Try`.
 
 use std::intrinsics::const_eval_select;
 
+use crate::scalar::Scalar;
 use crate::switch;
 
 // `extern "C"` cannot unwind, which spares the compiler a landing pad for each call.
@@ -10,6 +11,19 @@ use crate::switch;
 #[inline(never)]
 pub const extern "C" fn site(slot: u32) -> u32 {
     const_eval_select((slot,), no_choice, switch::choice)
+}
+
+/// Like [`site`], for a switch between operators on these operands.
+#[inline(never)]
+pub const extern "C" fn operands<L, R>(slot: u32, code: u64, left: &L, right: &R) -> u32 {
+    const_eval_select((slot, code, left, right), no_comparison, compare)
+}
+
+/// Passes on the value of a condition that a switch can force.
+#[inline(never)]
+pub const extern "C" fn decided(slot: u32, value: bool) -> bool {
+    const_eval_select((slot, value), no_decision, switch::decide);
+    value
 }
 
 /// Counts a call of the function with this number.
@@ -28,14 +42,60 @@ const fn no_choice(_: u32) -> u32 {
     0
 }
 
+const fn no_comparison<L, R>(_: u32, _: u64, _: &L, _: &R) -> u32 {
+    0
+}
+
+const fn no_decision(_: u32, _: bool) {}
+
 const fn no_call(_: u32) {}
 
 const fn no_step() {}
+
+fn compare<L, R>(slot: u32, code: u64, left: &L, right: &R) -> u32 {
+    switch::compare(slot, code, Operand::scalar(left), Operand::scalar(right))
+}
+
+trait Operand {
+    fn scalar(&self) -> Option<Scalar>;
+}
+
+impl<T: ?Sized> Operand for T {
+    default fn scalar(&self) -> Option<Scalar> {
+        None
+    }
+}
+
+impl<T: ?Sized> Operand for &T {
+    fn scalar(&self) -> Option<Scalar> {
+        T::scalar(self)
+    }
+}
+
+macro_rules! operands {
+    ($($type:ty),+ => |$it:ident| $scalar:expr) => {$(
+        impl Operand for $type {
+            #[allow(clippy::unnecessary_cast)] // One of the types is i128.
+            fn scalar(&self) -> Option<Scalar> {
+                let $it = *self;
+                Some($scalar)
+            }
+        }
+    )+};
+}
+
+operands!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, i128, char => |it| {
+    Scalar::Integer(it as i128, Self::MIN as i128, Self::MAX as i128)
+});
+operands!(bool => |it| Scalar::Integer(it.into(), 0, 1));
+operands!(f32 => |it| Scalar::Single(it));
+operands!(f64 => |it| Scalar::Double(it));
 
 #[cfg(probes)]
 pub mod probes {
     use std::fmt::Debug;
     use std::intrinsics::const_eval_select;
+    use std::ops::{ControlFlow, Try};
 
     use crate::hasher::{Fields, Hasher, Observe};
     use crate::probe;
@@ -52,7 +112,30 @@ pub mod probes {
         const_eval_select((slot, variables, true), no_state, probe::record);
     }
 
+    /// Does what the program says for this slot. It is true, so that it can stand in a condition.
+    #[inline(never)]
+    pub const extern "C" fn mark(slot: u32, frame: &mut [u64]) -> bool {
+        const_eval_select((slot, frame), no_mark, crate::mark::run);
+        true
+    }
+
+    /// Passes on the operand of a `?`. It runs this mark if that goes on, and else the next one.
+    pub fn tried<T: Try>(operand: T, slot: u32, frame: &mut [u64]) -> T {
+        match operand.branch() {
+            ControlFlow::Continue(output) => {
+                mark(slot, frame);
+                T::from_output(output)
+            }
+            ControlFlow::Break(residual) => {
+                mark(slot + 1, frame);
+                T::from_residual(residual)
+            }
+        }
+    }
+
     const fn no_state(_: u32, _: &[&dyn Observe], _: bool) {}
+
+    const fn no_mark(_: u32, _: &mut [u64]) {}
 
     impl<T: ?Sized> Observe for T {
         default fn __lab_observe(&self, hasher: &mut Hasher) {

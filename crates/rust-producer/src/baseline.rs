@@ -4,13 +4,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use lab_model::Outcome;
-use lab_mutant_generator::Switch;
+use lab_mutant_generator::{Switch, Witness};
 
 use crate::Error;
 use crate::enclosure::Room;
 use crate::pool::{self, Pool, Unfit};
 use crate::project::Project;
 use crate::runner::Runner;
+use crate::session::Shape;
 use crate::settle::Settled;
 use crate::trace::Trace;
 
@@ -24,11 +25,14 @@ const NO_MUTANT: Switch = Switch {
     site: 0,
     choice: 0,
     reach: 0,
+    witness: Witness::None,
 };
 
 /// What two runs of a test showed.
 pub(crate) struct Baseline {
     pub reached: Vec<u32>,
+    /// That of each of those slots.
+    pub flags: Vec<u64>,
     /// That of the run with more steps.
     pub trace: Trace,
     pub time: Duration,
@@ -43,7 +47,7 @@ pub(crate) fn gather(project: &Project, built: &Settled) -> Result<Pool<Baseline
         project,
         &built.test_binaries,
         phase,
-        (built.slots, 0),
+        Shape::of_switches(built.slots),
         |test, runners| trial(&mut *runners.lease(test)?, may_rewind),
     )
 }
@@ -83,8 +87,13 @@ fn trial(runner: &mut Runner, may_rewind: bool) -> Result<Result<Baseline, Unfit
         trace = std::cmp::max_by_key(trace, runner.session.trace(), |it| it.steps);
         time = time.max(second.time);
     }
+    let reached = runner.session.flagged();
     Ok(Ok(Baseline {
-        reached: runner.session.flagged(),
+        flags: reached
+            .iter()
+            .map(|&it| runner.session.flag_of(it))
+            .collect(),
+        reached,
         room: runner.enclosure.room.for_mutants(),
         trace,
         time,

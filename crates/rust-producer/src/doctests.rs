@@ -9,7 +9,7 @@ use lab_model::{Omission, Omitted};
 use crate::cargo::{Launch, RECORDED};
 use crate::harness::{Binary, Case, Harness};
 use crate::project::Project;
-use crate::{Error, files};
+use crate::{Error, TestTarget, files};
 
 const NOT_RUN: &str = "rustdoc does not run it as a binary";
 /// The words after a fence that leave a block a doctest that runs.
@@ -48,36 +48,40 @@ pub(crate) fn build<'a>(project: &'a Project) -> Result<Vec<Case<'a>>, Error> {
     results.sort();
     let (mut cases, mut namesakes) = (Vec::new(), HashMap::new());
     for (name, result) in results {
-        let binary = match result {
-            "FAILED" => (failing.get_mut(name).and_then(BTreeSet::pop_first))
-                .map_or(Err("it does not compile"), |it| binary(it, false)),
-            "ok" if name.ends_with(" - compile") || name.ends_with(" - compile fail") => {
-                continue;
-            }
-            "ok" => claim(&mut unclaimed, name).map_or(Err(NOT_RUN), |it| binary(it, true)),
-            _ => Err("it is ignored"),
-        };
         let file = project
             .workspace
             .join(name.split(" - ").next().unwrap_or_default());
         let file = project.sources.files.iter().find(|it| it.path == file);
         let member = file.map(|it| &project.members[it.member]);
-        let member = member.or(project.members.iter().find(|it| it.is_tested));
+        let Some(member) = member.or(project.members.iter().find(|it| it.is_tested)) else {
+            continue;
+        };
+        let target = TestTarget::new(
+            &member.package,
+            TestTarget::DOC,
+            None,
+            &project.cargo.selection,
+        );
+        let binary = match result {
+            "FAILED" => (failing.get_mut(name).and_then(BTreeSet::pop_first))
+                .map_or(Err("it does not compile"), |it| binary(it, false, target)),
+            "ok" if name.ends_with(" - compile") || name.ends_with(" - compile fail") => {
+                continue;
+            }
+            "ok" => claim(&mut unclaimed, name).map_or(Err(NOT_RUN), |it| binary(it, true, target)),
+            _ => Err("it is ignored"),
+        };
         // A macro can give several doctests one name.
         let name = match *namesakes.entry(name).and_modify(|it| *it += 1).or_insert(1) {
             1 => name.into(),
             number => format!("{name} #{number}"),
         };
-        cases.extend(
-            member
-                .filter(|it| it.selection.doctests)
-                .map(|member| Case {
-                    prefix: "doc".into(),
-                    name: Some(name),
-                    member,
-                    binary,
-                }),
-        );
+        cases.extend(member.selection.doctests.then(|| Case {
+            prefix: "doc".into(),
+            name: Some(name),
+            member,
+            binary,
+        }));
     }
     Ok(cases)
 }
@@ -102,11 +106,16 @@ pub(crate) fn left_out(project: &Project) -> Vec<Omission> {
     omissions
 }
 
-fn binary(path: PathBuf, should_fail: bool) -> Result<Arc<Binary>, &'static str> {
+fn binary(
+    path: PathBuf,
+    should_fail: bool,
+    target: TestTarget,
+) -> Result<Arc<Binary>, &'static str> {
     Ok(Arc::new(Binary {
         launch: Launch::recorded(&path).ok_or(NOT_RUN)?,
         harness: Harness::ExitCode { should_fail },
         path,
+        target,
     }))
 }
 

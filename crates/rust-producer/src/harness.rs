@@ -15,7 +15,7 @@ use crate::cargo::Launch;
 use crate::error::last_lines;
 use crate::members::Member;
 use crate::project::Project;
-use crate::{Error, doctests, files};
+use crate::{Error, TestTarget, doctests, files};
 
 const DEFAULT_TIMEOUT_SECONDS: u32 = 120;
 
@@ -35,6 +35,7 @@ pub(crate) struct Binary {
     pub path: PathBuf,
     pub harness: Harness,
     pub launch: Launch,
+    pub target: TestTarget,
 }
 
 /// Who gives the verdict.
@@ -175,8 +176,10 @@ fn binary_cases<'a>(project: &'a Project, artifacts: &[Artifact]) -> Result<Vec<
             (_, "") if target.name == member.package.name.replace('-', "_") => target.name.clone(),
             _ => format!("{}/{folder}{}", member.package.name, target.name),
         };
+        let own_name = (table != "lib").then_some(target.name.as_str());
         let binary = Arc::new(Binary {
             harness: harness(&member.package, table, &target.name)?,
+            target: TestTarget::new(&member.package, table, own_name, &project.cargo.selection),
             path: path.into(),
             launch,
         });

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::changes::{ChangedLines, Changes};
 use crate::history::History;
 use crate::project::Project;
-use crate::{Error, Sample, baseline, mutants, pairs};
+use crate::{Error, Sample, baseline, infections, mutants, pairs};
 
 /// What the kill matrix of a subject depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,6 +24,8 @@ pub struct KillSettings {
 pub enum Effort {
     /// None: mutants are only compiled.
     List,
+    /// None: the tests run only unchanged, which shows the mutants that would change a value.
+    Infections,
     /// Each mutant's cells up to its first kill, the tests with the fewest steps first.
     FirstKill,
     /// The cells of the mutants that a verification picks.
@@ -62,6 +64,7 @@ pub(crate) fn mutate(
     let mut pool = baseline::gather(project, &built.settled)?;
     built.withdraw_build_time_mutants(project, pool.tests.iter().flat_map(|(_, it)| &it.reached));
     changed.iter().for_each(|it| built.narrow(it));
+    built.matrix.observed = infections::observe(&built, &pool);
     if let Effort::Sample(sample) = settings.effort {
         let chosen = sample.choose(&built.matrix);
         (built.switches).retain(|(id, _)| chosen.binary_search(id).is_ok());
@@ -70,7 +73,10 @@ pub(crate) fn mutate(
         built.switches = shard.part_of(built.switches);
     }
     let stops_at_first_kill = settings.effort == Effort::FirstKill;
-    let cells = pairs::fill(project, &built, &pool, &mut history, stops_at_first_kill)?;
+    let cells = match settings.effort {
+        Effort::Infections => Vec::new(),
+        _ => pairs::fill(project, &built, &pool, &mut history, stops_at_first_kill)?,
+    };
     if pool.stage.may_have_read_sources() {
         history.forget_runs();
     }

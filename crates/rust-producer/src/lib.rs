@@ -18,6 +18,7 @@ mod files;
 mod globs;
 mod harness;
 mod history;
+mod infections;
 mod kills;
 mod line_numbers;
 mod members;
@@ -28,6 +29,8 @@ mod pairs;
 mod plain;
 mod pool;
 mod project;
+mod reads;
+mod rehearsal;
 mod rows;
 mod runner;
 mod runners;
@@ -54,6 +57,7 @@ pub use digest::Identity;
 pub use error::Error;
 pub use kills::{Effort, KillSettings, Scope};
 pub use lab_mutant_generator::Preset;
+pub use rehearsal::{PlainTest, TestTarget};
 pub use selection::{Selection, with_nearest_key};
 pub use shortcut::Shortcut;
 pub use states::StateSettings;
@@ -112,6 +116,13 @@ impl Workshop<'_> {
     ) -> Result<Verification, Error> {
         self.with_project(subject, Purpose::Mutants, |project| {
             verify::verify(project, halves, sample)
+        })
+    }
+
+    /// Runs these tests of a measurement once, on a plain build.
+    pub fn rehearse(&self, subject: &Subject, pool: &[String]) -> Result<Vec<PlainTest>, Error> {
+        self.with_project(subject, Purpose::Mutants, |project| {
+            rehearsal::rehearse(project, pool)
         })
     }
 

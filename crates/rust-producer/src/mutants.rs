@@ -57,10 +57,8 @@ pub(crate) fn build(
         settled,
         switches: Vec::new(),
         matrix: KillMatrix {
-            mutants: Vec::new(),
-            tests: Vec::new(),
-            cells: Vec::new(),
             omissions: project.sources.omissions.clone(),
+            ..KillMatrix::default()
         },
     };
     for (file, rewrite) in files.iter().zip(&rewrites) {

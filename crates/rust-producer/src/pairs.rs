@@ -16,6 +16,7 @@ use crate::pool::Pool;
 use crate::project::Project;
 use crate::rows::{self, Row};
 use crate::runners::Runners;
+use crate::session::Shape;
 use crate::trace::Ran;
 
 type Runs = Vec<(MutantId, Run)>;
@@ -54,7 +55,11 @@ pub(crate) fn fill(
     }
     let job = Job {
         killers: keys.iter().map(|_| AtomicUsize::new(usize::MAX)).collect(),
-        runners: Runners::new(project, &pool.stage, (built.settled.slots, 0)),
+        runners: Runners::new(
+            project,
+            &pool.stage,
+            Shape::of_switches(built.settled.slots),
+        ),
         progress: project.progress,
         history,
         stops_at_first_kill,

@@ -7,7 +7,7 @@ use lab_syntax::Function;
 
 use crate::cargo::Build;
 use crate::enclosure::{Enclosure, Room, Run};
-use crate::harness::Test;
+use crate::harness::{self, Test};
 use crate::project::Project;
 use crate::sources::SourceFile;
 use crate::stage::Stage;
@@ -76,6 +76,18 @@ impl<'a> Edit<'a> {
         files::write(&self.file.path, &self.file.source.text)?;
         result
     }
+}
+
+/// Builds the unchanged code, and lists its selected tests.
+pub(crate) fn tests(project: &Project) -> Result<Vec<Test>, Error> {
+    project.progress.phase("building unchanged", None);
+    project.cargo.is_incremental.set(true);
+    project.cargo.rewinds.set(false);
+    let build = project.cargo.build(None)?;
+    if !build.succeeded {
+        return Err(build.failure());
+    }
+    Ok(harness::list(project, &build.test_binaries)?.0)
 }
 
 /// Runs a test in a new process. Returns the run, and the room that it took.

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use crate::harness::{self, Test};
 use crate::project::Project;
 use crate::runners::Runners;
+use crate::session::Shape;
 use crate::stage::Stage;
 use crate::{Error, files};
 
@@ -23,12 +24,12 @@ pub(crate) enum Unfit {
     Flaky,
 }
 
-/// Puts each selected test to a trial, in parallel. `shape` is as for [`Runners`].
+/// Puts each selected test to a trial, in parallel.
 pub(crate) fn gather<T: Send>(
     project: &Project,
     artifacts: &[Artifact],
     phase: &str,
-    shape: (u32, u32),
+    shape: Shape,
     trial: impl for<'a> Fn(&'a Test, &Runners<'a>) -> Result<Result<T, Unfit>, Error> + Sync,
 ) -> Result<Pool<T>, Error> {
     let (tests, mut omissions) = harness::list(project, artifacts)?;

@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use crate::harness::Test;
 use crate::project::Project;
 use crate::runner::Runner;
-use crate::session::Session;
+use crate::session::{Session, Shape};
 use crate::stage::Stage;
 use crate::{Error, Shortcut};
 use lab_runtime::layout::Header;
@@ -16,8 +16,7 @@ const IDLE_PER_THREAD: usize = 4;
 
 pub(crate) struct Runners<'a> {
     stage: &'a Stage,
-    /// The slots of a session, and the hashes that each can hold.
-    shape: (u32, u32),
+    shape: Shape<'a>,
     forks: bool,
     sleeps: bool,
     /// Only glibc shows the arguments to code that runs before `main`.
@@ -33,7 +32,7 @@ pub(crate) struct Lease<'a, 'b> {
 }
 
 impl<'a> Runners<'a> {
-    pub fn new(project: &Project, stage: &'a Stage, shape: (u32, u32)) -> Self {
+    pub fn new(project: &Project, stage: &'a Stage, shape: Shape<'a>) -> Self {
         Self {
             stage,
             shape,
@@ -53,7 +52,7 @@ impl<'a> Runners<'a> {
         let runner = match waiting {
             Some(runner) => runner.recast(test),
             None => {
-                let session = Session::new(self.shape.0, self.shape.1)?;
+                let session = Session::new(self.shape)?;
                 session.set(Header::Wakeful, (!self.sleeps).into());
                 let mut runner = Runner::new(test, self.stage, session)?;
                 runner.forks = self.forks;

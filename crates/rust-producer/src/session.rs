@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use lab_mutant_generator::Switch;
 use lab_process::SharedMemory;
 use lab_runtime::layout::{self, CASE, CASE_BYTES, ENTERED, ENTERED_WORDS, FOLDER, FOLDER_BYTES};
-use lab_runtime::layout::{Header, Order, Record};
+use lab_runtime::layout::{Entry, Header, LOG_ENTRIES, Order, Record};
 
 use crate::Error;
 use crate::trace::{Entered, Trace};
@@ -15,6 +15,25 @@ pub(crate) struct Session {
     memory: SharedMemory,
     slots: usize,
     cap: usize,
+    /// Where the program and the log start. They are kept here, as a test may overwrite the header.
+    program: usize,
+    log: usize,
+}
+
+/// What a session must hold.
+#[derive(Clone, Copy)]
+pub(crate) struct Shape<'a> {
+    pub slots: u32,
+    /// How many hashes each slot can hold.
+    pub cap: u32,
+    /// That of the marks.
+    pub program: &'a [u64],
+}
+
+/// What the marks noted: the position of each note in the program, with a value.
+pub(crate) struct Notes {
+    pub values: Vec<(u32, u64)>,
+    pub is_complete: bool,
 }
 
 /// What a probe recorded.
@@ -22,17 +41,41 @@ pub(crate) struct Recorded {
     pub reads: u64,
     pub opaque: u64,
     pub partial: u64,
+    pub hits: u64,
     pub hashes: Vec<u64>,
 }
 
+impl Shape<'_> {
+    pub fn of_switches(slots: u32) -> Self {
+        Self {
+            slots,
+            cap: 0,
+            program: &[],
+        }
+    }
+}
+
 impl Session {
-    /// `cap` is the number of hashes that each slot can hold.
-    pub fn new(slots: u32, cap: u32) -> Result<Self, Error> {
-        let (slots, cap) = (slots as usize, cap as usize);
-        let words = layout::record(slots, slots, cap);
+    pub fn new(shape: Shape) -> Result<Self, Error> {
+        let (slots, cap) = (shape.slots as usize, shape.cap as usize);
+        let program = layout::record(slots, slots, cap);
+        let log = program + shape.program.len();
+        let words = log + usize::from(log > program) * LOG_ENTRIES * Entry::WORDS;
         let memory =
             SharedMemory::new(words).map_err(Error::file("map", "shared memory".as_ref()))?;
-        let session = Self { memory, slots, cap };
+        let session = Self {
+            memory,
+            slots,
+            cap,
+            program,
+            log,
+        };
+        let places = session.memory.words()[program..].iter();
+        (places.zip(shape.program)).for_each(|(place, word)| place.store(*word, Relaxed));
+        if log > program {
+            session.set(Header::Program, program as u64);
+            session.set(Header::Log, log as u64);
+        }
         session.set(Header::Signature, layout::SIGNATURE);
         session.set(Header::Words, words as u64);
         session.set(Header::Slots, slots as u64);
@@ -117,6 +160,19 @@ impl Session {
         (0..self.slots as u32).filter(is_set).collect()
     }
 
+    pub fn flag_of(&self, slot: u32) -> u64 {
+        self.flag(slot).load(Relaxed)
+    }
+
+    pub fn notes(&self) -> Notes {
+        let get = |entry: &[AtomicU64], word: Entry| entry[word as usize].load(Relaxed);
+        let noted = |it| (get(it, Entry::Operation) as u32, get(it, Entry::Value));
+        Notes {
+            values: self.logged().map(noted).collect(),
+            is_complete: self.get(Header::Logged) <= LOG_ENTRIES as u64,
+        }
+    }
+
     pub fn recorded(&self, slot: u32) -> Recorded {
         let words: Vec<u64> = self
             .record(slot)
@@ -128,6 +184,7 @@ impl Session {
             reads: words[Record::Reads as usize],
             opaque: words[Record::Opaque as usize],
             partial: words[Record::Partial as usize],
+            hits: words[Record::Hits as usize],
             hashes: hashes.take_while(|&hash| hash != 0).collect(),
         }
     }
@@ -137,6 +194,19 @@ impl Session {
         for slot in self.flagged() {
             (self.record(slot).iter().chain([self.flag(slot)])).for_each(|it| it.store(0, Relaxed));
         }
+        let program = &self.memory.words()[self.program..self.log];
+        for entry in self.logged() {
+            // An entry that a dying thread did not fill names no note.
+            let note = Some(entry[Entry::Operation as usize].load(Relaxed)).filter(|&it| it > 0);
+            let link = note.and_then(|it| program.get(it as usize + 1));
+            entry.iter().chain(link).for_each(|it| it.store(0, Relaxed));
+        }
+        self.set(Header::Logged, 0);
+    }
+
+    fn logged(&self) -> impl Iterator<Item = &[AtomicU64]> {
+        let entries = self.memory.words()[self.log..].chunks(Entry::WORDS);
+        entries.take(self.get(Header::Logged) as usize)
     }
 
     fn entered(&self, start: usize) -> Entered {

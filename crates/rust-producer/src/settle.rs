@@ -11,7 +11,7 @@ use lab_syntax::{Diagnostic, Rewrite};
 use crate::cargo::Build;
 use crate::digest::{Digest, Digester};
 use crate::project::Project;
-use crate::session::Session;
+use crate::session::{Session, Shape};
 use crate::trim::{self, Trimmed};
 use crate::{Error, Shortcut, files};
 
@@ -186,7 +186,15 @@ fn build(
             files::write(root, [&text, LINK.as_bytes()].concat())?;
         }
     }
-    let session = is_traced.then(|| Session::new(slots, 1)).transpose()?;
+    let session = is_traced
+        .then(|| {
+            Session::new(Shape {
+                slots,
+                cap: 1,
+                program: &[],
+            })
+        })
+        .transpose()?;
     let mut build = project.cargo.build(session.as_ref())?;
     let settled = Settled {
         test_binaries: std::mem::take(&mut build.test_binaries),

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use lab_model::{Coverage, Line, LineId, Omission, Omitted, Outcome, Reads, States, TestStates};
+use lab_flow_collector::{Assembled, Program};
+use lab_model::{Coverage, Line, LineId, Observation, Observations, Omission, Omitted, Outcome};
+use lab_model::{States, TestStates, kind};
 use lab_psc_collector::{Probe, Probes};
 use lab_runtime::layout::{Header, Reading};
 use serde::{Deserialize, Serialize};
@@ -11,9 +13,10 @@ use crate::Error;
 use crate::harness::Test;
 use crate::pool::{self, Unfit};
 use crate::project::Project;
+use crate::reads::count_reads;
 use crate::runner::Runner;
 use crate::runners::Runners;
-use crate::session::Recorded;
+use crate::session::{Notes, Recorded, Shape};
 use crate::settle::settle;
 use crate::sources::SourceFile;
 
@@ -29,23 +32,30 @@ pub struct StateSettings {
 /// What each probe that ran recorded, by its slot.
 type Records = BTreeMap<u32, Recorded>;
 /// Each probe with its file, by its slot.
-type Placed<'a> = BTreeMap<u32, (&'a str, Probe)>;
+pub(crate) type Placed<'a> = BTreeMap<u32, (&'a str, Probe)>;
 
 /// Two runs of one test.
 struct Observed {
     first: Records,
     second: Records,
+    /// Those of the first.
+    notes: Notes,
     reading: Reading,
 }
 
 pub(crate) fn observe(project: &Project, settings: &StateSettings) -> Result<Coverage, Error> {
     let prepare = || Ok(project.sources.files.iter().map(probes).collect());
     let (built, rewrites) = settle(project, "probes", prepare)?;
-    let (phase, shape) = ("observing states", (built.slots, settings.cap));
+    let (mut program, unmarked) = program(project, &rewrites, built.slots);
+    let shape = Shape {
+        slots: built.slots,
+        cap: settings.cap,
+        program: &program.words,
+    };
     let pool = pool::gather(
         project,
         &built.test_binaries,
-        phase,
+        "observing states",
         shape,
         |test, runners| trial(test, runners, settings),
     )?;
@@ -54,6 +64,7 @@ pub(crate) fn observe(project: &Project, settings: &StateSettings) -> Result<Cov
         pool.omissions,
         project.sources.omissions.clone(),
         built.omissions,
+        unmarked,
     ]
     .concat();
     let mut placed = Placed::new();
@@ -86,11 +97,17 @@ pub(crate) fn observe(project: &Project, settings: &StateSettings) -> Result<Cov
             reasons.collect::<String>()
         )));
     }
-    let mut tests = Vec::new();
+    let (mut tests, mut hits) = (Vec::new(), Observations::default());
+    for Line { file, number } in &lines {
+        hits.add_site(format!("{file}:{number}"), settings.cap);
+    }
     for (test, observed) in &pool.tests {
         let states = |records| states_by_line(records, &line_of, settings.cap);
         let (first, second) = (states(&observed.first), states(&observed.second));
-        omissions.extend(doubts(test, observed.reading, [&first, &second], &lines));
+        omissions.extend(doubts(test, observed, [&first, &second], &lines));
+        let ran = |slot| line_of.get(&slot).is_none_or(|it| first.contains_key(it));
+        program.add_test(&observed.notes.values, ran);
+        hits.add_test(hits_by_line(&observed.first, &line_of, settings.cap));
         tests.push(TestStates {
             name: test.name.clone(),
             lines: first.into_iter().collect(),
@@ -115,7 +132,10 @@ pub(crate) fn observe(project: &Project, settings: &StateSettings) -> Result<Cov
     }
     let reads = count_reads(&placed, all_records(), &mut omissions);
     omissions.sort();
+    let mut observed = program.into_observed();
+    observed.insert(kind::HITS.into(), hits);
     Ok(Coverage {
+        observed,
         cap: settings.cap,
         lines,
         tests,
@@ -128,8 +148,23 @@ fn probes(file: &SourceFile) -> Probes<'_> {
     let measured = file.functions().filter(|(.., is_measured)| *is_measured);
     Probes::new(
         &file.source,
+        &file.macros,
         measured.map(|(it, flow, _)| (it, flow)).collect(),
     )
+}
+
+/// That of all marks, and the code that has none.
+fn program(project: &Project, rewrites: &[Probes], slots: u32) -> (Assembled, Vec<Omission>) {
+    let (mut program, mut omissions) = (Program::new(slots), Vec::new());
+    for (file, probes) in project.sources.files.iter().zip(rewrites) {
+        let (marked, unmarked) = probes.marked(&file.name);
+        marked.iter().for_each(|it| program.add(it));
+        omissions.extend(unmarked.iter().map(|part| Omission {
+            kind: Omitted::Flow,
+            ..file.omission(part)
+        }));
+    }
+    (program.assemble(), omissions)
 }
 
 /// A test that fails while observed is tried again with less of its state read.
@@ -151,12 +186,12 @@ fn trial<'a>(
             .map(|it| (it, runner.session.recorded(it)));
         Ok::<_, Error>(
             (outcome == Outcome::Passed)
-                .then(|| records.collect())
+                .then(|| (records.collect(), runner.session.notes()))
                 .ok_or(outcome),
         )
     };
     let mut run = |reading| run_on(&mut one, reading);
-    let (reading, first) = match run(Reading::Everything)? {
+    let (reading, (first, notes)) = match run(Reading::Everything)? {
         Ok(records) => (Reading::Everything, records),
         Err(_) => match run(Reading::Nothing)? {
             Err(outcome) => return Ok(Err(Unfit::Ends(outcome))),
@@ -165,7 +200,8 @@ fn trial<'a>(
                 .map_or((Reading::Nothing, blind), |it| (Reading::WithoutDebug, it)),
         },
     };
-    let observed = |second| Observed {
+    let observed = |(second, _)| Observed {
+        notes,
         first,
         second,
         reading,
@@ -217,21 +253,40 @@ fn states_by_line(
         .collect()
 }
 
+fn hits_by_line(records: &Records, line_of: &HashMap<u32, LineId>, cap: u32) -> Vec<Observation> {
+    let mut hits: BTreeMap<u32, u64> = BTreeMap::new();
+    for (line, recorded) in records
+        .iter()
+        .filter_map(|it| line_of.get(it.0).zip(Some(it.1)))
+    {
+        *hits.entry(line.0).or_default() += recorded.hits;
+    }
+    let capped = hits
+        .into_iter()
+        .map(|(site, hits)| (site, hits.min(cap.into())));
+    capped
+        .map(|(site, value)| Observation { site, value })
+        .collect()
+}
+
 /// Why a test's states are not to be trusted fully.
 fn doubts(
     test: &Test,
-    reading: Reading,
+    observed: &Observed,
     [first, second]: [&BTreeMap<LineId, States>; 2],
     lines: &[Line],
 ) -> Vec<Omission> {
     let doubt = |reason| Omission::new(Omitted::States, &test.name, reason);
-    let mut doubts = Vec::from_iter(match reading {
+    let mut doubts = Vec::from_iter(match observed.reading {
         Reading::Everything => None,
         Reading::WithoutDebug => Some(doubt(
             "it passes only if no Debug impl is used to read values",
         )),
         Reading::Nothing => Some(doubt("it passes only if no value is read")),
     });
+    if !observed.notes.is_complete {
+        doubts.push(doubt("it takes more distinct paths than can be logged"));
+    }
     let differs = |line: &&LineId| first.get(line) != second.get(line);
     let unstable: BTreeSet<&LineId> = first.keys().chain(second.keys()).filter(differs).collect();
     if let Some(LineId(index)) = unstable.first() {
@@ -242,47 +297,4 @@ fn doubts(
         });
     }
     doubts
-}
-
-/// Counts each pair of an executed point and a variable once, and names the variables not seen.
-fn count_reads<'a>(
-    placed: &Placed,
-    records: impl Iterator<Item = (&'a u32, &'a Recorded)>,
-    omissions: &mut Vec<Omission>,
-) -> Reads {
-    let mut merged: BTreeMap<u32, (u64, u64, u64)> = BTreeMap::new();
-    for (slot, it) in records {
-        let (count, opaque, partial) = merged.entry(*slot).or_default();
-        (*count, *opaque, *partial) = (it.reads, *opaque | it.opaque, *partial | it.partial);
-    }
-    let mut reads = Reads::default();
-    let mut unseen: BTreeMap<(&str, u32, &str, &str), u32> = BTreeMap::new();
-    for (slot, (count, opaque, partial)) in merged {
-        let (file, probe) = &placed[&slot];
-        let mut note =
-            |name, reason| *unseen.entry((file, probe.line, name, reason)).or_default() += 1;
-        for (index, name) in probe.read.iter().enumerate().take(count as usize) {
-            let bit = 1 << index.min(63);
-            if opaque & bit != 0 {
-                reads.opaque += 1;
-                note(name, "its value is opaque");
-            } else if partial & bit != 0 {
-                reads.partial += 1;
-            } else {
-                reads.whole += 1;
-            }
-        }
-        for name in &probe.left_out {
-            reads.left_out += 1;
-            note(name, "it is moved, borrowed or out of reach there");
-        }
-    }
-    omissions.extend(
-        unseen
-            .into_iter()
-            .map(|((file, line, name, reason), amount)| {
-                Omission::new(Omitted::Variable, name, reason).at(file, line, amount)
-            }),
-    );
-    reads
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::baseline::{SLACK, SPARE_TIME};
 use crate::enclosure::Room;
-use crate::harness::{self, Test};
+use crate::harness::Test;
 use crate::plain::{self, Edit};
 use crate::pool::Unfit;
 use crate::project::Project;
@@ -146,14 +146,7 @@ fn check_unchanged(
     (coverage, matrix): (&Coverage, &KillMatrix),
     verification: &mut Verification,
 ) -> Result<Vec<(u32, Reference)>, Error> {
-    project.progress.phase("building unchanged", None);
-    project.cargo.is_incremental.set(true);
-    project.cargo.rewinds.set(false);
-    let build = project.cargo.build(None)?;
-    if !build.succeeded {
-        return Err(build.failure());
-    }
-    let (tests, _) = harness::list(project, &build.test_binaries)?;
+    let tests = plain::tests(project)?;
     let stage = Stage::new(project)?;
     project.progress.phase("running the plain tests", None);
     let runs = tests

@@ -1,6 +1,6 @@
 //! Which suites a design draws.
 
-use lab_model::{Coverage, KillMatrix, Measurement, Reads, Scorer, Scoring, Suite, TestStates};
+use lab_model::{Coverage, KillMatrix, Measurement, Scorer, Scoring, Suite, TestStates};
 use lab_sampler::{Design, DesignError, sample};
 
 /// Draws from a pool of 52 tests that reach nothing.
@@ -12,18 +12,14 @@ fn suites(sizes: &[u32], count: u32) -> Result<Vec<Suite>, DesignError> {
     };
     let coverage = Coverage {
         cap: 10,
-        lines: Vec::new(),
         tests: tests.iter().map(test).collect(),
-        reads: Reads::default(),
-        omissions: Vec::new(),
+        ..Coverage::default()
     };
     let kills = KillMatrix {
-        mutants: Vec::new(),
         tests,
-        cells: Vec::new(),
-        omissions: Vec::new(),
+        ..KillMatrix::default()
     };
-    let scorer = Scorer::new(&Measurement::new(coverage, kills), &Scoring::default());
+    let scorer = Scorer::new(&Measurement::new(coverage, kills), &Scoring::default(), []);
     let design = Design::new(sizes.to_vec(), count, 2019)?;
     assert_eq!(design.seed(), 2019);
     sample(&scorer, &design)

@@ -1,6 +1,10 @@
-//! Kendall's τ-b in O(n log n) (Knight 1966), with the p-values of `scipy.stats.kendalltau`.
+//! Kendall's τ-b in O(n log n), with the p-values of `scipy.stats.kendalltau`.
 
-use statrs::function::erf::erfc;
+use std::ops::Add;
+
+use crate::fenwick::Fenwick;
+use crate::normal::two_sided_p;
+use crate::ranks::Ranks;
 
 /// Without ties, scipy gives the exact p-value up to this many pairs.
 const EXACT_UP_TO: usize = 33;
@@ -14,34 +18,101 @@ pub struct Kendall {
     pub p: f64,
 }
 
+/// Counts of pairs of rows. Those of several groups add up.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct PairCounts {
+    /// Concordant minus discordant.
+    pub surplus: f64,
+    /// Those that differ in the one column, and in the other.
+    pub untied: [f64; 2],
+}
+
+/// What one group of rows says about independence.
+pub(crate) struct Group {
+    pairs: PairCounts,
+    /// Of the surplus.
+    variance: f64,
+    exact_p: Option<f64>,
+}
+
 /// τ-b of the pairs, which must hold no NaN. `None` if either column is constant.
 pub fn kendall(pairs: &[(f64, f64)]) -> Option<Kendall> {
-    // Adding zero makes −0 equal to 0 under `total_cmp`.
-    let mut pairs: Vec<_> = pairs.iter().map(|&(x, y)| (x + 0.0, y + 0.0)).collect();
-    pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
-    let x_ties = Ties::of(pairs.chunk_by(|a, b| a.0 == b.0).map(<[_]>::len));
-    let joint_ties = Ties::of(pairs.chunk_by(|a, b| a == b).map(<[_]>::len));
-    let mut ys: Vec<f64> = pairs.iter().map(|pair| pair.1).collect();
-    let discordant = sort_counting_inversions(&mut ys, &mut Vec::new());
-    let y_ties = Ties::of(ys.chunk_by(|a, b| a == b).map(<[_]>::len));
-
-    let n = pairs.len();
-    let all = pairs_among(n);
-    if x_ties.pairs == all || y_ties.pairs == all {
-        return None;
-    }
-    let concordant = all + joint_ties.pairs - x_ties.pairs - y_ties.pairs - discordant;
-    let surplus = concordant as f64 - discordant as f64;
-    let untied = (all - x_ties.pairs) as f64 * (all - y_ties.pairs) as f64;
-    let rarer = concordant.min(discordant);
-    let p = if x_ties.pairs + y_ties.pairs == 0 && (n <= EXACT_UP_TO || rarer <= 1) {
-        exact_p(n, rarer as usize)
-    } else {
-        let z = surplus / variance(n as f64, &x_ties, &y_ties).sqrt();
-        erfc(z.abs() / std::f64::consts::SQRT_2)
+    let column = |part: fn(&(f64, f64)) -> f64| {
+        Ranks::of(&Vec::from_iter(pairs.iter().map(|it| Some(part(it)))))
     };
-    let tau = (surplus / untied.sqrt()).clamp(-1.0, 1.0);
-    Some(Kendall { tau, p })
+    let (x, y) = (column(|it| it.0), column(|it| it.1));
+    Kendall::over(&[Group::of(&x, &y, 0..pairs.len() as u32)])
+}
+
+impl Kendall {
+    /// Over the pairs that lie within one of the groups.
+    pub(crate) fn over(groups: &[Group]) -> Option<Self> {
+        let pairs = (groups.iter().map(|it| it.pairs)).fold(PairCounts::default(), Add::add);
+        let variance: f64 = groups.iter().map(|it| it.variance).sum();
+        let tau = pairs.tau()?;
+        let p = match groups {
+            [
+                Group {
+                    exact_p: Some(p), ..
+                },
+            ] => *p,
+            _ => two_sided_p(pairs.surplus / variance.sqrt()),
+        };
+        Some(Self { tau, p })
+    }
+}
+
+impl PairCounts {
+    pub fn tau(self) -> Option<f64> {
+        let untied = self.untied[0] * self.untied[1];
+        (untied > 0.0).then(|| (self.surplus / untied.sqrt()).clamp(-1.0, 1.0))
+    }
+}
+
+impl Add for PairCounts {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            surplus: self.surplus + other.surplus,
+            untied: [0, 1].map(|it| self.untied[it] + other.untied[it]),
+        }
+    }
+}
+
+impl Group {
+    /// Of those of the rows that have both values.
+    pub fn of(x: &Ranks, y: &Ranks, rows: impl Iterator<Item = u32>) -> Self {
+        let key = |row| Some(u64::from(x.at(row)?) << 32 | u64::from(y.at(row)?));
+        let mut keys: Vec<u64> = rows.filter_map(key).collect();
+        keys.sort_unstable();
+        let (mut earlier, mut at_y) = (Fenwick::new(y.distinct()), vec![0; y.distinct()]);
+        let (mut joint_ties, mut discordant, mut passed) = (0, 0, 0);
+        for equal in keys.chunk_by(|a, b| a == b) {
+            let (rank, count) = (equal[0] as u32, equal.len() as u64);
+            discordant += count * (passed - earlier.up_to(rank));
+            earlier.add(rank, count);
+            passed += count;
+            joint_ties += pairs_among(equal.len());
+            at_y[rank as usize] += equal.len();
+        }
+        let x_ties = Ties::of(keys.chunk_by(|a, b| a >> 32 == b >> 32).map(<[_]>::len));
+        let y_ties = Ties::of(at_y.into_iter());
+
+        let (n, all) = (keys.len(), pairs_among(keys.len()));
+        let concordant = all + joint_ties - x_ties.pairs - y_ties.pairs - discordant;
+        let pairs = PairCounts {
+            surplus: concordant as f64 - discordant as f64,
+            untied: [&x_ties, &y_ties].map(|it| (all - it.pairs) as f64),
+        };
+        let rarer = concordant.min(discordant);
+        let is_exact = x_ties.pairs + y_ties.pairs == 0 && (n <= EXACT_UP_TO || rarer <= 1);
+        Self {
+            variance: (pairs.tau()).map_or(0.0, |_| variance(n as f64, &x_ties, &y_ties)),
+            exact_p: is_exact.then(|| exact_p(n, rarer as usize)),
+            pairs,
+        }
+    }
 }
 
 /// Sums over the groups of t equal values.
@@ -77,7 +148,7 @@ fn variance(n: f64, x: &Ties, y: &Ties) -> f64 {
     let ordered_pairs = n * (n - 1.0);
     (ordered_pairs * (2.0 * n + 5.0) - x.variance_lost - y.variance_lost) / 18.0
         + 2.0 * x.pairs as f64 * y.pairs as f64 / ordered_pairs
-        + x.triples * y.triples / (9.0 * ordered_pairs * (n - 2.0))
+        + x.triples * y.triples / (9.0 * ordered_pairs * (n - 2.0).max(1.0))
 }
 
 /// Twice the chance that a random order of n items has at most this many inversions.
@@ -92,28 +163,4 @@ fn exact_p(n: usize, inversions: usize) -> f64 {
         }
     }
     (2.0 * chances.iter().sum::<f64>()).min(1.0)
-}
-
-fn sort_counting_inversions(values: &mut [f64], left: &mut Vec<f64>) -> u64 {
-    if values.len() < 2 {
-        return 0;
-    }
-    let middle = values.len() / 2;
-    let mut inversions = sort_counting_inversions(&mut values[..middle], left)
-        + sort_counting_inversions(&mut values[middle..], left);
-    left.clear();
-    left.extend_from_slice(&values[..middle]);
-    let (mut taken, mut right) = (0, middle);
-    while taken < middle {
-        let to = taken + right - middle;
-        if right < values.len() && values[right] < left[taken] {
-            values[to] = values[right];
-            right += 1;
-            inversions += (middle - taken) as u64;
-        } else {
-            values[to] = left[taken];
-            taken += 1;
-        }
-    }
-    inversions
 }

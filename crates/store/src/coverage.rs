@@ -38,13 +38,8 @@ impl Half for Coverage {
             states,
             &[("cap", self.cap.to_string()), ("reads", reads)],
         )?;
-        folder.write_tests(
-            &self
-                .tests
-                .iter()
-                .map(|it| it.name.as_str())
-                .collect::<Vec<_>>(),
-        )?;
+        let names: Vec<&str> = self.tests.iter().map(|it| it.name.as_str()).collect();
+        folder.write_tests(&names, &self.observed)?;
         folder.write_omissions(&self.omissions)
     }
 
@@ -57,7 +52,8 @@ impl Half for Coverage {
             name,
             lines: Vec::new(),
         };
-        let mut tests: Vec<TestStates> = folder.read_tests()?.into_iter().map(test).collect();
+        let (names, observed) = folder.read_tests()?;
+        let mut tests: Vec<TestStates> = names.into_iter().map(test).collect();
         let table = folder.read("states")?;
         let pairs = (table.positions("test", tests.len())?.into_iter())
             .zip(table.positions("line", lines.len())?);
@@ -75,6 +71,7 @@ impl Half for Coverage {
             omissions: folder.read_omissions()?,
             lines,
             tests,
+            observed,
         })
     }
 }

@@ -29,12 +29,14 @@ impl Half for KillMatrix {
             .column("test", |it| it.test.0)
             .column("outcome", |it| it.outcome.name());
         folder.write("outcomes", cells, &[])?;
-        folder.write_tests(&self.tests.iter().map(String::as_str).collect::<Vec<_>>())?;
+        let names: Vec<&str> = self.tests.iter().map(String::as_str).collect();
+        folder.write_tests(&names, &self.observed)?;
         folder.write_omissions(&self.omissions)
     }
 
     fn read(folder: &Folder) -> Result<Self, Error> {
-        let (mutants, tests) = (mutants(&folder.read("mutants")?)?, folder.read_tests()?);
+        let mutants = mutants(&folder.read("mutants")?)?;
+        let (tests, observed) = folder.read_tests()?;
         let table = folder.read("outcomes")?;
         let pairs = (table.positions("mutant", mutants.len())?.into_iter())
             .zip(table.positions("test", tests.len())?);
@@ -51,6 +53,7 @@ impl Half for KillMatrix {
             mutants,
             tests,
             cells,
+            observed,
         })
     }
 }

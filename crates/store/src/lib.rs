@@ -7,6 +7,7 @@ mod coverage;
 mod error;
 mod kills;
 mod measurement;
+mod observed;
 mod pooling;
 mod shards;
 mod suites;
@@ -14,7 +15,7 @@ mod table;
 
 pub use error::Error;
 pub use measurement::{Half, Provenance, Store};
-pub use pooling::{SubjectScores, pool};
+pub use pooling::{Pooled, pool};
 pub use shards::ShardOutcomes;
-pub use suites::{METRICS, SCORES};
+pub use suites::{Drawn, clashing_column};
 pub use table::{FORMAT_VERSION, is_ours};

@@ -15,6 +15,7 @@ pub(crate) const DRAFT_PREFIX: &str = ".lab-draft-";
 pub(crate) const KEY_DIGITS: usize = 16;
 
 /// An output folder.
+#[derive(Clone)]
 pub struct Store {
     pub(crate) root: PathBuf,
 }
@@ -139,17 +140,6 @@ impl Folder {
         let belongs = agrees("subject_digest") && agrees("settings");
         table.check(belongs, "is not a part of this measurement")?;
         Ok(table)
-    }
-
-    pub(crate) fn write_tests(&self, names: &[&str]) -> io::Result<()> {
-        self.write("tests", Draft::new(names).column("name", |&it| it), &[])
-    }
-
-    pub(crate) fn read_tests(&self) -> Result<Vec<String>, Error> {
-        let table = self.read("tests")?;
-        let names = table.texts("name")?;
-        table.check(names.is_sorted_by(|a, b| a < b), "is not sorted")?;
-        Ok(names)
     }
 
     pub(crate) fn write_omissions(&self, omissions: &[Omission]) -> io::Result<()> {

@@ -1,13 +1,20 @@
 //! Reads suite files, and joins those of one subject where that is sound.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use lab_model::{CRITERIA, Column, Scores, SuiteTable};
+
+use crate::Error;
+use crate::suites::{self, METRICS_KEY};
 use crate::table::{Keys, Table};
-use crate::{Error, METRICS, SCORES, suites};
+
+/// The columns that a file must have.
+const REQUIRED: [&str; 4] = ["lc", "psc", "ms_normalized", "ms_raw"];
 
 /// The keys in which two files of one subject must agree, each with the complaint if they do not.
-const MUST_AGREE: [(&str, &str); 3] = [
+const MUST_AGREE: [(&str, &str); 4] = [
+    (METRICS_KEY, "hold different criteria for"),
     ("settings", "were made with different settings for"),
     ("toolchain", "were made with different toolchains for"),
     (
@@ -18,21 +25,19 @@ const MUST_AGREE: [(&str, &str); 3] = [
 
 /// The suites of one subject.
 #[derive(Clone, Debug, PartialEq)]
-pub struct SubjectScores {
-    /// Its name.
-    pub subject: String,
-    /// The files that its suites come from.
+pub struct Pooled {
+    /// Their scores.
+    pub table: SuiteTable,
+    /// The files that they come from.
     pub files: Vec<PathBuf>,
-    /// How many suites there are.
-    pub suites: usize,
-    /// The value of each suite, by the names in [`METRICS`] and [`SCORES`].
-    pub columns: BTreeMap<&'static str, Vec<Option<f64>>>,
+    /// What each has in the column `suite`, or else its row in its file.
+    pub numbers: Vec<u32>,
     /// The settings that the files record, or null.
     pub settings: serde_json::Value,
 }
 
-struct Pooled<'a> {
-    scores: SubjectScores,
+struct Pooling<'a> {
+    pooled: Pooled,
     keys: Keys,
     /// The file of each seed, size and draw.
     draws: HashMap<(u64, u32, u32), &'a Path>,
@@ -42,45 +47,90 @@ struct Pooled<'a> {
 ///
 /// Files of one subject are joined only if they hold different draws from one measurement, scored
 /// alike.
-pub fn pool(files: &[PathBuf]) -> Result<Vec<SubjectScores>, Error> {
-    let mut subjects: Vec<Pooled> = Vec::new();
+pub fn pool(files: &[PathBuf]) -> Result<Vec<Pooled>, Error> {
+    let mut subjects: Vec<Pooling> = Vec::new();
     for path in files {
-        let table = Table::read(
-            path,
-            suites::TABLE,
-            "name a suite file as `lab sample` writes it",
-        )?;
+        let fix = "name a suite file as `lab sample` writes it";
+        let table = Table::read(path, suites::TABLE, fix)?;
         let (names, draws) = (table.texts("subject")?, draws(&table)?);
-        let columns = METRICS.into_iter().chain(SCORES);
-        let columns: Vec<_> = columns
-            .map(|it| Ok((it, table.optional_floats(it)?)))
-            .collect::<Result<_, Error>>()?;
+        let metrics = metric_names(&table)?;
+        let metrics = metrics.iter().map(String::as_str);
+        let (metrics, scores) = (
+            columns(&table, metrics)?,
+            columns(&table, Scores::MUTATION)?,
+        );
+        let sizes = (table.has(suites::SIZE).then(|| table.numbers(suites::SIZE))).transpose()?;
+        let numbers = table.numbers("suite").ok();
         table.check(!names.is_empty(), "holds no suite")?;
-        let mut in_file: HashMap<&str, usize> = HashMap::new();
-        for (row, name) in names.iter().enumerate() {
-            let index = match in_file.get(name.as_str()) {
-                Some(&index) => index,
-                None => {
-                    *in_file
-                        .entry(name)
-                        .or_insert(join(&mut subjects, name, path, &table.keys)?)
+        for (name, rows) in rows_by_subject(&names) {
+            let subject = join(&mut subjects, name, path, &table.keys)?;
+            for draw in rows.iter().filter_map(|&row| draws.get(row)) {
+                if let Some(other) = subject.draws.insert(*draw, path) {
+                    return Err(conflict(other, path, name, "hold the same suites of"));
                 }
-            };
-            let pooled = &mut subjects[index];
-            if let Some(other) = draws
-                .get(row)
-                .and_then(|draw| pooled.draws.insert(*draw, path))
-            {
-                return Err(conflict(other, path, name, "hold the same suites of"));
             }
-            pooled.scores.suites += 1;
-            for (column, values) in &columns {
-                let value = values[row].filter(|it| !it.is_nan());
-                pooled.scores.columns.entry(column).or_default().push(value);
+            let number = |&row: &usize| numbers.as_ref().map_or(row as u32, |it| it[row]);
+            subject.pooled.numbers.extend(rows.iter().map(number));
+            let to = &mut subject.pooled.table;
+            to.suites += rows.len();
+            if let Some(sizes) = &sizes {
+                (to.sizes.get_or_insert_default()).extend(rows.iter().map(|&row| sizes[row]));
             }
+            append(&mut to.metrics, &metrics, &rows);
+            append(&mut to.scores, &scores, &rows);
         }
     }
-    Ok(subjects.into_iter().map(|it| it.scores).collect())
+    Ok(subjects.into_iter().map(|it| it.pooled).collect())
+}
+
+/// A file that does not list its criteria may have any of ours.
+fn metric_names(table: &Table) -> Result<Vec<String>, Error> {
+    match table.keys.contains_key(METRICS_KEY) {
+        true => table.key(METRICS_KEY),
+        false => Ok(CRITERIA.iter().map(|it| it.name.into()).collect()),
+    }
+}
+
+fn columns<'a>(
+    table: &Table,
+    names: impl IntoIterator<Item = &'a str>,
+) -> Result<Vec<Column>, Error> {
+    let column = |name: &str| {
+        let mut values = table.optional_floats(name)?;
+        values
+            .iter_mut()
+            .for_each(|it| _ = it.take_if(|it| it.is_nan()));
+        let name = name.into();
+        Ok(Column { name, values })
+    };
+    let is_there = |name: &&str| table.has(name) || REQUIRED.contains(name);
+    names.into_iter().filter(is_there).map(column).collect()
+}
+
+fn rows_by_subject(names: &[String]) -> Vec<(&str, Vec<usize>)> {
+    let (mut subjects, mut places) = (Vec::new(), HashMap::new());
+    for (row, name) in names.iter().enumerate() {
+        let place = *places.entry(name).or_insert_with(|| {
+            subjects.push((name.as_str(), Vec::new()));
+            subjects.len() - 1
+        });
+        subjects[place].1.push(row);
+    }
+    subjects
+}
+
+/// Files that are joined have the same columns.
+fn append(to: &mut Vec<Column>, from: &[Column], rows: &[usize]) {
+    for (index, column) in from.iter().enumerate() {
+        let values = rows.iter().map(|&row| column.values[row]);
+        match to.get_mut(index) {
+            Some(known) => known.values.extend(values),
+            None => to.push(Column {
+                name: column.name.clone(),
+                values: values.collect(),
+            }),
+        }
+    }
 }
 
 /// What identifies each suite. A table from elsewhere does not say.
@@ -96,36 +146,42 @@ fn draws(table: &Table) -> Result<Vec<(u64, u32, u32)>, Error> {
     Ok(pairs.map(|(size, draw)| (seed, size, draw)).collect())
 }
 
-/// Adds a file to its subject, and returns the subject's position.
-fn join(subjects: &mut Vec<Pooled>, name: &str, path: &Path, keys: &Keys) -> Result<usize, Error> {
-    let Some(index) = subjects.iter().position(|it| it.scores.subject == name) else {
+/// Adds a file to its subject.
+fn join<'a, 'b>(
+    subjects: &'b mut Vec<Pooling<'a>>,
+    name: &str,
+    path: &Path,
+    keys: &Keys,
+) -> Result<&'b mut Pooling<'a>, Error> {
+    let Some(index) = (subjects.iter()).position(|it| it.pooled.table.subject == name) else {
         let settings = keys.get("settings").and_then(|it| it.parse().ok());
-        subjects.push(Pooled {
-            scores: SubjectScores {
-                subject: name.into(),
+        return Ok(subjects.push_mut(Pooling {
+            pooled: Pooled {
+                table: SuiteTable {
+                    subject: name.into(),
+                    ..SuiteTable::default()
+                },
                 files: vec![path.into()],
-                suites: 0,
-                columns: BTreeMap::new(),
+                numbers: Vec::new(),
                 settings: settings.unwrap_or_default(),
             },
             keys: keys.clone(),
             draws: HashMap::new(),
-        });
-        return Ok(subjects.len() - 1);
+        }));
     };
-    let pooled = &mut subjects[index];
-    let complaint = match keys.is_empty() || pooled.keys.is_empty() {
+    let subject = &mut subjects[index];
+    let complaint = match keys.is_empty() || subject.keys.is_empty() {
         true => Some("do not both record how they measured"),
         false => (MUST_AGREE
             .iter()
-            .find(|(key, _)| keys.get(*key) != pooled.keys.get(*key)))
+            .find(|(key, _)| keys.get(*key) != subject.keys.get(*key)))
         .map(|it| it.1),
     };
     if let Some(complaint) = complaint {
-        return Err(conflict(&pooled.scores.files[0], path, name, complaint));
+        return Err(conflict(&subject.pooled.files[0], path, name, complaint));
     }
-    pooled.scores.files.push(path.into());
-    Ok(index)
+    subject.pooled.files.push(path.into());
+    Ok(subject)
 }
 
 fn conflict(first: &Path, second: &Path, subject: &str, conflict: &str) -> Error {

@@ -1,61 +1,104 @@
 //! Suite files: one row for each sampled suite.
 
+use std::collections::HashSet;
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
-use lab_model::Suite;
+use lab_model::{Metric, Ratio, Scores, Suite};
 
 use crate::measurement::DRAFT_PREFIX;
 use crate::table::Draft;
 use crate::{Error, Provenance, Store};
 
-/// The columns that hold a coverage metric.
-pub const METRICS: [&str; 2] = ["lc", "psc"];
-/// The columns that hold a mutation score.
-pub const SCORES: [&str; 2] = ["ms_normalized", "ms_raw"];
-
 pub(crate) const TABLE: &str = "suites";
+/// The key that lists the columns which hold a criterion.
+pub(crate) const METRICS_KEY: &str = "metrics";
+/// Both a criterion and a column that every file has.
+pub(crate) const SIZE: &str = "size";
+
+const LABELS: [&str; 4] = ["subject", "suite", "tests", "draw"];
+const KILL_COUNTS: [(&str, Count); 5] = [
+    ("mutants_killed", |it| it.ms_raw.numerator),
+    ("mutants_covered", |it| it.ms_normalized.denominator),
+    ("mutants", |it| it.ms_raw.denominator),
+    ("subsuming_killed", |it| it.ms_subsuming.numerator),
+    ("subsuming", |it| it.ms_subsuming.denominator),
+];
+
+type Count = fn(&Scores) -> u64;
+
+/// What a suite file holds.
+pub struct Drawn<'a> {
+    /// The seed of the suites.
+    pub seed: u64,
+    /// The names of the tests.
+    pub pool: &'a [String],
+    /// What each suite was scored by.
+    pub metrics: &'a [Metric],
+    /// In the order of their rows.
+    pub suites: &'a [Suite],
+}
+
+/// A name that two columns would have in a file with these metrics.
+pub fn clashing_column<'a>(metrics: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let fixed = (LABELS.into_iter().chain(Scores::MUTATION)).chain(KILL_COUNTS.map(|it| it.0));
+    let mut names: HashSet<String> = fixed.map(String::from).collect();
+    let own = |name: &str| [name.to_owned()].into_iter().chain(count_columns(name));
+    (metrics.into_iter().flat_map(own)).find(|it| !names.insert(it.clone()))
+}
+
+/// The columns of a metric's numerator and denominator.
+fn count_columns(metric: &str) -> [String; 2] {
+    match metric {
+        "lc" => ["lines_executed", "lines"].map(String::from),
+        "psc" => ["psc_points", "psc_points_possible"].map(String::from),
+        _ => ["points", "possible"].map(|it| format!("{metric}_{it}")),
+    }
+}
 
 impl Store {
-    /// Replaces the subject's suite file, and returns its path. `pool` names the tests.
+    /// Replaces the subject's suite file, or that of a variant in a sweep, and returns its path.
     pub fn save_suites(
         &self,
         provenance: &Provenance,
-        seed: u64,
-        pool: &[String],
-        suites: &[Suite],
+        variant: Option<&str>,
+        drawn: &Drawn,
     ) -> Result<PathBuf, Error> {
-        let rows: Vec<(i64, &Suite)> = (0..).zip(suites).collect();
-        let count = |count: u64| count as i64;
-        let draft = Draft::new(&rows)
+        let rows: Vec<(i64, &Suite)> = (0..).zip(drawn.suites).collect();
+        let mut draft = Draft::new(&rows)
             .column("subject", |_| provenance.subject.as_str())
             .column("suite", |(number, _)| *number)
-            .column("size", |(_, it)| it.tests.len() as i64)
+            .column(SIZE, |(_, it)| it.tests.len() as i64)
             .text_lists("tests", |(_, it)| {
-                it.tests.iter().map(|test| &*pool[test.0 as usize])
-            })
-            .column("lc", |(_, it)| it.scores.lc.value())
-            .column("psc", |(_, it)| it.scores.psc.value())
-            .column("ms_normalized", |(_, it)| it.scores.ms_normalized.value())
-            .column("ms_raw", |(_, it)| it.scores.ms_raw.value())
-            .column("draw", |(_, it)| i64::from(it.draw))
-            .column("lines_executed", |(_, it)| count(it.scores.lc.numerator))
-            .column("lines", |(_, it)| count(it.scores.lc.denominator))
-            .column("psc_points", |(_, it)| count(it.scores.psc.numerator))
-            .column("psc_points_possible", |(_, it)| {
-                count(it.scores.psc.denominator)
-            })
-            .column("mutants_killed", |(_, it)| {
-                count(it.scores.ms_raw.numerator)
-            })
-            .column("mutants_covered", |(_, it)| {
-                count(it.scores.ms_normalized.denominator)
-            })
-            .column("mutants", |(_, it)| count(it.scores.ms_raw.denominator));
+                it.tests.iter().map(|test| &*drawn.pool[test.0 as usize])
+            });
+        let names = drawn.metrics.iter().map(|it| it.name.as_str());
+        let metrics = names.clone().enumerate().filter(|it| it.1 != SIZE);
+        for (index, name) in metrics.clone() {
+            draft = draft.column(name, |(_, it)| it.scores.metrics[index].value());
+        }
+        for (index, name) in Scores::MUTATION.into_iter().enumerate() {
+            draft = draft.column(name, |(_, it)| it.scores.mutation()[index].value());
+        }
+        draft = draft.column("draw", |(_, it)| i64::from(it.draw));
+        for (index, name) in metrics {
+            let parts: [fn(Ratio) -> u64; 2] = [|it| it.numerator, |it| it.denominator];
+            for (name, part) in count_columns(name).iter().zip(parts) {
+                draft = draft.column(name, |(_, it)| part(it.scores.metrics[index]) as i64);
+            }
+        }
+        for (name, count) in KILL_COUNTS {
+            draft = draft.column(name, |(_, it)| count(&it.scores) as i64);
+        }
         let mut keys = provenance.keys();
-        keys.insert("seed".into(), seed.to_string());
-        let path = self.root.join(format!("{}.parquet", provenance.subject));
+        keys.insert("seed".into(), drawn.seed.to_string());
+        let names = serde_json::Value::from_iter(names);
+        keys.insert(METRICS_KEY.into(), names.to_string());
+        let path = self.root.join(match variant {
+            Some(variant) => format!("{}/sweep-{variant}.parquet", provenance.subject),
+            None => format!("{}.parquet", provenance.subject),
+        });
         let save = || {
             // Not beside the suite files, where a killed run would leave it.
             let drafts = self.root.join(&provenance.subject);

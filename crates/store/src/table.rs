@@ -180,6 +180,10 @@ impl Table {
         holds.then_some(()).ok_or_else(|| self.fault(fault))
     }
 
+    pub fn has(&self, column: &str) -> bool {
+        self.frame.column(column).is_ok()
+    }
+
     pub fn height(&self) -> usize {
         self.frame.height()
     }
@@ -213,6 +217,10 @@ impl Table {
 
     pub fn numbers(&self, name: &str) -> Result<Vec<u32>, Error> {
         self.filled(name, self.optional_numbers(name)?)
+    }
+
+    pub fn hashes(&self, name: &str) -> Result<Vec<u64>, Error> {
+        self.filled(name, self.optional_hashes(name)?)
     }
 
     /// Numbers that are positions in a table of this many rows.

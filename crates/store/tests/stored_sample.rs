@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use lab_model::{Coverage, KillMatrix, Measurement, Scorer, Scoring, TestId};
+use lab_model::{CRITERIA, Coverage, KillMatrix, Measurement, Scorer, Scoring, TestId};
 use lab_store::{Half, Provenance, Store};
 use serde_json::json;
 
@@ -39,10 +39,10 @@ fn a_measurement_of_version_one_gives_the_papers_example() {
         paf: "table:0.5,1".parse().unwrap(),
         ..Scoring::default()
     };
-    let scorer = Scorer::new(&Measurement::new(coverage, kills), &scoring);
-    let [first, second] = [0, 1].map(|test| scorer.score(&[TestId(test)]));
+    let scorer = Scorer::new(&Measurement::new(coverage, kills), &scoring, CRITERIA);
+    let [first, second] = [0, 1].map(|test| scorer.scoring()(&[TestId(test)]));
     assert_eq!(
-        [first.psc.value(), second.psc.value()],
+        [&first, &second].map(|it| it.metrics[1].value()),
         [Some(0.5), Some(0.875)]
     );
     assert!(first.ms_raw.value() < Some(1.0) && second.ms_raw.value() == Some(1.0));
@@ -51,11 +51,11 @@ fn a_measurement_of_version_one_gives_the_papers_example() {
 #[test]
 fn a_suite_file_of_version_one_gives_its_scores() {
     let subjects = lab_store::pool(&[sample().join("fig1.parquet")]).unwrap();
-    assert_eq!(
-        (subjects[0].subject.as_str(), subjects[0].suites),
-        ("fig1", 2)
-    );
+    let table = &subjects[0].table;
+    assert_eq!((table.subject.as_str(), table.suites), ("fig1", 2));
+    let names: Vec<&str> = table.metrics.iter().map(|it| it.name.as_str()).collect();
+    assert_eq!(names, ["lc", "psc", "size"]);
+    assert_eq!(table.metrics[0].values, [Some(1.0); 2]);
     // Both tests together have 2, 4, 4, 4, 4, 3, 4 and 2 states, of 10 for full marks.
-    assert_eq!(subjects[0].columns["psc"], [Some(27.0 / 80.0); 2]);
-    assert_eq!(subjects[0].columns["lc"], [Some(1.0); 2]);
+    assert_eq!(table.metrics[1].values, [Some(27.0 / 80.0); 2]);
 }

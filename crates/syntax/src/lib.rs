@@ -4,6 +4,7 @@
 //! crate does no I/O. Syntax trees are deep, so call it on a thread with a large stack.
 
 mod attributes;
+mod branching;
 mod edit;
 mod edition_2015;
 mod flow;
@@ -19,6 +20,7 @@ mod source;
 mod text;
 mod type_definition;
 
+pub use branching::{Branching, Insertion, Next, Step};
 pub use edit::{Edits, Rendered, Text};
 pub use flow::{Flow, Gate, Placement, Point, Read, VariableId};
 pub use function::Function;

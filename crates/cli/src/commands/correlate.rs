@@ -2,28 +2,23 @@
 
 use std::path::PathBuf;
 
-use lab_statistics::{Kendall, kendall};
-use lab_store::{METRICS, SCORES, SubjectScores};
-use rayon::prelude::*;
-use serde_json::{Value, json};
+use lab_analysis::{Comparison, Contrast};
+use lab_model::{Scores, SuiteTable};
+use lab_store::Pooled;
 
 use crate::arguments::{Correlate, Format};
 use crate::failure::Failure;
-use crate::terminal::{self, Bar, counted, decimal};
+use crate::outside::Outside;
+use crate::terminal::{self, Bar};
+use crate::{criteria, report};
 
-/// One row of Table III.
-pub struct Row {
-    subject: String,
-    suites: usize,
-    cells: Vec<Cell>,
-}
-
-struct Cell {
-    metric: &'static str,
-    score: &'static str,
-    /// The suites that have both values.
-    suites: usize,
-    kendall: Option<Kendall>,
+/// What is asked of some suite files.
+pub struct Question<'a> {
+    pub contrast: Contrast,
+    /// With none, all that the files hold.
+    pub criteria: &'a [String],
+    pub outside: &'a Outside,
+    pub resamples: u32,
 }
 
 pub fn run(arguments: &Correlate, format: Format) -> Result<(), Failure> {
@@ -36,17 +31,103 @@ pub fn run(arguments: &Correlate, format: Format) -> Result<(), Failure> {
             pattern.display()
         )));
     }
-    let rows = correlate(&arguments.files)?;
+    let question = Question {
+        contrast: Contrast {
+            metric: arguments.metric.clone(),
+            against: arguments.against.clone(),
+            score: arguments.score.clone(),
+            within_size: arguments.within_size,
+            margin: arguments.margin,
+        },
+        criteria: &arguments.criteria,
+        outside: &Outside::read_for_suites(&arguments.outside)?,
+        resamples: arguments.resamples,
+    };
+    let pooled = lab_store::pool(&arguments.files)?;
+    let names = Vec::from_iter(pooled.iter().map(|it| it.table.subject.as_str()));
+    question.outside.check_subjects(&names)?;
+    warn_of_differences(&pooled);
+    let comparison = question.answer(pooled)?;
     match format {
-        Format::Text => terminal::print(&to_text(&rows)),
-        Format::Json => terminal::print_json(&json!({ "subjects": to_json(&rows) })),
+        Format::Text => terminal::print(&report::comparison(&comparison)),
+        Format::Json => terminal::print_json(&comparison),
     }
 }
 
-pub fn correlate(files: &[PathBuf]) -> Result<Vec<Row>, Failure> {
-    let subjects = lab_store::pool(files)?;
-    for it in &subjects {
-        let name = &it.subject;
+impl Question<'_> {
+    pub fn answer(&self, mut pooled: Vec<Pooled>) -> Result<Comparison, Failure> {
+        pooled
+            .iter_mut()
+            .try_for_each(|it| self.outside.add_columns(it))?;
+        let mut tables: Vec<SuiteTable> = pooled.into_iter().map(|it| it.table).collect();
+        let mut known: Vec<String> = Vec::new();
+        for column in tables.iter().flat_map(|it| &it.metrics) {
+            known.extend((!known.contains(&column.name)).then(|| column.name.clone()));
+        }
+        let known = Vec::from_iter(known.iter().map(String::as_str));
+        let contrast = self.checked_contrast(&known)?;
+        for table in &tables {
+            let has_score = table.scores.iter().any(|it| it.name == contrast.score);
+            let lacks_size = contrast.within_size && table.sizes.is_none();
+            if !has_score || lacks_size {
+                let column = if lacks_size { "size" } else { &contrast.score };
+                let fault = format!("its file has no column `{column}`; sample it again");
+                return Err(Failure::input(fault).about(&table.subject));
+            }
+        }
+        let named = criteria::resolve(self.criteria, &[&known[..], &[criteria::ALL]].concat())?;
+        if !named.is_empty() && !named.contains(&criteria::ALL) {
+            let kept = [
+                &named[..],
+                &["lc", "psc", &contrast.metric, &contrast.against],
+            ]
+            .concat();
+            for table in &mut tables {
+                table.metrics.retain(|it| kept.contains(&it.name.as_str()));
+            }
+        }
+        let bar = |it: &SuiteTable| Bar::over_suites(&it.subject, it.suites, "correlating");
+        Ok(Comparison::of(
+            &tables,
+            &contrast,
+            self.resamples as usize,
+            bar,
+        ))
+    }
+
+    /// With the names of columns in it.
+    pub fn checked_contrast(&self, metrics: &[&str]) -> Result<Contrast, Failure> {
+        let contrast = Contrast {
+            metric: criteria::find(&self.contrast.metric, metrics)?.into(),
+            against: criteria::find(&self.contrast.against, metrics)?.into(),
+            ..self.contrast.clone()
+        };
+        let fault = if contrast.metric == contrast.against {
+            format!(
+                "`{}` is compared with itself; name two criteria",
+                contrast.metric
+            )
+        } else if !Scores::MUTATION.contains(&contrast.score.as_str()) {
+            let known = Scores::MUTATION.join(", ");
+            format!(
+                "there is no score `{}`; choose from {known}",
+                contrast.score
+            )
+        } else if !(contrast.margin > 0.0 && contrast.margin <= 2.0) {
+            format!(
+                "the margin cannot be {}; give one above 0 and up to 2",
+                contrast.margin
+            )
+        } else {
+            return Ok(contrast);
+        };
+        Err(Failure::input(fault))
+    }
+}
+
+fn warn_of_differences(subjects: &[Pooled]) {
+    for it in subjects {
+        let name = &it.table.subject;
         if it.files.len() > 1 {
             terminal::note(&format!(
                 "note: {name}: pooling the suites of {} files",
@@ -58,96 +139,11 @@ pub fn correlate(files: &[PathBuf]) -> Result<Vec<Row>, Failure> {
                 "{name}: lab did not write its file, so its settings are unknown"
             ));
         } else if it.settings != subjects[0].settings && !subjects[0].settings.is_null() {
-            let first = &subjects[0].subject;
+            let first = &subjects[0].table.subject;
             terminal::warn(&format!(
                 "{name} was scored with other settings than {first}: {}",
                 it.settings
             ));
         }
-    }
-    Ok(subjects.iter().map(row).collect())
-}
-
-pub fn to_text(rows: &[Row]) -> String {
-    let heading = [
-        "\nTested Package",
-        "\nSuites",
-        "LC and\nnormalized MS",
-        "LC and\nnon-normalized MS",
-        "PSC and\nnormalized MS",
-        "PSC and\nnon-normalized MS",
-    ];
-    let cell = |cell: &Cell| match cell.kendall {
-        Some(Kendall { tau, p }) if p < 0.001 => format!("{tau:.2} (p<0.001)"),
-        Some(Kendall { tau, p }) => format!("{tau:.2} (p={p:.3})"),
-        None => decimal(None, 2),
-    };
-    let line = |row: &Row| {
-        let labels = [row.subject.clone(), row.suites.to_string()];
-        labels
-            .into_iter()
-            .chain(row.cells.iter().map(cell))
-            .collect()
-    };
-    let table = terminal::table(&heading, 1, rows.iter().map(line));
-    let mut notes: Vec<String> = Vec::new();
-    for row in rows {
-        for cell in row.cells.iter().filter(|it| it.suites < row.suites) {
-            let dropped = counted(row.suites - cell.suites, "suite");
-            let note = format!(
-                "\n{}: {dropped} left out against {}, for an undefined value.",
-                row.subject, cell.score
-            );
-            notes.extend((!notes.contains(&note)).then_some(note));
-        }
-    }
-    if rows
-        .iter()
-        .flat_map(|it| &it.cells)
-        .any(|it| it.kendall.is_none())
-    {
-        notes
-            .push("\nTau is undefined where a column is constant, or has under two values.".into());
-    }
-    format!(
-        "Kendall's τ-b of coverage against mutation score (Table III)\n\n{table}\n{}",
-        notes.concat()
-    )
-}
-
-pub fn to_json(rows: &[Row]) -> Value {
-    let cell = |it: &Cell| {
-        json!({
-            "metric": it.metric, "score": it.score, "suites": it.suites,
-            "tau": it.kendall.map(|it| it.tau), "p": it.kendall.map(|it| it.p),
-            "ci_low": null, "ci_high": null,
-        })
-    };
-    let row = |it: &Row| {
-        let cells = Value::from_iter(it.cells.iter().map(cell));
-        json!({ "subject": it.subject, "suites": it.suites, "cells": cells })
-    };
-    rows.iter().map(row).collect()
-}
-
-fn row(subject: &SubjectScores) -> Row {
-    let _bar = Bar::over_suites(&subject.subject, subject.suites, "correlating");
-    let cell = |(metric, score)| {
-        let pairs = subject.columns[metric].iter().zip(&subject.columns[score]);
-        let pairs: Vec<(f64, f64)> = pairs.filter_map(|(x, y)| x.zip(*y)).collect();
-        Cell {
-            metric,
-            score,
-            suites: pairs.len(),
-            kendall: kendall(&pairs),
-        }
-    };
-    let columns = METRICS
-        .iter()
-        .flat_map(|&metric| SCORES.map(|score| (metric, score)));
-    Row {
-        subject: subject.subject.clone(),
-        suites: subject.suites,
-        cells: Vec::from_iter(columns).into_par_iter().map(cell).collect(),
     }
 }

@@ -2,46 +2,97 @@
 
 use std::collections::BTreeMap;
 
-use lab_model::{Coverage, Paf};
-use lab_rust_producer::StateSettings;
+use lab_model::{Coverage, Definition, Evidence, KillMatrix, Measurement, Metric, Omission, Paf};
+use lab_model::{Ratio, Role, TestId};
+use lab_rust_producer::{Effort, KillSettings, Scope, StateSettings, Subject, Workshop};
 use serde_json::{Value, json};
 
 use crate::arguments::{self, Format};
 use crate::failure::Failure;
+use crate::outside::{Outside, Pool};
 use crate::terminal::{self, counted, decimal};
-use crate::{account, laboratory, subjects};
+use crate::{account, criteria, laboratory, subjects};
+
+/// The score of all tests together, by the name of the criterion. LC and PSC come first.
+type Totals = [(String, Ratio)];
 
 pub fn run(arguments: &arguments::Coverage, format: Format) -> Result<(), Failure> {
     let subject = subjects::resolve_one(&arguments.subject, &arguments.select)?;
-    let paf = &arguments.states.paf;
-    let settings = StateSettings {
-        depth: arguments.states.depth,
-        cap: paf.cap(),
-    };
-    let (coverage, sources) = laboratory::with_workshop(
+    let outside = Outside::read_for_tests(&arguments.outside)?;
+    outside.check_subjects(&[&subject.name])?;
+    let chosen = criteria::choose(&arguments.criteria, &outside.names(), |it| {
+        it != Role::Mutation
+    })?;
+    let needs_mutants = chosen.iter().any(|it| it.role == Role::Mutation);
+    let (measurement, sources) = laboratory::with_workshop(
         &subject.name,
         &arguments.shortcuts.turned_off(),
         |workshop| {
-            let coverage = workshop.observe(&subject, &settings)?;
-            let files = coverage
+            let measurement = observe(workshop, &subject, arguments, needs_mutants)?;
+            let files = measurement
+                .coverage()
                 .lines
-                .chunk_by(|a, b| a.file == b.file)
-                .map(|it| &it[0].file);
+                .chunk_by(|a, b| a.file == b.file);
             let read = |file: &String| {
                 (
                     file.clone(),
                     workshop.source(&subject, file).unwrap_or_default(),
                 )
             };
-            let sources = files.map(read).collect();
-            Ok((coverage, sources))
+            let sources = files.map(|it| read(&it[0].file)).collect();
+            Ok((measurement, sources))
         },
     )?;
-    account::report(&subject.name, &coverage.omissions);
+    let (coverage, paf) = (measurement.coverage(), &arguments.states.paf);
+    let omissions = account::joined(coverage, measurement.kills());
+    account::report(&subject.name, &omissions);
+    let evidence = Evidence {
+        coverage,
+        kills: measurement.kills(),
+        paf,
+    };
+    let own = outside.metrics(&Pool::new(&subject.name, coverage, &omissions))?;
+    let all: Vec<TestId> = (0..coverage.tests.len() as u32).map(TestId).collect();
+    let metrics = chosen
+        .iter()
+        .filter_map(|it| it.metric(&evidence))
+        .chain(own);
+    let totals =
+        Vec::from_iter(metrics.map(|Metric { name, criterion }| (name, criterion.score(&all))));
     match format {
-        Format::Text => terminal::print(&(listing(&coverage, &sources) + &totals(&coverage, paf))),
-        Format::Json => terminal::print_json(&to_json(&subject.name, &coverage, paf)),
+        Format::Text => terminal::print(
+            &(listing(coverage, &sources) + &summary(coverage, paf, &totals, &arguments.criteria)),
+        ),
+        Format::Json => {
+            terminal::print_json(&to_json(&subject.name, &evidence, &totals, &omissions))
+        }
     }
+}
+
+/// No mutant is run. Without `needs_mutants`, none is built.
+fn observe(
+    workshop: &Workshop,
+    subject: &Subject,
+    arguments: &arguments::Coverage,
+    needs_mutants: bool,
+) -> Result<Measurement, Failure> {
+    let states = StateSettings {
+        depth: arguments.states.depth,
+        cap: arguments.states.paf.cap(),
+    };
+    let outcomes = KillSettings {
+        operators: arguments.operators,
+        effort: Effort::Infections,
+    };
+    let coverage = workshop.observe(subject, &states)?;
+    let kills = match needs_mutants {
+        true => workshop.mutate(subject, &outcomes, &Scope::default())?,
+        false => KillMatrix {
+            tests: coverage.tests.iter().map(|it| it.name.clone()).collect(),
+            ..KillMatrix::default()
+        },
+    };
+    Ok(Measurement::new(coverage, kills))
 }
 
 fn listing(coverage: &Coverage, sources: &BTreeMap<String, String>) -> String {
@@ -61,10 +112,34 @@ fn listing(coverage: &Coverage, sources: &BTreeMap<String, String>) -> String {
     text
 }
 
-fn totals(coverage: &Coverage, paf: &Paf) -> String {
-    let (lc, psc) = coverage.scores(paf);
+fn summary(coverage: &Coverage, paf: &Paf, totals: &Totals, named: &[String]) -> String {
+    let (lc, psc) = (totals[0].1, totals[1].1);
+    let row = |(name, it): &(String, Ratio)| {
+        let definition = Definition::named(name);
+        let what = definition.map_or("from outside", |it| it.summary);
+        // A sum is no share of anything.
+        let is_share = definition.is_some() && name != "size";
+        let covered = is_share.then(|| format!("{} of {}", it.numerator, it.denominator));
+        let cells = [
+            name.clone(),
+            what.into(),
+            decimal(it.value(), 3),
+            covered.unwrap_or_default(),
+        ];
+        let is_placebo = definition.is_some_and(|it| it.role == Role::Placebo);
+        (!is_placebo
+            || named
+                .iter()
+                .any(|it| [name, criteria::ALL].contains(&criteria::canonical(it))))
+        .then(|| cells.into())
+    };
     format!(
-        "LC   {}  ({} of {} lines, by {})\nPSC  {}  (point function {paf})\n{}",
+        "{}\n\nLC   {}  ({} of {} lines, by {})\nPSC  {}  (point function {paf})\n{}",
+        terminal::table(
+            &["Criterion", "Counts", "Score", "Covered"],
+            2,
+            totals[2..].iter().filter_map(row)
+        ),
         decimal(lc.value(), 3),
         lc.numerator,
         lc.denominator,
@@ -74,20 +149,23 @@ fn totals(coverage: &Coverage, paf: &Paf) -> String {
     )
 }
 
-fn to_json(subject: &str, coverage: &Coverage, paf: &Paf) -> Value {
-    let (lc, psc) = coverage.scores(paf);
+fn to_json(subject: &str, evidence: &Evidence, totals: &Totals, omissions: &[Omission]) -> Value {
+    let coverage = evidence.coverage;
     let lines = coverage.lines.iter().zip(coverage.state_counts());
     let lines =
         lines.map(|(it, states)| json!({ "file": it.file, "line": it.number, "states": states }));
-    json!({
-        "subject": subject,
-        "lc": lc.value(),
-        "psc": psc.value(),
-        "paf": paf,
-        "cap": coverage.cap,
-        "tests": Value::from_iter(coverage.tests.iter().map(|it| it.name.as_str())),
-        "lines": Value::from_iter(lines),
-        "reads": account::reads_json(&coverage.reads),
-        "omissions": account::omissions_json(&coverage.omissions),
-    })
+    let mut json = json!({ "subject": subject });
+    for (name, it) in totals {
+        json[name] = json!(it.value());
+    }
+    for (name, it) in totals {
+        json["counts"][name] = json!({ "points": it.numerator, "possible": it.denominator });
+    }
+    json["paf"] = json!(evidence.paf);
+    json["cap"] = json!(coverage.cap);
+    json["tests"] = coverage.tests.iter().map(|it| it.name.as_str()).collect();
+    json["lines"] = lines.collect();
+    json["reads"] = account::reads_json(&coverage.reads);
+    json["omissions"] = account::omissions_json(omissions);
+    json
 }

@@ -18,7 +18,10 @@ pub fn run(
     let subjects = subjects::resolve(&measure.subjects, Path::new(""), &measure.select)?;
     let laboratory = Experiment::from(measure).laboratory(&measure.out, &measure.shortcuts)?;
     let Some(shard) = *shard else {
-        return print(&laboratory.measure_all(&subjects, |_| Ok(()))?, format);
+        return print(
+            &laboratory.measure_all(&subjects, |_, _, _| Ok(()))?,
+            format,
+        );
     };
     let parts = subjects
         .iter()
@@ -91,6 +94,6 @@ pub fn to_json(it: &Measured) -> Value {
         "detected": kills.score().numerator,
         "pairs": kills.cells.len(),
         "reads": account::reads_json(&coverage.reads),
-        "omissions": account::omissions_json(&account::joined(coverage, kills)),
+        "omissions": account::omissions_json(&it.omissions()),
     })
 }

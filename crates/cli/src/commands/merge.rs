@@ -5,7 +5,7 @@ use lab_store::Store;
 use super::measure;
 use crate::arguments::{Format, Merge};
 use crate::failure::Failure;
-use crate::shards;
+use crate::{account, shards};
 
 /// Writes nothing until the shards of all subjects are whole.
 pub fn run(arguments: &Merge, format: Format) -> Result<(), Failure> {
@@ -14,6 +14,7 @@ pub fn run(arguments: &Merge, format: Format) -> Result<(), Failure> {
     let joined: Vec<_> = joined.collect::<Result<_, _>>()?;
     let store = Store::open(&arguments.out)?;
     let all: Vec<_> = (joined.into_iter().map(|it| it.save(&store))).collect::<Result<_, _>>()?;
-    all.iter().for_each(|it| it.report_omissions());
+    all.iter()
+        .for_each(|it| account::report(&it.name, &it.omissions()));
     measure::print(&all, format)
 }

@@ -1,13 +1,14 @@
 //! One module for each command.
 
 mod clean;
-mod correlate;
+pub mod correlate;
 mod coverage;
 mod measure;
 mod merge;
 mod mutants;
 mod run;
 mod sample;
+pub mod schedule;
 mod verify;
 
 use crate::arguments::{Arguments, Command};
@@ -27,6 +28,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         Command::Measure(it) => measure::run(it, format),
         Command::Merge(it) => merge::run(it, format),
         Command::Verify(it) => verify::run(it, format),
+        Command::Minimize(it) => schedule::minimize(it, format),
+        Command::Prioritize(it) => schedule::prioritize(it, format),
         Command::Clean => clean::run(format),
     }
 }

@@ -1,17 +1,21 @@
 //! `lab run`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::{correlate, measure, sample};
+use super::correlate::Question;
+use super::{measure, sample};
 use crate::arguments::{Executor, Format, Run};
 use crate::campaign::Campaign;
-use crate::experiment::{Experiment, MAX_DEPTH};
+use crate::experiment::Experiment;
 use crate::failure::Failure;
 use crate::manifest::Document;
+use crate::outside::Outside;
+use crate::sampling::Sampling;
 use crate::select::Select;
-use crate::{builtin, subjects, terminal};
+use crate::study::{self, Base};
+use crate::{builtin, report, subjects, terminal};
 
 pub fn run(arguments: &Run, has_jobs: bool, format: Format) -> Result<(), Failure> {
     let name = &arguments.experiment;
@@ -21,21 +25,32 @@ pub fn run(arguments: &Run, has_jobs: bool, format: Format) -> Result<(), Failur
             "there is no experiment `{name}`; name a TOML file, or one of: {known}"
         ))
     })?;
+    let in_file = |it: Failure| it.about(document.path.display());
     let experiment: Experiment = document.parse("experiment")?;
-    let invalid = |fault: String| Err(Failure::input(fault).about(document.path.display()));
-    if experiment.subjects.is_empty() {
-        return invalid(
-            "it names no subject; add a line such as subjects = [\"humantime\"]".into(),
-        );
-    } else if experiment.depth > MAX_DEPTH {
-        return invalid(format!(
-            "its depth is above the limit; give at most {MAX_DEPTH}"
-        ));
-    }
+    experiment.check().map_err(in_file)?;
     let mut select = Select::default();
     select.offline = arguments.offline;
     let subjects = subjects::resolve(&experiment.subjects, document.folder(), &select)?;
-    experiment.design()?;
+    let tables: Vec<PathBuf> = experiment
+        .outside
+        .iter()
+        .map(|it| document.folder().join(it))
+        .collect();
+    let sampling =
+        Sampling::new(&experiment, &subjects, Outside::read(&tables)?).map_err(in_file)?;
+    let question = Question {
+        contrast: experiment.contrast.clone(),
+        criteria: &[],
+        outside: &sampling.outside,
+        resamples: experiment.resamples,
+    };
+    let metrics = sampling
+        .criteria
+        .iter()
+        .map(|it| it.name)
+        .chain(sampling.outside.names());
+    (question.checked_contrast(&Vec::from_iter(metrics))).map_err(in_file)?;
+
     let laboratory = experiment.laboratory(&arguments.out, &arguments.shortcuts)?;
     let campaign = Campaign {
         laboratory: &laboratory,
@@ -52,19 +67,40 @@ pub fn run(arguments: &Run, has_jobs: bool, format: Format) -> Result<(), Failur
         }
         (None, Executor::Local) => {}
     }
-    let sampled = sample::sample(&experiment, &subjects, &laboratory)?;
-    let files: Vec<_> = sampled.iter().map(|it| it.file.clone()).collect();
-    let rows = correlate::correlate(&files)?;
+
+    let measured = sampling.measure(&laboratory, &subjects)?;
+    let (mut samples, mut faults) = (Vec::new(), Vec::new());
+    for it in &measured {
+        let sampled = sampling.sample(it, (&experiment.settings(), None), &laboratory.store)?;
+        let findings = |study| study::study_faults(&experiment, study, it, &sampled);
+        faults.extend(experiment.faults.as_ref().map(findings));
+        samples.push(sample::Digest::of(it, sampled));
+    }
+    let files: Vec<_> = samples.iter().map(|it| it.file.clone()).collect();
+    let comparison = question.answer(lab_store::pool(&files)?)?;
+    let base = Base {
+        experiment: &experiment,
+        subjects: &subjects,
+        sampling: &sampling,
+        laboratory: &laboratory,
+        measured: &measured,
+        comparison: &comparison,
+    };
+    let sweep = base.sweep()?;
     match format {
-        Format::Text => terminal::print(&format!(
-            "{}\n{}",
-            sample::to_text(&sampled),
-            correlate::to_text(&rows)
-        )),
-        Format::Json => terminal::print_json(&json!({
-            "seed": experiment.seed,
-            "subjects": correlate::to_json(&rows),
-            "samples": sample::to_json(&sampled),
-        })),
+        Format::Text => terminal::print(&report::sections([
+            sample::to_text(&samples),
+            report::comparison(&comparison),
+            report::faults(&faults),
+            report::sweep(&comparison, &sweep),
+        ])),
+        Format::Json => {
+            let mut json = json!(comparison);
+            json["seed"] = json!(experiment.seed);
+            json["samples"] = sample::to_json(&samples);
+            json["faults"] = json!(faults);
+            json["sweep"] = json!(sweep);
+            terminal::print_json(&json)
+        }
     }
 }

@@ -2,20 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use lab_model::{Scorer, Suite};
-use lab_rust_producer::Subject;
+use lab_model::Suite;
 use serde_json::{Value, json};
 
 use super::measure;
 use crate::arguments::{Format, Sample};
 use crate::experiment::Experiment;
 use crate::failure::Failure;
-use crate::laboratory::{self, Laboratory, Measured};
+use crate::laboratory::Measured;
+use crate::outside::Outside;
+use crate::sampling::{Sampled, Sampling};
 use crate::subjects;
-use crate::terminal::{self, Bar, counted, decimal};
+use crate::terminal::{self, counted, decimal};
 
-pub struct Sampled {
-    measured: Measured,
+/// What is reported of a subject's suites.
+pub struct Digest<'a> {
+    measured: &'a Measured,
     suites: usize,
     /// The first suite of each size, with its number.
     examples: Vec<(usize, Suite)>,
@@ -30,12 +32,18 @@ pub fn run(arguments: &Sample, format: Format) -> Result<(), Failure> {
         seed: arguments.seed,
         equivalent: arguments.equivalent,
         kills: arguments.kills,
+        criteria: arguments.criteria.clone(),
         ..measure.into()
     };
     let subjects = subjects::resolve(&experiment.subjects, Path::new(""), &measure.select)?;
-    experiment.design()?;
+    let outside = Outside::read_for_tests(&arguments.outside)?;
+    let sampling = Sampling::new(&experiment, &subjects, outside)?;
     let laboratory = experiment.laboratory(&measure.out, &measure.shortcuts)?;
-    let sampled = sample(&experiment, &subjects, &laboratory)?;
+    let (measured, mut sampled) = (sampling.measure(&laboratory, &subjects)?, Vec::new());
+    for it in &measured {
+        let suites = sampling.sample(it, (&experiment.settings(), None), &laboratory.store)?;
+        sampled.push(Digest::of(it, suites));
+    }
     match format {
         Format::Text => terminal::print(&to_text(&sampled)),
         Format::Json => {
@@ -44,46 +52,22 @@ pub fn run(arguments: &Sample, format: Format) -> Result<(), Failure> {
     }
 }
 
-/// Writes no suite file until all subjects are measured, so a failure leaves no mix of designs.
-pub fn sample(
-    experiment: &Experiment,
-    subjects: &[Subject],
-    laboratory: &Laboratory,
-) -> Result<Vec<Sampled>, Failure> {
-    let (design, settings, store) = (
-        experiment.design()?,
-        experiment.settings(),
-        &laboratory.store,
-    );
-    let all = laboratory.measure_all(subjects, |pool| Ok(design.fits(pool)?))?;
-    let draw = |measured: Measured| {
-        let step = |name| Bar::over_suites(&measured.name, design.suites(), name);
-        let bar = step("scoring suites");
-        let scorer = Scorer::new(&measured.measurement, &settings.scoring);
-        let suites = lab_sampler::sample(&scorer, &design)?;
-        drop(bar);
-        let _bar = step("writing suites");
-        let provenance = laboratory::provenance(&measured.name, &measured.identity, &settings);
-        Ok(Sampled {
-            file: store.save_suites(
-                &provenance,
-                design.seed(),
-                measured.measurement.pool(),
-                &suites,
-            )?,
+impl<'a> Digest<'a> {
+    pub fn of(measured: &'a Measured, Sampled { suites, file, .. }: Sampled) -> Self {
+        Self {
+            measured,
             suites: suites.len(),
             examples: (suites
                 .into_iter()
                 .enumerate()
                 .filter(|(_, it)| it.draw == 0))
             .collect(),
-            measured,
-        })
-    };
-    all.into_iter().map(draw).collect()
+            file,
+        }
+    }
 }
 
-pub fn to_text(sampled: &[Sampled]) -> String {
+pub fn to_text(sampled: &[Digest]) -> String {
     let heading = [
         "Test Suite ID",
         "Tested Package",
@@ -98,20 +82,22 @@ pub fn to_text(sampled: &[Sampled]) -> String {
         it.examples
             .iter()
             .map(|(number, Suite { tests, scores, .. })| {
+                // The first two criteria are always there.
+                let (lc, psc) = (scores.metrics[0], scores.metrics[1]);
                 let labels = [
                     number.to_string(),
                     it.measured.name.clone(),
-                    scores.lc.denominator.to_string(),
+                    lc.denominator.to_string(),
                     tests.len().to_string(),
                 ];
-                let ratios = [scores.lc, scores.psc, scores.ms_normalized, scores.ms_raw];
+                let ratios = [lc, psc, scores.ms_normalized, scores.ms_raw];
                 labels
                     .into_iter()
                     .chain(ratios.map(|it| decimal(it.value(), 3)))
                     .collect()
             })
     });
-    let wrote = |it: &Sampled| {
+    let wrote = |it: &Digest| {
         format!(
             "Wrote {} to {}\n",
             counted(it.suites, "suite"),
@@ -120,15 +106,15 @@ pub fn to_text(sampled: &[Sampled]) -> String {
     };
     format!(
         "{}\n\nThe first suite of each size (Table II)\n\n{}\n\n{}",
-        measure::summary(sampled.iter().map(|it| &it.measured)),
+        measure::summary(sampled.iter().map(|it| it.measured)),
         terminal::table(&heading, 2, rows),
         sampled.iter().map(wrote).collect::<String>()
     )
 }
 
-pub fn to_json(sampled: &[Sampled]) -> Value {
-    let subject = |it: &Sampled| {
-        let mut json = measure::to_json(&it.measured);
+pub fn to_json(sampled: &[Digest]) -> Value {
+    let subject = |it: &Digest| {
+        let mut json = measure::to_json(it.measured);
         json["file"] = it.file.display().to_string().into();
         json["suites"] = it.suites.into();
         json

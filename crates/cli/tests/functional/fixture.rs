@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use polars::prelude::{DataFrame, ParquetReader, SerReader};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -101,6 +102,11 @@ impl Fixture {
         serde_json::from_str(&self.text(&format!("{arguments} --format json"))).unwrap()
     }
 
+    pub fn suites(&self, path: &str) -> DataFrame {
+        let file = fs::File::open(self.path(path)).unwrap();
+        ParquetReader::new(file).finish().unwrap()
+    }
+
     #[track_caller]
     pub fn fails(&self, arguments: &str, code: i32, message: &str) {
         let output = self.run(arguments);
@@ -185,6 +191,13 @@ pub fn list(value: &Value) -> &Vec<Value> {
 #[track_caller]
 pub fn number(value: &Value) -> u64 {
     value.as_u64().unwrap()
+}
+
+/// The points and the possible points of a criterion in `lab coverage`.
+#[track_caller]
+pub fn counts(report: &Value, criterion: &str) -> (u64, u64) {
+    let it = &report["counts"][criterion];
+    (number(&it["points"]), number(&it["possible"]))
 }
 
 /// The one mutant with this edit on this line.

@@ -10,7 +10,7 @@ use std::process::Command;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::fixture::{Fixture, list, number, package, succeed};
+use crate::fixture::{Fixture, list, number, omitted, package, succeed};
 
 const FUNCTIONS: usize = 6;
 /// Values that log when they are made and dropped, and fuel that ends every loop.
@@ -154,7 +154,7 @@ fn check(seed: u64, edition: &str) {
         ))
         .unwrap()
     };
-    lab("coverage");
+    assert_eq!(omitted(&lab("coverage"), "flow"), [], "seed {seed}");
     assert_eq!(
         traces(&fixture),
         plain_traces(&fixture, edition, &originals),

@@ -2,16 +2,10 @@
 
 use std::fs::File;
 
-use polars::prelude::{DataFrame, ParquetReader, ParquetWriter, SerReader, df};
+use polars::prelude::{ParquetWriter, df};
 use serde_json::{Value, json};
 
 use crate::fixture::{Fixture, SAMPLED, list};
-
-fn suites(fixture: &Fixture, path: &str) -> DataFrame {
-    ParquetReader::new(File::open(fixture.path(path)).unwrap())
-        .finish()
-        .unwrap()
-}
 
 #[test]
 fn suites_depend_on_the_seed_and_on_nothing_else() {
@@ -21,8 +15,8 @@ fn suites_depend_on_the_seed_and_on_nothing_else() {
     assert!(one.read("results/demo.parquet") == other.read("results/demo.parquet"));
     one.text("sample --sizes 1,2 --count 5 --seed 7 --out seven");
     assert_ne!(
-        suites(&one, "results/demo.parquet"),
-        suites(&one, "seven/demo.parquet")
+        one.suites("results/demo.parquet"),
+        one.suites("seven/demo.parquet")
     );
 }
 
@@ -30,21 +24,24 @@ fn suites_depend_on_the_seed_and_on_nothing_else() {
 fn a_suite_run_for_real_gets_the_scores_that_the_sampler_computed() {
     let fixture = Fixture::library(SAMPLED);
     fixture.text("sample --sizes 1,2,4 --count 1 --equivalent none");
-    let frame = suites(&fixture, "results/demo.parquet");
+    let frame = fixture.suites("results/demo.parquet");
     for row in 0..3 {
         let tests = frame["tests"].list().unwrap().get_as_series(row).unwrap();
         let names = tests.str().unwrap().iter().flatten();
         let filters: String = names.map(|it| format!(" --test {it}")).collect();
         let score = |column: &str| json!(frame[column].f64().unwrap().get(row));
-        let coverage = fixture.json(&format!("coverage --together --exact{filters}"));
+        let coverage = fixture.json(&format!(
+            "coverage --criteria all --together --exact{filters}"
+        ));
         let mutants = fixture.json(&format!(
             "mutants --operators pit --together --exact{filters}"
         ));
         assert_eq!(coverage["tests"], json!(["demo"]));
-        assert_eq!(
-            [&coverage["lc"], &coverage["psc"]],
-            [&score("lc"), &score("psc")]
-        );
+        // The others count tests, and these ran as one.
+        let unions = coverage["counts"].as_object().unwrap().keys();
+        for name in unions.filter(|it| !["size", "psc_tests"].contains(&it.as_str())) {
+            assert_eq!(coverage[name], score(name), "{name}");
+        }
         assert_eq!(mutants["score"], score("ms_raw"));
     }
 }
@@ -62,13 +59,14 @@ fn an_experiment_is_sample_and_then_correlate() {
     assert_eq!(run["subjects"][0]["suites"], 12);
     let cells = list(&run["subjects"][0]["cells"]).iter();
     let names: Vec<Value> = cells
-        .map(|it| json!([it["metric"], it["score"], it["ci_low"]]))
+        .take(4)
+        .map(|it| json!([it["metric"], it["score"]]))
         .collect();
     let expected = json!([
-        ["lc", "ms_normalized", null],
-        ["lc", "ms_raw", null],
-        ["psc", "ms_normalized", null],
-        ["psc", "ms_raw", null],
+        ["lc", "ms_normalized"],
+        ["lc", "ms_raw"],
+        ["psc", "ms_normalized"],
+        ["psc", "ms_raw"],
     ]);
     assert_eq!(json!(names), expected);
 }

@@ -7,6 +7,7 @@ mod scope;
 mod walk;
 
 use graph::{Event, Graph};
+pub(crate) use scope::bindings;
 
 use crate::{Function, Source, Span, Unmeasured, contains};
 

@@ -126,7 +126,7 @@ impl Scope {
 }
 
 /// The names that a pattern binds. Where a match can fail, a capital marks a constant or a variant.
-pub(super) fn bindings(pattern: &Pat, is_irrefutable: bool) -> Vec<String> {
+pub(crate) fn bindings(pattern: &Pat, is_irrefutable: bool) -> Vec<String> {
     struct Names(Vec<String>, bool);
 
     impl Visit<'_> for Names {

@@ -3,85 +3,10 @@
 use std::collections::BTreeSet;
 
 use lab_model::*;
-use rand::{RngExt, SeedableRng};
+use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-const CAP: usize = 10;
-const LINES: u32 = 6;
-const TESTS: u32 = 5;
-
-fn mutant(covering_line: u32, viability: Viability) -> Mutant {
-    Mutant {
-        id: String::new(),
-        file: "a".into(),
-        line: covering_line,
-        column: 1,
-        covering_line,
-        function: String::new(),
-        operator: String::new(),
-        original: String::new(),
-        replacement: String::new(),
-        viability,
-    }
-}
-
-/// Caps the true states, which are given by test and then by line.
-fn coverage(truth: &[Vec<BTreeSet<u64>>]) -> Coverage {
-    let capped = |states: &BTreeSet<u64>| match states.len() {
-        CAP.. => States::Full,
-        _ => States::Few(states.iter().copied().collect()),
-    };
-    let line = |number| Line {
-        file: "a".into(),
-        number,
-    };
-    let test = |(index, lines): (usize, &Vec<BTreeSet<u64>>)| TestStates {
-        name: format!("t{index}"),
-        lines: ((0..).zip(lines).filter(|(_, states)| !states.is_empty()))
-            .map(|(line, states)| (LineId(line), capped(states)))
-            .collect(),
-    };
-    Coverage {
-        cap: CAP as u32,
-        lines: (0..LINES).map(line).collect(),
-        tests: truth.iter().enumerate().map(test).collect(),
-        reads: Reads::default(),
-        omissions: Vec::new(),
-    }
-}
-
-fn random_states(random: &mut ChaCha8Rng) -> Vec<Vec<BTreeSet<u64>>> {
-    let mut states = || {
-        let count = [0, 0, 1, 3, 8, 30][random.random_range(0..6)];
-        (0..count).map(|_| random.random_range(0..14)).collect()
-    };
-    (0..TESTS)
-        .map(|_| (0..LINES).map(|_| states()).collect())
-        .collect()
-}
-
-fn random_kills(random: &mut ChaCha8Rng, truth: &[Vec<BTreeSet<u64>>]) -> KillMatrix {
-    use Outcome::*;
-    let mut mutants = vec![mutant(0, Viability::Unviable)];
-    let mut cells = Vec::new();
-    for index in 1..12 {
-        let line = random.random_range(0..LINES);
-        mutants.push(mutant(line, Viability::Viable));
-        for test in (0..TESTS).filter(|&test| !truth[test as usize][line as usize].is_empty()) {
-            cells.push(Cell {
-                mutant: MutantId(index),
-                test: TestId(test),
-                outcome: [Passed, Passed, Passed, Failed, Timeout][random.random_range(0..5)],
-            });
-        }
-    }
-    KillMatrix {
-        mutants,
-        tests: (0..TESTS).map(|test| format!("t{test}")).collect(),
-        cells,
-        omissions: Vec::new(),
-    }
-}
+use crate::made_up::*;
 
 fn by_definition(
     truth: &[Vec<BTreeSet<u64>>],
@@ -104,9 +29,36 @@ fn by_definition(
         .filter(|id| scoring.equivalent == Equivalence::None || by_pool.contains(id))
         .collect();
     let is_covered = |&&id: &&u32| states(matrix.mutants[id as usize].covering_line) > 0;
+    let killers = |id: &u32| {
+        let cells = matrix
+            .cells
+            .iter()
+            .filter(kills)
+            .filter(|it| it.mutant.0 == *id);
+        BTreeSet::from_iter(cells.map(|it| it.test))
+    };
+    let sets = BTreeSet::from_iter(by_pool.iter().map(killers));
+    let minimal = sets.iter().filter(|it| {
+        sets.iter()
+            .all(|other| other == *it || !other.is_subset(it))
+    });
+    let hit = minimal
+        .clone()
+        .filter(|it| suite.iter().any(|test| it.contains(test)));
+    let tests = |line: u32| {
+        suite
+            .iter()
+            .filter(|it| !truth[it.0 as usize][line as usize].is_empty())
+            .count()
+    };
     Scores {
-        lc: Ratio::of((0..LINES).filter(|&line| states(line) > 0).count(), 6),
-        psc: Ratio::of((0..LINES).map(|line| states(line).min(10)).sum(), 60),
+        metrics: vec![
+            Ratio::of((0..LINES).filter(|&line| states(line) > 0).count(), 6),
+            Ratio::of((0..LINES).map(|line| states(line).min(10)).sum(), 60),
+            Ratio::of(suite.len(), 1),
+            Ratio::of((0..LINES).map(tests).sum(), 60),
+        ],
+        ms_subsuming: Ratio::of(hit.count(), minimal.count()),
         ms_normalized: Ratio::of(killed, counted.iter().filter(is_covered).count()),
         ms_raw: Ratio::of(killed, counted.len()),
     }
@@ -124,16 +76,14 @@ fn capped_states_and_bit_sets_give_the_scores_of_the_definitions() {
             kills: [KillRule::Any, KillRule::Failures][round / 2 % 2],
         };
         let measurement = Measurement::new(coverage(&truth), matrix.clone());
-        let scorer = Scorer::new(&measurement, &scoring);
-        for members in 0..1 << TESTS {
-            let suite: Vec<_> = (0..TESTS).filter(|test| members >> test & 1 == 1).collect();
-            let suite: Vec<_> = suite.into_iter().map(TestId).collect();
-            let expected = by_definition(&truth, &matrix, &scoring, &suite);
-            assert_eq!(scorer.score(&suite), expected);
-            if suite.len() == TESTS as usize {
-                let whole_pool = measurement.coverage().scores(&scoring.paf);
-                assert_eq!(whole_pool, (expected.lc, expected.psc));
-            }
+        let criteria = ["lc", "psc", "size", "psc_tests"].map(|it| Definition::named(it).unwrap());
+        let scorer = Scorer::new(&measurement, &scoring, criteria);
+        let mut score = scorer.scoring();
+        for suite in suites() {
+            assert_eq!(
+                score(&suite),
+                by_definition(&truth, &matrix, &scoring, &suite)
+            );
         }
     }
 }
@@ -149,9 +99,23 @@ fn the_pool_is_the_tests_that_both_halves_could_use() {
         mutants: vec![mutant(0, Viability::Viable)],
         tests: vec!["a".into(), "t1".into()],
         cells: vec![cell(0, Outcome::Failed), cell(1, Outcome::Passed)],
-        omissions: Vec::new(),
+        ..KillMatrix::default()
     };
-    let measurement = Measurement::new(coverage(&[vec![], vec![]]), kills);
+    let shown = |value| vec![Observation { site: 0, value }];
+    let observed = Observed::from([(
+        "any".into(),
+        Observations {
+            sites: Vec::new(),
+            tests: vec![shown(0), shown(1)],
+        },
+    )]);
+    let coverage = Coverage {
+        observed: observed.clone(),
+        ..coverage(&[vec![], vec![]])
+    };
+    let measurement = Measurement::new(coverage, KillMatrix { observed, ..kills });
+    assert_eq!(measurement.coverage().observed["any"].tests, [shown(1)]);
+    assert_eq!(measurement.kills().observed["any"].tests, [shown(1)]);
     assert_eq!(measurement.pool(), ["t1"]);
     assert_eq!(measurement.coverage().tests.len(), 1);
     assert_eq!(measurement.kills().cells, [cell(0, Outcome::Passed)]);
@@ -181,7 +145,7 @@ fn a_status_sums_up_the_outcomes_and_the_score_hides_no_survivor() {
         mutants: cases.iter().map(|case| mutant(0, case.0)).collect(),
         tests: vec!["a".into(), "b".into()],
         cells,
-        omissions: Vec::new(),
+        ..KillMatrix::default()
     };
     let statuses: Vec<_> = matrix.mutant_ids().map(|id| matrix.status(id)).collect();
     assert_eq!(statuses, cases.map(|case| case.2));
@@ -198,13 +162,17 @@ fn a_killed_mutant_is_covered_even_if_its_line_was_not_probed() {
             test: TestId(0),
             outcome: Outcome::Failed,
         }],
-        omissions: Vec::new(),
+        ..KillMatrix::default()
     };
     let scorer = Scorer::new(
         &Measurement::new(coverage(&[vec![]]), kills),
         &Scoring::default(),
+        [],
     );
-    assert_eq!(scorer.score(&[TestId(0)]).ms_normalized, Ratio::of(1, 1));
+    assert_eq!(
+        scorer.scoring()(&[TestId(0)]).ms_normalized,
+        Ratio::of(1, 1)
+    );
 }
 
 #[test]

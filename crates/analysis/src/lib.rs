@@ -1,0 +1,18 @@
+//! Compares criteria by how well they predict the mutation score.
+//!
+//! Results serialise to the JSON that `lab` prints. This crate does no I/O.
+
+mod comparison;
+mod contrast;
+mod detection;
+mod figure;
+mod guidance;
+mod subject;
+
+pub use comparison::{Comparison, Gap, Overall, OverallCell};
+pub use contrast::Contrast;
+pub use detection::{Curve, Point, curves};
+pub use figure::{Bounds, Figure};
+pub use guidance::{Guidance, guidance};
+pub use lab_statistics::Verdict;
+pub use subject::{Cell, REPEAT_COUNT, Repeat, Row, TABLE_III};

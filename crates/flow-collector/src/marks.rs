@@ -1,0 +1,66 @@
+//! Writes the marks of one function, with no change to types, moves or the order of drops.
+
+use lab_syntax::{Branching, Edits, Insertion, Markers};
+
+use crate::frame::Frames;
+
+/// The marks get the slots from `first_slot` on. Each `while` must also be turned into a `loop`
+/// with an `if` and an `else`, as its probe does.
+pub fn place_marks<T>(edits: &mut Edits<T>, branching: &Branching, first_slot: u32) {
+    let frames = Frames::of(branching);
+    let arguments = |mark: &usize| format!("{}, &mut __lab_frame", first_slot + *mark as u32);
+    let call = |mark: &usize| format!("::__lab::mark({})", arguments(mark));
+    let entry = |mark, routine: usize| {
+        let size = frames.sizes[routine];
+        format!(" let mut __lab_frame = [0_u64; {size}]; {}; ", call(mark))
+    };
+    // A mark is true. After an operand with this value, the text runs it and keeps the value.
+    let joint = |value: bool, mark| match value {
+        true => format!(" && {}", call(mark)),
+        false => format!(" || !{}", call(mark)),
+    };
+    for insertion in &branching.insertions {
+        match insertion {
+            Insertion::Statement(mark, offset, cfg) => {
+                edits.insert(*offset, format!(" {}{};", Markers::cfg(cfg), call(mark)));
+            }
+            Insertion::Function(mark, offset) => edits.insert(*offset, entry(mark, 0)),
+            Insertion::Closure(mark, body, routine) => {
+                edits.wrap(body, format!("{{{}(", entry(mark, *routine)), ") }");
+            }
+            Insertion::Before(mark, span, true) => {
+                edits.wrap(span, format!("{{ {}; (", call(mark)), ") }");
+            }
+            Insertion::Before(mark, span, false) => {
+                edits.wrap(span, format!("{{ {}; ", call(mark)), " }");
+            }
+            Insertion::Else(mark, block) => {
+                edits.wrap(block, "", format!(" else {{ {}; }}", call(mark)));
+            }
+            Insertion::WhileEnds(mark, body) => {
+                edits.wrap(body, "", format!(" else if {} {{ break }}", call(mark)));
+            }
+            Insertion::ForEnds(mark, iterator, whole) => {
+                let end = format!(" if __lab_ended {{ {}; }} }}", call(mark));
+                edits.wrap(whole, "{ let mut __lab_ended = false; ", end);
+                edits.wrap(iterator, " ::__lab::watch(", ", &mut __lab_ended)");
+            }
+            Insertion::Operand(mark, offset, true) => {
+                edits.insert(*offset, format!(" {} && ", call(mark)));
+            }
+            Insertion::Operand(mark, offset, false) => {
+                edits.insert(*offset, format!(" !{} || ", call(mark)));
+            }
+            Insertion::Value(mark, span, value) => {
+                edits.wrap(span, "((", format!("){})", joint(*value, mark)));
+            }
+            Insertion::Try(mark, operand) => {
+                edits.wrap(
+                    operand,
+                    " ::__lab::tried(",
+                    format!(", {})", arguments(mark)),
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! The share of goals that some test of the suite meets.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use super::{Criterion, Gain, Tally};
+use crate::{Observation, Observations, Ratio, TestId};
+
+/// A criterion whose goals are each met by one test alone.
+pub struct Goals {
+    possible: u64,
+    words: usize,
+    /// The words of each test's bit set that are not zero, by their position.
+    tests: Vec<Vec<(u32, u64)>>,
+}
+
+struct Met<'a> {
+    goals: &'a Goals,
+    words: Vec<u64>,
+}
+
+impl Goals {
+    /// From the goals that each test meets, out of so many.
+    pub fn new<Goal: Eq + Hash>(
+        possible: u64,
+        tests: impl IntoIterator<Item = impl IntoIterator<Item = Goal>>,
+    ) -> Self {
+        let mut numbers: HashMap<Goal, u32> = HashMap::new();
+        let mut sets = Vec::new();
+        for goals in tests {
+            let number = |goal| {
+                let next = numbers.len() as u32;
+                *numbers.entry(goal).or_insert(next)
+            };
+            let mut met: Vec<u32> = goals.into_iter().map(number).collect();
+            met.sort_unstable();
+            let word = |same: &[u32]| {
+                let bits = same.iter().fold(0, |bits, it| bits | 1 << (it % 64));
+                (same[0] / 64, bits)
+            };
+            sets.push(met.chunk_by(|a, b| a / 64 == b / 64).map(word).collect());
+        }
+        Self {
+            possible,
+            words: numbers.len().div_ceil(64),
+            tests: sets,
+        }
+    }
+
+    /// Each value at each site is a goal.
+    pub fn of_values(observations: &Observations) -> Self {
+        Self::new(observations.goals(), &observations.tests)
+    }
+
+    /// Each site is a goal, which any value meets.
+    pub fn of_sites(observations: &Observations) -> Self {
+        let site = |it: &Observation| it.site;
+        let tests = observations.tests.iter().map(|it| it.iter().map(site));
+        Self::new(observations.sites.len() as u64, tests)
+    }
+}
+
+impl Criterion for Goals {
+    fn tally(&self) -> Box<dyn Tally + '_> {
+        Box::new(Met {
+            goals: self,
+            words: vec![0; self.words],
+        })
+    }
+}
+
+impl Tally for Met<'_> {
+    fn clear(&mut self) {
+        self.words.fill(0);
+    }
+
+    fn add(&mut self, test: TestId) {
+        for &(at, bits) in &self.goals.tests[test.0 as usize] {
+            self.words[at as usize] |= bits;
+        }
+    }
+
+    fn score(&self) -> Ratio {
+        Ratio {
+            numerator: self.words.iter().map(|it| u64::from(it.count_ones())).sum(),
+            denominator: self.goals.possible,
+        }
+    }
+
+    fn gain(&self, test: TestId) -> Gain {
+        let new = |&(at, bits): &(u32, u64)| (bits & !self.words[at as usize]).count_ones();
+        let words = self.goals.tests[test.0 as usize].iter();
+        Gain {
+            points: words.map(new).map(u64::from).sum(),
+            prospects: 0,
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! The sum of a number that each test has.
+
+use super::{Criterion, Gain, Tally};
+use crate::{Ratio, TestId};
+
+/// A criterion to which every test adds its own number.
+pub struct Sum {
+    /// That of each test, in units of `1 / scale`.
+    pub numbers: Vec<u64>,
+    /// How many units make 1.
+    pub scale: u64,
+}
+
+struct Summed<'a> {
+    sum: &'a Sum,
+    total: u64,
+}
+
+impl Criterion for Sum {
+    fn tally(&self) -> Box<dyn Tally + '_> {
+        Box::new(Summed {
+            sum: self,
+            total: 0,
+        })
+    }
+}
+
+impl Tally for Summed<'_> {
+    fn clear(&mut self) {
+        self.total = 0;
+    }
+
+    fn add(&mut self, test: TestId) {
+        self.total += self.gain(test).points;
+    }
+
+    fn score(&self) -> Ratio {
+        Ratio {
+            numerator: self.total,
+            denominator: self.sum.scale,
+        }
+    }
+
+    fn gain(&self, test: TestId) -> Gain {
+        Gain {
+            points: self.sum.numbers[test.0 as usize],
+            prospects: 0,
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! What holds for every criterion.
+
+use std::collections::BTreeSet;
+
+use lab_model::*;
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+
+use crate::made_up::*;
+
+/// Each way in which `(a && b) || c` can be evaluated.
+const EVALUATIONS: [Evaluation; 5] = [
+    evaluation(0b011, 0b011, true),
+    evaluation(0b111, 0b101, true),
+    evaluation(0b111, 0b001, false),
+    evaluation(0b101, 0b100, true),
+    evaluation(0b101, 0b000, false),
+];
+/// The pairs of those that show a, b and c to decide alone, worked out by hand.
+const PAIRS: [&[[usize; 2]]; 3] = [&[[0, 4]], &[[0, 2]], &[[1, 2], [3, 4]]];
+
+const fn evaluation(evaluated: u32, held: u32, outcome: bool) -> Evaluation {
+    Evaluation {
+        evaluated,
+        held,
+        outcome,
+    }
+}
+
+/// Calls `check` with every criterion, on each of many measurements.
+fn on_random_measurements(paf: &str, check: impl Fn(&Coverage, &[Metric])) {
+    let mut random = ChaCha8Rng::seed_from_u64(2);
+    for _ in 0..40 {
+        let truth = random_states(&mut random);
+        let (mut coverage, kills) = (coverage(&truth), random_kills(&mut random, &truth));
+        for (kind, goals, values) in [
+            (kind::FUNCTIONS, 1, &[0][..]),
+            (kind::DECISIONS, 3, &[0, 1, 2]),
+            (kind::EVALUATIONS, 3, &EVALUATIONS.map(Evaluation::value)),
+            (kind::PATHS, 3, &[5, 6, 7, 8, 9]),
+            (kind::USES, 2, &[0, 1]),
+            (kind::INFECTIONS, 1, &[0, 1]),
+            (kind::HITS, 10, &[1, 4]),
+        ] {
+            let observations = random_observations(&mut random, goals, values);
+            coverage.observed.insert(kind.into(), observations);
+        }
+        let evidence = Evidence {
+            coverage: &coverage,
+            kills: &kills,
+            paf: &paf.parse().unwrap(),
+        };
+        let metrics = CRITERIA.iter().map(|it| it.metric(&evidence).unwrap());
+        check(&coverage, &Vec::from_iter(metrics));
+    }
+}
+
+fn score(metrics: &[Metric], name: &str, suite: &[TestId]) -> Ratio {
+    let metric = metrics.iter().find(|it| it.name == name).unwrap();
+    metric.criterion.score(suite)
+}
+
+fn others(suite: &[TestId]) -> impl Iterator<Item = TestId> {
+    (0..TESTS).map(TestId).filter(|it| !suite.contains(it))
+}
+
+#[test]
+fn adding_a_test_never_lowers_coverage_and_adds_its_gain() {
+    on_random_measurements("linear:10", |_, metrics| {
+        for Metric { name, criterion } in metrics {
+            let mut tally = criterion.tally();
+            for suite in suites() {
+                let before = tally.restart(&suite);
+                for test in others(&suite) {
+                    let after = criterion.score(&[&[test], &suite[..]].concat());
+                    assert!(after.value() >= before.value(), "{name}");
+                    assert_eq!(
+                        after.numerator,
+                        before.numerator + tally.gain(test).points,
+                        "{name}"
+                    );
+                }
+                assert!(
+                    name == "size" || before.numerator <= before.denominator,
+                    "{name}"
+                );
+            }
+        }
+    });
+}
+
+#[test]
+fn a_suite_to_which_no_test_adds_has_the_score_of_the_pool() {
+    // With this table, a first state earns nothing.
+    for paf in ["linear:10", "table:0,0,1"] {
+        on_random_measurements(paf, |_, metrics| {
+            for Metric { name, criterion } in metrics {
+                let (mut tally, whole) = (
+                    criterion.tally(),
+                    criterion.score(&suites().last().unwrap()),
+                );
+                for suite in suites() {
+                    let score = tally.restart(&suite);
+                    let is_adequate = others(&suite).all(|it| !tally.gain(it).is_some());
+                    assert_eq!(is_adequate, score == whole, "{name}");
+                }
+            }
+        });
+    }
+}
+
+#[test]
+fn psc_lies_between_a_tenth_of_lc_and_lc() {
+    on_random_measurements("linear:10", |_, metrics| {
+        for suite in suites() {
+            let [lc, psc] = ["lc", "psc"].map(|it| score(metrics, it, &suite));
+            assert_eq!(psc.denominator, 10 * lc.denominator);
+            assert!((lc.numerator..=10 * lc.numerator).contains(&psc.numerator));
+        }
+    });
+}
+
+#[test]
+fn psc_with_one_state_for_full_marks_is_lc() {
+    on_random_measurements("linear:1", |_, metrics| {
+        for suite in suites() {
+            assert_eq!(score(metrics, "psc", &suite), score(metrics, "lc", &suite));
+        }
+    });
+}
+
+#[test]
+fn pairs_and_caps_count_over_all_tests_of_a_suite() {
+    on_random_measurements("linear:10", |coverage, metrics| {
+        for suite in suites() {
+            let shown = |kind: &str, site: u32| {
+                let all = suite
+                    .iter()
+                    .flat_map(|it| &coverage.observed[kind].tests[it.0 as usize]);
+                Vec::from_iter(all.filter(|it| it.site == site).map(|it| it.value))
+            };
+            let over_sites = |count: &dyn Fn(u32) -> usize| (0..3).map(count).sum::<usize>();
+            let conditions = over_sites(&|site| {
+                let is_seen =
+                    |it: &usize| shown(kind::EVALUATIONS, site).contains(&EVALUATIONS[*it].value());
+                PAIRS
+                    .iter()
+                    .filter(|it| it.iter().any(|pair| pair.iter().all(is_seen)))
+                    .count()
+            });
+            let paths =
+                over_sites(&|site| BTreeSet::from_iter(shown(kind::PATHS, site)).len().min(3));
+            let hits =
+                over_sites(&|site| shown(kind::HITS, site).iter().sum::<u64>().min(10) as usize);
+            assert_eq!(score(metrics, "mcdc", &suite), Ratio::of(conditions, 9));
+            assert_eq!(score(metrics, "paths", &suite), Ratio::of(paths, 9));
+            assert_eq!(score(metrics, "psc_hits", &suite), Ratio::of(hits, 60));
+        }
+    });
+}

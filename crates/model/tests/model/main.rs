@@ -1,0 +1,5 @@
+//! Scores against their definitions, on random measurements.
+
+mod criteria;
+mod made_up;
+mod scores;

@@ -1,0 +1,102 @@
+//! What the tests cost without instrumentation, and how cargo is told to run each.
+
+use std::time::Duration;
+
+use cargo_metadata::Package;
+use rayon::prelude::*;
+
+use crate::enclosure::Room;
+use crate::harness::Test;
+use crate::project::Project;
+use crate::stage::Stage;
+use crate::{Error, Selection, plain};
+
+/// A test of the unchanged code.
+#[derive(Clone, Debug)]
+pub struct PlainTest {
+    /// As in a measurement.
+    pub name: String,
+    /// What holds it.
+    pub target: TestTarget,
+    /// What `cargo test` calls it. There is none if it is a whole binary with its own harness.
+    pub cases: Vec<String>,
+    /// That of one run, in a process of its own.
+    pub time: Duration,
+}
+
+/// A test binary, as cargo's flags name it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TestTarget {
+    /// For `--package`.
+    pub package: String,
+    /// The flag that selects it, without its dashes.
+    pub kind: &'static str,
+    /// The value of that flag, if it takes one.
+    pub name: Option<String>,
+    /// The flags that turn on the features with which it was measured.
+    pub features: Vec<String>,
+}
+
+impl TestTarget {
+    /// The kind of doctests.
+    pub const DOC: &str = "doc";
+
+    pub(crate) fn new(
+        package: &Package,
+        kind: &'static str,
+        name: Option<&str>,
+        selection: &Selection,
+    ) -> Self {
+        // Cargo refuses the features of a package that is not selected.
+        let is_own = |feature: &&str| match feature.split_once('/') {
+            Some((owner, _)) => {
+                let mut dependencies = package
+                    .dependencies
+                    .iter()
+                    .map(|it| it.rename.as_ref().unwrap_or(&it.name));
+                package.name == owner || dependencies.any(|it| it == owner)
+            }
+            None => package.features.contains_key(*feature),
+        };
+        let named = selection
+            .features
+            .iter()
+            .flat_map(|it| it.split([',', ' ']))
+            .filter(is_own);
+        let switches = [
+            selection.all_features.then_some("--all-features"),
+            selection
+                .no_default_features
+                .then_some("--no-default-features"),
+        ];
+        let features = named
+            .flat_map(|it| ["--features", it])
+            .chain(switches.into_iter().flatten());
+        Self {
+            package: package.name.to_string(),
+            name: name.map(String::from),
+            features: features.map(String::from).collect(),
+            kind,
+        }
+    }
+}
+
+pub(crate) fn rehearse(project: &Project, pool: &[String]) -> Result<Vec<PlainTest>, Error> {
+    let mut tests = plain::tests(project)?;
+    tests.retain(|it| pool.binary_search(&it.name).is_ok());
+    if tests.len() < pool.len() {
+        let message = "its tests changed since they were measured; run the command again";
+        return Err(Error::Input(message.into()));
+    }
+    let stage = Stage::new(project)?;
+    project.progress.phase("timing the plain tests", None);
+    let timed = |test: &Test| {
+        Ok(PlainTest {
+            time: plain::run(test, &stage, test.clock, Room::Trial)?.0.time,
+            name: test.name.clone(),
+            target: test.binary.target.clone(),
+            cases: test.cases.clone(),
+        })
+    };
+    tests.par_iter().map(timed).collect()
+}

@@ -1,0 +1,59 @@
+//! How often suites detect a fault.
+
+use crate::Interval;
+use crate::normal::Z_95;
+
+/// The levels of a curve: at most this percentage of the suites lies below each.
+const PERCENTILES: [usize; 11] = [0, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95];
+
+/// A point of a detection curve.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Detection {
+    /// A value of the criterion.
+    pub level: f64,
+    /// How many suites are at or above it.
+    pub suites: usize,
+    /// The share of them that detects the fault.
+    pub share: f64,
+    /// Wilson's.
+    pub interval: Interval,
+}
+
+/// After Frankl and Iakounenko (1998). Each suite comes with its coverage, and with 1 or 0 for one
+/// fault, or with the share of several that it detects. A share varies less than a 1 or a 0 of the
+/// same mean, so its interval errs on the wide side.
+pub fn detection_curve(mut suites: Vec<(f64, f64)>) -> Vec<Detection> {
+    suites.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let at = |percentile: usize| Some(suites.get(suites.len() * percentile / 100)?.0);
+    let mut levels: Vec<f64> = PERCENTILES.into_iter().filter_map(at).collect();
+    levels.dedup();
+    let point = |level| {
+        let above = &suites[suites.partition_point(|it| it.0 < level)..];
+        let share = above.iter().map(|it| it.1).sum::<f64>() / above.len() as f64;
+        Detection {
+            level,
+            suites: above.len(),
+            share,
+            interval: wilson(share, above.len() as f64),
+        }
+    };
+    levels.into_iter().map(point).collect()
+}
+
+/// The chance that `size` random tests of a pool hold one of its `killers`:
+/// 1 − C(pool − killers, size) / C(pool, size).
+pub fn chance_of_detection(pool: usize, killers: usize, size: usize) -> f64 {
+    // Each killer in turn lies among the tests that are not drawn.
+    let outside = |placed| (pool - size).saturating_sub(placed) as f64 / (pool - placed) as f64;
+    1.0 - (0..killers).map(outside).product::<f64>()
+}
+
+fn wilson(share: f64, count: f64) -> Interval {
+    let pull = Z_95 * Z_95 / count;
+    let reach = (pull * (share * (1.0 - share) + pull / 4.0)).sqrt();
+    let end = |reach: f64| ((share + pull / 2.0 + reach) / (1.0 + pull)).clamp(0.0, 1.0);
+    Interval {
+        low: end(-reach),
+        high: end(reach),
+    }
+}

@@ -1,0 +1,48 @@
+//! A column as ranks, which is all that τ sees of it.
+
+/// The rank of each row's value among the distinct values of a column.
+pub struct Ranks {
+    ranks: Vec<u32>,
+    distinct: usize,
+}
+
+const MISSING: u32 = u32::MAX;
+
+impl Ranks {
+    /// The column must hold no NaN.
+    pub fn of(column: &[Option<f64>]) -> Self {
+        let mut distinct: Vec<i64> = column.iter().flatten().copied().map(ordinal).collect();
+        distinct.sort_unstable();
+        distinct.dedup();
+        let rank = |value| {
+            let ordinal = ordinal(value);
+            distinct.partition_point(|&it| it < ordinal) as u32
+        };
+        Self {
+            ranks: column.iter().map(|it| it.map_or(MISSING, rank)).collect(),
+            distinct: distinct.len(),
+        }
+    }
+
+    /// This column in the rows in which the other has a value, if that takes any away.
+    pub fn beside(&self, other: &Self) -> Option<Self> {
+        let pairs = self.ranks.iter().zip(&other.ranks);
+        let ranks =
+            Vec::from_iter(pairs.map(|(&own, &other)| if other == MISSING { other } else { own }));
+        (ranks != self.ranks).then_some(Self { ranks, ..*self })
+    }
+
+    pub(crate) fn at(&self, row: u32) -> Option<u32> {
+        Some(self.ranks[row as usize]).filter(|&it| it != MISSING)
+    }
+
+    pub(crate) fn distinct(&self) -> usize {
+        self.distinct
+    }
+}
+
+/// Integers sort faster than floats. −0 and 0 get one number.
+fn ordinal(value: f64) -> i64 {
+    let magnitude = value.abs().to_bits() as i64;
+    if value < 0.0 { -magnitude } else { magnitude }
+}
