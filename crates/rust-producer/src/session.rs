@@ -72,10 +72,7 @@ impl Session {
         };
         let places = session.memory.words()[program..].iter();
         (places.zip(shape.program)).for_each(|(place, word)| place.store(*word, Relaxed));
-        if log > program {
-            session.set(Header::Program, program as u64);
-            session.set(Header::Log, log as u64);
-        }
+        session.set(Header::Log, log as u64);
         session.set(Header::Signature, layout::SIGNATURE);
         session.set(Header::Words, words as u64);
         session.set(Header::Slots, slots as u64);
@@ -110,6 +107,11 @@ impl Session {
             }
         }
         self.set(Header::IsCast, 1);
+    }
+
+    /// Whether marks run their program. At first they do not.
+    pub fn heed_marks(&self, heeds: bool) {
+        self.set(Header::Program, if heeds { self.program as u64 } else { 0 });
     }
 
     /// Activates a mutant.

@@ -175,6 +175,9 @@ fn trial<'a>(
 ) -> Result<Result<Observed, Unfit>, Error> {
     // The second run has other addresses, so a state that depends on one shows.
     let (mut one, mut other) = (runners.lease(test)?, runners.lease(test)?);
+    // Only the states are compared between the runs.
+    one.session.heed_marks(true);
+    other.session.heed_marks(false);
     let run_on = |runner: &mut Runner, reading: Reading| {
         runner.session.set(Header::Depth, settings.depth.into());
         runner.session.set(Header::Reading, reading as u64);
