@@ -113,6 +113,16 @@ impl<'a, Row> Draft<'a, Row> {
 impl Table {
     /// Reads a file that holds this table, or that does not say what it holds.
     pub fn read(path: &Path, table: &str, fix: &str) -> Result<Self, Error> {
+        Self::read_some(path, table, fix, |_, _| true)
+    }
+
+    /// Likewise, with only the columns that are wanted, given the file's keys.
+    pub fn read_some(
+        path: &Path,
+        table: &str,
+        fix: &str,
+        is_wanted: impl Fn(&str, &Keys) -> bool,
+    ) -> Result<Self, Error> {
         let unreadable = |cause| Error::Read {
             path: path.into(),
             cause,
@@ -150,7 +160,7 @@ impl Table {
         let wanted = schema
             .iter_values()
             .enumerate()
-            .filter(|(_, it)| !is_list(it))
+            .filter(|(_, it)| !is_list(it) && is_wanted(&it.name, &this.keys))
             .map(|it| it.0);
         let wanted = Some(wanted.collect());
         this.frame = this.decode(|| reader.with_projection(wanted).finish())?;
