@@ -176,13 +176,15 @@ impl Gap {
     }
 }
 
-/// The metric on trial against each other one, and always the paper's two.
+/// The metric on trial against each other one, and the paper's two, where a table has both.
 fn contrasts(tables: &[SuiteTable], named: &Contrast) -> Vec<Contrast> {
     let (paper, mut contrasts) = (Contrast::default(), Vec::new());
     for table in tables {
         let rivals = table.metrics.iter().filter(|it| it.name != named.metric);
         let pairs = rivals.map(|it| (&named.metric, &it.name));
-        for (metric, against) in pairs.chain([(&paper.metric, &paper.against)]) {
+        let is_there =
+            |it: &(&String, &String)| table.column(it.0).and(table.column(it.1)).is_some();
+        for (metric, against) in (pairs.chain([(&paper.metric, &paper.against)])).filter(is_there) {
             let scopes = [false, table.sizes.is_some()];
             for (score, within_size) in table
                 .scores

@@ -6,6 +6,7 @@ mod comparison;
 mod contrast;
 mod detection;
 mod figure;
+mod findings;
 mod guidance;
 mod subject;
 
@@ -13,6 +14,7 @@ pub use comparison::{Comparison, Gap, Overall, OverallCell};
 pub use contrast::Contrast;
 pub use detection::{Curve, Point, curves};
 pub use figure::{Bounds, Figure};
+pub use findings::{FaultFindings, Variation};
 pub use guidance::{Guidance, guidance};
 pub use lab_statistics::Verdict;
 pub use subject::{Cell, REPEAT_COUNT, Repeat, Row, TABLE_III};

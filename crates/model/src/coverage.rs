@@ -1,10 +1,10 @@
 //! The lines and states that each test reaches.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Observed, Omission, Ratio};
+use crate::{Observed, Omission, Ratio, TestId};
 
 /// One half of a measurement: what the tests do on the unchanged code.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -13,6 +13,8 @@ pub struct Coverage {
     pub cap: u32,
     /// Every executable line, sorted.
     pub lines: Vec<Line>,
+    /// The text of their files, by path.
+    pub sources: BTreeMap<String, String>,
     /// The usable tests, sorted by name.
     pub tests: Vec<TestStates>,
     /// What else those tests show.
@@ -68,6 +70,15 @@ pub struct Reads {
 }
 
 impl Coverage {
+    /// The tests that run each line, sorted.
+    pub fn tests_by_line(&self) -> Vec<Vec<TestId>> {
+        let mut tests = vec![Vec::new(); self.lines.len()];
+        for (test, id) in self.tests.iter().zip(0..) {
+            (test.lines.iter()).for_each(|(line, _)| tests[line.0 as usize].push(TestId(id)));
+        }
+        tests
+    }
+
     /// The distinct states of each line over all the tests, up to the cap.
     pub fn state_counts(&self) -> Vec<u32> {
         let mut counts = vec![0; self.lines.len()];

@@ -1,5 +1,7 @@
 //! The mutants of a subject, and what each test makes of each.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::observations::retain_tests;
@@ -128,6 +130,39 @@ named_variants!(Status {
     Unmeasured = "unmeasured",
 });
 
+impl Mutant {
+    /// The bytes that it replaces in the text of its file. `None` if that does not hold them there.
+    pub fn span_in(&self, text: &str) -> Option<Range<usize>> {
+        let body = text.trim_start_matches('\u{feff}');
+        let above = (body.split_inclusive('\n')).take(self.line.checked_sub(1)? as usize);
+        let line = text.len() - body.len() + above.map(str::len).sum::<usize>();
+        let mut characters = text[line..].char_indices();
+        let start = line + characters.nth(self.column.checked_sub(1)? as usize)?.0;
+        (text[start..].starts_with(&self.original)).then(|| start..start + self.original.len())
+    }
+
+    /// The line and the column just after the replaced text.
+    pub fn end(&self) -> (u32, u32) {
+        let step = |(line, column): (u32, u32), it| match it {
+            '\n' => (line.saturating_add(1), 1),
+            _ => (line, column.saturating_add(1)),
+        };
+        self.original.chars().fold((self.line, self.column), step)
+    }
+}
+
+impl Status {
+    /// In the order of reports.
+    pub const ALL: [Self; 6] = [
+        Self::Killed,
+        Self::Timeout,
+        Self::Survived,
+        Self::Uncovered,
+        Self::Unviable,
+        Self::Unmeasured,
+    ];
+}
+
 impl KillMatrix {
     /// The position of every mutant.
     pub fn mutant_ids(&self) -> impl Iterator<Item = MutantId> + use<> {
@@ -139,6 +174,12 @@ impl KillMatrix {
         let start = self.cells.partition_point(|cell| cell.mutant < mutant);
         let end = self.cells.partition_point(|cell| cell.mutant <= mutant);
         &self.cells[start..end]
+    }
+
+    /// The tests that detect this mutant.
+    pub fn killers(&self, mutant: MutantId) -> impl Iterator<Item = TestId> + use<'_> {
+        let cells = self.cells_of(mutant).iter();
+        (cells.filter(|it| it.outcome != Outcome::Passed)).map(|it| it.test)
     }
 
     /// What all the tests together make of this mutant.

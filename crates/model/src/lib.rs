@@ -17,6 +17,7 @@ mod ratio;
 mod scorer;
 mod shard;
 mod suite;
+mod survival;
 
 pub use coverage::{Coverage, Line, LineId, Reads, States, TestStates};
 pub use criteria::{
@@ -33,6 +34,7 @@ pub use ratio::Ratio;
 pub use scorer::{Scorer, Scoring};
 pub use shard::{Shard, join_shards};
 pub use suite::{Column, Scores, Suite, SuiteTable};
+pub use survival::{Survival, Why};
 
 /// Gives a field-less enum the names by which it is stored and printed.
 macro_rules! named_variants {

@@ -1,6 +1,6 @@
 //! A set of tests, with its scores.
 
-use crate::{Ratio, TestId};
+use crate::{Metric, Ratio, TestId};
 
 /// A scored set of distinct tests.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,6 +48,32 @@ pub struct Column {
     pub name: String,
     /// None of them is NaN.
     pub values: Vec<Option<f64>>,
+}
+
+impl SuiteTable {
+    /// The scores of suites that were scored by these metrics.
+    pub fn of(subject: &str, metrics: &[Metric], suites: &[Suite]) -> Self {
+        let column = |name: &str, score: &dyn Fn(&Scores) -> Ratio| Column {
+            name: name.into(),
+            values: suites.iter().map(|it| score(&it.scores).value()).collect(),
+        };
+        Self {
+            subject: subject.into(),
+            suites: suites.len(),
+            sizes: Some(suites.iter().map(|it| it.tests.len() as u32).collect()),
+            metrics: (metrics.iter().enumerate())
+                .map(|(index, metric)| column(&metric.name, &|it| it.metrics[index]))
+                .collect(),
+            scores: (Scores::MUTATION.iter().enumerate())
+                .map(|(index, name)| column(name, &|it| it.mutation()[index]))
+                .collect(),
+        }
+    }
+
+    /// The metric or the score with this name.
+    pub fn column(&self, name: &str) -> Option<&Column> {
+        (self.metrics.iter().chain(&self.scores)).find(|it| it.name == name)
+    }
 }
 
 impl Scores {

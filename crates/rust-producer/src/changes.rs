@@ -98,6 +98,10 @@ impl ChangedLines {
         Ok(lines)
     }
 
+    pub fn only(file: &str, line: u32) -> Self {
+        Self([(file.into(), [line].into())].into())
+    }
+
     pub fn touch(&self, file: &str, lines: RangeInclusive<u32>) -> bool {
         self.0
             .get(file)

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::changes::{ChangedLines, Changes};
 use crate::history::History;
 use crate::project::Project;
-use crate::{Error, Sample, baseline, infections, mutants, pairs};
+use crate::{Error, Sample, baseline, infections, lookup, mutants, pairs};
 
 /// What the kill matrix of a subject depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,6 +39,8 @@ pub enum Effort {
 pub struct Scope {
     /// Only the mutants on changed lines are listed.
     pub changes: Option<Changes>,
+    /// Only the mutant with this id is listed, wherever it lies.
+    pub mutant: Option<String>,
     /// All mutants are listed, and only those of this shard have cells.
     pub shard: Option<Shard>,
 }
@@ -48,22 +50,26 @@ pub(crate) fn mutate(
     settings: &KillSettings,
     scope: &Scope,
 ) -> Result<KillMatrix, Error> {
-    let changed = (scope
-        .changes
-        .as_ref()
-        .map(|it| ChangedLines::of(project, it)))
-    .transpose()?;
+    let (changed, only) = match (&scope.mutant, &scope.changes) {
+        (Some(id), _) => {
+            let found = lookup::find(project, settings.operators, id)?;
+            let line = ChangedLines::only(&found.file.name, found.line());
+            (Some(line), Some(found.mutant.id))
+        }
+        (None, Some(changes)) => (Some(ChangedLines::of(project, changes)?), None),
+        (None, None) => (None, None),
+    };
     let mut history = History::open(project, settings.operators)?;
     let mut built = mutants::build(project, settings.operators, changed.as_ref(), &mut history)?;
     let has_nothing_to_run = changed.is_some() && built.switches.is_empty();
     if settings.effort == Effort::List || has_nothing_to_run {
-        changed.iter().for_each(|it| built.narrow(it));
+        (changed.iter()).for_each(|it| built.narrow(it, only.as_deref()));
         history.save();
         return Ok(built.matrix);
     }
     let mut pool = baseline::gather(project, &built.settled)?;
     built.withdraw_build_time_mutants(project, pool.tests.iter().flat_map(|(_, it)| &it.reached));
-    changed.iter().for_each(|it| built.narrow(it));
+    (changed.iter()).for_each(|it| built.narrow(it, only.as_deref()));
     built.matrix.observed = infections::observe(&built, &pool);
     if let Effort::Sample(sample) = settings.effort {
         let chosen = sample.choose(&built.matrix);

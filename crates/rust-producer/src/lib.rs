@@ -21,6 +21,7 @@ mod history;
 mod infections;
 mod kills;
 mod line_numbers;
+mod lookup;
 mod members;
 mod mirror;
 mod mutants;
@@ -103,6 +104,13 @@ impl Workshop<'_> {
     ) -> Result<KillMatrix, Error> {
         self.with_project(subject, Purpose::Mutants, |project| {
             kills::mutate(project, settings, scope)
+        })
+    }
+
+    /// The edit of the mutant with this id, as a unified diff. It builds nothing.
+    pub fn patch(&self, subject: &Subject, operators: Preset, id: &str) -> Result<String, Error> {
+        self.with_project(subject, Purpose::Mutants, |project| {
+            Ok(lookup::find(project, operators, id)?.patch())
         })
     }
 

@@ -147,16 +147,16 @@ impl Built {
         }
     }
 
-    /// Keeps the mutants on changed lines, and what is omitted there.
-    pub fn narrow(&mut self, changed: &ChangedLines) {
+    /// Keeps the mutants on changed lines, or `only` one of them, and what is omitted there.
+    pub fn narrow(&mut self, changed: &ChangedLines, only: Option<&str>) {
         let mut switches = std::mem::take(&mut self.switches).into_iter().peekable();
         for (mutant, id) in std::mem::take(&mut self.matrix.mutants)
             .into_iter()
             .zip(0..)
         {
             let switch = switches.next_if(|it| it.0 == MutantId(id));
-            let last_line = mutant.line + mutant.original.matches('\n').count() as u32;
-            if changed.touch(&mutant.file, mutant.line..=last_line) {
+            let is_touched = changed.touch(&mutant.file, mutant.line..=mutant.end().0);
+            if is_touched && only.is_none_or(|it| it == mutant.id) {
                 let id = MutantId(self.matrix.mutants.len() as u32);
                 self.switches.extend(switch.map(|it| (id, it.1)));
                 self.matrix.mutants.push(mutant);

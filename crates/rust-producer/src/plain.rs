@@ -29,21 +29,8 @@ impl<'a> Edit<'a> {
             .iter()
             .find(|it| it.name == mutant.file)?;
         let text = &file.source.text;
-        let body = text.trim_start_matches('\u{feff}');
-        let above = body
-            .split_inclusive('\n')
-            .take(mutant.line.checked_sub(1)? as usize);
-        let line = text.len() - body.len() + above.map(str::len).sum::<usize>();
-        let start = line
-            + text[line..]
-                .char_indices()
-                .nth(mutant.column.checked_sub(1)? as usize)?
-                .0;
-        let span = start..start + mutant.original.len();
-        let (before, after) = (
-            &text[..start],
-            text[start..].strip_prefix(&mutant.original)?,
-        );
+        let span = mutant.span_in(text)?;
+        let (before, after) = (&text[..span.start], &text[span.end..]);
         // The lines below keep their numbers, as they do behind a switch.
         let breaks = |code: &str| code.matches('\n').count();
         let filler =
@@ -60,7 +47,7 @@ impl<'a> Edit<'a> {
                 .source
                 .functions
                 .iter()
-                .rfind(|it| it.span.contains(&start)),
+                .rfind(|it| it.span.contains(&span.start)),
             file,
         })
     }

@@ -134,7 +134,10 @@ pub(crate) fn observe(project: &Project, settings: &StateSettings) -> Result<Cov
     omissions.sort();
     let mut observed = program.into_observed();
     observed.insert(kind::HITS.into(), hits);
+    let files = project.sources.files.iter();
+    let sources = files.filter(|it| lines.iter().any(|line| line.file == it.name));
     Ok(Coverage {
+        sources: (sources.map(|it| (it.name.clone(), it.source.text.clone()))).collect(),
         observed,
         cap: settings.cap,
         lines,

@@ -1,5 +1,6 @@
 //! The tables of a measurement's states.
 
+use std::collections::BTreeMap;
 use std::io;
 
 use lab_model::{Coverage, Line, LineId, States, TestStates};
@@ -16,6 +17,11 @@ impl Half for Coverage {
             .column("file", |it| it.file.as_str())
             .column("line", |it| it.number);
         folder.write("lines", lines, &[])?;
+        let sources = Vec::from_iter(&self.sources);
+        let sources = Draft::new(&sources)
+            .column("file", |it| it.0.as_str())
+            .column("text", |it| it.1.as_str());
+        folder.write("sources", sources, &[])?;
         // One row for each hash. A full set is one row with none.
         let mut rows: Vec<(u32, u32, Option<u64>)> = Vec::new();
         for (test, states) in (0..).zip(&self.tests) {
@@ -69,9 +75,19 @@ impl Half for Coverage {
             cap: table.key("cap")?,
             reads: table.key("reads")?,
             omissions: folder.read_omissions()?,
+            sources: sources(folder)?,
             lines,
             tests,
             observed,
         })
     }
+}
+
+/// No score depends on this table, so it may be taken out before results are passed on.
+fn sources(folder: &Folder) -> Result<BTreeMap<String, String>, Error> {
+    if !folder.has("sources") {
+        return Ok(BTreeMap::new());
+    }
+    let table = folder.read("sources")?;
+    Ok((table.texts("file")?.into_iter().zip(table.texts("text")?)).collect())
 }

@@ -6,6 +6,7 @@
 mod coverage;
 mod error;
 mod kills;
+mod listing;
 mod measurement;
 mod observed;
 mod pooling;

@@ -142,6 +142,10 @@ impl Folder {
         Ok(table)
     }
 
+    pub(crate) fn has(&self, table: &str) -> bool {
+        self.file(table).exists()
+    }
+
     pub(crate) fn write_omissions(&self, omissions: &[Omission]) -> io::Result<()> {
         let draft = Draft::new(omissions)
             .column("kind", |it| it.kind.name())

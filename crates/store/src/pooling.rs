@@ -9,9 +9,6 @@ use crate::Error;
 use crate::suites::{self, METRICS_KEY};
 use crate::table::{Keys, Table};
 
-/// The columns that a file must have.
-const REQUIRED: [&str; 4] = ["lc", "psc", "ms_normalized", "ms_raw"];
-
 /// The keys in which two files of one subject must agree, each with the complaint if they do not.
 const MUST_AGREE: [(&str, &str); 4] = [
     (METRICS_KEY, "hold different criteria for"),
@@ -34,6 +31,8 @@ pub struct Pooled {
     pub numbers: Vec<u32>,
     /// The settings that the files record, or null.
     pub settings: serde_json::Value,
+    /// That of the code and the tests, if the files record it.
+    pub subject_digest: Option<String>,
 }
 
 struct Pooling<'a> {
@@ -105,8 +104,11 @@ fn columns<'a>(
         let name = name.into();
         Ok(Column { name, values })
     };
-    let is_there = |name: &&str| table.has(name) || REQUIRED.contains(name);
-    names.into_iter().filter(is_there).map(column).collect()
+    let names = Vec::from_iter(names);
+    let present = names.iter().filter(|it| table.has(it));
+    let columns: Vec<Column> = present.map(|it| column(it)).collect::<Result<_, _>>()?;
+    let fault = format!("has none of the columns {}", names.join(", "));
+    table.check(!columns.is_empty(), &fault).map(|()| columns)
 }
 
 fn rows_by_subject(names: &[String]) -> Vec<(&str, Vec<usize>)> {
@@ -166,6 +168,7 @@ fn join<'a, 'b>(
                 files: vec![path.into()],
                 numbers: Vec::new(),
                 settings: settings.unwrap_or_default(),
+                subject_digest: keys.get("subject_digest").cloned(),
             },
             keys: keys.clone(),
             draws: HashMap::new(),

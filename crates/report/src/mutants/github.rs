@@ -1,0 +1,84 @@
+//! Missed mutants as annotations of GitHub Actions, and a summary for the job.
+
+use std::path::Path;
+
+use lab_model::MutantId;
+
+use super::{Account, Screen, edit, explain};
+use crate::formats::markdown;
+use crate::{one_line, percent};
+
+const NAMED: usize = 3;
+/// With these limits a summary stays far below the 1 MiB that GitHub takes.
+const SHOWN: usize = 50;
+const WIDTH: usize = 100;
+
+impl Account<'_> {
+    /// One workflow command for each. `root` leads from the top of the repository to the subject.
+    pub fn annotations(&self, root: &Path) -> String {
+        self.missed().map(|id| self.annotation(id, root)).collect()
+    }
+
+    /// Markdown: the score, each file's counts, and the first missed mutants with their source.
+    pub fn summary(&self) -> String {
+        let score = self.matrix.score();
+        let heading = match score.value() {
+            Some(_) => format!("Mutation score of {}: {}", self.subject, percent(score)),
+            None => format!("No viable mutant in {}", self.subject),
+        };
+        let screen = Screen {
+            width: Some(WIDTH),
+            has_colours: false,
+        };
+        let shown = self
+            .missed()
+            .take(SHOWN)
+            .map(|id| markdown::fenced(&self.diagnostic(id, screen)));
+        let more = self.survivals.len().checked_sub(SHOWN).filter(|&it| it > 0);
+        let parts = [
+            format!("## {}", markdown::escaped(&heading)),
+            markdown::tables(&[self.by_file()]),
+        ]
+        .into_iter()
+        .chain(shown)
+        .chain(more.map(|it| format!("`lab mutants` shows {it} more that no test detects.")));
+        Vec::from_iter(parts.filter(|it| !it.is_empty())).join("\n\n")
+    }
+
+    fn annotation(&self, id: MutantId, root: &Path) -> String {
+        let (it, survival) = (self.mutant(id), &self.survivals[&id]);
+        let [cause, cure] = explain(survival.why);
+        let mut lines = vec![
+            one_line(&format!(
+                "{} in {}: {cause}; {cure}.",
+                edit(it),
+                it.function
+            )),
+            format!("Rerun it with `lab mutants --id {}`.", one_line(&it.id)),
+        ];
+        if !survival.reached_by.is_empty() {
+            let names = self.some_names(&survival.reached_by, NAMED).join(", ");
+            lines.insert(1, format!("Reached by {names}."));
+        }
+        // GitHub takes columns only within one line.
+        let extent = match it.end() {
+            (line, end) if line == it.line => format!("col={},endColumn={end}", it.column),
+            (line, _) => format!("endLine={line}"),
+        };
+        format!(
+            "::warning file={},line={},{extent},title=Mutant {}::{}\n",
+            property(&root.join(&it.file).to_string_lossy()),
+            it.line,
+            self.matrix.status(id).name(),
+            message(&lines.join("\n")),
+        )
+    }
+}
+
+fn message(text: &str) -> String {
+    text.replace('%', "%25").replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    (message(&one_line(text)).replace(':', "%3A")).replace(',', "%2C")
+}

@@ -1,0 +1,139 @@
+//! What became of each mutant, for people and for other tools.
+
+mod diagnostic;
+mod github;
+mod stryker;
+mod tables;
+
+use std::collections::BTreeMap;
+
+use lab_model::{KillMatrix, Mutant, MutantId, Status, Survival, TestId, Why};
+
+pub use diagnostic::Screen;
+
+use crate::words::shortened;
+use crate::{counted, one_line, percent};
+
+/// How many characters of an edit are shown on one line.
+const EXCERPT: usize = 48;
+
+/// A kill matrix, with the source that it is about.
+pub struct Account<'a> {
+    /// The name of the subject.
+    pub subject: &'a str,
+    /// Each mutant's cells may end at its first kill.
+    pub matrix: &'a KillMatrix,
+    /// By path.
+    sources: &'a BTreeMap<String, String>,
+    /// Of each mutant that no test detects.
+    pub survivals: BTreeMap<MutantId, Survival>,
+}
+
+impl<'a> Account<'a> {
+    /// A mutant whose file is not among the sources is shown without it.
+    pub fn new(
+        subject: &'a str,
+        matrix: &'a KillMatrix,
+        sources: &'a BTreeMap<String, String>,
+    ) -> Self {
+        let survivals = matrix.survivals();
+        Self {
+            subject,
+            matrix,
+            sources,
+            survivals,
+        }
+    }
+
+    /// Those that no test detects: first the ones that tests reach, as they are the nearest to a kill.
+    pub fn missed(&self) -> impl DoubleEndedIterator<Item = MutantId> + use<'_> {
+        [Status::Survived, Status::Uncovered]
+            .into_iter()
+            .flat_map(|it| self.with_status(it))
+    }
+
+    /// In source order.
+    pub fn with_status(
+        &self,
+        status: Status,
+    ) -> impl DoubleEndedIterator<Item = MutantId> + use<'_> {
+        let ids = (0..self.matrix.mutants.len() as u32).map(MutantId);
+        ids.filter(move |&it| self.matrix.status(it) == status)
+    }
+
+    /// The count of each status, and then the score.
+    pub fn totals(&self) -> [String; 2] {
+        let matrix = self.matrix;
+        let counts = Status::ALL.map(|it| format!("{} {}", matrix.count(it), it.name()));
+        let score = matrix.score();
+        [
+            format!(
+                "{}: {}",
+                counted(matrix.mutants.len(), "mutant"),
+                counts.join(", ")
+            ),
+            format!(
+                "Mutation score {}  ({} of {} viable mutants, by {})",
+                percent(score),
+                score.numerator,
+                score.denominator,
+                counted(matrix.tests.len(), "test"),
+            ),
+        ]
+    }
+
+    fn mutant(&self, id: MutantId) -> &'a Mutant {
+        &self.matrix.mutants[id.0 as usize]
+    }
+
+    /// The first few, and how many more there are.
+    fn some_names(&self, tests: &[TestId], most: usize) -> Vec<String> {
+        let (named, more) = tests.split_at(most.min(tests.len()));
+        let names = named
+            .iter()
+            .map(|it| one_line(&self.matrix.tests[it.0 as usize]));
+        (names.chain((!more.is_empty()).then(|| format!("and {} more", more.len())))).collect()
+    }
+}
+
+/// A mutant on one line, after a word on what became of it.
+pub fn describe(it: &Mutant, label: &str) -> String {
+    let (id, place) = (&it.id, format!("{}:{}:{}", it.file, it.line, it.column));
+    one_line(&format!(
+        "{label:<10} {id} {place}: {} in {}",
+        edit(it),
+        it.function
+    )) + "\n"
+}
+
+/// Such as ``"`<` to `<=`"``.
+pub(crate) fn edit(it: &Mutant) -> String {
+    match it.replacement.as_str() {
+        "" => format!("delete `{}`", excerpt(&it.original)),
+        other => format!("`{}` to `{}`", excerpt(&it.original), excerpt(other)),
+    }
+}
+
+/// The cause, and what would kill such a mutant.
+pub(crate) fn explain(why: Why) -> [&'static str; 2] {
+    match why {
+        Why::Unreached => ["never reached", "add a test that runs this code"],
+        Why::SameValue => [
+            "reached, but the value never differed",
+            "add an input for which the two differ",
+        ],
+        Why::NotCompared => [
+            "reached, with no way to compare values",
+            "assert on what this code does",
+        ],
+        Why::Unnoticed => [
+            "the value differed, and no test noticed",
+            "assert on what depends on this value",
+        ],
+    }
+}
+
+fn excerpt(code: &str) -> String {
+    let code = Vec::from_iter(code.split_whitespace()).join(" ");
+    shortened(&one_line(&code), EXCERPT)
+}

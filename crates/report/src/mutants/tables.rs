@@ -1,0 +1,88 @@
+//! Counts of mutants by file and by test, and the mutants as rows.
+
+use std::collections::BTreeMap;
+
+use lab_model::{Outcome, Ratio, Status};
+
+use super::Account;
+use crate::formats::csv::{Sheet, text};
+use crate::{Table, percent};
+
+impl Account<'_> {
+    /// The viable mutants of each file, with the totals below.
+    pub fn by_file(&self) -> Table {
+        let mut counts: BTreeMap<&str, [usize; 3]> = BTreeMap::new();
+        for id in self.matrix.mutant_ids() {
+            let column = match self.matrix.status(id) {
+                Status::Killed | Status::Timeout => 0,
+                Status::Survived => 1,
+                Status::Uncovered => 2,
+                Status::Unviable | Status::Unmeasured => continue,
+            };
+            counts.entry(&self.mutant(id).file).or_default()[column] += 1;
+        }
+        let row = |(file, counts): (&str, [usize; 3])| {
+            let score = percent(Ratio::of(counts[0], counts.iter().sum()));
+            [
+                &[file.into()],
+                &counts.map(|it| it.to_string())[..],
+                &[score],
+            ]
+            .concat()
+        };
+        let heading = ["File", "Detected", "Survived", "Uncovered", "Score"];
+        Table::new(&heading, 1, counts.into_iter().map(row)).noted(self.totals())
+    }
+
+    /// What each test reaches and kills. The matrix must be whole.
+    pub fn by_test(&self) -> Table {
+        let mut counts = vec![[0_usize; 3]; self.matrix.tests.len()];
+        for cells in self.matrix.cells.chunk_by(|a, b| a.mutant == b.mutant) {
+            let killers = self.matrix.killers(cells[0].mutant).count();
+            for cell in cells {
+                let [reached, killed, alone] = &mut counts[cell.test.0 as usize];
+                let kills = cell.outcome != Outcome::Passed;
+                *reached += 1;
+                *killed += usize::from(kills);
+                *alone += usize::from(kills && killers == 1);
+            }
+        }
+        let row = |(name, counts): (&String, [usize; 3])| {
+            [name.clone()]
+                .into_iter()
+                .chain(counts.map(|it| it.to_string()))
+                .collect()
+        };
+        let heading = ["Test", "Reaches", "Kills", "Kills alone"];
+        Table::new(&heading, 1, self.matrix.tests.iter().zip(counts).map(row))
+    }
+
+    /// One row for each mutant.
+    pub fn csv(&self) -> String {
+        let heading =
+            "id file line column function operator original replacement status why killed_by";
+        let mut sheet = Sheet::new(heading.split(' '));
+        for id in self.matrix.mutant_ids() {
+            let (it, why) = (
+                self.mutant(id),
+                self.survivals.get(&id).map(|it| it.why.name()),
+            );
+            let killers = self.some_names(&Vec::from_iter(self.matrix.killers(id)), usize::MAX);
+            let cells = [
+                &it.id,
+                &it.file,
+                &it.line.to_string(),
+                &it.column.to_string(),
+                &it.function,
+                &it.operator,
+                &it.original,
+                &it.replacement,
+                self.matrix.status(id).name(),
+                why.unwrap_or_default(),
+                &killers.join("; "),
+            ];
+            sheet.row(cells.map(text));
+        }
+        sheet.finish()
+    }
+}

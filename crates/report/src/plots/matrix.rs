@@ -1,0 +1,84 @@
+//! The whole kill matrix at a glance.
+
+use lab_model::{KillMatrix, Outcome, Viability};
+use plotters::prelude::*;
+
+use super::sheet::{self, BLUE, ORANGE, RED, SKY};
+use super::{Plot, file_name};
+use crate::counted;
+
+const SIZE: (u32, u32) = (1040, 400);
+/// Past so many mutants or tests, neighbours share a block.
+const BLOCKS: (usize, usize) = (320, 110);
+const SHADES: [(&str, RGBColor); 4] = [
+    ("reached, and not killed", RED),
+    ("under half of the pairs killed", ORANGE),
+    ("half or more", SKY),
+    ("killed", BLUE),
+];
+
+/// The viable mutants across, in source order, and the tests up.
+pub fn matrix(subject: &str, matrix: &KillMatrix) -> Plot {
+    let viable = matrix
+        .mutant_ids()
+        .filter(|it| matrix.mutants[it.0 as usize].viability == Viability::Viable);
+    let (viable, tests) = (Vec::from_iter(viable), matrix.tests.len().max(1));
+    let mutants = viable.len().max(1);
+    let (wide, high) = (mutants.div_ceil(BLOCKS.0), tests.div_ceil(BLOCKS.1));
+    let mut counts = vec![vec![[0_u32; 2]; mutants.div_ceil(wide)]; tests.div_ceil(high)];
+    for (place, &id) in viable.iter().enumerate() {
+        for cell in matrix.cells_of(id) {
+            let [reached, killed] = &mut counts[cell.test.0 as usize / high][place / wide];
+            *reached += 1;
+            *killed += u32::from(cell.outcome != Outcome::Passed);
+        }
+    }
+    let mut facts = format!(
+        "{} and {}",
+        counted(viable.len(), "viable mutant"),
+        counted(matrix.tests.len(), "test")
+    );
+    let mut legend = Vec::from_iter(SHADES.map(|(name, colour)| (name.to_owned(), colour)));
+    match wide * high {
+        1 => _ = legend.drain(1..3),
+        _ => facts += &format!(", in blocks of {wide} by {high}"),
+    }
+    let title = format!("{subject}: {facts}. Blank is not reached.");
+    let svg = sheet::draw(SIZE, &[&title], &legend, |area| {
+        let mut axes = sheet::axes(area, 54, 0.0..mutants as f64, 0.0..tests as f64)?;
+        for (row, counts) in counts.iter().enumerate() {
+            let corner =
+                |x: usize, y: usize| ((x * wide).min(mutants) as f64, (y * high).min(tests) as f64);
+            let mut column = 0;
+            for run in counts.chunk_by(|a, b| shade(*a) == shade(*b)) {
+                let corners = [corner(column, row), corner(column + run.len(), row + 1)];
+                axes.draw_series(
+                    shade(run[0]).map(|it| Rectangle::new(corners, SHADES[it].1.filled())),
+                )?;
+                column += run.len();
+            }
+        }
+        let whole = |it: &f64| {
+            if it.fract() == 0.0 {
+                it.to_string()
+            } else {
+                String::new()
+            }
+        };
+        (sheet::mesh(&mut axes, ["Mutants, in source order", "Tests, by name"]).disable_mesh())
+            .x_label_formatter(&whole)
+            .y_label_formatter(&whole)
+            .draw()
+    });
+    Plot {
+        name: file_name(&["matrix", subject]),
+        description: format!("The kill matrix of {title}"),
+        svg,
+    }
+}
+
+/// A position in [`SHADES`].
+fn shade([reached, killed]: [u32; 2]) -> Option<usize> {
+    let steps = [killed > 0, 2 * killed >= reached, killed == reached];
+    (reached > 0).then(|| steps.into_iter().filter(|&it| it).count())
+}

@@ -1,0 +1,117 @@
+//! Reports what a measurement leaves out.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use lab_model::{Coverage, KillMatrix, Omission, Omitted, Reads, Status};
+use lab_report::{counted, one_line, percent};
+use serde_json::{Value, json};
+
+use crate::terminal;
+
+/// How many omissions of one cause are named. JSON has them all.
+const NAMED: usize = 5;
+
+/// Those of both halves, each once.
+pub fn joined(coverage: &Coverage, kills: &KillMatrix) -> Vec<Omission> {
+    let all = coverage.omissions.iter().chain(&kills.omissions);
+    all.cloned().collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// One line on stderr for each cause.
+pub fn report(subject: &str, omissions: &[Omission]) {
+    for (level, line) in causes(omissions) {
+        terminal::note(&format!("{level}: {subject}: {line}"));
+    }
+}
+
+/// How grave each is, and a line on it.
+pub fn causes(omissions: &[Omission]) -> impl Iterator<Item = (&'static str, String)> {
+    let mut causes: BTreeMap<_, Vec<&Omission>> = BTreeMap::new();
+    for omission in omissions {
+        (causes.entry((omission.kind, &omission.reason)).or_default()).push(omission);
+    }
+    causes.into_iter().map(|((kind, reason), group)| {
+        let amount = group.iter().map(|it| it.amount as usize).sum();
+        let (level, what) = match kind {
+            Omitted::Test => ("warning", format!("{} left out", counted(amount, "test"))),
+            Omitted::States => (
+                "warning",
+                format!("{} in doubt", counted(group.len(), "test")),
+            ),
+            Omitted::Code => ("note", format!("{} not measured", counted(amount, "line"))),
+            Omitted::Flow => (
+                "note",
+                format!(
+                    "{} without decisions, paths or uses",
+                    counted(amount, "line")
+                ),
+            ),
+            Omitted::Mutant => (
+                "note",
+                format!("{} not measured", counted(amount, "mutant")),
+            ),
+            Omitted::Variable => (
+                "note",
+                format!("{} saw no value", counted(amount, "variable read")),
+            ),
+        };
+        let mut names: Vec<String> = group.iter().map(|it| name(it)).collect();
+        names.dedup();
+        let more = names.split_off(names.len().min(NAMED)).len();
+        names.extend((more > 0).then(|| format!("and {more} more")));
+        (
+            level,
+            one_line(&format!("{what} ({reason}): {}", names.join(", "))),
+        )
+    })
+}
+
+pub fn describe_reads(reads: &Reads) -> String {
+    let unread = reads.unread();
+    if unread.denominator == 0 {
+        return "No executed line has a variable to read".into();
+    }
+    format!(
+        "{} of {} variable reads saw no value ({} opaque, {} left out); {} saw a part",
+        percent(unread),
+        unread.denominator,
+        reads.opaque,
+        reads.left_out,
+        reads.partial
+    )
+}
+
+pub fn omissions_json(omissions: &[Omission]) -> Value {
+    let omission = |it: &Omission| {
+        json!({
+            "kind": it.kind.name(), "reason": it.reason, "name": it.name,
+            "file": it.file, "line": it.line, "amount": it.amount,
+        })
+    };
+    omissions.iter().map(omission).collect()
+}
+
+/// How many mutants could be run, and how many could not.
+pub fn mutants_json(kills: &KillMatrix) -> Value {
+    json!({
+        "viable": kills.score().denominator,
+        "unviable": kills.count(Status::Unviable),
+        "unmeasured": kills.count(Status::Unmeasured),
+    })
+}
+
+pub fn reads_json(reads: &Reads) -> Value {
+    let mut json = json!(reads);
+    json["unread_share"] = json!(reads.unread().value());
+    json
+}
+
+fn name(omission: &Omission) -> String {
+    match (omission.kind, &omission.file, omission.line) {
+        (Omitted::States | Omitted::Variable, Some(file), Some(line)) => {
+            format!("{} at {file}:{line}", omission.name)
+        }
+        (_, Some(file), Some(line)) => format!("{file}:{line}"),
+        _ => omission.name.clone(),
+    }
+}

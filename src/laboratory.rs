@@ -1,0 +1,252 @@
+//! Measures a subject, unless its measurement is stored.
+
+use std::path::PathBuf;
+
+use lab_model::{Coverage, Measurement, Omission, Shard};
+use lab_rust_producer::{
+    Identity, KillSettings, Scope, Shortcut, StateSettings, Subject, Workshop,
+};
+use lab_store::{Half, Provenance, ShardOutcomes, Store};
+use serde::Serialize;
+
+use crate::failure::Failure;
+use crate::shards::ShardSettings;
+use crate::terminal::Bar;
+use crate::{account, output};
+
+/// How subjects are measured, and where that is stored.
+#[derive(Clone)]
+pub struct Laboratory {
+    pub store: Store,
+    /// If not, the store is only read.
+    pub saves: bool,
+    pub states: StateSettings,
+    pub outcomes: KillSettings,
+    pub without: Vec<Shortcut>,
+}
+
+pub struct Measured {
+    pub name: String,
+    pub identity: Identity,
+    pub measurement: Measurement,
+    /// The states, and then the outcomes.
+    pub halves: [Stored; 2],
+}
+
+/// A half of a measurement in the store.
+#[derive(Serialize)]
+pub struct Stored {
+    pub folder: String,
+    pub reused: bool,
+}
+
+/// A stored shard.
+#[derive(Serialize)]
+pub struct MeasuredShard {
+    pub subject: String,
+    pub shard: Shard,
+    pub pairs: usize,
+    pub states: Option<Stored>,
+    pub outcomes: Stored,
+}
+
+/// Works on a subject under a progress bar, and names the subject if that fails.
+pub fn with_workshop<T>(
+    subject: &str,
+    without: &[Shortcut],
+    work: impl FnOnce(&Workshop) -> Result<T, Failure>,
+) -> Result<T, Failure> {
+    let workshop = Workshop {
+        cache: cache(),
+        is_output: output::is_ours,
+        without,
+        progress: &Bar::new(subject),
+    };
+    work(&workshop).map_err(|failure| failure.about(subject))
+}
+
+impl Laboratory {
+    /// Measures each subject, and reports what was left out. `check_pool` sees the subject's name,
+    /// its tests and its omissions, for the first time before any mutant is built.
+    pub fn measure_all(
+        &self,
+        subjects: &[Subject],
+        check_pool: impl Fn(&str, &Coverage, &[Omission]) -> Result<(), Failure>,
+    ) -> Result<Vec<Measured>, Failure> {
+        let measure = |subject: &Subject| {
+            let name = &subject.name;
+            let measured = self.measure(subject, |it| check_pool(name, it, &it.omissions))?;
+            let omissions = measured.omissions();
+            account::report(name, &omissions);
+            check_pool(name, measured.measurement.coverage(), &omissions)
+                .map_err(|it| it.about(name))?;
+            Ok(measured)
+        };
+        subjects.iter().map(measure).collect()
+    }
+
+    /// Measures subjects that were measured with other settings. Their pools must stay the same, or
+    /// the suites would not.
+    pub fn measure_again(
+        &self,
+        subjects: &[Subject],
+        earlier: &[Measured],
+    ) -> Result<Vec<Measured>, Failure> {
+        let measure = |(subject, earlier): (&Subject, &Measured)| {
+            let measured = self.measure(subject, |_| Ok(()))?;
+            let (mut new, known) = (measured.omissions(), earlier.omissions());
+            new.retain(|it| known.binary_search(it).is_err());
+            account::report(&subject.name, &new);
+            let fault = "its usable tests differ between the variants of the sweep; skip those that are flaky";
+            match measured.measurement.pool() == earlier.measurement.pool() {
+                true => Ok(measured),
+                false => Err(Failure::input(fault).about(&subject.name)),
+            }
+        };
+        subjects.iter().zip(earlier).map(measure).collect()
+    }
+
+    pub fn measure_shard(&self, subject: &Subject, shard: Shard) -> Result<MeasuredShard, Failure> {
+        with_workshop(&subject.name, &self.without, |workshop| {
+            let identity = workshop.identify(subject)?;
+            let states = (shard.index() == 0).then(|| self.observe(workshop, subject, &identity));
+            let states = states.transpose()?.map(|(_, stored)| stored);
+            let key = provenance(&subject.name, &identity, &self.of_shard(shard));
+            let (ShardOutcomes(part), outcomes) = reuse(&self.store, &key, || {
+                let scope = Scope {
+                    shard: Some(shard),
+                    ..Scope::default()
+                };
+                let part = workshop.mutate(subject, &self.outcomes, &scope)?;
+                check_unchanged(workshop, subject, &identity).map(|()| ShardOutcomes(part))
+            })?;
+            account::report(&subject.name, &part.omissions);
+            Ok(MeasuredShard {
+                subject: subject.name.clone(),
+                pairs: part.cells.len(),
+                shard,
+                states,
+                outcomes,
+            })
+        })
+    }
+
+    pub fn of_shard(&self, shard: Shard) -> ShardSettings {
+        ShardSettings {
+            states: self.states,
+            outcomes: self.outcomes,
+            shard,
+        }
+    }
+
+    fn measure(
+        &self,
+        subject: &Subject,
+        check_pool: impl FnOnce(&Coverage) -> Result<(), Failure>,
+    ) -> Result<Measured, Failure> {
+        with_workshop(&subject.name, &self.without, |workshop| {
+            let identity = workshop.identify(subject)?;
+            let (coverage, states) = self.observe(workshop, subject, &identity)?;
+            check_pool(&coverage)?;
+            let key = provenance(&subject.name, &identity, &self.outcomes);
+            let (kills, outcomes) = self.reuse(&key, || {
+                let kills = workshop.mutate(subject, &self.outcomes, &Scope::default())?;
+                check_unchanged(workshop, subject, &identity).map(|()| kills)
+            })?;
+            Ok(Measured {
+                name: subject.name.clone(),
+                identity,
+                measurement: Measurement::new(coverage, kills),
+                halves: [states, outcomes],
+            })
+        })
+    }
+
+    fn observe(
+        &self,
+        workshop: &Workshop,
+        subject: &Subject,
+        identity: &Identity,
+    ) -> Result<(Coverage, Stored), Failure> {
+        self.reuse(&provenance(&subject.name, identity, &self.states), || {
+            let coverage = workshop.observe(subject, &self.states)?;
+            check_unchanged(workshop, subject, identity).map(|()| coverage)
+        })
+    }
+
+    fn reuse<H: Half>(
+        &self,
+        key: &Provenance,
+        measure: impl FnOnce() -> Result<H, Failure>,
+    ) -> Result<(H, Stored), Failure> {
+        match self.saves {
+            true => reuse(&self.store, key, measure),
+            false => load_or(&self.store, key, measure),
+        }
+    }
+}
+
+impl Measured {
+    /// Those of both halves, sorted.
+    pub fn omissions(&self) -> Vec<Omission> {
+        account::joined(self.measurement.coverage(), self.measurement.kills())
+    }
+}
+
+pub fn provenance(name: &str, identity: &Identity, settings: &impl Serialize) -> Provenance {
+    Provenance {
+        subject: name.into(),
+        subject_digest: identity.digest.clone(),
+        toolchain: identity.toolchain.clone(),
+        settings: serde_json::json!(settings),
+    }
+}
+
+/// The stored half with this key, or else a new one, which is then stored.
+pub fn reuse<H: Half>(
+    store: &Store,
+    key: &Provenance,
+    measure: impl FnOnce() -> Result<H, Failure>,
+) -> Result<(H, Stored), Failure> {
+    let (half, stored) = load_or(store, key, measure)?;
+    if !stored.reused {
+        store.save(key, &half)?;
+    }
+    Ok((half, stored))
+}
+
+fn load_or<H: Half>(
+    store: &Store,
+    key: &Provenance,
+    measure: impl FnOnce() -> Result<H, Failure>,
+) -> Result<(H, Stored), Failure> {
+    let folder = store.folder::<H>(key).display().to_string();
+    let (half, reused) = match store.load(key)? {
+        Some(half) => (half, true),
+        None => (measure()?, false),
+    };
+    Ok((half, Stored { folder, reused }))
+}
+
+fn check_unchanged(
+    workshop: &Workshop,
+    subject: &Subject,
+    identity: &Identity,
+) -> Result<(), Failure> {
+    match workshop.identify(subject)? == *identity {
+        true => Ok(()),
+        false => Err(Failure::input(
+            "it changed while it was measured; run the command again, and write no log into its folder",
+        )),
+    }
+}
+
+fn cache() -> PathBuf {
+    let variable = |name| {
+        std::env::var_os(name)
+            .filter(|it| !it.is_empty())
+            .map(PathBuf::from)
+    };
+    let shared = variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    variable("LAB_CACHE").unwrap_or_else(|| shared.unwrap_or_else(std::env::temp_dir).join("lab"))
+}

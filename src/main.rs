@@ -1,0 +1,73 @@
+//! The `lab` command: it parses, calls the libraries, and prints.
+
+mod account;
+mod arguments;
+mod builtin;
+mod campaign;
+mod commands;
+mod criteria;
+mod dossier;
+mod experiment;
+mod failure;
+mod format;
+mod github;
+mod invocation;
+mod laboratory;
+mod manifest;
+mod output;
+mod outside;
+mod question;
+mod sampling;
+mod scores;
+mod select;
+mod shards;
+mod sheet;
+mod shortcuts;
+mod slurm;
+mod study;
+mod subjects;
+mod sweep;
+mod terminal;
+mod text_file;
+mod threshold;
+
+use std::process::ExitCode;
+use std::sync::Mutex;
+
+use clap::Parser;
+
+use crate::arguments::Arguments;
+use crate::failure::{Exit, Failure};
+
+/// Libraries catch some panics, so one is reported only if it comes all the way up.
+static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    terminal::choose_colours(arguments.color);
+    std::panic::set_hook(Box::new(|panic| {
+        if let Ok(mut last) = LAST_PANIC.lock() {
+            *last = panic.to_string();
+        }
+    }));
+    // Should this fail, the default action ends us, and the watchdog ends our children.
+    let _ = ctrlc::set_handler(|| {
+        slurm::cancel_for_exit();
+        lab_process::end_all();
+        terminal::error("interrupted; finished measurements are kept");
+        std::process::exit(Exit::Interrupted as i32);
+    });
+    let result = std::panic::catch_unwind(|| commands::run(&arguments)).unwrap_or_else(|_| {
+        Err(Failure::bug(
+            LAST_PANIC.lock().map(|it| it.clone()).unwrap_or_default(),
+        ))
+    });
+    lab_process::end_all();
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            terminal::error(&failure.message);
+            ExitCode::from(failure.exit as u8)
+        }
+    }
+}

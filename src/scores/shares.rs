@@ -1,0 +1,59 @@
+//! A column of shares, which may be written as percentages with or without their sign.
+
+use super::headings::says_percent;
+use crate::failure::Failure;
+use crate::sheet::{Number, Row, Sheet};
+use crate::terminal;
+
+/// From 0 to 1. A column that mixes the two scales would give another τ, and is refused.
+pub fn read(sheet: &Sheet, column: usize) -> Result<Vec<Option<f64>>, Failure> {
+    let heading = &sheet.headings[column];
+    let numbers = sheet.rows.iter().map(|it| sheet.number(it, column, true));
+    let numbers: Vec<Option<Number>> = numbers.collect::<Result<_, _>>()?;
+    let rows_with = |holds: &dyn Fn(f64, bool) -> bool| {
+        let holds = |it: &Number| holds(it.scaled(false), it.has_percent_sign);
+        let rows = sheet.rows.iter().zip(&numbers);
+        Vec::from_iter(
+            rows.filter(|it| it.1.as_ref().is_some_and(holds))
+                .map(|it| it.0),
+        )
+    };
+    let cell = |row: &Row| format!("`{}` in the column `{heading}`", row.cells[column]);
+    if let Some(row) = rows_with(&|it, _| !(0.0..=100.0).contains(&it)).first() {
+        let fault = format!("{} is no share; give 0 to 1, or a percentage", cell(row));
+        return Err(sheet.fault_in(row, fault));
+    }
+    let signed = rows_with(&|_, has_sign| has_sign);
+    let small = rows_with(&|it, has_sign| !has_sign && it > 0.0 && it <= 1.0);
+    let large = rows_with(&|it, has_sign| !has_sign && it > 1.0);
+    let is_declared = says_percent(heading);
+    let fix = "write all as shares, or put % after each or into the heading";
+    match (&signed[..], &small[..], &large[..]) {
+        _ if is_declared => {}
+        ([other, ..], [row, ..], _) => {
+            let fault = format!(
+                "{} may be a share or a percentage, as on line {}; {fix}",
+                cell(row),
+                other.line
+            );
+            return Err(sheet.fault_in(row, fault));
+        }
+        (_, _, [row, ..]) if large.len() <= small.len() => {
+            return Err(sheet.fault_in(
+                row,
+                format!("{} is above 1, and most are not; {fix}", cell(row)),
+            ));
+        }
+        (_, [row, ..], [_, ..]) => terminal::warn(&format!(
+            "{}: {} is read as a percentage, as most there are above 1; to be sure, {fix}",
+            sheet.place(row),
+            cell(row)
+        )),
+        _ => {}
+    }
+    let is_percentage = is_declared || !signed.is_empty() || !large.is_empty();
+    Ok(numbers
+        .iter()
+        .map(|it| Some(it.as_ref()?.scaled(is_percentage)))
+        .collect())
+}
