@@ -17,8 +17,8 @@ from scipy.stats import kendalltau
 
 from lab_command import parser, report
 
-# These count tests, and a suite that is run for real is one.
-COUNT_TESTS = {"size", "psc_tests"}
+# A suite that is run for real is one test, and its own pool.
+NEED_THE_POOL = {"size", "psc_tests", "saturation", "saturation_hits"}
 
 
 def run_for_real(lab: Path, row: Any, settings: Any) -> dict[str, float]:
@@ -30,7 +30,7 @@ def run_for_real(lab: Path, row: Any, settings: Any) -> dict[str, float]:
     mutants = report(lab, ["mutants", *select])
     kills = ["killed", "timeout"] if settings["kills"] == "any" else ["killed"]
     killed = sum(it["status"] in kills for it in mutants["mutants"])
-    criteria = [it for it in coverage["counts"] if it in row and it not in COUNT_TESTS]
+    criteria = [it for it in coverage["counts"] if it in row and it not in NEED_THE_POOL]
     return {it: coverage[it] for it in criteria} | {"mutants_killed": killed}
 
 

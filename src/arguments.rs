@@ -24,7 +24,7 @@ Examples:
   lab correlate results/*.parquet      Table III from the sampled suites
 
 A SUBJECT is a folder with a Cargo.toml, name@version, a git URL, a manifest file, or one of
-fig1, num-rational, rustnomial, humantime and htmlize.
+fig1, num-rational, rustnomial, humantime, htmlize, httparse and smallvec.
 
 Exit codes: 0 done, 1 a check failed, 2 bad usage or input, 3 the subject cannot be fetched or built
 or has no usable test, 70 a bug in lab, 130 interrupted.";
@@ -136,8 +136,8 @@ pub struct Mutants {
 pub struct Coverage {
     /// What to observe [default: the enclosing project]
     pub subject: Option<String>,
-    /// Only these beside lc, psc and decision, or all [default: all but weak_mutation, which builds
-    /// the mutants]
+    /// Only these beside lc, psc and decision, or all [default: those that one run of the
+    /// unchanged code gives]
     #[arg(
         long,
         visible_alias = "criterion",
@@ -270,7 +270,8 @@ pub enum Runner {
 
 #[derive(Args)]
 pub struct Run {
-    /// An experiment file, or the name of one in experiments/; table3 is built in
+    /// An experiment file, or the name of one in experiments/; table3, study, development and
+    /// held-out are built in
     pub experiment: String,
     /// The folder for measurements and suite files
     #[arg(long, default_value = "results", value_name = "DIR")]

@@ -17,14 +17,19 @@ macro_rules! embed {
 }
 
 const FILES: &[(&str, &str)] = embed![
+    "experiments/development.toml",
+    "experiments/held-out.toml",
+    "experiments/study.toml",
     "experiments/table3.toml",
     "subjects/fig1.toml",
     "subjects/htmlize.toml",
+    "subjects/httparse.toml",
     "subjects/humantime.toml",
     "subjects/num-rational.lock",
     "subjects/num-rational.toml",
     "subjects/rustnomial.lock",
     "subjects/rustnomial.toml",
+    "subjects/smallvec.toml",
 ];
 
 pub fn file(path: &Path) -> Option<&'static str> {

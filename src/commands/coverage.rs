@@ -24,7 +24,7 @@ pub fn run(arguments: &arguments::Coverage, format: Format) -> Result<(), Failur
     let outside = Outside::read_for_tests(&arguments.outside)?;
     outside.check_subjects(&[&subject.name])?;
     let chosen = criteria::choose(&arguments.criteria, &outside.names(), |it| {
-        it != Role::Mutation
+        matches!(it, Role::Coverage | Role::Placebo)
     })?;
     let known = Vec::from_iter(chosen.iter().map(|it| it.name).chain(outside.names()));
     let required = arguments

@@ -37,9 +37,11 @@ fn a_suite_run_for_real_gets_the_scores_that_the_sampler_computed() {
             "mutants --operators pit --together --exact{filters}"
         ));
         assert_eq!(coverage["tests"], json!(["demo"]));
-        // The others count tests, and these ran as one.
+        // The others count tests or depend on the pool, and these ran as one and alone.
         let unions = coverage["counts"].as_object().unwrap().keys();
-        for name in unions.filter(|it| !["size", "psc_tests"].contains(&it.as_str())) {
+        for name in unions.filter(|it| {
+            !["size", "psc_tests", "saturation", "saturation_hits"].contains(&it.as_str())
+        }) {
             assert_eq!(coverage[name], score(name), "{name}");
         }
         assert_eq!(mutants["score"], score("ms_raw"));

@@ -7,7 +7,10 @@ use crate::{Observations, Paf, Ratio, TestId};
 
 /// A criterion that counts at each site, and turns each count into points.
 pub(super) struct Counts {
-    possible: u64,
+    /// With none, [`SHARE_UNITS`] for each site that the suite reaches.
+    possible: Option<u64>,
+    /// What the points of each site are multiplied by.
+    weights: Vec<u64>,
     /// For a count of 0, 1, … up to the highest cap.
     points: Vec<u64>,
     /// The count at which each site is full, or that all tests together reach if that is lower.
@@ -35,6 +38,10 @@ struct Entry {
 }
 
 const NO_VALUE: u32 = 0;
+/// Every measurement keeps this many states.
+const SHARE_CAP: u32 = 10;
+/// Each count up to that cap divides it, so shares are exact.
+const SHARE_UNITS: u64 = 2520;
 
 struct Counted<'a> {
     counts: &'a Counts,
@@ -65,6 +72,21 @@ impl Counts {
         Self::new(observations.goals(), points.collect(), caps, tests)
     }
 
+    /// The mean, over the sites that a suite reaches, of its share of what all tests show there.
+    pub fn shares_of_the_pool(
+        sites: usize,
+        tests: impl IntoIterator<Item = impl IntoIterator<Item = (u32, Shown)>>,
+    ) -> Self {
+        let points = (0..=SHARE_CAP).map(u64::from).collect();
+        let counts = Self::new(0, points, vec![SHARE_CAP; sites], tests);
+        let weight = |&cap: &u32| SHARE_UNITS / u64::from(cap.max(1));
+        Self {
+            possible: None,
+            weights: counts.caps.iter().map(weight).collect(),
+            ..counts
+        }
+    }
+
     fn new(
         possible: u64,
         points: Vec<u64>,
@@ -90,7 +112,8 @@ impl Counts {
         .collect();
         let mut this = Self {
             shared: numbers.len() + 1,
-            possible,
+            possible: Some(possible),
+            weights: vec![1; caps.len()],
             points,
             caps,
             tests,
@@ -112,7 +135,7 @@ impl Counts {
     }
 
     fn points_at(&self, site: usize, count: u32) -> u64 {
-        self.points[count.min(self.caps[site]) as usize]
+        self.points[count.min(self.caps[site]) as usize] * self.weights[site]
     }
 }
 
@@ -144,9 +167,10 @@ impl Tally for Counted<'_> {
 
     fn score(&self) -> Ratio {
         let counts = self.at_sites.iter().enumerate();
+        let reached = || self.at_sites.iter().filter(|&&it| it > 0).count();
         Ratio {
             numerator: (counts.map(|(site, &count)| self.counts.points_at(site, count))).sum(),
-            denominator: self.counts.possible,
+            denominator: (self.counts.possible).unwrap_or_else(|| SHARE_UNITS * reached() as u64),
         }
     }
 

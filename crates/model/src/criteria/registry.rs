@@ -26,6 +26,8 @@ pub enum Role {
     Mutation,
     /// It shows how well a score can do that knows less.
     Placebo,
+    /// It sets a suite against the whole pool, whose own score is 1. A further test can lower it.
+    Relative,
 }
 
 /// What criteria are made from. Both halves must have the same tests.
@@ -127,11 +129,7 @@ pub const CRITERIA: &[Definition] = &[
         name: "psc_hits",
         summary: "points for the runs of each line",
         role: Role::Placebo,
-        build: |it| {
-            let amount = |it: &Observation| (it.site, Shown::Amount(it.value as u32));
-            let tests = it.observed(kind::HITS)?.tests.iter();
-            boxed(it.at_lines(tests.map(|test| test.iter().map(amount))))
-        },
+        build: |it| boxed(it.at_lines(it.hits()?)),
     },
     Definition {
         name: "psc_tests",
@@ -140,6 +138,28 @@ pub const CRITERIA: &[Definition] = &[
         build: |it| {
             let tests = it.coverage.tests.iter();
             boxed(it.at_lines(tests.map(|it| it.lines.iter().map(|it| (it.0.0, Shown::Amount(1))))))
+        },
+    },
+    Definition {
+        name: "saturation",
+        summary: "the pool's states, on the lines that run",
+        role: Role::Relative,
+        build: |it| {
+            boxed(Counts::shares_of_the_pool(
+                it.coverage.lines.len(),
+                it.states(),
+            ))
+        },
+    },
+    Definition {
+        name: "saturation_hits",
+        summary: "the pool's runs, of the lines that run",
+        role: Role::Relative,
+        build: |it| {
+            boxed(Counts::shares_of_the_pool(
+                it.coverage.lines.len(),
+                it.hits()?,
+            ))
         },
     },
 ];
@@ -185,6 +205,13 @@ impl Evidence<'_> {
             }
             shown
         })
+    }
+
+    /// How often each test runs each line.
+    fn hits(&self) -> Option<impl Iterator<Item = impl Iterator<Item = (u32, Shown)>>> {
+        let amount = |it: &Observation| (it.site, Shown::Amount(it.value as u32));
+        let tests = self.observed(kind::HITS)?.tests.iter();
+        Some(tests.map(move |test| test.iter().map(amount)))
     }
 
     fn at_lines(

@@ -73,7 +73,8 @@ fn adding_a_test_never_lowers_coverage_and_adds_its_gain() {
                 let before = tally.restart(&suite);
                 for test in others(&suite) {
                     let after = criterion.score(&[&[test], &suite[..]].concat());
-                    assert!(after.value() >= before.value(), "{name}");
+                    let is_relative = Definition::named(name).unwrap().role == Role::Relative;
+                    assert!(is_relative || after.value() >= before.value(), "{name}");
                     assert_eq!(
                         after.numerator,
                         before.numerator + tally.gain(test).points,
@@ -118,6 +119,37 @@ fn psc_lies_between_a_tenth_of_lc_and_lc() {
             assert!((lc.numerator..=10 * lc.numerator).contains(&psc.numerator));
         }
     });
+}
+
+#[test]
+fn saturation_is_the_mean_share_of_the_pools_states_on_the_lines_that_run() {
+    let lines = |states: [&[u64]; 3]| Vec::from(states.map(|it| BTreeSet::from_iter(it.to_vec())));
+    let many = Vec::from_iter(0..30);
+    // The pool has 3, 1 and at least 10 states on the three lines.
+    let coverage = coverage(&[
+        lines([&[1, 2], &[], &[]]),
+        lines([&[2], &[7], &[5]]),
+        lines([&[3], &[], &many]),
+    ]);
+    let evidence = Evidence {
+        coverage: &coverage,
+        kills: &KillMatrix::default(),
+        paf: &"linear:1".parse().unwrap(),
+    };
+    let metric = Definition::named("saturation")
+        .unwrap()
+        .metric(&evidence)
+        .unwrap();
+    for (suite, expected) in [
+        (&[0][..], Ratio::of(2, 3)),
+        (&[1], Ratio::of(10 + 30 + 3, 90)),
+        (&[0, 1], Ratio::of(20 + 30 + 3, 90)),
+        (&[0, 2], Ratio::of(1, 1)),
+        (&[], Ratio::of(0, 0)),
+    ] {
+        let suite = Vec::from_iter(suite.iter().copied().map(TestId));
+        assert_eq!(metric.criterion.score(&suite).value(), expected.value());
+    }
 }
 
 #[test]
