@@ -8,11 +8,7 @@ set -euo pipefail
 PATH=$PATH:/usr/sbin
 
 if ! type slurmctld slurmd sbatch &> /dev/null; then
-    as_root=()
-    [[ $EUID == 0 ]] || as_root=(sudo)
-    "${as_root[@]}" apt-get update -qq
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -qq --no-install-recommends slurmctld slurmd slurm-client > /dev/null
+    "$(dirname "$0")/apt_install.sh" slurmctld slurmd slurm-client
 fi
 
 folder=$(mktemp -d)

@@ -93,31 +93,22 @@ impl Analysis {
         let columns = pooled.iter().flat_map(|it| &it.table.metrics);
         let mut known = Vec::from_iter(columns.map(|it| it.name.as_str()).chain(outside.names()));
         known.sort_by_key(|&it| (it != "psc", it != "lc", it == "size"));
-        let beside = |other: Option<&str>| {
-            let other = other.map(criteria::canonical);
-            known.iter().copied().find(|&it| Some(it) != other)
-        };
-        let metric = (self
+        let metric = self
             .metric
             .as_deref()
-            .or(beside(self.against.as_deref()))
-            .or(beside(None)))
-        .unwrap_or_default();
-        let lc = known
+            .or(known.first().copied())
+            .unwrap_or_default();
+        known.retain(|&it| it != criteria::canonical(metric));
+        let rival = known
             .iter()
-            .copied()
-            .find(|&it| it == "lc" && it != criteria::canonical(metric));
+            .find(|&&it| it == "lc")
+            .or(known.first())
+            .copied();
         let is_shared = |name: &&str| pooled.iter().all(|it| it.table.column(name).is_some());
         let score = Scores::MUTATION.into_iter().find(is_shared);
         Contrast {
             metric: metric.into(),
-            against: (self
-                .against
-                .as_deref()
-                .or(lc)
-                .or(beside(Some(metric)))
-                .unwrap_or(metric))
-            .into(),
+            against: self.against.as_deref().or(rival).unwrap_or(metric).into(),
             score: (self
                 .score
                 .as_deref()

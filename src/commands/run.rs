@@ -104,7 +104,7 @@ pub fn run(arguments: &Run, has_jobs: bool, format: Format) -> Result<(), Failur
         _ => {
             let variations = Vec::from_iter(sweep.iter().map(|it| &it.variation));
             let tables = [
-                sample::tables(&samples),
+                sample::tables(&samples, &experiment.settings()),
                 findings::comparison(&comparison),
                 vec![findings::faults(&faults)],
                 findings::sweep(&comparison, &variations),

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use lab_model::Suite;
+use lab_model::{Equivalence, Suite};
 use lab_report::formats::csv;
 use lab_report::{Table, counted, decimal};
 use serde_json::{Value, json};
 
 use super::measure;
 use crate::arguments::Sample;
-use crate::experiment::Experiment;
+use crate::experiment::{Experiment, Settings};
 use crate::failure::Failure;
 use crate::format::Format;
 use crate::laboratory::Measured;
@@ -50,7 +50,7 @@ pub fn run(arguments: &Sample, format: Format) -> Result<(), Failure> {
     match format {
         Format::Text => terminal::print(&format!(
             "{}\n\n{}",
-            terminal::plain(&tables(&sampled)),
+            terminal::plain(&tables(&sampled, &experiment.settings())),
             files(&sampled)
         )),
         Format::Csv => {
@@ -61,7 +61,7 @@ pub fn run(arguments: &Sample, format: Format) -> Result<(), Failure> {
         Format::Json => {
             terminal::print_json(&json!({ "seed": experiment.seed, "subjects": to_json(&sampled) }))
         }
-        _ => terminal::print_tables(&tables(&sampled), format),
+        _ => terminal::print_tables(&tables(&sampled, &experiment.settings()), format),
     }
 }
 
@@ -80,7 +80,7 @@ impl<'a> Digest<'a> {
     }
 }
 
-pub fn tables(sampled: &[Digest]) -> Vec<Table> {
+pub fn tables(sampled: &[Digest], settings: &Settings) -> Vec<Table> {
     let heading = [
         "Test Suite ID",
         "Tested Package",
@@ -110,9 +110,17 @@ pub fn tables(sampled: &[Digest]) -> Vec<Table> {
                     .collect()
             })
     });
+    let equivalent = match settings.scoring.equivalent {
+        Equivalence::Unkilled => {
+            "Unlike in `lab mutants`, a mutant that no test kills is in neither MS."
+        }
+        Equivalence::None => "Every viable mutant counts.",
+    };
     vec![
         measure::summary(sampled.iter().map(|it| it.measured)),
-        Table::new(&heading, 2, rows).titled("The first suite of each size (Table II)"),
+        Table::new(&heading, 2, rows)
+            .titled("The first suite of each size (Table II)")
+            .noted([format!("Settings: {settings}"), equivalent.into()]),
     ]
 }
 

@@ -2,6 +2,7 @@
 
 mod headings;
 mod own_table;
+mod rows;
 mod shares;
 
 use std::fs::File;

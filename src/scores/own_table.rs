@@ -4,29 +4,16 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use lab_model::{CRITERIA, Column, Scores, SuiteTable};
-use lab_report::is_invisible;
+use lab_report::counted;
 use lab_store::Pooled;
 
 use super::headings::{PLAIN_SCORE, SIZE, SUBJECT, SUITE, key, meaning};
-use super::shares;
+use super::{rows, shares};
 use crate::failure::Failure;
-use crate::sheet::{Row, Sheet, folded};
+use crate::sheet::Sheet;
 use crate::terminal;
 
-const MAX_SUBJECTS: usize = 1000;
 const MAX_OWN_METRICS: usize = 100;
-/// What a row calls itself that sums up the others.
-const SUMMARIES: [&str; 8] = [
-    "total",
-    "totals",
-    "grand total",
-    "sum",
-    "mean",
-    "average",
-    "median",
-    "overall",
-];
-
 /// The position of each column that we know, by our name for it.
 type Places = HashMap<&'static str, usize>;
 
@@ -34,7 +21,8 @@ type Places = HashMap<&'static str, usize>;
 pub fn read(path: &Path, wanted: &[&str]) -> Result<Vec<Pooled>, Failure> {
     let mut sheet = Sheet::read(path, |it| meaning(it).is_some())?;
     let places = places(&sheet)?;
-    drop_summaries(&mut sheet, places[SUBJECT]);
+    rows::drop_units(&mut sheet);
+    rows::drop_summaries(&mut sheet, places[SUBJECT], places.get(SUITE).copied());
     sheet.check_has_rows()?;
     let sizes = places.get(SIZE).map(|&it| sizes(&sheet, it)).transpose()?;
     let column = |name: &str| {
@@ -56,10 +44,11 @@ pub fn read(path: &Path, wanted: &[&str]) -> Result<Vec<Pooled>, Failure> {
         .filter_map(column)
         .collect::<Result<_, _>>()?;
     let has_ours = metrics.iter().any(|it| it.name != SIZE);
-    metrics.extend(own_metrics(&sheet, wanted, has_ours)?);
+    metrics.extend(own_metrics(&sheet, &places, wanted, has_ours)?);
     if metrics.is_empty() {
         return Err(lacks(&sheet, "metric", "LC or PSC"));
     }
+    note_gaps(&sheet, metrics.iter().chain(&scores));
     let suites = places.get(SUITE).and_then(|&column| {
         let numbers = sheet.rows.iter().map(|it| it.cells[column].parse().ok());
         numbers.collect::<Option<Vec<u32>>>()
@@ -86,7 +75,7 @@ pub fn read(path: &Path, wanted: &[&str]) -> Result<Vec<Pooled>, Failure> {
             subject_digest: None,
         }
     };
-    Ok(rows_by_subject(&sheet, places[SUBJECT])?
+    Ok(rows::by_subject(&sheet, places[SUBJECT])?
         .into_iter()
         .map(subject)
         .collect())
@@ -108,6 +97,16 @@ fn places(sheet: &Sheet) -> Result<Places, Failure> {
             ));
         }
     }
+    // Table II has their number under this heading, and a suite file their names.
+    let tests = sheet.headings.iter().position(|it| key(it) == "tests");
+    if let Some(column) = tests.filter(|&it| {
+        sheet
+            .rows
+            .iter()
+            .any(|row| row.cells[it].parse::<u32>().is_ok())
+    }) {
+        places.entry(SIZE).or_insert(column);
+    }
     if !places.contains_key(SUBJECT) {
         Err(lacks(sheet, "subject", "Subject or Tested Package"))
     } else if !Scores::MUTATION.iter().any(|it| places.contains_key(it)) {
@@ -126,27 +125,6 @@ fn lacks(sheet: &Sheet, what: &str, examples: &str) -> Failure {
         ),
     };
     sheet.fault(format!("{found}; it needs a column such as {examples}"))
-}
-
-/// A subject with such a name would have more than one row.
-fn drop_summaries(sheet: &mut Sheet, column: usize) {
-    for name in SUMMARIES {
-        let is_named = |it: &Row| {
-            it.cells[column]
-                .trim_end_matches(':')
-                .eq_ignore_ascii_case(name)
-        };
-        if let [only] =
-            Vec::from_iter((0..sheet.rows.len()).filter(|&it| is_named(&sheet.rows[it])))[..]
-        {
-            let row = sheet.rows.remove(only);
-            terminal::note(&format!(
-                "note: {}: the row `{}` is left out, as it is no suite",
-                sheet.place(&row),
-                row.cells[column]
-            ));
-        }
-    }
 }
 
 fn sizes(sheet: &Sheet, column: usize) -> Result<Vec<u32>, Failure> {
@@ -168,11 +146,18 @@ fn sizes(sheet: &Sheet, column: usize) -> Result<Vec<u32>, Failure> {
     sheet.rows.iter().map(size).collect()
 }
 
-fn own_metrics(sheet: &Sheet, wanted: &[&str], has_ours: bool) -> Result<Vec<Column>, Failure> {
+fn own_metrics(
+    sheet: &Sheet,
+    places: &Places,
+    wanted: &[&str],
+    has_ours: bool,
+) -> Result<Vec<Column>, Failure> {
     let (mut metrics, mut unused) = (Vec::<Column>::new(), Vec::new());
     let headings = sheet.headings.iter().enumerate();
-    for (column, heading) in headings.filter(|it| meaning(it.1).is_none() && !key(it.1).is_empty())
-    {
+    let is_free = |it: &(usize, &String)| {
+        !places.values().any(|&place| place == it.0) && !key(it.1).is_empty()
+    };
+    for (column, heading) in headings.filter(is_free) {
         let number = |row| Ok(sheet.number(row, column, false)?.map(|it| it.value()));
         let is_numeric = || {
             sheet
@@ -182,7 +167,14 @@ fn own_metrics(sheet: &Sheet, wanted: &[&str], has_ours: bool) -> Result<Vec<Col
         };
         let name = match wanted.iter().find(|it| key(it) == key(heading)) {
             Some(name) => name.trim(),
-            None if !has_ours && is_numeric() => heading,
+            None if counts_rows(sheet, column) => continue,
+            None if !has_ours && is_numeric() => {
+                terminal::note(&format!(
+                    "note: {}: `{heading}` is taken for a metric",
+                    sheet.path.display()
+                ));
+                heading
+            }
             None => {
                 unused.extend(is_numeric().then_some(heading.as_str()));
                 continue;
@@ -211,43 +203,29 @@ fn own_metrics(sheet: &Sheet, wanted: &[&str], has_ours: bool) -> Result<Vec<Col
     Ok(metrics)
 }
 
-/// In the order in which they first appear. Names that differ only in letter case are one.
-fn rows_by_subject(sheet: &Sheet, column: usize) -> Result<Vec<(String, Vec<usize>)>, Failure> {
-    let mut subjects: Vec<(String, Vec<usize>)> = Vec::new();
-    let (mut by_spelling, mut by_key) = (HashMap::new(), HashMap::new());
-    for (index, row) in sheet.rows.iter().enumerate() {
-        let name = &row.cells[column];
-        if !by_spelling.contains_key(name) {
-            let place = *by_key.entry(folded(name)).or_insert(subjects.len());
-            if name.is_empty() {
-                return Err(sheet.fault_in(row, "it has no subject; fill that cell in each row"));
-            } else if name.contains(is_invisible) {
-                return Err(sheet.fault_in(
-                    row,
-                    "its subject holds a line break or another control character; remove that",
-                ));
-            } else if place == MAX_SUBJECTS {
-                return Err(sheet.fault(format!("it has more subjects than the limit of {MAX_SUBJECTS}; check which column names them")));
-            }
-            match subjects.get(place) {
-                Some((first, _)) => terminal::warn(&format!(
-                    "{}: `{name}` is taken for `{first}`",
-                    sheet.place(row)
-                )),
-                None => subjects.push((name.clone(), Vec::new())),
-            }
-            by_spelling.insert(name, place);
+/// Whole numbers that mostly rise by one, as the index of a data frame does.
+fn counts_rows(sheet: &Sheet, column: usize) -> bool {
+    let numbers = sheet
+        .rows
+        .iter()
+        .map(|it| it.cells[column].parse::<u32>().ok());
+    let numbers = numbers.collect::<Option<Vec<_>>>().unwrap_or_default();
+    let steps = numbers
+        .windows(2)
+        .filter(|it| it[1].checked_sub(it[0]) == Some(1));
+    2 * steps.count() > numbers.len() || key(&sheet.headings[column]).starts_with("unnamed")
+}
+
+fn note_gaps<'a>(sheet: &Sheet, columns: impl Iterator<Item = &'a Column>) {
+    for Column { name, values } in columns {
+        if let Some(first) = values.iter().position(Option::is_none) {
+            let rows = counted(values.iter().filter(|it| it.is_none()).count(), "row");
+            let place = sheet.place(&sheet.rows[first]);
+            terminal::note(&format!(
+                "note: {place}: `{name}` has no value; its τ leaves out {rows}"
+            ));
         }
-        subjects[by_spelling[name]].1.push(index);
     }
-    // A slip of the pen would take a suite from its subject.
-    for (name, rows) in subjects.iter().filter(|it| it.1.len() == 1) {
-        terminal::warn(&format!(
-            "{}: `{name}` has only this row; check its spelling",
-            sheet.place(&sheet.rows[rows[0]])
-        ));
-    }
-    Ok(subjects)
 }
 
 fn picked<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {

@@ -53,6 +53,21 @@ impl Sheet {
             has_decimal_comma: false,
         };
         while sheet.headings.pop_if(|it| it.is_empty()).is_some() {}
+        let rows = Vec::from_iter(rows);
+        // R numbers its rows, and gives that column no heading.
+        let is_numbered = |it: &Row| {
+            it.cells.len() == sheet.headings.len() + 1 && it.cells[0].parse::<u32>().is_ok()
+        };
+        let is_filled = rows
+            .iter()
+            .any(|it| it.cells.last().is_some_and(|it| !it.is_empty()));
+        if separator != b',' && is_filled && rows.iter().all(is_numbered) {
+            terminal::note(&format!(
+                "note: {}: its first column has no heading, and is left out",
+                path.display()
+            ));
+            sheet.headings.insert(0, String::new());
+        }
         for mut row in rows {
             while row.cells.len() > sheet.headings.len()
                 && row.cells.pop_if(|it| it.is_empty()).is_some()

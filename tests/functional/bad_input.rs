@@ -35,7 +35,7 @@ fn bad_options_are_refused_before_anything_is_built() {
         ("sample --out file/results", "give --out a writable folder"),
         ("run cut.toml", "is no valid experiment"),
         ("run zero.toml", "give a count of 1 or more"),
-        ("run table4", "one of: table3"),
+        ("run table4", "one of: development, held-out, "),
         ("correlate results/*.parquet", "run `lab sample` first"),
         ("correlate missing.parquet", "cannot read missing.parquet"),
     ] {

@@ -255,7 +255,7 @@ fn the_latex_tables_compile_and_fit_the_page() {
     let files = ["num-rational", "rustnomial", "humantime", "htmlize"]
         .map(|it| format!("{reference}/{it}.parquet"));
     let compile = |tables: String| {
-        let preamble = r"\documentclass{article}\usepackage{booktabs}\textwidth=16cm";
+        let preamble = r"\documentclass{article}\usepackage{booktabs}";
         fixture.write(
             "paper.tex",
             format!("{preamble}\\begin{{document}}\n{tables}\\end{{document}}"),

@@ -48,7 +48,7 @@ fn a_table_gives_the_same_result_however_it_is_saved() {
     let european = CLEAN.replace(',', ";").replace('.', ",");
     let each_line =
         |edit: &dyn Fn(&str) -> String| CLEAN.lines().map(|it| edit(it) + "\n").collect();
-    let texts: [String; 22] = [
+    let texts: [String; 26] = [
         european.clone(),
         format!("sep=;\r\n{}", european.replace('\n', "\r\n")),
         format!("\u{feff}{}", CLEAN.replace(',', "\t")),
@@ -64,7 +64,21 @@ fn a_table_gives_the_same_result_however_it_is_saved() {
         with_shares(|it| format!("\"{:.1}\u{a0}%\"", it * 100.0).replace('.', ",")),
         with_shares(|it| format!("{:.1}", it * 100.0)),
         with_shares(|it| format!("{:.1}", it * 100.0)).replace("lc,", "LC (%),"),
+        with_shares(|it| format!("{:.1}", it * 100.0)).replace("raw\n", "raw\n-,tests,%,%,%,%\n"),
         with_shares(|it| format!("{it:E}")),
+        CLEAN.replace("size", "Tests"),
+        each_line(&|it| {
+            format!(
+                "{},{it}",
+                if it == heading { "Test Suite ID" } else { "S1" }
+            )
+        }) + "Average,beta,5,0.4,0.2,0.8,0.5\nSD,,1,0.1,0.1,0.1,0.2",
+        (CLEAN
+            .lines()
+            .zip(0..)
+            .map(|(it, row)| format!("{row},{it}\n"))
+            .collect::<String>()[2..])
+            .replace(',', "\t"),
         each_line(&|it| format!("\"{}\"", it.replace(',', "\", \""))),
         each_line(&|it| format!("{it},")),
         each_line(&|it| format!(",{it}")),
@@ -131,6 +145,41 @@ fn a_subject_one_metric_and_one_score_are_enough() {
 }
 
 #[test]
+fn the_numbers_of_the_rows_are_no_metric() {
+    let rows = (0..6).map(|it| format!("{},{},a,0.{},0.{it}\n", it * 7, it + 1, 9 - it));
+    let table = format!(
+        "Unnamed: 0,No,Tested Package,Statements,MS\n{}",
+        String::from_iter(rows)
+    );
+    let report = Fixture::empty()
+        .with("own.csv", table)
+        .json("correlate own.csv");
+    let cells = list(&report["subjects"][0]["cells"]).iter();
+    assert_eq!(
+        Vec::from_iter(cells.map(|it| &it["metric"])),
+        ["Statements"]
+    );
+}
+
+#[test]
+fn a_mean_over_two_subjects_stays_in_range_and_is_called_rough() {
+    let fixture = Fixture::empty().with("own.csv", CLEAN);
+    for cell in list(&fixture.json("correlate own.csv")["overall"]["cells"]) {
+        assert!(
+            ["ci_low", "ci_high"]
+                .iter()
+                .all(|it| cell[it].as_f64().unwrap().abs() <= 1.0),
+            "{cell}"
+        );
+    }
+    assert!(
+        fixture
+            .text("correlate own.csv")
+            .contains("over only 2 subjects are rough")
+    );
+}
+
+#[test]
 fn an_unknown_column_is_a_metric_when_it_is_named() {
     let fixture = Fixture::empty().with(
         "own.csv",
@@ -171,6 +220,12 @@ fn a_doubtful_table_gets_its_line_and_its_cause() {
             "line 5: `-0.57` in the column `lc` is no share",
         ),
         ("0.57", "about 0.57", 2, "line 5: `about 0.57` is no number"),
+        (
+            "0.57",
+            "n/a",
+            0,
+            "line 5: `lc` has no value; its τ leaves out 1 row",
+        ),
         ("0.57", "inf", 2, "line 5: `inf` is no number"),
         ("0.57", "\"0.57", 2, "a cell on line 5 goes on below it"),
         ("café,8,0.57", ",8,0.57", 2, "line 5: it has no subject"),

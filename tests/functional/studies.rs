@@ -231,7 +231,7 @@ fn an_experiment_that_cannot_be_run_is_refused_before_anything_is_measured() {
         ("[faults]\nsize = 4", "no suite has the `size`"),
         ("[faults]\nhard = 5.0", "`hard` is a share"),
         ("resamples = 1", "`resamples` is out of range"),
-        ("outside = [\"none.csv\"]", "none.csv: cannot read it"),
+        ("outside = [\"none.csv\"]", "cannot read none.csv"),
     ] {
         fixture.write("bad.toml", format!("subjects = [\"fig1\"]\n{text}"));
         fixture.fails("run bad.toml", 2, message);

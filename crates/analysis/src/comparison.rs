@@ -112,7 +112,7 @@ impl Comparison {
                     score: cell.score.clone(),
                     subjects: estimates.iter().flatten().count(),
                     tau: figure.mean,
-                    bounds: figure.bounds,
+                    bounds: figure.bounds.within(1.0),
                 });
             }
         }
@@ -169,7 +169,7 @@ impl Gap {
         Self {
             contrast,
             gap: judged.map(|it| it.gap),
-            bounds: judged.and_then(|it| it.interval).into(),
+            bounds: Bounds::from(judged.and_then(|it| it.interval)).within(2.0),
             p: judged.and_then(|it| it.p),
             verdict: judged.map_or(Verdict::Undecided, |it| it.verdict),
         }

@@ -31,6 +31,15 @@ impl From<Option<Interval>> for Bounds {
     }
 }
 
+impl Bounds {
+    /// Student's interval over a few subjects can reach past what is possible.
+    pub(crate) fn within(self, limit: f64) -> Self {
+        let [ci_low, ci_high] =
+            [self.ci_low, self.ci_high].map(|it| Some(it?.clamp(-limit, limit)));
+        Self { ci_low, ci_high }
+    }
+}
+
 impl Figure {
     /// The mean of the values.
     pub fn of(values: impl IntoIterator<Item = f64>) -> Self {

@@ -5,9 +5,15 @@ use lab_model::Ratio;
 
 const STAND_IN: &str = "\u{fffd}";
 
-/// With so many digits after the point.
+/// With so many digits after the point, and no sign before a zero.
 pub fn decimal(value: Option<f64>, digits: usize) -> String {
-    value.map_or("undefined".into(), |it| format!("{it:.digits$}"))
+    value.map_or("undefined".into(), |it| {
+        let text = format!("{it:.digits$}");
+        match text.trim_matches(['-', '0', '.']).is_empty() {
+            true => text.replace('-', ""),
+            false => text,
+        }
+    })
 }
 
 /// It is 100.0% only if nothing is missing.
@@ -73,7 +79,7 @@ pub(crate) fn with_interval(value: Option<f64>, bounds: Bounds) -> String {
 pub(crate) fn interval(bounds: Bounds) -> String {
     let ends = bounds.ci_low.zip(bounds.ci_high);
     ends.map_or(String::new(), |(low, high)| {
-        format!("[{low:.2}, {high:.2}]")
+        format!("[{}, {}]", decimal(Some(low), 2), decimal(Some(high), 2))
     })
 }
 

@@ -15,7 +15,7 @@
 const MISSED = ["survived", "uncovered"];
 const VIABLE = [...MISSED, "killed", "timeout"];
 const STATUSES = [...VIABLE, "unviable", "unmeasured"];
-const PAGE = { mutants: 100, rows: 40, columns: 36 };
+const PAGE = { mutants: 100, rows: 40, columns: 20 };
 const FOLDED_FROM = 6;
 
 /** @type {Map<number, Data>} */
@@ -118,12 +118,19 @@ function paged(items, noun, key, size) {
   };
   const all = counted(items.length, noun);
   const range = ` ${page * size + 1} to ${page * size + shown.length} of ${all} `;
-  return [shown, make("span", {}, pages > 1 ? [turn("Previous", -1), range, turn("Next", 1)] : [all])];
+  return [
+    shown,
+    make("span", {}, pages > 1 ? [turn("Previous", -1), range, turn("Next", 1)] : [all]),
+  ];
 }
 
 /** @param {string} className @param {HTMLElement[]} heading @param {HTMLElement[][]} rows */
 function table(className, heading, rows) {
-  const body = make("tbody", {}, rows.map((it) => make("tr", {}, it)));
+  const body = make(
+    "tbody",
+    {},
+    rows.map((it) => make("tr", {}, it)),
+  );
   const whole = make("table", { className }, [make("thead", {}, [make("tr", {}, heading)]), body]);
   return make("div", { className: "scrolls" }, [whole]);
 }
@@ -134,7 +141,9 @@ function mutantsView(data) {
   const wanted = { "": MISSED, all: STATUSES }[status] ?? [status];
   const mutants = data.mutants
     .filter((it) => wanted.includes(it.status) && isInChosenFile(it))
-    .filter((it) => `${it.id} ${it.owner} ${it.edit} ${it.why?.[0] ?? ""}`.toLowerCase().includes(text))
+    .filter((it) =>
+      `${it.id} ${it.owner} ${it.edit} ${it.why?.[0] ?? ""}`.toLowerCase().includes(text),
+    )
     .sort((a, b) => wanted.indexOf(a.status) - wanted.indexOf(b.status));
   const [shown, pager] = paged(mutants, "mutant", "page", PAGE.mutants);
   const search = make("input", { id: "search", type: "search", value: asked("text") });
@@ -146,7 +155,13 @@ function mutantsView(data) {
   const cells = (it) => {
     const killers = testsIn(data, it.killed).length;
     const why = it.why?.[0] ?? (killers ? `detected by ${counted(killers, "test")}` : "");
-    return [tag(it.status), linkTo(data, it), make("code", {}, [it.owner]), make("code", {}, [it.edit]), why];
+    return [
+      tag(it.status),
+      linkTo(data, it),
+      make("code", {}, [it.owner]),
+      make("code", {}, [it.edit]),
+      why,
+    ];
   };
   return [
     make("div", { className: "bar" }, [...controls, make("label", {}, ["Search ", search]), pager]),
@@ -162,7 +177,9 @@ function mutantsView(data) {
 function matrixView(data) {
   const mutants = data.mutants.filter((it) => VIABLE.includes(it.status) && isInChosenFile(it));
   const [rows, rowPager] = paged(mutants, "mutant", "page", PAGE.rows);
-  const reaching = [...new Set(rows.flatMap((it) => testsIn(data, it.reached)))].sort((a, b) => a - b);
+  const reaching = [...new Set(rows.flatMap((it) => testsIn(data, it.reached)))].sort(
+    (a, b) => a - b,
+  );
   const [columns, columnPager] = paged(reaching, "test", "columns", PAGE.columns);
   /** @param {Mutant} it */
   const cells = (it) => {
@@ -170,7 +187,9 @@ function matrixView(data) {
     /** @param {number} test */
     const cell = (test) => {
       const [className, sign] = killed.has(test) ? ["killed", "×"] : ["survived", "·"];
-      return reached.has(test) ? make("td", { className, title: data.tests[test] }, [sign]) : make("td");
+      return reached.has(test)
+        ? make("td", { className, title: data.tests[test] }, [sign])
+        : make("td");
     };
     const name = make("th", { className: "name", scope: "row" }, [linkTo(data, it), ` ${it.edit}`]);
     return [name, make("td", {}, [tag(it.status)]), ...columns.map(cell)];
@@ -179,12 +198,16 @@ function matrixView(data) {
     ...["Mutant", "Status"].map((it) => make("th", { className: "name", scope: "col" }, [it])),
     ...columns
       .map((it) => data.tests[it])
-      .map((title) => make("th", { className: "test", scope: "col", title }, [make("span", {}, [title])])),
+      .map((title) =>
+        make("th", { className: "test", scope: "col", title }, [make("span", {}, [title])]),
+      ),
   ];
   return [
     template("matrix"),
     make("h3", {}, ["Cell by cell"]),
-    make("p", {}, ["× is a kill, and · a pass. The columns are the tests that reach one of these mutants."]),
+    make("p", {}, [
+      "× is a kill, and · a pass. The columns are the tests that reach one of these mutants.",
+    ]),
     make("div", { className: "bar" }, [fileChoice(data), rowPager, columnPager]),
     table("grid", heading, rows.map(cells)),
   ];
@@ -195,40 +218,72 @@ function matrixView(data) {
  * @param {Data} data @param {string} verb @param {number[]} tests
  */
 function testList(data, verb, tests) {
-  const [title, names] = [`${verb} ${counted(tests.length, "test")}`, tests.map((it) => data.tests[it])];
+  const [title, names] = [
+    `${verb} ${counted(tests.length, "test")}`,
+    tests.map((it) => data.tests[it]),
+  ];
   if (tests.length < FOLDED_FROM) {
-    return make("p", { hidden: tests.length === 0 }, [`${title}: `, make("code", {}, [names.join(", ")])]);
+    return make("p", { hidden: tests.length === 0 }, [
+      `${title}: `,
+      make("code", {}, [names.join(", ")]),
+    ]);
   }
   const details = make("details", {}, [make("summary", {}, [title])]);
-  const fill = () => details.append(make("ul", {}, names.map((it) => make("li", {}, [it]))));
+  const fill = () =>
+    details.append(
+      make(
+        "ul",
+        {},
+        names.map((it) => make("li", {}, [it])),
+      ),
+    );
   details.addEventListener("toggle", fill, { once: true });
   return details;
 }
 
 /** @param {Data} data @param {Mutant} it @param {string} code its first line */
 function mutantPanel(data, it, code) {
-  const [reached, killed, differed] = [it.reached, it.killed, it.differed].map((set) => testsIn(data, set));
+  const [reached, killed, differed] = [it.reached, it.killed, it.differed].map((set) =>
+    testsIn(data, set),
+  );
   const [characters, original] = [[...code], [...it.original]];
-  const before = characters.slice(0, it.column - 1).join("").trimStart();
+  const before = characters
+    .slice(0, it.column - 1)
+    .join("")
+    .trimStart();
   const after = characters.slice(it.column - 1 + original.length).join("");
   const diff = [
-    `- ${before}`, make("del", {}, [it.original]), `${after}\n`,
-    `+ ${before}`, make("ins", {}, [it.replacement]), after,
+    `- ${before}`,
+    make("del", {}, [it.original]),
+    `${after}\n`,
+    `+ ${before}`,
+    make("ins", {}, [it.replacement]),
+    after,
   ];
   const named = new Set([...killed, ...differed]);
   const className = it.id === asked("mutant") ? "mutant chosen" : "mutant";
   return make("div", { className, tabIndex: -1 }, [
-    make("p", {}, [tag(it.status), it.why ? `${it.why.join("; ")}. ` : " ", make("code", { className: "small" }, [`lab mutants --id ${it.id}`])]),
+    make("p", {}, [
+      tag(it.status),
+      it.why ? `${it.why.join("; ")}. ` : " ",
+      make("code", { className: "small" }, [`lab mutants --id ${it.id}`]),
+    ]),
     make("pre", {}, diff),
     testList(data, "Detected by", killed),
     testList(data, "Its value differed in", differed),
-    testList(data, named.size ? "Also reached by" : "Reached by", reached.filter((test) => !named.has(test))),
+    testList(
+      data,
+      named.size ? "Also reached by" : "Reached by",
+      reached.filter((test) => !named.has(test)),
+    ),
   ]);
 }
 
 /** @param {Child[]} cells the number, the states, the tests, the code and the mutants */
 function lineCells(cells) {
-  return cells.map((it, at) => make(at === 3 ? "code" : "span", { className: at < 3 ? "figure" : "" }, [it]));
+  return cells.map((it, at) =>
+    make(at === 3 ? "code" : "span", { className: at < 3 ? "figure" : "" }, [it]),
+  );
 }
 
 /** @param {Data} data @param {number} number @param {string} code @param {Line | undefined} line @param {Mutant[]} mutants */
@@ -240,17 +295,38 @@ function sourceLine(data, number, code, line, mutants) {
   const states = line ? `${line.states}${line.states === data.cap ? "+" : ""}` : "";
   /** @param {string[]} statuses */
   const count = (...statuses) => mutants.filter((it) => statuses.includes(it.status)).length;
-  const tags = Object.entries({ survived: count("survived"), uncovered: count("uncovered"), killed: count("killed", "timeout") })
+  const tags = Object.entries({
+    survived: count("survived"),
+    uncovered: count("uncovered"),
+    killed: count("killed", "timeout"),
+  })
     .filter(([, many]) => many > 0)
     .map(([status, many]) => tag(status, `${many} ${status === "killed" ? "detected" : status}`));
   const shade = count("survived") ? "weak" : line?.states === 0 ? "cold" : "";
-  const cells = lineCells([`${number}`, states, line ? `${tests.length}` : "", code, make("span", {}, tags)]);
+  const cells = lineCells([
+    `${number}`,
+    states,
+    line ? `${tests.length}` : "",
+    code,
+    make("span", {}, tags),
+  ]);
   const details = make("details", {}, [make("summary", { className: `line ${shade}` }, cells)]);
   const fill = () => {
-    const ordered = [...mutants].sort((a, b) => STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status));
-    const runs = testList(data, `It runs in ${states} distinct state${states === "1" ? "" : "s"}, in`, tests);
+    const ordered = [...mutants].sort(
+      (a, b) => STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status),
+    );
+    const runs = testList(
+      data,
+      `It runs in ${states} distinct state${states === "1" ? "" : "s"}, in`,
+      tests,
+    );
     const about = line?.states === 0 ? make("p", {}, ["No test runs this line."]) : runs;
-    details.append(make("div", { className: "about" }, [about, ...ordered.map((it) => mutantPanel(data, it, code))]));
+    details.append(
+      make("div", { className: "about" }, [
+        about,
+        ...ordered.map((it) => mutantPanel(data, it, code)),
+      ]),
+    );
   };
   if (mutants.some((it) => it.id === asked("mutant"))) {
     details.open = true;
@@ -265,7 +341,10 @@ function sourceLine(data, number, code, line, mutants) {
 function sourceView(data) {
   const number = data.files[Number(asked("file"))] ? Number(asked("file")) : 0;
   const file = data.files[number];
-  const mutants = Map.groupBy(data.mutants.filter((it) => it.file === number), (it) => it.line);
+  const mutants = Map.groupBy(
+    data.mutants.filter((it) => it.file === number),
+    (it) => it.line,
+  );
   const lines = new Map(file.lines.map((it) => [it.number, it]));
   const last = [...lines.keys(), ...mutants.keys()].reduce((a, b) => Math.max(a, b), 0);
   const code = file.source?.replace(/\n$/, "").split("\n") ?? Array(last).fill("");
@@ -274,18 +353,37 @@ function sourceView(data) {
   const jump = (text, step) => {
     const order = step > 0 ? data.mutants : [...data.mutants].reverse();
     const chosen = order.findIndex((it) => it.id === asked("mutant"));
-    const start = chosen >= 0 ? chosen + 1 : Math.max(order.findIndex((it) => it.file === number), 0);
+    const start =
+      chosen >= 0
+        ? chosen + 1
+        : Math.max(
+            order.findIndex((it) => it.file === number),
+            0,
+          );
     const next = [...order.slice(start), ...order].find((it) => it.why);
     const onclick = () => next && go({ file: next.file, mutant: next.id });
-    return make("button", { id: `missed-${text}`, disabled: !next, onclick }, [`${text} not detected`]);
+    return make("button", { id: `missed-${text}`, disabled: !next, onclick }, [
+      `${text} not detected`,
+    ]);
   };
   const perFile = Map.groupBy(missed, (it) => it.file);
-  const files = data.files.map((it, at) => [`${at}`, `${it.path} (${perFile.get(at)?.length ?? 0} not detected)`]);
+  const files = data.files.map((it, at) => [
+    `${at}`,
+    `${it.path} (${perFile.get(at)?.length ?? 0} not detected)`,
+  ]);
   return [
-    make("div", { className: "bar" }, [choice("File", "file", files, `${number}`), jump("Previous", -1), jump("Next", 1)]),
-    make("p", { className: "caveat", hidden: file.source !== null }, ["The measurement does not hold this file's text."]),
-    make("div", { className: "line" }, lineCells(["line", "states", "tests", ""])),
-    ...code.map((text, at) => sourceLine(data, at + 1, text, lines.get(at + 1), mutants.get(at + 1) ?? [])),
+    make("div", { className: "bar" }, [
+      choice("File", "file", files, `${number}`),
+      jump("Previous", -1),
+      jump("Next", 1),
+      make("div", { className: "line" }, lineCells(["line", "states", "tests", ""])),
+    ]),
+    make("p", { className: "caveat", hidden: file.source !== null }, [
+      "The measurement does not hold this file's text.",
+    ]),
+    ...code.map((text, at) =>
+      sourceLine(data, at + 1, text, lines.get(at + 1), mutants.get(at + 1) ?? []),
+    ),
   ];
 }
 
@@ -309,12 +407,16 @@ function content(view) {
 }
 
 function show() {
-  const links = [...document.querySelectorAll("nav a")].filter((it) => it instanceof HTMLAnchorElement);
+  const links = [...document.querySelectorAll("nav a")].filter(
+    (it) => it instanceof HTMLAnchorElement,
+  );
   const current = links.find((it) => it.dataset.view === asked("view")) ?? links[0];
   const view = current.dataset.view ?? "";
   const isForAll = ["overview", "gaps"].includes(view);
   const focused = document.activeElement?.id ?? "";
-  subjects.selectedIndex = subjects.options[Number(asked("subject"))] ? Number(asked("subject")) : 0;
+  subjects.selectedIndex = subjects.options[Number(asked("subject"))]
+    ? Number(asked("subject"))
+    : 0;
   for (const link of links) {
     link.href = address({ view: link.dataset.view ?? "" });
     link.ariaCurrent = link === current ? "page" : null;
@@ -328,7 +430,7 @@ function show() {
   const control = focused === "title" ? null : byId(focused || "none");
   (control ?? chosen ?? byId("title")).focus({ preventScroll: true });
   if (chosen) {
-    chosen.closest("details")?.scrollIntoView({ block: "center" });
+    chosen.closest("details")?.scrollIntoView({ block: "start" });
     chosen.scrollIntoView({ block: "nearest" });
   } else if (!control) {
     scrollTo(0, 0);
@@ -337,7 +439,10 @@ function show() {
 
 /** @param {Event} event */
 function savePlot({ target }) {
-  const svg = target instanceof HTMLElement && target.dataset.save && target.parentElement?.querySelector("svg");
+  const svg =
+    target instanceof HTMLElement &&
+    target.dataset.save &&
+    target.parentElement?.querySelector("svg");
   if (svg) {
     const href = `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(svg))}`;
     make("a", { href, download: `${target.dataset.save}.svg` }).click();

@@ -7,6 +7,9 @@ use super::{of_some, over, p_value};
 use crate::words::{scope, with_interval};
 use crate::{Table, decimal, label};
 
+/// The spread of fewer may be far too small or too large by chance.
+const ENOUGH_SUBJECTS: usize = 5;
+
 pub fn contrast(comparison: &Comparison) -> Table {
     let contrast = &comparison.contrast;
     let line = |name: &str, gaps| {
@@ -37,7 +40,9 @@ pub fn contrast(comparison: &Comparison) -> Table {
         scope(contrast.within_size),
         contrast.margin,
     );
-    Table::new(&["Subject", "Gap", "Holm's", "Verdict"], 1, lines).titled(&title)
+    Table::new(&["Subject", "Gap", "Holm's", "Verdict"], 1, lines)
+        .titled(&title)
+        .noted(rough(rows.len()))
 }
 
 pub fn criteria(comparison: &Comparison, within_size: bool) -> Table {
@@ -82,5 +87,12 @@ pub fn criteria(comparison: &Comparison, within_size: bool) -> Table {
         over(comparison.subjects.len()),
     );
     let heading = [&["Criterion", score, &minus, &is], &others[..]].concat();
-    Table::new(&heading, 1, shown.map(line)).titled(&title)
+    Table::new(&heading, 1, shown.map(line))
+        .titled(&title)
+        .noted(rough(comparison.subjects.len()))
+}
+
+fn rough(subjects: usize) -> Option<String> {
+    let note = format!("Intervals and verdicts over only {subjects} subjects are rough.");
+    (2..ENOUGH_SUBJECTS).contains(&subjects).then_some(note)
 }

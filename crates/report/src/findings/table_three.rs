@@ -19,7 +19,12 @@ pub fn table(comparison: &Comparison) -> Table {
                 return String::new();
             };
             match it.tau.zip(it.p) {
-                Some((tau, p)) => format!("{tau:.2} ({})\n{}", p_value(p), interval(it.bounds)),
+                Some((tau, p)) => format!(
+                    "{} ({})\n{}",
+                    decimal(Some(tau), 2),
+                    p_value(p),
+                    interval(it.bounds)
+                ),
                 None => decimal(None, 2),
             }
         };
@@ -65,7 +70,11 @@ pub fn repeats(comparison: &Comparison) -> Table {
         let find =
             |metric| (row.repeats.iter()).find(|it| it.metric == metric && it.score == score);
         let [lc, psc, gap] = [find("lc")?, find("psc")?, find("psc-lc")?];
-        let range = |it: &Repeat| format!("{:.2} to {:.2}", it.low, it.high);
+        let range = |it: &Repeat| {
+            [it.low, it.high]
+                .map(|it| decimal(Some(it), 2))
+                .join(" to ")
+        };
         let ahead = format!("{:.0}%", gap.positive * 100.0);
         Some(vec![
             row.subject.clone(),

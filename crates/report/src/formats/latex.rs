@@ -2,6 +2,9 @@
 
 use crate::{Table, one_line};
 
+/// So many characters in a row fit the text of a plain article at the larger size.
+const WIDEST: usize = 70;
+
 /// Each is a float, with its title as the caption.
 pub fn tables(tables: &[Table]) -> String {
     let floats = super::apart(tables, |table| {
@@ -11,10 +14,27 @@ pub fn tables(tables: &[Table]) -> String {
             format!("    {} \\\\\n", cells.join(" & "))
         };
         let caption = (!table.title.is_empty()).then(|| escaped(&table.title));
+        let longest = |column: usize| {
+            let cells = table
+                .rows
+                .iter()
+                .chain([&table.heading])
+                .map(|it| &it[column]);
+            cells
+                .flat_map(|it| it.lines())
+                .map(|it| it.chars().count())
+                .max()
+        };
+        let width: usize = (0..table.heading.len()).filter_map(longest).sum();
+        let size = if width > WIDEST {
+            "scriptsize"
+        } else {
+            "footnotesize"
+        };
         let figures = table.heading.len() - table.labels;
         let note = |it: &String| format!("  \\par\\smallskip {}\n", escaped(it));
         format!(
-            "\\begin{{table}}[htbp]\n  \\centering\\footnotesize\n{}  \\begin{{tabular}}{{@{{}}{}{}@{{}}}}\n    \
+            "\\begin{{table}}[htbp]\n  \\centering\\{size}\\setlength{{\\tabcolsep}}{{3pt}}\n{}  \\begin{{tabular}}{{@{{}}{}{}@{{}}}}\n    \
              \\toprule\n{}    \\midrule\n{}    \\bottomrule\n  \\end{{tabular}}\n{}\\end{{table}}",
             caption.map_or(String::new(), |it| format!("  \\caption{{{it}}}\n")),
             "l".repeat(table.labels),

@@ -124,11 +124,11 @@ pub(crate) fn explain(why: Why) -> [&'static str; 2] {
         ],
         Why::NotCompared => [
             "reached, with no way to compare values",
-            "assert on what this code does",
+            "assert on its effect, with an input for which it matters",
         ],
         Why::Unnoticed => [
             "the value differed, and no test noticed",
-            "assert on what depends on this value",
+            "assert on its effect, with an input for which it matters",
         ],
     }
 }

@@ -16,7 +16,8 @@ import { FILE, MARKUP, folder, lab } from "./subject.js";
 lab("sample demo fig1 --sizes 1,2 --operators all");
 lab("report --svg plots");
 const address = pathToFileURL(join(folder, "lab-report.html")).href;
-const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
+const executablePath =
+  process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
 const browser = await chromium.launch({ executablePath, args: ["--disable-quic"] });
 after(() => browser.close());
 
@@ -43,7 +44,13 @@ function inBrowser(name, body) {
 async function press(page, text) {
   for (let tabs = 0; tabs < 100; tabs++) {
     await page.keyboard.press("Tab");
-    if (await page.evaluate((it) => document.activeElement !== document.body && document.activeElement?.textContent === it, text)) {
+    if (
+      await page.evaluate(
+        (it) =>
+          document.activeElement !== document.body && document.activeElement?.textContent === it,
+        text,
+      )
+    ) {
       return page.keyboard.press("Enter");
     }
   }
@@ -88,11 +95,16 @@ inBrowser("the cells of the matrix are those of the command", async (page) => {
   await page.goto(`${address}#view=matrix`);
   await shows(page, "Kill matrix: demo");
   const tests = await page.locator(".grid th.test").allTextContents();
-  const rows = await page.locator(".grid tbody tr").evaluateAll((all) => all.map((row) => [...row.cells].slice(1).map((it) => it.textContent)));
+  const rows = await page
+    .locator(".grid tbody tr")
+    .evaluateAll((all) => all.map((row) => [...row.cells].slice(1).map((it) => it.textContent)));
   /** @param {string | undefined} outcome */
-  const sign = (outcome) => (outcome ? { passed: "·" }[outcome] ?? "×" : "");
+  const sign = (outcome) => (outcome ? ({ passed: "·" }[outcome] ?? "×") : "");
   const viable = mutants.filter((it) => it.status !== "unviable");
-  assert.deepEqual(rows, viable.map((it) => [it.status, ...tests.map((test) => sign(it.outcomes[test]))]));
+  assert.deepEqual(
+    rows,
+    viable.map((it) => [it.status, ...tests.map((test) => sign(it.outcomes[test]))]),
+  );
 });
 
 inBrowser("each view of each subject opens, in light and in dark", async (page) => {
@@ -106,7 +118,11 @@ inBrowser("each view of each subject opens, in light and in dark", async (page) 
   }
   await page.goto(`${address}#view=gaps&subject=9&file=x&page=-1`);
   await shows(page, "Gaps");
-  const colours = () => page.evaluate(() => [getComputedStyle(document.body).color, getComputedStyle(document.querySelector("svg text")).fill]);
+  const colours = () =>
+    page.evaluate(() => [
+      getComputedStyle(document.body).color,
+      getComputedStyle(document.querySelector("svg text")).fill,
+    ]);
   const light = await colours();
   await page.emulateMedia({ colorScheme: "dark" });
   const dark = await colours();
@@ -119,9 +135,15 @@ inBrowser("each plot is valid SVG, as a file and as the page saves it", async (p
   await page.goto(`${address}#view=gaps`);
   const saving = page.waitForEvent("download");
   await page.getByRole("button", { name: "Save gaps-subjects-pooled.svg" }).click();
-  const paths = [await (await saving).path(), ...readdirSync(join(folder, "plots")).map((it) => join(folder, "plots", it))];
+  const paths = [
+    await (await saving).path(),
+    ...readdirSync(join(folder, "plots")).map((it) => join(folder, "plots", it)),
+  ];
   const roots = await page.evaluate(
-    (texts) => texts.map((it) => new DOMParser().parseFromString(it, "image/svg+xml")).map((it) => it.querySelector("parsererror")?.textContent ?? it.documentElement.localName),
+    (texts) =>
+      texts
+        .map((it) => new DOMParser().parseFromString(it, "image/svg+xml"))
+        .map((it) => it.querySelector("parsererror")?.textContent ?? it.documentElement.localName),
     paths.map((it) => readFileSync(it, "utf8")),
   );
   assert.deepEqual(new Set(roots), new Set(["svg"]));

@@ -7,7 +7,8 @@ import { join } from "node:path";
 import { after } from "node:test";
 import { fileURLToPath } from "node:url";
 
-const LAB = process.env.LAB ?? fileURLToPath(new URL("../../../../target/debug/lab", import.meta.url));
+const LAB =
+  process.env.LAB ?? fileURLToPath(new URL("../../../../target/debug/lab", import.meta.url));
 
 export const FILE = "src/<img src=x onerror=alert(1)>.rs";
 export const MARKUP = '// </script><!--<script><img src="x" onerror="alert(1)">';
@@ -33,10 +34,18 @@ export const folder = mkdtempSync(join(tmpdir(), "lab-"));
 after(() => rmSync(folder, { recursive: true }));
 mkdirSync(join(folder, "demo/src"), { recursive: true });
 writeFileSync(join(folder, "demo", FILE), SOURCE);
-writeFileSync(join(folder, "demo/Cargo.toml"), `[package]\nname = "demo"\nedition = "2021"\n[lib]\npath = "${FILE}"`);
+writeFileSync(
+  join(folder, "demo/Cargo.toml"),
+  `[package]\nname = "demo"\nedition = "2021"\n[lib]\npath = "${FILE}"`,
+);
 
 /** @param {string} command its words are apart by spaces @returns {string} */
 export function lab(command) {
   const env = { ...process.env, LAB_CACHE: join(folder, "cache") };
-  return execFileSync(LAB, command.split(" "), { cwd: folder, env, encoding: "utf8", stdio: "pipe" });
+  return execFileSync(LAB, command.split(" "), {
+    cwd: folder,
+    env,
+    encoding: "utf8",
+    stdio: "pipe",
+  });
 }

@@ -1,0 +1,114 @@
+//! Which rows of a user's table are suites, and of which subject.
+
+use std::collections::HashMap;
+
+use lab_report::is_invisible;
+
+use super::headings::{key, says_percent};
+use crate::failure::Failure;
+use crate::sheet::{Row, Sheet, folded};
+use crate::terminal;
+
+const MAX_SUBJECTS: usize = 1000;
+/// The keys of what a row calls itself that sums up others.
+const SUMMARIES: [&str; 21] = [
+    "total",
+    "totals",
+    "subtotal",
+    "grandtotal",
+    "sum",
+    "count",
+    "overall",
+    "mean",
+    "average",
+    "avg",
+    "median",
+    "sd",
+    "std",
+    "stdev",
+    "stddev",
+    "standarddeviation",
+    "variance",
+    "min",
+    "minimum",
+    "max",
+    "maximum",
+];
+
+/// A row without a digit is no suite. Right below the headings, it gives their units.
+pub fn drop_units(sheet: &mut Sheet) {
+    let is_units = |it: &Row| !it.cells.concat().contains(|it: char| it.is_numeric());
+    if sheet.rows.first().is_some_and(is_units) {
+        let row = sheet.rows.remove(0);
+        terminal::note(&format!(
+            "note: {}: it has no number, and is left out",
+            sheet.place(&row)
+        ));
+        for (heading, unit) in sheet.headings.iter_mut().zip(row.cells) {
+            heading.extend(says_percent(&unit).then_some(" (%)"));
+        }
+    }
+}
+
+/// Their label stands in place of the subject, or of the suite, or in the first column. A subject
+/// with such a name would have more than one row.
+pub fn drop_summaries(sheet: &mut Sheet, subject: usize, suite: Option<usize>) {
+    let is_summary =
+        |cell: &str| cell.starts_with(char::is_alphabetic) && SUMMARIES.contains(&&*key(cell));
+    let mut rows_of: HashMap<String, usize> = HashMap::new();
+    (sheet.rows.iter()).for_each(|it| *rows_of.entry(it.cells[subject].clone()).or_default() += 1);
+    let label = |row: &Row| {
+        let is_alone = |&it: &usize| it != subject || rows_of[&row.cells[it]] == 1;
+        let mut columns = [subject, 0].into_iter().chain(suite).filter(is_alone);
+        columns.find(|&it| is_summary(&row.cells[it]))
+    };
+    for row in std::mem::take(&mut sheet.rows) {
+        match label(&row) {
+            Some(column) => terminal::note(&format!(
+                "note: {}: the row `{}` is left out, as it is no suite",
+                sheet.place(&row),
+                row.cells[column]
+            )),
+            None => sheet.rows.push(row),
+        }
+    }
+}
+
+/// In the order in which they first appear. Names that differ only in letter case are one.
+pub fn by_subject(sheet: &Sheet, column: usize) -> Result<Vec<(String, Vec<usize>)>, Failure> {
+    let mut subjects: Vec<(String, Vec<usize>)> = Vec::new();
+    let (mut by_spelling, mut by_key) = (HashMap::new(), HashMap::new());
+    for (index, row) in sheet.rows.iter().enumerate() {
+        let name = &row.cells[column];
+        if !by_spelling.contains_key(name) {
+            let place = *by_key.entry(folded(name)).or_insert(subjects.len());
+            if name.is_empty() {
+                return Err(sheet.fault_in(row, "it has no subject; fill that cell in each row"));
+            } else if name.contains(is_invisible) {
+                return Err(sheet.fault_in(
+                    row,
+                    "its subject holds a line break or another control character; remove that",
+                ));
+            } else if place == MAX_SUBJECTS {
+                return Err(sheet.fault(format!("it has more subjects than the limit of {MAX_SUBJECTS}; check which column names them")));
+            }
+            match subjects.get(place) {
+                Some((first, _)) => terminal::warn(&format!(
+                    "{}: `{name}` is taken for `{first}`",
+                    sheet.place(row)
+                )),
+                None => subjects.push((name.clone(), Vec::new())),
+            }
+            by_spelling.insert(name, place);
+        }
+        subjects[by_spelling[name]].1.push(index);
+    }
+    // A slip of the pen would take a suite from its subject.
+    for (name, rows) in subjects.iter().filter(|it| it.1.len() == 1) {
+        terminal::warn(&format!(
+            "{}: `{name}` has only this row; check its spelling",
+            sheet.place(&sheet.rows[rows[0]])
+        ));
+    }
+    Ok(subjects)
+}
