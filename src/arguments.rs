@@ -23,8 +23,9 @@ Examples:
   lab sample --sizes 3,8,15 --count 10
   lab correlate results/*.parquet      Table III from the sampled suites
 
-A SUBJECT is a folder with a Cargo.toml, name@version, a git URL, a manifest file, or one of
-fig1, num-rational, rustnomial, humantime, htmlize, httparse and smallvec.
+A SUBJECT is a folder with a Cargo.toml or a pom.xml, name@version, a git URL, a manifest file, or one
+of fig1, num-rational, rustnomial, humantime, htmlize, httparse and smallvec, or for Java
+math-fraction, math-polynomials, lang3-math and lang3-translate.
 
 Exit codes: 0 done, 1 a check failed, 2 bad usage or input, 3 the subject cannot be fetched or built
 or has no usable test, 70 a bug in lab, 130 interrupted.";
@@ -270,7 +271,7 @@ pub enum Runner {
 
 #[derive(Args)]
 pub struct Run {
-    /// An experiment file, or the name of one in experiments/; table3, study, development and
+    /// An experiment file, or the name of one in experiments/; table3, paper, study, development and
     /// held-out are built in
     pub experiment: String,
     /// The folder for measurements and suite files

@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use lab_model::{Coverage, KillMatrix, Progress, Shard};
 use lab_report::counted;
-use lab_rust_producer::{Identity, Subject};
 use lab_store::ShardOutcomes;
+use lab_workshop::{Identity, Subject};
 
 use crate::arguments::Run;
 use crate::failure::{Exit, Failure};
-use crate::laboratory::{Laboratory, MeasuredShard, provenance, with_workshop};
+use crate::laboratory::{Laboratory, MeasuredShard, provenance, with_producer};
 use crate::shards::{self, Found};
 use crate::slurm::{JobArray, Queue};
 use crate::terminal::Bar;
@@ -38,7 +38,7 @@ impl Campaign<'_> {
     /// Stores the measurement of each subject that has none. Each task gets `cores`, if given.
     pub fn measure(&self, cores: Option<usize>) -> Result<(), Failure> {
         let identify =
-            |it: &Subject| with_workshop(&it.name, &[], |workshop| Ok(workshop.identify(it)?));
+            |it: &Subject| with_producer(&it.name, &[], |producer| Ok(producer.identify(it)?));
         let identities: Vec<Identity> = self
             .subjects
             .iter()

@@ -5,9 +5,10 @@ use std::path::Path;
 use lab_analysis::FaultFindings;
 use lab_model::{CRITERIA, Coverage, KillMatrix, Measurement, Scorer, Suite, SuiteTable};
 use lab_report::html::{Evidence, Subject};
-use lab_rust_producer::{Effort, KillSettings, Preset, StateSettings};
+use lab_rust_producer::{Effort, KillSettings, Preset};
 use lab_sampler::Design;
 use lab_store::{Pooled, Provenance, Store};
+use lab_workshop::StateSettings;
 use serde::Deserialize;
 
 use crate::experiment::{DEFAULT_SEED, Experiment, FaultStudy, Settings};
@@ -54,12 +55,12 @@ pub fn of_file(pooled: &Pooled) -> Result<Subject, Failure> {
 
 /// A subject as it is now, and new suites of it. Nothing is stored.
 pub fn of_subject(
-    subject: &lab_rust_producer::Subject,
+    subject: &lab_workshop::Subject,
     operators: Option<Preset>,
     mut laboratory: Laboratory,
 ) -> Result<(Subject, Option<Pooled>), Failure> {
     let name = &subject.name;
-    let identity = laboratory::with_workshop(name, &[], |it| Ok(it.identify(subject)?))?;
+    let identity = laboratory::with_producer(name, &[], |it| Ok(it.identify(subject)?))?;
     let with = |operators| KillSettings {
         operators,
         effort: Effort::Matrix,

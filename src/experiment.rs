@@ -1,13 +1,15 @@
 //! All that decides which suites are drawn, how they are scored, and what is asked of them.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 
-use lab_analysis::Contrast;
+use lab_analysis::{Comparison, Contrast, Replication, Row};
 use lab_model::{Equivalence, KillRule, Paf, Scoring};
-use lab_rust_producer::{Effort, KillSettings, Preset, StateSettings};
+use lab_rust_producer::{Effort, KillSettings, Preset};
 use lab_sampler::Design;
 use lab_store::Store;
+use lab_workshop::StateSettings;
 use serde::{Deserialize, Serialize};
 
 use crate::arguments::Measure;
@@ -25,6 +27,7 @@ pub const DEFAULT_RESAMPLES: u32 = 1000;
 pub const MAX_DEPTH: u32 = 32;
 /// With fewer, the ends of an interval are mostly noise. They are all held in memory.
 pub const RESAMPLES: std::ops::RangeInclusive<i64> = 100..=20_000;
+const LEAST_FOR_REPEATS: usize = 10 * lab_analysis::REPEAT_COUNT;
 const MAX_ORDERS: u32 = 100_000;
 
 /// An experiment file, or the flags of `lab sample`.
@@ -46,6 +49,8 @@ pub struct Experiment {
     pub contrast: Contrast,
     pub faults: Option<FaultStudy>,
     pub sweep: Sweep,
+    /// The Table III of an earlier study, by subject.
+    pub published: BTreeMap<String, [f64; 4]>,
 }
 
 /// How detection curves and guided selection are made.
@@ -92,6 +97,7 @@ impl Default for Experiment {
             contrast: Contrast::default(),
             faults: None,
             sweep: Sweep::default(),
+            published: BTreeMap::new(),
         }
     }
 }
@@ -152,12 +158,32 @@ impl Experiment {
             "`hard` is a share of the tests; give a number from 0 to 1".into()
         } else if !(1..=MAX_ORDERS).contains(&faults.orders) {
             format!("`orders` is out of range; give 1 to {MAX_ORDERS}")
+        } else if !self.published.is_empty() && (self.count as usize) < LEAST_FOR_REPEATS {
+            format!(
+                "[published] needs repeats of the study; give a `count` of {LEAST_FOR_REPEATS} or more"
+            )
         } else if faults.size.is_some_and(|it| !self.sizes.contains(&it)) {
             "no suite has the `size` in [faults]; give one of `sizes`".into()
         } else {
             return self.design().map(drop);
         };
         Err(Failure::input(fault))
+    }
+
+    /// Each published value beside what this comparison finds.
+    pub fn replicate(&self, comparison: &Comparison) -> Vec<Replication> {
+        let cells = |row: &Row| {
+            Some(lab_analysis::replicate(
+                row,
+                *self.published.get(&row.subject)?,
+            ))
+        };
+        comparison
+            .subjects
+            .iter()
+            .filter_map(cells)
+            .flatten()
+            .collect()
     }
 
     /// Opens the output folder.

@@ -45,9 +45,9 @@ impl Failure {
     }
 }
 
-impl From<lab_rust_producer::Error> for Failure {
-    fn from(error: lab_rust_producer::Error) -> Self {
-        use lab_rust_producer::Error;
+impl From<lab_workshop::Error> for Failure {
+    fn from(error: lab_workshop::Error) -> Self {
+        use lab_workshop::Error;
         match error {
             Error::Input(_) | Error::File { .. } => Self::input(error),
             Error::Instrumentation(_) => Self::bug(error),

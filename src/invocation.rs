@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use lab_rust_producer::{Origin, PlainTest, Subject, TestTarget};
+use lab_rust_producer::{PlainTest, TestTarget};
+use lab_workshop::{Origin, Subject};
 
 use crate::arguments::Runner;
 

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use lab_model::{Coverage, Measurement, Omission, Shard};
-use lab_rust_producer::{
-    Identity, KillSettings, Scope, Shortcut, StateSettings, Subject, Workshop,
-};
+use lab_rust_producer::{KillSettings, Scope};
 use lab_store::{Half, Provenance, ShardOutcomes, Store};
+use lab_workshop::{Identity, Shortcut, StateSettings, Subject, Workshop};
 use serde::Serialize;
 
 use crate::failure::Failure;
+use crate::producer::Producer;
 use crate::shards::ShardSettings;
 use crate::terminal::Bar;
 use crate::{account, output};
@@ -51,10 +51,10 @@ pub struct MeasuredShard {
 }
 
 /// Works on a subject under a progress bar, and names the subject if that fails.
-pub fn with_workshop<T>(
+pub fn with_producer<T>(
     subject: &str,
     without: &[Shortcut],
-    work: impl FnOnce(&Workshop) -> Result<T, Failure>,
+    work: impl FnOnce(&Producer) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
     let workshop = Workshop {
         cache: cache(),
@@ -62,7 +62,7 @@ pub fn with_workshop<T>(
         without,
         progress: &Bar::new(subject),
     };
-    work(&workshop).map_err(|failure| failure.about(subject))
+    work(&Producer { workshop }).map_err(|failure| failure.about(subject))
 }
 
 impl Laboratory {
@@ -107,9 +107,9 @@ impl Laboratory {
     }
 
     pub fn measure_shard(&self, subject: &Subject, shard: Shard) -> Result<MeasuredShard, Failure> {
-        with_workshop(&subject.name, &self.without, |workshop| {
-            let identity = workshop.identify(subject)?;
-            let states = (shard.index() == 0).then(|| self.observe(workshop, subject, &identity));
+        with_producer(&subject.name, &self.without, |producer| {
+            let identity = producer.identify(subject)?;
+            let states = (shard.index() == 0).then(|| self.observe(producer, subject, &identity));
             let states = states.transpose()?.map(|(_, stored)| stored);
             let key = provenance(&subject.name, &identity, &self.of_shard(shard));
             let (ShardOutcomes(part), outcomes) = reuse(&self.store, &key, || {
@@ -117,8 +117,8 @@ impl Laboratory {
                     shard: Some(shard),
                     ..Scope::default()
                 };
-                let part = workshop.mutate(subject, &self.outcomes, &scope)?;
-                check_unchanged(workshop, subject, &identity).map(|()| ShardOutcomes(part))
+                let part = producer.mutate(subject, &self.outcomes, &scope)?;
+                check_unchanged(producer, subject, &identity).map(|()| ShardOutcomes(part))
             })?;
             account::report(&subject.name, &part.omissions);
             Ok(MeasuredShard {
@@ -144,14 +144,14 @@ impl Laboratory {
         subject: &Subject,
         check_pool: impl FnOnce(&Coverage) -> Result<(), Failure>,
     ) -> Result<Measured, Failure> {
-        with_workshop(&subject.name, &self.without, |workshop| {
-            let identity = workshop.identify(subject)?;
-            let (coverage, states) = self.observe(workshop, subject, &identity)?;
+        with_producer(&subject.name, &self.without, |producer| {
+            let identity = producer.identify(subject)?;
+            let (coverage, states) = self.observe(producer, subject, &identity)?;
             check_pool(&coverage)?;
             let key = provenance(&subject.name, &identity, &self.outcomes);
             let (kills, outcomes) = self.reuse(&key, || {
-                let kills = workshop.mutate(subject, &self.outcomes, &Scope::default())?;
-                check_unchanged(workshop, subject, &identity).map(|()| kills)
+                let kills = producer.mutate(subject, &self.outcomes, &Scope::default())?;
+                check_unchanged(producer, subject, &identity).map(|()| kills)
             })?;
             Ok(Measured {
                 name: subject.name.clone(),
@@ -164,13 +164,13 @@ impl Laboratory {
 
     fn observe(
         &self,
-        workshop: &Workshop,
+        producer: &Producer,
         subject: &Subject,
         identity: &Identity,
     ) -> Result<(Coverage, Stored), Failure> {
         self.reuse(&provenance(&subject.name, identity, &self.states), || {
-            let coverage = workshop.observe(subject, &self.states)?;
-            check_unchanged(workshop, subject, identity).map(|()| coverage)
+            let coverage = producer.observe(subject, &self.states)?;
+            check_unchanged(producer, subject, identity).map(|()| coverage)
         })
     }
 
@@ -229,11 +229,11 @@ fn load_or<H: Half>(
 }
 
 fn check_unchanged(
-    workshop: &Workshop,
+    producer: &Producer,
     subject: &Subject,
     identity: &Identity,
 ) -> Result<(), Failure> {
-    match workshop.identify(subject)? == *identity {
+    match producer.identify(subject)? == *identity {
         true => Ok(()),
         false => Err(Failure::input(
             "it changed while it was measured; run the command again, and write no log into its folder",

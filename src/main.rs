@@ -16,6 +16,7 @@ mod laboratory;
 mod manifest;
 mod output;
 mod outside;
+mod producer;
 mod question;
 mod sampling;
 mod scores;

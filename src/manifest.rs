@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use lab_rust_producer::{Origin, Selection, Subject, with_nearest_key};
+use lab_workshop::{Origin, Selection, Subject, with_nearest_key};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -11,6 +11,8 @@ use crate::{builtin, subjects, text_file};
 
 /// Far above any manifest or lock file.
 const MAX_BYTES: u64 = 16 << 20;
+
+const ONE_SOURCE: &str = "[source] must have exactly one of `crate`, `path`, `git` and `maven`";
 
 /// A file on the disk or in the binary.
 pub struct Document {
@@ -36,6 +38,7 @@ struct Source {
     #[serde(default)]
     unused_dev_dependencies: Vec<String>,
     path: Option<String>,
+    maven: Option<String>,
     git: Option<String>,
     rev: Option<String>,
 }
@@ -104,10 +107,12 @@ impl Document {
         let for_crate = source.lock.is_some() || !source.unused_dev_dependencies.is_empty();
         let misplaced =
             for_crate && source.published.is_none() || source.rev.is_some() && source.git.is_none();
+        let has_other = source.published.is_some() || source.path.is_some() || source.git.is_some();
         match (source.published, source.path, source.git) {
             _ if misplaced => Err(Failure::input(
                 "`lock` and `unused-dev-dependencies` go with `crate`, and `rev` with `git`; remove the key",
             )),
+            _ if source.maven.is_some() && has_other => Err(Failure::input(ONE_SOURCE)),
             (Some(published), None, None) => {
                 let (name, version) = subjects::published(&published)?;
                 Ok(Origin::Registry {
@@ -121,15 +126,15 @@ impl Document {
                 Ok(Origin::Files(builtin::tree(&self.beside(&path))))
             }
             (None, Some(path), None) => {
-                subjects::project_folder(&self.beside(&path)).map(Origin::Folder)
+                subjects::project_folder(&self.beside(&path)).map(subjects::local)
             }
             (None, None, Some(url)) => Ok(Origin::Git {
                 url,
                 revision: source.rev,
             }),
-            _ => Err(Failure::input(
-                "[source] must have exactly one of `crate`, `path` and `git`",
-            )),
+            _ => (source.maven).map_or(Err(Failure::input(ONE_SOURCE)), |it| {
+                subjects::artifact(&it)
+            }),
         }
     }
 

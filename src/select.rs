@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, value_parser};
-use lab_rust_producer::Selection;
+use lab_workshop::Selection;
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Selection")]

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
-use lab_rust_producer::Shortcut;
+use lab_workshop::Shortcut;
 
 const ALL: &str = "all";
 const NAMES: [(&str, Shortcut); 6] = [

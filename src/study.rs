@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use lab_analysis::{Comparison, FaultFindings, Variation};
-use lab_rust_producer::Subject;
+use lab_analysis::{Comparison, FaultFindings, Replication, Variation};
+use lab_workshop::Subject;
 use serde::Serialize;
 
 use crate::experiment::{Experiment, FaultStudy, Settings};
@@ -18,6 +18,7 @@ use crate::{sweep, terminal};
 pub struct Variant {
     pub settings: Settings,
     pub files: Vec<PathBuf>,
+    pub published: Vec<Replication>,
     #[serde(flatten)]
     pub variation: Variation,
 }
@@ -122,6 +123,7 @@ impl Base<'_> {
         Ok(Variant {
             settings: settings.clone(),
             files,
+            published: self.experiment.replicate(&comparison),
             variation: Variation {
                 variant: label,
                 change,

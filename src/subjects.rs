@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use lab_rust_producer::{Origin, Selection, Subject, enclosing_project};
+use lab_rust_producer::enclosing_project;
+use lab_workshop::{Maven, Origin, Selection, Subject};
 use serde::Deserialize;
 
 use crate::failure::Failure;
@@ -86,15 +87,42 @@ pub fn published(text: &str) -> Result<(String, String), Failure> {
     }
 }
 
+/// The origin in `group:artifact:version`.
+pub fn artifact(text: &str) -> Result<Origin, Failure> {
+    let is_part = |it: &str| {
+        !it.is_empty() && (it.bytes()).all(|it| it.is_ascii_alphanumeric() || b".-_".contains(&it))
+    };
+    match text.split(':').count() == 3 && text.split(':').all(is_part) {
+        true => Ok(Origin::Maven(Maven::Artifact(text.into()))),
+        false => Err(Failure::input(format!(
+            "`{text}` names no Maven artifact; give its group, name and version, such as org.apache.commons:commons-lang3:3.8.1"
+        ))),
+    }
+}
+
+/// The origin in a [`project_folder`].
+pub fn local(folder: PathBuf) -> Origin {
+    match folder.join("Cargo.toml").is_file() {
+        true => Origin::Folder(folder),
+        false => Origin::Maven(Maven::Folder(folder)),
+    }
+}
+
+fn is_project(folder: &Path) -> bool {
+    ["Cargo.toml", "pom.xml"]
+        .iter()
+        .any(|it| folder.join(it).is_file())
+}
+
 pub fn project_folder(path: &Path) -> Result<PathBuf, Failure> {
     let folder = path
         .join(".")
         .canonicalize()
         .ok()
-        .filter(|it| it.join("Cargo.toml").is_file());
+        .filter(|it| is_project(it));
     folder.ok_or_else(|| {
         Failure::input(format!(
-            "{} holds no Cargo.toml; name the folder of a Cargo project",
+            "{} holds no Cargo.toml and no pom.xml; name the folder of a Cargo or Maven project",
             path.display()
         ))
     })
@@ -103,6 +131,9 @@ pub fn project_folder(path: &Path) -> Result<PathBuf, Failure> {
 fn defaults() -> Result<Vec<Subject>, Failure> {
     let here = std::env::current_dir()
         .map_err(|it| Failure::input(format!("cannot find the current folder: {it}")))?;
+    if here.join("pom.xml").is_file() && !here.join("Cargo.toml").is_file() {
+        return Ok(vec![in_folder(&here)?]);
+    }
     let Some(project) = enclosing_project(&here)? else {
         return builtin::COUNTERPARTS
             .iter()
@@ -126,7 +157,7 @@ fn defaults() -> Result<Vec<Subject>, Failure> {
 
 fn named(name: &str, base: &Path) -> Result<Subject, Failure> {
     let path = base.join(name);
-    if !name.is_empty() && path.join("Cargo.toml").is_file() {
+    if !name.is_empty() && is_project(&path) {
         in_folder(&path)
     } else if path.ends_with("Cargo.toml") && path.is_file() {
         in_folder(&path.with_file_name(""))
@@ -187,7 +218,7 @@ fn in_folder(path: &Path) -> Result<Subject, Failure> {
             .to_string_lossy()
             .into(),
     );
-    Ok(whole(name.trim_start_matches('.'), Origin::Folder(folder)))
+    Ok(whole(name.trim_start_matches('.'), local(folder)))
 }
 
 fn whole(name: &str, origin: Origin) -> Subject {

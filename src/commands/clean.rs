@@ -8,8 +8,11 @@ use crate::format::Format;
 use crate::{laboratory, terminal};
 
 pub fn run(format: Format) -> Result<(), Failure> {
-    let (cache, bytes) = laboratory::with_workshop("the cache", &[], |it| {
-        Ok((it.cache.display().to_string(), it.clean()?))
+    let (cache, bytes) = laboratory::with_producer("the cache", &[], |it| {
+        Ok((
+            it.workshop.cache.display().to_string(),
+            lab_workshop::cache::clean(&it.workshop)?,
+        ))
     })?;
     match format {
         Format::Json => terminal::print_json(&json!({ "cache": cache, "freed_bytes": bytes })),

@@ -6,13 +6,15 @@ use lab_model::{Coverage, Definition, Evidence, KillMatrix, Measurement, Metric,
 use lab_model::{Ratio, Role, TestId};
 use lab_report::formats::csv;
 use lab_report::{Table, counted, decimal, label, lcov, one_line};
-use lab_rust_producer::{Effort, KillSettings, Origin, Scope, StateSettings, Subject, Workshop};
+use lab_rust_producer::{Effort, KillSettings, Scope};
+use lab_workshop::{Maven, Origin, StateSettings, Subject};
 use serde_json::{Value, json};
 
 use crate::arguments;
 use crate::failure::Failure;
 use crate::format::Format;
 use crate::outside::{Outside, Pool};
+use crate::producer::Producer;
 use crate::terminal;
 use crate::{account, criteria, laboratory, subjects};
 
@@ -33,10 +35,10 @@ pub fn run(arguments: &arguments::Coverage, format: Format) -> Result<(), Failur
         .map(|it| criteria::find(&it.criterion, &known));
     let required: Vec<&str> = required.collect::<Result<_, _>>()?;
     let needs_mutants = chosen.iter().any(|it| it.role == Role::Mutation);
-    let measurement = laboratory::with_workshop(
+    let measurement = laboratory::with_producer(
         &subject.name,
         &arguments.shortcuts.turned_off(),
-        |workshop| observe(workshop, &subject, arguments, needs_mutants),
+        |producer| observe(producer, &subject, arguments, needs_mutants),
     )?;
     let (coverage, paf) = (measurement.coverage(), &arguments.states.paf);
     let omissions = account::joined(coverage, measurement.kills());
@@ -71,8 +73,12 @@ pub fn run(arguments: &arguments::Coverage, format: Format) -> Result<(), Failur
     }?;
     (required.into_iter().zip(&arguments.fail_under)).try_for_each(|(name, it)| {
         let score = totals.iter().find(|it| it.0 == name).map(|it| it.1);
-        it.least
-            .check(label(name), score.unwrap_or(Ratio::of(0, 0)))
+        let absent = || {
+            Failure::input(format!(
+                "`{name}` is not measured in this language; name another criterion"
+            ))
+        };
+        it.least.check(label(name), score.ok_or_else(absent)?)
     })
 }
 
@@ -80,14 +86,16 @@ pub fn run(arguments: &arguments::Coverage, format: Format) -> Result<(), Failur
 fn root(subject: &Subject) -> PathBuf {
     let here = std::env::current_dir().unwrap_or_default();
     match &subject.origin {
-        Origin::Folder(folder) => folder.strip_prefix(here).unwrap_or(folder).into(),
+        Origin::Folder(folder) | Origin::Maven(Maven::Folder(folder)) => {
+            folder.strip_prefix(here).unwrap_or(folder).into()
+        }
         _ => PathBuf::new(),
     }
 }
 
 /// No mutant is run. Without `needs_mutants`, none is built.
 fn observe(
-    workshop: &Workshop,
+    producer: &Producer,
     subject: &Subject,
     arguments: &arguments::Coverage,
     needs_mutants: bool,
@@ -100,9 +108,9 @@ fn observe(
         operators: arguments.operators,
         effort: Effort::Infections,
     };
-    let coverage = workshop.observe(subject, &states)?;
+    let coverage = producer.observe(subject, &states)?;
     let kills = match needs_mutants {
-        true => workshop.mutate(subject, &outcomes, &Scope::default())?,
+        true => producer.mutate(subject, &outcomes, &Scope::default())?,
         false => KillMatrix {
             tests: coverage.tests.iter().map(|it| it.name.clone()).collect(),
             ..KillMatrix::default()
@@ -116,11 +124,15 @@ fn listing(coverage: &Coverage) -> String {
     let mut text = String::new();
     for lines in counts.chunk_by(|a, b| a.0.file == b.0.file) {
         let file = &lines[0].0.file;
-        let source: Vec<&str> = coverage.sources[file].lines().collect();
+        let source: Vec<&str> = (coverage.sources.get(file).iter())
+            .flat_map(|it| it.lines())
+            .collect();
         text += &format!("{}\n  line  states\n", one_line(file));
         for (line, count) in lines {
             let more = if *count == coverage.cap { "+" } else { " " };
-            let code = source.get(line.number as usize - 1).unwrap_or(&"");
+            let code = source
+                .get((line.number as usize).wrapping_sub(1))
+                .unwrap_or(&"");
             text += &format!("{:>6}  {count:>5}{more}  {code}\n", line.number);
         }
         text.push('\n');

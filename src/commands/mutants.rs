@@ -7,14 +7,15 @@ use std::io::Read;
 use lab_model::{KillMatrix, Mutant, MutantId, Status, TestId};
 use lab_report::counted;
 use lab_report::mutants::{Account, describe};
-use lab_rust_producer::{Changes, Effort, KillSettings, Scope, Subject};
+use lab_rust_producer::{Changes, Effort, KillSettings, Scope};
+use lab_workshop::Subject;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::arguments::Mutants;
 use crate::failure::Failure;
 use crate::format::Format;
-use crate::{account, github, laboratory, subjects, terminal};
+use crate::{account, github, laboratory, producer, subjects, terminal};
 
 const MAX_DIFF_BYTES: u64 = 256 << 20;
 
@@ -36,8 +37,14 @@ pub fn run(arguments: &Mutants, format: Format) -> Result<(), Failure> {
         _ => Effort::FirstKill,
     };
     if let Some(id) = arguments.id.as_ref().filter(|_| arguments.patch) {
-        let patch = laboratory::with_workshop(&subject.name, &[], |it| {
-            Ok(it.patch(&subject, arguments.operators, id)?)
+        let patch = laboratory::with_producer(&subject.name, &[], |it| {
+            producer::require_rust(&subject, "--patch is")?;
+            Ok(lab_rust_producer::patch(
+                &it.workshop,
+                &subject,
+                arguments.operators,
+                id,
+            )?)
         })?;
         return match format {
             Format::Json => terminal::print_json(&json!({ "patch": patch })),
@@ -78,17 +85,17 @@ fn mutate(
         mutant: arguments.id.clone(),
         shard: None,
     };
-    let (matrix, sources) = laboratory::with_workshop(
+    let (matrix, sources) = laboratory::with_producer(
         &subject.name,
         &arguments.shortcuts.turned_off(),
-        |workshop| {
-            let matrix = workshop.mutate(subject, &settings, &scope)?;
+        |producer| {
+            let matrix = producer.mutate(subject, &settings, &scope)?;
             let files = matrix
                 .mutants
                 .chunk_by(|a, b| a.file == b.file)
                 .map(|it| &it[0].file);
             let sources = files
-                .filter_map(|it| Some((it.clone(), workshop.source(subject, it)?)))
+                .filter_map(|it| Some((it.clone(), producer.source(subject, it)?)))
                 .collect();
             Ok((matrix, sources))
         },

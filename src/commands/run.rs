@@ -35,6 +35,13 @@ pub fn run(arguments: &Run, has_jobs: bool, format: Format) -> Result<(), Failur
     select.offline = arguments.offline;
     let names = Vec::from_iter(experiment.subjects.iter().map(|it| with_slashes(it)));
     let subjects = subjects::resolve(&names, document.folder(), &select)?;
+    if let Some(name) =
+        (experiment.published.keys()).find(|&name| !subjects.iter().any(|it| it.name == *name))
+    {
+        return Err(in_file(Failure::input(format!(
+            "[published] names `{name}`, which is no subject; use the names of `subjects`"
+        ))));
+    }
     let tables: Vec<PathBuf> = experiment
         .outside
         .iter()
@@ -90,7 +97,7 @@ pub fn run(arguments: &Run, has_jobs: bool, format: Format) -> Result<(), Failur
         measured: &measured,
         comparison: &comparison,
     };
-    let sweep = base.sweep()?;
+    let (sweep, published) = (base.sweep()?, experiment.replicate(&comparison));
     match format {
         Format::Csv => terminal::print(&csv::correlations(&comparison)),
         Format::Json => {
@@ -98,6 +105,7 @@ pub fn run(arguments: &Run, has_jobs: bool, format: Format) -> Result<(), Failur
             json["seed"] = json!(experiment.seed);
             json["samples"] = sample::to_json(&samples);
             json["faults"] = json!(faults);
+            json["published"] = json!(published);
             json["sweep"] = json!(sweep);
             terminal::print_json(&json)
         }
@@ -105,6 +113,11 @@ pub fn run(arguments: &Run, has_jobs: bool, format: Format) -> Result<(), Failur
             let variations = Vec::from_iter(sweep.iter().map(|it| &it.variation));
             let tables = [
                 sample::tables(&samples, &experiment.settings()),
+                vec![findings::replication(&published, None)],
+                (sweep
+                    .iter()
+                    .map(|it| findings::replication(&it.published, Some(&it.variation.variant))))
+                .collect(),
                 findings::comparison(&comparison),
                 vec![findings::faults(&faults)],
                 findings::sweep(&comparison, &variations),

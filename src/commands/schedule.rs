@@ -3,8 +3,9 @@
 use lab_model::{CRITERIA, Criterion, Definition, Equivalence, Faults, Metric, Progress, Ratio};
 use lab_model::{Scorer, Scoring, TestId};
 use lab_report::{counted, decimal};
-use lab_rust_producer::{Effort, KillSettings, PlainTest, StateSettings};
+use lab_rust_producer::{Effort, KillSettings, PlainTest};
 use lab_store::Store;
+use lab_workshop::StateSettings;
 use serde_json::{Value, json};
 
 use crate::arguments::Schedule;
@@ -14,7 +15,7 @@ use crate::invocation::Invocation;
 use crate::laboratory::{self, Laboratory};
 use crate::outside::{Outside, Pool};
 use crate::terminal::{self, Bar};
-use crate::{criteria, subjects};
+use crate::{criteria, producer, subjects};
 
 /// The criterion whose goals are the mutants.
 pub const KILLS: &str = "kills";
@@ -104,6 +105,7 @@ pub fn prioritize(arguments: &Schedule, format: Format) -> Result<(), Failure> {
 impl Plan {
     fn of(arguments: &Schedule) -> Result<Self, Failure> {
         let subject = subjects::resolve_one(&arguments.subject, &arguments.select)?;
+        producer::require_rust(&subject, "this command is")?;
         let outside = Outside::read_for_tests(&arguments.outside)?;
         outside.check_subjects(&[&subject.name])?;
         let known = [KILLS].into_iter().chain(CRITERIA.iter().map(|it| it.name));
@@ -150,8 +152,12 @@ impl Plan {
             .chain(own)
             .find(|it| it.name == name);
         let rehearsal =
-            laboratory::with_workshop(&subject.name, &laboratory.without, |workshop| {
-                Ok(workshop.rehearse(&subject, measurement.pool())?)
+            laboratory::with_producer(&subject.name, &laboratory.without, |producer| {
+                Ok(lab_rust_producer::rehearse(
+                    &producer.workshop,
+                    &subject,
+                    measurement.pool(),
+                )?)
             })?;
         Ok(Self {
             metric: metric.unwrap_or_else(|| Metric {

@@ -3,9 +3,11 @@
 use lab_model::{Coverage, KillMatrix, Omission, Paf};
 use lab_report::counted;
 use lab_report::mutants::describe;
-use lab_rust_producer::{Effort, Finding, KillSettings, Preset, Sample, StateSettings};
-use lab_rust_producer::{Scope, Subject, Verification, Workshop};
+use lab_rust_producer::Scope;
+use lab_rust_producer::{Effort, KillSettings, Preset, Sample};
 use lab_store::Store;
+use lab_workshop::{Finding, StateSettings};
+use lab_workshop::{Subject, Verification};
 use serde_json::{Value, json};
 
 use super::mutants;
@@ -14,6 +16,7 @@ use crate::experiment::DEFAULT_DEPTH;
 use crate::failure::{Exit, Failure};
 use crate::format::Format;
 use crate::laboratory::{self, provenance};
+use crate::producer::Producer;
 use crate::terminal;
 use crate::{account, subjects};
 
@@ -35,12 +38,12 @@ pub fn run(arguments: &Verify, format: Format) -> Result<(), Failure> {
         },
         seed: arguments.seed,
     };
-    let (checked, result) = laboratory::with_workshop(
+    let (checked, result) = laboratory::with_producer(
         &subject.name,
         &arguments.shortcuts.turned_off(),
-        |workshop| {
-            let checked = stored_or_fresh(workshop, &subject, arguments, sample)?;
-            let result = workshop.verify(&subject, (&checked.coverage, &checked.matrix), sample)?;
+        |producer| {
+            let checked = stored_or_fresh(producer, &subject, arguments, sample)?;
+            let result = producer.verify(&subject, (&checked.coverage, &checked.matrix), sample)?;
             Ok((checked, result))
         },
     )?;
@@ -73,19 +76,19 @@ pub fn run(arguments: &Verify, format: Format) -> Result<(), Failure> {
 }
 
 fn stored_or_fresh(
-    workshop: &Workshop,
+    producer: &Producer,
     subject: &Subject,
     arguments: &Verify,
     sample: Sample,
 ) -> Result<Checked, Failure> {
-    let (store, identity) = (Store::at(&arguments.out), workshop.identify(subject)?);
+    let (store, identity) = (Store::at(&arguments.out), producer.identify(subject)?);
     let states = StateSettings {
         depth: DEFAULT_DEPTH,
         cap: Paf::default().cap(),
     };
     let coverage = match store.load(&provenance(&subject.name, &identity, &states))? {
         Some(coverage) => coverage,
-        None => workshop.observe(subject, &states)?,
+        None => producer.observe(subject, &states)?,
     };
     let presets = [Preset::Pit, Preset::All, Preset::CargoMutants].into_iter();
     for operators in presets.filter(|&it| arguments.operators.is_none_or(|wanted| wanted == it)) {
@@ -109,7 +112,7 @@ fn stored_or_fresh(
         effort: Effort::Sample(sample),
     };
     Ok(Checked {
-        matrix: workshop.mutate(subject, &settings, &Scope::default())?,
+        matrix: producer.mutate(subject, &settings, &Scope::default())?,
         folder: None,
         coverage,
     })

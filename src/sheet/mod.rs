@@ -11,7 +11,7 @@ use unicode_normalization::UnicodeNormalization;
 pub use number::Number;
 
 use crate::failure::Failure;
-use crate::text_file;
+use crate::{terminal, text_file};
 
 const MAX_BYTES: u64 = 256 << 20;
 /// Titles and remarks may take this many lines above the headings.

@@ -9,6 +9,7 @@ mod fixture;
 mod flow_shapes;
 mod generated;
 mod interruption;
+mod java;
 mod limits;
 mod misbehaving;
 mod operators;

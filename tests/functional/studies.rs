@@ -238,3 +238,29 @@ fn an_experiment_that_cannot_be_run_is_refused_before_anything_is_measured() {
     }
     assert!(!fixture.path("results").exists());
 }
+
+#[test]
+fn a_published_value_is_set_beside_the_repeats_of_its_design() {
+    let experiment = "subjects = ['.']\nsizes = [1, 3]\ncount = 200\n[sweep]\nequivalent = ['none']\n[published]\ndemo = [-1, 0.75, 1, 1]";
+    let fixture = Fixture::library(SAMPLED).with("again.toml", experiment);
+    let report = fixture.json("run again.toml");
+    for study in [&report, &report["sweep"][0]] {
+        assert_eq!(list(&study["published"]).len(), 4);
+        for cell in list(&study["published"]) {
+            let mut repeats = list(&study["subjects"][0]["repeats"]).iter();
+            let repeat = repeats
+                .find(|it| it["metric"] == cell["metric"] && it["score"] == cell["score"])
+                .unwrap();
+            let [low, high, published] = [&repeat["low"], &repeat["high"], &cell["published"]]
+                .map(|it| it.as_f64().unwrap());
+            assert_eq!(cell["is_inside"], low <= published && published <= high);
+        }
+    }
+    let text = fixture.text("run again.toml");
+    assert!(
+        text.contains("-1.00 OUTSIDE") && text.contains("0.75 inside"),
+        "{text}"
+    );
+    fixture.write("again.toml", experiment.replace("demo", "other"));
+    fixture.fails("run again.toml", 2, "[published] names `other`");
+}

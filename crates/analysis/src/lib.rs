@@ -8,6 +8,7 @@ mod detection;
 mod figure;
 mod findings;
 mod guidance;
+mod replication;
 mod subject;
 
 pub use comparison::{Comparison, Gap, Overall, OverallCell};
@@ -17,4 +18,5 @@ pub use figure::{Bounds, Figure};
 pub use findings::{FaultFindings, Variation};
 pub use guidance::{Guidance, guidance};
 pub use lab_statistics::Verdict;
+pub use replication::{Replication, replicate};
 pub use subject::{Cell, REPEAT_COUNT, Repeat, Row, TABLE_III};

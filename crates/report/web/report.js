@@ -268,7 +268,7 @@ function mutantPanel(data, it, code) {
       it.why ? `${it.why.join("; ")}. ` : " ",
       make("code", { className: "small" }, [`lab mutants --id ${it.id}`]),
     ]),
-    make("pre", {}, diff),
+    make("pre", {}, it.original ? diff : [it.replacement]),
     testList(data, "Detected by", killed),
     testList(data, "Its value differed in", differed),
     testList(

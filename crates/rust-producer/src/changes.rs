@@ -9,10 +9,10 @@ use std::process::Command;
 use diffy::patch_set::{FileOperation, FilePatch, ParseOptions, PatchSet};
 use diffy::{Hunk, Line};
 
-use crate::error::last_lines;
 use crate::project::Project;
 use crate::sources::SourceFile;
 use crate::{Error, files};
+use lab_workshop::last_lines;
 
 const SUBMODULE_MODE: &str = "160000 ";
 

@@ -7,7 +7,7 @@ use cargo_metadata::Metadata;
 
 use crate::project::Project;
 use crate::toolchain::Toolchain;
-use crate::{Error, Origin, Selection, Shortcut, Subject, Workshop, cargo, fetch, files};
+use crate::{Error, Identity, Origin, Shortcut, Subject, Workshop, cargo, fetch, files};
 
 /// Raise this with every change that can change a measurement, so that stored ones are not reused.
 const METHOD: u32 = 3;
@@ -29,16 +29,8 @@ pub(crate) type Digest = [u8; 32];
 #[derive(Default)]
 pub(crate) struct Digester(blake3::Hasher);
 
-/// What a measurement was made from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Identity {
-    /// Of the subject's code and selection, the toolchain, the compiler flags and our method.
-    pub digest: String,
-    /// The compiler's version and platform.
-    pub toolchain: String,
-}
-
-pub(crate) fn identify(workshop: &Workshop, subject: &Subject) -> Result<Identity, Error> {
+/// What a measurement of this subject depends on, besides its settings. It builds nothing.
+pub fn identify(workshop: &Workshop, subject: &Subject) -> Result<Identity, Error> {
     let mut digester = Digester::default();
     let mut folder = Path::new("/");
     match &subject.origin {
@@ -58,12 +50,7 @@ pub(crate) fn identify(workshop: &Workshop, subject: &Subject) -> Result<Identit
         .map(|(name, value)| format!("{}={}", name.display(), value.display()))
         .filter(|pair| BUILD_VARIABLES.iter().any(|it| pair.starts_with(it)))
         .collect();
-    // Only what is set counts, so that a new kind of selection leaves the stored keys valid.
-    let unset = serde_json::json!(Selection::default());
-    let mut selection = serde_json::json!(subject.selection);
-    if let Some(table) = selection.as_object_mut() {
-        table.retain(|key, value| unset[key] != *value);
-    }
+    let selection = subject.selection.what_is_set();
     let rest = serde_json::json!([METHOD, selection, toolchain.description, variables]);
     Ok(Identity {
         digest: blake3::Hash::from(digester.and(rest.to_string()).finish())

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::error::last_lines;
 use crate::{Error, Origin, Subject, Workshop, cargo, files, mirror};
+use lab_workshop::last_lines;
 
 /// The folder of the subject's pristine code. `scratch` holds it if it has none of its own.
 pub(crate) fn folder(subject: &Subject, scratch: &Path) -> PathBuf {
@@ -29,7 +29,7 @@ pub(crate) fn fetch(
     let draft = scratch.join("draft");
     files::remove(&draft)?;
     match &subject.origin {
-        Origin::Folder(_) => {}
+        Origin::Folder(_) | Origin::Maven(_) => {}
         Origin::Registry {
             name,
             version,

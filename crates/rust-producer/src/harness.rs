@@ -12,10 +12,10 @@ use lab_model::{Omission, Omitted};
 use lab_runtime::layout::CASE_BYTES;
 
 use crate::cargo::Launch;
-use crate::error::last_lines;
 use crate::members::Member;
 use crate::project::Project;
 use crate::{Error, TestTarget, doctests, files};
+use lab_workshop::last_lines;
 
 const DEFAULT_TIMEOUT_SECONDS: u32 = 120;
 

@@ -7,9 +7,7 @@ use lab_model::{Coverage, Line, LineId, Observation, Observations, Omission, Omi
 use lab_model::{States, TestStates, kind};
 use lab_psc_collector::{Probe, Probes};
 use lab_runtime::layout::{Header, Reading};
-use serde::{Deserialize, Serialize};
 
-use crate::Error;
 use crate::harness::Test;
 use crate::pool::{self, Unfit};
 use crate::project::Project;
@@ -19,15 +17,7 @@ use crate::runners::Runners;
 use crate::session::{Notes, Recorded, Shape};
 use crate::settle::settle;
 use crate::sources::SourceFile;
-
-/// What the states of a subject depend on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct StateSettings {
-    /// How many levels of fields and elements are hashed.
-    pub depth: u32,
-    /// How many distinct states are kept for each test and line.
-    pub cap: u32,
-}
+use crate::{Error, StateSettings};
 
 /// What each probe that ran recorded, by its slot.
 type Records = BTreeMap<u32, Recorded>;

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::error::last_lines;
 use crate::{Error, cache, files};
+use lab_workshop::last_lines;
 
 /// The scripts that lie beside the built runtime.
 const SCRIPTS: [(&str, &str); 3] = [

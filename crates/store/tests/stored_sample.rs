@@ -59,3 +59,34 @@ fn a_suite_file_of_version_one_gives_its_scores() {
     // Both tests together have 2, 4, 4, 4, 4, 3, 4 and 2 states, of 10 for full marks.
     assert_eq!(table.metrics[1].values, [Some(27.0 / 80.0); 2]);
 }
+
+#[test]
+fn a_measurement_of_version_one_with_all_its_tables_gives_its_source_and_decisions() {
+    let store = Store::at(&sample().with_file_name("v1-all-tables"));
+    let coverage: Coverage = store
+        .load(&store.list::<Coverage>(None).unwrap()[0])
+        .unwrap()
+        .unwrap();
+    let kills: KillMatrix = store
+        .load(&store.list::<KillMatrix>(None).unwrap()[0])
+        .unwrap()
+        .unwrap();
+    let source = &coverage.sources["src/lib.rs"];
+    assert!(kills.mutants.iter().all(|it| it.span_in(source).is_some()));
+    let scorer = Scorer::new(
+        &Measurement::new(coverage, kills),
+        &Scoring::default(),
+        CRITERIA,
+    );
+    assert!(scorer.metrics.iter().any(|it| it.name == "weak_mutation"));
+    // The loop goes on and ends in both tests, and only the second has a multiple of three.
+    let decisions = scorer
+        .metrics
+        .iter()
+        .find(|it| it.name == "decision")
+        .unwrap();
+    assert_eq!(
+        [0, 1].map(|it| decisions.criterion.score(&[TestId(it)]).value()),
+        [Some(0.75), Some(1.0)]
+    );
+}

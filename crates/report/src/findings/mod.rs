@@ -1,6 +1,7 @@
 //! The results of a study as tables.
 
 mod faults;
+mod replication;
 mod rivals;
 mod sweep;
 mod table_three;
@@ -8,6 +9,7 @@ mod table_three;
 use lab_analysis::Comparison;
 
 pub use faults::faults;
+pub use replication::replication;
 pub use sweep::sweep;
 
 use crate::Table;

@@ -52,8 +52,13 @@ impl Account<'_> {
         let before = text[..span.start].rsplit('\n').next().unwrap_or_default();
         let after = text[span.end..].lines().next().unwrap_or_default();
         let parts = [before.trim_start_matches('\u{feff}'), &text[span], after].map(visible);
-        let span = parts[0].len()..parts[0].len() + parts[1].len();
+        let mut span = parts[0].len()..parts[0].len() + parts[1].len();
         let label = match mutant.replacement.as_str() {
+            _ if span.is_empty() => {
+                let line = parts.concat();
+                span = line.len() - line.trim_start().len()..line.len();
+                "on this line".into()
+            }
             "" => "deleted".into(),
             other => format!("becomes `{}`", excerpt(other)),
         };

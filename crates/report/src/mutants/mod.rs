@@ -109,6 +109,8 @@ pub fn describe(it: &Mutant, label: &str) -> String {
 /// Such as ``"`<` to `<=`"``.
 pub(crate) fn edit(it: &Mutant) -> String {
     match it.replacement.as_str() {
+        // An edit of compiled code has only a description.
+        other if it.original.is_empty() => shortened(&one_line(other), 2 * EXCERPT),
         "" => format!("delete `{}`", excerpt(&it.original)),
         other => format!("`{}` to `{}`", excerpt(&it.original), excerpt(other)),
     }

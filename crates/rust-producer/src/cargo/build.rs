@@ -8,8 +8,8 @@ use cargo_metadata::{Artifact, BuildScript, Message};
 
 use super::{Cargo, is_network_fault};
 use crate::Error;
-use crate::error::last_lines;
 use crate::session::Session;
+use lab_workshop::last_lines;
 
 pub(crate) struct Build {
     pub succeeded: bool,

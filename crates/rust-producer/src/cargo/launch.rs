@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::{Cargo, run};
-use crate::error::last_lines;
 use crate::{Error, files};
+use lab_workshop::last_lines;
 
 /// What the recorder prints before the path of a binary.
 pub(crate) const RECORDED: &str = "lab recorded ";

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use cargo_metadata::Metadata;
 
 use super::{cargo, is_network_fault, run};
-use crate::error::last_lines;
 use crate::{Error, files};
+use lab_workshop::last_lines;
 
 /// The Cargo project around a folder.
 pub struct EnclosingProject {

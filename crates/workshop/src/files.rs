@@ -9,18 +9,20 @@ use walkdir::WalkDir;
 use crate::{Error, Workshop, cache};
 
 /// Build tools mark their output folders with a file of this name.
-pub(crate) const CACHE_TAG: &str = "CACHEDIR.TAG";
+pub const CACHE_TAG: &str = "CACHEDIR.TAG";
 
-pub(crate) fn read(path: &Path) -> Result<Vec<u8>, Error> {
+/// The whole file.
+pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
     fs::read(path).map_err(Error::file("read", path))
 }
 
-pub(crate) fn create_folder(path: &Path) -> Result<(), Error> {
+/// With those above it.
+pub fn create_folder(path: &Path) -> Result<(), Error> {
     fs::create_dir_all(path).map_err(Error::file("create", path))
 }
 
 /// Leaves an equal file alone, so that cargo does not build it again.
-pub(crate) fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Error> {
+pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Error> {
     if fs::read(path).is_ok_and(|it| it == content.as_ref()) {
         return Ok(());
     }
@@ -31,7 +33,7 @@ pub(crate) fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Error>
 }
 
 /// Keeps the permissions, but lets us write. A file that cannot be read is of no use to a build.
-pub(crate) fn copy(from: &Path, to: &Path) -> Result<(), Error> {
+pub fn copy(from: &Path, to: &Path) -> Result<(), Error> {
     let (Ok(content), Ok(metadata)) = (fs::read(from), from.metadata()) else {
         return Ok(());
     };
@@ -39,11 +41,13 @@ pub(crate) fn copy(from: &Path, to: &Path) -> Result<(), Error> {
     set_mode(to, metadata.permissions().mode() | 0o200)
 }
 
-pub(crate) fn set_mode(path: &Path, mode: u32) -> Result<(), Error> {
+/// Sets its permissions.
+pub fn set_mode(path: &Path, mode: u32) -> Result<(), Error> {
     fs::set_permissions(path, fs::Permissions::from_mode(mode)).map_err(Error::file("write", path))
 }
 
-pub(crate) fn remove(path: &Path) -> Result<(), Error> {
+/// A file, a link or a whole folder, if it is there.
+pub fn remove(path: &Path) -> Result<(), Error> {
     match fs::symlink_metadata(path) {
         Ok(it) if it.is_dir() => fs::remove_dir_all(path),
         Ok(_) => fs::remove_file(path),
@@ -52,18 +56,21 @@ pub(crate) fn remove(path: &Path) -> Result<(), Error> {
     .map_err(Error::file("remove", path))
 }
 
-pub(crate) fn read_toml(path: &Path) -> Result<toml::Table, Error> {
+/// A manifest.
+pub fn read_toml(path: &Path) -> Result<toml::Table, Error> {
     let text = String::from_utf8_lossy(&read(path)?).into_owned();
     (text.trim_start_matches('\u{feff}').parse())
         .map_err(|error| Error::Build(format!("{}: {error}", path.display())))
 }
 
 /// The folders and files of a project, from its root, sorted. Links count as what they lead to.
-pub(crate) fn project_entries(workshop: &Workshop, root: &Path) -> Vec<(PathBuf, bool)> {
+pub fn project_entries(workshop: &Workshop, root: &Path) -> Vec<(PathBuf, bool)> {
     let belongs = |entry: &walkdir::DirEntry| match entry.file_type().is_dir() {
         _ if entry.file_name() == ".git" => false,
         true if entry.file_name() == "target"
-            && entry.path().with_file_name("Cargo.toml").exists() =>
+            && ["Cargo.toml", "pom.xml"]
+                .iter()
+                .any(|it| entry.path().with_file_name(it).exists()) =>
         {
             false
         }
@@ -82,7 +89,7 @@ pub(crate) fn project_entries(workshop: &Workshop, root: &Path) -> Vec<(PathBuf,
 }
 
 /// The way from a folder to a path. Both are absolute.
-pub(crate) fn relative(path: &Path, from: &Path) -> PathBuf {
+pub fn relative(path: &Path, from: &Path) -> PathBuf {
     let pairs = path.components().zip(from.components());
     let shared = pairs.take_while(|(a, b)| a == b).count();
     let up = from.components().skip(shared).map(|_| Component::ParentDir);

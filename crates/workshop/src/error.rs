@@ -64,19 +64,22 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn start(program: &str, cause: io::Error) -> Self {
+    /// A program could not be started.
+    pub fn start(program: &str, cause: io::Error) -> Self {
         let program = program.into();
         Self::Start { program, cause }
     }
 
-    pub(crate) fn unmatched(pattern: &str, what: &str, names: &[String]) -> Self {
+    /// A pattern matches none of these names of `what`.
+    pub fn unmatched(pattern: &str, what: &str, names: &[String]) -> Self {
         let examples = names[..names.len().min(5)].join(", ");
         Self::Input(format!(
             "`{pattern}` matches no {what}; name one such as {examples}"
         ))
     }
 
-    pub(crate) fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+    /// For `map_err`, with a verb for what was tried.
+    pub fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         let path = path.into();
         move |cause| Self::File {
             action,
@@ -87,7 +90,7 @@ impl Error {
 }
 
 /// The end of what a program printed.
-pub(crate) fn last_lines(output: &[u8]) -> String {
+pub fn last_lines(output: &[u8]) -> String {
     let text = String::from_utf8_lossy(output);
     let lines: Vec<&str> = text.trim_end().lines().collect();
     lines[lines.len().saturating_sub(30)..].join("\n")

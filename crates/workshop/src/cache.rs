@@ -14,29 +14,34 @@ const KEY_DIGITS: usize = 16;
 const CACHE_LOCK: &str = "in-use.lock";
 
 /// A subject's folder, which no other run uses while this lives.
-pub(crate) struct Reservation {
+pub struct Reservation {
+    /// The whole cache.
     pub cache: PathBuf,
+    /// The folder.
     pub scratch: PathBuf,
     _locks: [File; 2],
 }
 
-pub(crate) fn scratch(cache: &Path, subject: &Subject) -> PathBuf {
+/// The folder of a subject.
+pub fn scratch(cache: &Path, subject: &Subject) -> PathBuf {
     keyed(cache, BUILD_PREFIX, &format!("{:?}", subject.origin))
 }
 
-pub(crate) fn runtime(cache: &Path, inputs: &str) -> PathBuf {
+/// The folder of the runtime that is compiled from these inputs.
+pub fn runtime(cache: &Path, inputs: &str) -> PathBuf {
     keyed(cache, RUNTIME_PREFIX, inputs)
 }
 
 /// Has backups, and our own copies, skip a folder (the Cache Directory Tagging standard).
-pub(crate) fn tag(folder: &Path) -> Result<(), Error> {
+pub fn tag(folder: &Path) -> Result<(), Error> {
     files::write(
         &folder.join(files::CACHE_TAG),
         "Signature: 8a477f597d28d172789f06886806bc55\n",
     )
 }
 
-pub(crate) fn reserve(workshop: &Workshop, subject: &Subject) -> Result<Reservation, Error> {
+/// Waits until no other run uses the subject.
+pub fn reserve(workshop: &Workshop, subject: &Subject) -> Result<Reservation, Error> {
     files::create_folder(&workshop.cache)?;
     let cache = (workshop.cache.canonicalize()).map_err(Error::file("open", &workshop.cache))?;
     let shared = open_lock(&cache.join(CACHE_LOCK))?;
@@ -53,7 +58,7 @@ pub(crate) fn reserve(workshop: &Workshop, subject: &Subject) -> Result<Reservat
 }
 
 /// Removes only what we put there, as the user chooses the folder. Returns the bytes freed.
-pub(crate) fn clean(workshop: &Workshop) -> Result<u64, Error> {
+pub fn clean(workshop: &Workshop) -> Result<u64, Error> {
     let Ok(entries) = fs::read_dir(&workshop.cache) else {
         return Ok(0);
     };
@@ -78,7 +83,8 @@ pub(crate) fn clean(workshop: &Workshop) -> Result<u64, Error> {
     Ok(bytes)
 }
 
-pub(crate) fn is_lock(path: &Path) -> bool {
+/// Whether it is the lock of a cache.
+pub fn is_lock(path: &Path) -> bool {
     path.ends_with(CACHE_LOCK)
 }
 

@@ -94,8 +94,16 @@ impl Selection {
         }
     }
 
+    /// The keys that differ from their defaults. A digest of only these stays valid when a key is added.
+    pub fn what_is_set(&self) -> serde_json::Map<String, serde_json::Value> {
+        let [own, unset] = [self, &Self::default()].map(|it| serde_json::json!(it));
+        let mut table = own.as_object().cloned().unwrap_or_default();
+        table.retain(|key, value| unset[key] != *value);
+        table
+    }
+
     /// Reads a `metadata.lab` table. `place` names it in messages.
-    pub(crate) fn from_metadata(table: &serde_json::Value, place: &str) -> Result<Self, Error> {
+    pub fn from_metadata(table: &serde_json::Value, place: &str) -> Result<Self, Error> {
         let selection = Option::<Self>::deserialize(table).map_err(|error| {
             let message = with_nearest_key(&error.to_string());
             Error::Input(format!(
@@ -105,22 +113,25 @@ impl Selection {
         Ok(selection?.unwrap_or_default())
     }
 
-    pub(crate) fn takes_only_library(&self) -> bool {
+    /// Whether the pool is the unit tests of the library.
+    pub fn takes_only_library(&self) -> bool {
         self.lib && !self.all_tests
     }
 
-    pub(crate) fn takes_function(&self, name: &str) -> bool {
+    /// Whether the function with this name is measured.
+    pub fn takes_function(&self, name: &str) -> bool {
         let any = |filters: &[String]| filters.iter().any(|it| name.contains(it));
         (self.functions.is_empty() || any(&self.functions)) && !any(&self.exclude_functions)
     }
 
     /// `case` is the name that `cargo test` prints, and `name` that in our reports.
-    pub(crate) fn takes_test(&self, name: &str, case: &str) -> bool {
+    pub fn takes_test(&self, name: &str, case: &str) -> bool {
         let any = |filters: &[String]| filters.iter().any(|it| self.matches_test(it, name, case));
         (self.tests.is_empty() || any(&self.tests)) && !any(&self.skip_tests)
     }
 
-    pub(crate) fn matches_test(&self, filter: &str, name: &str, case: &str) -> bool {
+    /// Likewise, for one filter.
+    pub fn matches_test(&self, filter: &str, name: &str, case: &str) -> bool {
         filter == name || filter == case || !self.exact && case.contains(filter)
     }
 }

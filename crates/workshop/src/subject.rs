@@ -17,7 +17,7 @@ pub struct Subject {
     pub selection: Selection,
 }
 
-/// Where a Cargo project comes from.
+/// Where a project comes from. All but the last are Cargo projects.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub enum Origin {
     /// The absolute path of a folder with a `Cargo.toml`.
@@ -42,4 +42,15 @@ pub enum Origin {
     },
     /// The path and text of each file.
     Files(Vec<(String, String)>),
+    /// A Java project.
+    Maven(Maven),
+}
+
+/// Where a Maven project comes from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub enum Maven {
+    /// The absolute path of a folder with a `pom.xml`.
+    Folder(PathBuf),
+    /// A published one, as `group:artifact:version`, each of letters, digits, `.`, `-` and `_`.
+    Artifact(String),
 }

@@ -1,0 +1,85 @@
+package mutationlab;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Enumeration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
+
+/** Makes class loaders that share no static field of the subject, its tests or its libraries. */
+final class Isolation {
+    /** The runner and the tests must agree on these. */
+    private static final List<String> SHARED = List.of(
+            "java.", "mutationlab.", "junit.", "org.junit.", "org.hamcrest.", "org.opentest4j.");
+
+    private final URLClassLoader files;
+    private final BiFunction<String, byte[], byte[]> rewrite;
+    private final Map<String, Optional<byte[]>> rewritten = new ConcurrentHashMap<>();
+
+    /** {@code rewrite} gets the name and the bytes of each class. */
+    Isolation(String classPath, BiFunction<String, byte[], byte[]> rewrite) throws IOException {
+        this.files = new URLClassLoader(places(classPath), null);
+        this.rewrite = rewrite;
+    }
+
+    static URL[] places(String classPath) throws IOException {
+        List<URL> places = new ArrayList<>();
+        for (String entry : classPath.split(File.pathSeparator)) {
+            places.add(new File(entry).toURI().toURL());
+        }
+        return places.toArray(URL[]::new);
+    }
+
+    /** The classes in {@code replaced} stand in for those on the class path. */
+    ClassLoader newLoader(Map<String, byte[]> replaced) {
+        return new ClassLoader(Isolation.class.getClassLoader()) {
+            @Override
+            protected synchronized Class<?> loadClass(String name, boolean resolve)
+                    throws ClassNotFoundException {
+                Class<?> known = findLoadedClass(name);
+                if (known != null) {
+                    return known;
+                }
+                byte[] bytes = replaced.containsKey(name)
+                        ? rewrite.apply(name, replaced.get(name))
+                        : rewritten.computeIfAbsent(name, Isolation.this::read).orElse(null);
+                return bytes == null
+                        ? super.loadClass(name, resolve)
+                        : defineClass(name, bytes, 0, bytes.length);
+            }
+
+            @Override
+            public URL getResource(String name) {
+                URL own = files.findResource(name);
+                return own == null ? super.getResource(name) : own;
+            }
+
+            @Override
+            public Enumeration<URL> getResources(String name) throws IOException {
+                List<URL> own = Collections.list(files.findResources(name));
+                return own.isEmpty() ? super.getResources(name) : Collections.enumeration(own);
+            }
+        };
+    }
+
+    private Optional<byte[]> read(String name) {
+        URL file = files.findResource(name.replace('.', '/') + ".class");
+        if (file == null || SHARED.stream().anyMatch(name::startsWith)) {
+            return Optional.empty();
+        }
+        try (InputStream in = file.openStream()) {
+            return Optional.of(rewrite.apply(name, in.readAllBytes()));
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        }
+    }
+}

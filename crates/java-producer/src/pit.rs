@@ -1,0 +1,175 @@
+//! The home of PIT, which makes the mutants and a first matrix.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use lab_workshop::{Error, files};
+
+use crate::harness::{read_table, write_table};
+use crate::pool::Pool;
+use crate::project::Project;
+use crate::{build, jdk};
+
+/// PIT's defaults when the paper was written, with the five that have since replaced its mutator of
+/// return values, and the mutator of constants that the paper's example uses.
+const MUTATORS: &str = "CONDITIONALS_BOUNDARY,INCREMENTS,INVERT_NEGS,MATH,NEGATE_CONDITIONALS,VOID_METHOD_CALLS,\
+                        EMPTY_RETURNS,FALSE_RETURNS,NULL_RETURNS,PRIMITIVE_RETURNS,TRUE_RETURNS,INLINE_CONSTS";
+/// PIT ends an endless mutant itself, and so only runs this long if it is stuck.
+const LIMIT: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// A mutant as PIT reports it.
+pub struct Mutation {
+    /// It stays the same when other methods are edited.
+    pub id: String,
+    pub class: String,
+    /// With its descriptor.
+    pub method: String,
+    pub line: u32,
+    /// The number of its instruction.
+    pub index: u32,
+    pub mutator: String,
+    pub description: String,
+    pub status: String,
+    pub killers: Vec<String>,
+    /// A class path that holds the mutated class alone.
+    pub folder: PathBuf,
+}
+
+/// Unless it `runs_tests`, no status or killer is meant.
+pub fn mutations(project: &Project, pool: &Pool, runs_tests: bool) -> Result<Vec<Mutation>, Error> {
+    let folder = project
+        .work
+        .join(if runs_tests { "pit" } else { "pit-list" });
+    let (table, classes) = (folder.join("mutants"), folder.join("classes"));
+    if !table.exists() {
+        project.progress.phase("running PIT", None);
+        files::remove(&folder)?;
+        let draft = folder.join("draft");
+        run(project, pool, &folder, runs_tests)?;
+        let mut command = jdk::java(&project.tools)?;
+        command
+            .arg("mutationlab.Mutants")
+            .arg(folder.join("mutations.xml"));
+        command
+            .arg(jdk::joined(&project.class_path)?)
+            .arg(MUTATORS)
+            .args([&classes, &draft]);
+        jdk::run(&mut command)?.map_err(failure)?;
+        std::fs::rename(&draft, &table).map_err(Error::file("write", &table))?;
+    }
+    let mutation = |(number, row): (usize, Vec<String>)| {
+        let [
+            class,
+            method,
+            line,
+            index,
+            mutator,
+            description,
+            status,
+            killers,
+        ] = <[String; 8]>::try_from(row).ok()?;
+        Some(Mutation {
+            id: blake3::hash(format!("{class} {method} {index} {mutator}").as_bytes()).to_hex()
+                [..12]
+                .into(),
+            line: line.parse().ok()?,
+            index: index.parse().ok()?,
+            mutator: mutator
+                .rsplit('.')
+                .next()?
+                .trim_end_matches("Mutator")
+                .into(),
+            killers: killers.split_whitespace().map(String::from).collect(),
+            folder: classes.join(number.to_string()),
+            class,
+            method,
+            description,
+            status,
+        })
+    };
+    let mutations = read_table(&table).into_iter().enumerate().map(mutation);
+    mutations
+        .collect::<Option<_>>()
+        .ok_or_else(|| failure("its report cannot be read".into()))
+}
+
+impl Mutation {
+    pub fn file(&self) -> PathBuf {
+        self.folder.join(self.class.replace('.', "/") + ".class")
+    }
+
+    /// PIT knows nothing of single tests once it has had to end their JVM.
+    pub fn has_cells(&self) -> bool {
+        ["KILLED", "SURVIVED", "NO_COVERAGE"].contains(&self.status.as_str())
+    }
+}
+
+fn run(
+    project: &Project,
+    pool: &Pool,
+    folder: &std::path::Path,
+    runs_tests: bool,
+) -> Result<(), Error> {
+    let list = |names: BTreeSet<&str>| Vec::from_iter(names).join(",");
+    // PIT cannot always leave out one test of a class. Given no class, it would take all.
+    let tests = pool
+        .classes
+        .iter()
+        .map(String::as_str)
+        .chain(["none.of.them"]);
+    let class_path = folder.join("class-path");
+    write_table(
+        &class_path,
+        [project.junit(), project.class_path.clone()]
+            .concat()
+            .iter()
+            .map(|it| it.to_string_lossy()),
+    )?;
+    let options = vec![
+        format!("--reportDir={}", folder.display()),
+        format!("--classPathFile={}", class_path.display()),
+        format!("--sourceDirs={}", build::SOURCES),
+        format!(
+            "--mutableCodePaths={}",
+            project.root.join(build::CLASSES).display()
+        ),
+        format!(
+            "--targetClasses={}",
+            list(project.points.iter().map(|it| &*it.class).collect())
+        ),
+        format!("--targetTests={}", list(tests.collect())),
+        format!("--mutators={MUTATORS}"),
+        format!("--threads={}", project.threads()),
+        format!("--jvmArgs={},-ea", jdk::OPTIONS.join(",")),
+        format!("--dryRun={}", !runs_tests),
+        "--fullMutationMatrix=true".into(),
+        "--outputFormats=XML".into(),
+        // Or the Commons Lang that PIT itself uses would stand in for a subject's.
+        "--includeLaunchClasspath=false".into(),
+        "--skipFailingTests=true".into(),
+        "--failWhenNoMutations=false".into(),
+        "--timestampedReports=false".into(),
+    ];
+    // The lists can be longer than an argument may be.
+    let quoted = |it: &str| format!("\"{}\"", it.replace('\\', "\\\\").replace('"', "\\\""));
+    let main = "org.pitest.mutationtest.commandline.MutationCoverageReport";
+    write_table(
+        &folder.join("arguments"),
+        [main]
+            .into_iter()
+            .chain(options.iter().map(|it| &**it))
+            .map(quoted),
+    )?;
+    let mut command = jdk::java(&project.tools)?;
+    command
+        .arg(format!("@{}", folder.join("arguments").display()))
+        .current_dir(&project.root);
+    jdk::run_within(&mut command, LIMIT, folder)?.map_err(failure)
+}
+
+fn failure(report: String) -> Error {
+    Error::Unusable(format!(
+        "PIT failed:\n{report}\nSkip the test or the file that it names, or use JDK 17."
+    ))
+}
