@@ -14,6 +14,9 @@ use crate::pit::{self, Mutation};
 use crate::pool::{self, Pool};
 use crate::project::Project;
 
+/// The mutants are dealt into so many hands, which are run one after another.
+const HANDS: usize = 16;
+
 /// The mutants whose cells are filled.
 #[derive(Clone, Copy)]
 pub enum Wanted<'a> {
@@ -123,36 +126,35 @@ fn fill(
     chosen: &[usize],
 ) -> Result<Vec<Cell>, Error> {
     let files = Vec::from_iter(mutations.iter().map(Mutation::file));
-    let (mut pairs, mut jobs) = (Vec::new(), Vec::new());
+    let mut pairs = Vec::new();
     for &mutant in chosen {
         let Mutation { class, line, .. } = &mutations[mutant];
-        for (test, number) in pool
-            .tests
-            .iter()
-            .zip(0..)
-            .filter(|it| it.0.reaches(class, *line))
-        {
-            pairs.push((MutantId(mutant as u32), TestId(number)));
-            jobs.push(Job {
-                test: &test.name,
-                mutant: Some((class, &files[mutant])),
-                steps: test.budget,
-                clock: test.clock,
-            });
-        }
+        let tests = pool.tests.iter().enumerate();
+        pairs.extend(
+            tests
+                .filter(|it| it.1.reaches(class, *line))
+                .map(|it| (mutant, it.0)),
+        );
     }
+    // Slow pairs lie together, and would all fall to one JVM.
+    pairs.sort_by_key(|it| it.0 % HANDS);
+    let job = |&(mutant, test): &(usize, usize)| Job {
+        test: &pool.tests[test].name,
+        mutant: Some((&mutations[mutant].class, &files[mutant])),
+        steps: pool.tests[test].budget,
+        clock: pool.tests[test].clock,
+    };
+    let jobs = Vec::from_iter(pairs.iter().map(job));
     (project.progress).phase("running mutants", Some(jobs.len() as u64));
-    let runs = pairs
-        .into_iter()
-        .zip(jobs::run(project, Mode::Steps, &jobs)?.0);
-    // A test whose assumption no longer holds does not fail.
-    Ok(runs
-        .map(|((mutant, test), ran)| Cell {
-            mutant,
-            test,
-            outcome: ran.outcome.unwrap_or(Outcome::Passed),
-        })
-        .collect())
+    let runs = pairs.iter().zip(jobs::run(project, Mode::Steps, &jobs)?.0);
+    let mut cells = Vec::from_iter(runs.map(|(&(mutant, test), ran)| Cell {
+        mutant: MutantId(mutant as u32),
+        test: TestId(test as u32),
+        // A test whose assumption no longer holds does not fail.
+        outcome: ran.outcome.unwrap_or(Outcome::Passed),
+    }));
+    cells.sort();
+    Ok(cells)
 }
 
 /// How far PIT's own matrix is from this one, in the classes of tests that it was given.

@@ -36,7 +36,10 @@ public final class Probes {
 
     /** Called wherever control can enter a line. */
     public static void reach(String line) {
-        REACHED.add(line);
+        // Only adding takes a lock.
+        if (!REACHED.contains(line)) {
+            REACHED.add(line);
+        }
     }
 
     static void restart(long newBudget) {
