@@ -7,6 +7,7 @@ use clap_complete::Shell;
 use lab_model::{Equivalence, KillRule, Paf, Shard};
 use lab_rust_producer::Preset;
 
+use crate::commands::generate::Generate;
 use crate::commands::schedule::KILLS;
 use crate::experiment::{DEFAULT_COUNT, DEFAULT_DEPTH, DEFAULT_SEED, MAX_DEPTH};
 use crate::format::Format;
@@ -19,6 +20,7 @@ const EXAMPLES: &str = "\
 Examples:
   lab mutants                          find weak tests in the crate around this folder
   lab report                           the same, and more, as a page to browse
+  lab generate --goal mutants --emit tests/generated.rs
   lab coverage strsim@0.11.1           lines and states of a published crate
   lab sample --sizes 3,8,15 --count 10
   lab correlate results/*.parquet      Table III from the sampled suites
@@ -69,6 +71,8 @@ pub enum Command {
     Mutants(Mutants),
     /// Show the states of each line, and coverage by every criterion; runs no mutant
     Coverage(Coverage),
+    /// Search for inputs that reach decisions, states or surviving mutants, and write them as tests
+    Generate(Generate),
     /// Draw random test suites and score them, measuring first what is not yet measured
     Sample(Sample),
     /// Print Kendall's tau of coverage against mutation score (Table III), and compare the criteria

@@ -58,7 +58,7 @@ pub fn with_producer<T>(
 ) -> Result<T, Failure> {
     let workshop = Workshop {
         cache: cache(),
-        is_output: output::is_ours,
+        is_output: &output::is_ours,
         without,
         progress: &Bar::new(subject),
     };

@@ -30,9 +30,12 @@ pub fn check(path: &Path) -> Result<(), Failure> {
     }
 }
 
-/// A reader sees the old file or the new one, whole.
 pub fn write(path: &Path, text: &str) -> Result<(), Failure> {
-    check(path)?;
+    check(path).and_then(|()| replace(path, text))
+}
+
+/// Whatever is there. A reader sees the old file or the new one, whole.
+pub fn replace(path: &Path, text: &str) -> Result<(), Failure> {
     let write = || -> io::Result<File> {
         let folder = path.with_file_name("").join(".");
         fs::create_dir_all(path.with_file_name(""))?;

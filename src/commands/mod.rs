@@ -4,6 +4,7 @@ mod clean;
 mod completions;
 mod correlate;
 mod coverage;
+pub mod generate;
 mod measure;
 mod merge;
 mod mutants;
@@ -25,6 +26,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     match &arguments.command {
         Command::Mutants(it) => mutants::run(it, format),
         Command::Coverage(it) => coverage::run(it, format),
+        Command::Generate(it) => generate::run(it, format),
         Command::Sample(it) => sample::run(it, format),
         Command::Correlate(it) => correlate::run(it, format),
         Command::Run(it) => run::run(it, arguments.jobs.is_some(), format),

@@ -42,11 +42,7 @@ impl Embedding<'_> {
         Markers::place(self.edits, self.function, self.flow, |it| {
             Tag::Marker(index, it)
         });
-        let entry = format!("::__lab::enter({});", self.number);
-        self.edits.insert(self.function.inside.start, entry);
-        for start in &self.flow.repeated {
-            run_at(self.edits, start, "::__lab::step();");
-        }
+        (self.flow).count_steps(self.edits, self.function, self.number);
         // Of the wrappers of one span, the one that takes its operands apart must come last.
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for &(number, mutant) in mutants {
@@ -214,7 +210,7 @@ impl Embedding<'_> {
                 _ => continue,
             };
             if contains(whole, &span) && span != *whole && !contains(&mutant.span, &span) {
-                run_at(&mut edits, start, "::__lab::step();");
+                start.count_step(&mut edits);
             }
         }
         edits.replace(
@@ -252,13 +248,5 @@ impl Embedding<'_> {
     fn slot(&mut self) -> u32 {
         *self.next_slot += 1;
         *self.next_slot - 1
-    }
-}
-
-fn run_at<T>(edits: &mut Edits<T>, placement: &Placement, statement: &str) {
-    match placement {
-        Placement::Around(span) => edits.wrap(span, format!("{{ {statement} ("), ") }"),
-        Placement::Before(offset) => edits.insert(*offset, statement),
-        _ => unreachable!("loops and closures begin with a statement or an expression"),
     }
 }

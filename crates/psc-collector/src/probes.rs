@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use lab_flow_collector::{Marked, place_marks};
+use lab_guide::Gauge;
 use lab_syntax::{Branching, Diagnostic, Edits, Flow, Function, Markers, Read, Rendered, Rewrite};
 use lab_syntax::{Source, Span, Text, Unmeasured, VariableId};
 
@@ -40,6 +41,8 @@ pub struct Probes<'a> {
 pub struct Probe {
     /// Its number in the runtime's memory.
     pub slot: u32,
+    /// Where it stands.
+    pub offset: usize,
     /// Counts from 1.
     pub line: u32,
     /// Whether it is compiled and may be reached.
@@ -59,6 +62,10 @@ struct Probed<'a> {
     first_slot: u32,
     withdrawn: HashSet<(usize, VariableId)>,
     unreachable: HashSet<usize>,
+    /// Only in a search: its number among all functions.
+    number: Option<usize>,
+    /// Only in a search. Those that the compiler rejects are gone.
+    gauges: Vec<Option<Gauge>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,6 +81,7 @@ enum Tag {
     Point(usize, usize),
     Read(At),
     Type(usize),
+    Gauge(usize, usize),
 }
 
 #[derive(Clone, Copy)]
@@ -99,6 +107,8 @@ impl<'a> Probes<'a> {
             first_slot: 0,
             withdrawn: HashSet::new(),
             unreachable: HashSet::new(),
+            number: None,
+            gauges: Vec::new(),
         };
         Self {
             source,
@@ -108,6 +118,19 @@ impl<'a> Probes<'a> {
             markers: Markers::default(),
             rendered: Rendered::default(),
         }
+    }
+
+    /// Adds what a search for inputs needs: gauges, and a count of steps. Its functions count from
+    /// `first_number`.
+    #[must_use]
+    pub fn for_search(mut self, first_number: usize, reads_states: bool) -> Self {
+        for (it, number) in self.functions.iter_mut().zip(first_number..) {
+            let gauges = lab_guide::gauges(self.source, it.function, &it.branching, self.redefined);
+            it.gauges = gauges.into_iter().map(Some).collect();
+            it.number = Some(number);
+            it.extent.states = reads_states;
+        }
+        self
     }
 
     /// The probes of the build that succeeded.
@@ -123,6 +146,7 @@ impl<'a> Probes<'a> {
                 let names = |allowed| probed.reads(number, allowed).map(|it| it.place.clone());
                 probes.push(Probe {
                     slot: probed.first_slot + number as u32,
+                    offset: point.offset,
                     line: self.source.line(point.offset),
                     is_executable: reachable.contains(&number)
                         && self.markers.is_compiled(index, probed.flow, &point.governs),
@@ -244,6 +268,7 @@ impl Rewrite for Probes<'_> {
             }
             (None, None, None) => match error.spans().find_map(|it| self.rendered.tag_at(it)) {
                 Some(&Tag::Type(index)) => _ = self.types_without_impl.insert(index),
+                Some(&Tag::Gauge(function, at)) => self.functions[function].gauges[at] = None,
                 _ => return false,
             },
         }
@@ -259,6 +284,10 @@ impl Rewrite for Probes<'_> {
         let Some(probed) = self.functions.get_mut(unit) else {
             return self.types_without_impl.insert(unit - self.functions.len());
         };
+        if probed.gauges.iter().any(Option::is_some) {
+            probed.gauges.fill_with(|| None);
+            return true;
+        }
         let next = EXTENTS.iter().skip_while(|it| **it != probed.extent).nth(1);
         next.map(|it| probed.extent = *it).is_some()
     }
@@ -294,6 +323,9 @@ impl Probed<'_> {
     fn render(&self, function: usize, edits: &mut Edits<Tag>) {
         let marker = |gate| Tag::Marker(function, gate);
         Markers::place(edits, self.function, self.flow, marker);
+        if let Some(number) = self.number {
+            self.flow.count_steps(edits, self.function, number);
+        }
         if self.extent.marks {
             place_marks(edits, &self.branching, self.first_mark());
         }
@@ -322,6 +354,11 @@ impl Probed<'_> {
                 is_asleep,
                 Tag::Point(function, number),
             );
+        }
+        for (at, gauge) in self.gauges.iter().enumerate() {
+            if let Some(gauge) = gauge {
+                gauge.place(edits, self.first_mark(), Tag::Gauge(function, at));
+            }
         }
     }
 }

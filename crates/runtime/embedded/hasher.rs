@@ -1,5 +1,8 @@
 //! Hashes values, to a bounded depth and width.
 
+#[cfg(search)]
+use crate::search::gauge::{Atom, tape};
+
 /// Of a longer sequence, the length and this many elements are hashed.
 const MAX_ELEMENTS: usize = 64;
 /// Of a longer string, the length and this many bytes are hashed.
@@ -28,6 +31,17 @@ pub struct Hasher {
     pub(crate) scalars_only: bool,
     saw_value: bool,
     saw_opaque: bool,
+    is_taping: bool,
+}
+
+/// Hands these atoms to a gauge in place of hashing, if that is what the hasher is for.
+macro_rules! tape {
+    ($hasher:ident, $atoms:expr) => {
+        #[cfg(search)]
+        if $hasher.is_taping {
+            return tape($atoms);
+        }
+    };
 }
 
 impl Hasher {
@@ -42,8 +56,8 @@ impl Hasher {
 
     /// Hashes a number, such as that of an enum's variant.
     pub fn word(&mut self, word: u64) {
-        self.saw_value = true;
-        self.mix(word);
+        tape!(self, [Atom::Whole(false, word.into())]);
+        self.count(word);
     }
 
     /// Stands in for a value that cannot be read.
@@ -60,6 +74,15 @@ impl Hasher {
             scalars_only,
             saw_value: false,
             saw_opaque: false,
+            is_taping: false,
+        }
+    }
+
+    #[cfg(search)]
+    pub(crate) fn taping(depth: u32) -> Self {
+        Self {
+            is_taping: true,
+            ..Self::new(depth, false, false)
         }
     }
 
@@ -77,12 +100,29 @@ impl Hasher {
 
     /// Equal numbers of different widths hash alike.
     pub(crate) fn integer(&mut self, value: i128) {
+        tape!(self, [Atom::signed(value)]);
         self.word(value as u64);
         self.mix((value >> 64) as u64);
     }
 
+    pub(crate) fn unsigned(&mut self, value: u128) {
+        tape!(self, [Atom::Whole(false, value)]);
+        self.integer(value as i128);
+    }
+
     pub(crate) fn float(&mut self, value: f64) {
+        tape!(self, [Atom::Real(value)]);
         self.word(if value.is_nan() { f64::NAN } else { value }.to_bits());
+    }
+
+    pub(crate) fn text(&mut self, text: &str) {
+        tape!(
+            self,
+            text.chars()
+                .take(MAX_BYTES)
+                .map(|it| Atom::Whole(false, it.into()))
+        );
+        self.bytes(text.as_bytes());
     }
 
     pub(crate) fn bytes(&mut self, bytes: &[u8]) {
@@ -95,7 +135,7 @@ impl Hasher {
     }
 
     pub(crate) fn sequence<I: ExactSizeIterator>(&mut self, elements: I) {
-        self.word(elements.len() as u64);
+        self.count(elements.len() as u64);
         if self.levels_left > 0 {
             for element in elements.take(MAX_ELEMENTS) {
                 self.field(&element);
@@ -105,7 +145,7 @@ impl Hasher {
 
     pub(crate) fn unordered<I: ExactSizeIterator>(&mut self, elements: I) {
         self.word(elements.len() as u64);
-        if self.levels_left > 0 && elements.len() <= MAX_UNORDERED {
+        if self.levels_left > 0 && elements.len() <= MAX_UNORDERED && !self.is_taping {
             let start = self.hash;
             let mut sum = 0_u64;
             for element in elements {
@@ -129,6 +169,11 @@ impl Hasher {
 
     pub(crate) fn finish(&self) -> u64 {
         self.hash
+    }
+
+    fn count(&mut self, word: u64) {
+        self.saw_value = true;
+        self.mix(word);
     }
 
     fn mix(&mut self, word: u64) {

@@ -46,7 +46,7 @@ pub enum Header {
     Done,
     /// Where the program starts, or 0 if there is none.
     Program,
-    /// Where the log starts.
+    /// Where the log starts, or the exchange of a search.
     Log,
     /// How many entries were asked for, which may be more than there is room for.
     Logged,

@@ -1,6 +1,7 @@
 //! What instrumented code calls. It has no dependencies, and does nothing outside a session.
 //!
 //! `--cfg probes` adds what only the observation of states needs, which is most of the code.
+//! `--cfg search` goes with it, and makes marks lead a search for inputs.
 
 #![feature(const_eval_select, core_intrinsics, specialization)]
 #![cfg_attr(probes, feature(try_trait_v2))]
@@ -14,10 +15,13 @@ mod hasher;
 #[allow(dead_code)] // Some of it is for the other side.
 mod layout;
 #[cfg(probes)]
+#[cfg_attr(search, allow(dead_code))] // A search has no program.
 mod mark;
 #[cfg(probes)]
 mod probe;
 mod scalar;
+#[cfg(search)]
+mod search;
 mod server;
 #[allow(dead_code)] // Some of it is for the rewinder.
 mod session;
@@ -35,6 +39,11 @@ pub use {
     mark::watch,
     probe::Entry,
     unstable::probes::{mark, scalar_state, state, tried},
+};
+#[cfg(search)]
+pub use {
+    search::{gauge::FAR, supply::Supply, worker::serve},
+    unstable::search::{apart, gauge, least, patterns},
 };
 
 /// Each use draws a warning, which tells `lab` that the code around it is compiled in this build.

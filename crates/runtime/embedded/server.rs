@@ -10,8 +10,8 @@ use crate::layout::{CONTROL_FD, Header};
 use crate::session::Session;
 
 extern "C" {
-    fn fork() -> i32;
-    fn waitpid(pid: i32, status: *mut i32, options: i32) -> i32;
+    pub fn fork() -> i32;
+    pub fn waitpid(pid: i32, status: *mut i32, options: i32) -> i32;
     fn prctl(option: i32, ...) -> i32;
     pub fn _exit(code: i32) -> !;
 }

@@ -57,18 +57,19 @@ macro_rules! tuples {
     };
 }
 
-scalars!(bool, char, u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize
+scalars!(bool, char, u8, u16, u32, u64, usize, i8, i16, i32, i64, i128, isize
     => |it, hasher| hasher.integer(it as i128));
+scalars!(u128 => |it, hasher| hasher.unsigned(it));
 scalars!(f32, f64 => |it, hasher| hasher.float(it as f64));
 scalars!(Duration => |it, hasher| hasher.integer(it.as_nanos() as i128));
 tuples!(A B C D E F G H I J K L);
 
 // Text.
-fields!([] str, [] String => |it, hasher| hasher.bytes(it.as_bytes()));
-fields!([] std::str::Chars<'_> => |it, hasher| hasher.bytes(it.as_str().as_bytes()));
+fields!([] str, [] String => |it, hasher| hasher.text(it));
+fields!([] std::str::Chars<'_> => |it, hasher| hasher.text(it.as_str()));
 fields!([] std::str::CharIndices<'_> => |it, hasher| {
     hasher.word(it.offset() as u64);
-    hasher.bytes(it.as_str().as_bytes());
+    hasher.text(it.as_str());
 });
 fields!([] std::fmt::Formatter<'_> => |it, hasher| {
     hasher.field(&it.width());

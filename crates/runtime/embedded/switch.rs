@@ -47,6 +47,11 @@ pub fn compare(site: u32, code: u64, left: Option<Scalar>, right: Option<Scalar>
     let Some(session) = Session::current().filter(|it| it.get(Header::Choice) == 0) else {
         return choice(site);
     };
+    #[cfg(search)]
+    if let (Some(left), Some(right), true) = (left, right, session.get(Header::Site) == site.into())
+    {
+        crate::search::gauge::operands(site, left, right);
+    }
     let operator = |arm: u32| usize::from((code >> (8 * arm)) as u8) - 1;
     let (mut all, mut found) = (0, 0);
     for arm in 1..code.ilog2() / 8 + 1 {
@@ -72,6 +77,8 @@ pub fn decide(site: u32, value: bool) {
 }
 
 pub fn count_call(function: u32) {
+    #[cfg(search)]
+    crate::search::worker::admit(function);
     let Some(session) = Session::current() else {
         return;
     };

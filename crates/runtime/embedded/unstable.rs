@@ -98,7 +98,11 @@ pub mod probes {
     use std::ops::{ControlFlow, Try};
 
     use crate::hasher::{Fields, Hasher, Observe};
+    #[cfg(not(search))]
+    use crate::mark::run as run_mark;
     use crate::probe;
+    #[cfg(search)]
+    use crate::search::trail::mark as run_mark;
 
     /// Records the state at a probe.
     #[inline(never)]
@@ -115,7 +119,7 @@ pub mod probes {
     /// Does what the program says for this slot. It is true, so that it can stand in a condition.
     #[inline(never)]
     pub const extern "C" fn mark(slot: u32, frame: &mut [u64]) -> bool {
-        const_eval_select((slot, frame), no_mark, crate::mark::run);
+        const_eval_select((slot, frame), no_mark, run_mark);
         true
     }
 
@@ -170,6 +174,71 @@ pub mod probes {
     impl<T: ?Sized + Debug> Foreign for T {
         fn hash_foreign(&self, hasher: &mut Hasher) {
             crate::debug_text::hash(&self, std::any::type_name::<T>(), hasher);
+        }
+    }
+}
+
+#[cfg(search)]
+pub mod search {
+    use std::fmt::{Debug, Write};
+    use std::intrinsics::const_eval_select;
+
+    use super::Operand;
+    use crate::search::gauge as gauges;
+
+    /// Notes how far two operands are from standing in a `Relation`.
+    #[inline(never)]
+    pub const extern "C" fn gauge<L: ?Sized, R: ?Sized>(relation: u8, left: &L, right: &R) {
+        const_eval_select((relation, left, right), no_gauge, compare);
+    }
+
+    /// The distance from a value to a constant in a pattern.
+    #[inline(never)]
+    pub const extern "C" fn apart<L: ?Sized, R: ?Sized>(value: &L, to: &R, side: i8) -> u128 {
+        const_eval_select((value, to, side), no_distance, gauges::apart)
+    }
+
+    /// Notes the distances to some patterns. It is false, so that it can be a guard.
+    #[inline(never)]
+    pub const extern "C" fn patterns(all: &[(u32, u128)]) -> bool {
+        const_eval_select((all,), no_patterns, gauges::patterns);
+        false
+    }
+
+    /// `min`, which a `const fn` can call.
+    pub const fn least(one: u128, other: u128) -> u128 {
+        if one < other { one } else { other }
+    }
+
+    const fn no_gauge<L: ?Sized, R: ?Sized>(_: u8, _: &L, _: &R) {}
+
+    const fn no_distance<L: ?Sized, R: ?Sized>(_: &L, _: &R, _: i8) -> u128 {
+        0
+    }
+
+    const fn no_patterns(_: &[(u32, u128)]) {}
+
+    fn compare<L: ?Sized, R: ?Sized>(relation: u8, left: &L, right: &R) {
+        match (Operand::scalar(left), Operand::scalar(right)) {
+            (Some(left), Some(right)) => gauges::compare_scalars(left, right),
+            _ => gauges::compare(relation, left, right),
+        }
+    }
+
+    pub trait Printable {
+        /// False if it has no `Debug`.
+        fn print(&self, to: &mut dyn Write) -> bool;
+    }
+
+    impl<T: ?Sized> Printable for T {
+        default fn print(&self, _: &mut dyn Write) -> bool {
+            false
+        }
+    }
+
+    impl<T: ?Sized + Debug> Printable for T {
+        fn print(&self, to: &mut dyn Write) -> bool {
+            write!(to, "{self:?}").is_ok()
         }
     }
 }

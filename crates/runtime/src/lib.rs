@@ -3,6 +3,8 @@
 //! That library lies in `embedded/`. It must be compiled by the subject's own toolchain, so this
 //! crate carries it as text, beside the [`layout`] of the memory through which the two sides talk.
 
+#[path = "../embedded/search/exchange.rs"]
+pub mod exchange;
 #[path = "../embedded/layout.rs"]
 pub mod layout;
 
@@ -42,6 +44,7 @@ pub const SOURCES: &[(&str, &str)] = embed!(
     "lib.rs",
     "casting.rs",
     "debug_text.rs",
+    "filter.rs",
     "hasher.rs",
     "layout.rs",
     "mark.rs",
@@ -51,6 +54,13 @@ pub const SOURCES: &[(&str, &str)] = embed!(
     "rewinder/lib.rs",
     "rewinder/snapshot.rs",
     "scalar.rs",
+    "search/exchange.rs",
+    "search/fence.rs",
+    "search/gauge.rs",
+    "search/mod.rs",
+    "search/supply.rs",
+    "search/trail.rs",
+    "search/worker.rs",
     "server.rs",
     "session.rs",
     "sleep.rs",

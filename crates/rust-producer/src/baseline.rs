@@ -52,10 +52,15 @@ pub(crate) fn gather(project: &Project, built: &Settled) -> Result<Pool<Baseline
     )
 }
 
+/// The most steps of a mutated run, for those of the unchanged one.
+pub(crate) fn step_budget(steps: u64) -> u64 {
+    steps * u64::from(SLACK) + SPARE_STEPS
+}
+
 impl Baseline {
     /// The most steps of a mutated run.
     pub fn budget(&self) -> u64 {
-        self.trace.steps * u64::from(SLACK) + SPARE_STEPS
+        step_budget(self.trace.steps)
     }
 
     /// The most time of a mutated run.

@@ -12,6 +12,7 @@ mod digest;
 mod doctests;
 mod enclosure;
 mod fetch;
+mod generation;
 mod harness;
 mod history;
 mod infections;
@@ -48,6 +49,7 @@ use lab_workshop::{Verification, Workshop, cache, files, globs};
 pub use cargo::{EnclosingProject, enclosing_project};
 pub use changes::Changes;
 pub use digest::identify;
+pub use generation::{Generated, Goal, Incident, Place, Request, Target, Uncallable};
 pub use kills::{Effort, KillSettings, Scope};
 pub use lab_mutant_generator::Preset;
 pub use rehearsal::{PlainTest, TestTarget};
@@ -114,6 +116,17 @@ pub fn rehearse(
 ) -> Result<Vec<PlainTest>, Error> {
     with_project(workshop, subject, Purpose::Mutants, |project| {
         rehearsal::rehearse(project, pool)
+    })
+}
+
+/// Searches for inputs that meet a goal.
+pub fn generate(
+    workshop: &Workshop,
+    subject: &Subject,
+    request: &Request,
+) -> Result<Generated, Error> {
+    with_project(workshop, subject, Purpose::Search, |project| {
+        generation::generate(project, request)
     })
 }
 

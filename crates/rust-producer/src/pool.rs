@@ -56,10 +56,7 @@ pub(crate) fn gather<T: Send>(
     if usable.is_empty() {
         let examples = omissions.iter().take(5);
         let examples = examples.map(|it| format!("\n  {}: {}", it.name, it.reason));
-        return Err(Error::Unusable(format!(
-            "the subject has no passing test; make `cargo test --tests` pass one that is selected{}",
-            examples.collect::<String>()
-        )));
+        return Err(Error::NoTest(examples.collect()));
     }
     Ok(Pool {
         tests: usable,

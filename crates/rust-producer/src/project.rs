@@ -90,6 +90,7 @@ impl<'a> Project<'a> {
                 doctests: selection.doctests && members.iter().any(has_library),
                 ..selection
             },
+            builds_tests: purpose != Purpose::Search,
             is_incremental: false.into(),
             rewinds: workshop.takes(Shortcut::Rewinding).into(),
             folder,

@@ -57,10 +57,20 @@ impl Shape<'_> {
 
 impl Session {
     pub fn new(shape: Shape) -> Result<Self, Error> {
+        let entries = if shape.program.is_empty() {
+            0
+        } else {
+            LOG_ENTRIES
+        };
+        Self::with_room(shape, entries * Entry::WORDS)
+    }
+
+    /// With so many words for the log, or for the exchange of a search.
+    pub fn with_room(shape: Shape, room: usize) -> Result<Self, Error> {
         let (slots, cap) = (shape.slots as usize, shape.cap as usize);
         let program = layout::record(slots, slots, cap);
         let log = program + shape.program.len();
-        let words = log + usize::from(log > program) * LOG_ENTRIES * Entry::WORDS;
+        let words = log + room;
         let memory =
             SharedMemory::new(words).map_err(Error::file("map", "shared memory".as_ref()))?;
         let session = Self {
@@ -84,6 +94,10 @@ impl Session {
     /// What a child must inherit to join.
     pub fn descriptor(&self) -> (BorrowedFd<'_>, RawFd) {
         (self.memory.as_fd(), layout::MEMORY_FD)
+    }
+
+    pub fn room(&self) -> &[AtomicU64] {
+        &self.memory.words()[self.log..]
     }
 
     pub fn get(&self, word: Header) -> u64 {
@@ -191,11 +205,14 @@ impl Session {
         }
     }
 
-    /// Forgets which slots ran, and what they recorded.
+    /// Forgets that a slot ran, and what it recorded.
+    pub fn forget(&self, slot: u32) {
+        (self.record(slot).iter().chain([self.flag(slot)])).for_each(|it| it.store(0, Relaxed));
+    }
+
+    /// Likewise, for all slots and the log.
     pub fn clear(&self) {
-        for slot in self.flagged() {
-            (self.record(slot).iter().chain([self.flag(slot)])).for_each(|it| it.store(0, Relaxed));
-        }
+        self.flagged().into_iter().for_each(|it| self.forget(it));
         let program = &self.memory.words()[self.program..self.log];
         for entry in self.logged() {
             // An entry that a dying thread did not fill names no note.
@@ -207,7 +224,7 @@ impl Session {
     }
 
     fn logged(&self) -> impl Iterator<Item = &[AtomicU64]> {
-        let entries = self.memory.words()[self.log..].chunks(Entry::WORDS);
+        let entries = self.room().chunks(Entry::WORDS);
         entries.take(self.get(Header::Logged) as usize)
     }
 

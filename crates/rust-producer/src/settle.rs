@@ -8,7 +8,7 @@ use cargo_metadata::diagnostic::{self as rustc, DiagnosticLevel};
 use lab_model::{Omission, Omitted};
 use lab_syntax::{Diagnostic, Rewrite};
 
-use crate::cargo::Build;
+use crate::cargo::{Build, Libraries};
 use crate::digest::{Digest, Digester};
 use crate::project::Project;
 use crate::session::{Session, Shape};
@@ -22,6 +22,7 @@ pub(crate) struct Settled {
     /// How many slots the instrumentation uses.
     pub slots: u32,
     pub test_binaries: Vec<Artifact>,
+    pub libraries: Libraries,
     /// The slots that build scripts and proc macros ran, sorted.
     pub ran_while_building: Vec<u32>,
     pub omissions: Vec<Omission>,
@@ -37,7 +38,8 @@ pub(crate) fn settle<R: Rewrite>(
     what: &str,
     prepare: impl Fn() -> Result<Vec<R>, Error>,
 ) -> Result<(Settled, Vec<R>), Error> {
-    if project.workshop.takes(Shortcut::Trimming) && project.trimmed.borrow().is_none() {
+    let may_trim = project.workshop.takes(Shortcut::Trimming) && project.cargo.builds_tests;
+    if may_trim && project.trimmed.borrow().is_none() {
         project.trimmed.replace(trim::trim(project)?);
     }
     loop {
@@ -83,7 +85,8 @@ fn rounds(project: &Project, rewrites: &mut [impl Rewrite], what: &str) -> Resul
             continue;
         }
         if !std::mem::replace(&mut plain_builds, true) {
-            check_plain(project)?;
+            project.progress.phase("building unchanged", None);
+            build_plain(project)?;
         }
         let unit =
             |(file, part): &(usize, Diagnostic)| Some((*file, rewrites[*file].unit_at(part)?));
@@ -198,6 +201,7 @@ fn build(
     let mut build = project.cargo.build(session.as_ref())?;
     let settled = Settled {
         test_binaries: std::mem::take(&mut build.test_binaries),
+        libraries: std::mem::take(&mut build.libraries),
         ran_while_building: session.map(|it| it.flagged()).unwrap_or_default(),
         omissions: Vec::new(),
         generated: Digest::default(),
@@ -207,12 +211,14 @@ fn build(
     Ok((settled, build))
 }
 
-fn check_plain(project: &Project) -> Result<(), Error> {
-    project.progress.phase("building unchanged", None);
+pub(crate) fn build_plain(project: &Project) -> Result<Build, Error> {
     (project.sources.files.iter())
         .try_for_each(|file| files::write(&file.path, &file.source.text))?;
     let build = project.cargo.build(None)?;
-    build.succeeded.then_some(()).ok_or_else(|| build.failure())
+    match build.succeeded {
+        true => Ok(build),
+        false => Err(build.failure()),
+    }
 }
 
 /// The first unit with which the build fails as it did, as its file and its number there.

@@ -30,8 +30,18 @@ pub(crate) struct SourceFile {
     /// The macros that its package defines.
     pub macros: Vec<String>,
     pub is_test_only: bool,
-    /// For each function outside test code, its flow and whether it is measured.
-    functions: Vec<(Flow, bool)>,
+    /// For each function outside test code.
+    functions: Vec<(Flow, Standing)>,
+}
+
+/// What the selection says of a function.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Standing {
+    Measured,
+    /// Others are selected.
+    Passed,
+    /// It is left out by its name or by its file.
+    Excluded,
 }
 
 pub(crate) fn read(
@@ -84,7 +94,14 @@ pub(crate) fn read(
                     .filter(|_| !file.is_test_only)
                     .map(|it| {
                         let flow = Flow::of(it, &source, file.edition, &macros);
-                        (flow, is_selected && selection.takes_function(&it.name))
+                        let standing = if is_selected && selection.takes_function(&it.name) {
+                            Standing::Measured
+                        } else if excluded.matches(&name) || selection.excludes_function(&it.name) {
+                            Standing::Excluded
+                        } else {
+                            Standing::Passed
+                        };
+                        (flow, standing)
                     });
                 let file = SourceFile {
                     functions: functions.collect(),
@@ -133,7 +150,12 @@ impl SourceFile {
     /// Those outside test code, each with whether it is measured.
     pub fn functions(&self) -> impl Iterator<Item = (&Function, &Flow, bool)> {
         let pairs = self.source.functions.iter().zip(&self.functions);
-        pairs.map(|(function, (flow, is_measured))| (function, flow, *is_measured))
+        pairs.map(|(function, (flow, it))| (function, flow, *it == Standing::Measured))
+    }
+
+    /// For each of those, whether it is left out by its name or by its file.
+    pub fn exclusions(&self) -> impl Iterator<Item = bool> {
+        self.functions.iter().map(|it| it.1 == Standing::Excluded)
     }
 
     pub fn omission(&self, part: &Unmeasured) -> Omission {

@@ -20,6 +20,8 @@ const SOURCE_FOLDER: &str = "source";
 pub(crate) enum Purpose {
     States,
     Mutants,
+    /// Only the library is built.
+    Search,
 }
 
 pub(crate) struct Toolchain {
@@ -85,6 +87,11 @@ impl Toolchain {
         let runtime = (lab_runtime::CRATE_NAME, lab_runtime::ROOT);
         match purpose {
             Purpose::States => self.compile(folder, runtime, &["-Copt-level=2", "--cfg=probes"])?,
+            Purpose::Search => self.compile(
+                folder,
+                runtime,
+                &["-Copt-level=2", "--cfg=probes", "--cfg=search"],
+            )?,
             Purpose::Mutants => {
                 let rewinder = (lab_runtime::REWINDER_NAME, lab_runtime::REWINDER_ROOT);
                 // Where the rewinder does not compile, every pair gets a fork.
@@ -126,7 +133,7 @@ impl Toolchain {
     }
 }
 
-fn rustc(folder: &Path) -> Command {
+pub(crate) fn rustc(folder: &Path) -> Command {
     let mut command = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
     command.current_dir(folder);
     command

@@ -26,6 +26,8 @@ pub struct Function {
     pub skips_mutants: bool,
     /// Whether an attribute on it or around it may be a macro, which sees its body.
     pub has_unknown_attribute: bool,
+    /// Whether it stands in a `macro_rules!`.
+    pub is_in_macro: bool,
     /// The `$( … )*` within it, inner ones first.
     pub(crate) repetitions: Vec<Span>,
 }

@@ -44,6 +44,7 @@ struct Context {
     implements: Option<String>,
     repetitions: Vec<Span>,
     is_test_only: bool,
+    is_in_macro: bool,
     skips_mutants: bool,
     has_unknown_attribute: bool,
     /// Inside the input of an unknown macro, which must stay as it is.
@@ -80,6 +81,7 @@ impl Collector<'_> {
                         inside,
                         signature: signature.clone(),
                         body: body.clone(),
+                        is_in_macro: it.context.is_in_macro,
                         skips_mutants: it.context.skips_mutants,
                         has_unknown_attribute: it.context.has_unknown_attribute,
                     });
@@ -161,7 +163,7 @@ impl Collector<'_> {
                 source.functions.len() + source.types.len() + source.unmeasured.len()
             };
             let before = found(self.source);
-            self.context.repetitions = rule.repetitions;
+            (self.context.repetitions, self.context.is_in_macro) = (rule.repetitions, true);
             self.search(rule.tokens.clone());
             if found(self.source) == before && !rule.tokens.is_empty() {
                 self.leave_out(span_of(&rule.tokens, true), MACRO_FRAGMENT);

@@ -20,7 +20,7 @@ mod source;
 mod text;
 mod type_definition;
 
-pub use branching::{Branching, Insertion, Next, Step};
+pub use branching::{Branching, Insertion, Next, Node, Step};
 pub use edit::{Edits, Rendered, Text};
 pub use flow::{Flow, Gate, Placement, Point, Read, VariableId};
 pub use function::Function;

@@ -101,6 +101,12 @@ impl Source {
         (self.line_starts.partition_point(|&start| start <= offset)).max(1) as u32
     }
 
+    /// The line with this number, from 1.
+    pub fn text_of_line(&self, number: u32) -> Option<&str> {
+        let start = self.line_starts.get((number as usize).checked_sub(1)?)?;
+        self.text[*start..].lines().next()
+    }
+
     /// The column of an offset, in characters from 1.
     pub fn column(&self, offset: usize) -> u32 {
         let start = self.line_starts[self.line(offset) as usize - 1];

@@ -1,7 +1,13 @@
 //! Why a subject could not be measured.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
+
+/// How many names a message offers.
+const NAMED: usize = 6;
+/// Comparing names takes time by the product of their lengths.
+const MAX_COMPARED: usize = 200;
 
 /// Each message names the cause and the fix.
 #[derive(Debug, thiserror::Error)]
@@ -26,6 +32,11 @@ pub enum Error {
     /// It builds, but there is nothing to measure or nothing to measure it with.
     #[error("{0}")]
     Unusable(String),
+    /// It builds, but none of its tests can be used. It holds a line on some of those.
+    #[error(
+        "the subject has no passing test; make `cargo test --tests` pass one that is selected{0}"
+    )]
+    NoTest(String),
     /// The toolchain cannot compile the runtime.
     #[error(
         "lab's runtime does not compile with {toolchain}:\n{report}\n\
@@ -72,10 +83,10 @@ impl Error {
 
     /// A pattern matches none of these names of `what`.
     pub fn unmatched(pattern: &str, what: &str, names: &[String]) -> Self {
-        let examples = names[..names.len().min(5)].join(", ");
-        Self::Input(format!(
-            "`{pattern}` matches no {what}; name one such as {examples}"
-        ))
+        Self::Input(match nearest(pattern, names.iter().map(String::as_str)) {
+            none if none.is_empty() => format!("`{pattern}` matches no {what}, as there is none"),
+            some => format!("`{pattern}` matches no {what}; the nearest are {some}"),
+        })
     }
 
     /// For `map_err`, with a verb for what was tried.
@@ -87,6 +98,15 @@ impl Error {
             cause,
         }
     }
+}
+
+/// Lists the names that are most like this one, whole or in their last part.
+pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
+    let name: String = name.to_lowercase().chars().take(MAX_COMPARED).collect();
+    let distance = |it: &str| strsim::damerau_levenshtein(&it.to_lowercase(), &name);
+    let last = |it: &'a str| it.rsplit([':', '/']).next().unwrap_or(it);
+    let ranked = BTreeSet::from_iter(known.map(|it| (distance(it).min(distance(last(it))), it)));
+    Vec::from_iter(ranked.into_iter().take(NAMED).map(|it| it.1)).join(", ")
 }
 
 /// The end of what a program printed.

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use lab_model::Progress;
 use serde::{Deserialize, Serialize};
 
-pub use error::{Error, last_lines};
+pub use error::{Error, last_lines, nearest};
 pub use selection::{Selection, with_nearest_key};
 pub use shortcut::Shortcut;
 pub use subject::{Maven, Origin, Subject};
@@ -25,7 +25,7 @@ pub struct Workshop<'a> {
     /// Holds the copies and their builds. It can be deleted between runs.
     pub cache: PathBuf,
     /// Tells the files that we wrote into a project from those that belong to it.
-    pub is_output: fn(&Path) -> bool,
+    pub is_output: &'a (dyn Fn(&Path) -> bool + Sync),
     /// The shortcuts that are turned off.
     pub without: &'a [Shortcut],
     /// Hears what is being done.

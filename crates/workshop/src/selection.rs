@@ -120,8 +120,13 @@ impl Selection {
 
     /// Whether the function with this name is measured.
     pub fn takes_function(&self, name: &str) -> bool {
-        let any = |filters: &[String]| filters.iter().any(|it| name.contains(it));
-        (self.functions.is_empty() || any(&self.functions)) && !any(&self.exclude_functions)
+        let is_named = self.functions.iter().any(|it| name.contains(it));
+        (self.functions.is_empty() || is_named) && !self.excludes_function(name)
+    }
+
+    /// Whether the function with this name is left out by name.
+    pub fn excludes_function(&self, name: &str) -> bool {
+        self.exclude_functions.iter().any(|it| name.contains(it))
     }
 
     /// `case` is the name that `cargo test` prints, and `name` that in our reports.

@@ -2,17 +2,15 @@
 
 use std::ffi::c_int;
 
+use crate::filter::{ALLOW, Instruction, LOAD_ARCHITECTURE, LOAD_NUMBER, X86_64};
+use crate::filter::{install, skip_if, skip_unless};
 use crate::layout::{Header, Status};
 use crate::session::Session;
 
 extern "C" {
-    fn prctl(option: c_int, ...) -> c_int;
     fn sigaction(signal: c_int, new: *const Action, old: *mut Action) -> c_int;
 }
 
-const NO_NEW_PRIVILEGES: c_int = 38;
-const SET_SECCOMP: c_int = 22;
-const BY_FILTER: usize = 2;
 const BAD_SYSTEM_CALL: c_int = 31;
 const WITH_INFORMATION: c_int = 4;
 
@@ -28,24 +26,13 @@ const FUTEX: u32 = 202;
 const WAKE_PRIVATE: u32 = 129;
 /// How the standard library waits.
 const WAIT_BITSET_PRIVATE: u32 = 137;
-const X86_64: u32 = 0xc000_003e;
 
-const ALLOW: Instruction = Instruction(0x06, 0, 0, 0x7fff_0000);
 const TRAP: Instruction = Instruction(0x06, 0, 0, 0x0003_0000);
 /// The handler gets the low bits as an error number.
 const TRAP_AS_DEADLOCK: Instruction = Instruction(0x06, 0, 0, 0x0003_0001);
-const LOAD_NUMBER: Instruction = Instruction(0x20, 0, 0, 0);
-const LOAD_ARCHITECTURE: Instruction = Instruction(0x20, 0, 0, 4);
 const LOAD_OPERATION: Instruction = Instruction(0x20, 0, 0, 24);
 /// The upper half of its address, which is not zero for a variable.
 const LOAD_TIME_LIMIT: Instruction = Instruction(0x20, 0, 0, 44);
-
-/// Of classic BPF: the code, how far to jump if true and if false, and the operand.
-#[repr(C)]
-struct Instruction(u16, u8, u8, u32);
-
-#[repr(C)]
-struct Program(u16, *const Instruction);
 
 /// The handler, the mask, the flags and the restorer.
 #[repr(C)]
@@ -53,8 +40,6 @@ struct Action(extern "C" fn(c_int, &[c_int; 2]), [u64; 16], c_int, usize);
 
 /// `None` if the kernel has no seccomp filters.
 pub fn raise() -> Option<()> {
-    let skip_unless = |value, skipped| Instruction(0x15, 0, skipped, value);
-    let skip_if = |value, skipped| Instruction(0x15, skipped, 0, value);
     let filter = [
         LOAD_ARCHITECTURE,
         skip_unless(X86_64, 15),
@@ -76,19 +61,16 @@ pub fn raise() -> Option<()> {
         TRAP,
         ALLOW,
     ];
-    let program = Program(filter.len() as u16, filter.as_ptr());
-    // SAFETY: the kernel copies the program, and the handler only exits.
-    let is_raised = unsafe {
+    // SAFETY: the handler only exits.
+    let is_handled = unsafe {
         // By default the signal would dump core.
         sigaction(
             BAD_SYSTEM_CALL,
             &Action(on_system_call, [0; 16], WITH_INFORMATION, 0),
             std::ptr::null_mut(),
         ) == 0
-            && prctl(NO_NEW_PRIVILEGES, 1_usize, 0_usize, 0_usize, 0_usize) == 0
-            && prctl(SET_SECCOMP, BY_FILTER, &raw const program) == 0
     };
-    is_raised.then_some(())
+    (is_handled && install(&filter)).then_some(())
 }
 
 extern "C" fn on_system_call(_: c_int, &[_, error_number]: &[c_int; 2]) {

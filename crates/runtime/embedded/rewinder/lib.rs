@@ -14,6 +14,8 @@ extern crate test as libtest;
 
 mod batch;
 mod fence;
+#[path = "../filter.rs"]
+mod filter;
 #[allow(dead_code)] // Some of it is for the other side.
 #[path = "../layout.rs"]
 mod layout;

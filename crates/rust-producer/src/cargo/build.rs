@@ -16,20 +16,34 @@ pub(crate) struct Build {
     pub errors: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
     pub test_binaries: Vec<Artifact>,
+    pub libraries: Libraries,
     pub scripts: Vec<BuildScript>,
     /// Those of the roots of all compiled targets, build scripts aside.
     pub source_folders: BTreeSet<PathBuf>,
     stderr: Vec<u8>,
 }
 
+/// What a program needs that links the packages of the workspace.
+#[derive(Default)]
+pub(crate) struct Libraries {
+    pub artifacts: Vec<Artifact>,
+    /// Where build scripts have put native libraries.
+    pub linked_paths: Vec<String>,
+}
+
 impl Cargo {
     /// Builds the tests, as far as they build. Code that runs meanwhile joins the session.
     pub fn build(&self, session: Option<&Session>) -> Result<Build, Error> {
         let mut command = match (self.selection.doctests, self.selection.takes_only_library()) {
+            _ if !self.builds_tests => self.command(&["build", "--keep-going", "--lib"]),
             (true, _) => self.command(&["build", "--keep-going", "--tests", "--lib"]),
             (false, false) => self.command(&["build", "--keep-going", "--tests"]),
             (false, true) => self.command(&["test", "--no-run", "--lib"]),
         };
+        if !self.builds_tests {
+            // As for tests, where cargo does this itself.
+            command.env("CARGO_PROFILE_DEV_PANIC", "unwind");
+        }
         let descriptors = Vec::from_iter(session.map(Session::descriptor));
         let output = lab_process::output_with(command.arg("--message-format=json"), &descriptors);
         let output = output.map_err(|cause| Error::start("cargo", cause))?;
@@ -38,6 +52,7 @@ impl Cargo {
             errors: Vec::new(),
             warnings: Vec::new(),
             test_binaries: Vec::new(),
+            libraries: Libraries::default(),
             scripts: Vec::new(),
             source_folders: BTreeSet::new(),
             stderr: output.stderr,
@@ -55,9 +70,15 @@ impl Cargo {
                         .insert(it.target.src_path.with_file_name("").into());
                     if it.profile.test && it.executable.is_some() {
                         build.test_binaries.push(it);
+                    } else if it.package_id.repr.starts_with("path+") {
+                        build.libraries.artifacts.push(it);
                     }
                 }
-                Message::BuildScriptExecuted(it) => build.scripts.push(it),
+                Message::BuildScriptExecuted(it) => {
+                    (build.libraries.linked_paths)
+                        .extend(it.linked_paths.iter().map(|it| it.to_string()));
+                    build.scripts.push(it);
+                }
                 _ => {}
             }
         }

@@ -1,6 +1,7 @@
 //! Every call of cargo.
 
 mod build;
+mod documentation;
 mod launch;
 mod metadata;
 
@@ -9,7 +10,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-pub(crate) use build::Build;
+pub(crate) use build::{Build, Libraries};
 pub(crate) use launch::{Launch, RECORDED};
 pub use metadata::{EnclosingProject, enclosing_project};
 pub(crate) use metadata::{configurations, download, metadata};
@@ -34,6 +35,8 @@ pub(crate) struct Cargo {
     pub runtime: PathBuf,
     pub host: String,
     pub selection: Selection,
+    /// If not, it builds only libraries.
+    pub builds_tests: bool,
     /// It pays only where little has changed since the last build.
     pub is_incremental: Cell<bool>,
     /// Whether the lock file must stay as it is.
@@ -46,7 +49,7 @@ impl Cargo {
     /// Lets every crate that depends on an instrumented one find the runtime.
     pub fn offer_runtime(&self) -> Result<(), Error> {
         let name = format!("lib{}.rlib", lab_runtime::CRATE_NAME);
-        let folder = self.target().join("debug/deps");
+        let folder = self.dependencies();
         files::create_folder(&folder)?;
         files::remove(&folder.join(&name))?;
         let link = std::os::unix::fs::symlink(self.runtime.join(&name), folder.join(&name));
@@ -56,6 +59,11 @@ impl Cargo {
     /// What tests know as `CARGO_TARGET_TMPDIR`.
     pub fn temporary(&self) -> PathBuf {
         self.target().join("tmp")
+    }
+
+    /// The folder of the libraries that it has built.
+    pub fn dependencies(&self) -> PathBuf {
+        self.target().join("debug/deps")
     }
 
     fn target(&self) -> PathBuf {
@@ -84,15 +92,14 @@ impl Cargo {
     }
 
     fn on_selection(&self, arguments: &[&str]) -> Command {
+        self.on_packages(arguments, &self.selection.packages)
+    }
+
+    fn on_packages(&self, arguments: &[&str], packages: &[String]) -> Command {
         let selection = &self.selection;
         let mut command = cargo(&self.folder);
         command.args(arguments);
-        command.args(
-            selection
-                .packages
-                .iter()
-                .map(|it| format!("--package={it}")),
-        );
+        command.args(packages.iter().map(|it| format!("--package={it}")));
         command.args(
             selection
                 .features

@@ -47,6 +47,7 @@ impl Walk<'_> {
         let taken = self.mark(&tested);
         self.insert(Insertion::Operand(taken, right.start, is_and));
         let predicate = self.predicate.take();
+        self.place(&binary.right);
         self.visit_expr(&binary.right);
         self.predicate = predicate;
         self.join(skipped);
@@ -83,6 +84,7 @@ impl Walk<'_> {
         let condition = conditions.len();
         conditions.push([false, true].map(Next::Outcome));
         self.step(Step::Condition(decision, condition));
+        self.place(test);
         self.predicate(test, (decision, Some(condition)));
         [false, true].map(|value| {
             let nodes = self.current.clone();

@@ -6,7 +6,7 @@ use syn::{Block, Expr, Label, Lifetime, Pat};
 
 use super::conditions::{holds_let, is_lazy};
 use super::walk::Walk;
-use super::{Insertion, Step};
+use super::{Arm, Insertion, Step};
 use crate::{Span, Unmeasured, print};
 
 /// A loop or a labelled block.
@@ -39,6 +39,7 @@ impl Walk<'_> {
             Expr::Try(it) => self.attempt(&it.expr, &it.question_token),
             Expr::Closure(it) => self.closure(expression, &it.body, |walk| {
                 it.inputs.iter().for_each(|input| walk.bind(input, true));
+                walk.place(&it.body);
                 walk.visit_expr(&it.body);
             }),
             Expr::Async(it) => {
@@ -58,6 +59,7 @@ impl Walk<'_> {
             !matches!(body, Expr::Block(_)),
         ));
         let predicate = self.predicate.take();
+        self.place(body);
         self.visit_expr(body);
         self.predicate = predicate;
     }
@@ -122,6 +124,11 @@ impl Walk<'_> {
         for (number, arm) in it.arms.iter().enumerate() {
             self.gated(&arm.attrs, arm, |walk| {
                 let (depth, mut unmatched) = (walk.visible.len(), walk.current.clone());
+                walk.found.arms.push(Arm {
+                    pattern: walk.function.span_of(&arm.pat),
+                    outcome: (decision, number),
+                    mark: walk.found.marks,
+                });
                 let mark = match &arm.pat {
                     Pat::Guard(guarded) if !holds_let(&guarded.guard) => {
                         let (mark, failed) = walk.guard(guarded);

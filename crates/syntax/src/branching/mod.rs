@@ -23,6 +23,10 @@ pub struct Branching {
     pub insertions: Vec<Insertion>,
     /// In the order in which they begin.
     pub decisions: Vec<Decision>,
+    /// Those of each `match`.
+    pub arms: Vec<Arm>,
+    /// Each statement, branch and condition, with the node that leads to it. Outer ones come first.
+    pub places: Vec<(Span, usize)>,
     /// Parameters and locals.
     pub variables: Vec<Variable>,
     /// Bindings and assignments.
@@ -81,6 +85,16 @@ pub struct Decision {
     pub conditions: Vec<[Next; 2]>,
     /// A guard can be tested several times for one arm.
     pub is_guard: bool,
+}
+
+/// An arm of a `match`.
+pub struct Arm {
+    /// Its pattern, with any guard.
+    pub pattern: Span,
+    /// The decision, and the outcome that it is.
+    pub outcome: (usize, usize),
+    /// The mark that runs when the pattern matches, before any guard.
+    pub mark: usize,
 }
 
 /// What follows a condition.

@@ -104,6 +104,12 @@ impl Walk<'_> {
         mark
     }
 
+    /// Records that this code begins here.
+    pub fn place(&mut self, node: &impl ToTokens) {
+        let span = self.function.span_of(node);
+        (self.found.places).extend(self.current.last().map(|it| (span, *it)));
+    }
+
     pub fn insert(&mut self, insertion: Insertion) {
         self.found.insertions.push(insertion);
     }
@@ -167,6 +173,7 @@ impl Walk<'_> {
             if let Some(span) = endless {
                 self.leave_out(span, HIDDEN_BREAK);
             }
+            self.place(statement);
             self.gated(on, statement, |walk| match statement {
                 Stmt::Local(local) => walk.local(local),
                 Stmt::Macro(it) if let Some(branches) = cfg_branches(&it.mac) => {

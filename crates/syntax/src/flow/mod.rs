@@ -9,7 +9,7 @@ mod walk;
 use graph::{Event, Graph};
 pub(crate) use scope::bindings;
 
-use crate::{Function, Source, Span, Unmeasured, contains};
+use crate::{Edits, Function, Source, Span, Unmeasured, contains};
 
 /// What happens inside one function, nested items aside.
 pub struct Flow {
@@ -93,12 +93,32 @@ pub struct Gate {
     pub cfg: Vec<String>,
 }
 
+impl Placement {
+    /// Counts a step at this start of a loop's body or of a closure.
+    pub fn count_step<T>(&self, edits: &mut Edits<T>) {
+        let statement = "::__lab::step();";
+        match self {
+            Self::Around(span) => edits.wrap(span, format!("{{ {statement} ("), ") }"),
+            Self::Before(offset) => edits.insert(*offset, statement),
+            _ => unreachable!("loops and closures begin with a statement or an expression"),
+        }
+    }
+}
+
 impl Flow {
     /// Walks a function. `redefined` lists the macros that its package defines.
     ///
     /// From edition 2021 on a closure captures fields, and before that whole variables.
     pub fn of(function: &Function, source: &Source, edition: u16, redefined: &[String]) -> Self {
         walk::walk(function, &source.text, edition >= 2021, redefined)
+    }
+
+    /// Makes the function tell that it is entered, by this number, and count its steps.
+    pub fn count_steps<T>(&self, edits: &mut Edits<T>, function: &Function, number: usize) {
+        edits.insert(function.inside.start, format!("::__lab::enter({number});"));
+        for start in &self.repeated {
+            start.count_step(edits);
+        }
     }
 
     /// The innermost gate around a span.

@@ -1,0 +1,41 @@
+//! Filters of system calls, for x86-64.
+
+use std::ffi::c_int;
+
+extern "C" {
+    fn prctl(option: c_int, ...) -> c_int;
+}
+
+const NO_NEW_PRIVILEGES: c_int = 38;
+const SET_SECCOMP: c_int = 22;
+const BY_FILTER: usize = 2;
+
+pub const X86_64: u32 = 0xc000_003e;
+pub const ALLOW: Instruction = Instruction(0x06, 0, 0, 0x7fff_0000);
+pub const LOAD_NUMBER: Instruction = Instruction(0x20, 0, 0, 0);
+pub const LOAD_ARCHITECTURE: Instruction = Instruction(0x20, 0, 0, 4);
+
+/// Of classic BPF: the code, how far to jump if true and if false, and the operand.
+#[repr(C)]
+pub struct Instruction(pub u16, pub u8, pub u8, pub u32);
+
+#[repr(C)]
+struct Program(u16, *const Instruction);
+
+pub fn skip_if(value: u32, skipped: u8) -> Instruction {
+    Instruction(0x15, skipped, 0, value)
+}
+
+pub fn skip_unless(value: u32, skipped: u8) -> Instruction {
+    Instruction(0x15, 0, skipped, value)
+}
+
+/// It holds for this thread and all that it starts. False if the kernel has no seccomp filters.
+pub fn install(filter: &[Instruction]) -> bool {
+    let program = Program(filter.len() as u16, filter.as_ptr());
+    // SAFETY: the kernel copies the program.
+    unsafe {
+        prctl(NO_NEW_PRIVILEGES, 1_usize, 0_usize, 0_usize, 0_usize) == 0
+            && prctl(SET_SECCOMP, BY_FILTER, &raw const program) == 0
+    }
+}

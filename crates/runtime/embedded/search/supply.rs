@@ -1,0 +1,75 @@
+//! What a driver builds arguments from, and shows results to.
+
+use std::fmt::{self, Write};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::exchange::{END_OF_TEXT, OUTPUT_BYTES, UNPRINTABLE};
+use crate::unstable::search::Printable;
+
+/// The input and the output of one call.
+pub struct Supply {
+    input: std::slice::Iter<'static, AtomicU64>,
+    pub(super) is_built: bool,
+    pub(super) output: Vec<u8>,
+}
+
+struct Bounded<'a>(&'a mut Vec<u8>);
+
+impl Supply {
+    /// In two's complement.
+    pub fn whole(&mut self) -> u128 {
+        u128::from(self.word()) << 64 | u128::from(self.word())
+    }
+
+    pub fn real(&mut self) -> f64 {
+        f64::from_bits(self.word())
+    }
+
+    pub fn character(&mut self) -> char {
+        char::from_u32(self.word() as u32).unwrap_or_default()
+    }
+
+    /// The length of a list, or the position of an alternative.
+    pub fn count(&mut self) -> usize {
+        self.word() as usize
+    }
+
+    pub fn text(&mut self) -> &'static str {
+        let text: String = (0..self.count()).map(|_| self.character()).collect();
+        Box::leak(text.into())
+    }
+
+    /// From here on, a panic is that of the function.
+    pub fn built(&mut self) {
+        self.is_built = true;
+    }
+
+    pub fn show<T: ?Sized>(&mut self, value: &T) {
+        if !Printable::print(value, &mut Bounded(&mut self.output)) {
+            self.output.push(UNPRINTABLE);
+        }
+        self.output.push(END_OF_TEXT);
+    }
+
+    pub(super) fn new(input: &'static [AtomicU64]) -> Self {
+        Self {
+            input: input.iter(),
+            is_built: false,
+            output: Vec::new(),
+        }
+    }
+
+    fn word(&mut self) -> u64 {
+        self.input.next().map_or(0, |it| it.load(Relaxed))
+    }
+}
+
+impl Write for Bounded<'_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.extend(text.bytes().take(OUTPUT_BYTES + 1));
+        match self.0.len() <= OUTPUT_BYTES {
+            true => Ok(()),
+            false => Err(fmt::Error),
+        }
+    }
+}

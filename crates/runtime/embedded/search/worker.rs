@@ -1,0 +1,120 @@
+//! Makes the calls that `lab` asks for. A worker that dies is replaced by a fork of its parent.
+
+use std::os::fd::FromRawFd;
+use std::os::unix::net::UnixStream;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use super::exchange::{Bell, END_OF_TEXT, Ending, INPUT, OUTPUT, OUTPUT_BYTES, TRAIL, Word};
+use super::supply::Supply;
+use super::{fence, trail};
+use crate::layout::{CONTROL_FD, Header};
+use crate::server::{_exit, fork, waitpid};
+use crate::session::Session;
+
+/// Arguments that are borrowed are leaked, so a worker must not live for ever.
+const CALLS_OF_A_WORKER: u32 = 20_000;
+
+static EXCLUDED: OnceLock<&[u32]> = OnceLock::new();
+static LAST_PANIC: Mutex<Vec<u8>> = Mutex::new(Vec::new());
+
+/// The `main` of a driver. `excluded` holds the numbers of the functions that must not run, sorted.
+pub fn serve(calls: &[fn(&mut Supply)], excluded: &'static [u32]) {
+    let Some(words) = exchange() else { return };
+    // SAFETY: `lab` opened this descriptor for us alone.
+    let mut bell = Bell::new(unsafe { UnixStream::from_raw_fd(CONTROL_FD) });
+    EXCLUDED.get_or_init(|| excluded);
+    panic::set_hook(Box::new(note_panic));
+    // By the first request, `lab` has set the caps that each fork inherits.
+    while await_request(words, &mut bell) {
+        let mut status = 0;
+        // SAFETY: there is one thread, and the pointer is to a live integer.
+        match unsafe { fork() } {
+            0 => work(words, &mut bell, calls),
+            child if child > 0 && unsafe { waitpid(child, &mut status, 0) } == child => {}
+            _ => return,
+        }
+        if words[Word::HasRetired as usize].swap(0, SeqCst) == 0 {
+            words[Word::Status as usize].store(status as u64, Relaxed);
+            reply(words, &mut bell);
+        }
+    }
+}
+
+/// Ends the call if this function must not run.
+pub fn admit(function: u32) {
+    let is_excluded = (EXCLUDED.get()).is_some_and(|it| it.binary_search(&function).is_ok());
+    if let Some(words) = is_excluded.then(exchange).flatten() {
+        words[Word::Ending as usize].store(Ending::Excluded as u64, Relaxed);
+        // SAFETY: always sound.
+        unsafe { _exit(0) }
+    }
+}
+
+fn work(words: &'static [AtomicU64], bell: &mut Bell, calls: &[fn(&mut Supply)]) -> ! {
+    fence::raise();
+    let set = |word: Word, value: u64| words[word as usize].store(value, Relaxed);
+    for _ in 0..CALLS_OF_A_WORKER {
+        if !await_request(words, bell) {
+            break;
+        }
+        let call = calls[words[Word::Call as usize].load(Relaxed) as usize];
+        let mut supply = Supply::new(&words[INPUT..OUTPUT]);
+        trail::clear();
+        let (ending, output) = match panic::catch_unwind(AssertUnwindSafe(|| call(&mut supply))) {
+            Ok(()) if supply.output.len() > OUTPUT_BYTES => (Ending::TooLong, Vec::new()),
+            Ok(()) => (Ending::Returned, supply.output),
+            Err(_) if !supply.is_built => (Ending::Refused, Vec::new()),
+            Err(_) => {
+                let last = LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner);
+                (
+                    Ending::Panicked,
+                    last[..last.len().min(OUTPUT_BYTES)].into(),
+                )
+            }
+        };
+        for (place, chunk) in words[OUTPUT..].iter().zip(output.chunks(8)) {
+            let mut bytes = [0; 8];
+            bytes[..chunk.len()].copy_from_slice(chunk);
+            place.store(u64::from_le_bytes(bytes), Relaxed);
+        }
+        set(Word::OutputBytes, output.len() as u64);
+        set(Word::Turns, trail::publish(&words[TRAIL..]) as u64);
+        set(Word::Ending, ending as u64);
+        reply(words, bell);
+    }
+    set(Word::HasRetired, 1);
+    // SAFETY: always sound.
+    unsafe { _exit(0) }
+}
+
+fn note_panic(panic: &panic::PanicHookInfo) {
+    let payload = panic.payload();
+    let message = (payload.downcast_ref::<&str>().copied())
+        .or_else(|| payload.downcast_ref::<String>().map(String::as_str));
+    let (file, line) = (panic.location()).map_or(("", 0), |it| (it.file(), it.line()));
+    let line = line.to_string();
+    let texts = [file, &line, message.unwrap_or_default()].map(str::as_bytes);
+    *LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner) = texts.join(&END_OF_TEXT);
+}
+
+/// False once `lab` is gone.
+fn await_request(words: &[AtomicU64], bell: &mut Bell) -> bool {
+    let done = words[Word::Reply as usize].load(SeqCst);
+    let is_asked = || words[Word::Request as usize].load(SeqCst) != done;
+    (bell.wait(&words[Word::WorkerSleeps as usize], is_asked)).is_ok()
+}
+
+fn reply(words: &[AtomicU64], bell: &mut Bell) {
+    let request = words[Word::Request as usize].load(SeqCst);
+    words[Word::Reply as usize].store(request, SeqCst);
+    // The next wait fails too.
+    let _ = bell.ring(&words[Word::LabSleeps as usize]);
+}
+
+fn exchange() -> Option<&'static [AtomicU64]> {
+    let session = Session::current()?;
+    session.0.get(session.get(Header::Log) as usize..)
+}

@@ -1,0 +1,144 @@
+//! Compiles a program of ours against the subject's library, with no manifest in between.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
+use cargo_metadata::{Artifact, Package};
+use lab_workshop::last_lines;
+
+use crate::project::Project;
+use crate::{Error, files, toolchain};
+
+/// A library that cargo has built.
+pub(super) struct Linker<'a> {
+    project: &'a Project<'a>,
+    library: &'a Artifact,
+    /// Where build scripts have put native libraries.
+    linked_paths: &'a [String],
+}
+
+/// What a program is compiled for.
+#[derive(Clone, Copy)]
+pub(super) enum Product<'a> {
+    /// Only its errors.
+    Check,
+    Driver,
+    /// In this edition.
+    Tests(&'a str),
+}
+
+/// The one package whose functions are called.
+pub(super) fn package<'a>(project: &'a Project) -> Result<&'a Package, Error> {
+    let is_library = |it: &cargo_metadata::Target| it.is_lib() || it.is_rlib();
+    let measured = project.members.iter().filter(|it| it.is_measured);
+    let libraries = measured
+        .map(|it| &it.package)
+        .filter(|it| it.targets.iter().any(is_library));
+    match Vec::from_iter(libraries)[..] {
+        [only] => Ok(only),
+        [] => Err(Error::Unusable(
+            "it has no library that tests can link; move its logic to src/lib.rs, and if it has a \
+             crate-type, add \"rlib\" to that"
+                .into(),
+        )),
+        ref many => Err(Error::Input(format!(
+            "tests are written for one package at a time; name one of {} with --package",
+            Vec::from_iter(many.iter().map(|it| it.name.as_str())).join(", ")
+        ))),
+    }
+}
+
+impl<'a> Linker<'a> {
+    pub fn new(
+        project: &'a Project<'a>,
+        built: &'a crate::cargo::Libraries,
+    ) -> Result<Self, Error> {
+        let id = &package(project)?.id;
+        // A build script may use it too, and that build comes first.
+        let library = built.artifacts.iter().rfind(|it| it.package_id == *id);
+        Ok(Self {
+            library: library.ok_or_else(|| Error::Build("cargo built no library".into()))?,
+            linked_paths: &built.linked_paths,
+            project,
+        })
+    }
+
+    /// The program, or the lines that have errors.
+    pub fn compile(
+        &self,
+        name: &str,
+        source: &str,
+        product: Product,
+    ) -> Result<Result<PathBuf, BTreeSet<usize>>, Error> {
+        let cargo = &self.project.cargo;
+        let program = cargo.scratch.join("generation").join(name);
+        let file = program.with_extension("rs");
+        files::write(&file, source)?;
+        let mut command = toolchain::rustc(&cargo.folder);
+        command.args(["--error-format=json", "--cap-lints=allow", "-o"]);
+        command.args([&program, &file]);
+        match product {
+            Product::Check => command.args(["--edition=2021", "--emit=metadata"]),
+            Product::Driver => command.arg("--edition=2021"),
+            Product::Tests(edition) => command.args(["--test", "--edition", edition]),
+        };
+        let mut archives = self.library.filenames.iter();
+        let archive = archives.find(|it| it.extension() == Some("rlib"));
+        let own = archive.map(|it| format!("{}={it}", self.library.target.name.replace('-', "_")));
+        let runtime = cargo
+            .runtime
+            .join(format!("lib{}.rlib", lab_runtime::CRATE_NAME));
+        let runtime = format!("{}={}", lab_runtime::CRATE_NAME, runtime.display());
+        command.args(own.iter().chain([&runtime]).flat_map(|it| ["--extern", it]));
+        command.arg(format!("-Ldependency={}", cargo.dependencies().display()));
+        command.args(self.linked_paths.iter().flat_map(|it| ["-L", it]));
+        let output = lab_process::output(&mut command).map_err(|it| Error::start("rustc", it))?;
+        if output.status.success() {
+            return Ok(Ok(program));
+        }
+        let messages = output.stderr.split(|it| *it == b'\n');
+        let messages = messages.flat_map(serde_json::from_slice::<Diagnostic>);
+        let errors = Vec::from_iter(messages.filter(|it| it.level == DiagnosticLevel::Error));
+        let lines = BTreeSet::from_iter(errors.iter().filter_map(|it| line_in(&file, it)));
+        match lines.is_empty() {
+            true => Err(Error::Build(
+                match errors.first().and_then(|it| it.rendered.as_ref()) {
+                    Some(report) => last_lines(report.as_bytes()),
+                    None => last_lines(&output.stderr),
+                },
+            )),
+            false => Ok(Err(lines)),
+        }
+    }
+
+    /// Compiles a driver, and withdraws each body that has an error.
+    pub fn settle(
+        &self,
+        (name, product): (&str, Product),
+        bodies: &mut [Option<String>],
+        excluded: &[u32],
+    ) -> Result<PathBuf, Error> {
+        loop {
+            let lines = match self.compile(name, &lab_api::driver(bodies, excluded), product)? {
+                Ok(program) => return Ok(program),
+                Err(lines) => lines,
+            };
+            let mut withdraw = |line: &&usize| Some(bodies.get_mut(line.checked_sub(2)?)?.take()?);
+            if lines.iter().filter(|it| withdraw(it).is_some()).count() == 0 {
+                return Err(Error::Instrumentation(
+                    "the driver of its calls does not compile".into(),
+                ));
+            }
+        }
+    }
+}
+
+fn line_in(file: &Path, error: &Diagnostic) -> Option<usize> {
+    let primary = error.spans.iter().filter(|it| it.is_primary);
+    let mut spans = primary
+        .flat_map(|it| std::iter::successors(Some(it), |it| Some(&it.expansion.as_ref()?.span)));
+    spans
+        .find(|it| Path::new(&it.file_name) == file)
+        .map(|it| it.line_start)
+}

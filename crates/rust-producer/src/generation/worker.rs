@@ -1,0 +1,200 @@
+//! A driver's process, which makes one call after another.
+
+use std::io::ErrorKind;
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::time::Duration;
+
+use lab_guide::Turn;
+use lab_process::Child;
+use lab_runtime::exchange::{self, Bell, END_OF_TEXT, TURN_WORDS, UNPRINTABLE, Word};
+use lab_runtime::layout::{CONTROL_FD, Header};
+
+use crate::project::Project;
+use crate::session::{Session, Shape};
+use crate::{Error, files};
+
+/// For a call that takes no steps, as when it sleeps or loops in a dependency.
+pub(super) const TIME_LIMIT: Duration = Duration::from_secs(2);
+const MEMORY_BYTES: u64 = 256 << 20;
+const BAD_SYSTEM_CALL: i32 = 31;
+
+pub(super) struct Worker {
+    pub session: Session,
+    /// That of the last call, unless it was stopped.
+    pub trail: Vec<Turn>,
+    /// How many calls it has made.
+    pub calls: u64,
+    program: PathBuf,
+    /// It is empty.
+    folder: PathBuf,
+    process: Option<(Child, Bell)>,
+}
+
+/// How a call ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Ending {
+    /// With the `Debug` text of each value that has one.
+    Returned(Vec<Option<String>>),
+    Panicked(Panic),
+    /// Its arguments could not be built.
+    Refused,
+    /// Its input or its result is too large for a test.
+    TooLong,
+    Stopped(Stop),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Panic {
+    /// From the root of the workspace, if it lies there.
+    pub file: String,
+    pub line: u32,
+    pub message: String,
+}
+
+/// Why a call took its process with it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Stop {
+    Abort,
+    Steps,
+    Timeout,
+    SystemCall,
+    Excluded,
+}
+
+impl Worker {
+    pub fn new(project: &Project, program: PathBuf, shape: Shape) -> Result<Self, Error> {
+        let folder = project.cargo.scratch.join("generation/empty");
+        files::remove(&folder)?;
+        files::create_folder(&folder)?;
+        Ok(Self {
+            session: Session::with_room(shape, exchange::WORDS)?,
+            trail: Vec::new(),
+            calls: 0,
+            process: None,
+            program,
+            folder,
+        })
+    }
+
+    /// The next call gets a new process, with other addresses and fresh statics.
+    pub fn restart(&mut self) {
+        self.process = None;
+    }
+
+    /// Those of the last call.
+    pub fn steps(&self) -> u64 {
+        self.session.get(Header::Steps)
+    }
+
+    pub fn call(&mut self, call: usize, input: &[u64], most_steps: u64) -> Result<Ending, Error> {
+        self.trail.clear();
+        if input.len() > exchange::INPUT_WORDS {
+            return Ok(Ending::TooLong);
+        }
+        let (child, mut bell) = match self.process.take() {
+            Some(process) => process,
+            None => self.start().map_err(|it| Error::start("the driver", it))?,
+        };
+        let words = self.session.room();
+        let word = |it: Word| &words[it as usize];
+        (words[exchange::INPUT..].iter().zip(input)).for_each(|it| it.0.store(*it.1, Relaxed));
+        self.session.set(Header::Steps, 0);
+        self.session.set(Header::Budget, most_steps);
+        word(Word::Call).store(call as u64, Relaxed);
+        word(Word::Ending).store(exchange::Ending::Died as u64, Relaxed);
+        self.calls += 1;
+        let request = self.calls;
+        word(Word::Request).store(request, SeqCst);
+        let is_done = || word(Word::Reply).load(SeqCst) == request;
+        let waited = (bell.ring(word(Word::WorkerSleeps)))
+            .and_then(|()| bell.wait(word(Word::LabSleeps), is_done));
+        match waited.map_err(|it| it.kind()) {
+            Ok(()) => self.process = Some((child, bell)),
+            Err(ErrorKind::WouldBlock) => return Ok(Ending::Stopped(Stop::Timeout)),
+            Err(_) => {
+                return Err(Error::Unusable(
+                    "a program that links its library ends at once; check that its tests can run"
+                        .into(),
+                ));
+            }
+        }
+        Ok(self.ending(most_steps))
+    }
+
+    fn start(&self) -> std::io::Result<(Child, Bell)> {
+        let (ours, theirs) = UnixStream::pair()?;
+        ours.set_read_timeout(Some(TIME_LIMIT))?;
+        for word in [
+            Word::Request,
+            Word::Reply,
+            Word::WorkerSleeps,
+            Word::HasRetired,
+        ] {
+            self.session.room()[word as usize].store(0, SeqCst);
+        }
+        let mut command = Command::new(&self.program);
+        command.current_dir(&self.folder).env("RUST_BACKTRACE", "0");
+        command.stdout(Stdio::null()).stderr(Stdio::null());
+        let descriptors = [self.session.descriptor(), (theirs.as_fd(), CONTROL_FD)];
+        let child = Child::spawn(&mut command, &descriptors)?;
+        child.cap(MEMORY_BYTES, MEMORY_BYTES);
+        Ok((child, Bell::new(ours)))
+    }
+
+    fn ending(&mut self, most_steps: u64) -> Ending {
+        let words = self.session.room();
+        let get = |it: Word| words[it as usize].load(Relaxed);
+        let is = |ending: exchange::Ending| get(Word::Ending) == ending as u64;
+        if is(exchange::Ending::Excluded) {
+            return Ending::Stopped(Stop::Excluded);
+        } else if is(exchange::Ending::Died) {
+            return Ending::Stopped(
+                match ExitStatus::from_raw(get(Word::Status) as i32).signal() {
+                    Some(BAD_SYSTEM_CALL) => Stop::SystemCall,
+                    _ if self.steps() > most_steps => Stop::Steps,
+                    _ => Stop::Abort,
+                },
+            );
+        }
+        let turns = words[exchange::TRAIL..].as_chunks::<TURN_WORDS>().0.iter();
+        self.trail
+            .extend(turns.take(get(Word::Turns) as usize).map(|it| {
+                let [slots, count, high, low] = it.each_ref().map(|it| it.load(Relaxed));
+                Turn {
+                    from: (slots >> 32) as u32,
+                    to: slots as u32,
+                    count: count as u32,
+                    gap: u128::from(high) << 64 | u128::from(low),
+                }
+            }));
+        let bytes = words[exchange::OUTPUT..exchange::TRAIL].iter();
+        let bytes = bytes.flat_map(|it| it.load(Relaxed).to_le_bytes());
+        let output = Vec::from_iter(bytes.take(get(Word::OutputBytes) as usize));
+        let texts = output
+            .strip_suffix(&[END_OF_TEXT])
+            .unwrap_or(&output)
+            .split(|it| *it == END_OF_TEXT);
+        let mut texts = texts.map(|it| {
+            (!it.contains(&UNPRINTABLE)).then(|| String::from_utf8_lossy(it).into_owned())
+        });
+        if is(exchange::Ending::Returned) {
+            Ending::Returned(texts.collect())
+        } else if is(exchange::Ending::Panicked) {
+            let mut next = || texts.next().flatten().unwrap_or_default();
+            Ending::Panicked(Panic {
+                file: next(),
+                line: next().parse().unwrap_or(0),
+                message: next(),
+            })
+        } else if is(exchange::Ending::Refused) {
+            Ending::Refused
+        } else {
+            Ending::TooLong
+        }
+    }
+}

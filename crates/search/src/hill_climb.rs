@@ -1,0 +1,45 @@
+//! Steepest ascent, with a step that widens.
+
+use crate::Value;
+use crate::axis::{Axis, Direction, moved};
+use crate::search::{End, Landscape, Point};
+
+/// A point with no better neighbour within this many steps is a local optimum.
+const MAX_STEP: i128 = 20;
+/// With more axes, each moves alone, and as many combinations are drawn as there are axes.
+const MAX_COMBINED: usize = 4;
+
+/// Moves the point to a local optimum.
+pub(crate) fn climb(landscape: &mut Landscape, point: &mut Point) -> Result<(), End> {
+    let mut step = 1;
+    while step <= MAX_STEP {
+        let before = point.fitness;
+        for input in neighbours(landscape, &point.input, step) {
+            landscape.improve(point, input)?;
+        }
+        step = if point.fitness < before { 1 } else { step + 1 };
+    }
+    Ok(())
+}
+
+/// In a neighbour, each variable is a step lower, the same or a step higher.
+fn neighbours(landscape: &mut Landscape, input: &Value, step: i128) -> Vec<Value> {
+    let axes = Axis::all(landscape.shape, input, landscape.sampler);
+    let combine = |digit: &mut dyn FnMut(usize) -> usize| {
+        let signs = (0..axes.len()).map(|at| digit(at) as i128 - 1);
+        Direction::from_iter(axes.iter().cloned().zip(signs))
+    };
+    let directions: Vec<Direction> = if axes.len() <= MAX_COMBINED {
+        let numbers = 0..3_usize.pow(axes.len() as u32);
+        (numbers.map(|it| combine(&mut |at| it / 3_usize.pow(at as u32) % 3))).collect()
+    } else {
+        let alone = |axis: &Axis| [-1, 1].map(|sign| vec![(axis.clone(), sign)]);
+        let drawn = (axes.iter()).map(|_| combine(&mut |_| landscape.sampler.below(3)));
+        axes.iter().flat_map(alone).chain(drawn).collect()
+    };
+    let mut all = Vec::from_iter(directions.iter().map(|it| moved(input, it, step)));
+    for (path, shape) in landscape.shape.parts(input) {
+        all.extend(landscape.alternatives(input, &path, shape));
+    }
+    all
+}

@@ -1,0 +1,48 @@
+//! The file that `--emit` names.
+
+use std::path::Path;
+
+use crate::failure::Failure;
+use crate::output;
+
+pub struct Destination<'a> {
+    path: &'a Path,
+    may_replace: bool,
+}
+
+impl<'a> Destination<'a> {
+    /// Fails before any work is done, if writing there would lose something.
+    pub fn new(path: &'a Path, may_replace: bool) -> Result<Self, Failure> {
+        let destination = Self { path, may_replace };
+        destination.check().map(|()| destination)
+    }
+
+    /// Whether another path leads to the same file.
+    pub fn is(&self, other: &Path) -> bool {
+        other.file_name() == self.path.file_name()
+            && (self.path.canonicalize())
+                .is_ok_and(|it| other.canonicalize().is_ok_and(|other| it == other))
+    }
+
+    pub fn write(&self, source: &str) -> Result<&'a Path, Failure> {
+        self.check()?;
+        output::replace(self.path, source).map(|()| self.path)
+    }
+
+    fn check(&self) -> Result<(), Failure> {
+        let is_folder =
+            self.path.is_dir() || self.path.as_os_str().as_encoded_bytes().ends_with(b"/");
+        let fault = match self.path.symlink_metadata() {
+            _ if is_folder => "is a folder; name a file, such as tests/generated.rs",
+            Ok(it) if !it.is_file() => "is no plain file; name another",
+            Ok(_) if !self.may_replace => {
+                "exists; name another file, or pass --force to replace it"
+            }
+            Err(it) if it.kind() == std::io::ErrorKind::NotADirectory => {
+                "lies under a file; name another"
+            }
+            _ => return Ok(()),
+        };
+        Err(Failure::input(format!("{} {fault}", self.path.display())))
+    }
+}
