@@ -35,7 +35,7 @@ def compare(lab: Path, crate: Path, method: str, seeds: int, budget: int) -> flo
     percentages = (f"{it:.1%}" for it in (mean(shares), min(shares)))
     counts = (f"{median(it):,.0f}" for it in (evaluations, rates))
     print_row([method, len(outcomes), *percentages, *counts, often])
-    return mean(shares)
+    return float(mean(shares))
 
 
 def main() -> None:

@@ -47,9 +47,11 @@ pub fn compare(site: u32, code: u64, left: Option<Scalar>, right: Option<Scalar>
     let Some(session) = Session::current().filter(|it| it.get(Header::Choice) == 0) else {
         return choice(site);
     };
+    // A search is after one mutant at a time.
     #[cfg(search)]
-    if let (Some(left), Some(right), true) = (left, right, session.get(Header::Site) == site.into())
-    {
+    if session.get(Header::Site) != u64::from(site) {
+        return 0;
+    } else if let Some((left, right)) = left.zip(right) {
         crate::search::gauge::operands(site, left, right);
     }
     let operator = |arm: u32| usize::from((code >> (8 * arm)) as u8) - 1;

@@ -124,7 +124,7 @@ impl<'a> Linker<'a> {
                 Ok(program) => return Ok(program),
                 Err(lines) => lines,
             };
-            let mut withdraw = |line: &&usize| Some(bodies.get_mut(line.checked_sub(2)?)?.take()?);
+            let mut withdraw = |line: &&usize| bodies.get_mut(line.checked_sub(2)?)?.take();
             if lines.iter().filter(|it| withdraw(it).is_some()).count() == 0 {
                 return Err(Error::Instrumentation(
                     "the driver of its calls does not compile".into(),
