@@ -58,7 +58,8 @@ pub fn with_producer<T>(
 ) -> Result<T, Failure> {
     let workshop = Workshop {
         cache: cache(),
-        is_output: &output::is_ours,
+        is_output: output::is_ours,
+        replaced: None,
         without,
         progress: &Bar::new(subject),
     };

@@ -170,7 +170,7 @@ fn many_types_are_built_and_the_rest_are_listed_with_the_reason() {
         let expected = [
             [
                 "forgotten",
-                "it is private, and no call was found that enters it",
+                "it is private or hidden, and no call was found that enters it",
             ],
             ["dangerous", "it is unsafe"],
             ["later", "it is async"],
@@ -233,12 +233,21 @@ fn an_excluded_function_is_never_entered_and_no_file_is_written() {
     let source = format!(
         "pub fn launch() {{ std::process::abort() }}
          pub fn decide(n: u8) -> u8 {{ if n > 3 {{ launch() }} n }}
+         pub struct Lock(pub u8);
+         impl Drop for Lock {{ fn drop(&mut self) {{ save() }} }}
+         pub fn size(lock: &Lock) -> u8 {{ lock.0 }}
          pub fn save() {{ std::fs::write({trace:?}, \"\").unwrap() }}"
     );
     fixture.write("src/lib.rs", source);
-    let report = fixture.json("generate --budget 100 --exclude-function launch");
+    let report = fixture.json(&format!(
+        "generate --budget 100 --exclude-function launch {EMIT}"
+    ));
     if cfg!(target_arch = "x86_64") {
-        let expected = [["save()", "system-call"], ["decide(4)", "excluded"]];
+        let expected = [
+            ["size(&Lock(0))", "system-call"],
+            ["save()", "system-call"],
+            ["decide(4)", "excluded"],
+        ];
         assert_eq!(pairs(&report, "incidents", ["input", "kind"]), expected);
         assert!(!trace.exists());
     }
@@ -277,6 +286,10 @@ fn the_kills_that_are_claimed_are_those_of_a_new_run() {
     );
     let tests = emitted(&fixture);
     assert!(tests.contains("fee(6500, "), "{tests}");
+    fixture.write(
+        "Cargo.toml",
+        format!("{PACKAGE}[[test]]\nname = \"generated\"\n"),
+    );
     // The file that is replaced does not count among the existing tests.
     fixture.text(&format!(
         "generate --goal mutants --budget 1000 {EMIT} --force"
@@ -300,6 +313,80 @@ fn psc_rises_by_as_much_as_is_claimed() {
         (after.as_f64(), number(&report["tests"])),
         (Some(2.0 / 3.0), 19)
     );
+}
+
+#[test]
+fn nothing_is_claimed_that_rests_on_a_process_the_clock_or_an_earlier_call() {
+    let fixture = Fixture::library(
+        "thread_local!(static LAST: std::cell::Cell<Option<u8>> = None.into());
+         pub fn memo(n: u8) -> u8 { if LAST.replace(Some(n)) == Some(n) { return n; } n }
+         pub fn process(n: u8) -> u32 { std::process::id() + u32::from(n) }
+         pub fn day(n: u8) -> u64 {
+             std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() / 86_400 + u64::from(n)
+         }",
+    );
+    let report = fixture.json(&format!("generate --budget 300 {EMIT}"));
+    assert_eq!(
+        missed(&report),
+        ["`if LAST.replace(Some(n)) == Some(n)` is true"]
+    );
+    assert_eq!(emitted(&fixture).matches("assert_eq!").count(), 1);
+    let options = "--goal mutants --budget 300 --function process --function day";
+    let report = fixture.json(&format!("generate {options} {EMIT} --force"));
+    assert_eq!(
+        (
+            number(&report["reached"]),
+            list(&report["targets"]).is_empty()
+        ),
+        (0, false)
+    );
+}
+
+#[test]
+fn only_a_panic_that_the_code_asks_for_is_deliberate() {
+    let fixture = Fixture::library(
+        "pub fn a(n: u8) -> u8 { 100 / n } // Or else panic!
+         pub fn b(n: u8) { assert!(n + 200 > 0) }
+         pub fn c(n: u8) { debug_assert!(n > 0) }
+         pub fn d(n: Option<u8>) -> u8 { n.expect(\"a number\") }",
+    );
+    let report = fixture.json("generate");
+    let deliberate = list(&report["incidents"])
+        .iter()
+        .map(|it| it["deliberate"] == true);
+    assert_eq!(Vec::from_iter(deliberate), [false, false, false, true]);
+}
+
+#[test]
+fn builders_hidden_types_operators_and_features_work() {
+    let source = r#"
+        #[derive(Default)] pub struct Crate { size: u8, name: String }
+        impl Crate {
+            pub fn size(self, size: u8) -> Self { Self { size, ..self } }
+            pub fn name(self, name: &str) -> Self { Self { name: name.into(), ..self } }
+            pub fn fits(&self) -> bool { if self.size == 77 && self.name == "box" { true } else { false } }
+        }
+        pub fn shown(n: u8) -> impl std::fmt::Display { n }
+        #[deprecated] pub fn old() -> u8 { 1 }
+        #[cfg(feature = "extra")] pub fn extra() -> u8 { 2 }
+        struct Inner(u8);
+        impl std::ops::Neg for Inner { type Output = u8; fn neg(self) -> u8 { self.0 } }
+        pub fn outer(n: u8) -> u8 { -Inner(n) }
+    "#;
+    let fixture =
+        Fixture::library(source).with("Cargo.toml", format!("{PACKAGE}[features]\nextra = []\n"));
+    assert_eq!(
+        number(&fixture.json("generate --function neg")["reached"]),
+        1
+    );
+    let report = fixture.json(&format!("generate {EMIT}"));
+    assert_eq!(
+        (missed(&report), omitted(&report, "test")),
+        (vec![], vec![])
+    );
+    assert!(emitted(&fixture).contains("assert_eq!(shown(0).to_string(), \"0\");"));
+    fixture.text(&format!("generate --features extra {EMIT} --force"));
+    assert!(emitted(&fixture).contains("assert_eq!(extra(), 2);"));
 }
 
 #[test]

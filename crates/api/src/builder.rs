@@ -6,7 +6,7 @@ use crate::library::{Bindings, array, has_attribute, tagged, text};
 use crate::names::{identifier, marked};
 use crate::signature::Input;
 use crate::types::{Type, fish};
-use crate::way::{HOLE, Way};
+use crate::way::{HOLE, RECEIVER, Way};
 use crate::{Library, Signature};
 
 /// How many of the library's types may lie one within another.
@@ -15,6 +15,9 @@ const MAX_NESTING: usize = 4;
 const MAX_CONSTRUCTORS: [usize; 2] = [6, 2];
 /// No constructor is added to ways of this size.
 const MAX_SIZE: usize = 200;
+/// The most methods with which a value is prepared, and how deep such a value may lie.
+const MAX_METHODS: usize = 12;
+const MAX_CHAINED_NESTING: usize = 2;
 const MAX_ARRAY_LENGTH: usize = 256;
 
 /// Builds arguments from literals, variants and constructors.
@@ -77,6 +80,8 @@ impl<'a> Builder<'a> {
     /// Whether it has a `Debug` impl, as far as is known.
     pub(crate) fn is_printable(&self, of: &Type) -> bool {
         !matches!(of, Type::Own(id, ..) if !self.library.implements(*id, "Debug"))
+            && *of != Type::Displayed
+            && !matches!(of, Type::Unknown(name) if name.ends_with(" Trait"))
             && of.parts().iter().all(|it| self.is_printable(it))
     }
 
@@ -150,11 +155,49 @@ impl<'a> Builder<'a> {
                 })
                 .collect(),
         };
+        let mut links = None;
         if all.is_empty() && repeats == 0 {
             all = self.constructors(of, most);
+            links = (self.pending.len() <= MAX_CHAINED_NESTING)
+                .then(|| self.links(of))
+                .flatten();
         }
         self.pending.pop();
-        (!all.is_empty()).then_some(Way::Choice(all))
+        let first = (!all.is_empty()).then_some(Way::Choice(all))?;
+        Some(match links {
+            Some(links) => Way::Chain([first, links].into()),
+            None => first,
+        })
+    }
+
+    /// Any number of calls of the methods that take a value and give it back, as a builder's do.
+    fn links(&mut self, of: &Type) -> Option<Way> {
+        self.method_calls(
+            of,
+            |it| it.inputs[0].of == *of && it.output == *of,
+            |it| (format!("{RECEIVER}.{}(", it.last), ")"),
+        )
+    }
+
+    /// Any number of calls of the type's own methods that are `wanted`. `around` gives the code
+    /// before and after the arguments.
+    pub(crate) fn method_calls(
+        &mut self,
+        of: &Type,
+        wanted: impl Fn(&Signature) -> bool,
+        around: impl Fn(&Signature) -> (String, &'static str),
+    ) -> Option<Way> {
+        let is_own =
+            |it: &&Signature| it.receiver() == Some(of) && it.implements.is_none() && wanted(it);
+        let mut methods = Vec::from_iter(self.signatures.iter().filter(is_own));
+        methods.dedup_by_key(|it| it.last.split("::").next());
+        methods.sort_by_key(|it| it.inputs.len() == 1);
+        let call = |it: &Signature| {
+            let (open, close) = around(it);
+            Some(Way::list(&open, self.inputs(&it.inputs[1..])?, close))
+        };
+        let all = Vec::from_iter(methods.into_iter().filter_map(call).take(MAX_METHODS));
+        (!all.is_empty()).then(|| Way::Vector(Way::Choice(all).into()))
     }
 
     /// Of a struct or a variant whose fields are all public.

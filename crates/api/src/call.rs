@@ -11,8 +11,6 @@ use crate::{Builder, Signature};
 
 /// An iterator may be endless, so only its first items are taken.
 const FIRST_ITEMS: &str = ".take(20).collect::<Vec<_>>()";
-/// The most methods with which a receiver is prepared.
-const MAX_PREPARATIONS: usize = 12;
 
 /// A function, and how its arguments are built from an input.
 pub struct Call {
@@ -27,6 +25,8 @@ pub struct Call {
     code: String,
     arguments: Vec<Way>,
     pub(crate) output: Type,
+    /// The driver can see through an `impl Trait`, and a test cannot.
+    is_printable: bool,
 }
 
 /// An argument that needs a name: a receiver, or what the call may change.
@@ -98,6 +98,7 @@ impl Builder<'_> {
             title: snake_case(&format!("{} {}", owner.unwrap_or_default(), verb)),
             shape: Shape::Group(ways.map(Way::shape).collect()),
             code: code + adapter,
+            is_printable: self.is_printable(&output),
             variables,
             arguments,
             output,
@@ -142,27 +143,18 @@ impl Builder<'_> {
     /// Any number of calls of its `&mut self` methods, since a new value is often an empty one.
     fn preparations(&mut self, name: &str, of: &Type) -> Option<Way> {
         let changed = Type::Reference(true, of.clone().into());
-        let mut methods = Vec::from_iter(self.signatures.iter().filter(|it| {
-            it.receiver() == Some(of) && it.implements.is_none() && it.inputs[0].of == changed
-        }));
-        methods.dedup_by_key(|it| it.last.split("::").next());
-        methods.sort_by_key(|it| it.inputs.len() == 1);
-        let statement = |it: &Signature| {
-            let start = if it.output == Type::UNIT {
-                ""
-            } else {
-                "let _ = "
-            };
-            let open = format!("{start}{name}.{}(", it.last);
-            Some(Way::list(&open, self.inputs(&it.inputs[1..])?, ");"))
-        };
-        let all = Vec::from_iter(
-            methods
-                .into_iter()
-                .filter_map(statement)
-                .take(MAX_PREPARATIONS),
-        );
-        (!all.is_empty()).then(|| Way::Vector(Way::Choice(all).into()))
+        self.method_calls(
+            of,
+            |it| it.inputs[0].of == changed,
+            |it| {
+                let start = if it.output == Type::UNIT {
+                    ""
+                } else {
+                    "let _ = "
+                };
+                (format!("{start}{name}.{}(", it.last), ");")
+            },
+        )
     }
 
     /// What turns a result into one that can be printed, and the type of that.
@@ -174,7 +166,9 @@ impl Builder<'_> {
                 (FIRST_ITEMS, Type::Iterator.vector())
             }
             _ if self.is_printable(&output) => ("", output),
-            _ if implements("Display") => (".to_string()", Type::standard("String", &[])),
+            _ if output == Type::Displayed || implements("Display") => {
+                (".to_string()", Type::standard("String", &[]))
+            }
             Some(("Option", _)) => (".is_some()", Type::primitive("bool")),
             Some(("Result", _)) => (".is_ok()", Type::primitive("bool")),
             _ => ("", output),
@@ -195,7 +189,8 @@ impl Call {
         for (name, way) in names.clone().zip(&self.arguments) {
             code += &format!("let {name} = {}; ", way.decoder());
         }
-        code += &format!("__s.built(); __s.show(&{}); ", fill(&self.code, names));
+        let verb = if self.is_printable { "show" } else { "pass" };
+        code += &format!("__s.built(); __s.{verb}(&{}); ", fill(&self.code, names));
         let changed = self.variables.iter().filter(|it| it.is_changed);
         code.extend(changed.map(|it| format!("__s.show(&{}); ", it.name)));
         with_whole_paths(&format!("{{ {code}}}"))

@@ -35,6 +35,15 @@ impl Library {
         text(&self.item(&self.documentation["root"])["name"])
     }
 
+    /// Whether any of its items is deprecated.
+    pub(crate) fn has_deprecated(&self) -> bool {
+        let mut items = self.documentation["index"]
+            .as_object()
+            .into_iter()
+            .flatten();
+        items.any(|(_, it)| it["crate_id"] == 0 && !it["deprecation"].is_null())
+    }
+
     /// Null for an item of another crate, or a private one.
     pub(crate) fn item(&self, id: &Json) -> &Json {
         &self.documentation["index"][id.to_string()]
@@ -78,6 +87,12 @@ impl Library {
             }
             ("impl_trait", it) if traits(it).any(|it| last_name(it).ends_with("Iterator")) => {
                 Type::Iterator
+            }
+            ("impl_trait", it) if traits(it).any(|it| last_name(it) == "Debug") => {
+                Type::Unknown("impl Debug".into())
+            }
+            ("impl_trait", it) if traits(it).any(|it| last_name(it) == "Display") => {
+                Type::Displayed
             }
             ("impl_trait", _) => Type::Unknown("impl Trait".into()),
             ("dyn_trait", _) => Type::Unknown("dyn Trait".into()),

@@ -2,7 +2,7 @@
 
 use lab_search::Value;
 
-use crate::way::{Way, borrow, fill, range};
+use crate::way::{RECEIVER, Way, borrow, fill, range};
 
 /// From this many digits on, a number is written in groups.
 const GROUPED_DIGITS: usize = 6;
@@ -52,6 +52,13 @@ impl Writer {
             (Way::Form(code, ways), _) => {
                 let parts = ways.iter().zip(value.parts());
                 fill(code, parts.map(|(way, it)| self.part(way, it)))
+            }
+            (Way::Chain(ways), Value::Parts(parts)) if let Some(link) = ways[1].elements() => {
+                let first = self.part(&ways[0], &parts[0]);
+                let links = parts[1].parts().iter();
+                links.fold(first, |code, it| {
+                    self.part(link, it).replacen(RECEIVER, &code, 1)
+                })
             }
             (Way::Choice(all), Value::Choice(chosen, it)) => self.part(&all[*chosen], it),
             _ => unreachable!("a value has the shape of its way"),

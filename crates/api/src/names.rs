@@ -9,9 +9,9 @@ pub(crate) const PRELUDE: &str = "Box Option Result String Vec AsMut AsRef Clone
     Into IntoIterator Iterator Ord PartialEq PartialOrd ToString";
 /// An import of one of these too would hide what the tests use.
 const TAKEN: &str = "Some None Ok Err assert assert_eq format vec test";
-const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum \
+const KEYWORDS: &str = "abstract as async await become box break const continue crate do dyn else enum \
     extern false final fn for gen if impl in let loop macro match mod move mut override priv pub \
-    ref return static struct trait true try type typeof unsafe unsized use virtual where while \
+    ref return static struct super trait true try type typeof unsafe unsized use virtual where while \
     yield";
 
 pub(crate) fn marked(path: &str) -> String {

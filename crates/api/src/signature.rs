@@ -135,6 +135,9 @@ impl Signature {
     }
 
     fn obstacle(&self) -> Option<String> {
+        if self.standard_trait() == Some("Drop") {
+            return Some("no call was found that drops such a value".into());
+        }
         if let Some(name) = self.implements.as_ref().and_then(Type::unknown) {
             return Some(format!(
                 "its trait needs `{name}`, which is private or of another crate"

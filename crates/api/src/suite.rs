@@ -2,9 +2,9 @@
 
 use lab_search::Value;
 
-use crate::Call;
 use crate::assertion::{assertion, quoted};
 use crate::names::{snake_case, with_imports};
+use crate::{Call, Library};
 
 const HEADER: &str = "\
 //! Written by `lab generate`. These tests record today's behaviour, be it right or wrong: each
@@ -75,14 +75,27 @@ pub fn test_name(call: &Call, topic: &str) -> String {
     }
 }
 
-/// The source of an integration test of the library with this name. Each test takes whole lines.
-pub fn suite(library: &str, is_edition_2015: bool, tests: &[Test]) -> String {
+/// The source of an integration test of a library. It is empty without these features.
+pub fn suite(
+    library: &Library,
+    is_edition_2015: bool,
+    features: &[String],
+    tests: &[Test],
+) -> String {
+    let gate = |it: &String| format!("#![cfg(feature = {it:?})]");
+    let allowance = library
+        .has_deprecated()
+        .then(|| "#![allow(deprecated)]".into());
+    let (attributes, library) = (
+        features.iter().map(gate).chain(allowance).collect(),
+        library.name(),
+    );
     let (code, imports) = with_imports(&String::from_iter(tests.iter().map(Test::source)));
     let link = Vec::from_iter(is_edition_2015.then(|| format!("extern crate {library};")));
     let (standard, own) = imports
         .into_iter()
         .partition(|it| it.starts_with("use std::"));
-    let groups = [link, standard, own]
+    let groups = [attributes, link, standard, own]
         .into_iter()
         .filter(|it| !it.is_empty());
     let groups: String = groups.map(|it| format!("\n{}\n", it.join("\n"))).collect();
@@ -109,7 +122,10 @@ impl Test<'_> {
                         None => {}
                     }
                 }
-                if !lines.iter().any(|it| it.starts_with("assert")) {
+                if !lines
+                    .iter()
+                    .any(|it| it.starts_with("assert") || *it == format!("{call}.unwrap();"))
+                {
                     lines.push(
                         "// Nothing can be compared, so this checks only that it does not panic."
                             .into(),

@@ -19,6 +19,8 @@ pub(crate) enum Type {
     Constant(String),
     /// A result of which only that is known.
     Iterator,
+    /// A result of which only its `Display` is known.
+    Displayed,
     /// With what users would call it.
     Unknown(String),
 }
@@ -78,6 +80,7 @@ impl Type {
             Self::Tuple(all) if all.len() == 1 => format!("({},)", list(all)),
             Self::Tuple(all) => format!("({})", list(all)),
             Self::Iterator => "impl Iterator".into(),
+            Self::Displayed => "impl Display".into(),
         }
     }
 

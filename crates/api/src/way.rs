@@ -5,6 +5,9 @@ use lab_search::{Shape, Value};
 /// Stands for a part in a form.
 pub(crate) const HOLE: &str = "\u{2}";
 
+/// Stands for the value so far in a link of a chain.
+pub(crate) const RECEIVER: &str = "\u{3}";
+
 /// Code with parts that the input decides.
 #[derive(Clone)]
 pub(crate) enum Way {
@@ -21,6 +24,8 @@ pub(crate) enum Way {
     /// Code with a hole for each part.
     Form(String, Vec<Way>),
     Choice(Vec<Way>),
+    /// A value, and a vector of method calls on it, each of which gives the next.
+    Chain(Box<[Way; 2]>),
 }
 
 impl Way {
@@ -57,6 +62,7 @@ impl Way {
         1 + match self {
             Self::Vector(it) | Self::Slice(_, it) | Self::Borrow(_, it) => it.size(),
             Self::Form(_, all) | Self::Choice(all) => all.iter().map(Self::size).sum(),
+            Self::Chain(all) => all.iter().map(Self::size).sum(),
             _ => 0,
         }
     }
@@ -75,14 +81,15 @@ impl Way {
             Self::Vector(it) | Self::Slice(_, it) => Shape::List(it.shape().into()),
             Self::Borrow(_, it) => it.shape(),
             Self::Form(_, all) => Shape::Group(all.iter().map(Self::shape).collect()),
+            Self::Chain(all) => Shape::Group(all.iter().map(Self::shape).collect()),
             Self::Choice(all) => Shape::Choice(all.iter().map(Self::shape).collect()),
         }
     }
 
     /// An expression that builds it from the words of the runtime's supply `__s`.
     pub fn decoder(&self) -> String {
-        let leak = |is_mutable: bool, code: String| {
-            format!("({}*Box::leak(Box::new({code})))", borrow(is_mutable))
+        let lend = |is_mutable: bool, code: String| {
+            format!("({}*__lab::lend({code}))", borrow(is_mutable))
         };
         let all = |it: &Self| {
             format!(
@@ -96,8 +103,17 @@ impl Way {
             Self::Character => "__s.character()".into(),
             Self::Text => "__s.text()".into(),
             Self::Vector(it) => all(it),
-            Self::Slice(is_mutable, it) => format!("({}*{}.leak())", borrow(*is_mutable), all(it)),
-            Self::Borrow(is_mutable, it) => leak(*is_mutable, it.decoder()),
+            Self::Slice(is_mutable, it) => {
+                format!("({}__lab::lend({})[..])", borrow(*is_mutable), all(it))
+            }
+            Self::Borrow(is_mutable, it) => lend(*is_mutable, it.decoder()),
+            Self::Chain(all) => {
+                let link = all[1].elements().map_or(String::new(), Self::decoder);
+                let (first, link) = (all[0].decoder(), link.replace(RECEIVER, "__it"));
+                format!(
+                    "({{ let mut __it = {first}; for _ in 0..__s.count() {{ __it = {link}; }} __it }})"
+                )
+            }
             Self::Form(code, all) => fill(code, all.iter().map(Self::decoder)),
             Self::Choice(all) => {
                 let arm = |(at, it): (usize, &Self)| format!("{at} => {{ {} }} ", it.decoder());

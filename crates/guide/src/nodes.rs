@@ -2,7 +2,15 @@
 
 use lab_syntax::syn::visit::{self, Visit};
 use lab_syntax::syn::{self, Expr};
-use lab_syntax::{Function, macro_arguments};
+use lab_syntax::{Function, macro_arguments, print};
+
+#[rustfmt::skip]
+const OPERATORS: [(&str, &str); 19] = [
+    ("+", "add"), ("-", "sub"), ("*", "mul"), ("/", "div"), ("%", "rem"),
+    ("&", "bitand"), ("|", "bitor"), ("^", "bitxor"), ("<<", "shl"), (">>", "shr"),
+    ("==", "eq"), ("!=", "eq"), ("<", "partial_cmp"), ("<=", "partial_cmp"), (">", "partial_cmp"),
+    (">=", "partial_cmp"), ("unary -", "neg"), ("unary !", "not"), ("unary *", "deref"),
+];
 
 pub(crate) enum Node<'a> {
     Expression(&'a Expr),
@@ -20,6 +28,9 @@ struct Visitor<'a, F> {
 pub fn callees(function: &Function, redefined: &[String]) -> Vec<(String, usize)> {
     let mut names = Vec::new();
     for_each(function, redefined, |node| {
+        if let Node::Expression(it) = node {
+            names.extend(operator_method(it).map(|name| (name, function.span_of(it).start)));
+        }
         let name = match node {
             Node::Expression(Expr::MethodCall(it)) => Some(&it.method),
             Node::Expression(Expr::Path(it)) => it.path.segments.last().map(|it| &it.ident),
@@ -28,6 +39,19 @@ pub fn callees(function: &Function, redefined: &[String]) -> Vec<(String, usize)
         names.extend(name.map(|it| (it.to_string(), function.span_of(it).start)));
     });
     names
+}
+
+fn operator_method(expression: &Expr) -> Option<String> {
+    let named = |sign: &str| Some(OPERATORS.iter().find(|it| it.0 == sign)?.1.to_owned());
+    match expression {
+        Expr::Index(_) => Some("index".into()),
+        Expr::Unary(it) => named(&format!("unary {}", print(&it.op))),
+        Expr::Binary(it) => {
+            let sign = print(&it.op);
+            named(&sign).or_else(|| Some(named(sign.strip_suffix('=')?)? + "_assign"))
+        }
+        _ => None,
+    }
 }
 
 /// Outer nodes come first.

@@ -67,6 +67,10 @@ pub(crate) fn copy_tree(workshop: &Workshop, from: &Path, to: &Path) -> Result<(
         let (original, copy) = (from.join(path), to.join(path));
         if *is_folder {
             files::create_folder(&copy)?;
+        } else if (workshop.replaced.as_ref())
+            .is_some_and(|it| original.canonicalize().is_ok_and(|own| own == *it))
+        {
+            files::write(&copy, "")?;
         } else {
             files::copy(&original, &copy)?;
         }

@@ -66,10 +66,33 @@ fn simpler(shape: &Shape, value: &Value) -> Vec<Value> {
             cuts.map(|it| value.spliced(it, &[])).collect()
         }
         (Shape::Choice(all), Value::Choice(chosen, _)) => {
-            let nothing = Shape::Group(Vec::new());
-            let bare = (0..*chosen).filter(|&it| all[it] == nothing);
-            (bare.map(|it| Value::Choice(it, Value::Parts(Vec::new()).into()))).collect()
+            let others = all
+                .iter()
+                .enumerate()
+                .map(|(at, it)| (at, Value::Choice(at, simplest(it).into())));
+            let mut others = Vec::from_iter(others.map(|(at, it)| ((shape.size(&it), at), it)));
+            others.retain(|it| it.0.1 != *chosen && it.0 < (shape.size(value), *chosen));
+            others.sort_by_key(|it| it.0);
+            others.into_iter().map(|it| it.1).collect()
         }
         _ => Vec::new(),
+    }
+}
+
+fn simplest(shape: &Shape) -> Value {
+    match shape {
+        Shape::Whole { zero, .. } => Value::Whole(*zero),
+        Shape::Real { .. } => Value::Real(0),
+        Shape::Character => Value::Character(PLAIN_CHARACTERS[0]),
+        Shape::List(_) => Value::Parts(Vec::new()),
+        Shape::Group(all) => Value::Parts(all.iter().map(simplest).collect()),
+        Shape::Choice(all) => {
+            let each = all
+                .iter()
+                .enumerate()
+                .map(|(at, it)| Value::Choice(at, simplest(it).into()));
+            each.min_by_key(|it| shape.size(it))
+                .unwrap_or(Value::Parts(Vec::new()))
+        }
     }
 }

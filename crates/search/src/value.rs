@@ -57,7 +57,7 @@ impl Shape {
             (_, Value::Real(it)) => 3 * format!("{:?}", f64::from_bits(*it)).len() as u32,
             (_, Value::Character(it)) => 8 * u32::from(!it.is_ascii_graphic()),
             (Self::List(_), Value::Parts(parts)) => 4 * parts.len() as u32 + self.inner_size(value),
-            _ => self.inner_size(value),
+            _ => value.parts().len() as u32 + self.inner_size(value),
         }
     }
 

@@ -25,7 +25,9 @@ pub struct Workshop<'a> {
     /// Holds the copies and their builds. It can be deleted between runs.
     pub cache: PathBuf,
     /// Tells the files that we wrote into a project from those that belong to it.
-    pub is_output: &'a (dyn Fn(&Path) -> bool + Sync),
+    pub is_output: fn(&Path) -> bool,
+    /// The real path of a file that is about to be replaced. It is empty in the copy.
+    pub replaced: Option<PathBuf>,
     /// The shortcuts that are turned off.
     pub without: &'a [Shortcut],
     /// Hears what is being done.

@@ -17,13 +17,6 @@ impl<'a> Destination<'a> {
         destination.check().map(|()| destination)
     }
 
-    /// Whether another path leads to the same file.
-    pub fn is(&self, other: &Path) -> bool {
-        other.file_name() == self.path.file_name()
-            && (self.path.canonicalize())
-                .is_ok_and(|it| other.canonicalize().is_ok_and(|other| it == other))
-    }
-
     pub fn write(&self, source: &str) -> Result<&'a Path, Failure> {
         self.check()?;
         output::replace(self.path, source).map(|()| self.path)

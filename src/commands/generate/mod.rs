@@ -3,7 +3,7 @@
 mod destination;
 mod summary;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum, value_parser};
 use lab_model::{Coverage, Status};
@@ -80,12 +80,8 @@ pub fn run(arguments: &Generate, format: Format) -> Result<(), Failure> {
     let (generated, survivors) = laboratory::with_producer(&subject.name, &[], |producer| {
         producer::require_rust(&subject, "`lab generate` is")?;
         // The tests that are about to be replaced must not count, or what they meet would be lost.
-        let is_output = |path: &Path| {
-            (producer.workshop.is_output)(path)
-                || destination.as_ref().is_some_and(|it| it.is(path))
-        };
         let workshop = Workshop {
-            is_output: &is_output,
+            replaced: (arguments.emit.as_ref()).and_then(|it| it.canonicalize().ok()),
             cache: producer.workshop.cache.clone(),
             ..producer.workshop
         };

@@ -171,6 +171,7 @@ fn incident(it: &Incident) -> String {
     };
     match &it.location {
         Some(location) => format!("{} panics at {location}{intent}: {message}", it.input),
+        None if it.kind == "panic" => format!("{} panics: {message}", it.input),
         None => format!("{}: {message}", it.input),
     }
 }

@@ -14,6 +14,8 @@ pub enum Word {
     LabSleeps,
     /// The position of the call in the driver's list.
     Call,
+    /// Not zero if the calendar is to be set forward.
+    IsLater,
     /// Counts the calls that have ended.
     Reply = 8,
     /// Not zero while the worker waits on the socket.

@@ -51,6 +51,11 @@ impl Supply {
         self.output.push(END_OF_TEXT);
     }
 
+    /// For a value that a test could not print.
+    pub fn pass<T: ?Sized>(&mut self, _: &T) {
+        self.output.extend([UNPRINTABLE, END_OF_TEXT]);
+    }
+
     pub(super) fn new(input: &'static [AtomicU64]) -> Self {
         Self {
             input: input.iter(),

@@ -9,12 +9,12 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::exchange::{Bell, END_OF_TEXT, Ending, INPUT, OUTPUT, OUTPUT_BYTES, TRAIL, Word};
 use super::supply::Supply;
-use super::{fence, trail};
+use super::{clock, fence, lent, trail};
 use crate::layout::{CONTROL_FD, Header};
 use crate::server::{_exit, fork, waitpid};
 use crate::session::Session;
 
-/// Arguments that are borrowed are leaked, so a worker must not live for ever.
+/// Texts are leaked, so a worker must not live for ever.
 const CALLS_OF_A_WORKER: u32 = 20_000;
 
 static EXCLUDED: OnceLock<&[u32]> = OnceLock::new();
@@ -55,6 +55,7 @@ pub fn admit(function: u32) {
 
 fn work(words: &'static [AtomicU64], bell: &mut Bell, calls: &[fn(&mut Supply)]) -> ! {
     fence::raise();
+    clock::IS_SHIFTED.store(words[Word::IsLater as usize].load(Relaxed) != 0, Relaxed);
     let set = |word: Word, value: u64| words[word as usize].store(value, Relaxed);
     for _ in 0..CALLS_OF_A_WORKER {
         if !await_request(words, bell) {
@@ -63,7 +64,8 @@ fn work(words: &'static [AtomicU64], bell: &mut Bell, calls: &[fn(&mut Supply)])
         let call = calls[words[Word::Call as usize].load(Relaxed) as usize];
         let mut supply = Supply::new(&words[INPUT..OUTPUT]);
         trail::clear();
-        let (ending, output) = match panic::catch_unwind(AssertUnwindSafe(|| call(&mut supply))) {
+        let result = panic::catch_unwind(AssertUnwindSafe(|| call(&mut supply)));
+        let (ending, output) = match result.and(panic::catch_unwind(lent::release_all)) {
             Ok(()) if supply.output.len() > OUTPUT_BYTES => (Ending::TooLong, Vec::new()),
             Ok(()) => (Ending::Returned, supply.output),
             Err(_) if !supply.is_built => (Ending::Refused, Vec::new()),

@@ -17,7 +17,7 @@ const NOT_COMPILED: &str = "no call with simple types compiles";
 
 /// The functions of the source, and the calls that lead to them.
 pub(super) struct Catalogue<'a> {
-    library: Library,
+    pub library: Library,
     /// By the number with which each tells that it is entered.
     pub functions: Vec<Entry<'a>>,
     pub calls: Vec<Call>,
@@ -59,10 +59,6 @@ impl<'a> Catalogue<'a> {
             calls: Vec::new(),
             bodies: Vec::new(),
         })
-    }
-
-    pub fn library_name(&self) -> &str {
-        self.library.name()
     }
 
     /// Finds the calls of the selected functions, and of the callers of those that have none.

@@ -53,7 +53,7 @@ pub(super) fn search(explorer: &mut Explorer) -> Harvest {
         harvest.aims.push(aim);
     }
     for case in cases {
-        explorer.with_steps(0, |it| it.run(&case));
+        explorer.run_afresh(&case);
         let marks = explorer.worker.trail.iter().filter(|it| it.from != PATTERN);
         let met = marks.filter_map(|it| aims.get(&it.to)).flatten();
         harvest.add(case, met.map(|it| (*it, 0)));

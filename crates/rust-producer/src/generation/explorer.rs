@@ -124,7 +124,7 @@ impl<'a> Explorer<'a> {
                 _ if entry.is_unsafe() => "it is unsafe",
                 _ if self.can_call((entry, chart)) => return None,
                 Some(reason) => reason,
-                None => "it is private, and no call was found that enters it",
+                None => "it is private or hidden, and no call was found that enters it",
             };
             entry.is_selected.then(|| Uncallable {
                 place: entry.place(entry.function.span.start),
@@ -148,6 +148,12 @@ impl<'a> Explorer<'a> {
         }
         self.corpus[case.call].extend(is_new.then(|| case.input.clone()));
         Some(ending)
+    }
+
+    /// Likewise in a new process, as a test has. What earlier calls left in statics must not count.
+    pub fn run_afresh(&mut self, case: &Case) {
+        self.worker.restart();
+        self.with_steps(0, |it| it.run(case));
     }
 
     /// Likewise on any worker, and with nothing remembered.

@@ -1,6 +1,7 @@
 //! The calls that panic or are stopped: one for each place, or each call and cause.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use super::Incident;
 use super::explorer::{Case, Explorer, MAX_STEPS};
@@ -10,7 +11,18 @@ use crate::sources::SourceFile;
 
 /// A panic on a line with one of these is asked for. `debug_assert!` and `unreachable!` state what
 /// their author took to be impossible.
-const DELIBERATE: [&str; 5] = ["panic", "assert", "assert_eq", "assert_ne", "expect"];
+const DELIBERATE: [&str; 5] = ["panic!", "assert!", "assert_eq!", "assert_ne!", ".expect("];
+/// How the panics of the language and its library begin. Those can lie on such a line too.
+const ACCIDENTAL: [&str; 8] = [
+    "attempt to ",
+    "index out of",
+    "called `",
+    "range ",
+    "slice index",
+    "byte index",
+    "capacity overflow",
+    "internal error",
+];
 
 #[derive(Default)]
 pub(super) struct Incidents(BTreeMap<Cause, (Case, Ending)>);
@@ -32,7 +44,12 @@ impl Incidents {
 impl Panic {
     pub fn is_deliberate(&self, project: &Project) -> bool {
         let line = (self.source(project)).and_then(|it| it.source.text_of_line(self.line));
-        lab_syntax::words(line.unwrap_or_default()).any(|it| DELIBERATE.contains(&it))
+        let code = line
+            .and_then(|it| it.split("//").next())
+            .unwrap_or_default();
+        DELIBERATE.iter().any(|it| code.contains(it))
+            && !code.contains("debug_assert")
+            && !ACCIDENTAL.iter().any(|it| self.message.starts_with(it))
     }
 
     /// What a test expects of its message.
@@ -90,13 +107,19 @@ pub(super) fn describe(explorer: &mut Explorer) -> Vec<Incident> {
         let project = explorer.project;
         Incident {
             input: explorer.catalogue.calls[case.call].example(&case.input),
-            location: panic.map(|it| {
-                format!(
-                    "{}:{}",
-                    it.source(project).map_or(&it.file, |it| &it.name),
-                    it.line
-                )
-            }),
+            // That of a `#[track_caller]` function lies in the driver.
+            location: panic
+                .filter(|it| {
+                    it.source(project).is_some()
+                        || !Path::new(&it.file).starts_with(&project.cargo.scratch)
+                })
+                .map(|it| {
+                    format!(
+                        "{}:{}",
+                        it.source(project).map_or(&it.file, |it| &it.name),
+                        it.line
+                    )
+                }),
             deliberate: panic.is_some_and(|it| it.is_deliberate(project)),
             kind,
             message,

@@ -114,10 +114,16 @@ impl Aim {
     }
 }
 
-/// Whether the unchanged code ends alike each time.
+/// Whether the unchanged code ends alike each time, in two new processes.
 pub(super) fn is_repeatable(explorer: &mut Explorer, worker: &mut Worker, case: &Case) -> bool {
-    let first = explorer.run_on(Some(worker), case, MAX_STEPS);
-    first.is_some() && (0..REPEATS).all(|_| explorer.run_on(Some(worker), case, MAX_STEPS) == first)
+    let mut endings = (0..REPEATS).map(|run| {
+        if run % (REPEATS / 2) == 0 {
+            worker.restart();
+        }
+        explorer.run_on(Some(worker), case, MAX_STEPS)
+    });
+    let first = endings.next().flatten();
+    first.is_some() && endings.all(|it| it == first)
 }
 
 /// The targets, each with the first test that meets it. No test is kept that the others make
@@ -189,15 +195,17 @@ pub(super) fn conclude(explorer: &mut Explorer, mut harvest: Harvest) -> Result<
 
 /// What each case does in all its runs, which lie in two processes.
 fn expectations(explorer: &mut Explorer, cases: &[Found]) -> Vec<Option<Expectation>> {
-    let mut endings = vec![Vec::new(); cases.len()];
-    for _ in 0..2 {
-        explorer.worker.restart();
-        for (found, endings) in cases.iter().zip(&mut endings) {
-            explorer.with_steps(0, |it| {
-                endings.extend((0..REPEATS / 2).map(|_| it.run(&found.case)))
-            });
-        }
-    }
+    let endings = |found: &Found| {
+        explorer.with_steps(0, |it| {
+            Vec::from_iter((0..REPEATS).map(|run| {
+                if run % (REPEATS / 2) == 0 {
+                    it.worker.restart();
+                }
+                it.run(&found.case)
+            }))
+        })
+    };
+    let endings = Vec::from_iter(cases.iter().map(endings));
     let expect = |ending: Option<Ending>| match ending? {
         Ending::Returned(texts) => Some(Expectation::Returns(texts)),
         Ending::Panicked(it) => Some(Expectation::Panics(it.gist().into())),

@@ -24,8 +24,8 @@ pub(super) enum Product<'a> {
     /// Only its errors.
     Check,
     Driver,
-    /// In this edition.
-    Tests(&'a str),
+    /// In this edition, with these features.
+    Tests(&'a str, &'a [String]),
 }
 
 /// The one package whose functions are called.
@@ -81,7 +81,8 @@ impl<'a> Linker<'a> {
         match product {
             Product::Check => command.args(["--edition=2021", "--emit=metadata"]),
             Product::Driver => command.arg("--edition=2021"),
-            Product::Tests(edition) => command.args(["--test", "--edition", edition]),
+            Product::Tests(edition, features) => (command.args(["--test", "--edition", edition]))
+                .args(features.iter().map(|it| format!("--cfg=feature={it:?}"))),
         };
         let mut archives = self.library.filenames.iter();
         let archive = archives.find(|it| it.extension() == Some("rlib"));

@@ -22,13 +22,16 @@ use crate::settle::settle;
 
 /// The levels of a case that has reached the mutant, from the nearest on.
 const STAGES: [&str; 3] = [
-    "reached, but the result never differed",
+    "reached, but no result told it apart",
     "reached, but its value never differed",
     "reached only by calls that panic or give too much",
 ];
 
 /// The name of a test holds both sides of an edit only if they are this short.
 const MAX_NAMED_BYTES: usize = 16;
+
+/// A search is given up after so many results that differ from run to run.
+const MAX_CHANCES: u32 = 10;
 
 struct Survivor<'a> {
     mutant: &'a Mutant,
@@ -64,9 +67,14 @@ pub(super) fn search<'a>(
         }
     }
     for case in cases {
-        let kills = |it: &(usize, &&Survivor)| {
-            explorer.with_steps(0, |explorer| it.1.judge(explorer, &mut worker, None, &case))
-                == Some(Fitness::MET)
+        let kills = |(_, survivor): &(usize, &&Survivor)| {
+            explorer.with_steps(0, |it| {
+                // What earlier calls left in statics must not count.
+                survivor.is_killed(it, &mut worker, &case) && {
+                    worker.restart();
+                    survivor.is_killed(it, &mut worker, &case)
+                }
+            })
         };
         let killed = Vec::from_iter(listed.iter().enumerate().filter(kills).map(|it| (it.0, 0)));
         harvest.add(case, killed);
@@ -133,6 +141,7 @@ impl Survivor<'_> {
             .map
             .approach(&chart.marks_before(self.offset));
         let (mut budget, mut level) = (explorer.request.search.budget, u32::MAX);
+        let mut chances = 0;
         let case = explorer.pursue(
             (&self.mutant.id, &entry.calls),
             &approach,
@@ -140,21 +149,27 @@ impl Survivor<'_> {
             &mut |it, case| {
                 let fitness = self.judge(it, worker, Some(&approach), case)?;
                 level = level.min(fitness.level);
-                let is_chance = fitness == Fitness::MET && !is_repeatable(it, worker, case);
-                Some(if is_chance {
-                    Fitness::new(0, u128::MAX)
-                } else {
-                    fitness
-                })
+                if fitness != Fitness::MET || is_repeatable(it, worker, case) {
+                    return Some(fitness);
+                }
+                chances += 1;
+                (chances < MAX_CHANCES).then_some(Fitness::new(0, u128::MAX))
             },
         );
         let small = case.map(|case| {
-            explorer.shrink(case, &mut |it, case| {
-                self.judge(it, worker, None, case) == Some(Fitness::MET)
-                    && is_repeatable(it, worker, case)
-            })
+            let small = explorer.shrink(case.clone(), &mut |it, case| {
+                self.is_killed(it, worker, case)
+            });
+            match explorer.with_steps(0, |it| is_repeatable(it, worker, &small)) {
+                true => small,
+                false => case,
+            }
         });
         (small, level)
+    }
+
+    fn is_killed(&self, explorer: &mut Explorer, worker: &mut Worker, case: &Case) -> bool {
+        self.judge(explorer, worker, None, case) == Some(Fitness::MET)
     }
 
     /// The worker is left with no mutant active.

@@ -25,10 +25,16 @@ pub(super) fn prove(
     project.progress.phase("trying the tests", None);
     let built = crate::settle::build_plain(project)?;
     let edition = linker::package(project)?.edition.as_str();
-    let source = lab_api::suite(explorer.catalogue.library_name(), edition == "2015", tests);
+    let features = features(project)?;
+    let source = lab_api::suite(
+        &explorer.catalogue.library,
+        edition == "2015",
+        &features,
+        tests,
+    );
     let linker = Linker::new(project, &built.libraries)?;
     let (failing, reason): (Vec<usize>, _) =
-        match linker.compile("tests", &source, Product::Tests(edition))? {
+        match linker.compile("tests", &source, Product::Tests(edition, &features))? {
             Err(lines) => {
                 let before = |line: &usize| {
                     source
@@ -68,6 +74,20 @@ pub(super) fn prove(
     }
     let omission = |at: usize| (at, Omission::new(Omitted::Test, &tests[at].name, reason));
     Ok(Err(failing.into_iter().map(omission).collect()))
+}
+
+/// Those of the package that were asked for.
+fn features(project: &Project) -> Result<Vec<String>, Error> {
+    let (package, selection) = (linker::package(project)?, &project.cargo.selection);
+    let prefix = format!("{}/", package.name);
+    let asked = selection
+        .features
+        .iter()
+        .flat_map(|it| it.split([',', ' ']));
+    let asked = Vec::from_iter(asked.map(|it| it.strip_prefix(&prefix).unwrap_or(it)));
+    let is_on =
+        |it: &&String| *it != "default" && (selection.all_features || asked.contains(&it.as_str()));
+    Ok(package.features.keys().filter(is_on).cloned().collect())
 }
 
 /// What the tests printed, unless all pass. After a crash, the last that is named has no verdict.

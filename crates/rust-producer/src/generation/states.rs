@@ -38,7 +38,7 @@ pub(super) fn search(explorer: &mut Explorer, cap: u32, known: &Coverage) -> Har
             && let Some(case) = lines[at].extend(explorer, &approach, &mut budget)
         {
             explorer.worker.session.clear();
-            explorer.with_steps(0, |it| it.run(&case));
+            explorer.run_afresh(&case);
             let had = lines[at].states.len();
             let mut seen = Vec::new();
             for (number, line) in lines.iter_mut().enumerate() {

@@ -81,9 +81,11 @@ impl Worker {
         })
     }
 
-    /// The next call gets a new process, with other addresses and fresh statics.
+    /// The next call gets a new process, with other addresses and fresh statics. Every other one
+    /// has its calendar set forward.
     pub fn restart(&mut self) {
         self.process = None;
+        self.session.room()[Word::IsLater as usize].fetch_xor(1, Relaxed);
     }
 
     /// Those of the last call.

@@ -1,0 +1,35 @@
+//! Sets the calendar forward in some workers, so that a result which depends on it shows.
+
+use std::ffi::{c_char, c_int, c_long, c_void};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+extern "C" {
+    fn dlsym(handle: isize, name: *const c_char) -> *mut c_void;
+}
+
+type Reader = unsafe extern "C" fn(c_int, *mut c_long) -> c_int;
+
+const NEXT_LIBRARY: isize = -1;
+const CALENDAR: c_int = 0;
+/// It changes the year, the month, the day of the week, and each part of the time of day.
+const SHIFT_SECONDS: c_long = ((401 * 24 + 5) * 60 + 7) * 60 + 11;
+
+pub static IS_SHIFTED: AtomicBool = AtomicBool::new(false);
+
+/// Stands in for the C library's. The seconds come first in `time`.
+#[no_mangle]
+unsafe extern "C" fn clock_gettime(clock: c_int, time: *mut c_long) -> c_int {
+    static REAL: OnceLock<Option<Reader>> = OnceLock::new();
+    let find = || {
+        std::mem::transmute::<*mut c_void, Option<Reader>>(dlsym(
+            NEXT_LIBRARY,
+            c"clock_gettime".as_ptr(),
+        ))
+    };
+    let result = REAL.get_or_init(find).map_or(-1, |real| real(clock, time));
+    if result == 0 && clock == CALENDAR && IS_SHIFTED.load(Relaxed) {
+        *time += SHIFT_SECONDS;
+    }
+    result
+}
