@@ -50,10 +50,14 @@ fn a_selection_that_fits_nothing_leaves_earlier_results_whole() {
     let before = fixture.read("results/demo.parquet");
     fixture.fails("sample --sizes 8", 2, "give sizes up to 7");
     fixture.fails("sample . fig1 --sizes 3", 2, "fig1: a suite of 3");
-    fixture.fails("sample --sizes 2 --file lib/*.rs", 2, "such as src/lib.rs");
+    fixture.fails(
+        "sample --sizes 2 --file lib/*.rs",
+        2,
+        "nearest are src/lib.rs",
+    );
     fixture.fails("sample --sizes 2 --test nothing", 2, "matches no test");
     fixture.fails("sample --sizes 2 --features nothing", 2, "Name features");
-    fixture.fails("sample --sizes 2 -p nothing", 2, "such as demo");
+    fixture.fails("sample --sizes 2 -p nothing", 2, "nearest are demo");
     assert!(fixture.read("results/demo.parquet") == before);
 }
 
