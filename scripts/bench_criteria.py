@@ -12,7 +12,8 @@ from statistics import geometric_mean
 from bench_peers import CRATES
 from lab_command import parser, print_heading, print_row, succeed, unpack
 
-SUITES_OF_EACH_SIZE = 20_000
+# With fewer, `lab` does not announce the phase that is timed.
+SUITES_OF_EACH_SIZE = 40_000
 REPEATS = 2
 ALWAYS = ["lc", "psc", "decision", "size"]
 
