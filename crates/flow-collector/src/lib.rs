@@ -9,6 +9,7 @@ mod graph;
 mod marks;
 mod meaning;
 mod program;
+mod segment;
 
 pub use marks::place_marks;
 pub use program::{Assembled, Marked, Program};

@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, HashMap};
 
 use lab_model::{Observation, Observations, Observed, kind};
-use lab_runtime::layout::{OPERATION_WORDS, Operation};
+use lab_runtime::layout::Operation;
 use lab_syntax::{Branching, Flow, Function, Source, Step};
 
-use crate::frame::{Frames, PATH, ZERO};
+use crate::frame::{Frames, ZERO};
 use crate::goals::Goals;
 use crate::graph::{self, MAX_PATHS};
-use crate::meaning::{FIRST_CONDITION_BIT, Meaning};
+use crate::meaning::Meaning;
+use crate::segment::Segment;
 
 const KINDS: [&str; 5] = [
     kind::FUNCTIONS,
@@ -21,8 +22,8 @@ const KINDS: [&str; 5] = [
 
 /// The operations of all marks of a build, and the goals that they observe.
 pub struct Program {
-    /// Those of each slot.
-    operations: Vec<Vec<Planned>>,
+    /// That of each slot.
+    segments: Vec<Segment>,
     observed: Observed,
 }
 
@@ -49,28 +50,15 @@ pub struct Assembled {
     /// For the shared memory.
     pub words: Vec<u64>,
     /// By the position of the operation among the words.
-    meanings: HashMap<u32, Vec<Meaning>>,
+    meanings: HashMap<u32, Vec<(u64, Meaning)>>,
     observed: Observed,
-}
-
-enum Planned {
-    Note([u32; 2], Vec<Meaning>),
-    Write(Operation, u32, u64),
-}
-
-/// The operations of one mark.
-#[derive(Default)]
-struct Segment {
-    operations: Vec<Planned>,
-    /// The notes whose words have not been written since, and which can take more meanings.
-    open: HashMap<[u32; 2], usize>,
 }
 
 impl Program {
     /// For a build with so many slots. None does anything yet.
     pub fn new(slots: u32) -> Self {
         Self {
-            operations: (0..slots).map(|_| Vec::new()).collect(),
+            segments: (0..slots).map(|_| Segment::default()).collect(),
             observed: KINDS.map(|it| (it.into(), Observations::default())).into(),
         }
     }
@@ -83,34 +71,32 @@ impl Program {
         for (routine, nodes) in routines.iter().enumerate() {
             for &node in nodes {
                 if let Step::Mark(mark) = branching.nodes[node].step {
-                    let mut segment = Segment::default();
+                    let segment = &mut self.segments[marked.first_slot as usize + mark];
+                    *segment = Segment::default();
                     if node == branching.routines[0].entry {
                         segment.note([ZERO; 2], goals.function());
                     }
                     segment.follow(node, branching, (&goals, routine), &frames);
-                    self.operations[marked.first_slot as usize + mark] = segment.operations;
                 }
             }
         }
     }
 
-    /// It starts with the position of each slot's first operation, and one for the end.
+    /// Lays it out as [`Operation`] describes.
     pub fn assemble(self) -> Assembled {
-        let mut words = vec![0; self.operations.len() + 1];
+        let mut words = vec![0; 2 * self.segments.len() + 1];
         let mut meanings = HashMap::new();
         words[0] = words.len() as u64;
-        for (slot, operations) in self.operations.into_iter().enumerate() {
-            for operation in operations {
-                let encoded: [u64; OPERATION_WORDS] = match operation {
-                    Planned::Write(operation, word, value) => [operation.on([word, ZERO]), value],
-                    Planned::Note(noted, meant) => {
-                        meanings.insert(words.len() as u32, meant);
-                        [Operation::Note.on(noted), 0]
-                    }
-                };
-                words.extend(encoded);
+        for (slot, segment) in self.segments.into_iter().enumerate() {
+            for (noted, meant) in segment.notes {
+                meanings.insert(words.len() as u32, meant);
+                words.extend([Operation::on(noted), 0]);
             }
-            words[slot + 1] = words.len() as u64;
+            words[2 * slot + 1] = words.len() as u64;
+            for (to, (from, number)) in segment.writes {
+                words.extend([Operation::on([to, from]), number]);
+            }
+            words[2 * slot + 2] = words.len() as u64;
         }
         Assembled {
             words,
@@ -127,7 +113,8 @@ impl Assembled {
         let mut shown: BTreeMap<&str, Vec<Observation>> = BTreeMap::new();
         for (operation, value) in notes {
             let meanings = self.meanings.get(operation).into_iter().flatten();
-            for (kind, observation) in meanings.filter_map(|it| it.of(*value, &ran)) {
+            let meant = meanings.filter_map(|(added, it)| it.of(value.wrapping_add(*added), &ran));
+            for (kind, observation) in meant {
                 shown.entry(kind).or_default().push(observation);
             }
         }
@@ -149,85 +136,5 @@ impl Assembled {
     /// What the tests have shown.
     pub fn into_observed(self) -> Observed {
         self.observed
-    }
-}
-
-impl Segment {
-    /// Plans all that happens from a mark up to the next. A loop without a decision is followed
-    /// until it has nothing new to show.
-    fn follow(
-        &mut self,
-        mark: usize,
-        branching: &Branching,
-        (goals, routine): (&Goals, usize),
-        frames: &Frames,
-    ) {
-        let mut repeats: HashMap<usize, u32> = HashMap::new();
-        let mut at = mark;
-        loop {
-            let node = &branching.nodes[at];
-            match graph::increment(branching, at) {
-                0 => {}
-                increment => self.write(Operation::Add, PATH, increment),
-            }
-            match node.step {
-                Step::Mark(_) if at != mark || !repeats.is_empty() => return,
-                Step::Mark(_) | Step::Junction | Step::Closure(_) => {}
-                Step::Define(it) => {
-                    let word = frames.of_variables[branching.definitions[it].variable];
-                    self.write(Operation::Set, word, it as u64 + 1);
-                }
-                Step::Use(it) if branching.uses[it].predicate.is_some() => {}
-                Step::Use(it) => {
-                    let word = frames.of_variables[branching.uses[it].variable];
-                    self.note([word, ZERO], goals.computation(it));
-                }
-                Step::Condition(decision, 0) => {
-                    self.write(Operation::Set, frames.of_decisions[decision], 0)
-                }
-                Step::Condition(decision, number) => {
-                    let bit = 1 << (FIRST_CONDITION_BIT + number as u32);
-                    self.write(Operation::Add, frames.of_decisions[decision], bit);
-                }
-                Step::Outcome(decision, outcome) => {
-                    let conditions = frames.of_decisions[decision];
-                    self.note([ZERO, conditions], goals.outcome(decision, outcome));
-                    for (variable, meaning) in goals.predicates(decision, outcome) {
-                        self.note([frames.of_variables[variable], conditions], [meaning]);
-                    }
-                }
-                Step::Repeat => {
-                    self.note([PATH, ZERO], [goals.path(routine)]);
-                    self.write(Operation::Set, PATH, graph::restart(node.successors[0]));
-                    if *repeats.entry(at).and_modify(|it| *it += 1).or_default() == 1 {
-                        return;
-                    }
-                }
-            }
-            match node.successors[..] {
-                [] => return self.note([PATH, ZERO], [goals.path(routine)]),
-                [next] => at = next,
-                _ => return,
-            }
-        }
-    }
-
-    fn note(&mut self, words: [u32; 2], meanings: impl IntoIterator<Item = Meaning>) {
-        for meaning in meanings {
-            let position = *self.open.entry(words).or_insert_with(|| {
-                self.operations.push(Planned::Note(words, Vec::new()));
-                self.operations.len() - 1
-            });
-            if let Planned::Note(_, known) = &mut self.operations[position] {
-                known.push(meaning);
-            }
-        }
-    }
-
-    fn write(&mut self, operation: Operation, word: u32, value: u64) {
-        if word != ZERO {
-            self.open.retain(|words, _| !words.contains(&word));
-            self.operations.push(Planned::Write(operation, word, value));
-        }
     }
 }

@@ -108,15 +108,17 @@ pub enum Record {
     Hashes,
 }
 
-/// What a mark can do with the words of its frame. The second word of an operation is its operand.
+/// What a mark does with two words of its frame. The program starts with the
+/// positions of each slot's notes and of its writes, which follow them, and one for the end.
+///
+/// A note logs the sum of its words, unless it has before; its operand links to its first entry.
+/// A write sets its first word to the sum of its second and its operand.
 #[derive(Clone, Copy)]
 pub enum Operation {
-    /// Writes the operand to one word.
-    Set,
-    /// Adds the operand to it.
-    Add,
-    /// Logs the sum of two words, unless it has before. The operand links to its first entry.
-    Note,
+    /// Which two words of the frame.
+    Words,
+    /// A link or a number.
+    Operand,
 }
 
 /// The words of an entry in the log.
@@ -131,22 +133,17 @@ pub enum Entry {
 }
 
 impl Operation {
-    /// The first word of this operation on these words of a frame, which lie below 2^24.
-    pub const fn on(self, words: [u32; 2]) -> u64 {
-        self as u64 | (words[0] as u64) << 8 | (words[1] as u64) << 32
+    /// Its size.
+    pub const WORDS: usize = Self::Operand as usize + 1;
+
+    /// For [`Self::Words`].
+    pub const fn on(words: [u32; 2]) -> u64 {
+        words[0] as u64 | (words[1] as u64) << 32
     }
 
     /// The inverse of [`Self::on`].
-    pub const fn decode(word: u64) -> (Self, [usize; 2]) {
-        let operation = match word as u8 {
-            0 => Self::Set,
-            1 => Self::Add,
-            _ => Self::Note,
-        };
-        (
-            operation,
-            [(word as u32 >> 8) as usize, (word >> 32) as usize],
-        )
+    pub const fn decode(words: u64) -> [usize; 2] {
+        [words as u32 as usize, (words >> 32) as usize]
     }
 }
 
@@ -155,8 +152,6 @@ impl Entry {
     pub const WORDS: usize = Self::Links as usize + 2;
 }
 
-/// The size of an operation.
-pub const OPERATION_WORDS: usize = 2;
 /// The most entries in the log.
 pub const LOG_ENTRIES: usize = 1 << 18;
 /// Bit 0 of a switch's flag says that it ran, and bit `n` that arm `n` would have given another

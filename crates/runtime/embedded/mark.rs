@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use crate::layout::{Entry, Header, LOG_ENTRIES, OPERATION_WORDS, Operation};
+use crate::layout::{Entry, Header, LOG_ENTRIES, Operation};
 use crate::probe::is_observing;
 use crate::session::Session;
 
@@ -34,26 +34,32 @@ pub fn run(slot: u32, frame: &mut [u64]) {
         return;
     };
     let program = &session.0[session.get(Header::Program) as usize..];
-    let [start, end] = [slot, slot + 1].map(|it| program[it as usize].load(Relaxed) as usize);
-    for at in (start..end).step_by(OPERATION_WORDS) {
-        let (operation, [one, other]) = Operation::decode(program[at].load(Relaxed));
-        let operand = &program[at + 1];
-        match operation {
-            Operation::Set => frame[one] = operand.load(Relaxed),
-            Operation::Add => frame[one] = frame[one].wrapping_add(operand.load(Relaxed)),
-            Operation::Note => note(session, at, operand, frame[one].wrapping_add(frame[other])),
+    let position = |it: usize| program[2 * slot as usize + it].load(Relaxed) as usize;
+    let [notes, writes, end] = [position(0), position(1), position(2)];
+    for note in program[notes..writes].chunks_exact(Operation::WORDS) {
+        let [one, other] = Operation::decode(note[Operation::Words as usize].load(Relaxed));
+        let value = frame[one].wrapping_add(frame[other]);
+        let first = note[Operation::Operand as usize].load(Acquire) as usize;
+        if first == 0 || session.0[first + Entry::Value as usize].load(Relaxed) != value {
+            log(session, note, value);
         }
+    }
+    for write in program[writes..end].chunks_exact(Operation::WORDS) {
+        let [to, from] = Operation::decode(write[Operation::Words as usize].load(Relaxed));
+        frame[to] = frame[from].wrapping_add(write[Operation::Operand as usize].load(Relaxed));
     }
 }
 
 /// The values of a note form a tree in the log, which branches by the bits of a hash. A link is the
 /// position of an entry in the memory, or 0.
-fn note(session: Session, operation: usize, mut link: &'static AtomicU64, value: u64) {
+#[inline(never)]
+fn log(session: Session, note: &'static [AtomicU64], value: u64) {
+    let mut link = &note[Operation::Operand as usize];
     let (mut bits, mut own) = (value.wrapping_mul(0x9e37_79b9_7f4a_7c15), None);
     loop {
         let entry = link.load(Acquire) as usize;
         if entry == 0 {
-            own = own.or_else(|| append(session, operation, value));
+            own = own.or_else(|| append(session, note, value));
             if own.is_none_or(|it| link.compare_exchange(0, it, Release, Relaxed).is_ok()) {
                 return;
             }
@@ -67,10 +73,12 @@ fn note(session: Session, operation: usize, mut link: &'static AtomicU64, value:
 }
 
 #[cold]
-fn append(session: Session, operation: usize, value: u64) -> Option<u64> {
+fn append(session: Session, note: &[AtomicU64], value: u64) -> Option<u64> {
     if is_observing() {
         return None;
     }
+    let program = &session.0[session.get(Header::Program) as usize..];
+    let operation = (note.as_ptr() as usize - program.as_ptr() as usize) / size_of::<u64>();
     let number = session.word(Header::Logged).fetch_add(1, Relaxed) as usize;
     let entry = session.get(Header::Log) as usize + number * Entry::WORDS;
     (number < LOG_ENTRIES).then(|| {

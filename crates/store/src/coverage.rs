@@ -5,8 +5,8 @@ use std::io;
 
 use lab_model::{Coverage, Line, LineId, States, TestStates};
 
+use crate::draft::Draft;
 use crate::measurement::Folder;
-use crate::table::Draft;
 use crate::{Error, Half};
 
 impl Half for Coverage {

@@ -4,8 +4,9 @@ use std::io;
 
 use lab_model::{Cell, KillMatrix, Mutant, MutantId, Outcome, TestId, Viability};
 
+use crate::draft::Draft;
 use crate::measurement::Folder;
-use crate::table::{Draft, Table};
+use crate::table::Table;
 use crate::{Error, Half};
 
 impl Half for KillMatrix {

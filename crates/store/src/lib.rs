@@ -4,6 +4,7 @@
 //! crate that knows polars.
 
 mod coverage;
+mod draft;
 mod error;
 mod kills;
 mod listing;

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use lab_model::{Omission, Omitted};
 
 use crate::Error;
-use crate::table::{Draft, Keys, Table};
+use crate::draft::Draft;
+use crate::table::{Keys, Table};
 
 /// What the name of an unfinished file or folder starts with.
 pub(crate) const DRAFT_PREFIX: &str = ".lab-draft-";

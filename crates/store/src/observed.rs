@@ -5,8 +5,8 @@ use std::io;
 use lab_model::{Observation, Observations, Observed};
 
 use crate::Error;
+use crate::draft::Draft;
 use crate::measurement::Folder;
-use crate::table::Draft;
 
 /// It lists the kinds of observation. Without it there are none, and no tables for them.
 const KINDS_KEY: &str = "kinds";

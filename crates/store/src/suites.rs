@@ -7,8 +7,9 @@ use std::path::PathBuf;
 
 use lab_model::{Metric, Ratio, Scores, Suite};
 
+use crate::draft::{Draft, write_in_groups};
 use crate::measurement::DRAFT_PREFIX;
-use crate::table::{Draft, Keys};
+use crate::table::Keys;
 use crate::{Error, Provenance, Store};
 
 pub(crate) const TABLE: &str = "suites";
@@ -27,6 +28,7 @@ const KILL_COUNTS: [(&str, Count); 5] = [
 ];
 
 type Count = fn(&Scores) -> u64;
+type Numbered<'a> = (i64, &'a Suite);
 
 /// What a suite file holds.
 pub struct Drawn<'a> {
@@ -78,16 +80,45 @@ impl Store {
         variant: Option<&str>,
         drawn: &Drawn,
     ) -> Result<PathBuf, Error> {
-        let rows: Vec<(i64, &Suite)> = (0..).zip(drawn.suites).collect();
-        let mut draft = Draft::new(&rows)
-            .column("subject", |_| provenance.subject.as_str())
+        let rows: Vec<Numbered> = (0..).zip(drawn.suites).collect();
+        let mut keys = provenance.keys();
+        keys.insert("seed".into(), drawn.seed.to_string());
+        let names = serde_json::Value::from_iter(drawn.metrics.iter().map(|it| &*it.name));
+        keys.insert(METRICS_KEY.into(), names.to_string());
+        let path = self.root.join(match variant {
+            Some(variant) => format!("{}/sweep-{variant}.parquet", provenance.subject),
+            None => format!("{}.parquet", provenance.subject),
+        });
+        let save = || {
+            // Not beside the suite files, where a killed run would leave it.
+            let drafts = self.root.join(&provenance.subject);
+            std::fs::create_dir_all(&drafts)?;
+            let mut builder = tempfile::Builder::new();
+            let file = (builder
+                .prefix(DRAFT_PREFIX)
+                .permissions(Permissions::from_mode(0o666)))
+            .tempfile_in(drafts)?;
+            let draft = |rows| drawn.draft(&provenance.subject, rows);
+            write_in_groups(&rows, draft, (file.as_file(), TABLE, &keys))?;
+            Ok(file.persist(&path)?)
+        };
+        save().map_err(Error::write(&path))?;
+        Ok(path)
+    }
+}
+
+impl<'a> Drawn<'a> {
+    /// The columns of these suites, which come with their numbers.
+    fn draft(&self, subject: &'a str, rows: &'a [Numbered]) -> Draft<'a, Numbered<'a>> {
+        let mut draft = Draft::new(rows)
+            .column("subject", |_| subject)
             .column("suite", |(number, _)| *number)
             .column(SIZE, |(_, it)| it.tests.len() as i64)
             .text_lists("tests", |(_, it)| {
-                it.tests.iter().map(|test| &*drawn.pool[test.0 as usize])
+                it.tests.iter().map(|test| &*self.pool[test.0 as usize])
             });
-        let names = drawn.metrics.iter().map(|it| it.name.as_str());
-        let metrics = names.clone().enumerate().filter(|it| it.1 != SIZE);
+        let names = self.metrics.iter().map(|it| it.name.as_str());
+        let metrics = names.enumerate().filter(|it| it.1 != SIZE);
         for (index, name) in metrics.clone() {
             draft = draft.column(name, |(_, it)| it.scores.metrics[index].value());
         }
@@ -104,27 +135,6 @@ impl Store {
         for (name, count) in KILL_COUNTS {
             draft = draft.column(name, |(_, it)| count(&it.scores) as i64);
         }
-        let mut keys = provenance.keys();
-        keys.insert("seed".into(), drawn.seed.to_string());
-        let names = serde_json::Value::from_iter(names);
-        keys.insert(METRICS_KEY.into(), names.to_string());
-        let path = self.root.join(match variant {
-            Some(variant) => format!("{}/sweep-{variant}.parquet", provenance.subject),
-            None => format!("{}.parquet", provenance.subject),
-        });
-        let save = || {
-            // Not beside the suite files, where a killed run would leave it.
-            let drafts = self.root.join(&provenance.subject);
-            std::fs::create_dir_all(&drafts)?;
-            let mut builder = tempfile::Builder::new();
-            let file = (builder
-                .prefix(DRAFT_PREFIX)
-                .permissions(Permissions::from_mode(0o666)))
-            .tempfile_in(drafts)?;
-            draft.write(file.as_file(), TABLE, &keys)?;
-            Ok(file.persist(&path)?)
-        };
-        save().map_err(Error::write(&path))?;
-        Ok(path)
+        draft
     }
 }

@@ -1,15 +1,13 @@
-//! One Parquet file: typed columns, and our keys in its metadata.
+//! Reads one Parquet file: typed columns, and our keys in its metadata.
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{Read, Seek, SeekFrom};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use lab_model::{Coverage, KillMatrix};
-use polars::prelude::{Column, DataFrame, DataType, IntoColumn, NamedFrom, Series};
-use polars::prelude::{KeyValueMetadata, ParquetReader, ParquetWriter, PolarsResult, SerReader};
-use polars::prelude::{ListBuilderTrait, ListStringChunkedBuilder};
+use polars::prelude::{Column, DataFrame, DataType, ParquetReader, PolarsResult, SerReader};
 
 use crate::measurement::{DRAFT_PREFIX, KEY_DIGITS};
 use crate::{Error, Half, ShardOutcomes};
@@ -17,18 +15,12 @@ use crate::{Error, Half, ShardOutcomes};
 /// The version of all files that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
 
-const PREFIX: &str = "lab.";
-const VERSION_KEY: &str = "format_version";
-const TABLE_KEY: &str = "table";
+pub(crate) const PREFIX: &str = "lab.";
+pub(crate) const VERSION_KEY: &str = "format_version";
+pub(crate) const TABLE_KEY: &str = "table";
 
 /// Metadata, without the prefix of its keys.
 pub(crate) type Keys = BTreeMap<String, String>;
-
-/// A table being built.
-pub(crate) struct Draft<'a, Row> {
-    rows: &'a [Row],
-    columns: Vec<Column>,
-}
 
 /// A table that was read.
 pub(crate) struct Table {
@@ -65,49 +57,6 @@ pub fn is_ours(path: &Path) -> bool {
         .any(is_our_place)
         || path.extension().is_some_and(|it| it == "parquet")
             && footer().is_ok_and(|it| it.windows(key.len()).any(|it| it == key.as_bytes()))
-}
-
-impl<'a, Row> Draft<'a, Row> {
-    pub fn new(rows: &'a [Row]) -> Self {
-        let columns = Vec::new();
-        Self { rows, columns }
-    }
-
-    pub fn column<T>(mut self, name: &str, cell: impl Fn(&'a Row) -> T) -> Self
-    where
-        Series: NamedFrom<Vec<T>, [T]>,
-    {
-        let cells: Vec<T> = self.rows.iter().map(cell).collect();
-        self.columns.push(Series::new(name.into(), cells).into());
-        self
-    }
-
-    pub fn text_lists<I: Iterator<Item = &'a str>>(
-        mut self,
-        name: &str,
-        cell: impl Fn(&'a Row) -> I,
-    ) -> Self {
-        let mut lists =
-            ListStringChunkedBuilder::new(name.into(), self.rows.len(), self.rows.len());
-        (self.rows.iter()).for_each(|row| lists.append_values_iter(cell(row)));
-        self.columns.push(lists.finish().into_column());
-        self
-    }
-
-    /// Writes it, and waits until it is on the disk.
-    pub fn write(self, file: &File, table: &str, keys: &Keys) -> io::Result<()> {
-        let own = [
-            (VERSION_KEY.to_owned(), FORMAT_VERSION.to_string()),
-            (TABLE_KEY.to_owned(), table.to_owned()),
-        ];
-        let keys = own.into_iter().chain(keys.clone());
-        let keys = keys.map(|(key, value)| (format!("{PREFIX}{key}"), value));
-        let metadata = KeyValueMetadata::from_static(keys.collect());
-        let mut frame = DataFrame::new(self.rows.len(), self.columns).map_err(io::Error::other)?;
-        let writer = ParquetWriter::new(file).with_key_value_metadata(Some(metadata));
-        writer.finish(&mut frame).map_err(io::Error::other)?;
-        file.sync_all()
-    }
 }
 
 impl Table {

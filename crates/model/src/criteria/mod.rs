@@ -1,6 +1,7 @@
 //! Criteria: each turns the observations of a suite's tests into a score.
 
 mod counts;
+mod entries;
 mod goals;
 mod pairs;
 mod registry;

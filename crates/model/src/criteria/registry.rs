@@ -1,6 +1,7 @@
 //! The built-in criteria. An entry here is a column, a JSON key and a name on the command line.
 
-use super::counts::{Counts, Shown};
+use super::counts::Counts;
+use super::entries::Shown;
 use super::pairs::Pairs;
 use super::{Criterion, Goals, Metric, Sum};
 use crate::{Coverage, Evaluation, KillMatrix, Observation, Observations, Paf, States, kind};

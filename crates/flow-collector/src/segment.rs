@@ -1,0 +1,106 @@
+//! All that happens from one mark up to the next, as notes of the frame and then writes to it.
+
+use std::collections::{BTreeMap, HashMap};
+
+use lab_syntax::{Branching, Step};
+
+use crate::frame::{Frames, PATH, ZERO};
+use crate::goals::Goals;
+use crate::graph;
+use crate::meaning::{FIRST_CONDITION_BIT, Meaning};
+
+/// All in terms of the frame as the mark finds it, so no word is noted or written twice.
+#[derive(Default)]
+pub(crate) struct Segment {
+    /// What the sum of two words means, once a number is added.
+    pub notes: BTreeMap<[u32; 2], Vec<(u64, Meaning)>>,
+    /// What a word holds afterwards: itself or [`ZERO`], plus a number.
+    pub writes: BTreeMap<u32, (u32, u64)>,
+}
+
+impl Segment {
+    /// Plans all that happens from a mark up to the next. A loop without a decision is followed
+    /// until it has nothing new to show.
+    pub fn follow(
+        &mut self,
+        mark: usize,
+        branching: &Branching,
+        (goals, routine): (&Goals, usize),
+        frames: &Frames,
+    ) {
+        let mut repeats: HashMap<usize, u32> = HashMap::new();
+        let mut at = mark;
+        loop {
+            let node = &branching.nodes[at];
+            match graph::increment(branching, at) {
+                0 => {}
+                increment => self.add(PATH, increment),
+            }
+            match node.step {
+                Step::Mark(_) if at != mark || !repeats.is_empty() => return,
+                Step::Mark(_) | Step::Junction | Step::Closure(_) => {}
+                Step::Define(it) => {
+                    let word = frames.of_variables[branching.definitions[it].variable];
+                    self.set(word, it as u64 + 1);
+                }
+                Step::Use(it) if branching.uses[it].predicate.is_some() => {}
+                Step::Use(it) => {
+                    let word = frames.of_variables[branching.uses[it].variable];
+                    self.note([word, ZERO], goals.computation(it));
+                }
+                Step::Condition(decision, 0) => self.set(frames.of_decisions[decision], 0),
+                Step::Condition(decision, number) => {
+                    let bit = 1 << (FIRST_CONDITION_BIT + number as u32);
+                    self.add(frames.of_decisions[decision], bit);
+                }
+                Step::Outcome(decision, outcome) => {
+                    let conditions = frames.of_decisions[decision];
+                    self.note([ZERO, conditions], goals.outcome(decision, outcome));
+                    for (variable, meaning) in goals.predicates(decision, outcome) {
+                        self.note([frames.of_variables[variable], conditions], [meaning]);
+                    }
+                }
+                Step::Repeat => {
+                    self.note([PATH, ZERO], [goals.path(routine)]);
+                    self.set(PATH, graph::restart(node.successors[0]));
+                    if *repeats.entry(at).and_modify(|it| *it += 1).or_default() == 1 {
+                        return;
+                    }
+                }
+            }
+            match node.successors[..] {
+                [] => return self.note([PATH, ZERO], [goals.path(routine)]),
+                [next] => at = next,
+                _ => return,
+            }
+        }
+    }
+
+    pub fn note(&mut self, words: [u32; 2], meanings: impl IntoIterator<Item = Meaning>) {
+        let [one, other] = words.map(|it| self.held_in(it));
+        let words = [one.0.min(other.0), one.0.max(other.0)];
+        for meaning in meanings {
+            let meant = self.notes.entry(words).or_default();
+            meant.push((one.1.wrapping_add(other.1), meaning));
+        }
+    }
+
+    fn add(&mut self, word: u32, number: u64) {
+        let (from, added) = self.held_in(word);
+        self.write(word, (from, added.wrapping_add(number)));
+    }
+
+    fn set(&mut self, word: u32, number: u64) {
+        self.write(word, (ZERO, number));
+    }
+
+    fn write(&mut self, word: u32, held: (u32, u64)) {
+        if word != ZERO {
+            self.writes.insert(word, held);
+        }
+    }
+
+    fn held_in(&self, word: u32) -> (u32, u64) {
+        self.writes.get(&word).copied().unwrap_or((word, 0))
+    }
+}
