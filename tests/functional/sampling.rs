@@ -21,6 +21,26 @@ fn suites_depend_on_the_seed_and_on_nothing_else() {
 }
 
 #[test]
+fn a_file_of_several_row_groups_is_whole_and_the_same_on_any_number_of_threads() {
+    let fixture = Fixture::library(SAMPLED);
+    let sample = |options: &str| fixture.text(&format!("sample --criteria lc {options}"));
+    sample("--sizes 1,2 --count 35000 --jobs 1 --out one");
+    sample("--sizes 1,2 --count 35000 --jobs 3 --out three");
+    sample("--sizes 2 --count 5 --out few");
+    assert!(fixture.read("one/demo.parquet") == fixture.read("three/demo.parquet"));
+    let [many, few] = ["one", "few"].map(|it| fixture.suites(&format!("{it}/demo.parquet")));
+    assert!(
+        many["suite"]
+            .i64()
+            .unwrap()
+            .iter()
+            .eq((0..70_000).map(Some))
+    );
+    let [many, few] = [many.slice(35_000, 5), few].map(|it| it.drop("suite").unwrap());
+    assert!(many.equals_missing(&few), "{many}");
+}
+
+#[test]
 fn a_suite_run_for_real_gets_the_scores_that_the_sampler_computed() {
     let fixture = Fixture::library(SAMPLED);
     fixture.text("sample --sizes 1,2,4 --count 1 --equivalent none");

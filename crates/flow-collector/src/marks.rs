@@ -8,11 +8,15 @@ use crate::frame::Frames;
 /// with an `if` and an `else`, as its probe does.
 pub fn place_marks<T>(edits: &mut Edits<T>, branching: &Branching, first_slot: u32) {
     let frames = Frames::of(branching);
-    let arguments = |mark: &usize| format!("{}, &mut __lab_frame", first_slot + *mark as u32);
+    let arguments = |mark: &usize| format!("{}, &mut __lab_frame as _", first_slot + *mark as u32);
     let call = |mark: &usize| format!("::__lab::mark({})", arguments(mark));
     let entry = |mark, routine: usize| {
         let size = frames.sizes[routine];
-        format!(" let mut __lab_frame = [0_u64; {size}]; {}; ", call(mark))
+        let words = ", 0".repeat(size as usize);
+        format!(
+            " let mut __lab_frame = [{size}_u64{words}]; {}; ",
+            call(mark)
+        )
     };
     // A mark is true. After an operand with this value, the text runs it and keeps the value.
     let joint = |value: bool, mark| match value {

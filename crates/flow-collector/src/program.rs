@@ -90,11 +90,11 @@ impl Program {
         for (slot, segment) in self.segments.into_iter().enumerate() {
             for (noted, meant) in segment.notes {
                 meanings.insert(words.len() as u32, meant);
-                words.extend([Operation::on(noted), 0]);
+                words.extend([Operation::on(noted), 0, 0]);
             }
             words[2 * slot + 1] = words.len() as u64;
             for (to, (from, number)) in segment.writes {
-                words.extend([Operation::on([to, from]), number]);
+                words.extend([Operation::on([to, from]), number, 0]);
             }
             words[2 * slot + 2] = words.len() as u64;
         }

@@ -119,6 +119,8 @@ pub enum Operation {
     Words,
     /// A link or a number.
     Operand,
+    /// Of a note: a link to the entry of its latest value, which a loop mostly repeats.
+    Latest,
 }
 
 /// The words of an entry in the log.
@@ -134,7 +136,7 @@ pub enum Entry {
 
 impl Operation {
     /// Its size.
-    pub const WORDS: usize = Self::Operand as usize + 1;
+    pub const WORDS: usize = Self::Latest as usize + 1;
 
     /// For [`Self::Words`].
     pub const fn on(words: [u32; 2]) -> u64 {

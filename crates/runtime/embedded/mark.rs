@@ -29,6 +29,7 @@ impl<I: Iterator> Iterator for Watched<'_, I> {
     }
 }
 
+#[inline(always)]
 pub fn run(slot: u32, frame: &mut [u64]) {
     let Some(session) = Session::current().filter(|it| it.get(Header::Program) != 0) else {
         return;
@@ -39,8 +40,8 @@ pub fn run(slot: u32, frame: &mut [u64]) {
     for note in program[notes..writes].chunks_exact(Operation::WORDS) {
         let [one, other] = Operation::decode(note[Operation::Words as usize].load(Relaxed));
         let value = frame[one].wrapping_add(frame[other]);
-        let first = note[Operation::Operand as usize].load(Acquire) as usize;
-        if first == 0 || session.0[first + Entry::Value as usize].load(Relaxed) != value {
+        let latest = note[Operation::Latest as usize].load(Acquire) as usize;
+        if latest == 0 || session.0[latest + Entry::Value as usize].load(Relaxed) != value {
             log(session, note, value);
         }
     }
@@ -64,7 +65,7 @@ fn log(session: Session, note: &'static [AtomicU64], value: u64) {
                 return;
             }
         } else if session.0[entry + Entry::Value as usize].load(Relaxed) == value {
-            return;
+            return note[Operation::Latest as usize].store(entry as u64, Release);
         } else {
             link = &session.0[entry + Entry::Links as usize + (bits >> 63) as usize];
             bits = bits.rotate_left(1);

@@ -117,14 +117,17 @@ pub mod probes {
     }
 
     /// Does what the program says for this slot. It is true, so that it can stand in a condition.
+    ///
+    /// `frame` must point to a length, and that many words. A slice would cost unoptimised code a
+    /// stalled copy at each call.
     #[inline(never)]
-    pub const extern "C" fn mark(slot: u32, frame: &mut [u64]) -> bool {
-        const_eval_select((slot, frame), no_mark, run_mark);
+    pub const extern "C" fn mark(slot: u32, frame: *mut u64) -> bool {
+        const_eval_select((slot, frame), no_mark, mark_frame);
         true
     }
 
     /// Passes on the operand of a `?`. It runs this mark if that goes on, and else the next one.
-    pub fn tried<T: Try>(operand: T, slot: u32, frame: &mut [u64]) -> T {
+    pub fn tried<T: Try>(operand: T, slot: u32, frame: *mut u64) -> T {
         match operand.branch() {
             ControlFlow::Continue(output) => {
                 mark(slot, frame);
@@ -139,7 +142,13 @@ pub mod probes {
 
     const fn no_state(_: u32, _: &[&dyn Observe], _: bool) {}
 
-    const fn no_mark(_: u32, _: &mut [u64]) {}
+    const fn no_mark(_: u32, _: *mut u64) {}
+
+    fn mark_frame(slot: u32, frame: *mut u64) {
+        // SAFETY: only our own edits call marks, and each lends them such an array.
+        let words = unsafe { std::slice::from_raw_parts_mut(frame.add(1), *frame as usize) };
+        run_mark(slot, words);
+    }
 
     impl<T: ?Sized> Observe for T {
         default fn __lab_observe(&self, hasher: &mut Hasher) {

@@ -5,10 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use lab_mutant_generator::Switch;
 use lab_process::SharedMemory;
-use lab_runtime::layout::{
-    self, CASE, CASE_BYTES, ENTERED, ENTERED_WORDS, FOLDER, FOLDER_BYTES, Operation,
-};
-use lab_runtime::layout::{Entry, Header, LOG_ENTRIES, Order, Record};
+use lab_runtime::layout::{self, CASE, CASE_BYTES, ENTERED, ENTERED_WORDS, FOLDER, FOLDER_BYTES};
+use lab_runtime::layout::{Entry, Header, LOG_ENTRIES, Operation, Order, Record};
 
 use crate::Error;
 use crate::trace::{Entered, Trace};
@@ -219,8 +217,9 @@ impl Session {
         for entry in self.logged() {
             // An entry that a dying thread did not fill names no note.
             let note = Some(entry[Entry::Operation as usize].load(Relaxed)).filter(|&it| it > 0);
-            let link = note.and_then(|it| program.get(it as usize + Operation::Operand as usize));
-            entry.iter().chain(link).for_each(|it| it.store(0, Relaxed));
+            let links = note.and_then(|it| program.get(it as usize..)?.get(1..Operation::WORDS));
+            let words = entry.iter().chain(links.unwrap_or_default());
+            words.for_each(|it| it.store(0, Relaxed));
         }
         self.set(Header::Logged, 0);
     }

@@ -153,6 +153,57 @@ fn saturation_is_the_mean_share_of_the_pools_states_on_the_lines_that_run() {
 }
 
 #[test]
+fn lines_that_tests_reach_alike_each_count_as_if_alone() {
+    let mut random = ChaCha8Rng::seed_from_u64(3);
+    for _ in 0..40 {
+        // The last two lines have other states than the first, but those of the same tests.
+        let mut truth = random_states(&mut random);
+        for lines in &mut truth {
+            lines[4] = lines[0].iter().map(|it| it + 100).collect();
+            lines[5] = lines[0].clone();
+        }
+        let count = |suite: &[TestId], line: usize| {
+            let states = suite.iter().flat_map(|it| &truth[it.0 as usize][line]);
+            BTreeSet::from_iter(states).len().min(CAP)
+        };
+        let evidence = Evidence {
+            coverage: &coverage(&truth),
+            kills: &KillMatrix::default(),
+            paf: &"table:0,0,1".parse().unwrap(),
+        };
+        let metrics = Vec::from_iter(CRITERIA.iter().filter_map(|it| it.metric(&evidence)));
+        let psc = &metrics
+            .iter()
+            .find(|it| it.name == "psc")
+            .unwrap()
+            .criterion;
+        let (pool, lines) = (suites().last().unwrap(), || 0..LINES as usize);
+        for suite in suites() {
+            let full = lines().filter(|&it| count(&suite, it) >= 3).count();
+            let reached = lines().filter(|&it| count(&suite, it) > 0);
+            let shares = reached
+                .clone()
+                .map(|it| 2520 * count(&suite, it) / count(&pool, it));
+            let saturation = Ratio::of(shares.sum(), 2520 * reached.count());
+            assert_eq!(score(&metrics, "saturation", &suite), saturation);
+            let mut tally = psc.tally();
+            assert_eq!(tally.restart(&suite), Ratio::of(full, 6));
+            for test in others(&suite) {
+                let with = [&[test], &suite[..]].concat();
+                let rises = |&line: &usize| {
+                    (count(&suite, line) + 1..3).contains(&count(&with, line))
+                        && count(&pool, line) >= 3
+                };
+                assert_eq!(
+                    tally.gain(test).prospects,
+                    lines().filter(rises).count() as u64
+                );
+            }
+        }
+    }
+}
+
+#[test]
 fn psc_with_one_state_for_full_marks_is_lc() {
     on_random_measurements("linear:1", |_, metrics| {
         for suite in suites() {
