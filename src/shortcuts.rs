@@ -5,11 +5,12 @@ use clap::builder::PossibleValuesParser;
 use lab_workshop::Shortcut;
 
 const ALL: &str = "all";
-const NAMES: [(&str, Shortcut); 6] = [
+const NAMES: [(&str, Shortcut); 7] = [
     ("reach", Shortcut::Reach),
     ("forking", Shortcut::Forking),
     ("sleeping", Shortcut::Sleeping),
     ("rewinding", Shortcut::Rewinding),
+    ("cycles", Shortcut::Cycles),
     ("trimming", Shortcut::Trimming),
     ("reuse", Shortcut::Reuse),
 ];

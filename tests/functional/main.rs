@@ -4,6 +4,7 @@ mod bad_input;
 mod changes;
 mod cluster;
 mod criteria;
+mod cycles;
 mod exports;
 mod fixture;
 mod flow_shapes;

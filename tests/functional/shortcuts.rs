@@ -85,7 +85,14 @@ fn the_matrix_is_the_same_without_each_shortcut() {
             "{from} to {to} on line {line}"
         );
     }
-    for names in ["reach", "sleeping", "rewinding", "rewinding,forking", "all"] {
+    for names in [
+        "reach",
+        "sleeping",
+        "cycles",
+        "rewinding",
+        "rewinding,forking",
+        "all",
+    ] {
         let without = fixture.json(&format!(
             "mutants --matrix --operators pit --no-shortcut {names}"
         ));

@@ -7,8 +7,8 @@ extern "C" {
 }
 
 const NO_NEW_PRIVILEGES: c_int = 38;
-const SET_SECCOMP: c_int = 22;
-const BY_FILTER: usize = 2;
+pub const SET_SECCOMP: c_int = 22;
+pub const BY_FILTER: usize = 2;
 
 pub const X86_64: u32 = 0xc000_003e;
 pub const ALLOW: Instruction = Instruction(0x06, 0, 0, 0x7fff_0000);
@@ -20,7 +20,13 @@ pub const LOAD_ARCHITECTURE: Instruction = Instruction(0x20, 0, 0, 4);
 pub struct Instruction(pub u16, pub u8, pub u8, pub u32);
 
 #[repr(C)]
-struct Program(u16, *const Instruction);
+pub struct Program(u16, *const Instruction);
+
+impl Program {
+    pub fn of(filter: &[Instruction]) -> Self {
+        Self(filter.len() as u16, filter.as_ptr())
+    }
+}
 
 pub fn skip_if(value: u32, skipped: u8) -> Instruction {
     Instruction(0x15, skipped, 0, value)
@@ -32,7 +38,7 @@ pub fn skip_unless(value: u32, skipped: u8) -> Instruction {
 
 /// It holds for this thread and all that it starts. False if the kernel has no seccomp filters.
 pub fn install(filter: &[Instruction]) -> bool {
-    let program = Program(filter.len() as u16, filter.as_ptr());
+    let program = Program::of(filter);
     // SAFETY: the kernel copies the program.
     unsafe {
         prctl(NO_NEW_PRIVILEGES, 1_usize, 0_usize, 0_usize, 0_usize) == 0

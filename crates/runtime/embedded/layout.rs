@@ -30,6 +30,12 @@ pub enum Header {
     Steps,
     /// The run ends when it has taken more steps than this.
     Budget,
+    /// After so many steps, a rewound run is watched for a state that repeats.
+    Patience,
+    /// The step at which that happens next.
+    Alarm,
+    /// The address of what watches. Its first word is a function that takes this address.
+    Lookout,
     /// How many levels of a value are hashed.
     Depth,
     /// How many distinct hashes a record holds.

@@ -109,4 +109,9 @@ pub fn count_step() {
         // SAFETY: always sound. A panic would not do, as the test could catch it.
         unsafe { crate::server::_exit(1) }
     }
+    if before >= session.get(Header::Alarm) {
+        let lookout = session.get(Header::Lookout) as usize;
+        // SAFETY: only the rewinder of this process sets an alarm, once its lookout is there.
+        unsafe { (*(lookout as *const extern "C" fn(usize)))(lookout) }
+    }
 }

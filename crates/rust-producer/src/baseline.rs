@@ -20,6 +20,8 @@ use crate::trace::Trace;
 pub(crate) const SLACK: u32 = 10;
 const SPARE_STEPS: u64 = 1_000_000;
 pub(crate) const SPARE_TIME: Duration = Duration::from_secs(5);
+/// Many a mutant adds so many steps, and still ends.
+const HARMLESS_STEPS: u64 = 500;
 
 const NO_MUTANT: Switch = Switch {
     site: 0,
@@ -61,6 +63,11 @@ impl Baseline {
     /// The most steps of a mutated run.
     pub fn budget(&self) -> u64 {
         step_budget(self.trace.steps)
+    }
+
+    /// The steps after which a mutated run may well be endless.
+    pub fn patience(&self) -> u64 {
+        self.trace.steps + HARMLESS_STEPS
     }
 
     /// The most time of a mutated run.

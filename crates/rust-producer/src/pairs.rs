@@ -8,7 +8,6 @@ use lab_mutant_generator::Switch;
 use lab_runtime::layout::Header;
 use rayon::prelude::*;
 
-use crate::Error;
 use crate::baseline::Baseline;
 use crate::history::{History, Key, Run};
 use crate::mutants::Built;
@@ -18,6 +17,7 @@ use crate::rows::{self, Row};
 use crate::runners::Runners;
 use crate::session::Shape;
 use crate::trace::Ran;
+use crate::{Error, Shortcut};
 
 type Runs = Vec<(MutantId, Run)>;
 
@@ -35,6 +35,7 @@ struct Job<'a> {
     progress: &'a dyn Progress,
     history: &'a History,
     stops_at_first_kill: bool,
+    looks_for_cycles: bool,
     /// For each mutant, the place of its first killer so far.
     killers: Vec<AtomicUsize>,
 }
@@ -61,6 +62,7 @@ pub(crate) fn fill(
             Shape::of_switches(built.settled.slots),
         ),
         progress: project.progress,
+        looks_for_cycles: project.workshop.takes(Shortcut::Cycles),
         history,
         stops_at_first_kill,
     };
@@ -133,6 +135,9 @@ impl<'a> Job<'a> {
         let mut runner = self.runners.lease(row.test)?;
         runner.enclosure.room = row.baseline.room;
         runner.session.set(Header::Budget, row.baseline.budget());
+        if self.looks_for_cycles {
+            (runner.session).set(Header::Patience, row.baseline.patience());
+        }
         if row.baseline.rewinds {
             let switches: Vec<Switch> = pending.iter().map(|it| it.1).collect();
             let mut results = runner

@@ -60,7 +60,7 @@ impl<'a> Runner<'a> {
         self.enclosure.recast(test);
         self.session.clear();
         self.session.set(Header::Choice, 0);
-        self.session.set(Header::Budget, u64::MAX);
+        self.session.lift_limits();
         self
     }
 

@@ -87,7 +87,7 @@ impl Session {
         session.set(Header::Words, words as u64);
         session.set(Header::Slots, slots as u64);
         session.set(Header::Cap, cap as u64);
-        session.set(Header::Budget, u64::MAX);
+        session.lift_limits();
         Ok(session)
     }
 
@@ -128,6 +128,13 @@ impl Session {
         self.set(Header::Program, if heeds { self.program as u64 } else { 0 });
     }
 
+    /// Lets a run take any number of steps.
+    pub fn lift_limits(&self) {
+        [Header::Budget, Header::Patience, Header::Alarm]
+            .into_iter()
+            .for_each(|it| self.set(it, u64::MAX));
+    }
+
     /// Activates a mutant.
     pub fn throw(&self, switch: Switch) {
         self.set(Header::Site, switch.site.into());
@@ -144,6 +151,7 @@ impl Session {
 
     pub fn clear_trace(&self) {
         self.set(Header::Steps, 0);
+        self.set(Header::Alarm, u64::MAX);
         (self.memory.words()[ENTERED..][..ENTERED_WORDS].iter())
             .for_each(|it| it.store(0, Relaxed));
     }

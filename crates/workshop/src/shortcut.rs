@@ -11,6 +11,8 @@ pub enum Shortcut {
     Sleeping,
     /// Runs that make no system call share a process, whose memory is put back after each.
     Rewinding,
+    /// A rewound run that comes back to an earlier state is a timeout at once.
+    Cycles,
     /// Dev-dependencies that no compiled test uses are not built.
     Trimming,
     /// What an edit cannot have changed is kept from the last run.

@@ -9,6 +9,7 @@ use libtest::{ShouldPanic, StaticTestFn, TestDescAndFn};
 
 use crate::fence;
 use crate::layout::{self, Header, Order, Status};
+use crate::lookout::Lookout;
 use crate::session::Session;
 use crate::snapshot::{self, Snapshot};
 
@@ -84,6 +85,7 @@ fn run_batch(session: Session, case: Case, above_frames: usize) -> Option<()> {
         return None;
     }
     let snapshot = Snapshot::take(above_frames)?;
+    let lookout = Lookout::post(session, &snapshot)?;
     fence::raise()?;
     session.set(Header::Status, Status::Running as u64);
     for number in session.get(Header::Done)..session.get(Header::Orders) {
@@ -92,6 +94,8 @@ fn run_batch(session: Session, case: Case, above_frames: usize) -> Option<()> {
         unsafe { snapshot.restore() };
         session.set(Header::Site, order[Order::Site as usize].load(Relaxed));
         session.set(Header::Choice, order[Order::Choice as usize].load(Relaxed));
+        // SAFETY: no run is going on, so nothing else uses it.
+        unsafe { (*lookout).rest_until(session.get(Header::Patience)) };
         let passed = behind_canary(case, drop_thread_locals)?;
         order[Order::Passed as usize].store(passed.into(), Relaxed);
         order[Order::Steps as usize].store(session.word(Header::Steps).swap(0, Relaxed), Relaxed);

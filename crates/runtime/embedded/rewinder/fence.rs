@@ -3,9 +3,10 @@
 use std::ffi::c_int;
 
 use crate::filter::{ALLOW, Instruction, LOAD_ARCHITECTURE, LOAD_NUMBER, X86_64};
-use crate::filter::{install, skip_if, skip_unless};
+use crate::filter::{BY_FILTER, Program, SET_SECCOMP, install, skip_if, skip_unless};
 use crate::layout::{Header, Status};
 use crate::session::Session;
+use crate::vault::Region;
 
 extern "C" {
     fn sigaction(signal: c_int, new: *const Action, old: *mut Action) -> c_int;
@@ -14,9 +15,11 @@ extern "C" {
 const BAD_SYSTEM_CALL: c_int = 31;
 const WITH_INFORMATION: c_int = 4;
 
+const MPROTECT: u32 = 10;
 const SCHED_YIELD: u32 = 24;
 const MADVISE: u32 = 28;
 const GETPID: u32 = 39;
+const PRCTL: u32 = 157;
 const GETTID: u32 = 186;
 const CLOCK_GETTIME: u32 = 228;
 const EXIT_GROUP: u32 = 231;
@@ -27,9 +30,16 @@ const WAKE_PRIVATE: u32 = 129;
 /// How the standard library waits.
 const WAIT_BITSET_PRIVATE: u32 = 137;
 
+const NO_ACCESS: usize = 0;
+const SET_CYCLE_COUNTER: usize = 26;
+const FAULT: usize = 2;
+/// As the sixth argument, it lets a call of ours through.
+const PASS: u32 = u32::from_le_bytes(*b"lab!");
+
 const TRAP: Instruction = Instruction(0x06, 0, 0, 0x0003_0000);
 /// The handler gets the low bits as an error number.
 const TRAP_AS_DEADLOCK: Instruction = Instruction(0x06, 0, 0, 0x0003_0001);
+const LOAD_PASS: Instruction = Instruction(0x20, 0, 0, 56);
 const LOAD_OPERATION: Instruction = Instruction(0x20, 0, 0, 24);
 /// The upper half of its address, which is not zero for a variable.
 const LOAD_TIME_LIMIT: Instruction = Instruction(0x20, 0, 0, 44);
@@ -42,7 +52,9 @@ struct Action(extern "C" fn(c_int, &[c_int; 2]), [u64; 16], c_int, usize);
 pub fn raise() -> Option<()> {
     let filter = [
         LOAD_ARCHITECTURE,
-        skip_unless(X86_64, 15),
+        skip_unless(X86_64, 17),
+        LOAD_PASS,
+        skip_if(PASS, 16),
         LOAD_NUMBER,
         skip_if(SCHED_YIELD, 14),
         skip_if(MADVISE, 13),
@@ -71,6 +83,44 @@ pub fn raise() -> Option<()> {
         ) == 0
     };
     (is_handled && install(&filter)).then_some(())
+}
+
+/// From now on, reading a clock or asking for random bytes ends the process too. False if the
+/// kernel does not allow that.
+pub fn cut_off(clock_code: Option<Region>) -> bool {
+    let filter = [
+        LOAD_NUMBER,
+        skip_if(CLOCK_GETTIME, 1),
+        skip_unless(GETRANDOM, 1),
+        TRAP,
+        ALLOW,
+    ];
+    let program = Program::of(&filter);
+    let by_filter = [SET_SECCOMP as usize, BY_FILTER, &raw const program as usize];
+    // SAFETY: the kernel copies the program, and what else these forbid only ends the process.
+    unsafe {
+        clock_code.is_none_or(|it| pass(MPROTECT, [it.start, it.bytes(), NO_ACCESS]))
+            && pass(PRCTL, [SET_CYCLE_COUNTER, FAULT, 0])
+            && pass(PRCTL, by_filter)
+    }
+}
+
+/// Makes a system call through the fence, and tells whether it worked.
+unsafe fn pass(number: u32, [first, second, third]: [usize; 3]) -> bool {
+    let result: usize;
+    std::arch::asm!(
+        "syscall",
+        // The run's own calls must not find the pass.
+        "xor r9d, r9d",
+        inout("rax") number as usize => result,
+        in("rdi") first,
+        in("rsi") second,
+        in("rdx") third,
+        inout("r9") PASS => _,
+        out("rcx") _,
+        out("r11") _,
+    );
+    result == 0
 }
 
 extern "C" fn on_system_call(_: c_int, &[_, error_number]: &[c_int; 2]) {

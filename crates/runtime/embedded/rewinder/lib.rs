@@ -19,10 +19,12 @@ mod filter;
 #[allow(dead_code)] // Some of it is for the other side.
 #[path = "../layout.rs"]
 mod layout;
+mod lookout;
 #[allow(dead_code)] // Some of it is for the runtime.
 #[path = "../session.rs"]
 mod session;
 mod snapshot;
+mod vault;
 
 pub use batch::test_main_static;
 pub use libtest::*;

@@ -1,19 +1,19 @@
 //! A copy of all the memory that a test can write to.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::fs::File;
 use std::hint::black_box;
 use std::io::Read;
-use std::ptr::{copy_nonoverlapping, null_mut, write_bytes};
+use std::ptr::write_bytes;
+
+use crate::vault::{Region, Vault};
 
 extern "C" {
     fn mallopt(option: c_int, value: c_int) -> c_int;
     fn malloc(bytes: usize) -> usize;
     fn free(block: usize);
+    fn mallinfo() -> HeapFigures;
     fn sbrk(increment: isize) -> usize;
-    fn mmap(at: *mut c_void, len: usize, prot: i32, flags: i32, fd: i32, off: isize)
-    -> *mut c_void;
-    fn mprotect(at: *mut c_void, len: usize, prot: i32) -> i32;
     fn madvise(at: usize, len: usize, advice: i32) -> i32;
     fn pthread_self() -> usize;
     fn pthread_getattr_np(thread: usize, attributes: *mut [usize; 8]) -> i32;
@@ -23,9 +23,6 @@ extern "C" {
 const TRIM_THRESHOLD: c_int = -1;
 const MOST_MAPPINGS: c_int = -4;
 const MOST_ARENAS: c_int = -8;
-const READ: i32 = 1;
-const READ_AND_WRITE: i32 = 3;
-const PRIVATE_AND_ANONYMOUS: i32 = 0x22;
 const DISCARD: i32 = 4;
 
 const PAGE: usize = 4096;
@@ -42,19 +39,22 @@ const MAX_LISTING_BYTES: usize = 16 << 10;
 /// In /proc/self/stat, counted from the end of the name.
 const THREADS_FIELD: usize = 18;
 
-#[derive(Clone, Copy)]
-struct Region {
-    start: usize,
-    end: usize,
+#[repr(C)]
+struct HeapFigures {
+    others: [c_int; 9],
+    free_at_end: c_int,
 }
 
 /// It holds nothing on the heap, which a run may corrupt.
 pub struct Snapshot {
     regions: [Region; MAX_REGIONS],
     count: usize,
-    copy: *mut u8,
+    copy: Vault,
     unused_heap: Region,
-    stack_start: usize,
+    /// Where the frames of a run may lie.
+    frames: Region,
+    /// The kernel's code that reads a clock without a system call.
+    pub clock_code: Option<Region>,
 }
 
 /// Has every thread allocate from the main heap, which then never shrinks.
@@ -82,19 +82,19 @@ impl Snapshot {
         }
         // Nothing may allocate from here on, as that would move the start of the unused heap.
         let unused_heap = grow_heap()?;
-        let mut snapshot = Self {
-            regions: [stack; MAX_REGIONS],
-            count: 0,
-            copy: null_mut(),
-            unused_heap,
-            stack_start: stack.start,
-        };
+        let (mut regions, mut count, mut clock_code) = ([stack; MAX_REGIONS], 0, None);
         let frames = Region {
             end: above_frames,
             ..stack
         };
         for line in read("/proc/self/maps", &mut buffer)?.lines() {
             let (addresses, rest) = line.split_once(' ')?;
+            let (start, end) = addresses.split_once('-')?;
+            let start = usize::from_str_radix(start, 16).ok()?;
+            let end = usize::from_str_radix(end, 16).ok()?;
+            if rest.ends_with("[vdso]") {
+                clock_code = Some(Region { start, end });
+            }
             // The main thread is idle, and the session must keep what the runs write to it.
             let is_kept = rest.ends_with("[stack]") || rest.ends_with("/memfd:lab (deleted)");
             match rest.as_bytes() {
@@ -103,18 +103,33 @@ impl Snapshot {
                 [b'r', b'w', _, b'p', ..] => {}
                 _ => return None,
             }
-            let (start, end) = addresses.split_once('-')?;
-            let start = usize::from_str_radix(start, 16).ok()?;
-            let end = usize::from_str_radix(end, 16).ok()?;
             let hole = if (start..end).contains(&above_frames) {
                 frames
             } else {
                 unused_heap
             };
-            snapshot.add(start, end.min(hole.start))?;
-            snapshot.add(start.max(hole.end), end)?;
+            for (start, end) in [(start, end.min(hole.start)), (start.max(hole.end), end)] {
+                if start < end {
+                    *regions.get_mut(count)? = Region { start, end };
+                    count += 1;
+                }
+            }
         }
-        snapshot.fill()
+        let bytes = regions[..count].iter().map(|it| it.bytes()).sum();
+        if bytes > MAX_BYTES {
+            return None;
+        }
+        let mut copy = Vault::new(bytes)?;
+        copy.keep(&regions[..count]);
+        copy.lock();
+        Some(Self {
+            regions,
+            count,
+            copy,
+            unused_heap,
+            frames,
+            clock_code,
+        })
     }
 
     /// Puts the memory back. What was unused becomes zero, so that even a run that reads it cannot
@@ -124,56 +139,35 @@ impl Snapshot {
     /// No other thread may run, and nothing that was allocated since may be used again.
     #[inline(never)]
     pub unsafe fn restore(&self) {
-        let mut from = self.copy;
-        for region in &self.regions[..self.count] {
-            copy_nonoverlapping(from, region.start as *mut u8, region.end - region.start);
-            from = from.add(region.end - region.start);
-        }
+        self.copy.put_back(&self.regions[..self.count]);
         let Region { start, end } = self.unused_heap;
         write_bytes(start as *mut u8, 0, WARM_BYTES);
         madvise(start + WARM_BYTES, end - start - WARM_BYTES, DISCARD);
-        let below_us = black_box(&raw const from) as usize - OWN_FRAMES;
+        let below_us = black_box(&raw const start) as usize - OWN_FRAMES;
         let warm = (below_us - WARM_BYTES) / PAGE * PAGE;
         write_bytes(warm as *mut u8, 0, below_us - warm);
-        madvise(self.stack_start, warm - self.stack_start, DISCARD);
+        madvise(self.frames.start, warm - self.frames.start, DISCARD);
     }
 
-    fn add(&mut self, start: usize, end: usize) -> Option<()> {
-        if start < end {
-            *self.regions.get_mut(self.count)? = Region { start, end };
-            self.count += 1;
+    /// The live part of the stack. `None` if the run has moved to a stack of its own.
+    pub fn frames_from(&self, start: usize) -> Option<Region> {
+        let Region { end, .. } = self.frames;
+        if self.frames.start <= start && start < end {
+            Some(Region { start, end })
+        } else {
+            None
         }
-        Some(())
     }
 
-    fn fill(mut self) -> Option<Self> {
-        let regions = &self.regions[..self.count];
-        let bytes = regions.iter().map(|it| it.end - it.start).sum();
-        if bytes > MAX_BYTES {
-            return None;
-        }
-        // SAFETY: a new mapping overlaps nothing, and has room for all regions, which are mapped.
-        unsafe {
-            let copy = mmap(
-                null_mut(),
-                bytes,
-                READ_AND_WRITE,
-                PRIVATE_AND_ANONYMOUS,
-                -1,
-                0,
-            );
-            if copy as isize == -1 {
-                return None;
-            }
-            self.copy = copy.cast();
-            let mut to = self.copy;
-            for region in regions {
-                copy_nonoverlapping(region.start as *const u8, to, region.end - region.start);
-                to = to.add(region.end - region.start);
-            }
-            mprotect(copy, bytes, READ);
-        }
-        Some(self)
+    /// All other memory in which the run may hold something: so many of these regions.
+    pub fn in_use(&self) -> ([Region; MAX_REGIONS + 1], usize) {
+        let Region { start, end } = self.unused_heap;
+        // SAFETY: it only reads. The page spans the header of the free block.
+        let used_end = end + PAGE - unsafe { mallinfo() }.free_at_end as usize;
+        let end = used_end.clamp(start, end);
+        let mut regions = [Region { start, end }; MAX_REGIONS + 1];
+        regions[1..].copy_from_slice(&self.regions);
+        (regions, self.count + 1)
     }
 }
 
