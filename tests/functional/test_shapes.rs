@@ -238,6 +238,30 @@ fn unfit_tests_leave_the_pool_and_unstable_states_are_flagged() {
 }
 
 #[test]
+fn a_test_whose_path_varies_is_named_beside_the_mutants() {
+    let fixture = Fixture::library("");
+    let counter = fixture.path("../runs");
+    let source = format!(
+        "pub fn id(n: usize) -> usize {{ n }}
+         #[test] fn steady() {{ id(std::process::id() as usize); }}
+         #[test] fn wanders() {{
+             let runs = std::fs::read({counter:?}).map_or(0, |it| it.len());
+             std::fs::write({counter:?}, vec![0; runs + 1]).unwrap();
+             for n in 0..=runs {{ id(n); }}
+         }}"
+    );
+    fixture.write("src/lib.rs", source);
+    fixture.fails(
+        "mutants",
+        0,
+        "their outcomes on mutants may too: demo::wanders\n",
+    );
+    let output = fixture.run("mutants --skip wanders");
+    assert!(output.status.success());
+    assert!(!String::from_utf8_lossy(&output.stderr).contains("may too"));
+}
+
+#[test]
 fn doctests_to_which_a_macro_gives_one_name_all_run() {
     let report = Fixture::library(
         "pub fn double(n: u8) -> u8 { n * 2 }

@@ -94,3 +94,38 @@ fn a_pair_that_a_budget_stopped_is_listed_and_is_no_difference() {
     );
     assert_eq!(report["differences"], json!([]));
 }
+
+/// On the only mutant the test passes once in `period` runs, starting with the measured one.
+#[track_caller]
+fn check_rare_pass(period: u32, otherwise: &str, plain: &str) {
+    let fixture = Fixture::library("");
+    let counter = fixture.path("../runs");
+    let source = format!(
+        "pub fn raise(flag: &mut bool) {{ *flag = true; }}
+         #[test] fn racy() {{
+             let mut flag = false;
+             raise(&mut flag);
+             if flag {{ return; }}
+             let runs = std::fs::read({counter:?}).map_or(0, |it| it.len());
+             std::fs::write({counter:?}, vec![0; runs + 1]).unwrap();
+             if runs % {period} != 0 {{ {otherwise} }}
+         }}"
+    );
+    fixture.write("src/lib.rs", source);
+    let report = fixture.json("verify --all --operators cargo-mutants");
+    let brief = |it: &Value| json!([it["measured"], it["plain"], it["reason"]]);
+    assert_eq!(
+        Value::from_iter(list(&report["excused"]).iter().map(brief)),
+        json!([["passed", plain, "the test is flaky"]])
+    );
+}
+
+#[test]
+fn a_test_that_mostly_fails_on_a_mutant_is_flaky() {
+    check_rare_pass(40, "panic!()", "failed");
+}
+
+#[test]
+fn a_test_that_mostly_hangs_on_a_mutant_is_flaky() {
+    check_rare_pass(8, "loop { std::thread::park() }", "timeout");
+}

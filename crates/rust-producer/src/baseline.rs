@@ -22,6 +22,8 @@ const SPARE_STEPS: u64 = 1_000_000;
 pub(crate) const SPARE_TIME: Duration = Duration::from_secs(5);
 /// Many a mutant adds so many steps, and still ends.
 const HARMLESS_STEPS: u64 = 500;
+/// How many tests a remark names.
+const NAMED: usize = 5;
 
 const NO_MUTANT: Switch = Switch {
     site: 0,
@@ -41,6 +43,8 @@ pub(crate) struct Baseline {
     pub room: Room,
     /// Whether it does in a batch what it does under libtest.
     pub rewinds: bool,
+    /// Whether both took as many steps, in the same functions.
+    pub is_steady: bool,
 }
 
 pub(crate) fn gather(project: &Project, built: &Settled) -> Result<Pool<Baseline>, Error> {
@@ -52,6 +56,21 @@ pub(crate) fn gather(project: &Project, built: &Settled) -> Result<Pool<Baseline
         Shape::of_switches(built.slots),
         |test, runners| trial(&mut *runners.lease(test)?, may_rewind),
     )
+}
+
+/// Each pair runs once, so that of a test which follows threads or chance is one draw of many.
+pub(crate) fn remark_on_unsteady(project: &Project, pool: &Pool<Baseline>) {
+    let unsteady = pool.tests.iter().filter(|(_, it)| !it.is_steady);
+    let mut names: Vec<String> = unsteady.map(|(test, _)| test.name.clone()).collect();
+    let more = names.split_off(names.len().min(NAMED)).len();
+    names.extend((more > 0).then(|| format!("and {more} more")));
+    if !names.is_empty() {
+        project.progress.remark(&format!(
+            "the paths of these tests differ from run to run, so their outcomes on mutants may \
+             too: {}",
+            names.join(", ")
+        ));
+    }
 }
 
 /// The most steps of a mutated run, for those of the unchanged one.
@@ -89,6 +108,7 @@ fn trial(runner: &mut Runner, may_rewind: bool) -> Result<Result<Baseline, Unfit
         let rewound = runner.run_batch(&[NO_MUTANT], test.clock)?[0];
         rewound.is_some_and(|it| it.outcome == Outcome::Passed && it.trace == trace)
     };
+    let mut is_steady = true;
     if !rewinds {
         let second = runner.run(test.clock)?;
         match (first.outcome, second.outcome) {
@@ -96,7 +116,9 @@ fn trial(runner: &mut Runner, may_rewind: bool) -> Result<Result<Baseline, Unfit
             (Outcome::Passed, _) | (_, Outcome::Passed) => return Ok(Err(Unfit::Flaky)),
             (outcome, _) => return Ok(Err(Unfit::Ends(outcome))),
         }
-        trace = std::cmp::max_by_key(trace, runner.session.trace(), |it| it.steps);
+        let second_trace = runner.session.trace();
+        is_steady = second_trace == trace;
+        trace = std::cmp::max_by_key(trace, second_trace, |it| it.steps);
         time = time.max(second.time);
     }
     let reached = runner.session.flagged();
@@ -110,5 +132,6 @@ fn trial(runner: &mut Runner, may_rewind: bool) -> Result<Result<Baseline, Unfit
         trace,
         time,
         rewinds,
+        is_steady,
     }))
 }

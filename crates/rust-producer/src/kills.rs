@@ -81,7 +81,10 @@ pub(crate) fn mutate(
     let stops_at_first_kill = settings.effort == Effort::FirstKill;
     let cells = match settings.effort {
         Effort::Infections => Vec::new(),
-        _ => pairs::fill(project, &built, &pool, &mut history, stops_at_first_kill)?,
+        _ => {
+            baseline::remark_on_unsteady(project, &pool);
+            pairs::fill(project, &built, &pool, &mut history, stops_at_first_kill)?
+        }
     };
     if pool.stage.may_have_read_sources() {
         history.forget_runs();

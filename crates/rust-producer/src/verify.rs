@@ -1,7 +1,8 @@
 //! Checks a measurement against plain edits, each built and run with no instrumentation.
 
 use std::collections::HashMap;
-use std::time::Duration;
+use std::ops::RangeInclusive;
+use std::time::{Duration, Instant};
 
 use lab_model::{Coverage, KillMatrix, MutantId, Omission, Omitted, Outcome, Viability};
 use rayon::prelude::*;
@@ -19,9 +20,12 @@ use crate::{Error, Finding, Verification, doctests};
 const FLAKY: &str = "the test is flaky";
 /// One unviable mutant is checked for this many viable ones.
 const VIABLE_PER_UNVIABLE: usize = 5;
-/// A run that disagrees is repeated this often, to tell a flaky test from a fault.
-const REPEATS: usize = 4;
-/// A pair that the measurement calls endless gets this in place of the usual spare time.
+/// A run that disagrees is repeated this often, to tell a flaky test from a fault. It takes many,
+/// as a race may go the measured way only once in ten or twenty runs.
+const REPEATS: RangeInclusive<usize> = 4..=100;
+/// After this, only the least number of repeats is made.
+const TIME_FOR_REPEATS: Duration = Duration::from_secs(30);
+/// A pair that the measurement or a plain run calls endless gets this in place of the usual spare time.
 const SPARE_TIME_IF_ENDLESS: Duration = Duration::from_millis(300);
 
 /// Which mutants are checked.
@@ -243,7 +247,13 @@ impl Reference {
 
     /// Whether more runs of the same build disagree with one that had this outcome.
     fn varies(&self, stage: &Stage, clock: Duration, outcome: Outcome) -> Result<bool, Error> {
-        for _ in 0..REPEATS {
+        let clock = match outcome {
+            Outcome::Timeout => clock.min(self.time * SLACK + SPARE_TIME_IF_ENDLESS),
+            _ => clock,
+        };
+        let started = Instant::now();
+        let is_due = |done: &usize| done < REPEATS.start() || started.elapsed() < TIME_FOR_REPEATS;
+        for _ in (0..*REPEATS.end()).take_while(is_due) {
             if (self.run(stage, clock)? == Outcome::Passed) != (outcome == Outcome::Passed) {
                 return Ok(true);
             }
