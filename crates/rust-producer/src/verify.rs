@@ -25,7 +25,7 @@ const VIABLE_PER_UNVIABLE: usize = 5;
 const REPEATS: RangeInclusive<usize> = 4..=100;
 /// After this, only the least number of repeats is made.
 const TIME_FOR_REPEATS: Duration = Duration::from_secs(30);
-/// A pair that the measurement or a plain run calls endless gets this in place of the usual spare time.
+/// A pair that either side calls endless gets this in place of the usual spare time.
 const SPARE_TIME_IF_ENDLESS: Duration = Duration::from_millis(300);
 
 /// Which mutants are checked.
