@@ -32,6 +32,15 @@ pub struct Select {
     /// How long a test may take on the unchanged code [default: 120]
     #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u32).range(1..))]
     timeout: Option<u32>,
+    /// Do not build plain edits; a mutant that needs one is unmeasured
+    #[arg(long)]
+    no_rebuild: bool,
+    /// Let tests on mutants write to this file or folder; it is put back after each run
+    #[arg(long, value_name = "PATH", value_parser = absolute)]
+    allow_write: Vec<String>,
+    /// Let tests on mutants write anywhere and signal any process; a mutant may destroy your files
+    #[arg(long)]
+    unconfined: bool,
     /// Only source files that match this glob or lie in this folder
     #[arg(long = "file", value_name = "GLOB")]
     files: Vec<String>,
@@ -82,6 +91,10 @@ pub struct Select {
     locked: bool,
 }
 
+fn absolute(path: &str) -> std::io::Result<String> {
+    Ok(std::path::absolute(path)?.display().to_string())
+}
+
 impl Select {
     /// Whether any flag is given that says what to measure.
     pub fn narrows(&self) -> bool {
@@ -104,6 +117,9 @@ impl From<Select> for Selection {
             doctests: flags.doctests,
             serial: flags.serial,
             timeout: flags.timeout,
+            no_rebuild: flags.no_rebuild,
+            allow_write: flags.allow_write,
+            unconfined: flags.unconfined,
             files: flags.files,
             exclude_files: flags.exclude_files,
             functions: flags.functions,

@@ -25,9 +25,14 @@ fn every_pair_gets_an_outcome_of_its_own() {
         let mutant = mutant(&report, line, ">", ">=");
         assert_eq!(mutant["outcomes"]["demo::at"], outcome, "line {line}");
         assert_eq!(mutant["outcomes"]["demo::below"], "passed", "line {line}");
+        let status = if outcome == "timeout" {
+            "timeout"
+        } else {
+            "killed"
+        };
         assert_eq!(
             (&mutant["status"], &mutant["killed_by"]),
-            (&json!("timeout"), &json!(["demo::at"]))
+            (&json!(status), &json!(["demo::at"]))
         );
     }
 }

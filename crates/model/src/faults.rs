@@ -62,7 +62,7 @@ impl Faults {
             let mut killers = FixedBitSet::with_capacity(pool);
             for cell in matrix.cells_of(mutant) {
                 let is_kill = match kills {
-                    KillRule::Any => cell.outcome != Outcome::Passed,
+                    KillRule::Any => cell.outcome.is_kill(),
                     KillRule::Failures => cell.outcome == Outcome::Failed,
                 };
                 killers.set(cell.test.0 as usize, is_kill);
@@ -75,7 +75,17 @@ impl Faults {
                 matrix.mutants[it.mutant.0 as usize].viability == Viability::Viable
             }
         };
-        let faults = matrix.mutant_ids().map(fault).filter(counts).collect();
+        // With a cell missing, it cannot be told which suites kill the mutant.
+        let is_whole = |mutant: &MutantId| {
+            let mut cells = matrix.cells_of(*mutant).iter();
+            cells.all(|cell| cell.outcome != Outcome::Unmeasured)
+        };
+        let faults = matrix
+            .mutant_ids()
+            .filter(is_whole)
+            .map(fault)
+            .filter(counts)
+            .collect();
         Self { pool, faults }
     }
 

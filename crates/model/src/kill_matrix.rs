@@ -90,14 +90,16 @@ pub enum Outcome {
     Memory,
     /// The process ended without a verdict.
     Crashed,
+    /// The run says nothing about the mutant, as when it was denied a write.
+    Unmeasured,
 }
 
 /// What all the tests together make of a mutant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
-    /// A test fails.
+    /// A test fails, crashes or runs out of memory.
     Killed,
-    /// Detected, but by no failure: by a timeout, the memory cap or a crash.
+    /// Detected only by runs that do not end.
     Timeout,
     /// Tests reach it, and all pass.
     Survived,
@@ -105,7 +107,7 @@ pub enum Status {
     Uncovered,
     /// See [`Viability::Unviable`].
     Unviable,
-    /// See [`Viability::Unmeasured`].
+    /// It could not be run, or no test detects it and one of them could not be run on it.
     Unmeasured,
 }
 
@@ -120,6 +122,7 @@ named_variants!(Outcome {
     Timeout = "timeout",
     Memory = "memory",
     Crashed = "crashed",
+    Unmeasured = "unmeasured",
 });
 named_variants!(Status {
     Killed = "killed",
@@ -151,6 +154,13 @@ impl Mutant {
     }
 }
 
+impl Outcome {
+    /// Whether the test detects the mutant.
+    pub fn is_kill(self) -> bool {
+        !matches!(self, Self::Passed | Self::Unmeasured)
+    }
+}
+
 impl Status {
     /// In the order of reports.
     pub const ALL: [Self; 6] = [
@@ -179,20 +189,22 @@ impl KillMatrix {
     /// The tests that detect this mutant.
     pub fn killers(&self, mutant: MutantId) -> impl Iterator<Item = TestId> + use<'_> {
         let cells = self.cells_of(mutant).iter();
-        (cells.filter(|it| it.outcome != Outcome::Passed)).map(|it| it.test)
+        (cells.filter(|it| it.outcome.is_kill())).map(|it| it.test)
     }
 
     /// What all the tests together make of this mutant.
     pub fn status(&self, mutant: MutantId) -> Status {
         let cells = self.cells_of(mutant);
-        let mut outcomes = cells.iter().map(|cell| cell.outcome);
+        let has = |outcome| cells.iter().any(|cell| cell.outcome == outcome);
+        let failures = [Outcome::Failed, Outcome::Crashed, Outcome::Memory];
         match self.mutants[mutant.0 as usize].viability {
             Viability::Unviable => Status::Unviable,
             Viability::Unmeasured => Status::Unmeasured,
             Viability::Viable if cells.is_empty() => Status::Uncovered,
-            Viability::Viable if outcomes.clone().any(|it| it == Outcome::Failed) => Status::Killed,
-            Viability::Viable if outcomes.all(|it| it == Outcome::Passed) => Status::Survived,
-            Viability::Viable => Status::Timeout,
+            Viability::Viable if failures.into_iter().any(has) => Status::Killed,
+            Viability::Viable if has(Outcome::Timeout) => Status::Timeout,
+            Viability::Viable if has(Outcome::Unmeasured) => Status::Unmeasured,
+            Viability::Viable => Status::Survived,
         }
     }
 

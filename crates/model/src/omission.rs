@@ -17,6 +17,9 @@ pub struct Omission {
     pub name: String,
     /// How much it stands for: lines of code, reads of a variable, or else 1.
     pub amount: u32,
+    /// What a test printed that does not pass on the unchanged code. It may hold a secret, so it
+    /// is never stored.
+    pub failure: Option<String>,
 }
 
 /// The sorts of thing that can be left out.
@@ -55,6 +58,7 @@ impl Omission {
             line: None,
             name: name.into(),
             amount: 1,
+            failure: None,
         }
     }
 

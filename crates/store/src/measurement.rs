@@ -174,6 +174,7 @@ impl Folder {
             line: lines[row],
             name: names[row].clone(),
             amount: amounts[row],
+            failure: None,
         };
         Ok((0..table.height()).map(omission).collect())
     }

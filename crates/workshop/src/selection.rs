@@ -56,6 +56,12 @@ pub struct Selection {
     pub serial: bool,
     /// The seconds that a test may take on the unchanged code.
     pub timeout: Option<u32>,
+    /// A mutant that only a build of its plain edit can settle is left unmeasured.
+    pub no_rebuild: bool,
+    /// Files and folders outside the copy that tests may write on mutants.
+    pub allow_write: Vec<String>,
+    /// Tests may write anywhere, and signal any process, on mutants too.
+    pub unconfined: bool,
 }
 
 impl Selection {
@@ -91,6 +97,9 @@ impl Selection {
             together: self.together || top.together,
             serial: self.serial || top.serial,
             timeout: top.timeout.or(self.timeout),
+            no_rebuild: self.no_rebuild || top.no_rebuild,
+            allow_write: joined(|it| &it.allow_write),
+            unconfined: self.unconfined || top.unconfined,
         }
     }
 

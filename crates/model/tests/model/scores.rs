@@ -124,10 +124,12 @@ fn the_pool_is_the_tests_that_both_halves_could_use() {
 #[test]
 fn a_status_sums_up_the_outcomes_and_the_score_hides_no_survivor() {
     use Outcome::*;
-    let cases: [(Viability, &[Outcome], Status); 7] = [
+    let cases: [(Viability, &[Outcome], Status); 9] = [
         (Viability::Viable, &[Timeout, Failed], Status::Killed),
         (Viability::Viable, &[Passed, Timeout], Status::Timeout),
-        (Viability::Viable, &[Crashed], Status::Timeout),
+        (Viability::Viable, &[Crashed], Status::Killed),
+        (Viability::Viable, &[Passed, Unmeasured], Status::Unmeasured),
+        (Viability::Viable, &[Unmeasured, Failed], Status::Killed),
         (Viability::Viable, &[Passed, Passed], Status::Survived),
         (Viability::Viable, &[], Status::Uncovered),
         (Viability::Unviable, &[], Status::Unviable),
@@ -149,7 +151,7 @@ fn a_status_sums_up_the_outcomes_and_the_score_hides_no_survivor() {
     };
     let statuses: Vec<_> = matrix.mutant_ids().map(|id| matrix.status(id)).collect();
     assert_eq!(statuses, cases.map(|case| case.2));
-    assert_eq!(matrix.score(), Ratio::of(3, 5));
+    assert_eq!(matrix.score(), Ratio::of(4, 6));
 }
 
 #[test]

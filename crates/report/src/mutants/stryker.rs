@@ -107,10 +107,7 @@ impl Serialize for Entry<'_> {
         let survival = account.survivals.get(&id);
         let (status, reason) = match matrix.status(id) {
             Status::Killed => ("Killed", None),
-            Status::Timeout => (
-                "Timeout",
-                Some("a test timed out, ran out of memory or crashed"),
-            ),
+            Status::Timeout => ("Timeout", Some("a test does not end")),
             Status::Survived => ("Survived", survival.map(|it| explain(it.why)[0])),
             Status::Uncovered => ("NoCoverage", None),
             Status::Unviable => ("CompileError", None),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lab_model::{Outcome, Ratio, Status};
+use lab_model::{Ratio, Status};
 
 use super::Account;
 use crate::formats::csv::{Sheet, text};
@@ -41,7 +41,7 @@ impl Account<'_> {
             let killers = self.matrix.killers(cells[0].mutant).count();
             for cell in cells {
                 let [reached, killed, alone] = &mut counts[cell.test.0 as usize];
-                let kills = cell.outcome != Outcome::Passed;
+                let kills = cell.outcome.is_kill();
                 *reached += 1;
                 *killed += usize::from(kills);
                 *alone += usize::from(kills && killers == 1);

@@ -1,6 +1,6 @@
 //! The whole kill matrix at a glance.
 
-use lab_model::{KillMatrix, Outcome, Viability};
+use lab_model::{KillMatrix, Viability};
 use plotters::prelude::*;
 
 use super::sheet::{self, BLUE, ORANGE, RED, SKY};
@@ -30,7 +30,7 @@ pub fn matrix(subject: &str, matrix: &KillMatrix) -> Plot {
         for cell in matrix.cells_of(id) {
             let [reached, killed] = &mut counts[cell.test.0 as usize / high][place / wide];
             *reached += 1;
-            *killed += u32::from(cell.outcome != Outcome::Passed);
+            *killed += u32::from(cell.outcome.is_kill());
         }
     }
     let mut facts = format!(
