@@ -94,6 +94,7 @@ pub fn to_json(it: &Measured) -> Value {
         "lines": coverage.lines.len(),
         "mutants": account::mutants_json(kills),
         "detected": kills.score().numerator,
+        "confinement": kills.confinement,
         "pairs": kills.cells.len(),
         "reads": account::reads_json(&coverage.reads),
         "omissions": account::omissions_json(&it.omissions()),

@@ -8,7 +8,7 @@ use crate::{Java, harness, jdk};
 
 /// Raise this with every change to the Rust code that can change a measurement. The Java code is a
 /// part of the digest.
-const METHOD: u32 = 1;
+const METHOD: u32 = 2;
 
 /// What a measurement of this subject depends on, besides its settings. It builds nothing.
 pub fn identify(java: Java) -> Result<Identity, Error> {
@@ -45,7 +45,7 @@ pub(crate) fn own_files(workshop: &Workshop, root: &Path) -> impl Iterator<Item 
 
 /// What only cargo knows must not be passed over in silence.
 fn check(selection: &Selection) -> Result<(), Error> {
-    const KNOWN: [&str; 10] = [
+    const KNOWN: [&str; 13] = [
         "packages",
         "test-packages",
         "test-workspace",
@@ -56,6 +56,9 @@ fn check(selection: &Selection) -> Result<(), Error> {
         "exact",
         "serial",
         "timeout",
+        "allow-write",
+        "unconfined",
+        "no-rebuild",
     ];
     match selection
         .what_is_set()

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Observed, Omission, Ratio, TestId};
+use crate::{Inputs, Observed, Omission, Ratio, TestId};
 
 /// One half of a measurement: what the tests do on the unchanged code.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -23,6 +23,8 @@ pub struct Coverage {
     pub reads: Reads,
     /// What was not measured.
     pub omissions: Vec<Omission>,
+    /// What the build and the tests read outside the subject.
+    pub inputs: Inputs,
 }
 
 /// A line of the subject's source.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::observations::retain_tests;
-use crate::{Observed, Omission, Ratio, named_variants};
+use crate::{Inputs, Observed, Omission, Ratio, named_variants};
 
 /// One half of a measurement: what the tests do on changed code.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -20,6 +20,10 @@ pub struct KillMatrix {
     pub observed: Observed,
     /// What was not measured.
     pub omissions: Vec<Omission>,
+    /// What the build and the tests read outside the subject.
+    pub inputs: Inputs,
+    /// The name of the mechanism that confined the runs, if any ran and it is known.
+    pub confinement: Option<String>,
 }
 
 /// One small edit of the source.

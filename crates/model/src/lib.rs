@@ -7,6 +7,7 @@
 mod coverage;
 mod criteria;
 mod faults;
+mod inputs;
 mod kill_matrix;
 mod measurement;
 mod observations;
@@ -24,6 +25,7 @@ pub use criteria::{
     CRITERIA, Criterion, Definition, Evidence, Gain, Goals, Metric, Role, Sum, Tally,
 };
 pub use faults::{Equivalence, Fault, Faults, KillRule};
+pub use inputs::{Input, InputKind, Inputs};
 pub use kill_matrix::{Cell, KillMatrix, Mutant, MutantId, Outcome, Status, TestId, Viability};
 pub use measurement::Measurement;
 pub use observations::{Evaluation, Observation, Observations, Observed, Site, kind};

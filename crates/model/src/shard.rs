@@ -1,5 +1,6 @@
 //! Parts of a kill matrix that can be measured apart, and their union.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
@@ -42,14 +43,16 @@ impl Shard {
 }
 
 /// The whole matrix, from parts that list the same mutants. Its pool is the tests that all could
-/// use; each part names in its omissions those that it could not.
+/// use; each part names in its omissions those that it could not. Its inputs are those of all parts.
 pub fn join_shards(parts: Vec<KillMatrix>) -> Option<KillMatrix> {
     let mut pool = parts.first()?.tests.clone();
     pool.retain(|name| parts.iter().all(|it| it.tests.binary_search(name).is_ok()));
+    let confinement = joined_confinement(&parts);
     let mut parts = parts.into_iter().map(|it| it.with_pool(pool.clone()));
     let mut whole = parts.next()?;
     for part in parts {
         whole.cells.extend(part.cells);
+        whole.inputs.merge(part.inputs);
         let new = part
             .omissions
             .into_iter()
@@ -58,7 +61,15 @@ pub fn join_shards(parts: Vec<KillMatrix>) -> Option<KillMatrix> {
         whole.omissions.sort();
     }
     whole.cells.sort();
+    whole.confinement = confinement;
     Some(whole)
+}
+
+/// Shards from different machines may have been confined in different ways. Each way is named.
+fn joined_confinement(parts: &[KillMatrix]) -> Option<String> {
+    let names = parts.iter().filter_map(|part| part.confinement.as_deref());
+    let names = Vec::from_iter(BTreeSet::from_iter(names));
+    (!names.is_empty()).then(|| names.join(", "))
 }
 
 impl FromStr for Shard {

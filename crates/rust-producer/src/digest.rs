@@ -10,7 +10,7 @@ use crate::toolchain::Toolchain;
 use crate::{Error, Identity, Origin, Shortcut, Subject, Workshop, cargo, fetch, files};
 
 /// Raise this with every change that can change a measurement, so that stored ones are not reused.
-const METHOD: u32 = 3;
+const METHOD: u32 = 4;
 /// Variables that change what is compiled.
 const BUILD_VARIABLES: [&str; 5] = [
     "RUSTFLAGS",

@@ -45,7 +45,8 @@ impl Half for Coverage {
             &[("cap", self.cap.to_string()), ("reads", reads)],
         )?;
         let names: Vec<&str> = self.tests.iter().map(|it| it.name.as_str()).collect();
-        folder.write_tests(&names, &self.observed)?;
+        folder.write_tests(&names, &self.observed, &self.inputs)?;
+        folder.write_inputs(&self.inputs)?;
         folder.write_omissions(&self.omissions)
     }
 
@@ -75,6 +76,7 @@ impl Half for Coverage {
             cap: table.key("cap")?,
             reads: table.key("reads")?,
             omissions: folder.read_omissions()?,
+            inputs: folder.read_inputs()?,
             sources: sources(folder)?,
             lines,
             tests,

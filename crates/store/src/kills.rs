@@ -9,6 +9,8 @@ use crate::measurement::Folder;
 use crate::table::Table;
 use crate::{Error, Half};
 
+const CONFINEMENT_KEY: &str = "confinement";
+
 impl Half for KillMatrix {
     const NAME: &str = "outcomes";
 
@@ -29,9 +31,11 @@ impl Half for KillMatrix {
             .column("mutant", |it| it.mutant.0)
             .column("test", |it| it.test.0)
             .column("outcome", |it| it.outcome.name());
-        folder.write("outcomes", cells, &[])?;
+        let confinement = self.confinement.clone().map(|name| (CONFINEMENT_KEY, name));
+        folder.write("outcomes", cells, confinement.as_slice())?;
         let names: Vec<&str> = self.tests.iter().map(String::as_str).collect();
-        folder.write_tests(&names, &self.observed)?;
+        folder.write_tests(&names, &self.observed, &self.inputs)?;
+        folder.write_inputs(&self.inputs)?;
         folder.write_omissions(&self.omissions)
     }
 
@@ -51,6 +55,8 @@ impl Half for KillMatrix {
         table.check(cells.is_sorted_by(|a, b| a < b), "is not sorted")?;
         Ok(Self {
             omissions: folder.read_omissions()?,
+            inputs: folder.read_inputs()?,
+            confinement: table.keys.get(CONFINEMENT_KEY).cloned(),
             mutants,
             tests,
             cells,

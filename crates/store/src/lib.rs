@@ -6,6 +6,7 @@
 mod coverage;
 mod draft;
 mod error;
+mod inputs;
 mod kills;
 mod listing;
 mod measurement;

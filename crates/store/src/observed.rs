@@ -2,20 +2,30 @@
 
 use std::io;
 
-use lab_model::{Observation, Observations, Observed};
+use lab_model::{Inputs, Observation, Observations, Observed};
 
 use crate::Error;
 use crate::draft::Draft;
+use crate::inputs::INPUTS_KEY;
 use crate::measurement::Folder;
 
 /// It lists the kinds of observation. Without it there are none, and no tables for them.
 const KINDS_KEY: &str = "kinds";
 
 impl Folder {
-    pub(crate) fn write_tests(&self, names: &[&str], observed: &Observed) -> io::Result<()> {
+    pub(crate) fn write_tests(
+        &self,
+        names: &[&str],
+        observed: &Observed,
+        inputs: &Inputs,
+    ) -> io::Result<()> {
         let kinds = serde_json::to_string(&Vec::from_iter(observed.keys()))?;
         let tests = Draft::new(names).column("name", |&it| it);
-        self.write("tests", tests, &[(KINDS_KEY, kinds)])?;
+        let mut keys = vec![(KINDS_KEY, kinds)];
+        if !inputs.is_empty() {
+            keys.push((INPUTS_KEY, inputs.iter().count().to_string()));
+        }
+        self.write("tests", tests, &keys)?;
         let (mut sites, mut rows) = (Vec::new(), Vec::new());
         for (kind, observations) in observed {
             let first = sites.len() as u32;

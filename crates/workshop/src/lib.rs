@@ -4,6 +4,7 @@ pub mod cache;
 mod error;
 pub mod files;
 pub mod globs;
+pub mod inputs;
 mod selection;
 mod shortcut;
 mod subject;

@@ -1,0 +1,69 @@
+//! What a measurement depends on besides the subject's own files.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::named_variants;
+
+/// The files and variables that a build and its tests read, each as it was then.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Inputs(BTreeSet<Input>);
+
+/// One thing that was read.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Input {
+    /// What sort of thing it is, and how it was read.
+    pub kind: InputKind,
+    /// An absolute path, the name of a variable, or the reason of an [`InputKind::Unknown`].
+    pub name: String,
+    /// A hash that changes when the thing does.
+    pub fingerprint: String,
+}
+
+/// The sorts of [`Input`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum InputKind {
+    /// A file that was opened or run, or a folder that was listed.
+    Content,
+    /// A path that was only looked at, as by `stat`.
+    Entry,
+    /// An environment variable.
+    Variable,
+    /// All environment variables together.
+    Environment,
+    /// Something that cannot be checked later, such as the network.
+    Unknown,
+}
+
+named_variants!(InputKind {
+    Content = "content",
+    Entry = "entry",
+    Variable = "variable",
+    Environment = "environment",
+    Unknown = "unknown",
+});
+
+impl Inputs {
+    /// Adds the other inputs. A thing that the two saw differently keeps both fingerprints, so the
+    /// union never counts as unchanged.
+    pub fn merge(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
+    /// The inputs, sorted by kind and name.
+    pub fn iter(&self) -> impl Iterator<Item = &Input> {
+        self.0.iter()
+    }
+
+    /// Whether nothing outside the subject was read.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl FromIterator<Input> for Inputs {
+    fn from_iter<I: IntoIterator<Item = Input>>(inputs: I) -> Self {
+        Self(inputs.into_iter().collect())
+    }
+}
