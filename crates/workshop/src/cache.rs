@@ -1,6 +1,7 @@
 //! The build cache: a folder for each subject, and one for each runtime.
 
 use std::fs::{self, File};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
@@ -32,8 +33,11 @@ pub fn runtime(cache: &Path, inputs: &str) -> PathBuf {
     keyed(cache, RUNTIME_PREFIX, inputs)
 }
 
-/// Has backups, and our own copies, skip a folder (the Cache Directory Tagging standard).
+/// Marks a folder as part of the cache. Only its owner can open it, and backups and our own copies
+/// skip it (the Cache Directory Tagging standard).
 pub fn tag(folder: &Path) -> Result<(), Error> {
+    create_private(folder)?;
+    files::set_mode(folder, files::OWNER_ONLY)?;
     files::write(
         &folder.join(files::CACHE_TAG),
         "Signature: 8a477f597d28d172789f06886806bc55\n",
@@ -42,12 +46,16 @@ pub fn tag(folder: &Path) -> Result<(), Error> {
 
 /// Waits until no other run uses the subject.
 pub fn reserve(workshop: &Workshop, subject: &Subject) -> Result<Reservation, Error> {
-    files::create_folder(&workshop.cache)?;
+    create_private(&workshop.cache)?;
     let cache = (workshop.cache.canonicalize()).map_err(Error::file("open", &workshop.cache))?;
     let shared = open_lock(&cache.join(CACHE_LOCK))?;
     shared.lock_shared().map_err(Error::file("lock", &cache))?;
     let scratch = scratch(&cache, subject);
-    files::create_folder(&scratch)?;
+    create_private(&scratch)?;
+    for folder in own_folders(&cache) {
+        // It may be another user's, or a draft that has just been renamed.
+        let _ = files::set_mode(&folder, files::OWNER_ONLY);
+    }
     let own = lock_alone(workshop, &scratch.join("lock"))?;
     tag(&scratch)?;
     Ok(Reservation {
@@ -59,28 +67,46 @@ pub fn reserve(workshop: &Workshop, subject: &Subject) -> Result<Reservation, Er
 
 /// Removes only what we put there, as the user chooses the folder. Returns the bytes freed.
 pub fn clean(workshop: &Workshop) -> Result<u64, Error> {
-    let Ok(entries) = fs::read_dir(&workshop.cache) else {
+    if !workshop.cache.is_dir() {
         return Ok(0);
-    };
+    }
     let _lock = lock_alone(workshop, &workshop.cache.join(CACHE_LOCK))?;
+    let mut bytes = 0;
+    for folder in own_folders(&workshop.cache) {
+        files::unlock_folders(&folder);
+        let inside = WalkDir::new(&folder).into_iter().flatten();
+        bytes += inside
+            .flat_map(|entry| entry.metadata())
+            .map(|metadata| metadata.len())
+            .sum::<u64>();
+        files::remove(&folder)?;
+    }
+    Ok(bytes)
+}
+
+/// The folders in the cache that we made, going by their names.
+fn own_folders(cache: &Path) -> Vec<PathBuf> {
     let is_ours = |entry: &fs::DirEntry| {
         let name = entry.file_name().to_string_lossy().into_owned();
         let key = name
             .strip_prefix(BUILD_PREFIX)
             .or(name.strip_prefix(RUNTIME_PREFIX));
-        let key = key.and_then(|it| it.get(..KEY_DIGITS));
-        key.is_some_and(|it| it.bytes().all(|digit| digit.is_ascii_hexdigit()))
+        let key = key.and_then(|rest| rest.get(..KEY_DIGITS));
+        key.is_some_and(|key| key.bytes().all(|digit| digit.is_ascii_hexdigit()))
     };
-    let mut bytes = 0;
-    for entry in entries.flatten().filter(is_ours) {
-        let inside = WalkDir::new(entry.path()).into_iter().flatten();
-        bytes += inside
-            .flat_map(|it| it.metadata())
-            .map(|it| it.len())
-            .sum::<u64>();
-        files::remove(&entry.path())?;
-    }
-    Ok(bytes)
+    let entries = fs::read_dir(cache).into_iter().flatten().flatten();
+    entries.filter(is_ours).map(|entry| entry.path()).collect()
+}
+
+/// Creates a folder that only its owner can open. One that exists keeps its permissions.
+fn create_private(folder: &Path) -> Result<(), Error> {
+    folder.parent().map_or(Ok(()), files::create_folder)?;
+    let mut builder = fs::DirBuilder::new();
+    let created = builder
+        .recursive(true)
+        .mode(files::OWNER_ONLY)
+        .create(folder);
+    created.map_err(Error::file("create", folder))
 }
 
 /// Whether it is the lock of a cache.

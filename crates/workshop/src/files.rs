@@ -10,6 +10,8 @@ use crate::{Error, Workshop, cache};
 
 /// Build tools mark their output folders with a file of this name.
 pub const CACHE_TAG: &str = "CACHEDIR.TAG";
+/// The permissions of a folder that only its owner can use.
+pub const OWNER_ONLY: u32 = 0o700;
 
 /// The whole file.
 pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
@@ -46,14 +48,38 @@ pub fn set_mode(path: &Path, mode: u32) -> Result<(), Error> {
     fs::set_permissions(path, fs::Permissions::from_mode(mode)).map_err(Error::file("write", path))
 }
 
-/// A file, a link or a whole folder, if it is there.
+/// Removes a file, a link or a whole folder, if it is there. It follows no link, and the
+/// permissions of the folders that it removes do not stop it.
 pub fn remove(path: &Path) -> Result<(), Error> {
     match fs::symlink_metadata(path) {
-        Ok(it) if it.is_dir() => fs::remove_dir_all(path),
+        Ok(it) if it.is_dir() => fs::remove_dir_all(path).or_else(|_| {
+            unlock_folders(path);
+            fs::remove_dir_all(path)
+        }),
         Ok(_) => fs::remove_file(path),
         Err(_) => Ok(()),
     }
     .map_err(Error::file("remove", path))
+}
+
+/// Lets the owner list and change a folder and all folders in it. It follows no link.
+pub fn unlock_folders(root: &Path) {
+    let mut pending = vec![root.to_owned()];
+    while let Some(folder) = pending.pop() {
+        let mode = match fs::symlink_metadata(&folder) {
+            Ok(metadata) if metadata.is_dir() => metadata.permissions().mode(),
+            _ => continue,
+        };
+        if mode & OWNER_ONLY != OWNER_ONLY {
+            // If it stays locked, what needed it reports the error.
+            let _ = set_mode(&folder, mode | OWNER_ONLY);
+        }
+        for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                pending.push(entry.path());
+            }
+        }
+    }
 }
 
 /// A manifest.
@@ -94,4 +120,34 @@ pub fn relative(path: &Path, from: &Path) -> PathBuf {
     let shared = pairs.take_while(|(a, b)| a == b).count();
     let up = from.components().skip(shared).map(|_| Component::ParentDir);
     up.chain(path.components().skip(shared)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn locked_folders_are_unlocked_and_removed_but_not_through_a_link() {
+        let home = tempfile::tempdir().unwrap();
+        let (ours, theirs) = (home.path().join("ours"), home.path().join("theirs"));
+        let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
+        let lock = || {
+            set_mode(&ours.join("closed/read-only"), 0o555).unwrap();
+            set_mode(&ours.join("closed"), 0).unwrap();
+        };
+        write(&ours.join("closed/read-only/file"), "").unwrap();
+        write(&theirs.join("file"), "").unwrap();
+        std::os::unix::fs::symlink(&theirs, ours.join("closed/link")).unwrap();
+        set_mode(&theirs, 0o555).unwrap();
+
+        lock();
+        unlock_folders(&ours);
+        assert_eq!(mode(&ours.join("closed/read-only")), 0o755);
+        lock();
+        remove(&ours).unwrap();
+
+        assert!(!ours.exists() && theirs.join("file").exists());
+        assert_eq!(mode(&theirs), 0o555);
+        remove(&theirs).unwrap();
+    }
 }

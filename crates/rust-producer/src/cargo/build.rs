@@ -1,7 +1,10 @@
 //! One build of the tests, and what it says.
 
 use std::collections::BTreeSet;
+use std::io;
+use std::os::fd::{BorrowedFd, RawFd};
 use std::path::PathBuf;
+use std::process::{Command, Output};
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use cargo_metadata::{Artifact, BuildScript, Message};
@@ -34,6 +37,16 @@ pub(crate) struct Libraries {
 impl Cargo {
     /// Builds the tests, as far as they build. Code that runs meanwhile joins the session.
     pub fn build(&self, session: Option<&Session>) -> Result<Build, Error> {
+        self.build_with(session, lab_process::output_with)
+    }
+
+    /// Builds the tests, as far as they build. `run` runs cargo to its end, and hands the
+    /// descriptors down to it.
+    pub fn build_with(
+        &self,
+        session: Option<&Session>,
+        run: impl FnOnce(&mut Command, &[(BorrowedFd, RawFd)]) -> io::Result<Output>,
+    ) -> Result<Build, Error> {
         let mut command = match (self.selection.doctests, self.selection.takes_only_library()) {
             _ if !self.builds_tests => self.command(&["build", "--keep-going", "--lib"]),
             (true, _) => self.command(&["build", "--keep-going", "--tests", "--lib"]),
@@ -45,7 +58,7 @@ impl Cargo {
             command.env("CARGO_PROFILE_DEV_PANIC", "unwind");
         }
         let descriptors = Vec::from_iter(session.map(Session::descriptor));
-        let output = lab_process::output_with(command.arg("--message-format=json"), &descriptors);
+        let output = run(command.arg("--message-format=json"), &descriptors);
         let output = output.map_err(|cause| Error::start("cargo", cause))?;
         let mut build = Build {
             succeeded: output.status.success(),
