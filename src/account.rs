@@ -28,9 +28,11 @@ pub fn report(subject: &str, omissions: &[Omission]) {
 pub fn causes(omissions: &[Omission]) -> impl Iterator<Item = (&'static str, String)> {
     let mut causes: BTreeMap<_, Vec<&Omission>> = BTreeMap::new();
     for omission in omissions {
-        (causes.entry((omission.kind, &omission.reason)).or_default()).push(omission);
+        let package = (omission.kind == Omitted::Package).then_some(&omission.name);
+        let cause = (omission.kind, package, &omission.reason);
+        causes.entry(cause).or_default().push(omission);
     }
-    causes.into_iter().map(|((kind, reason), group)| {
+    causes.into_iter().map(|((kind, _, reason), group)| {
         let amount = group.iter().map(|it| it.amount as usize).sum();
         let (level, what) = match kind {
             Omitted::Test => ("warning", format!("{} left out", counted(amount, "test"))),
@@ -39,6 +41,14 @@ pub fn causes(omissions: &[Omission]) -> impl Iterator<Item = (&'static str, Str
                 format!("{} in doubt", counted(group.len(), "test")),
             ),
             Omitted::Code => ("note", format!("{} not measured", counted(amount, "line"))),
+            Omitted::Package => (
+                "warning",
+                format!(
+                    "the package {} is not measured at all, {}",
+                    group[0].name,
+                    counted(amount, "line")
+                ),
+            ),
             Omitted::Flow => (
                 "note",
                 format!(

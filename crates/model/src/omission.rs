@@ -37,6 +37,8 @@ pub enum Omitted {
     States,
     /// Source that has lines, but no decisions, paths or uses.
     Flow,
+    /// A file of a selected package of which nothing is measured. The name is the package's.
+    Package,
 }
 
 named_variants!(Omitted {
@@ -46,6 +48,7 @@ named_variants!(Omitted {
     Variable = "variable",
     States = "states",
     Flow = "flow",
+    Package = "package",
 });
 
 impl Omission {

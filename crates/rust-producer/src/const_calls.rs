@@ -1,53 +1,89 @@
-//! Finds the `const fn`s that the compiler may call. No switch is thrown in such a call.
-//!
-//! It goes by names, so it may take a function for its namesake.
+//! Finds the `const fn`s that the compiler may call. No mutant can be switched on in such a call.
 
 use std::collections::HashSet;
+use std::path::Path;
 
-use lab_syntax::{Function, words};
+use lab_syntax::{ConstGraph, Function, FunctionPosition, IncludePath, Limit};
+use walkdir::WalkDir;
 
 use crate::sources::SourceFile;
 
-/// Each with its file.
+/// The functions that the compiler may call, each with its file. It may hold too many, not too few.
 pub(crate) fn find(files: &[SourceFile]) -> Vec<(&SourceFile, &Function)> {
-    let mut named: HashSet<&str> = HashSet::new();
-    let mut candidates = Vec::new();
-    for file in files {
-        let source = &file.source;
-        named.extend(
-            source
-                .constants
-                .iter()
-                .flat_map(|it| words(&source.text[it.clone()])),
-        );
-        let functions = source
-            .functions
-            .iter()
-            .filter(|it| it.signature.constness.is_some());
-        candidates.extend(functions.map(|it| (file, it)));
-    }
     let mut called = Vec::new();
-    while let Some(next) = candidates.iter().position(|(_, it)| is_named(it, &named)) {
-        let (file, function) = candidates.swap_remove(next);
-        named
-            .extend(words(&file.source.text[function.inside.clone()]).chain(words(&function.name)));
-        called.push((file, function));
+    for file in files {
+        for &index in &file.const_called {
+            called.push((file, &file.source.functions[index]));
+        }
     }
     called
 }
 
-/// A method counts only if its type is named too, as many are called `new`.
-fn is_named(function: &Function, named: &HashSet<&str>) -> bool {
-    let mut path = function
-        .name
-        .rsplit("::")
-        .map(|it| (words(it).next().unwrap_or_default(), it));
-    let (own, _) = path.next().unwrap_or_default();
-    match path.next() {
-        Some((owner, text)) if text.ends_with('!') => named.contains(own) || named.contains(owner),
-        Some((owner, _)) if owner.starts_with(char::is_uppercase) => {
-            named.contains(own) && named.contains(owner)
-        }
-        _ => named.contains(own),
+/// Fills [`SourceFile::const_called`]. A constant can stand in any code or document of the workspace,
+/// or in one of the `included` files.
+pub(crate) fn mark<'a>(
+    files: &mut [SourceFile],
+    workspace: &Path,
+    included: impl Iterator<Item = &'a Path>,
+) {
+    let mut functions = files.iter().flat_map(|file| &file.source.functions);
+    if !functions.any(Function::may_be_const) {
+        return;
     }
+    let called = graph(files, workspace, included).called_functions();
+    // Generated code is not there yet, and may call anything.
+    let mut includes = files.iter().flat_map(|file| &file.source.includes);
+    let has_generated_code = includes.any(|include| include.path == IncludePath::Generated);
+    for (source, file) in files.iter_mut().enumerate() {
+        for (index, function) in file.source.functions.iter().enumerate() {
+            let end = function.span.end;
+            if called.contains(&FunctionPosition { source, end })
+                || has_generated_code && function.signature.constness.is_some()
+            {
+                file.const_called.push(index);
+            }
+        }
+    }
+}
+
+fn graph<'a>(
+    files: &[SourceFile],
+    workspace: &Path,
+    included: impl Iterator<Item = &'a Path>,
+) -> ConstGraph {
+    let mut graph = ConstGraph::default();
+    let mut seen = HashSet::new();
+    let mut embedding_code = String::new();
+    for (number, file) in files.iter().enumerate() {
+        graph.add_source(number, &file.source);
+        seen.insert(file.path.clone());
+        let lines = file.source.text.split(['#', ';']);
+        embedding_code.extend(lines.filter(|line| line.contains("include_str!")));
+    }
+    for path in included {
+        if seen.insert(path.into()) {
+            graph.add_code(&read(path));
+        }
+    }
+    for entry in WalkDir::new(workspace).into_iter().flatten() {
+        if !entry.path().is_file() || seen.contains(entry.path()) {
+            continue;
+        }
+        let name = entry.file_name().to_string_lossy();
+        if name.ends_with(".rs") {
+            graph.add_code(&read(entry.path()));
+        } else if name.ends_with(".md") || embedding_code.contains(&format!("{name}\"")) {
+            graph.add_markdown(&read(entry.path()));
+        }
+    }
+    graph
+}
+
+/// The text of a file. It is empty if the file is unreadable, or too large to be source.
+fn read(path: &Path) -> String {
+    let size = path.metadata().map_or(0, |metadata| metadata.len());
+    if Limit::check_size(size).is_err() {
+        return String::new();
+    }
+    std::fs::read_to_string(path).unwrap_or_default()
 }

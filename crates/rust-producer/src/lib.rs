@@ -6,6 +6,7 @@
 mod baseline;
 mod cargo;
 mod changes;
+mod compile_time;
 mod const_calls;
 mod crate_tree;
 mod digest;

@@ -130,7 +130,7 @@ fn read(
             "{message}; move its logic to a plain library"
         )));
     }
-    let sources = sources::read(&members, (workspace, folder), asked)?;
+    let sources = sources::read(&metadata, &members, (workspace, folder), asked)?;
     Ok((metadata, members, selection, sources))
 }
 

@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use cargo_metadata::Metadata;
 use lab_model::{Omission, Omitted};
 use lab_syntax::{Flow, Function, Source, Unmeasured};
 
-use crate::crate_tree::{self, Unparsed};
+use crate::compile_time::CompileTimeCode;
+use crate::crate_tree::{self, Tree, Unparsed};
 use crate::globs::{self, Globs};
 use crate::members::Member;
-use crate::{Error, Selection, files};
+use crate::{Error, Selection, const_calls, files};
 
 #[derive(Default)]
 pub(crate) struct Sources {
@@ -30,6 +32,10 @@ pub(crate) struct SourceFile {
     /// The macros that its package defines.
     pub macros: Vec<String>,
     pub is_test_only: bool,
+    /// Whether a build script or a proc macro of the workspace compiles this same file.
+    pub is_in_build_script: bool,
+    /// The positions among its functions of those that the compiler may call.
+    pub const_called: Vec<usize>,
     /// For each function outside test code.
     functions: Vec<(Flow, Standing)>,
 }
@@ -44,105 +50,189 @@ enum Standing {
     Excluded,
 }
 
+/// The globs that choose the files of one package.
+struct FileFilter {
+    /// `None` if every file is included.
+    included: Option<Globs>,
+    excluded: Globs,
+}
+
 pub(crate) fn read(
+    metadata: &Metadata,
     members: &[Member],
     (workspace, root): (&Path, &Path),
     asked: &Selection,
 ) -> Result<Sources, Error> {
-    let found = crate_tree::find(members, workspace);
+    let found = linked_files(members, workspace);
+    let compile_time = CompileTimeCode::find(metadata, workspace);
     let name_of = |path: &Path| files::relative(path, root).display().to_string();
-    let mut sources = Sources {
-        omissions: compile_time_code(members, name_of),
-        ..Sources::default()
-    };
+    let filters: Vec<_> = members
+        .iter()
+        .map(FileFilter::new)
+        .collect::<Result<_, _>>()?;
     let mut macros = vec![Vec::new(); members.len()];
+    let mut has_parsed_code = vec![false; members.len()];
     for file in found.values() {
-        macros[file.member].extend(file.source.iter().flat_map(|it| it.macros.clone()));
-    }
-    let globs = |it: &Member| {
-        Ok([
-            Globs::new(&it.selection.files)?,
-            Globs::new(&it.selection.exclude_files)?,
-        ])
-    };
-    let globs: Vec<_> = members.iter().map(globs).collect::<Result<_, Error>>()?;
-    let mut candidates = Vec::new();
-    for (path, file) in found {
-        let (
-            name,
-            Member {
-                selection,
-                is_measured,
-                ..
-            },
-        ) = (name_of(&path), &members[file.member]);
-        let [included, excluded] = &globs[file.member];
-        let is_candidate = *is_measured && !file.is_test_only;
-        let is_selected = is_candidate
-            && (selection.files.is_empty() || included.matches(&name))
-            && !excluded.matches(&name);
-        candidates.extend(is_candidate.then(|| name.clone()));
-        sources
-            .roots
-            .extend((file.is_root && path.starts_with(workspace)).then(|| path.clone()));
-        match file.source {
-            Ok(source) => {
-                let macros = macros[file.member].clone();
-                let functions = source
-                    .functions
-                    .iter()
-                    .filter(|_| !file.is_test_only)
-                    .map(|it| {
-                        let flow = Flow::of(it, &source, file.edition, &macros);
-                        let standing = if is_selected && selection.takes_function(&it.name) {
-                            Standing::Measured
-                        } else if excluded.matches(&name) || selection.excludes_function(&it.name) {
-                            Standing::Excluded
-                        } else {
-                            Standing::Passed
-                        };
-                        (flow, standing)
-                    });
-                let file = SourceFile {
-                    functions: functions.collect(),
-                    member: file.member,
-                    is_test_only: file.is_test_only,
-                    path,
-                    name,
-                    source,
-                    macros,
-                };
-                let parts = file.source.unmeasured.iter();
-                let parts = parts.filter(|it| is_selected && selection.takes_function(&it.name));
-                sources.omissions.extend(parts.map(|it| file.omission(it)));
-                sources.files.push(file);
-            }
-            Err(_) if !is_selected => {}
-            Err(Unparsed::Refused(limit)) => {
-                return Err(Error::Input(format!(
-                    "{name}: {limit}; split it, or pass --exclude-file {name}"
-                )));
-            }
-            Err(Unparsed::Unreadable(reason)) => {
-                let omission = Omission::new(Omitted::Code, "the file and its modules", reason);
-                sources
-                    .omissions
-                    .push(omission.at(&name, 1, line_count(&path)));
-            }
+        if let Ok(source) = &file.source {
+            macros[file.member].extend(source.macros.iter().cloned());
+            has_parsed_code[file.member] |= !file.is_test_only;
         }
     }
+    let mut sources = Sources::default();
+    let mut candidates = Vec::new();
+    for (member, filter) in members.iter().zip(&filters) {
+        if !member.is_measured {
+            continue;
+        }
+        for part in compile_time.parts_of(&member.package) {
+            let name = name_of(part.path);
+            let is_selected = filter.takes(&name) && part.is_selected_by(&member.selection);
+            // A file that a library compiles too is measured there.
+            let is_linked = found.get(part.path).is_some_and(|file| !file.is_test_only);
+            if is_selected && !is_linked {
+                sources
+                    .omissions
+                    .push(part.omission().at(&name, 1, line_count(part.path)));
+            }
+            candidates.push(name);
+        }
+    }
+    let mut unparsed = Vec::new();
+    for (path, file) in found {
+        let (name, member, filter) = (name_of(&path), &members[file.member], &filters[file.member]);
+        let selection = &member.selection;
+        let is_candidate = member.is_measured && !file.is_test_only;
+        let is_selected = is_candidate && filter.takes(&name);
+        if is_candidate {
+            candidates.push(name.clone());
+        }
+        if file.is_root && path.starts_with(workspace) {
+            sources.roots.push(path.clone());
+        }
+        let source = match file.source {
+            Ok(source) => source,
+            Err(cause) => {
+                if is_selected {
+                    let mut omission = unparsed_file(cause, &name)?;
+                    if !has_parsed_code[file.member] {
+                        omission.kind = Omitted::Package;
+                        omission.name = member.package.name.to_string();
+                    }
+                    sources
+                        .omissions
+                        .push(omission.at(&name, 1, line_count(&path)));
+                }
+                unparsed.push(path);
+                continue;
+            }
+        };
+        let macros = macros[file.member].clone();
+        let mut functions = Vec::new();
+        for function in source.functions.iter().filter(|_| !file.is_test_only) {
+            let standing = if is_selected && selection.takes_function(&function.name) {
+                Standing::Measured
+            } else if filter.excluded.matches(&name) || selection.excludes_function(&function.name)
+            {
+                Standing::Excluded
+            } else {
+                Standing::Passed
+            };
+            functions.push((Flow::of(function, &source, file.edition, &macros), standing));
+        }
+        let file = SourceFile {
+            functions,
+            member: file.member,
+            is_test_only: file.is_test_only,
+            is_in_build_script: compile_time.compiles(&path),
+            const_called: Vec::new(),
+            path,
+            name,
+            source,
+            macros,
+        };
+        for part in &file.source.unmeasured {
+            if is_selected && selection.takes_function(&part.name) {
+                sources.omissions.push(file.omission(part));
+            }
+        }
+        sources.files.push(file);
+    }
     sources.files.sort_by(|a, b| a.name.cmp(&b.name));
+    const_calls::mark(
+        &mut sources.files,
+        workspace,
+        unparsed.iter().map(PathBuf::as_path),
+    );
     globs::check(
         &[&asked.files[..], &asked.exclude_files].concat(),
         &candidates,
         "source file",
     )?;
     let functions = sources.files.iter().flat_map(SourceFile::functions);
-    let names: Vec<String> = functions.map(|(it, ..)| it.name.clone()).collect();
+    let names: Vec<String> = functions
+        .map(|(function, ..)| function.name.clone())
+        .collect();
     let mut filters = asked.functions.iter().chain(&asked.exclude_functions);
-    match filters.find(|filter| !names.iter().any(|it| it.contains(*filter))) {
+    match filters.find(|filter| !names.iter().any(|name| name.contains(*filter))) {
         Some(filter) => Err(Error::unmatched(filter, "function", &names)),
         None => Ok(sources),
+    }
+}
+
+/// The files of the members that are compiled into what `cargo test` runs.
+fn linked_files(members: &[Member], workspace: &Path) -> Tree {
+    let mut tree = Tree::new();
+    for (index, member) in members.iter().enumerate() {
+        for target in &member.package.targets {
+            if !member.is_proc_macro() && (crate_tree::is_product(target) || target.test) {
+                crate_tree::add(&mut tree, index, &member.package, target, workspace);
+            }
+        }
+    }
+    tree
+}
+
+/// Says why the selected file with this name is not measured. A file past a limit is an error.
+fn unparsed_file(cause: Unparsed, name: &str) -> Result<Omission, Error> {
+    match cause {
+        Unparsed::Refused(limit) => Err(Error::Input(format!(
+            "{name}: {limit}; split it, or pass --exclude-file {name}"
+        ))),
+        Unparsed::Unreadable(reason) => Ok(Omission::new(
+            Omitted::Code,
+            "the file and its modules",
+            reason,
+        )),
+        Unparsed::Expression(_) => Ok(Omission::new(
+            Omitted::Code,
+            "the file",
+            "it is included as an expression",
+        )),
+    }
+}
+
+impl FileFilter {
+    fn new(member: &Member) -> Result<Self, Error> {
+        let Selection {
+            files,
+            exclude_files,
+            ..
+        } = &member.selection;
+        Ok(Self {
+            included: if files.is_empty() {
+                None
+            } else {
+                Some(Globs::new(files)?)
+            },
+            excluded: Globs::new(exclude_files)?,
+        })
+    }
+
+    fn takes(&self, name: &str) -> bool {
+        self.included
+            .as_ref()
+            .is_none_or(|globs| globs.matches(name))
+            && !self.excluded.matches(name)
     }
 }
 
@@ -163,20 +253,6 @@ impl SourceFile {
         let omission = Omission::new(Omitted::Code, &part.name, part.reason);
         omission.at(&self.name, line, self.source.line_count(&part.span))
     }
-}
-
-/// The build scripts and proc macros of the measured packages.
-fn compile_time_code(members: &[Member], name_of: impl Fn(&Path) -> String) -> Vec<Omission> {
-    let targets = (members.iter().filter(|it| it.is_measured)).flat_map(|it| &it.package.targets);
-    let omission = |target: &cargo_metadata::Target| {
-        let path = target.src_path.as_std_path();
-        let omission = Omission::new(Omitted::Code, &target.name, "it runs at compile time");
-        omission.at(&name_of(path), 1, line_count(path))
-    };
-    (targets
-        .filter(|it| it.is_custom_build() || it.is_proc_macro())
-        .map(omission))
-    .collect()
 }
 
 fn line_count(path: &Path) -> u32 {

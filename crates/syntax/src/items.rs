@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::parse::Parser;
 use syn::visit::{self, Visit};
 use syn::{Attribute, Block, Expr, Item, Signature};
@@ -10,7 +11,8 @@ use syn::{Attribute, Block, Expr, Item, Signature};
 use crate::function::inside_of;
 use crate::macro_body::{self, is};
 use crate::text::span_of;
-use crate::{Function, Module, Source, Span, TestFunction, TypeDefinition, Unmeasured};
+use crate::{Function, Include, IncludePath, Module, Source, Span, TestFunction};
+use crate::{TypeDefinition, Unmeasured};
 use crate::{attributes, cfg_branches, contains, print};
 
 const CONSTANT: &str = "it initialises a constant or a static";
@@ -106,7 +108,6 @@ impl Collector<'_> {
         self.within(on, Some(print(name)), |it| {
             // `const _: () = { … }` only gives items a scope.
             if name != "_" {
-                it.source.constants.push(span_of(value, true));
                 it.leave_out(span_of(value, true), CONSTANT);
             }
             it.visit_expr(value);
@@ -129,19 +130,27 @@ impl Collector<'_> {
         });
     }
 
+    fn include(&mut self, path: IncludePath, is_expression: bool) {
+        self.source.includes.push(Include {
+            path,
+            is_expression,
+            is_test_only: self.context.is_test_only,
+        });
+    }
+
     fn macro_call(&mut self, on: &[Attribute], call: &syn::Macro) {
         let name = call.path.segments.last().map(|it| print(&it.ident));
         self.within(
             on,
             name.as_ref().map(|it| format!("{it}!")),
             |it| match name.as_deref() {
-                Some("include") => match call.parse_body::<syn::LitStr>() {
-                    Ok(path) => {
-                        it.context.folders.clear();
-                        it.module(None, vec![path.value()]);
+                Some("include") => {
+                    let path = IncludePath::parse(call.tokens.clone());
+                    if path == IncludePath::Generated {
+                        it.leave_out(span_of(call, false), GENERATED);
                     }
-                    Err(_) => it.leave_out(span_of(call, false), GENERATED),
-                },
+                    it.include(path, false);
+                }
                 name => {
                     it.context.is_frozen |= !matches!(name, Some("cfg_if" | "cfg_select"));
                     let before = it.source.unmeasured.len();
@@ -214,17 +223,11 @@ impl Visit<'_> for Collector<'_> {
         }
     }
 
-    fn visit_expr_const(&mut self, block: &syn::ExprConst) {
-        self.source.constants.push(span_of(block, false));
-        visit::visit_expr_const(self, block);
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        for path in IncludePath::among(call.to_token_stream()) {
+            self.include(path, true);
+        }
     }
-
-    fn visit_type_array(&mut self, array: &syn::TypeArray) {
-        self.source.constants.push(span_of(&array.len, false));
-        visit::visit_type_array(self, array);
-    }
-
-    fn visit_macro(&mut self, _: &syn::Macro) {}
 
     fn visit_attribute(&mut self, _: &Attribute) {}
 
@@ -282,6 +285,12 @@ impl Visit<'_> for Collector<'_> {
         }
     }
 
+    fn visit_trait_item_const(&mut self, constant: &syn::TraitItemConst) {
+        if let Some((_, value)) = &constant.default {
+            self.constant(&constant.attrs, &constant.ident, value);
+        }
+    }
+
     fn visit_impl_item_macro(&mut self, item: &syn::ImplItemMacro) {
         self.macro_call(&item.attrs, &item.mac);
     }
@@ -291,7 +300,10 @@ impl Visit<'_> for Collector<'_> {
     }
 
     fn visit_stmt_macro(&mut self, statement: &syn::StmtMacro) {
-        for (on, block) in cfg_branches(&statement.mac).unwrap_or_default() {
+        let Some(branches) = cfg_branches(&statement.mac) else {
+            return self.within(&statement.attrs, None, |it| it.visit_macro(&statement.mac));
+        };
+        for (on, block) in branches {
             self.within(&on, None, |it| it.visit_block(&block));
         }
     }

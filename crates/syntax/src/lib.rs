@@ -5,10 +5,12 @@
 
 mod attributes;
 mod branching;
+mod const_graph;
 mod edit;
 mod edition_2015;
 mod flow;
 mod function;
+mod includes;
 mod items;
 mod known_macros;
 mod limits;
@@ -21,16 +23,18 @@ mod text;
 mod type_definition;
 
 pub use branching::{Branching, Insertion, Next, Node, Step};
+pub use const_graph::{ConstGraph, FunctionPosition};
 pub use edit::{Edits, Rendered, Text};
 pub use flow::{Flow, Gate, Placement, Point, Read, VariableId};
 pub use function::Function;
+pub use includes::IncludePath;
 pub use known_macros::{cfg_branches, macro_arguments, macro_diverges};
 pub use limits::Limit;
 pub use live_words::live_words;
 pub use macro_body::is_metavariable;
 pub use reach::loose_ends;
 pub use rewrite::{Diagnostic, Markers, Rewrite};
-pub use source::{Module, Source, SourceError, TestFunction, Unmeasured};
+pub use source::{Include, Module, Source, SourceError, TestFunction, Unmeasured};
 pub use syn;
 pub use text::{on_one_line, print, words};
 pub use type_definition::{Field, Shape, TypeDefinition, Variant};

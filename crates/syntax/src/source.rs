@@ -1,6 +1,6 @@
 //! One parsed file.
 
-use crate::{Function, Limit, Span, TypeDefinition, edition_2015, items};
+use crate::{Function, IncludePath, Limit, Span, TypeDefinition, edition_2015, items};
 
 /// A file, and what it holds outside test code.
 pub struct Source {
@@ -12,12 +12,12 @@ pub struct Source {
     pub tests: Vec<TestFunction>,
     /// The structs, enums and unions. Those of test code are here too, as they enter states.
     pub types: Vec<TypeDefinition>,
-    /// The other files that this one may bring in.
+    /// The modules that it declares without a body.
     pub modules: Vec<Module>,
+    /// Its calls of `include!`.
+    pub includes: Vec<Include>,
     /// The names of the macros that it defines.
     pub macros: Vec<String>,
-    /// The initialisers, `const` blocks and array lengths, in test code too.
-    pub constants: Vec<Span>,
     /// The code that gets no probes and no mutants.
     pub unmeasured: Vec<Unmeasured>,
     /// Whether an inner attribute makes the whole file test code.
@@ -35,15 +35,25 @@ pub struct TestFunction {
     pub inside: Span,
 }
 
-/// A reference to another file.
+/// A module that lies in another file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Module {
     /// The folders that the enclosing inline modules stand for.
     pub folders: Vec<String>,
     /// The module's name, if rustc may look for the file by that.
     pub name: Option<String>,
-    /// What `path` attributes or `include!` name.
+    /// What `path` attributes name.
     pub paths: Vec<String>,
+    /// Whether only tests compile it.
+    pub is_test_only: bool,
+}
+
+/// A call of `include!`.
+pub struct Include {
+    /// The file that it names.
+    pub path: IncludePath,
+    /// Whether the file holds one expression, and not items.
+    pub is_expression: bool,
     /// Whether only tests compile it.
     pub is_test_only: bool,
 }
@@ -88,12 +98,17 @@ impl Source {
             types: Vec::new(),
             modules: Vec::new(),
             macros: Vec::new(),
-            constants: Vec::new(),
+            includes: Vec::new(),
             unmeasured: Vec::new(),
             is_test_only: false,
         };
         items::collect(&file, &mut source);
         Ok(source)
+    }
+
+    /// Its text as the lexer takes it, with every offset unchanged.
+    pub(crate) fn code(&self) -> String {
+        blank_preamble(&self.text)
     }
 
     /// The line of an offset, from 1.
