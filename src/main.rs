@@ -44,6 +44,7 @@ use crate::failure::{Exit, Failure};
 static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
 
 fn main() -> ExitCode {
+    lab_process::serve_if_launcher();
     let arguments = Arguments::parse();
     terminal::choose_colours(arguments.color);
     std::panic::set_hook(Box::new(|panic| {

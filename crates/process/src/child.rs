@@ -1,12 +1,30 @@
 //! A process with all that it starts.
 
-use std::io::{self, Read, Seek};
+use std::io;
 use std::os::fd::{BorrowedFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitStatus, Output, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::{anonymous_file, watchdog};
+use crate::{anonymous_file, contents, sandbox, table, watchdog};
+
+/// Git sets these for a hook. With them, any git that we start would work on the hook's repository.
+pub(crate) const REPOSITORY_VARIABLES: [&str; 14] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
 
 /// A process in a group of its own. The group ends when this is dropped, or when we die.
 pub struct Child(std::process::Child);
@@ -16,6 +34,9 @@ impl Child {
     /// number, which must be 198 or 199.
     pub fn spawn(command: &mut Command, descriptors: &[(BorrowedFd, RawFd)]) -> io::Result<Self> {
         command.stdin(Stdio::null()).process_group(0);
+        for name in REPOSITORY_VARIABLES {
+            command.env_remove(name);
+        }
         watchdog::spawn(command, descriptors).map(Self)
     }
 
@@ -40,11 +61,6 @@ impl Child {
         }
     }
 
-    /// Waits for the first process of the group.
-    pub fn wait(&mut self) -> io::Result<ExitStatus> {
-        self.0.wait()
-    }
-
     /// Likewise, but `None` if it takes longer than this.
     pub fn wait_at_most(&mut self, time: Duration) -> io::Result<Option<ExitStatus>> {
         let started = Instant::now();
@@ -60,7 +76,14 @@ impl Child {
 
     /// Kills the descendants that have left the group too. It reads the whole process table.
     pub fn end_descendants(&self) {
-        end_descendants(self.0.id());
+        for process in table::descendants(self.0.id() as i32) {
+            kill(process.id);
+        }
+    }
+
+    /// Waits for the first process of the group.
+    fn wait(&mut self) -> io::Result<ExitStatus> {
+        self.0.wait()
     }
 }
 
@@ -77,7 +100,7 @@ pub fn output(command: &mut Command) -> io::Result<Output> {
     output_with(command, &[])
 }
 
-/// Likewise, with descriptors as for [`Child::spawn`].
+/// Runs the command to its end. It inherits each descriptor under its number, 198 or 199.
 pub fn output_with(
     command: &mut Command,
     descriptors: &[(BorrowedFd, RawFd)],
@@ -86,43 +109,22 @@ pub fn output_with(
     let (stdout, stderr) = (anonymous_file()?, anonymous_file()?);
     command.stdout(stdout.try_clone()?);
     let status = Child::spawn(command.stderr(stderr.try_clone()?), descriptors)?.wait()?;
-    let read = |mut file: std::fs::File| {
-        let mut bytes = Vec::new();
-        file.rewind()?;
-        file.read_to_end(&mut bytes).map(|_| bytes)
-    };
     Ok(Output {
         status,
-        stdout: read(stdout)?,
-        stderr: read(stderr)?,
+        stdout: contents(&stdout)?,
+        stderr: contents(&stderr)?,
     })
 }
 
 /// Kills every child, for a process that is about to exit. A thread that then starts or drops a
 /// child waits for ever, so it cannot mistake a killed child for a result.
 pub fn end_all() {
+    sandbox::end_all();
     for group in watchdog::close() {
-        end_descendants(group);
-        kill(-(group as i32));
-    }
-}
-
-fn end_descendants(root: u32) {
-    let parent_of = |pid: u32| {
-        let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-        let after_name = stat.rsplit_once(')')?.1;
-        after_name.split_whitespace().nth(1)?.parse::<u32>().ok()
-    };
-    let table: Vec<(u32, u32)> = (std::fs::read_dir("/proc").into_iter().flatten())
-        .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
-        .filter_map(|pid| Some((pid, parent_of(pid)?)))
-        .collect();
-    let mut parents = vec![root];
-    while let Some(parent) = parents.pop() {
-        for &(child, _) in table.iter().filter(|(_, it)| *it == parent) {
-            kill(child as i32);
-            parents.push(child);
+        for process in table::descendants(group as i32) {
+            kill(process.id);
         }
+        kill(-(group as i32));
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd};
+use std::os::unix::fs::FileExt;
 use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::AtomicU64;
 
@@ -19,6 +20,12 @@ pub fn anonymous_file() -> io::Result<File> {
         -1 => Err(io::Error::last_os_error()),
         descriptor => Ok(unsafe { File::from_raw_fd(descriptor) }),
     }
+}
+
+/// All that has been written to an anonymous file.
+pub fn contents(file: &File) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; file.metadata()?.len() as usize];
+    file.read_exact_at(&mut bytes, 0).map(|()| bytes)
 }
 
 impl SharedMemory {

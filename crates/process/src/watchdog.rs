@@ -20,6 +20,14 @@ static WATCHED: Mutex<Watched> = Mutex::new(Watched {
     places: None,
 });
 
+/// Starts a process that is not watched, while no descriptor is in place for another.
+pub(crate) fn spawn_unwatched(command: &mut Command) -> io::Result<Child> {
+    let mut watched = lock();
+    let places = watched.places.take().map_or_else(Places::reserve, Ok)?;
+    watched.places = Some(places);
+    command.spawn()
+}
+
 /// Starts the leader of a process group, and has the group watched.
 pub(crate) fn spawn(
     command: &mut Command,

@@ -5,6 +5,7 @@ mod error;
 pub mod files;
 pub mod globs;
 pub mod inputs;
+pub mod isolation;
 mod selection;
 mod shortcut;
 mod subject;

@@ -1,0 +1,321 @@
+//! Judges each system call by the policy, and keeps the record of what was done.
+
+use std::io;
+use std::os::unix::fs::FileTypeExt;
+use std::path::{Path, PathBuf};
+
+use nix::errno::Errno;
+use nix::unistd::{AccessFlags, access, getpid};
+
+use super::calls::{Address, Call, Change, Effect};
+use super::filter::Verdict;
+use super::paths::{WorkFolder, resolve};
+use super::policy::Treatment;
+use super::undo::Undo;
+use super::{Activity, Policy, Refusal, Tier, moves};
+use crate::table::{self, Process};
+
+/// Linux hands out ports from here on to programs that ask for any.
+const FIRST_EPHEMERAL_PORT: u16 = 32768;
+/// Devices that keep nothing.
+const HARMLESS_DEVICES: [&str; 8] = [
+    "/dev/null",
+    "/dev/zero",
+    "/dev/full",
+    "/dev/random",
+    "/dev/urandom",
+    "/dev/tty",
+    "/dev/ptmx",
+    "/dev/pts",
+];
+
+pub(super) struct Guard<'a> {
+    policy: &'a Policy,
+    roots: Vec<(&'a Path, Treatment)>,
+    /// Mount points, or the tops of Landlock's rules. Neither can be removed.
+    grants: Vec<&'a Path>,
+    activity: Activity,
+    undo: Undo<'a>,
+    /// Whether the program has bound a port that the kernel chose.
+    has_own_port: bool,
+    /// Whether the first program has started, which is no doing of its own.
+    has_started: bool,
+}
+
+impl<'a> Guard<'a> {
+    pub fn new(policy: &'a Policy, work: &'a WorkFolder) -> Self {
+        Self {
+            policy,
+            roots: policy.roots(),
+            grants: policy.grants().into_iter().map(|(path, _)| path).collect(),
+            activity: Activity::default(),
+            undo: Undo::new(work),
+            has_own_port: false,
+            has_started: false,
+        }
+    }
+
+    /// Undoes the writes to restored paths, and starts a new record.
+    pub fn take_activity(&mut self) -> io::Result<Activity> {
+        self.has_own_port = false;
+        self.undo.roll_back()?;
+        Ok(std::mem::take(&mut self.activity))
+    }
+
+    pub fn judge(&mut self, call: &Call) -> Verdict {
+        let verdict = call.effect().and_then(|effect| self.allow(effect));
+        verdict.unwrap_or_else(Verdict::Fail)
+    }
+
+    fn allow(&mut self, effect: Effect) -> Result<Verdict, Errno> {
+        match effect {
+            Effect::Read(path) => _ = self.activity.opened.insert(path),
+            Effect::LookUp(path) => _ = self.activity.looked_up.insert(path),
+            Effect::Run(path) => {
+                if std::mem::replace(&mut self.has_started, true) && path.exists() {
+                    self.activity.programs.insert(path.clone());
+                }
+                self.activity.opened.insert(path);
+            }
+            Effect::Write(path, change) => _ = self.write(&path, change)?,
+            Effect::Rename(from, to, flags) => return self.rename(&from, &to, flags),
+            Effect::Link(from, to) => return self.link(&from, &to),
+            Effect::Lock(path) => self.lock(&path)?,
+            Effect::Bind(address) => self.bind(address)?,
+            Effect::Connect(address) => self.connect(address)?,
+            Effect::Signal(target) if is_own_process(target) => {}
+            Effect::Signal(_) => return Err(self.refuse(Refusal::Signal, Errno::EPERM)),
+            Effect::Communicate => self.communicate()?,
+        }
+        Ok(Verdict::Continue)
+    }
+
+    /// Returns the path without links.
+    fn write(&mut self, path: &Path, change: Change) -> Result<PathBuf, Errno> {
+        if self.policy.traces_reads {
+            // What a write leads to depends on what was there.
+            match change {
+                Change::Content(flags) if flags & libc::O_TRUNC == 0 => &mut self.activity.opened,
+                _ => &mut self.activity.looked_up,
+            }
+            .insert(path.into());
+        }
+        let follows_link = match change {
+            Change::Content(flags) => flags & (libc::O_NOFOLLOW | libc::O_EXCL) == 0,
+            Change::Metadata { follows_link } => follows_link,
+            Change::Create | Change::Remove => false,
+        };
+        let path = resolve(path, follows_link)?;
+        if is_harmless(&path, change) {
+            return Ok(path);
+        }
+        if self.policy.dispensable.contains(&path) {
+            return Err(Errno::EACCES);
+        }
+        check_possible(&path, change)?;
+        let changed = match change {
+            // Such a file has no name, and lies in the folder.
+            Change::Content(flags) if flags & libc::O_TMPFILE == libc::O_TMPFILE => path.join("_"),
+            _ => path.clone(),
+        };
+        match self.treatment(&changed, change) {
+            Some(Treatment::Kept) => {}
+            Some(Treatment::Overlaid) if can_copy_up(&path, change) => {
+                self.activity.changed_overlay = true;
+            }
+            Some(Treatment::Restored) => self.undo.save(&path)?,
+            _ => return Err(self.refuse(Refusal::Write(changed), Errno::EACCES)),
+        }
+        self.activity.wrote = true;
+        Ok(path)
+    }
+
+    fn treatment(&self, path: &Path, change: Change) -> Option<Treatment> {
+        let mut roots = self.roots.iter();
+        let (_, treatment) = roots.rfind(|(root, _)| path.starts_with(root))?;
+        (change != Change::Remove || !self.grants.contains(&path)).then_some(*treatment)
+    }
+
+    fn rename(&mut self, from: &Path, to: &Path, flags: u32) -> Result<Verdict, Errno> {
+        let from = self.write(from, Change::Remove)?;
+        let is_replaced = to.symlink_metadata().is_ok();
+        let to = self.write(
+            to,
+            if is_replaced {
+                Change::Remove
+            } else {
+                Change::Create
+            },
+        )?;
+        for (one, other) in [(&from, &to), (&to, &from)] {
+            for inside in moves::entries(one) {
+                for path in [one.join(&inside), other.join(&inside)] {
+                    if self.treatment(&path, Change::Remove) == Some(Treatment::Restored) {
+                        self.undo.save(&path)?;
+                    }
+                }
+            }
+        }
+        let is_confined = matches!(self.policy.tier, Tier::Overlays | Tier::Landlock);
+        if is_confined && (from.parent() != to.parent() || from.is_dir()) {
+            return moves::rename(&from, &to, flags).map(|()| Verdict::Done);
+        }
+        Ok(Verdict::Continue)
+    }
+
+    fn link(&mut self, from: &Path, to: &Path) -> Result<Verdict, Errno> {
+        let (from, to) = (resolve(from, false)?, self.write(to, Change::Create)?);
+        let root_of = |path: &Path| {
+            self.roots
+                .iter()
+                .rposition(|(root, _)| path.starts_with(root))
+        };
+        if from.starts_with("/proc") {
+            return Ok(Verdict::Continue);
+        }
+        // A link into another root would be a way to write to the file, so it gets a copy.
+        if root_of(&from) != root_of(&to) {
+            return moves::copy(&from, &to).map(|()| Verdict::Done);
+        }
+        self.write(
+            &from,
+            Change::Metadata {
+                follows_link: false,
+            },
+        )?;
+        Ok(Verdict::Continue)
+    }
+
+    fn lock(&mut self, path: &Path) -> Result<(), Errno> {
+        let is_unimportant = self.policy.dispensable.iter().any(|other| other == path);
+        if self.is_private(path) || is_unimportant || self.policy.shares {
+            return Ok(());
+        }
+        Err(self.refuse(Refusal::Sharing, Errno::ENOLCK))
+    }
+
+    fn bind(&mut self, address: Address) -> Result<(), Errno> {
+        match address {
+            Address::Path(path) => match self.write(&path, Change::Create) {
+                Err(Errno::EEXIST) => return Err(Errno::EADDRINUSE),
+                other => _ = other?,
+            },
+            Address::Internet(address) if address.port() == 0 => self.has_own_port = true,
+            Address::Kernel => {}
+            _ => self.communicate()?,
+        }
+        Ok(())
+    }
+
+    fn connect(&mut self, address: Address) -> Result<(), Errno> {
+        let is_private = match address {
+            Address::Path(path) => {
+                self.activity.looked_up.insert(path.clone());
+                !path.exists() || self.is_private(&resolve(&path, true)?)
+            }
+            Address::Internet(address) => {
+                let is_local = address.ip().is_loopback() || address.ip().is_unspecified();
+                is_local && self.has_own_port && address.port() >= FIRST_EPHEMERAL_PORT
+            }
+            Address::Kernel => true,
+            Address::Other => false,
+        };
+        if is_private {
+            Ok(())
+        } else {
+            self.communicate()
+        }
+    }
+
+    fn is_private(&self, path: &Path) -> bool {
+        let treatment = self.treatment(path, Change::Create);
+        path.starts_with("/proc")
+            || matches!(treatment, Some(Treatment::Kept | Treatment::Overlaid))
+    }
+
+    fn communicate(&mut self) -> Result<(), Errno> {
+        if !self.policy.shares {
+            return Err(self.refuse(Refusal::Sharing, Errno::EACCES));
+        }
+        self.activity.communicated = true;
+        Ok(())
+    }
+
+    fn refuse(&mut self, refusal: Refusal, errno: Errno) -> Errno {
+        self.activity.refusals.insert(refusal);
+        errno
+    }
+}
+
+/// Whether a write there outlives no process: that to a terminal, a pipe, or a file of a process.
+fn is_harmless(path: &Path, change: Change) -> bool {
+    let process = path
+        .strip_prefix("/proc")
+        .ok()
+        .and_then(|rest| rest.iter().next());
+    if let Some(id) = process.and_then(|id| id.to_str()?.parse().ok()) {
+        return is_own_process(id);
+    }
+    matches!(change, Change::Content(_))
+        && HARMLESS_DEVICES
+            .iter()
+            .any(|device| path.starts_with(device))
+}
+
+/// Fails as the call would fail without a sandbox. Such a failure is no refusal.
+fn check_possible(path: &Path, change: Change) -> Result<(), Errno> {
+    let writable = |path: &Path| match access(path, AccessFlags::W_OK) {
+        // The kernel checks the permissions first, and the read-only mount is ours.
+        Err(Errno::EROFS) => Ok(()),
+        other => other,
+    };
+    let folder = path.parent().unwrap_or(path);
+    let (kind, creates, must_create) = match (path.symlink_metadata(), change) {
+        (Err(error), _) if error.kind() != io::ErrorKind::NotFound => {
+            return Err(super::paths::errno(error));
+        }
+        (found, Change::Content(flags)) => {
+            let creates = flags & libc::O_CREAT != 0;
+            (found, creates, creates && flags & libc::O_EXCL != 0)
+        }
+        (found, _) => (found, change == Change::Create, change == Change::Create),
+    };
+    match (kind.map(|metadata| metadata.file_type()), change) {
+        // Nothing can be made in the kernel's own folders.
+        (Err(_), _) if !creates || path.starts_with("/proc") => Err(Errno::ENOENT),
+        (Err(_), _) if path.starts_with("/sys") => Err(Errno::EACCES),
+        (Ok(_), _) if must_create => Err(Errno::EEXIST),
+        (Err(_), _) | (_, Change::Remove) => writable(folder),
+        (Ok(kind), Change::Content(flags)) if kind.is_dir() && flags & libc::O_DIRECTORY == 0 => {
+            Err(Errno::EISDIR)
+        }
+        (Ok(kind), Change::Content(_)) if kind.is_socket() => Err(Errno::ENXIO),
+        (_, Change::Content(_)) => writable(path),
+        _ => Ok(()),
+    }
+}
+
+/// An overlay cannot take in what belongs to a user that our namespace does not know. A change of
+/// owner to the same owner finds that out.
+fn can_copy_up(path: &Path, change: Change) -> bool {
+    let is_changed_itself = change != Change::Remove && path.symlink_metadata().is_ok();
+    let copied = path.parent().filter(|_| !is_changed_itself).unwrap_or(path);
+    let changed = std::os::unix::fs::lchown(copied, None, None);
+    changed.err().and_then(|error| error.raw_os_error()) != Some(libc::EOVERFLOW)
+}
+
+/// Whether a target of `kill` holds no process from outside the sandbox.
+fn is_own_process(target: i32) -> bool {
+    let is_inside = |process: &Process| process.descends_from(getpid().as_raw());
+    match target {
+        1.. => Process::with_id(target).as_ref().is_none_or(is_inside),
+        // The caller's own group, which lies in our session.
+        0 => true,
+        -1 => false,
+        _ => {
+            let table = table::all();
+            let mut members = table.iter().filter(|process| process.group == -target);
+            members.all(is_inside)
+        }
+    }
+}

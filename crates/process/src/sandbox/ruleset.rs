@@ -1,0 +1,33 @@
+//! Has Landlock enforce a policy.
+
+use std::io;
+
+use landlock::{ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus};
+use landlock::{RulesetError, Scope, path_beneath_rules};
+
+use super::Policy;
+
+/// The first with all the rights that change a file. An older kernel enforces those that it knows.
+const WRITES: ABI = ABI::V3;
+
+/// Binds this thread, and all that it starts.
+pub(super) fn enforce(policy: &Policy) -> io::Result<()> {
+    match restrict(policy).map_err(io::Error::other)? {
+        RulesetStatus::NotEnforced => Err(io::Error::other("the kernel has no Landlock")),
+        _ => Ok(()),
+    }
+}
+
+fn restrict(policy: &Policy) -> Result<RulesetStatus, RulesetError> {
+    let writes = AccessFs::from_write(WRITES);
+    let mut ruleset = Ruleset::default().handle_access(writes)?;
+    if !policy.signals {
+        ruleset = ruleset.scope(Scope::Signal)?;
+    }
+    let roots = policy.grants().into_iter().map(|(root, _)| root);
+    // The supervisor tells the harmless files in these from the others.
+    let devices = path_beneath_rules(["/dev", "/proc"], AccessFs::WriteFile | AccessFs::Truncate);
+    let ruleset = ruleset.create()?.add_rules(devices)?;
+    let ruleset = ruleset.add_rules(path_beneath_rules(roots, writes))?;
+    Ok(ruleset.restrict_self()?.ruleset)
+}

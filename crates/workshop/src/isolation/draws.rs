@@ -1,0 +1,149 @@
+//! Tells a mutant's doing from chance, by running a test again.
+
+use std::time::Duration;
+
+use lab_model::Outcome;
+
+/// A test that takes longer than this is repeated less often.
+const QUICK: Duration = Duration::from_millis(50);
+/// A test that has failed on the unchanged code stays in the pool if it passes so often before it
+/// has failed [`MOST_FAILURES`] times.
+const PASSES_NEEDED: u32 = 5;
+const MOST_FAILURES: u32 = 10;
+/// A slow test that has never passed is given up after this time, and at least two runs.
+const TIME_FOR_FAILURES: Duration = Duration::from_secs(1);
+/// A test that passes half of the time fails so often in a row once in a million.
+const REPEATS_IF_FLAKY: u32 = 20;
+
+/// What a test does on the unchanged code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fitness {
+    /// It passed at once.
+    Passes,
+    /// It fails now and then. Its last run passed.
+    MostlyPasses,
+    /// It passes too seldom for a failure to say anything.
+    SeldomPasses,
+    /// It never passed.
+    Ends(Outcome),
+}
+
+/// What repeating a kill showed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Draws {
+    /// Every run on the mutant detects it, and the unchanged code passes.
+    Confirmed,
+    /// The test passed on the mutant, so the first result was chance.
+    Passed,
+    /// The test no longer passes on the unchanged code, or a run was not measured.
+    Spoilt,
+}
+
+/// Runs a test until it is known whether it is of use. `run` gives its outcome and its time.
+pub fn try_unchanged<E>(
+    mut run: impl FnMut() -> Result<(Outcome, Duration), E>,
+) -> Result<Fitness, E> {
+    let (mut passes, mut failures, mut spent) = (0, 0, Duration::ZERO);
+    loop {
+        let (outcome, time) = run()?;
+        spent += time;
+        match outcome {
+            Outcome::Passed if failures == 0 => return Ok(Fitness::Passes),
+            Outcome::Passed if passes + 1 == PASSES_NEEDED => return Ok(Fitness::MostlyPasses),
+            Outcome::Passed => passes += 1,
+            Outcome::Timeout if passes == 0 => return Ok(Fitness::Ends(outcome)),
+            Outcome::Timeout => return Ok(Fitness::SeldomPasses),
+            _ => failures += 1,
+        }
+        let is_out_of_time = failures >= 2 && spent > TIME_FOR_FAILURES;
+        if passes == 0 && (failures == MOST_FAILURES || is_out_of_time) {
+            return Ok(Fitness::Ends(outcome));
+        } else if failures == MOST_FAILURES {
+            return Ok(Fitness::SeldomPasses);
+        }
+    }
+}
+
+/// Repeats a run that detected a mutant. `time` is that of the test, and `is_flaky` whether it is
+/// known to vary. `run(true)` runs it on the mutant, and `run(false)` on the unchanged code.
+///
+/// The unchanged run lies between two on the mutant, so a passing cause such as a full disk or a
+/// server that is down cannot spare it and hit them all.
+pub fn confirm_kill<E>(
+    time: Duration,
+    is_flaky: bool,
+    needs_control: bool,
+    mut run: impl FnMut(bool) -> Result<Outcome, E>,
+) -> Result<Draws, E> {
+    if needs_control && !passes_unchanged(&mut run)? {
+        return Ok(Draws::Spoilt);
+    }
+    let repeats = match time {
+        _ if is_flaky => REPEATS_IF_FLAKY,
+        time if time < QUICK => 4,
+        _ => 2,
+    };
+    for _ in 0..repeats {
+        match run(true)? {
+            Outcome::Passed => return Ok(Draws::Passed),
+            Outcome::Unmeasured => return Ok(Draws::Spoilt),
+            _ => {}
+        }
+    }
+    Ok(Draws::Confirmed)
+}
+
+fn passes_unchanged<E>(run: &mut impl FnMut(bool) -> Result<Outcome, E>) -> Result<bool, E> {
+    for _ in 0..MOST_FAILURES {
+        match run(false)? {
+            Outcome::Passed => return Ok(true),
+            Outcome::Timeout | Outcome::Unmeasured => break,
+            _ => {}
+        }
+    }
+    Ok(false)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Gives a pass for each `p` and a failure for each `f`, over and over.
+    fn outcomes(script: &str) -> impl FnMut() -> Outcome {
+        let mut letters = script.chars().cycle();
+        move || match letters.next() {
+            Some('p') => Outcome::Passed,
+            _ => Outcome::Failed,
+        }
+    }
+
+    #[test]
+    fn a_test_that_fails_now_and_then_stays_and_one_that_seldom_passes_does_not() {
+        for (script, expected) in [
+            ("p", Fitness::Passes),
+            ("fp", Fitness::MostlyPasses),
+            ("ffffp", Fitness::SeldomPasses),
+            ("f", Fitness::Ends(Outcome::Failed)),
+        ] {
+            let mut next = outcomes(script);
+            let found = try_unchanged(|| Ok::<_, ()>((next(), Duration::ZERO)));
+            assert_eq!(found, Ok(expected), "{script}");
+        }
+    }
+
+    #[test]
+    fn a_kill_stands_only_if_it_repeats_and_the_unchanged_code_passes() {
+        for (mutated, unchanged, is_flaky, expected) in [
+            ("f", "p", false, Draws::Confirmed),
+            ("f", "fp", false, Draws::Confirmed),
+            ("ffp", "p", false, Draws::Passed),
+            ("ffffffffp", "p", true, Draws::Passed),
+            ("f", "f", false, Draws::Spoilt),
+        ] {
+            let mut sides = [outcomes(unchanged), outcomes(mutated)];
+            let run = |is_mutated| Ok::<_, ()>(sides[usize::from(is_mutated)]());
+            let found = confirm_kill(Duration::ZERO, is_flaky, true, run);
+            assert_eq!(found, Ok(expected), "{mutated} {unchanged}");
+        }
+    }
+}
