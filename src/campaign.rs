@@ -35,7 +35,8 @@ pub struct Campaign<'a> {
 }
 
 impl Campaign<'_> {
-    /// Stores the measurement of each subject that has none. Each task gets `cores`, if given.
+    /// Stores the measurement of each subject that has none that is up to date.
+    /// Each task gets `cores`, if given.
     pub fn measure(&self, cores: Option<usize>) -> Result<(), Failure> {
         let identify =
             |it: &Subject| with_producer(&it.name, &[], |producer| Ok(producer.identify(it)?));
@@ -44,6 +45,9 @@ impl Campaign<'_> {
             .iter()
             .map(identify)
             .collect::<Result<_, _>>()?;
+        for (subject, identity) in self.subjects.iter().zip(&identities) {
+            self.set_aside_stale(subject, identity)?;
+        }
         let is_open = |task: &u32| self.is_open(*task, &identities);
         let mut open: Vec<u32> = (0..self.subjects.len() as u32 * self.shards())
             .filter(is_open)
@@ -90,6 +94,21 @@ impl Campaign<'_> {
         self.laboratory.measure_shard(subject, self.place(task).1)
     }
 
+    /// After this, whatever the store holds of the subject is up to date, or comes from our tasks.
+    /// Their inputs cannot be checked here, as a node has another environment.
+    fn set_aside_stale(&self, subject: &Subject, identity: &Identity) -> Result<(), Failure> {
+        let (name, laboratory) = (&subject.name, self.laboratory);
+        let states = provenance(name, identity, &laboratory.states);
+        laboratory.set_aside_if_stale::<Coverage>(subject, &states)?;
+        let outcomes = provenance(name, identity, &laboratory.outcomes);
+        laboratory.set_aside_if_stale::<KillMatrix>(subject, &outcomes)?;
+        for shard in Shard::all(self.shards()) {
+            let key = provenance(name, identity, &laboratory.of_shard(shard));
+            laboratory.set_aside_if_stale::<ShardOutcomes>(subject, &key)?;
+        }
+        Ok(())
+    }
+
     fn is_open(&self, task: u32, identities: &[Identity]) -> bool {
         let ((index, shard), laboratory) = (self.place(task), self.laboratory);
         let (name, identity, store) = (
@@ -116,9 +135,13 @@ impl Campaign<'_> {
             settings: self.laboratory.of_shard(shard),
         };
         let mut found: Vec<Found> = Shard::all(self.shards()).map(found).collect();
-        if !store.holds::<KillMatrix>(&provenance(name, &identity, &self.laboratory.outcomes)) {
+        let states = provenance(name, &identity, &self.laboratory.states);
+        let outcomes = provenance(name, &identity, &self.laboratory.outcomes);
+        if !store.holds::<KillMatrix>(&outcomes) {
             shards::join(name, &mut found)?.save(store)?;
         }
+        self.laboratory.mark_just_stored::<Coverage>(&states);
+        self.laboratory.mark_just_stored::<KillMatrix>(&outcomes);
         found
             .iter()
             .for_each(|it| store.discard_shard(&it.key(name)));

@@ -206,6 +206,7 @@ impl Experiment {
             store: Store::at(out),
             without: shortcuts.turned_off(),
             saves: false,
+            just_stored: Default::default(),
             states,
             outcomes,
         })

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use lab_model::{Coverage, Measurement, Omission, Shard};
 use lab_rust_producer::{KillSettings, Scope};
-use lab_store::{Half, Provenance, ShardOutcomes, Store};
-use lab_workshop::{Identity, Shortcut, StateSettings, Subject, Workshop};
+use lab_store::{Provenance, ShardOutcomes, Store};
+use lab_workshop::{Identity, Shortcut, StateSettings, Subject, Workshop, inputs};
 use serde::Serialize;
 
 use crate::failure::Failure;
 use crate::producer::Producer;
+use crate::reuse::{JustStored, Stored};
 use crate::shards::ShardSettings;
 use crate::terminal::Bar;
 use crate::{account, output};
@@ -23,6 +24,7 @@ pub struct Laboratory {
     pub states: StateSettings,
     pub outcomes: KillSettings,
     pub without: Vec<Shortcut>,
+    pub just_stored: JustStored,
 }
 
 pub struct Measured {
@@ -33,19 +35,13 @@ pub struct Measured {
     pub halves: [Stored; 2],
 }
 
-/// A half of a measurement in the store.
-#[derive(Serialize)]
-pub struct Stored {
-    pub folder: String,
-    pub reused: bool,
-}
-
 /// A stored shard.
 #[derive(Serialize)]
 pub struct MeasuredShard {
     pub subject: String,
     pub shard: Shard,
     pub pairs: usize,
+    pub confinement: Option<String>,
     pub states: Option<Stored>,
     pub outcomes: Stored,
 }
@@ -56,6 +52,7 @@ pub fn with_producer<T>(
     without: &[Shortcut],
     work: impl FnOnce(&Producer) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
+    inputs::start_measuring();
     let workshop = Workshop {
         cache: cache(),
         is_output: output::is_ours,
@@ -113,7 +110,7 @@ impl Laboratory {
             let states = (shard.index() == 0).then(|| self.observe(producer, subject, &identity));
             let states = states.transpose()?.map(|(_, stored)| stored);
             let key = provenance(&subject.name, &identity, &self.of_shard(shard));
-            let (ShardOutcomes(part), outcomes) = reuse(&self.store, &key, || {
+            let (ShardOutcomes(part), outcomes) = self.stored_or_fresh(subject, &key, || {
                 let scope = Scope {
                     shard: Some(shard),
                     ..Scope::default()
@@ -125,6 +122,7 @@ impl Laboratory {
             Ok(MeasuredShard {
                 subject: subject.name.clone(),
                 pairs: part.cells.len(),
+                confinement: part.confinement,
                 shard,
                 states,
                 outcomes,
@@ -150,7 +148,7 @@ impl Laboratory {
             let (coverage, states) = self.observe(producer, subject, &identity)?;
             check_pool(&coverage)?;
             let key = provenance(&subject.name, &identity, &self.outcomes);
-            let (kills, outcomes) = self.reuse(&key, || {
+            let (kills, outcomes) = self.stored_or_fresh(subject, &key, || {
                 let kills = producer.mutate(subject, &self.outcomes, &Scope::default())?;
                 check_unchanged(producer, subject, &identity).map(|()| kills)
             })?;
@@ -169,21 +167,11 @@ impl Laboratory {
         subject: &Subject,
         identity: &Identity,
     ) -> Result<(Coverage, Stored), Failure> {
-        self.reuse(&provenance(&subject.name, identity, &self.states), || {
+        let key = provenance(&subject.name, identity, &self.states);
+        self.stored_or_fresh(subject, &key, || {
             let coverage = producer.observe(subject, &self.states)?;
             check_unchanged(producer, subject, identity).map(|()| coverage)
         })
-    }
-
-    fn reuse<H: Half>(
-        &self,
-        key: &Provenance,
-        measure: impl FnOnce() -> Result<H, Failure>,
-    ) -> Result<(H, Stored), Failure> {
-        match self.saves {
-            true => reuse(&self.store, key, measure),
-            false => load_or(&self.store, key, measure),
-        }
     }
 }
 
@@ -201,32 +189,6 @@ pub fn provenance(name: &str, identity: &Identity, settings: &impl Serialize) ->
         toolchain: identity.toolchain.clone(),
         settings: serde_json::json!(settings),
     }
-}
-
-/// The stored half with this key, or else a new one, which is then stored.
-pub fn reuse<H: Half>(
-    store: &Store,
-    key: &Provenance,
-    measure: impl FnOnce() -> Result<H, Failure>,
-) -> Result<(H, Stored), Failure> {
-    let (half, stored) = load_or(store, key, measure)?;
-    if !stored.reused {
-        store.save(key, &half)?;
-    }
-    Ok((half, stored))
-}
-
-fn load_or<H: Half>(
-    store: &Store,
-    key: &Provenance,
-    measure: impl FnOnce() -> Result<H, Failure>,
-) -> Result<(H, Stored), Failure> {
-    let folder = store.folder::<H>(key).display().to_string();
-    let (half, reused) = match store.load(key)? {
-        Some(half) => (half, true),
-        None => (measure()?, false),
-    };
-    Ok((half, Stored { folder, reused }))
 }
 
 fn check_unchanged(

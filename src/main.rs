@@ -18,6 +18,7 @@ mod output;
 mod outside;
 mod producer;
 mod question;
+mod reuse;
 mod sampling;
 mod scores;
 mod select;

@@ -10,7 +10,9 @@ use lab_workshop::{Identity, StateSettings};
 use serde::{Deserialize, Serialize};
 
 use crate::failure::Failure;
-use crate::laboratory::{Measured, provenance, reuse};
+use crate::laboratory::{Measured, provenance};
+use crate::reuse::save_unless_stored;
+use crate::terminal;
 
 /// How many missing shards an error names.
 const NAMED: usize = 20;
@@ -94,11 +96,17 @@ pub fn join(name: &str, shards: &mut [Found]) -> Result<Joined, Failure> {
         }
         parts.push(part);
     }
+    let kills = join_shards(parts).expect("there is a shard");
+    if let Some(input) = kills.inputs.disputed() {
+        terminal::warn(&format!(
+            "{name}: {input} was not the same for all shards, so their outcomes may not fit together"
+        ));
+    }
     Ok(Joined {
         name: name.into(),
         identity: first.identity.clone(),
         settings: first.settings,
-        kills: join_shards(parts).expect("there is a shard"),
+        kills,
         coverage,
     })
 }
@@ -108,12 +116,12 @@ impl Joined {
     pub fn save(self, store: &Store) -> Result<Measured, Failure> {
         let states = provenance(&self.name, &self.identity, &self.settings.states);
         let outcomes = provenance(&self.name, &self.identity, &self.settings.outcomes);
-        let (coverage, states) = reuse(store, &states, || Ok(self.coverage))?;
-        let (kills, outcomes) = reuse(store, &outcomes, || Ok(self.kills))?;
+        let states = save_unless_stored(store, &states, &self.coverage)?;
+        let outcomes = save_unless_stored(store, &outcomes, &self.kills)?;
         Ok(Measured {
             name: self.name,
             identity: self.identity,
-            measurement: Measurement::new(coverage, kills),
+            measurement: Measurement::new(self.coverage, self.kills),
             halves: [states, outcomes],
         })
     }

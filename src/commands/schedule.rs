@@ -116,6 +116,7 @@ impl Plan {
         let laboratory = Laboratory {
             store: Store::at(&arguments.out),
             saves: false,
+            just_stored: Default::default(),
             states: StateSettings {
                 depth: arguments.states.depth,
                 cap: arguments.states.paf.cap(),

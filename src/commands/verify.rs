@@ -1,18 +1,16 @@
 //! `lab verify`.
 
-use lab_model::{Coverage, KillMatrix, Omission, Paf};
+use lab_model::{Coverage, KillMatrix, Omission};
 use lab_report::counted;
 use lab_report::mutants::describe;
 use lab_rust_producer::Scope;
 use lab_rust_producer::{Effort, KillSettings, Preset, Sample};
-use lab_store::Store;
-use lab_workshop::{Finding, StateSettings};
-use lab_workshop::{Subject, Verification};
+use lab_workshop::{Finding, Subject, Verification};
 use serde_json::{Value, json};
 
 use super::mutants;
 use crate::arguments::Verify;
-use crate::experiment::DEFAULT_DEPTH;
+use crate::experiment::Experiment;
 use crate::failure::{Exit, Failure};
 use crate::format::Format;
 use crate::laboratory::{self, provenance};
@@ -81,15 +79,13 @@ fn stored_or_fresh(
     arguments: &Verify,
     sample: Sample,
 ) -> Result<Checked, Failure> {
-    let (store, identity) = (Store::at(&arguments.out), producer.identify(subject)?);
-    let states = StateSettings {
-        depth: DEFAULT_DEPTH,
-        cap: Paf::default().cap(),
-    };
-    let coverage = match store.load(&provenance(&subject.name, &identity, &states))? {
-        Some(coverage) => coverage,
-        None => producer.observe(subject, &states)?,
-    };
+    let laboratory =
+        Experiment::default().reading_laboratory(&arguments.out, &arguments.shortcuts)?;
+    let identity = producer.identify(subject)?;
+    let key = provenance(&subject.name, &identity, &laboratory.states);
+    let (coverage, _) = laboratory.stored_or_fresh(subject, &key, || {
+        Ok(producer.observe(subject, &laboratory.states)?)
+    })?;
     let presets = [Preset::Pit, Preset::All, Preset::CargoMutants].into_iter();
     for operators in presets.filter(|&it| arguments.operators.is_none_or(|wanted| wanted == it)) {
         let effort = Effort::Matrix;
@@ -98,8 +94,14 @@ fn stored_or_fresh(
             &identity,
             &KillSettings { operators, effort },
         );
-        if let Some(matrix) = store.load(&key)? {
-            let folder = Some(store.folder::<KillMatrix>(&key).display().to_string());
+        if let Some(matrix) = laboratory.up_to_date(subject, &key)? {
+            let folder = Some(
+                laboratory
+                    .store
+                    .folder::<KillMatrix>(&key)
+                    .display()
+                    .to_string(),
+            );
             return Ok(Checked {
                 coverage,
                 matrix,

@@ -32,6 +32,8 @@ pub enum InputKind {
     Variable,
     /// All environment variables together.
     Environment,
+    /// The subject's folder, from which relative paths led to the other inputs.
+    Location,
     /// Something that cannot be checked later, such as the network.
     Unknown,
 }
@@ -41,6 +43,7 @@ named_variants!(InputKind {
     Entry = "entry",
     Variable = "variable",
     Environment = "environment",
+    Location = "location",
     Unknown = "unknown",
 });
 
@@ -54,6 +57,15 @@ impl Inputs {
     /// The inputs, sorted by kind and name.
     pub fn iter(&self) -> impl Iterator<Item = &Input> {
         self.0.iter()
+    }
+
+    /// The name of a file or a variable that merged inputs saw in two states.
+    pub fn disputed(&self) -> Option<&str> {
+        let mut neighbours = self.iter().zip(self.iter().skip(1));
+        let (input, _) = neighbours.find(|(one, next)| {
+            one.kind != InputKind::Environment && (one.kind, &one.name) == (next.kind, &next.name)
+        })?;
+        Some(&input.name)
     }
 
     /// Whether nothing outside the subject was read.

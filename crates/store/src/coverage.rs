@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use lab_model::{Coverage, Line, LineId, States, TestStates};
+use lab_model::{Coverage, Inputs, Line, LineId, States, TestStates};
 
 use crate::draft::Draft;
 use crate::measurement::Folder;
@@ -11,6 +11,14 @@ use crate::{Error, Half};
 
 impl Half for Coverage {
     const NAME: &str = "states";
+
+    fn inputs(&self) -> &Inputs {
+        &self.inputs
+    }
+
+    fn inputs_mut(&mut self) -> &mut Inputs {
+        &mut self.inputs
+    }
 
     fn write(&self, folder: &Folder) -> io::Result<()> {
         let lines = Draft::new(&self.lines)

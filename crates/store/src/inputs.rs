@@ -32,7 +32,7 @@ impl Folder {
         if !self.has("inputs") {
             return Ok(Inputs::from_iter([Input {
                 kind: InputKind::Unknown,
-                name: "their table of inputs is missing".into(),
+                name: "the stored table of inputs is missing".into(),
                 fingerprint: String::new(),
             }]));
         }

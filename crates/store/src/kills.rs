@@ -2,7 +2,7 @@
 
 use std::io;
 
-use lab_model::{Cell, KillMatrix, Mutant, MutantId, Outcome, TestId, Viability};
+use lab_model::{Cell, Inputs, KillMatrix, Mutant, MutantId, Outcome, TestId, Viability};
 
 use crate::draft::Draft;
 use crate::measurement::Folder;
@@ -13,6 +13,14 @@ const CONFINEMENT_KEY: &str = "confinement";
 
 impl Half for KillMatrix {
     const NAME: &str = "outcomes";
+
+    fn inputs(&self) -> &Inputs {
+        &self.inputs
+    }
+
+    fn inputs_mut(&mut self) -> &mut Inputs {
+        &mut self.inputs
+    }
 
     fn write(&self, folder: &Folder) -> io::Result<()> {
         let mutants = Draft::new(&self.mutants)

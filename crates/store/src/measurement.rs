@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use lab_model::{Omission, Omitted};
+use lab_model::{Inputs, Omission, Omitted};
 
 use crate::Error;
 use crate::draft::Draft;
@@ -12,6 +12,8 @@ use crate::table::{Keys, Table};
 
 /// What the name of an unfinished file or folder starts with.
 pub(crate) const DRAFT_PREFIX: &str = ".lab-draft-";
+/// What the name of a replaced half starts with. A number and its former name follow.
+pub(crate) const REPLACED_PREFIX: &str = "replaced-";
 /// How many hexadecimal digits end the name of a half's folder.
 pub(crate) const KEY_DIGITS: usize = 16;
 
@@ -38,6 +40,12 @@ pub struct Provenance {
 pub trait Half: Sized {
     /// What its folder's name starts with.
     const NAME: &str;
+
+    /// What it depends on besides its provenance.
+    fn inputs(&self) -> &Inputs;
+
+    /// Its inputs, to add to.
+    fn inputs_mut(&mut self) -> &mut Inputs;
 
     #[doc(hidden)]
     fn write(&self, folder: &Folder) -> io::Result<()>;
@@ -90,22 +98,45 @@ impl Store {
         (path.exists().then(|| H::read(&Folder { path, keys }))).transpose()
     }
 
-    /// Stores a half beside those with another provenance.
+    /// Stores a half beside those with another provenance. One with the same is set aside.
     pub fn save<H: Half>(&self, provenance: &Provenance, half: &H) -> Result<(), Error> {
-        let (path, draft) = (
-            self.folder::<H>(provenance),
-            self.draft_folder(&provenance.subject)?,
-        );
-        let save = || {
-            half.write(&Folder {
-                path: draft.path().into(),
-                keys: provenance.keys(),
-            })?;
-            // If another run stored the same half meanwhile, that one stays.
-            fs::rename(draft.path(), &path).or_else(|it| path.is_dir().then_some(()).ok_or(it))
+        let path = self.folder::<H>(provenance);
+        let draft = self.draft_folder(&provenance.subject)?;
+        let folder = Folder {
+            path: draft.path().into(),
+            keys: provenance.keys(),
         };
-        save().map_err(Error::write(&path))
+        half.write(&folder).map_err(Error::write(&path))?;
+        loop {
+            match fs::rename(draft.path(), &path) {
+                Err(error) if is_taken(&error) => self.set_aside::<H>(provenance)?,
+                result => return result.map_err(Error::write(&path)),
+            }
+        }
     }
+
+    /// Renames the half with this provenance, if there is one, so that nothing loads or lists it.
+    pub fn set_aside<H: Half>(&self, provenance: &Provenance) -> Result<(), Error> {
+        let path = self.folder::<H>(provenance);
+        let name = path.file_name().unwrap_or_default().display();
+        let mut number = 1;
+        loop {
+            let aside = path.with_file_name(format!("{REPLACED_PREFIX}{number}-{name}"));
+            match fs::rename(&path, aside) {
+                Err(error) if is_taken(&error) => number += 1,
+                Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+                result => return result.map_err(Error::write(&path)),
+            }
+        }
+    }
+}
+
+/// Whether a folder could not be renamed because another has that name.
+fn is_taken(error: &io::Error) -> bool {
+    matches!(
+        error.kind(),
+        io::ErrorKind::DirectoryNotEmpty | io::ErrorKind::AlreadyExists
+    )
 }
 
 impl Provenance {

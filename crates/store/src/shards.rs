@@ -2,7 +2,7 @@
 
 use std::{fs, io};
 
-use lab_model::KillMatrix;
+use lab_model::{Inputs, KillMatrix};
 
 use crate::measurement::Folder;
 use crate::{Error, Half, Provenance, Store};
@@ -12,6 +12,14 @@ pub struct ShardOutcomes(pub KillMatrix);
 
 impl Half for ShardOutcomes {
     const NAME: &str = "shard";
+
+    fn inputs(&self) -> &Inputs {
+        &self.0.inputs
+    }
+
+    fn inputs_mut(&mut self) -> &mut Inputs {
+        &mut self.0.inputs
+    }
 
     fn write(&self, folder: &Folder) -> io::Result<()> {
         self.0.write(folder)

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use lab_model::{Coverage, KillMatrix};
 use polars::prelude::{Column, DataFrame, DataType, ParquetReader, PolarsResult, SerReader};
 
-use crate::measurement::{DRAFT_PREFIX, KEY_DIGITS};
+use crate::measurement::{DRAFT_PREFIX, KEY_DIGITS, REPLACED_PREFIX};
 use crate::{Error, Half, ShardOutcomes};
 
 /// The version of all files that this release writes.
@@ -43,6 +43,10 @@ pub fn is_ours(path: &Path) -> bool {
     let key = format!("{PREFIX}{VERSION_KEY}");
     // Our drafts and the tables of a measurement are known by their place, even if they are cut.
     let is_our_place = |name: &str| {
+        let replaced = name
+            .strip_prefix(REPLACED_PREFIX)
+            .and_then(|rest| rest.split_once('-'));
+        let name = replaced.map_or(name, |(_number, former_name)| former_name);
         name.starts_with(DRAFT_PREFIX)
             || name.split_once('-').is_some_and(|(half, key)| {
                 [Coverage::NAME, KillMatrix::NAME, ShardOutcomes::NAME].contains(&half)

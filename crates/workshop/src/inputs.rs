@@ -80,13 +80,44 @@ pub fn changed(inputs: &Inputs) -> Option<String> {
     let differs = |input: &&Input| {
         fingerprint(input.kind, &input.name).is_none_or(|now| now != input.fingerprint)
     };
-    let Input { kind, name, .. } = inputs.iter().find(differs)?;
+    let Input { kind, name, .. } = (inputs.iter())
+        .filter(|input| input.kind != InputKind::Location)
+        .find(differs)?;
     Some(match kind {
         InputKind::Content | InputKind::Entry => format!("{name} has changed"),
         InputKind::Variable => format!("the variable {name} has changed"),
         InputKind::Environment => "the environment has changed".into(),
-        InputKind::Unknown => name.clone(),
+        InputKind::Location | InputKind::Unknown => name.clone(),
     })
+}
+
+/// Notes the subject's folder, if any path was read. In another checkout of the same code, a path
+/// such as `../data` leads to another file than the one that was recorded.
+pub fn bind_to_folder(inputs: &mut Inputs, folder: &Path) {
+    let is_path = |input: &Input| matches!(input.kind, InputKind::Content | InputKind::Entry);
+    if inputs.iter().any(is_path) {
+        inputs.merge(Inputs::from_iter([input(
+            InputKind::Location,
+            folder.as_os_str(),
+        )]));
+    }
+}
+
+/// A clause that says so, if [`bind_to_folder`] has bound the inputs to another folder.
+pub fn moved(inputs: &Inputs, folder: &Path) -> Option<String> {
+    let is_elsewhere =
+        |input: &&Input| input.kind == InputKind::Location && Path::new(&input.name) != folder;
+    let other = &inputs.iter().find(is_elsewhere)?.name;
+    Some(format!(
+        "the last run was in {other}, and read files outside it"
+    ))
+}
+
+/// Our environment, without the variables that a shell changes from one command to the next.
+pub fn environment() -> BTreeMap<OsString, OsString> {
+    let mut variables = BTreeMap::from_iter(std::env::vars_os());
+    variables.retain(|name, _| !SHELL_VARIABLES.iter().any(|ignored| name == ignored));
+    variables
 }
 
 fn input(kind: InputKind, name: &OsStr) -> Input {
@@ -118,12 +149,10 @@ fn fingerprint(kind: InputKind, name: &str) -> Option<String> {
             Ok(())
         }
         InputKind::Environment => {
-            let mut variables = BTreeMap::from_iter(std::env::vars_os());
-            variables.retain(|name, _| !SHELL_VARIABLES.iter().any(|shells| name == shells));
-            hasher.update(format!("{variables:?}").as_bytes());
+            hasher.update(format!("{:?}", environment()).as_bytes());
             Ok(())
         }
-        InputKind::Unknown => return None,
+        InputKind::Location | InputKind::Unknown => return None,
     };
     // To be missing or closed is a state like any other.
     if let Err(error) = hashed {
