@@ -264,3 +264,24 @@ fn what_cannot_be_measured_is_refused_without_a_jdk() {
     assert_eq!(output.status.code(), Some(3));
     assert!(String::from_utf8_lossy(&output.stderr).contains("install a JDK 17 or later"));
 }
+
+#[test]
+#[ignore = "needs a JDK and Maven"]
+fn a_stored_result_is_reused_until_mavens_options_change() {
+    let fixture = project(JUNIT_4, FIGURE, FIGURE_TESTS);
+    fixture.text("measure");
+    let again = fixture.json("measure");
+    assert_eq!(again["subjects"][0]["outcomes"]["reused"], true);
+    let options = std::env::var("MAVEN_OPTS").unwrap_or_default() + " -Dother=1";
+    let output = fixture
+        .command("measure")
+        .env("MAVEN_OPTS", options)
+        .output()
+        .unwrap();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{stderr}");
+    assert!(
+        stderr.contains("the variable MAVEN_OPTS has changed"),
+        "{stderr}"
+    );
+}

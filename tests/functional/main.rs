@@ -27,6 +27,7 @@ mod selection;
 mod shards;
 mod shortcuts;
 mod source_shapes;
+mod staleness;
 mod states;
 mod stored;
 mod studies;

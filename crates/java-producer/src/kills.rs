@@ -58,6 +58,7 @@ pub fn mutate(project: &Project, wanted: Wanted) -> Result<KillMatrix, Error> {
         omissions: pool.omissions,
         mutants,
         cells,
+        inputs: project.inputs.clone(),
         ..KillMatrix::default()
     };
     if is_whole {

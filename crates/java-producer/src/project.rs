@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 
-use lab_model::{Line, Omission, Omitted, Progress};
+use lab_model::{Inputs, Line, Omission, Omitted, Progress};
 use lab_workshop::cache::{self, Reservation};
 use lab_workshop::globs::{self, Globs};
+use lab_workshop::inputs;
 use lab_workshop::{Error, Selection, files};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
+use crate::build_reads::build_reads;
 use crate::harness::{self, read_table, write_table};
 use crate::maven::Mvn;
 use crate::{Java, build, identify, jdk};
@@ -36,6 +38,8 @@ pub struct Project<'a> {
     pub points: Vec<Point>,
     /// The same, as a table for our programs.
     pub line_table: PathBuf,
+    /// What the build read that the digest does not cover.
+    pub inputs: Inputs,
     is_serial: AtomicBool,
     _reservation: Reservation,
 }
@@ -64,7 +68,9 @@ impl<'a> Project<'a> {
                     .map(|it| PathBuf::from(it.join("\t"))),
             )
         };
-        let is_built = std::fs::read(&stamp).is_ok_and(|it| it == digest.as_bytes())
+        let current_inputs = || inputs::record(&build_reads(&root, &paths(&class_path)));
+        let stamp_text = || format!("{digest}{:?}", current_inputs());
+        let is_built = std::fs::read(&stamp).is_ok_and(|it| it == stamp_text().as_bytes())
             && paths(&tools).iter().all(|it| it.exists());
         if !is_built {
             [&work, &root]
@@ -81,13 +87,14 @@ impl<'a> Project<'a> {
                     .iter()
                     .map(|it| it.to_string_lossy()),
             )?;
-            files::write(&stamp, digest)?;
+            files::write(&stamp, stamp_text())?;
         }
         let mut project = Self {
             progress: java.workshop.progress,
             selection: &java.subject.selection,
             class_path: paths(&class_path),
             tools: paths(&tools),
+            inputs: current_inputs(),
             points: Vec::new(),
             line_table: work.join("lines"),
             root,

@@ -105,7 +105,7 @@ pub fn observe(project: &Project, settings: &StateSettings) -> Result<Coverage, 
         tests,
         reads,
         omissions,
-        inputs: Default::default(),
+        inputs: project.inputs.clone(),
     })
 }
 

@@ -1,27 +1,18 @@
 //! A digest of all that a subject's measurement depends on.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use cargo_metadata::Metadata;
+use lab_workshop::inputs;
 
+use crate::cargo::{self, Configuration};
 use crate::project::Project;
 use crate::toolchain::Toolchain;
-use crate::{Error, Identity, Origin, Shortcut, Subject, Workshop, cargo, fetch, files};
+use crate::trees::Trees;
+use crate::{Error, Identity, Origin, Shortcut, Subject, Workshop, fetch, files};
 
 /// Raise this with every change that can change a measurement, so that stored ones are not reused.
 const METHOD: u32 = 4;
-/// Variables that change what is compiled.
-const BUILD_VARIABLES: [&str; 5] = [
-    "RUSTFLAGS",
-    "CARGO_ENCODED_RUSTFLAGS",
-    "CARGO_BUILD_RUSTFLAGS",
-    "CARGO_BUILD_TARGET",
-    "CARGO_PROFILE_",
-];
-
-/// Variables that a shell changes from one command to the next.
-const SHELL_VARIABLES: [&str; 4] = ["_", "OLDPWD", "PWD", "SHLVL"];
 
 pub(crate) type Digest = [u8; 32];
 
@@ -29,29 +20,32 @@ pub(crate) type Digest = [u8; 32];
 #[derive(Default)]
 pub(crate) struct Digester(blake3::Hasher);
 
-/// What a measurement of this subject depends on, besides its settings. It builds nothing.
+/// What a measurement of this subject depends on, besides its settings and what its build and its
+/// tests turn out to read. It builds nothing.
 pub fn identify(workshop: &Workshop, subject: &Subject) -> Result<Identity, Error> {
     let mut digester = Digester::default();
-    let mut folder = Path::new("/");
+    let cache = real_cache(workshop);
+    let mut root = None;
     match &subject.origin {
-        Origin::Folder(root) => {
-            folder = root;
-            for tree in trees(root, None)? {
-                digester.and(files::relative(&tree, root).as_os_str().as_encoded_bytes());
-                digester.tree(workshop, &tree, |_| false);
-            }
-            digester.configurations(root);
-        }
+        Origin::Folder(folder) => root = Some(folder.as_path()),
         Origin::Git { url, revision } => _ = digester.and(fetch::commit(url, revision.as_deref())?),
         fixed => _ = digester.and(serde_json::json!(fixed).to_string()),
     }
+    // What is downloaded is built in the cache, with the toolchain and the configuration there.
+    let folder = root.unwrap_or(&cache);
+    let configuration = Configuration::of(folder, &cache);
+    let trees = Trees::find(root, None, &configuration)?;
+    for tree in &trees.from_manifests {
+        digester.and(files::relative(tree, folder).as_os_str().as_encoded_bytes());
+        digester.tree(workshop, tree, |_| false);
+    }
+    for tree in &trees.from_configuration {
+        digester.and("configured").tree(workshop, tree, |_| false);
+    }
+    digester.configuration(&configuration);
     let toolchain = Toolchain::in_folder(folder)?;
-    let variables: BTreeSet<_> = (std::env::vars_os())
-        .map(|(name, value)| format!("{}={}", name.display(), value.display()))
-        .filter(|pair| BUILD_VARIABLES.iter().any(|it| pair.starts_with(it)))
-        .collect();
     let selection = subject.selection.what_is_set();
-    let rest = serde_json::json!([METHOD, selection, toolchain.description, variables]);
+    let rest = serde_json::json!([METHOD, selection, toolchain.description]);
     Ok(Identity {
         digest: blake3::Hash::from(digester.and(rest.to_string()).finish())
             .to_hex()
@@ -60,7 +54,8 @@ pub fn identify(workshop: &Workshop, subject: &Subject) -> Result<Identity, Erro
     })
 }
 
-/// Of all that the runs on a project depend on, but for the text of its parsed sources.
+/// A digest of what the runs on a project depend on, as far as that is known before the build. The
+/// text of its parsed sources is left out.
 pub(crate) fn context(project: &Project) -> Result<Digester, Error> {
     let mut digester = Digester::default();
     // The copy, as the user may have edited on. Cargo may add a lock file to it.
@@ -71,23 +66,22 @@ pub(crate) fn context(project: &Project) -> Result<Digester, Error> {
     });
     for (path, _) in files::project_entries(project.workshop, &project.workspace) {
         let path = project.workspace.join(path);
-        let mode = path
-            .metadata()
-            .map(|it| it.permissions())
-            .ok()
-            .filter(|_| path != lock && !parsed.contains(&*path));
-        mode.iter()
-            .for_each(|mode| _ = digester.and(format!("{path:?}{mode:?}")));
+        let is_left_out =
+            path == lock || parsed.contains(&*path) || (project.workshop.is_output)(&path);
+        if !is_left_out && let Ok(metadata) = path.metadata() {
+            digester.and(format!("{path:?}{:?}", metadata.permissions()));
+        }
     }
     digester.and(std::fs::read(project.original.join("Cargo.lock")).unwrap_or_default());
-    let trees = trees(&project.pristine, Some(&project.pristine_metadata))?;
-    for tree in trees.iter().filter(|it| **it != project.original) {
+    for tree in project
+        .trees
+        .iter()
+        .filter(|tree| **tree != project.original)
+    {
         digester.tree(project.workshop, tree, |_| false);
     }
-    digester.configurations(&project.cargo.folder);
-    let variables =
-        std::env::vars_os().filter(|(name, _)| !SHELL_VARIABLES.iter().any(|it| name == it));
-    let variables: BTreeSet<_> = variables.collect();
+    digester.configuration(&project.configuration);
+    let variables = inputs::environment();
     let without = project
         .workshop
         .without
@@ -111,76 +105,31 @@ impl Digester {
         self.0.finalize().into()
     }
 
-    /// Adds the files in a folder. Of a known one, only the outside files that it names count.
-    pub fn tree(&mut self, workshop: &Workshop, tree: &Path, is_known: impl Fn(&Path) -> bool) {
-        let entries = files::project_entries(workshop, tree).into_iter();
-        for (path, _) in entries.filter(|(_, is_folder)| !is_folder) {
-            let content = std::fs::read(tree.join(&path)).unwrap_or_default();
-            if !is_known(&tree.join(&path)) {
-                self.and(path.as_os_str().as_encoded_bytes()).and(&content);
-            }
-            if path.extension().is_some_and(|it| it == "rs") {
-                let outside = named_outside(tree, &path, &String::from_utf8_lossy(&content));
-                outside
-                    .iter()
-                    .flat_map(std::fs::read)
-                    .for_each(|it| _ = self.and(it));
+    /// Adds the names and the contents of the files in a folder, but for those that are left out.
+    pub fn tree(&mut self, workshop: &Workshop, tree: &Path, is_left_out: impl Fn(&Path) -> bool) {
+        for (path, is_folder) in files::project_entries(workshop, tree) {
+            let file = tree.join(&path);
+            if !is_folder && !is_left_out(&file) {
+                self.and(path.as_os_str().as_encoded_bytes());
+                self.and(std::fs::read(file).unwrap_or_default());
             }
         }
     }
 
-    fn configurations(&mut self, folder: &Path) {
-        let contents = cargo::configurations(folder)
-            .into_iter()
-            .flat_map(std::fs::read);
-        contents.for_each(|it| _ = self.and(it));
-    }
-}
-
-/// The files outside a tree that string literals in one of its sources name, as for `include_str!`.
-fn named_outside(tree: &Path, source: &Path, text: &str) -> BTreeSet<PathBuf> {
-    let literals = text
-        .split('"')
-        .filter(|it| it.contains("../") && !it.contains('\n'));
-    let folders = || source.ancestors().skip(1).map(|it| tree.join(it));
-    let paths =
-        literals.flat_map(|path| folders().map(move |it| it.join(path.trim_start_matches('/'))));
-    let files = paths.flat_map(|it| it.canonicalize());
-    files
-        .filter(|it| it.is_file() && !it.starts_with(tree))
-        .collect()
-}
-
-/// The workspace around a folder, and those of its path dependencies.
-fn trees(root: &Path, mut known: Option<&Metadata>) -> Result<BTreeSet<PathBuf>, Error> {
-    let mut trees = BTreeSet::new();
-    let mut pending = vec![root.to_owned()];
-    while let Some(folder) = pending.pop() {
-        if trees.iter().any(|tree| folder.starts_with(tree)) {
-            continue;
+    fn configuration(&mut self, configuration: &Configuration) {
+        let (settings, variables) = (configuration.build_settings(), cargo::build_variables());
+        self.and(format!("{settings:?}{variables:?}"));
+        if let Some(lock) = configuration.moved_lock_file() {
+            self.and(std::fs::read(lock).unwrap_or_default());
         }
-        let metadata = known
-            .take()
-            .cloned()
-            .map_or_else(|| cargo::metadata(&folder), Ok)?;
-        let dependencies = metadata.packages.iter().flat_map(|it| &it.dependencies);
-        pending.extend(dependencies.filter_map(|it| Some(it.path.clone()?.into())));
-        let workspace = PathBuf::from(metadata.workspace_root);
-        let manifest = files::read_toml(&workspace.join("Cargo.toml"))?;
-        let patches = manifest
-            .get("patch")
-            .and_then(toml::Value::as_table)
-            .into_iter()
-            .flatten();
-        let patches = patches.filter_map(|(_, it)| it.as_table()).flatten();
-        let paths = patches.filter_map(|(_, it)| it.get("path")?.as_str());
-        pending.extend(paths.flat_map(|path| workspace.join(path).canonicalize()));
-        let is_member = folder.starts_with(&workspace);
-        trees.extend(
-            [workspace]
-                .into_iter()
-                .chain((!is_member).then_some(folder)),
-        );
     }
-    Ok(trees)
+}
+
+/// The real path of the cache, or of the nearest folder above it that exists.
+fn real_cache(workshop: &Workshop) -> PathBuf {
+    let cache = std::path::absolute(&workshop.cache).unwrap_or_default();
+    let real = cache
+        .ancestors()
+        .find_map(|folder| folder.canonicalize().ok());
+    real.unwrap_or_else(|| "/".into())
 }

@@ -4,6 +4,7 @@
 //! cargo gets as many jobs as that has threads.
 
 mod baseline;
+mod build_reads;
 mod cargo;
 mod changes;
 mod compile_time;
@@ -13,6 +14,7 @@ mod digest;
 mod doctests;
 mod enclosure;
 mod fetch;
+mod freshness;
 mod generation;
 mod harness;
 mod history;
@@ -23,6 +25,7 @@ mod lookup;
 mod members;
 mod mirror;
 mod mutants;
+mod original_path;
 mod outline;
 mod pairs;
 mod plain;
@@ -40,6 +43,7 @@ mod stage;
 mod states;
 mod toolchain;
 mod trace;
+mod trees;
 mod trim;
 mod verify;
 

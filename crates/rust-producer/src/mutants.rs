@@ -66,6 +66,7 @@ pub(crate) fn build(
     }
     (built.matrix.omissions).append(&mut built.settled.omissions);
     built.matrix.omissions.sort();
+    built.matrix.inputs = lab_workshop::inputs::record(&built.settled.reads);
     Ok(built)
 }
 

@@ -8,12 +8,15 @@ use cargo_metadata::{Dependency, DependencyKind, Metadata};
 use lab_model::Progress;
 
 use crate::cache::{self, Reservation};
-use crate::cargo::{self, Cargo};
+use crate::cargo::{self, Cargo, Configuration};
 use crate::members::{self, Member};
 use crate::sources::{self, Sources};
 use crate::toolchain::{Purpose, Toolchain};
+use crate::trees::Trees;
 use crate::trim::Trimmed;
-use crate::{Error, Origin, Selection, Shortcut, Subject, Workshop, fetch, files, mirror};
+use crate::{
+    Error, Origin, Selection, Shortcut, Subject, Workshop, fetch, files, freshness, mirror,
+};
 
 pub(crate) struct Project<'a> {
     pub cargo: Cargo,
@@ -25,9 +28,11 @@ pub(crate) struct Project<'a> {
     pub workspace: PathBuf,
     /// The root of the workspace that was copied.
     pub original: PathBuf,
-    /// The subject's own folder in it, and what cargo says there.
+    /// The subject's own folder in it.
     pub pristine: PathBuf,
-    pub pristine_metadata: Metadata,
+    pub configuration: Configuration,
+    /// The folders whose files the digest covers.
+    pub trees: Trees,
     pub members: Vec<Member>,
     pub sources: Sources,
     /// The names of the workspace's packages that a build script or a proc macro may call.
@@ -96,7 +101,12 @@ impl<'a> Project<'a> {
             folder,
         };
         cargo.offer_runtime()?;
-        Ok(Self {
+        let configuration = Configuration::of(&pristine, &reservation.cache);
+        let root = matches!(subject.origin, Origin::Folder(_)).then_some(&*pristine);
+        let trees = Trees::find(root, Some(&pristine_metadata), &configuration)?;
+        let project = Self {
+            configuration,
+            trees,
             used_while_building: used_while_building(&metadata),
             progress: workshop.progress,
             workshop,
@@ -106,11 +116,12 @@ impl<'a> Project<'a> {
             workspace,
             original,
             pristine,
-            pristine_metadata,
             trimmed: RefCell::default(),
             members,
             sources,
-        })
+        };
+        freshness::forget_changed(&project)?;
+        Ok(project)
     }
 }
 

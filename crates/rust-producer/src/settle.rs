@@ -7,7 +7,9 @@ use cargo_metadata::Artifact;
 use cargo_metadata::diagnostic::{self as rustc, DiagnosticLevel};
 use lab_model::{Omission, Omitted};
 use lab_syntax::{Diagnostic, Rewrite};
+use lab_workshop::inputs::Reads;
 
+use crate::build_reads::build_reads;
 use crate::cargo::{Build, Libraries};
 use crate::digest::{Digest, Digester};
 use crate::project::Project;
@@ -28,6 +30,8 @@ pub(crate) struct Settled {
     pub omissions: Vec<Omission>,
     /// Of what the build scripts of local packages made.
     pub generated: Digest,
+    /// What the build read that the subject's digest does not cover.
+    pub reads: Reads,
     /// Those of all that was compiled.
     pub source_folders: BTreeSet<PathBuf>,
 }
@@ -70,6 +74,7 @@ fn rounds(project: &Project, rewrites: &mut [impl Rewrite], what: &str) -> Resul
             let omissions = note_warnings(project, rewrites, &build)?;
             return Ok(Settled {
                 generated: generated(project, &build),
+                reads: build_reads(project, &build)?,
                 source_folders: build.source_folders,
                 omissions,
                 ..settled
@@ -205,6 +210,7 @@ fn build(
         ran_while_building: session.map(|it| it.flagged()).unwrap_or_default(),
         omissions: Vec::new(),
         generated: Digest::default(),
+        reads: Reads::default(),
         source_folders: BTreeSet::new(),
         slots,
     };

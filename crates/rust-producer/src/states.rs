@@ -134,7 +134,7 @@ pub(crate) fn observe(project: &Project, settings: &StateSettings) -> Result<Cov
         tests,
         reads,
         omissions,
-        inputs: Default::default(),
+        inputs: lab_workshop::inputs::record(&built.reads),
     })
 }
 

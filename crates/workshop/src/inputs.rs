@@ -51,15 +51,27 @@ pub fn start_measuring() {
     MEASURING_SINCE.get_or_init(SystemTime::now);
 }
 
-/// The fingerprints of these reads, as things are now. Of a variable it keeps only a hash.
+/// The [`fingerprints`] of what a measurement has read. If a file has been edited since
+/// [`start_measuring`], they never count as unchanged.
 pub fn record(reads: &Reads) -> Inputs {
+    let mut inputs = fingerprints(reads);
+    if let Some(&start) = MEASURING_SINCE.get()
+        && let Some(path) = reads
+            .contents
+            .iter()
+            .find(|path| is_edited_since(path, start))
+    {
+        let reason = format!("{} changed during the last run", path.display());
+        inputs.merge(Inputs::from_iter([unknown(reason)]));
+    }
+    inputs
+}
+
+/// The fingerprints of these reads, as things are now. Of a variable it keeps only a hash.
+pub fn fingerprints(reads: &Reads) -> Inputs {
     let mut inputs = Vec::new();
     for path in &reads.contents {
         inputs.push(input(InputKind::Content, path.as_os_str()));
-        if (MEASURING_SINCE.get()).is_some_and(|start| is_edited_since(path, *start)) {
-            let path = path.display();
-            inputs.push(unknown(format!("{path} changed during the last run")));
-        }
     }
     for path in reads.entries.difference(&reads.contents) {
         inputs.push(input(InputKind::Entry, path.as_os_str()));

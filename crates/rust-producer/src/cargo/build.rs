@@ -21,6 +21,8 @@ pub(crate) struct Build {
     pub test_binaries: Vec<Artifact>,
     pub libraries: Libraries,
     pub scripts: Vec<BuildScript>,
+    /// All that was compiled, or found to be up to date.
+    pub artifacts: Vec<Artifact>,
     /// Those of the roots of all compiled targets, build scripts aside.
     pub source_folders: BTreeSet<PathBuf>,
     stderr: Vec<u8>,
@@ -67,10 +69,14 @@ impl Cargo {
             test_binaries: Vec::new(),
             libraries: Libraries::default(),
             scripts: Vec::new(),
+            artifacts: Vec::new(),
             source_folders: BTreeSet::new(),
             stderr: output.stderr,
         };
         for message in Message::parse_stream(&output.stdout[..]).flatten() {
+            if let Message::CompilerArtifact(artifact) = &message {
+                build.artifacts.push(artifact.clone());
+            }
             match message {
                 Message::CompilerMessage(it) => match it.message.level {
                     DiagnosticLevel::Error | DiagnosticLevel::Ice => build.errors.push(it.message),

@@ -40,15 +40,6 @@ pub(crate) fn metadata(folder: &Path) -> Result<Metadata, Error> {
     serde_json::from_slice(&output.stdout).map_err(|_| Error::Build(last_lines(&output.stderr)))
 }
 
-/// The configuration files that cargo reads in a folder, the nearest first.
-pub(crate) fn configurations(folder: &Path) -> Vec<PathBuf> {
-    let home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
-    let home = home.or_else(|| Some(std::env::home_dir()?.join(".cargo")));
-    let folders = folder.ancestors().map(|it| it.join(".cargo")).chain(home);
-    let files = folders.flat_map(|it| [it.join("config"), it.join("config.toml")]);
-    files.filter(|it| it.is_file()).collect()
-}
-
 /// Has cargo unpack a published crate, as the dependency of an empty project, and says where.
 pub(crate) fn download(
     name: &str,

@@ -1,6 +1,8 @@
 //! Every call of cargo.
 
 mod build;
+mod configuration;
+mod dep_info;
 mod documentation;
 mod launch;
 mod metadata;
@@ -11,9 +13,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 pub(crate) use build::{Build, Libraries};
+pub(crate) use configuration::{Configuration, build_variables, configurations, home};
+pub(crate) use dep_info::DepInfo;
 pub(crate) use launch::{Launch, RECORDED};
 pub use metadata::{EnclosingProject, enclosing_project};
-pub(crate) use metadata::{configurations, download, metadata};
+pub(crate) use metadata::{download, metadata};
 
 use crate::{Error, Selection, files};
 

@@ -1,0 +1,90 @@
+//! Has cargo build again the packages whose files have changed in a way that it would miss.
+//!
+//! Cargo looks only for a newer time of modification, and does not look at vendored packages at
+//! all. A file of our copy gets a new time with each change. A file outside it may not, as when an
+//! older one is moved into its place.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+
+use cargo_metadata::PackageId;
+use lab_model::Inputs;
+use lab_workshop::inputs::{self, Reads};
+
+use crate::original_path::is_installed;
+use crate::project::Project;
+use crate::{Error, files};
+
+/// The files that each package was built from, by its name.
+type BuiltFrom = BTreeMap<String, Inputs>;
+
+/// Notes the files that these packages were just built from. The paths are as the build saw them.
+pub(crate) fn note_files(
+    project: &Project,
+    packages: &BTreeMap<&PackageId, Reads>,
+) -> Result<(), Error> {
+    let mut built_from = load(project);
+    for (package, reads) in packages {
+        let is_local = package.repr.starts_with("path+");
+        let mut watched = Reads::default();
+        for path in reads.contents.iter().filter(|path| !is_installed(path)) {
+            let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+            let is_ours = real.starts_with(&project.cargo.scratch)
+                && (is_local || !real.starts_with(&project.workspace));
+            if !is_ours {
+                watched.contents.insert(path.clone());
+            }
+        }
+        if !watched.contents.is_empty() {
+            let known = built_from.entry(package_name(package).into()).or_default();
+            known.merge(inputs::fingerprints(&watched));
+        }
+    }
+    save(project, &built_from)
+}
+
+/// Deletes cargo's fingerprints of each package whose noted files have changed.
+pub(crate) fn forget_changed(project: &Project) -> Result<(), Error> {
+    let mut built_from = load(project);
+    let fingerprints = project.cargo.dependencies().with_file_name(".fingerprint");
+    for (package, _) in built_from.extract_if(.., |_, files| inputs::changed(files).is_some()) {
+        for entry in fs::read_dir(&fingerprints).into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if name
+                .rsplit_once('-')
+                .is_some_and(|(name, _hash)| name == package)
+            {
+                files::remove(&entry.path())?;
+            }
+        }
+        // In cargo's new layout, one folder holds all that is built of a package.
+        files::remove(&fingerprints.with_file_name("build").join(package))?;
+    }
+    save(project, &built_from)
+}
+
+/// The name in an id such as `path+file:///a/name#0.1.0` or `registry+https://a#name@0.1.0`.
+pub(crate) fn package_name(id: &PackageId) -> &str {
+    let (url, fragment) = id.repr.rsplit_once('#').unwrap_or((&id.repr, ""));
+    match fragment.split_once('@') {
+        Some((name, _version)) => name,
+        None => {
+            let path = url.split('?').next().unwrap_or(url);
+            path.rsplit('/').next().unwrap_or(path)
+        }
+    }
+}
+
+fn load(project: &Project) -> BuiltFrom {
+    let bytes = fs::read(file(project)).unwrap_or_default();
+    serde_json::from_slice(&bytes).unwrap_or_default()
+}
+
+fn save(project: &Project, built_from: &BuiltFrom) -> Result<(), Error> {
+    files::write(&file(project), serde_json::json!(built_from).to_string())
+}
+
+fn file(project: &Project) -> PathBuf {
+    project.cargo.scratch.join("built-from.json")
+}
