@@ -2,8 +2,10 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use lab_workshop::inputs;
+use lab_model::InputKind;
+use lab_workshop::inputs::{self, Reads};
 
 use crate::cargo::{self, Configuration};
 use crate::project::Project;
@@ -114,6 +116,18 @@ impl Digester {
                 self.and(std::fs::read(file).unwrap_or_default());
             }
         }
+    }
+
+    /// Adds the present state of what was read. If that is unknown, the digest equals no other.
+    pub fn reads(&mut self, reads: &Reads) -> &mut Self {
+        let recorded = inputs::record(reads);
+        if recorded
+            .iter()
+            .any(|input| input.kind == InputKind::Unknown)
+        {
+            self.and(format!("{:?}", SystemTime::now()));
+        }
+        self.and(format!("{recorded:?}"))
     }
 
     fn configuration(&mut self, configuration: &Configuration) {

@@ -28,7 +28,7 @@ pub(crate) struct Settled {
     /// The slots that build scripts and proc macros ran, sorted.
     pub ran_while_building: Vec<u32>,
     pub omissions: Vec<Omission>,
-    /// Of what the build scripts of local packages made.
+    /// Of what the build scripts of local packages made, and of `reads` as they were then.
     pub generated: Digest,
     /// What the build read that the subject's digest does not cover.
     pub reads: Reads,
@@ -72,9 +72,13 @@ fn rounds(project: &Project, rewrites: &mut [impl Rewrite], what: &str) -> Resul
         let (settled, build) = build(project, rewrites, usize::MAX)?;
         if build.succeeded {
             let omissions = note_warnings(project, rewrites, &build)?;
+            let reads = build_reads(project, &build)?;
             return Ok(Settled {
-                generated: generated(project, &build),
-                reads: build_reads(project, &build)?,
+                generated: Digester::default()
+                    .and(generated(project, &build))
+                    .reads(&reads)
+                    .finish(),
+                reads,
                 source_folders: build.source_folders,
                 omissions,
                 ..settled
