@@ -9,6 +9,7 @@ mod exports;
 mod fixture;
 mod flow_shapes;
 mod generate;
+mod generate_safety;
 mod interruption;
 mod java;
 mod limits;

@@ -42,7 +42,7 @@ pub use {
 };
 #[cfg(search)]
 pub use {
-    search::{gauge::FAR, lent::lend, supply::Supply, worker::serve},
+    search::{fence, gauge::FAR, lent::lend, supply::Supply, worker::serve},
     unstable::search::{apart, gauge, least, patterns},
 };
 

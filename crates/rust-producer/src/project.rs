@@ -97,6 +97,7 @@ impl<'a> Project<'a> {
             },
             builds_tests: purpose != Purpose::Search,
             is_incremental: false.into(),
+            stand_ins: RefCell::default(),
             rewinds: workshop.takes(Shortcut::Rewinding).into(),
             folder,
         };

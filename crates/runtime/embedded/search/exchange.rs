@@ -16,6 +16,8 @@ pub enum Word {
     Call,
     /// Not zero if the calendar is to be set forward.
     IsLater,
+    /// Not zero if no call may be made without the filter of system calls.
+    NeedsFence,
     /// Counts the calls that have ended.
     Reply = 8,
     /// Not zero while the worker waits on the socket.
@@ -47,6 +49,8 @@ pub enum Ending {
     TooLong,
     /// It came to a function that must not run.
     Excluded,
+    /// It was not made, as the filter of system calls could not be installed.
+    Unfenced,
 }
 
 /// How two operands are compared.

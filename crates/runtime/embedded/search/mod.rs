@@ -3,7 +3,7 @@
 mod clock;
 #[allow(dead_code)] // Some of it is for the other side.
 mod exchange;
-mod fence;
+pub mod fence;
 #[path = "../filter.rs"]
 mod filter;
 pub mod gauge;

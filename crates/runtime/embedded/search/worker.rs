@@ -1,5 +1,7 @@
 //! Makes the calls that `lab` asks for. A worker that dies is replaced by a fork of its parent.
 
+use std::ffi::{c_int, c_ulong};
+use std::io::Write;
 use std::os::fd::FromRawFd;
 use std::os::unix::net::UnixStream;
 use std::panic::{self, AssertUnwindSafe};
@@ -14,6 +16,13 @@ use crate::layout::{CONTROL_FD, Header};
 use crate::server::{_exit, fork, waitpid};
 use crate::session::Session;
 
+extern "C" {
+    fn clearenv() -> c_int;
+    fn setrlimit(resource: c_int, limits: *const [c_ulong; 2]) -> c_int;
+}
+
+const RLIMIT_DATA: c_int = 2;
+const MEMORY_BYTES: c_ulong = 256 << 20;
 /// Texts are leaked, so a worker must not live for ever.
 const CALLS_OF_A_WORKER: u32 = 20_000;
 
@@ -24,10 +33,19 @@ static LAST_PANIC: Mutex<Vec<u8>> = Mutex::new(Vec::new());
 pub fn serve(calls: &[fn(&mut Supply)], excluded: &'static [u32]) {
     let Some(words) = exchange() else { return };
     // SAFETY: `lab` opened this descriptor for us alone.
-    let mut bell = Bell::new(unsafe { UnixStream::from_raw_fd(CONTROL_FD) });
+    let mut socket = unsafe { UnixStream::from_raw_fd(CONTROL_FD) };
+    // SAFETY: there is one thread. The cap fails only if a lower one is in force.
+    unsafe {
+        clearenv();
+        setrlimit(RLIMIT_DATA, &[MEMORY_BYTES; 2]);
+    }
+    // This tells `lab` that the code before `main` has run.
+    if socket.write_all(&[0]).is_err() {
+        return;
+    }
+    let mut bell = Bell::new(socket);
     EXCLUDED.get_or_init(|| excluded);
     panic::set_hook(Box::new(note_panic));
-    // By the first request, `lab` has set the caps that each fork inherits.
     while await_request(words, &mut bell) {
         let mut status = 0;
         // SAFETY: there is one thread, and the pointer is to a live integer.
@@ -54,9 +72,13 @@ pub fn admit(function: u32) {
 }
 
 fn work(words: &'static [AtomicU64], bell: &mut Bell, calls: &[fn(&mut Supply)]) -> ! {
-    fence::raise();
     clock::IS_SHIFTED.store(words[Word::IsLater as usize].load(Relaxed) != 0, Relaxed);
     let set = |word: Word, value: u64| words[word as usize].store(value, Relaxed);
+    if !fence::raise() && words[Word::NeedsFence as usize].load(Relaxed) != 0 {
+        set(Word::Ending, Ending::Unfenced as u64);
+        // SAFETY: always sound.
+        unsafe { _exit(0) }
+    }
     for _ in 0..CALLS_OF_A_WORKER {
         if !await_request(words, bell) {
             break;

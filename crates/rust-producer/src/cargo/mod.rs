@@ -7,8 +7,8 @@ mod documentation;
 mod launch;
 mod metadata;
 
-use std::cell::Cell;
-use std::collections::HashSet;
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -47,6 +47,8 @@ pub(crate) struct Cargo {
     pub is_locked: Cell<bool>,
     /// Whether the rewinder stands in for libtest.
     pub rewinds: Cell<bool>,
+    /// Values that replace those of the user's variables. Builds with any have their own folder.
+    pub stand_ins: RefCell<BTreeMap<String, &'static str>>,
 }
 
 impl Cargo {
@@ -70,8 +72,13 @@ impl Cargo {
         self.target().join("debug/deps")
     }
 
-    fn target(&self) -> PathBuf {
-        self.scratch.join("target")
+    /// The folder in which it builds.
+    pub fn target(&self) -> PathBuf {
+        if self.stand_ins.borrow().is_empty() {
+            self.scratch.join("target")
+        } else {
+            self.scratch.join("generation/target")
+        }
     }
 
     /// Each package that the tests are built with, and its features. `None` if cargo cannot tell.
@@ -102,7 +109,7 @@ impl Cargo {
     fn on_packages(&self, arguments: &[&str], packages: &[String]) -> Command {
         let selection = &self.selection;
         let mut command = cargo(&self.folder);
-        command.args(arguments);
+        command.args(arguments).envs(&*self.stand_ins.borrow());
         command.args(packages.iter().map(|it| format!("--package={it}")));
         command.args(
             selection

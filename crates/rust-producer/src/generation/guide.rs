@@ -1,6 +1,7 @@
 //! The build with marks and gauges, and its map.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use lab_guide::{Chart, Map};
 use lab_model::{Omission, Omitted};
@@ -8,11 +9,12 @@ use lab_psc_collector::{Probe, Probes};
 use lab_runtime::layout::Header;
 
 use super::catalogue::Catalogue;
+use super::confinement::Confinement;
 use super::linker::Linker;
+use super::stand_ins::settle;
 use super::worker::Worker;
 use crate::project::Project;
 use crate::session::Shape;
-use crate::settle::settle;
 use crate::{Error, StateSettings};
 
 pub(super) struct Guide {
@@ -29,6 +31,7 @@ impl Guide {
     /// Probes read states only if there are settings for that.
     pub fn build(
         project: &Project,
+        confinement: Rc<Confinement>,
         catalogue: &mut Catalogue,
         states: Option<&StateSettings>,
     ) -> Result<(Self, Worker), Error> {
@@ -87,7 +90,7 @@ impl Guide {
             cap: states.map_or(1, |it| it.cap),
             program: &[],
         };
-        let worker = Worker::new(project, driver, shape)?;
+        let worker = Worker::new(project, confinement, driver, shape)?;
         if let Some(settings) = states {
             worker.session.set(Header::Wakeful, 1);
             worker.session.set(Header::Depth, settings.depth.into());

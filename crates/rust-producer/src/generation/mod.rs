@@ -1,6 +1,7 @@
 //! Searches for the inputs that meet a goal, and writes them as tests.
 
 mod catalogue;
+mod confinement;
 mod decisions;
 mod explorer;
 mod findings;
@@ -10,8 +11,11 @@ mod keeping;
 mod linker;
 mod mutants;
 mod proof;
+mod stand_ins;
 mod states;
 mod worker;
+
+use std::rc::Rc;
 
 use lab_model::{Coverage, Mutant};
 use lab_mutant_generator::Preset;
@@ -22,6 +26,7 @@ pub use findings::{Generated, Incident, Place, Target, Uncallable};
 use crate::project::Project;
 use crate::{Error, StateSettings};
 use catalogue::Catalogue;
+use confinement::Confinement;
 use explorer::Explorer;
 use guide::Guide;
 
@@ -53,7 +58,8 @@ pub(crate) fn generate(project: &Project, request: &Request) -> Result<Generated
         Goal::States(settings, _) => Some(settings),
         _ => None,
     };
-    let (guide, worker) = Guide::build(project, &mut catalogue, states)?;
+    let confinement = Rc::new(Confinement::new(project)?);
+    let (guide, worker) = Guide::build(project, confinement, &mut catalogue, states)?;
     let examples = catalogue::examples(project);
     let mut explorer = Explorer::new(project, (&catalogue, &guide), worker, request, &examples);
     explorer.survey();

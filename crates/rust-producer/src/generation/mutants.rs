@@ -14,11 +14,11 @@ use super::decisions;
 use super::explorer::{Case, Explorer, MAX_STEPS};
 use super::keeping::{Aim, Harvest, is_repeatable};
 use super::linker::Linker;
+use super::stand_ins::settle;
 use super::worker::{Ending, Stop, Worker};
 use crate::Error;
 use crate::baseline::step_budget;
 use crate::session::Shape;
-use crate::settle::settle;
 
 /// The levels of a case that has reached the mutant, from the nearest on.
 const STAGES: [&str; 3] = [
@@ -127,7 +127,13 @@ fn build<'a>(
         }
     }
     survivors.sort_by_key(|it| (&it.mutant.file, it.offset));
-    let worker = Worker::new(project, driver, Shape::of_switches(built.slots))?;
+    let confinement = explorer.worker.confinement.clone();
+    let worker = Worker::new(
+        project,
+        confinement,
+        driver,
+        Shape::of_switches(built.slots),
+    )?;
     worker.session.set(Header::Wakeful, 1);
     Ok((survivors, worker))
 }

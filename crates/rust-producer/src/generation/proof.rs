@@ -1,14 +1,17 @@
 //! Tries the tests on a plain build, as they will be run, and formats them.
 
-use std::collections::BTreeMap;
-use std::io::{Read, Seek};
-use std::process::{Command, Stdio};
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::Path;
+use std::process::Command;
 use std::time::Duration;
 
 use lab_api::Test;
 use lab_model::{Omission, Omitted};
-use lab_process::Child;
+use lab_process::{Program, Refusal};
+use lab_workshop::isolation::{Clock, Watch};
 
+use super::confinement::{Confinement, bare_command};
 use super::explorer::Explorer;
 use super::linker::{self, Linker, Product};
 use crate::project::Project;
@@ -16,13 +19,33 @@ use crate::{Error, files};
 
 const TIME_LIMIT: Duration = Duration::from_secs(300);
 
-/// Their source, or the positions of those that do not pass.
+/// The compiled tests, and one environment in which they run.
+struct Trial<'a> {
+    confinement: &'a Confinement,
+    program: &'a Path,
+    folder: &'a Path,
+    environment: fn(&Command) -> Program,
+}
+
+/// One run of the compiled tests.
+struct Run {
+    has_passed: bool,
+    /// What it printed. After a crash, the last test that is named has no verdict.
+    log: String,
+    refusals: BTreeSet<Refusal>,
+}
+
+/// The positions of some tests that cannot be kept, and why.
+type Rejected = (Vec<usize>, &'static str);
+
+/// Returns the source of the tests, or the positions of those that do not pass.
 pub(super) fn prove(
     explorer: &Explorer,
     tests: &[Test],
 ) -> Result<Result<String, BTreeMap<usize, Omission>>, Error> {
-    let project = explorer.project;
+    let (project, confinement) = (explorer.project, &*explorer.worker.confinement);
     project.progress.phase("trying the tests", None);
+    project.cargo.stand_ins.take();
     let built = crate::settle::build_plain(project)?;
     let edition = linker::package(project)?.edition.as_str();
     let features = features(project)?;
@@ -32,41 +55,22 @@ pub(super) fn prove(
         &features,
         tests,
     );
+    let mut tried = source.clone();
+    if confinement.rests_on_fence() {
+        for test in tests {
+            let start = format!("\nfn {}() {{", test.name);
+            tried = tried.replace(&start, &format!("{start} assert!(__lab::fence::raise());"));
+        }
+    }
     let linker = Linker::new(project, &built.libraries)?;
-    let (failing, reason): (Vec<usize>, _) =
-        match linker.compile("tests", &source, Product::Tests(edition, &features))? {
-            Err(lines) => {
-                let before = |line: &usize| {
-                    source
-                        .lines()
-                        .take(*line)
-                        .filter(|it| *it == "#[test]")
-                        .count()
-                };
-                (
-                    lines
-                        .iter()
-                        .filter_map(|it| before(it).checked_sub(1))
-                        .collect(),
-                    "it does not compile",
-                )
-            }
-            Ok(program) => match run(&mut Command::new(program), project)? {
-                None => return Ok(Ok(format(project, edition, source)?)),
-                Some(log) => {
-                    let fails = |at: &usize| {
-                        let verdict = log.split_once(&format!("\ntest {} ", tests[*at].name));
-                        verdict.is_some_and(|it| {
-                            !it.1.lines().next().is_some_and(|it| it.ends_with("... ok"))
-                        })
-                    };
-                    (
-                        (0..tests.len()).filter(fails).collect(),
-                        "it fails on the unchanged code",
-                    )
-                }
-            },
-        };
+    let rejected = match linker.compile("tests", &tried, Product::Tests(edition, &features))? {
+        Err(lines) => Some((tests_on(&lines, &source), "it does not compile")),
+        Ok(program) => try_out(confinement, &program, &project.cargo.folder, tests)
+            .map_err(|cause| Error::start("the tests", cause))?,
+    };
+    let Some((failing, reason)) = rejected else {
+        return Ok(Ok(format(project, edition, source)?));
+    };
     if failing.is_empty() {
         return Err(Error::Instrumentation(format!(
             "the file of tests was written, but {reason}"
@@ -74,6 +78,92 @@ pub(super) fn prove(
     }
     let omission = |at: usize| (at, Omission::new(Omitted::Test, &tests[at].name, reason));
     Ok(Err(failing.into_iter().map(omission).collect()))
+}
+
+/// The positions of the tests that hold these lines.
+fn tests_on(lines: &BTreeSet<usize>, source: &str) -> Vec<usize> {
+    let position = |line: &usize| {
+        let before = source.lines().take(*line);
+        before
+            .filter(|text| *text == "#[test]")
+            .count()
+            .checked_sub(1)
+    };
+    lines.iter().filter_map(position).collect()
+}
+
+/// Runs the tests in an empty environment, and then in the user's. `None` if all can be kept.
+fn try_out(
+    confinement: &Confinement,
+    program: &Path,
+    folder: &Path,
+    tests: &[Test],
+) -> io::Result<Option<Rejected>> {
+    let mut trial = Trial {
+        environment: Program::isolated,
+        confinement,
+        program,
+        folder,
+    };
+    if let Some(rejected) = trial.reject(tests, "it fails on the unchanged code")? {
+        return Ok(Some(rejected));
+    }
+    trial.environment = Program::inheriting;
+    trial.reject(tests, "its result depends on an environment variable")
+}
+
+impl Trial<'_> {
+    /// `reason` is given for tests that fail. `None` if all can be kept.
+    fn reject(&self, tests: &[Test], reason: &'static str) -> io::Result<Option<Rejected>> {
+        let all = self.run(&[])?;
+        if !all.has_passed {
+            let fails = |at: &usize| {
+                let rest = all.log.split_once(&format!("\ntest {} ", tests[*at].name));
+                rest.is_some_and(|(_, rest)| {
+                    !rest
+                        .lines()
+                        .next()
+                        .is_some_and(|line| line.ends_with("... ok"))
+                })
+            };
+            return Ok(Some(((0..tests.len()).filter(fails).collect(), reason)));
+        }
+        if all.refusals.is_empty() {
+            return Ok(None);
+        }
+        // What the library tries before `main` is no doing of a test.
+        let usual = self.run(&["--list"])?.refusals;
+        if all.refusals.is_subset(&usual) {
+            return Ok(None);
+        }
+        let mut refused = Vec::new();
+        for (at, test) in tests.iter().enumerate() {
+            if !self
+                .run(&["--exact", &test.name])?
+                .refusals
+                .is_subset(&usual)
+            {
+                refused.push(at);
+            }
+        }
+        let reason = "it would write a file, send a signal or use the network";
+        Ok(Some((refused, reason)))
+    }
+
+    fn run(&self, arguments: &[&str]) -> io::Result<Run> {
+        let mut command = bare_command(self.program, self.folder);
+        command.args(["--test-threads=1", "--color=never"]);
+        command.args(arguments).env("RUST_BACKTRACE", "0");
+        command.env_remove("RUST_TEST_NOCAPTURE");
+        let (program, log) = ((self.environment)(&command), lab_process::anonymous_file()?);
+        let mut sandbox = self.confinement.spawn(program, &log, &[])?;
+        let ending = Watch::new(Clock::fixed(TIME_LIMIT), 1).wait(&mut sandbox)?;
+        Ok(Run {
+            has_passed: ending.is_ok_and(|status| status.success()),
+            refusals: sandbox.finish()?.refusals,
+            log: String::from_utf8_lossy(&lab_process::contents(&log)?).into(),
+        })
+    }
 }
 
 /// Those of the package that were asked for.
@@ -88,27 +178,6 @@ fn features(project: &Project) -> Result<Vec<String>, Error> {
     let is_on =
         |it: &&String| *it != "default" && (selection.all_features || asked.contains(&it.as_str()));
     Ok(package.features.keys().filter(is_on).cloned().collect())
-}
-
-/// What the tests printed, unless all pass. After a crash, the last that is named has no verdict.
-fn run(command: &mut Command, project: &Project) -> Result<Option<String>, Error> {
-    let mut run = || {
-        let mut log = lab_process::anonymous_file()?;
-        command.args(["--test-threads=1", "--color=never"]);
-        command
-            .current_dir(&project.cargo.folder)
-            .env("RUST_BACKTRACE", "0");
-        command.env_remove("RUST_TEST_NOCAPTURE");
-        let mut child = Child::spawn(command.stdout(log.try_clone()?).stderr(Stdio::null()), &[])?;
-        let passed = child
-            .wait_at_most(TIME_LIMIT)?
-            .is_some_and(|it| it.success());
-        let mut bytes = Vec::new();
-        log.rewind()?;
-        log.read_to_end(&mut bytes)?;
-        Ok((!passed).then(|| String::from_utf8_lossy(&bytes).into()))
-    };
-    run().map_err(|cause| Error::start("the tests", cause))
 }
 
 /// By the project's own settings.

@@ -1,26 +1,29 @@
 //! A driver's process, which makes one call after another.
 
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind, Read};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::ExitStatus;
+use std::rc::Rc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::Duration;
 
 use lab_guide::Turn;
-use lab_process::Child;
+use lab_process::{Program, Sandbox};
 use lab_runtime::exchange::{self, Bell, END_OF_TEXT, TURN_WORDS, UNPRINTABLE, Word};
 use lab_runtime::layout::{CONTROL_FD, Header};
 
+use super::confinement::{Confinement, bare_command, nowhere};
+use super::stand_ins;
 use crate::project::Project;
 use crate::session::{Session, Shape};
 use crate::{Error, files};
 
 /// For a call that takes no steps, as when it sleeps or loops in a dependency.
 pub(super) const TIME_LIMIT: Duration = Duration::from_secs(2);
-const MEMORY_BYTES: u64 = 256 << 20;
+const TIME_TO_START: Duration = Duration::from_secs(60);
 const BAD_SYSTEM_CALL: i32 = 31;
 
 pub(super) struct Worker {
@@ -29,10 +32,13 @@ pub(super) struct Worker {
     pub trail: Vec<Turn>,
     /// How many calls it has made.
     pub calls: u64,
+    pub confinement: Rc<Confinement>,
+    /// Values of the user's variables. A text that holds one is dropped.
+    hidden: Vec<String>,
     program: PathBuf,
     /// It is empty.
     folder: PathBuf,
-    process: Option<(Child, Bell)>,
+    process: Option<(Sandbox, Bell)>,
 }
 
 /// How a call ended.
@@ -67,12 +73,21 @@ pub(super) enum Stop {
 }
 
 impl Worker {
-    pub fn new(project: &Project, program: PathBuf, shape: Shape) -> Result<Self, Error> {
+    pub fn new(
+        project: &Project,
+        confinement: Rc<Confinement>,
+        program: PathBuf,
+        shape: Shape,
+    ) -> Result<Self, Error> {
         let folder = project.cargo.scratch.join("generation/empty");
         files::remove(&folder)?;
         files::create_folder(&folder)?;
+        let session = Session::with_room(shape, exchange::WORDS)?;
+        session.room()[Word::NeedsFence as usize].store(confinement.needs_fence.into(), Relaxed);
         Ok(Self {
-            session: Session::with_room(shape, exchange::WORDS)?,
+            hidden: stand_ins::remaining_values(project),
+            session,
+            confinement,
             trail: Vec::new(),
             calls: 0,
             process: None,
@@ -98,9 +113,9 @@ impl Worker {
         if input.len() > exchange::INPUT_WORDS {
             return Ok(Ending::TooLong);
         }
-        let (child, mut bell) = match self.process.take() {
+        let (sandbox, mut bell) = match self.process.take() {
             Some(process) => process,
-            None => self.start().map_err(|it| Error::start("the driver", it))?,
+            None => self.start()?,
         };
         let words = self.session.room();
         let word = |it: Word| &words[it as usize];
@@ -116,21 +131,18 @@ impl Worker {
         let waited = (bell.ring(word(Word::WorkerSleeps)))
             .and_then(|()| bell.wait(word(Word::LabSleeps), is_done));
         match waited.map_err(|it| it.kind()) {
-            Ok(()) => self.process = Some((child, bell)),
+            Ok(()) => self.process = Some((sandbox, bell)),
             Err(ErrorKind::WouldBlock) => return Ok(Ending::Stopped(Stop::Timeout)),
-            Err(_) => {
-                return Err(Error::Unusable(
-                    "a program that links its library ends at once; check that its tests can run"
-                        .into(),
-                ));
-            }
+            Err(_) => return Err(ended_early(sandbox)),
+        }
+        if word(Word::Ending).load(Relaxed) == exchange::Ending::Unfenced as u64 {
+            return Err(self.confinement.cannot_confine());
         }
         Ok(self.ending(most_steps))
     }
 
-    fn start(&self) -> std::io::Result<(Child, Bell)> {
-        let (ours, theirs) = UnixStream::pair()?;
-        ours.set_read_timeout(Some(TIME_LIMIT))?;
+    /// Returns once the driver is in its `main`. No mutant is active before that.
+    fn start(&self) -> Result<(Sandbox, Bell), Error> {
         for word in [
             Word::Request,
             Word::Reply,
@@ -139,13 +151,30 @@ impl Worker {
         ] {
             self.session.room()[word as usize].store(0, SeqCst);
         }
-        let mut command = Command::new(&self.program);
-        command.current_dir(&self.folder).env("RUST_BACKTRACE", "0");
-        command.stdout(Stdio::null()).stderr(Stdio::null());
+        let switch = [Header::Site, Header::Choice].map(|word| (word, self.session.get(word)));
+        for (word, _) in switch {
+            self.session.set(word, 0);
+        }
+        self.session.set(Header::Budget, u64::MAX);
+        let failure = |cause| Error::start("the driver", cause);
+        let (sandbox, mut socket) = self.spawn().map_err(failure)?;
+        if socket.read_exact(&mut [0]).is_err() {
+            return Err(ended_early(sandbox));
+        }
+        for (word, value) in switch {
+            self.session.set(word, value);
+        }
+        socket.set_read_timeout(Some(TIME_LIMIT)).map_err(failure)?;
+        Ok((sandbox, Bell::new(socket)))
+    }
+
+    fn spawn(&self) -> io::Result<(Sandbox, UnixStream)> {
+        let (ours, theirs) = UnixStream::pair()?;
+        ours.set_read_timeout(Some(TIME_TO_START))?;
+        let program = Program::isolated(&bare_command(&self.program, &self.folder));
         let descriptors = [self.session.descriptor(), (theirs.as_fd(), CONTROL_FD)];
-        let child = Child::spawn(&mut command, &descriptors)?;
-        child.cap(MEMORY_BYTES, MEMORY_BYTES);
-        Ok((child, Bell::new(ours)))
+        let sandbox = self.confinement.spawn(program, &nowhere()?, &descriptors)?;
+        Ok((sandbox, ours))
     }
 
     fn ending(&mut self, most_steps: u64) -> Ending {
@@ -182,7 +211,9 @@ impl Worker {
             .unwrap_or(&output)
             .split(|it| *it == END_OF_TEXT);
         let mut texts = texts.map(|it| {
-            (!it.contains(&UNPRINTABLE)).then(|| String::from_utf8_lossy(it).into_owned())
+            let text = String::from_utf8_lossy(it).into_owned();
+            let is_hidden = self.hidden.iter().any(|value| text.contains(value));
+            (!it.contains(&UNPRINTABLE) && !is_hidden).then_some(text)
         });
         if is(exchange::Ending::Returned) {
             Ending::Returned(texts.collect())
@@ -199,4 +230,18 @@ impl Worker {
             Ending::TooLong
         }
     }
+}
+
+/// The error for a driver that is gone, though no call has ended it.
+fn ended_early(sandbox: Sandbox) -> Error {
+    let advice = match sandbox.finish() {
+        Err(cause) => return Error::start("the driver", cause),
+        Ok(activity) if activity.refusals.is_empty() => {
+            "check that its tests can run with no environment variable set"
+        }
+        Ok(_) => "code that runs before `main` must do without writes, signals and the network",
+    };
+    Error::Unusable(format!(
+        "a program that links its library ends at once; {advice}"
+    ))
 }
