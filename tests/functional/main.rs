@@ -10,6 +10,7 @@ mod fixture;
 mod flow_shapes;
 mod generate;
 mod generate_safety;
+mod harmless_probes;
 mod interruption;
 mod java;
 mod limits;

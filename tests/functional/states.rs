@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use crate::fixture::{Fixture, omitted, package};
+use crate::fixture::{Fixture, omitted};
 
 #[track_caller]
 fn check(source: &str) -> serde_json::Value {
@@ -177,28 +177,21 @@ pub fn apply(pair: Pair, _other: u8) -> u8 {
 }
 
 #[test]
-fn a_foreign_type_is_read_through_its_debug_text_without_addresses_or_order() {
-    let foreign = r#"
-#[derive(Debug)]
-pub struct Foreign { pub value: u8, pub at: *const u8, pub set: std::collections::HashSet<u8> }
-"#;
-    let source = r#"
-pub fn look(it: &foreign::Foreign) -> u8 {
-    it.value //= 2
+fn a_type_of_std_is_read_through_its_debug_text_without_addresses_or_order() {
+    let report = Fixture::library(
+        r#"
+pub fn look(_it: &std::iter::Once<(u8, *const u8, std::collections::HashSet<u8>)>) {
+    () //= 2
 }
 #[test] fn test() {
-    let bytes = [0; 8];
+    let bytes = [0_u8; 8];
     for (n, at) in bytes.iter().enumerate() {
-        look(&foreign::Foreign { value: n as u8 % 2, at, set: (0..20).collect() });
+        look(&std::iter::once((n as u8 % 2, at as *const u8, (0..20).collect())));
     }
 }
-"#;
-    let manifest = package("demo", "[dependencies]\nforeign.path = \"foreign\"");
-    let report = Fixture::library(source)
-        .with("Cargo.toml", manifest)
-        .with("foreign/Cargo.toml", package("foreign", ""))
-        .with("foreign/src/lib.rs", foreign)
-        .check_states("src/lib.rs", "");
+"#,
+    )
+    .check_states("src/lib.rs", "--depth 9");
     assert_eq!(report["reads"]["partial"], 1);
 }
 
@@ -245,29 +238,6 @@ pub fn free(list: &mut Vec<String>, n: u8) {
 "#,
     );
     assert_eq!(omitted(&report, "states"), []);
-}
-
-#[test]
-fn a_test_that_fails_only_when_observed_is_run_with_fewer_reads_and_named() {
-    let report = check(
-        r#"
-static mut SHOWN: bool = false;
-pub struct Shy(u8);
-#[cfg(test)]
-impl std::fmt::Debug for Shy {
-    fn fmt(&self, _: &mut std::fmt::Formatter) -> std::fmt::Result { unsafe { SHOWN = true }; Ok(()) }
-}
-pub fn take(n: u8, _it: std::iter::Once<Shy>) -> u8 {
-    n //= 2
-}
-#[test] fn test() {
-    for n in 0..2 { take(n, std::iter::once(Shy(n))); }
-    assert!(unsafe { !SHOWN });
-}
-"#,
-    );
-    let reason = "it passes only if no Debug impl is used to read values";
-    assert_eq!(omitted(&report, "states"), [("demo::test", reason)]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 //! [`Probes`] first reads every variable in scope at every point. The compiler then decides: each
 //! read that it rejects is withdrawn, and counted. This crate does no I/O.
 
+mod field_checks;
 mod fields_impl;
 mod placement;
 mod probes;

@@ -7,6 +7,7 @@ use lab_guide::Gauge;
 use lab_syntax::{Branching, Diagnostic, Edits, Flow, Function, Markers, Read, Rendered, Rewrite};
 use lab_syntax::{Source, Span, Text, Unmeasured, VariableId};
 
+use crate::field_checks::{FieldCheck, field_checks};
 use crate::fields_impl::fields_impl;
 use crate::placement::place;
 
@@ -61,6 +62,7 @@ struct Probed<'a> {
     /// Its probes come first, and then its marks.
     first_slot: u32,
     withdrawn: HashSet<(usize, VariableId)>,
+    field_checks: Vec<FieldCheck<'a>>,
     unreachable: HashSet<usize>,
     /// Only in a search: its number among all functions.
     number: Option<usize>,
@@ -82,6 +84,7 @@ enum Tag {
     Read(At),
     Type(usize),
     Gauge(usize, usize),
+    FieldCheck(usize, usize),
 }
 
 #[derive(Clone, Copy)]
@@ -106,6 +109,7 @@ impl<'a> Probes<'a> {
             extent: EXTENTS[0],
             first_slot: 0,
             withdrawn: HashSet::new(),
+            field_checks: field_checks(flow),
             unreachable: HashSet::new(),
             number: None,
             gauges: Vec::new(),
@@ -143,7 +147,7 @@ impl<'a> Probes<'a> {
             let reachable = (probed.flow).reachable(|point| probed.unreachable.contains(&point));
             let reachable: HashSet<usize> = reachable.into_iter().collect();
             for (number, point) in probed.flow.points.iter().enumerate() {
-                let names = |allowed| probed.reads(number, allowed).map(|it| it.place.clone());
+                let names = |allowed| probed.reads(number, allowed).map(Read::place);
                 probes.push(Probe {
                     slot: probed.first_slot + number as u32,
                     offset: point.offset,
@@ -269,6 +273,9 @@ impl Rewrite for Probes<'_> {
             (None, None, None) => match error.spans().find_map(|it| self.rendered.tag_at(it)) {
                 Some(&Tag::Type(index)) => _ = self.types_without_impl.insert(index),
                 Some(&Tag::Gauge(function, at)) => self.functions[function].gauges[at] = None,
+                Some(&Tag::FieldCheck(function, at)) => {
+                    self.functions[function].field_checks[at].is_rejected = true;
+                }
                 _ => return false,
             },
         }
@@ -315,9 +322,34 @@ impl Probed<'_> {
         let reads = &self.flow.points[point].reads;
         let selected = reads.iter().enumerate().filter(move |(index, read)| {
             let is_withdrawn = self.withdrawn.contains(&(point, read.variable));
-            allowed == (self.extent.states && !is_withdrawn && index + MAX_READS >= reads.len())
+            let is_harmless = read.fields.is_empty() || self.passes_field_check(point, read);
+            let is_recent = index + MAX_READS >= reads.len();
+            allowed == (self.extent.states && !is_withdrawn && is_harmless && is_recent)
         });
         selected.map(|(_, read)| read)
+    }
+
+    /// Whether the compiler vouches that this read of a captured field calls no overloaded `Deref`.
+    fn passes_field_check(&self, point: usize, read: &Read) -> bool {
+        self.field_checks.iter().any(|check| {
+            !check.is_rejected && check.read == read && check.readers.binary_search(&point).is_ok()
+        })
+    }
+
+    /// The first argument of a point's probe: its slot, after the checks that it hosts.
+    fn slot_argument(&self, function: usize, point: usize) -> Text<Tag> {
+        let slot = self.first_slot + point as u32;
+        let mut block = None;
+        for (at, check) in self.field_checks.iter().enumerate() {
+            if check.host == point && !check.is_rejected && self.extent.states {
+                let statement = Text::tagged(check.statement(), Tag::FieldCheck(function, at));
+                block = Some(block.unwrap_or(Text::from("{ ")).and(statement));
+            }
+        }
+        match block {
+            Some(block) => block.and(format!("{slot} }}")),
+            None => Text::from(slot.to_string()),
+        }
     }
 
     fn render(&self, function: usize, edits: &mut Edits<Tag>) {
@@ -336,14 +368,16 @@ impl Probed<'_> {
                 false => "state",
             };
             let slot = self.first_slot + number as u32;
-            let mut call = Text::from(format!("{name}({slot}, &["));
+            let mut call = Text::from(format!("{name}("))
+                .and(self.slot_argument(function, number))
+                .and(", &[");
             for read in self.reads(number, true) {
                 let at = At {
                     function,
                     point: number,
                     variable: read.variable,
                 };
-                let text = format!("{}&{},", Markers::cfg(&read.cfg), read.place);
+                let text = format!("{}&{},", Markers::cfg(&read.cfg), read.place());
                 call = call.and(Text::tagged(text, Tag::Read(at)));
             }
             let is_asleep = lab_runtime::is_asleep(slot).filter(|_| !self.function.may_be_const());

@@ -1,4 +1,4 @@
-//! The last resort for a type from another crate: a hash of its `Debug` text.
+//! The last resort for a type of the standard library: a hash of its `Debug` text.
 //!
 //! Brackets give the depth. Addresses and clock readings are masked, and the entries of a map or
 //! a set count in any order.
@@ -6,6 +6,7 @@
 use std::fmt::{self, Debug, Write};
 
 use crate::hasher::{Hasher, mix};
+use crate::type_names::has_plain_debug;
 
 const MAX_TEXT: usize = 4096;
 /// The text of a type that names one of these follows the order of a hash table.
@@ -20,19 +21,21 @@ const HASH_ITERATORS: [&str; 8] = [
     "Extract",
 ];
 /// What follows these names in brackets differs from run to run.
-const UNREPEATABLE: [&[u8]; 4] = [b"Instant", b"SystemTime", b"ThreadId", b"File"];
+const UNREPEATABLE: [&[u8]; 2] = [b"Instant", b"SystemTime"];
 
+/// A value whose `Debug` might run code from outside std is opaque.
+#[inline(never)]
 pub fn hash(value: &dyn Debug, type_name: &str, hasher: &mut Hasher) {
-    let is_hash_iterator = (type_name.contains("::hash::") || type_name.contains("hashbrown::"))
+    let is_hash_iterator = type_name.contains("::hash::")
         && HASH_ITERATORS.iter().any(|it| type_name.contains(it));
-    if !hasher.may_format || is_hash_iterator {
+    if !hasher.may_format || is_hash_iterator || !has_plain_debug(type_name) {
         return hasher.opaque();
     }
-    let mut text = Bounded(String::new());
+    let mut text = Bounded { bytes: [0; MAX_TEXT], length: 0 };
     // An error only means that the text is cut short.
     let _ = write!(text, "{value:?}");
     let mut reader = Reader {
-        rest: text.0.as_bytes(),
+        rest: &text.bytes[..text.length],
         masked: false,
         shown: false,
     };
@@ -45,17 +48,18 @@ pub fn hash(value: &dyn Debug, type_name: &str, hasher: &mut Hasher) {
     }
 }
 
-struct Bounded(String);
+/// Text on the stack, as the allocator may be the subject's.
+struct Bounded {
+    bytes: [u8; MAX_TEXT],
+    length: usize,
+}
 
 impl Write for Bounded {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        for character in text.chars() {
-            if self.0.len() >= MAX_TEXT {
-                return Err(fmt::Error);
-            }
-            self.0.push(character);
-        }
-        Ok(())
+        let taken = text.len().min(MAX_TEXT - self.length);
+        self.bytes[self.length..][..taken].copy_from_slice(&text.as_bytes()[..taken]);
+        self.length += taken;
+        if taken < text.len() { Err(fmt::Error) } else { Ok(()) }
     }
 }
 

@@ -18,6 +18,8 @@ mod layout;
 #[cfg_attr(search, allow(dead_code))] // A search has no program.
 mod mark;
 #[cfg(probes)]
+mod pointee;
+#[cfg(probes)]
 mod probe;
 mod scalar;
 #[cfg(search)]
@@ -29,6 +31,8 @@ mod sleep;
 #[cfg(probes)]
 mod std_types;
 mod switch;
+#[cfg(probes)]
+mod type_names;
 mod unstable;
 
 pub use sleep::ASLEEP;
@@ -37,6 +41,7 @@ pub use unstable::{decided, enter, operands, site, step};
 pub use {
     hasher::{Fields, Hasher, Observe},
     mark::watch,
+    pointee::Pointee,
     probe::Entry,
     unstable::probes::{mark, scalar_state, state, tried},
 };

@@ -10,7 +10,7 @@ use crate::session::Session;
 use crate::sleep::put_to_sleep;
 
 thread_local! {
-    /// A `Debug` impl or an allocator may run probed code, and that is no coverage.
+    /// A signal handler may run probed code while a value is half read.
     static OBSERVING: Cell<bool> = const { Cell::new(false) };
 }
 

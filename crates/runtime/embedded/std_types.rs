@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 use std::cell::{Cell, OnceCell, Ref, RefCell, RefMut, UnsafeCell};
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
+use std::collections::{btree_map, btree_set, vec_deque};
 use std::mem::{ManuallyDrop, MaybeUninit};
-use std::ops::{Deref, Range, RangeFrom, RangeInclusive, RangeTo};
+use std::ops::{Bound, ControlFlow, Deref, Range, RangeFrom, RangeInclusive, RangeTo};
 use std::sync::atomic::{self, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::task::Poll;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use crate::hasher::{Fields, Hasher};
@@ -80,6 +82,15 @@ fields!([] std::fmt::Formatter<'_> => |it, hasher| {
     hasher.opaque(); // What was written so far.
 });
 
+fields!([] std::fmt::Arguments<'_> => |it, hasher| hasher.through_or_opaque(it.as_str()));
+fields!([] std::io::Error => |it, hasher| {
+    hasher.word(it.kind() as u64);
+    hasher.through(&it.raw_os_error());
+    if it.get_ref().is_some() {
+        hasher.opaque();
+    }
+});
+
 // Pointers, cells and locks add no level.
 fields!(
     [T: ?Sized] &T, [T: ?Sized] &mut T, [T: ?Sized] Box<T>, [T: ?Sized] std::rc::Rc<T>,
@@ -88,7 +99,11 @@ fields!(
     [T: ?Sized] RwLockWriteGuard<'_, T>
     => |it, hasher| hasher.through::<T>(Deref::deref(it))
 );
-fields!([T: ?Sized + ToOwned] Cow<'_, T> => |it, hasher| hasher.through::<T>(it));
+// The `Deref` of a `Cow` would run the subject's `Borrow`.
+fields!([T: ?Sized + ToOwned] Cow<'_, T> => |it, hasher| match it {
+    Cow::Borrowed(value) => hasher.through::<T>(value),
+    Cow::Owned(value) => hasher.through::<T::Owned>(value),
+});
 // SAFETY: `Pin` is transparent. Its `Deref` would run the subject's code.
 fields!([P] std::pin::Pin<P> => |it, hasher| {
     hasher.through(unsafe { &*std::ptr::from_ref(it).cast::<P>() })
@@ -118,6 +133,11 @@ fields!(
     => |it, hasher| hasher.through(it.as_slice())
 );
 fields!([K, V] BTreeMap<K, V> => |it, hasher| hasher.sequence(it.iter().map(|(k, v)| Pair(k, v))));
+fields!(
+    [T] vec_deque::Iter<'_, T>, [T] btree_set::Iter<'_, T>, [K, V] btree_map::Iter<'_, K, V>,
+    [K, V] btree_map::Keys<'_, K, V>, [K, V] btree_map::Values<'_, K, V>
+    => |it, hasher| hasher.sequence(it.clone())
+);
 fields!([K, V, S] HashMap<K, V, S> => |it, hasher| {
     hasher.unordered(it.iter().map(|(k, v)| Pair(k, v)))
 });
@@ -139,6 +159,21 @@ fields!([T, E] Result<T, E> => |it, hasher| {
     match it {
         Ok(value) => hasher.field(value),
         Err(error) => hasher.field(error),
+    }
+});
+fields!([B, C] ControlFlow<B, C> => |it, hasher| match it {
+    ControlFlow::Continue(value) => hasher.through(&Ok::<_, &B>(value)),
+    ControlFlow::Break(value) => hasher.through(&Err::<&C, _>(value)),
+});
+fields!([T] Poll<T> => |it, hasher| match it {
+    Poll::Ready(value) => hasher.through(&Some(value)),
+    Poll::Pending => hasher.through(&None::<&T>),
+});
+fields!([T] Bound<T> => |it, hasher| {
+    hasher.word(matches!(it, Bound::Included(_)).into());
+    match it {
+        Bound::Included(value) | Bound::Excluded(value) => hasher.through(&Some(value)),
+        Bound::Unbounded => hasher.through(&None::<&T>),
     }
 });
 fields!([T] Range<T> => |it, hasher| hasher.through(&(&it.start, &it.end)));

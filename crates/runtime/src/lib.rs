@@ -7,6 +7,9 @@
 pub mod exchange;
 #[path = "../embedded/layout.rs"]
 pub mod layout;
+#[cfg(test)]
+#[path = "../embedded/type_names.rs"]
+mod type_names;
 
 /// The name by which instrumented code refers to the runtime.
 pub const CRATE_NAME: &str = "__lab";
@@ -48,6 +51,7 @@ pub const SOURCES: &[(&str, &str)] = embed!(
     "hasher.rs",
     "layout.rs",
     "mark.rs",
+    "pointee.rs",
     "probe.rs",
     "rewinder/batch.rs",
     "rewinder/fence.rs",
@@ -70,5 +74,6 @@ pub const SOURCES: &[(&str, &str)] = embed!(
     "sleep.rs",
     "std_types.rs",
     "switch.rs",
+    "type_names.rs",
     "unstable.rs"
 );

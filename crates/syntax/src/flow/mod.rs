@@ -75,8 +75,12 @@ pub enum Placement {
 pub struct Read {
     /// Tells variables of one name apart.
     pub variable: VariableId,
-    /// As source.
-    pub place: String,
+    /// The variable's name, as source.
+    pub name: String,
+    /// The path to the part that a closure captures. It is empty for the whole variable.
+    pub fields: Vec<String>,
+    /// Whether the variable belongs to the code around the closure that reads it.
+    pub is_captured: bool,
     /// The predicates under which it exists.
     pub cfg: Vec<String>,
 }
@@ -91,6 +95,17 @@ pub struct Gate {
     pub span: Span,
     /// Its predicates, and those of the gates around it.
     pub cfg: Vec<String>,
+}
+
+impl Read {
+    /// The variable with its fields, as source.
+    pub fn place(&self) -> String {
+        let mut place = self.name.clone();
+        for field in &self.fields {
+            place += &format!(".{field}");
+        }
+        place
+    }
 }
 
 impl Placement {

@@ -107,8 +107,9 @@ impl Scope {
             let unless = (shadows.iter()).map(|it| format!("not(all({}))", it.cfg.join(", ")));
             let cfg: Vec<String> = cfg.iter().cloned().chain(unless).collect();
             shadows.push(this);
-            let paths = match closure {
-                Some(closure) if variable < closure.first_own => (closure.captures.iter())
+            let capturing = closure.filter(|closure| variable < closure.first_own);
+            let paths = match capturing {
+                Some(closure) => (closure.captures.iter())
                     .filter(|(captured, _)| *captured == variable)
                     .map(|(_, fields)| &fields[..])
                     .collect(),
@@ -116,7 +117,9 @@ impl Scope {
             };
             reads.extend(paths.into_iter().map(|fields| Read {
                 variable,
-                place: (fields.iter()).fold(name.clone(), |place, it| place + "." + it),
+                name: name.clone(),
+                fields: fields.to_vec(),
+                is_captured: capturing.is_some(),
                 cfg: cfg.clone(),
             }));
         }

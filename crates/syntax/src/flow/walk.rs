@@ -251,7 +251,17 @@ impl Walk<'_> {
         }
         match expression {
             Expr::Assign(it) => {
-                self.visit_expr(&it.right);
+                match &*it.left {
+                    // As a pattern does, these may leave parts of the value uncaptured.
+                    Expr::Infer(_)
+                    | Expr::Tuple(_)
+                    | Expr::Array(_)
+                    | Expr::Call(_)
+                    | Expr::Struct(_) => {
+                        self.scrutinee(&it.right, []);
+                    }
+                    _ => self.visit_expr(&it.right),
+                }
                 self.assign_to(&it.left);
             }
             Expr::Struct(it) => {

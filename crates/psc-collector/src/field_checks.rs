@@ -1,0 +1,70 @@
+//! Makes the compiler reject the read of a captured field that would call an overloaded `Deref`.
+//!
+//! `let _ = p.field` compiles for an uninitialised `p` only if it calls nothing. The check needs the
+//! type of the whole variable, so it stands outside the closure, whose captures it would change.
+
+use std::collections::HashMap;
+
+use lab_syntax::{Flow, Markers, Read, contains};
+
+/// How many of std's pointers around one value are looked through.
+const MAX_POINTERS: usize = 6;
+
+/// The check of one place, at a point that always runs before the closures that read it.
+pub(crate) struct FieldCheck<'a> {
+    /// The point in whose probe it stands.
+    pub host: usize,
+    /// The points at which the place is read.
+    pub readers: Vec<usize>,
+    pub read: &'a Read,
+    pub is_rejected: bool,
+}
+
+/// A check for each read of a captured field. A read for which no point can hold one gets none.
+pub(crate) fn field_checks(flow: &Flow) -> Vec<FieldCheck<'_>> {
+    let mut checks: Vec<FieldCheck> = Vec::new();
+    let mut positions = HashMap::new();
+    for (reader, point) in flow.points.iter().enumerate() {
+        for read in point.reads.iter().filter(|read| !read.fields.is_empty()) {
+            let names_variable = |other: &Read| {
+                other.variable == read.variable && !other.is_captured && other.cfg == read.cfg
+            };
+            let host = flow.points[..reader].iter().rposition(|earlier| {
+                contains(&earlier.governs, &point.governs)
+                    && earlier.reads.iter().any(names_variable)
+            });
+            let Some(host) = host else {
+                continue;
+            };
+            let key = (host, read.variable, &read.fields, &read.cfg);
+            let position = *positions.entry(key).or_insert(checks.len());
+            if position == checks.len() {
+                checks.push(FieldCheck {
+                    host,
+                    readers: Vec::new(),
+                    read,
+                    is_rejected: false,
+                });
+            }
+            checks[position].readers.push(reader);
+        }
+    }
+    checks
+}
+
+impl FieldCheck<'_> {
+    /// A statement that does nothing. The variable is named only in unreachable code, where it may
+    /// be moved or borrowed.
+    pub fn statement(&self) -> String {
+        let peels = ".peel()".repeat(MAX_POINTERS);
+        let (mut owner, mut steps) = (self.read.name.clone(), String::new());
+        for field in &self.read.fields {
+            steps += &format!(
+                "let __lab_p; if false {{ loop {{}} \
+                 __lab_p = ::__lab::Pointee::of(&{owner}){peels}.get(); }} let _ = __lab_p.{field}; "
+            );
+            owner += &format!(".{field}");
+        }
+        format!("{}if false {{ {steps}}} ", Markers::cfg(&self.read.cfg))
+    }
+}
