@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use lab_syntax::syn::visit::{self, Visit};
 use lab_syntax::syn::{self, Expr, Pat, Stmt, UnOp};
-use lab_syntax::{Function, Span, cfg_branches, macro_arguments, print};
+use lab_syntax::{Function, Source, Span, cfg_branches, macro_arguments, print};
 
 use crate::binary::{self, ASSIGNMENT, Parent, Swap};
 use crate::inference::Variables;
 use crate::mutant::Form;
 use crate::operator::{BINARY_SWAPS, BOTH, CARGO, METHOD_PAIRS, OWN, PIT, Presets};
-use crate::{Mutant, Operator, Preset, returns, values};
+use crate::{Mutant, Operator, Preset, recursion, returns, values};
 
 /// A longer constant expression is not copied whole for each literal in it.
 const MAX_CONSTANT_BYTES: usize = 400;
@@ -18,11 +18,13 @@ const MAX_CONSTANT_BYTES: usize = 400;
 /// Every edit of a function, in source order, each with the presets that hold it. Ids are empty.
 pub(crate) fn find(
     function: &Function,
-    text: &str,
+    source: &Source,
     redefined: &[String],
 ) -> Vec<(Mutant, Presets)> {
+    let text = &source.text;
     let mut finder = Finder {
         function,
+        file: &source.functions,
         text,
         redefined,
         found: Vec::new(),
@@ -42,6 +44,8 @@ pub(crate) fn find(
 
 struct Finder<'a> {
     function: &'a Function,
+    /// All the functions of its file.
+    file: &'a [Function],
     text: &'a str,
     redefined: &'a [String],
     found: Vec<(Mutant, Presets)>,
@@ -71,7 +75,9 @@ impl Finder<'_> {
                 false => ends[0].start..ends[1].end,
             };
             for value in values::bodies(&self.function.signature.output) {
-                self.add((Operator::Body, CARGO), &span, &value, Form::Body);
+                if !recursion::calls_itself(self.function, &value, self.file) {
+                    self.add((Operator::Body, CARGO), &span, &value, Form::Body);
+                }
             }
         }
         returns::leaves_of_block(body, &mut |leaf| self.returned(leaf));
@@ -149,7 +155,9 @@ impl Finder<'_> {
     fn returned(&mut self, leaf: &Expr) {
         let span = self.function.span_of(leaf);
         let output = &self.function.signature.output;
-        if let Some(other) = returns::replacement(output, leaf, &self.text[span.clone()]) {
+        if let Some(other) = returns::replacement(output, leaf, &self.text[span.clone()])
+            && !self.always_recurses(&span, &other)
+        {
             self.add(
                 (Operator::ReturnValue, PIT),
                 &span,
@@ -157,6 +165,16 @@ impl Finder<'_> {
                 self.copy(&span),
             );
         }
+    }
+
+    /// Whether the function would call itself without end, with this value for a returned one.
+    /// A value in a branch may be one that the inner call does not come to.
+    fn always_recurses(&self, returned: &Span, value: &str) -> bool {
+        let function = self.function;
+        let is_tail =
+            (function.body.stmts.last()).is_some_and(|tail| function.span_of(tail) == *returned);
+        let takes_no_input = function.signature.inputs.is_empty();
+        (is_tail || takes_no_input) && recursion::calls_itself(function, value, self.file)
     }
 
     fn binary(&mut self, expression: &Expr, it: &syn::ExprBinary) {

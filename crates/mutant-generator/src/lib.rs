@@ -13,6 +13,7 @@ mod inference;
 mod mutant;
 mod mutator;
 mod operator;
+mod recursion;
 mod returns;
 mod switches;
 mod values;

@@ -83,7 +83,7 @@ impl<'a> Mutator<'a> {
         let text = &self.source.text;
         let mut counts = HashMap::new();
         let mut mutants = Vec::new();
-        for (mut mutant, presets) in finder::find(function, text, self.redefined) {
+        for (mut mutant, presets) in finder::find(function, self.source, self.redefined) {
             // Edits outside the preset are counted too, so that an id is the same in every preset.
             let [original, replacement] = [&text[mutant.span.clone()], &mutant.replacement]
                 .map(|it| it.split_whitespace().collect::<String>());

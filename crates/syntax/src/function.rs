@@ -14,6 +14,8 @@ pub struct Function {
     pub namesakes: usize,
     /// The last name in the path of the trait that it implements.
     pub implements: Option<String>,
+    /// The last name in the path of the type in whose impl it stands.
+    pub owner: Option<String>,
     /// From the signature to the closing brace.
     pub span: Span,
     /// The body without its braces and inner attributes.

@@ -44,6 +44,7 @@ struct Context {
     path: Vec<String>,
     folders: Vec<String>,
     implements: Option<String>,
+    owner: Option<String>,
     repetitions: Vec<Span>,
     is_test_only: bool,
     is_in_macro: bool,
@@ -77,6 +78,7 @@ impl Collector<'_> {
                         name,
                         namesakes: std::mem::replace(count, *count + 1),
                         implements: it.context.implements.take(),
+                        owner: it.context.owner.take(),
                         repetitions: (repetitions.filter(|it| contains(&span, it)).cloned())
                             .collect(),
                         span,
@@ -252,6 +254,10 @@ impl Visit<'_> for Collector<'_> {
         };
         self.within(&block.attrs, Some(name), |it| {
             it.context.implements = path.and_then(|it| Some(print(&it.segments.last()?.ident)));
+            it.context.owner = match &*block.self_ty {
+                syn::Type::Path(named) => named.path.segments.last().map(|last| print(&last.ident)),
+                other => Some(compact(other)),
+            };
             visit::visit_item_impl(it, block);
         });
     }
