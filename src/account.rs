@@ -1,8 +1,9 @@
 //! Reports what a measurement leaves out.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use lab_model::{Coverage, KillMatrix, Omission, Omitted, Reads, Status};
+use lab_report::failures::{excerpt, failed_tests};
 use lab_report::{counted, one_line, percent};
 use serde_json::{Value, json};
 
@@ -11,16 +12,36 @@ use crate::terminal;
 /// How many omissions of one cause are named. JSON has them all.
 const NAMED: usize = 5;
 
-/// Those of both halves, each once.
+/// The omissions of both halves, sorted. A test that fails in both is listed once, although it may
+/// print something else or end in another way in each.
 pub fn joined(coverage: &Coverage, kills: &KillMatrix) -> Vec<Omission> {
-    let all = coverage.omissions.iter().chain(&kills.omissions);
-    all.cloned().collect::<BTreeSet<_>>().into_iter().collect()
+    let mut all = [&coverage.omissions[..], &kills.omissions].concat();
+    let mut failed = BTreeMap::new();
+    for omission in all.extract_if(.., |omission| omission.failure.is_some()) {
+        failed.entry(omission.name.clone()).or_insert(omission);
+    }
+    // A stored half names such a test without its message.
+    all.retain(|omission| omission.kind != Omitted::Test || !failed.contains_key(&omission.name));
+    all.extend(failed.into_values());
+    all.sort();
+    all.dedup();
+    all
 }
 
-/// One line on stderr for each cause.
+/// Writes one line on stderr for each cause, and then what each failed test printed.
 pub fn report(subject: &str, omissions: &[Omission]) {
     for (level, line) in causes(omissions) {
         terminal::note(&format!("{level}: {subject}: {line}"));
+    }
+    let failed = failed_tests(omissions);
+    if !failed.is_empty() {
+        terminal::warn(&format!(
+            "{subject}: the output of {} without a mutant:",
+            counted(failed.len(), "failed test")
+        ));
+    }
+    for test in failed {
+        terminal::note(&test.text());
     }
 }
 
@@ -96,6 +117,7 @@ pub fn omissions_json(omissions: &[Omission]) -> Value {
         json!({
             "kind": it.kind.name(), "reason": it.reason, "name": it.name,
             "file": it.file, "line": it.line, "amount": it.amount,
+            "message": it.failure.as_deref().map(excerpt),
         })
     };
     omissions.iter().map(omission).collect()

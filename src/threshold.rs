@@ -1,9 +1,11 @@
-//! `--fail-under`: the least score that passes.
+//! `--fail-under`: the least score that passes, and what fails whatever the score.
 
+use std::collections::BTreeSet;
 use std::str::FromStr;
 
-use lab_model::Ratio;
-use lab_report::percent;
+use lab_model::{KillMatrix, Omission, Omitted, Ratio, Status};
+use lab_report::failures::failed_tests;
+use lab_report::{counted, one_line, percent};
 
 use crate::failure::{Exit, Failure};
 use crate::terminal;
@@ -17,6 +19,56 @@ pub struct Threshold(f64);
 pub struct Requirement {
     pub criterion: String,
     pub least: Threshold,
+}
+
+/// Fails if no score of this measurement can be believed: a test fails on the unchanged code, or a
+/// selected package is not measured at all.
+pub fn check_measurement(omissions: &[Omission]) -> Result<(), Failure> {
+    let mut faults = Vec::new();
+    let failed = failed_tests(omissions);
+    if let Some(first) = failed.first() {
+        let which = if failed.len() == 1 {
+            ""
+        } else {
+            "; the first is"
+        };
+        faults.push(format!(
+            "{} cannot pass on the unchanged code (fix that, or pass --skip){which}:\n{}",
+            counted(failed.len(), "test"),
+            first.text()
+        ));
+    }
+    let unmeasured = omissions
+        .iter()
+        .filter(|omission| omission.kind == Omitted::Package);
+    for package in BTreeSet::from_iter(unmeasured.map(|omission| one_line(&omission.name))) {
+        faults.push(format!(
+            "the selected package {package} is not measured at all; leave it out with --exclude {package}"
+        ));
+    }
+    if faults.is_empty() {
+        return Ok(());
+    }
+    Err(refusal(&faults.join("\nand as ")))
+}
+
+/// Fails if there are mutants to score, and every one of them is unmeasured.
+pub fn check_mutants(matrix: &KillMatrix) -> Result<(), Failure> {
+    let unmeasured = matrix.count(Status::Unmeasured);
+    if unmeasured > 0 && matrix.score().denominator == 0 {
+        let mutants = counted(unmeasured, "mutant");
+        return Err(refusal(&format!(
+            "nothing is scored, with {mutants} unmeasured; the notes above say why"
+        )));
+    }
+    Ok(())
+}
+
+fn refusal(cause: &str) -> Failure {
+    Failure {
+        exit: Exit::Check,
+        message: format!("--fail-under fails, as {cause}"),
+    }
 }
 
 impl Threshold {

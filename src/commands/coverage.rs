@@ -16,7 +16,7 @@ use crate::format::Format;
 use crate::outside::{Outside, Pool};
 use crate::producer::Producer;
 use crate::terminal;
-use crate::{account, criteria, laboratory, subjects};
+use crate::{account, criteria, laboratory, subjects, threshold};
 
 /// The score of all tests together, by the name of the criterion. LC and PSC come first.
 type Totals = [(String, Ratio)];
@@ -71,6 +71,14 @@ pub fn run(arguments: &arguments::Coverage, format: Format) -> Result<(), Failur
         Format::Lcov => terminal::print(&lcov::tracefile(coverage, &root(&subject))),
         _ => terminal::print_tables(&table, format),
     }?;
+    if !required.is_empty() {
+        threshold::check_measurement(&omissions)?;
+    }
+    let is_mutation =
+        |name: &&str| Definition::named(name).is_some_and(|it| it.role == Role::Mutation);
+    if required.iter().any(is_mutation) {
+        threshold::check_mutants(measurement.kills())?;
+    }
     (required.into_iter().zip(&arguments.fail_under)).try_for_each(|(name, it)| {
         let score = totals.iter().find(|it| it.0 == name).map(|it| it.1);
         let absent = || {

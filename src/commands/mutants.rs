@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use crate::arguments::Mutants;
 use crate::failure::Failure;
 use crate::format::Format;
-use crate::{account, github, laboratory, producer, subjects, terminal};
+use crate::{account, github, laboratory, producer, subjects, terminal, threshold};
 
 const MAX_DIFF_BYTES: u64 = 256 << 20;
 
@@ -67,7 +67,12 @@ pub fn run(arguments: &Mutants, format: Format) -> Result<(), Failure> {
         }
         _ => terminal::print_tables(&[account.by_file()], format),
     }?;
-    (arguments.fail_under).map_or(Ok(()), |it| it.check("the mutation score", matrix.score()))
+    let Some(least) = arguments.fail_under else {
+        return Ok(());
+    };
+    threshold::check_measurement(&matrix.omissions)?;
+    threshold::check_mutants(&matrix)?;
+    least.check("the mutation score", matrix.score())
 }
 
 /// With the text of each file that has a mutant.

@@ -166,10 +166,9 @@ fn code_that_only_runs_while_building_is_reported_and_is_no_survivor() {
         .iter()
         .filter(|it| it["kind"] == "code");
     let files: Vec<_> = code.map(|it| &it["file"]).collect();
-    assert_eq!(
-        files,
-        ["user/src/lib.rs", "derive/src/lib.rs", "user/build.rs"]
-    );
+    assert_eq!(files, ["user/src/lib.rs", "user/build.rs"]);
+    let reason = "a proc-macro crate runs inside the compiler";
+    assert_eq!(omitted(&report, "package"), [("derive", reason)]);
     let report = fixture.json("coverage");
     assert_eq!(
         omitted(&report, "code")

@@ -44,7 +44,10 @@ pub fn gather(project: &Project) -> Result<Pool, Error> {
         match ran.outcome {
             Some(Outcome::Passed) => passed.push((name, ran)),
             outcome => {
-                omissions.push(Omission::new(Omitted::Test, name, reason(&ran)));
+                omissions.push(Omission {
+                    failure: outcome.map(|_| ran.cause.clone()),
+                    ..Omission::new(Omitted::Test, name, reason(&ran))
+                });
                 unsafe_to_run.extend(outcome.filter(|&it| it != Outcome::Failed).map(|_| name));
             }
         }

@@ -6,7 +6,8 @@
  * @typedef {{path: string, source: string | null, lines: Line[]}} SourceFile
  * @typedef {{id: string, file: number, line: number, column: number, owner: string, edit: string,
  *   original: string, replacement: string, status: string, why: [string, string] | null,
- *   reached: number, killed: number, differed: number}} Mutant
+ *   reached: number, killed: number, differed: number, unmeasured: number,
+ *   detail: string | null}} Mutant
  * @typedef {{cap: number, tests: string[], files: SourceFile[], mutants: Mutant[], sets: string[]}} Data
  * @typedef {Record<string, string | number>} Place
  * @typedef {Node | string} Child
@@ -154,7 +155,8 @@ function mutantsView(data) {
   /** @param {Mutant} it */
   const cells = (it) => {
     const killers = testsIn(data, it.killed).length;
-    const why = it.why?.[0] ?? (killers ? `detected by ${counted(killers, "test")}` : "");
+    const detection = killers ? `detected by ${counted(killers, "test")}` : "";
+    const why = it.why?.[0] ?? [detection, it.detail].filter(Boolean).join(": ");
     return [
       tag(it.status),
       linkTo(data, it),
@@ -184,8 +186,13 @@ function matrixView(data) {
   /** @param {Mutant} it */
   const cells = (it) => {
     const [reached, killed] = [it.reached, it.killed].map((set) => new Set(testsIn(data, set)));
+    const unmeasured = new Set(testsIn(data, it.unmeasured));
     /** @param {number} test */
     const cell = (test) => {
+      if (unmeasured.has(test)) {
+        const title = `not measured with ${data.tests[test]}`;
+        return make("td", { className: "unmeasured", title }, ["?"]);
+      }
       const [className, sign] = killed.has(test) ? ["killed", "×"] : ["survived", "·"];
       return reached.has(test)
         ? make("td", { className, title: data.tests[test] }, [sign])
@@ -260,17 +267,20 @@ function mutantPanel(data, it, code) {
     make("ins", {}, [it.replacement]),
     after,
   ];
-  const named = new Set([...killed, ...differed]);
+  const unmeasured = testsIn(data, it.unmeasured);
+  const named = new Set([...killed, ...differed, ...unmeasured]);
+  const why = it.why?.join("; ") ?? it.detail;
   const className = it.id === asked("mutant") ? "mutant chosen" : "mutant";
   return make("div", { className, tabIndex: -1 }, [
     make("p", {}, [
       tag(it.status),
-      it.why ? `${it.why.join("; ")}. ` : " ",
+      why ? `${why}. ` : " ",
       make("code", { className: "small" }, [`lab mutants --id ${it.id}`]),
     ]),
     make("pre", {}, it.original ? diff : [it.replacement]),
     testList(data, "Detected by", killed),
     testList(data, "Its value differed in", differed),
+    testList(data, "Not measured with", unmeasured),
     testList(
       data,
       named.size ? "Also reached by" : "Reached by",

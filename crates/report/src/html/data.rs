@@ -3,10 +3,10 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use indexmap::IndexSet;
-use lab_model::{Measurement, TestId};
+use lab_model::{Measurement, Outcome, TestId};
 use serde_json::{Value, json};
 
-use crate::mutants::{edit, explain};
+use crate::mutants::{detail, edit, explain};
 use crate::{one_line, visible};
 
 /// Sets of tests as bits. Many lines and mutants share one.
@@ -38,6 +38,10 @@ pub fn json(measurement: &Measurement) -> String {
     let survivals = matrix.survivals();
     let mutant = |id: lab_model::MutantId| {
         let (it, survival) = (&matrix.mutants[id.0 as usize], survivals.get(&id));
+        let unmeasured = matrix
+            .cells_of(id)
+            .iter()
+            .filter(|cell| cell.outcome == Outcome::Unmeasured);
         json!({
             "id": one_line(&it.id), "file": paths.get_index_of(&it.file), "line": it.line,
             "column": it.column, "owner": one_line(&it.function), "edit": edit(it),
@@ -45,6 +49,8 @@ pub fn json(measurement: &Measurement) -> String {
             "status": matrix.status(id).name(), "why": survival.map(|it| explain(it.why)),
             "reached": sets.number(matrix.cells_of(id).iter().map(|it| it.test)),
             "killed": sets.number(matrix.killers(id)),
+            "unmeasured": sets.number(unmeasured.map(|cell| cell.test)),
+            "detail": detail(matrix, id).map(one_line),
             "differed": sets.number(survival.iter().flat_map(|it| it.differed_in.clone())),
         })
     };

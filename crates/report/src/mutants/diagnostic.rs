@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use lab_model::{Mutant, MutantId, Outcome, Status, TestId};
 
-use super::{Account, edit, excerpt, explain};
+use super::{Account, detail, edit, excerpt, explain};
 use crate::{one_line, visible};
 
 /// How many tests are named under a mutant, unless it is the only one.
@@ -95,16 +95,20 @@ impl Account<'_> {
                 ]
             }
             None => {
-                let cells = self.matrix.cells_of(id).iter();
-                let passing = cells
-                    .filter(|it| it.outcome == Outcome::Passed)
-                    .map(|it| it.test);
+                let killers = Vec::from_iter(self.matrix.killers(id));
+                let reached = if killers.is_empty() {
+                    "not detected by"
+                } else {
+                    "also reached by"
+                };
                 vec![
+                    ("why", one_line(detail(self.matrix, id).unwrap_or_default())),
+                    ("detected by", named(&killers)),
                     (
-                        "detected by",
-                        named(&Vec::from_iter(self.matrix.killers(id))),
+                        "not measured with",
+                        named(&self.tests_with(id, Outcome::Unmeasured)),
                     ),
-                    ("also reached by", named(&Vec::from_iter(passing))),
+                    (reached, named(&self.tests_with(id, Outcome::Passed))),
                 ]
             }
         };

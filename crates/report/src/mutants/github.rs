@@ -1,10 +1,11 @@
-//! Missed mutants as annotations of GitHub Actions, and a summary for the job.
+//! Failed tests and missed mutants as annotations of GitHub Actions, and a summary for the job.
 
 use std::path::Path;
 
-use lab_model::MutantId;
+use lab_model::{MutantId, Status};
 
 use super::{Account, Screen, edit, explain};
+use crate::failures::{self, failed_tests};
 use crate::formats::markdown;
 use crate::{one_line, percent};
 
@@ -16,14 +17,26 @@ const WIDTH: usize = 100;
 impl Account<'_> {
     /// One workflow command for each. `root` leads from the top of the repository to the subject.
     pub fn annotations(&self, root: &Path) -> String {
-        self.missed().map(|id| self.annotation(id, root)).collect()
+        let mut commands = String::new();
+        for test in failed_tests(&self.matrix.omissions) {
+            let text = format!("{}\n{}", test.title, test.message);
+            commands += &format!(
+                "::error title=Test fails without a mutant::{}\n",
+                message(text.trim_end())
+            );
+        }
+        commands.extend(self.missed().map(|id| self.annotation(id, root)));
+        commands
     }
 
-    /// Markdown: the score, each file's counts, and the first missed mutants with their source.
+    /// Markdown: the score, each file's counts, the failed tests, and the first missed mutants.
     pub fn summary(&self) -> String {
         let score = self.matrix.score();
         let heading = match score.value() {
             Some(_) => format!("Mutation score of {}: {}", self.subject, percent(score)),
+            None if self.matrix.count(Status::Unmeasured) > 0 => {
+                format!("No mutant of {} could be measured", self.subject)
+            }
             None => format!("No viable mutant in {}", self.subject),
         };
         let screen = Screen {
@@ -40,6 +53,7 @@ impl Account<'_> {
             markdown::tables(&[self.by_file()]),
         ]
         .into_iter()
+        .chain(failures::summary(&failed_tests(&self.matrix.omissions)))
         .chain(shown)
         .chain(more.map(|it| format!("`lab mutants` shows {it} more that no test detects.")));
         Vec::from_iter(parts.filter(|it| !it.is_empty())).join("\n\n")

@@ -7,7 +7,7 @@ mod tables;
 
 use std::collections::BTreeMap;
 
-use lab_model::{KillMatrix, Mutant, MutantId, Status, Survival, TestId, Why};
+use lab_model::{KillMatrix, Mutant, MutantId, Outcome, Status, Survival, TestId, Why};
 
 pub use diagnostic::Screen;
 
@@ -66,6 +66,13 @@ impl<'a> Account<'a> {
         let matrix = self.matrix;
         let counts = Status::ALL.map(|it| format!("{} {}", matrix.count(it), it.name()));
         let score = matrix.score();
+        let outside = match matrix.count(Status::Unmeasured) {
+            0 => String::new(),
+            count => format!(
+                "; {} outside the score",
+                counted(count, "unmeasured mutant")
+            ),
+        };
         [
             format!(
                 "{}: {}",
@@ -73,7 +80,7 @@ impl<'a> Account<'a> {
                 counts.join(", ")
             ),
             format!(
-                "Mutation score {}  ({} of {} viable mutants, by {})",
+                "Mutation score {}  ({} of {} viable mutants, by {}{outside})",
                 percent(score),
                 score.numerator,
                 score.denominator,
@@ -84,6 +91,15 @@ impl<'a> Account<'a> {
 
     fn mutant(&self, id: MutantId) -> &'a Mutant {
         &self.matrix.mutants[id.0 as usize]
+    }
+
+    /// The tests whose run on this mutant ended with this outcome.
+    fn tests_with(&self, id: MutantId, outcome: Outcome) -> Vec<TestId> {
+        let cells = self.matrix.cells_of(id).iter();
+        cells
+            .filter(|cell| cell.outcome == outcome)
+            .map(|cell| cell.test)
+            .collect()
     }
 
     /// The first few, and how many more there are.
@@ -113,6 +129,38 @@ pub(crate) fn edit(it: &Mutant) -> String {
         other if it.original.is_empty() => shortened(&one_line(other), 2 * EXCERPT),
         "" => format!("delete `{}`", excerpt(&it.original)),
         other => format!("`{}` to `{}`", excerpt(&it.original), excerpt(other)),
+    }
+}
+
+/// What the status of a mutant does not tell: how it is detected if no test simply fails, or why it
+/// is unmeasured.
+pub(crate) fn detail(matrix: &KillMatrix, id: MutantId) -> Option<&str> {
+    let has = |outcome| {
+        matrix
+            .cells_of(id)
+            .iter()
+            .any(|cell| cell.outcome == outcome)
+    };
+    match matrix.status(id) {
+        Status::Killed if has(Outcome::Failed) => None,
+        Status::Killed if has(Outcome::Crashed) => Some("a test crashes"),
+        Status::Killed => Some("a test runs out of memory"),
+        Status::Timeout => Some("a test does not end"),
+        Status::Unmeasured => {
+            let name = &matrix.mutants[id.0 as usize].id;
+            let omission = matrix
+                .omissions
+                .iter()
+                .find(|omission| omission.name == *name);
+            Some(match omission {
+                Some(omission) => &omission.reason,
+                None if has(Outcome::Unmeasured) => {
+                    "no test detects it, and one could not be run on it"
+                }
+                None => "it could not be measured",
+            })
+        }
+        Status::Survived | Status::Uncovered | Status::Unviable => None,
     }
 }
 

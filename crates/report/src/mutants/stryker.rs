@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use lab_model::{MutantId, Status, TestId};
+use lab_model::{MutantId, Outcome, Status, TestId};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{Account, edit, explain};
+use super::{Account, detail, edit, explain};
 
 /// Where viewers turn from red to yellow and to green; those of Stryker.
 const THRESHOLDS: [u32; 2] = [60, 80];
@@ -106,12 +106,12 @@ impl Serialize for Entry<'_> {
         };
         let survival = account.survivals.get(&id);
         let (status, reason) = match matrix.status(id) {
-            Status::Killed => ("Killed", None),
-            Status::Timeout => ("Timeout", Some("a test does not end")),
+            Status::Killed => ("Killed", detail(matrix, id)),
+            Status::Timeout => ("Timeout", detail(matrix, id)),
             Status::Survived => ("Survived", survival.map(|it| explain(it.why)[0])),
             Status::Uncovered => ("NoCoverage", None),
             Status::Unviable => ("CompileError", None),
-            Status::Unmeasured => ("Ignored", Some("it could not be measured")),
+            Status::Unmeasured => ("Ignored", detail(matrix, id)),
         };
         let test = |it: TestId| it.0.to_string();
         let mut json = json!({
@@ -119,7 +119,7 @@ impl Serialize for Entry<'_> {
             "replacement": it.replacement, "status": status,
             "location": { "start": position((it.line, it.column)), "end": position(it.end()) },
             "killedBy": Value::from_iter(matrix.killers(id).map(test)),
-            "testsCompleted": matrix.cells_of(id).len(),
+            "testsCompleted": matrix.cells_of(id).len() - account.tests_with(id, Outcome::Unmeasured).len(),
         });
         if is_whole || survival.is_some() {
             json["coveredBy"] = matrix.cells_of(id).iter().map(|it| test(it.test)).collect();

@@ -1,6 +1,6 @@
 //! The whole kill matrix at a glance.
 
-use lab_model::{KillMatrix, Viability};
+use lab_model::{KillMatrix, Outcome, Status};
 use plotters::prelude::*;
 
 use super::sheet::{self, BLUE, ORANGE, RED, SKY};
@@ -21,13 +21,16 @@ const SHADES: [(&str, RGBColor); 4] = [
 pub fn matrix(subject: &str, matrix: &KillMatrix) -> Plot {
     let viable = matrix
         .mutant_ids()
-        .filter(|it| matrix.mutants[it.0 as usize].viability == Viability::Viable);
+        .filter(|it| !matches!(matrix.status(*it), Status::Unviable | Status::Unmeasured));
     let (viable, tests) = (Vec::from_iter(viable), matrix.tests.len().max(1));
     let mutants = viable.len().max(1);
     let (wide, high) = (mutants.div_ceil(BLOCKS.0), tests.div_ceil(BLOCKS.1));
     let mut counts = vec![vec![[0_u32; 2]; mutants.div_ceil(wide)]; tests.div_ceil(high)];
     for (place, &id) in viable.iter().enumerate() {
         for cell in matrix.cells_of(id) {
+            if cell.outcome == Outcome::Unmeasured {
+                continue;
+            }
             let [reached, killed] = &mut counts[cell.test.0 as usize / high][place / wide];
             *reached += 1;
             *killed += u32::from(cell.outcome.is_kill());

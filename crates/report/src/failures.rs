@@ -1,0 +1,88 @@
+//! The tests that do not pass on the unchanged code, with what they printed.
+
+use lab_model::Omission;
+
+use crate::formats::markdown;
+use crate::words::shortened;
+use crate::{one_line, visible};
+
+/// Of longer output, the start and the end are shown, since a panic comes last.
+const FIRST_LINES: usize = 10;
+const LAST_LINES: usize = 30;
+const LINE_LENGTH: usize = 400;
+/// How many failures a job summary shows. It must stay below the 1 MiB that GitHub takes.
+const IN_SUMMARY: usize = 10;
+
+/// A test that does not pass on the unchanged code.
+pub struct FailedTest {
+    /// Its name and why it is left out, on one line.
+    pub title: String,
+    /// What it printed, cut to a readable length and without control characters. It may be empty.
+    pub message: String,
+}
+
+/// The failed tests among these omissions.
+pub fn failed_tests(omissions: &[Omission]) -> Vec<FailedTest> {
+    let mut tests = Vec::new();
+    for omission in omissions {
+        if let Some(output) = &omission.failure {
+            tests.push(FailedTest {
+                title: one_line(&format!("{}: {}", omission.name, omission.reason)),
+                message: excerpt(output),
+            });
+        }
+    }
+    tests
+}
+
+impl FailedTest {
+    /// The title, and then the message. A bar starts each of its lines, so that a CI runner takes
+    /// none for a command.
+    pub fn text(&self) -> String {
+        let mut text = format!("  {}", self.title);
+        for line in self.message.lines() {
+            text += format!("\n    | {line}").trim_end();
+        }
+        text
+    }
+}
+
+/// The paragraphs of a job summary on these tests.
+pub(crate) fn summary(tests: &[FailedTest]) -> Vec<String> {
+    let mut parts = Vec::new();
+    for test in tests.iter().take(IN_SUMMARY) {
+        parts.push(format!("### {}", markdown::escaped(&test.title)));
+        if !test.message.is_empty() {
+            parts.push(markdown::fenced(&test.message));
+        }
+    }
+    if tests.len() > IN_SUMMARY {
+        let more = tests.len() - IN_SUMMARY;
+        parts.push(format!("The log shows {more} more that do not pass."));
+    }
+    parts
+}
+
+/// What a test printed, cut to a readable length and without control characters.
+pub fn excerpt(output: &str) -> String {
+    let output = visible(output.trim());
+    let mut lines = Vec::from_iter(output.lines().map(|line| shortened(line, LINE_LENGTH)));
+    if lines.len() > FIRST_LINES + LAST_LINES + 1 {
+        let middle = FIRST_LINES..lines.len() - LAST_LINES;
+        let gap = format!("… {} lines left out …", middle.len());
+        lines.splice(middle, [gap]);
+    }
+    lines.join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn long_output_keeps_its_start_and_its_end() {
+        let output: String = (1..=100).map(|number| format!("{number}\n")).collect();
+        let excerpt = super::excerpt(&(output + &"x".repeat(1000)));
+        assert!(excerpt.starts_with("1\n2\n"));
+        assert!(excerpt.contains("\n10\n… 61 lines left out …\n72\n"));
+        assert!(excerpt.ends_with(&format!("100\n{}…", "x".repeat(400))));
+    }
+}

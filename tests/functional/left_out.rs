@@ -1,0 +1,90 @@
+//! Code that cannot be measured is counted in full, and named.
+
+use serde_json::Value;
+
+use crate::fixture::{Fixture, list, mutant, number, package};
+
+/// The file and the number of lines of each omission with this reason.
+fn files_left_out<'a>(report: &'a Value, reason: &str) -> Vec<(&'a str, u64)> {
+    let omissions = list(&report["omissions"])
+        .iter()
+        .filter(|omission| omission["reason"] == reason);
+    omissions
+        .map(|omission| {
+            (
+                omission["file"].as_str().unwrap(),
+                number(&omission["amount"]),
+            )
+        })
+        .collect()
+}
+
+#[test]
+fn every_file_of_a_build_script_is_named_unless_the_library_compiles_it_too() {
+    let report =
+        Fixture::library("pub mod shared;\n#[test] fn test() { assert_eq!(shared::next(1), 2); }")
+            .with("src/shared.rs", "pub fn next(n: u8) -> u8 { n + 1 }")
+            .with(
+                "build.rs",
+                "mod steps;\n#[path = \"src/shared.rs\"] mod shared;\nfn main() {}",
+            )
+            .with("steps/mod.rs", "include!(\"more.rs\");\n")
+            .with("steps/more.rs", "fn a() {}\nfn b() {}\n")
+            .json("coverage");
+    assert_eq!(
+        files_left_out(&report, "it runs at compile time"),
+        [("build.rs", 3), ("steps/mod.rs", 1), ("steps/more.rs", 2)]
+    );
+}
+
+#[test]
+fn a_proc_macro_package_draws_a_warning_and_fails_the_gate() {
+    let fixture =
+        Fixture::library("pub fn yes() -> bool { true }\n#[test] fn test() { assert!(yes()); }")
+            .with(
+                "Cargo.toml",
+                package("demo", "[workspace]\nmembers = [\"macros\"]"),
+            )
+            .with(
+                "macros/Cargo.toml",
+                package("macros", "[lib]\nproc-macro = true"),
+            )
+            .with(
+                "macros/src/lib.rs",
+                "mod expand;\n#[cfg(test)] mod tests;\n",
+            )
+            .with("macros/src/expand.rs", "fn a() {}\nfn b() {}\nfn c() {}\n")
+            .with("macros/src/tests.rs", "\n");
+    let warning = "warning: demo: the package macros is not measured at all, 5 lines";
+    fixture.fails("coverage --workspace", 0, warning);
+    for command in ["mutants", "coverage"] {
+        let gate = format!("{command} --workspace --fail-under 100");
+        fixture.fails(&gate, 1, "leave it out with --exclude macros");
+        fixture.text(&format!("{gate} --exclude macros"));
+    }
+    fixture.text("coverage --workspace --fail-under 100 --file src/lib.rs");
+}
+
+#[test]
+fn included_items_are_measured_and_included_expressions_are_named() {
+    let report = Fixture::library(
+        r#"include!(concat!(env!("CARGO_MANIFEST_DIR"), "/parts/items.rs"));
+        pub fn table() -> Vec<u8> { include!("statement.in"); vec![include!("element.in")] }
+        #[test] fn test() { assert_eq!(triple(2), include!("expected.in")); }"#,
+    )
+    .with("parts/items.rs", "pub fn triple(n: u8) -> u8 { n * 3 }")
+    .with("src/statement.in", "{\n    let _ = 1;\n}\n")
+    .with("src/element.in", "1 +\ninclude!(\"nested.in\")\n")
+    .with("src/nested.in", "2\n")
+    .with("src/expected.in", "6\n")
+    .json("mutants");
+    assert_eq!(mutant(&report, 1, "*", "/")["status"], "killed");
+    assert_eq!(
+        files_left_out(&report, "it is included as an expression"),
+        [
+            ("src/element.in", 2),
+            ("src/nested.in", 1),
+            ("src/statement.in", 3)
+        ]
+    );
+}
