@@ -88,3 +88,30 @@ fn included_items_are_measured_and_included_expressions_are_named() {
         ]
     );
 }
+
+#[test]
+fn a_const_fn_is_never_uncovered_if_a_constant_in_any_file_calls_it() {
+    let report = Fixture::library(
+        r#"#![doc = include_str!("../guide.txt")]
+        pub const fn in_test() -> usize { 2 }
+        pub const fn in_guide() -> usize { 2 }
+        pub const fn in_include() -> usize { 2 }
+        pub const fn unused() -> usize { 2 }
+        pub const INCLUDED: usize = include!("value.in");"#,
+    )
+    .with(
+        "tests/sizes.rs",
+        "#[test] fn test() { assert_eq!([0; demo::in_test()].len(), 2); }",
+    )
+    .with(
+        "guide.txt",
+        "```\nconst SIZE: usize = demo::in_guide();\n```\n",
+    )
+    .with("src/value.in", "in_include()")
+    .json("mutants --no-rebuild --operators pit");
+    let statuses = [2, 3, 4, 5].map(|line| &mutant(&report, line, "2", "3")["status"]);
+    assert_eq!(
+        statuses,
+        ["unmeasured", "unmeasured", "unmeasured", "uncovered"]
+    );
+}

@@ -26,12 +26,15 @@ const UNREPEATABLE: [&[u8]; 2] = [b"Instant", b"SystemTime"];
 /// A value whose `Debug` might run code from outside std is opaque.
 #[inline(never)]
 pub fn hash(value: &dyn Debug, type_name: &str, hasher: &mut Hasher) {
-    let is_hash_iterator = type_name.contains("::hash::")
-        && HASH_ITERATORS.iter().any(|it| type_name.contains(it));
+    let is_hash_iterator =
+        type_name.contains("::hash::") && HASH_ITERATORS.iter().any(|it| type_name.contains(it));
     if !hasher.may_format || is_hash_iterator || !has_plain_debug(type_name) {
         return hasher.opaque();
     }
-    let mut text = Bounded { bytes: [0; MAX_TEXT], length: 0 };
+    let mut text = Bounded {
+        bytes: [0; MAX_TEXT],
+        length: 0,
+    };
     // An error only means that the text is cut short.
     let _ = write!(text, "{value:?}");
     let mut reader = Reader {
@@ -59,7 +62,11 @@ impl Write for Bounded {
         let taken = text.len().min(MAX_TEXT - self.length);
         self.bytes[self.length..][..taken].copy_from_slice(&text.as_bytes()[..taken]);
         self.length += taken;
-        if taken < text.len() { Err(fmt::Error) } else { Ok(()) }
+        if taken < text.len() {
+            Err(fmt::Error)
+        } else {
+            Ok(())
+        }
     }
 }
 

@@ -62,7 +62,8 @@ fn graph<'a>(
     }
     for path in included {
         if seen.insert(path.into()) {
-            graph.add_code(&read(path));
+            // It may be an expression that an `include!` puts into a constant.
+            graph.add_code(&format!("const _: () = {{ {}\n}};", read(path)));
         }
     }
     for entry in WalkDir::new(workspace).into_iter().flatten() {

@@ -201,9 +201,7 @@ impl Scanner<'_> {
                 depth += 1;
             } else if is(token, '>') && !follows("-=") {
                 depth = depth.saturating_sub(1);
-            } else if depth > 0 && is(token, '$') {
-                self.evaluate(&tokens[at..=at], context);
-            } else if depth > 0 && is_braces(token) && follows("<,=") {
+            } else if depth > 0 && (is(token, '$') || is_braces(token) && follows("<,=")) {
                 self.evaluate(&tokens[at..=at], context);
             } else if depth > 0 && at > 1 && matches!(token, TokenTree::Group(_)) && follows("!") {
                 self.evaluate(&tokens[at - 2..=at], context);
