@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from bench_peers import CRATES
-from lab_command import parser, print_heading, print_row, succeed, unpack
+from lab_command import PLAIN_TESTS, parser, print_heading, print_row, succeed, unpack
 
 # With fewer, `lab` does not announce the phase that is timed.
 SUITES_OF_EACH_SIZE = 40_000
@@ -21,9 +21,9 @@ ALWAYS = ["lc", "psc", "decision", "size"]
 def print_measuring(lab: Path, crates: list[str]) -> None:
     commands: dict[str, list[str | Path]] = {
         "cargo test": ["cargo", "test", "--tests"],
-        "coverage": [lab, "coverage"],
-        "with weak mutation": [lab, "coverage", "--criteria=all"],
-        "with the kill matrix": [lab, "measure"],
+        "coverage": [lab, "coverage", *PLAIN_TESTS],
+        "with weak mutation": [lab, "coverage", "--criteria=all", *PLAIN_TESTS],
+        "with the kill matrix": [lab, "measure", *PLAIN_TESTS],
     }
     print_heading(["crate", *commands])
     rows = []

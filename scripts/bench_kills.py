@@ -10,20 +10,21 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from lab_command import parser, print_heading, print_row, succeed, unpack
+from lab_command import PLAIN_TESTS, parser, print_heading, print_row, succeed, unpack
 
 CRATES = ["strsim@0.11.1", "num-integer@0.1.47", "humantime@2.4.0"]
 
 
 def survivors(lab: Path, crate: Path, cache: Path) -> set[str]:
-    mutants = json.loads(succeed([lab, "mutants", "--format=json"], crate, cache).stdout)["mutants"]
+    run = succeed([lab, "mutants", "--format=json", *PLAIN_TESTS], crate, cache)
+    mutants = json.loads(run.stdout)["mutants"]
     return {it["id"] for it in mutants if it["status"] in ("survived", "uncovered")}
 
 
 def check(lab: Path, name: str, scratch: Path) -> set[str]:
     crate, cache = unpack(name, scratch), scratch / "cache"
     before = survivors(lab, crate, cache)
-    options = ["--goal=mutants", "--emit=tests/generated.rs", "--format=json"]
+    options = ["--goal=mutants", "--emit=tests/generated.rs", "--format=json", *PLAIN_TESTS]
     run = succeed([lab, "generate", *options], crate, cache)
     report = json.loads(run.stdout)
     # A published manifest lists its tests, and cargo looks for no others.

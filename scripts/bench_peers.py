@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
-from lab_command import Run, parser, print_heading, print_row, run, succeed, unpack
+from lab_command import PLAIN_TESTS, Run, parser, print_heading, print_row, run, succeed, unpack
 
 CRATES = [
     "heck@0.5.0",
@@ -70,6 +70,7 @@ def viable_in_cargo_mutants(_: Run, crate: Path) -> int:
 
 def tools(lab: Path) -> dict[str, Tool]:
     ours: list[str | Path] = [lab, "mutants", "--matrix", "--jobs=2", "--format=json"]
+    ours += PLAIN_TESTS
     gamma = ["cargo", "gamma", "run", "--jobs", "2", "--no-relaunch", "--memory", "off"]
     mutants = ["cargo", "mutants", "-j2", "--", "--tests"]
     return {

@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from lab_command import parser, print_heading, print_row, succeed, unpack
+from lab_command import PLAIN_TESTS, parser, print_heading, print_row, succeed, unpack
 
 STATEMENT = "let _ = 1_u8 + 2;\n"
 
@@ -37,7 +37,7 @@ def main() -> int:
     options.add_argument("--count", type=int, default=20, help="how many functions are edited")
     options.add_argument("--seed", type=int, default=2019)
     arguments = options.parse_args()
-    lab = [arguments.lab, "mutants", "--matrix", "--jobs=2", "--format=json"]
+    lab = [arguments.lab, "mutants", "--matrix", "--jobs=2", "--format=json", *PLAIN_TESTS]
     # Each has a target folder of its own, so that both compile the edit.
     test = ["cargo", "test", "--jobs=2"]
     tests = [test, [*test, "--tests", "--target-dir=target/tests"]]

@@ -8,7 +8,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from lab_command import Run, parser, print_heading, print_row, succeed
+from lab_command import PLAIN_TESTS, Run, parser, print_heading, print_row, succeed
 
 FUNCTIONS, TESTS, SUITES = 50, 30, 100_000
 MANIFEST = '[package]\nname = "generated"\nversion = "0.1.0"\nedition = "2021"\n'
@@ -38,7 +38,7 @@ def print_run(label: str, units: int, run: Run, phase: str) -> None:
 
 def measure(lab: Path, label: str, subject: str | Path, scratch: Path) -> None:
     command: list[str | Path] = [lab, "mutants", subject, "--matrix", "--jobs=2", "--format=json"]
-    run = succeed(command, scratch, scratch / "cache")
+    run = succeed([*command, *PLAIN_TESTS], scratch, scratch / "cache")
     mutants = json.loads(run.stdout)["mutants"]
     print_run(label, sum(len(it["outcomes"]) for it in mutants), run, "pairs")
 

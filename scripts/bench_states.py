@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import geometric_mean, median
 
 from bench_peers import CRATES
-from lab_command import parser, print_heading, print_row, succeed, unpack
+from lab_command import PLAIN_TESTS, parser, print_heading, print_row, succeed, unpack
 
 REPEATS = 3
 
@@ -50,7 +50,8 @@ def main() -> None:
     for name in arguments.crates:
         with tempfile.TemporaryDirectory() as scratch:
             crate, cache = unpack(name, Path(scratch)), Path(scratch) / "cache"
-            commands, lab = plain_tests(crate), [arguments.lab, "coverage", "--serial"]
+            commands = plain_tests(crate)
+            lab = [arguments.lab, "coverage", "--serial", *PLAIN_TESTS]
             times = [
                 (plain_seconds(commands, crate), succeed(lab, crate, cache).phases()["observing"])
                 for _ in range(REPEATS)

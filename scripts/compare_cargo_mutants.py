@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from lab_command import parser, report, run, unpack
+from lab_command import PLAIN_TESTS, parser, report, run, unpack
 
 THEIR_VERDICTS = {
     "CaughtMutant": "detected",
@@ -54,7 +54,8 @@ def main() -> int:
     options = parser(__doc__)
     options.add_argument("crate", nargs="?", default="strsim@0.11.1", help="name@version")
     arguments = options.parse_args()
-    mutants = report(arguments.lab, ["mutants", arguments.crate, "--operators", "cargo-mutants"])
+    command = ["mutants", arguments.crate, "--operators", "cargo-mutants", *PLAIN_TESTS]
+    mutants = report(arguments.lab, command)
     ours = {edit(it["file"], it, it["replacement"]): it["status"] for it in mutants["mutants"]}
     with tempfile.TemporaryDirectory() as scratch:
         theirs = their_mutants(unpack(arguments.crate, Path(scratch)))

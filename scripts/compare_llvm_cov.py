@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from lab_command import parser, report, succeed, unpack
+from lab_command import PLAIN_TESTS, parser, report, succeed, unpack
 
 CRATES = ["strsim@0.11.1", "semver@1.0.28", "num-rational@0.4.2"]
 
@@ -45,7 +45,7 @@ def llvm_lines(crate: Path, tools: Path) -> Lines:
 
 def compare(lab: Path, name: str, crate: Path, tools: Path) -> bool:
     """Prints the tally and each difference, and says whether there was none."""
-    found = report(lab, ["coverage", name])["lines"]
+    found = report(lab, ["coverage", name, *PLAIN_TESTS])["lines"]
     ours = {(it["file"], it["line"]): it["states"] > 0 for it in found}
     theirs = llvm_lines(crate, tools)
     shared = [it for it in ours if it in theirs]

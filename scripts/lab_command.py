@@ -19,6 +19,8 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLING_SECONDS = 0.25
+PLAIN_TESTS = ["--tests", "--no-rebuild"]
+"""Has `lab` do the work of `cargo test --tests` and of the peers: no doctests, and one build."""
 PHASES = {
     "copying": "setting up",
     "building": "building",

@@ -35,6 +35,8 @@ const MAX_ORDERS: u32 = 100_000;
 #[serde(default, deny_unknown_fields)]
 pub struct Experiment {
     pub subjects: Vec<String>,
+    /// Whether doctests are in the pools of the Rust subjects, whatever those say themselves.
+    pub doctests: Option<bool>,
     pub sizes: Vec<u32>,
     pub count: u32,
     pub seed: u64,
@@ -83,6 +85,7 @@ impl Default for Experiment {
     fn default() -> Self {
         Self {
             subjects: Vec::new(),
+            doctests: None,
             sizes: vec![3, 8, 15],
             count: DEFAULT_COUNT,
             seed: DEFAULT_SEED,

@@ -23,7 +23,7 @@ pub struct Select {
     /// Run the tests of each binary in one process, as one test
     #[arg(long)]
     together: bool,
-    /// Add doctests to the pool
+    /// Keep doctests in the pool beside --lib or --tests
     #[arg(long)]
     doctests: bool,
     /// Run one test at a time
@@ -80,7 +80,7 @@ pub struct Select {
     /// Only the library's unit tests
     #[arg(long)]
     lib: bool,
-    /// The tests of all targets, as by default
+    /// The tests of all targets, and no doctests
     #[arg(long = "tests")]
     all_tests: bool,
     /// Use no network
@@ -114,7 +114,7 @@ impl From<Select> for Selection {
             skip_tests: flags.skip_tests,
             exact: flags.exact,
             together: flags.together,
-            doctests: flags.doctests,
+            doctests: flags.doctests.then_some(true),
             serial: flags.serial,
             timeout: flags.timeout,
             no_rebuild: flags.no_rebuild,

@@ -53,7 +53,19 @@ pub fn resolve(names: &[String], base: &Path, select: &Select) -> Result<Vec<Sub
     Ok(subjects)
 }
 
-/// Likewise, for a command that takes one subject.
+/// Puts the doctests of the Rust subjects in their pools or leaves them out, if there is a choice.
+pub fn choose_doctests(subjects: &mut [Subject], choice: Option<bool>) {
+    for Subject {
+        origin, selection, ..
+    } in subjects
+    {
+        if choice.is_some() && !matches!(origin, Origin::Maven(_)) {
+            selection.doctests = choice;
+        }
+    }
+}
+
+/// The subject with this name or the default one, for a command that takes only one.
 pub fn resolve_one(name: &Option<String>, select: &Select) -> Result<Subject, Failure> {
     let subjects = resolve(name.as_slice(), Path::new(""), select)?;
     <[Subject; 1]>::try_from(subjects)

@@ -34,7 +34,8 @@ pub fn run(arguments: &Run, has_jobs: bool, format: Format) -> Result<(), Failur
     let mut select = Select::default();
     select.offline = arguments.offline;
     let names = Vec::from_iter(experiment.subjects.iter().map(|it| with_slashes(it)));
-    let subjects = subjects::resolve(&names, document.folder(), &select)?;
+    let mut subjects = subjects::resolve(&names, document.folder(), &select)?;
+    subjects::choose_doctests(&mut subjects, experiment.doctests);
     if let Some(name) =
         (experiment.published.keys()).find(|&name| !subjects.iter().any(|it| it.name == *name))
     {

@@ -3,8 +3,10 @@
 mod bad_input;
 mod changes;
 mod cluster;
+mod copy;
 mod criteria;
 mod cycles;
+mod doctests;
 mod exports;
 mod fixture;
 mod flow_shapes;

@@ -110,7 +110,7 @@ fn doctests_and_harnesses_of_the_crates_own_can_be_selected() {
             "tests/own.rs",
             "fn main() { assert!(demo::b()); println!(\"own harness\"); }",
         );
-    let output = run_script(&fixture, "minimize --doctests --runner nextest");
+    let output = run_script(&fixture, "minimize --runner nextest");
     assert!(
         output.contains("- a (line 1) ... ok") && output.contains("own harness"),
         "{output}"

@@ -35,7 +35,7 @@ fn each_harness_gives_its_own_verdict_under_a_distinct_name() {
 }
 
 #[test]
-fn doctests_join_the_pool_on_request_and_are_counted_otherwise() {
+fn doctests_are_in_the_pool_and_are_counted_when_left_out() {
     let source = r#"/// ```
 /// assert_eq!(demo::one(), 1);
 /// ```
@@ -58,20 +58,17 @@ pub fn one() -> u8 { 1 }
         let fixture = Fixture::library(source)
             .with("Cargo.toml", package("demo", "").replace("2021", edition));
         fixture.fails(
-            "mutants",
+            "mutants --tests",
             0,
             "3 tests left out (it is a doctest; add --doctests)",
         );
-        let report = fixture.json("mutants --matrix --operators pit --doctests");
+        let report = fixture.json("mutants --matrix --operators pit");
         let killers = json!([
             "doc::src/lib.rs - one (line 1)",
             "doc::src/lib.rs - one (line 4)"
         ]);
         assert_eq!(mutant(&report, 16, "1", "0")["killed_by"], killers);
-        assert_eq!(
-            fixture.verify_all("--operators pit --doctests")["cells_checked"],
-            4
-        );
+        assert_eq!(fixture.verify_all("--operators pit")["cells_checked"], 4);
     }
 }
 
@@ -275,7 +272,7 @@ fn doctests_to_which_a_macro_gives_one_name_all_run() {
          } }
          documented!(\"assert_eq!(demo::double(0), 0);\"); documented!(\"assert_eq!(demo::double(1), 2);\");",
     )
-    .json("mutants --matrix --operators pit --doctests");
+    .json("mutants --matrix --operators pit");
     assert_eq!(list(&report["tests"]).len(), 2, "{}", report["tests"]);
     assert_eq!(mutant(&report, 1, "2", "3")["status"], "killed");
 }

@@ -17,6 +17,7 @@ mod layout;
 #[cfg(probes)]
 #[cfg_attr(search, allow(dead_code))] // A search has no program.
 mod mark;
+mod pristine;
 #[cfg(probes)]
 mod pointee;
 #[cfg(probes)]

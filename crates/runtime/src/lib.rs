@@ -52,6 +52,7 @@ pub const SOURCES: &[(&str, &str)] = embed!(
     "layout.rs",
     "mark.rs",
     "pointee.rs",
+    "pristine.rs",
     "probe.rs",
     "rewinder/batch.rs",
     "rewinder/fence.rs",

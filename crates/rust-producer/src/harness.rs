@@ -14,7 +14,7 @@ use lab_runtime::layout::CASE_BYTES;
 use crate::cargo::Launch;
 use crate::members::Member;
 use crate::project::Project;
-use crate::{Error, TestTarget, doctests, files};
+use crate::{Error, TestTarget, doctests, embedded, files};
 use lab_workshop::last_lines;
 
 const DEFAULT_TIMEOUT_SECONDS: u32 = 120;
@@ -57,6 +57,8 @@ pub(crate) struct Case<'a> {
     pub name: Option<String>,
     /// What runs it, or why nothing does.
     pub binary: Result<Arc<Binary>, &'static str>,
+    /// What the compiler said, if it fails under `cargo test` before it runs.
+    pub failure: Option<String>,
 }
 
 impl Binary {
@@ -74,10 +76,11 @@ pub(crate) fn list(
     artifacts: &[Artifact],
 ) -> Result<(Vec<Test>, Vec<Omission>), Error> {
     let mut cases = binary_cases(project, artifacts)?;
-    if project.cargo.selection.doctests {
+    if project.cargo.builds_doctests {
         project.progress.phase("building doctests", None);
         cases.extend(doctests::build(project)?);
     }
+    embedded::remove_twins(project)?;
     cases.retain(|it| it.member.is_tested);
     let asked = &project.asked;
     let is_idle = |filter: &&String| {
@@ -94,12 +97,15 @@ pub(crate) fn list(
         let names: Vec<String> = cases.iter().map(|it| it.own_name().into()).collect();
         return Err(Error::unmatched(filter, "test", &names));
     }
-    let (mut tests, mut omissions) = (Vec::<Test>::new(), doctests::left_out(project));
+    let (mut tests, mut omissions) = (Vec::<Test>::new(), project.doctests.left_out.clone());
     for case in cases {
         let (name, selection) = (case.full_name(), &case.member.selection);
         match case.binary.clone() {
             _ if !selection.takes_test(&name, case.own_name()) => {}
-            Err(reason) => omissions.push(Omission::new(Omitted::Test, name, reason)),
+            Err(reason) => omissions.push(Omission {
+                failure: case.failure,
+                ..Omission::new(Omitted::Test, name, reason)
+            }),
             Ok(binary) => match tests.last_mut() {
                 Some(last) if selection.together && Arc::ptr_eq(&last.binary, &binary) => {
                     last.cases.extend(case.name)
@@ -188,6 +194,7 @@ fn binary_cases<'a>(project: &'a Project, artifacts: &[Artifact]) -> Result<Vec<
             member,
             name,
             binary,
+            failure: None,
         };
         if binary.harness != Harness::Libtest {
             cases.push(case(None, Ok(binary)));
@@ -238,8 +245,8 @@ fn names(binary: &Binary, options: &[&str]) -> Result<Vec<String>, Error> {
         return Err(Error::Unusable(format!("{message}:\n{report}")));
     }
     let listing = String::from_utf8_lossy(&output.stdout);
-    let names = listing
-        .lines()
-        .filter_map(|line| line.strip_suffix(": test"));
-    Ok(names.map(String::from).collect())
+    // `cargo test` runs a `#[bench]` function once, as a test.
+    let entries = listing.lines().filter_map(|line| line.rsplit_once(": "));
+    let tests = entries.filter(|(_, kind)| ["test", "bench", "benchmark"].contains(kind));
+    Ok(tests.map(|(name, _)| name.into()).collect())
 }

@@ -41,12 +41,10 @@ pub(crate) fn may_be_seen(project: &Project, built: &Settled) -> bool {
             ))
         })
     };
-    // The name of a doctest holds its line.
-    project.cargo.selection.doctests
-        || project
-            .sources
-            .files
-            .iter()
-            .any(|it| has_sign(&it.source.text))
+    project
+        .sources
+        .files
+        .iter()
+        .any(|file| has_sign(&file.source.text))
         || built.source_folders.iter().any(|it| in_folder(it))
 }

@@ -81,7 +81,6 @@ pub(crate) fn choose(
                     _ => feature.into(),
                 },
             ));
-        whole.doctests |= own.doctests;
         whole.serial |= own.serial;
         members.push(Member {
             package: (**package).clone(),

@@ -5,9 +5,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
-
-use crate::{Error, Workshop, files};
+use crate::{Error, Workshop, files, repository};
 
 /// Copies a project to its own absolute path under `tree`, and returns the copy's root.
 ///
@@ -24,19 +22,38 @@ pub(crate) fn with_surroundings(
     for pair in folders.windows(2) {
         let (parent, child) = (pair[0], pair[1]);
         files::create_folder(&mirrored(parent))?;
-        if mirrored(child).is_symlink() {
-            files::remove(&mirrored(child))?;
-        }
-        for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
-            let link = mirrored(&entry.path());
-            // Git would take the copy for a part of the user's repository.
-            if entry.path() != child
-                && entry.file_name() != ".git"
-                && link.symlink_metadata().is_err()
-            {
-                symlink(entry.path(), &link).map_err(Error::file("create", &link))?;
+        files::set_mode(&mirrored(parent), files::OWNER_ONLY)?;
+        // A link may have lost its target, and a test may have left or replaced anything.
+        for old in fs::read_dir(mirrored(parent))
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
+            let original = parent.join(old.file_name());
+            let belongs = if original == child || old.file_name() == ".git" {
+                old.file_type().is_ok_and(|kind| kind.is_dir())
+            } else {
+                original.exists()
+                    && old
+                        .path()
+                        .read_link()
+                        .is_ok_and(|target| target == original)
+            };
+            if !belongs {
+                files::remove(&old.path())?;
             }
         }
+        for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
+            let (original, link) = (entry.path(), mirrored(&entry.path()));
+            if original != child
+                && entry.file_name() != ".git"
+                && !link.is_symlink()
+                && original.exists()
+            {
+                symlink(original, &link).map_err(Error::file("create", &link))?;
+            }
+        }
+        repository::mirror(parent, &mirrored(parent))?;
     }
     copy_tree(workshop, root, &mirrored(root))?;
     // Tests take it for granted as a place to write to.
@@ -51,28 +68,51 @@ pub(crate) fn copy_tree(workshop: &Workshop, from: &Path, to: &Path) -> Result<(
     // A lock file that cargo made in the copy keeps the dependencies the same from run to run.
     let lock = (PathBuf::from("Cargo.lock"), false);
     let wanted: HashSet<_> = entries.iter().chain([&lock]).collect();
-    for old in WalkDir::new(to)
-        .min_depth(1)
-        .contents_first(true)
-        .into_iter()
-        .flatten()
+    let has_repository = |folder: &Path| from.join(folder).join(".git").exists();
+    remove_others(to, &|path, is_folder| match path
+        .ancestors()
+        .find(|inner| inner.ends_with(".git"))
     {
-        let entry = (files::relative(old.path(), to), old.file_type().is_dir());
-        if old.path_is_symlink() || !wanted.contains(&entry) {
-            files::remove(old.path())?;
-        }
-    }
+        Some(git) => has_repository(&git.with_file_name("")),
+        None => wanted.contains(&(path.into(), is_folder)),
+    })?;
+    repository::mirror(from, to)?;
     files::create_folder(to)?;
     for (path, is_folder) in &entries {
         let (original, copy) = (from.join(path), to.join(path));
         if *is_folder {
             files::create_folder(&copy)?;
+            if has_repository(path) {
+                repository::mirror(&original, &copy)?;
+            }
         } else if (workshop.replaced.as_ref())
             .is_some_and(|it| original.canonicalize().is_ok_and(|own| own == *it))
         {
             files::write(&copy, "")?;
         } else {
             files::copy(&original, &copy)?;
+        }
+    }
+    Ok(())
+}
+
+/// Removes from a folder all links, and all that is not wanted. `is_wanted` gets a path from that
+/// folder, and whether it is a folder itself.
+pub(crate) fn remove_others(
+    root: &Path,
+    is_wanted: &dyn Fn(&Path, bool) -> bool,
+) -> Result<(), Error> {
+    files::unlock_folders(root);
+    let mut pending = vec![root.to_owned()];
+    while let Some(folder) = pending.pop() {
+        for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
+            let path = entry.path();
+            let kind = entry.file_type().map_err(Error::file("read", &path))?;
+            if kind.is_symlink() || !is_wanted(&files::relative(&path, root), kind.is_dir()) {
+                files::remove(&path)?;
+            } else if kind.is_dir() {
+                pending.push(path);
+            }
         }
     }
     Ok(())

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::project::Project;
-use crate::{cargo, files};
+use crate::{cargo, files, repository};
 
 /// The kernel gives up on a path after following this many links.
 const MAX_LINKS: usize = 40;
@@ -21,6 +21,7 @@ pub(crate) fn original_path(project: &Project, path_seen_in_the_copy: &Path) -> 
     } else if let Ok(inside) = path.strip_prefix(scratch.join("tree")) {
         path = Path::new("/").join(inside);
     }
+    let path = repository::real_path(path);
     let is_of_system = ["/dev", "/proc", "/sys"]
         .iter()
         .any(|folder| path.starts_with(folder))

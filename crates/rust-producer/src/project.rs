@@ -8,14 +8,17 @@ use cargo_metadata::{Dependency, DependencyKind, Metadata};
 use lab_model::Progress;
 
 use crate::cache::{self, Reservation};
-use crate::cargo::{self, Cargo, Configuration};
+use crate::cargo::{self, Cargo, Configuration, Redirections};
+use crate::doctests::Survey;
+use crate::embedded::Twins;
 use crate::members::{self, Member};
 use crate::sources::{self, Sources};
 use crate::toolchain::{Purpose, Toolchain};
 use crate::trees::Trees;
 use crate::trim::Trimmed;
 use crate::{
-    Error, Origin, Selection, Shortcut, Subject, Workshop, fetch, files, freshness, mirror,
+    Error, Origin, Selection, Shortcut, Subject, Workshop, examples, fetch, files, freshness,
+    mirror,
 };
 
 pub(crate) struct Project<'a> {
@@ -35,6 +38,8 @@ pub(crate) struct Project<'a> {
     pub trees: Trees,
     pub members: Vec<Member>,
     pub sources: Sources,
+    pub doctests: Survey,
+    pub twins: Twins,
     /// The names of the workspace's packages that a build script or a proc macro may call.
     pub used_while_building: HashSet<String>,
     /// Set while the manifests of the copy lack dependencies that no test needs.
@@ -67,7 +72,8 @@ impl<'a> Project<'a> {
             .components()
             .collect();
         let toolchain = Toolchain::in_folder(&folder)?;
-        refuse_foreign_target(&folder, toolchain.host())?;
+        let configuration = Configuration::of(&pristine, &reservation.cache);
+        let names_target = cargo::names_host_target(&configuration, toolchain.host())?;
         let mut asked = subject.selection.clone();
         for glob in asked.files.iter_mut().chain(&mut asked.exclude_files) {
             *glob = files::relative(&pristine.join(&*glob), &pristine)
@@ -85,24 +91,28 @@ impl<'a> Project<'a> {
             )
         });
         let (metadata, members, selection, sources) = read?;
-        let has_library = |it: &Member| it.package.targets.iter().any(|it| it.doctest);
+        let builds_tests = purpose != Purpose::Search;
+        let doctests = Survey::new(&members, &sources);
         let cargo = Cargo {
             runtime: runtime?,
             host: toolchain.host().into(),
+            names_target,
+            rustdoc: cargo::rustdoc(&configuration),
+            redirections: Redirections::new(&configuration, &metadata, &reservation.scratch)?,
             scratch: reservation.scratch.clone(),
             is_locked: selection.locked.into(),
-            selection: Selection {
-                doctests: selection.doctests && members.iter().any(has_library),
-                ..selection
-            },
-            builds_tests: purpose != Purpose::Search,
+            builds_tests,
+            builds_doctests: builds_tests && doctests.members_to_build().next().is_some(),
+            builds_examples: builds_tests
+                && examples::may_be_run(workshop, &workspace, &members, &selection),
+            has_local_dependencies: has_local_dependencies(&metadata, &configuration),
+            selection,
             is_incremental: false.into(),
             stand_ins: RefCell::default(),
             rewinds: workshop.takes(Shortcut::Rewinding).into(),
             folder,
         };
-        cargo.offer_runtime()?;
-        let configuration = Configuration::of(&pristine, &reservation.cache);
+        cargo.prepare_target()?;
         let root = matches!(subject.origin, Origin::Folder(_)).then_some(&*pristine);
         let trees = Trees::find(root, Some(&pristine_metadata), &configuration)?;
         let project = Self {
@@ -120,9 +130,18 @@ impl<'a> Project<'a> {
             trimmed: RefCell::default(),
             members,
             sources,
+            doctests,
+            twins: Twins::default(),
         };
         freshness::forget_changed(&project)?;
         Ok(project)
+    }
+
+    /// Puts the trimmed dev-dependencies back if an error names one of them, and says whether it did.
+    pub fn restore_missed_dependencies(&self, report: &str) -> bool {
+        let is_missed =
+            |trimmed: &mut Trimmed| trimmed.crates.iter().any(|name| report.contains(name));
+        self.trimmed.borrow_mut().take_if(is_missed).is_some()
     }
 }
 
@@ -166,32 +185,20 @@ fn used_while_building(metadata: &Metadata) -> HashSet<String> {
     }
 }
 
-fn refuse_foreign_target(folder: &Path, host: &str) -> Result<(), Error> {
-    let configured = cargo::configurations(folder).into_iter().find_map(|file| {
-        Some(
-            files::read_toml(&file)
-                .ok()?
-                .get("build")?
-                .get("target")?
-                .clone(),
-        )
-    });
-    let target = (std::env::var("CARGO_BUILD_TARGET")
-        .ok()
-        .map(toml::Value::from))
-    .or(configured);
-    let targets = target.iter().flat_map(|it| {
-        it.as_array()
-            .map_or(std::slice::from_ref(it), Vec::as_slice)
-    });
-    match targets
-        .filter_map(toml::Value::as_str)
-        .find(|it| ![host, "host-tuple"].contains(it))
-    {
-        Some(foreign) => Err(Error::Unusable(format!(
-            "it is built for the target {foreign}, and lab runs tests only on this machine; \
-             set CARGO_BUILD_TARGET={host}"
-        ))),
-        None => Ok(()),
-    }
+/// Whether a path dependency is no member of the workspace, or a patch may bring one in.
+fn has_local_dependencies(metadata: &Metadata, configuration: &Configuration) -> bool {
+    let is_member = |folder| {
+        let mut packages = metadata.packages.iter();
+        packages.any(|package| package.manifest_path.parent() == Some(folder))
+    };
+    let dependencies = metadata
+        .packages
+        .iter()
+        .flat_map(|package| &package.dependencies);
+    let mut folders = dependencies.filter_map(|dependency| dependency.path.as_deref());
+    let manifest = files::read_toml(metadata.workspace_root.join("Cargo.toml").as_ref());
+    folders.any(|folder| !is_member(folder))
+        || manifest.is_ok_and(|manifest| manifest.contains_key("patch"))
+        || !configuration.patches().is_empty()
+        || !configuration.overrides().is_empty()
 }

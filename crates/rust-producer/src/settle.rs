@@ -14,8 +14,8 @@ use crate::cargo::{Build, Libraries};
 use crate::digest::{Digest, Digester};
 use crate::project::Project;
 use crate::session::{Session, Shape};
-use crate::trim::{self, Trimmed};
-use crate::{Error, Shortcut, files};
+use crate::trim;
+use crate::{Error, Shortcut, embedded, files};
 
 /// Links the runtime, makes `::__lab` a valid path in every edition, and draws one warning.
 const LINK: &str = "\nextern crate __lab; const _: () = ::__lab::COMPILED;\n";
@@ -57,8 +57,7 @@ pub(crate) fn settle<R: Rewrite>(
 
 /// Whether a shortcut of ours may be why the unchanged code does not build. It is then given up.
 fn gives_up_shortcut(project: &Project, report: &str) -> bool {
-    let is_missed = |it: &mut Trimmed| it.crates.iter().any(|name| report.contains(name));
-    project.trimmed.borrow_mut().take_if(is_missed).is_some()
+    project.restore_missed_dependencies(report)
         || report.contains("`test") && project.cargo.rewinds.replace(false)
 }
 
@@ -83,6 +82,9 @@ fn rounds(project: &Project, rewrites: &mut [impl Rewrite], what: &str) -> Resul
                 omissions,
                 ..settled
             });
+        }
+        if embedded::learn_from(project, &build.errors) {
+            continue;
         }
         let errors: Vec<_> = build.errors.iter().map(|it| locate(project, it)).collect();
         let is_explained = |error: &&Vec<(usize, Diagnostic)>| {
@@ -189,9 +191,11 @@ fn build(
             // Then cargo builds and runs everything again.
             files::remove(&file.path)?;
         }
-        files::write(&file.path, rewrite.render(units, &mut slots) + link)?;
+        let text = embedded::redirect(project, file, rewrite.render(units, &mut slots));
+        files::write(&file.path, text + link)?;
         units = units.saturating_sub(rewrite.units());
     }
+    embedded::write_twins(project)?;
     for root in &project.sources.roots {
         let text = files::read(root)?;
         if !text.ends_with(LINK.as_bytes()) {
@@ -219,6 +223,32 @@ fn build(
         slots,
     };
     Ok((settled, build))
+}
+
+/// Does some work while the sources of an instrumented copy are pristine. A plain copy is left as
+/// it is, with any edit in it.
+pub(crate) fn without_instrumentation<T>(
+    project: &Project,
+    work: impl FnOnce() -> Result<T, Error>,
+) -> Result<T, Error> {
+    let mut current = Vec::new();
+    for file in &project.sources.files {
+        current.push((file, files::read(&file.path)?));
+    }
+    if !current
+        .iter()
+        .any(|(_, text)| text.ends_with(LINK.as_bytes()))
+    {
+        return work();
+    }
+    for (file, _) in &current {
+        files::write(&file.path, &file.source.text)?;
+    }
+    let result = work();
+    for (file, text) in &current {
+        files::write(&file.path, text)?;
+    }
+    result
 }
 
 pub(crate) fn build_plain(project: &Project) -> Result<Build, Error> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::Metadata;
 use lab_model::{Omission, Omitted};
-use lab_syntax::{Flow, Function, Source, Unmeasured};
+use lab_syntax::{Flow, Function, IncludePath, Source, Unmeasured};
 
 use crate::compile_time::CompileTimeCode;
 use crate::crate_tree::{self, Tree, Unparsed};
@@ -20,6 +20,8 @@ pub(crate) struct Sources {
     pub roots: Vec<PathBuf>,
     /// The code that is selected and cannot be measured, whatever the build.
     pub omissions: Vec<Omission>,
+    /// Whether a file is compiled that is not among the files.
+    pub has_unparsed_file: bool,
 }
 
 pub(crate) struct SourceFile {
@@ -158,6 +160,7 @@ pub(crate) fn read(
         sources.files.push(file);
     }
     sources.files.sort_by(|a, b| a.name.cmp(&b.name));
+    sources.has_unparsed_file = !unparsed.is_empty();
     const_calls::mark(
         &mut sources.files,
         workspace,
@@ -246,6 +249,16 @@ impl SourceFile {
     /// For each of those, whether it is left out by its name or by its file.
     pub fn exclusions(&self) -> impl Iterator<Item = bool> {
         self.functions.iter().map(|it| it.1 == Standing::Excluded)
+    }
+
+    /// The file that a macro in this one includes, if the text tells.
+    pub fn resolve(&self, included: &IncludePath, members: &[Member]) -> Option<PathBuf> {
+        let package_folder = members[self.member].package.manifest_path.parent()?;
+        match included {
+            IncludePath::Relative(path) => Some(self.path.parent()?.join(path)),
+            IncludePath::InPackage(path) => Some(format!("{package_folder}{path}").into()),
+            IncludePath::Generated => None,
+        }
     }
 
     pub fn omission(&self, part: &Unmeasured) -> Omission {

@@ -3,13 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::{Error, cache, files};
+use crate::{Error, cache, cargo, files};
 use lab_workshop::last_lines;
 
 /// The scripts that lie beside the built runtime.
-const SCRIPTS: [(&str, &str); 3] = [
+const SCRIPTS: [(&str, &str); 2] = [
     ("wrapper.sh", include_str!("wrapper.sh")),
-    ("rustdoc.sh", include_str!("rustdoc.sh")),
     ("recorder.sh", include_str!("recorder.sh")),
 ];
 
@@ -126,6 +125,7 @@ impl Toolchain {
         command.arg("--out-dir").arg(folder);
         let output = lab_process::output(command.arg(folder.join(SOURCE_FOLDER).join(root)));
         let output = output.map_err(|cause| Error::start("rustc", cause))?;
+        cargo::refuse_full_disk(&output)?;
         (output.status.success().then_some(())).ok_or_else(|| Error::Toolchain {
             toolchain: self.version().into(),
             report: last_lines(&output.stderr),

@@ -25,8 +25,7 @@ pub(crate) struct Trimmed {
 /// `None` if there is nothing to leave out, or if that would change the features of what stays.
 pub(crate) fn trim(project: &Project) -> Result<Option<Trimmed>, Error> {
     let packages = || project.members.iter().map(|it| &it.package);
-    // A doctest can stand in any file.
-    if packages().all(|it| candidates(it).is_empty()) || project.cargo.selection.doctests {
+    if packages().all(|package| candidates(package).is_empty()) {
         return Ok(None);
     }
     let Some(before) = project.cargo.packages_and_features()? else {
@@ -38,7 +37,19 @@ pub(crate) fn trim(project: &Project) -> Result<Option<Trimmed>, Error> {
         return Ok(None);
     }
     let mut trimmed = Trimmed::default();
-    trimmed.keep(&project.workspace.join("Cargo.lock"))?;
+    // Which of the two cargo uses depends on its version.
+    let beside_manifest = project.workspace.join("Cargo.lock");
+    for lock_file in project
+        .cargo
+        .redirections
+        .lock_file
+        .iter()
+        .chain([&beside_manifest])
+    {
+        if lock_file.exists() {
+            trimmed.keep(lock_file)?;
+        }
+    }
     for (package, names) in unused {
         let path = package.manifest_path.as_std_path();
         trimmed.keep(path)?;
@@ -95,9 +106,8 @@ fn unused(project: &Project, package: &Package, features: &[&str]) -> BTreeSet<S
         }
         let text = String::from_utf8_lossy(&files::read(&path).unwrap_or_default()).into_owned();
         let here: Vec<&str> = words(&text).filter(|it| unused.contains_key(*it)).collect();
-        let is_aside = ["benches", "examples"]
-            .iter()
-            .any(|it| path.starts_with(folder.join(it)));
+        let is_aside = path.starts_with(folder.join("benches"))
+            || path.starts_with(folder.join("examples")) && !project.cargo.builds_examples;
         let is_compiled = !is_aside || project.sources.files.iter().any(|it| it.path == path);
         if is_compiled && !here.is_empty() && !is_turned_off(project, &path, features) {
             let live = live_words(&text, features);
@@ -105,7 +115,7 @@ fn unused(project: &Project, package: &Package, features: &[&str]) -> BTreeSet<S
         }
         named.extend(here.into_iter().map(String::from));
     }
-    unused.retain(|name, _| named.contains(name));
+    unused.retain(|name, _| named.contains(name) && !project.doctests.mentions(name));
     unused.into_values().collect()
 }
 

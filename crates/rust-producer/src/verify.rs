@@ -170,7 +170,7 @@ fn check_cells(
     edit: &Edit,
     references: &[(u32, Reference)],
 ) -> Result<Vec<Finding>, Error> {
-    if project.cargo.selection.doctests {
+    if project.cargo.builds_doctests {
         doctests::build(project)?;
     }
     let stage = Stage::new(project)?;

@@ -6,8 +6,10 @@
 mod attributes;
 mod branching;
 mod const_graph;
+mod documentation;
 mod edit;
 mod edition_2015;
+mod embeds;
 mod flow;
 mod function;
 mod includes;
@@ -24,7 +26,9 @@ mod type_definition;
 
 pub use branching::{Branching, Insertion, Next, Node, Step};
 pub use const_graph::{ConstGraph, FunctionPosition};
+pub use documentation::{CodeBlock, Documentation};
 pub use edit::{Edits, Rendered, Text};
+pub use embeds::Embed;
 pub use flow::{Flow, Gate, Placement, Point, Read, VariableId};
 pub use function::Function;
 pub use includes::IncludePath;

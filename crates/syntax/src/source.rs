@@ -135,7 +135,7 @@ impl Source {
 }
 
 /// Turns a byte order mark and a shebang into as many spaces, so that offsets hold.
-fn blank_preamble(text: &str) -> String {
+pub(crate) fn blank_preamble(text: &str) -> String {
     let code = text.trim_start_matches('\u{feff}');
     let code = match code.strip_prefix("#!") {
         Some(rest) if !rest.trim_start().starts_with('[') => {

@@ -28,8 +28,8 @@ pub struct Selection {
     pub lib: bool,
     /// As `--tests`: all test binaries are in the pool, even beside [`Self::lib`].
     pub all_tests: bool,
-    /// Doctests are in the pool.
-    pub doctests: bool,
+    /// Whether doctests are in the pool. See [`Self::takes_doctests`] for the default.
+    pub doctests: Option<bool>,
     /// As `--offline`. It changes no result.
     #[serde(skip_serializing)]
     pub offline: bool,
@@ -84,7 +84,9 @@ impl Selection {
             no_default_features: self.no_default_features || top.no_default_features,
             lib: self.lib || top.lib,
             all_tests: self.all_tests || top.all_tests,
-            doctests: self.doctests || top.doctests,
+            doctests: top
+                .doctests
+                .or(self.doctests.filter(|_| !top.lib && !top.all_tests)),
             offline: self.offline || top.offline,
             locked: self.locked || top.locked,
             files: replaced(|it| &it.files),
@@ -127,6 +129,11 @@ impl Selection {
         self.lib && !self.all_tests
     }
 
+    /// Whether doctests are in the pool. As in cargo, they are unless `--lib` or `--tests` is given.
+    pub fn takes_doctests(&self) -> bool {
+        self.doctests.unwrap_or(!self.lib && !self.all_tests)
+    }
+
     /// Whether the function with this name is measured.
     pub fn takes_function(&self, name: &str) -> bool {
         let is_named = self.functions.iter().any(|it| name.contains(it));
@@ -144,7 +151,7 @@ impl Selection {
         (self.tests.is_empty() || any(&self.tests)) && !any(&self.skip_tests)
     }
 
-    /// Likewise, for one filter.
+    /// Whether a filter matches the test that `cargo test` calls `case`, and our reports `name`.
     pub fn matches_test(&self, filter: &str, name: &str, case: &str) -> bool {
         filter == name || filter == case || !self.exact && case.contains(filter)
     }

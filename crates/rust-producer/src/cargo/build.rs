@@ -14,6 +14,13 @@ use crate::Error;
 use crate::session::Session;
 use lab_workshop::last_lines;
 
+/// How a tool says that the disk is full. A linker that maps its output gets the signal.
+const FULL_DISK: [&str; 3] = [
+    "No space left on device",
+    "quota exceeded",
+    "signal 7 [Bus error]",
+];
+
 pub(crate) struct Build {
     pub succeeded: bool,
     pub errors: Vec<Diagnostic>,
@@ -49,12 +56,15 @@ impl Cargo {
         session: Option<&Session>,
         run: impl FnOnce(&mut Command, &[(BorrowedFd, RawFd)]) -> io::Result<Output>,
     ) -> Result<Build, Error> {
-        let mut command = match (self.selection.doctests, self.selection.takes_only_library()) {
+        let mut command = match (self.builds_doctests, self.selection.takes_only_library()) {
             _ if !self.builds_tests => self.command(&["build", "--keep-going", "--lib"]),
             (true, _) => self.command(&["build", "--keep-going", "--tests", "--lib"]),
             (false, false) => self.command(&["build", "--keep-going", "--tests"]),
             (false, true) => self.command(&["test", "--no-run", "--lib"]),
         };
+        if self.builds_examples {
+            command.arg("--examples");
+        }
         if !self.builds_tests {
             // As for tests, where cargo does this itself.
             command.env("CARGO_PROFILE_DEV_PANIC", "unwind");
@@ -101,10 +111,10 @@ impl Cargo {
                 _ => {}
             }
         }
-        if build.is_out_of_space() {
-            return Err(build.failure());
+        match build.full_disk() {
+            Some(error) if !build.succeeded => Err(error),
+            _ => Ok(build),
         }
-        Ok(build)
     }
 }
 
@@ -123,24 +133,17 @@ impl Build {
         }
     }
 
-    /// Such a failure says nothing about the code.
-    fn is_out_of_space(&self) -> bool {
-        let messages = self.errors.iter().filter_map(|it| it.rendered.as_deref());
-        let stderr = String::from_utf8_lossy(&self.stderr);
-        let mut texts = messages.chain([&*stderr]);
-        !self.succeeded
-            && texts
-                .any(|it| it.contains("No space left on device") || it.contains("quota exceeded"))
+    fn full_disk(&self) -> Option<Error> {
+        // An error that points into the code may quote any text.
+        let unplaced = self.errors.iter().filter(|error| error.spans.is_empty());
+        let mut reports = unplaced.filter_map(|error| error.rendered.as_deref());
+        (reports.find_map(full_disk)).or_else(|| full_disk(&String::from_utf8_lossy(&self.stderr)))
     }
 
     /// Why the unchanged subject does not build.
     pub fn failure(&self) -> Error {
         let report = self.report();
-        if self.is_out_of_space() {
-            Error::Input(format!(
-                "{report}\nFree some space, as with `lab clean`, and run the command again."
-            ))
-        } else if self.errors.is_empty() && is_network_fault(&report) {
+        if self.errors.is_empty() && is_network_fault(&report) {
             let what = "its dependencies".into();
             Error::Download { what, report }
         } else if self.errors.is_empty() && report.contains("not contain th") {
@@ -149,4 +152,29 @@ impl Build {
             Error::Build(report)
         }
     }
+}
+
+/// An error if a tool failed for lack of space, as such a failure says nothing about the code.
+pub(crate) fn refuse_full_disk(output: &Output) -> Result<(), Error> {
+    for report in [&output.stderr, &output.stdout] {
+        if !output.status.success()
+            && let Some(error) = full_disk(&String::from_utf8_lossy(report))
+        {
+            return Err(error);
+        }
+    }
+    Ok(())
+}
+
+fn full_disk(report: &str) -> Option<Error> {
+    let is_sign = |line: &&str| FULL_DISK.iter().any(|sign| line.contains(sign));
+    // The compiler sets a bar before the code that it quotes.
+    let line = report
+        .lines()
+        .filter(is_sign)
+        .find(|line| !line.contains(" | "))?;
+    Some(Error::Input(format!(
+        "the disk is full: {}\nFree some space, as with `lab clean`, and run the command again.",
+        line.trim()
+    )))
 }

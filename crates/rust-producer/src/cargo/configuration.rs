@@ -172,7 +172,7 @@ impl Configuration {
 
     /// The values under a dotted key in all files, each with its file's root. A part `*` stands for
     /// every entry of a table or a list.
-    fn values(&self, key: &[&str]) -> Vec<(&Path, &Value)> {
+    pub(super) fn values(&self, key: &[&str]) -> Vec<(&Path, &Value)> {
         let mut found = Vec::new();
         for file in &self.files {
             let mut values = Vec::from_iter(file.table.get(key[0]));
@@ -188,12 +188,6 @@ impl Configuration {
         }
         found
     }
-}
-
-/// The configuration files that cargo reads in a folder, and those that they include. Those that
-/// take precedence come first.
-pub(crate) fn configurations(folder: &Path) -> Vec<PathBuf> {
-    files_in(folder.ancestors())
 }
 
 /// The variables of our environment that can change a build.
@@ -216,6 +210,8 @@ pub(crate) fn home() -> Option<PathBuf> {
     home.or_else(|| Some(std::env::home_dir()?.join(".cargo")))
 }
 
+/// The configuration files that cargo reads in these folders, and those that they include. Those
+/// that take precedence come first.
 fn files_in<'a>(folders: impl Iterator<Item = &'a Path>) -> Vec<PathBuf> {
     let mut found = Vec::new();
     for folder in folders.map(|folder| folder.join(".cargo")).chain(home()) {

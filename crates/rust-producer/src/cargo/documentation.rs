@@ -3,7 +3,7 @@
 use cargo_metadata::Package;
 use lab_workshop::last_lines;
 
-use super::{Cargo, is_network_fault, run};
+use super::{Cargo, is_network_fault, refuse_full_disk, run};
 use crate::{Error, files};
 
 impl Cargo {
@@ -27,9 +27,10 @@ impl Cargo {
             "--cap-lints=allow",
         ]);
         let output = run(&mut command)?;
+        refuse_full_disk(&output)?;
         match last_lines(&output.stderr) {
             _ if output.status.success() => {
-                files::read(&self.target().join(format!("doc/{name}.json")))
+                files::read(&self.output().join(format!("doc/{name}.json")))
             }
             report if is_network_fault(&report) => {
                 let what = "its dependencies".into();

@@ -1,18 +1,31 @@
 //! Learns from cargo and rustdoc how they would start each test binary.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
-use super::{Cargo, run};
-use crate::{Error, files};
+use super::Cargo;
+use super::build::refuse_full_disk;
+use super::recording::{Record, Run, record};
+use crate::Error;
 use lab_workshop::last_lines;
 
-/// What the recorder prints before the path of a binary.
-pub(crate) const RECORDED: &str = "lab recorded ";
+/// The variables that we set for our own builds. A test gets the user's values of them, as it may
+/// start a cargo of its own.
+const BUILD_VARIABLES: [&str; 7] = [
+    "CARGO_BUILD_BUILD_DIR",
+    "CARGO_INCREMENTAL",
+    "CARGO_TARGET_DIR",
+    "RUSTC_BOOTSTRAP",
+    "RUSTC_WORKSPACE_WRAPPER",
+    "RUSTDOC",
+    "CARGO_MAKEFLAGS",
+];
+/// Our own variables that no test gets.
+const OWN_VARIABLES: [&str; 3] = ["LAB_CACHE", "LAB_RECORDER_EXIT", "LAB_REWINDER"];
 
 /// How `cargo test` starts a test binary.
+#[derive(Clone)]
 pub(crate) struct Launch {
     pub folder: PathBuf,
     pub environment: Vec<(OsString, OsString)>,
@@ -24,70 +37,123 @@ impl Cargo {
         if binaries.is_empty() {
             return Ok(Vec::new());
         }
-        binaries
-            .iter()
-            .try_for_each(|it| files::remove(&it.with_added_extension("folder")))?;
         let targets = if self.selection.takes_only_library() {
             "--lib"
         } else {
             "--tests"
         };
-        let output = run(&mut self.recording(targets, "0"))?;
-        let launches = binaries.iter().map(|it| Launch::recorded(it));
-        launches.collect::<Option<_>>().ok_or_else(|| {
+        let (output, records) = record(&mut self.recording(targets), &lab_process::output_with)?;
+        refuse_full_disk(&output)?;
+        let launch = |binary: &&Path| {
+            let record = records.iter().find(|record| record.binary() == *binary)?;
+            Some(self.for_test(record.launch.clone()))
+        };
+        let launches: Option<_> = binaries.iter().map(launch).collect();
+        launches.ok_or_else(|| {
             let report = last_lines(&output.stderr);
             Error::Unusable(format!("cargo does not let lab start its tests; remove the `runner` from its configuration:\n{report}"))
         })
     }
 
-    /// Builds the doctests into a folder, and returns what rustdoc says of the recorder's runs.
-    pub fn record_doctests(&self, folder: &Path) -> Result<String, Error> {
-        let mut command = self.recording("--doc", "1");
-        command.env(
-            "LAB_RUSTDOC",
-            std::env::var_os("RUSTDOC").unwrap_or("rustdoc".into()),
-        );
-        command
-            .env("RUSTDOC", self.runtime.join("rustdoc.sh"))
-            .env("LAB_DOCTESTS", folder);
-        let threads = format!("--test-threads={}", rayon::current_num_threads());
-        let output =
-            run(command
-                .env_remove("RUST_TEST_NOCAPTURE")
-                .args(["--", "--color=never", &threads]))?;
-        let stdout = String::from_utf8_lossy(&output.stdout);
-        match stdout.contains("test result:") {
-            true => Ok(stdout.into()),
-            false => Err(Error::Build(last_lines(&output.stderr))),
+    /// Asks cargo how it would start rustdoc for the doctests of each package.
+    pub fn rustdoc_calls(&self, run: Run) -> Result<Vec<Record>, Error> {
+        let mut command = self.recording("--doc");
+        let (output, calls) = record(command.env("RUSTDOC", self.recorder()), run)?;
+        refuse_full_disk(&output)?;
+        if !output.status.success() {
+            return Err(Error::Build(last_lines(&output.stderr)));
         }
+        Ok(calls)
     }
 
-    fn recording(&self, targets: &str, exit_code: &str) -> Command {
-        let recorder = self.runtime.join("recorder.sh");
-        let runner = toml::Value::from(vec![&*recorder.to_string_lossy(), exit_code]);
+    /// Makes one of the [`Self::rustdoc_calls`], with more options. It builds the doctests into a
+    /// folder, with the runtime linked in. For each binary it runs the recorder, which fails.
+    pub fn record_doctests(
+        &self,
+        call: &Record,
+        folder: &Path,
+        options: &[String],
+        run: Run,
+    ) -> Result<(Output, Vec<Record>), Error> {
+        let mut command = Command::new(&self.rustdoc);
+        command.current_dir(&call.launch.folder).env_clear();
+        command.envs(self.for_test(call.launch.clone()).environment);
+        // Rustdoc has only unstable options for this.
+        command.env("RUSTC_BOOTSTRAP", "1");
+        command.env("LAB_RECORDER_EXIT", "1");
+        command.env_remove("RUST_TEST_NOCAPTURE");
+        command.args(&call.arguments).args(options);
+        command.args([
+            "-Zunstable-options",
+            "--cap-lints=allow",
+            "-Cstrip=debuginfo",
+        ]);
+        command.arg("--persist-doctests").arg(folder);
+        let name = lab_runtime::CRATE_NAME;
+        let mut runtime = OsString::from(format!("--extern=force:{name}="));
+        runtime.push(self.runtime.join(format!("lib{name}.rlib")));
+        command.arg(runtime).arg("--test-args=--color=never");
+        let threads = rayon::current_num_threads();
+        command.arg(format!("--test-args=--test-threads={threads}"));
+        let (output, mut records) = record(&mut command, run)?;
+        refuse_full_disk(&output)?;
+        for record in &mut records {
+            record.launch = self.for_test(record.launch.clone());
+            if let Some(value) = std::env::var_os("RUST_TEST_NOCAPTURE") {
+                record.launch.set("RUST_TEST_NOCAPTURE", value);
+            }
+        }
+        Ok((output, records))
+    }
+
+    fn recording(&self, targets: &str) -> Command {
+        let runner = toml::Value::from(vec![&*self.recorder().to_string_lossy()]);
         let setting = format!("target.{}.runner={runner}", self.host);
         self.command(&["test", targets, "--no-fail-fast", "--config", &setting])
+    }
+
+    fn recorder(&self) -> PathBuf {
+        self.runtime.join("recorder.sh")
+    }
+
+    /// Takes out of a recorded launch what is there only for our own builds.
+    fn for_test(&self, mut launch: Launch) -> Launch {
+        for name in BUILD_VARIABLES.iter().chain(&OWN_VARIABLES) {
+            launch.unset(name);
+        }
+        for name in BUILD_VARIABLES {
+            if let Some(value) = std::env::var_os(name) {
+                launch.set(name, value);
+            }
+        }
+        for (name, path) in &self.redirections.variables {
+            launch.set(name, path);
+        }
+        launch
     }
 }
 
 impl Launch {
-    /// What the recorder noted beside a binary.
-    pub fn recorded(binary: &Path) -> Option<Self> {
-        let read = |kind| std::fs::read(binary.with_added_extension(kind)).ok();
-        let variable = |pair: &[u8]| {
-            let (name, value) = pair.split_at(pair.iter().position(|&it| it == b'=')?);
-            Some((
-                OsStr::from_bytes(name).into(),
-                OsStr::from_bytes(&value[1..]).into(),
-            ))
-        };
-        let environment = read("environment")?;
-        Some(Self {
-            folder: OsStr::from_bytes(&read("folder")?).into(),
-            environment: environment
-                .split(|&it| it == 0)
-                .filter_map(variable)
-                .collect(),
-        })
+    /// The value of a variable.
+    pub fn get(&self, name: &str) -> Option<&OsStr> {
+        let pair = self.environment.iter().find(|(own, _)| own == name)?;
+        Some(&pair.1)
+    }
+
+    /// Gives a variable this value.
+    pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.unset(name);
+        self.environment.push((name.into(), value.into()));
+    }
+
+    fn unset(&mut self, name: &str) {
+        self.environment.retain(|(own, _)| own != name);
+    }
+}
+
+impl Record {
+    /// The test binary that the recorder stood in for.
+    pub fn binary(&self) -> &Path {
+        self.arguments.first().map_or(Path::new(""), Path::new)
     }
 }

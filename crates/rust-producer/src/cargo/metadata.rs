@@ -62,6 +62,7 @@ pub(crate) fn download(
     files::write(&scratch.join("src/lib.rs"), "")?;
     let mut command = cargo(scratch);
     command.args(["metadata", "--format-version=1"]);
+    command.envs(super::settings::own_lock_file(scratch));
     let output = run(command.args(offline.then_some("--offline")))?;
     let metadata = serde_json::from_slice::<Metadata>(&output.stdout);
     let mut packages = metadata.into_iter().flat_map(|it| it.packages);

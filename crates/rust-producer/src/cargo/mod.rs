@@ -6,20 +6,24 @@ mod dep_info;
 mod documentation;
 mod launch;
 mod metadata;
+mod recording;
+mod settings;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-pub(crate) use build::{Build, Libraries};
-pub(crate) use configuration::{Configuration, build_variables, configurations, home};
+pub(crate) use build::{Build, Libraries, refuse_full_disk};
+pub(crate) use configuration::{Configuration, build_variables, home};
 pub(crate) use dep_info::DepInfo;
-pub(crate) use launch::{Launch, RECORDED};
+pub(crate) use launch::Launch;
 pub use metadata::{EnclosingProject, enclosing_project};
 pub(crate) use metadata::{download, metadata};
+pub(crate) use recording::{RECORDED, Record, Run};
+pub(crate) use settings::{Redirections, names_host_target, rustdoc};
 
-use crate::{Error, Selection, files};
+use crate::{Error, Selection, files, repository};
 
 /// What cargo says when it cannot reach a registry.
 const NETWORK_FAULTS: [&str; 6] = [
@@ -38,9 +42,19 @@ pub(crate) struct Cargo {
     /// The folder of the built runtime and its scripts.
     pub runtime: PathBuf,
     pub host: String,
+    /// Whether the host is named as the target, which moves all output into a folder of that name.
+    pub names_target: bool,
+    pub rustdoc: PathBuf,
+    pub redirections: Redirections,
     pub selection: Selection,
     /// If not, it builds only libraries.
     pub builds_tests: bool,
+    /// Whether a doctest may be in the pool.
+    pub builds_doctests: bool,
+    /// Whether a test may run a built example.
+    pub builds_examples: bool,
+    /// Whether a package outside the workspace may be one of the user's own.
+    pub has_local_dependencies: bool,
     /// It pays only where little has changed since the last build.
     pub is_incremental: Cell<bool>,
     /// Whether the lock file must stay as it is.
@@ -52,24 +66,42 @@ pub(crate) struct Cargo {
 }
 
 impl Cargo {
-    /// Lets every crate that depends on an instrumented one find the runtime.
-    pub fn offer_runtime(&self) -> Result<(), Error> {
+    /// Clears what earlier runs left for tests to find, and lets every crate that depends on an
+    /// instrumented one find the runtime.
+    pub fn prepare_target(&self) -> Result<(), Error> {
         let name = format!("lib{}.rlib", lab_runtime::CRATE_NAME);
-        let folder = self.dependencies();
-        files::create_folder(&folder)?;
-        files::remove(&folder.join(&name))?;
-        let link = std::os::unix::fs::symlink(self.runtime.join(&name), folder.join(&name));
-        link.map_err(Error::file("write in", &folder))
+        // Build scripts and proc macros are built in the first, whatever the target.
+        for output in [self.target(), self.target().join(&self.host)] {
+            files::remove(&output.join("tmp"))?;
+            if !self.builds_examples {
+                files::remove(&output.join("debug/examples"))?;
+            }
+            let folder = output.join("debug/deps");
+            files::create_folder(&folder)?;
+            files::remove(&folder.join(&name))?;
+            let link = std::os::unix::fs::symlink(self.runtime.join(&name), folder.join(&name));
+            link.map_err(Error::file("write in", &folder))?;
+        }
+        files::create_folder(&self.temporary())
     }
 
     /// What tests know as `CARGO_TARGET_TMPDIR`.
     pub fn temporary(&self) -> PathBuf {
-        self.target().join("tmp")
+        self.output().join("tmp")
     }
 
     /// The folder of the libraries that it has built.
     pub fn dependencies(&self) -> PathBuf {
-        self.target().join("debug/deps")
+        self.output().join("debug/deps")
+    }
+
+    /// The folder of all that is built for the platform of the tests.
+    fn output(&self) -> PathBuf {
+        if self.names_target {
+            self.target().join(&self.host)
+        } else {
+            self.target()
+        }
     }
 
     /// The folder in which it builds.
@@ -125,6 +157,9 @@ impl Cargo {
         ] {
             command.args(is_set.then_some(flag));
         }
+        command.envs(self.redirections.variables.iter().cloned());
+        // The cache may lie in a repository of the user's.
+        command.env("GIT_CEILING_DIRECTORIES", &self.scratch);
         command
             .env("CARGO_TARGET_DIR", self.target())
             .env("CARGO_BUILD_BUILD_DIR", self.target());
@@ -138,10 +173,11 @@ impl Cargo {
             true => command.env("LAB_REWINDER", rewinder),
             false => command.env_remove("LAB_REWINDER"),
         };
-        // Nobody debugs these binaries.
-        command
-            .env("CARGO_PROFILE_DEV_DEBUG", "0")
-            .env("CARGO_PROFILE_TEST_DEBUG", "0");
+        // Nobody debugs these binaries. The wrapper turns off the debug info of the workspace, as
+        // the build scripts of the user's own packages must see the profile that `cargo test` has.
+        if !self.has_local_dependencies {
+            command.arg(r#"--config=profile.dev.package."*".debug=0"#);
+        }
         command
     }
 }
@@ -153,6 +189,11 @@ fn is_network_fault(report: &str) -> bool {
 fn cargo(folder: &Path) -> Command {
     let mut command = Command::new("cargo");
     command.current_dir(folder).arg("--color=never");
+    // What a build script or a test inherits must not lead it back to the user's files.
+    command.env("PWD", folder).env_remove("OLDPWD");
+    for name in repository::LOCATION_VARIABLES {
+        command.env_remove(name);
+    }
     command
 }
 

@@ -60,7 +60,7 @@ pub(super) fn settle<R: Rewrite>(
         }
         // Cargo does not run a build script again for a variable that the script has not declared.
         files::remove(&cargo.target())?;
-        cargo.offer_runtime()?;
+        cargo.prepare_target()?;
         built = match settle::settle(project, what, &prepare) {
             Err(Error::Build(report)) => Err(Error::Unusable(format!(
                 "it does not build with made-up values for {names}, and the real ones must not \

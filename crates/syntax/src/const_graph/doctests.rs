@@ -64,7 +64,8 @@ fn text_of(value: TokenStream) -> String {
     text
 }
 
-fn is_rust(kind: &CodeBlockKind) -> bool {
+/// Whether rustdoc takes a block for Rust.
+pub(crate) fn is_rust(kind: &CodeBlockKind) -> bool {
     match kind {
         CodeBlockKind::Indented => true,
         CodeBlockKind::Fenced(label) => {

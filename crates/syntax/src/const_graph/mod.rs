@@ -5,6 +5,8 @@
 mod doctests;
 mod scan;
 
+pub(crate) use doctests::is_rust;
+
 use std::collections::{HashMap, HashSet};
 
 use crate::{Source, words};

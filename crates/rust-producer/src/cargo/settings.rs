@@ -1,0 +1,101 @@
+//! The settings of cargo that decide what a build is for, and where it writes.
+
+use std::path::{Path, PathBuf};
+
+use cargo_metadata::Metadata;
+
+use super::Configuration;
+use crate::{Error, files};
+
+const LOCK_VARIABLE: &str = "CARGO_RESOLVER_LOCKFILE_PATH";
+const ARTIFACT_VARIABLE: &str = "CARGO_BUILD_ARTIFACT_DIR";
+
+/// Stands in for the user's settings that name a place to write to, so that no cargo which runs in
+/// the copy writes outside the cache, be it ours or one that a test starts.
+#[derive(Default)]
+pub(crate) struct Redirections {
+    /// The variables that override those settings.
+    pub variables: Vec<(String, PathBuf)>,
+    /// Our copy of a lock file that does not lie beside the manifest.
+    pub lock_file: Option<PathBuf>,
+}
+
+impl Redirections {
+    /// `copy` is what cargo says of the copy.
+    pub fn new(
+        configuration: &Configuration,
+        copy: &Metadata,
+        scratch: &Path,
+    ) -> Result<Self, Error> {
+        let mut redirections = Self::default();
+        let target = copy.workspace_root.join("target");
+        let mut redirect = |variable: &str, path: &Path| {
+            redirections.variables.push((variable.into(), path.into()));
+        };
+        if copy.target_directory != target {
+            redirect("CARGO_TARGET_DIR", target.as_ref());
+            redirect("CARGO_BUILD_TARGET_DIR", target.as_ref());
+        }
+        if copy
+            .build_directory
+            .as_ref()
+            .is_some_and(|folder| *folder != target)
+        {
+            redirect("CARGO_BUILD_BUILD_DIR", target.as_ref());
+        }
+        if std::env::var_os(ARTIFACT_VARIABLE).is_some()
+            || !configuration.values(&["build", "artifact-dir"]).is_empty()
+        {
+            redirect(ARTIFACT_VARIABLE, &scratch.join("artifacts"));
+        }
+        if let Some(original) = configuration.moved_lock_file() {
+            let lock_file = scratch.join("resolved/Cargo.lock");
+            files::copy(&original, &lock_file)?;
+            redirect(LOCK_VARIABLE, &lock_file);
+            redirections.lock_file = Some(lock_file);
+        }
+        Ok(redirections)
+    }
+}
+
+/// The variable that keeps the lock file of a project of our own in its folder, if one is needed.
+pub(super) fn own_lock_file(folder: &Path) -> Option<(&'static str, PathBuf)> {
+    let moved = Configuration::of(folder, folder).moved_lock_file();
+    moved.map(|_| (LOCK_VARIABLE, folder.join("Cargo.lock")))
+}
+
+/// The rustdoc that cargo would run.
+pub(crate) fn rustdoc(configuration: &Configuration) -> PathBuf {
+    let configured = || {
+        let (root, value) = *configuration.values(&["build", "rustdoc"]).first()?;
+        let program = value.as_str()?;
+        if program.contains('/') {
+            Some(root.join(program))
+        } else {
+            Some(program.into())
+        }
+    };
+    let variable = std::env::var_os("RUSTDOC").or(std::env::var_os("CARGO_BUILD_RUSTDOC"));
+    let chosen = variable.map(PathBuf::from).or_else(configured);
+    chosen.unwrap_or("rustdoc".into())
+}
+
+/// Whether `build.target` is set. It is an error if it names another platform than the host.
+pub(crate) fn names_host_target(configuration: &Configuration, host: &str) -> Result<bool, Error> {
+    let variable = std::env::var("CARGO_BUILD_TARGET")
+        .ok()
+        .map(toml::Value::from);
+    let configured = configuration.values(&["build", "target"]);
+    let targets = match variable.or(configured.first().map(|(_, value)| (*value).clone())) {
+        Some(toml::Value::Array(targets)) => targets,
+        target => Vec::from_iter(target),
+    };
+    let mut names = targets.iter().filter_map(toml::Value::as_str);
+    match names.find(|name| ![host, "host-tuple"].contains(name)) {
+        Some(foreign) => Err(Error::Unusable(format!(
+            "it is built for the target {foreign}, and lab runs tests only on this machine; \
+             set CARGO_BUILD_TARGET={host}"
+        ))),
+        None => Ok(!targets.is_empty()),
+    }
+}
