@@ -1,7 +1,7 @@
 //! A stored measurement is used only while all that its build read is unchanged.
 
 use std::fs;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Command;
 use std::time::SystemTime;
 
@@ -154,6 +154,21 @@ fn so_does_an_included_file_behind_a_link_and_the_old_result_is_kept() {
 }
 
 #[test]
+fn so_does_a_file_that_only_a_cdylib_includes() {
+    let source = "pub fn is_big(n: u8) -> bool { n > 5 }
+        #[cfg(not(test))] pub const IS_STRICT: bool = include!(concat!(\"..\", \"/..\", \"/mode\"));";
+    let test = "#[test] fn test() { assert!(demo::is_big(9) || !demo::IS_STRICT) }";
+    let fixture = Fixture::library(source)
+        .with(
+            "Cargo.toml",
+            package("demo", "[lib]\ncrate-type = [\"rlib\", \"cdylib\"]"),
+        )
+        .with("tests/test.rs", test)
+        .with("../mode", "false");
+    check(&fixture, |_| fixture.write("../mode", "true"));
+}
+
+#[test]
 fn so_does_a_variable_that_is_compiled_in() {
     let after = check(&strict_if("option_env!(\"STRICT\").is_some()"), |command| {
         command.env("STRICT", "yes");
@@ -269,4 +284,50 @@ fn merged_shards_replace_a_stored_result_and_keep_the_inputs_of_all() {
     );
     let again = Run::of(fixture.command("measure").env("STRICT", "one"));
     assert_eq!(again.reused(), [true, false]);
+}
+
+/// Stands in for `sbatch`. It runs all tasks before it returns, on a node that has a variable of its own.
+const SBATCH: &str = r#"#!/bin/sh
+while [ "$1" != --chdir ]; do
+    case $1 in --array=*) ranges=${1#*=} ;; esac
+    shift
+done
+cd "$2" && shift 2
+for range in $(echo "$ranges" | tr , ' '); do
+    for task in $(seq "${range%-*}" "${range#*-}"); do
+        STRICT=yes SLURM_ARRAY_TASK_ID=$task sh "$@" > "$task.log" 2>&1
+    done
+done
+echo 1
+"#;
+
+#[test]
+fn a_cluster_replaces_a_stale_result_and_its_own_is_used_whatever_the_nodes_read() {
+    let fixture = strict_if("include!(\"../../mode\") && option_env!(\"STRICT\").is_some()")
+        .with("../mode", "false")
+        .with(
+            "../experiment.toml",
+            "subjects = [\"project\"]\nsizes = [1]",
+        );
+    for (name, script) in [
+        ("sbatch", SBATCH),
+        ("squeue", "#!/bin/sh"),
+        ("scancel", "#!/bin/sh"),
+    ] {
+        let path = format!("../bin/{name}");
+        fixture.write(&path, script);
+        fs::set_permissions(fixture.path(&path), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    assert_eq!(measure(&fixture).detected(), 0);
+    fixture.write("../mode", "true");
+    let path = format!(
+        "{}:{}",
+        fixture.path("../bin").display(),
+        std::env::var("PATH").unwrap()
+    );
+    let mut command =
+        fixture.command("run ../experiment.toml --executor slurm --shards 2 --format json");
+    let report: Value = serde_json::from_str(&succeed(command.env("PATH", path))).unwrap();
+    assert!(number(&report["samples"][0]["detected"]) > 0);
+    assert_eq!(replaced_halves(&fixture), 2);
 }

@@ -7,7 +7,7 @@ use cargo_metadata::{Artifact, BuildScript, PackageId};
 use lab_workshop::inputs::Reads;
 use walkdir::WalkDir;
 
-use crate::cargo::{Build, DepInfo};
+use crate::cargo::{Build, DepInfo, package_name};
 use crate::original_path::{is_installed, original_path};
 use crate::project::Project;
 use crate::{Error, freshness, toolchain};
@@ -99,7 +99,7 @@ fn compiler_reads(project: &Project, artifact: &Artifact, folder: &Path) -> Read
 /// What the build script of the package in `folder` watches, and the libraries that it links.
 fn script_reads(script: &BuildScript, folder: &Path) -> Reads {
     let Some(info) = DepInfo::of_script(script) else {
-        let package = freshness::package_name(&script.package_id);
+        let package = package_name(&script.package_id);
         return unknown(format!(
             "the output of the build script of {package} was not found"
         ));

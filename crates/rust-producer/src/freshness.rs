@@ -12,6 +12,7 @@ use cargo_metadata::PackageId;
 use lab_model::Inputs;
 use lab_workshop::inputs::{self, Reads};
 
+use crate::cargo::package_name;
 use crate::original_path::is_installed;
 use crate::project::Project;
 use crate::{Error, files};
@@ -62,18 +63,6 @@ pub(crate) fn forget_changed(project: &Project) -> Result<(), Error> {
         files::remove(&fingerprints.with_file_name("build").join(package))?;
     }
     save(project, &built_from)
-}
-
-/// The name in an id such as `path+file:///a/name#0.1.0` or `registry+https://a#name@0.1.0`.
-pub(crate) fn package_name(id: &PackageId) -> &str {
-    let (url, fragment) = id.repr.rsplit_once('#').unwrap_or((&id.repr, ""));
-    match fragment.split_once('@') {
-        Some((name, _version)) => name,
-        None => {
-            let path = url.split('?').next().unwrap_or(url);
-            path.rsplit('/').next().unwrap_or(path)
-        }
-    }
 }
 
 fn load(project: &Project) -> BuiltFrom {

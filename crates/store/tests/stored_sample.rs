@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use lab_model::{CRITERIA, Coverage, KillMatrix, Measurement, Scorer, Scoring, TestId};
+use lab_model::{
+    CRITERIA, Coverage, Input, InputKind, Inputs, KillMatrix, Measurement, Scorer, Scoring, TestId,
+};
 use lab_store::{Half, Provenance, Store};
 use serde_json::json;
 
@@ -89,4 +91,24 @@ fn a_measurement_of_version_one_with_all_its_tables_gives_its_source_and_decisio
         [0, 1].map(|it| decisions.criterion.score(&[TestId(it)]).value()),
         [Some(0.75), Some(1.0)]
     );
+}
+
+#[test]
+fn inputs_are_an_extra_table_whose_loss_is_not_taken_for_no_inputs() {
+    let key = provenance(json!({ "operators": "pit", "effort": "matrix" }));
+    let mut kills: KillMatrix = load(&key);
+    assert!(kills.inputs.is_empty() && kills.confinement.is_none());
+    kills.confinement = Some("overlay".into());
+    kills.inputs = Inputs::from_iter([Input {
+        kind: InputKind::Content,
+        name: "/data".into(),
+        fingerprint: "00".into(),
+    }]);
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::open(folder.path()).unwrap();
+    store.save(&key, &kills).unwrap();
+    assert_eq!(store.load(&key).unwrap(), Some(kills));
+    std::fs::remove_file(store.folder::<KillMatrix>(&key).join("inputs.parquet")).unwrap();
+    let kills: KillMatrix = store.load(&key).unwrap().unwrap();
+    assert_eq!(kills.inputs.iter().next().unwrap().kind, InputKind::Unknown);
 }

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Artifact, BuildScript};
 
+use super::package_name;
+
 /// The files and variables that one compilation, or one run of a build script, depends on.
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct DepInfo {
@@ -60,10 +62,11 @@ impl DepInfo {
     }
 }
 
-/// The dep-info is `<crate>-<hash>.d`, beside the file that rustc wrote. Where cargo names only a
-/// link to that file, without the hash, those of all builds of the crate are taken.
+/// The dep-info is `<crate>-<hash>.d`, beside the file that rustc wrote. Where cargo names a file
+/// without a hash, as for a program or a `cdylib`, those of all builds of the crate are taken.
 fn dep_info_files(artifact: &Artifact) -> Vec<PathBuf> {
-    let prefix = format!("{}-", artifact.target.name.replace('-', "_"));
+    let crate_name = artifact.target.name.replace('-', "_");
+    let prefix = format!("{crate_name}-");
     let outputs = || artifact.filenames.iter().map(|file| file.as_std_path());
     for output in outputs() {
         let stem = output.file_stem().unwrap_or_default().to_string_lossy();
@@ -75,11 +78,27 @@ fn dep_info_files(artifact: &Artifact) -> Vec<PathBuf> {
         }
     }
     let mut files = Vec::new();
-    for folder in outputs().filter_map(Path::parent).take(1) {
-        let folders = [folder.to_owned(), folder.join("deps")];
+    if let Some(folder) = outputs().find_map(Path::parent) {
+        let mut folders = vec![folder.to_owned(), folder.join("deps")];
+        // In cargo's new layout, each build of a package has a folder of its own.
+        let builds = fs::read_dir(
+            folder
+                .join("build")
+                .join(package_name(&artifact.package_id)),
+        );
+        folders.extend(
+            builds
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|build| build.path().join("out")),
+        );
         for entry in folders.iter().flat_map(fs::read_dir).flatten().flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
-            if name.starts_with(&prefix) && name.ends_with(".d") {
+            if name
+                .strip_suffix(".d")
+                .is_some_and(|stem| stem == crate_name || stem.starts_with(&prefix))
+            {
                 files.push(entry.path());
             }
         }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use cargo_metadata::Metadata;
+use cargo_metadata::{Metadata, PackageId};
 
 use super::{cargo, is_network_fault, run};
 use crate::{Error, files};
@@ -38,6 +38,18 @@ pub fn enclosing_project(folder: &Path) -> Result<Option<EnclosingProject>, Erro
 pub(crate) fn metadata(folder: &Path) -> Result<Metadata, Error> {
     let output = run(cargo(folder).args(["metadata", "--format-version=1", "--no-deps"]))?;
     serde_json::from_slice(&output.stdout).map_err(|_| Error::Build(last_lines(&output.stderr)))
+}
+
+/// The name in an id such as `path+file:///a/name#0.1.0` or `registry+https://a#name@0.1.0`.
+pub(crate) fn package_name(id: &PackageId) -> &str {
+    let (url, fragment) = id.repr.rsplit_once('#').unwrap_or((&id.repr, ""));
+    match fragment.split_once('@') {
+        Some((name, _version)) => name,
+        None => {
+            let path = url.split('?').next().unwrap_or(url);
+            path.rsplit('/').next().unwrap_or(path)
+        }
+    }
 }
 
 /// Has cargo unpack a published crate, as the dependency of an empty project, and says where.

@@ -19,7 +19,7 @@ pub(crate) use configuration::{Configuration, build_variables, home};
 pub(crate) use dep_info::DepInfo;
 pub(crate) use launch::Launch;
 pub use metadata::{EnclosingProject, enclosing_project};
-pub(crate) use metadata::{download, metadata};
+pub(crate) use metadata::{download, metadata, package_name};
 pub(crate) use recording::{RECORDED, Record, Run};
 pub(crate) use settings::{Redirections, names_host_target, rustdoc};
 
