@@ -156,3 +156,21 @@ fn a_dev_dependency_that_only_a_doctest_uses_is_built() {
         assert_eq!(mutant(&report, 2, "1", "0")["status"], "killed");
     }
 }
+
+#[test]
+fn doctests_share_one_binary_in_every_edition() {
+    let doctest = r#"/// ```
+/// use demo::one;
+/// assert!(std::env::args().next().unwrap().contains("merged"));
+/// assert_eq!(one(), 1);
+/// ```
+pub fn one() -> u8 { 1 }"#;
+    for edition in ["2015", "2021"] {
+        let fixture =
+            Fixture::library(doctest).with("Cargo.toml", PACKAGE.replace("2021", edition));
+        assert_eq!(
+            mutant(&fixture.json(MATRIX), 6, "1", "0")["status"],
+            "killed"
+        );
+    }
+}

@@ -1,6 +1,7 @@
 //! The copy of a project in which `lab` works.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -23,36 +24,7 @@ pub(crate) fn with_surroundings(
         let (parent, child) = (pair[0], pair[1]);
         files::create_folder(&mirrored(parent))?;
         files::set_mode(&mirrored(parent), files::OWNER_ONLY)?;
-        // A link may have lost its target, and a test may have left or replaced anything.
-        for old in fs::read_dir(mirrored(parent))
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
-            let original = parent.join(old.file_name());
-            let belongs = if original == child || old.file_name() == ".git" {
-                old.file_type().is_ok_and(|kind| kind.is_dir())
-            } else {
-                original.exists()
-                    && old
-                        .path()
-                        .read_link()
-                        .is_ok_and(|target| target == original)
-            };
-            if !belongs {
-                files::remove(&old.path())?;
-            }
-        }
-        for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
-            let (original, link) = (entry.path(), mirrored(&entry.path()));
-            if original != child
-                && entry.file_name() != ".git"
-                && !link.is_symlink()
-                && original.exists()
-            {
-                symlink(original, &link).map_err(Error::file("create", &link))?;
-            }
-        }
+        link_neighbours(parent, child, &mirrored(parent))?;
         repository::mirror(parent, &mirrored(parent))?;
     }
     copy_tree(workshop, root, &mirrored(root))?;
@@ -60,6 +32,30 @@ pub(crate) fn with_surroundings(
     files::create_folder(&mirrored(root).join("target"))?;
     make_workspace_root(&mirrored(root))?;
     Ok(mirrored(root))
+}
+
+/// Makes the folder `mirror` hold a link to each entry of `parent`, but for `child` and `.git`.
+fn link_neighbours(parent: &Path, child: &Path, mirror: &Path) -> Result<(), Error> {
+    let names = |folder: &Path| -> HashSet<OsString> {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        entries.map(|entry| entry.file_name()).collect()
+    };
+    let neighbours = names(parent);
+    // A link may have lost its target, and a test may have left or replaced anything.
+    for name in neighbours.union(&names(mirror)) {
+        let (original, link) = (parent.join(name), mirror.join(name));
+        if original == child || name == ".git" {
+            if link.is_symlink() || link.is_file() {
+                files::remove(&link)?;
+            }
+        } else if !neighbours.contains(name) {
+            files::remove(&link)?;
+        } else if !link.read_link().is_ok_and(|target| target == original) {
+            files::remove(&link)?;
+            symlink(original, &link).map_err(Error::file("create", &link))?;
+        }
+    }
+    Ok(())
 }
 
 /// Makes `to` hold what `from` holds, with no link in it, and touches only what differs.

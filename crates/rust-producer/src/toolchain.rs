@@ -7,7 +7,8 @@ use crate::{Error, cache, cargo, files};
 use lab_workshop::last_lines;
 
 /// The scripts that lie beside the built runtime.
-const SCRIPTS: [(&str, &str); 2] = [
+const SCRIPTS: [(&str, &str); 3] = [
+    ("bundler.sh", include_str!("bundler.sh")),
     ("wrapper.sh", include_str!("wrapper.sh")),
     ("recorder.sh", include_str!("recorder.sh")),
 ];

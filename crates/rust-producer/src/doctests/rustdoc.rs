@@ -68,6 +68,10 @@ pub(super) fn build(
     let mut options = Vec::new();
     if adds_merging {
         options.push("--merge-doctests=auto".into());
+        if library.is_some_and(|library| library.edition == Edition::E2015) {
+            let bundler = project.cargo.runtime.join("bundler.sh");
+            options.push(format!("--test-builder-wrapper={}", bundler.display()));
+        }
     }
     let (output, records) = build(&options)?;
     let stdout = String::from_utf8_lossy(&output.stdout);
