@@ -173,6 +173,9 @@ impl Cargo {
             true => command.env("LAB_REWINDER", rewinder),
             false => command.env_remove("LAB_REWINDER"),
         };
+        // Left open, cargo decides this by what else it builds, and so the paths of the binaries
+        // would differ between `cargo build` and `cargo test`.
+        command.arg("--config=profile.dev.build-override.debug=0");
         // Nobody debugs these binaries. The wrapper turns off the debug info of the workspace, as
         // the build scripts of the user's own packages must see the profile that `cargo test` has.
         if !self.has_local_dependencies {
