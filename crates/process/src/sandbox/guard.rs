@@ -214,7 +214,8 @@ impl<'a> Guard<'a> {
                 !path.exists() || self.is_private(&resolve(&path, true)?)
             }
             Address::Internet(address) => {
-                let is_local = address.ip().is_loopback() || address.ip().is_unspecified();
+                let host = address.ip().to_canonical();
+                let is_local = host.is_loopback() || host.is_unspecified();
                 is_local && self.has_own_port && address.port() >= FIRST_EPHEMERAL_PORT
             }
             Address::Kernel => true,
