@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::fixture::{Fixture, eventually, list, number, omitted, processes_with};
 
-const JUNIT_4: &str =
+pub const JUNIT_4: &str =
     "<groupId>junit</groupId><artifactId>junit</artifactId><version>4.12</version>";
 const JUNIT_5: &str = "<groupId>org.junit.jupiter</groupId><artifactId>junit-jupiter</artifactId><version>5.10.2</version>";
 
@@ -25,7 +25,7 @@ const FIGURE_TESTS: &str = "
   @Test public void first() { assertEquals(1, App.count(new int[] {1})); }
   @Test public void second() { assertEquals(2, App.count(new int[] {1, 2, 3})); }";
 
-fn project(junit: &str, code: &str, tests: &str) -> Fixture {
+pub fn project(junit: &str, code: &str, tests: &str) -> Fixture {
     let pom = format!(
         "<project><modelVersion>4.0.0</modelVersion><groupId>demo</groupId><artifactId>demo</artifactId><version>1</version>
          <properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>
@@ -47,7 +47,7 @@ fn project(junit: &str, code: &str, tests: &str) -> Fixture {
 
 /// The outcomes of the one mutant on this line whose description starts like this.
 #[track_caller]
-fn outcomes<'a>(report: &'a Value, line: u64, start: &str) -> &'a Value {
+pub fn outcomes<'a>(report: &'a Value, line: u64, start: &str) -> &'a Value {
     let is_it =
         |it: &&Value| it["line"] == line && it["replacement"].as_str().unwrap().starts_with(start);
     let found = Vec::from_iter(list(&report["mutants"]).iter().filter(is_it));

@@ -16,6 +16,7 @@ mod generate_safety;
 mod harmless_probes;
 mod interruption;
 mod java;
+mod java_safety;
 mod left_out;
 mod limits;
 mod misbehaving;

@@ -8,7 +8,7 @@ use crate::{Java, harness, jdk};
 
 /// Raise this with every change to the Rust code that can change a measurement. The Java code is a
 /// part of the digest.
-const METHOD: u32 = 2;
+const METHOD: u32 = 3;
 
 /// What a measurement of this subject depends on, besides its settings. It builds nothing.
 pub fn identify(java: Java) -> Result<Identity, Error> {

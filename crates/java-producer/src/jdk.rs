@@ -2,23 +2,20 @@
 
 use std::env::join_paths;
 use std::ffi::OsString;
-use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::process::Command;
 
-use lab_process::Child;
 use lab_workshop::{Error, files, last_lines};
 
 const OLDEST: u32 = 17;
-const MAX_FILE_BYTES: u64 = 256 << 20;
 /// Runs are short and many, so start-up counts for more than the best code. Each must also behave
 /// alike on every machine.
-pub const OPTIONS: [&str; 9] = [
+pub const OPTIONS: [&str; 10] = [
     "-Xmx512m",
     "-XX:+UseSerialGC",
     "-XX:TieredStopAtLevel=1",
     "-XX:-UsePerfData",
+    "-XX:+ErrorFileToStderr",
     "-Dfile.encoding=UTF-8",
     "-Duser.language=en",
     "-Duser.country=US",
@@ -101,27 +98,6 @@ pub fn run(command: &mut Command) -> Result<Result<(), String>, Error> {
     Ok(match output.status.success() {
         true => Ok(()),
         false => Err(last_lines(&[output.stdout, output.stderr].concat())),
-    })
-}
-
-/// Likewise, for a program that may hang or print without end. `folder` holds what it prints.
-pub fn run_within(
-    command: &mut Command,
-    limit: Duration,
-    folder: &Path,
-) -> Result<Result<(), String>, Error> {
-    let path = folder.join("log");
-    let log = File::create(&path).map_err(Error::file("write", &path))?;
-    let name = command.get_program().to_string_lossy().into_owned();
-    let ended =
-        Child::spawn(command.stdout(Stdio::null()).stderr(log), &[]).and_then(|mut child| {
-            child.cap(u64::MAX, MAX_FILE_BYTES);
-            child.wait_at_most(limit)
-        });
-    Ok(match ended.map_err(|it| Error::start(&name, it))? {
-        Some(status) if status.success() => Ok(()),
-        Some(_) => Err(last_lines(&files::read(&path)?)),
-        None => Err(format!("it did not end within {} s", limit.as_secs())),
     })
 }
 

@@ -1,191 +1,221 @@
-//! Runs tests in worker JVMs, and starts another wherever one ends early.
+//! Runs tests in worker JVMs. A JVM gets another job only if the last one left no trace.
 
-use std::ffi::OsString;
+use std::io;
 use std::path::Path;
-use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use lab_model::Outcome;
-use lab_workshop::{Error, files};
-use rayon::prelude::*;
+use lab_process::{Activity, Policy, Refusal};
+use lab_workshop::Error;
+use lab_workshop::isolation::{Clock, Code, Needs};
 
-use crate::harness::{read_table, write_table};
-use crate::jdk;
+use crate::harness::{self, Mode, read_table};
+use crate::jvm::{self, Draft, Jvm};
 use crate::project::Project;
 
-/// Each run leaves its classes behind for a while, and progress shows only between JVMs.
+/// Each run leaves its classes behind for a while.
 const MOST_FOR_A_JVM: usize = 400;
-/// For a JVM to start, beside the time of its jobs.
-const SPARE_TIME: Duration = Duration::from_secs(60);
+/// How many JVMs of one runner may wait for a job, each under another policy.
+const MOST_IDLE: usize = 2;
 
 /// One run of one test.
+#[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub test: &'a str,
     /// The name of a class, and the file that stands in for it.
     pub mutant: Option<(&'a str, &'a Path)>,
-    pub steps: u64,
-    pub clock: Duration,
+    /// The most turns of loops. With none, the classes are run as they are.
+    pub budget: Option<u64>,
+    pub clock: Clock,
+    /// Replaces `clock` in a new JVM, which must still load JUnit.
+    pub first_clock: Option<Clock>,
 }
 
 /// What became of a job.
 pub struct Ran {
-    /// `None` if JUnit passed over the test.
-    pub outcome: Option<Outcome>,
+    /// `Unmeasured` if there is a refusal, and `Passed` if the test was ignored.
+    pub outcome: Outcome,
+    /// Whether JUnit passed over the test, as for an assumption that does not hold.
+    pub is_ignored: bool,
+    /// What a run on a mutant was denied, and cannot be allowed.
+    pub refusal: Option<Refusal>,
     pub steps: u64,
     pub time: Duration,
+    /// Whether its JVM could not be used again.
+    pub has_ended_jvm: bool,
     /// The class of what was thrown.
     pub cause: String,
+    /// The same with its message, in [`Mode::Lines`].
+    pub message: String,
     /// Each as a class, a colon and a line, with spaces between.
     pub reached: String,
+    /// The rows that the tracer wrote.
+    pub traced: Vec<Vec<String>>,
+    has_found_no_space: bool,
+    may_read_variables: bool,
 }
 
-/// What is done beside running the tests.
-#[derive(Clone, Copy)]
-pub enum Mode {
-    /// Steps are counted.
-    Steps,
-    /// The lines that are reached are noted too.
-    Lines,
-    /// The tracer records states, to this depth and cap.
-    States(u32, u32),
+/// Runs one job after another.
+pub struct Runner<'a> {
+    project: &'a Project<'a>,
+    mode: Mode<'a>,
+    idle: Vec<Jvm>,
 }
-
-/// The result of each job, and the rows that the tracer wrote.
-pub type Results = (Vec<Ran>, Vec<Vec<String>>);
 
 impl<'a> Job<'a> {
-    pub fn unchanged(test: &'a str, clock: Duration) -> Self {
+    /// A run on the unchanged code, whose steps are counted.
+    pub fn unchanged(test: &'a str, clock: Clock) -> Self {
         Self {
             test,
             mutant: None,
-            steps: i64::MAX as u64,
+            budget: Some(i64::MAX as u64),
+            first_clock: None,
             clock,
         }
     }
-}
 
-pub fn run(project: &Project, mode: Mode, jobs: &[Job]) -> Result<Results, Error> {
-    let threads = project.threads();
-    let size = jobs.len().div_ceil(if matches!(mode, Mode::Lines) {
-        threads
-    } else {
-        4 * threads
-    });
-    let parts = jobs.chunks(size.clamp(1, MOST_FOR_A_JVM));
-    let run = |part| run_part(project, mode, part);
-    let parts: Vec<Results> = match threads {
-        1 => parts.map(run).collect::<Result<_, _>>(),
-        _ => Vec::from_iter(parts)
-            .into_par_iter()
-            .with_max_len(1)
-            .map(run)
-            .collect(),
-    }?;
-    let (ran, traced): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
-    Ok((ran.into_iter().flatten().collect(), traced.concat()))
-}
-
-fn run_part(project: &Project, mode: Mode, jobs: &[Job]) -> Result<Results, Error> {
-    let (mut ran, mut traced) = (Vec::new(), Vec::new());
-    while ran.len() < jobs.len() {
-        let (draft, rest) = (project.draft()?, &jobs[ran.len()..]);
-        let [input, output, trace, temporary] =
-            ["jobs", "results", "trace", "tmp"].map(|it| draft.path().join(it));
-        files::create_folder(&temporary)?;
-        write_table(&input, rest.iter().map(row))?;
-        let mut command = command(project, mode, &trace, &temporary)?;
-        command.args([&input, &output]).current_dir(&project.root);
-        let limit = rest.iter().map(|it| it.clock).sum::<Duration>() + SPARE_TIME;
-        let ended = jdk::run_within(&mut command, limit, draft.path())?;
-        // The worker makes the file before its first test, so without it the fault is no test's.
-        // Neither can a test make the tracer fail.
-        if let Err(report) = ended
-            && (!output.exists() || matches!(mode, Mode::States(..)))
-        {
-            return Err(Error::Unusable(format!(
-                "a JVM for its tests failed:\n{report}\nCheck the JDK, and that the subject is compiled with -g."
-            )));
-        }
-        let rows = read_table(&output);
-        // A test that ends the JVM is only blamed when it has been the first in one.
-        let crash = rows.is_empty().then(|| Ran {
-            outcome: Some(Outcome::Crashed),
-            ..parse(&[])
-        });
-        project.progress.advance(rows.len().max(1) as u64);
-        ran.extend(rows.iter().map(|it| parse(it)).chain(crash));
-        traced.extend(read_table(&trace));
+    fn row(&self) -> String {
+        let (class, file) = self.mutant.unwrap_or(("", Path::new("")));
+        let budget = self.budget.map(|steps| steps.to_string());
+        let budget = budget.unwrap_or_default();
+        format!("{}\t{class}\t{}\t{budget}", self.test, file.display())
     }
-    Ok((ran, traced))
 }
 
-fn command(
+impl<'a> Runner<'a> {
+    pub fn new(project: &'a Project, mode: Mode<'a>) -> Self {
+        Self {
+            project,
+            mode,
+            idle: Vec::new(),
+        }
+    }
+
+    /// Runs the job from a clean state, and adds what it turns out to need to `needs`.
+    pub fn run(&mut self, job: Job, needs: &mut Needs) -> Result<Ran, Error> {
+        let (project, isolation) = (self.project, &self.project.isolation);
+        let code = match job.mutant {
+            Some(_) => Code::Mutated,
+            None => Code::Unchanged,
+        };
+        let (mut ran, mut activity) = isolation
+            .run(needs, code, |policy| self.run_under(policy, job))
+            .map_err(|cause| jvm::failure(project, cause))?;
+        if ran.has_found_no_space && !activity.opened.contains(Path::new("/dev/full")) {
+            return Err(isolation.disk_is_full());
+        }
+        project.reads.note(&activity, ran.may_read_variables);
+        if code == Code::Mutated && !activity.refusals.is_empty() {
+            (ran.outcome, ran.refusal) = (Outcome::Unmeasured, activity.refusals.pop_first());
+        }
+        Ok(ran)
+    }
+
+    /// The next job gets a new JVM, whatever earlier ones did to the JDK's own static fields.
+    pub fn restart(&mut self) {
+        self.idle.clear();
+    }
+
+    fn run_under(&mut self, mut policy: Policy, job: Job) -> io::Result<(Ran, Activity)> {
+        let may_hold_lock = policy.shares;
+        // The worker connects to the tracer, on a port that the kernel chooses.
+        policy.shares |= matches!(self.mode, Mode::States(..));
+        let mut jvm = match self.idle.iter().position(|jvm| jvm.policy == policy) {
+            Some(at) => self.idle.remove(at),
+            None => {
+                let draft = Draft::new(self.project)?;
+                let command = harness::command(self.project, self.mode, &draft);
+                let command = command.map_err(io::Error::other)?;
+                Jvm::start(self.project, command, policy, draft)?
+            }
+        };
+        let clock = job.first_clock.filter(|_| jvm.jobs == 0);
+        let mut ran = parse(jvm.ask(&job.row(), clock.unwrap_or(job.clock))?);
+        if let Mode::States(..) = self.mode {
+            // No test can make the tracer fail.
+            if ran.outcome == Outcome::Crashed {
+                jvm.check_ending()?;
+            }
+            let trace = jvm.draft.path(harness::TRACE);
+            ran.traced = read_table(&trace);
+            std::fs::write(trace, "")?;
+        }
+        if ran.outcome != Outcome::Passed {
+            ran.has_found_no_space |= self.project.isolation.check_free_space().is_err();
+        }
+        ran.has_ended_jvm |= jvm.draft.has_leftovers() || !jvm.policy.restored.is_empty();
+        if ran.has_ended_jvm || jvm.jobs == MOST_FOR_A_JVM {
+            return Ok((ran, jvm.finish()?));
+        }
+        let activity = jvm.take_activity()?;
+        ran.has_ended_jvm = activity.changed_overlay
+            || activity.communicated
+            || !activity.refusals.is_empty()
+            || !activity.programs.is_empty()
+            || may_hold_lock;
+        if !ran.has_ended_jvm {
+            if self.idle.len() == MOST_IDLE {
+                self.idle.remove(0);
+            }
+            self.idle.push(jvm);
+        }
+        Ok((ran, activity))
+    }
+}
+
+/// Calls `work` for each item, on as many threads as tests may run at once. Each thread gets its
+/// own state from `start`. The results are in the order of the items.
+pub fn for_each<State, Item: Sync, Output: Send>(
     project: &Project,
-    mode: Mode,
-    trace: &Path,
-    temporary: &Path,
-) -> Result<Command, Error> {
-    // JUnit's classes may name the subject's libraries, but those must not replace our ASM.
-    let asm = (project.tools.iter()).filter(|it| {
-        it.file_name()
-            .is_some_and(|it| it.as_encoded_bytes().starts_with(b"asm-"))
+    items: &[Item],
+    start: impl Fn() -> State + Sync,
+    work: impl Fn(&mut State, &Item) -> Result<Output, Error> + Sync,
+) -> Result<Vec<Output>, Error> {
+    let next = AtomicUsize::new(0);
+    let threads = project.threads();
+    let parts = rayon::broadcast(|thread| {
+        let (mut state, mut done) = (start(), Vec::new());
+        while thread.index() < threads {
+            let position = next.fetch_add(1, Relaxed);
+            let Some(item) = items.get(position) else {
+                break;
+            };
+            let output = work(&mut state, item).inspect_err(|_| next.store(items.len(), Relaxed));
+            done.push((position, output?));
+        }
+        Ok(done)
     });
-    let libraries = project
-        .class_path
-        .iter()
-        .filter(|it| !it.starts_with(project.work.with_file_name("")));
-    let host = [
-        project.junit(),
-        asm.chain(libraries).cloned().collect(),
-        project.tools.clone(),
-    ]
-    .concat();
-    let mut worker = jdk::java(&host)?;
-    let mut option = OsString::from("-Djava.io.tmpdir=");
-    option.push(temporary);
-    worker
-        .arg(option)
-        .arg("mutationlab.Worker")
-        .arg(match mode {
-            Mode::Steps => "steps",
-            Mode::Lines => "lines",
-            Mode::States(..) => "plain",
-        });
-    worker
-        .arg(jdk::joined(&project.class_path)?)
-        .arg(&project.line_table);
-    let Mode::States(depth, cap) = mode else {
-        return Ok(worker);
-    };
-    let mut tracer = jdk::java(&project.tools)?;
-    tracer
-        .arg("mutationlab.Tracer")
-        .args([depth, cap].map(|it| it.to_string()));
-    tracer
-        .args([&project.line_table, trace])
-        .arg(worker.get_program())
-        .args(worker.get_args());
-    Ok(tracer)
+    let mut outputs = Vec::new();
+    for part in parts {
+        outputs.extend(part?);
+    }
+    outputs.sort_by_key(|(position, _)| *position);
+    Ok(outputs.into_iter().map(|(_, output)| output).collect())
 }
 
-fn row(job: &Job) -> String {
-    let (class, file) = job.mutant.unwrap_or(("", Path::new("")));
-    format!(
-        "{}\t{class}\t{}\t{}\t{}",
-        job.test,
-        file.display(),
-        job.steps,
-        job.clock.as_millis()
-    )
-}
-
-fn parse(row: &[String]) -> Ran {
+/// Reads the row that `Worker.java` sends. `Alone.java` sends only its first two cells.
+fn parse(answer: jvm::Answer) -> Ran {
+    let row = answer.unwrap_or_else(|outcome| vec![outcome.name().into()]);
     let cell = |at: usize| row.get(at).cloned().unwrap_or_default();
+    let is_ignored = cell(0) == "ignored";
+    let unnamed = if is_ignored {
+        Outcome::Passed
+    } else {
+        Outcome::Failed
+    };
     Ran {
-        outcome: Outcome::from_name(&cell(0)),
-        steps: cell(1).parse().unwrap_or(0),
-        time: Duration::from_millis(cell(2).parse().unwrap_or(0)),
-        cause: cell(3),
-        reached: cell(4),
+        outcome: Outcome::from_name(&cell(0)).unwrap_or(unnamed),
+        has_found_no_space: cell(0) == "no-space",
+        cause: cell(1),
+        message: cell(2),
+        steps: cell(3).parse().unwrap_or(0),
+        time: Duration::from_millis(cell(4).parse().unwrap_or(0)),
+        reached: cell(5),
+        may_read_variables: cell(6) == "true",
+        has_ended_jvm: cell(7) != "true",
+        refusal: None,
+        traced: Vec::new(),
+        is_ignored,
     }
 }

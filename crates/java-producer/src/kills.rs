@@ -6,16 +6,15 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use lab_model::{Cell, KillMatrix, Mutant, MutantId, Outcome, Shard, TestId, Viability};
+use lab_model::{Cell, KillMatrix, Mutant, MutantId, Omission, Omitted, Shard, TestId, Viability};
 use lab_workshop::Error;
 
-use crate::jobs::{self, Job, Mode};
+use crate::jobs;
+use crate::journal::Journal;
+use crate::judge::{Judge, Verdict, is_settled};
 use crate::pit::{self, Mutation};
 use crate::pool::{self, Pool};
 use crate::project::Project;
-
-/// The mutants are dealt into so many hands, which are run one after another.
-const HANDS: usize = 16;
 
 /// The mutants whose cells are filled.
 #[derive(Clone, Copy)]
@@ -31,6 +30,9 @@ pub enum Wanted<'a> {
 }
 
 pub fn mutate(project: &Project, wanted: Wanted) -> Result<KillMatrix, Error> {
+    if !matches!(wanted, Wanted::None) {
+        project.check_confinement()?;
+    }
     let pool = pool::gather(project)?;
     let is_whole = matches!(wanted, Wanted::All);
     let mut found = placed(project, pit::mutations(project, &pool, is_whole)?)?;
@@ -49,16 +51,34 @@ pub fn mutate(project: &Project, wanted: Wanted) -> Result<KillMatrix, Error> {
         Wanted::Shard(shard) => shard.part_of(Vec::from_iter(0..mutants.len())),
         _ => Vec::from_iter(0..mutants.len()),
     };
-    let cells = fill(project, &pool, &mutations, &chosen)?;
-    if !cells.is_empty() {
-        pool.check_again(project)?;
+    let (mut cells, mut omissions) = (Vec::new(), pool.omissions.clone());
+    for (&position, row) in chosen
+        .iter()
+        .zip(fill(project, &pool, &mutations, &chosen)?)
+    {
+        let (mutant, mut reasons) = (&mutants[position], BTreeSet::new());
+        for (test, verdict) in row {
+            reasons.extend(verdict.reason);
+            cells.push(Cell {
+                mutant: MutantId(position as u32),
+                test: TestId(test as u32),
+                outcome: verdict.cell.outcome,
+            });
+        }
+        for reason in reasons {
+            let omission = Omission::new(Omitted::Mutant, &mutant.id, reason);
+            omissions.push(omission.at(&mutant.file, mutant.line, 1));
+        }
     }
+    cells.sort();
+    omissions.sort();
     let matrix = KillMatrix {
         tests: pool.tests.into_iter().map(|it| it.name).collect(),
-        omissions: pool.omissions,
+        omissions,
         mutants,
         cells,
-        inputs: project.inputs.clone(),
+        inputs: project.reads.inputs(),
+        confinement: (!chosen.is_empty()).then(|| project.isolation.name().into()),
         ..KillMatrix::default()
     };
     if is_whole {
@@ -120,42 +140,47 @@ fn placed(project: &Project, mutations: Vec<Mutation>) -> Result<Vec<(Mutant, Mu
     Ok(found)
 }
 
+/// For each chosen mutant, the position and the verdict of each test that reaches it.
 fn fill(
     project: &Project,
     pool: &Pool,
     mutations: &[Mutation],
     chosen: &[usize],
-) -> Result<Vec<Cell>, Error> {
-    let files = Vec::from_iter(mutations.iter().map(Mutation::file));
-    let mut pairs = Vec::new();
-    for &mutant in chosen {
+) -> Result<Vec<Vec<(usize, Verdict)>>, Error> {
+    let reaching = |mutant: usize| {
         let Mutation { class, line, .. } = &mutations[mutant];
         let tests = pool.tests.iter().enumerate();
-        pairs.extend(
-            tests
-                .filter(|it| it.1.reaches(class, *line))
-                .map(|it| (mutant, it.0)),
-        );
-    }
-    // Slow pairs lie together, and would all fall to one JVM.
-    pairs.sort_by_key(|it| it.0 % HANDS);
-    let job = |&(mutant, test): &(usize, usize)| Job {
-        test: &pool.tests[test].name,
-        mutant: Some((&mutations[mutant].class, &files[mutant])),
-        steps: pool.tests[test].budget,
-        clock: pool.tests[test].clock,
+        tests.filter(move |(_, test)| test.reaches(class, *line))
     };
-    let jobs = Vec::from_iter(pairs.iter().map(job));
-    (project.progress).phase("running mutants", Some(jobs.len() as u64));
-    let runs = pairs.iter().zip(jobs::run(project, Mode::Steps, &jobs)?.0);
-    let mut cells = Vec::from_iter(runs.map(|(&(mutant, test), ran)| Cell {
-        mutant: MutantId(mutant as u32),
-        test: TestId(test as u32),
-        // A test whose assumption no longer holds does not fail.
-        outcome: ran.outcome.unwrap_or(Outcome::Passed),
-    }));
-    cells.sort();
-    Ok(cells)
+    let (mut rows, mut open) = (HashMap::new(), chosen.to_vec());
+    let journal = Journal::open(project)?;
+    for test in &pool.tests {
+        if journal.is_flaky(&test.name) {
+            test.mark_flaky();
+        }
+    }
+    // A test may be seen to vary only after some of its kills. Those are then drawn again.
+    while !open.is_empty() {
+        let pairs: usize = open.iter().map(|&mutant| reaching(mutant).count()).sum();
+        (project.progress).phase("running mutants", Some(pairs as u64));
+        let start = || Judge::new(project, &journal);
+        let judged = jobs::for_each(project, &open, start, |judge, &mutant| {
+            let (positions, tests): (Vec<_>, Vec<_>) = reaching(mutant).unzip();
+            let verdicts = judge.judge(&mutations[mutant], &tests)?;
+            project.progress.advance(tests.len() as u64);
+            Ok(Vec::from_iter(positions.into_iter().zip(verdicts)))
+        })?;
+        rows.extend(open.into_iter().zip(judged));
+        open = chosen.to_vec();
+        open.retain(|mutant| {
+            let mut row = rows[mutant].iter();
+            row.any(|(test, verdict)| !is_settled(verdict.cell, &pool.tests[*test]))
+        });
+    }
+    Ok(chosen
+        .iter()
+        .flat_map(|mutant| rows.remove(mutant))
+        .collect())
 }
 
 /// How far PIT's own matrix is from this one, in the classes of tests that it was given.

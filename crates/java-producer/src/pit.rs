@@ -1,12 +1,15 @@
 //! The home of PIT, which makes the mutants and a first matrix.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use lab_process::{Activity, Policy};
+use lab_workshop::isolation::{Code, Needs};
 use lab_workshop::{Error, files};
 
 use crate::harness::{read_table, write_table};
+use crate::jvm::{self, Draft};
 use crate::pool::Pool;
 use crate::project::Project;
 use crate::{build, jdk};
@@ -17,6 +20,8 @@ const MUTATORS: &str = "CONDITIONALS_BOUNDARY,INCREMENTS,INVERT_NEGS,MATH,NEGATE
                         EMPTY_RETURNS,FALSE_RETURNS,NULL_RETURNS,PRIMITIVE_RETURNS,TRUE_RETURNS,INLINE_CONSTS";
 /// PIT ends an endless mutant itself, and so only runs this long if it is stuck.
 const LIMIT: Duration = Duration::from_secs(24 * 60 * 60);
+/// The `java` command puts the options in this variable before its own.
+const OPTIONS_VARIABLE: &str = "JDK_JAVA_OPTIONS";
 
 /// A mutant as PIT reports it.
 pub struct Mutation {
@@ -46,11 +51,12 @@ pub fn mutations(project: &Project, pool: &Pool, runs_tests: bool) -> Result<Vec
         project.progress.phase("running PIT", None);
         files::remove(&folder)?;
         let draft = folder.join("draft");
-        run(project, pool, &folder, runs_tests)?;
+        let reports = Draft::new(project).map_err(|cause| jvm::failure(project, cause))?;
+        run(project, pool, &folder, &reports, runs_tests)?;
         let mut command = jdk::java(&project.tools)?;
         command
             .arg("mutationlab.Mutants")
-            .arg(folder.join("mutations.xml"));
+            .arg(reports.path("mutations.xml"));
         command
             .arg(jdk::joined(&project.class_path)?)
             .arg(MUTATORS)
@@ -108,7 +114,8 @@ impl Mutation {
 fn run(
     project: &Project,
     pool: &Pool,
-    folder: &std::path::Path,
+    folder: &Path,
+    reports: &Draft,
     runs_tests: bool,
 ) -> Result<(), Error> {
     let list = |names: BTreeSet<&str>| Vec::from_iter(names).join(",");
@@ -127,7 +134,7 @@ fn run(
             .map(|it| it.to_string_lossy()),
     )?;
     let options = vec![
-        format!("--reportDir={}", folder.display()),
+        format!("--reportDir={}", reports.path("").display()),
         format!("--classPathFile={}", class_path.display()),
         format!("--sourceDirs={}", build::SOURCES),
         format!(
@@ -161,11 +168,33 @@ fn run(
             .chain(options.iter().map(|it| &**it))
             .map(quoted),
     )?;
-    let mut command = jdk::java(&project.tools)?;
-    command
-        .arg(format!("@{}", folder.join("arguments").display()))
-        .current_dir(&project.root);
-    jdk::run_within(&mut command, LIMIT, folder)?.map_err(failure)
+    let code = if runs_tests {
+        Code::Mutated
+    } else {
+        Code::Unchanged
+    };
+    // Its minions inherit this. In `--jvmArgs`, a comma in the path would split it.
+    let inherited = std::env::var(OPTIONS_VARIABLE).unwrap_or_default();
+    let inherited = format!("{inherited} {}", quoted(&reports.option()));
+    let ran = project
+        .isolation
+        .run(&mut Needs::default(), code, |policy| {
+            let mut command = jdk::java(&project.tools).map_err(std::io::Error::other)?;
+            command.arg(format!("@{}", folder.join("arguments").display()));
+            command.env(OPTIONS_VARIABLE, &inherited);
+            let policy = Policy {
+                traces_reads: false,
+                // It talks to its minions on ports that the kernel chooses.
+                shares: true,
+                ..policy
+            };
+            let (ended, _) = jvm::run_to_end(project, command, &policy, reports, LIMIT)?;
+            // No cell of PIT's is kept, so what a mutant was denied here is no reason to start again.
+            Ok((ended, Activity::default()))
+        });
+    let (ended, _) = ran.map_err(|cause| jvm::failure(project, cause))?;
+    project.isolation.check_free_space()?;
+    ended.map_err(failure)
 }
 
 fn failure(report: String) -> Error {

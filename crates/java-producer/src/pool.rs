@@ -1,111 +1,101 @@
 //! Runs each test on the unchanged code, and keeps those that pass.
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use lab_model::{Omission, Omitted, Outcome};
 use lab_workshop::Error;
+use lab_workshop::isolation::{Clock, Fitness, Needs, step_budget, try_unchanged};
 
-use crate::jobs::{self, Job, Mode, Ran};
+use crate::harness::Mode;
+use crate::jobs::{self, Job, Ran, Runner};
 use crate::project::Project;
 
-/// A mutated run may take this many times the steps and the time of the unchanged one, and then
-/// the spare ones below.
-const SLACK: u32 = 10;
-const SPARE_STEPS: u64 = 1_000_000;
-const SPARE_TIME: Duration = Duration::from_secs(5);
+/// How often each test is run: once in their order, and then backwards.
+const ROUNDS: usize = 3;
 
 pub struct Pool {
     /// Sorted by name.
     pub tests: Vec<Test>,
-    /// Those that can be run whole: none of their tests is skipped, hangs or ends the JVM.
+    /// Those that PIT can run whole: none of their tests is skipped, hangs, ends the JVM, varies or
+    /// needs more than its temporary folder.
     pub classes: BTreeSet<String>,
     pub omissions: Vec<Omission>,
 }
 
 pub struct Test {
     pub name: String,
-    /// The most steps of a mutated run.
+    /// The steps after which a run on a mutant is suspected of being endless.
     pub budget: u64,
-    /// The most time of a mutated run.
-    pub clock: Duration,
+    /// That of its quickest run. A longer one may have been the first in its JVM.
+    pub time: Duration,
+    /// What its unchanged runs had to be allowed.
+    pub needs: Needs,
+    is_flaky: AtomicBool,
     reached: HashSet<String>,
 }
 
-/// If tests seem to get in each other's way, all later runs are serial.
+/// What a test did in one round.
+struct Trial {
+    fitness: Fitness,
+    last: Ran,
+    needs: Needs,
+}
+
 pub fn gather(project: &Project) -> Result<Pool, Error> {
     let (all, mut omissions) = project.tests()?;
-    let (names, mut unsafe_to_run): (Vec<_>, Vec<_>) = all
-        .iter()
-        .partition(|it| project.selection.takes_test(it, it));
-    (project.progress).phase("running the tests unchanged", Some(3 * names.len() as u64));
-    let (before, mut passed) = (project.changes(), Vec::new());
-    for (name, ran) in names.iter().copied().zip(run(project, &names)?) {
-        match ran.outcome {
-            Some(Outcome::Passed) => passed.push((name, ran)),
-            outcome => {
-                omissions.push(Omission {
-                    failure: outcome.map(|_| ran.cause.clone()),
-                    ..Omission::new(Omitted::Test, name, reason(&ran))
-                });
-                unsafe_to_run.extend(outcome.filter(|&it| it != Outcome::Failed).map(|_| name));
+    let (mut tests, mut not_for_pit) = (Vec::new(), Vec::new());
+    for name in all {
+        if project.selection.takes_test(&name, &name) {
+            tests.push(Test::new(name));
+        } else {
+            not_for_pit.push(name);
+        }
+    }
+    let runs = (ROUNDS * tests.len()) as u64;
+    (project.progress).phase("running the tests unchanged", Some(runs));
+    for round in 0..ROUNDS {
+        if round == 1 {
+            tests.reverse();
+        }
+        let start = || Runner::new(project, Mode::Lines);
+        let trials = jobs::for_each(project, &tests, start, |runner, test| {
+            try_out(project, runner, test)
+        })?;
+        for (mut test, trial) in std::mem::take(&mut tests).into_iter().zip(trials) {
+            let Some(omission) = omission(&test.name, &trial, round) else {
+                test.learn(trial);
+                tests.push(test);
+                continue;
+            };
+            omissions.push(omission);
+            let only_fails = round == 0 && trial.fitness == Fitness::Ends(Outcome::Failed);
+            if !only_fails && !trial.last.is_ignored {
+                not_for_pit.push(test.name);
             }
         }
     }
-    // Twice the same list makes each test run beside itself, as it will against two mutants.
-    let backwards = Vec::from_iter(passed.iter().rev().map(|it| it.0));
-    let mut again = run(project, &backwards.repeat(2))?;
-    let writes = project.changes() != before;
-    if writes {
-        project.forget_copy()?;
-    }
-    let is_disturbed = again.iter().any(|it| it.outcome != Some(Outcome::Passed));
-    if (writes || is_disturbed) && project.go_serial() {
-        (project.progress)
-            .remark("its tests write files or disturb each other, so they run one at a time");
-        return gather(project);
-    }
-    let mut tests = Vec::new();
-    let third = again.split_off(passed.len());
-    for ((name, first), (second, third)) in
-        passed.into_iter().zip(again.into_iter().zip(third).rev())
-    {
-        let runs = [first, second, third];
-        if runs.iter().any(|it| it.outcome != Some(Outcome::Passed)) {
-            omissions.push(Omission::new(Omitted::Test, name, "it is flaky"));
-            unsafe_to_run.push(name);
-            continue;
-        }
-        tests.push(Test {
-            name: name.clone(),
-            budget: runs.iter().map(|it| it.steps).fold(0, u64::max) * u64::from(SLACK)
-                + SPARE_STEPS,
-            // A longer run may have been the first in its JVM, which the spare time is for.
-            clock: runs.iter().map(|it| it.time).min().unwrap_or_default() * SLACK + SPARE_TIME,
-            reached: runs
-                .iter()
-                .flat_map(|it| it.reached.split(' '))
-                .map(String::from)
-                .collect(),
-        });
-    }
+    tests.reverse();
     if tests.is_empty() {
         let examples = omissions
             .iter()
             .take(5)
-            .map(|it| format!("\n  {}: {}", it.name, it.reason));
+            .map(|omission| format!("\n  {}: {}", omission.name, omission.reason));
         return Err(Error::Unusable(format!(
             "the subject has no passing JUnit test; make `mvn test` pass one that is selected{}",
             String::from_iter(examples)
         )));
     }
-    let mut classes = BTreeSet::from_iter(tests.iter().map(|it| class_of(&it.name).to_owned()));
+    let mut classes = BTreeSet::new();
+    for test in &tests {
+        classes.insert(class_of(&test.name).to_owned());
+        if test.is_flaky() || test.needs != Needs::default() {
+            not_for_pit.push(test.name.clone());
+        }
+    }
     // JUnit runs a nested class with the one around it.
-    classes.retain(|class| {
-        !unsafe_to_run
-            .iter()
-            .any(|it| outermost(it) == outermost(class))
-    });
+    classes.retain(|class| (not_for_pit.iter()).all(|test| outermost(test) != outermost(class)));
     Ok(Pool {
         tests,
         classes,
@@ -113,23 +103,17 @@ pub fn gather(project: &Project) -> Result<Pool, Error> {
     })
 }
 
-impl Pool {
-    /// Fails if the mutants have left something behind that makes a test fail without them.
-    pub fn check_again(&self, project: &Project) -> Result<(), Error> {
-        let names = Vec::from_iter(self.tests.iter().map(|it| &it.name));
-        (project.progress).phase("running the tests unchanged", Some(names.len() as u64));
-        let mut runs = names.iter().zip(run(project, &names)?);
-        let Some((name, _)) = runs.find(|it| it.1.outcome != Some(Outcome::Passed)) else {
-            return Ok(());
-        };
-        project.forget_copy()?;
-        Err(Error::Unusable(format!(
-            "{name} no longer passes after the mutants have run, so its kills may be false; have it write only to a temporary folder, or skip it"
-        )))
-    }
-}
-
 impl Test {
+    /// Whether it has been seen to pass and to fail on the same code.
+    pub fn is_flaky(&self) -> bool {
+        self.is_flaky.load(Relaxed)
+    }
+
+    /// Has each of its kills repeated many times.
+    pub fn mark_flaky(&self) {
+        self.is_flaky.store(true, Relaxed);
+    }
+
     /// Whether it runs any part of the line.
     pub fn reaches(&self, class: &str, line: u32) -> bool {
         self.starts(class, line) || self.reached.contains(&format!("{class}~{line}"))
@@ -138,6 +122,27 @@ impl Test {
     /// Whether it passes a place at which a debugger stops for the line.
     pub fn starts(&self, class: &str, line: u32) -> bool {
         self.reached.contains(&format!("{class}:{line}"))
+    }
+
+    fn new(name: String) -> Self {
+        Self {
+            name,
+            budget: 0,
+            time: Duration::MAX,
+            needs: Needs::default(),
+            is_flaky: false.into(),
+            reached: HashSet::new(),
+        }
+    }
+
+    fn learn(&mut self, trial: Trial) {
+        self.budget = self.budget.max(step_budget(trial.last.steps));
+        self.time = self.time.min(trial.last.time);
+        self.needs = trial.needs;
+        (self.reached).extend(trial.last.reached.split(' ').map(String::from));
+        if trial.fitness == Fitness::MostlyPasses {
+            self.mark_flaky();
+        }
     }
 }
 
@@ -149,20 +154,47 @@ fn outermost(name: &str) -> &str {
     name.split(['#', '$']).next().unwrap_or(name)
 }
 
-fn run(project: &Project, tests: &[&String]) -> Result<Vec<Ran>, Error> {
-    let jobs = Vec::from_iter(tests.iter().map(|it| Job::unchanged(it, project.timeout())));
-    Ok(jobs::run(project, Mode::Lines, &jobs)?.0)
+fn try_out(project: &Project, runner: &mut Runner, test: &Test) -> Result<Trial, Error> {
+    let job = Job::unchanged(&test.name, Clock::fixed(project.timeout()));
+    let (mut needs, mut last) = (test.needs.clone(), None);
+    let fitness = try_unchanged(|| {
+        let ran = runner.run(job, &mut needs)?;
+        // An earlier test in that JVM may be to blame.
+        if last.is_none() && ran.outcome != Outcome::Passed {
+            runner.restart();
+        }
+        let ran = last.insert(ran);
+        Ok::<_, Error>((ran.outcome, ran.time))
+    })?;
+    project.progress.advance(1);
+    Ok(Trial {
+        last: last.expect("a test is tried at least once"),
+        fitness,
+        needs,
+    })
 }
 
-fn reason(ran: &Ran) -> String {
-    match ran.outcome {
-        None => "it is ignored".into(),
-        Some(Outcome::Timeout) => "it does not end in time (see --timeout)".into(),
-        Some(Outcome::Memory) => "it runs out of memory".into(),
-        Some(Outcome::Crashed) => "it ends the JVM on the unchanged code".into(),
-        Some(_) => format!(
+/// Why the test cannot be in the pool, if it cannot.
+fn omission(name: &str, trial: &Trial, round: usize) -> Option<Omission> {
+    let reason = match trial.fitness {
+        Fitness::Passes | Fitness::MostlyPasses if !trial.last.is_ignored => return None,
+        Fitness::SeldomPasses => "it is flaky".into(),
+        _ if round > 0 => "it is flaky".into(),
+        Fitness::Passes | Fitness::MostlyPasses => "it is ignored".into(),
+        Fitness::Ends(Outcome::Timeout) => "it does not end in time (see --timeout)".into(),
+        Fitness::Ends(Outcome::Memory) => "it runs out of memory".into(),
+        Fitness::Ends(Outcome::Crashed) => "it ends the JVM on the unchanged code".into(),
+        Fitness::Ends(_) => format!(
             "it fails on the unchanged code, with {}; make it pass, or skip it",
-            ran.cause
+            trial.last.cause
         ),
+    };
+    let mut omission = Omission::new(Omitted::Test, name, reason);
+    // A failure with no message is ours, as for a test that cannot be run alone.
+    if let Fitness::Ends(outcome) = trial.fitness
+        && (outcome != Outcome::Failed || !trial.last.message.is_empty())
+    {
+        omission.failure = Some(trial.last.message.clone());
     }
+    Some(omission)
 }

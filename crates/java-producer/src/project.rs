@@ -3,20 +3,20 @@
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use lab_model::{Inputs, Line, Omission, Omitted, Progress};
+use lab_model::{Line, Omission, Omitted, Progress};
 use lab_workshop::cache::{self, Reservation};
 use lab_workshop::globs::{self, Globs};
 use lab_workshop::inputs;
-use lab_workshop::{Error, Selection, files};
-use tempfile::TempDir;
-use walkdir::WalkDir;
+use lab_workshop::isolation::{Code, Isolation, Needs};
+use lab_workshop::{Error, Selection, Workshop, files};
 
 use crate::build_reads::build_reads;
 use crate::harness::{self, read_table, write_table};
+use crate::jvm::{self, Draft};
 use crate::maven::Mvn;
+use crate::test_reads::TestReads;
 use crate::{Java, build, identify, jdk};
 
 /// It holds the digest of the subject that is built.
@@ -24,6 +24,7 @@ const STAMP: &str = "digest";
 const DEFAULT_TIMEOUT: u32 = 120;
 
 pub struct Project<'a> {
+    pub workshop: &'a Workshop<'a>,
     pub progress: &'a dyn Progress,
     pub selection: &'a Selection,
     /// The copy, in which tests run.
@@ -38,9 +39,10 @@ pub struct Project<'a> {
     pub points: Vec<Point>,
     /// The same, as a table for our programs.
     pub line_table: PathBuf,
-    /// What the build read that the digest does not cover.
-    pub inputs: Inputs,
-    is_serial: AtomicBool,
+    /// The rules for every JVM that runs the subject's code.
+    pub isolation: Isolation,
+    /// What the build and the tests have read that the digest does not cover.
+    pub reads: TestReads,
     _reservation: Reservation,
 }
 
@@ -89,19 +91,30 @@ impl<'a> Project<'a> {
             )?;
             files::write(&stamp, stamp_text())?;
         }
+        let own = std::slice::from_ref(&root);
+        let isolation = Isolation::new(&reservation.scratch, own, java.selection())?;
+        if !isolation.sees_runs() {
+            // Nothing will undo what tests write, so the next command needs a new copy.
+            files::remove(&stamp)?;
+        }
         let mut project = Self {
+            workshop: java.workshop,
             progress: java.workshop.progress,
             selection: &java.subject.selection,
             class_path: paths(&class_path),
             tools: paths(&tools),
-            inputs: current_inputs(),
+            reads: TestReads::new(current_inputs(), isolation.sees_runs()),
             points: Vec::new(),
             line_table: work.join("lines"),
             root,
             work,
-            is_serial: java.selection().serial.into(),
+            isolation,
             _reservation: reservation,
         };
+        project.reads.ignore(&project.work.with_file_name(""));
+        if let Some(repository) = project.repository() {
+            project.reads.ignore(&repository);
+        }
         project.points = project.find_points()?;
         let row = |it: &Point| format!("{}\t{}\t{}", it.class, it.method, it.line.file);
         write_table(
@@ -143,29 +156,19 @@ impl<'a> Project<'a> {
 
     /// How many tests may run at once.
     pub fn threads(&self) -> usize {
-        if self.is_serial.load(Relaxed) {
+        if self.selection.serial {
             1
         } else {
             rayon::current_num_threads()
         }
     }
 
-    /// False if that changes nothing.
-    pub fn go_serial(&self) -> bool {
-        !self.is_serial.swap(true, Relaxed) && rayon::current_num_threads() > 1
-    }
-
-    /// When each file and folder of the copy was last written.
-    pub fn changes(&self) -> Vec<SystemTime> {
-        let entries = WalkDir::new(&self.root).into_iter().flatten();
-        entries
-            .filter_map(|it| it.metadata().ok()?.modified().ok())
-            .collect()
-    }
-
-    /// The next run starts from a new one.
-    pub fn forget_copy(&self) -> Result<(), Error> {
-        files::remove(&self.work.join(STAMP))
+    /// Fails if this system cannot keep a JVM that runs a mutant from doing harm.
+    pub fn check_confinement(&self) -> Result<(), Error> {
+        if self.isolation.can_allow_writes() {
+            return Ok(());
+        }
+        Err((self.isolation).cannot_confine("a JVM that runs a mutant must write files"))
     }
 
     /// How long a test may take on the unchanged code.
@@ -188,8 +191,11 @@ impl<'a> Project<'a> {
         self.tools.iter().filter(is_junit).cloned().collect()
     }
 
-    pub fn draft(&self) -> Result<TempDir, Error> {
-        TempDir::new_in(&self.work).map_err(Error::file("create", &self.work))
+    /// Maven's local repository, which holds JUnit 4 in `junit/junit/VERSION`.
+    fn repository(&self) -> Option<PathBuf> {
+        let mut folders = self.tools.iter().flat_map(|jar| jar.ancestors());
+        let junit = folders.find(|folder| folder.ends_with("junit/junit"))?;
+        Some(junit.parent()?.parent()?.into())
     }
 
     /// Runs one of our programs that turns a table into another.
@@ -199,25 +205,26 @@ impl<'a> Project<'a> {
         class_path: &[PathBuf],
         rows: impl Iterator<Item = String>,
     ) -> Result<Vec<Vec<String>>, Error> {
-        let draft = self.draft()?;
-        let [input, output] = ["input", "output"].map(|it| draft.path().join(it));
+        let input = self.work.join("question");
         write_table(&input, rows)?;
-        let mut command = jdk::java(class_path)?;
-        command
-            .arg(format!("mutationlab.{program}"))
-            .args([&input, &output]);
-        jdk::run_within(
-            command.current_dir(&self.root),
-            self.timeout()
-                .max(Duration::from_secs(DEFAULT_TIMEOUT.into())),
-            draft.path(),
-        )?
-        .map_err(|report| {
+        let limit = (self.timeout()).max(Duration::from_secs(DEFAULT_TIMEOUT.into()));
+        let ran = (self.isolation).run(&mut Needs::default(), Code::Unchanged, |policy| {
+            let draft = Draft::new(self)?;
+            let output = draft.path("answer");
+            let mut command = jdk::java(class_path).map_err(std::io::Error::other)?;
+            command.arg(draft.option());
+            command.arg(format!("mutationlab.{program}"));
+            command.args([&input, &output]);
+            let (ended, activity) = jvm::run_to_end(self, command, &policy, &draft, limit)?;
+            Ok((ended.map(|()| read_table(&output)), activity))
+        });
+        let (answer, _) = ran.map_err(|cause| jvm::failure(self, cause))?;
+        self.isolation.check_free_space()?;
+        answer.map_err(|report| {
             Error::Unusable(format!(
                 "its classes cannot be read:\n{report}\nMake `mvn test` pass with this JDK."
             ))
-        })?;
-        Ok(read_table(&output))
+        })
     }
 
     fn find_points(&self) -> Result<Vec<Point>, Error> {

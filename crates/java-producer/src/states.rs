@@ -4,9 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use lab_model::{Coverage, Line, LineId, Observation, Observations, Omission, Omitted, Outcome};
 use lab_model::{Reads, States, TestStates, kind};
+use lab_workshop::isolation::{Clock, try_unchanged};
 use lab_workshop::{Error, StateSettings};
 
-use crate::jobs::{self, Job, Mode};
+use crate::harness::Mode;
+use crate::jobs::{self, Job, Runner};
+use crate::pool::Test;
 use crate::project::Project;
 use crate::{build, pool};
 
@@ -30,16 +33,11 @@ pub fn observe(project: &Project, settings: &StateSettings) -> Result<Coverage, 
         project.points.iter().map(|it| it.line.clone()),
     ));
     (project.progress).phase("observing states", Some(2 * pool.tests.len() as u64));
-    let mut jobs = Vec::from_iter(
-        pool.tests
-            .iter()
-            .map(|it| Job::unchanged(&it.name, project.timeout() * SLOWDOWN)),
-    );
-    let mode = Mode::States(settings.depth, settings.cap);
-    let (first_runs, first_rows) = jobs::run(project, mode, &jobs)?;
+    let mut order = Vec::from_iter(&pool.tests);
+    let (first_runs, first_rows) = trace_all(project, settings, &order)?;
     // In another order, a state that depends on an address or on an earlier test shows.
-    jobs.reverse();
-    let (second_runs, second_rows) = jobs::run(project, mode, &jobs)?;
+    order.reverse();
+    let (second_runs, second_rows) = trace_all(project, settings, &order)?;
     let [mut first, mut second] =
         [&first_rows, &second_rows].map(|it| traces(it, &lines, settings.cap));
 
@@ -54,7 +52,7 @@ pub fn observe(project: &Project, settings: &StateSettings) -> Result<Coverage, 
         .zip(first_runs.iter().zip(second_runs.iter().rev()))
     {
         let name = test.name.as_str();
-        if [runs.0.outcome, runs.1.outcome] != [Some(Outcome::Passed); 2] {
+        if runs != (&true, &true) {
             omissions.push(Omission::new(
                 Omitted::Test,
                 name,
@@ -105,8 +103,35 @@ pub fn observe(project: &Project, settings: &StateSettings) -> Result<Coverage, 
         tests,
         reads,
         omissions,
-        inputs: project.inputs.clone(),
+        inputs: project.reads.inputs(),
     })
+}
+
+/// Whether each test passes under the tracer, and the rows that the tracer wrote.
+fn trace_all(
+    project: &Project,
+    settings: &StateSettings,
+    tests: &[&Test],
+) -> Result<(Vec<bool>, Vec<Vec<String>>), Error> {
+    let start = || Runner::new(project, Mode::States(settings.depth, settings.cap));
+    let runs = jobs::for_each(project, tests, start, |runner, test| {
+        let job = Job {
+            budget: None,
+            ..Job::unchanged(&test.name, Clock::fixed(project.timeout() * SLOWDOWN))
+        };
+        let mut passed = None;
+        try_unchanged(|| {
+            let ran = runner.run(job, &mut test.needs.clone())?;
+            if ran.outcome == Outcome::Passed && !ran.is_ignored {
+                passed = Some(ran.traced);
+            }
+            Ok::<_, Error>((ran.outcome, ran.time))
+        })?;
+        project.progress.advance(1);
+        Ok(passed)
+    })?;
+    let passes = runs.iter().map(Option::is_some).collect();
+    Ok((passes, runs.into_iter().flatten().flatten().collect()))
 }
 
 /// By test.

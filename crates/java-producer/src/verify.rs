@@ -1,16 +1,21 @@
 //! Checks cells of a matrix, each in a plain JVM that has the mutant first on its class path.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use lab_model::{KillMatrix, MutantId, Outcome, TestId};
+use lab_workshop::isolation::{Clock, Draws, confirm_kill};
 use lab_workshop::{Error, Finding, Verification};
-use rayon::prelude::*;
 
-use crate::harness::read_table;
-use crate::jdk;
+use crate::harness::Mode;
+use crate::jobs::{self, Job, Runner};
 use crate::pit::{self, Mutation};
 use crate::pool::{self, Test};
 use crate::project::Project;
+
+/// A new JVM is slower than one that has warmed up, so a run that should end gets this added to
+/// the time of its test.
+const SPARE_TIME: Duration = Duration::from_secs(2);
 
 /// Half of the cells are kills. Of the others, one in five is a pair that is said not to be reached.
 pub fn verify(
@@ -19,6 +24,7 @@ pub fn verify(
     count: usize,
     seed: u64,
 ) -> Result<Verification, Error> {
+    project.check_confinement()?;
     let pool = pool::gather(project)?;
     let mutations = pit::mutations(project, &pool, false)?;
     let mutations: HashMap<&str, &Mutation> = mutations.iter().map(|it| (&*it.id, it)).collect();
@@ -26,35 +32,39 @@ pub fn verify(
     project
         .progress
         .phase("checking cells", Some(cells.len() as u64));
-    let check = |&(mutant, test, measured): &(MutantId, TestId, Outcome)| {
+    let find = |test: TestId| {
         let name = &matrix.tests[test.0 as usize];
+        pool.tests.iter().find(|known| known.name == *name)
+    };
+    let check = |_: &mut (), &(mutant, test, measured): &(MutantId, TestId, Outcome)| {
         let mutation = mutations.get(&*matrix.mutants[mutant.0 as usize].id);
-        let plain = match mutation.zip(pool.tests.iter().find(|it| it.name == *name)) {
-            Some((mutation, test)) => Some(run_alone(project, mutation, test, measured)?),
-            None => None,
-        };
+        let mut plain = None;
+        if let Some((mutation, test)) = mutation.zip(find(test)) {
+            let mut outcome = run_alone(project, mutation, test, measured)?;
+            // A timeout says that one of the mutant's runs that spent their budget does not end.
+            for cell in matrix.cells_of(mutant) {
+                if [measured, cell.outcome] == [Outcome::Timeout; 2]
+                    && outcome == Outcome::Passed
+                    && let Some(other) = find(cell.test).filter(|other| other.name != test.name)
+                {
+                    outcome = run_alone(project, mutation, other, measured)?;
+                }
+            }
+            plain = Some(outcome);
+        }
         project.progress.advance(1);
-        let agrees =
-            plain.is_some_and(|it| (it == Outcome::Passed) == (measured == Outcome::Passed));
+        let agrees = plain.is_some_and(|plain| {
+            plain != Outcome::Unmeasured && plain.is_kill() == measured.is_kill()
+        });
         Ok((!agrees).then(|| Finding {
             mutant: Some(mutant),
-            test: Some(name.clone()),
+            test: Some(matrix.tests[test.0 as usize].clone()),
             measured: measured.name(),
             plain: plain.map_or("missing", Outcome::name),
-            excuse: (measured == Outcome::Timeout && plain.is_some())
-                .then_some("it ends, though after far more steps than on the unchanged code"),
+            excuse: None,
         }))
     };
-    let least = if project.threads() == 1 {
-        usize::MAX
-    } else {
-        1
-    };
-    let findings: Vec<_> = cells
-        .par_iter()
-        .with_min_len(least)
-        .map(check)
-        .collect::<Result<_, Error>>()?;
+    let findings = jobs::for_each(project, &cells, || (), check)?;
     Ok(Verification {
         mutants: cells.chunk_by(|a, b| a.0 == b.0).count(),
         cells: cells.len(),
@@ -75,6 +85,7 @@ fn choose(matrix: &KillMatrix, count: usize, seed: u64) -> Vec<(MutantId, TestId
             {
                 Err(_) => unreached.push((mutant, test, Outcome::Passed)),
                 Ok(Outcome::Passed) => passed.push((mutant, test, Outcome::Passed)),
+                Ok(Outcome::Unmeasured) => {}
                 Ok(outcome) => killed.push((mutant, test, outcome)),
             }
         }
@@ -100,20 +111,27 @@ fn run_alone(
     test: &Test,
     measured: Outcome,
 ) -> Result<Outcome, Error> {
-    let draft = project.draft()?;
-    let output = draft.path().join("outcome");
-    let mut command =
-        jdk::java(&[vec![mutation.folder.clone()], project.plain_class_path()].concat())?;
-    command
-        .arg("mutationlab.Alone")
-        .arg(&test.name)
-        .arg(&output)
-        .current_dir(&project.root);
-    // A new JVM is slower than one that has warmed up. An endless run gets no more time than it had.
-    let limit = test.clock * if measured == Outcome::Timeout { 1 } else { 4 };
-    let _ = jdk::run_within(&mut command, limit, draft.path())?;
-    Ok(match read_table(&output).first() {
-        Some(row) => Outcome::from_name(&row[0]).unwrap_or(Outcome::Passed),
-        None => Outcome::Timeout,
-    })
+    let file = mutation.file();
+    let job = Job {
+        test: &test.name,
+        mutant: Some((&mutation.class, &file)),
+        budget: None,
+        clock: match measured {
+            Outcome::Timeout => Clock::deciding(test.time),
+            _ => Clock::patient(test.time + SPARE_TIME),
+        },
+        first_clock: None,
+    };
+    let mut runner = Runner::new(project, Mode::Alone(&mutation.folder));
+    let mut needs = test.needs.clone();
+    let mut run = |_| Ok::<_, Error>(runner.run(job, &mut needs)?.outcome);
+    let outcome = run(true)?;
+    // A failure where the measurement has a pass may be chance.
+    if outcome.is_kill()
+        && !measured.is_kill()
+        && confirm_kill(SPARE_TIME, test.is_flaky(), false, run)? == Draws::Passed
+    {
+        return Ok(Outcome::Passed);
+    }
+    Ok(outcome)
 }

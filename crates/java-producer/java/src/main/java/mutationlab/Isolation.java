@@ -6,6 +6,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Enumeration;
@@ -20,10 +21,14 @@ final class Isolation {
     /** The runner and the tests must agree on these. */
     private static final List<String> SHARED = List.of(
             "java.", "mutationlab.", "junit.", "org.junit.", "org.hamcrest.", "org.opentest4j.");
+    /** A class that reads an environment variable, or has JUnit read one, holds one of these names. */
+    private static final List<String> VARIABLE_READERS =
+            List.of("getenv", "java/lang/ProcessBuilder", "IfEnvironmentVariable");
 
     private final URLClassLoader files;
     private final BiFunction<String, byte[], byte[]> rewrite;
     private final Map<String, Optional<byte[]>> rewritten = new ConcurrentHashMap<>();
+    private volatile boolean mayReadVariables;
 
     /** {@code rewrite} gets the name and the bytes of each class. */
     Isolation(String classPath, BiFunction<String, byte[], byte[]> rewrite) throws IOException {
@@ -37,6 +42,11 @@ final class Isolation {
             places.add(new File(entry).toURI().toURL());
         }
         return places.toArray(URL[]::new);
+    }
+
+    /** Whether any class that has been loaded could read the environment. */
+    boolean mayReadVariables() {
+        return mayReadVariables;
     }
 
     /** The classes in {@code replaced} stand in for those on the class path. */
@@ -77,7 +87,11 @@ final class Isolation {
             return Optional.empty();
         }
         try (InputStream in = file.openStream()) {
-            return Optional.of(rewrite.apply(name, in.readAllBytes()));
+            byte[] bytes = in.readAllBytes();
+            if (VARIABLE_READERS.stream().anyMatch(new String(bytes, StandardCharsets.ISO_8859_1)::contains)) {
+                mayReadVariables = true;
+            }
+            return Optional.of(rewrite.apply(name, bytes));
         } catch (IOException error) {
             throw new UncheckedIOException(error);
         }

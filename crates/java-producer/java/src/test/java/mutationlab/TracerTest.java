@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -44,18 +45,27 @@ class TracerTest {
         Path classes = Path.of(Samples.class.getProtectionDomain().getCodeSource().getLocation().toURI());
         byte[] sink = Files.readAllBytes(classes.resolve("samples/Samples$Sink.class"));
         String lines = Files.write(folder.resolve("lines"), LineTable.of(sink)).toString();
-        Stream<String> rows = samples.map(it -> Tables.row(Samples.class.getName() + "#" + it, "", "", 0, 60_000));
+        Stream<String> rows = samples.map(it -> Tables.row(Samples.class.getName() + "#" + it, "", "", ""));
         String jobs = Files.write(folder.resolve("jobs"), rows.toList()).toString();
         String output = folder.resolve(name).toString();
         Tracer.main(new String[] {
             "3", "10", lines, output, Path.of(System.getProperty("java.home"), "bin/java").toString(),
-            "-cp", System.getProperty("java.class.path"), Worker.class.getName(),
-            "plain", classes.toString(), lines, jobs, folder.resolve("results").toString(),
+            "-cp", System.getProperty("java.class.path"), FromFile.class.getName(), classes.toString(), jobs,
         });
         Map<String, List<String>> found = new TreeMap<>();
         Tables.read(output).stream()
                 .filter(it -> it[0].equals("line"))
                 .forEach(it -> found.put(it[3], List.of(it).subList(4, 7)));
         return found;
+    }
+
+    /** A worker that takes the class path and a table of jobs. */
+    static final class FromFile {
+        public static void main(String[] arguments) throws Exception {
+            Worker worker = new Worker(arguments[0], Set.of());
+            for (String[] job : Tables.read(arguments[1])) {
+                worker.run(job);
+            }
+        }
     }
 }
