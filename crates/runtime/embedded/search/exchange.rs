@@ -18,6 +18,8 @@ pub enum Word {
     IsLater,
     /// Not zero if no call may be made without the filter of system calls.
     NeedsFence,
+    /// Not zero if the request is for the driver to execute itself anew.
+    Renews,
     /// Counts the calls that have ended.
     Reply = 8,
     /// Not zero while the worker waits on the socket.
@@ -95,6 +97,8 @@ pub const PATTERN: u32 = u32::MAX - 1;
 /// Likewise, for the gap between the operands of a switch.
 pub const OPERANDS: u32 = u32::MAX - 2;
 
+/// A driver sends this byte once it is in its `main`. A ring is a zero.
+const STARTED: u8 = 1;
 /// Waking a process takes longer than most calls, so each side first spins for this long.
 const SPIN: Duration = Duration::from_micros(80);
 const MAX_CREDIT: u32 = 8;
@@ -110,13 +114,32 @@ pub struct Bell {
 }
 
 impl Bell {
-    /// A time limit on the socket holds for each wait.
+    /// Takes one end of a pair of sockets.
     pub fn new(socket: UnixStream) -> Self {
         Self {
             socket,
             credit: MAX_CREDIT,
             waits: 0,
         }
+    }
+
+    /// Tells `lab` that the code before `main` has run.
+    pub fn announce_start(&mut self) -> io::Result<()> {
+        self.socket.write_all(&[STARTED])
+    }
+
+    /// Waits for [`Self::announce_start`] on the other side.
+    pub fn await_start(&mut self) -> io::Result<()> {
+        let mut byte = [0];
+        while byte != [STARTED] {
+            self.socket.read_exact(&mut byte)?;
+        }
+        Ok(())
+    }
+
+    /// Sets the time limit of each wait.
+    pub fn limit(&self, time: Duration) -> io::Result<()> {
+        self.socket.set_read_timeout(Some(time))
     }
 
     /// `sleeps` is the word of this side.

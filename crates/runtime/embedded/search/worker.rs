@@ -1,10 +1,11 @@
 //! Makes the calls that `lab` asks for. A worker that dies is replaced by a fork of its parent.
 
 use std::ffi::{c_int, c_ulong};
-use std::io::Write;
 use std::os::fd::FromRawFd;
 use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
 use std::panic::{self, AssertUnwindSafe};
+use std::process::Command;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -33,20 +34,26 @@ static LAST_PANIC: Mutex<Vec<u8>> = Mutex::new(Vec::new());
 pub fn serve(calls: &[fn(&mut Supply)], excluded: &'static [u32]) {
     let Some(words) = exchange() else { return };
     // SAFETY: `lab` opened this descriptor for us alone.
-    let mut socket = unsafe { UnixStream::from_raw_fd(CONTROL_FD) };
+    let mut bell = Bell::new(unsafe { UnixStream::from_raw_fd(CONTROL_FD) });
+    let mut anew = Command::new("/proc/self/exe");
+    anew.envs(std::env::vars_os().filter(|(name, _)| name == "LD_LIBRARY_PATH"));
     // SAFETY: there is one thread. The cap fails only if a lower one is in force.
     unsafe {
         clearenv();
         setrlimit(RLIMIT_DATA, &[MEMORY_BYTES; 2]);
     }
-    // This tells `lab` that the code before `main` has run.
-    if socket.write_all(&[0]).is_err() {
+    if bell.announce_start().is_err() {
         return;
     }
-    let mut bell = Bell::new(socket);
     EXCLUDED.get_or_init(|| excluded);
     panic::set_hook(Box::new(note_panic));
     while await_request(words, &mut bell) {
+        if words[Word::Renews as usize].swap(0, SeqCst) != 0 {
+            words[Word::Reply as usize].store(words[Word::Request as usize].load(SeqCst), SeqCst);
+            // If this fails, `lab` sees the socket close, and starts another driver.
+            let _ = anew.exec();
+            return;
+        }
         let mut status = 0;
         // SAFETY: there is one thread, and the pointer is to a live integer.
         match unsafe { fork() } {
@@ -80,7 +87,7 @@ fn work(words: &'static [AtomicU64], bell: &mut Bell, calls: &[fn(&mut Supply)])
         unsafe { _exit(0) }
     }
     for _ in 0..CALLS_OF_A_WORKER {
-        if !await_request(words, bell) {
+        if !await_request(words, bell) || words[Word::Renews as usize].load(SeqCst) != 0 {
             break;
         }
         let call = calls[words[Word::Call as usize].load(Relaxed) as usize];

@@ -1,6 +1,6 @@
 //! A driver's process, which makes one call after another.
 
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
@@ -39,6 +39,8 @@ pub(super) struct Worker {
     /// It is empty.
     folder: PathBuf,
     process: Option<(Sandbox, Bell)>,
+    /// Whether the next call needs a new process.
+    must_restart: bool,
 }
 
 /// How a call ended.
@@ -91,6 +93,7 @@ impl Worker {
             trail: Vec::new(),
             calls: 0,
             process: None,
+            must_restart: false,
             program,
             folder,
         })
@@ -99,7 +102,7 @@ impl Worker {
     /// The next call gets a new process, with other addresses and fresh statics. Every other one
     /// has its calendar set forward.
     pub fn restart(&mut self) {
-        self.process = None;
+        self.must_restart = true;
         self.session.room()[Word::IsLater as usize].fetch_xor(1, Relaxed);
     }
 
@@ -114,9 +117,10 @@ impl Worker {
             return Ok(Ending::TooLong);
         }
         let (sandbox, mut bell) = match self.process.take() {
-            Some(process) => process,
-            None => self.start()?,
+            Some(process) if !self.must_restart => process,
+            old => self.start(old)?,
         };
+        self.must_restart = false;
         let words = self.session.room();
         let word = |it: Word| &words[it as usize];
         (words[exchange::INPUT..].iter().zip(input)).for_each(|it| it.0.store(*it.1, Relaxed));
@@ -141,40 +145,59 @@ impl Worker {
         Ok(self.ending(most_steps))
     }
 
-    /// Returns once the driver is in its `main`. No mutant is active before that.
-    fn start(&self) -> Result<(Sandbox, Bell), Error> {
-        for word in [
-            Word::Request,
-            Word::Reply,
-            Word::WorkerSleeps,
-            Word::HasRetired,
-        ] {
-            self.session.room()[word as usize].store(0, SeqCst);
-        }
+    /// Returns once a new driver is in its `main`. No mutant is active before that.
+    fn start(&self, old: Option<(Sandbox, Bell)>) -> Result<(Sandbox, Bell), Error> {
         let switch = [Header::Site, Header::Choice].map(|word| (word, self.session.get(word)));
         for (word, _) in switch {
             self.session.set(word, 0);
         }
         self.session.set(Header::Budget, u64::MAX);
-        let failure = |cause| Error::start("the driver", cause);
-        let (sandbox, mut socket) = self.spawn().map_err(failure)?;
-        if socket.read_exact(&mut [0]).is_err() {
-            return Err(ended_early(sandbox));
-        }
+        let process = match old.and_then(|process| self.renew(process)) {
+            Some(process) => process,
+            None => self.start_in_new_sandbox()?,
+        };
         for (word, value) in switch {
             self.session.set(word, value);
         }
-        socket.set_read_timeout(Some(TIME_LIMIT)).map_err(failure)?;
-        Ok((sandbox, Bell::new(socket)))
+        Ok(process)
     }
 
-    fn spawn(&self) -> io::Result<(Sandbox, UnixStream)> {
+    /// Has the driver execute itself anew, which takes far less time than a new sandbox.
+    fn renew(&self, (sandbox, mut bell): (Sandbox, Bell)) -> Option<(Sandbox, Bell)> {
+        let word = |word: Word| &self.session.room()[word as usize];
+        word(Word::Renews).store(1, SeqCst);
+        word(Word::Request).store(u64::MAX, SeqCst);
+        bell.ring(word(Word::WorkerSleeps)).ok()?;
+        bell.await_start().ok()?;
+        Some((sandbox, bell))
+    }
+
+    fn start_in_new_sandbox(&self) -> Result<(Sandbox, Bell), Error> {
+        for word in [
+            Word::Request,
+            Word::Reply,
+            Word::WorkerSleeps,
+            Word::HasRetired,
+            Word::Renews,
+        ] {
+            self.session.room()[word as usize].store(0, SeqCst);
+        }
+        let failure = |cause| Error::start("the driver", cause);
+        let (sandbox, mut bell) = self.spawn().map_err(failure)?;
+        bell.limit(TIME_TO_START).map_err(failure)?;
+        if bell.await_start().is_err() {
+            return Err(ended_early(sandbox));
+        }
+        bell.limit(TIME_LIMIT).map_err(failure)?;
+        Ok((sandbox, bell))
+    }
+
+    fn spawn(&self) -> io::Result<(Sandbox, Bell)> {
         let (ours, theirs) = UnixStream::pair()?;
-        ours.set_read_timeout(Some(TIME_TO_START))?;
         let program = Program::isolated(&bare_command(&self.program, &self.folder));
         let descriptors = [self.session.descriptor(), (theirs.as_fd(), CONTROL_FD)];
         let sandbox = self.confinement.spawn(program, &nowhere()?, &descriptors)?;
-        Ok((sandbox, ours))
+        Ok((sandbox, Bell::new(ours)))
     }
 
     fn ending(&mut self, most_steps: u64) -> Ending {
