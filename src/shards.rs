@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use lab_model::{Coverage, KillMatrix, Measurement, Shard, join_shards};
+use lab_model::{Coverage, KillMatrix, Measurement, Mutant, Shard, Viability, join_shards};
 use lab_rust_producer::KillSettings;
 use lab_store::{Provenance, ShardOutcomes, Store};
 use lab_workshop::{Identity, StateSettings};
@@ -88,10 +88,19 @@ pub fn join(name: &str, shards: &mut [Found]) -> Result<Joined, Failure> {
     for it in &*shards {
         let part = Store::at(&it.root).load(&it.key(name))?;
         let ShardOutcomes(part) = part.ok_or_else(|| it.lacks(name, "outcomes"))?;
-        if parts
-            .first()
-            .is_some_and(|first| first.mutants != part.mutants)
-        {
+        // The viability of a mutant can differ, as only its own shard builds its plain edit.
+        let edit = |mutant: &Mutant| Mutant {
+            viability: Viability::Viable,
+            ..mutant.clone()
+        };
+        let is_alike = |first: &KillMatrix| {
+            first
+                .mutants
+                .iter()
+                .map(edit)
+                .eq(part.mutants.iter().map(edit))
+        };
+        if !parts.first().is_none_or(is_alike) {
             return Err(Failure::input(mismatch(it, first, "list of mutants")).about(name));
         }
         parts.push(part);

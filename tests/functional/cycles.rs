@@ -34,20 +34,6 @@ use helpers::*;
 const FINITE: [&str; 6] = ["stack", "heap", "heap_end", "global", "clock", "chance"];
 const ENDLESS: [&str; 4] = ["stuck", "circling", "allocating", "growing"];
 
-/// Counts the turns of its loop in a file, which is mapped before the first fork.
-const TALLIED: &str = r#"
-pub fn spin(n: u32) { while goes_on(n + 1) {} }
-extern "C" { fn mmap(at: usize, bytes: usize, access: i32, flags: i32, file: i32, from: isize) -> *mut u64; }
-static mut TURNS: *mut u64 = std::ptr::null_mut();
-#[cfg(test)] fn goes_on(n: u32) -> bool { unsafe { *TURNS += 1 } n == 0 }
-#[cfg(test)] extern "C" fn started() {
-    let file = std::fs::File::options().read(true).write(true).open(TALLY).unwrap();
-    unsafe { TURNS = mmap(0, 8, 3, 1, std::os::fd::AsRawFd::as_raw_fd(&file), 0) }
-}
-#[cfg(test)] #[used] #[link_section = ".preinit_array"] static START: extern "C" fn() = started;
-#[test] fn spins() { spin(1) }
-"#;
-
 #[test]
 fn a_loop_that_ends_is_never_taken_for_a_cycle() {
     let names = FINITE.iter().chain(&ENDLESS);
@@ -69,22 +55,15 @@ fn a_loop_that_ends_is_never_taken_for_a_cycle() {
 }
 
 #[test]
-fn a_cycle_does_not_use_up_its_budget() {
-    // The rewinder takes a file of this name for its own, and so neither compares nor restores it.
-    const TALLY: &str = "../memfd:lab (deleted)";
-    let fixture = Fixture::library("");
-    let path = fixture.path(TALLY);
-    fixture.write(
-        "src/lib.rs",
-        format!("const TALLY: &str = {path:?};{TALLIED}"),
-    );
-    let turns = |options: &str| {
-        fixture.write(TALLY, [0; 8]);
-        let report = fixture.json(&format!("mutants --matrix {options}"));
-        let outcomes = &mutant(&report, 2, "+", "-")["outcomes"];
-        assert_eq!(outcomes["demo::spins"], "timeout");
-        u64::from_ne_bytes(fixture.read(TALLY).try_into().unwrap())
+fn a_cycle_is_proven_endless_and_needs_no_long_run() {
+    let fixture =
+        Fixture::library("pub fn spin(n: u8) { while n > 5 {} }\n#[test] fn spins() { spin(5) }");
+    let has_long_run = |options: &str| {
+        let output = fixture.run(&format!("mutants --operators pit --format json {options}"));
+        let report = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(mutant(&report, 1, ">", ">=")["status"], "timeout");
+        String::from_utf8_lossy(&output.stderr).contains("telling slow mutants from endless ones")
     };
-    assert!(turns("") < 10_000);
-    assert!(turns("--no-shortcut cycles") > 900_000);
+    assert!(!has_long_run(""));
+    assert!(has_long_run("--no-shortcut cycles"));
 }

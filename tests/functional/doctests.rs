@@ -109,7 +109,10 @@ pub fn one() -> u8 { 1 }
 "#;
     let report = Fixture::library(source).json(MATRIX);
     let name = |line| format!("doc::src/lib.rs - one (line {line})");
-    assert_eq!(*killers(&report, 18), json!([name(1), name(6), name(9)]));
+    assert_eq!(
+        *killers(&report, 18),
+        json!([name(1), name(12), name(6), name(9)])
+    );
     assert_eq!(omitted(&report, "test"), [(&*name(15), "it is ignored")]);
 }
 

@@ -298,6 +298,18 @@ fn the_kills_that_are_claimed_are_those_of_a_new_run() {
 }
 
 #[test]
+fn a_mutant_that_is_only_slower_is_not_claimed() {
+    let fixture = Fixture::library(
+        "pub fn idle(n: u8) -> u8 { if n > n { count() } n }
+         #[cfg_attr(any(), mutants::skip)] fn count() { let mut n = 0; while n < 2_000_000 { n += 1 } }
+         #[test] fn test() { assert_eq!(idle(3), 3) }",
+    );
+    let report = fixture.json("generate --goal mutants --budget 50 --operators cargo-mutants");
+    assert!(!list(&report["targets"]).is_empty());
+    assert_eq!(report["reached"], 0);
+}
+
+#[test]
 fn psc_rises_by_as_much_as_is_claimed() {
     let fixture = Fixture::library(WEAKLY_TESTED);
     let before = fixture.json("coverage")["psc"].clone();

@@ -3,29 +3,21 @@
 use std::process::{Command, Stdio};
 
 use crate::fixture::{Fixture, SAMPLED, eventually, processes_with, succeed};
+use crate::witness::Witness;
 
 #[test]
-fn a_signal_leaves_no_process_and_the_same_command_resumes() {
+fn a_signal_leaves_no_process() {
     for (signal, code) in [("-INT", Some(130)), ("-KILL", None)] {
-        let fixture = Fixture::library("");
-        let [hold, held] = ["../hold", "../held"].map(|it| fixture.path(it));
-        let source = format!(
-            "pub fn one() -> u8 {{ 1 }}
-             #[test] fn waits() {{
-                 while one() != 1 && std::fs::exists({hold:?}).unwrap() {{
-                     std::fs::write({held:?}, \"\").unwrap();
-                     std::thread::park();
-                 }}
-             }}"
-        );
-        fixture.write("src/lib.rs", source);
-        fixture.write("../hold", "");
+        let witness = Witness::start();
+        let source = "pub fn one() -> u8 { 1 }
+            #[test] fn waits() { if one() != 1 && tell(\"held\") == 0 { loop { std::thread::park() } } }";
+        let fixture = Fixture::library(&format!("{source}\n{}", witness.source()));
         let mut lab = fixture
             .command("sample --sizes 1")
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        eventually(|| held.exists());
+        eventually(|| witness.has_heard("held"));
         let home = fixture
             .path("..")
             .canonicalize()
@@ -36,11 +28,53 @@ fn a_signal_leaves_no_process_and_the_same_command_resumes() {
         succeed(Command::new("sh").args(["-c", &format!("kill {signal} {}", lab.id())]));
         assert_eq!(lab.wait().unwrap().code(), code);
         eventually(|| processes_with(&home).is_empty());
-        std::fs::remove_file(hold).unwrap();
-        let subject = &fixture.json("sample --sizes 1")["subjects"][0];
+    }
+}
+
+#[test]
+fn after_a_signal_the_same_command_goes_on_from_the_finished_pairs() {
+    for signal in ["-INT", "-KILL"] {
+        // The last mutant starts a child that can be seen, long after the first has finished.
+        let fixture = Fixture::library("");
+        let mark = fixture.path("mark").display().to_string();
+        let source = r#"pub fn values() -> [u8; 6] { [2, 3, 4, 5, 6, 7] }
+            #[test] fn test() {
+                std::thread::sleep(std::time::Duration::from_millis(150));
+                if values()[5] == 8 {
+                    std::process::Command::new("sh").args(["-c", "sleep 1; :", "MARK"]).status().unwrap();
+                }
+                assert_eq!(values()[0], 2);
+            }"#;
+        fixture.write("src/lib.rs", source.replace("MARK", &mark));
+        let command = "sample --sizes 1 --format json";
+        let mut lab = fixture
+            .command(command)
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        eventually(|| !processes_with(&mark).is_empty());
+        succeed(Command::new("sh").args(["-c", &format!("kill {signal} {}", lab.id())]));
+        lab.wait().unwrap();
+        let output = fixture.run(command);
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        let kept = stderr
+            .split(" pairs are kept")
+            .next()
+            .unwrap()
+            .rsplit(' ')
+            .nth(2);
+        assert!(
+            kept.unwrap().parse::<u32>().is_ok_and(|kept| kept >= 4),
+            "{stderr}"
+        );
+        let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(report["subjects"][0]["states"]["reused"], true);
+        let counts = |report: &serde_json::Value| {
+            ["detected", "pairs"].map(|key| report["subjects"][0][key].clone())
+        };
         assert_eq!(
-            [&subject["states"]["reused"], &subject["outcomes"]["reused"]],
-            [true, false]
+            counts(&report),
+            counts(&fixture.json("measure --no-shortcut reuse"))
         );
     }
 }

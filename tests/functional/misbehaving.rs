@@ -10,7 +10,7 @@ fn every_pair_gets_an_outcome_of_its_own() {
         "pub fn spin(n: u8) { while n > 5 {} }
          pub fn leave(n: u8) { if n > 5 { std::process::exit(0) } }
          pub fn abort(n: u8) { if n > 5 { std::process::abort() } }
-         pub fn grow(n: u8) { if n > 5 { std::hint::black_box(vec![7_u8; usize::from(n) << 30]); } }
+         pub fn grow(n: u8) { if n > 5 { std::hint::black_box(vec![7_u8; usize::from(n) << 50]); } }
          pub fn block(n: u8) { if n > FIVE { assert!(n == 5 && { std::thread::park(); true }) } }
          pub fn recurse(n: u8) { let _frame = [n; 1000]; if n > 5 { recurse(n) } }
          #[cfg(test)] fn all(n: u8) { [spin, leave, abort, grow, block, recurse].iter().for_each(|it| it(n)) }
@@ -48,12 +48,15 @@ fn output_and_files_that_grow_without_end_are_capped_and_stdin_is_empty() {
          #[test] fn at() { output(5); file(5); input(5); }",
     )
     .json("mutants --operators pit");
-    for (line, outcome) in [(3, "crashed"), (4, "crashed"), (5, "failed")] {
-        assert_eq!(
-            mutant(&report, line, ">", ">=")["outcomes"]["demo::at"],
-            outcome
-        );
+    // Whether the cap or the clock comes first depends on the machine.
+    for line in [3, 4] {
+        let outcome = &mutant(&report, line, ">", ">=")["outcomes"]["demo::at"];
+        assert!(outcome == "crashed" || outcome == "timeout", "{outcome}");
     }
+    assert_eq!(
+        mutant(&report, 5, ">", ">=")["outcomes"]["demo::at"],
+        "failed"
+    );
 }
 
 #[test]

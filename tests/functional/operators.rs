@@ -106,7 +106,7 @@ fn the_edit_is_unviable_only_if_it_does_not_compile_by_itself() {
     assert_eq!(mutant(&report, 7, "5", "6")["status"], "killed");
     assert_eq!(
         mutant(&report, 7, "[5].into_iter()", "::std::iter::empty()")["status"],
-        "unmeasured"
+        "killed"
     );
     assert_eq!(mutant(&report, 8, ">", "<")["status"], "unviable");
     assert_eq!(mutant(&report, 9, "/", "*")["status"], "uncovered");
@@ -200,6 +200,6 @@ fn a_mutant_that_needs_a_copy_behind_impl_trait_spoils_no_other() {
     .verify_all("");
     assert_eq!(
         (&report["mutants"]["viable"], &report["mutants"]["unviable"]),
-        (&json!(5), &json!(0))
+        (&json!(10), &json!(0))
     );
 }

@@ -136,7 +136,7 @@ fn the_users_configuration_holds_and_their_build_output_is_left_alone() {
 }
 
 #[test]
-fn code_that_only_runs_while_building_is_reported_and_is_no_survivor() {
+fn code_that_only_runs_while_building_is_rebuilt_and_has_no_coverage() {
     let script = r#"fn main() {
         let path = std::env::var("OUT_DIR").unwrap() + "/made.rs";
         std::fs::write(path, format!("const MADE: u8 = {};", base::for_build())).unwrap();
@@ -159,8 +159,8 @@ fn code_that_only_runs_while_building_is_reported_and_is_no_survivor() {
         .with("user/build.rs", script)
         .with("user/src/lib.rs", user);
     let report = fixture.json("mutants --operators pit");
-    assert_eq!(mutant(&report, 1, "2", "3")["status"], "unmeasured");
-    assert_eq!(mutant(&report, 2, "3", "4")["status"], "unmeasured");
+    assert_eq!(mutant(&report, 1, "2", "3")["status"], "killed");
+    assert_eq!(mutant(&report, 2, "3", "4")["status"], "killed");
     assert_eq!(mutant(&report, 3, "4", "5")["status"], "killed");
     let code = list(&report["omissions"])
         .iter()

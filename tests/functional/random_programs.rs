@@ -1,7 +1,7 @@
 //! Random programs. Instrumenting one changes no result and no drop, and each switched mutant
 //! behaves as its plain edit.
 //!
-//! A program's test compares nothing: it writes its whole trace to a file. The traces of all runs
+//! A program's test compares nothing: it tells its whole trace to a witness. The traces of all runs
 //! under `lab` must be those of the plain edits, built by rustc alone.
 
 use std::collections::BTreeSet;
@@ -11,11 +11,12 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::fixture::{Fixture, list, number, omitted, package, succeed};
+use crate::witness::Witness;
 
 const FUNCTIONS: usize = 6;
 /// Values that log when they are made and dropped, and fuel that ends every loop.
 const SUPPORT: &str = r#"
-use std::{cell::RefCell, io::Write};
+use std::cell::RefCell;
 thread_local!(static LOG: RefCell<Vec<i32>> = RefCell::default());
 pub fn log(n: i32) -> i32 { LOG.with_borrow_mut(|it| it.push(n)); n }
 pub fn burn() -> i32 { assert!(LOG.with_borrow(Vec::len) < 200); log(0) }
@@ -27,9 +28,7 @@ impl Noisy {
 impl Drop for Noisy { fn drop(&mut self) { log(!self.0); } }
 pub fn trace(name: &str, function: fn(i32, i32) -> i32) {
     let run = |(a, b)| (std::panic::catch_unwind(|| function(a, b)).ok(), LOG.take());
-    let line = format!("{name} {:?}\n", [(0, 1), (3, 2), (-2, 5), (7, 7)].map(run));
-    let file = std::fs::File::options().append(true).create(true).open(std::env::var("TRACES").unwrap());
-    file.unwrap().write_all(line.as_bytes()).unwrap();
+    tell(&format!("{name} {:?}", [(0, 1), (3, 2), (-2, 5), (7, 7)].map(run)));
 }
 "#;
 
@@ -103,19 +102,20 @@ impl Generator {
     }
 }
 
-fn traces(fixture: &Fixture) -> BTreeSet<String> {
-    let text = String::from_utf8(fixture.read("../traces")).unwrap();
-    fixture.write("../traces", "");
-    text.lines().map(String::from).collect()
+fn traces(witness: &Witness) -> BTreeSet<String> {
+    witness.take().into_iter().collect()
 }
 
 /// The traces of these functions, each as its line, in a program that `lab` never sees.
 fn plain_traces(
-    fixture: &Fixture,
+    (fixture, witness): (&Fixture, &Witness),
     edition: &str,
     functions: &[(usize, String)],
 ) -> BTreeSet<String> {
-    let (mut program, mut calls) = (format!("mod support {{ {SUPPORT} }}\n"), String::new());
+    let (mut program, mut calls) = (
+        format!("mod support {{ {SUPPORT}{} }}\n", witness.source()),
+        String::new(),
+    );
     for (index, (name, function)) in functions.iter().enumerate() {
         program += &format!("mod m{index} {{ use crate::support::*; {function} }}\n");
         calls += &format!("support::trace(\"f{name}\", m{index}::f{name});");
@@ -130,8 +130,8 @@ fn plain_traces(
             .args(arguments)
             .current_dir(fixture.path("..")),
     );
-    succeed(Command::new(fixture.path("../plain")).env("TRACES", fixture.path("../traces")));
-    traces(fixture)
+    succeed(&mut Command::new(fixture.path("../plain")));
+    traces(witness)
 }
 
 fn check(seed: u64, edition: &str) {
@@ -144,25 +144,20 @@ fn check(seed: u64, edition: &str) {
     source.extend(
         (0..FUNCTIONS).map(|it| format!("#[test] fn t{it}() {{ trace(\"f{it}\", f{it}) }}")),
     );
+    let witness = Witness::start();
     let fixture = Fixture::library(&source)
         .with("Cargo.toml", package("demo", "").replace("2021", edition))
-        .with("src/support.rs", SUPPORT);
-    let lab = |arguments: &str| {
-        let mut command = fixture.command(&format!("{arguments} --file src/lib.rs --format json"));
-        serde_json::from_str::<serde_json::Value>(&succeed(
-            command.env("TRACES", fixture.path("../traces")),
-        ))
-        .unwrap()
-    };
+        .with("src/support.rs", SUPPORT.to_owned() + &witness.source());
+    let lab = |arguments: &str| fixture.json(&format!("{arguments} --file src/lib.rs"));
     assert_eq!(omitted(&lab("coverage"), "flow"), [], "seed {seed}");
     assert_eq!(
-        traces(&fixture),
-        plain_traces(&fixture, edition, &originals),
+        traces(&witness),
+        plain_traces((&fixture, &witness), edition, &originals),
         "seed {seed}"
     );
 
     let report = lab("mutants --matrix");
-    let switched = traces(&fixture);
+    let switched = traces(&witness);
     let mut functions = originals.clone();
     for it in list(&report["mutants"])
         .iter()
@@ -178,7 +173,7 @@ fn check(seed: u64, edition: &str) {
         function.replace_range(span, &format!(" {} ", it["replacement"].as_str().unwrap()));
         functions.push((name, function));
     }
-    let plain = plain_traces(&fixture, edition, &functions);
+    let plain = plain_traces((&fixture, &witness), edition, &functions);
     assert!(
         plain.len() > 10 * FUNCTIONS,
         "seed {seed}: the mutants must differ"

@@ -197,7 +197,7 @@ fn a_data_file_or_a_variable_voids_all() {
 }
 
 #[test]
-fn a_timeout_is_judged_again_when_the_budget_grows() {
+fn a_slow_mutant_survives_whether_or_not_an_edit_brings_it_within_the_budget() {
     // The mutant takes two million steps, and is stopped before the edited function.
     let fixture = Fixture::library(
         "pub fn probe(n: u8) -> bool { if n > 5 { for _ in LONG {} } n == 9 }
@@ -207,7 +207,7 @@ fn a_timeout_is_judged_again_when_the_budget_grows() {
          #[test] fn it() { assert!(!probe(5)); later() }",
     );
     let rerun = check(&fixture, "src/lib.rs", "in SHORT", "in LONG");
-    assert_eq!(mutant(&rerun.before, 1, ">", ">=")["status"], "timeout");
+    assert_eq!(mutant(&rerun.before, 1, ">", ">=")["status"], "survived");
     assert_eq!(mutant(&rerun.after, 1, ">", ">=")["status"], "survived");
 }
 

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::fixture::{Fixture, PACKAGE, SAMPLED, list, mutant, omitted, package};
+use crate::machine::Machine;
 
 /// Runs that leave something behind, end oddly, or tell how they are run.
 const VARIED: &str = r#"
@@ -143,7 +144,9 @@ fn rewinding_saves_the_forks_and_forking_the_starts() {
     fixture.write("src/lib.rs", format!("const LOG: &str = {log:?};{LOGGED}"));
     let starts_and_forks = |options: &str| {
         std::fs::write(&log, "").unwrap();
-        let pairs = pairs(&fixture.json(&format!("mutants --matrix {options}")));
+        // Only there does the log outlast the runs.
+        let mut command = fixture.command(&format!("mutants --matrix --unconfined {options}"));
+        let pairs = pairs(&Machine::Old.report(&mut command).0);
         let log = std::fs::read_to_string(&log).unwrap();
         assert!(pairs > 20);
         ["s", "f"].map(|it| log.matches(it).count() >= pairs)

@@ -331,3 +331,69 @@ fn a_cluster_replaces_a_stale_result_and_its_own_is_used_whatever_the_nodes_read
     assert!(number(&report["samples"][0]["detected"]) > 0);
     assert_eq!(replaced_halves(&fixture), 2);
 }
+
+#[test]
+fn a_file_that_a_test_reads_counts_wherever_it_lies() {
+    let is_open = "std::fs::read(PATH).is_ok_and(|text| text == b\"open\")";
+    for (path, before) in [
+        ("../gate", Some("shut")),
+        ("ABSOLUTE", Some("shut")),
+        ("../gate", None),
+    ] {
+        let fixture = Fixture::empty();
+        let path = path.replace("ABSOLUTE", fixture.path("../gate").to_str().unwrap());
+        let strict = strict_if(&is_open.replace("PATH", &format!("{path:?}")));
+        let fixture = fixture
+            .with("Cargo.toml", package("demo", ""))
+            .with("src/lib.rs", strict.read("src/lib.rs"));
+        if let Some(text) = before {
+            fixture.write("../gate", text);
+        }
+        assert_eq!(fixture.json("mutants")["score"], 0.0);
+        let after = check(&fixture, |_| fixture.write("../gate", "open"));
+        assert!(
+            after.stderr.contains("gate has changed"),
+            "{}",
+            after.stderr
+        );
+        assert_ne!(fixture.json("mutants")["score"], 0.0);
+    }
+}
+
+#[test]
+fn so_do_a_listing_and_a_path_that_is_only_looked_up() {
+    for expression in [
+        "std::fs::read_dir(\"../gates\").unwrap().count() > 1",
+        "std::path::Path::new(\"../gates/second\").exists()",
+    ] {
+        let fixture = strict_if(expression).with("../gates/first", "");
+        check(&fixture, |_| fixture.write("../gates/second", ""));
+    }
+}
+
+#[test]
+fn so_does_a_variable_that_a_test_or_its_child_reads() {
+    for expression in [
+        "std::env::var(\"THOROUGH\").is_ok()",
+        "std::env::vars().any(|(name, _)| name == \"THOROUGH\")",
+        "std::process::Command::new(\"printenv\").arg(\"THOROUGH\").status().unwrap().success()",
+    ] {
+        check(&strict_if(expression), |command| {
+            _ = command.env("THOROUGH", "1")
+        });
+    }
+}
+
+#[test]
+fn a_test_that_talks_to_a_server_always_runs_again() {
+    let witness = crate::witness::Witness::start();
+    let fixture = strict_if("tell(\"hello\") == usize::MAX");
+    fixture.write(
+        "src/lib.rs",
+        [fixture.read("src/lib.rs"), witness.source().into()].concat(),
+    );
+    measure(&fixture);
+    let again = measure(&fixture);
+    assert_eq!(again.reused(), [false; 2]);
+    assert!(!again.stderr.contains("pairs are kept"), "{}", again.stderr);
+}

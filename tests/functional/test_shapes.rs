@@ -3,6 +3,8 @@
 use serde_json::json;
 
 use crate::fixture::{Fixture, list, mutant, omitted, package};
+use crate::machine::Machine;
+use crate::witness::Witness;
 
 #[test]
 fn each_harness_gives_its_own_verdict_under_a_distinct_name() {
@@ -182,40 +184,47 @@ fn two_tests_with_one_port_do_not_kill_for_each_other() {
 
 #[test]
 fn serial_runs_never_overlap() {
-    let fixture = Fixture::library("");
+    // Each run looks for its like among the processes, which a namespace would hide.
     let source = r#"pub fn unchecked() -> [u8; 3] { [2, 3, 4] }
 #[cfg(test)] fn hold() {
-    std::fs::create_dir("LOCK").unwrap();
-    std::thread::sleep(std::time::Duration::from_millis(20));
     unchecked();
-    std::fs::remove_dir("LOCK").unwrap();
+    let own = std::env::current_exe().unwrap();
+    for _ in 0..5 {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+        let is_running = |process: &std::fs::DirEntry| {
+            let threads = std::fs::read_dir(process.path().join("task")).map_or(0, Iterator::count);
+            threads > 1 && process.path().join("exe").read_link().is_ok_and(|path| path == own)
+        };
+        let numbered = std::fs::read_dir("/proc").unwrap().flatten().filter(|entry| !entry.path().is_symlink());
+        assert_eq!(numbered.filter(is_running).count(), 1);
+    }
 }
 #[test] fn a() { hold() }
 #[test] fn b() { hold() }"#;
-    fixture.write(
-        "src/lib.rs",
-        source.replace("LOCK", fixture.path("../lock").to_str().unwrap()),
-    );
-    let report = fixture.json("mutants --matrix --serial --jobs 2");
-    assert_eq!(
-        (list(&report["tests"]).len(), &report["score"]),
-        (2, &json!(0.0))
-    );
+    let fixture = Fixture::library(source);
+    for (option, threads) in [("--serial", "4"), ("", "1")] {
+        let mut command = fixture.command(&format!(
+            "mutants --matrix --operators pit --jobs 2 {option}"
+        ));
+        let (report, _) = Machine::Landlock.report(command.env("RUST_TEST_THREADS", threads));
+        assert_eq!(
+            (list(&report["tests"]).len(), &report["score"]),
+            (2, &json!(0.0))
+        );
+        assert_eq!(report["omissions"], json!([]));
+    }
 }
 
 #[test]
 fn unfit_tests_leave_the_pool_and_unstable_states_are_flagged() {
-    let fixture = Fixture::library("");
+    let witness = Witness::start();
     let source = r#"pub fn id(n: u32) -> u32 { n }
 #[test] fn fails() { assert_eq!(id(1), 2); }
 #[test] #[ignore] fn ignored() {}
 #[test] fn hangs() { std::thread::park(); }
-#[test] fn flakes() { assert!(std::fs::remove_file("MARK").is_ok() || std::fs::write("MARK", "").is_err()); }
+#[test] fn flakes() { assert_eq!(tell("draw") % 4, 0); }
 #[test] fn unstable() { id(std::process::id()); }"#;
-    fixture.write(
-        "src/lib.rs",
-        source.replace("MARK", fixture.path("../mark").to_str().unwrap()),
-    );
+    let fixture = Fixture::library(&format!("{source}\n{}", witness.source()));
     let expected = [
         ("demo::hangs", "it does not end in time (see --timeout)"),
         ("demo::fails", "it fails on the unchanged code"),
@@ -236,18 +245,11 @@ fn unfit_tests_leave_the_pool_and_unstable_states_are_flagged() {
 
 #[test]
 fn a_test_whose_path_varies_is_named_beside_the_mutants() {
-    let fixture = Fixture::library("");
-    let counter = fixture.path("../runs");
-    let source = format!(
-        "pub fn id(n: usize) -> usize {{ n }}
-         #[test] fn steady() {{ id(std::process::id() as usize); }}
-         #[test] fn wanders() {{
-             let runs = std::fs::read({counter:?}).map_or(0, |it| it.len());
-             std::fs::write({counter:?}, vec![0; runs + 1]).unwrap();
-             for n in 0..=runs {{ id(n); }}
-         }}"
-    );
-    fixture.write("src/lib.rs", source);
+    let witness = Witness::start();
+    let source = "pub fn id(n: usize) -> usize { n }
+        #[test] fn steady() { id(std::process::id() as usize); }
+        #[test] fn wanders() { for n in 0..=tell(\"run\") { id(n); } }";
+    let fixture = Fixture::library(&format!("{source}\n{}", witness.source()));
     fixture.fails(
         "mutants",
         0,

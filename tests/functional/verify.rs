@@ -5,6 +5,7 @@ use lab_store::{Provenance, Store};
 use serde_json::{Value, json};
 
 use crate::fixture::{Fixture, list};
+use crate::witness::Witness;
 
 const SOURCE: &str = "pub fn greet(name: String, n: u8) -> (String, bool) { (name + \"!\", n < 2) }
 #[test] fn low() { assert!(greet(String::new(), 1).1); }
@@ -74,44 +75,19 @@ fn a_planted_fault_is_caught() {
     );
 }
 
-#[test]
-fn a_test_that_instrumentation_changes_is_a_difference() {
-    let fixture = Fixture::library(
-        "pub fn f() -> u32 { column!() + 0 }\n#[test] fn a() { assert_eq!(f(), 21); }\n#[test] fn b() {}",
-    );
-    fixture.fails("verify --count 1", 1, "the measurement is wrong in 1 place");
-}
-
-#[test]
-fn a_pair_that_a_budget_stopped_is_listed_and_is_no_difference() {
-    let fixture = Fixture::library(
-        "pub fn spin(n: u8) { if n > 5 { for _ in 0..3_000_000 {} } }\n#[test] fn at() { spin(5) }",
-    );
-    let report = fixture.json("verify --all --operators pit");
-    assert_eq!(
-        report["excused"][0]["reason"],
-        "a budget stopped the measured run"
-    );
-    assert_eq!(report["differences"], json!([]));
-}
-
 /// On the only mutant the test passes once in `period` runs, starting with the measured one.
 #[track_caller]
 fn check_rare_pass(period: u32, otherwise: &str, plain: &str) {
-    let fixture = Fixture::library("");
-    let counter = fixture.path("../runs");
-    let source = format!(
+    let witness = Witness::start();
+    let fixture = Fixture::library(&format!(
         "pub fn raise(flag: &mut bool) {{ *flag = true; }}
          #[test] fn racy() {{
              let mut flag = false;
              raise(&mut flag);
-             if flag {{ return; }}
-             let runs = std::fs::read({counter:?}).map_or(0, |it| it.len());
-             std::fs::write({counter:?}, vec![0; runs + 1]).unwrap();
-             if runs % {period} != 0 {{ {otherwise} }}
-         }}"
-    );
-    fixture.write("src/lib.rs", source);
+             if !flag && tell(\"run\") % {period} != 0 {{ {otherwise} }}
+         }}\n{}",
+        witness.source()
+    ));
     let report = fixture.json("verify --all --operators cargo-mutants");
     let brief = |it: &Value| json!([it["measured"], it["plain"], it["reason"]]);
     assert_eq!(

@@ -225,7 +225,8 @@ impl KillMatrix {
     }
 
     /// Keeps only these of its tests, which must be sorted.
-    pub(crate) fn with_pool(mut self, pool: Vec<String>) -> Self {
+    #[must_use]
+    pub fn with_pool(mut self, pool: Vec<String>) -> Self {
         let places: Vec<Option<usize>> = self
             .tests
             .iter()

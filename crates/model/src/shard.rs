@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::KillMatrix;
+use crate::{KillMatrix, Omitted, Viability};
 
 /// One of several parts, written `K/N`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -50,7 +50,18 @@ pub fn join_shards(parts: Vec<KillMatrix>) -> Option<KillMatrix> {
     let confinement = joined_confinement(&parts);
     let mut parts = parts.into_iter().map(|it| it.with_pool(pool.clone()));
     let mut whole = parts.next()?;
+    let mut settled = BTreeSet::new();
     for part in parts {
+        // Only the shard that holds a mutant builds its plain edit, which may settle its viability.
+        for (mutant, other) in whole.mutants.iter_mut().zip(&part.mutants) {
+            let before = mutant.viability;
+            if other.viability == Viability::Unviable || mutant.viability == Viability::Unmeasured {
+                mutant.viability = other.viability;
+            }
+            if other.viability != mutant.viability || mutant.viability != before {
+                settled.insert(mutant.id.clone());
+            }
+        }
         whole.cells.extend(part.cells);
         whole.inputs.merge(part.inputs);
         let new = part
@@ -60,6 +71,9 @@ pub fn join_shards(parts: Vec<KillMatrix>) -> Option<KillMatrix> {
         whole.omissions.extend(new.collect::<Vec<_>>());
         whole.omissions.sort();
     }
+    whole
+        .omissions
+        .retain(|omission| omission.kind != Omitted::Mutant || !settled.contains(&omission.name));
     whole.cells.sort();
     whole.confinement = confinement;
     Some(whole)

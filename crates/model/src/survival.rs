@@ -63,6 +63,10 @@ impl KillMatrix {
             .collect();
         let sites = infections.sites.iter();
         let mut at_sites = Vec::from_iter(sites.map(|it| by_name.remove(it.name.as_str())));
+        // A mutant without a site runs where no value is compared.
+        for survival in by_name.into_values() {
+            survival.why = Why::NotCompared;
+        }
         for (shown, test) in infections.tests.iter().zip(0..) {
             for observation in shown {
                 match &mut at_sites[observation.site as usize] {

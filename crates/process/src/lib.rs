@@ -12,7 +12,7 @@ mod sandbox;
 mod table;
 mod watchdog;
 
-pub use child::{Child, end_all, output, output_with};
+pub use child::{end_all, output, output_with};
 pub use machine::{available_memory, free_bytes};
 pub use memory::{SharedMemory, anonymous_file, contents};
 pub use sandbox::{Activity, Policy, Program, Refusal, Sandbox, Tier, Usage};

@@ -1,6 +1,6 @@
 //! The memory that `lab` shares with a test process, as 64-bit words.
 //!
-//! A header comes first, then the test, the entered functions, a batch of orders, one flag for each
+//! A header comes first, then the test, the variables that it read, the entered functions, a batch of orders, one flag for each
 //! slot, one record for each slot, the program of the marks, and their log. A slot is a probe, a
 //! mark or a switch. The flag of a probe or a switch says that it ran. Only probes have records.
 
@@ -40,12 +40,18 @@ pub enum Header {
     Depth,
     /// How many distinct hashes a record holds.
     Cap,
-    /// A [`Reading`].
-    Reading,
+    /// Not zero if probes read no value.
+    IsBlind,
     /// Not zero if no slot may be put to sleep.
     Wakeful,
     /// Not zero if a fork takes its test from [`CASE`] and [`FOLDER`].
     IsCast,
+    /// Not zero if the main thread of a fork is libtest's.
+    IsLibtest,
+    /// How many names of variables were to be noted, which may be more than there is room for.
+    Variables,
+    /// Not zero if a batch ends when a run reads a clock, a random number or its process id.
+    IsSealed,
     /// How many orders there are. With 0, libtest runs the test as always.
     Orders,
     /// How many of them have a verdict.
@@ -69,8 +75,8 @@ pub enum Status {
     Running,
     /// The first order without a verdict was about to abort.
     Aborted,
-    /// It was about to wait, with no time limit and no other thread to wake it.
-    Deadlocked,
+    /// That order came back to an earlier state, or was about to wait with nobody to wake it.
+    Endless,
 }
 
 /// The words of an order: one run of a batch.
@@ -86,17 +92,6 @@ pub enum Order {
     Steps,
     /// The first word of the functions that it entered.
     Entered,
-}
-
-/// How much of the variables a probe looks at.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reading {
-    /// All that it can.
-    Everything,
-    /// No `Debug` impl runs, so none of the subject's code does.
-    WithoutDebug,
-    /// Every variable is opaque.
-    Nothing,
 }
 
 /// The words of a record.
@@ -182,8 +177,14 @@ pub const CASE_BYTES: usize = 256;
 pub const FOLDER: usize = CASE + CASE_BYTES / 8;
 /// How long that is.
 pub const FOLDER_BYTES: usize = 10;
+/// Where the names of the variables start that were read. Zeros fill each up.
+pub const VARIABLES: usize = FOLDER + FOLDER_BYTES.div_ceil(8);
+/// How many words the name of a variable can take.
+pub const VARIABLE_WORDS: usize = 8;
+/// The most names of variables.
+pub const MAX_VARIABLES: usize = 128;
 /// Where the entered functions start. Function `n` is bit `n` modulo the number of bits.
-pub const ENTERED: usize = FOLDER + FOLDER_BYTES.div_ceil(8);
+pub const ENTERED: usize = VARIABLES + MAX_VARIABLES * VARIABLE_WORDS;
 /// How many words they take.
 pub const ENTERED_WORDS: usize = 16;
 /// The most orders in a batch.

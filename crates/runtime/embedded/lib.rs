@@ -3,7 +3,7 @@
 //! `--cfg probes` adds what only the observation of states needs, which is most of the code.
 //! `--cfg search` goes with it, and makes marks lead a search for inputs.
 
-#![feature(const_eval_select, core_intrinsics, specialization)]
+#![feature(const_eval_select, core_intrinsics, linkage, specialization)]
 #![cfg_attr(probes, feature(try_trait_v2))]
 #![allow(incomplete_features, internal_features, improper_ctypes_definitions)]
 
@@ -35,6 +35,7 @@ mod switch;
 #[cfg(probes)]
 mod type_names;
 mod unstable;
+mod variables;
 
 pub use sleep::ASLEEP;
 pub use unstable::{decided, enter, operands, site, step};

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::hasher::{Hasher, Observe};
-use crate::layout::{Header, Reading, Record};
+use crate::layout::{Header, Record};
 use crate::session::Session;
 use crate::sleep::put_to_sleep;
 
@@ -64,13 +64,12 @@ fn observe(slot: u32, variables: &[&dyn Observe], scalars_only: bool) -> Option<
     } else if OBSERVING.replace(true) {
         return None;
     }
-    let reading = session.get(Header::Reading);
-    let may_format = reading == Reading::Everything as u64;
-    let mut hasher = Hasher::new(session.get(Header::Depth) as u32, may_format, scalars_only);
+    let may_read = session.get(Header::IsBlind) == 0;
+    let mut hasher = Hasher::new(session.get(Header::Depth) as u32, may_read, scalars_only);
     let (mut opaque, mut partial) = (0, 0);
     for (index, &variable) in variables.iter().enumerate() {
         let before = hasher.clone();
-        let was_read = reading != Reading::Nothing as u64
+        let was_read = may_read
             && catch_unwind(AssertUnwindSafe(|| variable.__lab_observe(&mut hasher))).is_ok();
         if !was_read {
             hasher = before;

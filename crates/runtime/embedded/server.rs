@@ -29,6 +29,9 @@ extern "C" fn start(count: i32, arguments: *const *mut c_char) {
     if let Some(session) =
         Session::join().filter(|it| it.word(Header::ServerWanted).swap(0, Relaxed) != 0)
     {
+        if session.get(Header::IsLibtest) != 0 {
+            crate::variables::note_libtest_thread();
+        }
         serve();
         // SAFETY: a fork has one thread.
         unsafe { crate::casting::take_role(session, count, arguments) };

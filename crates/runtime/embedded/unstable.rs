@@ -1,9 +1,17 @@
-//! All use of unstable compiler features: specialisation, `const_eval_select` and the trait `Try`.
+//! All use of unstable compiler features: specialisation, `const_eval_select`, the trait `Try` and
+//! a weak symbol.
 
 use std::intrinsics::const_eval_select;
 
 use crate::scalar::Scalar;
 use crate::switch;
+
+/// Stands in for the C library's function. It is weak, so that a static C library still links.
+#[no_mangle]
+#[linkage = "weak"]
+unsafe extern "C" fn getenv(name: *const std::ffi::c_char) -> *mut std::ffi::c_char {
+    crate::variables::look_up(name)
+}
 
 // `extern "C"` cannot unwind, which spares the compiler a landing pad for each call.
 

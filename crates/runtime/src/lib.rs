@@ -76,5 +76,6 @@ pub const SOURCES: &[(&str, &str)] = embed!(
     "std_types.rs",
     "switch.rs",
     "type_names.rs",
-    "unstable.rs"
+    "unstable.rs",
+    "variables.rs"
 );

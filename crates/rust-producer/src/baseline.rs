@@ -1,29 +1,26 @@
 //! Runs each test on the unchanged code, in the build that holds the mutants.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::ffi::OsString;
 use std::time::Duration;
 
 use lab_model::Outcome;
 use lab_mutant_generator::{Switch, Witness};
+use lab_process::Activity;
+use lab_runtime::layout::Header;
+use lab_workshop::isolation::{Clock, step_budget};
 
 use crate::Error;
-use crate::enclosure::Room;
-use crate::pool::{self, Pool, Unfit};
+use crate::company::Company;
+use crate::enclosure::Setup;
+use crate::pool::{self, Pool, Trial};
 use crate::project::Project;
 use crate::runner::Runner;
 use crate::session::Shape;
 use crate::settle::Settled;
 use crate::trace::Trace;
 
-/// A mutated run may take this many times the steps and the time of the unchanged one, and then
-/// the spare ones below.
-pub(crate) const SLACK: u32 = 10;
-const SPARE_STEPS: u64 = 1_000_000;
-pub(crate) const SPARE_TIME: Duration = Duration::from_secs(5);
 /// Many a mutant adds so many steps, and still ends.
 const HARMLESS_STEPS: u64 = 500;
-/// How many tests a remark names.
-const NAMED: usize = 5;
 
 const NO_MUTANT: Switch = Switch {
     site: 0,
@@ -34,17 +31,26 @@ const NO_MUTANT: Switch = Switch {
 
 /// What two runs of a test showed.
 pub(crate) struct Baseline {
+    /// The slots that ran, sorted.
     pub reached: Vec<u32>,
-    /// That of each of those slots.
+    /// The flag of each reached slot.
     pub flags: Vec<u64>,
-    /// That of the run with more steps.
+    /// The trace of the run with more steps.
     pub trace: Trace,
     pub time: Duration,
-    pub room: Room,
+    pub setup: Setup,
+    pub activity: Activity,
+    /// The variables that it read, unless the runtime lost count.
+    pub variables: Option<Vec<OsString>>,
     /// Whether it does in a batch what it does under libtest.
     pub rewinds: bool,
-    /// Whether both took as many steps, in the same functions.
+    /// Whether it also does so without a clock, random numbers or a process id. Any failure on a
+    /// mutant is then the mutant's doing.
+    pub is_deterministic: bool,
+    /// Whether both runs took as many steps, in the same functions.
     pub is_steady: bool,
+    /// Whether it failed on the way.
+    pub is_flaky: bool,
 }
 
 pub(crate) fn gather(project: &Project, built: &Settled) -> Result<Pool<Baseline>, Error> {
@@ -54,84 +60,89 @@ pub(crate) fn gather(project: &Project, built: &Settled) -> Result<Pool<Baseline
         &built.test_binaries,
         phase,
         Shape::of_switches(built.slots),
-        |test, runners| trial(&mut *runners.lease(test)?, may_rewind),
+        |test, setup, runners| trial(&mut *runners.lease(test, setup)?, may_rewind),
     )
 }
 
-/// Each pair runs once, so that of a test which follows threads or chance is one draw of many.
-pub(crate) fn remark_on_unsteady(project: &Project, pool: &Pool<Baseline>) {
-    let unsteady = pool.tests.iter().filter(|(_, it)| !it.is_steady);
-    let mut names: Vec<String> = unsteady.map(|(test, _)| test.name.clone()).collect();
-    let more = names.split_off(names.len().min(NAMED)).len();
-    names.extend((more > 0).then(|| format!("and {more} more")));
-    if !names.is_empty() {
-        project.progress.remark(&format!(
-            "the paths of these tests differ from run to run, so their outcomes on mutants may \
-             too: {}",
-            names.join(", ")
-        ));
+/// Fails if mutants cannot be confined here, and a test does more than compute.
+pub(crate) fn check_confinement(pool: &Pool<Baseline>) -> Result<(), Error> {
+    let isolation = &pool.isolation;
+    for (_, test, baseline) in pool.usable().filter(|_| !isolation.can_allow_writes()) {
+        let deed = if baseline.activity.wrote {
+            "writes to a file"
+        } else if baseline.activity.communicated {
+            "uses the network"
+        } else if !isolation.sees_runs() && !baseline.rewinds {
+            "makes system calls"
+        } else {
+            continue;
+        };
+        return Err(isolation.cannot_confine(&format!("the test {} {deed}", test.name)));
     }
-}
-
-/// The most steps of a mutated run, for those of the unchanged one.
-pub(crate) fn step_budget(steps: u64) -> u64 {
-    steps * u64::from(SLACK) + SPARE_STEPS
+    Ok(())
 }
 
 impl Baseline {
-    /// The most steps of a mutated run.
+    /// The steps after which a mutated run is suspected of being endless.
     pub fn budget(&self) -> u64 {
         step_budget(self.trace.steps)
     }
 
-    /// The steps after which a mutated run may well be endless.
+    /// The steps after which a mutated run is watched for a state that repeats.
     pub fn patience(&self) -> u64 {
         self.trace.steps + HARMLESS_STEPS
     }
 
-    /// The most time of a mutated run.
-    pub fn clock(&self) -> Duration {
-        self.time * SLACK + SPARE_TIME
+    pub fn reaches(&self, switch: &Switch) -> bool {
+        self.reached.binary_search(&switch.reach).is_ok()
     }
 }
 
 /// The flags stay between the runs, so a mutant that only one of them reaches is reached.
-fn trial(runner: &mut Runner, may_rewind: bool) -> Result<Result<Baseline, Unfit>, Error> {
-    let test = runner.enclosure.test;
-    let first = runner.run_unchanged()?;
-    let (mut trace, mut time) = (runner.session.trace(), first.time);
-    if first.outcome == Outcome::Timeout {
-        return Ok(Err(Unfit::Ends(Outcome::Timeout)));
-    }
-    let is_plain = test.only_case().is_some() && !test.runs_alone.load(Relaxed);
-    let rewinds = may_rewind && is_plain && first.outcome == Outcome::Passed && {
-        let rewound = runner.run_batch(&[NO_MUTANT], test.clock)?[0];
-        rewound.is_some_and(|it| it.outcome == Outcome::Passed && it.trace == trace)
+pub(crate) fn trial(runner: &mut Runner, may_rewind: bool) -> Result<Trial<Baseline>, Error> {
+    let clock = Clock::fixed(runner.enclosure.test.clock);
+    let (first, mut is_flaky) = match pool::pass(|| runner.run_unchanged(clock, true))? {
+        Ok(passed) => passed,
+        Err(unfit) => return Ok(Err(unfit)),
     };
+    let (mut trace, mut time, mut activity) = (runner.session.trace(), first.time, first.activity);
+    let may_rewind = may_rewind
+        && runner.enclosure.test.only_case().is_some()
+        && runner.enclosure.setup.company == Company::None
+        && !activity.wrote;
+    let mut passes_rewound = |is_sealed: bool| {
+        runner.session.set(Header::IsSealed, is_sealed.into());
+        let ran = runner.run_batch(&[NO_MUTANT], clock)?[0];
+        runner.session.set(Header::IsSealed, 0);
+        Ok::<_, Error>(ran.is_some_and(|ran| ran.outcome == Outcome::Passed && ran.trace == trace))
+    };
+    let is_deterministic = may_rewind && !is_flaky && passes_rewound(true)?;
+    let rewinds = is_deterministic || may_rewind && passes_rewound(false)?;
     let mut is_steady = true;
     if !rewinds {
-        let second = runner.run(test.clock)?;
-        match (first.outcome, second.outcome) {
-            (Outcome::Passed, Outcome::Passed) => {}
-            (Outcome::Passed, _) | (_, Outcome::Passed) => return Ok(Err(Unfit::Flaky)),
-            (outcome, _) => return Ok(Err(Unfit::Ends(outcome))),
-        }
+        let (second, has_failed) = match pool::pass(|| runner.run_unchanged(clock, false))? {
+            Ok(passed) => passed,
+            Err(unfit) => return Ok(Err(unfit.after_a_pass())),
+        };
         let second_trace = runner.session.trace();
         is_steady = second_trace == trace;
-        trace = std::cmp::max_by_key(trace, second_trace, |it| it.steps);
+        is_flaky |= has_failed;
+        trace = std::cmp::max_by_key(trace, second_trace, |trace| trace.steps);
         time = time.max(second.time);
+        activity.merge(second.activity);
     }
     let reached = runner.session.flagged();
     Ok(Ok(Baseline {
-        flags: reached
-            .iter()
-            .map(|&it| runner.session.flag_of(it))
-            .collect(),
+        flags: Vec::from_iter(reached.iter().map(|&slot| runner.session.flag_of(slot))),
+        setup: runner.enclosure.setup.clone(),
+        variables: runner.session.variables(),
         reached,
-        room: runner.enclosure.room.for_mutants(),
         trace,
         time,
+        activity,
         rewinds,
+        is_deterministic,
         is_steady,
+        is_flaky,
     }))
 }

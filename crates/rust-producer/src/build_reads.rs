@@ -8,7 +8,7 @@ use lab_workshop::inputs::Reads;
 use walkdir::WalkDir;
 
 use crate::cargo::{Build, DepInfo, package_name};
-use crate::original_path::{is_installed, original_path};
+use crate::original_path::{Originals, is_installed};
 use crate::project::Project;
 use crate::{Error, freshness, toolchain};
 
@@ -66,7 +66,7 @@ pub(crate) fn build_reads(project: &Project, build: &Build) -> Result<Reads, Err
     let originals = all
         .contents
         .iter()
-        .filter_map(|path| original_path(project, path));
+        .filter_map(|path| Originals::of(project).path(path));
     all.contents = originals.collect();
     all.contents.extend(compiler_chosen_by_download(project));
     all.variables.retain(|name| {

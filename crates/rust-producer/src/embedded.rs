@@ -103,7 +103,6 @@ impl Project<'_> {
     /// The paths of the source files whose text may be compiled in as data, by `include_str!`, a
     /// doctest or a build script. No switch changes that text. It is complete once the instrumented
     /// copy has been built.
-    #[allow(dead_code)]
     pub fn embedded_sources(&self) -> HashSet<PathBuf> {
         let mut paths = HashSet::from_iter(self.twins.originals.borrow().iter().cloned());
         let read_by_scripts = named_by_build_scripts(self);

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use cargo_metadata::{Artifact, Package, Target};
@@ -27,8 +26,6 @@ pub(crate) struct Test {
     pub cases: Vec<String>,
     /// How long it may take on the unchanged code.
     pub clock: Duration,
-    /// Set once it has written to the project's files.
-    pub runs_alone: AtomicBool,
 }
 
 pub(crate) struct Binary {
@@ -124,7 +121,6 @@ pub(crate) fn list(
                             .max(1)
                             .into(),
                     ),
-                    runs_alone: AtomicBool::new(false),
                     binary,
                 }),
             },
@@ -151,7 +147,7 @@ impl Case<'_> {
         self.name.as_ref().unwrap_or(&self.prefix)
     }
 
-    fn full_name(&self) -> String {
+    pub fn full_name(&self) -> String {
         (self.name.iter()).fold(self.prefix.clone(), |prefix, name| {
             format!("{prefix}::{name}")
         })

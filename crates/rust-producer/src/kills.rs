@@ -1,13 +1,20 @@
 //! Runs each test against each mutant that it reaches.
 
-use lab_model::{KillMatrix, Shard};
+use std::collections::HashSet;
+
+use lab_model::{Cell, KillMatrix, MutantId, Shard, Viability};
 use lab_mutant_generator::Preset;
 use serde::{Deserialize, Serialize};
 
 use crate::changes::{ChangedLines, Changes};
-use crate::history::History;
+use crate::doubts::{self, Cause, Doubts};
+use crate::history::{History, Key};
+use crate::isolation::Places;
+use crate::mutants::Built;
+use crate::pairs::Request;
 use crate::project::Project;
-use crate::{Error, Sample, baseline, infections, lookup, mutants, pairs};
+use crate::rebuild::Rebuild;
+use crate::{Error, Sample, account, baseline, infections, joint, lookup, mutants, pairs};
 
 /// What the kill matrix of a subject depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,43 +66,122 @@ pub(crate) fn mutate(
         (None, Some(changes)) => (Some(ChangedLines::of(project, changes)?), None),
         (None, None) => (None, None),
     };
-    let mut history = History::open(project, settings.operators)?;
-    let mut built = mutants::build(project, settings.operators, changed.as_ref(), &mut history)?;
-    let has_nothing_to_run = changed.is_some() && built.switches.is_empty();
-    if settings.effort == Effort::List || has_nothing_to_run {
-        (changed.iter()).for_each(|it| built.narrow(it, only.as_deref()));
-        history.save();
-        return Ok(built.matrix);
-    }
-    let mut pool = baseline::gather(project, &built.settled)?;
-    built.withdraw_build_time_mutants(project, pool.tests.iter().flat_map(|(_, it)| &it.reached));
-    (changed.iter()).for_each(|it| built.narrow(it, only.as_deref()));
-    built.matrix.observed = infections::observe(&built, &pool);
-    if let Effort::Sample(sample) = settings.effort {
-        let chosen = sample.choose(&built.matrix);
-        (built.switches).retain(|(id, _)| chosen.binary_search(id).is_ok());
-    }
-    if let Some(shard) = scope.shard {
-        built.switches = shard.part_of(built.switches);
-    }
-    let stops_at_first_kill = settings.effort == Effort::FirstKill;
-    let cells = match settings.effort {
-        Effort::Infections => Vec::new(),
-        _ => {
-            baseline::remark_on_unsteady(project, &pool);
-            pairs::fill(project, &built, &pool, &mut history, stops_at_first_kill)?
+    let history = History::open(project, settings.operators)?;
+    history.saving(|| {
+        let mut built = mutants::build(project, settings.operators, changed.as_ref(), &history)?;
+        if let Some(changed) = &changed {
+            built.narrow(changed, only.as_deref());
         }
-    };
-    if pool.stage.may_have_read_sources() {
-        history.forget_runs();
+        let mut mutants = built.matrix.mutants.iter();
+        let can_run_any = mutants.any(|mutant| mutant.viability != Viability::Unviable);
+        if settings.effort == Effort::List || changed.is_some() && !can_run_any {
+            return Ok(built.matrix);
+        }
+        run(project, built, &history, settings.effort, scope.shard)
+    })
+}
+
+/// Runs the tests unchanged, then behind the switches, and then on the plain edits that are needed.
+fn run(
+    project: &Project,
+    mut built: Built,
+    history: &History,
+    effort: Effort,
+    shard: Option<Shard>,
+) -> Result<KillMatrix, Error> {
+    let pool = baseline::gather(project, &built.settled)?;
+    let places = Places::new(project, &pool);
+    let mut doubts = doubts::find(project, &built, &pool, &places);
+    let (chosen, enough) = choose(&built.matrix, &doubts, effort, shard);
+    if !chosen.is_empty() {
+        baseline::check_confinement(&pool)?;
     }
-    history.save();
-    let mut matrix = KillMatrix {
-        cells,
-        ..built.matrix
+    let is_chosen: HashSet<&MutantId> = chosen.iter().collect();
+    let mut switches = built.switches.clone();
+    switches.retain(|(id, _)| is_chosen.contains(id));
+    let keys = Vec::from_iter(built.matrix.mutants.iter().map(Key::of));
+    let request = Request {
+        tests: pool.usable().collect(),
+        switches: &switches,
+        keys: &keys,
+        slots: built.settled.slots,
+        stops_at_first_kill: effort == Effort::FirstKill,
+        phase: pairs::RUNNING_MUTANTS,
+        isolation: &pool.isolation,
+        places: &places,
+        history,
     };
-    matrix.tests = pool.tests.into_iter().map(|(test, _)| test.name).collect();
-    matrix.omissions.extend(pool.omissions);
+    let mut filled = pairs::fill(project, &request)?;
+    let together = joint::fill(project, &pool, &request, &filled.cells)?;
+    let pair = |cell: &Cell| (cell.mutant, cell.test);
+    let replaced: HashSet<_> = together.cells.iter().map(pair).collect();
+    filled.cells.retain(|cell| !replaced.contains(&pair(cell)));
+    built.matrix.cells = [filled.cells, together.cells].concat();
+    built.matrix.cells.sort();
+    built.matrix.cells.dedup_by_key(|cell| pair(cell));
+    for &(mutant, test) in &filled.may_overflow {
+        doubts::add(&mut doubts, mutant, Cause::Stack, Some(test), []);
+    }
+    filled.obstacles.extend(together.obstacles);
+    let mut rebuild = Rebuild {
+        pool: &pool,
+        places: &places,
+        stops_at_first_kill: request.stops_at_first_kill,
+        obstacles: filled.obstacles,
+        project,
+        history,
+        doubts,
+    };
+    let plain_only = rebuild.settle(&mut built.matrix, &chosen, enough)?;
+    built.matrix.observed = infections::observe(&built, &pool, &rebuild.doubts);
+    let mut matrix = built.matrix;
+    matrix.confinement = Some(pool.isolation.name().into());
+    matrix.inputs.merge(history.inputs());
+    account::add_obstacles(
+        project,
+        &mut matrix,
+        &rebuild.obstacles,
+        request.stops_at_first_kill,
+    );
+    if !chosen.is_empty() {
+        account::add_varying_tests(project, &mut matrix, &pool, &filled.flaky);
+    }
+    let (names, omissions) = pool.conclude(&plain_only)?;
+    matrix.omissions.extend(omissions);
     matrix.omissions.sort();
-    Ok(matrix)
+    matrix.tests = Vec::from_iter(pool.tests.iter().map(|(test, _)| test.name.clone()));
+    Ok(matrix.with_pool(names))
+}
+
+/// The mutants that get cells, and how many viable ones among them are enough.
+fn choose(
+    matrix: &KillMatrix,
+    doubts: &Doubts,
+    effort: Effort,
+    shard: Option<Shard>,
+) -> (Vec<MutantId>, usize) {
+    let may_be_viable =
+        |id: &MutantId| matrix.mutants[id.0 as usize].viability != Viability::Unviable;
+    match effort {
+        Effort::List | Effort::Infections => (Vec::new(), 0),
+        Effort::Sample(sample) => {
+            // A rebuild may find that a mutant does not compile, and the next then takes its place.
+            let (mut chosen, mut certain) = (Vec::new(), 0);
+            for id in sample.order(matrix).into_iter().filter(may_be_viable) {
+                if certain == sample.count {
+                    break;
+                }
+                chosen.push(id);
+                certain += usize::from(!doubts.contains_key(&id));
+            }
+            (chosen, sample.count)
+        }
+        Effort::FirstKill | Effort::Matrix => {
+            let all = Vec::from_iter(matrix.mutant_ids().filter(may_be_viable));
+            (
+                shard.map_or_else(|| all.clone(), |shard| shard.part_of(all.clone())),
+                usize::MAX,
+            )
+        }
+    }
 }

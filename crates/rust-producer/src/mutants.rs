@@ -1,16 +1,16 @@
 //! Builds a project with all its mutants, and describes them.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use lab_model::{KillMatrix, Mutant, MutantId, Omission, Omitted, Viability};
 use lab_mutant_generator::{Fate, Mutator, Preset, Switch, Switches};
 
+use crate::Error;
 use crate::changes::ChangedLines;
 use crate::history::History;
 use crate::project::Project;
 use crate::settle::{Settled, settle};
 use crate::sources::SourceFile;
-use crate::{Error, const_calls};
 
 /// All go into one build, and the compiler needs some kilobytes for each.
 const MAX_MUTANTS: usize = 200_000;
@@ -35,19 +35,19 @@ pub(crate) fn build(
     project: &Project,
     preset: Preset,
     changed: Option<&ChangedLines>,
-    history: &mut History,
+    history: &History,
 ) -> Result<Built, Error> {
-    let files = &project.sources.files;
+    let (files, known) = (&project.sources.files, history.judgements());
     let prepare = || {
         let mut counts = Counts::default();
         let recalled = |file| {
             let mut rewrite = switches(file, preset, changed, &mut counts)?;
-            rewrite.recall(history.judgements());
+            rewrite.recall(&known);
             Ok(rewrite)
         };
         files.iter().map(recalled).collect()
     };
-    (project.cargo.is_incremental).set(!history.judgements().is_empty());
+    (project.cargo.is_incremental).set(!known.is_empty());
     let (settled, rewrites) = settle(project, "mutants", prepare)?;
     let judgements = rewrites.iter().flat_map(Switches::judgements).collect();
     if !history.confirm(project, &settled, judgements) {
@@ -173,59 +173,5 @@ impl Built {
                 }
                 _ => true,
             });
-    }
-
-    /// A mutant that only the build reaches is no survivor, as our switch is not thrown there.
-    pub fn withdraw_build_time_mutants<'a>(
-        &mut self,
-        project: &Project,
-        reached: impl Iterator<Item = &'a u32>,
-    ) {
-        let reached: HashSet<&u32> = reached.collect();
-        let matrix = &mut self.matrix;
-        let is_unreached = |(_, switch): &&(MutantId, Switch)| !reached.contains(&switch.reach);
-        let ran = |(_, it): &&(_, Switch)| {
-            self.settled
-                .ran_while_building
-                .binary_search(&it.reach)
-                .is_ok()
-        };
-        let mut withdrawn: BTreeSet<_> = self
-            .switches
-            .iter()
-            .filter(is_unreached)
-            .filter(ran)
-            .map(|it| it.0)
-            .collect();
-        for (file, function) in const_calls::find(&project.sources.files) {
-            let lines = file.source.line(function.span.start)..=file.source.line(function.span.end);
-            let own = self.switches.iter().filter(|(id, _)| {
-                let it = &matrix.mutants[id.0 as usize];
-                lines.contains(&it.line) && it.file == file.name && it.function == function.name
-            });
-            if own.clone().all(|it| is_unreached(&it)) {
-                withdrawn.extend(own.map(|it| it.0));
-            } else {
-                let omission = Omission::new(
-                    Omitted::Code,
-                    &function.name,
-                    "it also runs at compile time, where it is not mutated",
-                );
-                matrix.omissions.push(omission.at(
-                    &file.name,
-                    *lines.start(),
-                    lines.count() as u32,
-                ));
-            }
-        }
-        for id in withdrawn {
-            let mutant = &mut matrix.mutants[id.0 as usize];
-            mutant.viability = Viability::Unmeasured;
-            let omission =
-                Omission::new(Omitted::Mutant, &mutant.id, "it only runs at compile time");
-            matrix
-                .omissions
-                .push(omission.at(&mutant.file, mutant.line, 1));
-        }
     }
 }

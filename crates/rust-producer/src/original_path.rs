@@ -3,38 +3,60 @@
 use std::path::{Path, PathBuf};
 
 use crate::project::Project;
+use crate::trees::Trees;
 use crate::{cargo, files, repository};
 
 /// The kernel gives up on a path after following this many links.
 const MAX_LINKS: usize = 40;
 
-/// The path to track for one that a build or a test used. A relative one starts at the copied
-/// workspace. `None` if it needs no tracking: the digest covers it, or it is a part of our cache, of
-/// a downloaded package, of the toolchain or of the running system.
-pub(crate) fn original_path(project: &Project, path_seen_in_the_copy: &Path) -> Option<PathBuf> {
-    let scratch = &project.cargo.scratch;
-    let mut path = leave_scratch(scratch, &project.workspace.join(path_seen_in_the_copy));
-    if let Ok(inside) = path.strip_prefix(&project.workspace) {
-        // What else the digest leaves out is not copied either.
-        let is_of_git = inside.iter().any(|part| part == ".git");
-        path = is_of_git.then(|| project.original.join(inside))?;
-    } else if let Ok(inside) = path.strip_prefix(scratch.join("tree")) {
-        path = Path::new("/").join(inside);
+/// The places of a project that tell its copy from the user's files. Threads can share it.
+pub(crate) struct Originals<'a> {
+    scratch: &'a Path,
+    runtime: &'a Path,
+    workspace: &'a Path,
+    original: &'a Path,
+    trees: &'a Trees,
+}
+
+impl<'a> Originals<'a> {
+    pub fn of(project: &'a Project) -> Self {
+        Self {
+            scratch: &project.cargo.scratch,
+            runtime: &project.cargo.runtime,
+            workspace: &project.workspace,
+            original: &project.original,
+            trees: &project.trees,
+        }
     }
-    let path = repository::real_path(path);
-    let is_of_system = ["/dev", "/proc", "/sys"]
-        .iter()
-        .any(|folder| path.starts_with(folder))
-        && !path.starts_with("/dev/shm");
-    let is_ours = path.starts_with(scratch) || path.starts_with(&project.cargo.runtime);
-    if is_of_system || is_ours || is_installed(&path) {
-        return None;
+
+    /// The path to track for one that a build or a test used. A relative one starts at the copied
+    /// workspace. `None` if it needs no tracking: the digest covers it, or it is a part of our cache, of
+    /// a downloaded package, of the toolchain or of the running system.
+    pub fn path(&self, path_seen_in_the_copy: &Path) -> Option<PathBuf> {
+        let scratch = self.scratch;
+        let mut path = leave_scratch(scratch, &self.workspace.join(path_seen_in_the_copy));
+        if let Ok(inside) = path.strip_prefix(self.workspace) {
+            // What else the digest leaves out is not copied either.
+            let is_of_git = inside.iter().any(|part| part == ".git");
+            path = is_of_git.then(|| self.original.join(inside))?;
+        } else if let Ok(inside) = path.strip_prefix(scratch.join("tree")) {
+            path = Path::new("/").join(inside);
+        }
+        let path = repository::real_path(path);
+        let is_of_system = ["/dev", "/proc", "/sys"]
+            .iter()
+            .any(|folder| path.starts_with(folder))
+            && !path.starts_with("/dev/shm");
+        let is_ours = path.starts_with(scratch) || path.starts_with(self.runtime);
+        if is_of_system || is_ours || is_installed(&path) {
+            return None;
+        }
+        // The history leaves the subject's own sources out of its context, so the originals count.
+        let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+        let is_covered =
+            (self.trees.iter()).any(|tree| *tree != self.original && is_project_file(tree, &real));
+        (!is_covered).then_some(path)
     }
-    // The history leaves the subject's own sources out of its context, so the originals count.
-    let real = path.canonicalize().unwrap_or_else(|_| path.clone());
-    let is_covered = (project.trees.iter())
-        .any(|tree| *tree != project.original && is_project_file(tree, &real));
-    (!is_covered).then_some(path)
 }
 
 /// Whether the path lies in what cargo or rustup has downloaded, which a version identifies.

@@ -3,13 +3,10 @@
 use std::time::Duration;
 
 use cargo_metadata::Package;
-use rayon::prelude::*;
 
-use crate::enclosure::Room;
-use crate::harness::Test;
+use crate::plain::Plain;
 use crate::project::Project;
-use crate::stage::Stage;
-use crate::{Error, Selection, plain};
+use crate::{Error, Selection, isolation};
 
 /// A test of the unchanged code.
 #[derive(Clone, Debug)]
@@ -82,21 +79,24 @@ impl TestTarget {
 }
 
 pub(crate) fn rehearse(project: &Project, pool: &[String]) -> Result<Vec<PlainTest>, Error> {
-    let mut tests = plain::tests(project)?;
-    tests.retain(|it| pool.binary_search(&it.name).is_ok());
-    if tests.len() < pool.len() {
+    let mut plain = Plain::build(project)?;
+    plain
+        .tests
+        .retain(|test| pool.binary_search(&test.name).is_ok());
+    if plain.tests.len() < pool.len() {
         let message = "its tests changed since they were measured; run the command again";
         return Err(Error::Input(message.into()));
     }
-    let stage = Stage::new(project)?;
-    project.progress.phase("timing the plain tests", None);
-    let timed = |test: &Test| {
-        Ok(PlainTest {
-            time: plain::run(test, &stage, test.clock, Room::Trial)?.0.time,
+    let references = plain.references(project, &isolation::for_tests(project, &plain.tests)?)?;
+    let timed = plain
+        .tests
+        .iter()
+        .zip(references)
+        .map(|(test, trial)| PlainTest {
+            time: trial.map_or(Duration::ZERO, |reference| reference.time),
             name: test.name.clone(),
             target: test.binary.target.clone(),
             cases: test.cases.clone(),
-        })
-    };
-    tests.par_iter().map(timed).collect()
+        });
+    Ok(timed.collect())
 }

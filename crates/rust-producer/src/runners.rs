@@ -3,19 +3,22 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use crate::company::Company;
+use crate::enclosure::{Enclosure, Setup};
 use crate::harness::Test;
 use crate::project::Project;
 use crate::runner::Runner;
+use crate::servers::Servers;
 use crate::session::{Session, Shape};
-use crate::stage::Stage;
 use crate::{Error, Shortcut};
 use lab_runtime::layout::Header;
+use lab_workshop::isolation::Isolation;
 
 /// So many may wait for each thread.
 const IDLE_PER_THREAD: usize = 4;
 
 pub(crate) struct Runners<'a> {
-    stage: &'a Stage,
+    isolation: &'a Isolation,
     shape: Shape<'a>,
     forks: bool,
     sleeps: bool,
@@ -32,9 +35,9 @@ pub(crate) struct Lease<'a, 'b> {
 }
 
 impl<'a> Runners<'a> {
-    pub fn new(project: &Project, stage: &'a Stage, shape: Shape<'a>) -> Self {
+    pub fn new(project: &Project, isolation: &'a Isolation, shape: Shape<'a>) -> Self {
         Self {
-            stage,
+            isolation,
             shape,
             forks: project.workshop.takes(Shortcut::Forking),
             sleeps: project.workshop.takes(Shortcut::Sleeping),
@@ -44,20 +47,24 @@ impl<'a> Runners<'a> {
     }
 
     /// Its session is as new. Two leases never share a process, and so differ in their addresses.
-    pub fn lease(&self, test: &'a Test) -> Result<Lease<'a, '_>, Error> {
+    pub fn lease(&self, test: &'a Test, setup: Setup) -> Result<Lease<'a, '_>, Error> {
         let waiting = {
             let mut idle = self.idle();
-            (idle.iter().rposition(|it| it.can_serve(test))).map(|it| idle.remove(it))
+            (idle.iter().rposition(|it| it.can_serve(test, &setup))).map(|it| idle.remove(it))
         };
         let runner = match waiting {
-            Some(runner) => runner.recast(test),
+            Some(runner) => runner.recast(test, setup),
             None => {
                 let session = Session::new(self.shape)?;
                 session.set(Header::Wakeful, (!self.sleeps).into());
-                let mut runner = Runner::new(test, self.stage, session)?;
-                runner.forks = self.forks;
-                runner.enclosure.is_cast = self.can_recast && test.only_case().is_some();
-                runner
+                let is_alone = test.only_case().is_some() && setup.company == Company::None;
+                let mut enclosure = Enclosure::new(test, setup, self.isolation)?;
+                enclosure.is_cast = self.can_recast && is_alone;
+                Runner {
+                    session,
+                    enclosure,
+                    servers: Servers::new(self.forks),
+                }
             }
         };
         Ok(Lease {
@@ -87,7 +94,6 @@ impl DerefMut for Lease<'_, '_> {
 
 impl Drop for Lease<'_, '_> {
     fn drop(&mut self) {
-        self.enclosure.remove_temporary();
         let mut idle = self.owner.idle();
         idle.extend(self.runner.take().filter(|it| it.enclosure.is_cast));
         if idle.len() > IDLE_PER_THREAD * rayon::current_num_threads() {

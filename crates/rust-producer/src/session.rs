@@ -1,6 +1,8 @@
 //! Our side of the memory that we share with the runtime.
 
+use std::ffi::OsString;
 use std::os::fd::{AsFd, BorrowedFd, RawFd};
+use std::os::unix::ffi::OsStringExt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use lab_mutant_generator::Switch;
@@ -31,9 +33,10 @@ pub(crate) struct Shape<'a> {
 }
 
 /// What the marks noted: the position of each note in the program, with a value.
+#[derive(Default)]
 pub(crate) struct Notes {
     pub values: Vec<(u32, u64)>,
-    pub is_complete: bool,
+    pub has_overflowed: bool,
 }
 
 /// What a probe recorded.
@@ -123,6 +126,27 @@ impl Session {
         self.set(Header::IsCast, 1);
     }
 
+    /// The names of the variables that its runs have read. `None` if there were too many, or if the
+    /// program has a `getenv` of its own.
+    pub fn variables(&self) -> Option<Vec<OsString>> {
+        let count = self.get(Header::Variables) as usize;
+        let entries = self.memory.words()[layout::VARIABLES..].chunks(layout::VARIABLE_WORDS);
+        let name = |entry: &[AtomicU64]| {
+            let bytes = entry
+                .iter()
+                .flat_map(|word| word.load(Relaxed).to_le_bytes());
+            OsString::from_vec(bytes.take_while(|byte| *byte != 0).collect())
+        };
+        // Libtest always reads some.
+        let least = self.get(Header::IsLibtest) as usize;
+        let is_known = (least..=layout::MAX_VARIABLES).contains(&count);
+        is_known.then(|| entries.take(count).map(name).collect())
+    }
+
+    pub fn forget_variables(&self) {
+        self.set(Header::Variables, 0);
+    }
+
     /// Whether marks run their program. At first they do not.
     pub fn heed_marks(&self, heeds: bool) {
         self.set(Header::Program, if heeds { self.program as u64 } else { 0 });
@@ -193,7 +217,7 @@ impl Session {
         let noted = |it| (get(it, Entry::Operation) as u32, get(it, Entry::Value));
         Notes {
             values: self.logged().map(noted).collect(),
-            is_complete: self.get(Header::Logged) <= LOG_ENTRIES as u64,
+            has_overflowed: self.get(Header::Logged) > LOG_ENTRIES as u64,
         }
     }
 

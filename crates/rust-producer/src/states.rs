@@ -1,15 +1,22 @@
 //! Observes the lines and states of each test.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::ffi::OsString;
 
 use lab_flow_collector::{Assembled, Program};
-use lab_model::{Coverage, Line, LineId, Observation, Observations, Omission, Omitted, Outcome};
+use lab_model::{Coverage, Line, LineId, Observation, Observations, Omission, Omitted};
 use lab_model::{States, TestStates, kind};
+use lab_process::Activity;
 use lab_psc_collector::{Probe, Probes};
-use lab_runtime::layout::{Header, Reading};
+use lab_runtime::layout::Header;
+use lab_workshop::isolation::Clock;
 
+use crate::company::Company;
+use crate::enclosure::Setup;
 use crate::harness::Test;
-use crate::pool::{self, Unfit};
+use crate::isolation::Places;
+use crate::plain::Plain;
+use crate::pool::{self, Pool, Trial};
 use crate::project::Project;
 use crate::reads::count_reads;
 use crate::runner::Runner;
@@ -25,12 +32,17 @@ type Records = BTreeMap<u32, Recorded>;
 pub(crate) type Placed<'a> = BTreeMap<u32, (&'a str, Probe)>;
 
 /// Two runs of one test.
+#[derive(Default)]
 struct Observed {
     first: Records,
     second: Records,
     /// Those of the first.
     notes: Notes,
-    reading: Reading,
+    /// Whether it passes only if no value is read.
+    is_blind: bool,
+    has_company: bool,
+    activity: Activity,
+    variables: Option<Vec<OsString>>,
 }
 
 pub(crate) fn observe(project: &Project, settings: &StateSettings) -> Result<Coverage, Error> {
@@ -47,11 +59,14 @@ pub(crate) fn observe(project: &Project, settings: &StateSettings) -> Result<Cov
         &built.test_binaries,
         "observing states",
         shape,
-        |test, runners| trial(test, runners, settings),
+        |test, setup, runners| trial(test, setup, runners, settings),
     )?;
 
+    let plain_only = passing_plain(project, &pool)?;
+    let places = Places::new(project, &pool);
+    let mut read = built.reads;
     let mut omissions = [
-        pool.omissions,
+        pool.conclude(&plain_only)?.1,
         project.sources.omissions.clone(),
         built.omissions,
         unmarked,
@@ -67,7 +82,7 @@ pub(crate) fn observe(project: &Project, settings: &StateSettings) -> Result<Cov
                 .map(|it| (it.slot, (file.name.as_str(), it))),
         );
     }
-    let all_records = || pool.tests.iter().flat_map(|(_, observed)| &observed.first);
+    let all_records = || pool.usable().flat_map(|(.., observed)| &observed.first);
     let (lines, line_of) =
         executable_lines(&placed, all_records().map(|(slot, _)| *slot).collect());
     if lines.is_empty() {
@@ -91,7 +106,22 @@ pub(crate) fn observe(project: &Project, settings: &StateSettings) -> Result<Cov
     for Line { file, number } in &lines {
         hits.add_site(format!("{file}:{number}"), settings.cap);
     }
-    for (test, observed) in &pool.tests {
+    let unobserved = Observed::default();
+    for (test, trial) in &pool.tests {
+        let observed = match trial {
+            Ok(observed) => observed,
+            Err(_) if plain_only.contains(&test.name) => {
+                let reason = "it passes only on a plain build, so nothing of it is observed";
+                omissions.push(Omission::new(Omitted::States, &test.name, reason));
+                &unobserved
+            }
+            Err(_) => continue,
+        };
+        read.merge(
+            places
+                .footprint(&observed.activity, observed.variables.clone())
+                .reads,
+        );
         let states = |records| states_by_line(records, &line_of, settings.cap);
         let (first, second) = (states(&observed.first), states(&observed.second));
         omissions.extend(doubts(test, observed, [&first, &second], &lines));
@@ -134,7 +164,7 @@ pub(crate) fn observe(project: &Project, settings: &StateSettings) -> Result<Cov
         tests,
         reads,
         omissions,
-        inputs: lab_workshop::inputs::record(&built.reads),
+        inputs: lab_workshop::inputs::record(&read),
     })
 }
 
@@ -161,52 +191,73 @@ fn program(project: &Project, rewrites: &[Probes], slots: u32) -> (Assembled, Ve
     (program.assemble(), omissions)
 }
 
-/// A test that fails while observed is tried again with less of its state read.
+/// A test that fails while its values are read is tried again without that. Reading takes locks.
 fn trial<'a>(
     test: &'a Test,
+    setup: Setup,
     runners: &Runners<'a>,
     settings: &StateSettings,
-) -> Result<Result<Observed, Unfit>, Error> {
+) -> Result<Trial<Observed>, Error> {
+    let has_company = setup.company != Company::None;
     // The second run has other addresses, so a state that depends on one shows.
-    let (mut one, mut other) = (runners.lease(test)?, runners.lease(test)?);
+    let (mut one, mut other) = (
+        runners.lease(test, setup.clone())?,
+        runners.lease(test, setup)?,
+    );
     // Only the states are compared between the runs.
     one.session.heed_marks(true);
     other.session.heed_marks(false);
-    let run_on = |runner: &mut Runner, reading: Reading| {
+    let pass = |runner: &mut Runner, is_blind: bool| {
         runner.session.set(Header::Depth, settings.depth.into());
-        runner.session.set(Header::Reading, reading as u64);
-        let outcome = runner.run_unchanged()?.outcome;
-        let records = runner
-            .session
-            .flagged()
-            .into_iter()
-            .map(|it| (it, runner.session.recorded(it)));
-        Ok::<_, Error>(
-            (outcome == Outcome::Passed)
-                .then(|| (records.collect(), runner.session.notes()))
-                .ok_or(outcome),
-        )
+        runner.session.set(Header::IsBlind, is_blind.into());
+        pool::pass(|| runner.run_unchanged(Clock::fixed(test.clock), true))
     };
-    let mut run = |reading| run_on(&mut one, reading);
-    let (reading, (first, notes)) = match run(Reading::Everything)? {
-        Ok(records) => (Reading::Everything, records),
-        Err(_) => match run(Reading::Nothing)? {
-            Err(outcome) => return Ok(Err(Unfit::Ends(outcome))),
-            Ok(_) if run(Reading::Everything)?.is_ok() => return Ok(Err(Unfit::Flaky)),
-            Ok(blind) => (run(Reading::WithoutDebug)?)
-                .map_or((Reading::Nothing, blind), |it| (Reading::WithoutDebug, it)),
+    let records = |runner: &Runner| {
+        let slots = runner.session.flagged().into_iter();
+        slots
+            .map(|slot| (slot, runner.session.recorded(slot)))
+            .collect()
+    };
+    let (is_blind, (run, _)) = match pass(&mut one, false)? {
+        Ok(passed) => (false, passed),
+        Err(_) => match pass(&mut one, true)? {
+            Ok(passed) => (true, passed),
+            Err(unfit) => return Ok(Err(unfit)),
         },
     };
-    let observed = |(second, _)| Observed {
-        notes,
-        first,
-        second,
-        reading,
-    };
-    other.enclosure.room = one.enclosure.room;
-    Ok(run_on(&mut other, reading)?
-        .map(observed)
-        .map_err(|_| Unfit::Flaky))
+    other.enclosure.setup = one.enclosure.setup.clone();
+    if let Err(unfit) = pass(&mut other, is_blind)? {
+        return Ok(Err(unfit.after_a_pass()));
+    }
+    Ok(Ok(Observed {
+        first: records(&one),
+        second: records(&other),
+        notes: one.session.notes(),
+        variables: one.session.variables(),
+        activity: run.activity,
+        is_blind,
+        has_company,
+    }))
+}
+
+/// The names of the tests that fail only because of our instrumentation.
+fn passing_plain(project: &Project, pool: &Pool<Observed>) -> Result<HashSet<String>, Error> {
+    let failing = Vec::from_iter(pool.failing());
+    if failing.is_empty() {
+        return Ok(HashSet::new());
+    }
+    let mut plain = Plain::build(project)?;
+    plain.keep_binaries_of(&failing);
+    let references = plain.references(project, &pool.isolation)?;
+    let passing = plain
+        .tests
+        .into_iter()
+        .zip(references)
+        .filter(|(_, trial)| trial.is_ok());
+    let names = passing.map(|(test, _)| test.name);
+    Ok(names
+        .filter(|name| failing.iter().any(|test| test.name == *name))
+        .collect())
 }
 
 /// The lines, and the line of each slot. A probe that ran is executable, whatever we thought.
@@ -274,14 +325,16 @@ fn doubts(
     lines: &[Line],
 ) -> Vec<Omission> {
     let doubt = |reason| Omission::new(Omitted::States, &test.name, reason);
-    let mut doubts = Vec::from_iter(match observed.reading {
-        Reading::Everything => None,
-        Reading::WithoutDebug => Some(doubt(
-            "it passes only if no Debug impl is used to read values",
-        )),
-        Reading::Nothing => Some(doubt("it passes only if no value is read")),
-    });
-    if !observed.notes.is_complete {
+    let mut doubts = Vec::new();
+    if observed.is_blind {
+        doubts.push(doubt("it passes only if no value is read"));
+    }
+    if observed.has_company {
+        doubts.push(doubt(
+            "it needs other tests in its process, and their lines count as its own",
+        ));
+    }
+    if observed.notes.has_overflowed {
         doubts.push(doubt("it takes more distinct paths than can be logged"));
     }
     let differs = |line: &&LineId| first.get(line) != second.get(line);

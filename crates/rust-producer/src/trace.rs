@@ -9,6 +9,31 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Ran {
     pub outcome: Outcome,
     pub trace: Trace,
+    pub certainty: Certainty,
+}
+
+/// Whether an outcome is known to be that of the plain edit.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Certainty {
+    Certain,
+    /// A timeout by the budget of steps or by a brief clock. The run may only be slow.
+    MayBeSlow,
+    /// A pass with more stack than the plain edit has.
+    MayOverflow,
+}
+
+impl Ran {
+    pub fn new(outcome: Outcome, trace: Trace) -> Self {
+        let certainty = match outcome {
+            Outcome::Timeout => Certainty::MayBeSlow,
+            _ => Certainty::Certain,
+        };
+        Self {
+            outcome,
+            trace,
+            certainty,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,21 +1,19 @@
 //! Checks a measurement against plain edits, each built and run with no instrumentation.
 
-use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
-use lab_model::{Coverage, KillMatrix, MutantId, Omission, Omitted, Outcome, Viability};
+use lab_model::{Coverage, KillMatrix, MutantId, Omission, Omitted, Outcome, TestId, Viability};
+use lab_workshop::isolation::{Clock, Isolation};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::baseline::{SLACK, SPARE_TIME};
-use crate::enclosure::Room;
 use crate::harness::Test;
-use crate::plain::{self, Edit};
-use crate::pool::Unfit;
+use crate::joint::Joint;
+use crate::plain::{Built, Edit, EditBuild, Plain, Reference};
+use crate::pool::{self, Trial};
 use crate::project::Project;
-use crate::stage::Stage;
-use crate::{Error, Finding, Verification, doctests};
+use crate::{Error, Finding, Verification, isolation};
 
 const FLAKY: &str = "the test is flaky";
 /// One unviable mutant is checked for this many viable ones.
@@ -25,8 +23,6 @@ const VIABLE_PER_UNVIABLE: usize = 5;
 const REPEATS: RangeInclusive<usize> = 4..=100;
 /// After this, only the least number of repeats is made.
 const TIME_FOR_REPEATS: Duration = Duration::from_secs(30);
-/// A pair that either side calls endless gets this in place of the usual spare time.
-const SPARE_TIME_IF_ENDLESS: Duration = Duration::from_millis(300);
 
 /// Which mutants are checked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,24 +33,32 @@ pub struct Sample {
     pub seed: u64,
 }
 
-/// A test that passes on the plain, unchanged code.
-struct Reference {
-    test: Test,
-    time: Duration,
-    room: Room,
+/// A matrix, and the plain build to check it against.
+struct Check<'a> {
+    matrix: &'a KillMatrix,
+    plain: &'a Plain,
+    isolation: &'a Isolation,
+    /// The tests of the pool that pass on the plain, unchanged code.
+    references: Vec<(TestId, &'a Test, &'a Reference)>,
+    joints: Vec<(Joint, Reference)>,
 }
 
 impl Sample {
-    /// Adding or removing a mutant does not move the others in the order of choice.
-    pub(crate) fn choose(&self, matrix: &KillMatrix) -> Vec<MutantId> {
-        let mutant = |id: &MutantId| &matrix.mutants[id.0 as usize];
+    /// All mutants, in the order of choice. Adding or removing one does not move the others.
+    pub(crate) fn order(&self, matrix: &KillMatrix) -> Vec<MutantId> {
         let mut ids: Vec<MutantId> = matrix.mutant_ids().collect();
         ids.sort_by_cached_key(|id| {
-            *blake3::hash(format!("{} {}", self.seed, mutant(id).id).as_bytes()).as_bytes()
+            let name = &matrix.mutants[id.0 as usize].id;
+            *blake3::hash(format!("{} {name}", self.seed).as_bytes()).as_bytes()
         });
+        ids
+    }
+
+    fn choose(&self, matrix: &KillMatrix) -> Vec<MutantId> {
+        let ids = self.order(matrix);
         let those = |viability| {
             ids.iter()
-                .filter(move |id| mutant(id).viability == viability)
+                .filter(move |id| matrix.mutants[id.0 as usize].viability == viability)
         };
         let viable = those(Viability::Viable).take(self.count);
         let unviable = those(Viability::Unviable).take(self.count.div_ceil(VIABLE_PER_UNVIABLE));
@@ -69,195 +73,252 @@ pub(crate) fn verify(
     (coverage, matrix): (&Coverage, &KillMatrix),
     sample: Sample,
 ) -> Result<Verification, Error> {
-    let mut verification = Verification::default();
-    let references = check_unchanged(project, (coverage, matrix), &mut verification)?;
+    let plain = Plain::build(project)?;
+    let isolation = isolation::for_tests(project, &plain.tests)?;
+    if !isolation.sees_runs() && !isolation.can_allow_writes() {
+        return Err(isolation.cannot_confine("plain edits run in processes of their own"));
+    }
+    let trials = plain.references(project, &isolation)?;
+    let mut verification = Verification {
+        tests: plain.tests.len(),
+        findings: check_pool(&plain.tests, &trials, (coverage, matrix)),
+        ..Verification::default()
+    };
+    let references = plain.tests.iter().zip(&trials).filter_map(|(test, trial)| {
+        let place = matrix.tests.binary_search(&test.name).ok()?;
+        Some((TestId(place as u32), test, trial.as_ref().ok()?))
+    });
+    let check = Check {
+        references: references.collect(),
+        joints: plain.joints(project, &isolation, &trials)?,
+        plain: &plain,
+        isolation: &isolation,
+        matrix,
+    };
     let chosen = sample.choose(matrix);
     project
         .progress
         .phase("checking plain edits", Some(chosen.len() as u64));
     for id in chosen {
-        let mutant = &matrix.mutants[id.0 as usize];
-        let about_build = |plain, excuse| Finding {
-            mutant: Some(id),
-            test: None,
-            measured: mutant.viability.name(),
-            plain,
-            excuse,
-        };
-        let is_viable = mutant.viability == Viability::Viable;
-        *if is_viable {
-            &mut verification.mutants
-        } else {
-            &mut verification.unviable
-        } += 1;
-        let Some(edit) = Edit::of(project, mutant) else {
-            verification
-                .findings
-                .push(about_build("not in the source", None));
-            continue;
-        };
-        let findings = edit.with_build(project, |build| match (is_viable, build.succeeded) {
-            (true, true) => {
-                verification.cells += references.len();
-                check_cells(project, (matrix, id), &edit, &references)
-            }
-            (true, false) => Ok(vec![about_build(
-                "unviable",
-                at_compile_time(project, &edit),
-            )]),
-            (false, true) => Ok(vec![about_build("viable", None)]),
-            (false, false) => Ok(Vec::new()),
-        })?;
-        verification.findings.extend(findings);
+        check.mutant(project, id, &mut verification)?;
         project.progress.advance(1);
     }
     Ok(verification)
 }
 
-/// Checks that each test ends as it does in both instrumented builds. Returns those in the pool.
-fn check_unchanged(
-    project: &Project,
+/// Checks that each test is in the pools of both halves if it passes, and else in neither.
+fn check_pool(
+    tests: &[Test],
+    trials: &[Trial<Reference>],
     (coverage, matrix): (&Coverage, &KillMatrix),
-    verification: &mut Verification,
-) -> Result<Vec<(u32, Reference)>, Error> {
-    let tests = plain::tests(project)?;
-    let stage = Stage::new(project)?;
-    project.progress.phase("running the plain tests", None);
-    let runs = tests
-        .par_iter()
-        .map(|test| plain::run(test, &stage, test.clock, Room::Trial));
-    let runs: Vec<_> = runs.collect::<Result<_, _>>()?;
-    verification.tests = tests.len();
-    let is_flaky = |name: &String| {
-        let names_it = |it: &Omission| {
-            it.kind == Omitted::Test && it.name == *name && it.reason == Unfit::Flaky.reason()
-        };
-        coverage
-            .omissions
+) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (test, trial) in tests.iter().zip(trials) {
+        let is_mutated = matrix.tests.binary_search(&test.name).is_ok();
+        let is_observed = coverage
+            .tests
             .iter()
-            .chain(&matrix.omissions)
-            .any(names_it)
-    };
-    let mut references = Vec::new();
-    for (test, (run, room)) in tests.into_iter().zip(runs) {
-        let place = matrix.tests.binary_search(&test.name).ok();
-        let is_observed = coverage.tests.iter().any(|it| it.name == test.name);
-        let reference = Reference {
-            test,
-            time: run.time,
-            room: room.for_mutants(),
+            .any(|observed| observed.name == test.name);
+        if [is_mutated, is_observed] == [trial.is_ok(); 2] {
+            continue;
+        }
+        let calls_it_flaky = |omission: &Omission| {
+            omission.kind == Omitted::Test
+                && omission.name == test.name
+                && omission.reason == pool::FLAKY
         };
-        let passes = run.outcome == Outcome::Passed;
-        if [place.is_some(), is_observed] != [passes; 2] {
-            let is_flaky = is_flaky(&reference.test.name)
-                || reference.varies(&stage, reference.test.clock, run.outcome)?;
+        let (measured, plain, is_flaky) = match trial {
+            Ok(reference) => ("not in the pool", Outcome::Passed, reference.is_flaky),
+            Err(unfit) if unfit.outcome == Outcome::Passed => ("passed", Outcome::Failed, true),
+            Err(unfit) => ("passed", unfit.outcome, false),
+        };
+        let is_flaky = is_flaky
+            || coverage
+                .omissions
+                .iter()
+                .chain(&matrix.omissions)
+                .any(calls_it_flaky);
+        findings.push(Finding {
+            mutant: None,
+            test: Some(test.name.clone()),
+            measured,
+            plain: plain.name(),
+            excuse: is_flaky.then_some(FLAKY),
+        });
+    }
+    findings
+}
+
+impl Check<'_> {
+    fn mutant(
+        &self,
+        project: &Project,
+        id: MutantId,
+        verification: &mut Verification,
+    ) -> Result<(), Error> {
+        let mutant = &self.matrix.mutants[id.0 as usize];
+        let is_viable = mutant.viability == Viability::Viable;
+        let about_build = |plain| Finding {
+            mutant: Some(id),
+            test: None,
+            measured: mutant.viability.name(),
+            plain,
+            excuse: None,
+        };
+        let Some(edit) = Edit::of(project, mutant) else {
+            verification.findings.push(about_build("not in the source"));
+            return Ok(());
+        };
+        edit.with_build((project, self.plain, self.isolation), |built, build| {
+            match (is_viable, built) {
+                (_, Built::Denied(reason)) => {
+                    project
+                        .progress
+                        .remark(&format!("{} is not checked: {reason}", mutant.id));
+                    return Ok(());
+                }
+                (true, Built::Viable) => {
+                    let mut files = project.sources.files.iter();
+                    let in_function = edit
+                        .function
+                        .map(|function| &edit.file.source.text[function.span.clone()]);
+                    let unsafety = Unsafety {
+                        in_function: in_function.is_some_and(has_unsafe),
+                        in_package: files.any(|file| {
+                            file.member == edit.file.member && has_unsafe(&file.source.text)
+                        }),
+                    };
+                    self.cells(id, build, unsafety, verification)?;
+                }
+                (true, Built::Unviable) => verification.findings.push(about_build("unviable")),
+                (false, Built::Viable) => verification.findings.push(about_build("viable")),
+                (false, Built::Unviable) => {}
+            }
+            verification.mutants += usize::from(is_viable);
+            verification.unviable += usize::from(!is_viable);
+            Ok(())
+        })
+    }
+
+    fn cells(
+        &self,
+        id: MutantId,
+        build: &EditBuild,
+        unsafety: Unsafety,
+        verification: &mut Verification,
+    ) -> Result<(), Error> {
+        let measured = |test: TestId| {
+            let cell = self
+                .matrix
+                .cells_of(id)
+                .iter()
+                .find(|cell| cell.test == test);
+            cell.map_or(Outcome::Passed, |cell| cell.outcome)
+        };
+        let mut pairs = Vec::new();
+        for &(test_id, test, reference) in &self.references {
+            if measured(test_id) != Outcome::Unmeasured {
+                pairs.push((test, build.test(test)?, reference, measured(test_id)));
+            }
+        }
+        let runs = pairs
+            .par_iter()
+            .with_max_len(1)
+            .map(|&(_, edited, reference, measured)| {
+                Ok(reference
+                    .run_on_edit(edited, self.isolation, clock(reference, measured))?
+                    .outcome)
+            });
+        let mut outcomes: Vec<Outcome> = runs.collect::<Result<_, Error>>()?;
+        let mut repeated = Vec::from_iter(
+            pairs
+                .iter()
+                .map(|&(_, edited, reference, _)| (edited, reference)),
+        );
+        // As in a measurement, the tests of a binary run together only if none detects it alone.
+        let is_undetected = outcomes.iter().all(|outcome| *outcome == Outcome::Passed);
+        let is_whole = pairs.len() == self.references.len();
+        for (joint, reference) in self.joints.iter().filter(|_| is_undetected && is_whole) {
+            let clock = Clock::deciding(reference.time);
+            let run = reference.run_on_edit(Some(&joint.test), self.isolation, clock)?;
+            let culprit = &self.plain.tests[joint.culprit(&run.output).0 as usize];
+            let position = pairs
+                .iter()
+                .position(|(test, ..)| test.name == culprit.name);
+            let is_wanted = |position: &usize| {
+                pairs[*position].3.is_kill() || self.matrix.killers(id).next().is_none()
+            };
+            if let Some(position) =
+                position.filter(|position| run.outcome.is_kill() && is_wanted(position))
+            {
+                (outcomes[position], repeated[position]) =
+                    (run.outcome, (Some(&joint.test), reference));
+            }
+        }
+        for ((&(test, _, _, measured), plain), (edited, reference)) in
+            pairs.iter().zip(outcomes).zip(repeated)
+        {
+            verification.cells += usize::from(plain != Outcome::Unmeasured);
+            if plain == Outcome::Unmeasured || measured.is_kill() == plain.is_kill() {
+                continue;
+            }
+            let crashes = [measured, plain].contains(&Outcome::Crashed);
+            let excuse = if self.varies(edited, reference, plain)? {
+                Some(FLAKY)
+            } else if unsafety.in_function || unsafety.in_package && crashes {
+                Some("the edit may cause undefined behaviour")
+            } else {
+                None
+            };
             verification.findings.push(Finding {
-                mutant: None,
-                test: Some(reference.test.name.clone()),
-                measured: if passes { "not in the pool" } else { "passed" },
-                plain: run.outcome.name(),
-                excuse: is_flaky.then_some(FLAKY),
+                mutant: Some(id),
+                test: Some(test.name.clone()),
+                measured: measured.name(),
+                plain: plain.name(),
+                excuse,
             });
         }
-        references.extend(place.filter(|_| passes).map(|it| (it as u32, reference)));
-    }
-    Ok(references)
-}
-
-fn check_cells(
-    project: &Project,
-    (matrix, id): (&KillMatrix, MutantId),
-    edit: &Edit,
-    references: &[(u32, Reference)],
-) -> Result<Vec<Finding>, Error> {
-    if project.cargo.builds_doctests {
-        doctests::build(project)?;
-    }
-    let stage = Stage::new(project)?;
-    let cells: HashMap<u32, Outcome> = matrix
-        .cells_of(id)
-        .iter()
-        .map(|it| (it.test.0, it.outcome))
-        .collect();
-    let compile_time = at_compile_time(project, edit);
-    let may_be_unsafe = project
-        .sources
-        .files
-        .iter()
-        .any(|it| it.member == edit.file.member && has_unsafe(&it.source.text));
-    let is_in_unsafe = edit
-        .function
-        .is_some_and(|it| has_unsafe(&edit.file.source.text[it.span.clone()]));
-    let check = |(place, reference): &(u32, Reference)| {
-        let measured = cells.get(place).copied().unwrap_or(Outcome::Passed);
-        let spare = if measured == Outcome::Timeout {
-            SPARE_TIME_IF_ENDLESS
-        } else {
-            SPARE_TIME
-        };
-        let clock = reference.time * SLACK + spare;
-        let plain = reference.run(&stage, clock)?;
-        if (measured == Outcome::Passed) == (plain == Outcome::Passed) {
-            return Ok(None);
-        }
-        let crashes = [measured, plain].contains(&Outcome::Crashed);
-        let excuse = match measured {
-            Outcome::Timeout | Outcome::Memory => Some("a budget stopped the measured run"),
-            _ if reference.varies(&stage, clock, plain)? => Some(FLAKY),
-            _ if is_in_unsafe || may_be_unsafe && crashes => {
-                Some("the edit may cause undefined behaviour")
-            }
-            _ => compile_time,
-        };
-        Ok(Some(Finding {
-            mutant: Some(id),
-            test: Some(reference.test.name.clone()),
-            measured: measured.name(),
-            plain: plain.name(),
-            excuse,
-        }))
-    };
-    (references
-        .par_iter()
-        .with_max_len(1)
-        .map(check)
-        .filter_map(Result::transpose))
-    .collect()
-}
-
-/// A plain edit also changes what the compiler works out, and a switch does not.
-fn at_compile_time(project: &Project, edit: &Edit) -> Option<&'static str> {
-    let is_const = edit
-        .function
-        .is_some_and(|it| it.signature.constness.is_some());
-    let is_called = project
-        .used_while_building
-        .contains(project.members[edit.file.member].package.name.as_str());
-    (is_const || is_called).then_some("the code may also run at compile time")
-}
-
-fn has_unsafe(code: &str) -> bool {
-    ["unsafe {", "unsafe fn"].iter().any(|it| code.contains(it))
-}
-
-impl Reference {
-    fn run(&self, stage: &Stage, clock: Duration) -> Result<Outcome, Error> {
-        Ok(plain::run(&self.test, stage, clock, self.room)?.0.outcome)
+        Ok(())
     }
 
     /// Whether more runs of the same build disagree with one that had this outcome.
-    fn varies(&self, stage: &Stage, clock: Duration, outcome: Outcome) -> Result<bool, Error> {
-        let clock = match outcome {
-            Outcome::Timeout => clock.min(self.time * SLACK + SPARE_TIME_IF_ENDLESS),
-            _ => clock,
-        };
-        let started = Instant::now();
+    fn varies(
+        &self,
+        test: Option<&Test>,
+        reference: &Reference,
+        outcome: Outcome,
+    ) -> Result<bool, Error> {
+        let (clock, started) = (clock(reference, outcome), Instant::now());
         let is_due = |done: &usize| done < REPEATS.start() || started.elapsed() < TIME_FOR_REPEATS;
         for _ in (0..*REPEATS.end()).take_while(is_due) {
-            if (self.run(stage, clock)? == Outcome::Passed) != (outcome == Outcome::Passed) {
+            if reference
+                .run_on_edit(test, self.isolation, clock)?
+                .outcome
+                .is_kill()
+                != outcome.is_kill()
+            {
                 return Ok(true);
             }
         }
         Ok(false)
     }
+}
+
+/// Where there is unsafe code, which a mutant can lead into undefined behaviour.
+#[derive(Clone, Copy)]
+struct Unsafety {
+    in_function: bool,
+    in_package: bool,
+}
+
+/// A timeout is right if the plain run is still going after ten times its time and half a second.
+fn clock(reference: &Reference, expected: Outcome) -> Clock {
+    match expected {
+        Outcome::Timeout => Clock::brief(reference.time),
+        _ => Clock::patient(reference.time),
+    }
+}
+
+fn has_unsafe(code: &str) -> bool {
+    ["unsafe {", "unsafe fn"].iter().any(|it| code.contains(it))
 }

@@ -87,6 +87,9 @@ fn run_batch(session: Session, case: Case, above_frames: usize) -> Option<()> {
     let snapshot = Snapshot::take(above_frames)?;
     let lookout = Lookout::post(session, &snapshot)?;
     fence::raise()?;
+    if session.get(Header::IsSealed) != 0 && !fence::cut_off(snapshot.clock_code) {
+        return None;
+    }
     session.set(Header::Status, Status::Running as u64);
     for number in session.get(Header::Done)..session.get(Header::Orders) {
         let order = &session.0[layout::order(number as usize)..];

@@ -85,11 +85,12 @@ pub fn raise() -> Option<()> {
     (is_handled && install(&filter)).then_some(())
 }
 
-/// From now on, reading a clock or asking for random bytes ends the process too. False if the
+/// From now on, asking for the time, random bytes or the process id ends the process too. False if the
 /// kernel does not allow that.
 pub fn cut_off(clock_code: Option<Region>) -> bool {
     let filter = [
         LOAD_NUMBER,
+        skip_if(GETPID, 2),
         skip_if(CLOCK_GETTIME, 1),
         skip_unless(GETRANDOM, 1),
         TRAP,
@@ -125,7 +126,7 @@ unsafe fn pass(number: u32, [first, second, third]: [usize; 3]) -> bool {
 
 extern "C" fn on_system_call(_: c_int, &[_, error_number]: &[c_int; 2]) {
     if let Some(session) = Session::current().filter(|_| error_number != 0) {
-        session.set(Header::Status, Status::Deadlocked as u64);
+        session.set(Header::Status, Status::Endless as u64);
     }
     crate::batch::end()
 }

@@ -6,7 +6,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::layout::Header;
+use crate::layout::{Header, Status};
 use crate::session::Session;
 use crate::snapshot::Snapshot;
 use crate::vault::{Region, Vault};
@@ -130,7 +130,7 @@ impl<'a> Lookout<'a> {
                 is_cut_off
             }
             Known::AllReturns => {
-                (self.session).set(Header::Steps, self.session.get(Header::Budget) + 1);
+                self.session.set(Header::Status, Status::Endless as u64);
                 batch::end()
             }
         }

@@ -37,6 +37,7 @@ pub(crate) fn build_with<'a>(project: &'a Project, run: Run) -> Result<Vec<Case<
 fn build_once<'a>(project: &'a Project, run: Run) -> Result<Vec<Case<'a>>, Error> {
     let folder = project.cargo.scratch.join("doctests");
     files::remove(&folder)?;
+    files::create_folder(&folder)?;
     let calls = project.cargo.rustdoc_calls(run)?;
     let (mut cases, mut namesakes) = (Vec::new(), HashMap::new());
     for index in project.doctests.members_to_build() {

@@ -17,8 +17,8 @@ use super::linker::Linker;
 use super::stand_ins::settle;
 use super::worker::{Ending, Stop, Worker};
 use crate::Error;
-use crate::baseline::step_budget;
 use crate::session::Shape;
+use lab_workshop::isolation::step_budget;
 
 /// The levels of a case that has reached the mutant, from the nearest on.
 const STAGES: [&str; 3] = [
@@ -148,6 +148,9 @@ impl Survivor<'_> {
             .approach(&chart.marks_before(self.offset));
         let (mut budget, mut level) = (explorer.request.search.budget, u32::MAX);
         let mut chances = 0;
+        let is_sure = |explorer: &mut Explorer, worker: &mut Worker, case: &Case| {
+            is_repeatable(explorer, worker, case) && !self.is_only_slower(explorer, worker, case)
+        };
         let case = explorer.pursue(
             (&self.mutant.id, &entry.calls),
             &approach,
@@ -155,7 +158,7 @@ impl Survivor<'_> {
             &mut |it, case| {
                 let fitness = self.judge(it, worker, Some(&approach), case)?;
                 level = level.min(fitness.level);
-                if fitness != Fitness::MET || is_repeatable(it, worker, case) {
+                if fitness != Fitness::MET || is_sure(it, worker, case) {
                     return Some(fitness);
                 }
                 chances += 1;
@@ -166,12 +169,30 @@ impl Survivor<'_> {
             let small = explorer.shrink(case.clone(), &mut |it, case| {
                 self.is_killed(it, worker, case)
             });
-            match explorer.with_steps(0, |it| is_repeatable(it, worker, &small)) {
+            match explorer.with_steps(0, |it| is_sure(it, worker, &small)) {
                 true => small,
                 false => case,
             }
         });
         (small, level)
+    }
+
+    /// Whether the mutant spends its budget of steps, and is not known to differ if it may go on.
+    fn is_only_slower(&self, explorer: &mut Explorer, worker: &mut Worker, case: &Case) -> bool {
+        let mut run = |choice: u32, most_steps| {
+            worker.session.throw(Switch {
+                choice,
+                ..self.switch
+            });
+            let ending = explorer.run_on(Some(worker), case, most_steps);
+            worker.session.set(Header::Choice, 0);
+            ending
+        };
+        match (run(0, MAX_STEPS), run(self.switch.choice, u64::MAX)) {
+            (_, Some(Ending::Stopped(_))) => false,
+            (Some(original), Some(mutated)) => !tells_apart(&original, &mutated),
+            _ => true,
+        }
     }
 
     fn is_killed(&self, explorer: &mut Explorer, worker: &mut Worker, case: &Case) -> bool {

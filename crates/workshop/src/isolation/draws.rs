@@ -31,7 +31,7 @@ pub enum Fitness {
 /// What repeating a kill showed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Draws {
-    /// Every run on the mutant detects it, and the unchanged code passes.
+    /// The kill repeats, and the unchanged code passes.
     Confirmed,
     /// The test passed on the mutant, so the first result was chance.
     Passed,
@@ -85,9 +85,33 @@ pub fn confirm_kill<E>(
     };
     for _ in 0..repeats {
         match run(true)? {
-            Outcome::Passed => return Ok(Draws::Passed),
+            Outcome::Passed if is_flaky => return Ok(Draws::Passed),
+            Outcome::Passed => return compare_rates(time, run),
             Outcome::Unmeasured => return Ok(Draws::Spoilt),
             _ => {}
+        }
+    }
+    Ok(Draws::Confirmed)
+}
+
+/// A mutant can itself bring in chance, as by a race. It is detected if the test fails on it in most
+/// runs, and in none on the unchanged code.
+fn compare_rates<E>(
+    time: Duration,
+    mut run: impl FnMut(bool) -> Result<Outcome, E>,
+) -> Result<Draws, E> {
+    let (draws, mut passes) = (
+        if time < QUICK {
+            REPEATS_IF_FLAKY
+        } else {
+            REPEATS_IF_FLAKY / 2
+        },
+        0,
+    );
+    for _ in 0..draws {
+        passes += u32::from(!run(true)?.is_kill());
+        if 2 * passes >= draws || run(false)? != Outcome::Passed {
+            return Ok(Draws::Passed);
         }
     }
     Ok(Draws::Confirmed)
@@ -136,7 +160,9 @@ mod tests {
         for (mutated, unchanged, is_flaky, expected) in [
             ("f", "p", false, Draws::Confirmed),
             ("f", "fp", false, Draws::Confirmed),
-            ("ffp", "p", false, Draws::Passed),
+            ("fpp", "p", false, Draws::Passed),
+            ("ffp", "p", false, Draws::Confirmed),
+            ("ffp", "pppf", false, Draws::Passed),
             ("ffffffffp", "p", true, Draws::Passed),
             ("f", "f", false, Draws::Spoilt),
         ] {

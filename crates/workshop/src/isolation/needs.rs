@@ -30,14 +30,14 @@ impl Needs {
             ..Self::default()
         }
     }
-
-    /// Whether its unchanged run does what its runs on mutants will be denied.
-    pub fn exceed_confinement(&self) -> bool {
-        self.is_free
-    }
 }
 
 impl Isolation {
+    /// Whether a test with these needs does, unchanged, what its runs on mutants will be denied.
+    pub fn will_deny(&self, needs: &Needs) -> bool {
+        needs.is_free && !self.is_unconfined
+    }
+
     /// Allows what can be allowed of all that was refused. False if that is nothing.
     pub(super) fn widen(&self, needs: &mut Needs, code: Code, activity: &Activity) -> bool {
         if activity.refusals.is_empty() || code == Code::Mutated && !self.can_allow_writes() {

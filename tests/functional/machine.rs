@@ -1,0 +1,79 @@
+//! Runs `lab` as on a machine that lacks the better ways to confine, or as an ordinary user.
+
+use std::os::unix::fs::MetadataExt;
+use std::process::{Command, Output};
+
+use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
+use serde_json::Value;
+
+/// The best way to confine that a machine has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Machine {
+    Overlays,
+    /// As in Docker, whose filter refuses namespaces.
+    Landlock,
+    Seccomp,
+    /// Its kernel has plain seccomp filters, and no supervisor for them.
+    Old,
+}
+
+impl Machine {
+    pub fn run(self, command: &mut Command) -> Output {
+        let lacking = [
+            libc::SYS_unshare,
+            libc::SYS_landlock_create_ruleset,
+            libc::SYS_seccomp,
+        ];
+        let rules = lacking[..self as usize]
+            .iter()
+            .map(|call| (*call, Vec::new()));
+        let (allow, refuse) = (
+            SeccompAction::Allow,
+            SeccompAction::Errno(libc::ENOSYS as u32),
+        );
+        let processor = std::env::consts::ARCH.try_into().unwrap();
+        let filter = SeccompFilter::new(rules.collect(), allow, refuse, processor).unwrap();
+        // The filter binds only this thread, and what it starts.
+        let run = || {
+            seccompiler::apply_filter(&BpfProgram::try_from(filter).unwrap()).unwrap();
+            command.output().unwrap()
+        };
+        std::thread::scope(|scope| scope.spawn(run).join().unwrap())
+    }
+
+    /// The JSON that a command prints, and its stderr.
+    #[track_caller]
+    pub fn report(self, command: &mut Command) -> (Value, String) {
+        let output = self.run(command.arg("--format=json"));
+        let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
+        assert!(output.status.success(), "{self:?}: {stderr}");
+        (serde_json::from_slice(&output.stdout).unwrap(), stderr)
+    }
+}
+
+/// The command behind a program and its arguments, in the same folder and with the same variables.
+pub fn wrapped(wrapper: &[&str], command: &Command) -> Command {
+    let mut outer = Command::new(wrapper[0]);
+    outer
+        .args(&wrapper[1..])
+        .arg(command.get_program())
+        .args(command.get_args());
+    outer.envs(
+        command
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
+    outer.current_dir(command.get_current_dir().unwrap());
+    outer
+}
+
+/// Under root, the command gets a user of its own who owns root's files and has no privilege.
+pub fn as_ordinary_user(command: Command) -> Command {
+    if std::fs::metadata("/proc/self").unwrap().uid() != 0 {
+        return command;
+    }
+    wrapped(
+        &["unshare", "--map-user=1234", "--map-group=1234"],
+        &command,
+    )
+}
