@@ -272,6 +272,28 @@ fn moves_that_only_confinement_would_stop_are_no_failure() {
 }
 
 #[test]
+fn a_socket_beside_a_written_file_answers_and_a_refused_thread_stalls_nothing() {
+    let fixture = Fixture::library("");
+    let socket = fixture.path("..").canonicalize().unwrap().join("socket");
+    let _server = std::os::unix::net::UnixListener::bind(&socket).unwrap();
+    let source = format!(
+        r#"pub fn unchecked() -> u8 {{ 7 }}
+#[test] fn test() {{
+    let (sender, receiver) = std::sync::mpsc::channel();
+    let kept = sender.clone();
+    std::thread::spawn(move || {{ std::fs::write({socket:?}.to_owned() + ".log", "").unwrap(); kept.send(()) }});
+    receiver.recv().unwrap();
+    std::os::unix::net::UnixStream::connect({socket:?}).unwrap();
+    assert_eq!(std::fs::write("", "").unwrap_err().kind(), std::io::ErrorKind::NotFound);
+    unchecked();
+}}"#
+    );
+    fixture.write("src/lib.rs", source);
+    let report = fixture.json("mutants --operators pit --allow-write ../socket.log");
+    assert_eq!(mutant(&report, 1, "7", "8")["status"], "survived");
+}
+
+#[test]
 fn the_repository_of_a_hook_is_left_alone() {
     let fixture = Fixture::empty()
         .with("remote/Cargo.toml", package("demo", ""))

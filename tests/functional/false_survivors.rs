@@ -79,6 +79,22 @@ fn a_test_that_calls_cargo_sees_the_plain_edit() {
 }
 
 #[test]
+fn a_build_script_gets_no_output_that_another_edit_has_left() {
+    let emit =
+        "pub fn emit(folder: &str) { std::fs::write(format!(\"{folder}/made\"), \"\").unwrap(); }";
+    let script = "#[path = \"src/emit.rs\"] mod emit; fn main() { emit::emit(&std::env::var(\"OUT_DIR\").unwrap()) }";
+    let library = "pub mod emit;
+        #[test] fn test() { assert!(std::fs::exists(concat!(env!(\"OUT_DIR\"), \"/made\")).unwrap()) }";
+    let fixture = Fixture::library(library)
+        .with("src/emit.rs", emit)
+        .with("build.rs", script);
+    assert_eq!(
+        fixture.json("mutants --operators cargo-mutants")["score"],
+        1.0
+    );
+}
+
+#[test]
 fn a_test_that_reads_the_source_sees_the_plain_edit() {
     let report = Fixture::library("pub fn port() -> u16 { 80 }\npub fn other() -> u8 { 4 }")
         .with("tests/tidy.rs", "#[test] fn tidy() { assert!(!std::fs::read_to_string(\"src/lib.rs\").unwrap().contains(\"81\")) }")

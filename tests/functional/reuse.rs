@@ -212,6 +212,19 @@ fn a_slow_mutant_survives_whether_or_not_an_edit_brings_it_within_the_budget() {
 }
 
 #[test]
+fn an_edit_of_a_test_that_another_needs_runs_that_one_again() {
+    let fixture = Fixture::library(
+        "pub fn double(n: u8) -> u8 { n * 2 }
+         static INPUT: std::sync::OnceLock<u8> = std::sync::OnceLock::new();
+         #[test] fn a_sets() { INPUT.set(5).unwrap() }
+         #[test] fn b_uses() { let n = *INPUT.get().unwrap(); assert_eq!(double(n), n + n) }",
+    );
+    let rerun = check(&fixture, "src/lib.rs", "set(5)", "set(0)");
+    assert_eq!(mutant(&rerun.before, 1, "2", "3")["status"], "killed");
+    assert_eq!(mutant(&rerun.after, 1, "2", "3")["status"], "survived");
+}
+
+#[test]
 fn a_damaged_history_is_ignored() {
     let fixture = Fixture::library(DETOUR);
     let (first, _) = run(&fixture, "");

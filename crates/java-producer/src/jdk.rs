@@ -11,7 +11,8 @@ const OLDEST: u32 = 17;
 /// Runs are short and many, so start-up counts for more than the best code. Each must also behave
 /// alike on every machine.
 pub const OPTIONS: [&str; 10] = [
-    "-Xmx512m",
+    // The heap may grow as far as it does under Maven.
+    "-Xms32m",
     "-XX:+UseSerialGC",
     "-XX:TieredStopAtLevel=1",
     "-XX:-UsePerfData",

@@ -165,7 +165,7 @@ pub fn run_to_end(
     limit: Duration,
 ) -> io::Result<(Result<(), String>, Activity)> {
     let (mut sandbox, log) = spawn(project, command, policy, draft, &[])?;
-    let ended = match Watch::new(Clock::fixed(limit), 1).wait(&mut sandbox)? {
+    let ended = match Watch::of_tool(limit).wait(&mut sandbox)? {
         Ok(status) if status.success() => Ok(()),
         Ok(_) => Err(last_lines(&lab_process::contents(&log)?)),
         Err(Outcome::Memory) => Err("it took half of the free memory".into()),

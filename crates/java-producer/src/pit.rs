@@ -148,7 +148,7 @@ fn run(
         format!("--targetTests={}", list(tests.collect())),
         format!("--mutators={MUTATORS}"),
         format!("--threads={}", project.threads()),
-        format!("--jvmArgs={},-ea", jdk::OPTIONS.join(",")),
+        format!("--jvmArgs={},-ea,-Xmx512m", jdk::OPTIONS.join(",")),
         format!("--dryRun={}", !runs_tests),
         "--fullMutationMatrix=true".into(),
         "--outputFormats=XML".into(),

@@ -28,7 +28,7 @@ const WIDENING: u64 = 8;
 /// The verdict stands in this many bytes at the end of the output.
 const TAIL_BYTES: u64 = 256 << 10;
 const FILE_TOO_LARGE: i32 = 25;
-const NO_SPACE: [&str; 2] = ["No space left on device", "quota exceeded"];
+const NO_SPACE: [&str; 2] = ["No space left on device", "Disk quota exceeded"];
 /// A test that updates its snapshot accepts any mutant.
 const UPDATING_SNAPSHOTS: [&str; 5] = [
     "INSTA_FORCE_PASS",
@@ -124,7 +124,8 @@ impl<'a> Enclosure<'a> {
                 self.isolation.check_free_space()?;
             }
             if code == Code::Unchanged && run.outcome.is_kill() && run.found_no_space() {
-                return Err(self.isolation.disk_is_full());
+                // On a disk with much room, the message is the test's own.
+                self.isolation.check_space_for(FILE_BYTES * WIDENING)?;
             }
             if run.room == self.setup.room {
                 break run;

@@ -15,6 +15,7 @@ use lab_workshop::inputs::{self, Reads};
 use serde::{Deserialize, Serialize};
 
 use crate::baseline::Baseline;
+use crate::company::Company;
 use crate::digest::{self, Digest, Digester};
 use crate::enclosure::Room;
 use crate::harness::Test;
@@ -158,7 +159,12 @@ impl History {
     /// whether the test is known to fail by chance.
     pub fn renew(&self, test: &Test, baseline: &Baseline, footprint: &Footprint) -> bool {
         let mut code = Digester::default();
-        for case in &test.cases {
+        let company = match &baseline.setup.company {
+            Company::None => Vec::new(),
+            Company::After(earlier) => earlier.clone(),
+            Company::All => Vec::from_iter(BTreeSet::from_iter(self.outline.tests.keys().cloned())),
+        };
+        for case in test.cases.iter().chain(&company) {
             let own_name = case.rsplit("::").next().unwrap_or(case);
             code.and(case).and(
                 self.outline

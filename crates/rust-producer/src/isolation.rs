@@ -16,11 +16,15 @@ use crate::project::Project;
 use crate::{Error, files, symbols};
 
 /// The loader and libtest read these for every test. They belong to the system, as its kernel does.
-const OF_THE_SYSTEM: [&str; 8] = [
-    "/etc/ld.so",
+const OF_THE_SYSTEM: [&str; 12] = [
+    "/etc/ld.so.cache",
+    "/etc/ld.so.preload",
     "/etc/terminfo",
     "/lib",
+    "/lib64",
     "/usr/lib",
+    "/usr/lib64",
+    "/usr/libexec",
     "/usr/share/locale",
     "/usr/share/terminfo",
     "/usr/local/share/terminfo",
@@ -72,6 +76,12 @@ pub(crate) fn for_tests(project: &Project, tests: &[Test]) -> Result<Isolation, 
     Ok(isolation)
 }
 
+/// Whether a run started cargo or rustc.
+pub(crate) fn compiles(activity: &Activity) -> bool {
+    let mut programs = activity.programs.iter();
+    programs.any(|path| path.ends_with("cargo") || path.ends_with("rustc"))
+}
+
 impl<'a> Places<'a> {
     pub fn new<T>(project: &'a Project, pool: &'a Pool<T>) -> Self {
         let files = project.sources.files.iter();
@@ -94,8 +104,7 @@ impl<'a> Places<'a> {
     pub fn footprint(&self, activity: &Activity, variables: Option<Vec<OsString>>) -> Footprint {
         let mut footprint = Footprint::default();
         let programs = || activity.programs.iter();
-        footprint.compiles =
-            programs().any(|path| path.ends_with("cargo") || path.ends_with("rustc"));
+        footprint.compiles = compiles(activity);
         footprint.has_side_effects = activity.wrote || activity.communicated || !self.sees_runs;
         // Cargo only looks at a file that it has built before.
         let looked_up = activity.looked_up.iter().filter(|_| footprint.compiles);
@@ -131,8 +140,8 @@ impl<'a> Places<'a> {
 
     fn originals(&self, paths: &BTreeSet<PathBuf>) -> BTreeSet<PathBuf> {
         let is_of_the_system = |path: &Path| {
-            let text = path.to_string_lossy();
-            text.contains("/.terminfo") || OF_THE_SYSTEM.iter().any(|start| text.starts_with(start))
+            path.iter().any(|part| part == ".terminfo")
+                || OF_THE_SYSTEM.iter().any(|folder| path.starts_with(folder))
         };
         let kept = paths.iter().filter(|path| !is_of_the_system(path));
         kept.filter_map(|path| self.originals.path(path)).collect()

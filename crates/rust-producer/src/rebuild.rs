@@ -174,6 +174,7 @@ impl Rebuild<'_> {
                     }
                     Ok(None)
                 })?;
+            self.check_servers(id, &edit.undone(), bench, &mut known)?;
             project.progress.advance(1);
             if let Some(reason) = denied {
                 self.note(id, reason, None);
@@ -206,6 +207,43 @@ impl Rebuild<'_> {
             .copied()
             .zip(names.into_iter().map(outcome))
             .collect())
+    }
+
+    /// A test that talks to a server may have failed because of that. So it must pass once more on
+    /// the unchanged code, or its kill is unmeasured.
+    fn check_servers(
+        &mut self,
+        id: MutantId,
+        unchanged: &Edit,
+        bench: &Bench,
+        known: &mut PlainEdit,
+    ) -> Result<(), Error> {
+        let kills = known
+            .outcomes
+            .iter()
+            .filter(|(_, outcome)| outcome.is_kill());
+        let mut killers = Vec::from_iter(kills.filter_map(|(name, _)| bench.find(name)));
+        killers.retain(|(_, reference)| reference.activity.communicated);
+        if killers.is_empty() {
+            return Ok(());
+        }
+        let isolation = &self.pool.isolation;
+        unchanged.with_build((self.project, &bench.plain, isolation), |_, build| {
+            for (test, reference) in killers {
+                let clock = Clock::patient(reference.time);
+                if reference
+                    .run_on_edit(build.test(test)?, isolation, clock)?
+                    .outcome
+                    != Outcome::Passed
+                {
+                    self.obstacles.insert(Obstacle::spoilt(id, test));
+                    known
+                        .outcomes
+                        .insert(test.name.clone(), Outcome::Unmeasured);
+                }
+            }
+            Ok(())
+        })
     }
 
     fn is_complete(&self, known: &PlainEdit, names: &[&str]) -> bool {

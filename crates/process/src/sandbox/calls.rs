@@ -247,6 +247,8 @@ impl Call {
         }
         if path.is_absolute() {
             Ok(path)
+        } else if text.is_empty() && folder == AT_FDCWD {
+            Err(Errno::ENOENT)
         } else if text.is_empty() {
             self.file(folder)
         } else {

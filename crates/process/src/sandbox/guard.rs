@@ -36,6 +36,8 @@ pub(super) struct Guard<'a> {
     grants: Vec<&'a Path>,
     activity: Activity,
     undo: Undo<'a>,
+    /// The sockets that the program has made in the file system.
+    own_sockets: Vec<PathBuf>,
     /// Whether the program has bound a port that the kernel chose.
     has_own_port: bool,
     /// Whether the first program has started, which is no doing of its own.
@@ -50,6 +52,7 @@ impl<'a> Guard<'a> {
             grants: policy.grants().into_iter().map(|(path, _)| path).collect(),
             activity: Activity::default(),
             undo: Undo::new(work),
+            own_sockets: Vec::new(),
             has_own_port: false,
             has_started: false,
         }
@@ -58,8 +61,13 @@ impl<'a> Guard<'a> {
     /// Undoes the writes to restored paths, and starts a new record.
     pub fn take_activity(&mut self) -> io::Result<Activity> {
         self.has_own_port = false;
+        self.own_sockets.clear();
         self.undo.roll_back()?;
         Ok(std::mem::take(&mut self.activity))
+    }
+
+    pub fn has_refused(&self) -> bool {
+        !self.activity.refusals.is_empty()
     }
 
     pub fn judge(&mut self, call: &Call) -> Verdict {
@@ -198,7 +206,7 @@ impl<'a> Guard<'a> {
         match address {
             Address::Path(path) => match self.write(&path, Change::Create) {
                 Err(Errno::EEXIST) => return Err(Errno::EADDRINUSE),
-                other => _ = other?,
+                other => self.own_sockets.push(other?),
             },
             Address::Internet(address) if address.port() == 0 => self.has_own_port = true,
             Address::Kernel => {}
@@ -211,7 +219,15 @@ impl<'a> Guard<'a> {
         let is_private = match address {
             Address::Path(path) => {
                 self.activity.looked_up.insert(path.clone());
-                !path.exists() || self.is_private(&resolve(&path, true)?)
+                let path = resolve(&path, true)?;
+                let is_own = self.own_sockets.contains(&path) || !path.exists();
+                match self.treatment(&path, Change::Create) {
+                    _ if is_own => true,
+                    Some(Treatment::Overlaid) if !self.policy.sockets.contains(&path) => {
+                        return Err(self.refuse(Refusal::Socket(path), Errno::EACCES));
+                    }
+                    treatment => treatment == Some(Treatment::Kept),
+                }
             }
             Address::Internet(address) => {
                 let host = address.ip().to_canonical();

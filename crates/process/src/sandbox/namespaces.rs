@@ -80,6 +80,12 @@ fn mount_roots(
         .iter()
         .map(|(path, _)| open(path))
         .collect::<Result<_, _>>()?;
+    let sockets: Vec<File> = policy
+        .sockets
+        .iter()
+        .filter_map(|path| open(path).ok())
+        .collect();
+    let socket_paths = Vec::from_iter(sockets.iter().map(|socket| name(socket).read_link()));
     for (number, (&(path, treatment), source)) in roots.iter().zip(&sources).enumerate() {
         match &layers {
             Some(layers) if treatment == Treatment::Overlaid => {
@@ -91,6 +97,15 @@ fn mount_roots(
                 mount(Some(&name(source)), path, NO_TEXT, flags, NO_TEXT)?;
             }
         }
+    }
+    for (socket, path) in sockets.iter().zip(socket_paths) {
+        mount(
+            Some(&name(socket)),
+            &path?,
+            NO_TEXT,
+            MsFlags::MS_BIND,
+            NO_TEXT,
+        )?;
     }
     Ok(roots.iter().map(|(path, _)| path.into()).collect())
 }

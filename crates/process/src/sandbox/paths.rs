@@ -25,6 +25,11 @@ impl WorkFolder {
         }
     }
 
+    /// A path on the same disk that is not removed with the parent.
+    pub fn beside_parent(&self, name: &str) -> PathBuf {
+        self.parent.with_file_name(name)
+    }
+
     pub fn path(&self) -> io::Result<&Path> {
         if self.path.get().is_none() {
             let _ = self.path.set(tempfile::tempdir_in(&self.parent)?.keep());

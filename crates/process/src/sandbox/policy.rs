@@ -48,6 +48,9 @@ pub struct Policy {
     /// Files and folders in which writes are real, and are undone afterwards.
     #[serde(with = "super::messages::each")]
     pub restored: Vec<PathBuf>,
+    /// Sockets of other programs that an overlay would hide.
+    #[serde(with = "super::messages::each")]
+    pub sockets: Vec<PathBuf>,
     /// Files that a program is known to do without. A write to one is refused, and not reported.
     #[serde(with = "super::messages::each")]
     pub dispensable: Vec<PathBuf>,
@@ -90,6 +93,8 @@ pub struct Activity {
 pub enum Refusal {
     /// It would have changed this file or folder.
     Write(#[serde(with = "super::messages::bytes")] PathBuf),
+    /// It needs this among [`Policy::sockets`].
+    Socket(#[serde(with = "super::messages::bytes")] PathBuf),
     /// It needs [`Policy::shares`].
     Sharing,
     /// It would have signalled a process outside the sandbox.
@@ -103,6 +108,8 @@ pub struct Usage {
     pub time: Duration,
     /// Bytes of memory that they have touched and still hold.
     pub memory: u64,
+    /// Whether a call has been refused since the activity was last taken.
+    pub is_refused: bool,
 }
 
 /// What becomes of a write.
@@ -122,6 +129,7 @@ impl Policy {
             kept: Vec::new(),
             overlaid: Vec::new(),
             restored: Vec::new(),
+            sockets: Vec::new(),
             dispensable: Vec::new(),
             shares: false,
             signals: false,

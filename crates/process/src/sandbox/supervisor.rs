@@ -154,7 +154,7 @@ impl Supervisor<'_> {
             }
             if has_request {
                 match receive(link)? {
-                    Request::Usage => send(link, &Answer::Ok(usage()))?,
+                    Request::Usage => send(link, &Answer::Ok(usage(self.guard.has_refused())))?,
                     Request::Activity => self.report(link)?,
                     Request::Finish => {
                         self.end_processes();
@@ -197,7 +197,7 @@ impl Supervisor<'_> {
     }
 }
 
-fn usage() -> Usage {
+fn usage(is_refused: bool) -> Usage {
     let setting = |name| sysconf(name).ok().flatten().unwrap_or(1) as u64;
     let processes = table::descendants(getpid().as_raw());
     let ticks: u64 = processes.iter().map(|process| process.ticks).sum();
@@ -205,5 +205,6 @@ fn usage() -> Usage {
     Usage {
         time: Duration::from_millis(ticks * 1000 / setting(SysconfVar::CLK_TCK)),
         memory: pages * setting(SysconfVar::PAGE_SIZE),
+        is_refused,
     }
 }

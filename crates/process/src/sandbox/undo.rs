@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File, Metadata};
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
@@ -36,11 +37,16 @@ impl<'a> Undo<'a> {
 
     /// Must be called before each change of the path. Only the first call keeps anything.
     pub fn save(&mut self, path: &Path) -> Result<(), Errno> {
-        let is_new = |above: &Path| !matches!(self.saved.get(above), None | Some(Saved::Folder(_)));
-        if self.saved.contains_key(path) || path.ancestors().any(is_new) {
+        if self.saved.contains_key(path) {
             return Ok(());
         }
-        match self.state_of(path) {
+        let is_new = |above: &Path| !matches!(self.saved.get(above), None | Some(Saved::Folder(_)));
+        let state = if path.ancestors().any(is_new) {
+            Ok(Some(Saved::Absent))
+        } else {
+            self.state_of(path)
+        };
+        match state {
             Ok(state) => self.saved.extend(state.map(|state| (path.into(), state))),
             Err(error) => return Err(*self.fault.insert(errno(error))),
         }
@@ -52,7 +58,23 @@ impl<'a> Undo<'a> {
         let saved = std::mem::take(&mut self.saved);
         let mut result = self.fault.take().map_or(Ok(()), |fault| Err(fault.into()));
         for (path, state) in &saved {
-            result = result.and(put_back(path, state));
+            if let Some(now) = path.symlink_metadata().ok().filter(Metadata::is_dir)
+                && !matches!(state, Saved::Folder(before) if before.mode() == now.mode())
+            {
+                result = result.and(open_to_owner(path, &now));
+            }
+        }
+        // What is new goes first, which makes room on the disk.
+        for (path, _) in saved
+            .iter()
+            .rev()
+            .filter(|(_, state)| matches!(state, Saved::Absent))
+        {
+            result = result.and(remove_new(path, &saved));
+        }
+        for (path, state) in &saved {
+            result =
+                result.and(put_back(path, state).map_err(|error| self.rescue(path, state, error)));
         }
         for (path, state) in saved.iter().rev() {
             if let Saved::Folder(before) | Saved::File(before, _) = state {
@@ -60,6 +82,20 @@ impl<'a> Undo<'a> {
             }
         }
         result
+    }
+
+    /// Moves the backup of a file that cannot be put back to where no later run removes it.
+    fn rescue(&self, path: &Path, state: &Saved, error: io::Error) -> io::Error {
+        let Saved::File(_, backup) = state else {
+            return error;
+        };
+        let name = path.to_string_lossy().replace('/', "_");
+        let rescued = self.work.beside_parent(&format!("rescued{name}"));
+        let place = fs::rename(backup, &rescued).map_or(backup, |()| &rescued);
+        let (path, place) = (path.display(), place.display());
+        io::Error::other(format!(
+            "{path} cannot be put back ({error}); its content is in {place}"
+        ))
     }
 
     /// `None` for a pipe, a socket or a device, which holds nothing to put back.
@@ -81,23 +117,41 @@ impl<'a> Undo<'a> {
     }
 }
 
+/// A folder stays if another program has put something into it meanwhile.
+fn remove_new(path: &Path, saved: &BTreeMap<PathBuf, Saved>) -> io::Result<()> {
+    // A folder above may have become a link, and what that leads to is not new.
+    let is_replaced = |above: &Path| saved.contains_key(above) && above.is_symlink();
+    if path.ancestors().skip(1).any(is_replaced) {
+        return Ok(());
+    }
+    match path.symlink_metadata() {
+        Ok(now) if now.is_dir() => match fs::remove_dir(path) {
+            Err(error) if error.kind() == io::ErrorKind::DirectoryNotEmpty => Ok(()),
+            removed => removed,
+        },
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    }
+}
+
 fn put_back(path: &Path, state: &Saved) -> io::Result<()> {
     let now = path.symlink_metadata().ok();
     match state {
-        Saved::Absent => remove(path),
+        Saved::Absent => Ok(()),
         Saved::Link(target) => remove(path).and_then(|()| std::os::unix::fs::symlink(target, path)),
-        Saved::Folder(before) => match now.filter(Metadata::is_dir) {
-            Some(now) if now.permissions() == before.permissions() => Ok(()),
-            Some(now) => open_to_owner(path, &now),
-            None => remove(path).and_then(|()| fs::create_dir(path)),
-        },
+        Saved::Folder(_) if now.as_ref().is_some_and(Metadata::is_dir) => Ok(()),
+        Saved::Folder(_) => remove(path).and_then(|()| fs::create_dir(path)),
         Saved::File(before, backup) => {
-            match now.filter(Metadata::is_file) {
+            let is_same = |now: &Metadata| {
+                now.is_file() && (now.dev(), now.ino()) == (before.dev(), before.ino())
+            };
+            // The number of a file that was removed can be given to a new one, with other names.
+            match now.filter(|now| is_same(now) && now.nlink() <= before.nlink()) {
                 // A write through a mapping need not change the time, so only the content tells.
                 Some(now) if now.len() == before.len() && is_equal(path, backup) => {
                     return fs::remove_file(backup);
                 }
-                // It is written in place, so that it keeps its owner and its other names.
+                // It is written in place, so that its other names see it too.
                 Some(now) => open_to_owner(path, &now)?,
                 None => remove(path)?,
             }
@@ -113,6 +167,10 @@ fn is_equal(one: &Path, other: &Path) -> bool {
 
 fn put_back_metadata(path: &Path, before: &Metadata) -> io::Result<()> {
     let now = path.symlink_metadata()?;
+    if (now.uid(), now.gid()) != (before.uid(), before.gid()) {
+        // Only root may give a file away.
+        let _ = std::os::unix::fs::lchown(path, Some(before.uid()), Some(before.gid()));
+    }
     if now.permissions() != before.permissions() {
         fs::set_permissions(path, before.permissions())?;
     }
@@ -144,7 +202,7 @@ mod tests {
         let [root, work] = [(); 2].map(|()| tempfile::tempdir().unwrap());
         let path = |name: &str| root.path().join(name);
         fs::create_dir(path("folder")).unwrap();
-        for name in ["folder/inner", "edited", "locked"] {
+        for name in ["folder/inner", "edited", "locked", "linked"] {
             fs::write(path(name), name).unwrap();
         }
         let before = listing(root.path());
@@ -163,7 +221,26 @@ mod tests {
         change("locked", |path| {
             fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o400))
         });
+        change("linked", |path| fs::remove_file(path));
+        change("linked", |path| {
+            fs::hard_link(path.with_file_name("edited"), path)
+        });
         undo.roll_back().unwrap();
         assert_eq!(listing(root.path()), before);
+    }
+
+    #[test]
+    fn what_another_program_has_put_into_a_new_folder_stays() {
+        let root = tempfile::tempdir().unwrap();
+        let (folder, work) = (root.path().join("new"), WorkFolder::new(root.path()));
+        let mut undo = Undo::new(&work);
+        undo.save(&folder).unwrap();
+        fs::create_dir(&folder).unwrap();
+        undo.save(&folder.join("ours")).unwrap();
+        for name in ["ours", "theirs"] {
+            fs::write(folder.join(name), "").unwrap();
+        }
+        undo.roll_back().unwrap();
+        assert_eq!(moves::entries(&folder), [Path::new("theirs")]);
     }
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use lab_api::Test;
 use lab_model::{Omission, Omitted};
 use lab_process::{Program, Refusal};
-use lab_workshop::isolation::{Clock, Watch};
+use lab_workshop::isolation::Watch;
 
 use super::confinement::{Confinement, bare_command};
 use super::explorer::Explorer;
@@ -157,7 +157,7 @@ impl Trial<'_> {
         command.env_remove("RUST_TEST_NOCAPTURE");
         let (program, log) = ((self.environment)(&command), lab_process::anonymous_file()?);
         let mut sandbox = self.confinement.spawn(program, &log, &[])?;
-        let ending = Watch::new(Clock::fixed(TIME_LIMIT), 1).wait(&mut sandbox)?;
+        let ending = Watch::of_tool(TIME_LIMIT).wait(&mut sandbox)?;
         Ok(Run {
             has_passed: ending.is_ok_and(|status| status.success()),
             refusals: sandbox.finish()?.refusals,

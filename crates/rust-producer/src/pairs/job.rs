@@ -21,7 +21,6 @@ use crate::{Error, Shortcut};
 
 /// How often a batch is repeated on the mutants that a test with a source of chance has killed.
 const BATCH_REPEATS: usize = 4;
-const SPOILT: &str = "its test no longer passes on the unchanged code";
 
 pub(super) struct Job<'a> {
     request: &'a Request<'a>,
@@ -248,7 +247,11 @@ impl<'a> Job<'a> {
             .footprint(&run.activity, Some(Vec::new()));
         self.request.history.add_footprint(row.test, &footprint);
         if let Some(reason) = run.obstacle(self.request.isolation) {
-            self.note_obstacle(mutant, reason, run.denial(row.test));
+            self.note_obstacle(Obstacle {
+                reason,
+                mutant,
+                detail: run.denial(row.test),
+            });
         }
         if run.outcome == Outcome::Passed && run.room.more_stack {
             ran.certainty = Certainty::MayOverflow;
@@ -286,8 +289,7 @@ impl<'a> Job<'a> {
                 ran = Ran::new(Outcome::Passed, ran.trace);
             }
             Draws::Spoilt => {
-                let detail = format!("{} no longer passes on the unchanged code", row.test.name);
-                self.note_obstacle(mutant, SPOILT.into(), Some(detail));
+                self.note_obstacle(Obstacle::spoilt(mutant, row.test));
                 ran = Ran::new(Outcome::Unmeasured, ran.trace);
             }
         }
@@ -318,16 +320,12 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn note_obstacle(&self, mutant: MutantId, reason: String, detail: Option<String>) {
+    fn note_obstacle(&self, obstacle: Obstacle) {
         let mut obstacles = self
             .obstacles
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
-        obstacles.insert(Obstacle {
-            reason,
-            mutant,
-            detail,
-        });
+        obstacles.insert(obstacle);
     }
 }
 

@@ -59,6 +59,20 @@ pub(crate) struct Obstacle {
     pub detail: Option<String>,
 }
 
+impl Obstacle {
+    /// For a kill by a test that now fails without the mutant too.
+    pub fn spoilt(mutant: MutantId, test: &Test) -> Self {
+        Self {
+            reason: "its test no longer passes on the unchanged code".into(),
+            detail: Some(format!(
+                "{} no longer passes on the unchanged code",
+                test.name
+            )),
+            mutant,
+        }
+    }
+}
+
 /// The cells of the request. Those that the history holds are not run again.
 pub(crate) fn fill(project: &Project, request: &Request) -> Result<Filled, Error> {
     let mut rows = rows::plan(project, request);

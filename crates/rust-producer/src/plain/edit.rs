@@ -10,7 +10,7 @@ use std::time::Duration;
 use lab_model::Mutant;
 use lab_process::{Activity, Policy, Program, Refusal, Sandbox, Tier, anonymous_file, contents};
 use lab_syntax::Function;
-use lab_workshop::isolation::{Clock, Code, GLANCE, Isolation, Needs, Watch};
+use lab_workshop::isolation::{Code, GLANCE, Isolation, Needs, Watch};
 
 use super::Plain;
 use crate::harness::Test;
@@ -74,6 +74,14 @@ impl<'a> Edit<'a> {
         })
     }
 
+    /// The same file as it is.
+    pub fn undone(&self) -> Self {
+        Self {
+            text: self.file.source.text.clone(),
+            ..*self
+        }
+    }
+
     /// Builds with the edit, and calls `inspect` before taking it back.
     pub fn with_build<T>(
         &self,
@@ -90,8 +98,15 @@ impl<'a> Edit<'a> {
             plain,
             isolation,
         };
+        // A build script that the edit changes starts from nothing, and leaves nothing to the next.
+        let forget_scripts = || {
+            let mut runs = plain.script_runs.iter().filter(|_| build.may_run_edit);
+            runs.try_for_each(|folder| files::remove(folder))
+        };
+        forget_scripts()?;
         files::write(&self.file.path, &self.text)?;
         let result = build.build().and_then(|built| inspect(built, &build));
+        forget_scripts()?;
         files::write(&self.file.path, &self.file.source.text)?;
         result
     }
@@ -164,7 +179,7 @@ impl EditBuild<'_> {
         let program = Program::inheriting(command);
         let mut sandbox = Sandbox::spawn(program, policy, [&stdout, &stderr], passed)?;
         let limit = self.plain.build_time * BUILD_SLACK + SPARE_BUILD_TIME;
-        let mut watch = Watch::new(Clock::fixed(limit), 1);
+        let mut watch = Watch::of_tool(limit);
         let status = loop {
             if let Some(status) = sandbox.wait_at_most(4 * GLANCE)? {
                 break status;

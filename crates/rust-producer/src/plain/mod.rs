@@ -2,6 +2,7 @@
 
 mod edit;
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use lab_model::{Outcome, TestId};
@@ -13,6 +14,7 @@ pub(crate) use edit::{Built, Edit, EditBuild};
 
 use crate::enclosure::{Enclosure, Run, Setup};
 use crate::harness::{self, Test};
+use crate::isolation::compiles;
 use crate::joint::{self, Joint};
 use crate::pool::{self, Trial};
 use crate::project::Project;
@@ -25,6 +27,8 @@ pub(crate) struct Plain {
     build_time: Duration,
     /// Whether the compiler warns that a constant takes long.
     has_slow_constant: bool,
+    /// The folders in which cargo keeps the runs of local build scripts.
+    script_runs: Vec<PathBuf>,
 }
 
 /// How a test passes on the plain, unchanged code.
@@ -51,7 +55,14 @@ impl Plain {
             .warnings
             .iter()
             .filter_map(|warning| warning.code.as_ref());
+        let local = build
+            .scripts
+            .iter()
+            .filter(|script| script.package_id.repr.starts_with("path+"));
         Ok(Self {
+            script_runs: local
+                .filter_map(|script| Some(script.out_dir.parent()?.into()))
+                .collect(),
             has_slow_constant: codes.any(|code| code.code == edit::SLOW_CONSTANT),
             tests: harness::list(project, &build.test_binaries)?.0,
             build_time: started.elapsed(),
@@ -68,9 +79,21 @@ impl Plain {
         project
             .progress
             .phase("running the plain tests", Some(count));
-        pool::try_all(project, isolation, &self.tests, |test, setup| {
+        let mut trials = pool::try_all(project, isolation, &self.tests, |test, setup| {
             Reference::of(test, setup, isolation)
-        })
+        })?;
+        // Only the first test that called cargo had to compile. On an edit, each must.
+        let mut compiling = Vec::from_iter(
+            trials
+                .iter_mut()
+                .flatten()
+                .filter(|it| compiles(&it.activity)),
+        );
+        let longest = compiling.iter().map(|reference| reference.time).max();
+        for reference in &mut compiling {
+            reference.time = longest.unwrap_or_default() + self.build_time;
+        }
+        Ok(trials)
     }
 
     /// The binaries whose tests must also run in one process. Their ids are positions in `tests`.
@@ -96,7 +119,14 @@ impl Plain {
         let tried = joint::binaries(project, tests)
             .into_par_iter()
             .map(|joint| {
-                let trial = Reference::of(&joint.test, joint.setup.clone(), isolation)?;
+                let mut trial = Reference::of(&joint.test, joint.setup.clone(), isolation)?;
+                for together in trial.iter_mut().filter(|it| compiles(&it.activity)) {
+                    together.time += references
+                        .iter()
+                        .flatten()
+                        .map(|alone| alone.time)
+                        .sum::<Duration>();
+                }
                 Ok(trial.ok().map(|reference| (joint, reference)))
             });
         tried.filter_map(Result::transpose).collect()

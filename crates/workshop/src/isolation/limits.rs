@@ -16,8 +16,8 @@ const SPARE_STEPS: u64 = 1_000_000;
 const SPARE_TIME: Duration = Duration::from_millis(500);
 /// Waiting costs no processor time, and a retry or a time limit of some seconds is common.
 const SPARE_TIME_TO_WAIT: Duration = Duration::from_secs(5);
-/// The most that counting a step, and the switches around it, add to its time.
-const NANOSECONDS_PER_STEP: u64 = 20;
+/// What counting a step, and the switches around it, add to its time. We measured 9 to 13.
+const NANOSECONDS_PER_STEP: u64 = 13;
 /// Instrumented code takes at most about this many times as long as plain code.
 const MOST_SLOWDOWN: u32 = 5;
 
@@ -38,6 +38,7 @@ pub struct Watch {
     clock: Clock,
     memory_bytes: u64,
     started: Instant,
+    stops_at_refusal: bool,
     /// The processor time of its sandbox at the first look.
     time_before: Option<Duration>,
 }
@@ -78,8 +79,17 @@ impl Watch {
         Self {
             memory_bytes: *MEMORY_BYTES / runs as u64,
             started: Instant::now(),
+            stops_at_refusal: true,
             time_before: None,
             clock,
+        }
+    }
+
+    /// Starts the clock of a program that does many things, and goes on when one is refused.
+    pub fn of_tool(limit: Duration) -> Self {
+        Self {
+            stops_at_refusal: false,
+            ..Self::new(Clock::fixed(limit), 1)
         }
     }
 
@@ -100,8 +110,11 @@ impl Watch {
         });
         Ok(if usage.memory > self.memory_bytes {
             Some(Outcome::Memory)
+        } else if has_computed_enough || elapsed >= self.clock.wall {
+            Some(Outcome::Timeout)
         } else {
-            (has_computed_enough || elapsed >= self.clock.wall).then_some(Outcome::Timeout)
+            // After a refusal the run says nothing, and may wait for ever for what it was denied.
+            (usage.is_refused && self.stops_at_refusal).then_some(Outcome::Unmeasured)
         })
     }
 

@@ -178,7 +178,7 @@ impl Isolation {
             Refusal::Signal => {
                 "a signal to another process was denied; --unconfined allows it".into()
             }
-            Refusal::Sharing => {
+            Refusal::Sharing | Refusal::Socket(_) => {
                 "use of the network cannot be confined here; --unconfined allows it".into()
             }
         }
@@ -186,8 +186,13 @@ impl Isolation {
 
     /// Fails if the disk is full. A test that fails then says nothing about the code.
     pub fn check_free_space(&self) -> Result<(), Error> {
+        self.check_space_for(LEAST_FREE_BYTES)
+    }
+
+    /// Fails unless so many bytes are free.
+    pub fn check_space_for(&self, bytes: u64) -> Result<(), Error> {
         match lab_process::free_bytes(&self.temporary) {
-            Ok(..LEAST_FREE_BYTES) => Err(self.disk_is_full()),
+            Ok(free) if free < bytes => Err(self.disk_is_full()),
             _ => Ok(()),
         }
     }
@@ -236,6 +241,7 @@ impl Isolation {
             policy.signals = true;
         } else {
             policy.overlaid.extend(needs.overlaid.iter().cloned());
+            policy.sockets.extend(needs.sockets.iter().cloned());
             policy.restored.extend(needs.restored.iter().cloned());
         }
         policy

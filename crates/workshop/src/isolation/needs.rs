@@ -14,6 +14,7 @@ pub struct Needs {
     pub is_alone: bool,
     pub(super) overlaid: BTreeSet<PathBuf>,
     pub(super) restored: BTreeSet<PathBuf>,
+    pub(super) sockets: BTreeSet<PathBuf>,
     pub(super) shares: bool,
     pub(super) starts_cargo: bool,
     pub(super) is_build: bool,
@@ -51,6 +52,10 @@ impl Isolation {
         for refusal in &activity.refusals {
             match refusal {
                 Refusal::Write(path) => self.allow_write(needs, &before, path),
+                Refusal::Socket(path) => {
+                    needs.sockets.insert(path.clone());
+                    needs.shares = true;
+                }
                 Refusal::Sharing => needs.shares = true,
                 Refusal::Signal => {}
             }
