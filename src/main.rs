@@ -57,7 +57,7 @@ fn main() -> ExitCode {
     let _ = ctrlc::set_handler(|| {
         slurm::cancel_for_exit();
         lab_process::end_all();
-        terminal::error("interrupted; finished measurements are kept");
+        terminal::error("interrupted; finished pairs and measurements are kept");
         std::process::exit(Exit::Interrupted as i32);
     });
     let result = std::panic::catch_unwind(|| commands::run(&arguments)).unwrap_or_else(|_| {

@@ -23,6 +23,7 @@ const MAX_DIFF_BYTES: u64 = 256 << 20;
 struct Report<'a> {
     subject: &'a str,
     score: Option<f64>,
+    confinement: Option<&'a str>,
     tests: &'a [String],
     #[serde(serialize_with = "mutants_json")]
     mutants: (&'a Account<'a>, Effort),
@@ -204,6 +205,7 @@ fn to_json<'a>(account: &'a Account, effort: Effort) -> Report<'a> {
     Report {
         subject: account.subject,
         score: matrix.score().value().filter(|_| effort != Effort::List),
+        confinement: matrix.confinement.as_deref(),
         tests: &matrix.tests,
         mutants: (account, effort),
         omissions: account::omissions_json(&matrix.omissions),

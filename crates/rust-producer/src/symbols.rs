@@ -4,12 +4,13 @@ use std::path::Path;
 
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
-/// The statics of these crates are in every test binary, and hold nothing that a test can see.
-const HARMLESS_CRATES: [&str; 8] = [
+/// The statics of these crates only cache what the machine can do, or are in every test binary.
+const HARMLESS_CRATES: [&str; 9] = [
     "__lab",
     "__lab_rewinder",
     "alloc",
     "core",
+    "getrandom",
     "memchr",
     "std",
     "std_detect",

@@ -10,6 +10,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{SigHandler, Signal, signal};
 use nix::sys::socket::{ControlMessage, ControlMessageOwned, MsgFlags, recvmsg, sendmsg};
 use nix::unistd::{ForkResult, fork};
@@ -71,7 +72,12 @@ fn start() -> io::Result<(Child, UnixStream)> {
     command.arg0(NAME).process_group(0).current_dir("/");
     command.stdin(OwnedFd::from(theirs));
     command.stdout(Stdio::null()).stderr(Stdio::null());
-    Ok((watchdog::spawn_unwatched(&mut command)?, ours))
+    let process = watchdog::spawn_unwatched(&mut command)?;
+    // Each waiting sandbox costs us a few descriptors. The launcher, and so each test, keeps the
+    // user's own limit.
+    let (_, most) = getrlimit(Resource::RLIMIT_NOFILE)?;
+    let _ = setrlimit(Resource::RLIMIT_NOFILE, most, most);
+    Ok((process, ours))
 }
 
 fn serve() -> io::Result<()> {

@@ -12,16 +12,18 @@ const WRITES: ABI = ABI::V3;
 
 /// Binds this thread, and all that it starts.
 pub(super) fn enforce(policy: &Policy) -> io::Result<()> {
-    match restrict(policy).map_err(io::Error::other)? {
+    // Some kernels report scopes and then reject them. The supervisor denies signals too.
+    let status = restrict(policy, !policy.signals).or_else(|_| restrict(policy, false));
+    match status.map_err(io::Error::other)? {
         RulesetStatus::NotEnforced => Err(io::Error::other("the kernel has no Landlock")),
         _ => Ok(()),
     }
 }
 
-fn restrict(policy: &Policy) -> Result<RulesetStatus, RulesetError> {
+fn restrict(policy: &Policy, scopes_signals: bool) -> Result<RulesetStatus, RulesetError> {
     let writes = AccessFs::from_write(WRITES);
     let mut ruleset = Ruleset::default().handle_access(writes)?;
-    if !policy.signals {
+    if scopes_signals {
         ruleset = ruleset.scope(Scope::Signal)?;
     }
     let roots = policy.grants().into_iter().map(|(root, _)| root);

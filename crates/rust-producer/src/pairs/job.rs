@@ -247,11 +247,7 @@ impl<'a> Job<'a> {
             .footprint(&run.activity, Some(Vec::new()));
         self.request.history.add_footprint(row.test, &footprint);
         if let Some(reason) = run.obstacle(self.request.isolation) {
-            self.note_obstacle(Obstacle {
-                reason,
-                mutant,
-                detail: run.denial(row.test),
-            });
+            self.note_obstacle(Obstacle::new(mutant, reason, run.denial(row.test)));
         }
         if run.outcome == Outcome::Passed && run.room.more_stack {
             ran.certainty = Certainty::MayOverflow;

@@ -60,6 +60,14 @@ pub(crate) struct Obstacle {
 }
 
 impl Obstacle {
+    pub fn new(mutant: MutantId, reason: String, detail: Option<String>) -> Self {
+        Self {
+            reason,
+            mutant,
+            detail,
+        }
+    }
+
     /// For a kill by a test that now fails without the mutant too.
     pub fn spoilt(mutant: MutantId, test: &Test) -> Self {
         Self {
