@@ -17,9 +17,9 @@ mod layout;
 #[cfg(probes)]
 #[cfg_attr(search, allow(dead_code))] // A search has no program.
 mod mark;
-mod pristine;
 #[cfg(probes)]
 mod pointee;
+mod pristine;
 #[cfg(probes)]
 mod probe;
 mod scalar;

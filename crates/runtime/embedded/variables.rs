@@ -55,7 +55,8 @@ fn note(session: Session, name: &[u8]) {
     for (index, byte) in name.iter().enumerate() {
         words[index / 8] |= u64::from(*byte) << (index % 8 * 8);
     }
-    let mut entries = session.0[VARIABLES..][..MAX_VARIABLES * VARIABLE_WORDS].chunks(VARIABLE_WORDS);
+    let mut entries =
+        session.0[VARIABLES..][..MAX_VARIABLES * VARIABLE_WORDS].chunks(VARIABLE_WORDS);
     let mut noted = entries.clone().take(count.load(Relaxed) as usize);
     if noted.any(|entry| entry.iter().map(|word| word.load(Relaxed)).eq(words)) {
         return;
