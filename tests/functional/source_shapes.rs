@@ -179,13 +179,9 @@ fn a_const_fn_is_measured_at_run_time_and_initialisers_are_reported() {
     let report = fixture.json("mutants --matrix");
     assert_eq!(
         mutant(&report, 2, "+", "-")["killed_by"],
-        json!(["demo::at_run_time"])
+        json!(["demo::at_compile_time", "demo::at_run_time"])
     );
-    let report = fixture.json("verify --all --operators pit");
-    assert_eq!(
-        report["excused"][0]["reason"],
-        "the code may also run at compile time"
-    );
+    fixture.verify_all("--operators pit");
 }
 
 #[test]
@@ -199,12 +195,9 @@ fn a_const_fn_that_only_the_compiler_calls_has_no_false_survivor() {
          #[test] fn test() { assert_eq!(ALL, ([2], both())); }",
     )
     .json("mutants --operators pit");
-    assert_eq!(mutant(&report, 1, "2", "3")["status"], "unmeasured");
+    assert_eq!(mutant(&report, 1, "2", "3")["status"], "killed");
     assert_eq!(mutant(&report, 4, "4", "5")["status"], "uncovered");
-    assert!(omitted(&report, "code").contains(&(
-        "both",
-        "it also runs at compile time, where it is not mutated"
-    )));
+    assert_eq!(mutant(&report, 3, "3", "4")["status"], "survived");
 }
 
 #[test]

@@ -48,6 +48,8 @@ pub(crate) struct Places<'a> {
     scratch: &'a Path,
     sources: Vec<&'a Path>,
     originals: Originals<'a>,
+    /// The folders of `LD_LIBRARY_PATH`.
+    library_folders: Vec<PathBuf>,
     sees_runs: bool,
     /// Whether a test may go through all variables, which the runtime does not see.
     lists_variables: bool,
@@ -82,6 +84,13 @@ pub(crate) fn compiles(activity: &Activity) -> bool {
     programs.any(|path| path.ends_with("cargo") || path.ends_with("rustc"))
 }
 
+fn library_folders() -> Vec<PathBuf> {
+    let list = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    std::env::split_paths(&list)
+        .filter(|folder| folder.is_absolute())
+        .collect()
+}
+
 impl<'a> Places<'a> {
     pub fn new<T>(project: &'a Project, pool: &'a Pool<T>) -> Self {
         let files = project.sources.files.iter();
@@ -92,6 +101,7 @@ impl<'a> Places<'a> {
             scratch: &project.cargo.scratch,
             sources: files.map(|file| file.path.as_path()).collect(),
             originals: Originals::of(project),
+            library_folders: library_folders(),
             sees_runs: pool.isolation.sees_runs(),
             lists_variables: texts.any(|text| text.contains("vars_os"))
                 || binaries
@@ -114,6 +124,20 @@ impl<'a> Places<'a> {
         let reads = &mut footprint.reads;
         reads.contents = self.originals(&activity.opened);
         reads.entries = self.originals(&activity.looked_up);
+        // The loader tries each library in each of these folders, which differ between shells.
+        let is_searched = |path: &Path| {
+            self.library_folders
+                .iter()
+                .any(|folder| path.starts_with(folder))
+        };
+        let is_missing_library =
+            |path: &Path| path.to_string_lossy().contains(".so") && !path.exists();
+        reads
+            .contents
+            .retain(|path| !(is_searched(path) && is_missing_library(path)));
+        reads
+            .entries
+            .retain(|path| !is_searched(path) || path.is_file());
         // Only programs that were built with the runtime tell which variables they read.
         let runs_other_program =
             programs().any(|path| !path.starts_with(self.scratch.join("target")));
