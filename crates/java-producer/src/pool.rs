@@ -18,7 +18,7 @@ const ROUNDS: usize = 3;
 pub struct Pool {
     /// Sorted by name.
     pub tests: Vec<Test>,
-    /// Those that PIT can run whole: none of their tests is skipped, hangs, ends the JVM, varies or
+    /// Classes that PIT can run whole: no test of theirs is skipped, hangs, ends the JVM, varies or
     /// needs more than its temporary folder.
     pub classes: BTreeSet<String>,
     pub omissions: Vec<Omission>,
@@ -28,7 +28,7 @@ pub struct Test {
     pub name: String,
     /// The steps after which a run on a mutant is suspected of being endless.
     pub budget: u64,
-    /// That of its quickest run. A longer one may have been the first in its JVM.
+    /// The time of its quickest run. A longer one may have been the first in its JVM.
     pub time: Duration,
     /// What its unchanged runs had to be allowed.
     pub needs: Needs,

@@ -15,7 +15,7 @@ const IN_SUMMARY: usize = 10;
 
 /// A test that does not pass on the unchanged code.
 pub struct FailedTest {
-    /// Its name and why it is left out, on one line.
+    /// A failed test's name and why it is left out, on one line.
     pub title: String,
     /// What it printed, cut to a readable length and without control characters. It may be empty.
     pub message: String,

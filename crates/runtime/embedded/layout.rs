@@ -75,7 +75,7 @@ pub enum Status {
     Running,
     /// The first order without a verdict was about to abort.
     Aborted,
-    /// That order came back to an earlier state, or was about to wait with nobody to wake it.
+    /// The first order without a verdict came back to an earlier state, or would wait for ever.
     Endless,
 }
 

@@ -17,7 +17,7 @@ use crate::{Error, libtest, plain};
 pub(crate) enum Company {
     #[default]
     None,
-    /// Those that come before it by name.
+    /// The tests that come before it by name.
     After(Vec<String>),
     /// All of its binary, which then gets no argument.
     All,

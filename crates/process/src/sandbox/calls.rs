@@ -68,7 +68,7 @@ pub(super) enum Change {
 pub(super) enum Address {
     Path(PathBuf),
     Internet(SocketAddr),
-    /// That of netlink, or none.
+    /// A netlink address, or no address.
     Kernel,
     Other,
 }

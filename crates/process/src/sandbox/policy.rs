@@ -72,7 +72,7 @@ pub struct Activity {
     /// The files and folders that it opened or ran, or tried to.
     #[serde(with = "super::messages::each")]
     pub opened: BTreeSet<PathBuf>,
-    /// Those that it only looked up.
+    /// The paths that it only looked up.
     #[serde(with = "super::messages::each")]
     pub looked_up: BTreeSet<PathBuf>,
     /// The programs that it started.

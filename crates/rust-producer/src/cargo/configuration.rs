@@ -63,7 +63,7 @@ const IRRELEVANT_VARIABLES: [&str; 6] = [
 pub(crate) struct Configuration {
     /// Where cargo is run.
     folder: PathBuf,
-    /// Those that take precedence come first.
+    /// The files that take precedence come first.
     files: Vec<File>,
 }
 
