@@ -13,7 +13,7 @@ pub enum Machine {
     /// As in Docker, whose filter refuses namespaces.
     Landlock,
     Seccomp,
-    /// Its kernel has plain seccomp filters, and no supervisor for them.
+    /// A machine whose kernel has plain seccomp filters, and no supervisor for them.
     Old,
 }
 

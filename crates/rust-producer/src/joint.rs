@@ -31,7 +31,7 @@ pub(crate) struct Joint {
     members: Vec<(TestId, Vec<String>)>,
 }
 
-/// Those binaries in which a test may end otherwise beside the others than alone. Each test comes
+/// The binaries in which a test may end otherwise beside the others than alone. Each test comes
 /// with what it did alone, if it passed and may do that on mutants too.
 pub(crate) fn binaries<'a>(
     project: &Project,

@@ -12,7 +12,7 @@ use crate::{Error, files};
 pub(crate) struct Trees {
     /// The subject's workspace, and those that its manifests lead to.
     pub from_manifests: BTreeSet<PathBuf>,
-    /// Those that only cargo's configuration leads to, in its order.
+    /// The folders that only cargo's configuration leads to, in its order.
     pub from_configuration: Vec<PathBuf>,
 }
 

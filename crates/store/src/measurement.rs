@@ -44,7 +44,7 @@ pub trait Half: Sized {
     /// What it depends on besides its provenance.
     fn inputs(&self) -> &Inputs;
 
-    /// Its inputs, to add to.
+    /// The inputs of this half, to add to.
     fn inputs_mut(&mut self) -> &mut Inputs;
 
     #[doc(hidden)]

@@ -14,7 +14,7 @@ pub struct Source {
     pub types: Vec<TypeDefinition>,
     /// The modules that it declares without a body.
     pub modules: Vec<Module>,
-    /// Its calls of `include!`.
+    /// The calls of `include!` in the file.
     pub includes: Vec<Include>,
     /// The names of the macros that it defines.
     pub macros: Vec<String>,
@@ -106,7 +106,7 @@ impl Source {
         Ok(source)
     }
 
-    /// Its text as the lexer takes it, with every offset unchanged.
+    /// The text of the file as the lexer takes it, with every offset unchanged.
     pub(crate) fn code(&self) -> String {
         blank_preamble(&self.text)
     }

@@ -23,7 +23,7 @@ pub struct Needs {
 }
 
 impl Needs {
-    /// Those of a build, whose work in the copy and the build folder is to stay.
+    /// The needs of a build, whose work in the copy and the build folder is to stay.
     pub fn of_build() -> Self {
         Self {
             is_build: true,
