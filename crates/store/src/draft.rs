@@ -1,15 +1,17 @@
 //! Writes one Parquet file: typed columns, and our keys in its metadata.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 
 use polars::prelude::{Column, DataFrame, IntoColumn, NamedFrom, PolarsResult, Series};
 use polars::prelude::{CompatLevel, KeyValueMetadata, ParquetCompression, ParquetWriter};
-use polars::prelude::{ListBuilderTrait, ListStringChunkedBuilder};
+use polars::prelude::{ListBuilderTrait, ListStringChunkedBuilder, Schema, SchemaExt};
 use polars_parquet::write::{
     CompressedPage, ParquetType, StatisticsOptions, Version, WriteOptions,
 };
-use polars_parquet::write::{array_to_columns, compress, get_dtype_encoding};
+use polars_parquet::write::{
+    array_to_columns, compress, get_dtype_encoding, schema_to_metadata_key,
+};
 use rayon::prelude::*;
 
 use crate::table::{FORMAT_VERSION, Keys, PREFIX, TABLE_KEY, VERSION_KEY};
@@ -52,10 +54,10 @@ impl<'a, Row> Draft<'a, Row> {
 
     /// Writes it, and waits until it is on the disk.
     pub fn write(self, file: &File, table: &str, keys: &Keys) -> io::Result<()> {
-        let written =
-            (self.into_frame()).and_then(|mut it| writer(file, table, keys).finish(&mut it));
-        written.map_err(io::Error::other)?;
-        file.sync_all()
+        write_durably(file, |sink| {
+            let mut frame = self.into_frame()?;
+            writer(sink, frame.schema(), table, keys).finish(&mut frame)
+        })
     }
 
     fn into_frame(self) -> PolarsResult<DataFrame> {
@@ -90,9 +92,9 @@ pub(crate) fn write_in_groups<'a, Row: Sync>(
     draft: impl Fn(&'a [Row]) -> Draft<'a, Row> + Sync,
     (file, table, keys): (&File, &str, &Keys),
 ) -> io::Result<()> {
-    let write = || {
+    write_durably(file, |sink| {
         let schema = draft(&[]).into_frame()?.schema().clone();
-        let mut writer = writer(file, table, keys).batched(&schema)?;
+        let mut writer = writer(sink, &schema, table, keys).batched(&schema)?;
         let types = writer.parquet_schema().fields().to_vec();
         // A few groups for each thread, so that few threads wait for the slowest.
         for round in rows.chunks(GROUP_ROWS * 4 * rayon::current_num_threads()) {
@@ -103,18 +105,52 @@ pub(crate) fn write_in_groups<'a, Row: Sync>(
             }
         }
         writer.finish()
-    };
-    write().map_err(io::Error::other)?;
-    file.sync_all()
+    })
 }
 
-fn writer<'a>(file: &'a File, table: &str, keys: &Keys) -> ParquetWriter<&'a File> {
+/// A file that remembers why a write failed, as polars keeps only the text of the error.
+struct Sink<'a> {
+    file: &'a File,
+    failure: Option<io::Error>,
+}
+
+impl Write for Sink<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self.file.write_all(bytes) {
+            Ok(()) => Ok(bytes.len()),
+            Err(error) => Err(self.failure.insert(error).kind().into()),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+fn write_durably(
+    file: &File,
+    write: impl FnOnce(&mut Sink) -> PolarsResult<u64>,
+) -> io::Result<()> {
+    let mut sink = Sink {
+        file,
+        failure: None,
+    };
+    match write(&mut sink) {
+        Ok(_) => file.sync_all(),
+        Err(error) => Err(sink.failure.unwrap_or_else(|| io::Error::other(error))),
+    }
+}
+
+fn writer<W: Write>(sink: W, schema: &Schema, table: &str, keys: &Keys) -> ParquetWriter<W> {
     let own = [
         (VERSION_KEY.to_owned(), FORMAT_VERSION.to_string()),
         (TABLE_KEY.to_owned(), table.to_owned()),
     ];
     let keys = own.into_iter().chain(keys.clone());
     let keys = keys.map(|(key, value)| (format!("{PREFIX}{key}"), value));
-    let metadata = KeyValueMetadata::from_static(keys.collect());
-    ParquetWriter::new(file).with_key_value_metadata(Some(metadata))
+    // Polars would declare text as Arrow's string views, and pandas cannot read a list of those.
+    let arrow = schema_to_metadata_key(&schema.to_arrow(CompatLevel::oldest()));
+    let arrow = (arrow.key, arrow.value.unwrap_or_default());
+    let metadata = KeyValueMetadata::from_static(keys.chain([arrow]).collect());
+    ParquetWriter::new(sink).with_key_value_metadata(Some(metadata))
 }

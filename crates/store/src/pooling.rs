@@ -50,9 +50,7 @@ pub fn pool(files: &[PathBuf]) -> Result<Vec<Pooled>, Error> {
     let mut subjects: Vec<Pooling> = Vec::new();
     for path in files {
         let fix = "name a suite file as `lab sample` writes it";
-        let table = Table::read_some(path, suites::TABLE, fix, |it, keys| {
-            !suites::is_count(it, keys)
-        })?;
+        let table = Table::read(path, suites::TABLE, fix)?;
         let (names, draws) = (table.texts("subject")?, draws(&table)?);
         let metrics = metric_names(&table)?;
         let metrics = metrics.iter().map(String::as_str);

@@ -9,7 +9,6 @@ use lab_model::{Metric, Ratio, Scores, Suite};
 
 use crate::draft::{Draft, write_in_groups};
 use crate::measurement::DRAFT_PREFIX;
-use crate::table::Keys;
 use crate::{Error, Provenance, Store};
 
 pub(crate) const TABLE: &str = "suites";
@@ -48,19 +47,6 @@ pub fn clashing_column<'a>(metrics: impl IntoIterator<Item = &'a str>) -> Option
     let mut names: HashSet<String> = fixed.map(String::from).collect();
     let own = |name: &str| [name.to_owned()].into_iter().chain(count_columns(name));
     (metrics.into_iter().flat_map(own)).find(|it| !names.insert(it.clone()))
-}
-
-/// Whether a column holds one of the counts behind a ratio.
-pub(crate) fn is_count(column: &str, keys: &Keys) -> bool {
-    let listed = keys
-        .get(METRICS_KEY)
-        .and_then(|it| serde_json::from_str(it).ok());
-    let metrics: Vec<String> = listed.unwrap_or_default();
-    KILL_COUNTS.iter().any(|it| it.0 == column)
-        || metrics
-            .iter()
-            .flat_map(|it| count_columns(it))
-            .any(|it| it == column)
 }
 
 /// The columns of a metric's numerator and denominator.

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::io::{ErrorKind, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use lab_model::{Coverage, KillMatrix};
-use polars::prelude::{Column, DataFrame, DataType, ParquetReader, PolarsResult, SerReader};
+use polars::prelude::{DataType, PolarsResult, Series};
 
+use crate::columns::{Columns, Unreadable, guarded};
 use crate::measurement::{DRAFT_PREFIX, KEY_DIGITS, REPLACED_PREFIX};
 use crate::{Error, Half, ShardOutcomes};
 
@@ -22,11 +22,11 @@ pub(crate) const TABLE_KEY: &str = "table";
 /// Metadata, without the prefix of its keys.
 pub(crate) type Keys = BTreeMap<String, String>;
 
-/// A table that was read.
+/// An open table. A column is decoded when it is asked for.
 pub(crate) struct Table {
     pub keys: Keys,
     path: PathBuf,
-    frame: DataFrame,
+    columns: Columns,
     /// What the user can do if it is damaged.
     fix: String,
 }
@@ -66,36 +66,24 @@ pub fn is_ours(path: &Path) -> bool {
 impl Table {
     /// Reads a file that holds this table, or that does not say what it holds.
     pub fn read(path: &Path, table: &str, fix: &str) -> Result<Self, Error> {
-        Self::read_some(path, table, fix, |_, _| true)
-    }
-
-    /// Likewise, with only the columns that are wanted, given the file's keys.
-    pub fn read_some(
-        path: &Path,
-        table: &str,
-        fix: &str,
-        is_wanted: impl Fn(&str, &Keys) -> bool,
-    ) -> Result<Self, Error> {
-        let unreadable = |cause| Error::Read {
+        let file = File::open(path).map_err(|cause| Error::Read {
             path: path.into(),
             cause,
-        };
-        let file = File::open(path).map_err(unreadable)?;
-        let mut this = Self {
-            keys: Keys::new(),
+        })?;
+        let columns = Columns::open(file).map_err(|fault| Error::Content {
             path: path.into(),
-            frame: DataFrame::empty(),
+            fault: if path.is_dir() { "is a folder" } else { fault }.into(),
             fix: fix.into(),
-        };
-        if path.is_dir() {
-            return Err(this.fault("is a folder"));
-        }
-        let mut reader = ParquetReader::new(file);
-        let metadata = this.decode(|| reader.get_metadata().cloned())?;
-        let pairs = metadata.key_value_metadata.iter().flatten();
+        })?;
+        let pairs = columns.metadata.key_value_metadata.iter().flatten();
         let pairs =
             pairs.filter_map(|it| Some((it.key.strip_prefix(PREFIX)?.into(), it.value.clone()?)));
-        this.keys = pairs.collect();
+        let this = Self {
+            keys: pairs.collect(),
+            path: path.into(),
+            columns,
+            fix: fix.into(),
+        };
         match this.keys.get(VERSION_KEY).map(|it| it.parse()) {
             Some(Ok(version)) if version > FORMAT_VERSION => {
                 let path = path.into();
@@ -107,23 +95,13 @@ impl Table {
         if let Some(other) = this.keys.get(TABLE_KEY).filter(|it| *it != table) {
             return Err(this.fault(format!("holds {other}, not {table}")));
         }
-        // No list is needed, and the tests of the suites are most of their file.
-        let schema = this.decode(|| reader.schema())?;
-        let is_list = |field| DataType::from_arrow_field(field).is_list();
-        let wanted = schema
-            .iter_values()
-            .enumerate()
-            .filter(|(_, it)| !is_list(it) && is_wanted(&it.name, &this.keys))
-            .map(|it| it.0);
-        let wanted = Some(wanted.collect());
-        this.frame = this.decode(|| reader.with_projection(wanted).finish())?;
         Ok(this)
     }
 
-    /// Likewise, for a file that `lab` looks for and the user did not name.
+    /// Reads a table that `lab` looks for and the user did not name, so a missing file is damage.
     pub fn read_part(path: &Path, table: &str, fix: &str) -> Result<Self, Error> {
         Self::read(path, table, fix).map_err(|error| match error {
-            Error::Read { path, cause } => {
+            Error::Read { path, cause } if cause.kind() == ErrorKind::NotFound => {
                 let (fault, fix) = (format!("cannot be read: {cause}"), fix.into());
                 Error::Content { path, fault, fix }
             }
@@ -144,11 +122,11 @@ impl Table {
     }
 
     pub fn has(&self, column: &str) -> bool {
-        self.frame.column(column).is_ok()
+        self.columns.has(column)
     }
 
     pub fn height(&self) -> usize {
-        self.frame.height()
+        self.columns.metadata.num_rows
     }
 
     pub fn key<T: serde::de::DeserializeOwned>(&self, key: &str) -> Result<T, Error> {
@@ -209,22 +187,37 @@ impl Table {
         &self,
         name: &str,
         kind: DataType,
-        read: impl FnOnce(&Column) -> PolarsResult<T>,
+        read: impl FnOnce(&Series) -> PolarsResult<T>,
     ) -> Result<T, Error> {
-        let column =
-            (self.frame.column(name)).map_err(|_| self.fault(format!("has no column `{name}`")))?;
-        (column.strict_cast(&kind).and_then(|it| read(&it))).map_err(|_| {
-            self.fault(format!(
-                "has values of the wrong type in the column `{name}`"
-            ))
-        })
-    }
-
-    /// Polars panics on some damaged files.
-    fn decode<T>(&self, read: impl FnOnce() -> PolarsResult<T>) -> Result<T, Error> {
-        let result = catch_unwind(AssertUnwindSafe(read))
-            .ok()
-            .and_then(Result::ok);
-        result.ok_or_else(|| self.fault("is cut short, damaged or no Parquet file"))
+        let wanted = match kind {
+            DataType::String => "text",
+            DataType::Float64 => "numbers",
+            _ => "whole numbers from 0",
+        };
+        let wrong_type = |found: &str| Error::Content {
+            path: self.path.clone(),
+            fault: format!("has {found} in the column `{name}`"),
+            fix: format!("it must hold {wanted}"),
+        };
+        let column = self.columns.read(name).map_err(|why| match why {
+            Unreadable::Missing => self.fault(format!("has no column `{name}`")),
+            Unreadable::Repeated => self.fault(format!("has two columns `{name}`")),
+            Unreadable::Holds(found) => wrong_type(found),
+            Unreadable::Damaged => self.fault(format!("is damaged in the column `{name}`")),
+        })?;
+        let cast = || {
+            let cast = column.strict_cast(&kind)?;
+            // Even a strict cast cuts off a fraction.
+            let is_cut = column.dtype().is_float()
+                && kind.is_integer()
+                && !cast.cast(column.dtype())?.equals_missing(&column);
+            if is_cut {
+                Ok(None)
+            } else {
+                read(&cast).map(Some)
+            }
+        };
+        let cells = guarded(cast).flatten();
+        cells.ok_or_else(|| wrong_type("values of the wrong type"))
     }
 }

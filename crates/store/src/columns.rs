@@ -1,0 +1,151 @@
+//! Decodes single columns of a Parquet file, whatever program wrote it.
+//!
+//! Only Parquet's own schema counts, and only for the column that is asked for. So the other
+//! columns may have any type, and a categorical column is read as its plain values.
+
+use std::fs::File;
+use std::io::Cursor;
+use std::os::unix::fs::FileExt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use polars::prelude::{ArrayRef, ArrowDataType, ArrowField, NamedFrom, Series, pf16};
+use polars::prelude::{PolarsResult, polars_ensure, polars_err};
+use polars_arrow::array::PrimitiveArray;
+use polars_arrow::types::NativeType;
+use polars_parquet::read::schema::parquet_to_arrow_schema;
+use polars_parquet::read::{BasicDecompressor, PageReader, column_iter_to_arrays};
+use polars_parquet::read::{FileMetadata, ParquetType, PrimitiveLogicalType, RowGroupMetadata};
+use rayon::prelude::*;
+
+/// An open Parquet file.
+pub(crate) struct Columns {
+    file: File,
+    pub metadata: FileMetadata,
+}
+
+/// Why a column cannot be read.
+pub(crate) enum Unreadable {
+    Missing,
+    Repeated,
+    /// It holds neither numbers nor text, but what this plural names.
+    Holds(&'static str),
+    Damaged,
+}
+
+impl Columns {
+    /// Reads the footer. The error says what is wrong with the file, as a predicate.
+    pub fn open(mut file: File) -> Result<Self, &'static str> {
+        match guarded(|| Ok(polars_parquet::read::read_metadata(&mut file))) {
+            Some(Ok(metadata)) => Ok(Self { file, metadata }),
+            // Polars gives up on the whole footer, so the column's name is unknown.
+            Some(Err(error)) if error.to_string().contains("LogicalType") => {
+                Err("has a column of a type that lab cannot read, such as VARIANT")
+            }
+            _ => Err("is cut short, damaged or no Parquet file"),
+        }
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.named(name).next().is_some()
+    }
+
+    /// The values of a column of numbers, booleans or text.
+    pub fn read(&self, name: &str) -> Result<Series, Unreadable> {
+        let mut named = self.named(name);
+        let column = named.next().ok_or(Unreadable::Missing)?;
+        if named.next().is_some() {
+            return Err(Unreadable::Repeated);
+        }
+        let field = ArrowField::new(name.into(), type_to_decode(column)?, true);
+        let decode = || {
+            let groups = self.metadata.row_groups.par_iter();
+            let groups = groups.map(|group| self.decode(group, &field));
+            let groups: Vec<Vec<ArrayRef>> = groups.collect::<PolarsResult<_>>()?;
+            let mut series = to_series(polars_arrow::array::new_empty_array(field.dtype.clone()))?;
+            for array in groups.into_iter().flatten() {
+                series.append_owned(to_series(array)?)?;
+            }
+            polars_ensure!(series.len() == self.metadata.num_rows, ComputeError: "rows are missing");
+            Ok(series)
+        };
+        guarded(decode).ok_or(Unreadable::Damaged)
+    }
+
+    fn named(&self, name: &str) -> impl Iterator<Item = &ParquetType> {
+        let columns = self.metadata.schema().fields().iter();
+        columns.filter(move |column| column.name() == name)
+    }
+
+    fn decode(&self, group: &RowGroupMetadata, field: &ArrowField) -> PolarsResult<Vec<ArrayRef>> {
+        if group.num_rows() == 0 {
+            return Ok(Vec::new());
+        }
+        let chunks = group.columns_under_root_iter(&field.name);
+        let chunk = chunks.and_then(|mut chunks| chunks.next());
+        let chunk = chunk.ok_or_else(|| polars_err!(ComputeError: "a row group lacks it"))?;
+        let range = chunk.byte_range();
+        let is_inside = range.start <= range.end && range.end <= self.file.metadata()?.len();
+        polars_ensure!(is_inside, ComputeError: "it lies outside the file");
+        let mut bytes = vec![0; (range.end - range.start) as usize];
+        self.file.read_exact_at(&mut bytes, range.start)?;
+        let pages = PageReader::new(Cursor::new(bytes.into()), chunk, Vec::new(), usize::MAX);
+        let (arrays, _) = column_iter_to_arrays(
+            vec![BasicDecompressor::new(pages, Vec::new())],
+            vec![&chunk.descriptor().descriptor.primitive_type],
+            field.clone(),
+            None,
+        )?;
+        Ok(arrays)
+    }
+}
+
+/// Small integers are widened, as polars is built without them to keep its build short.
+fn type_to_decode(column: &ParquetType) -> Result<ArrowDataType, Unreadable> {
+    use ArrowDataType::*;
+    if let ParquetType::PrimitiveType(primitive) = column
+        && primitive.logical_type == Some(PrimitiveLogicalType::Float16)
+    {
+        return Ok(Float16);
+    }
+    let schema = guarded(|| Ok(parquet_to_arrow_schema(std::slice::from_ref(column))));
+    let field = schema.and_then(|schema| schema.iter_values().next().cloned());
+    match field.ok_or(Unreadable::Damaged)?.dtype {
+        Int8 | Int16 | UInt8 | UInt16 => Ok(Int32),
+        Decimal(precision, _) if precision > 38 => {
+            Err(Unreadable::Holds("decimals of over 38 digits"))
+        }
+        plain @ (Boolean | Int32 | Int64 | UInt32 | UInt64 | Float32 | Float64 | Decimal(..)
+        | Utf8View | BinaryView) => Ok(plain),
+        Timestamp(..) | Date32 | Date64 | Time32(_) | Time64(_) | Interval(_) => {
+            Err(Unreadable::Holds("dates or times"))
+        }
+        FixedSizeBinary(_) => Err(Unreadable::Holds("bytes")),
+        _ => Err(Unreadable::Holds("lists or other nested values")),
+    }
+}
+
+/// Decimals and half-precision floats become the nearest `f64`.
+fn to_series(array: ArrayRef) -> PolarsResult<Series> {
+    match *array.dtype() {
+        ArrowDataType::Decimal(_, scale) => to_floats(&array, |digits: i128| {
+            format!("{digits}e-{scale}").parse().ok()
+        }),
+        ArrowDataType::Float16 => to_floats(&array, |half: pf16| Some(half.into())),
+        _ => Series::from_arrow("".into(), array),
+    }
+}
+
+fn to_floats<T: NativeType>(
+    array: &ArrayRef,
+    convert: impl Fn(T) -> Option<f64>,
+) -> PolarsResult<Series> {
+    let array = array.as_any().downcast_ref::<PrimitiveArray<T>>();
+    let array = array.ok_or_else(|| polars_err!(ComputeError: "it is not of its own type"))?;
+    let floats: Vec<Option<f64>> = array.iter().map(|cell| convert(*cell?)).collect();
+    Ok(Series::new("".into(), floats))
+}
+
+/// Polars panics on some damaged files, and on some casts that it does not have.
+pub(crate) fn guarded<T>(read: impl FnOnce() -> PolarsResult<T>) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(read)).ok()?.ok()
+}
