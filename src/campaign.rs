@@ -156,7 +156,13 @@ impl Campaign<'_> {
             shortcuts,
             ..
         } = self.arguments;
-        let program = std::env::current_exe().map_err(Failure::bug)?;
+        let program = std::env::current_exe().map_err(|error| {
+            Failure::io(
+                "cannot find lab's own binary",
+                &error,
+                "check that /proc is mounted",
+            )
+        })?;
         let mut command: Vec<OsString> = vec![program.into(), "run".into()];
         command.extend([
             experiment.into(),
@@ -235,11 +241,11 @@ fn wait(array: &JobArray, tasks: usize, bar: &Bar) -> Result<(), Failure> {
             Ok(queue @ Queue { waiting, running }) => {
                 missed = 0;
                 if shown.replace(queue) != Some(queue) {
-                    let (id, all) = (array.id(), counted(tasks, "task"));
+                    let (job, all) = (array.job(), counted(tasks, "task"));
                     let ended = tasks.saturating_sub(waiting + running);
                     bar.phase(
                         &format!(
-                            "job {id}, {all}: {waiting} waiting, {running} running, {ended} ended"
+                            "job {job}, {all}: {waiting} waiting, {running} running, {ended} ended"
                         ),
                         None,
                     );

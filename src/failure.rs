@@ -1,6 +1,7 @@
 //! How a command fails.
 
 use std::fmt::Display;
+use std::io;
 
 /// The exit codes besides 0.
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +30,12 @@ impl Failure {
             exit: Exit::Input,
             message: message.to_string(),
         }
+    }
+
+    /// An error of the system. `fix` is the advice for when the state of the machine is not to blame.
+    pub fn io(what: impl Display, cause: &io::Error, fix: &str) -> Self {
+        let fix = lab_workshop::advice(cause).unwrap_or(fix);
+        Self::input(format!("{what}: {cause}; {fix}"))
     }
 
     pub fn bug(message: impl Display) -> Self {
@@ -61,7 +68,14 @@ impl From<lab_workshop::Error> for Failure {
 
 impl From<lab_store::Error> for Failure {
     fn from(error: lab_store::Error) -> Self {
-        Self::input(error)
+        use lab_store::Error;
+        let (cause, fix) = match &error {
+            Error::Write { cause, .. } => (cause, "give --out a writable folder"),
+            Error::Read { cause, .. } => (cause, "name a suite file that `lab sample` wrote"),
+            _ => return Self::input(error),
+        };
+        let fix = lab_workshop::advice(cause).unwrap_or(fix);
+        Self::input(format!("{error}; {fix}"))
     }
 }
 

@@ -32,9 +32,7 @@ pub fn add_to_summary(markdown: &str) -> Result<(), Failure> {
     let file = OpenOptions::new().create(true).append(true).open(&path);
     file.and_then(|mut it| writeln!(it, "{markdown}\n"))
         .map_err(|error| {
-            Failure::input(format!(
-                "cannot write the job summary to {}: {error}; check GITHUB_STEP_SUMMARY",
-                path.display()
-            ))
+            let what = format!("cannot write the job summary to {}", path.display());
+            Failure::io(what, &error, "check GITHUB_STEP_SUMMARY")
         })
 }

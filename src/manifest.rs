@@ -144,10 +144,8 @@ impl Document {
             _ => text_file::read(path, MAX_BYTES),
         };
         text.map_err(|error| {
-            Failure::input(format!(
-                "cannot read {}: {error}; name a text file in UTF-8",
-                path.display()
-            ))
+            let what = format!("cannot read {}", path.display());
+            Failure::io(what, &error, "name a text file in UTF-8")
         })
     }
 }

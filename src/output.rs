@@ -44,11 +44,9 @@ pub fn replace(path: &Path, text: &str) -> Result<(), Failure> {
         draft.write_all(text.as_bytes())?;
         Ok(draft.persist(path)?)
     };
-    write().map(drop).map_err(|it| {
-        Failure::input(format!(
-            "cannot write {}: {it}; name a place that can be written",
-            path.display()
-        ))
+    write().map(drop).map_err(|error| {
+        let what = format!("cannot write {}", path.display());
+        Failure::io(what, &error, "name a place that can be written")
     })
 }
 

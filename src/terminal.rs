@@ -120,9 +120,11 @@ pub fn suggestion<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Strin
 fn write(content: impl FnOnce(&mut BufWriter<Stdout>) -> io::Result<()>) -> Result<(), Failure> {
     let mut out = BufWriter::new(io::stdout());
     match content(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Failure::input(format!(
-            "cannot write the result: {error}; check where stdout leads"
-        ))),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Failure::io(
+            "cannot write the result",
+            &error,
+            "check where stdout leads",
+        )),
         _ => Ok(()),
     }
 }

@@ -134,10 +134,8 @@ fn changes(arguments: &Mutants) -> Result<Option<Changes>, Failure> {
         }
     };
     let bytes = read().map_err(|error| {
-        Failure::input(format!(
-            "cannot read {}: {error}; name a diff, or - for stdin",
-            path.display()
-        ))
+        let what = format!("cannot read {}", path.display());
+        Failure::io(what, &error, "name a diff, or - for stdin")
     })?;
     Ok(Some(Changes::Diff(String::from_utf8_lossy(&bytes).into())))
 }

@@ -37,11 +37,9 @@ pub struct Row {
 impl Sheet {
     /// The headings are the line with the most cells that the caller knows.
     pub fn read(path: &Path, is_known: impl Fn(&str) -> bool) -> Result<Self, Failure> {
-        let text = text_file::read(path, MAX_BYTES).map_err(|it| {
-            Failure::input(format!(
-                "cannot read {}: {it}; name a table that is saved as CSV",
-                path.display()
-            ))
+        let text = text_file::read(path, MAX_BYTES).map_err(|error| {
+            let what = format!("cannot read {}", path.display());
+            Failure::io(what, &error, "name a table that is saved as CSV")
         })?;
         let (above, start, separator) = find_headings(&text, is_known);
         let mut rows = rows(&text[start..], separator, above);

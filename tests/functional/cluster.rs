@@ -1,5 +1,6 @@
-//! `lab run --executor slurm`, against a real Slurm.
+//! `lab run --executor slurm`, mostly against a real Slurm.
 
+use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
 
@@ -131,4 +132,35 @@ fn without_slurm_the_error_says_so() {
         .unwrap();
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("cannot start sbatch"));
+}
+
+#[test]
+fn an_array_on_another_cluster_is_followed_and_cancelled_there() {
+    let fixture = Fixture::empty().with("experiment.toml", "subjects = [\"fig1\"]");
+    let squeue =
+        "case $* in *--clusters=north*) printf 'CLUSTER: north\\nPENDING\\nRUNNING\\n';; esac";
+    for (program, body) in [
+        ("sbatch", "echo 'Welcome to the site'; echo '42;north'"),
+        ("squeue", squeue),
+        ("scancel", "echo $SCANCEL_STATE $* > cancelled"),
+    ] {
+        let path = format!("../bin/{program}");
+        fixture.write(&path, format!("#!/bin/sh\n{body}\n"));
+        std::fs::set_permissions(fixture.path(&path), PermissionsExt::from_mode(0o755)).unwrap();
+    }
+    let path = format!(
+        "{}:{}",
+        fixture.path("../bin").display(),
+        std::env::var("PATH").unwrap()
+    );
+    let mut command = fixture.command(&format!("{ON_SLURM} --sbatch=--clusters=north,south"));
+    command.env("PATH", path).env("SCANCEL_STATE", "PENDING");
+    let log = std::fs::File::create(fixture.path("log")).unwrap();
+    let mut child = command.stderr(log).spawn().unwrap();
+    let log = || String::from_utf8(fixture.read("log")).unwrap();
+    eventually(|| log().contains("waiting") || log().contains("error"));
+    succeed(Command::new("kill").args(["-INT", &child.id().to_string()]));
+    assert_eq!(child.wait().unwrap().code(), Some(130), "{}", log());
+    assert!(log().contains("job 42 --clusters=north, 2 tasks: 1 waiting, 1 running"));
+    assert_eq!(fixture.read("cancelled"), b"--clusters=north --quiet 42\n");
 }

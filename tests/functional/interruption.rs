@@ -101,7 +101,7 @@ fn a_write_that_is_cut_short_damages_no_result() {
         .unwrap();
     let stderr = String::from_utf8_lossy(&output.stderr);
     assert!(
-        output.status.code() == Some(2) && stderr.contains("free space"),
+        output.status.code() == Some(2) && stderr.contains("ulimit -f"),
         "{stderr}"
     );
     assert!(fixture.read("results/demo.parquet") == before);

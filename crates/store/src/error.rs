@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use crate::FORMAT_VERSION;
 
-/// Each message names the cause and the fix.
+/// Each message names the cause. It also names the fix, unless the cause is an error of the system.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// A result cannot be written.
-    #[error("cannot write {}: {cause}; give --out a writable folder with free space", path.display())]
+    #[error("cannot write {}: {cause}", path.display())]
     Write {
         /// The file or folder.
         path: PathBuf,
@@ -17,7 +17,7 @@ pub enum Error {
         cause: io::Error,
     },
     /// A file cannot be opened.
-    #[error("cannot read {}: {cause}; name a suite file that `lab sample` wrote", path.display())]
+    #[error("cannot read {}: {cause}", path.display())]
     Read {
         /// The file.
         path: PathBuf,

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::advice;
+
 /// How many names a message offers.
 const NAMED: usize = 6;
 /// Comparing names takes time by the product of their lengths.
@@ -49,7 +51,7 @@ pub enum Error {
         report: String,
     },
     /// A program could not be started.
-    #[error("cannot start {program}: {cause}; check that it is installed and on the PATH")]
+    #[error("cannot start {program}: {cause}{}", advice::after_start(cause))]
     Start {
         /// The program.
         program: String,
@@ -57,10 +59,7 @@ pub enum Error {
         cause: io::Error,
     },
     /// A file of the subject or the cache could not be used.
-    #[error(
-        "cannot {action} {}: {cause}; check its permissions and the free space \
-         (LAB_CACHE moves the build cache)", path.display()
-    )]
+    #[error("cannot {action} {}: {cause}{}", path.display(), advice::after_file(action, cause))]
     File {
         /// A verb.
         action: &'static str,

@@ -1,5 +1,6 @@
 //! What all producers of measurements share: subjects, the cache and errors.
 
+mod advice;
 pub mod cache;
 mod error;
 pub mod files;
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 use lab_model::Progress;
 use serde::{Deserialize, Serialize};
 
+pub use advice::advice;
 pub use error::{Error, last_lines, nearest};
 pub use selection::{Selection, with_nearest_key};
 pub use shortcut::Shortcut;
