@@ -99,6 +99,9 @@ pub fn causes(omissions: &[Omission]) -> impl Iterator<Item = (&'static str, Str
 
 pub fn describe_reads(reads: &Reads) -> String {
     let unread = reads.unread();
+    if reads.is_unavailable {
+        return "No value can be read with this toolchain, so PSC is undefined".into();
+    }
     if unread.denominator == 0 {
         return "No executed line has a variable to read".into();
     }

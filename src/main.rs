@@ -46,6 +46,7 @@ static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
 
 fn main() -> ExitCode {
     lab_process::serve_if_launcher();
+    lab_rust_producer::serve_if_compiler_wrapper();
     let arguments = Arguments::parse();
     terminal::choose_colours(arguments.color);
     std::panic::set_hook(Box::new(|panic| {

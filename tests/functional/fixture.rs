@@ -1,6 +1,8 @@
 //! A throw-away project, and ways to question what `lab` says about it.
 
+use std::ffi::OsString;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -42,6 +44,7 @@ pub fn clamp(n: i32) -> i32 {
 
 pub struct Fixture {
     home: TempDir,
+    variables: Vec<(String, OsString)>,
 }
 
 impl Fixture {
@@ -49,7 +52,8 @@ impl Fixture {
     pub fn empty() -> Self {
         let home = TempDir::new().unwrap();
         fs::create_dir(home.path().join("project")).unwrap();
-        Self { home }
+        let variables = Vec::new();
+        Self { home, variables }
     }
 
     /// A package with this library.
@@ -61,6 +65,19 @@ impl Fixture {
 
     pub fn with(self, path: &str, content: impl AsRef<[u8]>) -> Self {
         self.write(path, content);
+        self
+    }
+
+    /// Adds a shell script that can be run.
+    pub fn with_script(self, path: &str, lines: &str) -> Self {
+        self.write(path, format!("#!/bin/sh\n{lines}\n"));
+        fs::set_permissions(self.path(path), fs::Permissions::from_mode(0o755)).unwrap();
+        self
+    }
+
+    /// Sets a variable for each later command.
+    pub fn with_variable(mut self, name: &str, value: impl Into<OsString>) -> Self {
+        self.variables.push((name.into(), value.into()));
         self
     }
 
@@ -85,6 +102,7 @@ impl Fixture {
             .args(arguments.split_whitespace())
             .current_dir(self.path(""));
         command.env("LAB_CACHE", self.cache());
+        command.envs(self.variables.iter().cloned());
         command
     }
 

@@ -226,5 +226,6 @@ fn reads(rows: &[Vec<String>], omissions: &mut Vec<Omission>) -> Reads {
         partial: count("partial"),
         opaque: count("opaque"),
         left_out: 0,
+        is_unavailable: false,
     }
 }

@@ -69,6 +69,9 @@ pub struct Reads {
     pub opaque: u64,
     /// Not made, as the compiler forbids it or as it is unsafe.
     pub left_out: u64,
+    /// Whether no value could be read with this toolchain, which leaves PSC undefined.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_unavailable: bool,
 }
 
 impl Coverage {

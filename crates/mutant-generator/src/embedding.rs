@@ -38,10 +38,6 @@ type Arms<'a> = [(usize, &'a Mutant)];
 impl Embedding<'_> {
     /// Returns the switch of each mutant, by its number.
     pub fn embed(&mut self, mutants: &Arms) -> Vec<(usize, Switch)> {
-        let index = self.index;
-        Markers::place(self.edits, self.function, self.flow, |it| {
-            Tag::Marker(index, it)
-        });
         (self.flow).count_steps(self.edits, self.function, self.number);
         // Of the wrappers of one span, the one that takes its operands apart must come last.
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();

@@ -49,6 +49,8 @@ struct Switched<'a> {
     flow: &'a Flow,
     mutants: Vec<Candidate>,
     is_untouched: bool,
+    /// Whether it may call the runtime. If not, it only tells whether it is compiled.
+    takes_calls: bool,
 }
 
 struct Candidate {
@@ -72,6 +74,7 @@ impl<'a> Switches<'a> {
             flow,
             mutants: (mutants.into_iter().map(Candidate::new)).collect(),
             is_untouched: false,
+            takes_calls: true,
         };
         Self {
             source,
@@ -100,6 +103,21 @@ impl<'a> Switches<'a> {
                         it.withdrawn = Some(Fate::Unmeasured(obstacle))
                     }
                 }
+            }
+        }
+    }
+
+    /// Leaves each `const fn` without switches, for a runtime that such a function cannot call.
+    pub fn spare_const_functions(&mut self) {
+        for switched in self.functions.iter_mut() {
+            switched.takes_calls = !switched.function.may_be_const();
+            for candidate in switched
+                .mutants
+                .iter_mut()
+                .filter(|_| !switched.takes_calls)
+            {
+                let fate = Fate::Unmeasured(Obstacle::Function);
+                candidate.withdrawn.get_or_insert(fate);
             }
         }
     }
@@ -170,6 +188,11 @@ impl Rewrite for Switches<'_> {
         let mut edits = Edits::default();
         let functions = self.functions.iter_mut().enumerate().take(units);
         for (index, switched) in functions.filter(|(_, it)| !it.is_untouched) {
+            let marker = |gate| Tag::Marker(index, gate);
+            Markers::place(&mut edits, switched.function, switched.flow, marker);
+            if !switched.takes_calls {
+                continue;
+            }
             switched.limit_copies();
             // With room to spare, an edit of one function seldom renumbers the slots of the others,
             // and the compiler can keep their code.

@@ -18,8 +18,10 @@ pub enum Header {
     Signature,
     /// The size of the memory, in words.
     Words,
-    /// Not zero until a process has become the fork server.
-    ServerWanted,
+    /// Not zero until the first process has joined.
+    IsAwaited,
+    /// Not zero if the first process becomes the fork server.
+    IsServed,
     /// How many slots there are.
     Slots,
     /// The switch that is thrown.

@@ -2,16 +2,25 @@
 //!
 //! `--cfg probes` adds what only the observation of states needs, which is most of the code.
 //! `--cfg search` goes with it, and makes marks lead a search for inputs.
+//! `--cfg stable` does without unstable features, for a compiler in which they have changed.
 
-#![feature(const_eval_select, core_intrinsics, linkage, specialization)]
-#![cfg_attr(probes, feature(try_trait_v2))]
+#![cfg_attr(
+    not(stable),
+    feature(const_eval_select, core_intrinsics, linkage, specialization)
+)]
+#![cfg_attr(stable, allow(dead_code))] // Nothing reads values.
 #![allow(incomplete_features, internal_features, improper_ctypes_definitions)]
 
 mod casting;
 #[cfg(probes)]
 mod debug_text;
 #[cfg(probes)]
+mod frame;
+#[cfg(probes)]
 mod hasher;
+#[cfg_attr(stable, path = "stable.rs")]
+#[cfg_attr(not(stable), path = "unstable.rs")]
+mod hooks;
 #[allow(dead_code)] // Some of it is for the other side.
 mod layout;
 #[cfg(probes)]
@@ -34,23 +43,23 @@ mod std_types;
 mod switch;
 #[cfg(probes)]
 mod type_names;
-mod unstable;
 mod variables;
 
+pub use hooks::{decided, enter, operands, site, step};
 pub use sleep::ASLEEP;
-pub use unstable::{decided, enter, operands, site, step};
 #[cfg(probes)]
 pub use {
+    frame::tried,
     hasher::{Fields, Hasher, Observe},
+    hooks::probes::{mark, scalar_state, state},
     mark::watch,
     pointee::Pointee,
     probe::Entry,
-    unstable::probes::{mark, scalar_state, state, tried},
 };
 #[cfg(search)]
 pub use {
+    hooks::search::{apart, gauge, least, patterns},
     search::{fence, gauge::FAR, lent::lend, supply::Supply, worker::serve},
-    unstable::search::{apart, gauge, least, patterns},
 };
 
 /// Each use draws a warning, which tells `lab` that the code around it is compiled in this build.

@@ -26,12 +26,16 @@ static BEFORE_MAIN: extern "C" fn(i32, *const *mut c_char) = start;
 
 /// Only glibc passes the arguments, and `lab` casts no test without it.
 extern "C" fn start(count: i32, arguments: *const *mut c_char) {
-    if let Some(session) =
-        Session::join().filter(|it| it.word(Header::ServerWanted).swap(0, Relaxed) != 0)
-    {
-        if session.get(Header::IsLibtest) != 0 {
-            crate::variables::note_libtest_thread();
-        }
+    let Some(session) = Session::join() else {
+        return;
+    };
+    if session.word(Header::IsAwaited).swap(0, Relaxed) == 0 {
+        return;
+    }
+    if session.get(Header::IsLibtest) != 0 {
+        crate::variables::note_libtest_thread();
+    }
+    if session.get(Header::IsServed) != 0 {
         serve();
         // SAFETY: a fork has one thread.
         unsafe { crate::casting::take_role(session, count, arguments) };

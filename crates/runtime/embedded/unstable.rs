@@ -1,5 +1,4 @@
-//! All use of unstable compiler features: specialisation, `const_eval_select`, the trait `Try` and
-//! a weak symbol.
+//! All use of unstable compiler features: specialisation, `const_eval_select` and a weak symbol.
 
 use std::intrinsics::const_eval_select;
 
@@ -103,14 +102,9 @@ operands!(f64 => |it| Scalar::Double(it));
 pub mod probes {
     use std::fmt::Debug;
     use std::intrinsics::const_eval_select;
-    use std::ops::{ControlFlow, Try};
 
     use crate::hasher::{Fields, Hasher, Observe};
-    #[cfg(not(search))]
-    use crate::mark::run as run_mark;
-    use crate::probe;
-    #[cfg(search)]
-    use crate::search::trail::mark as run_mark;
+    use crate::{frame, probe};
 
     /// Records the state at a probe.
     #[inline(never)]
@@ -125,38 +119,15 @@ pub mod probes {
     }
 
     /// Does what the program says for this slot. It is true, so that it can stand in a condition.
-    ///
-    /// `frame` must point to a length, and that many words. A slice would cost unoptimised code a
-    /// stalled copy at each call.
     #[inline(never)]
     pub const extern "C" fn mark(slot: u32, frame: *mut u64) -> bool {
-        const_eval_select((slot, frame), no_mark, mark_frame);
+        const_eval_select((slot, frame), no_mark, frame::mark);
         true
-    }
-
-    /// Passes on the operand of a `?`. It runs this mark if that goes on, and else the next one.
-    pub fn tried<T: Try>(operand: T, slot: u32, frame: *mut u64) -> T {
-        match operand.branch() {
-            ControlFlow::Continue(output) => {
-                mark(slot, frame);
-                T::from_output(output)
-            }
-            ControlFlow::Break(residual) => {
-                mark(slot + 1, frame);
-                T::from_residual(residual)
-            }
-        }
     }
 
     const fn no_state(_: u32, _: &[&dyn Observe], _: bool) {}
 
     const fn no_mark(_: u32, _: *mut u64) {}
-
-    fn mark_frame(slot: u32, frame: *mut u64) {
-        // SAFETY: only our own edits call marks, and each lends them such an array.
-        let words = unsafe { std::slice::from_raw_parts_mut(frame.add(1), *frame as usize) };
-        run_mark(slot, words);
-    }
 
     impl<T: ?Sized> Observe for T {
         default fn __lab_observe(&self, hasher: &mut Hasher) {

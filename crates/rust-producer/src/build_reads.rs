@@ -7,10 +7,10 @@ use cargo_metadata::{Artifact, BuildScript, PackageId};
 use lab_workshop::inputs::Reads;
 use walkdir::WalkDir;
 
-use crate::cargo::{Build, DepInfo, package_name};
+use crate::cargo::{Build, Compilation, DepInfo, package_name};
 use crate::original_path::{Originals, is_installed};
 use crate::project::Project;
-use crate::{Error, freshness, toolchain};
+use crate::{Error, freshness};
 
 /// What the names of the variables start with that cargo sets for rustc, whatever our own
 /// environment holds.
@@ -29,12 +29,13 @@ const SET_BY_CARGO: [&str; 7] = [
 pub(crate) fn build_reads(project: &Project, build: &Build) -> Result<Reads, Error> {
     let mut by_package: BTreeMap<&PackageId, Reads> = BTreeMap::new();
     let mut folders = HashMap::new();
+    let compilations = project.cargo.compilations();
     for artifact in &build.artifacts {
         let folder = artifact
             .manifest_path
             .with_file_name("")
             .into_std_path_buf();
-        let reads = compiler_reads(project, artifact, &folder);
+        let reads = compiler_reads(project, artifact, &folder, &compilations);
         by_package
             .entry(&artifact.package_id)
             .or_default()
@@ -77,8 +78,13 @@ pub(crate) fn build_reads(project: &Project, build: &Build) -> Result<Reads, Err
 }
 
 /// What rustc read for one artifact of the package in `folder`, with the paths as it saw them.
-fn compiler_reads(project: &Project, artifact: &Artifact, folder: &Path) -> Reads {
-    let Some(info) = DepInfo::of_artifact(artifact) else {
+fn compiler_reads(
+    project: &Project,
+    artifact: &Artifact,
+    folder: &Path,
+    all: &[Compilation],
+) -> Reads {
+    let Some(info) = DepInfo::of_compilations(&Compilation::of_artifact(artifact, all)) else {
         let name = &artifact.target.name;
         return unknown(format!("rustc did not say what it read for {name}"));
     };
@@ -165,7 +171,7 @@ fn compiler_chosen_by_download(project: &Project) -> Option<PathBuf> {
     {
         return None;
     }
-    let mut command = toolchain::rustc(&project.cargo.folder);
+    let mut command = project.cargo.toolchain.compiler();
     let output = lab_process::output(command.arg("--print=sysroot")).ok()?;
     Some(Path::new(String::from_utf8_lossy(&output.stdout).trim()).join("bin/rustc"))
 }

@@ -14,7 +14,7 @@ use crate::trees::Trees;
 use crate::{Error, Identity, Origin, Shortcut, Subject, Workshop, fetch, files};
 
 /// Raise this with every change that can change a measurement, so that stored ones are not reused.
-const METHOD: u32 = 4;
+const METHOD: u32 = 5;
 
 pub(crate) type Digest = [u8; 32];
 
@@ -35,7 +35,7 @@ pub fn identify(workshop: &Workshop, subject: &Subject) -> Result<Identity, Erro
     }
     // What is downloaded is built in the cache, with the toolchain and the configuration there.
     let folder = root.unwrap_or(&cache);
-    let configuration = Configuration::of(folder, &cache);
+    let configuration = Configuration::of(folder);
     let trees = Trees::find(root, None, &configuration)?;
     for tree in &trees.from_manifests {
         digester.and(files::relative(tree, folder).as_os_str().as_encoded_bytes());
@@ -45,14 +45,14 @@ pub fn identify(workshop: &Workshop, subject: &Subject) -> Result<Identity, Erro
         digester.and("configured").tree(workshop, tree, |_| false);
     }
     digester.configuration(&configuration);
-    let toolchain = Toolchain::in_folder(folder)?;
+    let toolchain = Toolchain::in_folder(folder, &configuration)?;
     let selection = subject.selection.what_is_set();
     let rest = serde_json::json!([METHOD, selection, toolchain.description]);
     Ok(Identity {
         digest: blake3::Hash::from(digester.and(rest.to_string()).finish())
             .to_hex()
             .to_string(),
-        toolchain: format!("{} on {}", toolchain.version(), toolchain.host()),
+        toolchain: format!("{} on {}", toolchain.version(), toolchain.platform()),
     })
 }
 
@@ -89,7 +89,7 @@ pub(crate) fn context(project: &Project) -> Result<Digester, Error> {
         .without
         .iter()
         .filter(|it| **it != Shortcut::Reuse);
-    let (without, runtime) = (Vec::from_iter(without), &project.cargo.runtime);
+    let (without, runtime) = (Vec::from_iter(without), &project.cargo.runtime.folder);
     digester.and(format!(
         "{variables:?}{without:?}{runtime:?}{:?}",
         project.asked

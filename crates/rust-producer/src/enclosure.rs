@@ -210,7 +210,8 @@ impl<'a> Enclosure<'a> {
         });
         self.setup.needs = needs;
         let failed = || Error::file("run", &self.test.binary.path);
-        let ((ending, time), activity) = ran.map_err(failed())?;
+        let explain = |cause: io::Error| cause.downcast().unwrap_or_else(failed());
+        let ((ending, time), activity) = ran.map_err(explain)?;
         if activity.wrote {
             files::remove(&self.temporary)?;
         }
@@ -243,7 +244,8 @@ impl<'a> Enclosure<'a> {
         (&self.output).rewind()
     }
 
-    fn tail(&self) -> io::Result<String> {
+    /// The end of what the last run printed.
+    pub fn tail(&self) -> io::Result<String> {
         let length = self.output.metadata()?.len();
         let mut tail = vec![0; length.min(TAIL_BYTES) as usize];
         let read = self

@@ -45,22 +45,13 @@ pub(crate) fn note_files(
     save(project, &built_from)
 }
 
-/// Deletes cargo's fingerprints of each package whose noted files have changed.
+/// Cleans each package whose noted files have changed.
 pub(crate) fn forget_changed(project: &Project) -> Result<(), Error> {
     let mut built_from = load(project);
-    let fingerprints = project.cargo.dependencies().with_file_name(".fingerprint");
-    for (package, _) in built_from.extract_if(.., |_, files| inputs::changed(files).is_some()) {
-        for entry in fs::read_dir(&fingerprints).into_iter().flatten().flatten() {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            if name
-                .rsplit_once('-')
-                .is_some_and(|(name, _hash)| name == package)
-            {
-                files::remove(&entry.path())?;
-            }
-        }
-        // In cargo's new layout, one folder holds all that is built of a package.
-        files::remove(&fingerprints.with_file_name("build").join(package))?;
+    let changed = built_from.extract_if(.., |_, files| inputs::changed(files).is_some());
+    let packages = Vec::from_iter(changed.map(|(package, _)| package));
+    if !packages.is_empty() {
+        project.cargo.clean_packages(&packages)?;
     }
     save(project, &built_from)
 }

@@ -60,7 +60,9 @@ pub(crate) struct Case<'a> {
 
 impl Binary {
     pub fn command(&self) -> Command {
-        let mut command = Command::new(&self.path);
+        let words = [&self.launch.runner[..], &[self.path.clone().into()]].concat();
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]);
         command.current_dir(&self.launch.folder).env_clear();
         command.envs(self.launch.environment.iter().cloned());
         command
@@ -237,7 +239,7 @@ fn names(binary: &Binary, options: &[&str]) -> Result<Vec<String>, Error> {
     let output = output.map_err(Error::file("run", &binary.path))?;
     if !output.status.success() {
         let report = last_lines(&output.stderr);
-        let message = "a test binary cannot list its tests; make `cargo test -- --list` work";
+        let message = "a test binary cannot list its tests, as for `cargo test -- --list`";
         return Err(Error::Unusable(format!("{message}:\n{report}")));
     }
     let listing = String::from_utf8_lossy(&output.stdout);

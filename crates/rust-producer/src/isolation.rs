@@ -51,7 +51,7 @@ pub(crate) struct Places<'a> {
     /// The folders of `LD_LIBRARY_PATH`.
     library_folders: Vec<PathBuf>,
     sees_runs: bool,
-    /// Whether a test may go through all variables, which the runtime does not see.
+    /// Whether a test may read variables in a way that the runtime does not see.
     lists_variables: bool,
 }
 
@@ -103,7 +103,8 @@ impl<'a> Places<'a> {
             originals: Originals::of(project),
             library_folders: library_folders(),
             sees_runs: pool.isolation.sees_runs(),
-            lists_variables: texts.any(|text| text.contains("vars_os"))
+            lists_variables: project.cargo.runtime.is_stable()
+                || texts.any(|text| text.contains("vars_os"))
                 || binaries
                     .iter()
                     .any(|path| symbols::abilities(path).lists_variables),

@@ -133,7 +133,9 @@ fn run(
         doubts,
     };
     let plain_only = rebuild.settle(&mut built.matrix, &chosen, enough)?;
-    built.matrix.observed = infections::observe(&built, &pool, &rebuild.doubts);
+    if !project.cargo.runtime.is_stable() {
+        built.matrix.observed = infections::observe(&built, &pool, &rebuild.doubts);
+    }
     let mut matrix = built.matrix;
     matrix.confinement = Some(pool.isolation.name().into());
     matrix.inputs.merge(history.inputs());

@@ -45,6 +45,7 @@ mod rehearsal;
 mod repository;
 mod runner;
 mod runners;
+mod runtime;
 mod servers;
 mod session;
 mod settle;
@@ -61,7 +62,7 @@ use lab_model::{Coverage, KillMatrix};
 use lab_workshop::{Error, Finding, Identity, Origin, Selection, Shortcut, StateSettings, Subject};
 use lab_workshop::{Verification, Workshop, cache, files, globs};
 
-pub use cargo::{EnclosingProject, enclosing_project};
+pub use cargo::{EnclosingProject, enclosing_project, serve_if_compiler_wrapper};
 pub use changes::Changes;
 pub use digest::identify;
 pub use generation::{Generated, Goal, Incident, Place, Request, Target, Uncallable};
@@ -70,7 +71,7 @@ pub use lab_mutant_generator::Preset;
 pub use rehearsal::{PlainTest, TestTarget};
 pub use verify::Sample;
 
-use toolchain::Purpose;
+use runtime::Purpose;
 
 /// Syntax trees are walked by recursion. Only the pages that are touched take up memory.
 const STACK_BYTES: usize = 1 << 30;

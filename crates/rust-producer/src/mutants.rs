@@ -43,6 +43,9 @@ pub(crate) fn build(
         let recalled = |file| {
             let mut rewrite = switches(file, preset, changed, &mut counts)?;
             rewrite.recall(&known);
+            if project.cargo.runtime.is_stable() {
+                rewrite.spare_const_functions();
+            }
             Ok(rewrite)
         };
         files.iter().map(recalled).collect()

@@ -22,7 +22,7 @@ impl<'a> Originals<'a> {
     pub fn of(project: &'a Project) -> Self {
         Self {
             scratch: &project.cargo.scratch,
-            runtime: &project.cargo.runtime,
+            runtime: &project.cargo.runtime.folder,
             workspace: &project.workspace,
             original: &project.original,
             trees: &project.trees,

@@ -12,8 +12,9 @@ use crate::cargo::{self, Cargo, Configuration, Redirections};
 use crate::doctests::Survey;
 use crate::embedded::Twins;
 use crate::members::{self, Member};
+use crate::runtime::{Purpose, Recipe, Runtime};
 use crate::sources::{self, Sources};
-use crate::toolchain::{Purpose, Toolchain};
+use crate::toolchain::Toolchain;
 use crate::trees::Trees;
 use crate::trim::Trimmed;
 use crate::{
@@ -71,9 +72,18 @@ impl<'a> Project<'a> {
             .join(files::relative(&pristine, &original))
             .components()
             .collect();
-        let toolchain = Toolchain::in_folder(&folder)?;
-        let configuration = Configuration::of(&pristine, &reservation.cache);
-        let names_target = cargo::names_host_target(&configuration, toolchain.host())?;
+        if matches!(subject.origin, Origin::Folder(_)) {
+            cargo::refuse_foreign_settings(&pristine, &reservation.cache)?;
+            cargo::avoid_doubles(&pristine, &folder, &reservation.cache)?;
+        }
+        let configuration = Configuration::of(&pristine);
+        let toolchain = Toolchain::in_folder(&pristine, &configuration)?.pinned();
+        let recipe = Recipe {
+            toolchain: &toolchain,
+            platform: toolchain.platform(),
+            is_shared: purpose != Purpose::Search && dynamic_libraries(&pristine_metadata) > 1,
+            purpose,
+        };
         let mut asked = subject.selection.clone();
         for glob in asked.files.iter_mut().chain(&mut asked.exclude_files) {
             *glob = files::relative(&pristine.join(&*glob), &pristine)
@@ -81,8 +91,8 @@ impl<'a> Project<'a> {
                 .to_string();
         }
         let (runtime, read) = std::thread::scope(|scope| {
-            let runtime = scope.spawn(|| toolchain.runtime(&reservation.cache, purpose));
-            let read = read(&workspace, &folder, &asked);
+            let runtime = scope.spawn(|| Runtime::build(recipe, &reservation.cache));
+            let read = read(&toolchain, &workspace, &folder, &asked);
             (
                 runtime
                     .join()
@@ -93,11 +103,15 @@ impl<'a> Project<'a> {
         let (metadata, members, selection, sources) = read?;
         let builds_tests = purpose != Purpose::Search;
         let doctests = Survey::new(&members, &sources);
-        let cargo = Cargo {
-            runtime: runtime?,
-            host: toolchain.host().into(),
-            names_target,
-            rustdoc: cargo::rustdoc(&configuration),
+        let runtime = runtime?;
+        if let Some(losses) = runtime.losses(purpose, &toolchain) {
+            workshop.progress.remark(&losses);
+        }
+        let platform = toolchain.host();
+        let mut cargo = Cargo {
+            host_runtime: Runtime::build(Recipe { platform, ..recipe }, &reservation.cache)?,
+            runner: Vec::new(),
+            toolchain: toolchain.clone(),
             redirections: Redirections::new(&configuration, &metadata, &reservation.scratch)?,
             scratch: reservation.scratch.clone(),
             is_locked: selection.locked.into(),
@@ -109,10 +123,15 @@ impl<'a> Project<'a> {
             selection,
             is_incremental: false.into(),
             stand_ins: RefCell::default(),
-            rewinds: workshop.takes(Shortcut::Rewinding).into(),
+            rewinds: (workshop.takes(Shortcut::Rewinding) && runtime.rewinder().is_some()).into(),
+            runtime,
             folder,
         };
         cargo.prepare_target()?;
+        cargo.runner = cargo.find_runner(&configuration)?;
+        if !cargo.runner.is_empty() {
+            cargo.rewinds.set(false);
+        }
         let root = matches!(subject.origin, Origin::Folder(_)).then_some(&*pristine);
         let trees = Trees::find(root, Some(&pristine_metadata), &configuration)?;
         let project = Self {
@@ -146,11 +165,12 @@ impl<'a> Project<'a> {
 }
 
 fn read(
+    toolchain: &Toolchain,
     workspace: &Path,
     folder: &Path,
     asked: &Selection,
 ) -> Result<(Metadata, Vec<Member>, Selection, Sources), Error> {
-    let metadata = cargo::metadata(folder)?;
+    let metadata = cargo::metadata_of_copy(folder, toolchain)?;
     let (members, selection) = members::choose(&metadata, folder, asked)?;
     if members
         .iter()
@@ -163,6 +183,14 @@ fn read(
     }
     let sources = sources::read(&metadata, &members, (workspace, folder), asked)?;
     Ok((metadata, members, selection, sources))
+}
+
+fn dynamic_libraries(metadata: &Metadata) -> usize {
+    let targets = metadata
+        .packages
+        .iter()
+        .flat_map(|package| &package.targets);
+    targets.filter(|target| target.is_dylib()).count()
 }
 
 fn used_while_building(metadata: &Metadata) -> HashSet<String> {

@@ -22,7 +22,7 @@ pub(crate) struct Runners<'a> {
     shape: Shape<'a>,
     forks: bool,
     sleeps: bool,
-    /// Only glibc shows the arguments to code that runs before `main`.
+    /// Only glibc shows the arguments to code that runs before `main`, and a runner may change them.
     can_recast: bool,
     /// The most recent last.
     idle: Mutex<Vec<Runner<'a>>>,
@@ -41,7 +41,8 @@ impl<'a> Runners<'a> {
             shape,
             forks: project.workshop.takes(Shortcut::Forking),
             sleeps: project.workshop.takes(Shortcut::Sleeping),
-            can_recast: project.cargo.host.ends_with("-gnu"),
+            can_recast: project.cargo.toolchain.platform().ends_with("-gnu")
+                && project.cargo.runner.is_empty(),
             idle: Mutex::default(),
         }
     }

@@ -10,7 +10,9 @@ use lab_model::Outcome;
 use lab_process::{Activity, Policy, Sandbox};
 use lab_runtime::layout::{self, Header};
 use lab_workshop::isolation::{Clock, GLANCE, Watch};
+use lab_workshop::last_lines;
 
+use crate::Error;
 use crate::enclosure::{Enclosure, Ending, Room, folder_name};
 use crate::harness::Harness;
 use crate::session::Session;
@@ -56,6 +58,9 @@ impl Servers {
     ) -> io::Result<(Ending, Activity)> {
         session.clear_trace();
         let test = enclosure.test;
+        if !test.binary.launch.runner.is_empty() {
+            return run_through_runner(session, enclosure, &policy, clock);
+        }
         if let Some(case) = test.only_case().filter(|_| enclosure.is_cast) {
             session.cast(case, &folder_name(test));
         }
@@ -73,12 +78,16 @@ impl Servers {
             None => Server::start(session, enclosure, setting)?,
         };
         let (mut ending, is_clean) = server.order(session, enclosure.watch(clock))?;
-        if session.get(Header::ServerWanted) != 0 && ending == Err(Outcome::Crashed) {
+        if session.get(Header::IsAwaited) != 0 && ending == Err(Outcome::Crashed) {
             // It says why the program could not start, if that is so.
             server.sandbox.wait_at_most(GLANCE)?;
             let activity = server.sandbox.finish()?;
             if activity.refusals.is_empty() {
-                return Err(io::Error::other("it ended before lab's runtime started"));
+                return Err(unusable(
+                    "a test binary ends before lab's runtime starts in it",
+                    "Look for the cause in its compiler flags and its linker.",
+                    enclosure,
+                ));
             }
             return Ok((ending, activity));
         }
@@ -97,13 +106,59 @@ impl Servers {
     }
 }
 
+/// The user's runner may act before and after the binary, and has the last word on its verdict. So
+/// each run starts it anew, and nothing is forked.
+fn run_through_runner(
+    session: &Session,
+    enclosure: &Enclosure,
+    policy: &Policy,
+    clock: Clock,
+) -> io::Result<(Ending, Activity)> {
+    await_process(session, enclosure, false);
+    let mut sandbox = enclosure.spawn(policy, &[session.descriptor()])?;
+    let mut watch = enclosure.watch(clock);
+    let mut ending = loop {
+        if let Some(status) = sandbox.wait_at_most(GLANCE)? {
+            break Ok(status);
+        }
+        if let Some(outcome) = watch.look(&mut sandbox, session.get(Header::Steps))? {
+            break Err(outcome);
+        }
+    };
+    let activity = sandbox.finish()?;
+    if session.get(Header::IsAwaited) != 0 && activity.refusals.is_empty() && ending.is_ok() {
+        let runner = enclosure.test.binary.launch.runner[0].display();
+        return Err(unusable(
+            &format!("the runner `{runner}` cuts a test off from lab"),
+            "It must start the test on this machine, and leave its descriptors open.",
+            enclosure,
+        ));
+    }
+    if session.get(Header::Steps) > session.get(Header::Budget) {
+        ending = Err(Outcome::Timeout);
+    }
+    Ok((ending, activity))
+}
+
+/// An error that quotes what the last run printed.
+fn unusable(cause: &str, fix: &str, enclosure: &Enclosure) -> io::Error {
+    let output = last_lines(enclosure.tail().unwrap_or_default().as_bytes());
+    io::Error::other(Error::Unusable(format!("{cause}:\n{output}\n{fix}")))
+}
+
+/// Tells the runtime of the next process what it is.
+fn await_process(session: &Session, enclosure: &Enclosure, is_served: bool) {
+    let is_libtest = enclosure.test.binary.harness == Harness::Libtest;
+    session.set(Header::IsAwaited, 1);
+    session.set(Header::IsServed, is_served.into());
+    session.set(Header::IsLibtest, is_libtest.into());
+}
+
 impl Server {
     fn start(session: &Session, enclosure: &Enclosure, setting: Setting) -> io::Result<Self> {
         let (control, theirs) = UnixStream::pair()?;
         control.set_read_timeout(Some(GLANCE))?;
-        session.set(Header::ServerWanted, 1);
-        let is_libtest = enclosure.test.binary.harness == Harness::Libtest;
-        session.set(Header::IsLibtest, is_libtest.into());
+        await_process(session, enclosure, true);
         let descriptors = [session.descriptor(), (theirs.as_fd(), layout::CONTROL_FD)];
         Ok(Self {
             sandbox: enclosure.spawn(&setting.policy, &descriptors)?,

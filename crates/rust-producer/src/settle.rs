@@ -10,7 +10,7 @@ use lab_syntax::{Diagnostic, Rewrite};
 use lab_workshop::inputs::Reads;
 
 use crate::build_reads::build_reads;
-use crate::cargo::{Build, Libraries};
+use crate::cargo::Build;
 use crate::digest::{Digest, Digester};
 use crate::project::Project;
 use crate::session::{Session, Shape};
@@ -24,7 +24,8 @@ pub(crate) struct Settled {
     /// How many slots the instrumentation uses.
     pub slots: u32,
     pub test_binaries: Vec<Artifact>,
-    pub libraries: Libraries,
+    /// All that was compiled, or found to be up to date.
+    pub artifacts: Vec<Artifact>,
     /// The slots that build scripts and proc macros ran, sorted.
     pub ran_while_building: Vec<u32>,
     pub omissions: Vec<Omission>,
@@ -58,7 +59,17 @@ pub(crate) fn settle<R: Rewrite>(
 /// Whether a shortcut of ours may be why the unchanged code does not build. It is then given up.
 fn gives_up_shortcut(project: &Project, report: &str) -> bool {
     project.restore_missed_dependencies(report)
-        || report.contains("`test") && project.cargo.rewinds.replace(false)
+        || report.contains("`test") && gives_up_rewinding(project)
+}
+
+fn gives_up_rewinding(project: &Project) -> bool {
+    let was_on = project.cargo.rewinds.replace(false);
+    if was_on {
+        let remark =
+            "the subject does not build with lab's stand-in for libtest, so rewinding is off";
+        project.progress.remark(remark);
+    }
+    was_on
 }
 
 /// Every round takes something from the rewrites, so the rounds end.
@@ -115,7 +126,14 @@ fn rounds(project: &Project, rewrites: &mut [impl Rewrite], what: &str) -> Resul
                 .progress
                 .phase("searching for the cause of a build error", None);
             let culprit = bisect(project, rewrites, &build)?;
-            if !culprit.is_some_and(|(file, unit)| rewrites[file].retreat(unit)) {
+            let Some((file, unit)) = culprit else {
+                return Err(Error::Unusable(format!(
+                    "it builds, but not with lab's runtime linked in:\n{}\nLook for the cause in \
+                     its compiler flags, its wrapper and its linker.",
+                    build.report()
+                )));
+            };
+            if !rewrites[file].retreat(unit) {
                 return Err(Error::Instrumentation(build.report()));
             }
         }
@@ -131,8 +149,11 @@ fn note_warnings(
 ) -> Result<Vec<Omission>, Error> {
     let is_marker = |it: &rustc::Diagnostic| it.message.contains("__lab::COMPILED");
     // Without them, all code that no test runs would look as if it were not compiled.
-    if !build.warnings.iter().any(is_marker) {
-        let fix = "check the features, and any compiler wrapper or setting that hides warnings";
+    let is_placed = |it: &&rustc::Diagnostic| {
+        project.sources.files.is_empty() || !locate(project, it).is_empty()
+    };
+    if !build.warnings.iter().filter(is_placed).any(is_marker) {
+        let fix = "check the features, and any compiler wrapper that hides or changes warnings";
         return Err(Error::Unusable(format!(
             "the compiler reports none of its code as compiled; {fix}"
         )));
@@ -214,7 +235,7 @@ fn build(
     let mut build = project.cargo.build(session.as_ref())?;
     let settled = Settled {
         test_binaries: std::mem::take(&mut build.test_binaries),
-        libraries: std::mem::take(&mut build.libraries),
+        artifacts: build.artifacts.clone(),
         ran_while_building: session.map(|it| it.flagged()).unwrap_or_default(),
         omissions: Vec::new(),
         generated: Digest::default(),

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 
 use lab_flow_collector::{Assembled, Program};
 use lab_model::{Coverage, Line, LineId, Observation, Observations, Omission, Omitted};
-use lab_model::{States, TestStates, kind};
+use lab_model::{Reads, States, TestStates, kind};
 use lab_process::Activity;
 use lab_psc_collector::{Probe, Probes};
 use lab_runtime::layout::Header;
@@ -150,7 +150,14 @@ pub(crate) fn observe(project: &Project, settings: &StateSettings) -> Result<Cov
         let omission = Omission::new(Omitted::Code, "a line", "it only runs at compile time");
         omissions.push(omission.at(&line.file, line.number, 1));
     }
-    let reads = count_reads(&placed, all_records(), &mut omissions);
+    let reads = if project.cargo.runtime.is_stable() {
+        Reads {
+            is_unavailable: true,
+            ..Reads::default()
+        }
+    } else {
+        count_reads(&placed, all_records(), &mut omissions)
+    };
     omissions.sort();
     let mut observed = program.into_observed();
     observed.insert(kind::HITS.into(), hits);

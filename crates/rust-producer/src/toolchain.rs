@@ -1,47 +1,86 @@
-//! The subject's compiler, and the runtime built with it.
+//! The compiler that cargo uses for a subject, and the platform that it builds for.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::{Error, cache, cargo, files};
 use lab_workshop::last_lines;
 
-/// The scripts that lie beside the built runtime.
-const SCRIPTS: [(&str, &str); 3] = [
-    ("bundler.sh", include_str!("bundler.sh")),
-    ("wrapper.sh", include_str!("wrapper.sh")),
-    ("recorder.sh", include_str!("recorder.sh")),
-];
+use crate::Error;
+use crate::cargo::Configuration;
 
-const SOURCE_FOLDER: &str = "source";
+const RUSTUP_VARIABLE: &str = "RUSTUP_TOOLCHAIN";
+/// These wrappers change no output. They hand the work to a server, which would outlive `lab` and
+/// run a mutated proc macro outside its sandbox, so they are left out.
+const COMPILER_CACHES: [&str; 4] = ["buildcache", "cachepot", "kache", "sccache"];
 
-/// What a build is instrumented for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Purpose {
-    States,
-    Mutants,
-    /// Only the library is built.
-    Search,
-}
-
+#[derive(Clone)]
 pub(crate) struct Toolchain {
     /// All that `rustc -vV` says.
     pub description: String,
-    /// A toolchain file in or above this folder chooses the compiler.
+    pub rustc: PathBuf,
+    pub rustdoc: PathBuf,
+    /// The user's wrapper around each call of the compiler.
+    pub wrapper: Option<PathBuf>,
+    /// The user's wrapper around the calls for members of the workspace.
+    pub member_wrapper: Option<PathBuf>,
+    /// The value of `build.target`.
+    pub target: Option<String>,
+    /// Rustup's name for it, once [`Self::pinned`] has asked.
+    rustup_name: Option<String>,
+    /// The subject's folder, by which rustup and its like choose.
     folder: PathBuf,
 }
 
 impl Toolchain {
-    pub fn in_folder(folder: &Path) -> Result<Self, Error> {
-        let output = lab_process::output(rustc(folder).arg("-vV"));
-        let output = output.map_err(|cause| Error::start("rustc", cause))?;
-        if !output.status.success() {
-            return Err(Error::Build(last_lines(&output.stderr)));
-        }
-        Ok(Self {
-            description: String::from_utf8_lossy(&output.stdout).into(),
+    /// The toolchain of `cargo test` in this folder.
+    pub fn in_folder(folder: &Path, configuration: &Configuration) -> Result<Self, Error> {
+        let wrapper = |key| {
+            let is_cache = |path: &PathBuf| COMPILER_CACHES.iter().any(|name| path.ends_with(name));
+            configuration.tool(key).filter(|path| !is_cache(path))
+        };
+        let mut toolchain = Self {
+            description: String::new(),
+            rustc: configuration.tool("rustc").unwrap_or("rustc".into()),
+            rustdoc: configuration.tool("rustdoc").unwrap_or("rustdoc".into()),
+            wrapper: wrapper("rustc-wrapper"),
+            member_wrapper: wrapper("rustc-workspace-wrapper"),
+            target: None,
+            rustup_name: None,
             folder: folder.into(),
-        })
+        };
+        let output = toolchain.run(toolchain.compiler().arg("-vV"))?;
+        if !output.status.success() {
+            return Err(Error::Unusable(format!(
+                "its compiler does not run:\n{}\nInstall that toolchain, or choose another.",
+                last_lines(&output.stderr)
+            )));
+        }
+        toolchain.description = String::from_utf8_lossy(&output.stdout).into();
+        toolchain.target = choose_target(&configuration.targets(), toolchain.host())?;
+        if configuration.builds_std() && toolchain.version().contains("nightly") {
+            return Err(Error::Unusable(
+                "`build-std` gives it a standard library of its own, and lab's runtime is built \
+                 with the toolchain's; take that setting out for this run"
+                    .into(),
+            ));
+        }
+        Ok(toolchain)
+    }
+
+    /// Makes rustup's choice hold in any folder. An override of rustup's is bound to a path, and so
+    /// would not hold in a copy.
+    pub fn pinned(mut self) -> Self {
+        let mut command = Command::new("rustup");
+        command.current_dir(&self.folder);
+        if std::env::var_os(RUSTUP_VARIABLE).is_none()
+            && let Ok(output) = lab_process::output(command.args(["show", "active-toolchain"]))
+            && output.status.success()
+        {
+            // As in `stable-x86_64-unknown-linux-gnu (default)`.
+            let answer = String::from_utf8_lossy(&output.stdout);
+            self.rustup_name = answer.split_once(" (").map(|(name, _)| name.into());
+        }
+        self
     }
 
     pub fn version(&self) -> &str {
@@ -50,92 +89,87 @@ impl Toolchain {
 
     pub fn host(&self) -> &str {
         let mut lines = self.description.lines();
-        (lines.find_map(|line| line.strip_prefix("host: "))).unwrap_or_default()
+        let host = lines.find_map(|line| line.strip_prefix("host: "));
+        host.unwrap_or_default()
     }
 
-    /// Builds the runtime unless the cache has it, and returns its folder.
-    pub fn runtime(&self, cache: &Path, purpose: Purpose) -> Result<PathBuf, Error> {
-        let (sources, compiler) = (lab_runtime::SOURCES, &self.description);
-        let folder = cache::runtime(
-            cache,
-            &format!("{sources:?}{SCRIPTS:?}{compiler}{purpose:?}"),
-        );
-        if !folder.exists() {
-            let draft =
-                tempfile::TempDir::with_prefix_in(folder.file_name().unwrap_or_default(), cache);
-            let draft = draft.map_err(Error::file("write in", cache))?;
-            self.build_runtime(draft.path(), purpose)?;
-            // Another run may have been faster.
-            if let Err(cause) = std::fs::rename(draft.path(), &folder)
-                && !folder.exists()
-            {
-                return Err(Error::file("create", &folder)(cause));
-            }
-        }
-        Ok(folder)
+    /// The platform that the tests are built for.
+    pub fn platform(&self) -> &str {
+        self.target.as_deref().unwrap_or(self.host())
     }
 
-    fn build_runtime(&self, folder: &Path, purpose: Purpose) -> Result<(), Error> {
-        cache::tag(folder)?;
-        for (name, text) in SCRIPTS {
-            files::write(&folder.join(name), text)?;
-            files::set_mode(&folder.join(name), 0o755)?;
+    /// Has a command, and all that it starts, use this toolchain.
+    pub fn select_for(&self, command: &mut Command) {
+        if let Some(name) = &self.rustup_name {
+            command.env(RUSTUP_VARIABLE, name);
         }
-        for (name, text) in lab_runtime::SOURCES {
-            files::write(&folder.join(SOURCE_FOLDER).join(name), text)?;
-        }
-        let runtime = (lab_runtime::CRATE_NAME, lab_runtime::ROOT);
-        match purpose {
-            Purpose::States => self.compile(folder, runtime, &["-Copt-level=2", "--cfg=probes"])?,
-            Purpose::Search => self.compile(
-                folder,
-                runtime,
-                &["-Copt-level=2", "--cfg=probes", "--cfg=search"],
-            )?,
-            Purpose::Mutants => {
-                let rewinder = (lab_runtime::REWINDER_NAME, lab_runtime::REWINDER_ROOT);
-                // Where the rewinder does not compile, every pair gets a fork.
-                let (built, _) = rayon::join(
-                    || self.compile(folder, runtime, &["-Copt-level=2"]),
-                    || self.compile(folder, rewinder, &["-Cdebug-assertions=off"]),
-                );
-                built?
-            }
-        }
-        files::remove(&folder.join(SOURCE_FOLDER))
     }
 
-    fn compile(
-        &self,
-        folder: &Path,
-        (name, root): (&str, &str),
-        flags: &[&str],
-    ) -> Result<(), Error> {
-        let mut command = rustc(&self.folder);
-        // This allows unstable features in this crate, and in no other.
-        command.env("RUSTC_BOOTSTRAP", name);
-        command.args([
-            "--crate-name",
-            name,
-            "--crate-type=rlib",
-            "--cap-lints=allow",
-        ]);
+    /// A call of rustc, without arguments.
+    pub fn compiler(&self) -> Command {
+        let mut command = Command::new(self.wrapper.as_ref().unwrap_or(&self.rustc));
+        if self.wrapper.is_some() {
+            command.arg(&self.rustc);
+        }
+        self.select_for(&mut command);
+        command.current_dir(&self.folder);
         command
-            .args(["--edition", lab_runtime::EDITION])
-            .args(flags);
-        command.arg("--out-dir").arg(folder);
-        let output = lab_process::output(command.arg(folder.join(SOURCE_FOLDER).join(root)));
-        let output = output.map_err(|cause| Error::start("rustc", cause))?;
-        cargo::refuse_full_disk(&output)?;
-        (output.status.success().then_some(())).ok_or_else(|| Error::Toolchain {
-            toolchain: self.version().into(),
-            report: last_lines(&output.stderr),
-        })
+    }
+
+    /// Runs a call of [`Self::compiler`] to its end.
+    pub fn run(&self, command: &mut Command) -> Result<std::process::Output, Error> {
+        let program = command.get_program().to_string_lossy().into_owned();
+        lab_process::output(command).map_err(|cause| Error::start(&program, cause))
     }
 }
 
-pub(crate) fn rustc(folder: &Path) -> Command {
-    let mut command = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
-    command.current_dir(folder);
-    command
+/// The one target among those that are configured. It must be one that this machine runs itself.
+fn choose_target(configured: &[String], host: &str) -> Result<Option<String>, Error> {
+    let mut targets = Vec::new();
+    for name in configured {
+        targets.push(if name == "host-tuple" { host } else { name });
+    }
+    targets.dedup();
+    let processor = |name: &str| name.split('-').next().map(String::from);
+    let runs_here = |name: &str| {
+        processor(name) == processor(host)
+            && (name.ends_with("-linux-gnu") || name.ends_with("-linux-musl"))
+    };
+    match targets[..] {
+        [] => Ok(None),
+        [only] if only == host || runs_here(only) => Ok(Some(only.into())),
+        [foreign] => Err(Error::Unusable(format!(
+            "it is built for the target {foreign}, and lab runs tests only on this machine; \
+             set CARGO_BUILD_TARGET={host}"
+        ))),
+        _ => Err(Error::Unusable(format!(
+            "it is built for several targets ({}), and lab measures one at a time; name it in \
+             CARGO_BUILD_TARGET",
+            targets.join(", ")
+        ))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const HOST: &str = "x86_64-unknown-linux-gnu";
+
+    fn chosen(configured: &[&str]) -> Result<Option<String>, String> {
+        let configured = Vec::from_iter(configured.iter().map(|name| name.to_string()));
+        choose_target(&configured, HOST).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn a_target_is_taken_if_this_machine_runs_it() {
+        assert_eq!(chosen(&[]), Ok(None));
+        assert_eq!(chosen(&["host-tuple", HOST]), Ok(Some(HOST.into())));
+        let musl = "x86_64-unknown-linux-musl";
+        assert_eq!(chosen(&[musl]), Ok(Some(musl.into())));
+        for foreign in ["aarch64-unknown-linux-gnu", "x86_64-pc-windows-gnu"] {
+            assert!(chosen(&[foreign]).unwrap_err().contains(foreign));
+        }
+        assert!(chosen(&[HOST, musl]).unwrap_err().contains("several"));
+    }
 }

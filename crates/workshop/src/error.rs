@@ -29,14 +29,18 @@ pub enum Error {
         report: String,
     },
     /// It does not build as it is.
-    #[error("the subject does not build:\n{0}\nMake `cargo test` build it, then run lab again.")]
+    #[error(
+        "the subject does not build:\n{0}\nIf `cargo test --no-run` fails too, fix that first. If it \
+         passes, the build depends on something that lab's copy lacks, such as a file in `target`."
+    )]
     Build(String),
     /// It builds, but there is nothing to measure or nothing to measure it with.
     #[error("{0}")]
     Unusable(String),
     /// It builds, but none of its tests can be used. It holds a line on some of those.
     #[error(
-        "the subject has no passing test; make `cargo test --tests` pass one that is selected{0}"
+        "the subject has no passing test among those selected{0}\nAdd or repair one. A test that \
+         passes only outside lab depends on its folder's path, or on what confinement denies."
     )]
     NoTest(String),
     /// The toolchain cannot compile the runtime.

@@ -57,7 +57,13 @@ pub const CRITERIA: &[Definition] = &[
         name: "psc",
         summary: "points for the states of each line",
         role: Role::Coverage,
-        build: |it| boxed(it.at_lines(it.states())),
+        build: |it| {
+            boxed(Counts::with_paf(
+                it.lines_with_states(),
+                it.paf,
+                it.states(),
+            ))
+        },
     },
     Definition {
         name: "function",
@@ -147,7 +153,7 @@ pub const CRITERIA: &[Definition] = &[
         role: Role::Relative,
         build: |it| {
             boxed(Counts::shares_of_the_pool(
-                it.coverage.lines.len(),
+                it.lines_with_states(),
                 it.states(),
             ))
         },
@@ -192,11 +198,20 @@ impl Evidence<'_> {
         (self.coverage.observed.get(kind)).or_else(|| self.kills.observed.get(kind))
     }
 
+    /// How many lines can have states. With none, a score by states is undefined.
+    fn lines_with_states(&self) -> usize {
+        if self.coverage.reads.is_unavailable {
+            0
+        } else {
+            self.coverage.lines.len()
+        }
+    }
+
     /// What each test shows at each line. A full set fills its line.
     fn states(&self) -> impl Iterator<Item = Vec<(u32, Shown)>> {
         self.coverage.tests.iter().map(|test| {
             let mut shown = Vec::new();
-            for (line, states) in &test.lines {
+            for (line, states) in test.lines.iter().take(self.lines_with_states()) {
                 match states {
                     States::Few(few) => {
                         shown.extend(few.iter().map(|&it| (line.0, Shown::Value(it))))

@@ -184,6 +184,7 @@ fn the_unread_share_is_of_all_reads() {
         partial: 20,
         opaque: 3,
         left_out: 4,
+        is_unavailable: false,
     };
     assert_eq!(reads.unread(), Ratio::of(7, 127));
 }

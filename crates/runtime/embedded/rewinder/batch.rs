@@ -29,10 +29,11 @@ struct Case {
     should_panic: ShouldPanic,
 }
 
-/// What the `main` of a test binary calls. The last argument of the process names the test.
-pub fn test_main_static(tests: &[&TestDescAndFn]) {
+/// Runs the batch and ends the process, or returns if there is none. The last argument of the
+/// process names the test.
+pub fn run_if_ordered(tests: &[&TestDescAndFn]) {
     let Some(session) = Session::join().filter(|it| it.get(Header::Orders) != 0) else {
-        return libtest::test_main_static(tests);
+        return;
     };
     let name = std::env::args().next_back().unwrap_or_default();
     let Some(TestDescAndFn {

@@ -26,5 +26,18 @@ mod session;
 mod snapshot;
 mod vault;
 
-pub use batch::test_main_static;
 pub use libtest::*;
+
+/// What the `main` of a test binary calls, up to Rust 1.99.
+#[cfg(not(returns_exit_code))]
+pub fn test_main_static(tests: &[&TestDescAndFn]) {
+    batch::run_if_ordered(tests);
+    libtest::test_main_static(tests);
+}
+
+/// What the `main` of a test binary calls in a later Rust.
+#[cfg(returns_exit_code)]
+pub fn test_main_env_args(tests: &[&TestDescAndFn]) -> ExitCode {
+    batch::run_if_ordered(tests);
+    libtest::test_main_env_args(tests)
+}

@@ -6,11 +6,17 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 extern "C" {
     fn dlsym(handle: isize, name: *const c_char) -> *mut c_void;
+    fn syscall(number: c_long, ...) -> c_long;
 }
 
 type Reader = unsafe extern "C" fn(c_int, *mut c_long) -> c_int;
 
 const NEXT_LIBRARY: isize = -1;
+const CLOCK_GETTIME: c_long = if cfg!(target_arch = "x86_64") {
+    228
+} else {
+    113
+};
 const CALENDAR: c_int = 0;
 /// It changes the year, the month, the day of the week, and each part of the time of day.
 const SHIFT_SECONDS: c_long = ((401 * 24 + 5) * 60 + 7) * 60 + 11;
@@ -27,7 +33,11 @@ unsafe extern "C" fn clock_gettime(clock: c_int, time: *mut c_long) -> c_int {
             c"clock_gettime".as_ptr(),
         ))
     };
-    let result = REAL.get_or_init(find).map_or(-1, |real| real(clock, time));
+    let result = match REAL.get_or_init(find) {
+        Some(real) => real(clock, time),
+        // A static program has no other.
+        None => syscall(CLOCK_GETTIME, clock, time) as c_int,
+    };
     if result == 0 && clock == CALENDAR && IS_SHIFTED.load(Relaxed) {
         *time += SHIFT_SECONDS;
     }

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::exchange::{END_OF_TEXT, OUTPUT_BYTES, UNPRINTABLE};
-use crate::unstable::search::Printable;
+use crate::hooks::search::Printable;
 
 /// The input and the output of one call.
 pub struct Supply {

@@ -26,21 +26,12 @@ pub(crate) struct Build {
     pub errors: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
     pub test_binaries: Vec<Artifact>,
-    pub libraries: Libraries,
     pub scripts: Vec<BuildScript>,
     /// All that was compiled, or found to be up to date.
     pub artifacts: Vec<Artifact>,
     /// Those of the roots of all compiled targets, build scripts aside.
     pub source_folders: BTreeSet<PathBuf>,
     stderr: Vec<u8>,
-}
-
-/// What a program needs that links the packages of the workspace.
-#[derive(Default)]
-pub(crate) struct Libraries {
-    pub artifacts: Vec<Artifact>,
-    /// Where build scripts have put native libraries.
-    pub linked_paths: Vec<String>,
 }
 
 impl Cargo {
@@ -77,7 +68,6 @@ impl Cargo {
             errors: Vec::new(),
             warnings: Vec::new(),
             test_binaries: Vec::new(),
-            libraries: Libraries::default(),
             scripts: Vec::new(),
             artifacts: Vec::new(),
             source_folders: BTreeSet::new(),
@@ -99,18 +89,13 @@ impl Cargo {
                         .insert(it.target.src_path.with_file_name("").into());
                     if it.profile.test && it.executable.is_some() {
                         build.test_binaries.push(it);
-                    } else if it.package_id.repr.starts_with("path+") {
-                        build.libraries.artifacts.push(it);
                     }
                 }
-                Message::BuildScriptExecuted(it) => {
-                    (build.libraries.linked_paths)
-                        .extend(it.linked_paths.iter().map(|it| it.to_string()));
-                    build.scripts.push(it);
-                }
+                Message::BuildScriptExecuted(script) => build.scripts.push(script),
                 _ => {}
             }
         }
+        self.note_examples(&build)?;
         match build.full_disk() {
             Some(error) if !build.succeeded => Err(error),
             _ => Ok(build),

@@ -26,7 +26,8 @@ const IRRELEVANT_TABLES: [&str; 14] = [
     "term",
 ];
 /// Keys of `[build]` that cannot change what is built, or that we override.
-const IRRELEVANT_BUILD_KEYS: [&str; 4] = ["build-dir", "incremental", "jobs", "target-dir"];
+const IRRELEVANT_BUILD_KEYS: [&str; 5] =
+    ["build-dir", "incremental", "jobs", "target-dir", "warnings"];
 
 /// What the names of the variables start with that can change a build, or how libtest runs.
 const BUILD_VARIABLES: [&str; 18] = [
@@ -59,7 +60,7 @@ const IRRELEVANT_VARIABLES: [&str; 6] = [
     "CARGO_TARGET_TMPDIR",
 ];
 
-/// The configuration that applies to a build in our copy.
+/// The configuration of a build.
 pub(crate) struct Configuration {
     /// Where cargo is run.
     folder: PathBuf,
@@ -68,16 +69,18 @@ pub(crate) struct Configuration {
 }
 
 struct File {
+    path: PathBuf,
     /// The folder from which its relative paths start.
     root: PathBuf,
     table: Table,
 }
 
 impl Configuration {
-    /// The configuration of a folder. As its copy lies in the cache, that of the cache applies too.
-    pub fn of(folder: &Path, cache: &Path) -> Self {
-        let paths = files_in(folder.ancestors().chain(cache.ancestors()));
+    /// The configuration that cargo reads in a folder.
+    pub fn of(folder: &Path) -> Self {
+        let paths = files_in(folder.ancestors());
         let read = |path: &PathBuf| File {
+            path: path.clone(),
             root: path.ancestors().nth(2).unwrap_or(Path::new("/")).into(),
             // Cargo reports a file that cannot be read, and its repair changes the table.
             table: (files::read_toml(path))
@@ -91,19 +94,64 @@ impl Configuration {
 
     /// For each file, the settings in it that can change a build, as text.
     pub fn build_settings(&self) -> Vec<String> {
-        let mut settings = Vec::new();
-        for file in &self.files {
-            let mut table = file.table.clone();
-            table.retain(|name, _| !IRRELEVANT_TABLES.contains(&name));
-            if let Some(Value::Table(build)) = table.get_mut("build") {
-                build.retain(|key, _| !IRRELEVANT_BUILD_KEYS.contains(&key));
+        self.files.iter().filter_map(File::build_settings).collect()
+    }
+
+    /// The first of its files that can change a build, and that the other configuration lacks.
+    pub(super) fn first_build_file_beyond(&self, other: &Self) -> Option<PathBuf> {
+        let real = |file: &File| file.path.canonicalize().ok();
+        let mut own = self
+            .files
+            .iter()
+            .filter(|file| file.build_settings().is_some());
+        let found = own.find(|file| !other.files.iter().any(|known| real(known) == real(file)));
+        found.map(|file| file.path.clone())
+    }
+
+    /// The program that a key of `[build]` names, such as `rustc`, or that its variables name.
+    pub fn tool(&self, key: &str) -> Option<PathBuf> {
+        let name = key.to_uppercase().replace('-', "_");
+        let variable =
+            std::env::var(&name).or_else(|_| std::env::var(format!("CARGO_BUILD_{name}")));
+        let (root, program) = match &variable {
+            Ok(program) => (&*self.folder, program.as_str()),
+            Err(_) => {
+                let (root, value) = *self.values(&["build", key]).first()?;
+                (root, value.as_str()?)
             }
-            table.retain(|_, value| value.as_table().is_none_or(|keys| !keys.is_empty()));
-            if !table.is_empty() {
-                settings.push(table.to_string());
-            }
+        };
+        match program {
+            "" => None,
+            path if path.contains('/') => Some(root.join(path)),
+            name => Some(name.into()),
         }
-        settings
+    }
+
+    /// The names in `build.target`.
+    pub fn targets(&self) -> Vec<String> {
+        if let Ok(name) = std::env::var("CARGO_BUILD_TARGET") {
+            return vec![name];
+        }
+        let (one, many) = (["build", "target"], ["build", "target", "*"]);
+        let first = self.values(&one).into_iter().take(1);
+        let values = first.chain(self.values(&many));
+        values
+            .filter_map(|(_, value)| value.as_str().map(String::from))
+            .collect()
+    }
+
+    /// Whether a nightly cargo would build the standard library too.
+    pub fn builds_std(&self) -> bool {
+        std::env::var_os("CARGO_UNSTABLE_BUILD_STD").is_some()
+            || !self.values(&["unstable", "build-std"]).is_empty()
+    }
+
+    /// Whether any platform has a runner.
+    pub(super) fn has_runner(&self) -> bool {
+        build_variables()
+            .keys()
+            .any(|name| name.ends_with("_RUNNER"))
+            || !self.values(&["target", "*", "runner"]).is_empty()
     }
 
     /// The packages that `[patch]` puts in the place of others.
@@ -134,9 +182,10 @@ impl Configuration {
 
     /// The compilers, wrappers, linkers and runners that are named by a path.
     pub fn programs(&self) -> Vec<PathBuf> {
-        let keys: [&[&str]; 5] = [
+        let keys: [&[&str]; 6] = [
             &["build", "rustc"],
             &["build", "rustc-wrapper"],
+            &["build", "rustc-workspace-wrapper"],
             &["build", "rustdoc"],
             &["target", "*", "linker"],
             &["target", "*", "runner"],
@@ -150,7 +199,7 @@ impl Configuration {
             };
             programs.extend(first_word.map(|word| (root, word.to_owned())));
         }
-        let endings = ["RUSTC", "RUSTC_WRAPPER", "RUSTDOC", "_LINKER", "_RUNNER"];
+        let endings = ["RUSTC", "_WRAPPER", "RUSTDOC", "_LINKER", "_RUNNER"];
         for (name, value) in build_variables() {
             if endings.iter().any(|ending| name.ends_with(ending)) {
                 let command = value.to_string_lossy();
@@ -190,6 +239,18 @@ impl Configuration {
     }
 }
 
+impl File {
+    fn build_settings(&self) -> Option<String> {
+        let mut table = self.table.clone();
+        table.retain(|name, _| !IRRELEVANT_TABLES.contains(&name));
+        if let Some(Value::Table(build)) = table.get_mut("build") {
+            build.retain(|key, _| !IRRELEVANT_BUILD_KEYS.contains(&key));
+        }
+        table.retain(|_, value| value.as_table().is_none_or(|keys| !keys.is_empty()));
+        (!table.is_empty()).then(|| table.to_string())
+    }
+}
+
 /// The variables of our environment that can change a build.
 pub(crate) fn build_variables() -> BTreeMap<String, OsString> {
     let mut variables = BTreeMap::new();
@@ -215,13 +276,17 @@ pub(crate) fn home() -> Option<PathBuf> {
 fn files_in<'a>(folders: impl Iterator<Item = &'a Path>) -> Vec<PathBuf> {
     let mut found = Vec::new();
     for folder in folders.map(|folder| folder.join(".cargo")).chain(home()) {
-        // Of the two names, cargo reads only the older.
-        let names = ["config", "config.toml"].map(|name| folder.join(name));
-        if let Some(file) = names.into_iter().find(|file| file.is_file()) {
+        if let Some(file) = file_in(&folder) {
             add_with_includes(file, &mut found);
         }
     }
     found
+}
+
+/// The configuration file in a folder such as `.cargo`. Of its two names, cargo reads only the older.
+pub(super) fn file_in(folder: &Path) -> Option<PathBuf> {
+    let names = ["config", "config.toml"].map(|name| folder.join(name));
+    names.into_iter().find(|file| file.is_file())
 }
 
 fn add_with_includes(file: PathBuf, found: &mut Vec<PathBuf>) {

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use cargo_metadata::{Artifact, BuildScript};
+use cargo_metadata::BuildScript;
 
-use super::package_name;
+use super::Compilation;
 
 /// The files and variables that one compilation, or one run of a build script, depends on.
 #[derive(Debug, Default, PartialEq)]
@@ -17,18 +17,18 @@ pub(crate) struct DepInfo {
 }
 
 impl DepInfo {
-    /// What rustc read to make this artifact. `None` if it has left no dep-info file.
-    pub fn of_artifact(artifact: &Artifact) -> Option<Self> {
+    /// What rustc read in these compilations. `None` if there is none, or one has left no dep-info.
+    pub fn of_compilations(compilations: &[&Compilation]) -> Option<Self> {
         let mut text = String::new();
-        for file in dep_info_files(artifact) {
-            text += &String::from_utf8_lossy(&fs::read(file).ok()?);
+        for compilation in compilations {
+            text += &String::from_utf8_lossy(&fs::read(compilation.dep_info()).ok()?);
         }
         (!text.is_empty()).then(|| Self::from_makefile(&text))
     }
 
     /// What a build script has asked cargo to watch. `None` if its output is not found.
     pub fn of_script(script: &BuildScript) -> Option<Self> {
-        // The second place is that of cargo's new layout of the build folder.
+        // No message of cargo's tells this. The second place is that of Rust 1.100.
         let places = ["output", "run/stdout"].map(|name| script.out_dir.with_file_name(name));
         let output = places.iter().find_map(|place| fs::read(place).ok())?;
         Some(Self::from_script_output(&String::from_utf8_lossy(&output)))
@@ -60,50 +60,6 @@ impl DepInfo {
         }
         info
     }
-}
-
-/// The dep-info is `<crate>-<hash>.d`, beside the file that rustc wrote. Where cargo names a file
-/// without a hash, as for a program or a `cdylib`, those of all builds of the crate are taken.
-fn dep_info_files(artifact: &Artifact) -> Vec<PathBuf> {
-    let crate_name = artifact.target.name.replace('-', "_");
-    let prefix = format!("{crate_name}-");
-    let outputs = || artifact.filenames.iter().map(|file| file.as_std_path());
-    for output in outputs() {
-        let stem = output.file_stem().unwrap_or_default().to_string_lossy();
-        for stem in [&stem, stem.strip_prefix("lib").unwrap_or_default()] {
-            let file = output.with_file_name(format!("{stem}.d"));
-            if stem.starts_with(&prefix) && file.is_file() {
-                return vec![file];
-            }
-        }
-    }
-    let mut files = Vec::new();
-    if let Some(folder) = outputs().find_map(Path::parent) {
-        let mut folders = vec![folder.to_owned(), folder.join("deps")];
-        // In cargo's new layout, each build of a package has a folder of its own.
-        let builds = fs::read_dir(
-            folder
-                .join("build")
-                .join(package_name(&artifact.package_id)),
-        );
-        folders.extend(
-            builds
-                .into_iter()
-                .flatten()
-                .flatten()
-                .map(|build| build.path().join("out")),
-        );
-        for entry in folders.iter().flat_map(fs::read_dir).flatten().flatten() {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            if name
-                .strip_suffix(".d")
-                .is_some_and(|stem| stem == crate_name || stem.starts_with(&prefix))
-            {
-                files.push(entry.path());
-            }
-        }
-    }
-    files
 }
 
 #[cfg(test)]

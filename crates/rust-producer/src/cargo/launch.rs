@@ -1,6 +1,8 @@
 //! Learns from cargo and rustdoc how they would start each test binary.
 
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::os::fd::{AsFd, RawFd};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -10,25 +12,19 @@ use super::recording::{Record, Run, record};
 use crate::Error;
 use lab_workshop::last_lines;
 
-/// The variables that we set for our own builds. A test gets the user's values of them, as it may
-/// start a cargo of its own.
-const BUILD_VARIABLES: [&str; 7] = [
-    "CARGO_BUILD_BUILD_DIR",
-    "CARGO_INCREMENTAL",
-    "CARGO_TARGET_DIR",
-    "RUSTC_BOOTSTRAP",
-    "RUSTC_WORKSPACE_WRAPPER",
-    "RUSTDOC",
-    "CARGO_MAKEFLAGS",
-];
-/// Our own variables that no test gets.
-const OWN_VARIABLES: [&str; 3] = ["LAB_CACHE", "LAB_RECORDER_EXIT", "LAB_REWINDER"];
+/// The variables that we set only to record calls, or that cargo sets for its own children.
+const RECORDING_VARIABLES: [&str; 3] = ["CARGO_MAKEFLAGS", "LAB_RECORDER_EXIT", "RUSTDOC"];
+/// A variable overrides a runner of any form in any file, but cargo splits it at spaces. So the
+/// recorder is named by the descriptor under which it is handed down.
+const RECORDER_FD: RawFd = 198;
 
 /// How `cargo test` starts a test binary.
 #[derive(Clone)]
 pub(crate) struct Launch {
     pub folder: PathBuf,
     pub environment: Vec<(OsString, OsString)>,
+    /// The words before the path of the binary.
+    pub runner: Vec<OsString>,
 }
 
 impl Cargo {
@@ -42,23 +38,21 @@ impl Cargo {
         } else {
             "--tests"
         };
-        let (output, records) = record(&mut self.recording(targets), &lab_process::output_with)?;
+        let (output, records) =
+            self.record(&mut self.recording(targets), &lab_process::output_with)?;
         refuse_full_disk(&output)?;
         let launch = |binary: &&Path| {
             let record = records.iter().find(|record| record.binary() == *binary)?;
             Some(self.for_test(record.launch.clone()))
         };
         let launches: Option<_> = binaries.iter().map(launch).collect();
-        launches.ok_or_else(|| {
-            let report = last_lines(&output.stderr);
-            Error::Unusable(format!("cargo does not let lab start its tests; remove the `runner` from its configuration:\n{report}"))
-        })
+        launches.ok_or_else(|| Error::Build(last_lines(&output.stderr)))
     }
 
     /// Asks cargo how it would start rustdoc for the doctests of each package.
     pub fn rustdoc_calls(&self, run: Run) -> Result<Vec<Record>, Error> {
         let mut command = self.recording("--doc");
-        let (output, calls) = record(command.env("RUSTDOC", self.recorder()), run)?;
+        let (output, calls) = self.record(command.env("RUSTDOC", self.recorder()), run)?;
         refuse_full_disk(&output)?;
         if !output.status.success() {
             return Err(Error::Build(last_lines(&output.stderr)));
@@ -75,7 +69,7 @@ impl Cargo {
         options: &[String],
         run: Run,
     ) -> Result<(Output, Vec<Record>), Error> {
-        let mut command = Command::new(&self.rustdoc);
+        let mut command = Command::new(&self.toolchain.rustdoc);
         command.current_dir(&call.launch.folder).env_clear();
         command.envs(self.for_test(call.launch.clone()).environment);
         // Rustdoc has only unstable options for this.
@@ -89,43 +83,62 @@ impl Cargo {
             "-Cstrip=debuginfo",
         ]);
         command.arg("--persist-doctests").arg(folder);
-        let name = lab_runtime::CRATE_NAME;
-        let mut runtime = OsString::from(format!("--extern=force:{name}="));
-        runtime.push(self.runtime.join(format!("lib{name}.rlib")));
-        command.arg(runtime).arg("--test-args=--color=never");
+        command.arg(self.runtime.search_option());
+        command.args(self.runtime.extern_options("force:"));
+        command.arg("--test-args=--color=never");
         let threads = rayon::current_num_threads();
         command.arg(format!("--test-args=--test-threads={threads}"));
-        let (output, mut records) = record(&mut command, run)?;
+        let (output, mut records) = self.record(&mut command, run)?;
         refuse_full_disk(&output)?;
         for record in &mut records {
             record.launch = self.for_test(record.launch.clone());
-            if let Some(value) = std::env::var_os("RUST_TEST_NOCAPTURE") {
-                record.launch.set("RUST_TEST_NOCAPTURE", value);
+            for name in ["RUSTC_BOOTSTRAP", "RUST_TEST_NOCAPTURE"] {
+                record.launch.restore(name, call.launch.get(name));
             }
         }
         Ok((output, records))
     }
 
     fn recording(&self, targets: &str) -> Command {
-        let runner = toml::Value::from(vec![&*self.recorder().to_string_lossy()]);
-        let setting = format!("target.{}.runner={runner}", self.host);
-        self.command(&["test", targets, "--no-fail-fast", "--config", &setting])
+        let mut command = self.command(&["test", targets, "--no-fail-fast"]);
+        command.env(
+            self.runner_variable(),
+            format!("/proc/self/fd/{RECORDER_FD}"),
+        );
+        command
     }
 
-    fn recorder(&self) -> PathBuf {
-        self.runtime.join("recorder.sh")
+    /// Runs a command under which the recorder may be started as the runner.
+    fn record(&self, command: &mut Command, run: Run) -> Result<(Output, Vec<Record>), Error> {
+        let recorder =
+            File::open(self.recorder()).map_err(Error::file("read", &self.recorder()))?;
+        record(command, &|command, passed| {
+            run(
+                command,
+                &[passed, &[(recorder.as_fd(), RECORDER_FD)]].concat(),
+            )
+        })
     }
 
-    /// Takes out of a recorded launch what is there only for our own builds.
+    pub(super) fn recorder(&self) -> PathBuf {
+        self.runtime.script("recorder.sh")
+    }
+
+    fn runner_variable(&self) -> String {
+        let platform = self.toolchain.platform().to_uppercase();
+        format!("CARGO_TARGET_{}_RUNNER", platform.replace(['-', '.'], "_"))
+    }
+
+    /// Gives a recorded launch the user's own values of what we set for our builds, as a test may
+    /// start a cargo of its own.
     fn for_test(&self, mut launch: Launch) -> Launch {
-        for name in BUILD_VARIABLES.iter().chain(&OWN_VARIABLES) {
-            launch.unset(name);
+        let runner_variable = self.runner_variable();
+        let of_builds = self.build_variables().map(|(name, _)| name);
+        for name in [&of_builds[..], &RECORDING_VARIABLES, &[&runner_variable]].concat() {
+            launch.restore(name, std::env::var_os(name));
         }
-        for name in BUILD_VARIABLES {
-            if let Some(value) = std::env::var_os(name) {
-                launch.set(name, value);
-            }
-        }
+        launch.unset("LAB_CACHE");
+        launch.runner = self.runner.clone();
         for (name, path) in &self.redirections.variables {
             launch.set(name, path);
         }
@@ -144,6 +157,13 @@ impl Launch {
     pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
         self.unset(name);
         self.environment.push((name.into(), value.into()));
+    }
+
+    fn restore(&mut self, name: &str, value: Option<impl Into<OsString>>) {
+        match value {
+            Some(value) => self.set(name, value),
+            None => self.unset(name),
+        }
     }
 
     fn unset(&mut self, name: &str) {

@@ -1,10 +1,12 @@
 //! What cargo knows about a project without building it.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use cargo_metadata::{Metadata, PackageId};
 
 use super::{cargo, is_network_fault, run};
+use crate::toolchain::Toolchain;
 use crate::{Error, files};
 use lab_workshop::last_lines;
 
@@ -36,7 +38,18 @@ pub fn enclosing_project(folder: &Path) -> Result<Option<EnclosingProject>, Erro
 
 /// The members of a workspace. It resolves no dependency, and so writes nothing.
 pub(crate) fn metadata(folder: &Path) -> Result<Metadata, Error> {
-    let output = run(cargo(folder).args(["metadata", "--format-version=1", "--no-deps"]))?;
+    read_metadata(cargo(folder))
+}
+
+/// The [`metadata`] of a copy, by the cargo of its original.
+pub(crate) fn metadata_of_copy(folder: &Path, toolchain: &Toolchain) -> Result<Metadata, Error> {
+    let mut command = cargo(folder);
+    toolchain.select_for(&mut command);
+    read_metadata(command)
+}
+
+fn read_metadata(mut command: Command) -> Result<Metadata, Error> {
+    let output = run(command.args(["metadata", "--format-version=1", "--no-deps"]))?;
     serde_json::from_slice(&output.stdout).map_err(|_| Error::Build(last_lines(&output.stderr)))
 }
 
@@ -74,7 +87,10 @@ pub(crate) fn download(
     files::write(&scratch.join("src/lib.rs"), "")?;
     let mut command = cargo(scratch);
     command.args(["metadata", "--format-version=1"]);
-    command.envs(super::settings::own_lock_file(scratch));
+    command.envs(super::settings::own_lock_file(
+        &super::Configuration::of(scratch),
+        scratch,
+    ));
     let output = run(command.args(offline.then_some("--offline")))?;
     let metadata = serde_json::from_slice::<Metadata>(&output.stdout);
     let mut packages = metadata.into_iter().flat_map(|it| it.packages);

@@ -1,29 +1,40 @@
 //! Every call of cargo.
 
 mod build;
+mod build_folder;
+mod compilation;
 mod configuration;
 mod dep_info;
 mod documentation;
+mod doubles;
 mod launch;
 mod metadata;
 mod recording;
+mod runner;
 mod settings;
+mod wrapper;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-pub(crate) use build::{Build, Libraries, refuse_full_disk};
+pub(crate) use build::{Build, refuse_full_disk};
+pub(crate) use compilation::Compilation;
 pub(crate) use configuration::{Configuration, build_variables, home};
 pub(crate) use dep_info::DepInfo;
+pub(crate) use doubles::{avoid_doubles, refuse_foreign_settings};
 pub(crate) use launch::Launch;
 pub use metadata::{EnclosingProject, enclosing_project};
-pub(crate) use metadata::{download, metadata, package_name};
+pub(crate) use metadata::{download, metadata, metadata_of_copy, package_name};
 pub(crate) use recording::{RECORDED, Record, Run};
-pub(crate) use settings::{Redirections, names_host_target, rustdoc};
+pub(crate) use settings::Redirections;
+pub use wrapper::serve_if_compiler_wrapper;
 
-use crate::{Error, Selection, files, repository};
+use crate::runtime::Runtime;
+use crate::toolchain::Toolchain;
+use crate::{Error, Selection, repository};
 
 /// What cargo says when it cannot reach a registry.
 const NETWORK_FAULTS: [&str; 6] = [
@@ -39,12 +50,13 @@ const NETWORK_FAULTS: [&str; 6] = [
 pub(crate) struct Cargo {
     pub folder: PathBuf,
     pub scratch: PathBuf,
-    /// The folder of the built runtime and its scripts.
-    pub runtime: PathBuf,
-    pub host: String,
-    /// Whether the host is named as the target, which moves all output into a folder of that name.
-    pub names_target: bool,
-    pub rustdoc: PathBuf,
+    pub toolchain: Toolchain,
+    /// The runtime for the platform of the tests.
+    pub runtime: Runtime,
+    /// The runtime for build scripts and proc macros.
+    pub host_runtime: Runtime,
+    /// The program, with its arguments, through which tests are started. Mostly there is none.
+    pub runner: Vec<OsString>,
     pub redirections: Redirections,
     pub selection: Selection,
     /// If not, it builds only libraries.
@@ -66,53 +78,6 @@ pub(crate) struct Cargo {
 }
 
 impl Cargo {
-    /// Clears what earlier runs left for tests to find, and lets every crate that depends on an
-    /// instrumented one find the runtime.
-    pub fn prepare_target(&self) -> Result<(), Error> {
-        let name = format!("lib{}.rlib", lab_runtime::CRATE_NAME);
-        // Build scripts and proc macros are built in the first, whatever the target.
-        for output in [self.target(), self.target().join(&self.host)] {
-            files::remove(&output.join("tmp"))?;
-            if !self.builds_examples {
-                files::remove(&output.join("debug/examples"))?;
-            }
-            let folder = output.join("debug/deps");
-            files::create_folder(&folder)?;
-            files::remove(&folder.join(&name))?;
-            let link = std::os::unix::fs::symlink(self.runtime.join(&name), folder.join(&name));
-            link.map_err(Error::file("write in", &folder))?;
-        }
-        files::create_folder(&self.temporary())
-    }
-
-    /// What tests know as `CARGO_TARGET_TMPDIR`.
-    pub fn temporary(&self) -> PathBuf {
-        self.output().join("tmp")
-    }
-
-    /// The folder of the libraries that it has built.
-    pub fn dependencies(&self) -> PathBuf {
-        self.output().join("debug/deps")
-    }
-
-    /// The folder of all that is built for the platform of the tests.
-    fn output(&self) -> PathBuf {
-        if self.names_target {
-            self.target().join(&self.host)
-        } else {
-            self.target()
-        }
-    }
-
-    /// The folder in which it builds.
-    pub fn target(&self) -> PathBuf {
-        if self.stand_ins.borrow().is_empty() {
-            self.scratch.join("target")
-        } else {
-            self.scratch.join("generation/target")
-        }
-    }
-
     /// Each package that the tests are built with, and its features. `None` if cargo cannot tell.
     pub fn packages_and_features(&self) -> Result<Option<HashSet<String>>, Error> {
         let arguments = [
@@ -140,8 +105,7 @@ impl Cargo {
 
     fn on_packages(&self, arguments: &[&str], packages: &[String]) -> Command {
         let selection = &self.selection;
-        let mut command = cargo(&self.folder);
-        command.args(arguments).envs(&*self.stand_ins.borrow());
+        let mut command = self.in_copy(arguments);
         command.args(packages.iter().map(|it| format!("--package={it}")));
         command.args(
             selection
@@ -157,22 +121,6 @@ impl Cargo {
         ] {
             command.args(is_set.then_some(flag));
         }
-        command.envs(self.redirections.variables.iter().cloned());
-        // The cache may lie in a repository of the user's.
-        command.env("GIT_CEILING_DIRECTORIES", &self.scratch);
-        command
-            .env("CARGO_TARGET_DIR", self.target())
-            .env("CARGO_BUILD_BUILD_DIR", self.target());
-        command.env("RUSTC_WORKSPACE_WRAPPER", self.runtime.join("wrapper.sh"));
-        command.env(
-            "CARGO_INCREMENTAL",
-            if self.is_incremental.get() { "1" } else { "0" },
-        );
-        let rewinder = (self.runtime).join(format!("lib{}.rlib", lab_runtime::REWINDER_NAME));
-        match self.rewinds.get() && rewinder.exists() {
-            true => command.env("LAB_REWINDER", rewinder),
-            false => command.env_remove("LAB_REWINDER"),
-        };
         // Left open, cargo decides this by what else it builds, and so the paths of the binaries
         // would differ between `cargo build` and `cargo test`.
         command.arg("--config=profile.dev.build-override.debug=0");
@@ -182,6 +130,52 @@ impl Cargo {
             command.arg(r#"--config=profile.dev.package."*".debug=0"#);
         }
         command
+    }
+
+    /// A call of cargo in the copy, which selects no package.
+    fn in_copy(&self, arguments: &[&str]) -> Command {
+        let mut command = cargo(&self.folder);
+        self.toolchain.select_for(&mut command);
+        command.args(arguments).envs(&*self.stand_ins.borrow());
+        command.envs(self.redirections.variables.iter().cloned());
+        // The cache may lie in a repository of the user's.
+        command.env("GIT_CEILING_DIRECTORIES", &self.scratch);
+        for (name, value) in self.build_variables() {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command
+    }
+
+    /// The variables that we set or unset for our own builds, and for no test.
+    fn build_variables(&self) -> [(&'static str, Option<OsString>); 10] {
+        let [outer, inner] = wrapper::links(&self.scratch, &self.runtime);
+        let settings = wrapper::Settings {
+            runtime: self.runtime.clone(),
+            host_runtime: self.host_runtime.clone(),
+            rewinder: self.runtime.rewinder().filter(|_| self.rewinds.get()),
+            user_wrapper: self.toolchain.wrapper.clone(),
+            user_member_wrapper: self.toolchain.member_wrapper.clone(),
+            notes: self.notes(),
+        };
+        let settings = serde_json::to_string(&settings).ok().map(OsString::from);
+        let is_incremental = self.is_incremental.get().to_string();
+        [
+            ("CARGO_TARGET_DIR", Some(self.target().into())),
+            ("CARGO_BUILD_BUILD_DIR", Some(self.target().into())),
+            ("RUSTC_WRAPPER", Some(outer.into())),
+            ("RUSTC_WORKSPACE_WRAPPER", Some(inner.into())),
+            (wrapper::SETTINGS_VARIABLE, settings),
+            // A script that calls sccache would refuse the first of these two.
+            ("CARGO_INCREMENTAL", None),
+            ("CARGO_BUILD_INCREMENTAL", Some(is_incremental.into())),
+            // We learn from warnings, and from what rustdoc prints by default.
+            ("CARGO_BUILD_WARNINGS", Some("warn".into())),
+            ("CARGO_TERM_QUIET", Some("false".into())),
+            ("CARGO_TERM_VERBOSE", Some("false".into())),
+        ]
     }
 }
 

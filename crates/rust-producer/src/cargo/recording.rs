@@ -47,6 +47,7 @@ fn next_record<'a>(fields: &mut impl Iterator<Item = &'a OsStr>) -> Option<Recor
     let pairs = fields.take_while(|pair| !pair.is_empty());
     let launch = Launch {
         environment: pairs.filter_map(split_variable).collect(),
+        runner: Vec::new(),
         folder,
     };
     Some(Record { arguments, launch })

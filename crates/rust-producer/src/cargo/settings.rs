@@ -1,4 +1,4 @@
-//! The settings of cargo that decide what a build is for, and where it writes.
+//! The settings of cargo that decide where a build writes.
 
 use std::path::{Path, PathBuf};
 
@@ -59,43 +59,10 @@ impl Redirections {
 }
 
 /// The variable that keeps the lock file of a project of our own in its folder, if one is needed.
-pub(super) fn own_lock_file(folder: &Path) -> Option<(&'static str, PathBuf)> {
-    let moved = Configuration::of(folder, folder).moved_lock_file();
+pub(super) fn own_lock_file(
+    configuration: &Configuration,
+    folder: &Path,
+) -> Option<(&'static str, PathBuf)> {
+    let moved = configuration.moved_lock_file();
     moved.map(|_| (LOCK_VARIABLE, folder.join("Cargo.lock")))
-}
-
-/// The rustdoc that cargo would run.
-pub(crate) fn rustdoc(configuration: &Configuration) -> PathBuf {
-    let configured = || {
-        let (root, value) = *configuration.values(&["build", "rustdoc"]).first()?;
-        let program = value.as_str()?;
-        if program.contains('/') {
-            Some(root.join(program))
-        } else {
-            Some(program.into())
-        }
-    };
-    let variable = std::env::var_os("RUSTDOC").or(std::env::var_os("CARGO_BUILD_RUSTDOC"));
-    let chosen = variable.map(PathBuf::from).or_else(configured);
-    chosen.unwrap_or("rustdoc".into())
-}
-
-/// Whether `build.target` is set. It is an error if it names another platform than the host.
-pub(crate) fn names_host_target(configuration: &Configuration, host: &str) -> Result<bool, Error> {
-    let variable = std::env::var("CARGO_BUILD_TARGET")
-        .ok()
-        .map(toml::Value::from);
-    let configured = configuration.values(&["build", "target"]);
-    let targets = match variable.or(configured.first().map(|(_, value)| (*value).clone())) {
-        Some(toml::Value::Array(targets)) => targets,
-        target => Vec::from_iter(target),
-    };
-    let mut names = targets.iter().filter_map(toml::Value::as_str);
-    match names.find(|name| ![host, "host-tuple"].contains(name)) {
-        Some(foreign) => Err(Error::Unusable(format!(
-            "it is built for the target {foreign}, and lab runs tests only on this machine; \
-             set CARGO_BUILD_TARGET={host}"
-        ))),
-        None => Ok(!targets.is_empty()),
-    }
 }

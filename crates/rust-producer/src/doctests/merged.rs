@@ -4,8 +4,6 @@ use std::path::Path;
 
 use lab_syntax::syn::{self, LitStr};
 
-use crate::{Error, files};
-
 /// With this variable, a merged binary runs only the doctest of that number, in its own process.
 pub(super) const NUMBER_VARIABLE: &str = "RUSTDOC_DOCTEST_RUN_NB_TEST";
 
@@ -65,28 +63,18 @@ pub(super) fn library_may_notice(text: &str) -> bool {
     code.any(|line| holds_any(line, &SIGNS_IN_LIBRARY))
 }
 
-/// The doctests in a binary. There are none if it is not merged.
-pub(super) fn entries(binary: &Path) -> Result<Vec<Entry>, Error> {
+/// The doctests in a binary. There are none if it is not merged. `None` if this rustdoc merges them
+/// in a way that we cannot read.
+pub(super) fn entries(binary: &Path) -> Option<Vec<Entry>> {
     let folder = binary.with_file_name("");
     let folder_name = folder.file_name().unwrap_or_default().to_string_lossy();
     let Some(key) = folder_name.strip_prefix("merged_doctest_") else {
-        return Ok(Vec::new());
+        return Some(Vec::new());
     };
     let edition = key.split('_').next().unwrap_or_default();
-    let read = |part: &str| {
-        let text = files::read(&folder.join(format!("doctest_{part}_{edition}.rs")));
-        text.map(|text| String::from_utf8_lossy(&text).into_owned())
-    };
-    let entries = match (read("runner"), read("bundle")) {
-        (Ok(runner), Ok(bundle)) => parse(&runner, &bundle),
-        _ => None,
-    };
-    entries.ok_or_else(|| {
-        let message = "lab cannot read the merged doctests of this toolchain's rustdoc";
-        Error::Unusable(format!(
-            "{message}; leave them out with --tests, or use Rust 1.95"
-        ))
-    })
+    let read =
+        |part: &str| std::fs::read_to_string(folder.join(format!("doctest_{part}_{edition}.rs")));
+    parse(&read("runner").ok()?, &read("bundle").ok()?)
 }
 
 /// The runner describes each doctest, and the bundle holds its code in a module.

@@ -69,11 +69,20 @@ pub(super) fn build(
     if adds_merging {
         options.push("--merge-doctests=auto".into());
         if library.is_some_and(|library| library.edition == Edition::E2015) {
-            let bundler = project.cargo.runtime.join("bundler.sh");
+            let bundler = project.cargo.runtime.script("bundler.sh");
             options.push(format!("--test-builder-wrapper={}", bundler.display()));
         }
     }
-    let (output, records) = build(&options)?;
+    let (mut output, mut records) = project.cargo.record_doctests(call, folder, &options, run)?;
+    let is_unreadable = |record: &Record| merged::entries(record.binary()).is_none();
+    if adds_merging && refuse_old_rustdoc(&output).is_err() || records.iter().any(is_unreadable) {
+        let remark = "lab cannot use this rustdoc's merged doctests, so each is built on its own";
+        project.progress.remark(remark);
+        let merges_by_default = library.is_some_and(|library| library.edition >= Edition::E2024);
+        let options = Vec::from_iter(merges_by_default.then(|| "--merge-doctests=no".into()));
+        (output, records) = build(&options)?;
+    }
+    refuse_old_rustdoc(&output)?;
     let stdout = String::from_utf8_lossy(&output.stdout);
     if records.is_empty() && !stdout.contains("test result:") {
         let fate = Fate::Fails {
@@ -85,7 +94,7 @@ pub(super) fn build(
     }
     let (mut doctests, mut to_separate) = (separate_doctests(&stdout, &records), BTreeSet::new());
     for record in &records {
-        for entry in merged::entries(record.binary())? {
+        for entry in merged::entries(record.binary()).unwrap_or_default() {
             let fate = if entry.is_ignored {
                 Fate::LeftOut(IGNORED)
             } else if entry.is_only_compiled {

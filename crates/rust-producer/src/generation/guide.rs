@@ -48,7 +48,7 @@ impl Guide {
             Ok(probes.collect())
         };
         let (built, rewrites) = settle(project, "gauges", prepare)?;
-        let driver = catalogue.list_calls(project, &Linker::new(project, &built.libraries)?)?;
+        let driver = catalogue.list_calls(project, &Linker::new(project, &built.artifacts)?)?;
         let mut guide = Self {
             map: Map::default(),
             charts: BTreeMap::new(),

@@ -7,15 +7,15 @@ use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use cargo_metadata::{Artifact, Package};
 use lab_workshop::last_lines;
 
+use crate::cargo::Compilation;
 use crate::project::Project;
-use crate::{Error, files, toolchain};
+use crate::{Error, files};
 
 /// A library that cargo has built.
 pub(super) struct Linker<'a> {
     project: &'a Project<'a>,
-    library: &'a Artifact,
-    /// Where build scripts have put native libraries.
-    linked_paths: &'a [String],
+    /// The options with which rustc can use it.
+    options: Vec<String>,
 }
 
 /// What a program is compiled for.
@@ -50,18 +50,23 @@ pub(super) fn package<'a>(project: &'a Project) -> Result<&'a Package, Error> {
 }
 
 impl<'a> Linker<'a> {
-    pub fn new(
-        project: &'a Project<'a>,
-        built: &'a crate::cargo::Libraries,
-    ) -> Result<Self, Error> {
+    pub fn new(project: &'a Project<'a>, built: &[Artifact]) -> Result<Self, Error> {
         let id = &package(project)?.id;
         // A build script may use it too, and that build comes first.
-        let library = built.artifacts.iter().rfind(|it| it.package_id == *id);
-        Ok(Self {
-            library: library.ok_or_else(|| Error::Build("cargo built no library".into()))?,
-            linked_paths: &built.linked_paths,
-            project,
-        })
+        let library = built.iter().rfind(|artifact| artifact.package_id == *id);
+        let all = project.cargo.compilations();
+        let compilation = library.and_then(|library| Compilation::of_artifact(library, &all).pop());
+        let compilation =
+            compilation.ok_or_else(|| Error::Build("cargo built no library".into()))?;
+        let options = compilation.options_for_user();
+        let linker = Self { project, options };
+        // Otherwise each call would be withdrawn as if it alone did not compile.
+        let source = format!("extern crate {}; fn main() {{}}", compilation.crate_name);
+        if linker.compile("link", &source, Product::Check)?.is_err() {
+            let message = "no program compiles against the library that cargo has built";
+            return Err(Error::Instrumentation(message.into()));
+        }
+        Ok(linker)
     }
 
     /// The program, or the lines that have errors.
@@ -75,7 +80,7 @@ impl<'a> Linker<'a> {
         let program = cargo.scratch.join("generation").join(name);
         let file = program.with_extension("rs");
         files::write(&file, source)?;
-        let mut command = toolchain::rustc(&cargo.folder);
+        let mut command = cargo.toolchain.compiler();
         command.args(["--error-format=json", "--cap-lints=allow", "-o"]);
         command.args([&program, &file]);
         match product {
@@ -84,17 +89,11 @@ impl<'a> Linker<'a> {
             Product::Tests(edition, features) => (command.args(["--test", "--edition", edition]))
                 .args(features.iter().map(|it| format!("--cfg=feature={it:?}"))),
         };
-        let mut archives = self.library.filenames.iter();
-        let archive = archives.find(|it| it.extension() == Some("rlib"));
-        let own = archive.map(|it| format!("{}={it}", self.library.target.name.replace('-', "_")));
-        let runtime = cargo
-            .runtime
-            .join(format!("lib{}.rlib", lab_runtime::CRATE_NAME));
-        let runtime = format!("{}={}", lab_runtime::CRATE_NAME, runtime.display());
-        command.args(own.iter().chain([&runtime]).flat_map(|it| ["--extern", it]));
-        command.arg(format!("-Ldependency={}", cargo.dependencies().display()));
-        command.args(self.linked_paths.iter().flat_map(|it| ["-L", it]));
-        let output = lab_process::output(&mut command).map_err(|it| Error::start("rustc", it))?;
+        command.args(&self.options);
+        command.args(cargo.runtime.extern_options(""));
+        let output = cargo
+            .toolchain
+            .run(command.current_dir(&self.project.workspace))?;
         if output.status.success() {
             return Ok(Ok(program));
         }

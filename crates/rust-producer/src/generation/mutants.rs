@@ -111,7 +111,7 @@ fn build<'a>(
     };
     let (built, rewrites) = settle(project, "the survivors", prepare)?;
     let driver =
-        (explorer.catalogue).driver("switched", &Linker::new(project, &built.libraries)?)?;
+        (explorer.catalogue).driver("switched", &Linker::new(project, &built.artifacts)?)?;
     let (functions, mut survivors) = (explorer.functions(), Vec::new());
     for (function, _, mutant, fate) in rewrites.iter().flat_map(Switches::fates) {
         let own = functions

@@ -62,7 +62,7 @@ pub(super) fn prove(
             tried = tried.replace(&start, &format!("{start} assert!(__lab::fence::raise());"));
         }
     }
-    let linker = Linker::new(project, &built.libraries)?;
+    let linker = Linker::new(project, &built.artifacts)?;
     let rejected = match linker.compile("tests", &tried, Product::Tests(edition, &features))? {
         Err(lines) => Some((tests_on(&lines, &source), "it does not compile")),
         Ok(program) => try_out(confinement, &program, &project.cargo.folder, tests)

@@ -11,9 +11,10 @@ use lab_syntax::Rewrite;
 use walkdir::WalkDir;
 
 use super::confinement::LIBRARY_PATH;
+use crate::Error;
+use crate::members::Member;
 use crate::project::Project;
 use crate::settle::{self, Settled};
-use crate::{Error, files};
 
 /// The build itself needs the real values of these.
 const NEEDED_TO_BUILD: [&str; 13] = [
@@ -59,8 +60,7 @@ pub(super) fn settle<R: Rewrite>(
             cargo.stand_ins.borrow_mut().insert(name, stand_in(&value));
         }
         // Cargo does not run a build script again for a variable that the script has not declared.
-        files::remove(&cargo.target())?;
-        cargo.prepare_target()?;
+        cargo.clean()?;
         built = match settle::settle(project, what, &prepare) {
             Err(Error::Build(report)) => Err(Error::Unusable(format!(
                 "it does not build with made-up values for {names}, and the real ones must not \
@@ -102,25 +102,29 @@ fn build_records(project: &Project) -> (String, String) {
     let text = |path: &Path| {
         String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned()
     };
-    let entries = |folder: &Path, depth| {
-        let walk = WalkDir::new(folder).min_depth(1).max_depth(depth);
-        walk.into_iter().flatten().map(|entry| entry.into_path())
-    };
-    let dependencies = project.cargo.dependencies();
-    let scripts = dependencies.with_file_name("build");
     let (mut read, mut made) = (String::new(), String::new());
-    for path in entries(&dependencies, 1).chain(entries(&scripts, 2)) {
-        if path.extension().is_some_and(|extension| extension == "d") {
-            read += &text(&path);
+    for compilation in project.cargo.compilations() {
+        read += &text(&compilation.dep_info());
+        let is_own = |member: &Member| {
+            member.package.manifest_path.with_file_name("") == compilation.package
+        };
+        if let Some(folder) = &compilation.script_output
+            && project.members.iter().any(is_own)
+        {
+            let entries = WalkDir::new(folder).into_iter().flatten();
+            made.extend(entries.map(|entry| text(entry.path())));
         }
     }
-    for script in entries(&scripts, 1) {
-        let output = text(&script.join("output"));
-        made.extend((output.split_inclusive('\n')).filter(|line| line.contains(":rustc-env=")));
-        let folder_name = script.file_name().unwrap_or_default().to_string_lossy();
-        let package = folder_name.rsplit_once('-').unwrap_or_default().0;
-        if (project.members.iter()).any(|member| member.package.name == package) {
-            made.extend(entries(&script.join("out"), usize::MAX).map(|path| text(&path)));
+    // A variable that the code reads and that is not ours or cargo's comes from a build script.
+    for line in read
+        .lines()
+        .filter_map(|line| line.strip_prefix("# env-dep:"))
+    {
+        if let Some((name, value)) = line.split_once('=')
+            && !name.starts_with("CARGO")
+            && std::env::var(name).ok().as_deref() != Some(value)
+        {
+            made.extend([value, "\n"]);
         }
     }
     // The paths of our copy hold the user's name and home folder.
