@@ -3,6 +3,9 @@
 use std::fmt::Display;
 use std::io;
 
+/// What Rust and polars panic with when the system refuses them a thread.
+const NO_THREAD: [&str; 2] = ["failed to spawn thread", "could not spawn threads"];
+
 /// The exit codes besides 0.
 #[derive(Clone, Copy, Debug)]
 pub enum Exit {
@@ -38,7 +41,18 @@ impl Failure {
         Self::input(format!("{what}: {cause}; {fix}"))
     }
 
-    pub fn bug(message: impl Display) -> Self {
+    /// A panic is a bug, unless the machine ran out of threads.
+    pub fn panic(message: &str) -> Self {
+        if NO_THREAD.iter().any(|text| message.contains(text)) {
+            let cause = io::ErrorKind::WouldBlock.into();
+            let fix = lab_workshop::advice(&cause).unwrap_or_default();
+            Self::input(format!("the system refuses another thread; {fix}"))
+        } else {
+            Self::bug(message)
+        }
+    }
+
+    fn bug(message: impl Display) -> Self {
         Self {
             exit: Exit::Bug,
             message: format!("{message}\nThis is a bug in lab; please report it with the command."),
@@ -82,5 +96,19 @@ impl From<lab_store::Error> for Failure {
 impl From<lab_sampler::DesignError> for Failure {
     fn from(error: lab_sampler::DesignError) -> Self {
         Self::input(error)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_is_a_bug_unless_the_system_refused_a_thread() {
+        let refused =
+            Failure::panic("panicked at mod.rs:1:1:\nfailed to spawn thread: Os { code: 11 }");
+        assert!(matches!(refused.exit, Exit::Input) && refused.message.contains("--jobs"));
+        let own = Failure::panic("panicked at main.rs:1:1:\nindex out of bounds");
+        assert!(matches!(own.exit, Exit::Bug) && own.message.contains("bug in lab"));
     }
 }

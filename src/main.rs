@@ -62,8 +62,8 @@ fn main() -> ExitCode {
         std::process::exit(Exit::Interrupted as i32);
     });
     let result = std::panic::catch_unwind(|| commands::run(&arguments)).unwrap_or_else(|_| {
-        Err(Failure::bug(
-            LAST_PANIC.lock().map(|it| it.clone()).unwrap_or_default(),
+        Err(Failure::panic(
+            &LAST_PANIC.lock().map(|it| it.clone()).unwrap_or_default(),
         ))
     });
     lab_process::end_all();
