@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use cargo_metadata::{Metadata, PackageId};
+use cargo_metadata::{Metadata, Package, PackageId};
 
 use super::{cargo, is_network_fault, run};
 use crate::toolchain::Toolchain;
@@ -85,25 +85,48 @@ pub(crate) fn download(
     };
     files::write(&scratch.join("Cargo.toml"), manifest.to_string())?;
     files::write(&scratch.join("src/lib.rs"), "")?;
-    let mut command = cargo(scratch);
-    command.args(["metadata", "--format-version=1"]);
-    command.envs(super::settings::own_lock_file(
-        &super::Configuration::of(scratch),
-        scratch,
-    ));
-    let output = run(command.args(offline.then_some("--offline")))?;
-    let metadata = serde_json::from_slice::<Metadata>(&output.stdout);
-    let mut packages = metadata.into_iter().flat_map(|it| it.packages);
-    let package = packages.find(|it| it.name == name && it.version.to_string() == version);
-    let report = last_lines(&output.stderr);
-    match package {
-        Some(package) => Ok(package.manifest_path.with_file_name("").into()),
-        None if is_network_fault(&report) => Err(Error::Download {
-            what: format!("{name}@{version}"),
-            report,
-        }),
-        None => Err(Error::Input(format!(
-            "cargo finds no {name}@{version}:\n{report}\nCheck the name, and give the whole version."
-        ))),
+    let configuration = super::Configuration::of(scratch);
+    let ask = |arguments: &[&str]| {
+        let mut command = cargo(scratch);
+        command.envs(super::settings::own_lock_file(&configuration, scratch));
+        run(command.args(arguments).args(offline.then_some("--offline")))
+    };
+    let mut output = ask(&["metadata", "--format-version=1"])?;
+    if let Ok(metadata) = serde_json::from_slice::<Metadata>(&output.stdout) {
+        let is_wanted =
+            |package: &&Package| package.name == name && package.version.to_string() == version;
+        if let Some(package) = metadata.packages.iter().find(is_wanted) {
+            return Ok(package.manifest_path.with_file_name("").into());
+        }
+        // The metadata leave out a dependency that has no library, but `cargo vendor` does not.
+        output = ask(&[
+            "vendor",
+            "--respect-source-config",
+            "--versioned-dirs",
+            "vendor",
+        ])?;
+        let (vendored, unpacked) = (scratch.join("vendor"), scratch.join("unpacked"));
+        let folder = vendored.join(format!("{name}-{version}"));
+        if output.status.success() && folder.is_dir() {
+            files::remove(&unpacked)?;
+            std::fs::rename(folder, &unpacked).map_err(Error::file("create", &unpacked))?;
+            files::remove(&vendored)?;
+            return Ok(unpacked);
+        }
     }
+    let report = last_lines(&output.stderr);
+    // Cargo names the chain of dependents, which is longer if a dependency is what it misses.
+    let is_about_dependency = report.contains("which satisfies dependency");
+    let what = format!("{name}@{version}");
+    Err(if is_network_fault(&report) {
+        Error::Download { what, report }
+    } else if output.status.success() || report.contains("`lab-download ") && !is_about_dependency {
+        Error::Input(format!(
+            "cargo finds no {what}:\n{report}\nCheck the name, and give the whole version."
+        ))
+    } else {
+        Error::Unusable(format!(
+            "cargo cannot fetch {what} with its dependencies:\n{report}"
+        ))
+    })
 }
