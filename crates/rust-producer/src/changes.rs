@@ -4,11 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::Output;
 
 use diffy::patch_set::{FileOperation, FilePatch, ParseOptions, PatchSet};
 use diffy::{Hunk, Line};
 
+use crate::git::Git;
 use crate::project::Project;
 use crate::sources::SourceFile;
 use crate::{Error, files};
@@ -47,53 +48,7 @@ impl ChangedLines {
                 .collect();
                 lines.add_diff(project, text, &bases)?;
             }
-            Changes::Since(revision) => {
-                let top = PathBuf::from(
-                    git(root, &["rev-parse", "--show-toplevel"])?.trim_end_matches('\n'),
-                );
-                let plain = [
-                    "diff",
-                    "--no-ext-diff",
-                    "--no-textconv",
-                    "--no-color",
-                    "--no-prefix",
-                    "--text",
-                ];
-                let range = [
-                    "--find-renames",
-                    "--submodule=diff",
-                    "--merge-base",
-                    "--end-of-options",
-                    revision,
-                    "--",
-                ];
-                let index = git(&top, &["ls-files", "-z", "--stage"])?;
-                let submodules = index
-                    .split('\0')
-                    .filter(|it| it.starts_with(SUBMODULE_MODE));
-                let paths = submodules
-                    .filter_map(|it| Some(it.split_once('\t')?.1))
-                    .chain(["*.rs"]);
-                let arguments: Vec<&str> = plain.into_iter().chain(range).chain(paths).collect();
-                let diff = git(&top, &arguments)?;
-                if is_from_git(&diff) {
-                    lines.add_diff(project, &diff, &[&top])?;
-                }
-                let tracked = git(
-                    &top,
-                    &["ls-files", "-z", "--recurse-submodules", "--", "*.rs"],
-                )?;
-                let tracked: BTreeSet<PathBuf> = tracked
-                    .split('\0')
-                    .flat_map(|it| top.join(it).canonicalize())
-                    .collect();
-                for file in &project.sources.files {
-                    if original(project, file).is_some_and(|it| !tracked.contains(&it)) {
-                        let all = 1..=file.source.line(file.source.text.len());
-                        lines.0.insert(file.name.clone(), all.collect());
-                    }
-                }
-            }
+            Changes::Since(revision) => lines.add_since(project, revision)?,
         }
         Ok(lines)
     }
@@ -106,6 +61,52 @@ impl ChangedLines {
         self.0
             .get(file)
             .is_some_and(|it| it.range(lines).next().is_some())
+    }
+
+    /// Adds what differs from the merge base with a revision, and all of each untracked file.
+    fn add_since(&mut self, project: &Project, revision: &str) -> Result<(), Error> {
+        let git = Git::around(&project.pristine)?.map_err(|output| refusal(&output))?;
+        let base = merge_base(project, &git, revision)?;
+        let mut arguments = vec![
+            "-c",
+            "diff.suppressBlankEmpty=false",
+            "diff",
+            "--no-ext-diff",
+            "--no-textconv",
+            "--no-color",
+            "--no-prefix",
+            "--text",
+            "--find-renames",
+            "--submodule=diff",
+            &base,
+            "--",
+            "*.rs",
+        ];
+        let index = ask(&git, &["ls-files", "-z", "--stage"])?;
+        for entry in index.split('\0') {
+            if entry.starts_with(SUBMODULE_MODE) {
+                arguments.extend(entry.split_once('\t').map(|(_, path)| path));
+            }
+        }
+        let diff = ask(&git, &arguments)?;
+        if is_from_git(&diff) {
+            self.add_diff(project, &diff, &[&git.folder])?;
+        }
+        let tracked = ask(
+            &git,
+            &["ls-files", "-z", "--recurse-submodules", "--", "*.rs"],
+        )?;
+        let tracked: BTreeSet<PathBuf> = tracked
+            .split('\0')
+            .flat_map(|path| git.folder.join(path).canonicalize())
+            .collect();
+        for file in &project.sources.files {
+            if original(project, file).is_some_and(|path| !tracked.contains(&path)) {
+                let all = 1..=file.source.line(file.source.text.len());
+                self.0.insert(file.name.clone(), all.collect());
+            }
+        }
+        Ok(())
     }
 
     /// The paths of the diff start at one of `bases`.
@@ -238,18 +239,44 @@ fn original(project: &Project, file: &SourceFile) -> Option<PathBuf> {
     path.canonicalize().ok()
 }
 
-fn git(folder: &Path, arguments: &[&str]) -> Result<String, Error> {
-    let mut command = Command::new("git");
-    // Without this, it would refresh the user's index.
-    command
-        .current_dir(folder)
-        .args(["--no-optional-locks", "-c", "diff.autoRefreshIndex=false"])
-        .args(arguments);
-    match lab_process::output(&mut command).map_err(|cause| Error::start("git", cause))? {
-        it if it.status.success() => Ok(String::from_utf8_lossy(&it.stdout).into()),
-        it => Err(Error::Input(format!(
-            "git cannot tell what has changed: {}\nGive --since a revision of the repository that holds the subject.",
-            last_lines(&it.stderr)
-        ))),
+/// The commit with which `git diff REVISION...` compares. Of several merge bases, that is the first.
+fn merge_base(project: &Project, git: &Git, revision: &str) -> Result<String, Error> {
+    let output = git.run(&["merge-base", "--all", "--end-of-options", revision, "HEAD"])?;
+    let bases = String::from_utf8_lossy(&output.stdout);
+    let Some(base) = bases.lines().next() else {
+        if output.status.code() != Some(1) {
+            return Err(refusal(&output));
+        }
+        let is_shallow = ask(git, &["rev-parse", "--is-shallow-repository"])?.trim() == "true";
+        let fix = if is_shallow {
+            "the clone is shallow, so run `git fetch --unshallow`"
+        } else {
+            "give --since a revision of this history"
+        };
+        return Err(Error::Input(format!(
+            "`{revision}` and HEAD have no commit in common; {fix}"
+        )));
+    };
+    if bases.lines().count() > 1 {
+        project.progress.remark(&format!(
+            "`{revision}` and HEAD have several merge bases; using {base}, as git diff does"
+        ));
     }
+    Ok(base.into())
+}
+
+fn ask(git: &Git, arguments: &[&str]) -> Result<String, Error> {
+    let output = git.run(arguments)?;
+    if output.status.success() {
+        Ok(String::from_utf8_lossy(&output.stdout).into())
+    } else {
+        Err(refusal(&output))
+    }
+}
+
+fn refusal(output: &Output) -> Error {
+    Error::Input(format!(
+        "git cannot tell what has changed: {}\nGive --since a revision of the repository that holds the subject.",
+        last_lines(&output.stderr)
+    ))
 }

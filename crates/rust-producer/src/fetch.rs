@@ -1,10 +1,16 @@
 //! Puts a subject's code into a folder, wherever it comes from.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
+use crate::git::Git;
 use crate::{Error, Origin, Subject, Workshop, cargo, files, mirror};
 use lab_workshop::last_lines;
+
+/// How many digits a commit id has under SHA-1 and under SHA-256.
+const SHA1_DIGITS: usize = 40;
+const SHA256_DIGITS: usize = 64;
+/// Where a revision is looked for, in order. As in `git clone`, a branch comes before a tag.
+const REFERENCE_PREFIXES: [&str; 5] = ["", "refs/heads/", "refs/tags/", "refs/", "refs/remotes/"];
 
 /// The folder of the subject's pristine code. `scratch` holds it if it has none of its own.
 pub(crate) fn folder(subject: &Subject, scratch: &Path) -> PathBuf {
@@ -57,49 +63,58 @@ pub(crate) fn fetch(
     Ok(folder)
 }
 
-/// The commit that a branch or a tag stands for today. Anything else is taken for a commit.
+/// The id that a branch or a tag stands for today. A whole commit id stands for itself.
 pub(crate) fn commit(url: &str, revision: Option<&str>) -> Result<String, Error> {
     let revision = revision.unwrap_or("HEAD");
-    if revision.len() == 40 && revision.bytes().all(|it| it.is_ascii_hexdigit()) {
+    if [SHA1_DIGITS, SHA256_DIGITS].contains(&revision.len())
+        && revision.bytes().all(|digit| digit.is_ascii_hexdigit())
+    {
         return Ok(revision.into());
     }
-    let listing = git(
-        url,
-        Command::new("git").args(["ls-remote", "--", url, revision]),
-    )?;
-    listing
-        .split_whitespace()
-        .next()
-        .map(String::from)
-        .ok_or_else(|| {
-            let fix = "name a branch, a tag or a whole commit id";
-            Error::Input(format!("{url} has no revision `{revision}`; {fix}"))
-        })
+    // Git lists every reference that ends in the revision, such as `backport/main` for `main`.
+    let listing = run_git(Path::new("."), url, &["ls-remote", "--", url, revision])?;
+    for prefix in REFERENCE_PREFIXES {
+        let ending = format!("\t{prefix}{revision}");
+        if let Some(id) = listing.lines().find_map(|line| line.strip_suffix(&ending)) {
+            return Ok(id.into());
+        }
+    }
+    let fix = "name a branch, a tag or a whole commit id";
+    Err(Error::Input(format!(
+        "{url} has no revision `{revision}`; {fix}"
+    )))
 }
 
 fn clone(url: &str, commit: &str, folder: &Path) -> Result<(), Error> {
     files::create_folder(folder)?;
+    let format = if commit.len() == SHA256_DIGITS {
+        "--object-format=sha256"
+    } else {
+        "--object-format=sha1"
+    };
     let steps: [&[&str]; 5] = [
-        &["init"],
+        &["init", format],
         &["remote", "add", "--", "origin", url],
         &["fetch", "--depth=1", "origin", commit],
         &["checkout", "FETCH_HEAD"],
         &["submodule", "update", "--init", "--recursive"],
     ];
-    (steps.iter()).try_for_each(|step| {
-        git(url, Command::new("git").current_dir(folder).args(*step)).map(drop)
-    })
+    for step in steps {
+        run_git(folder, url, step)?;
+    }
+    Ok(())
 }
 
-fn git(url: &str, command: &mut Command) -> Result<String, Error> {
-    let output = lab_process::output(command.env("GIT_TERMINAL_PROMPT", "0"));
-    match output.map_err(|cause| Error::start("git", cause))? {
-        it if it.status.success() => Ok(String::from_utf8_lossy(&it.stdout).into()),
-        it => Err(Error::Download {
-            what: url.into(),
-            report: last_lines(&it.stderr),
-        }),
+/// Runs one step of fetching a repository, and returns what git prints.
+fn run_git(folder: &Path, url: &str, arguments: &[&str]) -> Result<String, Error> {
+    let output = Git::in_folder(folder).run(arguments)?;
+    if output.status.success() {
+        return Ok(String::from_utf8_lossy(&output.stdout).into());
     }
+    Err(Error::Unusable(format!(
+        "cannot download {url}:\n{}\nCheck that git can clone it without asking for a password.",
+        last_lines(&output.stderr)
+    )))
 }
 
 fn drop_dev_dependencies(manifest: &Path, names: &[String]) -> Result<(), Error> {

@@ -21,6 +21,7 @@ mod examples;
 mod fetch;
 mod freshness;
 mod generation;
+mod git;
 mod harness;
 mod history;
 mod infections;
