@@ -6,6 +6,7 @@ use lab_rust_producer::{PlainTest, TestTarget};
 use lab_workshop::{Origin, Subject};
 
 use crate::arguments::Runner;
+use crate::hints::shell_line;
 
 pub struct Invocation {
     runner: Runner,
@@ -14,7 +15,8 @@ pub struct Invocation {
 
 enum Place {
     Here,
-    Manifest(PathBuf),
+    /// Cargo must run there, or it would miss the folder's configuration and toolchain.
+    Folder(PathBuf),
     /// The subject was fetched.
     Unknown,
 }
@@ -25,7 +27,7 @@ impl Invocation {
             Origin::Folder(it) if std::env::current_dir().is_ok_and(|here| here == *it) => {
                 Place::Here
             }
-            Origin::Folder(it) => Place::Manifest(it.join("Cargo.toml")),
+            Origin::Folder(it) => Place::Folder(it.clone()),
             _ => Place::Unknown,
         };
         Self { runner, place }
@@ -46,61 +48,79 @@ impl Invocation {
         tests.chunks(1).map(|it| self.command(it)).collect()
     }
 
-    /// What the user must know to run the commands.
+    /// What the user must know to run the commands for these tests.
     pub fn caveats(&self, tests: &[&PlainTest]) -> Vec<String> {
-        let elsewhere =
-            matches!(self.place, Place::Unknown).then_some("Run this in the crate's folder.");
-        let doctests = (tests.iter().any(|it| it.target.kind == TestTarget::DOC))
-            .then_some("A doctest cannot be named exactly, so others of its item may run with it.");
-        elsewhere
-            .into_iter()
-            .chain(doctests)
-            .map(String::from)
-            .collect()
+        let mut caveats = Vec::new();
+        if matches!(self.place, Place::Unknown) {
+            caveats.push("Run this in the crate's folder.".into());
+        }
+        if tests.iter().any(|test| test.target.kind == TestTarget::DOC) {
+            caveats.push(
+                "A doctest cannot be named exactly, so others of its item may run with it.".into(),
+            );
+        }
+        if tests
+            .iter()
+            .any(|test| test.flags.includes_others && !self.uses_nextest(test))
+        {
+            caveats.push(
+                "Some features need several packages in one build, so their tests of the same name run too."
+                    .into(),
+            );
+        }
+        caveats
+    }
+
+    /// Nextest runs neither doctests nor a harness of the crate's own.
+    fn uses_nextest(&self, test: &PlainTest) -> bool {
+        self.runner == Runner::Nextest
+            && test.target.kind != TestTarget::DOC
+            && !test.cases.is_empty()
     }
 
     /// The tests must be of one target.
     fn command(&self, tests: &[&PlainTest]) -> String {
-        let (target, cases) = (&tests[0].target, tests.iter().flat_map(|it| &it.cases));
-        let is_doctest = target.kind == TestTarget::DOC;
-        // Nextest runs neither doctests nor a harness of the crate's own.
-        let is_nextest =
-            self.runner == Runner::Nextest && !is_doctest && !tests[0].cases.is_empty();
-        let start: &[&str] = if is_nextest {
-            &["nextest", "run"]
+        let PlainTest { target, flags, .. } = tests[0];
+        let uses_nextest = self.uses_nextest(tests[0]);
+        let start: &[&str] = if uses_nextest {
+            // A profile's default filter would skip tests that were measured.
+            &["cargo", "nextest", "run", "--ignore-default-filter"]
         } else {
-            &["test"]
+            &["cargo", "test"]
         };
-        let mut words: Vec<String> = ["cargo"]
-            .iter()
-            .chain(start)
-            .map(|it| it.to_string())
-            .collect();
-        if let Place::Manifest(path) = &self.place {
-            words.extend(["--manifest-path".into(), path.display().to_string()]);
-        }
-        words.extend(["-p".into(), target.package.clone()]);
-        words.extend(target.features.iter().cloned());
+        let mut words: Vec<String> = start.iter().map(|word| word.to_string()).collect();
+        words.extend(flags.words.iter().cloned());
         words.push(format!("--{}", target.kind));
         words.extend(target.name.clone());
-        match cases.clone().next() {
-            None => {}
-            Some(_) if is_doctest => words.extend(
-                ["--"]
-                    .into_iter()
-                    .chain(cases.map(|it| doctest_filter(it)))
-                    .map(String::from),
-            ),
-            Some(_) => words.extend(
-                ["--".into(), "--exact".into()]
-                    .into_iter()
-                    .chain(cases.cloned()),
-            ),
+        let serial = flags
+            .is_serial
+            .then(|| ["--test-threads".into(), "1".into()]);
+        if uses_nextest {
+            if flags.includes_others {
+                words.extend(["-E".into(), format!("package(={})", target.package)]);
+            }
+            words.extend(serial.clone().into_iter().flatten());
         }
-        let words = words
-            .iter()
-            .map(|it| shlex::try_quote(it).unwrap_or_default());
-        Vec::from_iter(words).join(" ")
+        let cases: Vec<&String> = tests.iter().flat_map(|test| &test.cases).collect();
+        if !cases.is_empty() {
+            words.push("--".into());
+            if !uses_nextest {
+                words.extend(serial.into_iter().flatten());
+            }
+            if target.kind == TestTarget::DOC {
+                words.extend(cases.iter().map(|case| doctest_filter(case).into()));
+            } else {
+                words.push("--exact".into());
+                words.extend(cases.into_iter().cloned());
+            }
+        }
+        match &self.place {
+            Place::Folder(folder) => {
+                let enter = shell_line(&["cd".into(), folder.display().to_string()]);
+                format!("({enter} && {})", shell_line(&words))
+            }
+            Place::Here | Place::Unknown => shell_line(&words),
+        }
     }
 }
 

@@ -11,6 +11,7 @@ mod experiment;
 mod failure;
 mod format;
 mod github;
+mod hints;
 mod invocation;
 mod laboratory;
 mod manifest;

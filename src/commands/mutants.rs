@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use crate::arguments::Mutants;
 use crate::failure::Failure;
 use crate::format::Format;
-use crate::{account, github, laboratory, producer, subjects, terminal, threshold};
+use crate::{account, github, hints, laboratory, producer, subjects, terminal, threshold};
 
 const MAX_DIFF_BYTES: u64 = 256 << 20;
 
@@ -54,17 +54,19 @@ pub fn run(arguments: &Mutants, format: Format) -> Result<(), Failure> {
     }
     let (matrix, sources) = mutate(&subject, arguments, effort)?;
     let account = Account::new(&subject.name, &matrix, &sources);
+    let rerun = hints::about_same_mutants("mutants");
     match format {
         Format::Text => terminal::print_styled(&to_text(&account, arguments)),
         Format::Json => terminal::print_json(&to_json(&account, effort)),
         Format::Stryker => terminal::print_json(&account.stryker(effort == Effort::Matrix)),
         Format::Csv => terminal::print(&account.csv()),
-        Format::Markdown => terminal::print(&account.summary()),
+        Format::Markdown => terminal::print(&account.summary(&rerun)),
         Format::Github => {
             terminal::print(
-                &(account.annotations(&github::root(&subject)) + &account.totals().join("\n")),
+                &(account.annotations(&github::root(&subject), &rerun)
+                    + &account.totals().join("\n")),
             )?;
-            github::add_to_summary(&account.summary())
+            github::add_to_summary(&account.summary(&rerun))
         }
         _ => terminal::print_tables(&[account.by_file()], format),
     }?;
@@ -179,7 +181,11 @@ fn to_text(account: &Account, arguments: &Mutants) -> String {
     if matrix.score().denominator == 0 {
         parts.push(account.totals().join("\n"));
     } else if !account.survivals.is_empty() && !arguments.brief {
-        parts.push("`lab mutants --id ID` reruns one, and --patch prints it. `lab report` shows all in their source.".into());
+        parts.push(format!(
+            "`{} --id ID` reruns one, and --patch prints it. `{}` shows all in their source.",
+            hints::about_same_mutants("mutants"),
+            hints::about_same_mutants("report")
+        ));
     }
     Vec::from_iter(
         parts

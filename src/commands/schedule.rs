@@ -188,8 +188,15 @@ impl Plan {
         let caveats = self.invocation.caveats(&tests);
         if format == Format::Text {
             let comments = summary.iter().chain(&caveats).flat_map(|it| it.lines());
-            let lines = comments.map(|it| format!("# {it}")).chain(commands);
-            return terminal::print(&Vec::from_iter(lines).join("\n"));
+            let mut lines: Vec<String> = comments.map(|comment| format!("# {comment}")).collect();
+            // In a pipe to a shell, a test that reads its input would swallow the later commands.
+            let input = if commands.len() > 1 {
+                " </dev/null"
+            } else {
+                ""
+            };
+            lines.extend(commands.iter().map(|command| format!("{command}{input}")));
+            return terminal::print(&lines.join("\n"));
         }
         caveats
             .iter()

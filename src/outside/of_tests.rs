@@ -55,7 +55,7 @@ impl<'a> Pool<'a> {
                 several.join(" or ")
             ),
             None => format!(
-                "{subject} has no selected test `{name}`{} `lab coverage --format json` lists the tests",
+                "{subject} has no selected test `{name}`{} the JSON of `lab coverage` lists the tests",
                 terminal::suggestion(name, self.by_name.keys().copied())
             ),
         };

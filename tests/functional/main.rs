@@ -29,6 +29,7 @@ mod operators;
 mod outside;
 mod own_tables;
 mod paper;
+mod printed_commands;
 mod project_shapes;
 mod published;
 mod random_programs;

@@ -183,7 +183,7 @@ fn binary_cases<'a>(project: &'a Project, artifacts: &[Artifact]) -> Result<Vec<
         let own_name = (table != "lib").then_some(target.name.as_str());
         let binary = Arc::new(Binary {
             harness: harness(&member.package, table, &target.name)?,
-            target: TestTarget::new(&member.package, table, own_name, &project.cargo.selection),
+            target: TestTarget::new(&member.package, table, own_name),
             path: path.into(),
             launch,
         });

@@ -36,6 +36,7 @@ mod mirror;
 mod mutants;
 mod original_path;
 mod outline;
+mod package_flags;
 mod pairs;
 mod plain;
 mod pool;
@@ -69,6 +70,7 @@ pub use digest::identify;
 pub use generation::{Generated, Goal, Incident, Place, Request, Target, Uncallable};
 pub use kills::{Effort, KillSettings, Scope};
 pub use lab_mutant_generator::Preset;
+pub use package_flags::PackageFlags;
 pub use rehearsal::{PlainTest, TestTarget};
 pub use verify::Sample;
 

@@ -29,7 +29,7 @@ pub(crate) fn find<'a>(project: &'a Project, preset: Preset, id: &str) -> Result
         Ok([only]) => Ok(only),
         Err(none) if none.is_empty() => Err(Error::Input(format!(
             "there is no mutant `{id}`; an edit of its function may have changed its id, and \
-             `lab mutants --list` shows them all"
+             --list in place of --id shows them all"
         ))),
         Err(many) => Err(Error::Input(format!(
             "{} ids start with `{id}`; give more of it",

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use cargo_metadata::Package;
 
+use crate::package_flags::{self, PackageFlags};
 use crate::plain::Plain;
 use crate::project::Project;
-use crate::{Error, Selection, isolation};
+use crate::{Error, isolation};
 
 /// A test of the unchanged code.
 #[derive(Clone, Debug)]
@@ -15,6 +16,8 @@ pub struct PlainTest {
     pub name: String,
     /// What holds it.
     pub target: TestTarget,
+    /// How cargo is told to build its package.
+    pub flags: PackageFlags,
     /// What `cargo test` calls it. There is none if it is a whole binary with its own harness.
     pub cases: Vec<String>,
     /// That of one run, in a process of its own.
@@ -24,61 +27,29 @@ pub struct PlainTest {
 /// A test binary, as cargo's flags name it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TestTarget {
-    /// For `--package`.
+    /// The name of its package.
     pub package: String,
     /// The flag that selects it, without its dashes.
     pub kind: &'static str,
     /// The value of that flag, if it takes one.
     pub name: Option<String>,
-    /// The flags that turn on the features with which it was measured.
-    pub features: Vec<String>,
 }
 
 impl TestTarget {
     /// The kind of doctests.
     pub const DOC: &str = "doc";
 
-    pub(crate) fn new(
-        package: &Package,
-        kind: &'static str,
-        name: Option<&str>,
-        selection: &Selection,
-    ) -> Self {
-        // Cargo refuses the features of a package that is not selected.
-        let is_own = |feature: &&str| match feature.split_once('/') {
-            Some((owner, _)) => {
-                let mut dependencies = package
-                    .dependencies
-                    .iter()
-                    .map(|it| it.rename.as_ref().unwrap_or(&it.name));
-                package.name == owner || dependencies.any(|it| it == owner)
-            }
-            None => package.features.contains_key(*feature),
-        };
-        let named = selection
-            .features
-            .iter()
-            .flat_map(|it| it.split([',', ' ']))
-            .filter(is_own);
-        let switches = [
-            selection.all_features.then_some("--all-features"),
-            selection
-                .no_default_features
-                .then_some("--no-default-features"),
-        ];
-        let features = named
-            .flat_map(|it| ["--features", it])
-            .chain(switches.into_iter().flatten());
+    pub(crate) fn new(package: &Package, kind: &'static str, name: Option<&str>) -> Self {
         Self {
             package: package.name.to_string(),
             name: name.map(String::from),
-            features: features.map(String::from).collect(),
             kind,
         }
     }
 }
 
 pub(crate) fn rehearse(project: &Project, pool: &[String]) -> Result<Vec<PlainTest>, Error> {
+    let flags = package_flags::by_package(project)?;
     let mut plain = Plain::build(project)?;
     plain
         .tests
@@ -96,6 +67,7 @@ pub(crate) fn rehearse(project: &Project, pool: &[String]) -> Result<Vec<PlainTe
             time: trial.map_or(Duration::ZERO, |reference| reference.time),
             name: test.name.clone(),
             target: test.binary.target.clone(),
+            flags: flags[&test.binary.target.package].clone(),
             cases: test.cases.clone(),
         });
     Ok(timed.collect())

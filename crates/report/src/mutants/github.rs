@@ -15,8 +15,9 @@ const SHOWN: usize = 50;
 const WIDTH: usize = 100;
 
 impl Account<'_> {
-    /// One workflow command for each. `root` leads from the top of the repository to the subject.
-    pub fn annotations(&self, root: &Path) -> String {
+    /// One workflow command for each. `root` leads from the top of the repository to the subject,
+    /// and `rerun` is the `lab mutants` command that finds these mutants.
+    pub fn annotations(&self, root: &Path, rerun: &str) -> String {
         let mut commands = String::new();
         for test in failed_tests(&self.matrix.omissions) {
             let text = format!("{}\n{}", test.title, test.message);
@@ -25,12 +26,13 @@ impl Account<'_> {
                 message(text.trim_end())
             );
         }
-        commands.extend(self.missed().map(|id| self.annotation(id, root)));
+        commands.extend(self.missed().map(|id| self.annotation(id, root, rerun)));
         commands
     }
 
     /// Markdown: the score, each file's counts, the failed tests, and the first missed mutants.
-    pub fn summary(&self) -> String {
+    /// `rerun` is the `lab mutants` command that shows the others.
+    pub fn summary(&self, rerun: &str) -> String {
         let score = self.matrix.score();
         let heading = match score.value() {
             Some(_) => format!("Mutation score of {}: {}", self.subject, percent(score)),
@@ -55,11 +57,16 @@ impl Account<'_> {
         .into_iter()
         .chain(failures::summary(&failed_tests(&self.matrix.omissions)))
         .chain(shown)
-        .chain(more.map(|it| format!("`lab mutants` shows {it} more that no test detects.")));
+        .chain(more.map(|it| {
+            format!(
+                "This shows {it} more that no test detects:\n\n{}",
+                markdown::fenced(&one_line(rerun))
+            )
+        }));
         Vec::from_iter(parts.filter(|it| !it.is_empty())).join("\n\n")
     }
 
-    fn annotation(&self, id: MutantId, root: &Path) -> String {
+    fn annotation(&self, id: MutantId, root: &Path, rerun: &str) -> String {
         let (it, survival) = (self.mutant(id), &self.survivals[&id]);
         let [cause, cure] = explain(survival.why);
         let mut lines = vec![
@@ -68,7 +75,7 @@ impl Account<'_> {
                 edit(it),
                 it.function
             )),
-            format!("Rerun it with `lab mutants --id {}`.", one_line(&it.id)),
+            one_line(&format!("Rerun it with `{rerun} --id {}`.", it.id)),
         ];
         if !survival.reached_by.is_empty() {
             let names = self.some_names(&survival.reached_by, NAMED).join(", ");

@@ -53,8 +53,7 @@ fn build_once<'a>(project: &'a Project, run: Run) -> Result<Vec<Case<'a>>, Error
             )));
         };
         let folder = folder.join(index.to_string());
-        let selection = &project.cargo.selection;
-        let target = TestTarget::new(&member.package, TestTarget::DOC, None, selection);
+        let target = TestTarget::new(&member.package, TestTarget::DOC, None);
         let build = || rustdoc::build(project, index, call, &folder, run);
         // The library is built by now, so rustdoc needs the sources only for their text.
         let doctests = if project.doctests.may_include_sources() {
