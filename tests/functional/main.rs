@@ -1,6 +1,7 @@
 //! End-to-end tests: each makes a throw-away project, and runs the real binary on it.
 
 mod bad_input;
+mod big_folders;
 mod changes;
 mod cluster;
 mod confinement;

@@ -15,5 +15,5 @@ mod watchdog;
 pub use child::{end_all, output, output_with};
 pub use machine::{available_memory, free_bytes};
 pub use memory::{SharedMemory, anonymous_file, contents};
-pub use sandbox::{Activity, Policy, Program, Refusal, Sandbox, Tier, Usage};
+pub use sandbox::{Activity, Links, Policy, Program, Refusal, Sandbox, Tier, Usage};
 pub use sandbox::{best_tier, folder_to_overlay, serve_if_launcher};

@@ -44,7 +44,10 @@ pub(crate) fn build_reads(project: &Project, build: &Build) -> Result<Reads, Err
     }
     for script in &build.scripts {
         if let Some(folder) = folders.get(&script.package_id) {
-            let reads = script_reads(script, folder);
+            let mut reads = script_reads(script, folder);
+            if script.package_id.repr.starts_with("path+") {
+                reads.merge(project.cargo.bulk.read_by_cargo());
+            }
             by_package
                 .entry(&script.package_id)
                 .or_default()
@@ -53,7 +56,7 @@ pub(crate) fn build_reads(project: &Project, build: &Build) -> Result<Reads, Err
     }
     freshness::note_files(project, &by_package)?;
 
-    let mut all = Reads::default();
+    let mut all = project.cargo.bulk.read_by_cargo();
     for reads in by_package.into_values() {
         all.merge(reads);
     }

@@ -58,7 +58,16 @@ fn graph<'a>(
         graph.add_source(number, &file.source);
         seen.insert(file.path.clone());
         let lines = file.source.text.split(['#', ';']);
-        embedding_code.extend(lines.filter(|line| line.contains("include_str!")));
+        for line in lines.filter(|line| line.contains("include_str!")) {
+            embedding_code.push_str(line);
+            // The walk below does not reach what lies behind a link.
+            for literal in line.split('"').filter(|text| text.ends_with(".md")) {
+                let path = file.path.with_file_name(literal).canonicalize();
+                if let Some(path) = path.ok().filter(|path| !path.starts_with(workspace)) {
+                    graph.add_markdown(&read(&path));
+                }
+            }
+        }
     }
     for path in included {
         if seen.insert(path.into()) {

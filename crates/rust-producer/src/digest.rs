@@ -1,10 +1,12 @@
 //! A digest of all that a subject's measurement depends on.
 
 use std::collections::HashSet;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use lab_model::InputKind;
+use lab_workshop::bulk;
 use lab_workshop::inputs::{self, Reads};
 
 use crate::cargo::{self, Configuration};
@@ -39,10 +41,10 @@ pub fn identify(workshop: &Workshop, subject: &Subject) -> Result<Identity, Erro
     let trees = Trees::find(root, None, &configuration)?;
     for tree in &trees.from_manifests {
         digester.and(files::relative(tree, folder).as_os_str().as_encoded_bytes());
-        digester.tree(workshop, tree, |_| false);
+        digester.packages(workshop, tree);
     }
     for tree in &trees.from_configuration {
-        digester.and("configured").tree(workshop, tree, |_| false);
+        digester.and("configured").packages(workshop, tree);
     }
     digester.configuration(&configuration);
     let toolchain = Toolchain::in_folder(folder, &configuration)?;
@@ -63,10 +65,14 @@ pub(crate) fn context(project: &Project) -> Result<Digester, Error> {
     // The copy, as the user may have edited on. Cargo may add a lock file to it.
     let lock = project.workspace.join("Cargo.lock");
     let parsed: HashSet<&Path> = project.sources.files.iter().map(|it| &*it.path).collect();
-    digester.tree(project.workshop, &project.workspace, |it| {
-        parsed.contains(it) || it == lock
+    let bulk = &project.cargo.bulk;
+    let is_bulky = |path: &Path| bulk.original_of(path).is_some();
+    let entries = files::entries_except(project.workshop, &project.workspace, is_bulky);
+    digester.and(format!("{:?}", bulk.parts()));
+    digester.files(&project.workspace, &entries, |path| {
+        parsed.contains(path) || path == lock
     });
-    for (path, _) in files::project_entries(project.workshop, &project.workspace) {
+    for (path, _) in entries {
         let path = project.workspace.join(path);
         let is_left_out =
             path == lock || parsed.contains(&*path) || (project.workshop.is_output)(&path);
@@ -80,7 +86,7 @@ pub(crate) fn context(project: &Project) -> Result<Digester, Error> {
         .iter()
         .filter(|tree| **tree != project.original)
     {
-        digester.tree(project.workshop, tree, |_| false);
+        digester.packages(project.workshop, tree);
     }
     digester.configuration(&project.configuration);
     let variables = inputs::environment();
@@ -107,13 +113,32 @@ impl Digester {
         self.0.finalize().into()
     }
 
-    /// Adds the names and the contents of the files in a folder, but for those that are left out.
-    pub fn tree(&mut self, workshop: &Workshop, tree: &Path, is_left_out: impl Fn(&Path) -> bool) {
-        for (path, is_folder) in files::project_entries(workshop, tree) {
-            let file = tree.join(&path);
+    /// Adds the names and the contents of all files in a folder.
+    pub fn tree(&mut self, workshop: &Workshop, tree: &Path) {
+        self.files(tree, &files::project_entries(workshop, tree), |_| false);
+    }
+
+    /// Adds the files in a folder of packages. Of its bulky parts it adds only the names.
+    fn packages(&mut self, workshop: &Workshop, tree: &Path) {
+        let survey = bulk::survey(workshop, tree);
+        self.and(format!("{:?}", survey.bulky));
+        self.files(tree, &survey.entries, |_| false);
+    }
+
+    fn files(
+        &mut self,
+        tree: &Path,
+        entries: &[(PathBuf, bool)],
+        is_left_out: impl Fn(&Path) -> bool,
+    ) {
+        for (path, is_folder) in entries {
+            let file = tree.join(path);
             if !is_folder && !is_left_out(&file) {
+                let mut content = blake3::Hasher::new();
+                // A file that cannot be read counts as empty.
+                let _ = File::open(file).and_then(|file| content.update_reader(file).map(drop));
                 self.and(path.as_os_str().as_encoded_bytes());
-                self.and(std::fs::read(file).unwrap_or_default());
+                self.and(content.finalize().as_bytes());
             }
         }
     }

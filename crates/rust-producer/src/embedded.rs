@@ -59,6 +59,10 @@ pub(crate) fn learn_from(project: &Project, errors: &[Diagnostic]) -> bool {
         let Some((_, path)) = missed.and_then(|(start, _)| start.split_once('`')) else {
             continue;
         };
+        if let Ok(real) = project.workspace.join(path).canonicalize() {
+            // If it cannot be copied, it stays outside the workspace, which is remarked on below.
+            let _ = project.cargo.bulk.copy_for_editing([real.as_path()]);
+        }
         match project.workspace.join(path).canonicalize() {
             Ok(path) if path.starts_with(&project.workspace) => {
                 has_learnt |= twins.originals.borrow_mut().insert(path);
@@ -74,6 +78,17 @@ pub(crate) fn learn_from(project: &Project, errors: &[Diagnostic]) -> bool {
         }
     }
     has_learnt
+}
+
+/// The path of the file that this is the twin of. Any other path is returned as it is.
+pub(crate) fn without_twin(mut path: PathBuf) -> PathBuf {
+    if path
+        .extension()
+        .is_some_and(|extension| extension == TWIN_EXTENSION)
+    {
+        path.set_extension("");
+    }
+    path
 }
 
 pub(crate) fn write_twins(project: &Project) -> Result<(), Error> {

@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use lab_workshop::bulk;
+
 use crate::members::Member;
-use crate::{Selection, Workshop, files};
+use crate::{Selection, Workshop};
 
 /// A test finds a built example by the name of its folder, which stands in a string of the test or
 /// of a helper in the workspace. Where no source has one, the cost is saved.
@@ -18,7 +20,7 @@ pub(crate) fn may_be_run(
     if selection.lib || selection.all_tests || !targets.any(|target| target.is_example()) {
         return false;
     }
-    let entries = files::project_entries(workshop, workspace);
+    let entries = bulk::survey(workshop, workspace).entries;
     let sources = entries
         .iter()
         .filter(|(path, _)| path.extension().is_some_and(|it| it == "rs"));

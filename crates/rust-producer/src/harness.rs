@@ -198,8 +198,10 @@ fn binary_cases<'a>(project: &'a Project, artifacts: &[Artifact]) -> Result<Vec<
             cases.push(case(None, Ok(binary)));
             continue;
         }
-        let ignored: HashSet<String> = names(&binary, &["--ignored"])?.into_iter().collect();
-        for name in names(&binary, &[])? {
+        let ignored: HashSet<String> = names(project, &binary, &["--ignored"])?
+            .into_iter()
+            .collect();
+        for name in names(project, &binary, &[])? {
             let binary = (!ignored.contains(&name)).then(|| Arc::clone(&binary));
             cases.push(case(Some(name), binary.ok_or("it is ignored")));
         }
@@ -233,10 +235,13 @@ fn harness(package: &Package, table: &str, name: &str) -> Result<Harness, Error>
     })
 }
 
-fn names(binary: &Binary, options: &[&str]) -> Result<Vec<String>, Error> {
+fn names(project: &Project, binary: &Binary, options: &[&str]) -> Result<Vec<String>, Error> {
     let mut command = binary.command();
-    let output = lab_process::output(command.args(["--list", "--format=terse"]).args(options));
-    let output = output.map_err(Error::file("run", &binary.path))?;
+    command.args(["--list", "--format=terse"]).args(options);
+    let output = project
+        .cargo
+        .bulk
+        .guard(|run| run(&mut command, &[]).map_err(Error::file("run", &binary.path)))?;
     if !output.status.success() {
         let report = last_lines(&output.stderr);
         let message = "a test binary cannot list its tests, as for `cargo test -- --list`";

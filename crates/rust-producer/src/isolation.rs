@@ -8,6 +8,7 @@ use lab_process::Activity;
 use lab_workshop::inputs::Reads;
 use lab_workshop::isolation::Isolation;
 
+use crate::bulk::Bulk;
 use crate::enclosure::is_set_for_test;
 use crate::harness::Test;
 use crate::original_path::Originals;
@@ -48,6 +49,7 @@ pub(crate) struct Places<'a> {
     scratch: &'a Path,
     sources: Vec<&'a Path>,
     originals: Originals<'a>,
+    bulk: &'a Bulk,
     /// The folders of `LD_LIBRARY_PATH`.
     library_folders: Vec<PathBuf>,
     sees_runs: bool,
@@ -66,6 +68,7 @@ pub(crate) fn for_tests(project: &Project, tests: &[Test]) -> Result<Isolation, 
     let nested_target = project.workspace.join("target");
     files::create_folder(&nested_target)?;
     isolation.nested_targets.push(nested_target);
+    isolation.linked_copy = Some(project.cargo.bulk.clone());
     let takes_turns = |test: &Test| {
         test.binary
             .launch
@@ -101,6 +104,7 @@ impl<'a> Places<'a> {
             scratch: &project.cargo.scratch,
             sources: files.map(|file| file.path.as_path()).collect(),
             originals: Originals::of(project),
+            bulk: &project.cargo.bulk,
             library_folders: library_folders(),
             sees_runs: pool.isolation.sees_runs(),
             lists_variables: project.cargo.runtime.is_stable()
@@ -145,6 +149,7 @@ impl<'a> Places<'a> {
         reads.whole_environment = runs_other_program || variables.is_none() || self.lists_variables;
         let variables = variables.into_iter().flatten();
         reads.variables = variables.filter(|name| !is_set_for_test(name)).collect();
+        reads.merge(self.bulk.read_by_others());
         if activity.communicated {
             reads.unknown = Some("a test talks to something outside its process".into());
         } else if !self.sees_runs {

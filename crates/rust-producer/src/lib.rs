@@ -6,6 +6,7 @@
 mod account;
 mod baseline;
 mod build_reads;
+mod bulk;
 mod cargo;
 mod changes;
 mod company;
@@ -164,7 +165,10 @@ fn with_project<T: Send>(
     std::thread::scope(|scope| {
         let thread = (std::thread::Builder::new().stack_size(STACK_BYTES))
             .spawn_scoped(scope, || {
-                work(&project::Project::open(workshop, subject, purpose)?)
+                let project = project::Project::open(workshop, subject, purpose)?;
+                let result = work(&project);
+                project.cargo.bulk.report(workshop.progress);
+                result
             })
             .map_err(|cause| Error::start("a thread", cause))?;
         (thread.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))

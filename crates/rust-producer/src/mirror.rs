@@ -1,22 +1,48 @@
 //! The copy of a project in which `lab` works.
 
-use std::collections::HashSet;
-use std::ffi::OsString;
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Workshop, files, repository};
+use lab_workshop::bulk::{Survey, survey};
 
-/// Copies a project to its own absolute path under `tree`, and returns the copy's root.
+use crate::bulk::{self, Bulk};
+use crate::{Error, Origin, Workshop, files, repository};
+
+/// Makes the copy of a workspace in the subject's folder of the cache, and returns the copy's root.
+pub(crate) fn make(
+    workshop: &Workshop,
+    origin: &Origin,
+    root: &Path,
+    scratch: &Path,
+) -> Result<(PathBuf, Bulk), Error> {
+    let tree = scratch.join("tree");
+    if !matches!(origin, Origin::Folder(_)) {
+        copy_tree(workshop, root, &tree)?;
+        let bulk = Bulk::place(scratch, (root, &tree), &[])?;
+        return Ok((tree, bulk));
+    }
+    let copy = link_surroundings(root, &tree)?;
+    let survey = survey(workshop, root);
+    copy_entries(workshop, (root, &copy), &survey)?;
+    let bulk = Bulk::place(scratch, (root, &copy), &survey.bulky)?;
+    if let Some(replaced) = &workshop.replaced
+        && bulk.holds(replaced)
+    {
+        bulk.copy_for_editing([replaced.as_path()])?;
+        files::write(&copy.join(files::relative(replaced, root)), "")?;
+    }
+    // Tests take it for granted as a place to write to.
+    files::create_folder(&copy.join("target"))?;
+    make_workspace_root(&copy)?;
+    Ok((copy, bulk))
+}
+
+/// Makes room for a project at its own absolute path under `tree`, and returns that place.
 ///
 /// All that lies beside it or beside a folder above it is linked, so that relative paths which
 /// leave the project, and configuration further up, work as they do in the original.
-pub(crate) fn with_surroundings(
-    workshop: &Workshop,
-    root: &Path,
-    tree: &Path,
-) -> Result<PathBuf, Error> {
+fn link_surroundings(root: &Path, tree: &Path) -> Result<PathBuf, Error> {
     let mirrored = |path: &Path| tree.join(files::relative(path, Path::new("/")));
     let mut folders: Vec<&Path> = root.ancestors().collect();
     folders.reverse();
@@ -27,22 +53,14 @@ pub(crate) fn with_surroundings(
         link_neighbours(parent, child, &mirrored(parent))?;
         repository::mirror(parent, &mirrored(parent))?;
     }
-    copy_tree(workshop, root, &mirrored(root))?;
-    // Tests take it for granted as a place to write to.
-    files::create_folder(&mirrored(root).join("target"))?;
-    make_workspace_root(&mirrored(root))?;
     Ok(mirrored(root))
 }
 
 /// Makes the folder `mirror` hold a link to each entry of `parent`, but for `child` and `.git`.
 fn link_neighbours(parent: &Path, child: &Path, mirror: &Path) -> Result<(), Error> {
-    let names = |folder: &Path| -> HashSet<OsString> {
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        entries.map(|entry| entry.file_name()).collect()
-    };
-    let neighbours = names(parent);
+    let neighbours = files::names(parent);
     // A link may have lost its target, and a test may have left or replaced anything.
-    for name in neighbours.union(&names(mirror)) {
+    for name in neighbours.union(&files::names(mirror)) {
         let (original, link) = (parent.join(name), mirror.join(name));
         if original == child || name == ".git" {
             if link.is_symlink() || link.is_file() {
@@ -50,9 +68,8 @@ fn link_neighbours(parent: &Path, child: &Path, mirror: &Path) -> Result<(), Err
             }
         } else if !neighbours.contains(name) {
             files::remove(&link)?;
-        } else if !link.read_link().is_ok_and(|target| target == original) {
-            files::remove(&link)?;
-            symlink(original, &link).map_err(Error::file("create", &link))?;
+        } else {
+            bulk::link(&original, &link)?;
         }
     }
     Ok(())
@@ -61,11 +78,21 @@ fn link_neighbours(parent: &Path, child: &Path, mirror: &Path) -> Result<(), Err
 /// Makes `to` hold what `from` holds, with no link in it, and touches only what differs.
 pub(crate) fn copy_tree(workshop: &Workshop, from: &Path, to: &Path) -> Result<(), Error> {
     let entries = files::project_entries(workshop, from);
+    let bulky = Vec::new();
+    copy_entries(workshop, (from, to), &Survey { entries, bulky })
+}
+
+/// Makes `to` hold the entries of a survey of `from`, and leaves the places of the bulky ones alone.
+fn copy_entries(
+    workshop: &Workshop,
+    (from, to): (&Path, &Path),
+    Survey { entries, bulky }: &Survey,
+) -> Result<(), Error> {
     // A lock file that cargo made in the copy keeps the dependencies the same from run to run.
     let lock = (PathBuf::from("Cargo.lock"), false);
     let wanted: HashSet<_> = entries.iter().chain([&lock]).collect();
     let has_repository = |folder: &Path| from.join(folder).join(".git").exists();
-    remove_others(to, &|path, is_folder| match path
+    remove_others(to, bulky, &|path, is_folder| match path
         .ancestors()
         .find(|inner| inner.ends_with(".git"))
     {
@@ -74,7 +101,7 @@ pub(crate) fn copy_tree(workshop: &Workshop, from: &Path, to: &Path) -> Result<(
     })?;
     repository::mirror(from, to)?;
     files::create_folder(to)?;
-    for (path, is_folder) in &entries {
+    for (path, is_folder) in entries {
         let (original, copy) = (from.join(path), to.join(path));
         if *is_folder {
             files::create_folder(&copy)?;
@@ -93,18 +120,23 @@ pub(crate) fn copy_tree(workshop: &Workshop, from: &Path, to: &Path) -> Result<(
 }
 
 /// Removes from a folder all links, and all that is not wanted. `is_wanted` gets a path from that
-/// folder, and whether it is a folder itself.
+/// folder, and whether it is a folder itself. The sorted paths in `spared` are left as they are.
 pub(crate) fn remove_others(
     root: &Path,
+    spared: &[PathBuf],
     is_wanted: &dyn Fn(&Path, bool) -> bool,
 ) -> Result<(), Error> {
-    files::unlock_folders(root);
     let mut pending = vec![root.to_owned()];
     while let Some(folder) = pending.pop() {
+        files::unlock_folder(&folder);
         for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
             let path = entry.path();
             let kind = entry.file_type().map_err(Error::file("read", &path))?;
-            if kind.is_symlink() || !is_wanted(&files::relative(&path, root), kind.is_dir()) {
+            let inside = files::relative(&path, root);
+            if spared.binary_search(&inside).is_ok() {
+                continue;
+            }
+            if kind.is_symlink() || !is_wanted(&inside, kind.is_dir()) {
                 files::remove(&path)?;
             } else if kind.is_dir() {
                 pending.push(path);
@@ -125,7 +157,7 @@ pub(crate) fn make_workspace_root(root: &Path) -> Result<(), Error> {
     let exclude = fs::read_dir(root).into_iter().flatten().flatten();
     let exclude: Vec<String> = (exclude.filter(|it| it.path().is_dir()))
         .map(|it| it.file_name().to_string_lossy().into())
-        .collect::<std::collections::BTreeSet<_>>()
+        .collect::<BTreeSet<_>>()
         .into_iter()
         .collect();
     table.insert("workspace".into(), toml::toml! { exclude = exclude }.into());

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::bulk::Bulk;
 use crate::project::Project;
 use crate::trees::Trees;
-use crate::{cargo, files, repository};
+use crate::{cargo, embedded, files, repository};
 
 /// The kernel gives up on a path after following this many links.
 const MAX_LINKS: usize = 40;
@@ -16,6 +17,7 @@ pub(crate) struct Originals<'a> {
     workspace: &'a Path,
     original: &'a Path,
     trees: &'a Trees,
+    bulk: &'a Bulk,
 }
 
 impl<'a> Originals<'a> {
@@ -26,6 +28,7 @@ impl<'a> Originals<'a> {
             workspace: &project.workspace,
             original: &project.original,
             trees: &project.trees,
+            bulk: &project.cargo.bulk,
         }
     }
 
@@ -34,7 +37,8 @@ impl<'a> Originals<'a> {
     /// a downloaded package, of the toolchain or of the running system.
     pub fn path(&self, path_seen_in_the_copy: &Path) -> Option<PathBuf> {
         let scratch = self.scratch;
-        let mut path = leave_scratch(scratch, &self.workspace.join(path_seen_in_the_copy));
+        let seen = self.workspace.join(path_seen_in_the_copy);
+        let mut path = leave_scratch(scratch, self.bulk, &embedded::without_twin(seen));
         if let Ok(inside) = path.strip_prefix(self.workspace) {
             // What else the digest leaves out is not copied either.
             let is_of_git = inside.iter().any(|part| part == ".git");
@@ -55,7 +59,7 @@ impl<'a> Originals<'a> {
         let real = path.canonicalize().unwrap_or_else(|_| path.clone());
         let is_covered =
             (self.trees.iter()).any(|tree| *tree != self.original && is_project_file(tree, &real));
-        (!is_covered).then_some(path)
+        (!is_covered || self.bulk.holds(&path) || self.bulk.holds(&real)).then_some(path)
     }
 }
 
@@ -69,9 +73,9 @@ pub(crate) fn is_installed(path: &Path) -> bool {
         })
 }
 
-/// Resolves `..`, and the links in the subject's folder of the cache. The user's own links stay in
-/// the path, so that a later check sees when one leads elsewhere.
-fn leave_scratch(scratch: &Path, path: &Path) -> PathBuf {
+/// Resolves `..`, and the links and bulky parts in the subject's folder of the cache. The user's own
+/// links stay in the path, so that a later check sees when one leads elsewhere.
+pub(crate) fn leave_scratch(scratch: &Path, bulk: &Bulk, path: &Path) -> PathBuf {
     let mut resolved = PathBuf::new();
     for part in path.components() {
         if part.as_os_str() == ".." && !resolved.is_symlink() && resolved.is_dir() {
@@ -79,6 +83,7 @@ fn leave_scratch(scratch: &Path, path: &Path) -> PathBuf {
         } else {
             resolved.push(part);
         }
+        resolved = bulk.original_of(&resolved).unwrap_or(resolved);
         for _ in 0..MAX_LINKS {
             match resolved.read_link() {
                 Ok(target) if resolved.starts_with(scratch) => resolved.set_file_name(target),

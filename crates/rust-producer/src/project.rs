@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use cargo_metadata::{Dependency, DependencyKind, Metadata};
 use lab_model::Progress;
 
+use crate::bulk::Bulk;
 use crate::cache::{self, Reservation};
 use crate::cargo::{self, Cargo, Configuration, Redirections};
 use crate::doctests::Survey;
@@ -63,11 +64,8 @@ impl<'a> Project<'a> {
             let message = "it lies outside its workspace's folder, so it cannot be copied with it";
             return Err(Error::Unusable(format!("{message}; move it inside")));
         }
-        let tree = reservation.scratch.join("tree");
-        let workspace = match subject.origin {
-            Origin::Folder(_) => mirror::with_surroundings(workshop, &original, &tree)?,
-            _ => mirror::copy_tree(workshop, &original, &tree).map(|()| tree)?,
-        };
+        let (workspace, mut bulk) =
+            mirror::make(workshop, &subject.origin, &original, &reservation.scratch)?;
         let folder: PathBuf = workspace
             .join(files::relative(&pristine, &original))
             .components()
@@ -92,7 +90,7 @@ impl<'a> Project<'a> {
         }
         let (runtime, read) = std::thread::scope(|scope| {
             let runtime = scope.spawn(|| Runtime::build(recipe, &reservation.cache));
-            let read = read(&toolchain, &workspace, &folder, &asked);
+            let read = read(&toolchain, &workspace, &folder, &asked, &bulk);
             (
                 runtime
                     .join()
@@ -101,6 +99,9 @@ impl<'a> Project<'a> {
             )
         });
         let (metadata, members, selection, sources) = read?;
+        let root = matches!(subject.origin, Origin::Folder(_)).then_some(&*pristine);
+        let trees = Trees::find(root, Some(&pristine_metadata), &configuration)?;
+        bulk.survey_other_trees(workshop, &trees);
         let builds_tests = purpose != Purpose::Search;
         let doctests = Survey::new(&members, &sources);
         let runtime = runtime?;
@@ -121,6 +122,7 @@ impl<'a> Project<'a> {
                 && examples::may_be_run(workshop, &workspace, &members, &selection),
             has_local_dependencies: has_local_dependencies(&metadata, &configuration),
             selection,
+            bulk: bulk.into(),
             is_incremental: false.into(),
             stand_ins: RefCell::default(),
             rewinds: (workshop.takes(Shortcut::Rewinding) && runtime.rewinder().is_some()).into(),
@@ -132,8 +134,6 @@ impl<'a> Project<'a> {
         if !cargo.runner.is_empty() {
             cargo.rewinds.set(false);
         }
-        let root = matches!(subject.origin, Origin::Folder(_)).then_some(&*pristine);
-        let trees = Trees::find(root, Some(&pristine_metadata), &configuration)?;
         let project = Self {
             configuration,
             trees,
@@ -169,6 +169,7 @@ fn read(
     workspace: &Path,
     folder: &Path,
     asked: &Selection,
+    bulk: &Bulk,
 ) -> Result<(Metadata, Vec<Member>, Selection, Sources), Error> {
     let metadata = cargo::metadata_of_copy(folder, toolchain)?;
     let (members, selection) = members::choose(&metadata, folder, asked)?;
@@ -181,7 +182,7 @@ fn read(
             "{message}; move its logic to a plain library"
         )));
     }
-    let sources = sources::read(&metadata, &members, (workspace, folder), asked)?;
+    let sources = sources::read(&metadata, &members, (workspace, folder), asked, bulk)?;
     Ok((metadata, members, selection, sources))
 }
 

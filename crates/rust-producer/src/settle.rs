@@ -183,7 +183,7 @@ fn generated(project: &Project, build: &Build) -> Digest {
     let digests: BTreeSet<Digest> = local
         .map(|script| {
             let mut digester = Digester::default();
-            digester.tree(project.workshop, script.out_dir.as_ref(), |_| false);
+            digester.tree(project.workshop, script.out_dir.as_ref());
             digester
                 .and(format!("{:?}{:?}", script.cfgs, script.env))
                 .finish()

@@ -6,6 +6,7 @@ use cargo_metadata::Metadata;
 use lab_model::{Omission, Omitted};
 use lab_syntax::{Flow, Function, IncludePath, Source, Unmeasured};
 
+use crate::bulk::Bulk;
 use crate::compile_time::CompileTimeCode;
 use crate::crate_tree::{self, Tree, Unparsed};
 use crate::globs::{self, Globs};
@@ -64,8 +65,14 @@ pub(crate) fn read(
     members: &[Member],
     (workspace, root): (&Path, &Path),
     asked: &Selection,
+    bulk: &Bulk,
 ) -> Result<Sources, Error> {
-    let found = linked_files(members, workspace);
+    let manifests = metadata.packages.iter();
+    bulk.copy_for_editing(manifests.map(|package| package.manifest_path.as_std_path()))?;
+    let mut found = linked_files(members, workspace);
+    while bulk.copy_for_editing(found.keys().map(PathBuf::as_path))? {
+        found = linked_files(members, workspace);
+    }
     let compile_time = CompileTimeCode::find(metadata, workspace);
     let name_of = |path: &Path| files::relative(path, root).display().to_string();
     let filters: Vec<_> = members

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::{DependencyKind, Package};
 use lab_syntax::{live_words, words};
+use lab_workshop::bulk;
 
 use crate::project::Project;
 use crate::{Error, files};
@@ -99,7 +100,7 @@ fn unused(project: &Project, package: &Package, features: &[&str]) -> BTreeSet<S
     let mut unused: BTreeMap<String, String> = keys.map(|it| (it.replace('-', "_"), it)).collect();
     let folder = package.manifest_path.with_file_name("").into_std_path_buf();
     let mut named = HashSet::new();
-    for (path, _) in files::project_entries(project.workshop, &folder) {
+    for (path, _) in bulk::survey(project.workshop, &folder).entries {
         let path = folder.join(path);
         if path.extension().is_none_or(|it| it != "rs") {
             continue;

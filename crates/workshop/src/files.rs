@@ -1,5 +1,7 @@
 //! Reading and writing files, with errors that name them.
 
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
@@ -66,13 +68,8 @@ pub fn remove(path: &Path) -> Result<(), Error> {
 pub fn unlock_folders(root: &Path) {
     let mut pending = vec![root.to_owned()];
     while let Some(folder) = pending.pop() {
-        let mode = match fs::symlink_metadata(&folder) {
-            Ok(metadata) if metadata.is_dir() => metadata.permissions().mode(),
-            _ => continue,
-        };
-        if mode & OWNER_ONLY != OWNER_ONLY {
-            // If it stays locked, what needed it reports the error.
-            let _ = set_mode(&folder, mode | OWNER_ONLY);
+        if !unlock_folder(&folder) {
+            continue;
         }
         for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
@@ -80,6 +77,19 @@ pub fn unlock_folders(root: &Path) {
             }
         }
     }
+}
+
+/// Lets the owner list and change one folder. False if it is no folder, or only a link to one.
+pub fn unlock_folder(folder: &Path) -> bool {
+    let mode = match fs::symlink_metadata(folder) {
+        Ok(metadata) if metadata.is_dir() => metadata.permissions().mode(),
+        _ => return false,
+    };
+    if mode & OWNER_ONLY != OWNER_ONLY {
+        // If it stays locked, what needed it reports the error.
+        let _ = set_mode(folder, mode | OWNER_ONLY);
+    }
+    true
 }
 
 /// A manifest.
@@ -91,27 +101,51 @@ pub fn read_toml(path: &Path) -> Result<toml::Table, Error> {
 
 /// The folders and files of a project, from its root, sorted. Links count as what they lead to.
 pub fn project_entries(workshop: &Workshop, root: &Path) -> Vec<(PathBuf, bool)> {
-    let belongs = |entry: &walkdir::DirEntry| match entry.file_type().is_dir() {
-        _ if entry.file_name() == ".git" => false,
-        true if entry.file_name() == "target"
-            && ["Cargo.toml", "pom.xml"]
-                .iter()
-                .any(|it| entry.path().with_file_name(it).exists()) =>
-        {
-            false
-        }
-        true => entry.depth() == 0 || !entry.path().join(CACHE_TAG).exists(),
-        false => {
-            entry.file_type().is_file()
-                && !cache::is_lock(entry.path())
-                && !(workshop.is_output)(entry.path())
-        }
+    entries_except(workshop, root, |_| false)
+}
+
+/// The [`project_entries`] that lie in nothing which `is_left_out`. That gets each whole path, a folder
+/// before what is in it.
+pub fn entries_except(
+    workshop: &Workshop,
+    root: &Path,
+    mut is_left_out: impl FnMut(&Path) -> bool,
+) -> Vec<(PathBuf, bool)> {
+    let is_wanted = |entry: &walkdir::DirEntry| {
+        let (path, kind) = (entry.path(), entry.file_type());
+        entry.depth() == 0
+            || (kind.is_dir() || kind.is_file())
+                && belongs(workshop, path, kind.is_dir())
+                && !is_left_out(path)
     };
-    let walk = WalkDir::new(root).follow_links(true).sort_by_file_name();
+    // It is sorted afterwards, as the walk would list even a folder that is left out to sort it.
+    let walk = WalkDir::new(root).follow_links(true).into_iter();
+    let mut entries = Vec::new();
     // A broken or circular link, or a closed folder, is of no use to a build either.
-    let entries = walk.into_iter().filter_entry(belongs).flatten().skip(1);
-    let describe = |it: walkdir::DirEntry| (relative(it.path(), root), it.file_type().is_dir());
-    entries.map(describe).collect()
+    for entry in walk.filter_entry(is_wanted).flatten().skip(1) {
+        entries.push((relative(entry.path(), root), entry.file_type().is_dir()));
+    }
+    entries.sort();
+    entries
+}
+
+/// Whether an entry is the project's own, and neither git's, a build tool's nor ours.
+pub(crate) fn belongs(workshop: &Workshop, path: &Path, is_folder: bool) -> bool {
+    if path.ends_with(".git") {
+        return false;
+    }
+    if !is_folder {
+        return !cache::is_lock(path) && !(workshop.is_output)(path);
+    }
+    let is_beside = |manifest: &str| path.with_file_name(manifest).exists();
+    let is_target = path.ends_with("target") && (is_beside("Cargo.toml") || is_beside("pom.xml"));
+    !is_target && !path.join(CACHE_TAG).exists()
+}
+
+/// The names in a folder. There are none if it cannot be listed.
+pub fn names(folder: &Path) -> BTreeSet<OsString> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.map(|entry| entry.file_name()).collect()
 }
 
 /// The way from a folder to a path. Both are absolute.

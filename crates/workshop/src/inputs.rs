@@ -195,8 +195,9 @@ fn hash_content(hasher: &mut Hasher, path: &Path) -> io::Result<()> {
         }
         hasher.update(format!("{listing:?}").as_bytes());
     } else if metadata.len() > MAX_HASHED_BYTES {
-        hasher.update(&metadata.mtime().to_le_bytes());
-        hasher.update(&metadata.mtime_nsec().to_le_bytes());
+        // Unlike the time of modification, this one cannot be set back.
+        hasher.update(&metadata.ctime().to_le_bytes());
+        hasher.update(&metadata.ctime_nsec().to_le_bytes());
     } else if metadata.is_file() {
         hasher.update_reader(File::open(path)?.take(MAX_HASHED_BYTES))?;
     }

@@ -1,6 +1,7 @@
 //! What all producers of measurements share: subjects, the cache and errors.
 
 mod advice;
+pub mod bulk;
 pub mod cache;
 mod error;
 pub mod files;

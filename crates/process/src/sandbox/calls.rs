@@ -65,6 +65,17 @@ pub(super) enum Change {
     },
 }
 
+impl Change {
+    /// Whether it applies to what a link at the end of the path leads to, and not to that link.
+    pub fn follows_link(self) -> bool {
+        match self {
+            Self::Content(flags) => flags & (libc::O_NOFOLLOW | libc::O_EXCL) == 0,
+            Self::Metadata { follows_link } => follows_link,
+            Self::Create | Self::Remove => false,
+        }
+    }
+}
+
 pub(super) enum Address {
     Path(PathBuf),
     Internet(SocketAddr),
@@ -183,6 +194,24 @@ impl Call {
             }
             _ => self.effect_of_old_call()?,
         })
+    }
+
+    /// Whether a read or a look-up is known to follow a link at the end of its path.
+    #[allow(non_upper_case_globals)]
+    pub fn follows_link(&self) -> bool {
+        use libc::*;
+        let lacks = |index: usize, flag: i32| self.arguments[index] as i32 & flag == 0;
+        match self.number {
+            SYS_openat => lacks(2, O_NOFOLLOW),
+            SYS_statx => lacks(2, AT_SYMLINK_NOFOLLOW),
+            SYS_newfstatat | SYS_faccessat2 => lacks(3, AT_SYMLINK_NOFOLLOW),
+            SYS_faccessat | SYS_chdir => true,
+            #[cfg(target_arch = "x86_64")]
+            SYS_open => lacks(1, O_NOFOLLOW),
+            #[cfg(target_arch = "x86_64")]
+            SYS_stat | SYS_access => true,
+            _ => false,
+        }
     }
 
     /// Newer processors have only the forms that take a folder's descriptor.

@@ -1,5 +1,6 @@
 //! The seccomp filter that hands system calls to the supervisor.
 
+use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 
@@ -28,12 +29,13 @@ const WAKE_ON_SAME_CORE: u64 = 1;
 pub(super) struct Listener(OwnedFd);
 
 /// What becomes of a call.
-#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Verdict {
     /// The kernel carries it out.
     Continue,
     /// The supervisor has carried it out.
     Done,
+    /// It opens this file in the place of the one that it names. Before Linux 5.9 it continues.
+    Open(File),
     Fail(Errno),
 }
 
@@ -87,14 +89,19 @@ impl Listener {
     }
 
     pub fn answer(&self, call: &Call, verdict: Verdict) {
-        let (error, flags) = match verdict {
-            Verdict::Continue => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-            Verdict::Done => (0, 0),
-            Verdict::Fail(errno) => (-(errno as i32), 0),
+        let continued = (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32);
+        let (val, error, flags) = match verdict {
+            Verdict::Continue => continued,
+            Verdict::Done => (0, 0, 0),
+            Verdict::Open(file) => match self.hand_over(call, &file) {
+                Ok(descriptor) => (descriptor.into(), 0, 0),
+                Err(_) => continued,
+            },
+            Verdict::Fail(errno) => (0, -(errno as i32), 0),
         };
         let mut response = libc::seccomp_notif_resp {
             id: call.id,
-            val: 0,
+            val,
             error,
             flags,
         };
@@ -108,6 +115,20 @@ impl Listener {
             (response.error, response.flags) = (-libc::ENOSYS, 0);
             let _ = send(&response);
         }
+    }
+
+    /// Gives the caller a descriptor of this file, and returns its number there.
+    fn hand_over(&self, call: &Call, file: &File) -> Result<i32, Errno> {
+        let addition = libc::seccomp_notif_addfd {
+            id: call.id,
+            flags: 0,
+            srcfd: file.as_raw_fd() as u32,
+            newfd: 0,
+            newfd_flags: libc::O_CLOEXEC as u32,
+        };
+        let request = libc::SECCOMP_IOCTL_NOTIF_ADDFD;
+        // SAFETY: the kernel only reads the struct.
+        Errno::result(unsafe { libc::ioctl(self.0.as_raw_fd(), request, &raw const addition) })
     }
 
     /// Whether no process is left behind the filter.

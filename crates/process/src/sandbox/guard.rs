@@ -9,6 +9,7 @@ use nix::unistd::{AccessFlags, access, getpid};
 
 use super::calls::{Address, Call, Change, Effect};
 use super::filter::Verdict;
+use super::links::LinkGuard;
 use super::paths::{WorkFolder, resolve};
 use super::policy::Treatment;
 use super::undo::Undo;
@@ -36,6 +37,7 @@ pub(super) struct Guard<'a> {
     grants: Vec<&'a Path>,
     activity: Activity,
     undo: Undo<'a>,
+    links: LinkGuard<'a>,
     /// The sockets that the program has made in the file system.
     own_sockets: Vec<PathBuf>,
     /// Whether the program has bound a port that the kernel chose.
@@ -52,6 +54,7 @@ impl<'a> Guard<'a> {
             grants: policy.grants().into_iter().map(|(path, _)| path).collect(),
             activity: Activity::default(),
             undo: Undo::new(work),
+            links: LinkGuard::new(&policy.links),
             own_sockets: Vec::new(),
             has_own_port: false,
             has_started: false,
@@ -71,8 +74,19 @@ impl<'a> Guard<'a> {
     }
 
     pub fn judge(&mut self, call: &Call) -> Verdict {
-        let verdict = call.effect().and_then(|effect| self.allow(effect));
-        verdict.unwrap_or_else(Verdict::Fail)
+        let effect = match call.effect() {
+            Ok(_) if self.links.would_hide_files(call) => return Verdict::Fail(Errno::ENOSYS),
+            Ok(effect) => effect,
+            Err(errno) => return Verdict::Fail(errno),
+        };
+        if let Some(verdict) = self.links.answer_tool(call, &effect) {
+            return verdict;
+        }
+        if let Some(obstacle) = self.links.obstacle(call, &effect) {
+            self.links.stop_tool();
+            return Verdict::Fail(self.refuse(Refusal::Link(obstacle), Errno::EACCES));
+        }
+        self.allow(effect).unwrap_or_else(Verdict::Fail)
     }
 
     fn allow(&mut self, effect: Effect) -> Result<Verdict, Errno> {
@@ -108,12 +122,7 @@ impl<'a> Guard<'a> {
             }
             .insert(path.into());
         }
-        let follows_link = match change {
-            Change::Content(flags) => flags & (libc::O_NOFOLLOW | libc::O_EXCL) == 0,
-            Change::Metadata { follows_link } => follows_link,
-            Change::Create | Change::Remove => false,
-        };
-        let path = resolve(path, follows_link)?;
+        let path = resolve(path, change.follows_link())?;
         if is_harmless(&path, change) {
             return Ok(path);
         }

@@ -10,6 +10,7 @@ mod calls;
 mod filter;
 mod guard;
 mod launcher;
+mod links;
 mod messages;
 mod moves;
 mod namespaces;
@@ -35,6 +36,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 pub(crate) use launcher::end_all;
 pub use launcher::serve_if_launcher;
+pub use links::Links;
 use messages::{Launch, Request, receive, send};
 pub use overlay_folder::folder_to_overlay;
 pub use policy::{Activity, Policy, Refusal, Tier, Usage};

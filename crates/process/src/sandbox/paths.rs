@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use nix::errno::Errno;
 
 /// As many as the kernel follows.
-const MAX_LINKS: usize = 40;
+pub(super) const MAX_LINKS: usize = 40;
 
 /// Holds overlays and backups. It is made when it is first needed, and removed when it is dropped.
 pub(super) struct WorkFolder {

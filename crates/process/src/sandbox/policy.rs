@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::Links;
+
 /// The mechanism that confines a program, from the best to none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Tier {
@@ -54,6 +56,8 @@ pub struct Policy {
     /// Files that a program is known to do without. A write to one is refused, and not reported.
     #[serde(with = "super::messages::each")]
     pub dispensable: Vec<PathBuf>,
+    /// Links that it must not be able to tell from copies.
+    pub links: Links,
     /// Whether it may use what other programs use too: addresses, file locks and shared memory.
     pub shares: bool,
     /// Whether it may signal any process.
@@ -95,6 +99,9 @@ pub enum Refusal {
     Write(#[serde(with = "super::messages::bytes")] PathBuf),
     /// It needs this among [`Policy::sockets`].
     Socket(#[serde(with = "super::messages::bytes")] PathBuf),
+    /// One of the [`Policy::links`] would have made a difference to it. This is that link, what it
+    /// leads to, or the folder that holds it.
+    Link(#[serde(with = "super::messages::bytes")] PathBuf),
     /// It needs [`Policy::shares`].
     Sharing,
     /// It would have signalled a process outside the sandbox.
@@ -131,6 +138,7 @@ impl Policy {
             restored: Vec::new(),
             sockets: Vec::new(),
             dispensable: Vec::new(),
+            links: Links::default(),
             shares: false,
             signals: false,
             traces_reads: false,
@@ -169,6 +177,17 @@ impl Policy {
 }
 
 impl Activity {
+    /// The path of each [`Refusal::Link`].
+    pub fn obstacles(&self) -> Vec<&Path> {
+        let mut paths = Vec::new();
+        for refusal in &self.refusals {
+            if let Refusal::Link(path) = refusal {
+                paths.push(path.as_path());
+            }
+        }
+        paths
+    }
+
     /// Adds what was done in another run.
     pub fn merge(&mut self, other: Self) {
         self.opened.extend(other.opened);

@@ -37,7 +37,7 @@ pub(crate) struct Build {
 impl Cargo {
     /// Builds the tests, as far as they build. Code that runs meanwhile joins the session.
     pub fn build(&self, session: Option<&Session>) -> Result<Build, Error> {
-        self.build_with(session, lab_process::output_with)
+        self.bulk.guard(|run| self.build_with(session, run))
     }
 
     /// Builds the tests, as far as they build. `run` runs cargo to its end, and hands the

@@ -19,7 +19,7 @@ impl Cargo {
         );
         // Cargo is only asked for its call of rustdoc, which then writes into a folder of ours.
         command.env("RUSTDOC", self.recorder());
-        let (output, calls) = record(&mut command, &lab_process::output_with)?;
+        let (output, calls) = self.bulk.guard(|run| record(&mut command, run))?;
         refuse_full_disk(&output)?;
         let Some(call) = calls.last() else {
             let report = last_lines(&output.stderr);

@@ -38,8 +38,9 @@ impl Cargo {
         } else {
             "--tests"
         };
-        let (output, records) =
-            self.record(&mut self.recording(targets), &lab_process::output_with)?;
+        let (output, records) = self
+            .bulk
+            .guard(|run| self.record(&mut self.recording(targets), run))?;
         refuse_full_disk(&output)?;
         let launch = |binary: &&Path| {
             let record = records.iter().find(|record| record.binary() == *binary)?;

@@ -61,6 +61,7 @@ pub(crate) struct Cargo {
     pub runner: Vec<OsString>,
     pub redirections: Redirections,
     pub selection: Selection,
+    pub bulk: std::sync::Arc<crate::bulk::Bulk>,
     /// If not, it builds only libraries.
     pub builds_tests: bool,
     /// Whether a doctest may be in the pool.

@@ -18,7 +18,7 @@ pub(crate) use survey::Survey;
 /// Builds the doctests of the pool from the copy as it is now. While no line moves, each gets the
 /// same binary as in an earlier call.
 pub(crate) fn build<'a>(project: &'a Project) -> Result<Vec<Case<'a>>, Error> {
-    build_with(project, &lab_process::output_with)
+    project.cargo.bulk.guard(|run| build_with(project, run))
 }
 
 /// Builds the doctests as [`build`] does, with cargo and rustdoc started by `run`.

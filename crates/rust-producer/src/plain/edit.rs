@@ -164,6 +164,7 @@ impl EditBuild<'_> {
             // Only the compiler evaluates the edit, and that can touch nothing.
             run(Policy::strict(Tier::None, &self.isolation.temporary))?
         };
+        self.project.cargo.bulk.note_build(&activity);
         let mut refusal = self.refusal.borrow_mut();
         *refusal = refusal.take().or(activity.refusals.into_iter().next());
         Ok(output)

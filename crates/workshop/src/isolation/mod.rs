@@ -6,17 +6,19 @@
 
 mod draws;
 mod limits;
+mod links;
 mod needs;
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{OnceLock, RwLock};
+use std::sync::{Arc, OnceLock, RwLock};
 
 use lab_process::{Activity, Policy, Refusal, Tier};
 
 pub use draws::{Draws, Fitness, confirm_kill, try_unchanged};
 pub use limits::{Clock, GLANCE, Watch, step_budget};
+pub use links::LinkedCopy;
 pub use needs::Needs;
 
 use crate::{Error, Selection, files};
@@ -51,6 +53,8 @@ pub struct Isolation {
     pub temporary: PathBuf,
     /// Build folders in which a cargo that an unchanged test starts keeps its work for later runs.
     pub nested_targets: Vec<PathBuf>,
+    /// Set if the copy holds links in the place of files.
+    pub linked_copy: Option<Arc<dyn LinkedCopy>>,
     tier: Tier,
     work: PathBuf,
     /// The folders of the copy and of its build.
@@ -72,21 +76,18 @@ impl Isolation {
             files::remove(folder)?;
             files::create_folder(folder)?;
         }
-        if BEST_TIER.get().is_none() {
-            let found = lab_process::best_tier(&work).map_err(Error::file("write in", &work))?;
-            BEST_TIER.get_or_init(|| found);
-        }
         let cargo_home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
         let cargo_home = cargo_home.or_else(|| Some(std::env::home_dir()?.join(".cargo")));
         let allowed = selection.allow_write.iter();
         Ok(Self {
-            tier: BEST_TIER.get().map_or(Tier::None, |(tier, _)| *tier),
+            tier: best_tier(&work)?,
             own: own.into(),
             allowed: allowed
                 .map(|path| allowed_path(path))
                 .collect::<Result<_, _>>()?,
             cargo_home: cargo_home.and_then(|home| home.canonicalize().ok()),
             nested_targets: Vec::new(),
+            linked_copy: None,
             is_unconfined: selection.unconfined,
             is_serial: selection.serial,
             gate: RwLock::new(()),
@@ -148,11 +149,17 @@ impl Isolation {
             let policy = self.policy(needs, code);
             let restores = !policy.restored.is_empty();
             let is_alone = restores || policy.shares || policy.kept.len() > 1 || needs.is_alone;
-            let (result, activity) = self.in_turn(is_alone || !self.sees_runs(), || {
+            let (ran, links) = self.in_turn(is_alone || !self.sees_runs(), || {
+                let policy = self.with_links(policy, needs.is_build);
+                let links = policy.links.clone();
                 let ran = run(policy);
                 self.restorations.fetch_add(restores.into(), Relaxed);
-                ran
-            })?;
+                (ran, links)
+            });
+            let (result, activity) = ran?;
+            if self.replace_links(&links, &activity)? {
+                continue;
+            }
             if !self.widen(needs, code, &activity) {
                 return Ok((result, activity));
             }
@@ -161,7 +168,8 @@ impl Isolation {
 
     /// For runs that make no system call.
     pub fn run_sealed<T>(&self, run: impl FnOnce(Policy) -> T) -> T {
-        self.in_turn(false, || run(self.policy(&Needs::default(), Code::Mutated)))
+        let policy = self.policy(&Needs::default(), Code::Mutated);
+        self.in_turn(false, || run(self.with_links(policy, false)))
     }
 
     /// Why a run with this refusal was not measured, and how to allow it.
@@ -174,6 +182,9 @@ impl Isolation {
                 let folder = path.parent().unwrap_or(path).display().to_string();
                 let quoted = shlex::try_quote(&folder).unwrap_or_default();
                 format!("a write in {folder} was denied; --allow-write {quoted} allows it")
+            }
+            Refusal::Link(path) => {
+                format!("{} is a link that lab could not replace", path.display())
             }
             Refusal::Signal => {
                 "a signal to another process was denied; --unconfined allows it".into()
@@ -246,6 +257,15 @@ impl Isolation {
         }
         policy
     }
+}
+
+/// The best way to confine on this machine. The first call tries each in the folder `work`.
+pub fn best_tier(work: &Path) -> Result<Tier, Error> {
+    if let Some((tier, _)) = BEST_TIER.get() {
+        return Ok(*tier);
+    }
+    let found = lab_process::best_tier(work).map_err(Error::file("write in", work))?;
+    Ok(BEST_TIER.get_or_init(|| found).0)
 }
 
 /// The path without links. Its last part need not exist.

@@ -57,7 +57,7 @@ impl Isolation {
                     needs.shares = true;
                 }
                 Refusal::Sharing => needs.shares = true,
-                Refusal::Signal => {}
+                Refusal::Signal | Refusal::Link(_) => {}
             }
         }
         needs.is_free |= *needs == before && (code == Code::Unchanged || self.is_unconfined);
