@@ -90,6 +90,7 @@ impl<'a> Linker<'a> {
                 .args(features.iter().map(|it| format!("--cfg=feature={it:?}"))),
         };
         command.args(&self.options);
+        command.arg(cargo.runtime.search_option());
         command.args(cargo.runtime.extern_options(""));
         let output = cargo
             .toolchain
