@@ -23,6 +23,7 @@ const FILES: &[(&str, &str)] = embed![
     "experiments/study.toml",
     "experiments/table3.toml",
     "subjects/fig1.toml",
+    "subjects/htmlize.lock",
     "subjects/htmlize.toml",
     "subjects/httparse.toml",
     "subjects/humantime.toml",
