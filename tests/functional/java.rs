@@ -192,13 +192,15 @@ fn tests_that_share_a_file_make_no_false_kill() {
     java.io.File file = new java.io.File(\"target/busy\");
     assertTrue(file.createNewFile());
     try { App.count(new int[] {1}); Thread.sleep(200); } finally { file.delete(); }
-  }
-  public static class Old extends junit.framework.TestCase {
-    public static junit.framework.Test suite() { return new junit.extensions.TestSetup(new junit.framework.TestSuite(Old.class)); }
+  }";
+    let old = "package demo; public class OldTest extends junit.framework.TestCase {
+    public static junit.framework.Test suite() { return new junit.extensions.TestSetup(new junit.framework.TestSuite(OldTest.class)); }
     public void testOne() {}
     public void testOther() {}
   }";
-    let report = project(JUNIT_4, FIGURE, tests).json("mutants --jobs 2");
+    let report = project(JUNIT_4, FIGURE, tests)
+        .with("src/test/java/demo/OldTest.java", old)
+        .json("mutants --jobs 2");
     assert_eq!(report["tests"], json!(["demo.AppTest#writes"]));
     // Only an index out of bounds fails this test.
     let is_of_the_loop = |it: &Value| it["line"] == 4;
@@ -208,10 +210,12 @@ fn tests_that_share_a_file_make_no_false_kill() {
             .all(|it| is_of_the_loop(it) || it["status"] == "survived"),
         "{report:#}"
     );
+    let left_out = omitted(&report, "test");
+    assert_eq!(left_out.len(), 2);
     assert!(
-        omitted(&report, "test")
+        left_out
             .iter()
-            .all(|it| it.1.contains("cannot run one test alone"))
+            .all(|(_, reason)| reason.contains("cannot run one test alone"))
     );
 }
 

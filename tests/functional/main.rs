@@ -21,6 +21,7 @@ mod git;
 mod harmless_probes;
 mod interruption;
 mod java;
+mod java_maven;
 mod java_safety;
 mod left_out;
 mod limits;

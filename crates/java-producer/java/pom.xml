@@ -13,6 +13,12 @@
 
   <dependencies>
     <dependency>
+      <groupId>org.apache.maven</groupId>
+      <artifactId>maven-core</artifactId>
+      <version>3.8.7</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>org.pitest</groupId>
       <artifactId>pitest</artifactId>
       <version>1.25.9</version>
@@ -43,6 +49,7 @@
         <configuration>
           <compilerArgs>
             <arg>-Xlint:all,-options</arg>
+            <arg>-proc:none</arg>
             <arg>-Werror</arg>
           </compilerArgs>
         </configuration>

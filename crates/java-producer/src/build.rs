@@ -1,106 +1,110 @@
-//! Puts a subject's code into the cache, and compiles it.
+//! What a subject's build gives: its modules and its suites. It is kept until the subject changes.
 
 use std::path::{Path, PathBuf};
 
-use lab_workshop::{Error, Maven, Selection, files};
+use lab_model::Inputs;
+use lab_workshop::{Error, Maven, files, inputs};
+use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
+use crate::build_reads::build_reads;
 use crate::maven::Mvn;
-use crate::{Java, identity, jdk};
+use crate::suite::Suite;
+use crate::{Java, artifact, copy, harness, surefire};
 
-pub const CLASSES: &str = "target/classes";
-pub const TEST_CLASSES: &str = "target/test-classes";
-pub const SOURCES: &str = "src/main/java";
-const TEST_SOURCES: &str = "src/test/java";
+/// The file in the subject's folder of the cache that holds the build, and what it was made from.
+pub const RECORD: &str = "work/build.json";
 
-/// The copy of the subject.
-pub fn root(scratch: &Path) -> PathBuf {
-    scratch.join("project")
+#[derive(Default, Serialize, Deserialize)]
+pub struct Build {
+    /// Those whose code is measured.
+    pub modules: Vec<Module>,
+    pub suites: Vec<Suite>,
+    /// Our programs, JUnit and PIT.
+    pub tools: Vec<PathBuf>,
+    pub poms: Vec<PathBuf>,
+    /// Where lab differs from `mvn test` in the subject's folder.
+    pub remarks: Vec<String>,
 }
 
-/// Returns the class path of its tests.
-pub fn build(java: Java, mvn: Mvn, scratch: &Path) -> Result<Vec<PathBuf>, Error> {
-    let (root, progress) = (root(scratch), java.workshop.progress);
-    let own = [CLASSES, TEST_CLASSES].map(|it| root.join(it));
-    let coordinates = match java.maven {
-        Maven::Artifact(coordinates) => coordinates,
-        Maven::Folder(folder) => {
-            progress.phase("building", None);
-            for path in identity::own_files(java.workshop, folder) {
-                files::copy(&folder.join(&path), &root.join(&path))?;
-            }
-            mvn.compile(&root)?;
-            return Ok([own.into(), mvn.class_path(&root)?].concat());
+/// A part of the subject that is compiled as one.
+#[derive(Serialize, Deserialize)]
+pub struct Module {
+    pub folder: PathBuf,
+    /// The folder of its class files.
+    pub classes: PathBuf,
+    /// The folders of its sources.
+    pub sources: Vec<PathBuf>,
+    /// Its classes, and all that they need.
+    pub class_path: Vec<PathBuf>,
+}
+
+impl Build {
+    /// The last build if it was made from this digest and the same inputs, or else a new one.
+    pub fn open(java: Java, digest: &str, scratch: &Path) -> Result<Self, Error> {
+        let stamp = |build: &Self| format!("{digest}{:?}", build.inputs());
+        let record = std::fs::read(scratch.join(RECORD)).unwrap_or_default();
+        if let Ok((last_stamp, last)) = serde_json::from_slice::<(String, Self)>(&record)
+            && last_stamp == stamp(&last)
+            && (last.suites.iter().flat_map(|suite| &suite.tools)).all(|jar| jar.exists())
+        {
+            return Ok(last);
         }
+        files::remove(&scratch.join("work"))?;
+        files::remove(&copy::tree(scratch))?;
+        let mvn = Mvn::new(java);
+        let mut build = match java.maven {
+            Maven::Artifact(coordinates) => artifact::build(java, &mvn, coordinates, scratch)?,
+            Maven::Folder(folder) => surefire::build(java, &mvn, folder, scratch)?,
+        };
+        if build.modules.is_empty() {
+            return Err(Error::Unusable(
+                "Maven compiles no code in this folder, only tests or nothing; name a project that has code".into(),
+            ));
+        } else if build.suites.is_empty() {
+            return Err(Error::Unusable(
+                "`mvn test` runs no test in this folder: Surefire is skipped, or no class fits its includes.\n\
+                 If the tests are in other modules, run lab in the root of the project, or pass --test-workspace."
+                    .into(),
+            ));
+        }
+        harness::build(java, &mvn, &mut build, &scratch.join("work/harness"))?;
+        let record = serde_json::json!([stamp(&build), build]);
+        files::write(&scratch.join(RECORD), record.to_string())?;
+        Ok(build)
+    }
+
+    /// What it has read that the digest does not cover.
+    pub fn inputs(&self) -> Inputs {
+        let class_paths = self.suites.iter().flat_map(|suite| &suite.class_path);
+        let class_path = Vec::from_iter(class_paths.cloned());
+        inputs::record(&build_reads(&self.poms, &class_path))
+    }
+}
+
+impl Module {
+    /// Sorted, and without those for other releases of Java.
+    pub fn class_files(&self) -> Vec<PathBuf> {
+        let mut found = code_files(&self.classes, "class");
+        found.retain(|file| !file.starts_with(self.classes.join("META-INF")));
+        found
+    }
+}
+
+/// The files with this extension in or below a folder, sorted. A module's descriptor is no code.
+pub fn code_files(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
+    let is_code = |file: &PathBuf| {
+        file.extension().is_some_and(|found| found == extension)
+            && file.file_stem().is_some_and(|stem| stem != "module-info")
     };
-    progress.phase("fetching", None);
-    let [jar, sources, tests, pom] = mvn.download(coordinates, &scratch.join("download"))?;
-    files::copy(&pom, &root.join("pom.xml"))?;
-    // The jar holds the classes that are not measured, and the jars of sources hold resources.
-    let rest = [vec![jar, root.join(TEST_SOURCES)], mvn.class_path(&root)?].concat();
-    let class_path = [own.into(), rest].concat();
-    progress.phase("building", None);
-    let selection = java.selection();
-    for (archive, folder, packages, into) in [
-        (sources, SOURCES, &selection.packages[..], CLASSES),
-        (tests, TEST_SOURCES, test_packages(selection), TEST_CLASSES),
-    ] {
-        let folder = root.join(folder);
-        unpack(&archive, &folder)?;
-        let sources = in_packages(&folder, packages, "java")?;
-        let source_path = if into == CLASSES { &root } else { &folder };
-        jdk::compile(&sources, &class_path, source_path, &root.join(into))?.map_err(|report| {
-            Error::Unusable(format!("the subject does not build:\n{report}\nSelect other packages, or clone it and name its folder."))
-        })?;
-    }
-    Ok(class_path)
+    let paths = entries.flatten().map(|entry| entry.into_path());
+    paths.filter(is_code).collect()
 }
 
-/// Those whose tests form the pool. With none, all do.
-pub fn test_packages(selection: &Selection) -> &[String] {
-    match selection.test_workspace || !selection.test_packages.is_empty() {
-        true => &selection.test_packages,
-        false => &selection.packages,
-    }
-}
-
-/// The files with this extension that lie directly in these packages, or with none in any. Sorted.
-pub fn in_packages(
-    folder: &Path,
-    packages: &[String],
-    extension: &str,
-) -> Result<Vec<PathBuf>, Error> {
-    let entries = WalkDir::new(folder)
-        .sort_by_file_name()
-        .into_iter()
-        .flatten();
-    let is_code = |it: &PathBuf| {
-        it.extension().is_some_and(|it| it == extension)
-            && it.file_stem().is_some_and(|it| it != "module-info")
-    };
-    let mut found = Vec::from_iter(entries.map(|it| it.into_path()).filter(is_code));
-    let package = |it: &PathBuf| dotted(&files::relative(&it.with_file_name(""), folder));
-    let mut known = Vec::from_iter(found.iter().map(package));
-    known.sort();
-    known.dedup();
-    if known.is_empty() {
-        let what = folder.file_name().unwrap_or_default().display();
-        return Err(Error::Unusable(format!(
-            "the build gives nothing in `{what}`; name a Maven module that has both code and tests"
-        )));
-    } else if let Some(unknown) = packages.iter().find(|it| !known.contains(it)) {
-        return Err(Error::unmatched(
-            unknown,
-            "package with code and tests (see --test-package)",
-            &known,
-        ));
-    }
-    found.retain(|it| packages.is_empty() || packages.contains(&package(it)));
-    Ok(found)
-}
-
-/// The name of the package or the class at this path, which has no extension.
-pub fn dotted(path: &Path) -> String {
+/// The name of the class in a file below the folder of all packages.
+pub fn class_name(file: &Path, folder: &Path) -> String {
+    let path = files::relative(file, folder).with_extension("");
     path.to_string_lossy().replace('/', ".")
 }
 
@@ -111,22 +115,4 @@ pub fn text(path: &Path) -> Option<String> {
         String::from_utf8(bytes)
             .unwrap_or_else(|it| it.as_bytes().iter().map(|&it| char::from(it)).collect()),
     )
-}
-
-fn unpack(archive: &Path, folder: &Path) -> Result<(), Error> {
-    files::create_folder(folder)?;
-    jdk::run(
-        jdk::program("jar")
-            .arg("xf")
-            .arg(archive)
-            .current_dir(folder),
-    )?
-    .map_err(|report| {
-        Error::Unusable(format!(
-            "cannot unpack {}:\n{report}\nDelete it from Maven's repository.",
-            archive.display()
-        ))
-    })?;
-    (in_packages(folder, &[], "java")?.iter())
-        .try_for_each(|it| files::write(it, text(it).unwrap_or_default()))
 }

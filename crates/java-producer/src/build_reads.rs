@@ -3,24 +3,29 @@
 use std::path::{Path, PathBuf};
 
 use lab_workshop::inputs::Reads;
-use roxmltree::{Document, Node};
 
-/// Variables that choose the JDK, or add options to it or to Maven.
-const VARIABLES: [&str; 8] = [
+use crate::layout::{self, child, text};
+
+/// Variables that choose the JDK, its locale or its time zone, or add options to it or to Maven.
+const VARIABLES: [&str; 12] = [
     "JAVA_HOME",
     "JAVA_TOOL_OPTIONS",
     "JDK_JAVAC_OPTIONS",
     "JDK_JAVA_OPTIONS",
+    "LANG",
+    "LC_ALL",
+    "LC_CTYPE",
     "MAVEN_ARGS",
     "MAVEN_CONFIG",
     "MAVEN_OPTS",
+    "TZ",
     "_JAVA_OPTIONS",
 ];
 /// Maven's files in the home folder.
 const SETTINGS: [&str; 3] = [".m2/settings.xml", ".m2/toolchains.xml", ".mavenrc"];
 
-/// The reads of a build of the copy in `root`, whose tests have this class path.
-pub fn build_reads(root: &Path, class_path: &[PathBuf]) -> Reads {
+/// The reads of a build with these POMs, whose tests have this class path.
+pub fn build_reads(poms: &[PathBuf], class_path: &[PathBuf]) -> Reads {
     let mut reads = Reads::default();
     reads.variables.extend(VARIABLES.map(Into::into));
     let home = std::env::home_dir().unwrap_or_default();
@@ -29,22 +34,26 @@ pub fn build_reads(root: &Path, class_path: &[PathBuf]) -> Reads {
         .contents
         .extend(class_path.iter().filter(|jar| may_change(jar)).cloned());
 
-    // The copy stands alone, so Maven takes a parent outside it from the local repository.
-    let settings = read(&home.join(SETTINGS[0]));
+    let settings = home.join(SETTINGS[0]);
     let repository = local_repository(&settings, &home);
     add_variables(&settings, &mut reads);
-    let mut poms = vec![root.join("pom.xml")];
-    while let Some(pom) = poms.last() {
-        let text = read(pom);
-        add_variables(&text, &mut reads);
-        match parent(&text).map(|path| repository.join(path)) {
-            Some(parent) if !poms.contains(&parent) => poms.push(parent),
-            _ => break,
+    let own = Vec::from_iter(poms.iter().filter_map(|pom| artifact_id(pom)));
+    let (mut pending, mut seen) = (poms.to_vec(), Vec::new());
+    while let Some(pom) = pending.pop() {
+        add_variables(&pom, &mut reads);
+        // Maven takes a parent from the local repository if the project does not hold it.
+        if let Some((name, path)) = parent(&pom)
+            && !own.contains(&name)
+            && !seen.contains(&path)
+        {
+            let parent = repository.join(&path);
+            if may_change(&parent) {
+                reads.contents.insert(parent.clone());
+            }
+            pending.push(parent);
+            seen.push(path);
         }
     }
-    reads
-        .contents
-        .extend(poms.into_iter().skip(1).filter(|pom| may_change(pom)));
     reads
 }
 
@@ -58,7 +67,8 @@ fn may_change(file: &Path) -> bool {
 }
 
 /// Adds the variables that a POM or the settings use, as `${env.NAME}` or to activate a profile.
-fn add_variables(xml: &str, reads: &mut Reads) {
+fn add_variables(file: &Path, reads: &mut Reads) {
+    let xml = String::from_utf8_lossy(&std::fs::read(file).unwrap_or_default()).into_owned();
     for start in ["${env.", ">env.", ">!env."] {
         for rest in xml.split(start).skip(1) {
             let name = rest.split(['}', '<']).next().unwrap_or_default();
@@ -67,36 +77,28 @@ fn add_variables(xml: &str, reads: &mut Reads) {
     }
 }
 
-fn local_repository(settings: &str, home: &Path) -> PathBuf {
-    let document = Document::parse(settings).ok();
-    match document
-        .as_ref()
-        .and_then(|settings| text(settings.root_element(), "localRepository"))
-    {
+fn local_repository(settings: &Path, home: &Path) -> PathBuf {
+    match layout::read(settings, |root| {
+        text(root, "localRepository").map(String::from)
+    }) {
         Some(path) => path.replace("${user.home}", &home.to_string_lossy()).into(),
         None => home.join(".m2/repository"),
     }
 }
 
-/// The path of a POM's parent in a repository.
-fn parent(pom: &str) -> Option<String> {
-    let document = Document::parse(pom).ok()?;
-    let parent = child(document.root_element(), "parent")?;
-    let group = text(parent, "groupId")?.replace('.', "/");
-    let (name, version) = (text(parent, "artifactId")?, text(parent, "version")?);
-    Some(format!("{group}/{name}/{version}/{name}-{version}.pom"))
+fn artifact_id(pom: &Path) -> Option<String> {
+    layout::read(pom, |project| text(project, "artifactId").map(String::from))
 }
 
-fn child<'a>(node: Node<'a, 'a>, name: &str) -> Option<Node<'a, 'a>> {
-    node.children().find(|child| child.has_tag_name(name))
-}
-
-fn text<'a>(node: Node<'a, 'a>, name: &str) -> Option<&'a str> {
-    Some(child(node, name)?.text()?.trim())
-}
-
-fn read(file: &Path) -> String {
-    String::from_utf8_lossy(&std::fs::read(file).unwrap_or_default()).into()
+/// The name of a POM's parent, and its path in a repository.
+fn parent(pom: &Path) -> Option<(String, String)> {
+    layout::read(pom, |project| {
+        let parent = child(project, "parent")?;
+        let group = text(parent, "groupId")?.replace('.', "/");
+        let (name, version) = (text(parent, "artifactId")?, text(parent, "version")?);
+        let path = format!("{group}/{name}/{version}/{name}-{version}.pom");
+        Some((name.into(), path))
+    })
 }
 
 #[cfg(test)]
@@ -114,7 +116,7 @@ mod tests {
         std::fs::write(root.path().join("pom.xml"), pom).unwrap();
         let jars =
             ["d/1/d-1.jar", "e/1-SNAPSHOT/e-1-SNAPSHOT.jar"].map(|jar| root.path().join(jar));
-        let reads = build_reads(root.path(), &jars);
+        let reads = build_reads(&[root.path().join("pom.xml")], &jars);
         assert_eq!(jars.map(|jar| reads.contents.contains(&jar)), [false, true]);
         let parent = "a/b/c/1-SNAPSHOT/c-1-SNAPSHOT.pom";
         assert!(reads.contents.iter().any(|file| file.ends_with(parent)));

@@ -1,18 +1,31 @@
 //! Our own Java programs, and the tables through which they talk.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use lab_workshop::{Error, files};
+use lab_workshop::{Error, Maven, files};
 
-use crate::jdk;
+use crate::build::Build;
 use crate::jvm::Draft;
 use crate::maven::Mvn;
+use crate::pit::Mutation;
 use crate::project::Project;
+use crate::suite::{Framework, Suite, junit};
+use crate::{Java, jdk};
 
 const JUNIT: &str = "junit:junit:4.13.2";
 const PIT: &str = "org.pitest:pitest-command-line:1.25.9";
 const PIT_FOR_JUPITER: &str = "org.pitest:pitest-junit5-plugin:1.2.3";
+/// The one program that needs the JUnit Platform.
+const PLATFORM: &str = "mutationlab/Platform";
+/// Tells Maven of the parts of the extension.
+const COMPONENTS: &str = "<component-set><components>
+<component><role>org.apache.maven.AbstractMavenLifecycleParticipant</role><role-hint>mutationlab</role-hint>
+<implementation>mutationlab.maven.Modules</implementation></component>
+<component><role>org.apache.maven.execution.MojoExecutionListener</role><role-hint>mutationlab</role-hint>
+<implementation>mutationlab.maven.Goals</implementation></component>
+</components></component-set>";
 /// The file in a draft to which the tracer writes.
 pub const TRACE: &str = "trace";
 
@@ -26,13 +39,15 @@ pub const SOURCES: &[(&str, &str)] = embed![
     "mutationlab/Alone",
     "mutationlab/Framework",
     "mutationlab/Isolation",
-    "mutationlab/Jupiter",
+    "mutationlab/Job",
     "mutationlab/LineTable",
     "mutationlab/Link",
     "mutationlab/Lister",
     "mutationlab/Mutants",
+    "mutationlab/Platform",
     "mutationlab/Probes",
     "mutationlab/StateHasher",
+    "mutationlab/Surefire",
     "mutationlab/Tables",
     "mutationlab/Trace",
     "mutationlab/Tracer",
@@ -40,6 +55,16 @@ pub const SOURCES: &[(&str, &str)] = embed![
     "mutationlab/Vintage",
     "mutationlab/Worker",
     "org/pitest/util/SocketFinder",
+];
+
+/// The extension of Maven.
+pub const EXTENSION: &[(&str, &str)] = embed![
+    "mutationlab/maven/BuildFolders",
+    "mutationlab/maven/Facts",
+    "mutationlab/maven/Forks",
+    "mutationlab/maven/Goals",
+    "mutationlab/maven/Modules",
+    "mutationlab/maven/Parameters",
 ];
 
 /// What a JVM does beside running the tests.
@@ -51,73 +76,142 @@ pub enum Mode<'a> {
     Lines,
     /// The tracer records states, to this depth and cap.
     States(u32, u32),
-    /// Nothing. It runs one test, with this folder first on its class path.
-    Alone(&'a Path),
+    /// Nothing. It runs one test, with the mutant before its module on the class path.
+    Alone(&'a Mutation),
 }
 
-/// Returns the class path of the programs, with PIT and the JUnit that suits these libraries.
-pub fn build(mvn: Mvn, libraries: &[PathBuf], folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    let jupiter =
-        version("junit-jupiter-api", libraries).zip(version("junit-platform-commons", libraries));
-    let for_jupiter = jupiter.iter().flat_map(|(jupiter, platform)| {
-        [
-            format!("org.junit.jupiter:junit-jupiter-engine:{jupiter}"),
-            format!("org.junit.platform:junit-platform-launcher:{platform}"),
-            PIT_FOR_JUPITER.into(),
-        ]
-    });
-    let mut tools = mvn.resolve(
-        &Vec::from_iter([JUNIT.into(), PIT.into()].into_iter().chain(for_jupiter)),
-        folder,
-    )?;
-    let mut sources = Vec::new();
-    for (name, text) in SOURCES
+/// Compiles the extension, and returns its class path.
+pub fn build_extension(mvn: &Mvn, folder: &Path) -> Result<PathBuf, Error> {
+    files::create_folder(folder)?;
+    let classes = compile(EXTENSION.iter(), &mvn.libraries(folder)?, folder)?;
+    files::write(&classes.join("META-INF/plexus/components.xml"), COMPONENTS)?;
+    Ok(classes)
+}
+
+/// Gives the build and each of its suites their tools: our programs, PIT, and the JUnit that suits.
+pub fn build(java: Java, mvn: &Mvn, build: &mut Build, folder: &Path) -> Result<(), Error> {
+    let mut resolved: BTreeMap<Vec<String>, Vec<PathBuf>> = BTreeMap::new();
+    for suite in &mut build.suites {
+        let coordinates = tools(suite, matches!(java.maven, Maven::Artifact(_)));
+        if !resolved.contains_key(&coordinates) {
+            resolved.insert(coordinates.clone(), mvn.resolve(&coordinates, folder)?);
+        }
+        suite.tools = resolved[&coordinates].clone();
+    }
+    // The programs use only what all versions of the JUnit Platform have, so any one will do.
+    let fullest = resolved
+        .into_iter()
+        .max_by_key(|(coordinates, _)| coordinates.len());
+    let (coordinates, jars) = fullest.unwrap_or_default();
+    let has_platform = coordinates
         .iter()
-        .filter(|it| jupiter.is_some() || it.0 != "mutationlab/Jupiter")
+        .any(|it| it.contains("junit-platform-launcher"));
+    let sources = SOURCES
+        .iter()
+        .filter(|(name, _)| has_platform || *name != PLATFORM);
+    let classes = compile(sources, &jars, folder)?;
+    for suite in &mut build.suites {
+        suite.tools.insert(0, classes.clone());
+    }
+    build.tools = [vec![classes], jars].concat();
+    Ok(())
+}
+
+/// The coordinates of the tools for a suite. PIT runs only the tests of a published artifact.
+fn tools(suite: &Suite, is_published: bool) -> Vec<String> {
+    let mut coordinates = vec![JUNIT.into(), PIT.into()];
+    if suite.frameworks != [Framework::JUnit4]
+        && let Some(version) = suite.version_of("junit-platform-commons")
     {
-        files::write(sources.push_mut(folder.join(format!("{name}.java"))), text)?;
+        coordinates.push(format!(
+            "org.junit.platform:junit-platform-launcher:{version}"
+        ));
+    }
+    if suite.frameworks.contains(&Framework::Jupiter)
+        && let Some(version) = suite.version_of("junit-jupiter-api")
+    {
+        coordinates.push(format!("org.junit.jupiter:junit-jupiter-engine:{version}"));
+        if is_published {
+            coordinates.push(PIT_FOR_JUPITER.into());
+        }
+    }
+    coordinates
+}
+
+/// Returns the folder of the classes.
+fn compile<'a>(
+    sources: impl Iterator<Item = &'a (&'a str, &'a str)>,
+    class_path: &[PathBuf],
+    folder: &Path,
+) -> Result<PathBuf, Error> {
+    let mut paths = Vec::new();
+    for (name, text) in sources {
+        files::write(paths.push_mut(folder.join(format!("{name}.java"))), text)?;
     }
     let classes = folder.join("classes");
-    jdk::compile(&sources, &tools, folder, &classes)?.map_err(|report| {
+    // The tests may run on an older JDK than Maven does.
+    let options = ["-source", "17", "-target", "17"];
+    jdk::compile(&paths, class_path, folder, &classes, &options)?.map_err(|report| {
         Error::Unusable(format!(
-            "lab's Java programs do not compile:\n{report}\nUse JDK 17, and JUnit 4 or 5."
+            "lab's Java programs do not compile with this JDK, Maven and JUnit:\n{report}"
         ))
     })?;
-    tools.insert(0, classes);
-    Ok(tools)
+    Ok(classes)
 }
 
-/// The command of a JVM that takes jobs.
-pub fn command(project: &Project, mode: Mode, draft: &Draft) -> Result<Command, Error> {
-    if let Mode::Alone(first) = mode {
-        let mut alone = jdk::java(&[vec![first.into()], project.plain_class_path()].concat())?;
-        alone.arg(draft.option()).arg("mutationlab.Alone");
+/// The command of a JVM that takes jobs from the suite at this position.
+pub fn command(
+    project: &Project,
+    position: usize,
+    mode: Mode,
+    draft: &Draft,
+) -> Result<Command, Error> {
+    let suite = &project.build.suites[position];
+    let test_path = suite.test_path();
+    if let Mode::Alone(mutation) = mode {
+        let mut class_path = suite.plain_class_path();
+        let classes = &project.build.modules[mutation.module].classes;
+        if let Some(at) = class_path.iter().position(|entry| entry == classes) {
+            class_path.insert(at, mutation.folder.clone());
+        }
+        let mut alone = suite.command(&class_path, draft)?;
+        alone.arg("mutationlab.Alone").arg(&suite.settings);
+        alone.arg(jdk::joined(&test_path)?);
+        alone.args(suite.frameworks.iter().map(|framework| framework.name()));
         return Ok(alone);
     }
     // JUnit's classes may name the subject's libraries, but those must not replace our ASM.
-    let asm = project.tools.iter().filter(|jar| {
+    let asm = suite.tools.iter().filter(|jar| {
         (jar.file_name()).is_some_and(|name| name.as_encoded_bytes().starts_with(b"asm-"))
     });
     let scratch = project.work.with_file_name("");
-    let libraries = (project.class_path.iter()).filter(|entry| !entry.starts_with(&scratch));
+    // The subject comes last, for the tests that ask the system's class loader for a resource.
+    let (own, libraries) =
+        (test_path.iter().cloned()).partition(|entry| entry.starts_with(&scratch));
     let host = [
-        project.junit(),
-        asm.chain(libraries).cloned().collect(),
-        project.tools.clone(),
+        junit(&suite.tools),
+        asm.cloned().collect(),
+        libraries,
+        suite.tools.clone(),
+        own,
     ];
-    let mut worker = jdk::java(&host.concat())?;
-    worker.arg(draft.option()).arg("mutationlab.Worker");
-    worker.arg(jdk::joined(&project.class_path)?);
+    let mut worker = suite.command(&host.concat(), draft)?;
+    worker.arg("mutationlab.Worker").arg(&suite.settings);
+    worker.arg(jdk::joined(&test_path)?);
+    let line_table = project.line_table(position);
     if let Mode::Lines = mode {
-        worker.arg(&project.line_table);
+        worker.arg(&line_table);
     }
     let Mode::States(depth, cap) = mode else {
         return Ok(worker);
     };
-    let mut tracer = jdk::java(&project.tools)?;
+    worker.arg(&line_table).arg("traced");
+    let mut tracer = jdk::java(&suite.tools)?;
+    suite.enter(&mut tracer);
+    tracer.arg("--add-opens=jdk.jdi/com.sun.tools.jdi=ALL-UNNAMED");
     tracer.arg("mutationlab.Tracer");
     tracer.args([depth, cap].map(|number| number.to_string()));
-    tracer.args([&project.line_table, &draft.path(TRACE)]);
+    tracer.args([&line_table, &draft.path(TRACE)]);
     tracer.arg(worker.get_program()).args(worker.get_args());
     Ok(tracer)
 }
@@ -142,12 +236,4 @@ pub fn write_table(
         path,
         String::from_iter(rows.into_iter().map(|it| format!("{}\n", it.as_ref()))),
     )
-}
-
-/// A repository keeps a jar in `artifact/version/`.
-fn version<'a>(artifact: &str, libraries: &'a [PathBuf]) -> Option<&'a str> {
-    let folders = libraries.iter().filter_map(|it| it.parent());
-    folders
-        .filter(|it| it.with_file_name("").ends_with(artifact))
-        .find_map(|it| it.file_name()?.to_str())
 }

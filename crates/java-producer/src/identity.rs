@@ -1,14 +1,13 @@
 //! A digest of all that a measurement depends on.
 
-use std::path::{Path, PathBuf};
+use lab_workshop::{Error, Identity, Maven, Selection, files};
 
-use lab_workshop::{Error, Identity, Maven, Selection, Workshop, files};
-
+use crate::layout::Layout;
 use crate::{Java, harness, jdk};
 
 /// Raise this with every change to the Rust code that can change a measurement. The Java code is a
 /// part of the digest.
-const METHOD: u32 = 3;
+const METHOD: u32 = 4;
 
 /// What a measurement of this subject depends on, besides its settings. It builds nothing.
 pub fn identify(java: Java) -> Result<Identity, Error> {
@@ -19,13 +18,15 @@ pub fn identify(java: Java) -> Result<Identity, Error> {
     match java.maven {
         Maven::Artifact(coordinates) => add(coordinates.as_bytes()),
         Maven::Folder(root) => {
-            for path in own_files(java.workshop, root) {
-                add(path.as_os_str().as_encoded_bytes());
-                add(&std::fs::read(root.join(path)).unwrap_or_default());
+            for file in Layout::of(root).files(java.workshop) {
+                add(files::relative(&file, root).as_os_str().as_encoded_bytes());
+                add(&std::fs::read(file).unwrap_or_default());
             }
         }
     }
-    (harness::SOURCES.iter()).for_each(|(_, text)| add(text.as_bytes()));
+    for (_, text) in harness::SOURCES.iter().chain(harness::EXTENSION) {
+        add(text.as_bytes());
+    }
     add(
         serde_json::json!([METHOD, java.selection().what_is_set(), toolchain])
             .to_string()
@@ -35,12 +36,6 @@ pub fn identify(java: Java) -> Result<Identity, Error> {
         digest: hasher.finalize().to_hex().to_string(),
         toolchain,
     })
-}
-
-/// The files of a project, from its root.
-pub(crate) fn own_files(workshop: &Workshop, root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries = files::project_entries(workshop, root).into_iter();
-    entries.filter(|(_, is_folder)| !is_folder).map(|it| it.0)
 }
 
 /// What only cargo knows must not be passed over in silence.

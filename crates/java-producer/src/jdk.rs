@@ -8,15 +8,20 @@ use std::process::Command;
 use lab_workshop::{Error, files, last_lines};
 
 const OLDEST: u32 = 17;
-/// Runs are short and many, so start-up counts for more than the best code. Each must also behave
-/// alike on every machine.
-pub const OPTIONS: [&str; 10] = [
-    // The heap may grow as far as it does under Maven.
-    "-Xms32m",
-    "-XX:+UseSerialGC",
+const COLLECTOR: &str = "-XX:+UseSerialGC";
+/// Runs are short and many, so start-up counts for more than the best code. The heap may grow as far
+/// as it does under Maven.
+const QUICK_START: [&str; 4] = [
+    COLLECTOR,
     "-XX:TieredStopAtLevel=1",
     "-XX:-UsePerfData",
     "-XX:+ErrorFileToStderr",
+];
+/// Variables whose options every JVM takes.
+const OPTION_VARIABLES: [&str; 3] = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
+/// Options under which a JVM behaves alike on every machine.
+pub const PORTABLE: [&str; 6] = [
+    "-ea",
     "-Dfile.encoding=UTF-8",
     "-Duser.language=en",
     "-Duser.country=US",
@@ -52,14 +57,52 @@ pub fn version() -> Result<String, Error> {
     }
 }
 
-/// A JVM with assertions on. The main class comes next.
+/// Whether this `java` is new enough for our programs. One that does not give its release may be.
+pub fn can_run_harness(java: &Path) -> bool {
+    let java = java.canonicalize().unwrap_or(java.into());
+    let homes = java.ancestors().skip(2).take(2);
+    let mut releases = homes.flat_map(|home| std::fs::read_to_string(home.join("release")));
+    let major = releases.find_map(|release| {
+        let (_, version) = release.split_once("JAVA_VERSION=\"")?;
+        version.split(['.', '"', '-']).next()?.parse::<u32>().ok()
+    });
+    major.is_none_or(|major| major >= OLDEST)
+}
+
+/// Our options for a quick start, but for those that a JVM would refuse beside the user's.
+pub fn quick_start(options: &[String]) -> Vec<&'static str> {
+    let inherited = Vec::from_iter(OPTION_VARIABLES.iter().flat_map(std::env::var));
+    let all = || (options.iter().chain(&inherited)).flat_map(|text| text.split_whitespace());
+    let mut ours = Vec::from(QUICK_START);
+    if all().any(|option| option.starts_with("-XX:+Use") && option.ends_with("GC")) {
+        ours.retain(|option| *option != COLLECTOR);
+    }
+    if !all().any(|option| option.starts_with("-Xm")) {
+        ours.push("-Xms32m");
+    }
+    ours
+}
+
+/// A JVM for our programs and PIT. The main class comes next.
 pub fn java(class_path: &[PathBuf]) -> Result<Command, Error> {
     let mut command = program("java");
-    command
-        .args(OPTIONS)
-        .args(["-ea", "-cp"])
-        .arg(joined(class_path)?);
+    command.args(quick_start(&[])).args(PORTABLE);
+    command.arg("-cp").arg(joined(class_path)?);
     Ok(command)
+}
+
+/// Keeps a git that the command starts from the user's repository, which a hook's variables name.
+pub fn leave_repository(command: &mut Command) -> &mut Command {
+    for name in [
+        "GIT_DIR",
+        "GIT_WORK_TREE",
+        "GIT_COMMON_DIR",
+        "GIT_INDEX_FILE",
+        "GIT_OBJECT_DIRECTORY",
+    ] {
+        command.env_remove(name);
+    }
+    command
 }
 
 /// With the names of variables. The inner error is what the compiler said.
@@ -68,18 +111,12 @@ pub fn compile(
     class_path: &[PathBuf],
     source_path: &Path,
     into: &Path,
+    options: &[&str],
 ) -> Result<Result<(), String>, Error> {
     files::create_folder(into)?;
     let mut command = program("javac");
-    command.args([
-        "-J-XX:TieredStopAtLevel=1",
-        "-J-XX:+UseSerialGC",
-        "-g",
-        "-nowarn",
-        "-proc:none",
-        "-encoding",
-        "UTF-8",
-    ]);
+    command.args(quick_start(&[]).iter().map(|option| format!("-J{option}")));
+    command.args(["-g", "-nowarn", "-proc:none", "-encoding", "UTF-8"]);
     // The default links each concatenation anew in each class loader, which is slow.
     command
         .args(["-XDstringConcat=inline", "-Xmaxerrs", "5", "-cp"])
@@ -89,7 +126,7 @@ pub fn compile(
         .arg(source_path)
         .arg("-d")
         .arg(into);
-    run(command.args(sources))
+    run(command.args(options).args(sources))
 }
 
 /// The inner error is the end of what it printed.

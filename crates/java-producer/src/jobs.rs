@@ -12,17 +12,18 @@ use lab_workshop::isolation::{Clock, Code, Needs};
 
 use crate::harness::{self, Mode, read_table};
 use crate::jvm::{self, Draft, Jvm};
+use crate::listing::Case;
 use crate::project::Project;
 
 /// Each run leaves its classes behind for a while.
 const MOST_FOR_A_JVM: usize = 400;
-/// How many JVMs of one runner may wait for a job, each under another policy.
-const MOST_IDLE: usize = 2;
+/// How many JVMs of one runner may wait for a job, each of another suite or under another policy.
+const MOST_IDLE: usize = 4;
 
 /// One run of one test.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
-    pub test: &'a str,
+    pub test: &'a Case,
     /// The name of a class, and the file that stands in for it.
     pub mutant: Option<(&'a str, &'a Path)>,
     /// The most turns of loops. With none, the classes are run as they are.
@@ -60,12 +61,13 @@ pub struct Ran {
 pub struct Runner<'a> {
     project: &'a Project<'a>,
     mode: Mode<'a>,
-    idle: Vec<Jvm>,
+    /// Each with the position of its suite.
+    idle: Vec<(usize, Jvm)>,
 }
 
 impl<'a> Job<'a> {
     /// A run on the unchanged code, whose steps are counted.
-    pub fn unchanged(test: &'a str, clock: Clock) -> Self {
+    pub fn unchanged(test: &'a Case, clock: Clock) -> Self {
         Self {
             test,
             mutant: None,
@@ -79,7 +81,16 @@ impl<'a> Job<'a> {
         let (class, file) = self.mutant.unwrap_or(("", Path::new("")));
         let budget = self.budget.map(|steps| steps.to_string());
         let budget = budget.unwrap_or_default();
-        format!("{}\t{class}\t{}\t{budget}", self.test, file.display())
+        let Case {
+            method,
+            root,
+            framework,
+            ..
+        } = self.test;
+        format!(
+            "{method}\t{root}\t{framework}\t{class}\t{}\t{budget}",
+            file.display()
+        )
     }
 }
 
@@ -121,11 +132,13 @@ impl<'a> Runner<'a> {
         let may_hold_lock = policy.shares;
         // The worker connects to the tracer, on a port that the kernel chooses.
         policy.shares |= matches!(self.mode, Mode::States(..));
-        let mut jvm = match self.idle.iter().position(|jvm| jvm.policy == policy) {
-            Some(at) => self.idle.remove(at),
+        let suite = job.test.suite;
+        let fits = |(owner, jvm): &(usize, Jvm)| *owner == suite && jvm.policy == policy;
+        let mut jvm = match self.idle.iter().position(fits) {
+            Some(at) => self.idle.remove(at).1,
             None => {
                 let draft = Draft::new(self.project)?;
-                let command = harness::command(self.project, self.mode, &draft);
+                let command = harness::command(self.project, suite, self.mode, &draft);
                 let command = command.map_err(io::Error::other)?;
                 Jvm::start(self.project, command, policy, draft)?
             }
@@ -158,7 +171,7 @@ impl<'a> Runner<'a> {
             if self.idle.len() == MOST_IDLE {
                 self.idle.remove(0);
             }
-            self.idle.push(jvm);
+            self.idle.push((suite, jvm));
         }
         Ok((ran, activity))
     }

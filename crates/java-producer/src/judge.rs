@@ -50,14 +50,14 @@ impl<'a> Judge<'a> {
         let (mut verdicts, mut suspects, mut is_endless) = (Vec::new(), Vec::new(), false);
         let file = mutation.file();
         for (position, test) in tests.iter().enumerate() {
-            let earlier = self.journal.get(&mutation.id, &test.name);
+            let earlier = self.journal.get(&mutation.id, &test.case.name);
             if let Some(cell) = earlier.filter(|cell| is_settled(*cell, test)) {
                 is_endless |= cell.outcome == Outcome::Timeout;
                 verdicts.push((position, Verdict { cell, reason: None }));
                 continue;
             }
             let job = Job {
-                test: &test.name,
+                test: &test.case,
                 mutant: Some((&mutation.class, &file)),
                 budget: Some(test.budget),
                 clock: Clock::patient(test.time),
@@ -149,7 +149,8 @@ impl<'a> Judge<'a> {
     /// Keeps a measured cell for a later command.
     fn record(&self, mutation: &Mutation, test: &Test, verdict: Verdict) -> Result<Verdict, Error> {
         if verdict.cell.outcome != Outcome::Unmeasured {
-            self.journal.add(&mutation.id, &test.name, verdict.cell)?;
+            self.journal
+                .add(&mutation.id, &test.case.name, verdict.cell)?;
         }
         Ok(verdict)
     }

@@ -179,12 +179,14 @@ pub fn failure(project: &Project, cause: io::Error) -> Error {
     if cause.kind() == ErrorKind::StorageFull || project.isolation.check_free_space().is_err() {
         return project.isolation.disk_is_full();
     }
-    Error::Unusable(format!(
-        "a JVM for its tests failed:\n{cause}\nCheck the JDK, and that the subject is compiled with -g."
-    ))
+    let mut message = format!("a JVM for its tests failed:\n{cause}");
+    if message.contains("AbsentInformationException") {
+        message += "\nA class has no names of variables; have its compiler keep them, as with -g.";
+    }
+    Error::Unusable(message)
 }
 
-/// Starts the command in the copy. Returns its sandbox, and the file that holds its stderr.
+/// Starts the command in its own folder, or else in the copy. Returns its sandbox, and the file that holds its stderr.
 fn spawn(
     project: &Project,
     mut command: Command,
@@ -192,7 +194,11 @@ fn spawn(
     draft: &Draft,
     descriptors: &[(BorrowedFd, RawFd)],
 ) -> io::Result<(Sandbox, File)> {
-    command.current_dir(&project.root).env("PWD", &project.root);
+    let folder = command
+        .get_current_dir()
+        .unwrap_or(&project.root)
+        .to_owned();
+    command.current_dir(&folder).env("PWD", &folder);
     command.env("TMPDIR", draft.temporary());
     let policy = Policy {
         file_bytes: MAX_FILE_BYTES,

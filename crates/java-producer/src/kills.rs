@@ -34,8 +34,9 @@ pub fn mutate(project: &Project, wanted: Wanted) -> Result<KillMatrix, Error> {
         project.check_confinement()?;
     }
     let pool = pool::gather(project)?;
-    let is_whole = matches!(wanted, Wanted::All);
-    let mut found = placed(project, pit::mutations(project, &pool, is_whole)?)?;
+    // PIT's own matrix is only for comparison with the paper, and it knows nothing of Surefire.
+    let compares = project.is_published && matches!(wanted, Wanted::All);
+    let mut found = placed(project, pit::mutations(project, &pool, compares)?)?;
     if let Wanted::One(id) = wanted {
         found.retain(|it| it.0.id.starts_with(id));
         if found.len() != 1 {
@@ -73,7 +74,7 @@ pub fn mutate(project: &Project, wanted: Wanted) -> Result<KillMatrix, Error> {
     cells.sort();
     omissions.sort();
     let matrix = KillMatrix {
-        tests: pool.tests.into_iter().map(|it| it.name).collect(),
+        tests: pool.tests.into_iter().map(|test| test.case.name).collect(),
         omissions,
         mutants,
         cells,
@@ -81,7 +82,7 @@ pub fn mutate(project: &Project, wanted: Wanted) -> Result<KillMatrix, Error> {
         confinement: (!chosen.is_empty()).then(|| project.isolation.name().into()),
         ..KillMatrix::default()
     };
-    if is_whole {
+    if compares {
         project
             .progress
             .remark(&repairs(&matrix, &mutations, &pool.classes));
@@ -94,14 +95,14 @@ fn placed(project: &Project, mutations: Vec<Mutation>) -> Result<Vec<(Mutant, Mu
     let mut methods: HashMap<_, Vec<_>> = HashMap::new();
     (project.points.iter()).for_each(|it| {
         methods
-            .entry((&it.class, &it.method))
+            .entry((it.module, &it.class, &it.method))
             .or_default()
             .push(&it.line)
     });
     let mut found = Vec::new();
     for it in mutations {
         // A method that the compiler adds has no lines, and so no mutants.
-        let Some(lines) = methods.get(&(&it.class, &it.method)) else {
+        let Some(lines) = methods.get(&(it.module, &it.class, &it.method)) else {
             continue;
         };
         let Some(line) = lines.iter().find(|line| line.number == it.line) else {
@@ -148,14 +149,13 @@ fn fill(
     chosen: &[usize],
 ) -> Result<Vec<Vec<(usize, Verdict)>>, Error> {
     let reaching = |mutant: usize| {
-        let Mutation { class, line, .. } = &mutations[mutant];
         let tests = pool.tests.iter().enumerate();
-        tests.filter(move |(_, test)| test.reaches(class, *line))
+        tests.filter(move |(_, test)| test.reaches(project, &mutations[mutant]))
     };
     let (mut rows, mut open) = (HashMap::new(), chosen.to_vec());
     let journal = Journal::open(project)?;
     for test in &pool.tests {
-        if journal.is_flaky(&test.name) {
+        if journal.is_flaky(&test.case.name) {
             test.mark_flaky();
         }
     }

@@ -3,20 +3,56 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use lab_workshop::{Error, files};
+use lab_workshop::{Error, Maven, files, last_lines};
 
-use crate::jdk;
+use crate::{Java, jdk};
 
 const PLUGIN: &str = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1";
 
-#[derive(Clone, Copy)]
+/// Maven ends each report of a failure with the same advice.
+const ADVICE: [&str; 2] = ["-> [Help", "[ERROR] To see the full stack trace"];
+
 pub struct Mvn {
-    pub is_offline: bool,
+    program: PathBuf,
+    is_offline: bool,
 }
 
 impl Mvn {
+    /// The `mvn` on the path. If there is none, the project's wrapper.
+    pub fn new(java: Java) -> Self {
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let mut program = PathBuf::from("mvn");
+        if let Maven::Folder(folder) = java.maven
+            && !std::env::split_paths(&path).any(|folder| folder.join("mvn").is_file())
+        {
+            let mut wrappers = folder.ancestors().map(|folder| folder.join("mvnw"));
+            program = wrappers.find(|file| file.is_file()).unwrap_or(program);
+        }
+        Self {
+            program,
+            is_offline: java.selection().offline,
+        }
+    }
+
+    /// The jars of Maven itself.
+    pub fn libraries(&self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
+        let printed = Self::output(self.bare_command(folder).arg("--version"))?;
+        let text = printed.unwrap_or_else(|text| text);
+        let Some(home) = text
+            .lines()
+            .find_map(|line| line.strip_prefix("Maven home: "))
+        else {
+            return Err(Error::Unusable(format!("`mvn --version` fails:\n{text}")));
+        };
+        let entries = Path::new(home).join("lib").read_dir().into_iter().flatten();
+        let paths = entries.flatten().map(|entry| entry.path());
+        Ok(paths
+            .filter(|path| path.extension().is_some_and(|it| it == "jar"))
+            .collect())
+    }
+
     /// Puts the artifact's jar, sources, test sources and POM into the folder, and returns them.
-    pub fn download(self, coordinates: &str, folder: &Path) -> Result<[PathBuf; 4], Error> {
+    pub fn download(&self, coordinates: &str, folder: &Path) -> Result<[PathBuf; 4], Error> {
         let parts = [
             "",
             "<classifier>sources</classifier>",
@@ -34,7 +70,7 @@ impl Mvn {
             "-Dmdep.stripVersion",
             &goal,
         ];
-        self.run(folder, &options)?.map_err(|report| {
+        Self::run(self.command(folder).args(options))?.map_err(|report| {
             let fix = "Check its coordinates, the network and Maven's settings. It needs jars of its sources and \
                        of its test sources; without those, clone it and name its folder.";
             Error::Unusable(format!("cannot resolve {coordinates}:\n{report}\n{fix}"))
@@ -45,7 +81,7 @@ impl Mvn {
     }
 
     /// The class path of these artifacts, and of all that they need.
-    pub fn resolve(self, coordinates: &[String], folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    pub fn resolve(&self, coordinates: &[String], folder: &Path) -> Result<Vec<PathBuf>, Error> {
         write_pom(
             folder,
             &String::from_iter(coordinates.iter().map(|it| dependency(it, ""))),
@@ -54,10 +90,10 @@ impl Mvn {
     }
 
     /// The libraries that the tests of the project in this folder need.
-    pub fn class_path(self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    pub fn class_path(&self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
         let goal = format!("{PLUGIN}:build-classpath");
-        self.run(folder, &["-Dmdep.outputFile=target/class.path", &goal])?.map_err(|report| {
-            Error::Unusable(format!("cannot resolve its dependencies or lab's tools:\n{report}\nCheck the pom.xml, the network and Maven's settings."))
+        Self::run(self.command(folder).args(["-Dmdep.outputFile=target/class.path", &goal]))?.map_err(|report| {
+            Error::Unusable(format!("cannot resolve its dependencies or lab's tools:\n{report}\nCheck the network and Maven's settings."))
         })?;
         let text =
             String::from_utf8_lossy(&files::read(&folder.join("target/class.path"))?).into_owned();
@@ -68,33 +104,50 @@ impl Mvn {
             .collect())
     }
 
-    pub fn compile(self, folder: &Path) -> Result<(), Error> {
-        self.run(folder, &["-Dmaven.compiler.debug=true", "test-compile"])?.map_err(|report| {
-            Error::Unusable(format!("the subject does not build:\n{report}\nMake `mvn test-compile` pass in its folder alone, then run lab again."))
-        })
+    /// Maven in this folder, which prints only errors. The goals come next.
+    pub fn command(&self, folder: &Path) -> Command {
+        let mut command = self.bare_command(folder);
+        command.arg("--quiet");
+        if self.is_offline {
+            command.arg("--offline");
+        }
+        command
     }
 
-    fn run(self, folder: &Path, arguments: &[&str]) -> Result<Result<(), String>, Error> {
-        let mut command = Command::new("mvn");
-        command
-            .current_dir(folder)
-            .args(["--batch-mode", "--quiet", "-Dstyle.color=never"]);
-        match jdk::run(
-            command
-                .args(self.is_offline.then_some("--offline"))
-                .args(arguments),
-        ) {
-            Err(Error::Start { cause, .. }) => Err(Error::Unusable(format!(
-                "cannot start mvn: {cause}; install Maven, and put it on the PATH"
-            ))),
-            // What follows is the same advice for every error.
-            other => Ok(other?.map_err(|it| {
-                it.split("-> [Help")
-                    .next()
-                    .unwrap_or_default()
-                    .replace("\x1b[0m", "")
-            })),
+    /// The inner error is Maven's report of the failure.
+    pub fn run(command: &mut Command) -> Result<Result<(), String>, Error> {
+        let Err(printed) = Self::output(command)? else {
+            return Ok(Ok(()));
+        };
+        let mut report = printed.as_str();
+        for advice in ADVICE {
+            report = report.split(advice).next().unwrap_or_default();
         }
+        Ok(Err(last_lines(report.as_bytes())))
+    }
+
+    fn bare_command(&self, folder: &Path) -> Command {
+        let mut command = Command::new(&self.program);
+        command.current_dir(folder).env("PWD", folder);
+        jdk::leave_repository(&mut command).args(["--batch-mode", "-Dstyle.color=never"]);
+        command
+    }
+
+    /// All that it printed, as the inner error if it failed.
+    fn output(command: &mut Command) -> Result<Result<String, String>, Error> {
+        let output = lab_process::output(command).map_err(|cause| {
+            let program = command.get_program().display();
+            Error::Unusable(format!(
+                "cannot start {program}: {cause}; install Maven, and put it on the PATH"
+            ))
+        })?;
+        let text = String::from_utf8_lossy(&[output.stderr, output.stdout].concat())
+            .replace("\x1b[0m", "");
+        Ok(if output.status.success() {
+            Ok(text)
+        } else {
+            Err(text)
+        })
     }
 }
 

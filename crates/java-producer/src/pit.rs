@@ -9,10 +9,11 @@ use lab_workshop::isolation::{Code, Needs};
 use lab_workshop::{Error, files};
 
 use crate::harness::{read_table, write_table};
+use crate::jdk;
 use crate::jvm::{self, Draft};
 use crate::pool::Pool;
 use crate::project::Project;
-use crate::{build, jdk};
+use crate::suite::junit;
 
 /// PIT's defaults when the paper was written, with the five that have since replaced its mutator of
 /// return values, and the mutator of constants that the paper's example uses.
@@ -27,6 +28,8 @@ const OPTIONS_VARIABLE: &str = "JDK_JAVA_OPTIONS";
 pub struct Mutation {
     /// It stays the same when other methods are edited.
     pub id: String,
+    /// The position of its module in the build.
+    pub module: usize,
     pub class: String,
     /// With its descriptor.
     pub method: String,
@@ -43,22 +46,37 @@ pub struct Mutation {
 
 /// Unless it `runs_tests`, no status or killer is meant.
 pub fn mutations(project: &Project, pool: &Pool, runs_tests: bool) -> Result<Vec<Mutation>, Error> {
-    let folder = project
-        .work
-        .join(if runs_tests { "pit" } else { "pit-list" });
+    let mut all = Vec::new();
+    for module in BTreeSet::from_iter(project.points.iter().map(|point| point.module)) {
+        all.extend(of_module(project, module, pool, runs_tests)?);
+    }
+    Ok(all)
+}
+
+fn of_module(
+    project: &Project,
+    module: usize,
+    pool: &Pool,
+    runs_tests: bool,
+) -> Result<Vec<Mutation>, Error> {
+    let kind = if runs_tests { "pit" } else { "pit-list" };
+    let folder = project.work.join(format!("{kind}-{module}"));
+    let built = &project.build.modules[module];
+    // Two modules may have classes of the same name.
+    let place = files::relative(&built.folder, &project.root);
     let (table, classes) = (folder.join("mutants"), folder.join("classes"));
     if !table.exists() {
         project.progress.phase("running PIT", None);
         files::remove(&folder)?;
         let draft = folder.join("draft");
         let reports = Draft::new(project).map_err(|cause| jvm::failure(project, cause))?;
-        run(project, pool, &folder, &reports, runs_tests)?;
-        let mut command = jdk::java(&project.tools)?;
+        run(project, module, pool, &folder, &reports, runs_tests)?;
+        let mut command = jdk::java(&project.build.tools)?;
         command
             .arg("mutationlab.Mutants")
             .arg(reports.path("mutations.xml"));
         command
-            .arg(jdk::joined(&project.class_path)?)
+            .arg(jdk::joined(&built.class_path)?)
             .arg(MUTATORS)
             .args([&classes, &draft]);
         jdk::run(&mut command)?.map_err(failure)?;
@@ -75,10 +93,10 @@ pub fn mutations(project: &Project, pool: &Pool, runs_tests: bool) -> Result<Vec
             status,
             killers,
         ] = <[String; 8]>::try_from(row).ok()?;
+        let key = format!("{}{class} {method} {index} {mutator}", place.display());
         Some(Mutation {
-            id: blake3::hash(format!("{class} {method} {index} {mutator}").as_bytes()).to_hex()
-                [..12]
-                .into(),
+            module,
+            id: blake3::hash(key.as_bytes()).to_hex()[..12].into(),
             line: line.parse().ok()?,
             index: index.parse().ok()?,
             mutator: mutator
@@ -113,22 +131,24 @@ impl Mutation {
 
 fn run(
     project: &Project,
+    module: usize,
     pool: &Pool,
     folder: &Path,
     reports: &Draft,
     runs_tests: bool,
 ) -> Result<(), Error> {
     let list = |names: BTreeSet<&str>| Vec::from_iter(names).join(",");
+    let built = &project.build.modules[module];
+    let points = project.points.iter().filter(|point| point.module == module);
     // PIT cannot always leave out one test of a class. Given no class, it would take all.
-    let tests = pool
-        .classes
-        .iter()
-        .map(String::as_str)
-        .chain(["none.of.them"]);
+    let mut tests = BTreeSet::from(["none.of.them"]);
+    if runs_tests {
+        tests.extend(pool.classes.iter().map(String::as_str));
+    }
     let class_path = folder.join("class-path");
     write_table(
         &class_path,
-        [project.junit(), project.class_path.clone()]
+        [junit(&project.build.tools), built.class_path.clone()]
             .concat()
             .iter()
             .map(|it| it.to_string_lossy()),
@@ -136,19 +156,20 @@ fn run(
     let options = vec![
         format!("--reportDir={}", reports.path("").display()),
         format!("--classPathFile={}", class_path.display()),
-        format!("--sourceDirs={}", build::SOURCES),
-        format!(
-            "--mutableCodePaths={}",
-            project.root.join(build::CLASSES).display()
-        ),
+        "--sourceDirs=.".into(),
+        format!("--mutableCodePaths={}", built.classes.display()),
         format!(
             "--targetClasses={}",
-            list(project.points.iter().map(|it| &*it.class).collect())
+            list(points.map(|point| &*point.class).collect())
         ),
-        format!("--targetTests={}", list(tests.collect())),
+        format!("--targetTests={}", list(tests)),
         format!("--mutators={MUTATORS}"),
         format!("--threads={}", project.threads()),
-        format!("--jvmArgs={},-ea,-Xmx512m", jdk::OPTIONS.join(",")),
+        format!(
+            "--jvmArgs={},{},-Xmx512m",
+            jdk::quick_start(&[]).join(","),
+            jdk::PORTABLE.join(",")
+        ),
         format!("--dryRun={}", !runs_tests),
         "--fullMutationMatrix=true".into(),
         "--outputFormats=XML".into(),
@@ -179,7 +200,7 @@ fn run(
     let ran = project
         .isolation
         .run(&mut Needs::default(), code, |policy| {
-            let mut command = jdk::java(&project.tools).map_err(std::io::Error::other)?;
+            let mut command = jdk::java(&project.build.tools).map_err(std::io::Error::other)?;
             command.arg(format!("@{}", folder.join("arguments").display()));
             command.env(OPTIONS_VARIABLE, &inherited);
             let policy = Policy {
@@ -198,7 +219,5 @@ fn run(
 }
 
 fn failure(report: String) -> Error {
-    Error::Unusable(format!(
-        "PIT failed:\n{report}\nSkip the test or the file that it names, or use JDK 17."
-    ))
+    Error::Unusable(format!("PIT failed:\n{report}"))
 }

@@ -10,6 +10,9 @@ use lab_workshop::isolation::{Clock, Fitness, Needs, step_budget, try_unchanged}
 
 use crate::harness::Mode;
 use crate::jobs::{self, Job, Ran, Runner};
+use crate::listing::{self, Case};
+use crate::pit::Mutation;
+use crate::points::Point;
 use crate::project::Project;
 
 /// How often each test is run: once in their order, and then backwards.
@@ -25,7 +28,7 @@ pub struct Pool {
 }
 
 pub struct Test {
-    pub name: String,
+    pub case: Case,
     /// The steps after which a run on a mutant is suspected of being endless.
     pub budget: u64,
     /// The time of its quickest run. A longer one may have been the first in its JVM.
@@ -44,13 +47,13 @@ struct Trial {
 }
 
 pub fn gather(project: &Project) -> Result<Pool, Error> {
-    let (all, mut omissions) = project.tests()?;
+    let (all, mut omissions) = listing::list(project)?;
     let (mut tests, mut not_for_pit) = (Vec::new(), Vec::new());
-    for name in all {
-        if project.selection.takes_test(&name, &name) {
-            tests.push(Test::new(name));
+    for case in all {
+        if project.selection.takes_test(&case.method, &case.name) {
+            tests.push(Test::new(case));
         } else {
-            not_for_pit.push(name);
+            not_for_pit.push(case.name);
         }
     }
     let runs = (ROUNDS * tests.len()) as u64;
@@ -64,7 +67,7 @@ pub fn gather(project: &Project) -> Result<Pool, Error> {
             try_out(project, runner, test)
         })?;
         for (mut test, trial) in std::mem::take(&mut tests).into_iter().zip(trials) {
-            let Some(omission) = omission(&test.name, &trial, round) else {
+            let Some(omission) = omission(&test.case.name, &trial, round) else {
                 test.learn(trial);
                 tests.push(test);
                 continue;
@@ -72,7 +75,7 @@ pub fn gather(project: &Project) -> Result<Pool, Error> {
             omissions.push(omission);
             let only_fails = round == 0 && trial.fitness == Fitness::Ends(Outcome::Failed);
             if !only_fails && !trial.last.is_ignored {
-                not_for_pit.push(test.name);
+                not_for_pit.push(test.case.name);
             }
         }
     }
@@ -83,15 +86,15 @@ pub fn gather(project: &Project) -> Result<Pool, Error> {
             .take(5)
             .map(|omission| format!("\n  {}: {}", omission.name, omission.reason));
         return Err(Error::Unusable(format!(
-            "the subject has no passing JUnit test; make `mvn test` pass one that is selected{}",
+            "no selected test is found that passes when it is run alone{}",
             String::from_iter(examples)
         )));
     }
     let mut classes = BTreeSet::new();
     for test in &tests {
-        classes.insert(class_of(&test.name).to_owned());
+        classes.insert(class_of(&test.case.name).to_owned());
         if test.is_flaky() || test.needs != Needs::default() {
-            not_for_pit.push(test.name.clone());
+            not_for_pit.push(test.case.name.clone());
         }
     }
     // JUnit runs a nested class with the one around it.
@@ -114,19 +117,25 @@ impl Test {
         self.is_flaky.store(true, Relaxed);
     }
 
-    /// Whether it runs any part of the line.
-    pub fn reaches(&self, class: &str, line: u32) -> bool {
-        self.starts(class, line) || self.reached.contains(&format!("{class}~{line}"))
+    /// Whether it runs any part of the mutant's line.
+    pub fn reaches(&self, project: &Project, mutation: &Mutation) -> bool {
+        let Mutation { class, line, .. } = mutation;
+        project.loads(self.case.suite, mutation.module, class)
+            && [':', '~']
+                .iter()
+                .any(|entry| self.reached.contains(&format!("{class}{entry}{line}")))
     }
 
     /// Whether it passes a place at which a debugger stops for the line.
-    pub fn starts(&self, class: &str, line: u32) -> bool {
-        self.reached.contains(&format!("{class}:{line}"))
+    pub fn starts(&self, project: &Project, point: &Point) -> bool {
+        let Point { class, line, .. } = point;
+        project.loads(self.case.suite, point.module, class)
+            && self.reached.contains(&format!("{class}:{}", line.number))
     }
 
-    fn new(name: String) -> Self {
+    fn new(case: Case) -> Self {
         Self {
-            name,
+            case,
             budget: 0,
             time: Duration::MAX,
             needs: Needs::default(),
@@ -155,7 +164,7 @@ fn outermost(name: &str) -> &str {
 }
 
 fn try_out(project: &Project, runner: &mut Runner, test: &Test) -> Result<Trial, Error> {
-    let job = Job::unchanged(&test.name, Clock::fixed(project.timeout()));
+    let job = Job::unchanged(&test.case, Clock::fixed(project.timeout()));
     let (mut needs, mut last) = (test.needs.clone(), None);
     let fitness = try_unchanged(|| {
         let ran = runner.run(job, &mut needs)?;
@@ -185,7 +194,7 @@ fn omission(name: &str, trial: &Trial, round: usize) -> Option<Omission> {
         Fitness::Ends(Outcome::Memory) => "it runs out of memory".into(),
         Fitness::Ends(Outcome::Crashed) => "it ends the JVM on the unchanged code".into(),
         Fitness::Ends(_) => format!(
-            "it fails on the unchanged code, with {}; make it pass, or skip it",
+            "it fails on the unchanged code when it is run alone, with {}",
             trial.last.cause
         ),
     };

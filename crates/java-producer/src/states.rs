@@ -51,7 +51,7 @@ pub fn observe(project: &Project, settings: &StateSettings) -> Result<Coverage, 
         .iter()
         .zip(first_runs.iter().zip(second_runs.iter().rev()))
     {
-        let name = test.name.as_str();
+        let name = test.case.name.as_str();
         if runs != (&true, &true) {
             omissions.push(Omission::new(
                 Omitted::Test,
@@ -65,7 +65,7 @@ pub fn observe(project: &Project, settings: &StateSettings) -> Result<Coverage, 
         let plain = project
             .points
             .iter()
-            .filter(|it| test.starts(&it.class, it.line.number));
+            .filter(|point| test.starts(project, point));
         let plain = plain.filter_map(|it| Some(LineId(lines.binary_search(&it.line).ok()? as u32)));
         omissions.extend(doubts(
             name,
@@ -117,7 +117,7 @@ fn trace_all(
     let runs = jobs::for_each(project, tests, start, |runner, test| {
         let job = Job {
             budget: None,
-            ..Job::unchanged(&test.name, Clock::fixed(project.timeout() * SLOWDOWN))
+            ..Job::unchanged(&test.case, Clock::fixed(project.timeout() * SLOWDOWN))
         };
         let mut passed = None;
         try_unchanged(|| {
@@ -174,7 +174,7 @@ fn doubts(
         |it: &&LineId| first.get(it).map(|it| &it.states) != second.get(it).map(|it| &it.states);
     let causes = [
         (
-            "the tracer missed lines that it runs, as when a mock rewrites their class",
+            "the tracer missed lines that it runs, as when a class is rewritten while it runs",
             plain.iter().filter(|it| !first.contains_key(it)).collect(),
         ),
         (

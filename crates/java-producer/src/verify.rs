@@ -1,4 +1,4 @@
-//! Checks cells of a matrix, each in a plain JVM that has the mutant first on its class path.
+//! Checks cells of a matrix, each in a plain JVM that has the mutant on its class path.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -34,7 +34,7 @@ pub fn verify(
         .phase("checking cells", Some(cells.len() as u64));
     let find = |test: TestId| {
         let name = &matrix.tests[test.0 as usize];
-        pool.tests.iter().find(|known| known.name == *name)
+        pool.tests.iter().find(|known| known.case.name == *name)
     };
     let check = |_: &mut (), &(mutant, test, measured): &(MutantId, TestId, Outcome)| {
         let mutation = mutations.get(&*matrix.mutants[mutant.0 as usize].id);
@@ -45,7 +45,8 @@ pub fn verify(
             for cell in matrix.cells_of(mutant) {
                 if [measured, cell.outcome] == [Outcome::Timeout; 2]
                     && outcome == Outcome::Passed
-                    && let Some(other) = find(cell.test).filter(|other| other.name != test.name)
+                    && let Some(other) =
+                        find(cell.test).filter(|other| other.case.name != test.case.name)
                 {
                     outcome = run_alone(project, mutation, other, measured)?;
                 }
@@ -113,7 +114,7 @@ fn run_alone(
 ) -> Result<Outcome, Error> {
     let file = mutation.file();
     let job = Job {
-        test: &test.name,
+        test: &test.case,
         mutant: Some((&mutation.class, &file)),
         budget: None,
         clock: match measured {
@@ -122,7 +123,7 @@ fn run_alone(
         },
         first_clock: None,
     };
-    let mut runner = Runner::new(project, Mode::Alone(&mutation.folder));
+    let mut runner = Runner::new(project, Mode::Alone(mutation));
     let mut needs = test.needs.clone();
     let mut run = |_| Ok::<_, Error>(runner.run(job, &mut needs)?.outcome);
     let outcome = run(true)?;

@@ -53,7 +53,7 @@ impl Account<'_> {
         for id in self.matrix.mutant_ids() {
             let path = &self.mutant(id).file;
             let file = report.files.entry(path).or_insert_with(|| File {
-                language: "rust",
+                language: language(path),
                 source: self
                     .sources
                     .get(path)
@@ -77,6 +77,17 @@ impl Account<'_> {
                 .push(test);
         }
         report
+    }
+}
+
+/// The name by which viewers choose how to highlight a file.
+fn language(path: &str) -> &'static str {
+    match path.rsplit('.').next() {
+        Some("java") => "java",
+        Some("kt") => "kotlin",
+        Some("scala") => "scala",
+        Some("groovy") => "groovy",
+        _ => "rust",
     }
 }
 

@@ -7,6 +7,9 @@ use lab_process::{Activity, Refusal, Tier};
 
 use super::{Code, Isolation};
 
+/// A test that asks for more sockets than this takes a new name in each run, and would never have all.
+const MOST_SOCKETS: usize = 16;
+
 /// What the runs of a test are allowed. At first that is nothing.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Needs {
@@ -53,7 +56,9 @@ impl Isolation {
             match refusal {
                 Refusal::Write(path) => self.allow_write(needs, &before, path),
                 Refusal::Socket(path) => {
-                    needs.sockets.insert(path.clone());
+                    if before.sockets.len() < MOST_SOCKETS {
+                        needs.sockets.insert(path.clone());
+                    }
                     needs.shares = true;
                 }
                 Refusal::Sharing => needs.shares = true,

@@ -7,15 +7,17 @@ import java.util.List;
 final class Alone {
     private Alone() {}
 
-    /** Runs the test of one job from the {@link Link}. Its mutant is on the class path. */
-    public static void main(String[] arguments) throws IOException, ReflectiveOperationException {
+    /** Takes Surefire's folder, the class path and the frameworks. One job comes from the {@link Link}. */
+    public static void main(String[] arguments) throws IOException {
         ClassLoader loader = Alone.class.getClassLoader();
-        List<Framework> frameworks = Framework.available();
+        Surefire surefire = Surefire.enter(arguments[0], arguments[1]);
         // This loads JUnit before the clock starts.
-        Framework.run(frameworks, loader, Alone.class.getName() + "#none");
+        for (String framework : List.of(arguments).subList(2, arguments.length)) {
+            Framework.run(framework, surefire, loader, Alone.class.getName(), "none");
+        }
         Link link = new Link();
-        String test = link.receive()[0];
-        Verdict verdict = Framework.run(frameworks, loader, test);
+        Job job = Job.of(link.receive());
+        Verdict verdict = Framework.run(job.framework(), surefire, loader, job.root(), job.test());
         // It may have been left set by the test, and would close the link.
         Thread.interrupted();
         link.send(verdict.outcome(), verdict.cause());

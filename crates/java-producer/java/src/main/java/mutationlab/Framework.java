@@ -1,40 +1,34 @@
 package mutationlab;
 
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Set;
 
-/** A way to find and run tests. A test is a method, with all the parameters that it is given. */
+/**
+ * A way to find and run tests. A test is a method, with all the parameters that it is given, and has
+ * a name such as {@code org.example.SumTest#adds}.
+ */
 interface Framework {
-    Set<String> methods(Class<?> type);
+    /** The tests that run when this class is run. Those of its nested classes and its suites are among them. */
+    Set<String> tests(Class<?> root) throws ReflectiveOperationException;
 
-    /** Null if it has no such test. */
-    Verdict run(Class<?> type, String method);
+    Verdict run(Class<?> root, String test);
 
-    /** That of JUnit 5 is compiled only for a subject that uses it. */
-    static List<Framework> available() throws ReflectiveOperationException {
-        List<Framework> all = new ArrayList<>(List.of(new Vintage()));
-        if (Framework.class.getResource("Jupiter.class") != null) {
-            Class<?> jupiter = Class.forName("mutationlab.Jupiter");
-            all.add((Framework) jupiter.getDeclaredConstructor().newInstance());
+    /** The name is "junit4", "platform" for all engines of the JUnit Platform, or "jupiter" for that one. */
+    static Framework named(String name, Surefire surefire) throws ReflectiveOperationException {
+        if (name.equals("junit4")) {
+            return new Vintage(surefire);
         }
-        return all;
+        // It is compiled only for a subject that uses it.
+        return (Framework) Class.forName("mutationlab.Platform")
+                .getDeclaredConstructor(Surefire.class, boolean.class)
+                .newInstance(surefire, name.equals("jupiter"));
     }
 
-    /** Runs the test with a name such as {@code org.example.SumTest#adds}. */
-    static Verdict run(List<Framework> frameworks, ClassLoader loader, String test) {
-        String[] parts = test.split("#", 2);
+    /** Runs one of the tests of the class {@code root}. */
+    static Verdict run(String framework, Surefire surefire, ClassLoader loader, String root, String test) {
         Thread.currentThread().setContextClassLoader(loader);
         try {
-            Class<?> type = Class.forName(parts[0], false, loader);
-            for (Framework framework : frameworks) {
-                Verdict verdict = framework.run(type, parts[1]);
-                if (verdict != null) {
-                    return verdict;
-                }
-            }
-            return new Verdict("failed", "no such test");
-        } catch (ClassNotFoundException | RuntimeException | Error failure) {
+            return named(framework, surefire).run(Class.forName(root, false, loader), test);
+        } catch (ReflectiveOperationException | RuntimeException | Error failure) {
             return Verdict.of(failure);
         }
     }

@@ -4,9 +4,13 @@ import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.net.URI;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.charset.StandardCharsets;
+import java.security.CodeSigner;
+import java.security.CodeSource;
+import java.security.ProtectionDomain;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Enumeration;
@@ -18,9 +22,10 @@ import java.util.function.BiFunction;
 
 /** Makes class loaders that share no static field of the subject, its tests or its libraries. */
 final class Isolation {
-    /** The runner and the tests must agree on these. */
-    private static final List<String> SHARED = List.of(
-            "java.", "mutationlab.", "junit.", "org.junit.", "org.hamcrest.", "org.opentest4j.");
+    private static final List<String> ALWAYS_SHARED = List.of("java.", "mutationlab.");
+    /** The runner and the tests must agree on these libraries. A subject may have classes in their packages. */
+    private static final List<String> SHARED_LIBRARIES =
+            List.of("junit.", "org.junit.", "org.hamcrest.", "org.opentest4j.");
     /** A class that reads an environment variable, or has JUnit read one, holds one of these names. */
     private static final List<String> VARIABLE_READERS =
             List.of("getenv", "java/lang/ProcessBuilder", "IfEnvironmentVariable");
@@ -28,6 +33,7 @@ final class Isolation {
     private final URLClassLoader files;
     private final BiFunction<String, byte[], byte[]> rewrite;
     private final Map<String, Optional<byte[]>> rewritten = new ConcurrentHashMap<>();
+    private final Map<String, ProtectionDomain> domains = new ConcurrentHashMap<>();
     private volatile boolean mayReadVariables;
 
     /** {@code rewrite} gets the name and the bytes of each class. */
@@ -64,7 +70,8 @@ final class Isolation {
                         : rewritten.computeIfAbsent(name, Isolation.this::read).orElse(null);
                 return bytes == null
                         ? super.loadClass(name, resolve)
-                        : defineClass(name, bytes, 0, bytes.length);
+                        : defineClass(
+                                name, bytes, 0, bytes.length, domains.computeIfAbsent(name, Isolation.this::domain));
             }
 
             @Override
@@ -81,9 +88,27 @@ final class Isolation {
         };
     }
 
+    /** It tells the class which folder or jar it comes from. */
+    private ProtectionDomain domain(String name) {
+        String file = files.findResource(fileName(name)).toString();
+        String place = file.replaceFirst("(/[^/]+){" + name.split("\\.").length + "}$", "/");
+        try {
+            URL location = URI.create(place.replaceFirst("^jar:(.*)!/.*", "$1")).toURL();
+            return new ProtectionDomain(new CodeSource(location, (CodeSigner[]) null), null);
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        }
+    }
+
+    private static String fileName(String type) {
+        return type.replace('.', '/') + ".class";
+    }
+
     private Optional<byte[]> read(String name) {
-        URL file = files.findResource(name.replace('.', '/') + ".class");
-        if (file == null || SHARED.stream().anyMatch(name::startsWith)) {
+        URL file = files.findResource(fileName(name));
+        if (file == null
+                || ALWAYS_SHARED.stream().anyMatch(name::startsWith)
+                || file.getProtocol().equals("jar") && SHARED_LIBRARIES.stream().anyMatch(name::startsWith)) {
             return Optional.empty();
         }
         try (InputStream in = file.openStream()) {

@@ -11,6 +11,7 @@ import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.InsnList;
+import org.objectweb.asm.tree.InsnNode;
 import org.objectweb.asm.tree.JumpInsnNode;
 import org.objectweb.asm.tree.LabelNode;
 import org.objectweb.asm.tree.LdcInsnNode;
@@ -20,6 +21,9 @@ import org.objectweb.asm.tree.MethodNode;
 
 /** Counts the turns of loops, so that an endless one ends alike on every machine. */
 public final class Probes {
+    /** The line of the padding at the start of a method. */
+    static final int NO_LINE = 65535;
+
     private static final String OWN_NAME = "mutationlab/Probes";
     private static final Set<String> REACHED = ConcurrentHashMap.newKeySet();
     private static long steps;
@@ -69,6 +73,28 @@ public final class Probes {
             if (notesLines) {
                 insertLines(type.name.replace('/', '.'), method.instructions);
                 method.maxStack++;
+            }
+        }
+        ClassWriter writer = new ClassWriter(0);
+        type.accept(writer);
+        return writer.toByteArray();
+    }
+
+    /**
+     * Starts each method with an instruction that does nothing, on {@link #NO_LINE}. A mocking library
+     * gives a method's first line to the code that it puts in front, which runs for stubbed calls too.
+     */
+    static byte[] padMethods(byte[] bytes) {
+        ClassNode type = new ClassNode();
+        new ClassReader(bytes).accept(type, 0);
+        for (MethodNode method : type.methods) {
+            if (method.instructions.size() > 0) {
+                LabelNode start = new LabelNode();
+                InsnList padding = new InsnList();
+                padding.add(start);
+                padding.add(new LineNumberNode(NO_LINE, start));
+                padding.add(new InsnNode(Opcodes.NOP));
+                method.instructions.insert(padding);
             }
         }
         ClassWriter writer = new ClassWriter(0);

@@ -3,6 +3,7 @@ package mutationlab;
 import com.sun.jdi.AbsentInformationException;
 import com.sun.jdi.Bootstrap;
 import com.sun.jdi.IncompatibleThreadStateException;
+import com.sun.jdi.InternalException;
 import com.sun.jdi.Location;
 import com.sun.jdi.Method;
 import com.sun.jdi.ReferenceType;
@@ -32,11 +33,18 @@ final class Tracer {
     private static final String LOOPBACK = "127.0.0.1";
     private static final String MILLISECONDS_TO_CONNECT = "60000";
     private static final String PLACE = "place";
+    /** Agents, such as Mockito's, rewrite loaded classes through this class. */
+    private static final String INSTRUMENTATION = "sun.instrument.InstrumentationImpl";
+    private static final Set<String> REWRITERS = Set.of("retransformClasses", "redefineClasses");
+    /** The JDWP error for a breakpoint that the JVM no longer has. */
+    private static final int NOT_FOUND = 41;
 
     private final EventRequestManager requests;
     /** The source file of each measured method, by its class and its signature. */
     private final Map<String, Map<String, String>> files = new HashMap<>();
     private final Set<EventRequest> breakpoints = new HashSet<>();
+    /** The measured classes that the current test has loaded. */
+    private final List<ReferenceType> loaded = new ArrayList<>();
     private final Supplier<Trace> newTrace;
     private final String output;
     private Trace trace;
@@ -49,6 +57,7 @@ final class Tracer {
         lines.forEach(it -> files.computeIfAbsent(it[0], name -> new HashMap<>()).put(it[1], it[2]));
         files.keySet().forEach(this::awaitClass);
         awaitClass(Worker.class.getName());
+        awaitClass(INSTRUMENTATION);
     }
 
     /** Takes the depth, the cap, the line table, the result's file and the worker's command. */
@@ -81,6 +90,9 @@ final class Tracer {
 
     /** Ends only by an exception, as when the worker has ended. */
     private void follow(VirtualMachine worker) throws Exception {
+        for (ReferenceType early : worker.classesByName(INSTRUMENTATION)) {
+            watch(early);
+        }
         while (true) {
             EventSet events = worker.eventQueue().remove();
             for (Event event : events) {
@@ -104,14 +116,57 @@ final class Tracer {
     private void watch(ReferenceType type) throws AbsentInformationException {
         if (type.name().equals(Worker.class.getName())) {
             breakAt(type.methodsByName("finished").get(0).location(), null);
-            return;
+        } else if (type.name().equals(INSTRUMENTATION)) {
+            for (Method method : type.methods()) {
+                if (REWRITERS.contains(method.name())) {
+                    // Its last instruction returns.
+                    breakAt(method.locationOfCodeIndex(method.bytecodes().length - 1), null);
+                }
+            }
+        } else {
+            loaded.add(type);
+            watchLines(type);
         }
+    }
+
+    private void watchLines(ReferenceType type) throws AbsentInformationException {
         for (Method method : type.methods()) {
             String file = files.get(type.name()).get(method.name() + method.signature());
-            if (file != null) {
-                for (Location location : method.allLineLocations()) {
-                    breakpoints.add(breakAt(location, Tables.row(file, location.lineNumber())));
+            if (file == null) {
+                continue;
+            }
+            for (Location location : method.allLineLocations()) {
+                String place = Tables.row(file, location.lineNumber());
+                if (location.lineNumber() != Probes.NO_LINE && trace.watches(place)) {
+                    breakpoints.add(breakAt(location, place));
                 }
+            }
+        }
+    }
+
+    /** The JVM drops the breakpoints of a class that is rewritten, and its lines move. */
+    private void watchAgain() throws AbsentInformationException, ReflectiveOperationException {
+        clearBreakpoints();
+        // JDI forgets the old line tables only when it has redefined a class itself, and so must be told.
+        var forget = Class.forName("com.sun.tools.jdi.ReferenceTypeImpl").getDeclaredMethod("noticeRedefineClass");
+        forget.setAccessible(true);
+        for (ReferenceType type : loaded) {
+            forget.invoke(type);
+            watchLines(type);
+        }
+    }
+
+    private void clearBreakpoints() {
+        breakpoints.forEach(this::delete);
+        breakpoints.clear();
+    }
+
+    private void delete(EventRequest breakpoint) {
+        try {
+            requests.deleteEventRequest(breakpoint);
+        } catch (InternalException error) {
+            if (error.errorCode() != NOT_FOUND) {
+                throw error;
             }
         }
     }
@@ -125,7 +180,7 @@ final class Tracer {
     }
 
     private void stopAt(BreakpointEvent hit)
-            throws AbsentInformationException, IncompatibleThreadStateException {
+            throws AbsentInformationException, IncompatibleThreadStateException, ReflectiveOperationException {
         EventRequest request = hit.request();
         if (request == null) {
             return;
@@ -134,14 +189,17 @@ final class Tracer {
                 trace.record(place, hit.location(), hit.thread().frame(0));
             }
             if (!trace.watches(place) && breakpoints.remove(request)) {
-                requests.deleteEventRequest(request);
+                delete(request);
             }
+            return;
+        } else if (hit.location().declaringType().name().equals(INSTRUMENTATION)) {
+            watchAgain();
             return;
         }
         StringReference test = (StringReference) hit.thread().frame(0).getArgumentValues().get(0);
         Tables.append(output, trace.rows(test.value()));
         trace = newTrace.get();
-        breakpoints.forEach(requests::deleteEventRequest);
-        breakpoints.clear();
+        clearBreakpoints();
+        loaded.clear();
     }
 }

@@ -1,5 +1,6 @@
 package mutationlab;
 
+import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.Set;
@@ -15,32 +16,29 @@ import org.junit.runner.Runner;
 import org.junit.runner.manipulation.Filter;
 
 /** JUnit 3 and 4. */
-final class Vintage implements Framework {
+record Vintage(Surefire surefire) implements Framework {
     @Override
-    public Set<String> methods(Class<?> type) {
-        return hasTests(type)
-                ? methods(type, Request.aClass(type).getRunner().getDescription())
+    public Set<String> tests(Class<?> root) throws ReflectiveOperationException {
+        return hasTests(root)
+                ? names(Request.aClass(root).getRunner().getDescription(), surefire.categories())
                 : Set.of();
     }
 
     @Override
-    public Verdict run(Class<?> type, String method) {
-        if (!hasTests(type)) {
-            return null;
-        }
+    public Verdict run(Class<?> root, String test) {
         Filter only = new Filter() {
             @Override
             public boolean shouldRun(Description description) {
-                return methods(type, description).contains(method);
+                return names(description, Filter.ALL).contains(test);
             }
 
             @Override
             public String describe() {
-                return method;
+                return test;
             }
         };
-        Runner runner = Request.aClass(type).filterWith(only).getRunner();
-        if (methods(type, runner.getDescription()).size() > 1) {
+        Runner runner = Request.aClass(root).filterWith(only).getRunner();
+        if (names(runner.getDescription(), Filter.ALL).size() > 1) {
             return new Verdict("failed", "a suite() that cannot run one test alone");
         }
         Result result = new JUnitCore().run(runner);
@@ -52,20 +50,28 @@ final class Vintage implements Framework {
     }
 
     private static boolean hasTests(Class<?> type) {
+        if (Arrays.stream(type.getMethods()).anyMatch(Vintage::isSuite)) {
+            return true;
+        }
         return !Modifier.isAbstract(type.getModifiers())
                 && (type.isAnnotationPresent(RunWith.class)
                         || TestCase.class.isAssignableFrom(type)
                         || Arrays.stream(type.getMethods())
-                                .anyMatch(it -> it.isAnnotationPresent(Test.class)));
+                                .anyMatch(method -> method.isAnnotationPresent(Test.class)));
     }
 
-    /** Those of other classes in a suite are found with their own class. */
-    private static Set<String> methods(Class<?> type, Description description) {
+    private static boolean isSuite(Method method) {
+        return method.getName().equals("suite")
+                && Modifier.isStatic(method.getModifiers())
+                && junit.framework.Test.class.isAssignableFrom(method.getReturnType());
+    }
+
+    private static Set<String> names(Description description, Filter filter) {
         Set<String> names = new TreeSet<>();
-        description.getChildren().forEach(it -> names.addAll(methods(type, it)));
-        String name = description.getMethodName();
-        if (name != null && type.getName().equals(description.getClassName())) {
-            names.add(name.split("[\\[(]", 2)[0]);
+        description.getChildren().forEach(child -> names.addAll(names(child, filter)));
+        String method = description.getMethodName();
+        if (method != null && filter.shouldRun(description)) {
+            names.add(Tables.row(description.getClassName() + "#" + method.split("[\\[(]", 2)[0]));
         }
         return names;
     }

@@ -18,31 +18,38 @@ import java.util.stream.Collectors;
 
 /** Runs tests one after another, each with classes of its own. lab ends it when a run takes too long. */
 final class Worker {
-    private final List<Framework> frameworks = Framework.available();
+    private final Surefire surefire;
     private final boolean notesLines;
     private final Isolation plain;
     private final Isolation probed;
     private final Runnable restore = globalState();
     private final int threads = Thread.activeCount();
 
-    /** Only in the {@code measured} classes are the lines noted that a test reaches. */
-    Worker(String classPath, Set<String> measured) throws IOException, ReflectiveOperationException {
-        notesLines = !measured.isEmpty();
-        plain = new Isolation(classPath, (name, bytes) -> bytes);
+    /** Only in the {@code measured} classes are the lines noted that a test reaches, or traced. */
+    Worker(Surefire surefire, String classPath, Set<String> measured, boolean isTraced) throws IOException {
+        this.surefire = surefire;
+        notesLines = !measured.isEmpty() && !isTraced;
+        plain = new Isolation(
+                classPath, (name, bytes) -> isTraced && measured.contains(name) ? Probes.padMethods(bytes) : bytes);
         probed = new Isolation(classPath, (name, bytes) -> Probes.insert(bytes, measured.contains(name)));
     }
 
-    /** Takes the class path, and the line table if lines are to be noted. Jobs come from the {@link Link}. */
+    /**
+     * Takes Surefire's folder, the class path, the line table if lines are to be noted or traced, and
+     * "traced" for the latter. Jobs come from the {@link Link}.
+     */
     public static void main(String[] arguments) throws Exception {
-        List<String[]> lines = arguments.length > 1 ? Tables.read(arguments[1]) : List.of();
+        List<String[]> lines = arguments.length > 2 ? Tables.read(arguments[2]) : List.of();
+        Set<String> measured = lines.stream().map(row -> row[0]).collect(Collectors.toSet());
         PrintStream errors = System.err;
         // A mutant may print without end.
         System.setErr(new PrintStream(OutputStream.nullOutputStream()));
         try {
-            Worker worker = new Worker(arguments[0], lines.stream().map(row -> row[0]).collect(Collectors.toSet()));
+            Surefire surefire = Surefire.enter(arguments[0], arguments[1]);
+            Worker worker = new Worker(surefire, arguments[1], measured, arguments.length > 3);
             Link link = new Link();
             for (String[] job = link.receive(); job != null; job = link.receive()) {
-                link.send(worker.run(job));
+                link.send(worker.run(Job.of(job)));
             }
         } catch (Exception | Error failure) {
             failure.printStackTrace(errors);
@@ -52,23 +59,20 @@ final class Worker {
         }
     }
 
-    /**
-     * A job is a test, a class and a file to stand in for it, and the most steps. With no such
-     * number, the classes are run as they are. The last cell of the result tells whether this JVM
-     * is fit for another job.
-     */
-    Object[] run(String[] job) throws Exception {
-        boolean isPlain = job[3].isEmpty();
+    /** The last cell of the result tells whether this JVM is fit for another job. */
+    Object[] run(Job job) throws Exception {
+        boolean isPlain = job.budget().isEmpty();
         Isolation isolation = isPlain ? plain : probed;
-        ClassLoader loader = isolation.newLoader(replacement(job[1], job[2]));
-        Probes.restart(isPlain ? Long.MAX_VALUE : Long.parseLong(job[3]));
+        ClassLoader loader = isolation.newLoader(replacement(job.mutated(), job.mutant()));
+        Probes.restart(isPlain ? Long.MAX_VALUE : Long.parseLong(job.budget()));
         long started = System.nanoTime();
-        FutureTask<Verdict> run = new FutureTask<>(() -> Framework.run(frameworks, loader, job[0]));
+        FutureTask<Verdict> run =
+                new FutureTask<>(() -> Framework.run(job.framework(), surefire, loader, job.root(), job.test()));
         Thread thread = new Thread(run, "main");
         thread.start();
         thread.join();
         Verdict verdict = Probes.isSpent() ? Verdict.TIMEOUT : run.get();
-        finished(job[0]);
+        finished(job.test());
         long milliseconds = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - started);
         restore.run();
         return new Object[] {

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -45,7 +46,8 @@ class TracerTest {
         Path classes = Path.of(Samples.class.getProtectionDomain().getCodeSource().getLocation().toURI());
         byte[] sink = Files.readAllBytes(classes.resolve("samples/Samples$Sink.class"));
         String lines = Files.write(folder.resolve("lines"), LineTable.of(sink)).toString();
-        Stream<String> rows = samples.map(it -> Tables.row(Samples.class.getName() + "#" + it, "", "", ""));
+        String root = Samples.class.getName();
+        Stream<String> rows = samples.map(sample -> Tables.row(root + "#" + sample, root, "junit4", "", "", ""));
         String jobs = Files.write(folder.resolve("jobs"), rows.toList()).toString();
         String output = folder.resolve(name).toString();
         Tracer.main(new String[] {
@@ -62,9 +64,10 @@ class TracerTest {
     /** A worker that takes the class path and a table of jobs. */
     static final class FromFile {
         public static void main(String[] arguments) throws Exception {
-            Worker worker = new Worker(arguments[0], Set.of());
+            Worker worker =
+                    new Worker(new Surefire(new Properties()), arguments[0], Set.of("samples.Samples$Sink"), true);
             for (String[] job : Tables.read(arguments[1])) {
-                worker.run(job);
+                worker.run(Job.of(job));
             }
         }
     }
