@@ -220,11 +220,36 @@ fn suites_and_categories_of_junit_4_choose_the_tests_and_stryker_is_told_the_lan
 
 #[test]
 #[ignore = "needs a JDK and Maven"]
+fn the_methods_and_groups_of_testng_form_a_pool() {
+    let tests = "package demo; import org.testng.annotations.Test; public class AppTest {
+        @Test public void quick() { org.testng.Assert.assertEquals(App.quick(1, 2), 3); }
+        @Test(groups = \"slow\") public void slow() { org.testng.Assert.assertEquals(App.slow(1, 2), 3); } }";
+    let build = format!(
+        "<build>{}</build>",
+        surefire("<excludedGroups>slow</excludedGroups>")
+    );
+    let report = Fixture::empty()
+        .with("pom.xml", pom("app", &["org.testng:testng:7.9.0"], &build))
+        .with(
+            "src/main/java/demo/App.java",
+            sums("App", &["quick", "slow"]),
+        )
+        .with("src/test/java/demo/AppTest.java", tests)
+        .json("mutants");
+    assert_eq!(
+        additions(&report),
+        json!({ "App.quick": "killed", "App.slow": "uncovered" })
+    );
+}
+
+#[test]
+#[ignore = "needs a JDK and Maven"]
 fn a_class_that_mockito_rewrites_is_traced_only_where_its_own_code_runs() {
     let tests = "package demo; import static org.mockito.Mockito.*; public class AppTest {
         @org.junit.Test public void mocks() {
-          try (org.mockito.MockedStatic<App> app = mockStatic(App.class, CALLS_REAL_METHODS)) {
+          try (org.mockito.MockedStatic<App> app = mockStatic(App.class)) {
             app.when(() -> App.stubbed(1, 2)).thenReturn(0);
+            app.when(() -> App.real(anyInt(), anyInt())).thenCallRealMethod();
             assert App.stubbed(1, 2) + App.real(1, 2) + App.real(3, 4) == 10;
           } } }";
     let fixture = Fixture::empty()

@@ -52,10 +52,10 @@ impl Build {
         }
         files::remove(&scratch.join("work"))?;
         files::remove(&copy::tree(scratch))?;
-        let mvn = Mvn::new(java);
+        let mut mvn = Mvn::new(java);
         let mut build = match java.maven {
             Maven::Artifact(coordinates) => artifact::build(java, &mvn, coordinates, scratch)?,
-            Maven::Folder(folder) => surefire::build(java, &mvn, folder, scratch)?,
+            Maven::Folder(folder) => surefire::build(java, &mut mvn, folder, scratch)?,
         };
         if build.modules.is_empty() {
             return Err(Error::Unusable(

@@ -17,6 +17,10 @@ use crate::{Java, jdk};
 const JUNIT: &str = "junit:junit:4.13.2";
 const PIT: &str = "org.pitest:pitest-command-line:1.25.9";
 const PIT_FOR_JUPITER: &str = "org.pitest:pitest-junit5-plugin:1.2.3";
+const FOR_TESTNG: [&str; 2] = [
+    "org.junit.platform:junit-platform-launcher:1.10.2",
+    "org.junit.support:testng-engine:1.0.5",
+];
 /// The one program that needs the JUnit Platform.
 const PLATFORM: &str = "mutationlab/Platform";
 /// Tells Maven of the parts of the extension.
@@ -120,7 +124,9 @@ pub fn build(java: Java, mvn: &Mvn, build: &mut Build, folder: &Path) -> Result<
 /// The coordinates of the tools for a suite. PIT runs only the tests of a published artifact.
 fn tools(suite: &Suite, is_published: bool) -> Vec<String> {
     let mut coordinates = vec![JUNIT.into(), PIT.into()];
-    if suite.frameworks != [Framework::JUnit4]
+    if suite.frameworks == [Framework::TestNg] {
+        coordinates.extend(FOR_TESTNG.map(String::from));
+    } else if suite.frameworks != [Framework::JUnit4]
         && let Some(version) = suite.version_of("junit-platform-commons")
     {
         coordinates.push(format!(

@@ -14,7 +14,8 @@ const ADVICE: [&str; 2] = ["-> [Help", "[ERROR] To see the full stack trace"];
 
 pub struct Mvn {
     program: PathBuf,
-    is_offline: bool,
+    /// What each command is given, such as `--offline`.
+    pub options: Vec<String>,
 }
 
 impl Mvn {
@@ -28,15 +29,19 @@ impl Mvn {
             let mut wrappers = folder.ancestors().map(|folder| folder.join("mvnw"));
             program = wrappers.find(|file| file.is_file()).unwrap_or(program);
         }
-        Self {
-            program,
-            is_offline: java.selection().offline,
+        let mut options = vec!["--quiet".into()];
+        if java.selection().offline {
+            options.push("--offline".into());
         }
+        Self { program, options }
     }
 
     /// The jars of Maven itself.
     pub fn libraries(&self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
-        let printed = Self::output(self.bare_command(folder).arg("--version"))?;
+        let mut command = self.bare_command(folder);
+        // With `--quiet` in one of these, Maven would print only its number.
+        command.env_remove("MAVEN_ARGS").env_remove("MAVEN_CONFIG");
+        let printed = Self::output(command.arg("--version"))?;
         let text = printed.unwrap_or_else(|text| text);
         let Some(home) = text
             .lines()
@@ -107,10 +112,7 @@ impl Mvn {
     /// Maven in this folder, which prints only errors. The goals come next.
     pub fn command(&self, folder: &Path) -> Command {
         let mut command = self.bare_command(folder);
-        command.arg("--quiet");
-        if self.is_offline {
-            command.arg("--offline");
-        }
+        command.args(&self.options);
         command
     }
 

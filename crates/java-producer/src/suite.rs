@@ -43,6 +43,8 @@ pub enum Framework {
     Platform,
     /// The JUnit Platform, with only the engine of Jupiter.
     Jupiter,
+    /// The JUnit Platform, with only its engine for TestNG.
+    TestNg,
 }
 
 impl Framework {
@@ -51,7 +53,8 @@ impl Framework {
         match self {
             Self::JUnit4 => "junit4",
             Self::Platform => "platform",
-            Self::Jupiter => "jupiter",
+            Self::Jupiter => "junit-jupiter",
+            Self::TestNg => "testng",
         }
     }
 }
@@ -121,7 +124,7 @@ impl Suite {
 pub fn junit(tools: &[PathBuf]) -> Vec<PathBuf> {
     let is_junit = |jar: &&PathBuf| {
         let name = jar.file_name().unwrap_or_default().to_string_lossy();
-        let prefixes = ["junit", "opentest4j", "apiguardian"];
+        let prefixes = ["junit", "opentest4j", "apiguardian", "testng-engine"];
         prefixes.iter().any(|prefix| name.starts_with(prefix))
     };
     tools.iter().filter(is_junit).cloned().collect()

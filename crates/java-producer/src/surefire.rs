@@ -23,7 +23,8 @@ struct Facts {
     pairs: Vec<(String, String)>,
 }
 
-pub fn build(java: Java, mvn: &Mvn, folder: &Path, scratch: &Path) -> Result<Build, Error> {
+/// Gives `mvn` the settings and the local repository that the project chooses, as by `.mvn/maven.config`.
+pub fn build(java: Java, mvn: &mut Mvn, folder: &Path, scratch: &Path) -> Result<Build, Error> {
     java.workshop.progress.phase("building", None);
     let (layout, work) = (Layout::of(folder), scratch.join("work"));
     let extension = harness::build_extension(mvn, &work.join("extension"))?;
@@ -62,6 +63,10 @@ pub fn build(java: Java, mvn: &Mvn, folder: &Path, scratch: &Path) -> Result<Bui
 
     let all = Facts::read_all(&answers)?;
     let (forks, modules): (Vec<_>, Vec<_>) = all.iter().partition(|facts| facts.has("provider"));
+    if let Some(module) = modules.first() {
+        mvn.options
+            .extend(module.all("maven-option").map(String::from));
+    }
     for fork in &forks {
         let mut suite = suite(fork, &mut build.remarks)?;
         let is_beside = |other: &&&Facts| other.one("module") == fork.one("module");
@@ -136,6 +141,13 @@ fn suite(fork: &Facts, remarks: &mut Vec<String>) -> Result<Suite, Error> {
     let provider = fork.one("provider").rsplit('.').next().unwrap_or_default();
     if provider == "JUnitPlatformProvider" {
         suite.frameworks.push(Framework::Platform);
+    } else if provider == "TestNGProvider" {
+        if fork.has("suite-file") {
+            return Err(Error::Unusable(format!(
+                "Surefire takes the tests of {module} from `suiteXmlFiles`, which lab cannot run one by one"
+            )));
+        }
+        suite.frameworks.push(Framework::TestNg);
     } else if JUNIT_PROVIDERS.contains(&provider) {
         suite.frameworks.push(Framework::JUnit4);
         if fork.one("pinned") == "false" && suite.version_of("junit-jupiter-api").is_some() {
@@ -148,7 +160,7 @@ fn suite(fork: &Facts, remarks: &mut Vec<String>) -> Result<Suite, Error> {
     } else {
         return Err(Error::Unusable(format!(
             "Surefire runs the tests of {module} with its {provider}; lab runs only those of JUnit 3, \
-             JUnit 4 and the JUnit Platform"
+             JUnit 4, TestNG and the JUnit Platform"
         )));
     }
     if suite.classes.is_empty() {

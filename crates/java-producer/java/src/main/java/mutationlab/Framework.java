@@ -12,15 +12,15 @@ interface Framework {
 
     Verdict run(Class<?> root, String test);
 
-    /** The name is "junit4", "platform" for all engines of the JUnit Platform, or "jupiter" for that one. */
+    /** The name is "junit4", "platform" for all engines of the JUnit Platform, or the id of one engine. */
     static Framework named(String name, Surefire surefire) throws ReflectiveOperationException {
         if (name.equals("junit4")) {
             return new Vintage(surefire);
         }
         // It is compiled only for a subject that uses it.
         return (Framework) Class.forName("mutationlab.Platform")
-                .getDeclaredConstructor(Surefire.class, boolean.class)
-                .newInstance(surefire, name.equals("jupiter"));
+                .getDeclaredConstructor(Surefire.class, String.class)
+                .newInstance(surefire, name);
     }
 
     /** Runs one of the tests of the class {@code root}. */

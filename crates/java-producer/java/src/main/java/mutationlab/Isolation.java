@@ -25,7 +25,7 @@ final class Isolation {
     private static final List<String> ALWAYS_SHARED = List.of("java.", "mutationlab.");
     /** The runner and the tests must agree on these libraries. A subject may have classes in their packages. */
     private static final List<String> SHARED_LIBRARIES =
-            List.of("junit.", "org.junit.", "org.hamcrest.", "org.opentest4j.");
+            List.of("junit.", "org.junit.", "org.hamcrest.", "org.opentest4j.", "org.testng.");
     /** A class that reads an environment variable, or has JUnit read one, holds one of these names. */
     private static final List<String> VARIABLE_READERS =
             List.of("getenv", "java/lang/ProcessBuilder", "IfEnvironmentVariable");

@@ -20,8 +20,13 @@ import org.junit.platform.launcher.core.LauncherFactory;
 import org.junit.platform.launcher.listeners.SummaryGeneratingListener;
 import org.junit.platform.launcher.listeners.TestExecutionSummary;
 
-/** The JUnit Platform. Each launcher is new, so that it finds its engines through the tests' class loader. */
-record Platform(Surefire surefire, boolean isJupiterOnly) implements Framework {
+/**
+ * The JUnit Platform. Each launcher is new, so that it finds its engines through the tests' class loader.
+ *
+ * @param surefire the settings
+ * @param engine the id of the one engine to use, or "platform" for all
+ */
+record Platform(Surefire surefire, String engine) implements Framework {
     @Override
     public Set<String> tests(Class<?> root) {
         List<PostDiscoveryFilter> tags = new ArrayList<>();
@@ -56,8 +61,8 @@ record Platform(Surefire surefire, boolean isJupiterOnly) implements Framework {
         List<Filter<?>> engines = new ArrayList<>();
         engines.addAll(filter("includejunit5engines", EngineFilter::includeEngines));
         engines.addAll(filter("excludejunit5engines", EngineFilter::excludeEngines));
-        if (isJupiterOnly) {
-            engines.add(EngineFilter.includeEngines("junit-jupiter"));
+        if (!engine.equals("platform")) {
+            engines.add(EngineFilter.includeEngines(engine));
         }
         return LauncherDiscoveryRequestBuilder.request()
                 .selectors(DiscoverySelectors.selectClass(root))

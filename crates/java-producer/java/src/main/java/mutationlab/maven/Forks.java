@@ -122,6 +122,7 @@ final class Forks {
         facts.add("assertions", surefire.getProperty("enableAssertions"));
         facts.addAll("class-path", numbered(surefire, "classPathUrl."));
         facts.addAll("provider-path", numbered(surefire, "surefireClassPathUrl."));
+        facts.add("suite-file", surefire.getProperty("testSuiteXmlFiles0"));
         facts.addAll("class", numbered(surefire, "tc."));
         return facts;
     }

@@ -1,5 +1,6 @@
 package mutationlab.maven;
 
+import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -8,6 +9,7 @@ import java.util.Set;
 import org.apache.maven.AbstractMavenLifecycleParticipant;
 import org.apache.maven.MavenExecutionException;
 import org.apache.maven.artifact.DependencyResolutionRequiredException;
+import org.apache.maven.execution.MavenExecutionRequest;
 import org.apache.maven.execution.MavenSession;
 import org.apache.maven.execution.ProjectDependencyGraph;
 import org.apache.maven.project.MavenProject;
@@ -58,6 +60,7 @@ public final class Modules extends AbstractMavenLifecycleParticipant {
         for (MavenProject project : session.getProjects()) {
             Facts facts = new Facts();
             facts.add("folder", project.getBasedir());
+            facts.addAll("maven-option", options(session.getRequest()));
             facts.add("own", own.contains(project));
             facts.add("classes", project.getBuild().getOutputDirectory());
             facts.add("artifact", project.getArtifact().getFile());
@@ -69,5 +72,16 @@ public final class Modules extends AbstractMavenLifecycleParticipant {
             }
             facts.write(Facts.answers().resolve("module-" + number++));
         }
+    }
+
+    /** The options with which another run of Maven resolves artifacts as this one does. */
+    private static List<String> options(MavenExecutionRequest request) {
+        List<String> options = new ArrayList<>();
+        options.add("-Dmaven.repo.local=" + new File(request.getLocalRepository().getBasedir()).getAbsolutePath());
+        File settings = request.getUserSettingsFile();
+        if (settings != null && settings.isFile()) {
+            options.addAll(List.of("--settings", settings.getAbsolutePath()));
+        }
+        return options;
     }
 }
