@@ -71,6 +71,11 @@ fn a_static_binary_for_a_named_target_is_measured_and_gets_tests() {
         .with_variable("RUSTFLAGS", "-Ctarget-feature=+crt-static")
         .with_variable("CARGO_BUILD_TARGET", host());
     check(&fixture, "");
+    fixture.write("build.rs", "fn main() {}");
+    fixture.write(
+        "src/lib.rs",
+        format!("{CODE}pub const MADE: &str = env!(\"OUT_DIR\");"),
+    );
     assert!(fixture.text("generate").contains("is_big("));
 }
 
@@ -163,6 +168,14 @@ fn two_dynamic_libraries_share_one_runtime() {
     let report = check(&fixture, "--workspace");
     assert_eq!(mutant(&report, 1, "*", "+")["status"], "killed");
     assert_eq!(fixture.json("coverage --workspace")["lc"], 1.0);
+
+    fixture.write(
+        "src/lib.rs",
+        "pub fn sum(n: u8) -> u8 { if one::is_big(n.into()) { 1 } else { two::twice(n) } }",
+    );
+    let cache = fixture.path("../a, b");
+    let fixture = fixture.with_variable("LAB_CACHE", cache);
+    assert!(fixture.text("generate -p demo").contains("sum("));
 }
 
 #[test]
@@ -191,4 +204,59 @@ fn configuration_above_the_cache_alone_is_named() {
     let cache = fixture.path("../other/cache");
     let fixture = fixture.with_variable("LAB_CACHE", cache);
     fixture.fails("mutants", 2, "other/.cargo/config.toml holds settings");
+}
+
+#[test]
+fn another_wrapper_has_each_member_built_again() {
+    let uses = "[dependencies]\nmode.path = 'mode'\n[workspace]";
+    let fixture = tested("if !mode::IS_STRICT { is_big(0); return }")
+        .with("Cargo.toml", format!("{PACKAGE}{uses}"))
+        .with("mode/Cargo.toml", package("mode", ""))
+        .with(
+            "mode/src/lib.rs",
+            "pub const IS_STRICT: bool = cfg!(strict);",
+        )
+        .with_script("strict.sh", r#"exec "$@" --cfg "$MODE""#);
+    assert_eq!(
+        mutant(&fixture.json("mutants"), 2, ">", "==")["status"],
+        "survived"
+    );
+    let settings = "env.MODE = 'strict'\nbuild.rustc-workspace-wrapper = './strict.sh'";
+    check(&fixture.with(".cargo/config.toml", settings), "");
+}
+
+#[test]
+fn a_build_script_may_start_cargo_and_leaves_no_profile_in_the_project() {
+    let script = r#"fn main() {
+        let mut cargo = std::process::Command::new(std::env::var("CARGO").unwrap());
+        assert!(cargo.arg("build").current_dir("inner").status().unwrap().success());
+    }"#;
+    let fixture = tested("")
+        .with("build.rs", script)
+        .with("inner/Cargo.toml", package("inner", "[workspace]"))
+        .with("inner/src/lib.rs", "")
+        .with_variable("RUSTFLAGS", "-Cinstrument-coverage");
+    let profiles = fixture.path("profiles");
+    let fixture = fixture.with_variable("LLVM_PROFILE_FILE", profiles.join("%p.profraw"));
+    check(&fixture, "");
+    assert!(!profiles.exists());
+}
+
+#[test]
+fn no_value_from_the_configuration_outside_the_project_gets_into_a_test() {
+    let source = r#"pub fn key(n: u8) -> String {
+        if n > 3 { env!("KEY").into() } else { env!("FORCED").to_uppercase() }
+    }"#;
+    let settings = "[env]\nKEY = 'one-secret'\nFORCED = { value = 'two-secret', force = true }";
+    let fixture = Fixture::library(source)
+        .with("Cargo.toml", format!("{PACKAGE}[profile.dev]\nlto = true"))
+        .with("../.cargo/config.toml", settings);
+    let output = fixture.run("generate");
+    let notes = String::from_utf8_lossy(&output.stderr);
+    assert!(notes.contains("compiles in FORCED, KEY"), "{notes}");
+    let tests = String::from_utf8_lossy(&output.stdout).to_lowercase();
+    assert!(
+        output.status.success() && !tests.contains("secret"),
+        "{notes}{tests}"
+    );
 }

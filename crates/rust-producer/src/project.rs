@@ -79,7 +79,7 @@ impl<'a> Project<'a> {
         let recipe = Recipe {
             toolchain: &toolchain,
             platform: toolchain.platform(),
-            is_shared: purpose != Purpose::Search && dynamic_libraries(&pristine_metadata) > 1,
+            is_shared: dynamic_libraries(&pristine_metadata) > 1,
             purpose,
         };
         let mut asked = subject.selection.clone();

@@ -106,12 +106,11 @@ impl Runtime {
         if self.is_shared {
             options.push(option("so"));
             // Nothing may call it, and it must still be loaded.
-            options.push(joined(
-                "-Clink-arg=-Wl,--no-as-needed,-rpath,",
-                &self.folder,
-            ));
+            let file = format!("-l:lib{CRATE_NAME}.so");
+            options.push("-Clink-args=-Wl,--no-as-needed -Xlinker -rpath -Xlinker".into());
+            options.push(joined("-Clink-arg=", &self.folder));
             options.push(joined("-Clink-arg=-L", &self.folder));
-            options.push(format!("-Clink-arg=-l:lib{CRATE_NAME}.so").into());
+            options.push(format!("-Clink-arg={file}").into());
         }
         options
     }

@@ -6,7 +6,7 @@ use std::process::Command;
 use lab_workshop::last_lines;
 
 use crate::Error;
-use crate::cargo::Configuration;
+use crate::cargo::{Configuration, Variable};
 
 const RUSTUP_VARIABLE: &str = "RUSTUP_TOOLCHAIN";
 /// These wrappers change no output. They hand the work to a server, which would outlive `lab` and
@@ -25,6 +25,8 @@ pub(crate) struct Toolchain {
     pub member_wrapper: Option<PathBuf>,
     /// The value of `build.target`.
     pub target: Option<String>,
+    /// What cargo's configuration adds to the compiler's environment.
+    pub variables: Vec<Variable>,
     /// Rustup's name for it, once [`Self::pinned`] has asked.
     rustup_name: Option<String>,
     /// The subject's folder, by which rustup and its like choose.
@@ -45,13 +47,14 @@ impl Toolchain {
             wrapper: wrapper("rustc-wrapper"),
             member_wrapper: wrapper("rustc-workspace-wrapper"),
             target: None,
+            variables: configuration.variables(),
             rustup_name: None,
             folder: folder.into(),
         };
         let output = toolchain.run(toolchain.compiler().arg("-vV"))?;
         if !output.status.success() {
             return Err(Error::Unusable(format!(
-                "its compiler does not run:\n{}\nInstall that toolchain, or choose another.",
+                "its compiler does not run:\n{}\nCheck that toolchain, and any wrapper around it.",
                 last_lines(&output.stderr)
             )));
         }
@@ -112,6 +115,11 @@ impl Toolchain {
             command.arg(&self.rustc);
         }
         self.select_for(&mut command);
+        command.envs(
+            self.variables
+                .iter()
+                .map(|entry| (&entry.name, &entry.value)),
+        );
         command.current_dir(&self.folder);
         command
     }

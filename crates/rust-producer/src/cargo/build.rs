@@ -59,6 +59,8 @@ impl Cargo {
         if !self.builds_tests {
             // As for tests, where cargo does this itself.
             command.env("CARGO_PROFILE_DEV_PANIC", "unwind");
+            // It would leave libraries without machine code, which we link ourselves.
+            command.env("CARGO_PROFILE_TEST_LTO", "false");
         }
         let descriptors = Vec::from_iter(session.map(Session::descriptor));
         let output = run(command.arg("--message-format=json"), &descriptors);

@@ -18,7 +18,11 @@ impl Cargo {
 
     /// Gets the folder ready for builds, and clears what earlier runs left for tests to find.
     pub fn prepare_target(&self) -> Result<(), Error> {
-        wrapper::install(&self.scratch, &self.runtime)?;
+        wrapper::install(wrapper::links(
+            &self.scratch,
+            &self.runtime,
+            &self.toolchain,
+        ))?;
         // Cargo would not compile again what lies there, and so it would never be noted.
         if !self.notes().exists() {
             self.clean()?;
@@ -44,16 +48,17 @@ impl Cargo {
 
     /// Has these packages built anew.
     pub fn clean_packages(&self, names: &[String]) -> Result<(), Error> {
-        let mut command = self.in_copy(&["clean", "--profile=test", "--offline"]);
-        command.args(names.iter().map(|name| format!("--package={name}")));
+        let command = || {
+            let mut command = self.in_copy(&["clean", "--profile=test", "--offline"]);
+            command.args(names.iter().map(|name| format!("--package={name}")));
+            command
+        };
         if let Some(target) = &self.toolchain.target {
             // Without it, cargo cleans only what is built for the host.
-            let mut for_target = self.in_copy(&[]);
-            for_target.args(command.get_args().skip(1));
-            run(for_target.args(["--target", target]))?;
+            run(command().args(["--target", target]))?;
         }
         // It fails if one of them is no longer a dependency.
-        if !run(&mut command)?.status.success() {
+        if !run(&mut command())?.status.success() {
             self.clean()?;
         }
         Ok(())

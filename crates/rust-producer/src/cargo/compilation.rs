@@ -11,11 +11,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, files};
 
-/// The options of code generation that a program must share with a library that it links.
-const SHARED_CODEGEN: [&str; 7] = [
+/// How the options of code generation start that a program must share with a library.
+const SHARED_CODEGEN: [&str; 9] = [
     "link-arg",
     "link-self-contained",
-    "linker",
+    "linker-f",
+    "linker=",
+    "panic",
     "relocation-model",
     "target-cpu",
     "target-feature",
@@ -119,7 +121,11 @@ impl Compilation {
         };
         take("-L", &[""]);
         take("-C", &SHARED_CODEGEN);
-        take("-Z", &["sanitizer"]);
+        take("-Z", &["panic-abort-tests", "sanitizer"]);
+        // It runs without cargo's search path. A static program that has one of its own crashes.
+        if !options.iter().any(|option| option.contains("+crt-static")) {
+            options.push("-Crpath".into());
+        }
         options
     }
 

@@ -75,6 +75,19 @@ struct File {
     table: Table,
 }
 
+/// An entry of `[env]`.
+#[derive(Clone)]
+pub(crate) struct Variable {
+    pub name: String,
+    pub value: String,
+    /// Whether the value is a path from the root.
+    pub is_path: bool,
+    /// Whether it overrides the environment.
+    pub is_forced: bool,
+    /// The folder that holds the `.cargo` in which it is set.
+    pub root: PathBuf,
+}
+
 impl Configuration {
     /// The configuration that cargo reads in a folder.
     pub fn of(folder: &Path) -> Self {
@@ -138,6 +151,31 @@ impl Configuration {
         values
             .filter_map(|(_, value)| value.as_str().map(String::from))
             .collect()
+    }
+
+    /// The entries of `[env]` that take effect.
+    pub fn variables(&self) -> Vec<Variable> {
+        let mut variables: Vec<Variable> = Vec::new();
+        for (root, table) in self.values(&["env"]) {
+            for (name, entry) in table.as_table().into_iter().flatten() {
+                let has = |flag| entry.get(flag).and_then(Value::as_bool) == Some(true);
+                let is_overridden = std::env::var_os(name).is_some() && !has("force")
+                    || variables.iter().any(|earlier| earlier.name == *name);
+                if let Some(value) = entry.get("value").unwrap_or(entry).as_str()
+                    && !is_overridden
+                {
+                    let path = has("relative").then(|| root.join(value).display().to_string());
+                    variables.push(Variable {
+                        name: name.clone(),
+                        is_path: path.is_some(),
+                        value: path.unwrap_or(value.into()),
+                        is_forced: has("force"),
+                        root: root.into(),
+                    });
+                }
+            }
+        }
+        variables
     }
 
     /// Whether a nightly cargo would build the standard library too.

@@ -23,7 +23,7 @@ use std::process::{Command, Output};
 
 pub(crate) use build::{Build, refuse_full_disk};
 pub(crate) use compilation::Compilation;
-pub(crate) use configuration::{Configuration, build_variables, home};
+pub(crate) use configuration::{Configuration, Variable, build_variables, home};
 pub(crate) use dep_info::DepInfo;
 pub(crate) use doubles::{avoid_doubles, refuse_foreign_settings};
 pub(crate) use features::Resolved;
@@ -141,6 +141,16 @@ impl Cargo {
         self.toolchain.select_for(&mut command);
         command.args(arguments).envs(&*self.stand_ins.borrow());
         command.envs(self.redirections.variables.iter().cloned());
+        // These are arguments, as a cargo that a build script starts would inherit a variable, and
+        // then wait for our lock.
+        let target = toml::Value::from(&*self.target().to_string_lossy());
+        command.arg(format!("--config=build.target-dir={target}"));
+        command.arg(format!("--config=build.build-dir={target}"));
+        for variable in self.toolchain.variables.iter().filter(|it| it.is_forced) {
+            if let Some(value) = self.stand_ins.borrow().get(&variable.name) {
+                command.arg(format!("--config=env.{:?}.value={value:?}", variable.name));
+            }
+        }
         // The cache may lie in a repository of the user's.
         command.env("GIT_CEILING_DIRECTORIES", &self.scratch);
         for (name, value) in self.build_variables() {
@@ -153,8 +163,8 @@ impl Cargo {
     }
 
     /// The variables that we set or unset for our own builds, and for no test.
-    fn build_variables(&self) -> [(&'static str, Option<OsString>); 10] {
-        let [outer, inner] = wrapper::links(&self.scratch, &self.runtime);
+    fn build_variables(&self) -> [(&'static str, Option<OsString>); 9] {
+        let [outer, inner] = wrapper::links(&self.scratch, &self.runtime, &self.toolchain);
         let settings = wrapper::Settings {
             runtime: self.runtime.clone(),
             host_runtime: self.host_runtime.clone(),
@@ -166,8 +176,7 @@ impl Cargo {
         let settings = serde_json::to_string(&settings).ok().map(OsString::from);
         let is_incremental = self.is_incremental.get().to_string();
         [
-            ("CARGO_TARGET_DIR", Some(self.target().into())),
-            ("CARGO_BUILD_BUILD_DIR", Some(self.target().into())),
+            ("CARGO_TARGET_DIR", None),
             ("RUSTC_WRAPPER", Some(outer.into())),
             ("RUSTC_WORKSPACE_WRAPPER", Some(inner.into())),
             (wrapper::SETTINGS_VARIABLE, settings),

@@ -8,6 +8,7 @@ use super::Configuration;
 use crate::{Error, files};
 
 const LOCK_VARIABLE: &str = "CARGO_RESOLVER_LOCKFILE_PATH";
+const PROFILE_VARIABLE: &str = "LLVM_PROFILE_FILE";
 const ARTIFACT_VARIABLE: &str = "CARGO_BUILD_ARTIFACT_DIR";
 
 /// Stands in for the user's settings that name a place to write to, so that no cargo which runs in
@@ -47,6 +48,10 @@ impl Redirections {
             || !configuration.values(&["build", "artifact-dir"]).is_empty()
         {
             redirect(ARTIFACT_VARIABLE, &scratch.join("artifacts"));
+        }
+        // With `-Cinstrument-coverage`, a build script or a test writes a profile there.
+        if std::env::var_os(PROFILE_VARIABLE).is_some() {
+            redirect(PROFILE_VARIABLE, Path::new("/dev/null"));
         }
         if let Some(original) = configuration.moved_lock_file() {
             let lock_file = scratch.join("resolved/Cargo.lock");

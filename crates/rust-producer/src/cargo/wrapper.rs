@@ -2,7 +2,7 @@
 //!
 //! Cargo starts this program through two links. It calls the outer one for each crate, and passes
 //! the inner one as the first argument for a member of the workspace. The path of the inner link
-//! goes into cargo's hashes, which keeps the builds for different runtimes apart.
+//! goes into cargo's hashes, which keeps the builds for different runtimes and wrappers apart.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::process::CommandExt;
@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::compilation::{Compilation, values};
 use crate::runtime::Runtime;
+use crate::toolchain::Toolchain;
 use crate::{Error, files};
 
 /// It holds the [`Settings`], as JSON.
@@ -45,16 +46,17 @@ pub(super) struct Settings {
 }
 
 /// The outer and the inner link.
-pub(super) fn links(scratch: &Path, runtime: &Runtime) -> [PathBuf; 2] {
+pub(super) fn links(scratch: &Path, runtime: &Runtime, toolchain: &Toolchain) -> [PathBuf; 2] {
     let folder = scratch.join("wrappers");
-    let own = folder.join(runtime.folder.file_name().unwrap_or_default());
+    let inputs = format!("{:?}", (&runtime.folder, &toolchain.member_wrapper));
+    let own = folder.join(&blake3::hash(inputs.as_bytes()).to_hex()[..16]);
     [folder.join(OUTER_NAME), own.join(INNER_NAME)]
 }
 
 /// Makes the [`links`] lead to this program.
-pub(super) fn install(scratch: &Path, runtime: &Runtime) -> Result<(), Error> {
+pub(super) fn install(links: [PathBuf; 2]) -> Result<(), Error> {
     let program = std::env::current_exe().map_err(|cause| Error::start("lab", cause))?;
-    for link in links(scratch, runtime) {
+    for link in links {
         files::create_folder(&link.with_file_name(""))?;
         files::remove(&link)?;
         std::os::unix::fs::symlink(&program, &link).map_err(Error::file("create", &link))?;

@@ -17,8 +17,9 @@ use crate::project::Project;
 use crate::settle::{self, Settled};
 
 /// The build itself needs the real values of these.
-const NEEDED_TO_BUILD: [&str; 13] = [
+const NEEDED_TO_BUILD: [&str; 14] = [
     "CARGO",
+    "CARGO_BUILD_TARGET",
     "CARGO_HOME",
     "HOME",
     LIBRARY_PATH,
@@ -83,8 +84,7 @@ pub(super) fn remaining_values(project: &Project) -> Vec<String> {
 fn compiled_in(project: &Project) -> BTreeMap<String, String> {
     let (read_by_compiler, made_by_scripts) = build_records(project);
     let mut found = BTreeMap::new();
-    for (name, value) in std::env::vars_os() {
-        let [name, value] = [name, value].map(|text| text.to_string_lossy().into_owned());
+    for (name, value) in user_variables(project) {
         let escaped = value.replace('\\', "\\\\");
         let escaped = escaped.replace('\n', "\\n").replace('\r', "\\r");
         if read_by_compiler.contains(&format!("# env-dep:{name}={escaped}\n"))
@@ -94,6 +94,21 @@ fn compiled_in(project: &Project) -> BTreeMap<String, String> {
         }
     }
     found
+}
+
+/// Those of our environment, and those that cargo's configuration outside the project sets.
+fn user_variables(project: &Project) -> BTreeMap<String, String> {
+    let mut variables = BTreeMap::new();
+    for (name, value) in std::env::vars_os() {
+        let [name, value] = [name, value].map(|text| text.to_string_lossy().into_owned());
+        variables.insert(name, value);
+    }
+    for entry in &project.cargo.toolchain.variables {
+        if !entry.is_path && !entry.root.starts_with(&project.original) {
+            variables.insert(entry.name.clone(), entry.value.clone());
+        }
+    }
+    variables
 }
 
 /// The text of the compiler's dep-info files, and that of the variables and files which build
@@ -115,6 +130,7 @@ fn build_records(project: &Project) -> (String, String) {
             made.extend(entries.map(|entry| text(entry.path())));
         }
     }
+    let variables = user_variables(project);
     // A variable that the code reads and that is not ours or cargo's comes from a build script.
     for line in read
         .lines()
@@ -122,7 +138,8 @@ fn build_records(project: &Project) -> (String, String) {
     {
         if let Some((name, value)) = line.split_once('=')
             && !name.starts_with("CARGO")
-            && std::env::var(name).ok().as_deref() != Some(value)
+            && name != "OUT_DIR"
+            && variables.get(name).map(String::as_str) != Some(value)
         {
             made.extend([value, "\n"]);
         }
