@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, value_parser};
 use clap_complete::Shell;
+use lab_model::OperatorSet;
 use lab_model::{Equivalence, KillRule, Paf, Shard};
-use lab_rust_producer::Preset;
 
 use crate::commands::generate::Generate;
 use crate::commands::schedule::KILLS;
@@ -106,7 +106,7 @@ pub struct Mutants {
     pub subject: Option<String>,
     /// The mutation operators: pit, cargo-mutants or all
     #[arg(long, default_value = "all", value_name = "SET")]
-    pub operators: Preset,
+    pub operators: OperatorSet,
     /// Run every test that reaches a mutant, and not only up to the first kill
     #[arg(long)]
     pub matrix: bool,
@@ -157,7 +157,7 @@ pub struct Coverage {
     pub fail_under: Vec<Requirement>,
     /// The mutation operators of weak_mutation: pit, cargo-mutants or all
     #[arg(long, default_value = "pit", value_name = "SET")]
-    pub operators: Preset,
+    pub operators: OperatorSet,
     #[command(flatten)]
     pub states: States,
     #[command(flatten)]
@@ -230,7 +230,7 @@ pub struct Report {
     /// The mutation operators: pit, cargo-mutants or all [default: those of a stored measurement, or
     /// else all]
     #[arg(long, value_name = "SET")]
-    pub operators: Option<Preset>,
+    pub operators: Option<OperatorSet>,
     #[command(flatten)]
     pub shortcuts: Shortcuts,
     #[command(flatten)]
@@ -253,7 +253,7 @@ pub struct Schedule {
     pub outside: Vec<PathBuf>,
     /// The mutation operators: pit, cargo-mutants or all
     #[arg(long, default_value = "all", value_name = "SET")]
-    pub operators: Preset,
+    pub operators: OperatorSet,
     /// If this folder holds a measurement of the subject as it is, that one is used
     #[arg(long, default_value = "results", value_name = "DIR")]
     pub out: PathBuf,
@@ -338,7 +338,7 @@ pub struct Measure {
     pub out: PathBuf,
     /// The mutation operators: pit, cargo-mutants or all
     #[arg(long, default_value = "pit", value_name = "SET")]
-    pub operators: Preset,
+    pub operators: OperatorSet,
     #[command(flatten)]
     pub states: States,
     #[command(flatten)]
@@ -363,7 +363,7 @@ pub struct Verify {
     /// The mutation operators: pit, cargo-mutants or all [default: those of a stored measurement, or
     /// else all]
     #[arg(long, value_name = "SET")]
-    pub operators: Option<Preset>,
+    pub operators: Option<OperatorSet>,
     /// If this folder holds a measurement of the subject as it is, that one is checked
     #[arg(long, default_value = "results", value_name = "DIR")]
     pub out: PathBuf,

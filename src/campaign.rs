@@ -5,9 +5,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use lab_model::{Coverage, KillMatrix, Progress, Shard};
+use lab_producer::{Identity, Subject};
 use lab_report::counted;
 use lab_store::ShardOutcomes;
-use lab_workshop::{Identity, Subject};
 
 use crate::arguments::Run;
 use crate::failure::{Exit, Failure};
@@ -38,8 +38,7 @@ impl Campaign<'_> {
     /// Stores the measurement of each subject that has none that is up to date.
     /// Each task gets `cores`, if given.
     pub fn measure(&self, cores: Option<usize>) -> Result<(), Failure> {
-        let identify =
-            |it: &Subject| with_producer(&it.name, &[], |producer| Ok(producer.identify(it)?));
+        let identify = |it: &Subject| with_producer(it, &[], |producer| Ok(producer.identify()?));
         let identities: Vec<Identity> = self
             .subjects
             .iter()

@@ -3,12 +3,14 @@
 use std::path::Path;
 
 use lab_analysis::FaultFindings;
+use lab_model::OperatorSet;
 use lab_model::{CRITERIA, Coverage, KillMatrix, Measurement, Scorer, Suite, SuiteTable};
+use lab_producer::Effort;
+use lab_producer::KillSettings;
+use lab_producer::StateSettings;
 use lab_report::html::{Evidence, Subject};
-use lab_rust_producer::{Effort, KillSettings, Preset};
 use lab_sampler::Design;
 use lab_store::{Pooled, Provenance, Store};
-use lab_workshop::StateSettings;
 use serde::Deserialize;
 
 use crate::experiment::{DEFAULT_SEED, Experiment, FaultStudy, Settings};
@@ -55,24 +57,28 @@ pub fn of_file(pooled: &Pooled) -> Result<Subject, Failure> {
 
 /// A subject as it is now, and new suites of it. Nothing is stored.
 pub fn of_subject(
-    subject: &lab_workshop::Subject,
-    operators: Option<Preset>,
+    subject: &lab_producer::Subject,
+    operators: Option<OperatorSet>,
     mut laboratory: Laboratory,
 ) -> Result<(Subject, Option<Pooled>), Failure> {
     let name = &subject.name;
-    let identity = laboratory::with_producer(name, &[], |it| Ok(it.identify(subject)?))?;
+    let identity = laboratory::with_producer(subject, &[], |it| Ok(it.identify()?))?;
     let with = |operators| KillSettings {
         operators,
         effort: Effort::Matrix,
     };
-    let is_stored = |it: &Preset| {
+    let is_stored = |it: &OperatorSet| {
         (laboratory.store).holds::<KillMatrix>(&laboratory::provenance(name, &identity, &with(*it)))
     };
-    let stored = [Preset::All, Preset::Pit, Preset::CargoMutants]
-        .into_iter()
-        .find(is_stored);
+    let stored = [
+        OperatorSet::All,
+        OperatorSet::Pit,
+        OperatorSet::CargoMutants,
+    ]
+    .into_iter()
+    .find(is_stored);
     let settings = Settings {
-        operators: operators.or(stored).unwrap_or(Preset::All),
+        operators: operators.or(stored).unwrap_or(OperatorSet::All),
         ..Experiment::default().settings()
     };
     laboratory.outcomes = with(settings.operators);

@@ -5,11 +5,13 @@ use std::fmt;
 use std::path::Path;
 
 use lab_analysis::{Comparison, Contrast, Replication, Row};
+use lab_model::OperatorSet;
 use lab_model::{Equivalence, KillRule, Paf, Scoring};
-use lab_rust_producer::{Effort, KillSettings, Preset};
+use lab_producer::Effort;
+use lab_producer::KillSettings;
+use lab_producer::StateSettings;
 use lab_sampler::Design;
 use lab_store::Store;
-use lab_workshop::StateSettings;
 use serde::{Deserialize, Serialize};
 
 use crate::arguments::Measure;
@@ -40,7 +42,7 @@ pub struct Experiment {
     pub sizes: Vec<u32>,
     pub count: u32,
     pub seed: u64,
-    pub operators: Preset,
+    pub operators: OperatorSet,
     pub depth: u32,
     pub paf: Paf,
     pub equivalent: Equivalence,
@@ -72,7 +74,7 @@ pub struct FaultStudy {
 /// What a suite's scores depend on, besides its subject and its tests.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
-    pub operators: Preset,
+    pub operators: OperatorSet,
     pub depth: u32,
     #[serde(flatten)]
     pub scoring: Scoring,
@@ -89,7 +91,7 @@ impl Default for Experiment {
             sizes: vec![3, 8, 15],
             count: DEFAULT_COUNT,
             seed: DEFAULT_SEED,
-            operators: Preset::Pit,
+            operators: OperatorSet::Pit,
             depth: DEFAULT_DEPTH,
             paf: Paf::default(),
             equivalent: Equivalence::default(),

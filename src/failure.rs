@@ -37,7 +37,7 @@ impl Failure {
 
     /// An error of the system. `fix` is the advice for when the state of the machine is not to blame.
     pub fn io(what: impl Display, cause: &io::Error, fix: &str) -> Self {
-        let fix = lab_workshop::advice(cause).unwrap_or(fix);
+        let fix = lab_producer::advice(cause).unwrap_or(fix);
         Self::input(format!("{what}: {cause}; {fix}"))
     }
 
@@ -45,7 +45,7 @@ impl Failure {
     pub fn panic(message: &str) -> Self {
         if NO_THREAD.iter().any(|text| message.contains(text)) {
             let cause = io::ErrorKind::WouldBlock.into();
-            let fix = lab_workshop::advice(&cause).unwrap_or_default();
+            let fix = lab_producer::advice(&cause).unwrap_or_default();
             Self::input(format!("the system refuses another thread; {fix}"))
         } else {
             Self::bug(message)
@@ -66,9 +66,9 @@ impl Failure {
     }
 }
 
-impl From<lab_workshop::Error> for Failure {
-    fn from(error: lab_workshop::Error) -> Self {
-        use lab_workshop::Error;
+impl From<lab_producer::Error> for Failure {
+    fn from(error: lab_producer::Error) -> Self {
+        use lab_producer::Error;
         match error {
             Error::Input(_) | Error::File { .. } => Self::input(error),
             Error::Instrumentation(_) => Self::bug(error),
@@ -88,7 +88,7 @@ impl From<lab_store::Error> for Failure {
             Error::Read { cause, .. } => (cause, "name a suite file that `lab sample` wrote"),
             _ => return Self::input(error),
         };
-        let fix = lab_workshop::advice(cause).unwrap_or(fix);
+        let fix = lab_producer::advice(cause).unwrap_or(fix);
         Self::input(format!("{error}; {fix}"))
     }
 }

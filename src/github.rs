@@ -4,13 +4,13 @@ use std::fs::OpenOptions;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use lab_workshop::{Maven, Origin, Subject};
+use lab_producer::{Origin, Subject};
 
 use crate::failure::Failure;
 
 /// The path from the top of the repository to the subject, at which annotations start.
 pub fn root(subject: &Subject) -> PathBuf {
-    let (Origin::Folder(folder) | Origin::Maven(Maven::Folder(folder))) = &subject.origin else {
+    let Origin::Folder(folder) = &subject.origin else {
         return PathBuf::new();
     };
     let workspace =

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use lab_rust_producer::{PlainTest, TestTarget};
-use lab_workshop::{Origin, Subject};
+use lab_producer::{Origin, Subject};
+use lab_rust_producer::PlainTest;
+use lab_rust_producer::TestTarget;
 
 use crate::arguments::Runner;
 use crate::hints::shell_line;

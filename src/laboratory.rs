@@ -3,17 +3,18 @@
 use std::path::PathBuf;
 
 use lab_model::{Coverage, Measurement, Omission, Shard};
-use lab_rust_producer::{KillSettings, Scope};
+use lab_producer::KillSettings;
+use lab_producer::Scope;
+use lab_producer::{Context, Identity, Shortcut, StateSettings, Subject, inputs};
 use lab_store::{Provenance, ShardOutcomes, Store};
-use lab_workshop::{Identity, Shortcut, StateSettings, Subject, Workshop, inputs};
 use serde::Serialize;
 
 use crate::failure::Failure;
-use crate::producer::Producer;
 use crate::reuse::{JustStored, Stored};
 use crate::shards::ShardSettings;
 use crate::terminal::Bar;
 use crate::{account, output};
+use lab_producer::OpenSubject;
 
 /// How subjects are measured, and where that is stored.
 #[derive(Clone)]
@@ -48,19 +49,20 @@ pub struct MeasuredShard {
 
 /// Works on a subject under a progress bar, and names the subject if that fails.
 pub fn with_producer<T>(
-    subject: &str,
+    subject: &Subject,
     without: &[Shortcut],
-    work: impl FnOnce(&Producer) -> Result<T, Failure>,
+    work: impl FnOnce(&OpenSubject) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
     inputs::start_measuring();
-    let workshop = Workshop {
+    let context = Context {
         cache: cache(),
         is_output: output::is_ours,
         replaced: None,
         without,
-        progress: &Bar::new(subject),
+        progress: &Bar::new(&subject.name),
     };
-    work(&Producer { workshop }).map_err(|failure| failure.about(subject))
+    let open = OpenSubject::new(crate::producer::PRODUCERS, &context, subject)?;
+    work(&open).map_err(|failure| failure.about(&subject.name))
 }
 
 impl Laboratory {
@@ -105,8 +107,8 @@ impl Laboratory {
     }
 
     pub fn measure_shard(&self, subject: &Subject, shard: Shard) -> Result<MeasuredShard, Failure> {
-        with_producer(&subject.name, &self.without, |producer| {
-            let identity = producer.identify(subject)?;
+        with_producer(subject, &self.without, |producer| {
+            let identity = producer.identify()?;
             let states = (shard.index() == 0).then(|| self.observe(producer, subject, &identity));
             let states = states.transpose()?.map(|(_, stored)| stored);
             let key = provenance(&subject.name, &identity, &self.of_shard(shard));
@@ -115,8 +117,8 @@ impl Laboratory {
                     shard: Some(shard),
                     ..Scope::default()
                 };
-                let part = producer.mutate(subject, &self.outcomes, &scope)?;
-                check_unchanged(producer, subject, &identity).map(|()| ShardOutcomes(part))
+                let part = producer.project()?.mutate(&self.outcomes, &scope)?;
+                check_unchanged(producer, &identity).map(|()| ShardOutcomes(part))
             })?;
             account::report(&subject.name, &part.omissions);
             Ok(MeasuredShard {
@@ -143,14 +145,16 @@ impl Laboratory {
         subject: &Subject,
         check_pool: impl FnOnce(&Coverage) -> Result<(), Failure>,
     ) -> Result<Measured, Failure> {
-        with_producer(&subject.name, &self.without, |producer| {
-            let identity = producer.identify(subject)?;
+        with_producer(subject, &self.without, |producer| {
+            let identity = producer.identify()?;
             let (coverage, states) = self.observe(producer, subject, &identity)?;
             check_pool(&coverage)?;
             let key = provenance(&subject.name, &identity, &self.outcomes);
             let (kills, outcomes) = self.stored_or_fresh(subject, &key, || {
-                let kills = producer.mutate(subject, &self.outcomes, &Scope::default())?;
-                check_unchanged(producer, subject, &identity).map(|()| kills)
+                let kills = producer
+                    .project()?
+                    .mutate(&self.outcomes, &Scope::default())?;
+                check_unchanged(producer, &identity).map(|()| kills)
             })?;
             Ok(Measured {
                 name: subject.name.clone(),
@@ -163,14 +167,14 @@ impl Laboratory {
 
     fn observe(
         &self,
-        producer: &Producer,
+        producer: &OpenSubject,
         subject: &Subject,
         identity: &Identity,
     ) -> Result<(Coverage, Stored), Failure> {
         let key = provenance(&subject.name, identity, &self.states);
         self.stored_or_fresh(subject, &key, || {
-            let coverage = producer.observe(subject, &self.states)?;
-            check_unchanged(producer, subject, identity).map(|()| coverage)
+            let coverage = producer.project()?.observe(&self.states)?;
+            check_unchanged(producer, identity).map(|()| coverage)
         })
     }
 }
@@ -191,12 +195,8 @@ pub fn provenance(name: &str, identity: &Identity, settings: &impl Serialize) ->
     }
 }
 
-fn check_unchanged(
-    producer: &Producer,
-    subject: &Subject,
-    identity: &Identity,
-) -> Result<(), Failure> {
-    match producer.identify(subject)? == *identity {
+fn check_unchanged(producer: &OpenSubject, identity: &Identity) -> Result<(), Failure> {
+    match producer.identify()? == *identity {
         true => Ok(()),
         false => Err(Failure::input(
             "it changed while it was measured; run the command again, and write no log into its folder",
@@ -204,7 +204,7 @@ fn check_unchanged(
     }
 }
 
-fn cache() -> PathBuf {
+pub fn cache() -> PathBuf {
     let variable = |name| {
         std::env::var_os(name)
             .filter(|it| !it.is_empty())

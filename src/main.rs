@@ -62,11 +62,14 @@ fn main() -> ExitCode {
         terminal::error("interrupted; finished pairs and measurements are kept");
         std::process::exit(Exit::Interrupted as i32);
     });
-    let result = std::panic::catch_unwind(|| commands::run(&arguments)).unwrap_or_else(|_| {
-        Err(Failure::panic(
-            &LAST_PANIC.lock().map(|it| it.clone()).unwrap_or_default(),
-        ))
-    });
+    let thread = std::thread::Builder::new().stack_size(lab_producer::STACK_BYTES);
+    let result = match thread.spawn(move || commands::run(&arguments)) {
+        Ok(thread) => thread.join().unwrap_or_else(|_| {
+            let panic = LAST_PANIC.lock().map(|message| message.clone());
+            Err(Failure::panic(&panic.unwrap_or_default()))
+        }),
+        Err(cause) => Err(lab_producer::Error::start("a thread", cause).into()),
+    };
     lab_process::end_all();
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use lab_workshop::{Origin, Selection, Subject, with_nearest_key};
+use lab_producer::{Origin, Selection, Subject, with_nearest_key};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -126,7 +126,7 @@ impl Document {
                 Ok(Origin::Files(builtin::tree(&self.beside(&path))))
             }
             (None, Some(path), None) => {
-                subjects::project_folder(&self.beside(&path)).map(subjects::local)
+                subjects::project_folder(&self.beside(&path)).map(Origin::Folder)
             }
             (None, None, Some(url)) => Ok(Origin::Git {
                 url,

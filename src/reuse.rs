@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use lab_producer::{Origin, Shortcut, Subject, inputs};
 use lab_store::{Half, Provenance, Store};
-use lab_workshop::{Origin, Shortcut, Subject, inputs};
 use serde::Serialize;
 
 use crate::failure::Failure;

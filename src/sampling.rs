@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use lab_model::{Definition, Scorer, Suite};
+use lab_producer::Subject;
 use lab_sampler::Design;
 use lab_store::{Drawn, Store};
-use lab_workshop::Subject;
 
 use crate::criteria;
 use crate::experiment::{Experiment, Settings};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, value_parser};
-use lab_workshop::Selection;
+use lab_producer::Selection;
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Selection")]

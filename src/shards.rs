@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use lab_model::{Coverage, KillMatrix, Measurement, Mutant, Shard, Viability, join_shards};
-use lab_rust_producer::KillSettings;
+use lab_producer::KillSettings;
+use lab_producer::{Identity, StateSettings};
 use lab_store::{Provenance, ShardOutcomes, Store};
-use lab_workshop::{Identity, StateSettings};
 use serde::{Deserialize, Serialize};
 
 use crate::failure::Failure;

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
-use lab_workshop::Shortcut;
+use lab_producer::Shortcut;
 
 const ALL: &str = "all";
 const NAMES: [(&str, Shortcut); 7] = [

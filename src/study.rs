@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use lab_analysis::{Comparison, FaultFindings, Replication, Variation};
-use lab_workshop::Subject;
+use lab_producer::Subject;
 use serde::Serialize;
 
 use crate::experiment::{Experiment, FaultStudy, Settings};

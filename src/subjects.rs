@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use lab_producer::{Origin, Selection, Subject};
 use lab_rust_producer::enclosing_project;
-use lab_workshop::{Maven, Origin, Selection, Subject};
 use serde::Deserialize;
 
 use crate::failure::Failure;
@@ -55,12 +55,9 @@ pub fn resolve(names: &[String], base: &Path, select: &Select) -> Result<Vec<Sub
 
 /// Puts the doctests of the Rust subjects in their pools or leaves them out, if there is a choice.
 pub fn choose_doctests(subjects: &mut [Subject], choice: Option<bool>) {
-    for Subject {
-        origin, selection, ..
-    } in subjects
-    {
-        if choice.is_some() && !matches!(origin, Origin::Maven(_)) {
-            selection.doctests = choice;
+    for subject in subjects {
+        if choice.is_some() && crate::producer::is_rust(subject) {
+            subject.selection.doctests = choice;
         }
     }
 }
@@ -105,18 +102,10 @@ pub fn artifact(text: &str) -> Result<Origin, Failure> {
         !it.is_empty() && (it.bytes()).all(|it| it.is_ascii_alphanumeric() || b".-_".contains(&it))
     };
     match text.split(':').count() == 3 && text.split(':').all(is_part) {
-        true => Ok(Origin::Maven(Maven::Artifact(text.into()))),
+        true => Ok(Origin::Artifact(text.into())),
         false => Err(Failure::input(format!(
             "`{text}` names no Maven artifact; give its group, name and version, such as org.apache.commons:commons-lang3:3.8.1"
         ))),
-    }
-}
-
-/// The origin in a [`project_folder`].
-pub fn local(folder: PathBuf) -> Origin {
-    match folder.join("Cargo.toml").is_file() {
-        true => Origin::Folder(folder),
-        false => Origin::Maven(Maven::Folder(folder)),
     }
 }
 
@@ -230,7 +219,7 @@ fn in_folder(path: &Path) -> Result<Subject, Failure> {
             .to_string_lossy()
             .into(),
     );
-    Ok(whole(name.trim_start_matches('.'), local(folder)))
+    Ok(whole(name.trim_start_matches('.'), Origin::Folder(folder)))
 }
 
 fn whole(name: &str, origin: Origin) -> Subject {

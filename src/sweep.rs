@@ -1,7 +1,7 @@
 //! The variants of an experiment: the same suites, measured or scored with other settings.
 
+use lab_model::OperatorSet;
 use lab_model::{Equivalence, KillRule, Paf};
-use lab_rust_producer::Preset;
 use serde::Deserialize;
 
 use crate::experiment::Settings;
@@ -15,7 +15,7 @@ const MAX_LABEL_BYTES: usize = 200;
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Sweep {
-    operators: Vec<Preset>,
+    operators: Vec<OperatorSet>,
     depth: Vec<u32>,
     paf: Vec<Paf>,
     equivalent: Vec<Equivalence>,

@@ -8,12 +8,9 @@ use crate::format::Format;
 use crate::{laboratory, terminal};
 
 pub fn run(format: Format) -> Result<(), Failure> {
-    let (cache, bytes) = laboratory::with_producer("the cache", &[], |it| {
-        Ok((
-            it.workshop.cache.display().to_string(),
-            lab_workshop::cache::clean(&it.workshop)?,
-        ))
-    })?;
+    let folder = laboratory::cache();
+    let bytes = lab_producer::cache::clean(&folder, &terminal::Bar::new("the cache"))?;
+    let cache = folder.display().to_string();
     match format {
         Format::Json => terminal::print_json(&json!({ "cache": cache, "freed_bytes": bytes })),
         _ => terminal::print(&format!("Freed {} in {cache}", HumanBytes(bytes))),

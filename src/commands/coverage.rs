@@ -4,19 +4,21 @@ use std::path::PathBuf;
 
 use lab_model::{Coverage, Definition, Evidence, KillMatrix, Measurement, Metric, Omission, Paf};
 use lab_model::{Ratio, Role, TestId};
+use lab_producer::Effort;
+use lab_producer::KillSettings;
+use lab_producer::Scope;
+use lab_producer::{Origin, StateSettings, Subject};
 use lab_report::formats::csv;
 use lab_report::{Table, counted, decimal, label, lcov, one_line};
-use lab_rust_producer::{Effort, KillSettings, Scope};
-use lab_workshop::{Maven, Origin, StateSettings, Subject};
 use serde_json::{Value, json};
 
 use crate::arguments;
 use crate::failure::Failure;
 use crate::format::Format;
 use crate::outside::{Outside, Pool};
-use crate::producer::Producer;
 use crate::terminal;
 use crate::{account, criteria, laboratory, subjects, threshold};
+use lab_producer::OpenSubject;
 
 /// The score of all tests together, by the name of the criterion. LC and PSC come first.
 type Totals = [(String, Ratio)];
@@ -35,11 +37,10 @@ pub fn run(arguments: &arguments::Coverage, format: Format) -> Result<(), Failur
         .map(|it| criteria::find(&it.criterion, &known));
     let required: Vec<&str> = required.collect::<Result<_, _>>()?;
     let needs_mutants = chosen.iter().any(|it| it.role == Role::Mutation);
-    let measurement = laboratory::with_producer(
-        &subject.name,
-        &arguments.shortcuts.turned_off(),
-        |producer| observe(producer, &subject, arguments, needs_mutants),
-    )?;
+    let measurement =
+        laboratory::with_producer(&subject, &arguments.shortcuts.turned_off(), |producer| {
+            observe(producer, arguments, needs_mutants)
+        })?;
     let (coverage, paf) = (measurement.coverage(), &arguments.states.paf);
     let omissions = account::joined(coverage, measurement.kills());
     account::report(&subject.name, &omissions);
@@ -94,17 +95,14 @@ pub fn run(arguments: &arguments::Coverage, format: Format) -> Result<(), Failur
 fn root(subject: &Subject) -> PathBuf {
     let here = std::env::current_dir().unwrap_or_default();
     match &subject.origin {
-        Origin::Folder(folder) | Origin::Maven(Maven::Folder(folder)) => {
-            folder.strip_prefix(here).unwrap_or(folder).into()
-        }
+        Origin::Folder(folder) => folder.strip_prefix(here).unwrap_or(folder).into(),
         _ => PathBuf::new(),
     }
 }
 
 /// No mutant is run. Without `needs_mutants`, none is built.
 fn observe(
-    producer: &Producer,
-    subject: &Subject,
+    producer: &OpenSubject,
     arguments: &arguments::Coverage,
     needs_mutants: bool,
 ) -> Result<Measurement, Failure> {
@@ -116,9 +114,9 @@ fn observe(
         operators: arguments.operators,
         effort: Effort::Infections,
     };
-    let coverage = producer.observe(subject, &states)?;
+    let coverage = producer.project()?.observe(&states)?;
     let kills = match needs_mutants {
-        true => producer.mutate(subject, &outcomes, &Scope::default())?,
+        true => producer.project()?.mutate(&outcomes, &Scope::default())?,
         false => KillMatrix {
             tests: coverage.tests.iter().map(|it| it.name.clone()).collect(),
             ..KillMatrix::default()

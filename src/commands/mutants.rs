@@ -5,17 +5,20 @@ use std::fs::File;
 use std::io::Read;
 
 use lab_model::{KillMatrix, Mutant, MutantId, Status, TestId};
+use lab_producer::Changes;
+use lab_producer::Effort;
+use lab_producer::KillSettings;
+use lab_producer::Scope;
+use lab_producer::Subject;
 use lab_report::counted;
 use lab_report::mutants::{Account, describe};
-use lab_rust_producer::{Changes, Effort, KillSettings, Scope};
-use lab_workshop::Subject;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::arguments::Mutants;
 use crate::failure::Failure;
 use crate::format::Format;
-use crate::{account, github, hints, laboratory, producer, subjects, terminal, threshold};
+use crate::{account, github, hints, laboratory, subjects, terminal, threshold};
 
 const MAX_DIFF_BYTES: u64 = 256 << 20;
 
@@ -38,14 +41,8 @@ pub fn run(arguments: &Mutants, format: Format) -> Result<(), Failure> {
         _ => Effort::FirstKill,
     };
     if let Some(id) = arguments.id.as_ref().filter(|_| arguments.patch) {
-        let patch = laboratory::with_producer(&subject.name, &[], |it| {
-            producer::require_rust(&subject, "--patch is")?;
-            Ok(lab_rust_producer::patch(
-                &it.workshop,
-                &subject,
-                arguments.operators,
-                id,
-            )?)
+        let patch = laboratory::with_producer(&subject, &[], |it| {
+            Ok(it.project()?.patch(arguments.operators, id)?)
         })?;
         return match format {
             Format::Json => terminal::print_json(&json!({ "patch": patch })),
@@ -93,21 +90,18 @@ fn mutate(
         mutant: arguments.id.clone(),
         shard: None,
     };
-    let (matrix, sources) = laboratory::with_producer(
-        &subject.name,
-        &arguments.shortcuts.turned_off(),
-        |producer| {
-            let matrix = producer.mutate(subject, &settings, &scope)?;
+    let (matrix, sources) =
+        laboratory::with_producer(&subject, &arguments.shortcuts.turned_off(), |producer| {
+            let matrix = producer.project()?.mutate(&settings, &scope)?;
             let files = matrix
                 .mutants
                 .chunk_by(|a, b| a.file == b.file)
                 .map(|it| &it[0].file);
             let sources = files
-                .filter_map(|it| Some((it.clone(), producer.source(subject, it)?)))
+                .filter_map(|it| Some((it.clone(), producer.source(it)?)))
                 .collect();
             Ok((matrix, sources))
-        },
-    )?;
+        })?;
     account::report(&subject.name, &matrix.omissions);
     match &arguments.id {
         Some(id) if matrix.mutants.is_empty() => Err(Failure::input(format!(

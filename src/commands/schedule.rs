@@ -2,10 +2,12 @@
 
 use lab_model::{CRITERIA, Criterion, Definition, Equivalence, Faults, Metric, Progress, Ratio};
 use lab_model::{Scorer, Scoring, TestId};
+use lab_producer::Effort;
+use lab_producer::KillSettings;
+use lab_producer::StateSettings;
 use lab_report::{counted, decimal};
-use lab_rust_producer::{Effort, KillSettings, PlainTest};
+use lab_rust_producer::PlainTest;
 use lab_store::Store;
-use lab_workshop::StateSettings;
 use serde_json::{Value, json};
 
 use crate::arguments::Schedule;
@@ -152,14 +154,10 @@ impl Plan {
             .into_iter()
             .chain(own)
             .find(|it| it.name == name);
-        let rehearsal =
-            laboratory::with_producer(&subject.name, &laboratory.without, |producer| {
-                Ok(lab_rust_producer::rehearse(
-                    &producer.workshop,
-                    &subject,
-                    measurement.pool(),
-                )?)
-            })?;
+        let rehearsal = laboratory::with_producer(&subject, &laboratory.without, |producer| {
+            let project = lab_rust_producer::Project::open(producer.context, &subject)?;
+            Ok(lab_rust_producer::time_tests(&project, measurement.pool())?)
+        })?;
         Ok(Self {
             metric: metric.unwrap_or_else(|| Metric {
                 name: KILLS.into(),

@@ -1,11 +1,14 @@
 //! `lab verify`.
 
+use lab_model::OperatorSet;
 use lab_model::{Coverage, KillMatrix, Omission};
+use lab_producer::Effort;
+use lab_producer::KillSettings;
+use lab_producer::Sample;
+use lab_producer::Scope;
+use lab_producer::{Finding, Subject, Verification};
 use lab_report::counted;
 use lab_report::mutants::describe;
-use lab_rust_producer::Scope;
-use lab_rust_producer::{Effort, KillSettings, Preset, Sample};
-use lab_workshop::{Finding, Subject, Verification};
 use serde_json::{Value, json};
 
 use super::mutants;
@@ -14,9 +17,9 @@ use crate::experiment::Experiment;
 use crate::failure::{Exit, Failure};
 use crate::format::Format;
 use crate::laboratory::{self, provenance};
-use crate::producer::Producer;
 use crate::terminal;
 use crate::{account, subjects};
+use lab_producer::OpenSubject;
 
 /// The measurement under check.
 struct Checked {
@@ -36,15 +39,14 @@ pub fn run(arguments: &Verify, format: Format) -> Result<(), Failure> {
         },
         seed: arguments.seed,
     };
-    let (checked, result) = laboratory::with_producer(
-        &subject.name,
-        &arguments.shortcuts.turned_off(),
-        |producer| {
+    let (checked, result) =
+        laboratory::with_producer(&subject, &arguments.shortcuts.turned_off(), |producer| {
             let checked = stored_or_fresh(producer, &subject, arguments, sample)?;
-            let result = producer.verify(&subject, (&checked.coverage, &checked.matrix), sample)?;
+            let result = producer
+                .project()?
+                .verify(&checked.coverage, &checked.matrix, sample)?;
             Ok((checked, result))
-        },
-    )?;
+        })?;
     let omissions = account::joined(&checked.coverage, &checked.matrix);
     account::report(&subject.name, &omissions);
     let (excused, differences): (Vec<_>, Vec<_>) =
@@ -74,19 +76,24 @@ pub fn run(arguments: &Verify, format: Format) -> Result<(), Failure> {
 }
 
 fn stored_or_fresh(
-    producer: &Producer,
+    producer: &OpenSubject,
     subject: &Subject,
     arguments: &Verify,
     sample: Sample,
 ) -> Result<Checked, Failure> {
     let laboratory =
         Experiment::default().reading_laboratory(&arguments.out, &arguments.shortcuts)?;
-    let identity = producer.identify(subject)?;
+    let identity = producer.identify()?;
     let key = provenance(&subject.name, &identity, &laboratory.states);
     let (coverage, _) = laboratory.stored_or_fresh(subject, &key, || {
-        Ok(producer.observe(subject, &laboratory.states)?)
+        Ok(producer.project()?.observe(&laboratory.states)?)
     })?;
-    let presets = [Preset::Pit, Preset::All, Preset::CargoMutants].into_iter();
+    let presets = [
+        OperatorSet::Pit,
+        OperatorSet::All,
+        OperatorSet::CargoMutants,
+    ]
+    .into_iter();
     for operators in presets.filter(|&it| arguments.operators.is_none_or(|wanted| wanted == it)) {
         let effort = Effort::Matrix;
         let key = provenance(
@@ -110,11 +117,11 @@ fn stored_or_fresh(
         }
     }
     let settings = KillSettings {
-        operators: arguments.operators.unwrap_or(Preset::All),
+        operators: arguments.operators.unwrap_or(OperatorSet::All),
         effort: Effort::Sample(sample),
     };
     Ok(Checked {
-        matrix: producer.mutate(subject, &settings, &Scope::default())?,
+        matrix: producer.project()?.mutate(&settings, &Scope::default())?,
         folder: None,
         coverage,
     })

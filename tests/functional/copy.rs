@@ -252,7 +252,7 @@ fn a_compiler_that_runs_out_of_space_is_no_fault_of_the_code() {
         case \"$*\" in *--test*) echo 'error: No space left on device (os error 28)' >&2; exit 1;; esac
         exec \"$@\"";
     let fixture = with_test("").with("wrapper", wrapper);
-    lab_workshop::files::set_mode(&fixture.path("wrapper"), 0o755).unwrap();
+    lab_producer::files::set_mode(&fixture.path("wrapper"), 0o755).unwrap();
     fixture.write(".cargo/config.toml", "build.rustc-wrapper = \"./wrapper\"");
     fixture.fails(MUTANTS, 2, "the disk is full");
 }

@@ -82,7 +82,7 @@ fn a_rustdoc_without_the_options_names_the_way_out() {
     let fixture = Fixture::library(DOCUMENTED)
         .with(".cargo/config.toml", "build.rustdoc = \"./old-rustdoc\"")
         .with("old-rustdoc", script);
-    lab_workshop::files::set_mode(&fixture.path("old-rustdoc"), 0o755).unwrap();
+    lab_producer::files::set_mode(&fixture.path("old-rustdoc"), 0o755).unwrap();
     fixture.fails(MATRIX, 3, "Leave them out with --tests");
 }
 

@@ -12,6 +12,7 @@ mod kill_matrix;
 mod measurement;
 mod observations;
 mod omission;
+mod operator_set;
 mod paf;
 mod progress;
 mod ratio;
@@ -30,6 +31,7 @@ pub use kill_matrix::{Cell, KillMatrix, Mutant, MutantId, Outcome, Status, TestI
 pub use measurement::Measurement;
 pub use observations::{Evaluation, Observation, Observations, Observed, Site, kind};
 pub use omission::{Omission, Omitted};
+pub use operator_set::OperatorSet;
 pub use paf::{Paf, PafError};
 pub use progress::{Progress, Silent};
 pub use ratio::Ratio;

@@ -6,10 +6,16 @@ mod summary;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum, value_parser};
+use lab_model::OperatorSet;
 use lab_model::{Coverage, Status};
-use lab_rust_producer::{self as rust, Effort, Generated, KillSettings, Preset, Request, Scope};
+use lab_producer::Effort;
+use lab_producer::KillSettings;
+use lab_producer::Scope;
+use lab_producer::{Context, Error, Project as _, StateSettings, Subject};
 use lab_search::{Method, Search};
-use lab_workshop::{Error, StateSettings, Subject, Workshop};
+use lab_test_generator as rust;
+use lab_test_generator::Generated;
+use lab_test_generator::Request;
 
 use crate::arguments::States;
 use crate::experiment::DEFAULT_SEED;
@@ -55,7 +61,7 @@ pub struct Generate {
     force: bool,
     /// The mutation operators of --goal mutants: pit, cargo-mutants or all
     #[arg(long, default_value = "all", value_name = "SET")]
-    operators: Preset,
+    operators: OperatorSet,
     #[command(flatten)]
     states: States,
     #[command(flatten)]
@@ -77,15 +83,15 @@ pub fn run(arguments: &Generate, format: Format) -> Result<(), Failure> {
     let subject = subjects::resolve_one(&arguments.subject, &arguments.select)?;
     let destination = (arguments.emit.as_deref()).map(|it| Destination::new(it, arguments.force));
     let destination = destination.transpose()?;
-    let (generated, survivors) = laboratory::with_producer(&subject.name, &[], |producer| {
+    let (generated, survivors) = laboratory::with_producer(&subject, &[], |producer| {
         producer::require_rust(&subject, "`lab generate` is")?;
         // The tests that are about to be replaced must not count, or what they meet would be lost.
-        let workshop = Workshop {
+        let context = Context {
             replaced: (arguments.emit.as_ref()).and_then(|it| it.canonicalize().ok()),
-            cache: producer.workshop.cache.clone(),
-            ..producer.workshop
+            cache: producer.context.cache.clone(),
+            ..*producer.context
         };
-        Ok(generate(&workshop, &subject, arguments)?)
+        Ok(generate(&context, &subject, arguments)?)
     })?;
     account::report(&subject.name, &generated.omissions);
     let source = generated.source.as_ref().filter(|_| generated.tests > 0);
@@ -105,10 +111,11 @@ pub fn run(arguments: &Generate, format: Format) -> Result<(), Failure> {
 
 /// For the goal of mutants, with the number of all survivors.
 fn generate(
-    workshop: &Workshop,
+    context: &Context,
     subject: &Subject,
     arguments: &Generate,
 ) -> Result<(Generated, Option<usize>), Error> {
+    let project = lab_rust_producer::Project::open(context, subject)?;
     let goal = match arguments.goal {
         Goal::Decisions => rust::Goal::Decisions,
         Goal::States => {
@@ -116,7 +123,7 @@ fn generate(
                 depth: arguments.states.depth,
                 cap: arguments.states.paf.cap(),
             };
-            let known = match rust::observe(workshop, subject, &settings) {
+            let known = match project.observe(&settings) {
                 Err(Error::NoTest(_)) => Coverage::default(),
                 known => known?,
             };
@@ -124,14 +131,8 @@ fn generate(
         }
         Goal::Mutants => {
             let operators = arguments.operators;
-            let mutate = |effort| {
-                rust::mutate(
-                    workshop,
-                    subject,
-                    &KillSettings { operators, effort },
-                    &Scope::default(),
-                )
-            };
+            let mutate =
+                |effort| project.mutate(&KillSettings { operators, effort }, &Scope::default());
             let matrix = match mutate(Effort::FirstKill) {
                 Err(Error::NoTest(_)) => mutate(Effort::List)?,
                 matrix => matrix?,
@@ -157,13 +158,13 @@ fn generate(
         emits: arguments.emit.is_some(),
         goal,
     };
-    Ok((rust::generate(workshop, subject, &request)?, survivors))
+    Ok((rust::generate(&project, &request)?, survivors))
 }
 
 fn method(name: &str) -> Result<Method, String> {
     let found = Method::ALL.iter().find(|it| it.0 == name.replace('_', "-"));
     found.map(|it| it.1).ok_or_else(|| {
-        let nearest = lab_workshop::nearest(name, Method::ALL.iter().map(|it| it.0));
+        let nearest = lab_producer::nearest(name, Method::ALL.iter().map(|it| it.0));
         format!("there is no such method; the nearest are {nearest}")
     })
 }

@@ -4,7 +4,10 @@ use std::path::Path;
 
 use lab_model::Ratio;
 use lab_report::{counted, one_line, percent};
-use lab_rust_producer::{Generated, Incident, Place, Target};
+use lab_test_generator::Generated;
+use lab_test_generator::Incident;
+use lab_test_generator::Place;
+use lab_test_generator::Target;
 use serde_json::{Value, json};
 
 use super::{Generate, Goal};

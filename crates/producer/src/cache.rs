@@ -1,0 +1,134 @@
+//! The build cache: a folder for each subject, and one for each runtime.
+
+use std::fs::{self, File};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use lab_model::Progress;
+use walkdir::WalkDir;
+
+use crate::{Context, Error, Subject, files};
+
+const BUILD_PREFIX: &str = "build-";
+const RUNTIME_PREFIX: &str = "runtime-";
+const KEY_DIGITS: usize = 16;
+/// Runs share this lock, and cleaning takes it alone.
+const CACHE_LOCK: &str = "in-use.lock";
+
+/// A subject's folder, which no other run uses while this lives.
+pub struct Reservation {
+    /// The whole cache.
+    pub cache: PathBuf,
+    /// The folder.
+    pub scratch: PathBuf,
+    _locks: [File; 2],
+}
+
+/// The folder of a subject.
+pub fn scratch(cache: &Path, subject: &Subject) -> PathBuf {
+    keyed(cache, BUILD_PREFIX, &format!("{:?}", subject.origin))
+}
+
+/// The folder of the runtime that is compiled from these inputs.
+pub fn runtime(cache: &Path, inputs: &str) -> PathBuf {
+    keyed(cache, RUNTIME_PREFIX, inputs)
+}
+
+/// Marks a folder as part of the cache. Only its owner can open it, and backups and our own copies
+/// skip it (the Cache Directory Tagging standard).
+pub fn tag(folder: &Path) -> Result<(), Error> {
+    create_private(folder)?;
+    files::set_mode(folder, files::OWNER_ONLY)?;
+    files::write(
+        &folder.join(files::CACHE_TAG),
+        "Signature: 8a477f597d28d172789f06886806bc55\n",
+    )
+}
+
+/// Waits until no other run uses the subject.
+pub fn reserve(context: &Context, subject: &Subject) -> Result<Reservation, Error> {
+    create_private(&context.cache)?;
+    let cache = (context.cache.canonicalize()).map_err(Error::file("open", &context.cache))?;
+    let shared = open_lock(&cache.join(CACHE_LOCK))?;
+    shared.lock_shared().map_err(Error::file("lock", &cache))?;
+    let scratch = scratch(&cache, subject);
+    create_private(&scratch)?;
+    for folder in own_folders(&cache) {
+        // It may be another user's, or a draft that has just been renamed.
+        let _ = files::set_mode(&folder, files::OWNER_ONLY);
+    }
+    let own = lock_alone(context.progress, &scratch.join("lock"))?;
+    tag(&scratch)?;
+    Ok(Reservation {
+        cache,
+        scratch,
+        _locks: [shared, own],
+    })
+}
+
+/// Removes only what we put there, as the user chooses the folder. Returns the bytes freed.
+pub fn clean(cache: &Path, progress: &dyn Progress) -> Result<u64, Error> {
+    if !cache.is_dir() {
+        return Ok(0);
+    }
+    let _lock = lock_alone(progress, &cache.join(CACHE_LOCK))?;
+    let mut bytes = 0;
+    for folder in own_folders(cache) {
+        files::unlock_folders(&folder);
+        let inside = WalkDir::new(&folder).into_iter().flatten();
+        bytes += inside
+            .flat_map(|entry| entry.metadata())
+            .map(|metadata| metadata.len())
+            .sum::<u64>();
+        files::remove(&folder)?;
+    }
+    Ok(bytes)
+}
+
+/// The folders in the cache that we made, going by their names.
+fn own_folders(cache: &Path) -> Vec<PathBuf> {
+    let is_ours = |entry: &fs::DirEntry| {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let key = name
+            .strip_prefix(BUILD_PREFIX)
+            .or(name.strip_prefix(RUNTIME_PREFIX));
+        let key = key.and_then(|rest| rest.get(..KEY_DIGITS));
+        key.is_some_and(|key| key.bytes().all(|digit| digit.is_ascii_hexdigit()))
+    };
+    let entries = fs::read_dir(cache).into_iter().flatten().flatten();
+    entries.filter(is_ours).map(|entry| entry.path()).collect()
+}
+
+/// Creates a folder that only its owner can open. One that exists keeps its permissions.
+fn create_private(folder: &Path) -> Result<(), Error> {
+    folder.parent().map_or(Ok(()), files::create_folder)?;
+    let mut builder = fs::DirBuilder::new();
+    let created = builder
+        .recursive(true)
+        .mode(files::OWNER_ONLY)
+        .create(folder);
+    created.map_err(Error::file("create", folder))
+}
+
+/// Whether it is the lock of a cache.
+pub fn is_lock(path: &Path) -> bool {
+    path.ends_with(CACHE_LOCK)
+}
+
+fn keyed(cache: &Path, prefix: &str, inputs: &str) -> PathBuf {
+    let key = blake3::hash(inputs.as_bytes()).to_hex();
+    cache.join(format!("{prefix}{}", &key[..KEY_DIGITS]))
+}
+
+fn lock_alone(progress: &dyn Progress, path: &Path) -> Result<File, Error> {
+    let file = open_lock(path)?;
+    if file.try_lock().is_err() {
+        progress.phase("waiting for another run", None);
+        file.lock().map_err(Error::file("lock", path))?;
+    }
+    Ok(file)
+}
+
+fn open_lock(path: &Path) -> Result<File, Error> {
+    (File::options().append(true).create(true).open(path)).map_err(Error::file("write", path))
+}

@@ -1,0 +1,187 @@
+//! Reading and writing files, with errors that name them.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Component, Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use crate::{Context, Error, cache};
+
+/// Build tools mark their output folders with a file of this name.
+pub const CACHE_TAG: &str = "CACHEDIR.TAG";
+/// The permissions of a folder that only its owner can use.
+pub const OWNER_ONLY: u32 = 0o700;
+
+/// The whole file.
+pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    fs::read(path).map_err(Error::file("read", path))
+}
+
+/// With those above it.
+pub fn create_folder(path: &Path) -> Result<(), Error> {
+    fs::create_dir_all(path).map_err(Error::file("create", path))
+}
+
+/// Leaves an equal file alone, so that cargo does not build it again.
+pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Error> {
+    if fs::read(path).is_ok_and(|it| it == content.as_ref()) {
+        return Ok(());
+    }
+    path.parent().map_or(Ok(()), create_folder)?;
+    // It may be read-only, or a link that must not be written through.
+    remove(path)?;
+    fs::write(path, content).map_err(Error::file("write", path))
+}
+
+/// Keeps the permissions, but lets us write. A file that cannot be read is of no use to a build.
+pub fn copy(from: &Path, to: &Path) -> Result<(), Error> {
+    let (Ok(content), Ok(metadata)) = (fs::read(from), from.metadata()) else {
+        return Ok(());
+    };
+    write(to, content)?;
+    set_mode(to, metadata.permissions().mode() | 0o200)
+}
+
+/// Sets its permissions.
+pub fn set_mode(path: &Path, mode: u32) -> Result<(), Error> {
+    fs::set_permissions(path, fs::Permissions::from_mode(mode)).map_err(Error::file("write", path))
+}
+
+/// Removes a file, a link or a whole folder, if it is there. It follows no link, and the
+/// permissions of the folders that it removes do not stop it.
+pub fn remove(path: &Path) -> Result<(), Error> {
+    match fs::symlink_metadata(path) {
+        Ok(it) if it.is_dir() => fs::remove_dir_all(path).or_else(|_| {
+            unlock_folders(path);
+            fs::remove_dir_all(path)
+        }),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    }
+    .map_err(Error::file("remove", path))
+}
+
+/// Lets the owner list and change a folder and all folders in it. It follows no link.
+pub fn unlock_folders(root: &Path) {
+    let mut pending = vec![root.to_owned()];
+    while let Some(folder) = pending.pop() {
+        if !unlock_folder(&folder) {
+            continue;
+        }
+        for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                pending.push(entry.path());
+            }
+        }
+    }
+}
+
+/// Lets the owner list and change one folder. False if it is no folder, or only a link to one.
+pub fn unlock_folder(folder: &Path) -> bool {
+    let mode = match fs::symlink_metadata(folder) {
+        Ok(metadata) if metadata.is_dir() => metadata.permissions().mode(),
+        _ => return false,
+    };
+    if mode & OWNER_ONLY != OWNER_ONLY {
+        // If it stays locked, what needed it reports the error.
+        let _ = set_mode(folder, mode | OWNER_ONLY);
+    }
+    true
+}
+
+/// A manifest.
+pub fn read_toml(path: &Path) -> Result<toml::Table, Error> {
+    let text = String::from_utf8_lossy(&read(path)?).into_owned();
+    (text.trim_start_matches('\u{feff}').parse())
+        .map_err(|error| Error::Build(format!("{}: {error}", path.display())))
+}
+
+/// The folders and files of a project, from its root, sorted. Links count as what they lead to.
+pub fn project_entries(context: &Context, root: &Path) -> Vec<(PathBuf, bool)> {
+    entries_except(context, root, |_| false)
+}
+
+/// The [`project_entries`] that lie in nothing which `is_left_out`. That gets each whole path, a folder
+/// before what is in it.
+pub fn entries_except(
+    context: &Context,
+    root: &Path,
+    mut is_left_out: impl FnMut(&Path) -> bool,
+) -> Vec<(PathBuf, bool)> {
+    let is_wanted = |entry: &walkdir::DirEntry| {
+        let (path, kind) = (entry.path(), entry.file_type());
+        entry.depth() == 0
+            || (kind.is_dir() || kind.is_file())
+                && belongs(context, path, kind.is_dir())
+                && !is_left_out(path)
+    };
+    // It is sorted afterwards, as the walk would list even a folder that is left out to sort it.
+    let walk = WalkDir::new(root).follow_links(true).into_iter();
+    let mut entries = Vec::new();
+    // A broken or circular link, or a closed folder, is of no use to a build either.
+    for entry in walk.filter_entry(is_wanted).flatten().skip(1) {
+        entries.push((relative(entry.path(), root), entry.file_type().is_dir()));
+    }
+    entries.sort();
+    entries
+}
+
+/// Whether an entry is the project's own, and neither git's, a build tool's nor ours.
+pub(crate) fn belongs(context: &Context, path: &Path, is_folder: bool) -> bool {
+    if path.ends_with(".git") {
+        return false;
+    }
+    if !is_folder {
+        return !cache::is_lock(path) && !(context.is_output)(path);
+    }
+    let is_beside = |manifest: &str| path.with_file_name(manifest).exists();
+    let is_target = path.ends_with("target") && (is_beside("Cargo.toml") || is_beside("pom.xml"));
+    !is_target && !path.join(CACHE_TAG).exists()
+}
+
+/// The names in a folder. There are none if it cannot be listed.
+pub fn names(folder: &Path) -> BTreeSet<OsString> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.map(|entry| entry.file_name()).collect()
+}
+
+/// The way from a folder to a path. Both are absolute.
+pub fn relative(path: &Path, from: &Path) -> PathBuf {
+    let pairs = path.components().zip(from.components());
+    let shared = pairs.take_while(|(a, b)| a == b).count();
+    let up = from.components().skip(shared).map(|_| Component::ParentDir);
+    up.chain(path.components().skip(shared)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn locked_folders_are_unlocked_and_removed_but_not_through_a_link() {
+        let home = tempfile::tempdir().unwrap();
+        let (ours, theirs) = (home.path().join("ours"), home.path().join("theirs"));
+        let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
+        let lock = || {
+            set_mode(&ours.join("closed/read-only"), 0o555).unwrap();
+            set_mode(&ours.join("closed"), 0).unwrap();
+        };
+        write(&ours.join("closed/read-only/file"), "").unwrap();
+        write(&theirs.join("file"), "").unwrap();
+        std::os::unix::fs::symlink(&theirs, ours.join("closed/link")).unwrap();
+        set_mode(&theirs, 0o555).unwrap();
+
+        lock();
+        unlock_folders(&ours);
+        assert_eq!(mode(&ours.join("closed/read-only")), 0o755);
+        lock();
+        remove(&ours).unwrap();
+
+        assert!(!ours.exists() && theirs.join("file").exists());
+        assert_eq!(mode(&theirs), 0o555);
+        remove(&theirs).unwrap();
+    }
+}

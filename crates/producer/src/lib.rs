@@ -1,0 +1,27 @@
+//! What all producers of measurements share: subjects, the cache and errors.
+
+mod advice;
+pub mod bulk;
+pub mod cache;
+mod context;
+mod error;
+pub mod files;
+pub mod globs;
+pub mod inputs;
+pub mod isolation;
+mod producer;
+mod request;
+mod selection;
+mod shortcut;
+mod subject;
+mod verification;
+
+pub use advice::advice;
+pub use context::Context;
+pub use error::{Error, last_lines, nearest};
+pub use producer::{Identity, OpenSubject, Producer, Project, STACK_BYTES, producer_of};
+pub use request::{Changes, Effort, KillSettings, Sample, Scope, StateSettings};
+pub use selection::{Selection, with_nearest_key};
+pub use shortcut::Shortcut;
+pub use subject::{Origin, Subject};
+pub use verification::{Finding, Verification};

@@ -1,0 +1,124 @@
+//! The interface that each language implements.
+
+use std::cell::OnceCell;
+
+use lab_model::{Coverage, KillMatrix, OperatorSet};
+
+use crate::{Context, Error, KillSettings, Origin, Sample, Scope, StateSettings};
+use crate::{Subject, Verification};
+
+/// The stack of a thread that calls a producer. Syntax trees are walked by recursion, and only the
+/// pages that are touched take up memory.
+pub const STACK_BYTES: usize = 1 << 30;
+
+/// Measures the projects of one language.
+pub trait Producer: Sync {
+    /// The name of the language, such as `Rust`.
+    fn language(&self) -> &'static str;
+
+    /// The name of the file that marks the folder of a project, such as `Cargo.toml`.
+    fn manifest(&self) -> &'static str;
+
+    /// Whether it can fetch a project of this origin, which is no folder.
+    fn fetches(&self, origin: &Origin) -> bool;
+
+    /// What a measurement of the subject depends on. It builds nothing.
+    fn identify(&self, context: &Context, subject: &Subject) -> Result<Identity, Error>;
+
+    /// Copies the subject into the cache, and reads it. No other run can use it meanwhile.
+    fn open<'a>(
+        &self,
+        context: &'a Context<'a>,
+        subject: &'a Subject,
+    ) -> Result<Box<dyn Project + 'a>, Error>;
+
+    /// The text of one of the subject's files, once the subject has been measured.
+    fn source(&self, context: &Context, subject: &Subject, file: &str) -> Option<String>;
+}
+
+/// The copy of a subject, which a [`Producer`] has opened.
+pub trait Project {
+    /// The lines and states of each test.
+    fn observe(&self, settings: &StateSettings) -> Result<Coverage, Error>;
+
+    /// The mutants, and what each test makes of each.
+    fn mutate(&self, settings: &KillSettings, scope: &Scope) -> Result<KillMatrix, Error>;
+
+    /// Checks a measurement against plain edits. The matrix must hold every cell of the sample.
+    fn verify(
+        &self,
+        coverage: &Coverage,
+        matrix: &KillMatrix,
+        sample: Sample,
+    ) -> Result<Verification, Error>;
+
+    /// The edit of the mutant with this id, as a unified diff. It builds nothing.
+    fn patch(&self, operators: OperatorSet, id: &str) -> Result<String, Error>;
+}
+
+/// What a measurement was made from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Identity {
+    /// Of the subject's code and selection, the toolchain, the compiler flags and our method.
+    pub digest: String,
+    /// The compiler's version and platform.
+    pub toolchain: String,
+}
+
+/// A subject with its producer. The project is opened when it is first needed, and then only once.
+pub struct OpenSubject<'a> {
+    /// The settings of the command.
+    pub context: &'a Context<'a>,
+    /// What is measured.
+    pub subject: &'a Subject,
+    /// The producer for its language.
+    pub producer: &'a dyn Producer,
+    project: OnceCell<Box<dyn Project + 'a>>,
+}
+
+/// The first of the producers that can measure a project of this origin.
+pub fn producer_of<'a>(
+    producers: &[&'a dyn Producer],
+    origin: &Origin,
+) -> Option<&'a dyn Producer> {
+    producers.iter().copied().find(|producer| match origin {
+        Origin::Folder(folder) => folder.join(producer.manifest()).is_file(),
+        _ => producer.fetches(origin),
+    })
+}
+
+impl<'a> OpenSubject<'a> {
+    /// Fails if none of the producers can measure the subject.
+    pub fn new(
+        producers: &[&'a dyn Producer],
+        context: &'a Context<'a>,
+        subject: &'a Subject,
+    ) -> Result<Self, Error> {
+        let missing = || Error::Input("its manifest is gone; name a project's folder".into());
+        Ok(Self {
+            producer: producer_of(producers, &subject.origin).ok_or_else(missing)?,
+            project: OnceCell::new(),
+            context,
+            subject,
+        })
+    }
+
+    /// What a measurement of the subject depends on, as it is now.
+    pub fn identify(&self) -> Result<Identity, Error> {
+        self.producer.identify(self.context, self.subject)
+    }
+
+    /// The text of one of the subject's files, once the subject has been measured.
+    pub fn source(&self, file: &str) -> Option<String> {
+        self.producer.source(self.context, self.subject, file)
+    }
+
+    /// The opened project.
+    pub fn project(&self) -> Result<&dyn Project, Error> {
+        if let Some(project) = self.project.get() {
+            return Ok(&**project);
+        }
+        let opened = self.producer.open(self.context, self.subject)?;
+        Ok(&**self.project.get_or_init(|| opened))
+    }
+}

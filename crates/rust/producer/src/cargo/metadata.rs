@@ -1,0 +1,132 @@
+//! What cargo knows about a project without building it.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use cargo_metadata::{Metadata, Package, PackageId};
+
+use super::{cargo, is_network_fault, run};
+use crate::cargo::toolchain::Toolchain;
+use lab_producer::last_lines;
+use lab_producer::{Error, files};
+
+/// The Cargo project around a folder.
+pub struct EnclosingProject {
+    /// The folder of the nearest `Cargo.toml`.
+    pub folder: PathBuf,
+    /// The folder of its workspace.
+    pub workspace: PathBuf,
+    /// What `[workspace.metadata.lab]` holds, or null.
+    pub settings: serde_json::Value,
+}
+
+/// Finds the project that cargo would use in this folder.
+pub fn enclosing_project(folder: &Path) -> Result<Option<EnclosingProject>, Error> {
+    let Some(folder) = folder
+        .ancestors()
+        .find(|it| it.join("Cargo.toml").is_file())
+    else {
+        return Ok(None);
+    };
+    let metadata = metadata(folder)?;
+    Ok(Some(EnclosingProject {
+        folder: folder.into(),
+        workspace: metadata.workspace_root.into(),
+        settings: metadata.workspace_metadata["lab"].clone(),
+    }))
+}
+
+/// The members of a workspace. It resolves no dependency, and so writes nothing.
+pub(crate) fn metadata(folder: &Path) -> Result<Metadata, Error> {
+    read_metadata(cargo(folder))
+}
+
+/// The [`metadata`] of a copy, by the cargo of its original.
+pub(crate) fn metadata_of_copy(folder: &Path, toolchain: &Toolchain) -> Result<Metadata, Error> {
+    let mut command = cargo(folder);
+    toolchain.select_for(&mut command);
+    read_metadata(command)
+}
+
+fn read_metadata(mut command: Command) -> Result<Metadata, Error> {
+    let output = run(command.args(["metadata", "--format-version=1", "--no-deps"]))?;
+    serde_json::from_slice(&output.stdout).map_err(|_| Error::Build(last_lines(&output.stderr)))
+}
+
+/// The name in an id such as `path+file:///a/name#0.1.0` or `registry+https://a#name@0.1.0`.
+pub(crate) fn package_name(id: &PackageId) -> &str {
+    let (url, fragment) = id.repr.rsplit_once('#').unwrap_or((&id.repr, ""));
+    match fragment.split_once('@') {
+        Some((name, _version)) => name,
+        None => {
+            let path = url.split('?').next().unwrap_or(url);
+            path.rsplit('/').next().unwrap_or(path)
+        }
+    }
+}
+
+/// Has cargo unpack a published crate, as the dependency of an empty project, and says where.
+pub(crate) fn download(
+    name: &str,
+    version: &str,
+    scratch: &Path,
+    offline: bool,
+) -> Result<PathBuf, Error> {
+    let requirement = format!("={version}");
+    let manifest = toml::toml! {
+        [workspace]
+        [package]
+        name = "lab-download"
+        edition = "2021"
+        [dependencies.subject]
+        package = name
+        version = requirement
+        default-features = false
+    };
+    files::write(&scratch.join("Cargo.toml"), manifest.to_string())?;
+    files::write(&scratch.join("src/lib.rs"), "")?;
+    let configuration = super::Configuration::of(scratch);
+    let ask = |arguments: &[&str]| {
+        let mut command = cargo(scratch);
+        command.envs(super::settings::own_lock_file(&configuration, scratch));
+        run(command.args(arguments).args(offline.then_some("--offline")))
+    };
+    let mut output = ask(&["metadata", "--format-version=1"])?;
+    if let Ok(metadata) = serde_json::from_slice::<Metadata>(&output.stdout) {
+        let is_wanted =
+            |package: &&Package| package.name == name && package.version.to_string() == version;
+        if let Some(package) = metadata.packages.iter().find(is_wanted) {
+            return Ok(package.manifest_path.with_file_name("").into());
+        }
+        // The metadata leave out a dependency that has no library, but `cargo vendor` does not.
+        output = ask(&[
+            "vendor",
+            "--respect-source-config",
+            "--versioned-dirs",
+            "vendor",
+        ])?;
+        let (vendored, unpacked) = (scratch.join("vendor"), scratch.join("unpacked"));
+        let folder = vendored.join(format!("{name}-{version}"));
+        if output.status.success() && folder.is_dir() {
+            files::remove(&unpacked)?;
+            std::fs::rename(folder, &unpacked).map_err(Error::file("create", &unpacked))?;
+            files::remove(&vendored)?;
+            return Ok(unpacked);
+        }
+    }
+    let report = last_lines(&output.stderr);
+    // Cargo names the chain of dependents, which is longer if a dependency is what it misses.
+    let is_about_dependency = report.contains("which satisfies dependency");
+    let what = format!("{name}@{version}");
+    Err(if is_network_fault(&report) {
+        Error::Download { what, report }
+    } else if output.status.success() || report.contains("`lab-download ") && !is_about_dependency {
+        Error::Input(format!(
+            "cargo finds no {what}:\n{report}\nCheck the name, and give the whole version."
+        ))
+    } else {
+        Error::Unusable(format!(
+            "cargo cannot fetch {what} with its dependencies:\n{report}"
+        ))
+    })
+}

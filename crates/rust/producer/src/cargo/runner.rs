@@ -1,0 +1,43 @@
+//! The program through which `cargo test` starts each test binary, if the user has set one.
+
+use std::ffi::OsString;
+
+use lab_producer::last_lines;
+
+use super::recording::record;
+use super::{Cargo, Configuration, settings};
+use lab_producer::{Error, files};
+
+impl Cargo {
+    /// The runner with its arguments, or nothing. Cargo tells rustdoc which of the configured
+    /// runners applies, so it is asked to test the docs of an empty package from our folder.
+    pub fn find_runner(&self, configuration: &Configuration) -> Result<Vec<OsString>, Error> {
+        if !configuration.has_runner() {
+            return Ok(Vec::new());
+        }
+        let package = self.scratch.join("runner-probe");
+        let manifest = toml::toml! {
+            [workspace]
+            [package]
+            name = "lab-runner-probe"
+            edition = "2021"
+        };
+        files::write(&package.join("Cargo.toml"), manifest.to_string())?;
+        files::write(&package.join("src/lib.rs"), "")?;
+        let mut command = self.in_copy(&["test", "--doc"]);
+        command
+            .arg("--manifest-path")
+            .arg(package.join("Cargo.toml"));
+        command.envs(settings::own_lock_file(configuration, &package));
+        command.args(self.selection.offline.then_some("--offline"));
+        command.env("RUSTDOC", self.recorder());
+        let (output, calls) = record(&mut command, &lab_process::output_with)?;
+        let Some(call) = calls.first() else {
+            return Err(Error::Build(last_lines(&output.stderr)));
+        };
+        let pairs = call.arguments.windows(2);
+        let words =
+            pairs.filter(|pair| pair[0] == "--test-runtool" || pair[0] == "--test-runtool-arg");
+        Ok(words.map(|pair| pair[1].clone()).collect())
+    }
+}

@@ -1,0 +1,236 @@
+//! Builds the runtime with the subject's toolchain, and keeps it in the cache.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use lab_producer::last_lines;
+use lab_runtime::{CRATE_NAME, REWINDER_NAME};
+use serde::{Deserialize, Serialize};
+
+use crate::cargo;
+use crate::cargo::toolchain::Toolchain;
+use lab_producer::{Error, cache, files};
+
+/// The scripts that lie beside the built runtime.
+const SCRIPTS: [(&str, &str); 2] = [
+    ("bundler.sh", include_str!("bundler.sh")),
+    ("recorder.sh", include_str!("recorder.sh")),
+];
+const SOURCE_FOLDER: &str = "source";
+/// These files hold the compiler's error, where a part did not compile.
+const UNSTABLE_ERROR: &str = "unstable-error.txt";
+const REWINDER_ERROR: &str = "rewinder-error.txt";
+
+/// What a build is instrumented for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    States,
+    Mutants,
+    /// Only the library is built.
+    Search,
+}
+
+/// What a runtime is built from, besides its sources.
+#[derive(Clone, Copy)]
+pub struct Recipe<'a> {
+    pub toolchain: &'a Toolchain,
+    pub purpose: Purpose,
+    pub platform: &'a str,
+    /// Whether it is also built as a dynamic library, so that several of those can share it.
+    pub is_shared: bool,
+}
+
+/// A built runtime.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Runtime {
+    pub folder: PathBuf,
+    pub is_shared: bool,
+}
+
+impl Runtime {
+    /// Builds it, unless the cache has it.
+    pub fn build(recipe: Recipe, cache: &Path) -> Result<Self, Error> {
+        let Toolchain {
+            description,
+            rustc,
+            wrapper,
+            ..
+        } = recipe.toolchain;
+        let compiler = (description, rustc, wrapper);
+        let options = (recipe.purpose, recipe.platform, recipe.is_shared);
+        let inputs = format!("{:?}", (lab_runtime::SOURCES, SCRIPTS, compiler, options));
+        let folder = cache::runtime(cache, &inputs);
+        if !folder.exists() {
+            let name = folder.file_name().unwrap_or_default();
+            let draft = tempfile::TempDir::with_prefix_in(name, cache);
+            let draft = draft.map_err(Error::file("write in", cache))?;
+            recipe.build_in(draft.path())?;
+            // Another run may have been faster.
+            if let Err(cause) = std::fs::rename(draft.path(), &folder)
+                && !folder.exists()
+            {
+                return Err(Error::file("create", &folder)(cause));
+            }
+        }
+        let is_shared = recipe.is_shared;
+        Ok(Self { folder, is_shared })
+    }
+
+    /// Whether it was built without unstable features. It then reads no value, and a `const fn`
+    /// cannot call it.
+    pub fn is_stable(&self) -> bool {
+        self.folder.join(UNSTABLE_ERROR).exists()
+    }
+
+    /// The crate that stands in for libtest, if it was built.
+    pub fn rewinder(&self) -> Option<PathBuf> {
+        Some(self.folder.join(format!("lib{REWINDER_NAME}.rlib"))).filter(|path| path.exists())
+    }
+
+    /// One of the [`SCRIPTS`].
+    pub fn script(&self, name: &str) -> PathBuf {
+        self.folder.join(name)
+    }
+
+    /// The option with which rustc finds it as a dependency of a dependency.
+    pub fn search_option(&self) -> OsString {
+        joined("-Ldependency=", &self.folder)
+    }
+
+    /// The options with which a crate can name it. `modifier` is empty, or one such as `force:`.
+    pub fn extern_options(&self, modifier: &str) -> Vec<OsString> {
+        let option = |extension: &str| {
+            let file = self.folder.join(format!("lib{CRATE_NAME}.{extension}"));
+            joined(&format!("--extern={modifier}{CRATE_NAME}="), &file)
+        };
+        let mut options = vec![option("rlib")];
+        if self.is_shared {
+            options.push(option("so"));
+            // Nothing may call it, and it must still be loaded.
+            let file = format!("-l:lib{CRATE_NAME}.so");
+            options.push("-Clink-args=-Wl,--no-as-needed -Xlinker -rpath -Xlinker".into());
+            options.push(joined("-Clink-arg=", &self.folder));
+            options.push(joined("-Clink-arg=-L", &self.folder));
+            options.push(format!("-Clink-arg={file}").into());
+        }
+        options
+    }
+
+    /// What the user should know of the parts that did not compile.
+    pub fn losses(&self, purpose: Purpose, toolchain: &Toolchain) -> Option<String> {
+        let loss = |file: &str, part: &str, effect: &str| {
+            let path = self.folder.join(file);
+            let (version, shown) = (toolchain.version(), path.display());
+            let text = format!("{part} not compile with {version} (see {shown}), so {effect}");
+            path.exists().then_some(text)
+        };
+        let effect = match purpose {
+            Purpose::States => "no value is read: PSC is undefined, and a `const fn` has no lines",
+            _ => {
+                "weak mutation is not measured, rewinding is off, and each mutant of a `const fn` \
+                 takes a build"
+            }
+        };
+        let slower = "rewinding is off: the verdicts are the same, and take longer";
+        loss(
+            UNSTABLE_ERROR,
+            "the unstable parts of lab's runtime do",
+            effect,
+        )
+        .or_else(|| loss(REWINDER_ERROR, "lab's stand-in for libtest does", slower))
+    }
+}
+
+impl Recipe<'_> {
+    fn build_in(self, folder: &Path) -> Result<(), Error> {
+        cache::tag(folder)?;
+        for (name, text) in SCRIPTS {
+            files::write(&folder.join(name), text)?;
+            files::set_mode(&folder.join(name), 0o755)?;
+        }
+        for (name, text) in lab_runtime::SOURCES {
+            files::write(&folder.join(SOURCE_FOLDER).join(name), text)?;
+        }
+        let (runtime, rewinder) = rayon::join(
+            || self.build_runtime(folder),
+            || self.build_rewinder(folder),
+        );
+        runtime.and(rewinder)?;
+        files::remove(&folder.join(SOURCE_FOLDER))
+    }
+
+    fn build_runtime(self, folder: &Path) -> Result<(), Error> {
+        let mut options = vec!["-Copt-level=2"];
+        match self.purpose {
+            Purpose::States => options.push("--cfg=probes"),
+            Purpose::Search => options.extend(["--cfg=probes", "--cfg=search"]),
+            Purpose::Mutants => {}
+        }
+        if self.is_shared {
+            options.extend(["--crate-type=dylib", "-Cprefer-dynamic"]);
+        }
+        let runtime = (CRATE_NAME, lab_runtime::ROOT);
+        let Some(mut report) = self.compile(folder, runtime, &options)? else {
+            return Ok(());
+        };
+        // A search is led by the values that it reads.
+        if self.purpose != Purpose::Search {
+            files::write(&folder.join(UNSTABLE_ERROR), &report)?;
+            options.push("--cfg=stable");
+            match self.compile(folder, runtime, &options)? {
+                Some(stable_report) => report = stable_report,
+                None => return Ok(()),
+            }
+        }
+        let toolchain = self.toolchain.version().into();
+        Err(Error::Toolchain { toolchain, report })
+    }
+
+    /// Libtest has changed its entry point, so both are tried.
+    fn build_rewinder(self, folder: &Path) -> Result<(), Error> {
+        if self.purpose != Purpose::Mutants {
+            return Ok(());
+        }
+        let rewinder = (REWINDER_NAME, lab_runtime::REWINDER_ROOT);
+        let mut reports = Vec::new();
+        for entry in ["--cfg=returns_nothing", "--cfg=returns_exit_code"] {
+            match self.compile(folder, rewinder, &["-Cdebug-assertions=off", entry])? {
+                Some(report) => reports.push(report),
+                None => return Ok(()),
+            }
+        }
+        files::write(&folder.join(REWINDER_ERROR), reports.join("\n\n"))
+    }
+
+    /// Returns the compiler's errors, if there are any.
+    fn compile(
+        self,
+        folder: &Path,
+        (name, root): (&str, &str),
+        options: &[&str],
+    ) -> Result<Option<String>, Error> {
+        let mut command = self.toolchain.compiler();
+        // This allows unstable features in this crate, and in no other.
+        command.env("RUSTC_BOOTSTRAP", name);
+        command.args(["--crate-name", name, "--crate-type=rlib"]);
+        command.args(["--edition", lab_runtime::EDITION, "--cap-lints=allow"]);
+        command.args(["--target", self.platform]).args(options);
+        command.arg("--out-dir").arg(folder);
+        command.arg(folder.join(SOURCE_FOLDER).join(root));
+        let output = self.toolchain.run(&mut command)?;
+        cargo::refuse_full_disk(&output)?;
+        let report = last_lines(&output.stderr);
+        // A compiler that was killed says nothing about the code, and must leave nothing cached.
+        if output.status.code().is_none() {
+            let message = format!("the compiler ended with {}:\n{report}", output.status);
+            return Err(Error::Unusable(format!("{message}\nRun lab again.")));
+        }
+        Ok((!output.status.success()).then_some(report))
+    }
+}
+
+fn joined(start: &str, path: &Path) -> OsString {
+    let mut text = OsString::from(start);
+    text.push(path);
+    text
+}

@@ -1,0 +1,185 @@
+//! Stands between cargo and rustc, to link the runtime in without a change of `RUSTFLAGS`.
+//!
+//! Cargo starts this program through two links. It calls the outer one for each crate, and passes
+//! the inner one as the first argument for a member of the workspace. The path of the inner link
+//! goes into cargo's hashes, which keeps the builds for different runtimes and wrappers apart.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde::{Deserialize, Serialize};
+
+use super::compilation::{Compilation, values};
+use crate::cargo::runtime::Runtime;
+use crate::cargo::toolchain::Toolchain;
+use lab_producer::{Error, files};
+
+/// It holds the [`Settings`], as JSON.
+pub(super) const SETTINGS_VARIABLE: &str = "LAB_WRAPPER";
+const OUTER_NAME: &str = "lab-rustc";
+const INNER_NAME: &str = "lab-rustc-member";
+
+/// They silence every lint but those from which we learn what is compiled, and that a constant is
+/// endless. They come first, as nothing overrides an earlier `--forbid`.
+const LINT_OPTIONS: [&str; 4] = [
+    "--cap-lints=allow",
+    "--force-warn=deprecated",
+    "--force-warn=unreachable_code",
+    "--force-warn=long_running_const_eval",
+];
+const SCOPE_OPTION: &str = "--remap-path-scope";
+
+/// What the wrapper must know of a build.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Settings {
+    /// For code that is built for the platform of the tests.
+    pub runtime: Runtime,
+    /// For build scripts, proc macros and what they use.
+    pub host_runtime: Runtime,
+    pub rewinder: Option<PathBuf>,
+    pub user_wrapper: Option<PathBuf>,
+    pub user_member_wrapper: Option<PathBuf>,
+    /// The folder in which each [`Compilation`] is noted.
+    pub notes: PathBuf,
+}
+
+/// The outer and the inner link.
+pub(super) fn links(scratch: &Path, runtime: &Runtime, toolchain: &Toolchain) -> [PathBuf; 2] {
+    let folder = scratch.join("wrappers");
+    let inputs = format!("{:?}", (&runtime.folder, &toolchain.member_wrapper));
+    let own = folder.join(&blake3::hash(inputs.as_bytes()).to_hex()[..16]);
+    [folder.join(OUTER_NAME), own.join(INNER_NAME)]
+}
+
+/// Makes the [`links`] lead to this program.
+pub(super) fn install(links: [PathBuf; 2]) -> Result<(), Error> {
+    let program = std::env::current_exe().map_err(|cause| Error::start("lab", cause))?;
+    for link in links {
+        files::create_folder(&link.with_file_name(""))?;
+        files::remove(&link)?;
+        std::os::unix::fs::symlink(&program, &link).map_err(Error::file("create", &link))?;
+    }
+    Ok(())
+}
+
+/// Does not return if cargo has started this process as its wrapper of rustc. A program that
+/// measures Rust must call this first in its `main`.
+pub fn serve_if_compiler_wrapper() {
+    let mut arguments = Vec::from_iter(std::env::args_os());
+    let is_named = |name: &str, word: &OsString| Path::new(word).ends_with(name);
+    let is_link = |word: &&OsString| is_named(OUTER_NAME, word) || is_named(INNER_NAME, word);
+    let links = arguments.iter().take_while(is_link).count();
+    if links == 0 || links == arguments.len() {
+        return;
+    }
+    let is_member = is_named(INNER_NAME, &arguments[links - 1]);
+    let options = arguments.split_off(links + 1);
+    let error = match command(&arguments[links], options, is_member) {
+        Ok(mut command) => {
+            Error::start(&command.get_program().display().to_string(), command.exec())
+        }
+        Err(error) => error,
+    };
+    eprintln!("error: {error}");
+    std::process::exit(1);
+}
+
+fn command(rustc: &OsStr, mut options: Vec<OsString>, is_member: bool) -> Result<Command, Error> {
+    let mut words = Vec::new();
+    // A build script may start the wrapper with a cleared environment.
+    let settings = std::env::var(SETTINGS_VARIABLE).unwrap_or_default();
+    if let Ok(settings) = serde_json::from_str::<Settings>(&settings) {
+        words.extend(settings.user_wrapper.clone());
+        words.extend(settings.user_member_wrapper.clone().filter(|_| is_member));
+        // Cargo and build scripts also call the compiler to ask what it can do.
+        if let Some(compilation) = Compilation::of_this_process(&options) {
+            compilation.save(&settings.notes)?;
+            options = settings.amend(options, &compilation.options, is_member);
+        }
+    }
+    words.push(rustc.into());
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]).args(options);
+    Ok(command)
+}
+
+impl Settings {
+    /// The options for one compilation. `expanded` has those of each `@file` in its place.
+    fn amend(&self, given: Vec<OsString>, expanded: &[String], is_member: bool) -> Vec<OsString> {
+        let runtime = match values(expanded, "--target").next() {
+            Some(_) => &self.runtime,
+            None => &self.host_runtime,
+        };
+        // A crate outside the workspace may depend on a member.
+        let mut options = vec![runtime.search_option()];
+        if !is_member {
+            options.extend(given);
+            return options;
+        }
+        options.extend(LINT_OPTIONS.map(OsString::from));
+        options.extend(runtime.extern_options(""));
+        // A sanitizer's own state cannot be put back, and it looks for leaks only at the exit.
+        let is_sanitized = values(expanded, "-Z").any(|value| value.starts_with("sanitizer"));
+        if let Some(rewinder) = &self.rewinder
+            && expanded.iter().any(|option| option == "--test")
+            && !is_sanitized
+        {
+            options.push(format!("--extern=test={}", rewinder.display()).into());
+        }
+        // Debug info is turned off here and not in the profile, which build scripts see as `DEBUG`.
+        options.push("-Cstrip=debuginfo".into());
+        options.extend(keep_paths_in_messages(given, expanded));
+        options.push("-Cdebuginfo=0".into());
+        options
+    }
+}
+
+/// Has `--remap-path-prefix` spare the compiler's messages, which must name the real files. What
+/// the code sees, such as `file!()`, is remapped as before.
+fn keep_paths_in_messages(given: Vec<OsString>, expanded: &[String]) -> Vec<OsString> {
+    if values(expanded, "--remap-path-prefix").next().is_none() {
+        return given;
+    }
+    let asked = values(expanded, SCOPE_OPTION).next().unwrap_or("all");
+    let mut scopes = vec!["debuginfo"];
+    for scope in asked.split(',').filter(|scope| *scope != "diagnostics") {
+        scopes.push(if scope == "all" { "object" } else { scope });
+    }
+    let (mut options, mut rest) = (Vec::new(), given.into_iter());
+    while let Some(option) = rest.next() {
+        if option == SCOPE_OPTION {
+            rest.next();
+        } else if !option.to_string_lossy().starts_with(SCOPE_OPTION) {
+            options.push(option);
+        }
+    }
+    options.push(format!("{SCOPE_OPTION}={}", scopes.join(",")).into());
+    options
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(given: &str, expected: &str) {
+        let words = Vec::from_iter(given.split(' ').map(String::from));
+        let options = keep_paths_in_messages(words.iter().map(OsString::from).collect(), &words);
+        assert_eq!(options.join(OsStr::new(" ")), expected);
+    }
+
+    #[test]
+    fn remapping_spares_messages_and_keeps_its_other_scopes() {
+        check("a.rs --test", "a.rs --test");
+        check(
+            "--remap-path-prefix a=b",
+            "--remap-path-prefix a=b --remap-path-scope=debuginfo,object",
+        );
+        check(
+            "--remap-path-scope macro,diagnostics --remap-path-prefix=a=b",
+            "--remap-path-prefix=a=b --remap-path-scope=debuginfo,macro",
+        );
+    }
+}

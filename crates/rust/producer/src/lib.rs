@@ -1,0 +1,94 @@
+//! Measures a Cargo project: its states and its kill matrix.
+//!
+//! A [`Project`] is the parsed copy of a subject. A [`Builder`] instruments and builds it, `run`
+//! runs its tests, and `coverage` and `matrix` collect the two halves of a measurement. Tests run on
+//! rayon's global pool, and cargo gets as many jobs as that has threads.
+
+pub mod build;
+pub mod cargo;
+mod coverage;
+mod matrix;
+pub mod project;
+pub mod run;
+mod timing;
+mod verify;
+
+use lab_model::{Coverage, KillMatrix, OperatorSet};
+use lab_producer::{Context, Error, Identity, KillSettings, Origin, Producer, Sample, Scope};
+use lab_producer::{StateSettings, Subject, Verification, cache};
+
+pub use build::builder::Builder;
+pub use cargo::runtime::Purpose;
+pub use cargo::{EnclosingProject, enclosing_project, serve_if_compiler_wrapper};
+pub use project::Project;
+pub use timing::package_flags::PackageFlags;
+pub use timing::{PlainTest, TestTarget};
+
+/// The producer for Cargo projects.
+pub struct Rust;
+
+impl Producer for Rust {
+    fn language(&self) -> &'static str {
+        "Rust"
+    }
+
+    fn manifest(&self) -> &'static str {
+        "Cargo.toml"
+    }
+
+    fn fetches(&self, origin: &Origin) -> bool {
+        matches!(
+            origin,
+            Origin::Registry { .. } | Origin::Git { .. } | Origin::Files(_)
+        )
+    }
+
+    fn identify(&self, context: &Context, subject: &Subject) -> Result<Identity, Error> {
+        project::digest::identify(context, subject)
+    }
+
+    fn open<'a>(
+        &self,
+        context: &'a Context<'a>,
+        subject: &'a Subject,
+    ) -> Result<Box<dyn lab_producer::Project + 'a>, Error> {
+        Ok(Box::new(Project::open(context, subject)?))
+    }
+
+    fn source(&self, context: &Context, subject: &Subject, file: &str) -> Option<String> {
+        let root = project::fetch::folder(subject, &cache::scratch(&context.cache, subject));
+        std::fs::read_to_string(root.join(file)).ok()
+    }
+}
+
+impl lab_producer::Project for Project<'_> {
+    fn observe(&self, settings: &StateSettings) -> Result<Coverage, Error> {
+        coverage::observe(&Builder::new(self, Purpose::States)?, settings)
+    }
+
+    fn mutate(&self, settings: &KillSettings, scope: &Scope) -> Result<KillMatrix, Error> {
+        matrix::mutate(&Builder::new(self, Purpose::Mutants)?, settings, scope)
+    }
+
+    fn verify(
+        &self,
+        coverage: &Coverage,
+        matrix: &KillMatrix,
+        sample: Sample,
+    ) -> Result<Verification, Error> {
+        verify::verify(
+            &Builder::new(self, Purpose::Mutants)?,
+            (coverage, matrix),
+            sample,
+        )
+    }
+
+    fn patch(&self, operators: OperatorSet, id: &str) -> Result<String, Error> {
+        Ok(project::lookup::find(self, operators, id)?.patch())
+    }
+}
+
+/// Runs these tests of a measurement once, on a plain build.
+pub fn time_tests(project: &Project, pool: &[String]) -> Result<Vec<PlainTest>, Error> {
+    timing::rehearse(&Builder::new(project, Purpose::Mutants)?, pool)
+}

@@ -1,0 +1,112 @@
+//! Keeps the builds of a project with bulky parts from writing through a link, and sees what they read.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::io;
+use std::os::fd::{BorrowedFd, RawFd};
+use std::path::PathBuf;
+use std::process::{Command, Output};
+use std::time::Duration;
+
+use lab_process::{Activity, Links, Policy, Program, Sandbox, Tier, anonymous_file, contents};
+use lab_producer::inputs::Reads;
+use lab_producer::isolation::LinkedCopy;
+
+use super::Bulk;
+use crate::cargo::Run;
+use crate::project::original_path::leave_scratch;
+use lab_producer::Error;
+
+impl Bulk {
+    /// Calls `build` with a way to run commands that may do anything but tell a link from a copy. If
+    /// one tries, the link is replaced and `build` is called again.
+    pub fn guard<T>(&self, mut build: impl FnMut(Run) -> Result<T, Error>) -> Result<T, Error> {
+        loop {
+            let Some(links) = self.links().filter(|_| self.is_supervised) else {
+                return build(&lab_process::output_with);
+            };
+            let (of_cargo, of_others) = (RefCell::default(), RefCell::default());
+            let result = build(&|command, descriptors| {
+                let is_build_tool = command.get_program() == "cargo";
+                let links = Links {
+                    is_build_tool,
+                    ..links.clone()
+                };
+                let (output, activity) = self.run(command, descriptors, links)?;
+                let so_far = if is_build_tool { &of_cargo } else { &of_others };
+                Activity::merge(&mut so_far.borrow_mut(), activity);
+                Ok(output)
+            });
+            let (of_cargo, of_others) = (of_cargo.take(), of_others.take());
+            self.note_build(&of_others);
+            let reads = self.reads(&of_cargo);
+            self.state().read_by_cargo.merge(reads);
+            self.save(&self.state())?;
+            if !self.replace(&[of_cargo.obstacles(), of_others.obstacles()].concat())? {
+                return result;
+            }
+        }
+    }
+
+    /// Notes what was read by a build that each run repeats.
+    pub fn note_build(&self, activity: &Activity) {
+        let reads = self.reads(activity);
+        self.state().read_by_others.merge(reads);
+    }
+
+    /// What cargo's builds have read in bulky parts, be it in the copy or through a link.
+    pub fn read_by_cargo(&self) -> Reads {
+        self.state().read_by_cargo.clone()
+    }
+
+    /// What the builds of doctests and of plain edits have read in bulky parts, so far.
+    pub fn read_by_others(&self) -> Reads {
+        self.state().read_by_others.clone()
+    }
+
+    /// The paths are those of the user's files.
+    fn reads(&self, activity: &Activity) -> Reads {
+        let in_bulk = |paths: &BTreeSet<PathBuf>| {
+            let resolved = paths
+                .iter()
+                .map(|path| leave_scratch(&self.scratch, self, path));
+            resolved.filter(|path| self.holds(path)).collect()
+        };
+        Reads {
+            contents: in_bulk(&activity.opened),
+            entries: in_bulk(&activity.looked_up),
+            ..Reads::default()
+        }
+    }
+
+    fn run(
+        &self,
+        command: &Command,
+        descriptors: &[(BorrowedFd, RawFd)],
+        links: Links,
+    ) -> io::Result<(Output, Activity)> {
+        let policy = Policy {
+            kept: vec!["/".into()],
+            shares: true,
+            signals: true,
+            traces_reads: true,
+            links,
+            ..Policy::strict(Tier::Seccomp, &self.scratch)
+        };
+        let (stdout, stderr) = (anonymous_file()?, anonymous_file()?);
+        let program = Program::inheriting(command);
+        let mut sandbox = Sandbox::spawn(program, &policy, [&stdout, &stderr], descriptors)?;
+        let status = loop {
+            if let Some(status) = sandbox.wait_at_most(Duration::MAX)? {
+                break status;
+            }
+        };
+        let activity = sandbox.finish()?;
+        let output = Output {
+            status,
+            stdout: contents(&stdout)?,
+            stderr: contents(&stderr)?,
+        };
+        Ok((output, activity))
+    }
+}

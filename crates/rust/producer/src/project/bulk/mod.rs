@@ -1,0 +1,283 @@
+//! The bulky files and folders of a project, which its copy holds as links while nobody can tell.
+//!
+//! The digest covers only their names. What is read in them is an input, whether linked or copied.
+
+mod builds;
+mod sync;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use lab_model::Progress;
+use lab_process::{Links, Tier};
+use lab_producer::bulk;
+use lab_producer::inputs::Reads;
+use lab_producer::isolation::{self, LinkedCopy};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use sync::link;
+
+use crate::project::trees::Trees;
+use lab_producer::{Context, Error, files};
+
+/// Cargo is shown this folder of the cache when it searches a linked one for edits.
+const EMPTY_FOLDER: &str = "empty";
+
+/// The bulky parts of one project. Threads can share it.
+#[derive(Default)]
+pub(crate) struct Bulk {
+    scratch: PathBuf,
+    original: PathBuf,
+    copy: PathBuf,
+    /// Whether this system shows what a program does with a link. If not, nothing is linked.
+    is_supervised: bool,
+    /// The bulky parts of the other folders that packages come from, which are used where they lie.
+    of_other_trees: Vec<PathBuf>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// The bulky parts of the workspace, by their paths from its root.
+    forms: BTreeMap<PathBuf, Form>,
+    /// What cargo's builds have read in bulky parts. As cargo does not repeat a step that is up to
+    /// date, that of earlier runs counts too.
+    read_by_cargo: Reads,
+    /// What other builds of this run have read in bulky parts: those of doctests and of plain edits.
+    read_by_others: Reads,
+    remarks: Vec<String>,
+}
+
+/// How the copy holds a bulky part. Each form costs more than the one before.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+enum Form {
+    Link,
+    FolderOfLinks,
+    Copy,
+}
+
+/// What the cache keeps for the next run.
+#[derive(Default, Serialize, Deserialize)]
+struct Saved {
+    forms: Vec<(OsString, Form)>,
+    opened: Vec<OsString>,
+    looked_up: Vec<OsString>,
+}
+
+impl Bulk {
+    /// Puts these bulky parts of `original` into `copy`, each in the form that it last needed.
+    pub fn place(
+        scratch: &Path,
+        (original, copy): (&Path, &Path),
+        parts: &[PathBuf],
+    ) -> Result<Self, Error> {
+        let bulk = Self {
+            scratch: scratch.into(),
+            original: original.into(),
+            copy: copy.into(),
+            is_supervised: isolation::best_tier(scratch)? != Tier::None,
+            ..Self::default()
+        };
+        files::create_folder(&scratch.join(EMPTY_FOLDER))?;
+        let bytes = std::fs::read(bulk.file()).unwrap_or_default();
+        let saved: Saved = postcard::from_bytes(&bytes).unwrap_or_default();
+        let mut state = bulk.state();
+        state.read_by_cargo.contents = saved.opened.iter().map(PathBuf::from).collect();
+        state.read_by_cargo.entries = saved.looked_up.iter().map(PathBuf::from).collect();
+        for part in parts {
+            let last = saved.forms.iter().find(|(name, _)| name == part);
+            let mut form = last.map_or(Form::Link, |(_, form)| *form);
+            if !bulk.is_supervised {
+                form = Form::Copy;
+                let reason = "this system cannot guard a link";
+                state.remarks.push(copied(part, reason));
+            }
+            state
+                .forms
+                .insert(part.clone(), bulk.give_form(part, form)?);
+        }
+        drop(state);
+        Ok(bulk)
+    }
+
+    /// Adds the bulky parts of the trees that lie outside the workspace.
+    pub fn survey_other_trees(&mut self, context: &Context, trees: &Trees) {
+        for tree in trees.iter().filter(|tree| **tree != self.original) {
+            let parts = bulk::survey(context, tree).bulky;
+            self.of_other_trees
+                .extend(parts.iter().map(|part| tree.join(part)));
+        }
+    }
+
+    /// The bulky parts of the workspace, by their paths from its root, sorted.
+    pub fn parts(&self) -> Vec<PathBuf> {
+        self.state().forms.keys().cloned().collect()
+    }
+
+    /// The user's file or folder, if this path is that of a bulky part in the copy.
+    pub fn original_of(&self, path: &Path) -> Option<PathBuf> {
+        let part = path.strip_prefix(&self.copy).ok()?;
+        let is_part = self.state().forms.contains_key(part);
+        is_part.then(|| self.original.join(part))
+    }
+
+    /// Whether a path lies in a bulky part of the user's workspace or of another tree.
+    pub fn holds(&self, path: &Path) -> bool {
+        let inside = path.strip_prefix(&self.original);
+        let forms = &self.state().forms;
+        inside.is_ok_and(|inside| inside.ancestors().any(|above| forms.contains_key(above)))
+            || self
+                .of_other_trees
+                .iter()
+                .any(|part| path.starts_with(part))
+    }
+
+    /// Makes real copies of the parts that hold these files, as we may edit them or write beside them.
+    /// Returns whether one lay behind a link.
+    pub fn copy_for_editing<'a>(
+        &self,
+        files: impl IntoIterator<Item = &'a Path>,
+    ) -> Result<bool, Error> {
+        let mut state = self.state();
+        let linked = self.linked_parts(&state);
+        let mut parts = BTreeSet::new();
+        for file in files {
+            let holders = linked.iter().filter(|part| part.holds(file));
+            parts.extend(holders.map(|part| &part.name));
+        }
+        for part in &parts {
+            state
+                .forms
+                .insert((*part).clone(), self.give_form(part, Form::Copy)?);
+            state.remarks.push(copied(part, "it holds code"));
+        }
+        if !parts.is_empty() {
+            self.save(&state)?;
+        }
+        Ok(!parts.is_empty())
+    }
+
+    /// Tells the user what had to be copied in this run.
+    pub fn report(&self, progress: &dyn Progress) {
+        for remark in self.state().remarks.drain(..) {
+            progress.remark(&remark);
+        }
+    }
+
+    /// Returns the form that the part has got, as a file cannot be a folder of links.
+    fn give_form(&self, part: &Path, form: Form) -> Result<Form, Error> {
+        let (original, copy) = (self.original.join(part), self.copy.join(part));
+        match form {
+            Form::Link => sync::link(&original, &copy).map(|()| form),
+            Form::FolderOfLinks if original.is_dir() => {
+                sync::open_folder(&original, &copy).map(|()| form)
+            }
+            _ => sync::copy(&original, &copy).map(|()| Form::Copy),
+        }
+    }
+
+    fn linked_parts(&self, state: &State) -> Vec<LinkedPart> {
+        let mut parts = Vec::new();
+        for (name, &form) in &state.forms {
+            let (original, in_copy) = (self.original.join(name), self.copy.join(name));
+            let folder = match form {
+                Form::Link => in_copy.with_file_name("").components().collect(),
+                Form::FolderOfLinks => in_copy.clone(),
+                Form::Copy => continue,
+            };
+            parts.push(LinkedPart {
+                name: name.clone(),
+                target: original.canonicalize().unwrap_or(original),
+                form,
+                in_copy,
+                folder,
+            });
+        }
+        parts
+    }
+
+    fn save(&self, state: &State) -> Result<(), Error> {
+        let names = |paths: &BTreeSet<PathBuf>| paths.iter().map(OsString::from).collect();
+        let forms = state.forms.iter();
+        let saved = Saved {
+            forms: forms.map(|(part, form)| (part.into(), *form)).collect(),
+            opened: names(&state.read_by_cargo.contents),
+            looked_up: names(&state.read_by_cargo.entries),
+        };
+        let bytes = postcard::to_stdvec(&saved).expect("names and forms can be serialised");
+        files::write(&self.file(), bytes)
+    }
+
+    fn file(&self) -> PathBuf {
+        self.scratch.join("bulk")
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl LinkedCopy for Bulk {
+    fn links(&self) -> Option<Links> {
+        let state = self.state();
+        if state.forms.is_empty() && self.of_other_trees.is_empty() {
+            return None;
+        }
+        let parts = self.linked_parts(&state);
+        Some(Links {
+            copy: self.copy.clone(),
+            original: self.original.clone(),
+            folders: parts.iter().map(|part| part.folder.clone()).collect(),
+            targets: parts.into_iter().map(|part| part.target).collect(),
+            empty_folder: self.scratch.join(EMPTY_FOLDER),
+            is_build_tool: false,
+        })
+    }
+
+    fn replace(&self, obstacles: &[&Path]) -> Result<bool, Error> {
+        let mut state = self.state();
+        let mut parts = self.linked_parts(&state);
+        parts.retain(|part| {
+            let concerns = |path: &&Path| *path == part.folder || part.holds(path);
+            obstacles.iter().any(concerns)
+        });
+        for LinkedPart { name, form, .. } in &parts {
+            let next = match form {
+                Form::Link => Form::FolderOfLinks,
+                _ => Form::Copy,
+            };
+            let next = self.give_form(name, next)?;
+            state.forms.insert(name.clone(), next);
+            if next == Form::Copy {
+                let reason = "a test or a build writes to it, or could tell a link from it";
+                state.remarks.push(copied(name, reason));
+            }
+        }
+        self.save(&state)?;
+        Ok(!parts.is_empty())
+    }
+}
+
+/// A bulky part of the workspace that the copy holds as a link, or as a folder of links.
+struct LinkedPart {
+    /// Its path from the root of the workspace.
+    name: PathBuf,
+    form: Form,
+    in_copy: PathBuf,
+    /// The folder of the copy in which its links lie.
+    folder: PathBuf,
+    /// The real path of the original.
+    target: PathBuf,
+}
+
+impl LinkedPart {
+    fn holds(&self, path: &Path) -> bool {
+        path.starts_with(&self.in_copy) || path.starts_with(&self.target)
+    }
+}
+
+fn copied(part: &Path, reason: &str) -> String {
+    format!("{} is big, and was copied, as {reason}", part.display())
+}

@@ -1,0 +1,137 @@
+//! Puts a subject's code into a folder, wherever it comes from.
+
+use std::path::{Path, PathBuf};
+
+use crate::cargo;
+use crate::project::copy;
+use crate::project::git::Git;
+use lab_producer::last_lines;
+use lab_producer::{Context, Error, Origin, Subject, files};
+
+/// How many digits a commit id has under SHA-1 and under SHA-256.
+const SHA1_DIGITS: usize = 40;
+const SHA256_DIGITS: usize = 64;
+/// Where a revision is looked for, in order. As in `git clone`, a branch comes before a tag.
+const REFERENCE_PREFIXES: [&str; 5] = ["", "refs/heads/", "refs/tags/", "refs/", "refs/remotes/"];
+
+/// The folder of the subject's pristine code. `scratch` holds it if it has none of its own.
+pub(crate) fn folder(subject: &Subject, scratch: &Path) -> PathBuf {
+    match &subject.origin {
+        Origin::Folder(folder) => folder.clone(),
+        _ => scratch.join("source"),
+    }
+}
+
+/// Fills the subject's [`folder`], and returns it.
+pub(crate) fn fetch(
+    context: &Context,
+    subject: &Subject,
+    scratch: &Path,
+) -> Result<PathBuf, Error> {
+    let folder = folder(subject, scratch);
+    match &subject.origin {
+        Origin::Folder(_) => return Ok(folder),
+        Origin::Registry { .. } if folder.exists() => return Ok(folder),
+        _ => context.progress.phase("fetching", None),
+    }
+    let draft = scratch.join("draft");
+    files::remove(&draft)?;
+    match &subject.origin {
+        Origin::Folder(_) | Origin::Artifact(_) => {}
+        Origin::Registry {
+            name,
+            version,
+            lock,
+            unused,
+        } => {
+            let download = scratch.join("download");
+            let unpacked = cargo::download(name, version, &download, subject.selection.offline)?;
+            copy::copy_tree(context, &unpacked, &draft)?;
+            (lock.iter()).try_for_each(|lock| files::write(&draft.join("Cargo.lock"), lock))?;
+            drop_dev_dependencies(&draft.join("Cargo.toml"), unused)?;
+        }
+        Origin::Git { url, revision } => clone(url, &commit(url, revision.as_deref())?, &draft)?,
+        Origin::Files(texts) => {
+            (texts.iter()).try_for_each(|(path, text)| files::write(&draft.join(path), text))?;
+        }
+    }
+    if !draft.join("Cargo.toml").is_file() {
+        let message = "it has no Cargo.toml at its root; clone it, and name the crate's folder";
+        return Err(Error::Input(message.into()));
+    }
+    copy::make_workspace_root(&draft)?;
+    files::remove(&folder)?;
+    std::fs::rename(&draft, &folder).map_err(Error::file("create", &folder))?;
+    Ok(folder)
+}
+
+/// The id that a branch or a tag stands for today. A whole commit id stands for itself.
+pub(crate) fn commit(url: &str, revision: Option<&str>) -> Result<String, Error> {
+    let revision = revision.unwrap_or("HEAD");
+    if [SHA1_DIGITS, SHA256_DIGITS].contains(&revision.len())
+        && revision.bytes().all(|digit| digit.is_ascii_hexdigit())
+    {
+        return Ok(revision.into());
+    }
+    // Git lists every reference that ends in the revision, such as `backport/main` for `main`.
+    let listing = run_git(Path::new("."), url, &["ls-remote", "--", url, revision])?;
+    for prefix in REFERENCE_PREFIXES {
+        let ending = format!("\t{prefix}{revision}");
+        if let Some(id) = listing.lines().find_map(|line| line.strip_suffix(&ending)) {
+            return Ok(id.into());
+        }
+    }
+    let fix = "name a branch, a tag or a whole commit id";
+    Err(Error::Input(format!(
+        "{url} has no revision `{revision}`; {fix}"
+    )))
+}
+
+fn clone(url: &str, commit: &str, folder: &Path) -> Result<(), Error> {
+    files::create_folder(folder)?;
+    let format = if commit.len() == SHA256_DIGITS {
+        "--object-format=sha256"
+    } else {
+        "--object-format=sha1"
+    };
+    let steps: [&[&str]; 5] = [
+        &["init", format],
+        &["remote", "add", "--", "origin", url],
+        &["fetch", "--depth=1", "origin", commit],
+        &["checkout", "FETCH_HEAD"],
+        &["submodule", "update", "--init", "--recursive"],
+    ];
+    for step in steps {
+        run_git(folder, url, step)?;
+    }
+    Ok(())
+}
+
+/// Runs one step of fetching a repository, and returns what git prints.
+fn run_git(folder: &Path, url: &str, arguments: &[&str]) -> Result<String, Error> {
+    let output = Git::in_folder(folder).run(arguments)?;
+    if output.status.success() {
+        return Ok(String::from_utf8_lossy(&output.stdout).into());
+    }
+    Err(Error::Unusable(format!(
+        "cannot download {url}:\n{}\nCheck that git can clone it without asking for a password.",
+        last_lines(&output.stderr)
+    )))
+}
+
+fn drop_dev_dependencies(manifest: &Path, names: &[String]) -> Result<(), Error> {
+    let mut table = files::read_toml(manifest)?;
+    for name in names {
+        let dependencies = table.get_mut("dev-dependencies");
+        if dependencies
+            .and_then(|it| it.as_table_mut()?.remove(name))
+            .is_none()
+        {
+            let fix = "remove it from `unused-dev-dependencies`";
+            return Err(Error::Input(format!(
+                "`{name}` is no dev-dependency; {fix}"
+            )));
+        }
+    }
+    files::write(manifest, table.to_string())
+}

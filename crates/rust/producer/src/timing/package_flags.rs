@@ -1,0 +1,161 @@
+//! The flags with which the user's own cargo builds a package's tests as they were measured.
+//!
+//! Cargo unifies the features of all packages that it builds together. So a package that is built
+//! alone may lack a feature, and with it tests or behaviour.
+
+use std::collections::{BTreeSet, HashMap};
+
+use cargo_metadata::Package;
+
+use crate::build::builder::Builder;
+use crate::cargo::{self, Resolved};
+use lab_producer::{Error, Selection};
+
+/// What goes after `cargo test`, in the subject's folder, to build the tests of one package.
+#[derive(Clone, Debug)]
+pub struct PackageFlags {
+    /// The flags that choose packages and features, with `--offline` and `--locked`.
+    pub words: Vec<String>,
+    /// Whether they choose other packages too, as only those turn on a feature that it had.
+    pub includes_others: bool,
+    /// Whether its tests must run one at a time.
+    pub is_serial: bool,
+}
+
+/// The flags for each package that takes part, by its name.
+pub(crate) fn by_package(project: &Builder) -> Result<HashMap<String, PackageFlags>, Error> {
+    let selection = &project.cargo.selection;
+    let measured = resolve(project, &selection.packages, &selection.features)?;
+    let mut specifications = Vec::new();
+    for member in &project.members {
+        specifications.push(specification(project, &member.package)?);
+    }
+    // No package is named where cargo takes the same ones by default.
+    let all: &[String] = if selection.packages.is_empty() {
+        &[]
+    } else {
+        &specifications
+    };
+    let has_several = project.members.len() > 1;
+    let mut flags = HashMap::new();
+    for (member, specification) in project.members.iter().zip(&specifications) {
+        let alone = match &measured {
+            Some(measured) if has_several => features_alone(project, &member.package, measured)?,
+            _ => None,
+        };
+        let words = match &alone {
+            Some(features) => words(selection, std::slice::from_ref(specification), features),
+            None => words(selection, all, &selection.features),
+        };
+        flags.insert(
+            member.package.name.to_string(),
+            PackageFlags {
+                words,
+                includes_others: has_several && alone.is_none(),
+                is_serial: selection.serial,
+            },
+        );
+    }
+    Ok(flags)
+}
+
+/// The shortest name by which cargo knows a package in the user's folder. A dependency may have the
+/// same name, and even the same version.
+fn specification(project: &Builder, package: &Package) -> Result<String, Error> {
+    let with_version = format!("{}@{}", package.name, package.version);
+    for candidate in [package.name.as_str(), &with_version] {
+        if project.cargo.is_unambiguous(candidate)? {
+            return Ok(candidate.into());
+        }
+    }
+    let mut originals = cargo::metadata(&project.pristine)?.packages.into_iter();
+    let original = originals.find(|original| original.name == package.name);
+    Ok(original.map_or(with_version, |original| original.id.repr))
+}
+
+/// The features to name so that a package, built alone, is built as it was measured. `None` if there
+/// are none, as cargo takes only those of the package and of its direct dependencies.
+fn features_alone(
+    project: &Builder,
+    package: &Package,
+    measured: &BTreeSet<Resolved>,
+) -> Result<Option<Vec<String>>, Error> {
+    let mut features = Vec::new();
+    loop {
+        let Some(alone) = resolve(project, std::slice::from_ref(&package.id.repr), &features)?
+        else {
+            return Ok(None);
+        };
+        if alone.is_subset(measured) {
+            return Ok(Some(features));
+        }
+        let named_before = features.len();
+        for differing in alone.difference(measured) {
+            let Some(prefix) = feature_prefix(package, differing) else {
+                continue;
+            };
+            let same_package = measured
+                .iter()
+                .filter(|other| other.package == differing.package);
+            for feature in
+                same_package.flat_map(|other| other.features.difference(&differing.features))
+            {
+                let feature = format!("{prefix}{feature}");
+                if !features.contains(&feature) {
+                    features.push(feature);
+                }
+            }
+        }
+        if features.len() == named_before {
+            return Ok(None);
+        }
+    }
+}
+
+/// What goes before a feature of `owner` in `--features`, when only `package` is selected.
+fn feature_prefix(package: &Package, owner: &Resolved) -> Option<String> {
+    if owner
+        .package
+        .starts_with(&format!("{} v{} ", package.name, package.version))
+    {
+        return Some(String::new());
+    }
+    let name = owner.package.split(' ').next()?;
+    let mut dependencies = package.dependencies.iter();
+    let dependency = dependencies.find(|dependency| dependency.name == name)?;
+    let key = dependency.rename.as_deref().unwrap_or(name);
+    // Without the question mark, it would also turn on the feature that has the dependency's name.
+    let weak = if dependency.optional { "?" } else { "" };
+    Some(format!("{key}{weak}/"))
+}
+
+fn resolve(
+    project: &Builder,
+    packages: &[String],
+    features: &[String],
+) -> Result<Option<BTreeSet<Resolved>>, Error> {
+    let cargo = &project.cargo;
+    cargo.resolve(&words(&cargo.selection, packages, features))
+}
+
+/// These packages and features, with the switches of the selection.
+fn words(selection: &Selection, packages: &[String], features: &[String]) -> Vec<String> {
+    let mut words = Vec::new();
+    for package in packages {
+        words.extend(["-p".into(), package.clone()]);
+    }
+    for feature in features {
+        words.extend(["--features".into(), feature.clone()]);
+    }
+    for (switch, is_set) in [
+        ("--all-features", selection.all_features),
+        ("--no-default-features", selection.no_default_features),
+        ("--offline", selection.offline),
+        ("--locked", selection.locked),
+    ] {
+        if is_set {
+            words.push(switch.into());
+        }
+    }
+    words
+}
