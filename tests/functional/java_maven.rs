@@ -96,7 +96,8 @@ fn reactor() -> Fixture {
 #[test]
 #[ignore = "needs a JDK and Maven"]
 fn in_the_root_of_a_reactor_tests_kill_the_mutants_of_the_modules_that_they_load() {
-    let fixture = reactor();
+    let without_mutants = "package demo; class Idle { void rest() {} }";
+    let fixture = reactor().with("checks/src/main/java/demo/Idle.java", without_mutants);
     let report = fixture.json("mutants");
     assert_eq!(
         report["tests"],
@@ -115,7 +116,7 @@ fn in_the_root_of_a_reactor_tests_kill_the_mutants_of_the_modules_that_they_load
 
 #[test]
 #[ignore = "needs a JDK and Maven"]
-fn a_module_is_built_with_its_siblings_and_has_only_its_own_tests() {
+fn a_module_with_only_tests_measures_the_siblings_that_it_needs() {
     let fixture = reactor().with("other/src/main/java/demo/Sum.java", "is never compiled");
     let report = fixture.json("mutants checks");
     assert_eq!(

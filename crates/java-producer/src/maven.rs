@@ -125,6 +125,7 @@ impl Mvn {
         for advice in ADVICE {
             report = report.split(advice).next().unwrap_or_default();
         }
+        let report = report.trim_end().trim_end_matches("[ERROR]");
         Ok(Err(last_lines(report.as_bytes())))
     }
 

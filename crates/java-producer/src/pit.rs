@@ -71,10 +71,13 @@ fn of_module(
         let draft = folder.join("draft");
         let reports = Draft::new(project).map_err(|cause| jvm::failure(project, cause))?;
         run(project, module, pool, &folder, &reports, runs_tests)?;
+        let report = reports.path("mutations.xml");
+        // PIT writes no report for code in which it finds nothing to mutate.
+        if !report.exists() {
+            return Ok(Vec::new());
+        }
         let mut command = jdk::java(&project.build.tools)?;
-        command
-            .arg("mutationlab.Mutants")
-            .arg(reports.path("mutations.xml"));
+        command.arg("mutationlab.Mutants").arg(report);
         command
             .arg(jdk::joined(&built.class_path)?)
             .arg(MUTATORS)

@@ -45,7 +45,8 @@ pub fn build(java: Java, mvn: &mut Mvn, folder: &Path, scratch: &Path) -> Result
         command.env("LAB_COPY", copy::tree(scratch));
         let tests_dependents = java.selection().test_workspace;
         command.env("LAB_TESTS_DEPENDENTS", tests_dependents.to_string());
-        Mvn::run(&mut command)
+        let tree = copy::tree(scratch).display().to_string();
+        Ok::<_, Error>(Mvn::run(&mut command)?.map_err(|report| report.replace(&tree, "")))
     };
     let mut build = Build::default();
     if let Err(report) = attempt(layout.reactor.as_ref())? {
