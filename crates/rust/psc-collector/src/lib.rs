@@ -5,7 +5,11 @@
 
 mod field_checks;
 mod fields_impl;
+mod gauges;
+mod marks;
 mod placement;
 mod probes;
 
+pub use gauges::callees;
+pub use marks::{Assembled, Marked, Program};
 pub use probes::{Probe, Probes};

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use lab_flow_collector::{Marked, place_marks};
-use lab_guide::Gauge;
+use crate::gauges::Gauge;
+use crate::marks::{Marked, place_marks};
 use lab_syntax::{Branching, Diagnostic, Edits, Flow, Function, Markers, Read, Rendered, Rewrite};
 use lab_syntax::{Source, Span, Text, Unmeasured, VariableId};
 
@@ -129,7 +129,8 @@ impl<'a> Probes<'a> {
     #[must_use]
     pub fn for_search(mut self, first_number: usize, reads_states: bool) -> Self {
         for (it, number) in self.functions.iter_mut().zip(first_number..) {
-            let gauges = lab_guide::gauges(self.source, it.function, &it.branching, self.redefined);
+            let gauges =
+                crate::gauges::gauges(self.source, it.function, &it.branching, self.redefined);
             it.gauges = gauges.into_iter().map(Some).collect();
             it.number = Some(number);
             it.extent.states = reads_states;

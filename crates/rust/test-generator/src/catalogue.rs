@@ -144,7 +144,7 @@ impl<'a> Catalogue<'a> {
         };
         let mut callers: BTreeMap<String, Vec<usize>> = BTreeMap::new();
         for (number, it) in all() {
-            for (name, _) in lab_guide::callees(it.function, &it.file.macros) {
+            for (name, _) in lab_psc_collector::callees(it.function, &it.file.macros) {
                 callers.entry(name).or_default().push(number);
             }
         }

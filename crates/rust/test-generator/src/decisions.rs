@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lab_guide::{Chart, Outcome};
+use crate::fitness::{Chart, Outcome};
 use lab_runtime::exchange::PATTERN;
 use lab_search::Fitness;
 

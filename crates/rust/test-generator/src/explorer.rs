@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use lab_guide::{Approach, Chart};
+use crate::fitness::{Approach, Chart};
 use lab_runtime::exchange::PATTERN;
 use lab_search::{Fitness, Method, Sampler, Search, Value};
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use lab_guide::{Chart, Map};
+use crate::fitness::{Chart, Map};
 use lab_model::{Omission, Omitted};
 use lab_psc_collector::{Probe, Probes};
 use lab_runtime::layout::Header;

@@ -6,6 +6,7 @@ mod confinement;
 mod decisions;
 mod explorer;
 mod findings;
+mod fitness;
 mod guide;
 mod incidents;
 mod keeping;

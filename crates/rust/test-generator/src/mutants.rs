@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use lab_guide::{Approach, Chart};
+use crate::fitness::{Approach, Chart};
 use lab_model::Mutant;
 use lab_mutant_generator::{Fate, Mutator, OperatorSet, Switch, Switches};
 use lab_runtime::exchange::OPERANDS;

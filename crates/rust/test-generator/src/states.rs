@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use lab_guide::Approach;
+use crate::fitness::Approach;
 use lab_model::{Coverage, States};
 use lab_search::Fitness;
 
@@ -14,7 +14,7 @@ use crate::keeping::{Aim, Harvest};
 /// An executable line of a selected function.
 struct Line<'a> {
     entry: &'a Entry<'a>,
-    chart: &'a lab_guide::Chart,
+    chart: &'a crate::fitness::Chart,
     offset: usize,
     slots: Vec<u32>,
     /// Those that the subject's tests have, and then ours too.

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::Duration;
 
-use lab_guide::Turn;
+use crate::fitness::Turn;
 use lab_process::{Program, Sandbox};
 use lab_runtime::exchange::{self, Bell, END_OF_TEXT, TURN_WORDS, UNPRINTABLE, Word};
 use lab_runtime::layout::{CONTROL_FD, Header};

@@ -5,11 +5,11 @@ pub mod read_counts;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
 
-use lab_flow_collector::{Assembled, Program};
 use lab_model::{Coverage, Line, LineId, Observation, Observations, Omission, Omitted};
 use lab_model::{Reads, States, TestStates, kind};
 use lab_process::Activity;
 use lab_producer::isolation::Clock;
+use lab_psc_collector::{Assembled, Program};
 use lab_psc_collector::{Probe, Probes};
 use lab_runtime::layout::Header;
 

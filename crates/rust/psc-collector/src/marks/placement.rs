@@ -2,7 +2,7 @@
 
 use lab_syntax::{Branching, Edits, Insertion, Markers};
 
-use crate::frame::Frames;
+use crate::marks::frame::Frames;
 
 /// The marks get the slots from `first_slot` on. Each `while` must also be turned into a `loop`
 /// with an `if` and an `else`, as its probe does.

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use lab_syntax::{Branching, Step};
 
-use crate::frame::{Frames, PATH, ZERO};
-use crate::goals::Goals;
-use crate::graph;
-use crate::meaning::{FIRST_CONDITION_BIT, Meaning};
+use crate::marks::frame::{Frames, PATH, ZERO};
+use crate::marks::goals::Goals;
+use crate::marks::graph;
+use crate::marks::meaning::{FIRST_CONDITION_BIT, Meaning};
 
 /// All in terms of the frame as the mark finds it, so no word is noted or written twice.
 #[derive(Default)]

@@ -6,11 +6,11 @@ use lab_model::{Observation, Observations, Observed, kind};
 use lab_runtime::layout::Operation;
 use lab_syntax::{Branching, Flow, Function, Source, Step};
 
-use crate::frame::{Frames, ZERO};
-use crate::goals::Goals;
-use crate::graph::{self, MAX_PATHS};
-use crate::meaning::Meaning;
-use crate::segment::Segment;
+use crate::marks::frame::{Frames, ZERO};
+use crate::marks::goals::Goals;
+use crate::marks::graph::{self, MAX_PATHS};
+use crate::marks::meaning::Meaning;
+use crate::marks::segment::Segment;
 
 const KINDS: [&str; 5] = [
     kind::FUNCTIONS,

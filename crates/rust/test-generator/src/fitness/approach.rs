@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use lab_runtime::exchange::PATTERN;
 use lab_search::Fitness;
 
-use crate::Map;
+use crate::fitness::map::Map;
 
 /// A step of a call from one mark to the next.
 #[derive(Clone, Copy, Debug)]

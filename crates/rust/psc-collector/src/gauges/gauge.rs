@@ -6,8 +6,8 @@ use lab_syntax::syn::parse::ParseStream;
 use lab_syntax::syn::{self, BinOp, Expr, Pat, Token};
 use lab_syntax::{Branching, Edits, Function, Source, Span, Text, print, words};
 
-use crate::nodes::{self, Node};
-use crate::pattern::{VALUE, distance};
+use crate::gauges::nodes::{self, Node};
+use crate::gauges::pattern::{VALUE, distance};
 
 /// An edit that notes a distance.
 pub struct Gauge(Kind);

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use lab_model::{Evaluation, Observation, kind};
 use lab_syntax::Next;
 
-use crate::graph::Paths;
+use crate::marks::graph::Paths;
 
 /// A noted value holds a variable's last definition below this bit, and from it on one bit for each
 /// condition that was evaluated.

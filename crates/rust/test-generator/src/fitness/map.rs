@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use lab_syntax::{Branching, Function, Insertion, Source, Span, Step};
 
-use crate::{Outcome, callees};
+use crate::fitness::outcome::Outcome;
+use lab_psc_collector::callees;
 
 /// A graph whose nodes are the slots of marks.
 #[derive(Default)]

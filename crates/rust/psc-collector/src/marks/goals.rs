@@ -6,10 +6,10 @@ use std::rc::Rc;
 use lab_model::{Observation, Observed, kind};
 use lab_syntax::{Branching, Step};
 
-use crate::Marked;
-use crate::frame::{Frames, ZERO};
-use crate::graph::{self, MAX_PATHS, Paths};
-use crate::meaning::{Conditions, Meaning, Reaching, Way};
+use crate::marks::frame::{Frames, ZERO};
+use crate::marks::graph::{self, MAX_PATHS, Paths};
+use crate::marks::meaning::{Conditions, Meaning, Reaching, Way};
+use crate::marks::program::Marked;
 
 pub(crate) struct Goals<'a> {
     marked: &'a Marked<'a>,
