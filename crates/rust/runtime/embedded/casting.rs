@@ -15,7 +15,7 @@ extern "C" {
 /// # Safety
 /// These must be the arguments of the process, and no other thread may run.
 pub unsafe fn take_role(session: Session, count: i32, arguments: *const *mut c_char) {
-    if session.get(Header::IsCast) == 0 {
+    if session.get(Header::HasTestName) == 0 {
         return;
     }
     overwrite_end(

@@ -16,8 +16,6 @@ pub const SIGNATURE: u64 = u64::from_le_bytes(*b"lab-run1");
 pub enum Header {
     /// Holds [`SIGNATURE`].
     Signature,
-    /// The size of the memory, in words.
-    Words,
     /// Not zero until the first process has joined.
     IsAwaited,
     /// Not zero if the first process becomes the fork server.
@@ -47,7 +45,7 @@ pub enum Header {
     /// Not zero if no slot may be put to sleep.
     Wakeful,
     /// Not zero if a fork takes its test from [`CASE`] and [`FOLDER`].
-    IsCast,
+    HasTestName,
     /// Not zero if the main thread of a fork is libtest's.
     IsLibtest,
     /// How many names of variables were to be noted, which may be more than there is room for.

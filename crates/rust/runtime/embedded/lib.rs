@@ -59,7 +59,7 @@ pub use {
 #[cfg(search)]
 pub use {
     hooks::search::{apart, gauge, least, patterns},
-    search::{fence, gauge::FAR, lent::lend, supply::Supply, worker::serve},
+    search::{fence::raise as filter_system_calls, gauge::FAR, lent::lend, supply::Supply, worker::serve},
 };
 
 /// Each use draws a warning, which tells `lab` that the code around it is compiled in this build.

@@ -2,20 +2,23 @@
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use crate::layout::{self, ENTERED, ENTERED_WORDS, FLAGS, Header, MEMORY_FD, SIGNATURE};
 
 extern "C" {
     fn pread(fd: i32, buffer: *mut c_void, count: usize, offset: isize) -> isize;
+    fn lseek(fd: i32, offset: isize, whence: i32) -> isize;
     fn mmap(at: *mut c_void, len: usize, prot: i32, flags: i32, fd: i32, off: isize)
     -> *mut c_void;
 }
 
 const READ_AND_WRITE: i32 = 3;
+const FROM_END: i32 = 2;
 const SHARED: i32 = 1;
 
 static MEMORY: AtomicPtr<AtomicU64> = AtomicPtr::new(null_mut());
+static WORDS: AtomicUsize = AtomicUsize::new(0);
 
 #[derive(Clone, Copy)]
 pub struct Session(pub &'static [AtomicU64]);
@@ -29,7 +32,8 @@ impl Session {
             if pread(MEMORY_FD, head.as_mut_ptr().cast(), 16, 0) != 16 || head[0] != SIGNATURE {
                 return None;
             }
-            let bytes = head[Header::Words as usize] as usize * 8;
+            let bytes = lseek(MEMORY_FD, 0, FROM_END) as usize;
+            WORDS.store(bytes / 8, Relaxed);
             mmap(null_mut(), bytes, READ_AND_WRITE, SHARED, MEMORY_FD, 0)
         };
         assert!(memory as isize != -1, "lab cannot map its shared memory");
@@ -44,11 +48,11 @@ impl Session {
         if memory.is_null() {
             return None;
         }
-        // SAFETY: `join` mapped as many words as the header says, and nothing unmaps them.
+        // SAFETY: `join` mapped as many words as `WORDS` says, and nothing unmaps them.
         unsafe {
-            let words = (*memory.add(Header::Words as usize)).load(Relaxed);
-            std::hint::assert_unchecked(words as usize >= FLAGS);
-            Some(Self(std::slice::from_raw_parts(memory, words as usize)))
+            let words = WORDS.load(Relaxed);
+            std::hint::assert_unchecked(words >= FLAGS);
+            Some(Self(std::slice::from_raw_parts(memory, words)))
         }
     }
 

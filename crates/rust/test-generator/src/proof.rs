@@ -59,7 +59,10 @@ pub(crate) fn prove(
     if confinement.rests_on_fence() {
         for test in tests {
             let start = format!("\nfn {}() {{", test.name);
-            tried = tried.replace(&start, &format!("{start} assert!(__lab::fence::raise());"));
+            tried = tried.replace(
+                &start,
+                &format!("{start} assert!(__lab::filter_system_calls());"),
+            );
         }
     }
     let linker = Linker::new(project, &built.artifacts)?;

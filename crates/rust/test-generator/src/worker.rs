@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use crate::fitness::Turn;
 use lab_process::{Program, Sandbox};
-use lab_runtime::exchange::{self, Bell, END_OF_TEXT, TURN_WORDS, UNPRINTABLE, Word};
+use lab_runtime::exchange::{self, EDGE_WORDS, END_OF_TEXT, UNPRINTABLE, Wakeup, Word};
 use lab_runtime::layout::{CONTROL_FD, Header};
 
 use crate::confinement::{Confinement, bare_command, nowhere};
@@ -38,7 +38,7 @@ pub(crate) struct Worker {
     program: PathBuf,
     /// It is empty.
     folder: PathBuf,
-    process: Option<(Sandbox, Bell)>,
+    process: Option<(Sandbox, Wakeup)>,
     /// Whether the next call needs a new process.
     must_restart: bool,
 }
@@ -85,7 +85,7 @@ impl Worker {
         files::remove(&folder)?;
         files::create_folder(&folder)?;
         let session = Session::with_room(shape, exchange::WORDS)?;
-        session.room()[Word::NeedsFence as usize].store(confinement.needs_fence.into(), Relaxed);
+        session.room()[Word::NeedsFilter as usize].store(confinement.needs_fence.into(), Relaxed);
         Ok(Self {
             hidden: stand_ins::remaining_values(project),
             session,
@@ -116,7 +116,7 @@ impl Worker {
         if input.len() > exchange::INPUT_WORDS {
             return Ok(Ending::TooLong);
         }
-        let (sandbox, mut bell) = match self.process.take() {
+        let (sandbox, mut wakeup) = match self.process.take() {
             Some(process) if !self.must_restart => process,
             old => self.start(old)?,
         };
@@ -132,21 +132,21 @@ impl Worker {
         let request = self.calls;
         word(Word::Request).store(request, SeqCst);
         let is_done = || word(Word::Reply).load(SeqCst) == request;
-        let waited = (bell.ring(word(Word::WorkerSleeps)))
-            .and_then(|()| bell.wait(word(Word::LabSleeps), is_done));
+        let waited = (wakeup.wake(word(Word::WorkerSleeps)))
+            .and_then(|()| wakeup.wait(word(Word::LabSleeps), is_done));
         match waited.map_err(|it| it.kind()) {
-            Ok(()) => self.process = Some((sandbox, bell)),
+            Ok(()) => self.process = Some((sandbox, wakeup)),
             Err(ErrorKind::WouldBlock) => return Ok(Ending::Stopped(Stop::Timeout)),
             Err(_) => return Err(ended_early(sandbox)),
         }
-        if word(Word::Ending).load(Relaxed) == exchange::Ending::Unfenced as u64 {
+        if word(Word::Ending).load(Relaxed) == exchange::Ending::Unfiltered as u64 {
             return Err(self.confinement.cannot_confine());
         }
         Ok(self.ending(most_steps))
     }
 
     /// Returns once a new driver is in its `main`. No mutant is active before that.
-    fn start(&self, old: Option<(Sandbox, Bell)>) -> Result<(Sandbox, Bell), Error> {
+    fn start(&self, old: Option<(Sandbox, Wakeup)>) -> Result<(Sandbox, Wakeup), Error> {
         let switch = [Header::Site, Header::Choice].map(|word| (word, self.session.get(word)));
         for (word, _) in switch {
             self.session.set(word, 0);
@@ -163,16 +163,16 @@ impl Worker {
     }
 
     /// Has the driver execute itself anew, which takes far less time than a new sandbox.
-    fn renew(&self, (sandbox, mut bell): (Sandbox, Bell)) -> Option<(Sandbox, Bell)> {
+    fn renew(&self, (sandbox, mut wakeup): (Sandbox, Wakeup)) -> Option<(Sandbox, Wakeup)> {
         let word = |word: Word| &self.session.room()[word as usize];
         word(Word::Renews).store(1, SeqCst);
         word(Word::Request).store(u64::MAX, SeqCst);
-        bell.ring(word(Word::WorkerSleeps)).ok()?;
-        bell.await_start().ok()?;
-        Some((sandbox, bell))
+        wakeup.wake(word(Word::WorkerSleeps)).ok()?;
+        wakeup.await_start().ok()?;
+        Some((sandbox, wakeup))
     }
 
-    fn start_in_new_sandbox(&self) -> Result<(Sandbox, Bell), Error> {
+    fn start_in_new_sandbox(&self) -> Result<(Sandbox, Wakeup), Error> {
         for word in [
             Word::Request,
             Word::Reply,
@@ -183,21 +183,21 @@ impl Worker {
             self.session.room()[word as usize].store(0, SeqCst);
         }
         let failure = |cause| Error::start("the driver", cause);
-        let (sandbox, mut bell) = self.spawn().map_err(failure)?;
-        bell.limit(TIME_TO_START).map_err(failure)?;
-        if bell.await_start().is_err() {
+        let (sandbox, mut wakeup) = self.spawn().map_err(failure)?;
+        wakeup.limit(TIME_TO_START).map_err(failure)?;
+        if wakeup.await_start().is_err() {
             return Err(ended_early(sandbox));
         }
-        bell.limit(TIME_LIMIT).map_err(failure)?;
-        Ok((sandbox, bell))
+        wakeup.limit(TIME_LIMIT).map_err(failure)?;
+        Ok((sandbox, wakeup))
     }
 
-    fn spawn(&self) -> io::Result<(Sandbox, Bell)> {
+    fn spawn(&self) -> io::Result<(Sandbox, Wakeup)> {
         let (ours, theirs) = UnixStream::pair()?;
         let program = Program::isolated(&bare_command(&self.program, &self.folder));
         let descriptors = [self.session.descriptor(), (theirs.as_fd(), CONTROL_FD)];
         let sandbox = self.confinement.spawn(program, &nowhere()?, &descriptors)?;
-        Ok((sandbox, Bell::new(ours)))
+        Ok((sandbox, Wakeup::new(ours)))
     }
 
     fn ending(&mut self, most_steps: u64) -> Ending {
@@ -215,9 +215,9 @@ impl Worker {
                 },
             );
         }
-        let turns = words[exchange::TRAIL..].as_chunks::<TURN_WORDS>().0.iter();
+        let turns = words[exchange::EDGES..].as_chunks::<EDGE_WORDS>().0.iter();
         self.trail
-            .extend(turns.take(get(Word::Turns) as usize).map(|it| {
+            .extend(turns.take(get(Word::Edges) as usize).map(|it| {
                 let [slots, count, high, low] = it.each_ref().map(|it| it.load(Relaxed));
                 Turn {
                     from: (slots >> 32) as u32,
@@ -226,7 +226,7 @@ impl Worker {
                     gap: u128::from(high) << 64 | u128::from(low),
                 }
             }));
-        let bytes = words[exchange::OUTPUT..exchange::TRAIL].iter();
+        let bytes = words[exchange::OUTPUT..exchange::EDGES].iter();
         let bytes = bytes.flat_map(|it| it.load(Relaxed).to_le_bytes());
         let output = Vec::from_iter(bytes.take(get(Word::OutputBytes) as usize));
         let texts = output

@@ -87,7 +87,6 @@ impl Session {
         (places.zip(shape.program)).for_each(|(place, word)| place.store(*word, Relaxed));
         session.set(Header::Log, log as u64);
         session.set(Header::Signature, layout::SIGNATURE);
-        session.set(Header::Words, words as u64);
         session.set(Header::Slots, slots as u64);
         session.set(Header::Cap, cap as u64);
         session.lift_limits();
@@ -123,7 +122,7 @@ impl Session {
                 word.store(u64::from_le_bytes(*bytes), Relaxed);
             }
         }
-        self.set(Header::IsCast, 1);
+        self.set(Header::HasTestName, 1);
     }
 
     /// The names of the variables that its runs have read. `None` if there were too many, or if the

@@ -17,7 +17,7 @@ pub enum Word {
     /// Not zero if the calendar is to be set forward.
     IsLater,
     /// Not zero if no call may be made without the filter of system calls.
-    NeedsFence,
+    NeedsFilter,
     /// Not zero if the request is for the driver to execute itself anew.
     Renews,
     /// Counts the calls that have ended.
@@ -31,7 +31,7 @@ pub enum Word {
     /// The length of the output.
     OutputBytes,
     /// How many turns the trail has.
-    Turns,
+    Edges,
     /// Not zero if a worker has ended between two calls, by its own choice.
     HasRetired,
 }
@@ -52,7 +52,7 @@ pub enum Ending {
     /// It came to a function that must not run.
     Excluded,
     /// It was not made, as the filter of system calls could not be installed.
-    Unfenced,
+    Unfiltered,
 }
 
 /// How two operands are compared.
@@ -83,13 +83,13 @@ pub const END_OF_TEXT: u8 = 0xff;
 /// The text of a value that has no `Debug`.
 pub const UNPRINTABLE: u8 = 0xfe;
 /// Where the trail starts.
-pub const TRAIL: usize = OUTPUT + OUTPUT_BYTES / 8;
+pub const EDGES: usize = OUTPUT + OUTPUT_BYTES / 8;
 /// A turn is two slots in one word, how often it was taken, and two words of its least gap.
-pub const TURN_WORDS: usize = 4;
+pub const EDGE_WORDS: usize = 4;
 /// The most turns of a trail.
-pub const MAX_TURNS: usize = 1 << 14;
+pub const MAX_EDGES: usize = 1 << 14;
 /// The size of it all.
-pub const WORDS: usize = TRAIL + MAX_TURNS * TURN_WORDS;
+pub const WORDS: usize = EDGES + MAX_EDGES * EDGE_WORDS;
 /// No slot. The turn into a routine comes from here.
 pub const NOWHERE: u32 = u32::MAX;
 /// Stands for the first slot of a turn whose gap is that of the pattern before the second.
@@ -106,14 +106,14 @@ const MAX_CREDIT: u32 = 8;
 const PROBATION: u32 = 512;
 
 /// One end of the socket that wakes a side.
-pub struct Bell {
+pub struct Wakeup {
     socket: UnixStream,
     /// Spinning stops where it does not pay, as when both sides share a core.
     credit: u32,
     waits: u32,
 }
 
-impl Bell {
+impl Wakeup {
     /// Takes one end of a pair of sockets.
     pub fn new(socket: UnixStream) -> Self {
         Self {
@@ -167,7 +167,7 @@ impl Bell {
     }
 
     /// `sleeps` is the word of the other side.
-    pub fn ring(&mut self, sleeps: &AtomicU64) -> io::Result<()> {
+    pub fn wake(&mut self, sleeps: &AtomicU64) -> io::Result<()> {
         match sleeps.load(SeqCst) != 0 && sleeps.swap(0, SeqCst) != 0 {
             true => self.socket.write_all(&[0]),
             false => Ok(()),

@@ -5,7 +5,7 @@
 use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::exchange::{MAX_TURNS, TURN_WORDS};
+use super::exchange::{MAX_EDGES, EDGE_WORDS};
 use crate::probe::is_observing;
 
 /// The word of a frame that holds its last mark, plus one.
@@ -61,7 +61,7 @@ pub fn clear() {
 /// Returns how many turns it wrote.
 pub fn publish(words: &[AtomicU64]) -> usize {
     TRAIL.with_borrow(|trail| {
-        for (places, it) in words.chunks(TURN_WORDS).zip(&trail.turns) {
+        for (places, it) in words.chunks(EDGE_WORDS).zip(&trail.turns) {
             let slots = u64::from(it.from) << 32 | u64::from(it.to);
             let words = [slots, it.count, (it.gap >> 64) as u64, it.gap as u64];
             (places.iter().zip(words)).for_each(|(place, word)| place.store(word, Relaxed));
@@ -80,7 +80,7 @@ impl Trail {
         if let Some(at) = known.find(|&it| self.turns[it].from == from) {
             let turn = &mut self.turns[at];
             (turn.count, turn.gap) = (turn.count + 1, turn.gap.min(gap));
-        } else if self.turns.len() < MAX_TURNS {
+        } else if self.turns.len() < MAX_EDGES {
             self.latest[to as usize] = Some(self.turns.len());
             self.turns.push(Turn {
                 from,

@@ -10,7 +10,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use super::exchange::{Bell, END_OF_TEXT, Ending, INPUT, OUTPUT, OUTPUT_BYTES, TRAIL, Word};
+use super::exchange::{Wakeup, END_OF_TEXT, Ending, INPUT, OUTPUT, OUTPUT_BYTES, EDGES, Word};
 use super::supply::Supply;
 use super::{clock, fence, lent, trail};
 use crate::layout::{CONTROL_FD, Header};
@@ -34,7 +34,7 @@ static LAST_PANIC: Mutex<Vec<u8>> = Mutex::new(Vec::new());
 pub fn serve(calls: &[fn(&mut Supply)], excluded: &'static [u32]) {
     let Some(words) = exchange() else { return };
     // SAFETY: `lab` opened this descriptor for us alone.
-    let mut bell = Bell::new(unsafe { UnixStream::from_raw_fd(CONTROL_FD) });
+    let mut wakeup = Wakeup::new(unsafe { UnixStream::from_raw_fd(CONTROL_FD) });
     let mut anew = Command::new("/proc/self/exe");
     anew.envs(std::env::vars_os().filter(|(name, _)| name == "LD_LIBRARY_PATH"));
     // SAFETY: there is one thread. The cap fails only if a lower one is in force.
@@ -42,12 +42,12 @@ pub fn serve(calls: &[fn(&mut Supply)], excluded: &'static [u32]) {
         clearenv();
         setrlimit(RLIMIT_DATA, &[MEMORY_BYTES; 2]);
     }
-    if bell.announce_start().is_err() {
+    if wakeup.announce_start().is_err() {
         return;
     }
     EXCLUDED.get_or_init(|| excluded);
     panic::set_hook(Box::new(note_panic));
-    while await_request(words, &mut bell) {
+    while await_request(words, &mut wakeup) {
         if words[Word::Renews as usize].swap(0, SeqCst) != 0 {
             words[Word::Reply as usize].store(words[Word::Request as usize].load(SeqCst), SeqCst);
             // If this fails, `lab` sees the socket close, and starts another driver.
@@ -57,13 +57,13 @@ pub fn serve(calls: &[fn(&mut Supply)], excluded: &'static [u32]) {
         let mut status = 0;
         // SAFETY: there is one thread, and the pointer is to a live integer.
         match unsafe { fork() } {
-            0 => work(words, &mut bell, calls),
+            0 => work(words, &mut wakeup, calls),
             child if child > 0 && unsafe { waitpid(child, &mut status, 0) } == child => {}
             _ => return,
         }
         if words[Word::HasRetired as usize].swap(0, SeqCst) == 0 {
             words[Word::Status as usize].store(status as u64, Relaxed);
-            reply(words, &mut bell);
+            reply(words, &mut wakeup);
         }
     }
 }
@@ -78,16 +78,16 @@ pub fn admit(function: u32) {
     }
 }
 
-fn work(words: &'static [AtomicU64], bell: &mut Bell, calls: &[fn(&mut Supply)]) -> ! {
+fn work(words: &'static [AtomicU64], wakeup: &mut Wakeup, calls: &[fn(&mut Supply)]) -> ! {
     clock::IS_SHIFTED.store(words[Word::IsLater as usize].load(Relaxed) != 0, Relaxed);
     let set = |word: Word, value: u64| words[word as usize].store(value, Relaxed);
-    if !fence::raise() && words[Word::NeedsFence as usize].load(Relaxed) != 0 {
-        set(Word::Ending, Ending::Unfenced as u64);
+    if !fence::raise() && words[Word::NeedsFilter as usize].load(Relaxed) != 0 {
+        set(Word::Ending, Ending::Unfiltered as u64);
         // SAFETY: always sound.
         unsafe { _exit(0) }
     }
     for _ in 0..CALLS_OF_A_WORKER {
-        if !await_request(words, bell) || words[Word::Renews as usize].load(SeqCst) != 0 {
+        if !await_request(words, wakeup) || words[Word::Renews as usize].load(SeqCst) != 0 {
             break;
         }
         let call = calls[words[Word::Call as usize].load(Relaxed) as usize];
@@ -112,9 +112,9 @@ fn work(words: &'static [AtomicU64], bell: &mut Bell, calls: &[fn(&mut Supply)])
             place.store(u64::from_le_bytes(bytes), Relaxed);
         }
         set(Word::OutputBytes, output.len() as u64);
-        set(Word::Turns, trail::publish(&words[TRAIL..]) as u64);
+        set(Word::Edges, trail::publish(&words[EDGES..]) as u64);
         set(Word::Ending, ending as u64);
-        reply(words, bell);
+        reply(words, wakeup);
     }
     set(Word::HasRetired, 1);
     // SAFETY: always sound.
@@ -132,17 +132,17 @@ fn note_panic(panic: &panic::PanicHookInfo) {
 }
 
 /// False once `lab` is gone.
-fn await_request(words: &[AtomicU64], bell: &mut Bell) -> bool {
+fn await_request(words: &[AtomicU64], wakeup: &mut Wakeup) -> bool {
     let done = words[Word::Reply as usize].load(SeqCst);
     let is_asked = || words[Word::Request as usize].load(SeqCst) != done;
-    (bell.wait(&words[Word::WorkerSleeps as usize], is_asked)).is_ok()
+    (wakeup.wait(&words[Word::WorkerSleeps as usize], is_asked)).is_ok()
 }
 
-fn reply(words: &[AtomicU64], bell: &mut Bell) {
+fn reply(words: &[AtomicU64], wakeup: &mut Wakeup) {
     let request = words[Word::Request as usize].load(SeqCst);
     words[Word::Reply as usize].store(request, SeqCst);
     // The next wait fails too.
-    let _ = bell.ring(&words[Word::LabSleeps as usize]);
+    let _ = wakeup.wake(&words[Word::LabSleeps as usize]);
 }
 
 fn exchange() -> Option<&'static [AtomicU64]> {
