@@ -4,12 +4,13 @@
 //! runs its tests, and `coverage` and `matrix` collect the two halves of a measurement. Tests run on
 //! rayon's global pool, and cargo gets as many jobs as that has threads.
 
-pub mod build;
-pub mod cargo;
+mod build;
+mod cargo;
 mod coverage;
 mod matrix;
-pub mod project;
-pub mod run;
+mod project;
+mod run;
+mod session;
 mod timing;
 mod verify;
 
@@ -17,12 +18,15 @@ use lab_model::{Coverage, KillMatrix, OperatorSet};
 use lab_producer::{Context, Error, Identity, KillSettings, Origin, Producer, Sample, Scope};
 use lab_producer::{StateSettings, Subject, Verification, cache};
 
-pub use build::builder::Builder;
+pub use build::{Builder, Compiled, TestTarget, build_plain, compile_and_withdraw};
 pub use cargo::runtime::Purpose;
-pub use cargo::{EnclosingProject, enclosing_project, serve_if_compiler_wrapper};
+pub use cargo::{Compilation, EnclosingProject, enclosing_project, serve_if_compiler_wrapper};
 pub use project::Project;
+pub use project::members::Member;
+pub use project::sources::SourceFile;
+pub use session::{Session, Shape};
+pub use timing::PlainTest;
 pub use timing::package_flags::PackageFlags;
-pub use timing::{PlainTest, TestTarget};
 
 /// The producer for Cargo projects.
 pub struct Rust;
@@ -56,7 +60,7 @@ impl Producer for Rust {
     }
 
     fn source(&self, context: &Context, subject: &Subject, file: &str) -> Option<String> {
-        let root = project::fetch::folder(subject, &cache::scratch(&context.cache, subject));
+        let root = project::copy::fetch::folder(subject, &cache::scratch(&context.cache, subject));
         std::fs::read_to_string(root.join(file)).ok()
     }
 }

@@ -7,8 +7,8 @@ use lab_model::{Coverage, KillMatrix, MutantId, Omission, Omitted, Outcome, Test
 use lab_producer::isolation::{Clock, Isolation};
 use rayon::prelude::*;
 
-use crate::build::builder::Builder;
-use crate::build::tests::Test;
+use crate::build::Builder;
+use crate::build::Test;
 use crate::matrix::joint::Joint;
 use crate::run::isolation;
 use crate::run::pool::{self, Trial};

@@ -10,7 +10,7 @@ use crate::Place;
 use crate::linker::{self, Linker, Product};
 use lab_producer::Error;
 use lab_rust_producer::Builder;
-use lab_rust_producer::project::sources::SourceFile;
+use lab_rust_producer::SourceFile;
 
 const MAX_EXAMPLE_BYTES: usize = 80;
 const NOT_COMPILED: &str = "no call with simple types compiles";
@@ -40,7 +40,7 @@ impl<'a> Catalogue<'a> {
     /// The copy must still be unchanged.
     pub fn read(project: &'a Builder) -> Result<Self, Error> {
         project.progress.phase("reading the public functions", None);
-        let json = project.cargo.document(linker::package(project)?)?;
+        let json = project.document(linker::package(project)?)?;
         let unreadable = "lab cannot read what this rustdoc writes; use Rust 1.95";
         let entries = |file: &'a SourceFile| {
             let all = file.functions().zip(file.exclusions());

@@ -15,7 +15,7 @@ use crate::stand_ins::settle;
 use crate::worker::Worker;
 use lab_producer::{Error, StateSettings};
 use lab_rust_producer::Builder;
-use lab_rust_producer::run::session::Shape;
+use lab_rust_producer::Shape;
 
 pub(crate) struct Guide {
     pub map: Map,

@@ -7,7 +7,7 @@ use crate::Incident;
 use crate::explorer::{Case, Explorer, MAX_STEPS};
 use crate::worker::{Ending, Panic, Stop, TIME_LIMIT};
 use lab_rust_producer::Builder;
-use lab_rust_producer::project::sources::SourceFile;
+use lab_rust_producer::SourceFile;
 
 /// A panic on a line with one of these is asked for. `debug_assert!` and `unreachable!` state what
 /// their author took to be impossible.

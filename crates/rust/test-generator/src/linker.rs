@@ -9,7 +9,7 @@ use lab_producer::last_lines;
 
 use lab_producer::{Error, files};
 use lab_rust_producer::Builder;
-use lab_rust_producer::cargo::Compilation;
+use lab_rust_producer::Compilation;
 
 /// A library that cargo has built.
 pub(crate) struct Linker<'a> {

@@ -18,7 +18,7 @@ use crate::stand_ins::settle;
 use crate::worker::{Ending, Stop, Worker};
 use lab_producer::Error;
 use lab_producer::isolation::step_budget;
-use lab_rust_producer::run::session::Shape;
+use lab_rust_producer::Shape;
 
 /// The levels of a case that has reached the mutant, from the nearest on.
 const STAGES: [&str; 3] = [

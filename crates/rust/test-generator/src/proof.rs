@@ -46,7 +46,7 @@ pub(crate) fn prove(
     let (project, confinement) = (explorer.project, &*explorer.worker.confinement);
     project.progress.phase("trying the tests", None);
     project.cargo.stand_ins.take();
-    let built = lab_rust_producer::build::compile::build_plain(project)?;
+    let built = lab_rust_producer::build_plain(project)?;
     let edition = linker::package(project)?.edition.as_str();
     let features = features(project)?;
     let source = crate::calls::suite(

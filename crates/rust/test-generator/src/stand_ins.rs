@@ -13,8 +13,8 @@ use walkdir::WalkDir;
 use crate::confinement::LIBRARY_PATH;
 use lab_producer::Error;
 use lab_rust_producer::Builder;
-use lab_rust_producer::build::compile::{self, Settled};
-use lab_rust_producer::project::members::Member;
+use lab_rust_producer::Member;
+use lab_rust_producer::{Compiled, compile_and_withdraw};
 
 /// The build itself needs the real values of these.
 const NEEDED_TO_BUILD: [&str; 14] = [
@@ -41,9 +41,9 @@ pub(crate) fn settle<R: Rewrite>(
     project: &Builder,
     what: &str,
     prepare: impl Fn() -> Result<Vec<R>, Error>,
-) -> Result<(Settled, Vec<R>), Error> {
+) -> Result<(Compiled, Vec<R>), Error> {
     let cargo = &project.cargo;
-    let mut built = compile::settle(project, what, &prepare)?;
+    let mut built = compile_and_withdraw(project, what, &prepare)?;
     loop {
         let mut found = compiled_in(project);
         found.retain(|name, _| {
@@ -62,7 +62,7 @@ pub(crate) fn settle<R: Rewrite>(
         }
         // Cargo does not run a build script again for a variable that the script has not declared.
         cargo.clean()?;
-        built = match compile::settle(project, what, &prepare) {
+        built = match compile_and_withdraw(project, what, &prepare) {
             Err(Error::Build(report)) => Err(Error::Unusable(format!(
                 "it does not build with made-up values for {names}, and the real ones must not \
                  get into a test:\n{report}\nRun lab without those variables."

@@ -19,7 +19,7 @@ use crate::confinement::{Confinement, bare_command, nowhere};
 use crate::stand_ins;
 use lab_producer::{Error, files};
 use lab_rust_producer::Builder;
-use lab_rust_producer::run::session::{Session, Shape};
+use lab_rust_producer::{Session, Shape};
 
 /// For a call that takes no steps, as when it sleeps or loops in a dependency.
 pub(crate) const TIME_LIMIT: Duration = Duration::from_secs(2);

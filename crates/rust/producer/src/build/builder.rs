@@ -9,11 +9,12 @@ use lab_producer::{Error, Shortcut, files};
 
 use crate::build::compile::restore_sources;
 use crate::build::embedded::Twins;
+use crate::build::examples;
 use crate::build::freshness;
 use crate::build::trim::Trimmed;
 use crate::cargo::runtime::{Purpose, Recipe, Runtime};
 use crate::cargo::{Cargo, Configuration, Redirections};
-use crate::project::{Project, examples};
+use crate::project::Project;
 
 /// The builds of one project for one purpose.
 pub struct Builder<'a> {
@@ -90,6 +91,11 @@ impl<'a> Builder<'a> {
         restore_sources(&builder)?;
         freshness::forget_changed(&builder)?;
         Ok(builder)
+    }
+
+    /// Rustdoc's JSON for the library of a package.
+    pub fn document(&self, package: &cargo_metadata::Package) -> Result<Vec<u8>, Error> {
+        self.bulk.guard(|run| self.cargo.document(package, run))
     }
 
     /// Puts the trimmed dev-dependencies back if an error names one of them, and says whether it did.

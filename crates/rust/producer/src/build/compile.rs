@@ -9,19 +9,19 @@ use lab_model::{Omission, Omitted};
 use lab_producer::inputs::Reads;
 use lab_syntax::{Diagnostic, Rewrite};
 
-use crate::build::builder::Builder;
+use crate::build::Builder;
 use crate::build::embedded;
 use crate::build::reads::build_reads;
 use crate::build::trim;
 use crate::cargo::Build;
 use crate::project::digest::{Digest, Digester};
-use crate::run::session::{Session, Shape};
+use crate::session::{Session, Shape};
 use lab_producer::{Error, Shortcut, files};
 
 /// Links the runtime, makes `::__lab` a valid path in every edition, and draws one warning.
 const LINK: &str = "\nextern crate __lab; const _: () = ::__lab::COMPILED;\n";
 
-pub struct Settled {
+pub struct Compiled {
     /// How many slots the instrumentation uses.
     pub slots: u32,
     pub test_binaries: Vec<Artifact>,
@@ -39,11 +39,11 @@ pub struct Settled {
 }
 
 /// `prepare` makes one rewrite for each of the project's files.
-pub fn settle<R: Rewrite>(
+pub fn compile_and_withdraw<R: Rewrite>(
     project: &Builder,
     what: &str,
     prepare: impl Fn() -> Result<Vec<R>, Error>,
-) -> Result<(Settled, Vec<R>), Error> {
+) -> Result<(Compiled, Vec<R>), Error> {
     let may_trim = project.context.takes(Shortcut::Trimming) && project.cargo.builds_tests;
     if may_trim && project.trimmed.borrow().is_none() {
         project.trimmed.replace(trim::trim(project)?);
@@ -74,7 +74,7 @@ fn gives_up_rewinding(project: &Builder) -> bool {
 }
 
 /// Every round takes something from the rewrites, so the rounds end.
-fn rounds(project: &Builder, rewrites: &mut [impl Rewrite], what: &str) -> Result<Settled, Error> {
+fn rounds(project: &Builder, rewrites: &mut [impl Rewrite], what: &str) -> Result<Compiled, Error> {
     let mut plain_builds = false;
     for round in 1.. {
         project
@@ -84,7 +84,7 @@ fn rounds(project: &Builder, rewrites: &mut [impl Rewrite], what: &str) -> Resul
         if build.succeeded {
             let omissions = note_warnings(project, rewrites, &build)?;
             let reads = build_reads(project, &build)?;
-            return Ok(Settled {
+            return Ok(Compiled {
                 generated: Digester::default()
                     .and(generated(project, &build))
                     .reads(&reads)
@@ -200,7 +200,7 @@ fn build(
     project: &Builder,
     rewrites: &mut [impl Rewrite],
     mut units: usize,
-) -> Result<(Settled, Build), Error> {
+) -> Result<(Compiled, Build), Error> {
     let is_traced = !project.used_while_building.is_empty();
     let mut slots = 0;
     for (file, rewrite) in project.sources.files.iter().zip(rewrites) {
@@ -233,8 +233,11 @@ fn build(
             })
         })
         .transpose()?;
-    let mut build = project.cargo.build(session.as_ref())?;
-    let settled = Settled {
+    let descriptors = Vec::from_iter(session.as_ref().map(Session::descriptor));
+    let mut build = project
+        .bulk
+        .guard(|run| project.cargo.build(&descriptors, run))?;
+    let settled = Compiled {
         test_binaries: std::mem::take(&mut build.test_binaries),
         artifacts: build.artifacts.clone(),
         ran_while_building: session.map(|it| it.flagged()).unwrap_or_default(),
@@ -289,7 +292,7 @@ pub fn restore_sources(project: &Builder) -> Result<(), Error> {
 pub fn build_plain(project: &Builder) -> Result<Build, Error> {
     (project.sources.files.iter())
         .try_for_each(|file| files::write(&file.path, &file.source.text))?;
-    let build = project.cargo.build(None)?;
+    let build = project.bulk.guard(|run| project.cargo.build(&[], run))?;
     match build.succeeded {
         true => Ok(build),
         false => Err(build.failure()),

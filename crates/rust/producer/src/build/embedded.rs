@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use cargo_metadata::diagnostic::Diagnostic;
 use lab_syntax::{Embed, IncludePath};
 
-use crate::build::builder::Builder;
+use crate::build::Builder;
 use crate::project::sources::SourceFile;
 use lab_producer::{Error, files};
 

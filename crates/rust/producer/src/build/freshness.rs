@@ -12,9 +12,9 @@ use cargo_metadata::PackageId;
 use lab_model::Inputs;
 use lab_producer::inputs::{self, Reads};
 
-use crate::build::builder::Builder;
+use crate::build::Builder;
+use crate::build::original_path::is_installed;
 use crate::cargo::package_name;
-use crate::project::original_path::is_installed;
 use lab_producer::{Error, files};
 
 /// The files that each package was built from, by its name.

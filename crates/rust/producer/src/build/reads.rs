@@ -7,10 +7,10 @@ use cargo_metadata::{Artifact, BuildScript, PackageId};
 use lab_producer::inputs::Reads;
 use walkdir::WalkDir;
 
-use crate::build::builder::Builder;
+use crate::build::Builder;
 use crate::build::freshness;
+use crate::build::original_path::{Originals, is_installed};
 use crate::cargo::{Build, Compilation, DepInfo, package_name};
-use crate::project::original_path::{Originals, is_installed};
 use lab_producer::Error;
 
 /// What the names of the variables start with that cargo sets for rustc, whatever our own

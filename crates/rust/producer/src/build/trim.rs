@@ -10,7 +10,7 @@ use cargo_metadata::{DependencyKind, Package};
 use lab_producer::bulk;
 use lab_syntax::{live_words, words};
 
-use crate::build::builder::Builder;
+use crate::build::Builder;
 use lab_producer::{Error, files};
 
 const TABLES: [&str; 2] = ["dev-dependencies", "dev_dependencies"];

@@ -1,16 +1,14 @@
 //! One build of the tests, and what it says.
 
 use std::collections::BTreeSet;
-use std::io;
 use std::os::fd::{BorrowedFd, RawFd};
 use std::path::PathBuf;
-use std::process::{Command, Output};
+use std::process::Output;
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use cargo_metadata::{Artifact, BuildScript, Message};
 
-use super::{Cargo, is_network_fault};
-use crate::run::session::Session;
+use super::{Cargo, Run, is_network_fault};
 use lab_producer::Error;
 use lab_producer::last_lines;
 
@@ -35,18 +33,8 @@ pub struct Build {
 }
 
 impl Cargo {
-    /// Builds the tests, as far as they build. Code that runs meanwhile joins the session.
-    pub fn build(&self, session: Option<&Session>) -> Result<Build, Error> {
-        self.bulk.guard(|run| self.build_with(session, run))
-    }
-
-    /// Builds the tests, as far as they build. `run` runs cargo to its end, and hands the
-    /// descriptors down to it.
-    pub fn build_with(
-        &self,
-        session: Option<&Session>,
-        run: impl FnOnce(&mut Command, &[(BorrowedFd, RawFd)]) -> io::Result<Output>,
-    ) -> Result<Build, Error> {
+    /// Builds the tests, as far as they build.
+    pub fn build(&self, descriptors: &[(BorrowedFd, RawFd)], run: Run) -> Result<Build, Error> {
         let mut command = match (self.builds_doctests, self.selection.takes_only_library()) {
             _ if !self.builds_tests => self.command(&["build", "--keep-going", "--lib"]),
             (true, _) => self.command(&["build", "--keep-going", "--tests", "--lib"]),
@@ -62,8 +50,7 @@ impl Cargo {
             // It would leave libraries without machine code, which we link ourselves.
             command.env("CARGO_PROFILE_TEST_LTO", "false");
         }
-        let descriptors = Vec::from_iter(session.map(Session::descriptor));
-        let output = run(command.arg("--message-format=json"), &descriptors);
+        let output = run(command.arg("--message-format=json"), descriptors);
         let output = output.map_err(|cause| Error::start("cargo", cause))?;
         let mut build = Build {
             succeeded: output.status.success(),

@@ -12,14 +12,14 @@ use lab_producer::{Error, files};
 
 impl Cargo {
     /// Rustdoc's JSON for the library of a package.
-    pub fn document(&self, package: &Package) -> Result<Vec<u8>, Error> {
+    pub fn document(&self, package: &Package, run: super::Run) -> Result<Vec<u8>, Error> {
         let mut command = self.on_packages(
             &["rustdoc", "--lib"],
             std::slice::from_ref(&package.id.repr),
         );
         // Cargo is only asked for its call of rustdoc, which then writes into a folder of ours.
         command.env("RUSTDOC", self.recorder());
-        let (output, calls) = self.bulk.guard(|run| record(&mut command, run))?;
+        let (output, calls) = record(&mut command, run)?;
         refuse_full_disk(&output)?;
         let Some(call) = calls.last() else {
             let report = last_lines(&output.stderr);

@@ -39,7 +39,6 @@ pub use wrapper::serve_if_compiler_wrapper;
 
 use self::runtime::Runtime;
 use self::toolchain::Toolchain;
-use crate::project::repository;
 use lab_producer::{Error, Selection};
 
 /// What cargo says when it cannot reach a registry.
@@ -65,7 +64,7 @@ pub struct Cargo {
     pub runner: Vec<OsString>,
     pub redirections: Redirections,
     pub selection: Selection,
-    pub bulk: std::sync::Arc<crate::project::bulk::Bulk>,
+    pub bulk: std::sync::Arc<crate::project::copy::Bulk>,
     /// If not, it builds only libraries.
     pub builds_tests: bool,
     /// Whether a doctest may be in the pool.
@@ -204,9 +203,6 @@ fn cargo(folder: &Path) -> Command {
     command.current_dir(folder).arg("--color=never");
     // What a build script or a test inherits must not lead it back to the user's files.
     command.env("PWD", folder).env_remove("OLDPWD");
-    for name in repository::LOCATION_VARIABLES {
-        command.env_remove(name);
-    }
     command
 }
 

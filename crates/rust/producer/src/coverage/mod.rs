@@ -14,9 +14,9 @@ use lab_psc_collector::{Probe, Probes};
 use lab_runtime::layout::Header;
 
 use self::read_counts::count_reads;
-use crate::build::builder::Builder;
-use crate::build::compile::settle;
-use crate::build::tests::Test;
+use crate::build::Builder;
+use crate::build::Test;
+use crate::build::compile_and_withdraw;
 use crate::project::sources::SourceFile;
 use crate::run::company::Company;
 use crate::run::isolation::Places;
@@ -25,7 +25,7 @@ use crate::run::process::Setup;
 use crate::run::reference::Plain;
 use crate::run::runner::Runner;
 use crate::run::runners::Runners;
-use crate::run::session::{Notes, Recorded, Shape};
+use crate::session::{Notes, Recorded, Shape};
 use lab_producer::{Error, StateSettings};
 
 /// What each probe that ran recorded, by its slot.
@@ -49,7 +49,7 @@ struct Observed {
 
 pub(crate) fn observe(project: &Builder, settings: &StateSettings) -> Result<Coverage, Error> {
     let prepare = || Ok(project.sources.files.iter().map(probes).collect());
-    let (built, rewrites) = settle(project, "probes", prepare)?;
+    let (built, rewrites) = compile_and_withdraw(project, "probes", prepare)?;
     let (mut program, unmarked) = program(project, &rewrites, built.slots);
     let shape = Shape {
         slots: built.slots,

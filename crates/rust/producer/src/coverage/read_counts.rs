@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use lab_model::{Omission, Omitted, Reads};
 
 use crate::coverage::Placed;
-use crate::run::session::Recorded;
+use crate::session::Recorded;
 
 /// Counts each pair of an executed point and a variable once, and names the variables not seen.
 pub(crate) fn count_reads<'a>(

@@ -9,14 +9,14 @@ use lab_process::Activity;
 use lab_producer::isolation::{Clock, step_budget};
 use lab_runtime::layout::Header;
 
-use crate::build::builder::Builder;
-use crate::build::compile::Settled;
+use crate::build::Builder;
+use crate::build::Compiled;
 use crate::run::company::Company;
 use crate::run::pool::{self, Pool, Trial};
 use crate::run::process::Setup;
 use crate::run::runner::Runner;
-use crate::run::session::Shape;
 use crate::run::trace::Trace;
+use crate::session::Shape;
 use lab_producer::Error;
 
 /// Many a mutant adds so many steps, and still ends.
@@ -53,7 +53,7 @@ pub(crate) struct Baseline {
     pub is_flaky: bool,
 }
 
-pub(crate) fn gather(project: &Builder, built: &Settled) -> Result<Pool<Baseline>, Error> {
+pub(crate) fn gather(project: &Builder, built: &Compiled) -> Result<Pool<Baseline>, Error> {
     let (phase, may_rewind) = ("running the tests unchanged", project.cargo.rewinds.get());
     pool::gather(
         project,

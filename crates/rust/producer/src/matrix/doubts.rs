@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use lab_model::{MutantId, TestId, Viability};
 
-use crate::build::builder::Builder;
+use crate::build::Builder;
 use crate::matrix::baseline::Baseline;
 use crate::matrix::mutants::Built;
-use crate::project::const_calls;
+use crate::project::sources::const_calls;
 use crate::run::isolation::Places;
 use crate::run::pool::Pool;
 

@@ -14,14 +14,14 @@ use lab_mutant_generator::{Judgement, OperatorSet};
 use lab_producer::inputs::{self, Reads};
 use serde::{Deserialize, Serialize};
 
-use crate::TestTarget;
-use crate::build::builder::Builder;
-use crate::build::compile::Settled;
-use crate::build::tests::Test;
+use crate::build::Builder;
+use crate::build::Compiled;
+use crate::build::Test;
+use crate::build::TestTarget;
 use crate::matrix::baseline::Baseline;
 use crate::matrix::line_numbers;
 use crate::matrix::outline::Outline;
-use crate::project::digest::{self, Digest, Digester};
+use crate::project::digest::{Digest, Digester};
 use crate::run::company::Company;
 use crate::run::isolation::Footprint;
 use crate::run::process::Room;
@@ -103,7 +103,7 @@ impl History {
     /// Must be called before the copy is instrumented.
     pub fn open(project: &Builder, preset: OperatorSet) -> Result<Self, Error> {
         let outline = Outline::of(project);
-        let context = digest::context(project)?
+        let context = crate::build::context_digest(project)?
             .and(outline.frame)
             .and(preset.to_string())
             .finish();
@@ -135,7 +135,7 @@ impl History {
     pub fn confirm(
         &self,
         project: &Builder,
-        built: &Settled,
+        built: &Compiled,
         judgements: Vec<(usize, Judgement)>,
     ) -> bool {
         let mut stored = self.stored();

@@ -12,8 +12,8 @@ use lab_producer::isolation::Clock;
 use lab_runtime::layout::Header;
 use rayon::prelude::*;
 
-use crate::build::builder::Builder;
-use crate::build::tests::Test;
+use crate::build::Builder;
+use crate::build::Test;
 use crate::matrix::baseline::{self, Baseline};
 use crate::matrix::pairs::{self, Filled, Request};
 use crate::run::company::{self, Company};
@@ -21,8 +21,8 @@ use crate::run::libtest;
 use crate::run::pool::Pool;
 use crate::run::process::Setup;
 use crate::run::runners::Runners;
-use crate::run::session::Shape;
 use crate::run::symbols;
+use crate::session::Shape;
 use lab_producer::Error;
 
 /// The tests of one binary, as one.

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use walkdir::WalkDir;
 
-use crate::build::builder::Builder;
-use crate::build::compile::Settled;
+use crate::build::Builder;
+use crate::build::Compiled;
 
 /// Code that learns of a line number holds one of these, be it from a macro, a panic, a backtrace
 /// or what another process of the subject prints.
@@ -23,7 +23,7 @@ const SIGNS: [&str; 10] = [
 ];
 
 /// Goes by the text of all that is compiled, dependencies too, and so errs towards yes.
-pub(crate) fn may_be_seen(project: &Builder, built: &Settled) -> bool {
+pub(crate) fn may_be_seen(project: &Builder, built: &Compiled) -> bool {
     let has_sign = |text: &str| {
         let mut code = text.lines().filter(|it| !it.trim_start().starts_with("//"));
         SIGNS.iter().any(|it| text.contains(it))

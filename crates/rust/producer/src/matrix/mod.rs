@@ -21,7 +21,7 @@ use self::history::{History, Key};
 use self::mutants::Built;
 use self::pairs::Request;
 use self::rebuild::Rebuild;
-use crate::build::builder::Builder;
+use crate::build::Builder;
 use crate::project::changes::ChangedLines;
 use crate::project::lookup;
 use crate::run::isolation::Places;

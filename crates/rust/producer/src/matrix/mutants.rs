@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use lab_model::{KillMatrix, Mutant, MutantId, Omission, Omitted, Viability};
 use lab_mutant_generator::{Fate, Mutator, OperatorSet, Switch, Switches};
 
-use crate::build::builder::Builder;
-use crate::build::compile::{Settled, settle};
+use crate::build::Builder;
+use crate::build::{Compiled, compile_and_withdraw};
 use crate::matrix::history::History;
 use crate::project::changes::ChangedLines;
 use crate::project::sources::SourceFile;
@@ -20,7 +20,7 @@ pub(crate) struct Built {
     pub matrix: KillMatrix,
     /// Those of the viable mutants.
     pub switches: Vec<(MutantId, Switch)>,
-    pub settled: Settled,
+    pub settled: Compiled,
 }
 
 /// Over the files so far.
@@ -51,7 +51,7 @@ pub(crate) fn build(
         files.iter().map(recalled).collect()
     };
     (project.cargo.is_incremental).set(!known.is_empty());
-    let (settled, rewrites) = settle(project, "mutants", prepare)?;
+    let (settled, rewrites) = compile_and_withdraw(project, "mutants", prepare)?;
     let judgements = rewrites.iter().flat_map(Switches::judgements).collect();
     if !history.confirm(project, &settled, judgements) {
         return build(project, preset, changed, history);

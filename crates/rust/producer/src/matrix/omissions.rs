@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use lab_model::{Input, InputKind, KillMatrix, Omission, Omitted, Status, TestId};
 
-use crate::build::builder::Builder;
+use crate::build::Builder;
 use crate::matrix::baseline::Baseline;
 use crate::matrix::pairs::Obstacle;
 use crate::run::pool::Pool;

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use lab_syntax::syn::ReturnType;
 use lab_syntax::{Function, Span, contains, loose_ends, print, words};
 
-use crate::build::builder::Builder;
+use crate::build::Builder;
 use crate::project::digest::{Digest, Digester};
 use crate::project::sources::SourceFile;
 

@@ -10,7 +10,7 @@ use diffy::patch_set::{FileOperation, FilePatch, ParseOptions, PatchSet};
 use diffy::{Hunk, Line};
 
 use crate::project::Project;
-use crate::project::git::Git;
+use crate::project::copy::git::Git;
 use crate::project::sources::SourceFile;
 use lab_producer::last_lines;
 use lab_producer::{Changes, Error, files};

@@ -9,11 +9,11 @@ use lab_model::InputKind;
 use lab_producer::bulk;
 use lab_producer::inputs::{self, Reads};
 
-use crate::build::builder::Builder;
+use crate::build::Builder;
 use crate::cargo::toolchain::Toolchain;
 use crate::cargo::{self, Configuration};
-use crate::project::fetch;
-use crate::project::trees::Trees;
+use crate::project::copy::fetch;
+use crate::project::copy::trees::Trees;
 use lab_producer::{Context, Error, Identity, Origin, Shortcut, Subject, files};
 
 /// Raise this with every change that can change a measurement, so that stored ones are not reused.

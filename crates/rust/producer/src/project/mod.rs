@@ -1,22 +1,11 @@
 //! A subject's copy, parsed and ready to be instrumented.
 
-pub mod bulk;
 pub mod changes;
-pub mod compile_time;
-pub mod const_calls;
 pub mod copy;
-pub mod crate_tree;
 pub mod digest;
-pub mod doctest_survey;
-pub mod examples;
-pub mod fetch;
-pub mod git;
 pub mod lookup;
 pub mod members;
-pub mod original_path;
-pub mod repository;
 pub mod sources;
-pub mod trees;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -25,11 +14,11 @@ use std::sync::Arc;
 use cargo_metadata::{Dependency, DependencyKind, Metadata};
 use lab_model::Progress;
 
-use self::bulk::Bulk;
-use self::doctest_survey::Survey;
+use self::copy::trees::Trees;
+use self::copy::{Bulk, fetch, mirror};
 use self::members::Member;
 use self::sources::Sources;
-use self::trees::Trees;
+use self::sources::doctest_survey::Survey;
 use crate::cargo::toolchain::Toolchain;
 use crate::cargo::{self, Configuration};
 use lab_producer::cache::{self, Reservation};
@@ -77,7 +66,7 @@ impl<'a> Project<'a> {
             return Err(Error::Unusable(format!("{message}; move it inside")));
         }
         let (workspace, mut bulk) =
-            copy::make(context, &subject.origin, &original, &reservation.scratch)?;
+            mirror::make(context, &subject.origin, &original, &reservation.scratch)?;
         let folder: PathBuf = workspace
             .join(files::relative(&pristine, &original))
             .components()

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use lab_model::Outcome;
 use lab_producer::isolation::{Clock, Code, Isolation};
 
-use crate::build::builder::Builder;
-use crate::build::tests::{Harness, Test};
+use crate::build::Builder;
+use crate::build::{Harness, Test};
 use crate::run::libtest;
 use crate::run::process::{Enclosure, Setup};
 use crate::run::reference;

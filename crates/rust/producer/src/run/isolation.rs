@@ -8,10 +8,10 @@ use lab_process::Activity;
 use lab_producer::inputs::Reads;
 use lab_producer::isolation::Isolation;
 
-use crate::build::builder::Builder;
-use crate::build::tests::Test;
-use crate::project::bulk::Bulk;
-use crate::project::original_path::Originals;
+use crate::build::Builder;
+use crate::build::Originals;
+use crate::build::Test;
+use crate::project::copy::Bulk;
 use crate::run::pool::Pool;
 use crate::run::process::is_set_for_test;
 use crate::run::symbols;
@@ -69,7 +69,7 @@ pub(crate) fn for_tests(project: &Builder, tests: &[Test]) -> Result<Isolation, 
     let nested_target = project.workspace.join("target");
     files::create_folder(&nested_target)?;
     isolation.nested_targets.push(nested_target);
-    isolation.linked_copy = Some(project.cargo.bulk.clone());
+    isolation.linked_copy = Some(project.bulk.clone());
     let takes_turns = |test: &Test| {
         test.binary
             .launch
@@ -105,7 +105,7 @@ impl<'a> Places<'a> {
             scratch: &project.cargo.scratch,
             sources: files.map(|file| file.path.as_path()).collect(),
             originals: Originals::of(project),
-            bulk: &project.cargo.bulk,
+            bulk: &project.bulk,
             library_folders: library_folders(),
             sees_runs: pool.isolation.sees_runs(),
             lists_variables: project.cargo.runtime.is_stable()

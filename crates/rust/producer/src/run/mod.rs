@@ -9,6 +9,5 @@ pub mod reference;
 pub mod runner;
 pub mod runners;
 pub mod servers;
-pub mod session;
 pub mod symbols;
 pub mod trace;

@@ -7,14 +7,14 @@ use lab_model::{Omission, Omitted, Outcome, TestId};
 use lab_producer::isolation::{Fitness, Isolation, try_unchanged};
 use rayon::prelude::*;
 
-use crate::build::builder::Builder;
-use crate::build::tests::{self, Test};
+use crate::build::Builder;
+use crate::build::{Test, list_tests};
 use crate::run::company;
 use crate::run::isolation;
 use crate::run::libtest;
 use crate::run::process::{Run, Setup};
 use crate::run::runners::Runners;
-use crate::run::session::Shape;
+use crate::session::Shape;
 use lab_producer::{Error, files};
 
 pub(crate) const FLAKY: &str = "it is flaky";
@@ -46,7 +46,7 @@ pub(crate) fn gather<T: Send>(
     shape: Shape,
     trial: impl for<'a> Fn(&'a Test, Setup, &Runners<'a>) -> Result<Trial<T>, Error> + Sync,
 ) -> Result<Pool<T>, Error> {
-    let (tests, omissions) = tests::list(project, artifacts)?;
+    let (tests, omissions) = list_tests(project, artifacts)?;
     // A test may read the manifests and the sources.
     project.trimmed.take();
     for file in &project.sources.files {

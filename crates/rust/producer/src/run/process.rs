@@ -16,7 +16,7 @@ use lab_producer::isolation::{Clock, Code, Isolation, Needs, Watch};
 use lab_runtime::layout::{CASE_BYTES, FOLDER_BYTES};
 use serde::{Deserialize, Serialize};
 
-use crate::build::tests::{Harness, Test};
+use crate::build::{Harness, Test};
 use crate::run::company::Company;
 use crate::run::libtest;
 use lab_producer::{Error, files};

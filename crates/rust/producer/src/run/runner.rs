@@ -9,12 +9,12 @@ use lab_process::Policy;
 use lab_producer::isolation::{Clock, Code};
 use lab_runtime::layout::{Header, Status};
 
-use crate::build::tests::Test;
+use crate::build::Test;
 use crate::run::company::Company;
 use crate::run::process::{Enclosure, Run, Setup};
 use crate::run::servers::Servers;
-use crate::run::session::Session;
 use crate::run::trace::{Certainty, Ran};
+use crate::session::Session;
 use lab_producer::Error;
 
 pub(crate) struct Runner<'a> {

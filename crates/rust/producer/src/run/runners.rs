@@ -3,13 +3,13 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::build::builder::Builder;
-use crate::build::tests::Test;
+use crate::build::Builder;
+use crate::build::Test;
 use crate::run::company::Company;
 use crate::run::process::{Enclosure, Setup};
 use crate::run::runner::Runner;
 use crate::run::servers::Servers;
-use crate::run::session::{Session, Shape};
+use crate::session::{Session, Shape};
 use lab_producer::isolation::Isolation;
 use lab_producer::{Error, Shortcut};
 use lab_runtime::layout::Header;

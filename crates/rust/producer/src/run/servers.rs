@@ -12,9 +12,9 @@ use lab_producer::isolation::{Clock, GLANCE, Watch};
 use lab_producer::last_lines;
 use lab_runtime::layout::{self, Header};
 
-use crate::build::tests::Harness;
+use crate::build::Harness;
 use crate::run::process::{Enclosure, Ending, Room, folder_name};
-use crate::run::session::Session;
+use crate::session::Session;
 use lab_producer::Error;
 
 /// A runner keeps so many, for runs with different rights or caps.

@@ -4,10 +4,8 @@ pub mod package_flags;
 
 use std::time::Duration;
 
-use cargo_metadata::Package;
-
 use self::package_flags::PackageFlags;
-use crate::build::builder::Builder;
+use crate::build::{Builder, TestTarget};
 use crate::run::isolation;
 use crate::run::reference::Plain;
 use lab_producer::Error;
@@ -25,30 +23,6 @@ pub struct PlainTest {
     pub cases: Vec<String>,
     /// That of one run, in a process of its own.
     pub time: Duration,
-}
-
-/// A test binary, as cargo's flags name it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct TestTarget {
-    /// The name of its package.
-    pub package: String,
-    /// The flag that selects it, without its dashes.
-    pub kind: &'static str,
-    /// The value of that flag, if it takes one.
-    pub name: Option<String>,
-}
-
-impl TestTarget {
-    /// The kind of doctests.
-    pub const DOC: &str = "doc";
-
-    pub(crate) fn new(package: &Package, kind: &'static str, name: Option<&str>) -> Self {
-        Self {
-            package: package.name.to_string(),
-            name: name.map(String::from),
-            kind,
-        }
-    }
 }
 
 pub(crate) fn rehearse(project: &Builder, pool: &[String]) -> Result<Vec<PlainTest>, Error> {

@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use cargo_metadata::Package;
 
-use crate::build::builder::Builder;
+use crate::build::Builder;
 use crate::cargo::{self, Resolved};
 use lab_producer::{Error, Selection};
 

@@ -7,10 +7,10 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::TestTarget;
-use crate::build::builder::Builder;
+use crate::build::Builder;
+use crate::build::TestTarget;
 use crate::build::compile;
-use crate::build::tests::{Binary, Case, Harness};
+use crate::build::listing::{Binary, Case, Harness};
 use crate::cargo::Run;
 use lab_producer::{Error, files};
 use rustdoc::{Doctest, Fate};

@@ -8,7 +8,7 @@ use cargo_metadata::Edition;
 use lab_producer::last_lines;
 
 use super::merged;
-use crate::build::builder::Builder;
+use crate::build::Builder;
 use crate::cargo::{Launch, RECORDED, Record, Run};
 use lab_producer::Error;
 

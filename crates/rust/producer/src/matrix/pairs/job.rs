@@ -12,11 +12,11 @@ use rayon::prelude::*;
 
 use super::rows::Row;
 use super::{Obstacle, Request, is_failure};
-use crate::build::builder::Builder;
+use crate::build::Builder;
 use crate::run::runner::Runner;
 use crate::run::runners::{Lease, Runners};
-use crate::run::session::Shape;
 use crate::run::trace::{Certainty, Ran};
+use crate::session::Shape;
 use lab_producer::{Error, Shortcut};
 
 /// How often a batch is repeated on the mutants that a test with a source of chance has killed.

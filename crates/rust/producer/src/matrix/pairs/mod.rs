@@ -11,8 +11,8 @@ use lab_model::{Cell, MutantId, Outcome, TestId};
 use lab_mutant_generator::Switch;
 use lab_producer::isolation::Isolation;
 
-use crate::build::builder::Builder;
-use crate::build::tests::Test;
+use crate::build::Builder;
+use crate::build::Test;
 use crate::matrix::baseline::Baseline;
 use crate::matrix::history::{History, Key};
 use crate::run::isolation::Places;

@@ -9,8 +9,8 @@ use lab_mutant_generator::Switch;
 use lab_runtime::layout::MAX_ORDERS;
 
 use super::Request;
-use crate::build::builder::Builder;
-use crate::build::tests::Test;
+use crate::build::Builder;
+use crate::build::Test;
 use crate::matrix::baseline::Baseline;
 use crate::run::trace::Certainty;
 use lab_producer::Shortcut;

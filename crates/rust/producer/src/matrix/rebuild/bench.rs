@@ -5,9 +5,9 @@ use lab_producer::inputs;
 use lab_producer::isolation::{Clock, Draws, Isolation, confirm_kill};
 use rayon::prelude::*;
 
-use crate::TestTarget;
-use crate::build::builder::Builder;
-use crate::build::tests::Test;
+use crate::build::Builder;
+use crate::build::Test;
+use crate::build::TestTarget;
 use crate::matrix::history::PlainEdit;
 use crate::matrix::joint::Joint;
 use crate::matrix::pairs::{Obstacle, is_failure};

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use lab_model::{Cell, KillMatrix, MutantId, Omitted, Outcome, TestId, Viability};
 
-use crate::build::builder::Builder;
+use crate::build::Builder;
 use crate::matrix::baseline::Baseline;
 use crate::matrix::doubts::{self, Cause, Doubt, Doubts};
 use crate::matrix::history::{History, Key, PlainEdit};

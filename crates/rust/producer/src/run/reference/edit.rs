@@ -13,10 +13,10 @@ use lab_producer::isolation::{Code, GLANCE, Isolation, Needs, Watch};
 use lab_syntax::Function;
 
 use super::Plain;
-use crate::TestTarget;
-use crate::build::builder::Builder;
+use crate::build::Builder;
+use crate::build::Test;
+use crate::build::TestTarget;
 use crate::build::doctests;
-use crate::build::tests::Test;
 use crate::project::sources::SourceFile;
 use lab_producer::{Error, files};
 
@@ -146,7 +146,7 @@ impl EditBuild<'_> {
         let build = self
             .project
             .cargo
-            .build_with(None, |command, passed| self.run(command, passed))?;
+            .build(&[], &|command, passed| self.run(command, passed))?;
         Ok(match self.refusal.take() {
             Some(refusal) if self.may_run_edit || !build.succeeded && build.errors.is_empty() => {
                 Built::Denied(self.isolation.explain(&refusal))
@@ -166,7 +166,7 @@ impl EditBuild<'_> {
             // Only the compiler evaluates the edit, and that can touch nothing.
             run(Policy::strict(Tier::None, &self.isolation.temporary))?
         };
-        self.project.cargo.bulk.note_build(&activity);
+        self.project.bulk.note_build(&activity);
         let mut refusal = self.refusal.borrow_mut();
         *refusal = refusal.take().or(activity.refusals.into_iter().next());
         Ok(output)

@@ -12,9 +12,9 @@ use rayon::prelude::*;
 
 pub(crate) use edit::{Built, Edit, EditBuild};
 
-use crate::build::builder::Builder;
-use crate::build::compile;
-use crate::build::tests::{self, Test};
+use crate::build::Builder;
+use crate::build::build_plain;
+use crate::build::{Test, list_tests};
 use crate::matrix::joint::{self, Joint};
 use crate::run::isolation::compiles;
 use crate::run::pool::{self, Trial};
@@ -51,7 +51,7 @@ impl Plain {
             files::remove(&file.path)?;
         }
         let started = Instant::now();
-        let build = compile::build_plain(project)?;
+        let build = build_plain(project)?;
         let mut codes = build
             .warnings
             .iter()
@@ -65,7 +65,7 @@ impl Plain {
                 .filter_map(|script| Some(script.out_dir.parent()?.into()))
                 .collect(),
             has_slow_constant: codes.any(|code| code.code == edit::SLOW_CONSTANT),
-            tests: tests::list(project, &build.test_binaries)?.0,
+            tests: list_tests(project, &build.test_binaries)?.0,
             build_time: started.elapsed(),
         })
     }

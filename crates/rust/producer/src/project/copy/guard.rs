@@ -13,8 +13,8 @@ use lab_producer::inputs::Reads;
 use lab_producer::isolation::LinkedCopy;
 
 use super::Bulk;
+use crate::build::original_path::leave_scratch;
 use crate::cargo::Run;
-use crate::project::original_path::leave_scratch;
 use lab_producer::Error;
 
 impl Bulk {

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use lab_producer::bulk::{Survey, survey};
 
-use crate::project::bulk::{self, Bulk};
-use crate::project::repository;
+use super::{Bulk, sync};
+use crate::project::copy::repository;
 use lab_producer::{Context, Error, Origin, files};
 
 /// Makes the copy of a workspace in the subject's folder of the cache, and returns the copy's root.
@@ -70,7 +70,7 @@ fn link_neighbours(parent: &Path, child: &Path, mirror: &Path) -> Result<(), Err
         } else if !neighbours.contains(name) {
             files::remove(&link)?;
         } else {
-            bulk::link(&original, &link)?;
+            sync::link(&original, &link)?;
         }
     }
     Ok(())

@@ -5,7 +5,7 @@ use std::path::Path;
 use cargo_metadata::{Metadata, Package, Target};
 use lab_model::{Omission, Omitted};
 
-use crate::project::crate_tree::{self, Found, Tree};
+use crate::project::sources::crate_tree::{self, Found, Tree};
 use lab_producer::Selection;
 
 /// The files of each build script, and of each target of a proc-macro package.

@@ -67,7 +67,7 @@ pub(crate) fn mirror(original: &Path, copy: &Path) -> Result<(), Error> {
     if !copy.is_dir() || copy.is_symlink() {
         files::remove(&copy)?;
     }
-    crate::project::copy::remove_others(&copy, &[], &|path, is_folder| {
+    crate::project::copy::mirror::remove_others(&copy, &[], &|path, is_folder| {
         let mut inside = entries.range(path.to_owned()..);
         inside.next().is_some_and(|(wanted, content)| {
             wanted.starts_with(path) && is_folder == (wanted != path || content.is_none())

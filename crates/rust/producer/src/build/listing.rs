@@ -10,8 +10,7 @@ use cargo_metadata::{Artifact, Package, Target};
 use lab_model::{Omission, Omitted};
 use lab_runtime::layout::CASE_BYTES;
 
-use crate::TestTarget;
-use crate::build::builder::Builder;
+use crate::build::Builder;
 use crate::build::doctests;
 use crate::build::embedded;
 use crate::cargo::Launch;
@@ -36,6 +35,30 @@ pub(crate) struct Binary {
     pub harness: Harness,
     pub launch: Launch,
     pub target: TestTarget,
+}
+
+/// A test binary, as cargo's flags name it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TestTarget {
+    /// The name of its package.
+    pub package: String,
+    /// The flag that selects it, without its dashes.
+    pub kind: &'static str,
+    /// The value of that flag, if it takes one.
+    pub name: Option<String>,
+}
+
+impl TestTarget {
+    /// The kind of doctests.
+    pub const DOC: &str = "doc";
+
+    pub(crate) fn new(package: &Package, kind: &'static str, name: Option<&str>) -> Self {
+        Self {
+            package: package.name.to_string(),
+            name: name.map(String::from),
+            kind,
+        }
+    }
 }
 
 /// Who gives the verdict.
@@ -73,7 +96,7 @@ impl Binary {
 }
 
 /// The selected tests, sorted by name, and those of them that cannot run.
-pub(crate) fn list(
+pub(crate) fn list_tests(
     project: &Builder,
     artifacts: &[Artifact],
 ) -> Result<(Vec<Test>, Vec<Omission>), Error> {

@@ -2,9 +2,6 @@
 //!
 //! The digest covers only their names. What is read in them is an input, whether linked or copied.
 
-mod builds;
-mod sync;
-
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -17,9 +14,9 @@ use lab_producer::inputs::Reads;
 use lab_producer::isolation::{self, LinkedCopy};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use sync::link;
+use super::sync;
 
-use crate::project::trees::Trees;
+use crate::project::copy::trees::Trees;
 use lab_producer::{Context, Error, files};
 
 /// Cargo is shown this folder of the cache when it searches a linked one for edits.
@@ -28,25 +25,25 @@ const EMPTY_FOLDER: &str = "empty";
 /// The bulky parts of one project. Threads can share it.
 #[derive(Default)]
 pub(crate) struct Bulk {
-    scratch: PathBuf,
+    pub(super) scratch: PathBuf,
     original: PathBuf,
     copy: PathBuf,
     /// Whether this system shows what a program does with a link. If not, nothing is linked.
-    is_supervised: bool,
+    pub(super) is_supervised: bool,
     /// The bulky parts of the other folders that packages come from, which are used where they lie.
     of_other_trees: Vec<PathBuf>,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
-struct State {
+pub(super) struct State {
     /// The bulky parts of the workspace, by their paths from its root.
     forms: BTreeMap<PathBuf, Form>,
     /// What cargo's builds have read in bulky parts. As cargo does not repeat a step that is up to
     /// date, that of earlier runs counts too.
-    read_by_cargo: Reads,
+    pub(super) read_by_cargo: Reads,
     /// What other builds of this run have read in bulky parts: those of doctests and of plain edits.
-    read_by_others: Reads,
+    pub(super) read_by_others: Reads,
     remarks: Vec<String>,
 }
 
@@ -198,7 +195,7 @@ impl Bulk {
         parts
     }
 
-    fn save(&self, state: &State) -> Result<(), Error> {
+    pub(super) fn save(&self, state: &State) -> Result<(), Error> {
         let names = |paths: &BTreeSet<PathBuf>| paths.iter().map(OsString::from).collect();
         let forms = state.forms.iter();
         let saved = Saved {
@@ -214,7 +211,7 @@ impl Bulk {
         self.scratch.join("bulk")
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    pub(super) fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

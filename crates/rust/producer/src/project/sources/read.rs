@@ -6,11 +6,11 @@ use cargo_metadata::Metadata;
 use lab_model::{Omission, Omitted};
 use lab_syntax::{Flow, Function, IncludePath, Source, Unmeasured};
 
-use crate::project::bulk::Bulk;
-use crate::project::compile_time::CompileTimeCode;
-use crate::project::const_calls;
-use crate::project::crate_tree::{self, Tree, Unparsed};
+use crate::project::copy::Bulk;
 use crate::project::members::Member;
+use crate::project::sources::compile_time::CompileTimeCode;
+use crate::project::sources::const_calls;
+use crate::project::sources::crate_tree::{self, Tree, Unparsed};
 use lab_producer::globs::{self, Globs};
 use lab_producer::{Error, Selection, files};
 

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::mirror;
 use crate::cargo;
-use crate::project::copy;
-use crate::project::git::Git;
+use crate::project::copy::git::Git;
 use lab_producer::last_lines;
 use lab_producer::{Context, Error, Origin, Subject, files};
 
@@ -46,7 +46,7 @@ pub(crate) fn fetch(
         } => {
             let download = scratch.join("download");
             let unpacked = cargo::download(name, version, &download, subject.selection.offline)?;
-            copy::copy_tree(context, &unpacked, &draft)?;
+            mirror::copy_tree(context, &unpacked, &draft)?;
             (lock.iter()).try_for_each(|lock| files::write(&draft.join("Cargo.lock"), lock))?;
             drop_dev_dependencies(&draft.join("Cargo.toml"), unused)?;
         }
@@ -59,7 +59,7 @@ pub(crate) fn fetch(
         let message = "it has no Cargo.toml at its root; clone it, and name the crate's folder";
         return Err(Error::Input(message.into()));
     }
-    copy::make_workspace_root(&draft)?;
+    mirror::make_workspace_root(&draft)?;
     files::remove(&folder)?;
     std::fs::rename(&draft, &folder).map_err(Error::file("create", &folder))?;
     Ok(folder)

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::build::builder::Builder;
+use crate::build::Builder;
 use crate::build::embedded;
 use crate::cargo;
-use crate::project::bulk::Bulk;
-use crate::project::repository;
-use crate::project::trees::Trees;
+use crate::project::copy::Bulk;
+use crate::project::copy::repository;
+use crate::project::copy::trees::Trees;
 use lab_producer::files;
 
 /// The kernel gives up on a path after following this many links.

@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use lab_producer::bulk::{MOST_BYTES, MOST_ENTRIES};
 
-use crate::project::repository;
+use crate::project::copy::repository;
 use lab_producer::{Error, files};
 
 /// Makes `path` a symbolic link to `target`.
