@@ -3,7 +3,6 @@
 use lab_model::{CRITERIA, Definition, Role};
 
 use crate::failure::Failure;
-use crate::terminal;
 
 pub const ALL: &str = "all";
 /// Scripts rely on these columns and keys.
@@ -40,7 +39,7 @@ pub fn find<'a>(name: &str, known: &[&'a str]) -> Result<&'a str, Failure> {
     found.copied().ok_or_else(|| {
         Failure::input(format!(
             "there is no criterion `{name}`{} choose from {}",
-            terminal::suggestion(name, known.iter().copied()),
+            lab_model::text::suggestion(name, known.iter().copied()),
             known.join(", ")
         ))
     })

@@ -93,6 +93,20 @@ impl From<lab_store::Error> for Failure {
     }
 }
 
+impl From<lab_import::Error> for Failure {
+    fn from(error: lab_import::Error) -> Self {
+        use lab_import::Error;
+        match error {
+            Error::Read { path, cause } => {
+                let what = format!("cannot read {}", path.display());
+                Self::io(what, &cause, "name a table that is saved as CSV")
+            }
+            Error::Invalid(message) => Self::input(message),
+            Error::Store(error) => error.into(),
+        }
+    }
+}
+
 impl From<lab_sampler::DesignError> for Failure {
     fn from(error: lab_sampler::DesignError) -> Self {
         Self::input(error)

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::failure::Failure;
-use crate::{builtin, subjects, text_file};
+use crate::{builtin, subjects};
 
 /// Far above any manifest or lock file.
 const MAX_BYTES: u64 = 16 << 20;
@@ -141,7 +141,9 @@ impl Document {
     fn read(&self, path: &Path) -> Result<String, Failure> {
         let text = match builtin::file(path) {
             Some(text) if self.is_builtin => Ok(text.into()),
-            _ => text_file::read(path, MAX_BYTES),
+            _ => crate::terminal::with_notices(|notices| {
+                lab_import::read_text(path, MAX_BYTES, notices)
+            }),
         };
         text.map_err(|error| {
             let what = format!("cannot read {}", path.display());

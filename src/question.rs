@@ -10,8 +10,8 @@ use lab_store::Pooled;
 use crate::criteria;
 use crate::experiment::{DEFAULT_RESAMPLES, RESAMPLES};
 use crate::failure::Failure;
-use crate::outside::Outside;
 use crate::terminal::Bar;
+use lab_import::CustomMetrics;
 
 /// The flags that put a question.
 #[derive(Args)]
@@ -53,7 +53,7 @@ pub struct Question<'a> {
     pub contrast: Contrast,
     /// With none, all that the files hold.
     pub criteria: &'a [String],
-    pub outside: &'a Outside,
+    pub outside: &'a CustomMetrics,
     pub resamples: u32,
 }
 
@@ -75,10 +75,15 @@ impl Analysis {
                 Vec::new(),
             ));
         }
-        let outside = Outside::read_for_suites(&self.outside)?;
-        outside.check_subjects(&Vec::from_iter(
-            pooled.iter().map(|it| it.table.subject.as_str()),
-        ))?;
+        let outside = crate::terminal::with_notices(|notices| {
+            CustomMetrics::read_for_suites(&self.outside, notices)
+        })?;
+        crate::terminal::with_notices(|notices| {
+            outside.check_subjects(
+                &Vec::from_iter(pooled.iter().map(|it| it.table.subject.as_str())),
+                notices,
+            )
+        })?;
         let question = Question {
             contrast: self.contrast(&pooled, &outside),
             criteria: &self.criteria,
@@ -89,7 +94,7 @@ impl Analysis {
     }
 
     /// What is not named is the paper's if the tables have it, and else the first that they have.
-    fn contrast(&self, pooled: &[Pooled], outside: &Outside) -> Contrast {
+    fn contrast(&self, pooled: &[Pooled], outside: &CustomMetrics) -> Contrast {
         let columns = pooled.iter().flat_map(|it| &it.table.metrics);
         let mut known = Vec::from_iter(columns.map(|it| it.name.as_str()).chain(outside.names()));
         known.sort_by_key(|&it| (it != "psc", it != "lc", it == "size"));

@@ -11,12 +11,12 @@ use crate::criteria;
 use crate::experiment::{Experiment, Settings};
 use crate::failure::Failure;
 use crate::laboratory::{self, Laboratory, Measured};
-use crate::outside::{Outside, Pool};
 use crate::terminal::Bar;
+use lab_import::{CustomMetrics, KnownTests};
 
 /// What is the same for all subjects and variants.
 pub struct Sampling {
-    pub outside: Outside,
+    pub outside: CustomMetrics,
     pub criteria: Vec<&'static Definition>,
     design: Design,
 }
@@ -32,9 +32,14 @@ impl Sampling {
     pub fn new(
         experiment: &Experiment,
         subjects: &[Subject],
-        outside: Outside,
+        outside: CustomMetrics,
     ) -> Result<Self, Failure> {
-        outside.check_subjects(&Vec::from_iter(subjects.iter().map(|it| it.name.as_str())))?;
+        crate::terminal::with_notices(|notices| {
+            outside.check_subjects(
+                &Vec::from_iter(subjects.iter().map(|it| it.name.as_str())),
+                notices,
+            )
+        })?;
         Ok(Self {
             design: experiment.design()?,
             criteria: criteria::choose(&experiment.criteria, &outside.names(), |_| true)?,
@@ -51,8 +56,9 @@ impl Sampling {
     ) -> Result<Vec<Measured>, Failure> {
         laboratory.measure_all(subjects, |subject, coverage, omissions| {
             self.design.fits(coverage.tests.len())?;
-            self.outside
-                .check_tests(&Pool::new(subject, coverage, omissions))
+            Ok(self
+                .outside
+                .check_tests(&KnownTests::new(subject, coverage, omissions))?)
         })
     }
 
@@ -74,8 +80,12 @@ impl Sampling {
             self.criteria.iter().copied(),
         );
         let omissions = measured.omissions();
-        let pool = Pool::new(name, measurement.coverage(), &omissions);
-        scorer.metrics.extend(self.outside.metrics(&pool)?);
+        let pool = KnownTests::new(name, measurement.coverage(), &omissions);
+        scorer
+            .metrics
+            .extend(crate::terminal::with_notices(|notices| {
+                self.outside.metrics(&pool, notices)
+            })?);
         let suites = lab_sampler::sample(&scorer, &self.design)
             .map_err(|it| Failure::from(it).about(name))?;
         drop(bar);

@@ -6,10 +6,10 @@ use lab_producer::{Origin, Selection, Subject};
 use lab_rust_producer::enclosing_project;
 use serde::Deserialize;
 
+use crate::builtin;
 use crate::failure::Failure;
 use crate::manifest::Document;
 use crate::select::Select;
-use crate::{builtin, terminal};
 
 const GIT_PREFIXES: [&str; 6] = ["https://", "http://", "ssh://", "git://", "file://", "git@"];
 /// Leaves room for an extension within the 255 bytes of a file name.
@@ -198,7 +198,7 @@ fn named(name: &str, base: &Path) -> Result<Subject, Failure> {
         Err(Failure::input(format!(
             "there is no subject `{name}`{} name a folder with a Cargo.toml, name@version, a git URL, \
              a manifest file, or one of {}",
-            terminal::suggestion(name, known.iter().copied()),
+            lab_model::text::suggestion(name, known.iter().copied()),
             known.join(", ")
         )))
     }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
+use lab_import::Notice;
 use lab_model::Progress;
 use lab_report::formats::{csv, latex, markdown, plain};
 use lab_report::mutants::Screen;
@@ -20,7 +21,6 @@ const WITH_SPINNER: &str = "{prefix}: {msg} {spinner} {elapsed}";
 /// How often a log, which cannot show a bar, gets a line of progress.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
 const DELETE: u8 = 0x7f;
-const MAX_TYPOS: usize = 2;
 const MANY_SUITES: usize = 100_000;
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
@@ -100,21 +100,19 @@ pub fn warn(text: &str) {
     note(&format!("warning: {text}"));
 }
 
+/// Runs a step that reads a user's tables, and prints its notices, even if the step fails.
+pub fn with_notices<T>(step: impl FnOnce(&mut Vec<Notice>) -> T) -> T {
+    let mut notices = Vec::new();
+    let result = step(&mut notices);
+    for notice in notices {
+        note(&notice.to_string());
+    }
+    result
+}
+
 pub fn error(text: &str) {
     let _ = BARS.clear();
     note(&format!("error: {text}"));
-}
-
-/// Ends the cause in a message: with the nearest of the known names, if one is near.
-pub fn suggestion<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let near = known.filter(|it| it.len().abs_diff(name.len()) <= MAX_TYPOS);
-    let nearest = near
-        .map(|it| (strsim::damerau_levenshtein(it, name), it))
-        .min();
-    match nearest.filter(|it| it.0 <= MAX_TYPOS) {
-        Some((_, it)) => format!(" (did you mean `{it}`?);"),
-        None => ";".into(),
-    }
 }
 
 fn write(content: impl FnOnce(&mut BufWriter<Stdout>) -> io::Result<()>) -> Result<(), Failure> {

@@ -15,9 +15,9 @@ use serde_json::{Value, json};
 use crate::arguments;
 use crate::failure::Failure;
 use crate::format::Format;
-use crate::outside::{Outside, Pool};
 use crate::terminal;
 use crate::{account, criteria, laboratory, subjects, threshold};
+use lab_import::{CustomMetrics, KnownTests};
 use lab_producer::OpenSubject;
 
 /// The score of all tests together, by the name of the criterion. LC and PSC come first.
@@ -25,8 +25,10 @@ type Totals = [(String, Ratio)];
 
 pub fn run(arguments: &arguments::Coverage, format: Format) -> Result<(), Failure> {
     let subject = subjects::resolve_one(&arguments.subject, &arguments.select)?;
-    let outside = Outside::read_for_tests(&arguments.outside)?;
-    outside.check_subjects(&[&subject.name])?;
+    let outside = crate::terminal::with_notices(|notices| {
+        CustomMetrics::read_for_tests(&arguments.outside, notices)
+    })?;
+    crate::terminal::with_notices(|notices| outside.check_subjects(&[&subject.name], notices))?;
     let chosen = criteria::choose(&arguments.criteria, &outside.names(), |it| {
         matches!(it, Role::Coverage | Role::Placebo)
     })?;
@@ -49,7 +51,12 @@ pub fn run(arguments: &arguments::Coverage, format: Format) -> Result<(), Failur
         kills: measurement.kills(),
         paf,
     };
-    let own = outside.metrics(&Pool::new(&subject.name, coverage, &omissions))?;
+    let own = crate::terminal::with_notices(|notices| {
+        outside.metrics(
+            &KnownTests::new(&subject.name, coverage, &omissions),
+            notices,
+        )
+    })?;
     let all: Vec<TestId> = (0..coverage.tests.len() as u32).map(TestId).collect();
     let metrics = chosen
         .iter()

@@ -12,7 +12,7 @@ use crate::arguments::Report;
 use crate::experiment::Experiment;
 use crate::failure::Failure;
 use crate::format::Format;
-use crate::{dossier, output, scores, subjects, terminal};
+use crate::{dossier, output, subjects, terminal};
 
 pub fn run(arguments: &Report, format: Format) -> Result<(), Failure> {
     let (results, page) = match arguments.out.extension().is_some_and(|it| it == "html") {
@@ -21,7 +21,10 @@ pub fn run(arguments: &Report, format: Format) -> Result<(), Failure> {
     };
     output::check(page)?;
     let (mut subjects, pooled) = gather(arguments, results)?;
-    let caveats = scores::warn_of_differences(&pooled);
+    let caveats = lab_import::setting_differences(&pooled);
+    for caveat in &caveats {
+        terminal::warn(caveat);
+    }
     let (comparison, mut tables) = arguments.analysis.answer(pooled)?;
     for subject in &mut subjects {
         let place = tables.iter().position(|it| it.subject == subject.name);
@@ -60,7 +63,7 @@ fn gather(arguments: &Report, results: &Path) -> Result<(Vec<Subject>, Vec<Poole
         .inputs
         .iter()
         .cloned()
-        .partition(|it| scores::is_table(it));
+        .partition(|it| lab_import::is_table(it));
     let measures = !names.is_empty() || arguments.operators.is_some() || arguments.select.narrows();
     if measures && !files.is_empty() {
         return Err(Failure::input(
@@ -82,7 +85,9 @@ fn gather(arguments: &Report, results: &Path) -> Result<(Vec<Subject>, Vec<Poole
     }
     if !files.is_empty() {
         let files = Vec::from_iter(files.into_iter().map(PathBuf::from));
-        let pooled = scores::read(&files, &arguments.analysis.names())?;
+        let pooled = crate::terminal::with_notices(|notices| {
+            lab_import::read_suite_tables(&files, &arguments.analysis.names(), notices)
+        })?;
         return Ok((
             pooled
                 .iter()

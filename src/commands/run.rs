@@ -13,12 +13,12 @@ use crate::experiment::Experiment;
 use crate::failure::Failure;
 use crate::format::Format;
 use crate::manifest::{Document, with_slashes};
-use crate::outside::Outside;
 use crate::question::Question;
 use crate::sampling::Sampling;
 use crate::select::Select;
 use crate::study::{self, Base};
 use crate::{builtin, subjects, terminal};
+use lab_import::CustomMetrics;
 
 pub fn run(arguments: &Run, has_jobs: bool, format: Format) -> Result<(), Failure> {
     let name = &arguments.experiment;
@@ -48,8 +48,12 @@ pub fn run(arguments: &Run, has_jobs: bool, format: Format) -> Result<(), Failur
         .iter()
         .map(|it| document.beside(it))
         .collect();
-    let sampling =
-        Sampling::new(&experiment, &subjects, Outside::read(&tables)?).map_err(in_file)?;
+    let sampling = Sampling::new(
+        &experiment,
+        &subjects,
+        crate::terminal::with_notices(|notices| CustomMetrics::read(&tables, notices))?,
+    )
+    .map_err(in_file)?;
     let question = Question {
         contrast: experiment.contrast.clone(),
         criteria: &[],

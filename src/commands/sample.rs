@@ -13,10 +13,10 @@ use crate::experiment::{Experiment, Settings};
 use crate::failure::Failure;
 use crate::format::Format;
 use crate::laboratory::Measured;
-use crate::outside::Outside;
 use crate::sampling::{Sampled, Sampling};
 use crate::subjects;
 use crate::terminal;
+use lab_import::CustomMetrics;
 
 /// What is reported of a subject's suites.
 pub struct Digest<'a> {
@@ -39,7 +39,9 @@ pub fn run(arguments: &Sample, format: Format) -> Result<(), Failure> {
         ..measure.into()
     };
     let subjects = subjects::resolve(&experiment.subjects, Path::new(""), &measure.select)?;
-    let outside = Outside::read_for_tests(&arguments.outside)?;
+    let outside = crate::terminal::with_notices(|notices| {
+        CustomMetrics::read_for_tests(&arguments.outside, notices)
+    })?;
     let sampling = Sampling::new(&experiment, &subjects, outside)?;
     let laboratory = experiment.laboratory(&measure.out, &measure.shortcuts)?;
     let (measured, mut sampled) = (sampling.measure(&laboratory, &subjects)?, Vec::new());

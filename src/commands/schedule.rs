@@ -15,9 +15,9 @@ use crate::failure::Failure;
 use crate::format::Format;
 use crate::invocation::Invocation;
 use crate::laboratory::{self, Laboratory};
-use crate::outside::{Outside, Pool};
 use crate::terminal::{self, Bar};
 use crate::{criteria, producer, subjects};
+use lab_import::{CustomMetrics, KnownTests};
 
 /// The criterion whose goals are the mutants.
 pub const KILLS: &str = "kills";
@@ -108,8 +108,10 @@ impl Plan {
     fn of(arguments: &Schedule) -> Result<Self, Failure> {
         let subject = subjects::resolve_one(&arguments.subject, &arguments.select)?;
         producer::require_rust(&subject, "this command is")?;
-        let outside = Outside::read_for_tests(&arguments.outside)?;
-        outside.check_subjects(&[&subject.name])?;
+        let outside = crate::terminal::with_notices(|notices| {
+            CustomMetrics::read_for_tests(&arguments.outside, notices)
+        })?;
+        crate::terminal::with_notices(|notices| outside.check_subjects(&[&subject.name], notices))?;
         let known = [KILLS].into_iter().chain(CRITERIA.iter().map(|it| it.name));
         let name = criteria::find(
             &arguments.criterion,
@@ -132,7 +134,7 @@ impl Plan {
         let measured = laboratory.measure_all(
             std::slice::from_ref(&subject),
             |subject, coverage, omissions| {
-                outside.check_tests(&Pool::new(subject, coverage, omissions))
+                Ok(outside.check_tests(&KnownTests::new(subject, coverage, omissions))?)
             },
         )?;
         let measurement = &measured[0].measurement;
@@ -144,11 +146,12 @@ impl Plan {
         let scorer = Scorer::new(measurement, &scoring, Definition::named(name));
         let faults = scorer.faults().clone();
         let omissions = measured[0].omissions();
-        let own = outside.metrics(&Pool::new(
-            &subject.name,
-            measurement.coverage(),
-            &omissions,
-        ))?;
+        let own = crate::terminal::with_notices(|notices| {
+            outside.metrics(
+                &KnownTests::new(&subject.name, measurement.coverage(), &omissions),
+                notices,
+            )
+        })?;
         let metric = scorer
             .metrics
             .into_iter()

@@ -20,6 +20,7 @@ mod scorer;
 mod shard;
 mod suite;
 mod survival;
+pub mod text;
 
 pub use coverage::{Coverage, Line, LineId, Reads, States, TestStates};
 pub use criteria::{

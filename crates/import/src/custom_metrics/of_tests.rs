@@ -5,24 +5,24 @@ use std::collections::{HashMap, HashSet};
 use lab_model::{Coverage, Criterion, Goals, Metric, Omission, Omitted, Sum};
 use lab_report::counted;
 
-use super::Outside;
+use super::CustomMetrics;
 use super::table::{Layout, Table};
-use crate::failure::Failure;
+use crate::error::Error;
+use crate::notice::Notice;
 use crate::sheet::Row;
-use crate::terminal;
 
 /// Sums up to this are exact as floats, so equal sums tie.
 const MAX_UNITS: f64 = (1_u64 << 53) as f64;
 
 /// The tests that a table may name.
-pub struct Pool<'a> {
+pub struct KnownTests<'a> {
     subject: &'a str,
     tests: Vec<&'a str>,
     /// The tests with this whole name, or else with this name in `cargo test`.
     by_name: HashMap<&'a str, Vec<&'a str>>,
 }
 
-impl<'a> Pool<'a> {
+impl<'a> KnownTests<'a> {
     /// The rows of a test that is left out of the pool count for nothing.
     pub fn new(subject: &'a str, coverage: &'a Coverage, omissions: &'a [Omission]) -> Self {
         let tests: Vec<&str> = coverage.tests.iter().map(|it| it.name.as_str()).collect();
@@ -46,7 +46,7 @@ impl<'a> Pool<'a> {
     }
 
     /// The position of a row's test, unless it is left out.
-    fn find(&self, table: &Table, row: &Row) -> Result<Option<usize>, Failure> {
+    fn find(&self, table: &Table, row: &Row) -> Result<Option<usize>, Error> {
         let (name, subject) = (table.key(row), self.subject);
         let fault = match self.by_name.get(name).map(Vec::as_slice) {
             Some([only]) => return Ok(self.tests.binary_search(only).ok()),
@@ -56,24 +56,25 @@ impl<'a> Pool<'a> {
             ),
             None => format!(
                 "{subject} has no selected test `{name}`{} the JSON of `lab coverage` lists the tests",
-                terminal::suggestion(name, self.by_name.keys().copied())
+                lab_model::text::suggestion(name, self.by_name.keys().copied())
             ),
         };
         Err(table.sheet.fault_in(row, fault))
     }
 }
 
-impl Outside {
+impl CustomMetrics {
     /// Whether the tables fit the pool. It prints nothing.
-    pub fn check_tests(&self, pool: &Pool) -> Result<(), Failure> {
-        self.build(pool, &mut |_| {}).map(drop)
+    pub fn check_tests(&self, pool: &KnownTests) -> Result<(), Error> {
+        self.metrics(pool, &mut Vec::new()).map(drop)
     }
 
-    pub fn metrics(&self, pool: &Pool) -> Result<Vec<Metric>, Failure> {
-        self.build(pool, &mut terminal::warn)
-    }
-
-    fn build(&self, pool: &Pool, warn: &mut dyn FnMut(&str)) -> Result<Vec<Metric>, Failure> {
+    /// Makes the criteria.
+    pub fn metrics(
+        &self,
+        pool: &KnownTests,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Vec<Metric>, Error> {
         let mut metrics = Vec::new();
         for table in self.of_tests() {
             let rows = table.rows_of(pool.subject);
@@ -85,7 +86,7 @@ impl Outside {
             {
                 let criterion: Box<dyn Criterion> = match table.layout {
                     Layout::GoalsOfTests => Box::new(goals(table, &rows, pool)?),
-                    _ => Box::new(sum(table, &rows, cell, pool, warn)?),
+                    _ => Box::new(sum(table, &rows, cell, pool, notices)?),
                 };
                 let name = name.clone();
                 metrics.push(Metric { name, criterion });
@@ -96,7 +97,7 @@ impl Outside {
 }
 
 /// A row with no test names a goal that none meets, and one with no goal a test that meets none.
-fn goals(table: &Table, rows: &[&Row], pool: &Pool) -> Result<Goals, Failure> {
+fn goals(table: &Table, rows: &[&Row], pool: &KnownTests) -> Result<Goals, Error> {
     let (mut all, mut tests) = (HashSet::new(), vec![Vec::new(); pool.tests.len()]);
     for row in rows {
         let goal = Some(table.goal(row)).filter(|it| !it.is_empty());
@@ -114,9 +115,9 @@ fn sum(
     table: &Table,
     rows: &[&Row],
     cell: usize,
-    pool: &Pool,
-    warn: &mut dyn FnMut(&str),
-) -> Result<Sum, Failure> {
+    pool: &KnownTests,
+    notices: &mut Vec<Notice>,
+) -> Result<Sum, Error> {
     let mut numbers = vec![None; pool.tests.len()];
     for row in rows {
         let (test, Some(number)) = (pool.find(table, row)?, table.number(row, cell)?) else {
@@ -138,9 +139,9 @@ fn sum(
     if let Some(first) = numbers.iter().position(Option::is_none) {
         let count = counted(numbers.iter().filter(|it| it.is_none()).count(), "test");
         let first = pool.tests[first];
-        warn(&format!(
+        notices.push(Notice::Warning(format!(
             "`{name}` has no number for {count}, such as {first}; 0 is taken"
-        ));
+        )));
     }
     in_units(numbers.into_iter().map(Option::unwrap_or_default).collect()).ok_or_else(|| {
         table.sheet.fault(format!(

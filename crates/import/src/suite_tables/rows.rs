@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use lab_report::is_invisible;
 
 use super::headings::{key, says_percent};
-use crate::failure::Failure;
+use crate::error::Error;
+use crate::notice::Notice;
 use crate::sheet::{Row, Sheet, folded};
-use crate::terminal;
 
 const MAX_SUBJECTS: usize = 1000;
 /// The keys of what a row calls itself that sums up others.
@@ -36,14 +36,14 @@ const SUMMARIES: [&str; 21] = [
 ];
 
 /// A row without a digit is no suite. Right below the headings, it gives their units.
-pub fn drop_units(sheet: &mut Sheet) {
+pub fn drop_units(sheet: &mut Sheet, notices: &mut Vec<Notice>) {
     let is_units = |it: &Row| !it.cells.concat().contains(|it: char| it.is_numeric());
     if sheet.rows.first().is_some_and(is_units) {
         let row = sheet.rows.remove(0);
-        terminal::note(&format!(
-            "note: {}: it has no number, and is left out",
+        notices.push(Notice::Note(format!(
+            "{}: it has no number, and is left out",
             sheet.place(&row)
-        ));
+        )));
         for (heading, unit) in sheet.headings.iter_mut().zip(row.cells) {
             heading.extend(says_percent(&unit).then_some(" (%)"));
         }
@@ -52,7 +52,12 @@ pub fn drop_units(sheet: &mut Sheet) {
 
 /// Their label stands in place of the subject, or of the suite, or in the first column. A subject
 /// with such a name would have more than one row.
-pub fn drop_summaries(sheet: &mut Sheet, subject: usize, suite: Option<usize>) {
+pub fn drop_summaries(
+    sheet: &mut Sheet,
+    subject: usize,
+    suite: Option<usize>,
+    notices: &mut Vec<Notice>,
+) {
     let is_summary =
         |cell: &str| cell.starts_with(char::is_alphabetic) && SUMMARIES.contains(&&*key(cell));
     let mut rows_of: HashMap<String, usize> = HashMap::new();
@@ -64,18 +69,22 @@ pub fn drop_summaries(sheet: &mut Sheet, subject: usize, suite: Option<usize>) {
     };
     for row in std::mem::take(&mut sheet.rows) {
         match label(&row) {
-            Some(column) => terminal::note(&format!(
-                "note: {}: the row `{}` is left out, as it is no suite",
+            Some(column) => notices.push(Notice::Note(format!(
+                "{}: the row `{}` is left out, as it is no suite",
                 sheet.place(&row),
                 row.cells[column]
-            )),
+            ))),
             None => sheet.rows.push(row),
         }
     }
 }
 
 /// In the order in which they first appear. Names that differ only in letter case are one.
-pub fn by_subject(sheet: &Sheet, column: usize) -> Result<Vec<(String, Vec<usize>)>, Failure> {
+pub fn by_subject(
+    sheet: &Sheet,
+    column: usize,
+    notices: &mut Vec<Notice>,
+) -> Result<Vec<(String, Vec<usize>)>, Error> {
     let mut subjects: Vec<(String, Vec<usize>)> = Vec::new();
     let (mut by_spelling, mut by_key) = (HashMap::new(), HashMap::new());
     for (index, row) in sheet.rows.iter().enumerate() {
@@ -93,10 +102,10 @@ pub fn by_subject(sheet: &Sheet, column: usize) -> Result<Vec<(String, Vec<usize
                 return Err(sheet.fault(format!("it has more subjects than the limit of {MAX_SUBJECTS}; check which column names them")));
             }
             match subjects.get(place) {
-                Some((first, _)) => terminal::warn(&format!(
+                Some((first, _)) => notices.push(Notice::Warning(format!(
                     "{}: `{name}` is taken for `{first}`",
                     sheet.place(row)
-                )),
+                ))),
                 None => subjects.push((name.clone(), Vec::new())),
             }
             by_spelling.insert(name, place);
@@ -105,10 +114,10 @@ pub fn by_subject(sheet: &Sheet, column: usize) -> Result<Vec<(String, Vec<usize
     }
     // A slip of the pen would take a suite from its subject.
     for (name, rows) in subjects.iter().filter(|it| it.1.len() == 1) {
-        terminal::warn(&format!(
+        notices.push(Notice::Warning(format!(
             "{}: `{name}` has only this row; check its spelling",
             sheet.place(&sheet.rows[rows[0]])
-        ));
+        )));
     }
     Ok(subjects)
 }

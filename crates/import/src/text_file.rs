@@ -6,10 +6,10 @@ use std::path::Path;
 
 use encoding_rs::{UTF_8, WINDOWS_1252};
 
-use crate::terminal;
+use crate::notice::Notice;
 
 /// With no byte order mark, and with `\n` at the end of each line.
-pub fn read(path: &Path, max_bytes: u64) -> io::Result<String> {
+pub fn read_text(path: &Path, max_bytes: u64, notices: &mut Vec<Notice>) -> io::Result<String> {
     let mut bytes = Vec::new();
     let is_large = path.metadata()?.len() > max_bytes
         || File::open(path)?
@@ -28,10 +28,10 @@ pub fn read(path: &Path, max_bytes: u64) -> io::Result<String> {
         false => text,
         true if encoding != UTF_8 => return Err(io::Error::other("it is no valid UTF-16")),
         true => {
-            terminal::warn(&format!(
+            notices.push(Notice::Warning(format!(
                 "{} is not UTF-8, and is read as Windows-1252",
                 path.display()
-            ));
+            )));
             WINDOWS_1252.decode(&bytes).0
         }
     };

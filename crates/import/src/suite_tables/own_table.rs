@@ -9,26 +9,31 @@ use lab_store::Pooled;
 
 use super::headings::{PLAIN_SCORE, SIZE, SUBJECT, SUITE, key, meaning};
 use super::{rows, shares};
-use crate::failure::Failure;
+use crate::error::Error;
+use crate::notice::Notice;
 use crate::sheet::Sheet;
-use crate::terminal;
 
 const MAX_OWN_METRICS: usize = 100;
 /// The position of each column that we know, by our name for it.
 type Places = HashMap<&'static str, usize>;
 
 /// A column that we do not know is a metric if it is `wanted`, or if there is no other.
-pub fn read(path: &Path, wanted: &[&str]) -> Result<Vec<Pooled>, Failure> {
-    let mut sheet = Sheet::read(path, |it| meaning(it).is_some())?;
-    let places = places(&sheet)?;
-    rows::drop_units(&mut sheet);
-    rows::drop_summaries(&mut sheet, places[SUBJECT], places.get(SUITE).copied());
+pub fn read(path: &Path, wanted: &[&str], notices: &mut Vec<Notice>) -> Result<Vec<Pooled>, Error> {
+    let mut sheet = Sheet::read(path, |it| meaning(it).is_some(), notices)?;
+    let places = places(&sheet, notices)?;
+    rows::drop_units(&mut sheet, notices);
+    rows::drop_summaries(
+        &mut sheet,
+        places[SUBJECT],
+        places.get(SUITE).copied(),
+        notices,
+    );
     sheet.check_has_rows()?;
     let sizes = places.get(SIZE).map(|&it| sizes(&sheet, it)).transpose()?;
-    let column = |name: &str| {
+    let mut column = |name: &str| {
         let values = match &sizes {
             Some(sizes) if name == SIZE => Ok(sizes.iter().map(|&it| Some(it.into())).collect()),
-            _ => shares::read(&sheet, *places.get(name)?),
+            _ => shares::read(&sheet, *places.get(name)?, notices),
         };
         Some(values.map(|values| Column {
             name: name.into(),
@@ -44,11 +49,11 @@ pub fn read(path: &Path, wanted: &[&str]) -> Result<Vec<Pooled>, Failure> {
         .filter_map(column)
         .collect::<Result<_, _>>()?;
     let has_ours = metrics.iter().any(|it| it.name != SIZE);
-    metrics.extend(own_metrics(&sheet, &places, wanted, has_ours)?);
+    metrics.extend(own_metrics(&sheet, &places, wanted, has_ours, notices)?);
     if metrics.is_empty() {
         return Err(lacks(&sheet, "metric", "LC or PSC"));
     }
-    note_gaps(&sheet, metrics.iter().chain(&scores));
+    note_gaps(&sheet, metrics.iter().chain(&scores), notices);
     let suites = places.get(SUITE).and_then(|&column| {
         let numbers = sheet.rows.iter().map(|it| it.cells[column].parse().ok());
         numbers.collect::<Option<Vec<u32>>>()
@@ -75,13 +80,13 @@ pub fn read(path: &Path, wanted: &[&str]) -> Result<Vec<Pooled>, Failure> {
             subject_digest: None,
         }
     };
-    Ok(rows::by_subject(&sheet, places[SUBJECT])?
+    Ok(rows::by_subject(&sheet, places[SUBJECT], notices)?
         .into_iter()
         .map(subject)
         .collect())
 }
 
-fn places(sheet: &Sheet) -> Result<Places, Failure> {
+fn places(sheet: &Sheet, notices: &mut Vec<Notice>) -> Result<Places, Error> {
     let mut places = Places::new();
     for (place, heading) in sheet.headings.iter().enumerate() {
         let name = meaning(heading).map(|it| if it == PLAIN_SCORE { "ms_raw" } else { it });
@@ -91,10 +96,10 @@ fn places(sheet: &Sheet) -> Result<Places, Failure> {
                 "the columns `{other}` and `{heading}` both stand for `{name}`; rename one"
             )));
         } else if meaning(heading) == Some(PLAIN_SCORE) {
-            terminal::note(&format!(
-                "note: {}: `{heading}` is taken for the non-normalized MS",
+            notices.push(Notice::Note(format!(
+                "{}: `{heading}` is taken for the non-normalized MS",
                 sheet.path.display()
-            ));
+            )));
         }
     }
     // Table II has their number under this heading, and a suite file their names.
@@ -116,7 +121,7 @@ fn places(sheet: &Sheet) -> Result<Places, Failure> {
     }
 }
 
-fn lacks(sheet: &Sheet, what: &str, examples: &str) -> Failure {
+fn lacks(sheet: &Sheet, what: &str, examples: &str) -> Error {
     let found = match sheet.headings.is_empty() {
         true => "it is empty".into(),
         false => format!(
@@ -127,7 +132,7 @@ fn lacks(sheet: &Sheet, what: &str, examples: &str) -> Failure {
     sheet.fault(format!("{found}; it needs a column such as {examples}"))
 }
 
-fn sizes(sheet: &Sheet, column: usize) -> Result<Vec<u32>, Failure> {
+fn sizes(sheet: &Sheet, column: usize) -> Result<Vec<u32>, Error> {
     let size = |row| {
         let number = sheet.number(row, column, false)?.map(|it| it.value());
         let whole = number
@@ -151,7 +156,8 @@ fn own_metrics(
     places: &Places,
     wanted: &[&str],
     has_ours: bool,
-) -> Result<Vec<Column>, Failure> {
+    notices: &mut Vec<Notice>,
+) -> Result<Vec<Column>, Error> {
     let (mut metrics, mut unused) = (Vec::<Column>::new(), Vec::new());
     let headings = sheet.headings.iter().enumerate();
     let is_free = |it: &(usize, &String)| {
@@ -169,10 +175,10 @@ fn own_metrics(
             Some(name) => name.trim(),
             None if counts_rows(sheet, column) => continue,
             None if !has_ours && is_numeric() => {
-                terminal::note(&format!(
-                    "note: {}: `{heading}` is taken for a metric",
+                notices.push(Notice::Note(format!(
+                    "{}: `{heading}` is taken for a metric",
                     sheet.path.display()
-                ));
+                )));
                 heading
             }
             None => {
@@ -187,18 +193,18 @@ fn own_metrics(
             .rows
             .iter()
             .map(number)
-            .collect::<Result<_, Failure>>()?;
+            .collect::<Result<_, Error>>()?;
         metrics.push(Column {
             name: lab_report::one_line(&name.replace('\n', " ")),
             values,
         });
     }
     if !unused.is_empty() {
-        terminal::note(&format!(
-            "note: {}: not used: `{}`; --criteria or --metric takes a column as a metric",
+        notices.push(Notice::Note(format!(
+            "{}: not used: `{}`; --criteria or --metric takes a column as a metric",
             sheet.path.display(),
             unused.join("`, `")
-        ));
+        )));
     }
     Ok(metrics)
 }
@@ -216,14 +222,18 @@ fn counts_rows(sheet: &Sheet, column: usize) -> bool {
     2 * steps.count() > numbers.len() || key(&sheet.headings[column]).starts_with("unnamed")
 }
 
-fn note_gaps<'a>(sheet: &Sheet, columns: impl Iterator<Item = &'a Column>) {
+fn note_gaps<'a>(
+    sheet: &Sheet,
+    columns: impl Iterator<Item = &'a Column>,
+    notices: &mut Vec<Notice>,
+) {
     for Column { name, values } in columns {
         if let Some(first) = values.iter().position(Option::is_none) {
             let rows = counted(values.iter().filter(|it| it.is_none()).count(), "row");
             let place = sheet.place(&sheet.rows[first]);
-            terminal::note(&format!(
-                "note: {place}: `{name}` has no value; its τ leaves out {rows}"
-            ));
+            notices.push(Notice::Note(format!(
+                "{place}: `{name}` has no value; its τ leaves out {rows}"
+            )));
         }
     }
 }

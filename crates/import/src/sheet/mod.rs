@@ -10,8 +10,9 @@ use unicode_normalization::UnicodeNormalization;
 
 pub use number::Number;
 
-use crate::failure::Failure;
-use crate::{terminal, text_file};
+use crate::error::Error;
+use crate::notice::Notice;
+use crate::text_file::read_text;
 
 const MAX_BYTES: u64 = 256 << 20;
 /// Titles and remarks may take this many lines above the headings.
@@ -36,10 +37,14 @@ pub struct Row {
 
 impl Sheet {
     /// The headings are the line with the most cells that the caller knows.
-    pub fn read(path: &Path, is_known: impl Fn(&str) -> bool) -> Result<Self, Failure> {
-        let text = text_file::read(path, MAX_BYTES).map_err(|error| {
-            let what = format!("cannot read {}", path.display());
-            Failure::io(what, &error, "name a table that is saved as CSV")
+    pub fn read(
+        path: &Path,
+        is_known: impl Fn(&str) -> bool,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Self, Error> {
+        let text = read_text(path, MAX_BYTES, notices).map_err(|cause| Error::Read {
+            path: path.into(),
+            cause,
         })?;
         let (above, start, separator) = find_headings(&text, is_known);
         let mut rows = rows(&text[start..], separator, above);
@@ -60,10 +65,10 @@ impl Sheet {
             .iter()
             .any(|it| it.cells.last().is_some_and(|it| !it.is_empty()));
         if separator != b',' && is_filled && rows.iter().all(is_numbered) {
-            terminal::note(&format!(
-                "note: {}: its first column has no heading, and is left out",
+            notices.push(Notice::Note(format!(
+                "{}: its first column has no heading, and is left out",
                 path.display()
-            ));
+            )));
             sheet.headings.insert(0, String::new());
         }
         for mut row in rows {
@@ -80,26 +85,26 @@ impl Sheet {
         Ok(sheet)
     }
 
-    pub fn fault(&self, fault: impl Display) -> Failure {
-        Failure::input(fault).about(self.path.display())
+    pub fn fault(&self, fault: impl Display) -> Error {
+        Error::Invalid(format!("{}: {fault}", self.path.display()))
     }
 
-    pub fn fault_in(&self, row: &Row, fault: impl Display) -> Failure {
-        Failure::input(fault).about(self.place(row))
+    pub fn fault_in(&self, row: &Row, fault: impl Display) -> Error {
+        Error::Invalid(format!("{}: {fault}", self.place(row)))
     }
 
     pub fn place(&self, row: &Row) -> String {
         format!("{}, line {}", self.path.display(), row.line)
     }
 
-    pub fn check_has_rows(&self) -> Result<(), Failure> {
+    pub fn check_has_rows(&self) -> Result<(), Error> {
         match self.rows.is_empty() {
             true => Err(self.fault("it has no row; add some below its headings")),
             false => Ok(()),
         }
     }
 
-    fn check(&self, row: &Row, separator: u8) -> Result<(), Failure> {
+    fn check(&self, row: &Row, separator: u8) -> Result<(), Error> {
         let (cells, columns) = (row.cells.len(), self.headings.len());
         let is_a_row = |line: &str| line.split(char::from(separator)).count() >= columns;
         if (row.cells.iter()).any(|it| it.lines().skip(1).any(is_a_row)) {

@@ -1,7 +1,7 @@
 //! The numbers in the cells of a sheet.
 
 use super::{Row, Sheet, folded};
-use crate::failure::Failure;
+use crate::error::Error;
 
 /// How R, Python, spreadsheets and people write that there is no value.
 const UNDEFINED: [&str; 12] = [
@@ -35,7 +35,7 @@ impl Sheet {
         row: &Row,
         column: usize,
         is_small: bool,
-    ) -> Result<Option<Number>, Failure> {
+    ) -> Result<Option<Number>, Error> {
         let (cell, heading) = (&row.cells[column], &self.headings[column]);
         let text = folded(cell).replace('−', "-");
         let other_mark = if self.has_decimal_comma { '.' } else { ',' };

@@ -9,26 +9,28 @@ use std::path::PathBuf;
 use lab_model::{CRITERIA, Definition};
 use lab_report::counted;
 
-pub use of_tests::Pool;
+pub use of_tests::KnownTests;
 use table::{Layout, Table};
 
-use crate::failure::Failure;
+use crate::error::Error;
+use crate::notice::Notice;
 use crate::sheet::Row;
-use crate::terminal;
 
 /// The keys of `lab coverage` and the names on the command line that are no columns.
 const RESERVED: [&str; 7] = ["all", "cap", "counts", "kills", "omissions", "paf", "reads"];
 
+/// The tables of metrics that the user supplies.
 #[derive(Default)]
-pub struct Outside {
+pub struct CustomMetrics {
     tables: Vec<Table>,
 }
 
-impl Outside {
-    pub fn read(paths: &[PathBuf]) -> Result<Self, Failure> {
+impl CustomMetrics {
+    /// Reads tables of any layout.
+    pub fn read(paths: &[PathBuf], notices: &mut Vec<Notice>) -> Result<Self, Error> {
         let mut this = Self::default();
         for path in paths {
-            let table = Table::read(path)?;
+            let table = Table::read(path, notices)?;
             let fix = "rename its column, or the file if the column is `goal` or `value`";
             let is_unfit = |it: &&String| {
                 let is_ours = Definition::named(&it.to_lowercase()).is_some();
@@ -50,8 +52,8 @@ impl Outside {
     }
 
     /// Likewise, for a command that scores tests.
-    pub fn read_for_tests(paths: &[PathBuf]) -> Result<Self, Failure> {
-        let this = Self::read(paths)?;
+    pub fn read_for_tests(paths: &[PathBuf], notices: &mut Vec<Notice>) -> Result<Self, Error> {
+        let this = Self::read(paths, notices)?;
         let misplaced = this.of_suites().next();
         match misplaced {
             Some(it) => Err(it
@@ -62,8 +64,8 @@ impl Outside {
     }
 
     /// Likewise, for a command that has only suites.
-    pub fn read_for_suites(paths: &[PathBuf]) -> Result<Self, Failure> {
-        let this = Self::read(paths)?;
+    pub fn read_for_suites(paths: &[PathBuf], notices: &mut Vec<Notice>) -> Result<Self, Error> {
+        let this = Self::read(paths, notices)?;
         let misplaced = this.of_tests().next();
         match misplaced {
             Some(it) => Err(it
@@ -73,13 +75,18 @@ impl Outside {
         }
     }
 
+    /// The names of the metrics.
     pub fn names(&self) -> Vec<&str> {
         let metrics = self.tables.iter().flat_map(|it| &it.metrics);
         metrics.map(String::as_str).collect()
     }
 
     /// Checks that each table can tell the subjects apart, and is about one of them.
-    pub fn check_subjects(&self, subjects: &[&str]) -> Result<(), Failure> {
+    pub fn check_subjects(
+        &self,
+        subjects: &[&str],
+        notices: &mut Vec<Notice>,
+    ) -> Result<(), Error> {
         for table in &self.tables {
             let is_foreign =
                 |it: &&Row| table.subject(it).is_some_and(|it| !subjects.contains(&it));
@@ -93,10 +100,10 @@ impl Outside {
                 .filter(|_| foreign.len() < table.sheet.rows.len())
             {
                 let (path, count) = (table.sheet.path.display(), counted(foreign.len(), "row"));
-                terminal::warn(&format!(
+                notices.push(Notice::Warning(format!(
                     "{path}: {count} of other subjects left out, from line {} on",
                     first.line
-                ));
+                )));
             }
             let lacking = subjects.iter().filter(|it| table.rows_of(it).is_empty());
             let lacking: Vec<&str> = lacking.copied().collect();
@@ -114,11 +121,11 @@ impl Outside {
                     return Err(table.sheet.fault_in(&table.sheet.rows[0], fault));
                 }
                 _ if lacking.is_empty() => {}
-                _ => terminal::warn(&format!(
+                _ => notices.push(Notice::Warning(format!(
                     "{} has no row for {}",
                     table.sheet.path.display(),
                     lacking.join(", ")
-                )),
+                ))),
             }
         }
         Ok(())

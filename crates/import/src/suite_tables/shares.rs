@@ -1,12 +1,16 @@
 //! A column of shares, which may be written as percentages with or without their sign.
 
 use super::headings::says_percent;
-use crate::failure::Failure;
+use crate::error::Error;
+use crate::notice::Notice;
 use crate::sheet::{Number, Row, Sheet};
-use crate::terminal;
 
 /// From 0 to 1. A column that mixes the two scales would give another τ, and is refused.
-pub fn read(sheet: &Sheet, column: usize) -> Result<Vec<Option<f64>>, Failure> {
+pub fn read(
+    sheet: &Sheet,
+    column: usize,
+    notices: &mut Vec<Notice>,
+) -> Result<Vec<Option<f64>>, Error> {
     let heading = &sheet.headings[column];
     let numbers = sheet.rows.iter().map(|it| sheet.number(it, column, true));
     let numbers: Vec<Option<Number>> = numbers.collect::<Result<_, _>>()?;
@@ -44,11 +48,11 @@ pub fn read(sheet: &Sheet, column: usize) -> Result<Vec<Option<f64>>, Failure> {
                 format!("{} is above 1, and most are not; {fix}", cell(row)),
             ));
         }
-        (_, [row, ..], [_, ..]) => terminal::warn(&format!(
+        (_, [row, ..], [_, ..]) => notices.push(Notice::Warning(format!(
             "{}: {} is read as a percentage, as most there are above 1; to be sure, {fix}",
             sheet.place(row),
             cell(row)
-        )),
+        ))),
         _ => {}
     }
     let is_percentage = is_declared || !signed.is_empty() || !large.is_empty();

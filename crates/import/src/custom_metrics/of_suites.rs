@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use lab_model::Column;
 use lab_store::Pooled;
 
-use super::Outside;
-use crate::failure::Failure;
+use super::CustomMetrics;
+use crate::error::Error;
 
-impl Outside {
+impl CustomMetrics {
     /// A suite with no row, or with an empty cell, has an undefined value.
-    pub fn add_columns(&self, pooled: &mut Pooled) -> Result<(), Failure> {
+    pub fn add_columns(&self, pooled: &mut Pooled) -> Result<(), Error> {
         let suites = &mut pooled.table;
         let subject = &suites.subject;
         for table in self.of_suites() {

@@ -11,18 +11,22 @@ use std::path::{Path, PathBuf};
 
 use lab_store::Pooled;
 
-use crate::failure::Failure;
-use crate::terminal;
+use crate::error::Error;
+use crate::notice::Notice;
 
 const TABLE_EXTENSIONS: [&str; 7] = ["parquet", "csv", "tsv", "tab", "txt", "xlsx", "ods"];
 
 /// The subjects in these files. `wanted` names the metrics that were asked for.
-pub fn read(files: &[PathBuf], wanted: &[&str]) -> Result<Vec<Pooled>, Failure> {
+pub fn read_suite_tables(
+    files: &[PathBuf],
+    wanted: &[&str],
+    notices: &mut Vec<Notice>,
+) -> Result<Vec<Pooled>, Error> {
     // A shell hands over a pattern as it is when nothing matches.
     let is_pattern = |it: &&PathBuf| !it.exists() && it.to_string_lossy().contains(['*', '?', '[']);
     if let Some(pattern) = files.iter().find(is_pattern) {
         let fix = "run `lab sample` first, and leave the pattern unquoted";
-        return Err(Failure::input(format!(
+        return Err(Error::Invalid(format!(
             "no file matches {}; {fix}",
             pattern.display()
         )));
@@ -30,10 +34,10 @@ pub fn read(files: &[PathBuf], wanted: &[&str]) -> Result<Vec<Pooled>, Failure> 
     let (parquet, own): (Vec<_>, Vec<_>) = files.iter().cloned().partition(|it| is_parquet(it));
     let mut subjects = lab_store::pool(&parquet)?;
     for path in own {
-        for new in own_table::read(&path, wanted)? {
+        for new in own_table::read(&path, wanted, notices)? {
             let name = &new.table.subject;
             if let Some(known) = subjects.iter().find(|it| it.table.subject == *name) {
-                return Err(Failure::input(format!(
+                return Err(Error::Invalid(format!(
                     "{} and {} both hold `{name}`; give one of them, or put their rows into one table",
                     known.files[0].display(),
                     path.display()
@@ -44,11 +48,11 @@ pub fn read(files: &[PathBuf], wanted: &[&str]) -> Result<Vec<Pooled>, Failure> 
     }
     subjects.sort_by_key(|it| files.iter().position(|file| *file == it.files[0]));
     for it in subjects.iter().filter(|it| it.files.len() > 1) {
-        terminal::note(&format!(
-            "note: {}: pooling the suites of {} files",
+        notices.push(Notice::Note(format!(
+            "{}: pooling the suites of {} files",
             it.table.subject,
             it.files.len()
-        ));
+        )));
     }
     Ok(subjects)
 }
@@ -60,8 +64,8 @@ pub fn is_table(name: &str) -> bool {
         && !Path::new(name).is_dir()
 }
 
-/// Why the subjects may not be comparable. Each is also given as a warning.
-pub fn warn_of_differences(subjects: &[Pooled]) -> Vec<String> {
+/// Why the subjects may not be comparable.
+pub fn setting_differences(subjects: &[Pooled]) -> Vec<String> {
     let first = subjects.iter().find(|it| !it.settings.is_null());
     let doubt = |it: &Pooled| match (&it.table.subject, first?) {
         (name, _) if it.settings.is_null() => Some(format!(
@@ -73,11 +77,7 @@ pub fn warn_of_differences(subjects: &[Pooled]) -> Vec<String> {
         )),
         _ => None,
     };
-    subjects
-        .iter()
-        .filter_map(doubt)
-        .inspect(|it| terminal::warn(it))
-        .collect()
+    subjects.iter().filter_map(doubt).collect()
 }
 
 /// The store also has the messages for what is no file at all.

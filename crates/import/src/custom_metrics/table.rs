@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use crate::failure::Failure;
+use crate::error::Error;
+use crate::notice::Notice;
 use crate::sheet::{Row, Sheet};
 
 const MAX_METRICS: usize = 100;
@@ -27,10 +28,12 @@ pub enum Layout {
 }
 
 impl Table {
-    pub fn read(path: &Path) -> Result<Self, Failure> {
-        let sheet = Sheet::read(path, |it| {
-            HEADINGS.iter().any(|name| it.eq_ignore_ascii_case(name))
-        })?;
+    pub fn read(path: &Path, notices: &mut Vec<Notice>) -> Result<Self, Error> {
+        let sheet = Sheet::read(
+            path,
+            |it| HEADINGS.iter().any(|name| it.eq_ignore_ascii_case(name)),
+            notices,
+        )?;
         let headings = &sheet.headings;
         let [subject, test, suite, goal, value] =
             HEADINGS.map(|name| headings.iter().position(|it| it.eq_ignore_ascii_case(name)));
@@ -88,7 +91,7 @@ impl Table {
     }
 
     /// `None` if it is undefined.
-    pub fn number(&self, row: &Row, metric: usize) -> Result<Option<f64>, Failure> {
+    pub fn number(&self, row: &Row, metric: usize) -> Result<Option<f64>, Error> {
         Ok((self.sheet.number(row, self.columns[metric], false)?).map(|it| it.value()))
     }
 }

@@ -1,0 +1,23 @@
+//! Why a user's table cannot be used.
+
+use std::io;
+use std::path::PathBuf;
+
+/// Why a user's table cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The file cannot be read as text. The caller adds the advice that fits the cause.
+    #[error("cannot read {}: {cause}", path.display())]
+    Read {
+        /// The file, as the user named it.
+        path: PathBuf,
+        /// What the system or the decoder reported.
+        cause: io::Error,
+    },
+    /// The content of a table is wrong. The message names the place, the cause and the fix.
+    #[error("{0}")]
+    Invalid(String),
+    /// A Parquet file of suites cannot be read, or does not fit the others.
+    #[error(transparent)]
+    Store(#[from] lab_store::Error),
+}

@@ -1,0 +1,17 @@
+//! Reads tables that lab did not write: the scores of suites, and custom metrics.
+//!
+//! Such files come from spreadsheets, R and Python, so some of their meaning has to be guessed. Each
+//! guess is added to the caller's list of [`Notice`]s. This crate prints nothing.
+
+mod custom_metrics;
+mod error;
+mod notice;
+mod sheet;
+mod suite_tables;
+mod text_file;
+
+pub use custom_metrics::{CustomMetrics, KnownTests};
+pub use error::Error;
+pub use notice::Notice;
+pub use suite_tables::{is_table, read_suite_tables, setting_differences};
+pub use text_file::read_text;
