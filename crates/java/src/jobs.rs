@@ -8,7 +8,7 @@ use std::time::Duration;
 use lab_model::Outcome;
 use lab_process::{Activity, Policy, Refusal};
 use lab_producer::Error;
-use lab_producer::isolation::{Clock, Code, Needs};
+use lab_producer::isolation::{Code, Permissions, TimeLimit};
 
 use crate::harness::{self, Mode, read_table};
 use crate::jvm::{self, Draft, Jvm};
@@ -28,9 +28,9 @@ pub struct Job<'a> {
     pub mutant: Option<(&'a str, &'a Path)>,
     /// The most turns of loops. With none, the classes are run as they are.
     pub budget: Option<u64>,
-    pub clock: Clock,
+    pub clock: TimeLimit,
     /// Replaces `clock` in a new JVM, which must still load JUnit.
-    pub first_clock: Option<Clock>,
+    pub first_clock: Option<TimeLimit>,
 }
 
 /// What became of a job.
@@ -67,7 +67,7 @@ pub struct Runner<'a> {
 
 impl<'a> Job<'a> {
     /// A run on the unchanged code, whose steps are counted.
-    pub fn unchanged(test: &'a Case, clock: Clock) -> Self {
+    pub fn unchanged(test: &'a Case, clock: TimeLimit) -> Self {
         Self {
             test,
             mutant: None,
@@ -104,7 +104,7 @@ impl<'a> Runner<'a> {
     }
 
     /// Runs the job from a clean state, and adds what it turns out to need to `needs`.
-    pub fn run(&mut self, job: Job, needs: &mut Needs) -> Result<Ran, Error> {
+    pub fn run(&mut self, job: Job, needs: &mut Permissions) -> Result<Ran, Error> {
         let (project, isolation) = (self.project, &self.project.isolation);
         let code = match job.mutant {
             Some(_) => Code::Mutated,

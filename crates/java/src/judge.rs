@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use lab_model::Outcome;
 use lab_producer::Error;
-use lab_producer::isolation::{Clock, Draws, Needs, confirm_kill};
+use lab_producer::isolation::{KillCheck, Permissions, TimeLimit, confirm_kill};
 
 use crate::harness::Mode;
 use crate::jobs::{Job, Ran, Runner};
@@ -60,7 +60,7 @@ impl<'a> Judge<'a> {
                 test: &test.case,
                 mutant: Some((&mutation.class, &file)),
                 budget: Some(test.budget),
-                clock: Clock::patient(test.time),
+                clock: TimeLimit::patient(test.time),
                 first_clock: None,
             };
             let mut needs = test.needs.clone();
@@ -88,11 +88,11 @@ impl<'a> Judge<'a> {
     }
 
     /// Runs a suspect again, with no budget of steps.
-    fn decide(&mut self, test: &Test, job: Job, needs: &mut Needs) -> Result<Verdict, Error> {
+    fn decide(&mut self, test: &Test, job: Job, needs: &mut Permissions) -> Result<Verdict, Error> {
         let job = Job {
             budget: None,
-            clock: Clock::deciding(test.time),
-            first_clock: Some(Clock::deciding(test.time + WARM_UP)),
+            clock: TimeLimit::deciding(test.time),
+            first_clock: Some(TimeLimit::deciding(test.time + WARM_UP)),
             ..job
         };
         // This loads the classes before the clock starts, and shows that the test itself still ends.
@@ -111,7 +111,7 @@ impl<'a> Judge<'a> {
         &mut self,
         test: &Test,
         job: Job,
-        needs: &mut Needs,
+        needs: &mut Permissions,
         ran: &Ran,
     ) -> Result<Verdict, Error> {
         let (was_flaky, mut refusal) = (test.is_flaky(), ran.refusal.clone());
@@ -129,9 +129,9 @@ impl<'a> Judge<'a> {
                 Ok::<_, Error>(again.outcome)
             })?;
             match draws {
-                Draws::Confirmed => {}
-                Draws::Spoilt => outcome = Outcome::Unmeasured,
-                Draws::Passed => {
+                KillCheck::Confirmed => {}
+                KillCheck::Inconclusive => outcome = Outcome::Unmeasured,
+                KillCheck::Passed => {
                     outcome = Outcome::Passed;
                     test.mark_flaky();
                     self.first.restart();
@@ -174,7 +174,7 @@ pub fn is_settled(cell: Finished, test: &Test) -> bool {
 fn control<'a>(test: &Test, job: Job<'a>) -> Job<'a> {
     Job {
         mutant: None,
-        clock: Clock::patient(test.time + WARM_UP),
+        clock: TimeLimit::patient(test.time + WARM_UP),
         first_clock: None,
         ..job
     }

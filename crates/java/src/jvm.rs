@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use lab_model::Outcome;
 use lab_process::{Activity, Policy, Program, Sandbox};
-use lab_producer::isolation::{Clock, GLANCE, Watch};
+use lab_producer::isolation::{Monitor, POLL_INTERVAL, TimeLimit};
 use lab_producer::{Error, files, last_lines};
 
 use crate::project::Project;
@@ -80,7 +80,7 @@ impl Jvm {
         draft: Draft,
     ) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
-        ours.set_read_timeout(Some(GLANCE))?;
+        ours.set_read_timeout(Some(POLL_INTERVAL))?;
         let descriptors = [(theirs.as_fd(), STDIN)];
         let (sandbox, log) = spawn(project, command, &policy, &draft, &descriptors)?;
         drop(theirs);
@@ -92,7 +92,7 @@ impl Jvm {
             sandbox,
             draft,
         };
-        match jvm.answer(Clock::fixed(TIME_TO_START))? {
+        match jvm.answer(TimeLimit::fixed(TIME_TO_START))? {
             Ok(cells) => project.reads.ignore(Path::new(&cells[0])),
             Err(_) => return Err(jvm.failure()),
         }
@@ -101,7 +101,7 @@ impl Jvm {
     }
 
     /// Sends it a job, and waits for the answer.
-    pub fn ask(&mut self, job: &str, clock: Clock) -> io::Result<Answer> {
+    pub fn ask(&mut self, job: &str, clock: TimeLimit) -> io::Result<Answer> {
         self.jobs += 1;
         if writeln!(self.link.get_ref(), "{job}").is_err() {
             return Ok(Err(Outcome::Crashed));
@@ -127,9 +127,9 @@ impl Jvm {
         }
     }
 
-    fn answer(&mut self, clock: Clock) -> io::Result<Answer> {
+    fn answer(&mut self, clock: TimeLimit) -> io::Result<Answer> {
         // Its heap has a cap of its own, so it needs no share of the memory.
-        let (mut watch, mut row) = (Watch::new(clock, 1), Vec::new());
+        let (mut watch, mut row) = (Monitor::new(clock, 1), Vec::new());
         loop {
             match self.link.read_until(b'\n', &mut row) {
                 Ok(_) if row.pop() == Some(b'\n') => {
@@ -137,7 +137,7 @@ impl Jvm {
                     return Ok(Ok(text.split('\t').map(String::from).collect()));
                 }
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    if let Some(outcome) = watch.look(&mut self.sandbox, 0)? {
+                    if let Some(outcome) = watch.check(&mut self.sandbox, 0)? {
                         return Ok(Err(outcome));
                     }
                 }
@@ -148,7 +148,7 @@ impl Jvm {
 
     /// Why it could not be started, or else what it printed.
     fn failure(&mut self) -> io::Error {
-        let ending = self.sandbox.wait_at_most(GLANCE);
+        let ending = self.sandbox.wait_at_most(POLL_INTERVAL);
         match ending.and_then(|_| lab_process::contents(&self.log)) {
             Ok(printed) => io::Error::other(last_lines(&printed)),
             Err(error) => error,
@@ -165,7 +165,7 @@ pub fn run_to_end(
     limit: Duration,
 ) -> io::Result<(Result<(), String>, Activity)> {
     let (mut sandbox, log) = spawn(project, command, policy, draft, &[])?;
-    let ended = match Watch::of_tool(limit).wait(&mut sandbox)? {
+    let ended = match Monitor::for_tool(limit).wait(&mut sandbox)? {
         Ok(status) if status.success() => Ok(()),
         Ok(_) => Err(last_lines(&lab_process::contents(&log)?)),
         Err(Outcome::Memory) => Err("it took half of the free memory".into()),

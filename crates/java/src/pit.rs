@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use lab_process::{Activity, Policy};
-use lab_producer::isolation::{Code, Needs};
+use lab_producer::isolation::{Code, Permissions};
 use lab_producer::{Error, files};
 
 use crate::harness::{read_table, write_table};
@@ -202,7 +202,7 @@ fn run(
     let inherited = format!("{inherited} {}", quoted(&reports.option()));
     let ran = project
         .isolation
-        .run(&mut Needs::default(), code, |policy| {
+        .run(&mut Permissions::default(), code, |policy| {
             let mut command = jdk::java(&project.build.tools).map_err(std::io::Error::other)?;
             command.arg(format!("@{}", folder.join("arguments").display()));
             command.env(OPTIONS_VARIABLE, &inherited);

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use lab_model::{Omission, Omitted, Outcome};
 use lab_producer::Error;
-use lab_producer::isolation::{Clock, Fitness, Needs, step_budget, try_unchanged};
+use lab_producer::isolation::{Permissions, Reliability, TimeLimit, step_budget, try_unchanged};
 
 use crate::harness::Mode;
 use crate::jobs::{self, Job, Ran, Runner};
@@ -34,16 +34,16 @@ pub struct Test {
     /// The time of its quickest run. A longer one may have been the first in its JVM.
     pub time: Duration,
     /// What its unchanged runs had to be allowed.
-    pub needs: Needs,
+    pub needs: Permissions,
     is_flaky: AtomicBool,
     reached: HashSet<String>,
 }
 
 /// What a test did in one round.
 struct Trial {
-    fitness: Fitness,
+    fitness: Reliability,
     last: Ran,
-    needs: Needs,
+    needs: Permissions,
 }
 
 pub fn gather(project: &Project) -> Result<Pool, Error> {
@@ -73,7 +73,8 @@ pub fn gather(project: &Project) -> Result<Pool, Error> {
                 continue;
             };
             omissions.push(omission);
-            let only_fails = round == 0 && trial.fitness == Fitness::Ends(Outcome::Failed);
+            let only_fails =
+                round == 0 && trial.fitness == Reliability::NeverPasses(Outcome::Failed);
             if !only_fails && !trial.last.is_ignored {
                 not_for_pit.push(test.case.name);
             }
@@ -93,7 +94,7 @@ pub fn gather(project: &Project) -> Result<Pool, Error> {
     let mut classes = BTreeSet::new();
     for test in &tests {
         classes.insert(class_of(&test.case.name).to_owned());
-        if test.is_flaky() || test.needs != Needs::default() {
+        if test.is_flaky() || test.needs != Permissions::default() {
             not_for_pit.push(test.case.name.clone());
         }
     }
@@ -138,7 +139,7 @@ impl Test {
             case,
             budget: 0,
             time: Duration::MAX,
-            needs: Needs::default(),
+            needs: Permissions::default(),
             is_flaky: false.into(),
             reached: HashSet::new(),
         }
@@ -149,7 +150,7 @@ impl Test {
         self.time = self.time.min(trial.last.time);
         self.needs = trial.needs;
         (self.reached).extend(trial.last.reached.split(' ').map(String::from));
-        if trial.fitness == Fitness::MostlyPasses {
+        if trial.fitness == Reliability::MostlyPasses {
             self.mark_flaky();
         }
     }
@@ -164,7 +165,7 @@ fn outermost(name: &str) -> &str {
 }
 
 fn try_out(project: &Project, runner: &mut Runner, test: &Test) -> Result<Trial, Error> {
-    let job = Job::unchanged(&test.case, Clock::fixed(project.timeout()));
+    let job = Job::unchanged(&test.case, TimeLimit::fixed(project.timeout()));
     let (mut needs, mut last) = (test.needs.clone(), None);
     let fitness = try_unchanged(|| {
         let ran = runner.run(job, &mut needs)?;
@@ -186,21 +187,25 @@ fn try_out(project: &Project, runner: &mut Runner, test: &Test) -> Result<Trial,
 /// Why the test cannot be in the pool, if it cannot.
 fn omission(name: &str, trial: &Trial, round: usize) -> Option<Omission> {
     let reason = match trial.fitness {
-        Fitness::Passes | Fitness::MostlyPasses if !trial.last.is_ignored => return None,
-        Fitness::SeldomPasses => "it is flaky".into(),
+        Reliability::Passes | Reliability::MostlyPasses if !trial.last.is_ignored => return None,
+        Reliability::SeldomPasses => "it is flaky".into(),
         _ if round > 0 => "it is flaky".into(),
-        Fitness::Passes | Fitness::MostlyPasses => "it is ignored".into(),
-        Fitness::Ends(Outcome::Timeout) => "it does not end in time (see --timeout)".into(),
-        Fitness::Ends(Outcome::Memory) => "it runs out of memory".into(),
-        Fitness::Ends(Outcome::Crashed) => "it ends the JVM on the unchanged code".into(),
-        Fitness::Ends(_) => format!(
+        Reliability::Passes | Reliability::MostlyPasses => "it is ignored".into(),
+        Reliability::NeverPasses(Outcome::Timeout) => {
+            "it does not end in time (see --timeout)".into()
+        }
+        Reliability::NeverPasses(Outcome::Memory) => "it runs out of memory".into(),
+        Reliability::NeverPasses(Outcome::Crashed) => {
+            "it ends the JVM on the unchanged code".into()
+        }
+        Reliability::NeverPasses(_) => format!(
             "it fails on the unchanged code when it is run alone, with {}",
             trial.last.cause
         ),
     };
     let mut omission = Omission::new(Omitted::Test, name, reason);
     // A failure with no message is ours, as for a test that cannot be run alone.
-    if let Fitness::Ends(outcome) = trial.fitness
+    if let Reliability::NeverPasses(outcome) = trial.fitness
         && (outcome != Outcome::Failed || !trial.last.message.is_empty())
     {
         omission.failure = Some(trial.last.message.clone());

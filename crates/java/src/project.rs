@@ -8,7 +8,7 @@ use std::time::Duration;
 use crate::Maven;
 use lab_model::Progress;
 use lab_producer::cache::{self, Reservation};
-use lab_producer::isolation::{Code, Isolation, Needs};
+use lab_producer::isolation::{Code, Isolation, Permissions};
 use lab_producer::{Context, Error, Selection, files};
 
 use crate::build::{self, Build};
@@ -130,7 +130,7 @@ impl<'a> Project<'a> {
         let input = self.work.join("question");
         write_table(&input, rows)?;
         let limit = (self.timeout()).max(Duration::from_secs(DEFAULT_TIMEOUT.into()));
-        let ran = (self.isolation).run(&mut Needs::default(), Code::Unchanged, |policy| {
+        let ran = (self.isolation).run(&mut Permissions::default(), Code::Unchanged, |policy| {
             let draft = Draft::new(self)?;
             let output = draft.path("answer");
             let command = command(&draft, [&input, &output]).map_err(std::io::Error::other)?;

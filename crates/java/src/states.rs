@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use lab_model::{Coverage, Line, LineId, Observation, Observations, Omission, Omitted, Outcome};
 use lab_model::{Reads, States, TestStates, kind};
-use lab_producer::isolation::{Clock, try_unchanged};
+use lab_producer::isolation::{TimeLimit, try_unchanged};
 use lab_producer::{Error, StateSettings};
 
 use crate::harness::Mode;
@@ -117,7 +117,7 @@ fn trace_all(
     let runs = jobs::for_each(project, tests, start, |runner, test| {
         let job = Job {
             budget: None,
-            ..Job::unchanged(&test.case, Clock::fixed(project.timeout() * SLOWDOWN))
+            ..Job::unchanged(&test.case, TimeLimit::fixed(project.timeout() * SLOWDOWN))
         };
         let mut passed = None;
         try_unchanged(|| {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use lab_model::{KillMatrix, MutantId, Outcome, TestId};
-use lab_producer::isolation::{Clock, Draws, confirm_kill};
+use lab_producer::isolation::{KillCheck, TimeLimit, confirm_kill};
 use lab_producer::{Error, Finding, Verification};
 
 use crate::harness::Mode;
@@ -118,8 +118,8 @@ fn run_alone(
         mutant: Some((&mutation.class, &file)),
         budget: None,
         clock: match measured {
-            Outcome::Timeout => Clock::deciding(test.time),
-            _ => Clock::patient(test.time + SPARE_TIME),
+            Outcome::Timeout => TimeLimit::deciding(test.time),
+            _ => TimeLimit::patient(test.time + SPARE_TIME),
         },
         first_clock: None,
     };
@@ -130,7 +130,7 @@ fn run_alone(
     // A failure where the measurement has a pass may be chance.
     if outcome.is_kill()
         && !measured.is_kill()
-        && confirm_kill(SPARE_TIME, test.is_flaky(), false, run)? == Draws::Passed
+        && confirm_kill(SPARE_TIME, test.is_flaky(), false, run)? == KillCheck::Passed
     {
         return Ok(Outcome::Passed);
     }

@@ -7,59 +7,62 @@ use std::time::{Duration, Instant};
 use lab_model::Outcome;
 use lab_process::Sandbox;
 
-/// How often a run is looked at.
-pub const GLANCE: Duration = Duration::from_millis(50);
-/// A run on a mutant may take this many times the steps and the time of the unchanged one, and
-/// then the spare ones below.
+/// The pause between two checks of a running test's time and memory.
+pub const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// A run on a mutant may take this many times the steps and the time of the unchanged run, plus
+/// [`SPARE_STEPS`] and [`SPARE_TIME`].
 const SLACK: u32 = 10;
 const SPARE_STEPS: u64 = 1_000_000;
 const SPARE_TIME: Duration = Duration::from_millis(500);
-/// Waiting costs no processor time, and a retry or a time limit of some seconds is common.
+/// The spare wall-clock time of a run that waits. Waiting costs no
+/// processor time, and a retry or a time limit of some seconds is common.
 const SPARE_TIME_TO_WAIT: Duration = Duration::from_secs(5);
 /// What counting a step, and the switches around it, add to its time. We measured 9 to 13.
 const NANOSECONDS_PER_STEP: u64 = 13;
 /// Instrumented code takes at most about this many times as long as plain code.
 const MOST_SLOWDOWN: u32 = 5;
 
-/// Half of what was free when the first run began.
+/// The memory that all runs together may use: half of what was free when the first began.
 static MEMORY_BYTES: LazyLock<u64> = LazyLock::new(|| lab_process::available_memory() / 2);
 
 /// How long a run may take.
 #[derive(Clone, Copy)]
-pub struct Clock {
-    /// It is stopped after this time, whatever it does.
+pub struct TimeLimit {
+    /// The run is stopped after this wall-clock time.
     wall: Duration,
-    /// It is stopped sooner once it has computed for this long, not counting what we add.
+    /// The run is stopped sooner once it has used this much processor time, less the instrumentation's.
     busy: Option<Duration>,
 }
 
-/// Looks at one run.
-pub struct Watch {
-    clock: Clock,
+/// Checks one running sandbox against its limits of time and memory.
+pub struct Monitor {
+    limit: TimeLimit,
     memory_bytes: u64,
     started: Instant,
     stops_at_refusal: bool,
-    /// The processor time of its sandbox at the first look.
+    /// The processor time that the sandbox had used at the first check.
     time_before: Option<Duration>,
 }
 
-/// The steps after which a run on a mutant is suspected of being endless.
+/// The number of steps (calls and loop iterations) after which a run on a mutant is suspected of
+/// being endless, given the steps of the same test on the unchanged code.
 pub fn step_budget(unchanged_steps: u64) -> u64 {
     unchanged_steps * u64::from(SLACK) + SPARE_STEPS
 }
 
-impl Clock {
+impl TimeLimit {
     /// Stops a run after this time.
     pub fn fixed(wall: Duration) -> Self {
         Self { wall, busy: None }
     }
 
-    /// For a first run on a mutant. One that it stops is only suspected of being endless.
+    /// The limit for a first run on a mutant, given the test's time on the unchanged code. A run that
+    /// exceeds it is only suspected of being endless.
     pub fn brief(unchanged: Duration) -> Self {
         Self::fixed(unchanged * SLACK + SPARE_TIME)
     }
 
-    /// For the run that decides whether a mutant is endless, or only slow.
+    /// The limit for the run that decides whether a mutant is endless, or only slow.
     pub fn deciding(unchanged: Duration) -> Self {
         Self {
             busy: Some(unchanged * SLACK + SPARE_TIME),
@@ -67,29 +70,29 @@ impl Clock {
         }
     }
 
-    /// For a run on a mutant that is expected to end.
+    /// The generous limit for a run on a mutant that is expected to end.
     pub fn patient(unchanged: Duration) -> Self {
         Self::fixed(unchanged * SLACK + SPARE_TIME_TO_WAIT)
     }
 }
 
-impl Watch {
-    /// Starts the clock of a run that shares the memory with so many runs, itself among them.
-    pub fn new(clock: Clock, runs: usize) -> Self {
+impl Monitor {
+    /// Starts timing a test. `runs` is how many runs share the machine's memory, this one included.
+    pub fn new(limit: TimeLimit, runs: usize) -> Self {
         Self {
             memory_bytes: *MEMORY_BYTES / runs as u64,
             started: Instant::now(),
             stops_at_refusal: true,
             time_before: None,
-            clock,
+            limit,
         }
     }
 
-    /// Starts the clock of a program that does many things, and goes on when one is refused.
-    pub fn of_tool(limit: Duration) -> Self {
+    /// Starts timing a tool such as cargo, which is not stopped when the sandbox refuses it something.
+    pub fn for_tool(limit: Duration) -> Self {
         Self {
             stops_at_refusal: false,
-            ..Self::new(Clock::fixed(limit), 1)
+            ..Self::new(TimeLimit::fixed(limit), 1)
         }
     }
 
@@ -98,19 +101,19 @@ impl Watch {
         (self.started, self.time_before) = (Instant::now(), None);
     }
 
-    /// The outcome of the run if it must be stopped now, after so many steps.
-    pub fn look(&mut self, sandbox: &mut Sandbox, steps: u64) -> io::Result<Option<Outcome>> {
+    /// Checks a run that has taken this many steps. Returns its outcome if it must be stopped now.
+    pub fn check(&mut self, sandbox: &mut Sandbox, steps: u64) -> io::Result<Option<Outcome>> {
         let (usage, elapsed) = (sandbox.usage()?, self.started.elapsed());
         let computed = usage
             .time
             .saturating_sub(*self.time_before.get_or_insert(usage.time));
-        let has_computed_enough = self.clock.busy.is_some_and(|limit| {
+        let has_computed_enough = self.limit.busy.is_some_and(|busy| {
             let added = Duration::from_nanos(steps.saturating_mul(NANOSECONDS_PER_STEP));
-            computed.min(elapsed) >= limit + added.min(SPARE_TIME * (MOST_SLOWDOWN - 1))
+            computed.min(elapsed) >= busy + added.min(SPARE_TIME * (MOST_SLOWDOWN - 1))
         });
         Ok(if usage.memory > self.memory_bytes {
             Some(Outcome::Memory)
-        } else if has_computed_enough || elapsed >= self.clock.wall {
+        } else if has_computed_enough || elapsed >= self.limit.wall {
             Some(Outcome::Timeout)
         } else {
             // After a refusal the run says nothing, and may wait for ever for what it was denied.
@@ -124,9 +127,9 @@ impl Watch {
         sandbox: &mut Sandbox,
     ) -> io::Result<Result<std::process::ExitStatus, Outcome>> {
         loop {
-            if let Some(status) = sandbox.wait_at_most(GLANCE)? {
+            if let Some(status) = sandbox.wait_at_most(POLL_INTERVAL)? {
                 return Ok(Ok(status));
-            } else if let Some(outcome) = self.look(sandbox, 0)? {
+            } else if let Some(outcome) = self.check(sandbox, 0)? {
                 return Ok(Err(outcome));
             }
         }

@@ -1,4 +1,4 @@
-//! Our side of the memory that we share with the runtime.
+//! Lab's side of the memory that it shares with the runtime in a test process.
 
 use std::ffi::OsString;
 use std::os::fd::{AsFd, BorrowedFd, RawFd};
@@ -10,9 +10,11 @@ use lab_process::SharedMemory;
 use lab_runtime::layout::{self, CASE, CASE_BYTES, ENTERED, ENTERED_WORDS, FOLDER, FOLDER_BYTES};
 use lab_runtime::layout::{Entry, Header, LOG_ENTRIES, Operation, Order, Record};
 
-use crate::run::trace::{Entered, Trace};
 use lab_producer::Error;
+use serde::{Deserialize, Serialize};
 
+/// The memory that lab shares with an instrumented process. Through it lab chooses the test and the
+/// mutant, and reads what the probes, marks and switches recorded.
 pub struct Session {
     memory: SharedMemory,
     slots: usize,
@@ -22,33 +24,63 @@ pub struct Session {
     log: usize,
 }
 
-/// What a session must hold.
+/// The sizes and the contents with which a [`Session`] is laid out for one instrumented build.
 #[derive(Clone, Copy)]
 pub struct Shape<'a> {
+    /// How many slots the build has. A slot is the number of one probe, mark or switch.
     pub slots: u32,
-    /// How many hashes each slot can hold.
+    /// How many distinct state hashes each slot can hold.
     pub cap: u32,
-    /// That of the marks.
+    /// The program that tells each mark (a call at a branch) what to log. Empty without marks.
     pub program: &'a [u64],
 }
 
-/// What the marks noted: the position of each note in the program, with a value.
+/// What the marks at the branches logged, from which paths and data flow are worked out.
 #[derive(Default)]
 pub struct Notes {
+    /// Each logged value, after the position in the marks' program of the note that logged it.
     pub values: Vec<(u32, u64)>,
+    /// Whether the log was too short for all values.
     pub has_overflowed: bool,
 }
 
-/// What a probe recorded.
+/// What one probe recorded of the program states at its point.
 pub struct Recorded {
+    /// How many variables the probe reads.
     pub reads: u64,
+    /// A bit for each variable whose value could not be read at all in some run.
     pub opaque: u64,
+    /// A bit for each variable whose value could be read only in part in some run.
     pub partial: u64,
+    /// How often the probe ran, up to about the cap.
     pub hits: u64,
+    /// The hashes of the distinct states.
     pub hashes: Vec<u64>,
 }
 
+/// How many steps (calls and loop iterations) a run took, and which functions it entered.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Trace {
+    pub steps: u64,
+    pub entered: FunctionSet,
+}
+
+/// A bit set of functions. In a large project several share a bit, so it may hold more than were added.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct FunctionSet([u64; ENTERED_WORDS]);
+
+impl FunctionSet {
+    pub fn insert(&mut self, function: usize) {
+        self.0[function / 64 % ENTERED_WORDS] |= 1 << (function % 64);
+    }
+
+    pub fn intersects(&self, other: &Self) -> bool {
+        std::iter::zip(self.0, other.0).any(|(own, other)| own & other != 0)
+    }
+}
+
 impl Shape<'_> {
+    /// The shape for a build with mutants, whose slots are switches and record no states.
     pub fn of_switches(slots: u32) -> Self {
         Self {
             slots,
@@ -59,21 +91,18 @@ impl Shape<'_> {
 }
 
 impl Session {
+    /// Maps the memory for a build of this shape, with a log if the build has marks.
     pub fn new(shape: Shape) -> Result<Self, Error> {
-        let entries = if shape.program.is_empty() {
-            0
-        } else {
-            LOG_ENTRIES
-        };
-        Self::with_room(shape, entries * Entry::WORDS)
+        let has_log = !shape.program.is_empty();
+        Self::with_extra_words(shape, usize::from(has_log) * LOG_ENTRIES * Entry::WORDS)
     }
 
-    /// With so many words for the log, or for the exchange of a search.
-    pub fn with_room(shape: Shape, room: usize) -> Result<Self, Error> {
+    /// Maps the memory with `extra` words at its end, for the marks' log or the inputs of a search.
+    pub fn with_extra_words(shape: Shape, extra: usize) -> Result<Self, Error> {
         let (slots, cap) = (shape.slots as usize, shape.cap as usize);
         let program = layout::record(slots, slots, cap);
         let log = program + shape.program.len();
-        let words = log + room;
+        let words = log + extra;
         let memory =
             SharedMemory::new(words).map_err(Error::file("map", "shared memory".as_ref()))?;
         let session = Self {
@@ -83,8 +112,9 @@ impl Session {
             program,
             log,
         };
-        let places = session.memory.words()[program..].iter();
-        (places.zip(shape.program)).for_each(|(place, word)| place.store(*word, Relaxed));
+        for (word, value) in session.memory.words()[program..].iter().zip(shape.program) {
+            word.store(*value, Relaxed);
+        }
         session.set(Header::Log, log as u64);
         session.set(Header::Signature, layout::SIGNATURE);
         session.set(Header::Slots, slots as u64);
@@ -93,41 +123,42 @@ impl Session {
         Ok(session)
     }
 
-    /// What a child must inherit to join.
+    /// The descriptor of the memory, and the number under which a child process must inherit it.
     pub fn descriptor(&self) -> (BorrowedFd<'_>, RawFd) {
         (self.memory.as_fd(), layout::MEMORY_FD)
     }
 
-    pub fn room(&self) -> &[AtomicU64] {
+    /// The words at the end of the memory that [`Self::with_extra_words`] reserved.
+    pub fn extra_words(&self) -> &[AtomicU64] {
         &self.memory.words()[self.log..]
     }
 
+    /// Reads a word of the header.
     pub fn get(&self, word: Header) -> u64 {
         self.memory.words()[word as usize].load(Relaxed)
     }
 
+    /// Writes a word of the header.
     pub fn set(&self, word: Header, value: u64) {
         self.memory.words()[word as usize].store(value, Relaxed);
     }
 
     /// Has the next forks run this test, with a temporary folder of this name.
-    pub fn cast(&self, case: &str, folder: &str) {
+    pub(crate) fn select_test(&self, case: &str, folder: &str) {
         for (text, start, bytes) in [(case, CASE, CASE_BYTES), (folder, FOLDER, FOLDER_BYTES)] {
             let mut padded = text.as_bytes().to_vec();
             padded.resize(bytes.next_multiple_of(8), 0);
-            for (word, bytes) in self.memory.words()[start..]
-                .iter()
-                .zip(padded.as_chunks().0)
-            {
+            let words = &self.memory.words()[start..];
+            for (word, bytes) in words.iter().zip(padded.as_chunks().0) {
                 word.store(u64::from_le_bytes(*bytes), Relaxed);
             }
         }
         self.set(Header::HasTestName, 1);
     }
 
-    /// The names of the variables that its runs have read. `None` if there were too many, or if the
-    /// program has a `getenv` of its own.
-    pub fn variables(&self) -> Option<Vec<OsString>> {
+    /// The names of the environment variables that the runs have read. `None` if there were too many,
+    /// or if the program has a `getenv` of its own.
+    pub(crate) fn variables(&self) -> Option<Vec<OsString>> {
         let count = self.get(Header::Variables) as usize;
         let entries = self.memory.words()[layout::VARIABLES..].chunks(layout::VARIABLE_WORDS);
         let name = |entry: &[AtomicU64]| {
@@ -142,45 +173,44 @@ impl Session {
         is_known.then(|| entries.take(count).map(name).collect())
     }
 
-    pub fn forget_variables(&self) {
+    pub(crate) fn forget_variables(&self) {
         self.set(Header::Variables, 0);
     }
 
-    /// Whether marks run their program. At first they do not.
-    pub fn heed_marks(&self, heeds: bool) {
-        self.set(Header::Program, if heeds { self.program as u64 } else { 0 });
+    /// Turns the logging by the marks at branches on or off. It is off in a new session.
+    pub fn enable_marks(&self, is_on: bool) {
+        self.set(Header::Program, if is_on { self.program as u64 } else { 0 });
     }
 
     /// Lets a run take any number of steps.
     pub fn lift_limits(&self) {
-        [Header::Budget, Header::Patience, Header::Alarm]
-            .into_iter()
-            .for_each(|it| self.set(it, u64::MAX));
+        for limit in [Header::Budget, Header::Patience, Header::Alarm] {
+            self.set(limit, u64::MAX);
+        }
     }
 
-    /// Activates a mutant.
-    pub fn throw(&self, switch: Switch) {
+    /// Makes the next runs execute the mutant behind this switch.
+    pub fn activate(&self, switch: Switch) {
         self.set(Header::Site, switch.site.into());
         self.set(Header::Choice, switch.choice.into());
     }
 
-    /// That of the last run.
-    pub fn trace(&self) -> Trace {
+    /// The steps and the entered functions of the last run.
+    pub(crate) fn trace(&self) -> Trace {
         Trace {
             steps: self.get(Header::Steps),
             entered: self.entered(ENTERED),
         }
     }
 
-    pub fn clear_trace(&self) {
+    pub(crate) fn clear_trace(&self) {
         self.set(Header::Steps, 0);
         self.set(Header::Alarm, u64::MAX);
-        (self.memory.words()[ENTERED..][..ENTERED_WORDS].iter())
-            .for_each(|it| it.store(0, Relaxed));
+        zero(&self.memory.words()[ENTERED..][..ENTERED_WORDS]);
     }
 
-    /// Has the next forks run a batch, or with no switches, libtest.
-    pub fn order(&self, switches: &[Switch]) {
+    /// Has the next forks run their test on each of these mutants. With none, they run libtest.
+    pub(crate) fn set_batch(&self, switches: &[Switch]) {
         for (number, switch) in switches.iter().enumerate() {
             let order = &self.memory.words()[layout::order(number)..];
             order[Order::Site as usize].store(switch.site.into(), Relaxed);
@@ -190,8 +220,8 @@ impl Session {
         self.set(Header::Done, 0);
     }
 
-    /// Whether an order that is done passed, and its trace.
-    pub fn verdict(&self, number: usize) -> (bool, Trace) {
+    /// Whether the test passed on the mutant at this position of the batch, and the trace of that run.
+    pub(crate) fn batch_result(&self, number: usize) -> (bool, Trace) {
         let start = layout::order(number);
         let get = |word: Order| self.memory.words()[start + word as usize].load(Relaxed);
         let trace = Trace {
@@ -201,31 +231,36 @@ impl Session {
         (get(Order::Passed) != 0, trace)
     }
 
-    /// The slots that ran, sorted.
+    /// The numbers of the probes and switches that ran, sorted.
     pub fn flagged(&self) -> Vec<u32> {
         let is_set = |slot: &u32| self.flag(*slot).load(Relaxed) != 0;
         (0..self.slots as u32).filter(is_set).collect()
     }
 
+    /// The flag of a probe or switch, which is 0 unless it ran. The flag of a switch also says which
+    /// of its mutants would have given another value.
     pub fn flag_of(&self, slot: u32) -> u64 {
         self.flag(slot).load(Relaxed)
     }
 
+    /// What the marks have logged since the session was cleared.
     pub fn notes(&self) -> Notes {
         let get = |entry: &[AtomicU64], word: Entry| entry[word as usize].load(Relaxed);
-        let noted = |it| (get(it, Entry::Operation) as u32, get(it, Entry::Value));
+        let noted = |entry| {
+            (
+                get(entry, Entry::Operation) as u32,
+                get(entry, Entry::Value),
+            )
+        };
         Notes {
             values: self.logged().map(noted).collect(),
             has_overflowed: self.get(Header::Logged) > LOG_ENTRIES as u64,
         }
     }
 
+    /// What the probe with this slot has recorded since the slot was cleared.
     pub fn recorded(&self, slot: u32) -> Recorded {
-        let words: Vec<u64> = self
-            .record(slot)
-            .iter()
-            .map(|it| it.load(Relaxed))
-            .collect();
+        let words = Vec::from_iter(self.record(slot).iter().map(|word| word.load(Relaxed)));
         let hashes = words[Record::Hashes as usize..].iter().copied();
         Recorded {
             reads: words[Record::Reads as usize],
@@ -237,33 +272,36 @@ impl Session {
     }
 
     /// Forgets that a slot ran, and what it recorded.
-    pub fn forget(&self, slot: u32) {
-        (self.record(slot).iter().chain([self.flag(slot)])).for_each(|it| it.store(0, Relaxed));
+    pub fn clear_slot(&self, slot: u32) {
+        zero(self.record(slot));
+        self.flag(slot).store(0, Relaxed);
     }
 
-    /// Likewise, for all slots and the log.
+    /// Forgets which slots ran, what they recorded, and what the marks logged.
     pub fn clear(&self) {
-        self.flagged().into_iter().for_each(|it| self.forget(it));
+        for slot in self.flagged() {
+            self.clear_slot(slot);
+        }
         let program = &self.memory.words()[self.program..self.log];
         for entry in self.logged() {
+            let note = entry[Entry::Operation as usize].load(Relaxed) as usize;
+            zero(entry);
             // An entry that a dying thread did not fill names no note.
-            let note = Some(entry[Entry::Operation as usize].load(Relaxed)).filter(|&it| it > 0);
-            let links = note.and_then(|it| program.get(it as usize..)?.get(1..Operation::WORDS));
-            let words = entry.iter().chain(links.unwrap_or_default());
-            words.for_each(|it| it.store(0, Relaxed));
+            if let Some(operation) = program.get(note..).filter(|_| note > 0) {
+                zero(operation.get(1..Operation::WORDS).unwrap_or_default());
+            }
         }
         self.set(Header::Logged, 0);
     }
 
     fn logged(&self) -> impl Iterator<Item = &[AtomicU64]> {
-        let entries = self.room().chunks(Entry::WORDS);
+        let entries = self.extra_words().chunks(Entry::WORDS);
         entries.take(self.get(Header::Logged) as usize)
     }
 
-    fn entered(&self, start: usize) -> Entered {
-        Entered(std::array::from_fn(|it| {
-            self.memory.words()[start + it].load(Relaxed)
-        }))
+    fn entered(&self, start: usize) -> FunctionSet {
+        let words = &self.memory.words()[start..];
+        FunctionSet(std::array::from_fn(|index| words[index].load(Relaxed)))
     }
 
     fn flag(&self, slot: u32) -> &AtomicU64 {
@@ -273,5 +311,11 @@ impl Session {
     fn record(&self, slot: u32) -> &[AtomicU64] {
         let start = |slot: u32| layout::record(slot as usize, self.slots, self.cap);
         &self.memory.words()[start(slot)..start(slot + 1)]
+    }
+}
+
+fn zero(words: &[AtomicU64]) {
+    for word in words {
+        word.store(0, Relaxed);
     }
 }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 use lab_model::{Coverage, KillMatrix, MutantId, Omission, Omitted, Outcome, TestId, Viability};
-use lab_producer::isolation::{Clock, Isolation};
+use lab_producer::isolation::{Isolation, TimeLimit};
 use rayon::prelude::*;
 
 use crate::build::Builder;
@@ -203,7 +203,7 @@ impl Check<'_> {
         let is_undetected = outcomes.iter().all(|outcome| *outcome == Outcome::Passed);
         let is_whole = pairs.len() == self.references.len();
         for (joint, reference) in self.joints.iter().filter(|_| is_undetected && is_whole) {
-            let clock = Clock::deciding(reference.time);
+            let clock = TimeLimit::deciding(reference.time);
             let run = reference.run_on_edit(Some(&joint.test), self.isolation, clock)?;
             let culprit = &self.plain.tests[joint.culprit(&run.output).0 as usize];
             let position = pairs
@@ -276,10 +276,10 @@ struct Unsafety {
 }
 
 /// A timeout is right if the plain run is still going after ten times its time and half a second.
-fn clock(reference: &Reference, expected: Outcome) -> Clock {
+fn clock(reference: &Reference, expected: Outcome) -> TimeLimit {
     match expected {
-        Outcome::Timeout => Clock::brief(reference.time),
-        _ => Clock::patient(reference.time),
+        Outcome::Timeout => TimeLimit::brief(reference.time),
+        _ => TimeLimit::patient(reference.time),
     }
 }
 

@@ -180,7 +180,7 @@ impl Survivor<'_> {
     /// Whether the mutant spends its budget of steps, and is not known to differ if it may go on.
     fn is_only_slower(&self, explorer: &mut Explorer, worker: &mut Worker, case: &Case) -> bool {
         let mut run = |choice: u32, most_steps| {
-            worker.session.throw(Switch {
+            worker.session.activate(Switch {
                 choice,
                 ..self.switch
             });
@@ -210,7 +210,7 @@ impl Survivor<'_> {
         let Switch { site, reach, .. } = self.switch;
         [site, reach]
             .iter()
-            .for_each(|it| worker.session.forget(*it));
+            .for_each(|it| worker.session.clear_slot(*it));
         worker.session.set(Header::Site, site.into());
         let original = explorer.run_on(Some(worker), case, MAX_STEPS)?;
         if matches!(original, Ending::Stopped(_) | Ending::Refused) {
@@ -225,7 +225,7 @@ impl Survivor<'_> {
             return Some(Fitness::new(1, operands.map_or(u128::MAX, |it| it.gap)));
         }
         let steps = worker.steps();
-        worker.session.throw(self.switch);
+        worker.session.activate(self.switch);
         let mutated = explorer.run_on(Some(worker), case, step_budget(steps));
         worker.session.set(Header::Choice, 0);
         Some(match tells_apart(&original, &mutated?) {

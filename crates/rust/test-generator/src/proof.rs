@@ -9,7 +9,7 @@ use std::time::Duration;
 use crate::calls::Test;
 use lab_model::{Omission, Omitted};
 use lab_process::{Program, Refusal};
-use lab_producer::isolation::Watch;
+use lab_producer::isolation::Monitor;
 
 use crate::confinement::{Confinement, bare_command};
 use crate::explorer::Explorer;
@@ -160,7 +160,7 @@ impl Trial<'_> {
         command.env_remove("RUST_TEST_NOCAPTURE");
         let (program, log) = ((self.environment)(&command), lab_process::anonymous_file()?);
         let mut sandbox = self.confinement.spawn(program, &log, &[])?;
-        let ending = Watch::of_tool(TIME_LIMIT).wait(&mut sandbox)?;
+        let ending = Monitor::for_tool(TIME_LIMIT).wait(&mut sandbox)?;
         Ok(Run {
             has_passed: ending.is_ok_and(|status| status.success()),
             refusals: sandbox.finish()?.refusals,

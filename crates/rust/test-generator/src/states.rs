@@ -86,7 +86,7 @@ impl Line<'_> {
         let gain = |explorer: &mut Explorer, case: &Case| {
             self.slots
                 .iter()
-                .for_each(|it| explorer.worker.session.forget(*it));
+                .for_each(|it| explorer.worker.session.clear_slot(*it));
             let fitness = explorer.approach(approach, case)?;
             let new = self.recorded(explorer).difference(&self.states).count();
             Some(match fitness {

@@ -84,8 +84,9 @@ impl Worker {
         let folder = project.cargo.scratch.join("generation/empty");
         files::remove(&folder)?;
         files::create_folder(&folder)?;
-        let session = Session::with_room(shape, exchange::WORDS)?;
-        session.room()[Word::NeedsFilter as usize].store(confinement.needs_fence.into(), Relaxed);
+        let session = Session::with_extra_words(shape, exchange::WORDS)?;
+        session.extra_words()[Word::NeedsFilter as usize]
+            .store(confinement.needs_fence.into(), Relaxed);
         Ok(Self {
             hidden: stand_ins::remaining_values(project),
             session,
@@ -103,7 +104,7 @@ impl Worker {
     /// has its calendar set forward.
     pub fn restart(&mut self) {
         self.must_restart = true;
-        self.session.room()[Word::IsLater as usize].fetch_xor(1, Relaxed);
+        self.session.extra_words()[Word::IsLater as usize].fetch_xor(1, Relaxed);
     }
 
     /// Those of the last call.
@@ -121,7 +122,7 @@ impl Worker {
             old => self.start(old)?,
         };
         self.must_restart = false;
-        let words = self.session.room();
+        let words = self.session.extra_words();
         let word = |it: Word| &words[it as usize];
         (words[exchange::INPUT..].iter().zip(input)).for_each(|it| it.0.store(*it.1, Relaxed));
         self.session.set(Header::Steps, 0);
@@ -164,7 +165,7 @@ impl Worker {
 
     /// Has the driver execute itself anew, which takes far less time than a new sandbox.
     fn renew(&self, (sandbox, mut wakeup): (Sandbox, Wakeup)) -> Option<(Sandbox, Wakeup)> {
-        let word = |word: Word| &self.session.room()[word as usize];
+        let word = |word: Word| &self.session.extra_words()[word as usize];
         word(Word::Renews).store(1, SeqCst);
         word(Word::Request).store(u64::MAX, SeqCst);
         wakeup.wake(word(Word::WorkerSleeps)).ok()?;
@@ -180,7 +181,7 @@ impl Worker {
             Word::HasRetired,
             Word::Renews,
         ] {
-            self.session.room()[word as usize].store(0, SeqCst);
+            self.session.extra_words()[word as usize].store(0, SeqCst);
         }
         let failure = |cause| Error::start("the driver", cause);
         let (sandbox, mut wakeup) = self.spawn().map_err(failure)?;
@@ -201,7 +202,7 @@ impl Worker {
     }
 
     fn ending(&mut self, most_steps: u64) -> Ending {
-        let words = self.session.room();
+        let words = self.session.extra_words();
         let get = |it: Word| words[it as usize].load(Relaxed);
         let is = |ending: exchange::Ending| get(Word::Ending) == ending as u64;
         if is(exchange::Ending::Excluded) {

@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use lab_model::{Coverage, Line, LineId, Observation, Observations, Omission, Omitted};
 use lab_model::{Reads, States, TestStates, kind};
 use lab_process::Activity;
-use lab_producer::isolation::Clock;
+use lab_producer::isolation::TimeLimit;
 use lab_psc_collector::{Assembled, Program};
 use lab_psc_collector::{Probe, Probes};
 use lab_runtime::layout::Header;
@@ -214,12 +214,12 @@ fn trial<'a>(
         runners.lease(test, setup)?,
     );
     // Only the states are compared between the runs.
-    one.session.heed_marks(true);
-    other.session.heed_marks(false);
+    one.session.enable_marks(true);
+    other.session.enable_marks(false);
     let pass = |runner: &mut Runner, is_blind: bool| {
         runner.session.set(Header::Depth, settings.depth.into());
         runner.session.set(Header::IsBlind, is_blind.into());
-        pool::pass(|| runner.run_unchanged(Clock::fixed(test.clock), true))
+        pool::pass(|| runner.run_unchanged(TimeLimit::fixed(test.clock), true))
     };
     let records = |runner: &Runner| {
         let slots = runner.session.flagged().into_iter();

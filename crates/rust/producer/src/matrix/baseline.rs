@@ -6,7 +6,7 @@ use std::time::Duration;
 use lab_model::Outcome;
 use lab_mutant_generator::{Switch, Witness};
 use lab_process::Activity;
-use lab_producer::isolation::{Clock, step_budget};
+use lab_producer::isolation::{TimeLimit, step_budget};
 use lab_runtime::layout::Header;
 
 use crate::build::Builder;
@@ -15,8 +15,8 @@ use crate::run::company::Company;
 use crate::run::pool::{self, Pool, Trial};
 use crate::run::process::Setup;
 use crate::run::runner::Runner;
-use crate::run::trace::Trace;
 use crate::session::Shape;
+use crate::session::Trace;
 use lab_producer::Error;
 
 /// Many a mutant adds so many steps, and still ends.
@@ -100,7 +100,7 @@ impl Baseline {
 
 /// The flags stay between the runs, so a mutant that only one of them reaches is reached.
 pub(crate) fn trial(runner: &mut Runner, may_rewind: bool) -> Result<Trial<Baseline>, Error> {
-    let clock = Clock::fixed(runner.enclosure.test.clock);
+    let clock = TimeLimit::fixed(runner.enclosure.test.clock);
     let (first, mut is_flaky) = match pool::pass(|| runner.run_unchanged(clock, true))? {
         Ok(passed) => passed,
         Err(unfit) => return Ok(Err(unfit)),

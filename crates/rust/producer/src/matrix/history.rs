@@ -25,7 +25,8 @@ use crate::project::digest::{Digest, Digester};
 use crate::run::company::Company;
 use crate::run::isolation::Footprint;
 use crate::run::process::Room;
-use crate::run::trace::{Certainty, Entered, Ran, Trace};
+use crate::run::trace::{Certainty, Ran};
+use crate::session::{FunctionSet, Trace};
 use lab_producer::{Error, Shortcut};
 
 /// The pause between two saves is this many times what one takes, and at least [`LEAST_PAUSE`].
@@ -53,7 +54,7 @@ struct Stored {
     /// By the name of the test.
     rows: BTreeMap<String, Row>,
     /// Many runs enter the same functions.
-    paths: IndexSet<Entered>,
+    paths: IndexSet<FunctionSet>,
     plain_edits: BTreeMap<Key, PlainEdit>,
     /// What the tests on the plain edits read.
     plain_inputs: Inputs,
@@ -304,7 +305,7 @@ impl History {
 impl Stored {
     fn forget_edited(&mut self, outline: &Outline, text: Digest) {
         let old = std::mem::replace(&mut self.bodies, outline.bodies.clone());
-        let mut edited = Entered::default();
+        let mut edited = FunctionSet::default();
         for number in (0..old.len()).filter(|&number| old[number] != outline.bodies[number]) {
             edited.insert(number);
             let judgement = self.judgements.remove(&number);
@@ -318,10 +319,10 @@ impl Stored {
             (self.plain_edits, self.plain_inputs) = Default::default();
         }
         let old_paths = std::mem::take(&mut self.paths);
-        let is_void = Vec::from_iter(old_paths.iter().map(|path| path.meets(&edited)));
+        let is_void = Vec::from_iter(old_paths.iter().map(|path| path.intersects(&edited)));
         let mut new_places = HashMap::new();
         for row in self.rows.values_mut() {
-            row.trace.take_if(|trace| trace.entered.meets(&edited));
+            row.trace.take_if(|trace| trace.entered.intersects(&edited));
             row.runs.retain(|_, run| !is_void[run.path as usize]);
             for run in row.runs.values_mut() {
                 let keep = || self.paths.insert_full(old_paths[run.path as usize]).0 as u32;

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use lab_model::{Cell, MutantId, Outcome, TestId};
 use lab_mutant_generator::Switch;
 use lab_process::Activity;
-use lab_producer::isolation::Clock;
+use lab_producer::isolation::TimeLimit;
 use lab_runtime::layout::Header;
 use rayon::prelude::*;
 
@@ -169,6 +169,6 @@ fn output_on<'a>(
     let mut runner = runners.lease(&joint.test, baseline.setup.clone())?;
     runner.session.set(Header::Budget, baseline.budget());
     Ok(runner
-        .run_mutant(switch, Clock::brief(baseline.time))?
+        .run_mutant(switch, TimeLimit::brief(baseline.time))?
         .output)
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use lab_model::Outcome;
-use lab_producer::isolation::{Clock, Code, Isolation};
+use lab_producer::isolation::{Code, Isolation, TimeLimit};
 
 use crate::build::Builder;
 use crate::build::{Harness, Test};
@@ -106,7 +106,11 @@ fn passing_together(
         ..Setup::default()
     };
     let mut enclosure = Enclosure::new(joined, setup, isolation)?;
-    let run = reference::run(&mut enclosure, Code::Unchanged, Clock::fixed(joined.clock))?;
+    let run = reference::run(
+        &mut enclosure,
+        Code::Unchanged,
+        TimeLimit::fixed(joined.clock),
+    )?;
     let failed = libtest::failures(&run.output);
     let has_verdicts = run.outcome == Outcome::Passed || !failed.is_empty();
     let passed = joined

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use cargo_metadata::Artifact;
 use lab_model::{Omission, Omitted, Outcome, TestId};
-use lab_producer::isolation::{Fitness, Isolation, try_unchanged};
+use lab_producer::isolation::{Isolation, Reliability, try_unchanged};
 use rayon::prelude::*;
 
 use crate::build::Builder;
@@ -114,9 +114,9 @@ pub(crate) fn pass(
         Ok::<_, Error>((run.outcome, run.time))
     })?;
     let outcome = match (fitness, last) {
-        (Fitness::Passes, Some(run)) => return Ok(Ok((run, false))),
-        (Fitness::MostlyPasses, Some(run)) => return Ok(Ok((run, true))),
-        (Fitness::Ends(outcome), _) => outcome,
+        (Reliability::Passes, Some(run)) => return Ok(Ok((run, false))),
+        (Reliability::MostlyPasses, Some(run)) => return Ok(Ok((run, true))),
+        (Reliability::NeverPasses(outcome), _) => outcome,
         _ => Outcome::Passed,
     };
     Ok(Err(Unfit { outcome, message }))

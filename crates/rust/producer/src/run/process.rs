@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use lab_model::Outcome;
 use lab_process::{Activity, Policy, Program, Refusal, Sandbox};
-use lab_producer::isolation::{Clock, Code, Isolation, Needs, Watch};
+use lab_producer::isolation::{Code, Isolation, Monitor, Permissions, TimeLimit};
 use lab_runtime::layout::{CASE_BYTES, FOLDER_BYTES};
 use serde::{Deserialize, Serialize};
 
@@ -62,7 +62,7 @@ pub(crate) struct Enclosure<'a> {
 #[derive(Clone, Default)]
 pub(crate) struct Setup {
     pub company: Company,
-    pub needs: Needs,
+    pub needs: Permissions,
     pub room: Room,
 }
 
@@ -141,9 +141,9 @@ impl<'a> Enclosure<'a> {
     }
 
     /// Starts the clock of a run.
-    pub fn watch(&self, clock: Clock) -> Watch {
+    pub fn watch(&self, clock: TimeLimit) -> Monitor {
         let is_alone = self.setup.room.all_memory;
-        Watch::new(
+        Monitor::new(
             clock,
             if is_alone {
                 1

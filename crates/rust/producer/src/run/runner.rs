@@ -6,7 +6,7 @@ use std::sync::Arc;
 use lab_model::Outcome;
 use lab_mutant_generator::Switch;
 use lab_process::Policy;
-use lab_producer::isolation::{Clock, Code};
+use lab_producer::isolation::{Code, TimeLimit};
 use lab_runtime::layout::{Header, Status};
 
 use crate::build::Test;
@@ -40,7 +40,7 @@ impl<'a> Runner<'a> {
     }
 
     /// With `is_first`, it forgets what earlier runs flagged and recorded.
-    pub fn run_unchanged(&mut self, clock: Clock, is_first: bool) -> Result<Run, Error> {
+    pub fn run_unchanged(&mut self, clock: TimeLimit, is_first: bool) -> Result<Run, Error> {
         self.session.set(Header::Choice, 0);
         self.enclosure.run(Code::Unchanged, |enclosure, policy| {
             if is_first {
@@ -50,8 +50,8 @@ impl<'a> Runner<'a> {
         })
     }
 
-    pub fn run_mutant(&mut self, switch: Switch, clock: Clock) -> Result<Run, Error> {
-        self.session.throw(switch);
+    pub fn run_mutant(&mut self, switch: Switch, clock: TimeLimit) -> Result<Run, Error> {
+        self.session.activate(switch);
         self.enclosure.run(Code::Mutated, |enclosure, policy| {
             self.servers.fork(&self.session, enclosure, policy, clock)
         })
@@ -62,13 +62,13 @@ impl<'a> Runner<'a> {
     pub fn run_batch(
         &mut self,
         switches: &[Switch],
-        clock: Clock,
+        clock: TimeLimit,
     ) -> Result<Vec<Option<Ran>>, Error> {
-        self.session.order(switches);
+        self.session.set_batch(switches);
         let isolation = self.enclosure.isolation;
         let results =
             isolation.run_sealed(|policy| self.follow_orders(switches.len(), &policy, clock));
-        self.session.order(&[]);
+        self.session.set_batch(&[]);
         results.map_err(Error::file("run", &self.enclosure.test.binary.path))
     }
 
@@ -76,7 +76,7 @@ impl<'a> Runner<'a> {
         &mut self,
         count: usize,
         policy: &Policy,
-        clock: Clock,
+        clock: TimeLimit,
     ) -> io::Result<Vec<Option<Ran>>> {
         let (session, mut results) = (&self.session, Vec::new());
         while results.len() < count {
@@ -91,7 +91,7 @@ impl<'a> Runner<'a> {
                 break;
             }
             for number in results.len()..count.min(session.get(Header::Done) as usize) {
-                let (passed, trace) = session.verdict(number);
+                let (passed, trace) = session.batch_result(number);
                 let outcome = if passed {
                     Outcome::Passed
                 } else {

@@ -8,7 +8,7 @@ use std::process::ExitStatus;
 
 use lab_model::Outcome;
 use lab_process::{Activity, Policy, Sandbox};
-use lab_producer::isolation::{Clock, GLANCE, Watch};
+use lab_producer::isolation::{Monitor, POLL_INTERVAL, TimeLimit};
 use lab_producer::last_lines;
 use lab_runtime::layout::{self, Header};
 
@@ -54,7 +54,7 @@ impl Servers {
         session: &Session,
         enclosure: &Enclosure,
         policy: Policy,
-        clock: Clock,
+        clock: TimeLimit,
     ) -> io::Result<(Ending, Activity)> {
         session.clear_trace();
         let test = enclosure.test;
@@ -62,7 +62,7 @@ impl Servers {
             return run_through_runner(session, enclosure, &policy, clock);
         }
         if let Some(case) = test.only_case().filter(|_| enclosure.is_cast) {
-            session.cast(case, &folder_name(test));
+            session.select_test(case, &folder_name(test));
         }
         let setting = Setting {
             policy,
@@ -80,7 +80,7 @@ impl Servers {
         let (mut ending, is_clean) = server.order(session, enclosure.watch(clock))?;
         if session.get(Header::IsAwaited) != 0 && ending == Err(Outcome::Crashed) {
             // It says why the program could not start, if that is so.
-            server.sandbox.wait_at_most(GLANCE)?;
+            server.sandbox.wait_at_most(POLL_INTERVAL)?;
             let activity = server.sandbox.finish()?;
             if activity.refusals.is_empty() {
                 return Err(unusable(
@@ -112,16 +112,16 @@ fn run_through_runner(
     session: &Session,
     enclosure: &Enclosure,
     policy: &Policy,
-    clock: Clock,
+    clock: TimeLimit,
 ) -> io::Result<(Ending, Activity)> {
     await_process(session, enclosure, false);
     let mut sandbox = enclosure.spawn(policy, &[session.descriptor()])?;
     let mut watch = enclosure.watch(clock);
     let mut ending = loop {
-        if let Some(status) = sandbox.wait_at_most(GLANCE)? {
+        if let Some(status) = sandbox.wait_at_most(POLL_INTERVAL)? {
             break Ok(status);
         }
-        if let Some(outcome) = watch.look(&mut sandbox, session.get(Header::Steps))? {
+        if let Some(outcome) = watch.check(&mut sandbox, session.get(Header::Steps))? {
             break Err(outcome);
         }
     };
@@ -157,7 +157,7 @@ fn await_process(session: &Session, enclosure: &Enclosure, is_served: bool) {
 impl Server {
     fn start(session: &Session, enclosure: &Enclosure, setting: Setting) -> io::Result<Self> {
         let (control, theirs) = UnixStream::pair()?;
-        control.set_read_timeout(Some(GLANCE))?;
+        control.set_read_timeout(Some(POLL_INTERVAL))?;
         await_process(session, enclosure, true);
         let descriptors = [session.descriptor(), (theirs.as_fd(), layout::CONTROL_FD)];
         Ok(Self {
@@ -168,7 +168,7 @@ impl Server {
     }
 
     /// How the fork ended, and whether the server is alone in its sandbox again.
-    fn order(&mut self, session: &Session, mut watch: Watch) -> io::Result<(Ending, bool)> {
+    fn order(&mut self, session: &Session, mut watch: Monitor) -> io::Result<(Ending, bool)> {
         let (mut answer, mut done) = ([0; 5], session.get(Header::Done));
         // A server that is gone shows when its answer is read.
         let _ = self.control.write_all(&[1]);
@@ -190,7 +190,7 @@ impl Server {
                 }
                 Err(ErrorKind::WouldBlock) => {
                     let steps = session.get(Header::Steps);
-                    if let Some(outcome) = watch.look(&mut self.sandbox, steps)? {
+                    if let Some(outcome) = watch.check(&mut self.sandbox, steps)? {
                         return Ok((Err(outcome), false));
                     }
                 }

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use lab_model::{MutantId, Outcome, Progress};
 use lab_mutant_generator::Switch;
-use lab_producer::isolation::{Clock, Draws, confirm_kill};
+use lab_producer::isolation::{KillCheck, TimeLimit, confirm_kill};
 use lab_runtime::layout::Header;
 use rayon::prelude::*;
 
@@ -265,7 +265,7 @@ impl<'a> Job<'a> {
             return Ok(ran);
         }
         let clock = if run.outcome == Outcome::Timeout {
-            Clock::brief(baseline.time)
+            TimeLimit::brief(baseline.time)
         } else {
             clock
         };
@@ -274,17 +274,17 @@ impl<'a> Job<'a> {
                 Ok::<_, Error>(runner.run_mutant(switch, clock)?.outcome)
             } else {
                 Ok(runner
-                    .run_unchanged(Clock::patient(baseline.time), false)?
+                    .run_unchanged(TimeLimit::patient(baseline.time), false)?
                     .outcome)
             }
         })?;
         match draws {
-            Draws::Confirmed => {}
-            Draws::Passed => {
+            KillCheck::Confirmed => {}
+            KillCheck::Passed => {
                 self.note_flaky(row);
                 ran = Ran::new(Outcome::Passed, ran.trace);
             }
-            Draws::Spoilt => {
+            KillCheck::Inconclusive => {
                 self.note_obstacle(Obstacle::spoilt(mutant, row.test));
                 ran = Ran::new(Outcome::Unmeasured, ran.trace);
             }
@@ -355,9 +355,9 @@ fn run_batch(
     Ok(results)
 }
 
-fn clock(row: &Row, length: Length) -> Clock {
+fn clock(row: &Row, length: Length) -> TimeLimit {
     match length {
-        Length::Brief => Clock::brief(row.baseline.time),
-        Length::Deciding => Clock::deciding(row.baseline.time),
+        Length::Brief => TimeLimit::brief(row.baseline.time),
+        Length::Deciding => TimeLimit::deciding(row.baseline.time),
     }
 }

@@ -2,7 +2,7 @@
 
 use lab_model::{Inputs, Mutant, MutantId, Outcome};
 use lab_producer::inputs;
-use lab_producer::isolation::{Clock, Draws, Isolation, confirm_kill};
+use lab_producer::isolation::{Isolation, KillCheck, TimeLimit, confirm_kill};
 use rayon::prelude::*;
 
 use crate::build::Builder;
@@ -194,7 +194,7 @@ impl<'a> Bench<'a> {
         }
         unchanged.with_build((self.project, &self.plain, self.isolation), |_, build| {
             for (test, reference) in killers {
-                let clock = Clock::patient(reference.time);
+                let clock = TimeLimit::patient(reference.time);
                 let run = reference.run_on_edit(build.test(test)?, self.isolation, clock)?;
                 if run.outcome != Outcome::Passed {
                     obstacles.push(Obstacle::spoilt(id, test));
@@ -214,7 +214,7 @@ fn run_confirmed(
     test: Option<&Test>,
     isolation: &Isolation,
 ) -> Result<Run, Error> {
-    let clock = Clock::deciding(reference.time);
+    let clock = TimeLimit::deciding(reference.time);
     let mut run = reference.run_on_edit(test, isolation, clock)?;
     if is_failure(run.outcome) {
         // The unchanged code is not built now. It has passed.
@@ -226,9 +226,9 @@ fn run_confirmed(
             }
         };
         match confirm_kill(reference.time, reference.is_flaky, false, again)? {
-            Draws::Confirmed => {}
-            Draws::Passed => run.outcome = Outcome::Passed,
-            Draws::Spoilt => run.outcome = Outcome::Unmeasured,
+            KillCheck::Confirmed => {}
+            KillCheck::Passed => run.outcome = Outcome::Passed,
+            KillCheck::Inconclusive => run.outcome = Outcome::Unmeasured,
         }
     }
     Ok(run)

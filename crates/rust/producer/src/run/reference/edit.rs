@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use lab_model::Mutant;
 use lab_process::{Activity, Policy, Program, Refusal, Sandbox, Tier, anonymous_file, contents};
-use lab_producer::isolation::{Code, GLANCE, Isolation, Needs, Watch};
+use lab_producer::isolation::{Code, Isolation, Monitor, POLL_INTERVAL, Permissions};
 use lab_syntax::Function;
 
 use super::Plain;
@@ -161,7 +161,7 @@ impl EditBuild<'_> {
         let run = |policy: Policy| self.run_under(&policy, command, passed);
         let (output, activity) = if self.isolation.can_allow_writes() {
             self.isolation
-                .run(&mut Needs::of_build(), Code::Mutated, run)?
+                .run(&mut Permissions::for_build(), Code::Mutated, run)?
         } else {
             // Only the compiler evaluates the edit, and that can touch nothing.
             run(Policy::strict(Tier::None, &self.isolation.temporary))?
@@ -182,14 +182,14 @@ impl EditBuild<'_> {
         let program = Program::inheriting(command);
         let mut sandbox = Sandbox::spawn(program, policy, [&stdout, &stderr], passed)?;
         let limit = self.plain.build_time * BUILD_SLACK + SPARE_BUILD_TIME;
-        let mut watch = Watch::of_tool(limit);
+        let mut watch = Monitor::for_tool(limit);
         let status = loop {
-            if let Some(status) = sandbox.wait_at_most(4 * GLANCE)? {
+            if let Some(status) = sandbox.wait_at_most(4 * POLL_INTERVAL)? {
                 break status;
             }
             let is_endless = !self.plain.has_slow_constant
                 && String::from_utf8_lossy(&contents(&stdout)?).contains(SLOW_CONSTANT);
-            if is_endless || watch.look(&mut sandbox, 0)?.is_some() {
+            if is_endless || watch.check(&mut sandbox, 0)?.is_some() {
                 break ExitStatus::from_raw(KILLED);
             }
         };

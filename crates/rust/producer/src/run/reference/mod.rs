@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use lab_model::{Outcome, TestId};
 use lab_process::Activity;
-use lab_producer::isolation::{Clock, Code, Isolation};
+use lab_producer::isolation::{Code, Isolation, TimeLimit};
 use rayon::prelude::*;
 
 pub(crate) use edit::{Built, Edit, EditBuild};
@@ -147,7 +147,13 @@ impl Plain {
 impl Reference {
     pub fn of(test: &Test, setup: Setup, isolation: &Isolation) -> Result<Trial<Self>, Error> {
         let mut enclosure = Enclosure::new(test, setup, isolation)?;
-        let trial = pool::pass(|| run(&mut enclosure, Code::Unchanged, Clock::fixed(test.clock)))?;
+        let trial = pool::pass(|| {
+            run(
+                &mut enclosure,
+                Code::Unchanged,
+                TimeLimit::fixed(test.clock),
+            )
+        })?;
         Ok(trial.map(|(run, is_flaky)| Self {
             setup: enclosure.setup,
             time: run.time,
@@ -162,7 +168,7 @@ impl Reference {
         &self,
         test: Option<&Test>,
         isolation: &Isolation,
-        clock: Clock,
+        clock: TimeLimit,
     ) -> Result<Run, Error> {
         let Some(test) = test else {
             return Ok(Run::not_started(Outcome::Failed));
@@ -173,7 +179,7 @@ impl Reference {
 }
 
 /// Runs a test in a new process, which is in no session.
-pub(crate) fn run(enclosure: &mut Enclosure, code: Code, clock: Clock) -> Result<Run, Error> {
+pub(crate) fn run(enclosure: &mut Enclosure, code: Code, clock: TimeLimit) -> Result<Run, Error> {
     enclosure.is_plain = true;
     enclosure.run(code, |enclosure, policy| {
         let mut sandbox = enclosure.spawn(&policy, &[])?;

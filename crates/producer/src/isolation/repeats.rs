@@ -1,4 +1,4 @@
-//! Tells a mutant's doing from chance, by running a test again.
+//! Repeats runs, to tell flaky tests from reliable ones, and true kills from failures by chance.
 
 use std::time::Duration;
 
@@ -6,60 +6,62 @@ use lab_model::Outcome;
 
 /// A test that takes longer than this is repeated less often.
 const QUICK: Duration = Duration::from_millis(50);
-/// A test that has failed on the unchanged code stays in the pool if it passes so often before it
+/// A test that has failed on the unchanged code stays in the pool if it passes this often before it
 /// has failed [`MOST_FAILURES`] times.
 const PASSES_NEEDED: u32 = 5;
 const MOST_FAILURES: u32 = 10;
 /// A slow test that has never passed is given up after this time, and at least two runs.
 const TIME_FOR_FAILURES: Duration = Duration::from_secs(1);
-/// A test that passes half of the time fails so often in a row once in a million.
+/// How often a kill by a flaky test must repeat. A test that passes half of the time fails this
+/// often in a row once in a million.
 const REPEATS_IF_FLAKY: u32 = 20;
 
-/// What a test does on the unchanged code.
+/// How reliably a test passes on the unchanged code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fitness {
-    /// It passed at once.
+pub enum Reliability {
+    /// The test passed in its first run.
     Passes,
-    /// It fails now and then. Its last run passed.
+    /// The test fails now and then, and its last run passed.
     MostlyPasses,
-    /// It passes too seldom for a failure to say anything.
+    /// The test passes too seldom for a failure to say anything.
     SeldomPasses,
-    /// It never passed.
-    Ends(Outcome),
+    /// The test never passed, and its last run had this outcome.
+    NeverPasses(Outcome),
 }
 
 /// What repeating a kill showed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Draws {
+pub enum KillCheck {
     /// The kill repeats, and the unchanged code passes.
     Confirmed,
     /// The test passed on the mutant, so the first result was chance.
     Passed,
     /// The test no longer passes on the unchanged code, or a run was not measured.
-    Spoilt,
+    Inconclusive,
 }
 
-/// Runs a test until it is known whether it is of use. `run` gives its outcome and its time.
+/// Runs a test on the unchanged code until its reliability is known. `run` runs it once, and gives
+/// the outcome and the time.
 pub fn try_unchanged<E>(
     mut run: impl FnMut() -> Result<(Outcome, Duration), E>,
-) -> Result<Fitness, E> {
+) -> Result<Reliability, E> {
     let (mut passes, mut failures, mut spent) = (0, 0, Duration::ZERO);
     loop {
         let (outcome, time) = run()?;
         spent += time;
         match outcome {
-            Outcome::Passed if failures == 0 => return Ok(Fitness::Passes),
-            Outcome::Passed if passes + 1 == PASSES_NEEDED => return Ok(Fitness::MostlyPasses),
+            Outcome::Passed if failures == 0 => return Ok(Reliability::Passes),
+            Outcome::Passed if passes + 1 == PASSES_NEEDED => return Ok(Reliability::MostlyPasses),
             Outcome::Passed => passes += 1,
-            Outcome::Timeout if passes == 0 => return Ok(Fitness::Ends(outcome)),
-            Outcome::Timeout => return Ok(Fitness::SeldomPasses),
+            Outcome::Timeout if passes == 0 => return Ok(Reliability::NeverPasses(outcome)),
+            Outcome::Timeout => return Ok(Reliability::SeldomPasses),
             _ => failures += 1,
         }
         let is_out_of_time = failures >= 2 && spent > TIME_FOR_FAILURES;
         if passes == 0 && (failures == MOST_FAILURES || is_out_of_time) {
-            return Ok(Fitness::Ends(outcome));
+            return Ok(Reliability::NeverPasses(outcome));
         } else if failures == MOST_FAILURES {
-            return Ok(Fitness::SeldomPasses);
+            return Ok(Reliability::SeldomPasses);
         }
     }
 }
@@ -74,24 +76,21 @@ pub fn confirm_kill<E>(
     is_flaky: bool,
     needs_control: bool,
     mut run: impl FnMut(bool) -> Result<Outcome, E>,
-) -> Result<Draws, E> {
+) -> Result<KillCheck, E> {
     if needs_control && !passes_unchanged(&mut run)? {
-        return Ok(Draws::Spoilt);
+        return Ok(KillCheck::Inconclusive);
     }
-    let repeats = match time {
-        _ if is_flaky => REPEATS_IF_FLAKY,
-        time if time < QUICK => 4,
-        _ => 2,
-    };
+    let usual = if time < QUICK { 4 } else { 2 };
+    let repeats = if is_flaky { REPEATS_IF_FLAKY } else { usual };
     for _ in 0..repeats {
         match run(true)? {
-            Outcome::Passed if is_flaky => return Ok(Draws::Passed),
+            Outcome::Passed if is_flaky => return Ok(KillCheck::Passed),
             Outcome::Passed => return compare_rates(time, run),
-            Outcome::Unmeasured => return Ok(Draws::Spoilt),
+            Outcome::Unmeasured => return Ok(KillCheck::Inconclusive),
             _ => {}
         }
     }
-    Ok(Draws::Confirmed)
+    Ok(KillCheck::Confirmed)
 }
 
 /// A mutant can itself bring in chance, as by a race. It is detected if the test fails on it in most
@@ -99,22 +98,16 @@ pub fn confirm_kill<E>(
 fn compare_rates<E>(
     time: Duration,
     mut run: impl FnMut(bool) -> Result<Outcome, E>,
-) -> Result<Draws, E> {
-    let (draws, mut passes) = (
-        if time < QUICK {
-            REPEATS_IF_FLAKY
-        } else {
-            REPEATS_IF_FLAKY / 2
-        },
-        0,
-    );
-    for _ in 0..draws {
+) -> Result<KillCheck, E> {
+    let rounds = REPEATS_IF_FLAKY / if time < QUICK { 1 } else { 2 };
+    let mut passes = 0;
+    for _ in 0..rounds {
         passes += u32::from(!run(true)?.is_kill());
-        if 2 * passes >= draws || run(false)? != Outcome::Passed {
-            return Ok(Draws::Passed);
+        if 2 * passes >= rounds || run(false)? != Outcome::Passed {
+            return Ok(KillCheck::Passed);
         }
     }
-    Ok(Draws::Confirmed)
+    Ok(KillCheck::Confirmed)
 }
 
 fn passes_unchanged<E>(run: &mut impl FnMut(bool) -> Result<Outcome, E>) -> Result<bool, E> {
@@ -144,10 +137,10 @@ mod tests {
     #[test]
     fn a_test_that_fails_now_and_then_stays_and_one_that_seldom_passes_does_not() {
         for (script, expected) in [
-            ("p", Fitness::Passes),
-            ("fp", Fitness::MostlyPasses),
-            ("ffffp", Fitness::SeldomPasses),
-            ("f", Fitness::Ends(Outcome::Failed)),
+            ("p", Reliability::Passes),
+            ("fp", Reliability::MostlyPasses),
+            ("ffffp", Reliability::SeldomPasses),
+            ("f", Reliability::NeverPasses(Outcome::Failed)),
         ] {
             let mut next = outcomes(script);
             let found = try_unchanged(|| Ok::<_, ()>((next(), Duration::ZERO)));
@@ -158,13 +151,13 @@ mod tests {
     #[test]
     fn a_kill_stands_only_if_it_repeats_and_the_unchanged_code_passes() {
         for (mutated, unchanged, is_flaky, expected) in [
-            ("f", "p", false, Draws::Confirmed),
-            ("f", "fp", false, Draws::Confirmed),
-            ("fpp", "p", false, Draws::Passed),
-            ("ffp", "p", false, Draws::Confirmed),
-            ("ffp", "pppf", false, Draws::Passed),
-            ("ffffffffp", "p", true, Draws::Passed),
-            ("f", "f", false, Draws::Spoilt),
+            ("f", "p", false, KillCheck::Confirmed),
+            ("f", "fp", false, KillCheck::Confirmed),
+            ("fpp", "p", false, KillCheck::Passed),
+            ("ffp", "p", false, KillCheck::Confirmed),
+            ("ffp", "pppf", false, KillCheck::Passed),
+            ("ffffffffp", "p", true, KillCheck::Passed),
+            ("f", "f", false, KillCheck::Inconclusive),
         ] {
             let mut sides = [outcomes(unchanged), outcomes(mutated)];
             let run = |is_mutated| Ok::<_, ()>(sides[usize::from(is_mutated)]());

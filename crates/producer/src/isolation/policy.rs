@@ -1,0 +1,353 @@
+//! Chooses the sandbox policy of each run, and widens it by what the run was refused.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock, RwLock};
+
+use lab_process::{Activity, Links, Policy, Refusal, Tier};
+use tracing::debug;
+
+use super::links::LinkedCopy;
+use super::permissions::{Code, Permissions};
+use crate::{Error, Selection, files};
+
+/// A test that asks for more sockets than this takes a new name in each run, and would never have all.
+const MOST_SOCKETS: usize = 16;
+/// With fewer free bytes than this, the disk counts as full.
+const LEAST_FREE_BYTES: u64 = 1 << 20;
+/// Cargo takes these locks and keeps this record if it can, and works without them.
+const CARGO_BOOKKEEPING: [&str; 6] = [
+    ".package-cache",
+    ".package-cache-mutate",
+    ".global-cache",
+    ".global-cache-journal",
+    ".global-cache-shm",
+    ".global-cache-wal",
+];
+
+/// The strongest kind of sandbox that works on this machine, and why no stronger one does.
+static BEST_TIER: OnceLock<(Tier, Vec<String>)> = OnceLock::new();
+
+/// Confines the runs on one copy of a subject, and decides which of them may run at the same time.
+pub struct Isolation {
+    /// The parent of the tests' temporary folders. Whoever runs a test must clear its folder first.
+    pub temporary: PathBuf,
+    /// Build folders in which a cargo that an unchanged test starts keeps its work for later runs.
+    pub nested_targets: Vec<PathBuf>,
+    /// The copy of the subject, if it holds links instead of big files.
+    pub linked_copy: Option<Arc<dyn LinkedCopy>>,
+    tier: Tier,
+    work: PathBuf,
+    /// The folders of the copy and of its build.
+    own: Vec<PathBuf>,
+    allowed: Vec<PathBuf>,
+    cargo_home: Option<PathBuf>,
+    is_unconfined: bool,
+    is_serial: bool,
+    /// Each run holds this lock: for writing if it must run alone, and else for reading.
+    gate: RwLock<()>,
+    restorations: AtomicU64,
+}
+
+impl Isolation {
+    /// Prepares to confine runs. `scratch` is the subject's folder in the cache, and `own` lists the
+    /// folders inside it that tests may write to.
+    pub fn new(scratch: &Path, own: &[PathBuf], selection: &Selection) -> Result<Self, Error> {
+        let [temporary, work] = ["tmp", "sandboxes"].map(|name| scratch.join(name));
+        for folder in [&temporary, &work] {
+            files::remove(folder)?;
+            files::create_folder(folder)?;
+        }
+        let cargo_home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
+        let cargo_home = cargo_home.or_else(|| Some(std::env::home_dir()?.join(".cargo")));
+        let allowed = selection.allow_write.iter();
+        Ok(Self {
+            tier: best_tier(&work)?,
+            own: own.into(),
+            allowed: allowed
+                .map(|path| allowed_path(path))
+                .collect::<Result<_, _>>()?,
+            cargo_home: cargo_home.and_then(|home| home.canonicalize().ok()),
+            nested_targets: Vec::new(),
+            linked_copy: None,
+            is_unconfined: selection.unconfined,
+            is_serial: selection.serial,
+            gate: RwLock::new(()),
+            restorations: AtomicU64::new(0),
+            temporary,
+            work,
+        })
+    }
+
+    /// The name of the kind of confinement, which is stored with a kill matrix.
+    pub fn name(&self) -> &'static str {
+        if self.is_unconfined {
+            "unconfined"
+        } else {
+            self.tier.name()
+        }
+    }
+
+    /// Whether this machine lets lab see which files a run reads and writes.
+    pub fn sees_runs(&self) -> bool {
+        self.tier != Tier::None
+    }
+
+    /// Whether mutated code can be allowed to write anything at all.
+    pub fn can_allow_writes(&self) -> bool {
+        self.is_unconfined || matches!(self.tier, Tier::Overlays | Tier::Landlock)
+    }
+
+    /// The error for tests that do more than compute, where [`Self::can_allow_writes`] is false.
+    pub fn cannot_confine(&self, what_needs_it: &str) -> Error {
+        let reasons = BEST_TIER.get().map(|(_, reasons)| reasons.join("; "));
+        Error::Unusable(format!(
+            "{what_needs_it}, and this system has no way to keep a mutant from harming your files \
+             ({}).\nRun lab where user namespaces or Landlock work, or pass --unconfined on a \
+             machine that you can afford to lose.",
+            reasons.unwrap_or_default()
+        ))
+    }
+
+    /// Makes all later runs happen one at a time.
+    pub fn make_serial(&mut self) {
+        self.is_serial = true;
+    }
+
+    /// How many runs have had their real writes undone. A process that started before this number
+    /// last changed may have lost its working folder.
+    pub fn restorations(&self) -> u64 {
+        self.restorations.load(Relaxed)
+    }
+
+    /// Calls `run` with a sandbox policy, and again with wider `permissions` as long as a refusal can
+    /// be lifted. If the activity that is returned still holds a refusal, the outcome is void.
+    pub fn run<T>(
+        &self,
+        permissions: &mut Permissions,
+        code: Code,
+        mut run: impl FnMut(Policy) -> io::Result<(T, Activity)>,
+    ) -> io::Result<(T, Activity)> {
+        loop {
+            let policy = self.policy(permissions, code);
+            let restores = !policy.restored.is_empty();
+            let is_alone =
+                restores || policy.shares || policy.kept.len() > 1 || permissions.is_alone;
+            let (ran, links) = self.in_turn(is_alone || !self.sees_runs(), || {
+                let policy = self.with_links(policy, permissions.is_build);
+                let links = policy.links.clone();
+                let ran = run(policy);
+                self.restorations.fetch_add(restores.into(), Relaxed);
+                (ran, links)
+            });
+            let (result, activity) = ran?;
+            if self.replace_links(&links, &activity)? {
+                continue;
+            }
+            if !self.widen(permissions, code, &activity) {
+                return Ok((result, activity));
+            }
+        }
+    }
+
+    /// Calls `run` once with the strictest policy, for runs that make no system call.
+    pub fn run_sealed<T>(&self, run: impl FnOnce(Policy) -> T) -> T {
+        let policy = self.policy(&Permissions::default(), Code::Mutated);
+        self.in_turn(false, || run(self.with_links(policy, false)))
+    }
+
+    /// Why a run with this refusal was not measured, and how to allow it.
+    pub fn explain(&self, refusal: &Refusal) -> String {
+        match refusal {
+            Refusal::Write(_) if !self.can_allow_writes() => {
+                "a write cannot be confined here; --unconfined allows it".into()
+            }
+            Refusal::Write(path) => {
+                let folder = path.parent().unwrap_or(path).display().to_string();
+                let quoted = shlex::try_quote(&folder).unwrap_or_default();
+                format!("a write in {folder} was denied; --allow-write {quoted} allows it")
+            }
+            Refusal::Link(path) => {
+                format!("{} is a link that lab could not replace", path.display())
+            }
+            Refusal::Signal => {
+                "a signal to another process was denied; --unconfined allows it".into()
+            }
+            Refusal::Sharing | Refusal::Socket(_) => {
+                "use of the network cannot be confined here; --unconfined allows it".into()
+            }
+        }
+    }
+
+    /// Fails if the disk is full. A test that fails then says nothing about the code.
+    pub fn check_free_space(&self) -> Result<(), Error> {
+        self.check_space_for(LEAST_FREE_BYTES)
+    }
+
+    /// Fails unless the disk of the temporary folders has this many bytes free.
+    pub fn check_space_for(&self, bytes: u64) -> Result<(), Error> {
+        match lab_process::free_bytes(&self.temporary) {
+            Ok(free) if free < bytes => Err(self.disk_is_full()),
+            _ => Ok(()),
+        }
+    }
+
+    /// The error to report when a test has run out of disk space.
+    pub fn disk_is_full(&self) -> Error {
+        Error::Input(format!(
+            "the disk is full: a test has no space left below {}. Free some, or set LAB_CACHE to \
+             another disk; the same command then goes on from the finished pairs",
+            self.temporary.display()
+        ))
+    }
+
+    /// Whether a test with these permissions does something on the unchanged code that its runs on
+    /// mutants will be denied.
+    pub fn will_deny(&self, permissions: &Permissions) -> bool {
+        permissions.is_unrestricted && !self.is_unconfined
+    }
+
+    /// Adds to `permissions` what the run was refused and can be allowed. False if that is nothing.
+    fn widen(&self, permissions: &mut Permissions, code: Code, activity: &Activity) -> bool {
+        if activity.refusals.is_empty() || code == Code::Mutated && !self.can_allow_writes() {
+            return false;
+        }
+        let before = permissions.clone();
+        if code == Code::Unchanged {
+            let mut programs = activity.programs.iter();
+            permissions.starts_cargo |= programs.any(|program| program.ends_with("cargo"));
+        }
+        for refusal in &activity.refusals {
+            match refusal {
+                Refusal::Write(path) => self.allow_write(permissions, &before, path),
+                Refusal::Socket(path) => {
+                    if before.sockets.len() < MOST_SOCKETS {
+                        permissions.sockets.insert(path.clone());
+                    }
+                    permissions.shares = true;
+                }
+                Refusal::Sharing => permissions.shares = true,
+                Refusal::Signal | Refusal::Link(_) => {}
+            }
+        }
+        permissions.is_unrestricted |=
+            *permissions == before && (code == Code::Unchanged || self.is_unconfined);
+        let is_wider = *permissions != before;
+        if is_wider {
+            debug!(
+                ?code,
+                ?permissions,
+                "a run was refused something, and is repeated with more"
+            );
+        }
+        is_wider
+    }
+
+    fn allow_write(&self, permissions: &mut Permissions, before: &Permissions, path: &Path) {
+        let holds_path = |root: &&PathBuf| path.starts_with(root);
+        let own = self.own.iter().find(holds_path);
+        if self.tier == Tier::Overlays
+            && let Some(folder) = lab_process::folder_to_overlay(path, own.map(PathBuf::as_path))
+            && !before.overlaid.contains(&folder)
+        {
+            permissions.overlaid.insert(folder);
+        } else if let Some(root) = own.or(self.allowed.iter().find(holds_path)) {
+            permissions.restored.insert(root.clone());
+        }
+    }
+
+    /// Adds the copy's links to a policy. They stay as they are only while the caller holds the gate.
+    fn with_links(&self, mut policy: Policy, is_build_tool: bool) -> Policy {
+        if let Some(links) = self.linked_copy.as_ref().and_then(|copy| copy.links()) {
+            policy.traces_reads = true;
+            policy.links = Links {
+                is_build_tool,
+                ..links
+            };
+        }
+        policy
+    }
+
+    /// Replaces the links that were in the way of a run, which started with the links `met`. Returns
+    /// whether the run must be repeated.
+    fn replace_links(&self, met: &Links, activity: &Activity) -> io::Result<bool> {
+        let obstacles = activity.obstacles();
+        let Some(copy) = self.linked_copy.as_ref().filter(|_| !obstacles.is_empty()) else {
+            return Ok(false);
+        };
+        debug!(?obstacles, "links in the copy may be in the way of a run");
+        self.in_turn(true, || {
+            let now = copy.links().unwrap_or_default();
+            // Another run may have met the same link, and what stands there now may be enough.
+            let has_changed = (&now.folders, &now.targets) != (&met.folders, &met.targets);
+            Ok(has_changed || copy.replace(&obstacles).map_err(io::Error::other)?)
+        })
+    }
+
+    fn in_turn<T>(&self, is_alone: bool, run: impl FnOnce() -> T) -> T {
+        if is_alone || self.is_serial {
+            let _alone = self.gate.write();
+            run()
+        } else {
+            let _shared = self.gate.read();
+            run()
+        }
+    }
+
+    fn policy(&self, permissions: &Permissions, code: Code) -> Policy {
+        let mut policy = Policy::strict(self.tier, &self.work);
+        policy.traces_reads = true;
+        if let Some(home) = &self.cargo_home {
+            policy.dispensable = CARGO_BOOKKEEPING.map(|name| home.join(name)).into();
+        }
+        if code == Code::Mutated && !self.can_allow_writes() {
+            return policy;
+        }
+        policy.kept.push(self.temporary.clone());
+        policy.shares = permissions.shares;
+        if permissions.is_build {
+            policy.kept.extend(self.own.iter().cloned());
+            policy.traces_reads = false;
+        }
+        if permissions.starts_cargo && code == Code::Unchanged {
+            policy.kept.extend(self.nested_targets.iter().cloned());
+            policy.kept.extend(self.cargo_home.clone());
+        }
+        if permissions.is_unrestricted
+            && (code == Code::Unchanged || self.is_unconfined)
+            && self.sees_runs()
+        {
+            policy.tier = Tier::Seccomp;
+            policy.restored.push("/".into());
+            policy.signals = true;
+        } else {
+            policy.overlaid.extend(permissions.overlaid.iter().cloned());
+            policy.sockets.extend(permissions.sockets.iter().cloned());
+            policy.restored.extend(permissions.restored.iter().cloned());
+        }
+        policy
+    }
+}
+
+/// The strongest kind of sandbox that works on this machine. The first call tries each in `work`.
+pub fn best_tier(work: &Path) -> Result<Tier, Error> {
+    if let Some((tier, _)) = BEST_TIER.get() {
+        return Ok(*tier);
+    }
+    let found = lab_process::best_tier(work).map_err(Error::file("write in", work))?;
+    debug!(tier = found.0.name(), rejected = ?found.1, "chose the kind of sandbox");
+    Ok(BEST_TIER.get_or_init(|| found).0)
+}
+
+/// Resolves the links in a path given to `--allow-write`. Its last part need not exist.
+fn allowed_path(text: &str) -> Result<PathBuf, Error> {
+    let path = Path::new(text);
+    let in_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    match path.canonicalize().ok().or_else(in_folder) {
+        Some(resolved) if path.is_absolute() => Ok(resolved),
+        _ => Err(Error::Input(format!(
+            "`allow-write` names {text}, which is no absolute path in a folder that exists; correct it"
+        ))),
+    }
+}
