@@ -88,8 +88,7 @@ pub fn causes(omissions: &[Omission]) -> impl Iterator<Item = (&'static str, Str
         };
         let mut names: Vec<String> = group.iter().map(|it| name(it)).collect();
         names.dedup();
-        let more = names.split_off(names.len().min(NAMED)).len();
-        names.extend((more > 0).then(|| format!("and {more} more")));
+        let names = lab_model::text::abridged(names, NAMED);
         (
             level,
             one_line(&format!("{what} ({reason}): {}", names.join(", "))),

@@ -399,9 +399,11 @@ fn sizes(text: &str) -> Result<Sizes, String> {
 }
 
 fn equivalence(name: &str) -> Result<Equivalence, &'static str> {
-    Equivalence::from_name(name).ok_or("there is no such rule; choose unkilled or none")
+    name.parse()
+        .map_err(|_| "there is no such rule; choose unkilled or none")
 }
 
 fn kill_rule(name: &str) -> Result<KillRule, &'static str> {
-    KillRule::from_name(name).ok_or("there is no such rule; choose any or failures")
+    name.parse()
+        .map_err(|_| "there is no such rule; choose any or failures")
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 
-use lab_analysis::{Comparison, Contrast, Replication, Row};
+use lab_analysis::{Comparison, Contrast, Replication, SubjectCorrelations};
 use lab_model::OperatorSet;
 use lab_model::{Equivalence, KillRule, Paf, Scoring};
 use lab_producer::Effort;
@@ -177,7 +177,7 @@ impl Experiment {
 
     /// Each published value beside what this comparison finds.
     pub fn replicate(&self, comparison: &Comparison) -> Vec<Replication> {
-        let cells = |row: &Row| {
+        let cells = |row: &SubjectCorrelations| {
             Some(lab_analysis::replicate(
                 row,
                 *self.published.get(&row.subject)?,

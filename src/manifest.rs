@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use lab_producer::{Origin, Selection, Subject, with_nearest_key};
+use lab_model::text::with_nearest_key;
+use lab_producer::{Origin, Selection, Subject};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 

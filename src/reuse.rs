@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lab_producer::{Origin, Shortcut, Subject, inputs};
-use lab_store::{Half, Provenance, Store};
+use lab_store::{Provenance, Store, StoredPart};
 use serde::Serialize;
 
 use crate::failure::Failure;
@@ -26,7 +26,7 @@ pub struct JustStored(Arc<Mutex<HashSet<PathBuf>>>);
 
 impl Laboratory {
     /// The stored half with this key if it is up to date, or else a new one, which replaces it.
-    pub fn stored_or_fresh<H: Half>(
+    pub fn stored_or_fresh<H: StoredPart>(
         &self,
         subject: &Subject,
         key: &Provenance,
@@ -48,7 +48,7 @@ impl Laboratory {
 
     /// The stored half with this key, if all that it read is unchanged. Otherwise a note says why
     /// it is passed over.
-    pub fn up_to_date<H: Half>(
+    pub fn up_to_date<H: StoredPart>(
         &self,
         subject: &Subject,
         key: &Provenance,
@@ -78,7 +78,7 @@ impl Laboratory {
 
     /// Moves a stored half aside unless it is up to date. A half that is then found under this key
     /// is fit for use, whichever process stored it.
-    pub fn set_aside_if_stale<H: Half>(
+    pub fn set_aside_if_stale<H: StoredPart>(
         &self,
         subject: &Subject,
         key: &Provenance,
@@ -90,13 +90,13 @@ impl Laboratory {
     }
 
     /// Has the rest of this command use the half with this key without a check.
-    pub fn mark_just_stored<H: Half>(&self, key: &Provenance) {
+    pub fn mark_just_stored<H: StoredPart>(&self, key: &Provenance) {
         (self.just_stored.folders()).insert(self.store.folder::<H>(key));
     }
 }
 
 /// Stores a half that was measured elsewhere. It replaces a stored one, unless the two are equal.
-pub fn save_unless_stored<H: Half + PartialEq>(
+pub fn save_unless_stored<H: StoredPart + PartialEq>(
     store: &Store,
     key: &Provenance,
     half: &H,
@@ -109,7 +109,7 @@ pub fn save_unless_stored<H: Half + PartialEq>(
 }
 
 impl Stored {
-    fn of<H: Half>(store: &Store, key: &Provenance, reused: bool) -> Self {
+    fn of<H: StoredPart>(store: &Store, key: &Provenance, reused: bool) -> Self {
         let folder = store.folder::<H>(key).display().to_string();
         Self { folder, reused }
     }

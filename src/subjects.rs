@@ -209,7 +209,7 @@ fn in_folder(path: &Path) -> Result<Subject, Failure> {
     let folder = project_folder(path)?;
     let package = || {
         let text = std::fs::read_to_string(folder.join("Cargo.toml")).ok()?;
-        let manifest: toml::Table = text.trim_start_matches('\u{feff}').parse().ok()?;
+        let manifest: toml::Table = lab_model::text::without_bom(&text).parse().ok()?;
         Some(manifest.get("package")?.get("name")?.as_str()?.to_owned())
     };
     let name = package().unwrap_or(

@@ -11,7 +11,7 @@ use lab_producer::KillSettings;
 use lab_producer::Scope;
 use lab_producer::Subject;
 use lab_report::counted;
-use lab_report::mutants::{Account, describe};
+use lab_report::mutants::{MutantReport, describe};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
@@ -29,7 +29,7 @@ struct Report<'a> {
     confinement: Option<&'a str>,
     tests: &'a [String],
     #[serde(serialize_with = "mutants_json")]
-    mutants: (&'a Account<'a>, Effort),
+    mutants: (&'a MutantReport<'a>, Effort),
     omissions: Value,
 }
 
@@ -50,7 +50,7 @@ pub fn run(arguments: &Mutants, format: Format) -> Result<(), Failure> {
         };
     }
     let (matrix, sources) = mutate(&subject, arguments, effort)?;
-    let account = Account::new(&subject.name, &matrix, &sources);
+    let account = MutantReport::new(&subject.name, &matrix, &sources);
     let rerun = hints::about_same_mutants("mutants");
     match format {
         Format::Text => terminal::print_styled(&to_text(&account, arguments)),
@@ -141,7 +141,7 @@ fn status(matrix: &KillMatrix, id: MutantId, effort: Effort) -> Option<Status> {
     Some(matrix.status(id)).filter(|&it| effort != Effort::List || it != Status::Uncovered)
 }
 
-fn to_text(account: &Account, arguments: &Mutants) -> String {
+fn to_text(account: &MutantReport, arguments: &Mutants) -> String {
     let (matrix, screen) = (account.matrix, terminal::screen());
     let line = |id: MutantId, label| describe(&matrix.mutants[id.0 as usize], label);
     if matrix.mutants.is_empty() && (arguments.since.is_some() || arguments.in_diff.is_some()) {
@@ -198,7 +198,7 @@ pub fn edit_json(it: &Mutant) -> Value {
     })
 }
 
-fn to_json<'a>(account: &'a Account, effort: Effort) -> Report<'a> {
+fn to_json<'a>(account: &'a MutantReport, effort: Effort) -> Report<'a> {
     let matrix = account.matrix;
     Report {
         subject: account.subject,
@@ -212,7 +212,7 @@ fn to_json<'a>(account: &'a Account, effort: Effort) -> Report<'a> {
 
 /// One at a time, as a large matrix would take gigabytes as one value.
 fn mutants_json<S: Serializer>(
-    &(account, effort): &(&Account, Effort),
+    &(account, effort): &(&MutantReport, Effort),
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     let (matrix, name) = (account.matrix, |it: TestId| {

@@ -4,13 +4,13 @@ use lab_model::SuiteTable;
 use lab_statistics::{Estimate, Judged, Summary, Verdict, judge};
 use serde::{Serialize, Serializer};
 
-use crate::{Bounds, Contrast, Figure, Row};
+use crate::{Bounds, Contrast, Figure, SubjectCorrelations};
 
 /// Every criterion against every score.
 #[derive(Serialize)]
 pub struct Comparison {
     /// In the order of their tables.
-    pub subjects: Vec<Row>,
+    pub subjects: Vec<SubjectCorrelations>,
     /// With the subjects as the units.
     pub overall: Overall,
     /// Its metric is compared with every other.
@@ -75,7 +75,7 @@ impl Comparison {
         let contrasts = contrasts(tables, contrast);
         let row = |table| {
             let _guard = on_subject(table);
-            Row::of(table, &contrasts, resamples)
+            SubjectCorrelations::of(table, &contrasts, resamples)
         };
         let mut this = Self {
             subjects: tables.iter().map(row).collect(),

@@ -14,12 +14,12 @@ pub struct Curve {
     /// The id of the fault. With none, the shares are means over all faults.
     pub mutant: Option<String>,
     /// By rising level. The first holds every suite.
-    pub points: Vec<Point>,
+    pub points: Vec<CurvePoint>,
 }
 
 /// A point of a curve.
 #[derive(Serialize)]
-pub struct Point {
+pub struct CurvePoint {
     /// A value of the metric.
     pub level: f64,
     /// How many are at or above it.
@@ -71,8 +71,8 @@ pub fn curves(
     curves
 }
 
-fn point(it: Detection) -> Point {
-    Point {
+fn point(it: Detection) -> CurvePoint {
+    CurvePoint {
         level: it.level,
         suites: it.suites,
         detected: it.share,

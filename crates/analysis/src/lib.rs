@@ -13,10 +13,10 @@ mod subject;
 
 pub use comparison::{Comparison, Gap, Overall, OverallCell};
 pub use contrast::Contrast;
-pub use detection::{Curve, Point, curves};
+pub use detection::{Curve, CurvePoint, curves};
 pub use figure::{Bounds, Figure};
 pub use findings::{FaultFindings, Variation};
 pub use guidance::{Guidance, guidance};
 pub use lab_statistics::Verdict;
 pub use replication::{Replication, replicate};
-pub use subject::{Cell, REPEAT_COUNT, Repeat, Row, TABLE_III};
+pub use subject::{Cell, REPEAT_COUNT, Repeat, SubjectCorrelations, TABLE_III};

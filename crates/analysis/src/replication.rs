@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Row, TABLE_III};
+use crate::{SubjectCorrelations, TABLE_III};
 
 /// One published τ, beside the repeats of the study.
 #[derive(Serialize)]
@@ -28,7 +28,7 @@ pub struct Replication {
 }
 
 /// `published` is in the order of [`TABLE_III`]. A cell that has no repeats is left out.
-pub fn replicate(row: &Row, published: [f64; 4]) -> Vec<Replication> {
+pub fn replicate(row: &SubjectCorrelations, published: [f64; 4]) -> Vec<Replication> {
     let cell = |((metric, score), published): ((&'static str, &'static str), f64)| {
         let it = (row.repeats.iter()).find(|it| it.metric == metric && it.score == score)?;
         Some(Replication {

@@ -23,7 +23,7 @@ const SEED: u64 = 2019;
 
 /// All that is found about one subject.
 #[derive(Serialize)]
-pub struct Row {
+pub struct SubjectCorrelations {
     /// Its name.
     pub subject: String,
     /// How many it has.
@@ -82,7 +82,7 @@ pub struct Repeat {
     pub positive: f64,
 }
 
-impl Row {
+impl SubjectCorrelations {
     /// Its gaps are not judged yet.
     pub(crate) fn of(table: &SuiteTable, contrasts: &[Contrast], resamples: usize) -> Self {
         let sizes = table.sizes.clone().unwrap_or_else(|| vec![0; table.suites]);

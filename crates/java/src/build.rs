@@ -112,8 +112,5 @@ pub fn class_name(file: &Path, folder: &Path) -> String {
 /// Sources that are not UTF-8 are mostly ISO-8859-1, as older projects of Apache are.
 pub fn text(path: &Path) -> Option<String> {
     let bytes = std::fs::read(path).ok()?;
-    Some(
-        String::from_utf8(bytes)
-            .unwrap_or_else(|it| it.as_bytes().iter().map(|&it| char::from(it)).collect()),
-    )
+    Some(lab_model::text::decode_source(bytes))
 }

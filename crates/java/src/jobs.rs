@@ -218,7 +218,7 @@ fn parse(answer: jvm::Answer) -> Ran {
         Outcome::Failed
     };
     Ran {
-        outcome: Outcome::from_name(&cell(0)).unwrap_or(unnamed),
+        outcome: cell(0).parse().unwrap_or(unnamed),
         has_found_no_space: cell(0) == "no-space",
         cause: cell(1),
         message: cell(2),

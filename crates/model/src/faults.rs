@@ -4,12 +4,16 @@ use std::collections::BTreeSet;
 
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr};
 
-use crate::{Goals, Line, Measurement, MutantId, Outcome, Viability, named_variants};
+use crate::{Goals, Line, Measurement, MutantId, Outcome, Viability};
 
 /// Which mutants are taken to be equivalent to the original.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, EnumString,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "snake_case")]
 pub enum Equivalence {
     /// Those that no test of the pool kills (Inozemtseva and Holmes 2014).
     #[default]
@@ -19,8 +23,11 @@ pub enum Equivalence {
 }
 
 /// Which outcomes count as a kill.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, EnumString,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "snake_case")]
 pub enum KillRule {
     /// Every outcome but a pass.
     #[default]
@@ -28,15 +35,6 @@ pub enum KillRule {
     /// Only failures: no timeouts, memory caps or crashes.
     Failures,
 }
-
-named_variants!(Equivalence {
-    Unkilled = "unkilled",
-    None = "none",
-});
-named_variants!(KillRule {
-    Any = "any",
-    Failures = "failures",
-});
 
 /// Some mutants of a measurement.
 #[derive(Clone, Debug)]

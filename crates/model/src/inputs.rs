@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-
-use crate::named_variants;
+use strum::{EnumString, IntoStaticStr};
 
 /// The files and variables that a build and its tests read, each as it was then.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,7 +21,20 @@ pub struct Input {
 }
 
 /// The sorts of [`Input`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    IntoStaticStr,
+    EnumString,
+)]
+#[strum(serialize_all = "snake_case")]
 pub enum InputKind {
     /// A file that was opened or run, or a folder that was listed.
     Content,
@@ -37,15 +49,6 @@ pub enum InputKind {
     /// Something that cannot be checked later, such as the network.
     Unknown,
 }
-
-named_variants!(InputKind {
-    Content = "content",
-    Entry = "entry",
-    Variable = "variable",
-    Environment = "environment",
-    Location = "location",
-    Unknown = "unknown",
-});
 
 impl Inputs {
     /// Adds the other inputs. A thing that the two saw differently keeps both fingerprints, so the

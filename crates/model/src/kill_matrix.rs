@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr};
 
 use crate::observations::retain_tests;
-use crate::{Inputs, Observed, Omission, Ratio, named_variants};
+use crate::{Inputs, Observed, Omission, Ratio};
 
 /// One half of a measurement: what the tests do on changed code.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -52,7 +53,8 @@ pub struct Mutant {
 }
 
 /// Whether a mutant could be run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Viability {
     /// It compiles, and was run.
     Viable,
@@ -82,7 +84,20 @@ pub struct Cell {
 }
 
 /// How one run of one test ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    IntoStaticStr,
+    EnumString,
+)]
+#[strum(serialize_all = "snake_case")]
 pub enum Outcome {
     /// The test harness reported success.
     Passed,
@@ -99,7 +114,8 @@ pub enum Outcome {
 }
 
 /// What all the tests together make of a mutant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Status {
     /// A test fails, crashes or runs out of memory.
     Killed,
@@ -115,32 +131,10 @@ pub enum Status {
     Unmeasured,
 }
 
-named_variants!(Viability {
-    Viable = "viable",
-    Unviable = "unviable",
-    Unmeasured = "unmeasured",
-});
-named_variants!(Outcome {
-    Passed = "passed",
-    Failed = "failed",
-    Timeout = "timeout",
-    Memory = "memory",
-    Crashed = "crashed",
-    Unmeasured = "unmeasured",
-});
-named_variants!(Status {
-    Killed = "killed",
-    Timeout = "timeout",
-    Survived = "survived",
-    Uncovered = "uncovered",
-    Unviable = "unviable",
-    Unmeasured = "unmeasured",
-});
-
 impl Mutant {
     /// The bytes that it replaces in the text of its file. `None` if that does not hold them there.
     pub fn span_in(&self, text: &str) -> Option<Range<usize>> {
-        let body = text.trim_start_matches('\u{feff}');
+        let body = crate::text::without_bom(text);
         let above = (body.split_inclusive('\n')).take(self.line.checked_sub(1)? as usize);
         let line = text.len() - body.len() + above.map(str::len).sum::<usize>();
         let mut characters = text[line..].char_indices();

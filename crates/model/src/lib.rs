@@ -39,27 +39,18 @@ pub use ratio::Ratio;
 pub use scorer::{Scorer, Scoring};
 pub use shard::{Shard, join_shards};
 pub use suite::{Column, Scores, Suite, SuiteTable};
-pub use survival::{Survival, Why};
+pub use survival::{Survival, SurvivalCause};
 
-/// Gives a field-less enum the names by which it is stored and printed.
-macro_rules! named_variants {
-    ($type:ident { $($variant:ident = $name:literal),+ $(,)? }) => {
+/// Adds `name()` to enums that derive [`strum::IntoStaticStr`], so that callers need no conversion.
+macro_rules! impl_name {
+    ($($type:ty),+) => {$(
         impl $type {
-            /// The name in files and reports.
+            /// The name of this variant in stored files and in reports.
             pub fn name(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $name),+
-                }
-            }
-
-            /// The inverse of [`Self::name`].
-            pub fn from_name(name: &str) -> Option<Self> {
-                match name {
-                    $($name => Some(Self::$variant),)+
-                    _ => None,
-                }
+                self.into()
             }
         }
-    };
+    )+};
 }
-pub(crate) use named_variants;
+impl_name!(Equivalence, KillRule, InputKind, Omitted);
+impl_name!(Outcome, Status, SurvivalCause, Viability);

@@ -89,9 +89,6 @@ impl Observations {
 }
 
 impl Evaluation {
-    /// The most conditions of a decision.
-    pub const MAX_CONDITIONS: usize = 31;
-
     /// As the value of an observation.
     pub fn value(self) -> u64 {
         u64::from(self.evaluated) << 32 | u64::from(self.held) << 1 | u64::from(self.outcome)

@@ -1,6 +1,6 @@
 //! The account of what was not measured.
 
-use crate::named_variants;
+use strum::{EnumString, IntoStaticStr};
 
 /// Something that a measurement leaves out or cannot vouch for, with the reason.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,7 +23,8 @@ pub struct Omission {
 }
 
 /// The sorts of thing that can be left out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Omitted {
     /// A test that is not in the pool.
     Test,
@@ -40,16 +41,6 @@ pub enum Omitted {
     /// A file of a selected package of which nothing is measured. The name is the package's.
     Package,
 }
-
-named_variants!(Omitted {
-    Test = "test",
-    Code = "code",
-    Mutant = "mutant",
-    Variable = "variable",
-    States = "states",
-    Flow = "flow",
-    Package = "package",
-});
 
 impl Omission {
     /// An omission with no place in the source.

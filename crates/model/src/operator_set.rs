@@ -1,38 +1,21 @@
 //! The named sets of mutation operators.
 
-use std::fmt;
-use std::str::FromStr;
-
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString};
 
-/// A set of operators.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// A named set of mutation operators, as `--operators` takes it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", parse_err_ty = String, parse_err_fn = unknown_set)]
 pub enum OperatorSet {
-    /// The counterparts of PIT's classic set, and constants.
+    /// The counterparts of PIT's classic operators, and changes of constants.
     Pit,
-    /// What cargo-mutants generates.
+    /// The mutations that cargo-mutants generates.
     CargoMutants,
-    /// Both, and Rust's own.
+    /// The operators of both other sets, and those that are specific to Rust.
     All,
 }
 
-impl fmt::Display for OperatorSet {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Pit => "pit",
-            Self::CargoMutants => "cargo-mutants",
-            Self::All => "all",
-        })
-    }
-}
-
-impl FromStr for OperatorSet {
-    type Err = &'static str;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        ([Self::Pit, Self::CargoMutants, Self::All].into_iter())
-            .find(|preset| preset.to_string() == name)
-            .ok_or("there is no such preset; choose pit, cargo-mutants or all")
-    }
+fn unknown_set(_name: &str) -> String {
+    "there is no such preset; choose pit, cargo-mutants or all".into()
 }

@@ -1,15 +1,11 @@
 //! Why a subject could not be measured.
 
-use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::advice;
+use lab_model::text::nearest;
 
-/// How many names a message offers.
-const NAMED: usize = 6;
-/// Comparing names takes time by the product of their lengths.
-const MAX_COMPARED: usize = 200;
+use crate::advice;
 
 /// Each message names the cause and the fix.
 #[derive(Debug, thiserror::Error)]
@@ -101,15 +97,6 @@ impl Error {
             cause,
         }
     }
-}
-
-/// Lists the names that are most like this one, whole or in their last part.
-pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let name: String = name.to_lowercase().chars().take(MAX_COMPARED).collect();
-    let distance = |it: &str| strsim::damerau_levenshtein(&it.to_lowercase(), &name);
-    let last = |it: &'a str| it.rsplit([':', '/']).next().unwrap_or(it);
-    let ranked = BTreeSet::from_iter(known.map(|it| (distance(it).min(distance(last(it))), it)));
-    Vec::from_iter(ranked.into_iter().take(NAMED).map(|it| it.1)).join(", ")
 }
 
 /// The end of what a program printed.

@@ -95,7 +95,7 @@ pub fn unlock_folder(folder: &Path) -> bool {
 /// A manifest.
 pub fn read_toml(path: &Path) -> Result<toml::Table, Error> {
     let text = String::from_utf8_lossy(&read(path)?).into_owned();
-    (text.trim_start_matches('\u{feff}').parse())
+    (lab_model::text::without_bom(&text).parse())
         .map_err(|error| Error::Build(format!("{}: {error}", path.display())))
 }
 

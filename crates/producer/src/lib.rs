@@ -20,10 +20,10 @@ mod verification;
 
 pub use advice::advice;
 pub use context::Context;
-pub use error::{Error, last_lines, nearest};
+pub use error::{Error, last_lines};
 pub use producer::{Identity, OpenSubject, Producer, Project, STACK_BYTES, producer_of};
 pub use request::{Changes, Effort, KillSettings, Sample, Scope, StateSettings};
-pub use selection::{Selection, with_nearest_key};
+pub use selection::Selection;
 pub use shortcut::Shortcut;
 pub use subject::{Origin, Subject};
 pub use verification::{Finding, Verification};

@@ -1,5 +1,6 @@
 //! Which part of a project is measured, and by which tests.
 
+use lab_model::text::with_nearest_key;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -154,18 +155,5 @@ impl Selection {
     /// Whether a filter matches the test that `cargo test` calls `case`, and our reports `name`.
     pub fn matches_test(&self, filter: &str, name: &str, case: &str) -> bool {
         filter == name || filter == case || !self.exact && case.contains(filter)
-    }
-}
-
-/// Serde's complaint about an unknown key, with the nearest known one in place of them all.
-pub fn with_nearest_key(message: &str) -> String {
-    let Some((before, complaint)) = message.split_once("unknown field ") else {
-        return message.trim_end().into();
-    };
-    let mut keys = complaint.split('`').skip(1).step_by(2);
-    let unknown = keys.next().unwrap_or_default();
-    match keys.min_by_key(|key| strsim::damerau_levenshtein(key, unknown)) {
-        Some(nearest) => format!("{before}unknown key `{unknown}`; did you mean `{nearest}`?"),
-        None => message.trim_end().into(),
     }
 }

@@ -6,7 +6,8 @@ use crate::{Estimate, Interval, Summary};
 const LEVEL: f64 = 0.05;
 
 /// What a gap shows, given the smallest gap that matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Verdict {
     /// It is surely above 0, and is estimated at the margin or above.
     Better,
@@ -34,12 +35,7 @@ pub struct Judged {
 impl Verdict {
     /// The name in reports.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Better => "better",
-            Self::Worse => "worse",
-            Self::Equivalent => "equivalent",
-            Self::Undecided => "undecided",
-        }
+        self.into()
     }
 }
 

@@ -7,9 +7,9 @@ use lab_model::{Coverage, Inputs, Line, LineId, States, TestStates};
 
 use crate::draft::Draft;
 use crate::measurement::Folder;
-use crate::{Error, Half};
+use crate::{Error, StoredPart};
 
-impl Half for Coverage {
+impl StoredPart for Coverage {
     const NAME: &str = "states";
 
     fn inputs(&self) -> &Inputs {

@@ -37,7 +37,7 @@ impl Folder {
             }]));
         }
         let table = self.read("inputs")?;
-        let kinds = table.variants("kind", InputKind::from_name)?;
+        let kinds = table.variants("kind")?;
         let (names, fingerprints) = (table.texts("name")?, table.texts("fingerprint")?);
         let input = |row: usize| Input {
             kind: kinds[row],

@@ -2,16 +2,16 @@
 
 use std::io;
 
-use lab_model::{Cell, Inputs, KillMatrix, Mutant, MutantId, Outcome, TestId, Viability};
+use lab_model::{Cell, Inputs, KillMatrix, Mutant, MutantId, TestId};
 
 use crate::draft::Draft;
 use crate::measurement::Folder;
 use crate::table::Table;
-use crate::{Error, Half};
+use crate::{Error, StoredPart};
 
 const CONFINEMENT_KEY: &str = "confinement";
 
-impl Half for KillMatrix {
+impl StoredPart for KillMatrix {
     const NAME: &str = "outcomes";
 
     fn inputs(&self) -> &Inputs {
@@ -58,7 +58,7 @@ impl Half for KillMatrix {
             test: TestId(test),
             outcome,
         };
-        let outcomes = table.variants("outcome", Outcome::from_name)?;
+        let outcomes = table.variants("outcome")?;
         let cells: Vec<Cell> = pairs.zip(outcomes).map(cell).collect();
         table.check(cells.is_sorted_by(|a, b| a < b), "is not sorted")?;
         Ok(Self {
@@ -79,7 +79,7 @@ fn mutants(table: &Table) -> Result<Vec<Mutant>, Error> {
     let covering_lines = table.numbers("covering_line")?;
     let (functions, operators) = (table.texts("function")?, table.texts("operator")?);
     let (originals, replacements) = (table.texts("original")?, table.texts("replacement")?);
-    let viabilities = table.variants("viability", Viability::from_name)?;
+    let viabilities = table.variants("viability")?;
     let mutant = |row: usize| Mutant {
         id: ids[row].clone(),
         file: files[row].clone(),

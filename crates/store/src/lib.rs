@@ -18,7 +18,7 @@ mod suites;
 mod table;
 
 pub use error::Error;
-pub use measurement::{Half, Provenance, Store};
+pub use measurement::{Provenance, Store, StoredPart};
 pub use pooling::{Pooled, pool};
 pub use shards::ShardOutcomes;
 pub use suites::{Drawn, clashing_column};

@@ -4,11 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::table::Table;
-use crate::{Error, Half, Provenance, Store};
+use crate::{Error, Provenance, Store, StoredPart};
 
 impl Store {
     /// That of each half of this kind, of one subject or of all.
-    pub fn list<H: Half>(&self, only: Option<&str>) -> Result<Vec<Provenance>, Error> {
+    pub fn list<H: StoredPart>(&self, only: Option<&str>) -> Result<Vec<Provenance>, Error> {
         let prefix = format!("{}-", H::NAME);
         let mut found = Vec::new();
         for subject in entries(&self.root) {

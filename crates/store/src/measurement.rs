@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use lab_model::{Inputs, Omission, Omitted};
+use lab_model::{Inputs, Omission};
 
 use crate::Error;
 use crate::draft::Draft;
@@ -37,7 +37,7 @@ pub struct Provenance {
 }
 
 /// States or outcomes: a folder of tables that is stored and reused on its own.
-pub trait Half: Sized {
+pub trait StoredPart: Sized {
     /// What its folder's name starts with.
     const NAME: &str;
 
@@ -73,14 +73,14 @@ impl Store {
     }
 
     /// The folder that holds, or would hold, the half with this provenance.
-    pub fn folder<H: Half>(&self, provenance: &Provenance) -> PathBuf {
+    pub fn folder<H: StoredPart>(&self, provenance: &Provenance) -> PathBuf {
         let inputs = format!("{}{}", provenance.subject_digest, provenance.settings);
         let key = blake3::hash(inputs.as_bytes()).to_hex();
         (self.root.join(&provenance.subject)).join(format!("{}-{}", H::NAME, &key[..KEY_DIGITS]))
     }
 
     /// Whether the half with this provenance is stored.
-    pub fn holds<H: Half>(&self, provenance: &Provenance) -> bool {
+    pub fn holds<H: StoredPart>(&self, provenance: &Provenance) -> bool {
         self.folder::<H>(provenance).exists()
     }
 
@@ -93,13 +93,13 @@ impl Store {
     }
 
     /// The stored half with this provenance, if there is one.
-    pub fn load<H: Half>(&self, provenance: &Provenance) -> Result<Option<H>, Error> {
+    pub fn load<H: StoredPart>(&self, provenance: &Provenance) -> Result<Option<H>, Error> {
         let (path, keys) = (self.folder::<H>(provenance), provenance.keys());
         (path.exists().then(|| H::read(&Folder { path, keys }))).transpose()
     }
 
     /// Stores a half beside those with another provenance. One with the same is set aside.
-    pub fn save<H: Half>(&self, provenance: &Provenance, half: &H) -> Result<(), Error> {
+    pub fn save<H: StoredPart>(&self, provenance: &Provenance, half: &H) -> Result<(), Error> {
         let path = self.folder::<H>(provenance);
         let draft = self.draft_folder(&provenance.subject)?;
         let folder = Folder {
@@ -116,7 +116,7 @@ impl Store {
     }
 
     /// Renames the half with this provenance, if there is one, so that nothing loads or lists it.
-    pub fn set_aside<H: Half>(&self, provenance: &Provenance) -> Result<(), Error> {
+    pub fn set_aside<H: StoredPart>(&self, provenance: &Provenance) -> Result<(), Error> {
         let path = self.folder::<H>(provenance);
         let name = path.file_name().unwrap_or_default().display();
         let mut number = 1;
@@ -191,7 +191,7 @@ impl Folder {
 
     pub(crate) fn read_omissions(&self) -> Result<Vec<Omission>, Error> {
         let table = self.read("omissions")?;
-        let kinds = table.variants("kind", Omitted::from_name)?;
+        let kinds = table.variants("kind")?;
         let (reasons, names) = (table.texts("reason")?, table.texts("name")?);
         let (files, lines) = (
             table.optional_texts("file")?,

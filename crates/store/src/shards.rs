@@ -5,12 +5,12 @@ use std::{fs, io};
 use lab_model::{Inputs, KillMatrix};
 
 use crate::measurement::Folder;
-use crate::{Error, Half, Provenance, Store};
+use crate::{Error, Provenance, Store, StoredPart};
 
 /// All mutants, and the cells of some. Its own folder name keeps it from passing for the whole.
 pub struct ShardOutcomes(pub KillMatrix);
 
-impl Half for ShardOutcomes {
+impl StoredPart for ShardOutcomes {
     const NAME: &str = "shard";
 
     fn inputs(&self) -> &Inputs {

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{ErrorKind, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 use lab_model::{Coverage, KillMatrix};
 use polars::prelude::{DataType, PolarsResult, Series};
 
 use crate::columns::{Columns, Unreadable, guarded};
 use crate::measurement::{DRAFT_PREFIX, KEY_DIGITS, REPLACED_PREFIX};
-use crate::{Error, Half, ShardOutcomes};
+use crate::{Error, ShardOutcomes, StoredPart};
 
 /// The version of all files that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
@@ -171,8 +172,14 @@ impl Table {
     }
 
     /// Texts that name the variants of an enum.
-    pub fn variants<T>(&self, name: &str, parse: fn(&str) -> Option<T>) -> Result<Vec<T>, Error> {
-        self.filled(name, self.texts(name)?.iter().map(|it| parse(it)).collect())
+    pub fn variants<T: FromStr>(&self, name: &str) -> Result<Vec<T>, Error> {
+        self.filled(
+            name,
+            self.texts(name)?
+                .iter()
+                .map(|text| text.parse().ok())
+                .collect(),
+        )
     }
 
     fn filled<T>(&self, name: &str, cells: Vec<Option<T>>) -> Result<Vec<T>, Error> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use lab_model::{
     CRITERIA, Coverage, Input, InputKind, Inputs, KillMatrix, Measurement, Scorer, Scoring, TestId,
 };
-use lab_store::{Half, Provenance, Store};
+use lab_store::{Provenance, Store, StoredPart};
 use serde_json::json;
 
 fn sample() -> PathBuf {
@@ -22,7 +22,7 @@ fn provenance(settings: serde_json::Value) -> Provenance {
 }
 
 /// Loads a half, and checks that it comes back from a new store as it went in.
-fn load<H: Half + PartialEq + std::fmt::Debug>(provenance: &Provenance) -> H {
+fn load<H: StoredPart + PartialEq + std::fmt::Debug>(provenance: &Provenance) -> H {
     let half: H = Store::at(&sample()).load(provenance).unwrap().unwrap();
     let folder = tempfile::tempdir().unwrap();
     let store = Store::open(folder.path()).unwrap();

@@ -164,7 +164,7 @@ fn generate(
 fn method(name: &str) -> Result<Method, String> {
     let found = Method::ALL.iter().find(|it| it.0 == name.replace('_', "-"));
     found.map(|it| it.1).ok_or_else(|| {
-        let nearest = lab_producer::nearest(name, Method::ALL.iter().map(|it| it.0));
+        let nearest = lab_model::text::nearest(name, Method::ALL.iter().map(|it| it.0));
         format!("there is no such method; the nearest are {nearest}")
     })
 }

@@ -1,6 +1,8 @@
 //! The paper's Table III, and how far it can be trusted.
 
-use lab_analysis::{Comparison, Contrast, Gap, REPEAT_COUNT, Repeat, Row, TABLE_III, Verdict};
+use lab_analysis::{
+    Comparison, Contrast, Gap, REPEAT_COUNT, Repeat, SubjectCorrelations, TABLE_III, Verdict,
+};
 
 use super::p_value;
 use crate::words::interval;
@@ -13,7 +15,7 @@ pub fn table(comparison: &Comparison) -> Table {
     let heading = ["\nTested Package".into(), "\nSuites".into()]
         .into_iter()
         .chain(columns);
-    let line = |row: &Row| {
+    let line = |row: &SubjectCorrelations| {
         let cell = |&(metric, score): &(&str, &str)| {
             let Some(it) = row.cell(metric, score, false) else {
                 return String::new();
@@ -66,7 +68,7 @@ pub fn table(comparison: &Comparison) -> Table {
 
 pub fn repeats(comparison: &Comparison) -> Table {
     let score = &comparison.contrast.score;
-    let line = |row: &Row| {
+    let line = |row: &SubjectCorrelations| {
         let find =
             |metric| (row.repeats.iter()).find(|it| it.metric == metric && it.score == score);
         let [lc, psc, gap] = [find("lc")?, find("psc")?, find("psc-lc")?];
@@ -122,7 +124,7 @@ fn sentence(comparison: &Comparison, score: &str) -> Option<String> {
         margin: comparison.contrast.margin,
         ..Contrast::default()
     };
-    let has_both = |row: &&Row| {
+    let has_both = |row: &&SubjectCorrelations| {
         row.cell("lc", score, false)
             .and(row.cell("psc", score, false))
             .is_some()
@@ -136,8 +138,9 @@ fn sentence(comparison: &Comparison, score: &str) -> Option<String> {
         (Verdict::Equivalent, &equivalent),
         (Verdict::Undecided, "PSC and LC cannot be told apart"),
     ] {
-        let has_it =
-            |row: &&&Row| Gap::among(&row.gaps, &contrast).is_some_and(|it| it.verdict == verdict);
+        let has_it = |row: &&&SubjectCorrelations| {
+            Gap::among(&row.gaps, &contrast).is_some_and(|it| it.verdict == verdict)
+        };
         clauses.extend(match rows.iter().filter(has_it).collect::<Vec<_>>()[..] {
             [] => None,
             [only] => Some(format!("{claim} on {}", only.subject)),

@@ -59,7 +59,7 @@ pub fn json(measurement: &Measurement) -> String {
         let source = coverage
             .sources
             .get(*path)
-            .map(|it| visible(it.trim_start_matches('\u{feff}')));
+            .map(|it| visible(lab_model::text::without_bom(it)));
         json!({ "path": one_line(path), "source": source, "lines": lines })
     };
     let json = json!({

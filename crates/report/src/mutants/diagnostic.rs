@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use lab_model::{Mutant, MutantId, Outcome, Status, TestId};
 
-use super::{Account, detail, edit, excerpt, explain};
+use super::{MutantReport, detail, edit, excerpt, explain};
 use crate::{one_line, visible};
 
 /// How many tests are named under a mutant, unless it is the only one.
@@ -20,7 +20,7 @@ pub struct Screen {
     pub has_colours: bool,
 }
 
-impl Account<'_> {
+impl MutantReport<'_> {
     /// It holds no control character but the colours of the screen.
     pub fn diagnostic(&self, id: MutantId, screen: Screen) -> String {
         let (mutant, status) = (self.mutant(id), self.matrix.status(id));
@@ -51,7 +51,7 @@ impl Account<'_> {
         };
         let before = text[..span.start].rsplit('\n').next().unwrap_or_default();
         let after = text[span.end..].lines().next().unwrap_or_default();
-        let parts = [before.trim_start_matches('\u{feff}'), &text[span], after].map(visible);
+        let parts = [lab_model::text::without_bom(before), &text[span], after].map(visible);
         let mut span = parts[0].len()..parts[0].len() + parts[1].len();
         let label = match mutant.replacement.as_str() {
             _ if span.is_empty() => {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use lab_model::{MutantId, Status};
 
-use super::{Account, Screen, edit, explain};
+use super::{MutantReport, Screen, edit, explain};
 use crate::failures::{self, failed_tests};
 use crate::formats::markdown;
 use crate::{one_line, percent};
@@ -14,7 +14,7 @@ const NAMED: usize = 3;
 const SHOWN: usize = 50;
 const WIDTH: usize = 100;
 
-impl Account<'_> {
+impl MutantReport<'_> {
     /// One workflow command for each. `root` leads from the top of the repository to the subject,
     /// and `rerun` is the `lab mutants` command that finds these mutants.
     pub fn annotations(&self, root: &Path, rerun: &str) -> String {

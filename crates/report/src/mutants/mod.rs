@@ -7,7 +7,7 @@ mod tables;
 
 use std::collections::BTreeMap;
 
-use lab_model::{KillMatrix, Mutant, MutantId, Outcome, Status, Survival, TestId, Why};
+use lab_model::{KillMatrix, Mutant, MutantId, Outcome, Status, Survival, SurvivalCause, TestId};
 
 pub use diagnostic::Screen;
 
@@ -18,7 +18,7 @@ use crate::{counted, one_line, percent};
 const EXCERPT: usize = 48;
 
 /// A kill matrix, with the source that it is about.
-pub struct Account<'a> {
+pub struct MutantReport<'a> {
     /// The name of the subject.
     pub subject: &'a str,
     /// Each mutant's cells may end at its first kill.
@@ -29,7 +29,7 @@ pub struct Account<'a> {
     pub survivals: BTreeMap<MutantId, Survival>,
 }
 
-impl<'a> Account<'a> {
+impl<'a> MutantReport<'a> {
     /// A mutant whose file is not among the sources is shown without it.
     pub fn new(
         subject: &'a str,
@@ -104,11 +104,8 @@ impl<'a> Account<'a> {
 
     /// The first few, and how many more there are.
     fn some_names(&self, tests: &[TestId], most: usize) -> Vec<String> {
-        let (named, more) = tests.split_at(most.min(tests.len()));
-        let names = named
-            .iter()
-            .map(|it| one_line(&self.matrix.tests[it.0 as usize]));
-        (names.chain((!more.is_empty()).then(|| format!("and {} more", more.len())))).collect()
+        let name = |test: &TestId| one_line(&self.matrix.tests[test.0 as usize]);
+        lab_model::text::abridged(tests.iter().map(name), most)
     }
 }
 
@@ -165,18 +162,18 @@ pub(crate) fn detail(matrix: &KillMatrix, id: MutantId) -> Option<&str> {
 }
 
 /// The cause, and what would kill such a mutant.
-pub(crate) fn explain(why: Why) -> [&'static str; 2] {
+pub(crate) fn explain(why: SurvivalCause) -> [&'static str; 2] {
     match why {
-        Why::Unreached => ["never reached", "add a test that runs this code"],
-        Why::SameValue => [
+        SurvivalCause::Unreached => ["never reached", "add a test that runs this code"],
+        SurvivalCause::SameValue => [
             "reached, but the value never differed",
             "add an input for which the two differ",
         ],
-        Why::NotCompared => [
+        SurvivalCause::NotCompared => [
             "reached, with no way to compare values",
             "assert on its effect, with an input for which it matters",
         ],
-        Why::Unnoticed => [
+        SurvivalCause::Unnoticed => [
             "the value differed, and no test noticed",
             "assert on its effect, with an input for which it matters",
         ],

@@ -6,7 +6,7 @@ use lab_model::{MutantId, Outcome, Status, TestId};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{Account, detail, edit, explain};
+use super::{MutantReport, detail, edit, explain};
 
 /// Where viewers turn from red to yellow and to green; those of Stryker.
 const THRESHOLDS: [u32; 2] = [60, 80];
@@ -35,12 +35,12 @@ struct Tests {
 
 /// It becomes JSON only as it is written, as a large matrix would take gigabytes as one value.
 struct Entry<'a> {
-    account: &'a Account<'a>,
+    account: &'a MutantReport<'a>,
     id: MutantId,
     is_whole: bool,
 }
 
-impl Account<'_> {
+impl MutantReport<'_> {
     /// Unless the matrix `is_whole`, it is not known which tests reach a killed mutant.
     pub fn stryker(&self, is_whole: bool) -> impl Serialize + use<'_> {
         let mut report = Report {
@@ -57,7 +57,7 @@ impl Account<'_> {
                 source: self
                     .sources
                     .get(path)
-                    .map_or("", |it| it.trim_start_matches('\u{feff}')),
+                    .map_or("", |it| lab_model::text::without_bom(it)),
                 mutants: Vec::new(),
             });
             file.mutants.push(Entry {
@@ -104,7 +104,7 @@ impl Serialize for Entry<'_> {
             let source = account
                 .sources
                 .get(&it.file)
-                .map_or("", |it| it.trim_start_matches('\u{feff}'));
+                .map_or("", |it| lab_model::text::without_bom(it));
             let text = source
                 .split('\n')
                 .nth(line as usize - 1)

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use lab_model::{Ratio, Status};
 
-use super::Account;
+use super::MutantReport;
 use crate::formats::csv::{Sheet, text};
 use crate::{Table, percent};
 
-impl Account<'_> {
+impl MutantReport<'_> {
     /// The viable mutants of each file, with the totals below.
     pub fn by_file(&self) -> Table {
         let mut counts: BTreeMap<&str, [usize; 3]> = BTreeMap::new();

@@ -1,6 +1,6 @@
 //! Detection curves: whether suites of one size that cover more also detect more.
 
-use lab_analysis::{Curve, FaultFindings, Point};
+use lab_analysis::{Curve, CurvePoint, FaultFindings};
 use plotters::prelude::*;
 
 use super::sheet::{self, BLUE};
@@ -31,7 +31,7 @@ pub fn curves(findings: &FaultFindings) -> Vec<Plot> {
             let mut axes = sheet::axes(area, 54, levels, shares.clone())?;
             let level = format!("Suites with at least this {}", label(metric));
             sheet::mesh(&mut axes, [&level, "Share detected"]).draw()?;
-            let line = |part: fn(&Point) -> Option<f64>| {
+            let line = |part: fn(&CurvePoint) -> Option<f64>| {
                 points
                     .iter()
                     .filter_map(move |it| Some((it.level, part(it)?)))

@@ -1,6 +1,6 @@
 //! Each metric against each score, with one point for each suite.
 
-use lab_analysis::Row;
+use lab_analysis::SubjectCorrelations;
 use lab_model::{Column, SuiteTable};
 use plotters::prelude::*;
 
@@ -19,7 +19,7 @@ struct Bands {
 }
 
 /// For each metric, one plot for each score. A plot shows at most so many suites, evenly spaced.
-pub fn scatters(table: &SuiteTable, row: &Row, most: usize) -> Vec<Vec<Plot>> {
+pub fn scatters(table: &SuiteTable, row: &SubjectCorrelations, most: usize) -> Vec<Vec<Plot>> {
     let bands = Bands::of(table.sizes.as_deref().unwrap_or_default());
     let of_metric = |x| {
         Vec::from_iter(
@@ -34,7 +34,7 @@ pub fn scatters(table: &SuiteTable, row: &Row, most: usize) -> Vec<Vec<Plot>> {
 
 fn scatter(
     table: &SuiteTable,
-    row: &Row,
+    row: &SubjectCorrelations,
     [x, y]: [&Column; 2],
     bands: &Bands,
     most: usize,

@@ -69,10 +69,6 @@ pub(crate) fn add_varying_tests(
     }
 }
 
-fn listed(mut items: Vec<String>, separator: &str) -> String {
-    let more = items.split_off(items.len().min(NAMED)).len();
-    if more > 0 {
-        items.push(format!("and {more} more"));
-    }
-    items.join(separator)
+fn listed(items: Vec<String>, separator: &str) -> String {
+    lab_model::text::abridged(items, NAMED).join(separator)
 }

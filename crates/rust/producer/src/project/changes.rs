@@ -102,7 +102,7 @@ impl ChangedLines {
 
     /// The paths of the diff start at one of `bases`.
     fn add_diff(&mut self, project: &Project, text: &str, bases: &[&Path]) -> Result<(), Error> {
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let text = lab_model::text::without_bom(text).replace("\r\n", "\n");
         if text.trim().is_empty() {
             return Ok(());
         }
@@ -153,7 +153,7 @@ impl ChangedLines {
 
 fn is_from_git(diff: &str) -> bool {
     diff.lines()
-        .any(|it| it.trim_start_matches('\u{feff}').starts_with("diff --git "))
+        .any(|it| lab_model::text::without_bom(it).starts_with("diff --git "))
 }
 
 fn hunks<'a>(patch: &'a FilePatch<str>) -> &'a [Hunk<'a, str>] {
