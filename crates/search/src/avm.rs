@@ -1,14 +1,13 @@
 //! The alternating variable method (Korel 1990): it optimises one variable at a time.
 
-use crate::Shape;
 use crate::axis::{Axis, Direction, moved};
+use crate::landscape::{End, Landscape, SearchPoint};
 use crate::line::LineSearch;
-use crate::search::{End, Landscape, Point};
-use crate::value::MAX_LENGTH;
+use crate::value::{MAX_LENGTH, Shape};
 
-/// Moving numbers together takes evaluations by the square of this.
+/// How many numbers are moved together at most. The evaluations grow with the square of this.
 const MAX_COUPLED: usize = 6;
-/// How closely the edge of a plateau is sought.
+/// How many steps of bisection look for the edge of a plateau.
 const HALVINGS: usize = 10;
 
 struct Climb<'a, 'b, 'c> {
@@ -16,10 +15,10 @@ struct Climb<'a, 'b, 'c> {
     line_search: LineSearch,
 }
 
-/// Moves the point to a local optimum.
+/// Moves `point` to a local optimum by the alternating variable method.
 pub(crate) fn climb(
     landscape: &mut Landscape,
-    point: &mut Point,
+    point: &mut SearchPoint,
     line_search: LineSearch,
 ) -> Result<(), End> {
     let mut climb = Climb {
@@ -29,7 +28,7 @@ pub(crate) fn climb(
     loop {
         let before = point.fitness;
         climb.alternate(point)?;
-        for escape in [Climb::couple, Climb::splice, Climb::widen] {
+        for escape in [Climb::move_coupled, Climb::splice, Climb::cross_plateau] {
             if point.fitness == before {
                 escape(&mut climb, point)?;
             }
@@ -41,12 +40,13 @@ pub(crate) fn climb(
 }
 
 impl Climb<'_, '_, '_> {
-    /// Takes each variable in turn, and then repeats the whole move, which would else be a zigzag.
-    /// A list changes by one element, and by more only if nothing else helps. That keeps it short.
-    fn alternate(&mut self, point: &mut Point) -> Result<(), End> {
-        let (whole, mut made, mut resized) =
-            (self.landscape.shape, Direction::new(), Direction::new());
-        let (mut parts, mut next) = (whole.parts(&point.input), 0);
+    /// Optimises each variable in turn, and then repeats their combined move, which avoids a
+    /// zigzag. A list changes by one element, and by more only if nothing else helps, so that it
+    /// stays short.
+    fn alternate(&mut self, point: &mut SearchPoint) -> Result<(), End> {
+        let root = self.landscape.shape;
+        let (mut made, mut resized) = (Direction::new(), Direction::new());
+        let (mut parts, mut next) = (root.parts(&point.input), 0);
         while let Some((path, shape)) = parts.get(next) {
             let before = point.clone();
             for input in self.landscape.alternatives(&point.input, path, shape) {
@@ -57,19 +57,16 @@ impl Climb<'_, '_, '_> {
                     self.follow(point, axis, &mut made)?;
                     continue;
                 }
-                for step in [-1, 1].map(|it| [(axis.clone(), it)]) {
-                    if self
-                        .landscape
-                        .improve(point, moved(&before.input, &step, 1))?
-                        < before.fitness
-                    {
+                for step in [-1, 1].map(|sign| [(axis.clone(), sign)]) {
+                    let input = moved(&before.input, &step, 1);
+                    if self.landscape.improve(point, input)? < before.fitness {
                         resized = step.into();
                     }
                 }
             }
             if point.fitness < before.fitness && matches!(shape, Shape::List(_) | Shape::Choice(_))
             {
-                parts = whole.parts(&point.input);
+                parts = root.parts(&point.input);
             }
             next += 1;
         }
@@ -80,23 +77,21 @@ impl Climb<'_, '_, '_> {
         }
     }
 
-    /// Where one number can move only if others follow, as after `a == b`, this moves it by one,
-    /// lets the others mend that, and goes on in the direction of both (Hooke and Jeeves 1961).
-    fn couple(&mut self, point: &mut Point) -> Result<(), End> {
+    /// Handles numbers that can only move together, as after `a == b`: it moves one by a step, lets
+    /// the others make up for that, and goes on in the combined direction (Hooke and Jeeves 1961).
+    fn move_coupled(&mut self, point: &mut SearchPoint) -> Result<(), End> {
         let mut parts = self.landscape.shape.parts(&point.input);
-        parts.retain(|it| matches!(it.1, Shape::Whole { .. } | Shape::Real { .. }));
+        parts.retain(|(_, shape)| matches!(shape, Shape::Integer { .. } | Shape::Float { .. }));
         while parts.len() > MAX_COUPLED {
             parts.remove(self.landscape.sampler.below(parts.len()));
         }
-        let numbers = parts
-            .iter()
-            .map(|it| Axis::of(&it.0, it.1, self.landscape.sampler));
-        let numbers = Vec::from_iter(numbers);
-        for (leader, steps) in (0..numbers.len()).flat_map(|it| [(it, 1), (it, -1)]) {
+        let axes = |(path, shape): &(_, &Shape)| Axis::of(path, shape, self.landscape.sampler);
+        let numbers = Vec::from_iter(parts.iter().map(axes));
+        for (leader, steps) in (0..numbers.len()).flat_map(|at| [(at, 1), (at, -1)]) {
             let mut made = vec![(numbers[leader][0].clone(), steps)];
-            let mut trial = self.landscape.point(moved(&point.input, &made, 1))?;
-            let others = numbers.iter().enumerate().filter(|it| it.0 != leader);
-            for axis in others.flat_map(|it| it.1) {
+            let mut trial = self.landscape.evaluate(moved(&point.input, &made, 1))?;
+            let others = numbers.iter().enumerate().filter(|(at, _)| *at != leader);
+            for axis in others.flat_map(|(_, axes)| axes) {
                 if trial.fitness.level > point.fitness.level {
                     self.follow(&mut trial, axis.clone(), &mut made)?;
                 }
@@ -109,15 +104,15 @@ impl Climb<'_, '_, '_> {
         Ok(())
     }
 
-    /// Drops or adds one element within a list.
-    fn splice(&mut self, point: &mut Point) -> Result<(), End> {
+    /// Tries to insert and to remove one element at each position of each list in the input.
+    fn splice(&mut self, point: &mut SearchPoint) -> Result<(), End> {
         let input = point.input.clone();
         for (path, shape) in self.landscape.shape.parts(&input) {
-            let (Shape::List(of), Some(list)) = (shape, input.at(&path)) else {
+            let (Shape::List(element), Some(list)) = (shape, input.at(&path)) else {
                 continue;
             };
             for at in 0..list.parts().len() {
-                let new = [self.landscape.sampler.draw(of, 0)];
+                let new = [self.landscape.sampler.draw(element, 0)];
                 let longer = (list.parts().len() < MAX_LENGTH).then(|| list.spliced(at..at, &new));
                 for edited in longer.into_iter().chain([list.spliced(at..at + 1, &[])]) {
                     self.landscape.improve(point, input.with(&path, edited))?;
@@ -127,34 +122,35 @@ impl Climb<'_, '_, '_> {
         Ok(())
     }
 
-    /// Looks across a plateau with strides that grow. A valley may lie just before a worse point,
-    /// so the way back from one is halved.
-    fn widen(&mut self, point: &mut Point) -> Result<(), End> {
+    /// Looks across a plateau of equal fitness with growing strides. A better point may lie just
+    /// before a worse one, so the way back from a worse one is bisected.
+    fn cross_plateau(&mut self, point: &mut SearchPoint) -> Result<(), End> {
         let start = point.clone();
         for axis in Axis::all(self.landscape.shape, &start.input, self.landscape.sampler) {
             let reach = axis.reach();
             for direction in [1, -1].map(|sign| [(axis.clone(), sign)]) {
                 let mut is_level = |steps| {
-                    let fitness = self
-                        .landscape
-                        .improve(point, moved(&start.input, &direction, steps))?;
-                    Ok(fitness == start.fitness)
+                    let input = moved(&start.input, &direction, steps);
+                    Ok(self.landscape.improve(point, input)? == start.fitness)
                 };
                 let (mut near, mut far) = (0, None);
-                for bits in (0..=reach).filter(|it| it % (1 + reach / 12) == 0 || *it == reach) {
+                for bits in
+                    (0..=reach).filter(|bits| bits % (1 + reach / 12) == 0 || *bits == reach)
+                {
                     match far {
                         None if is_level(1 << bits)? => near = 1 << bits,
                         _ => far = far.or(Some(1 << bits)),
                     }
                 }
                 for _ in 0..HALVINGS {
-                    let Some(end) = far.filter(|it| it - near > 1) else {
+                    let Some(end) = far.filter(|end| end - near > 1) else {
                         break;
                     };
                     let middle: i128 = near + (end - near) / 2;
-                    match is_level(middle)? {
-                        true => near = middle,
-                        false => far = Some(middle),
+                    if is_level(middle)? {
+                        near = middle;
+                    } else {
+                        far = Some(middle);
                     }
                 }
                 if let Some(stride) = far.filter(|_| point.fitness < start.fitness) {
@@ -166,17 +162,24 @@ impl Climb<'_, '_, '_> {
         Ok(())
     }
 
-    /// Searches along one axis, and adds the move to those that were `made`.
-    fn follow(&mut self, point: &mut Point, axis: Axis, made: &mut Direction) -> Result<(), End> {
+    /// Searches along one axis, and appends the move to `made` if there was one.
+    fn follow(
+        &mut self,
+        point: &mut SearchPoint,
+        axis: Axis,
+        made: &mut Direction,
+    ) -> Result<(), End> {
         let direction = [(axis, 1)];
         let steps = self.along(point, &direction)?;
         let [(axis, _)] = direction;
-        made.extend((steps != 0).then_some((axis, steps)));
+        if steps != 0 {
+            made.push((axis, steps));
+        }
         Ok(())
     }
 
-    /// Returns how many steps the point moved.
-    fn along(&mut self, point: &mut Point, direction: &[(Axis, i128)]) -> Result<i128, End> {
+    /// Runs a line search in one direction, and returns how many steps the point moved.
+    fn along(&mut self, point: &mut SearchPoint, direction: &[(Axis, i128)]) -> Result<i128, End> {
         let (start, mut taken) = (point.clone(), 0);
         self.line_search.run(&mut |steps| {
             if steps == 0 {

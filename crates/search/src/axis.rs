@@ -1,11 +1,12 @@
 //! The ways in which an input can move by whole steps.
 
-use crate::value::{MAX_LENGTH, Path};
-use crate::{Sampler, Shape, Value};
+use crate::sampler::Sampler;
+use crate::value::{MAX_LENGTH, Path, Shape, Value};
 
-/// The decimal places to which a real number is searched, before its last bits are.
+/// The decimal places at which a float is searched, before its last bits are.
 const PLACES: [i32; 5] = [0, 1, 2, 4, 7];
 
+/// One part of an input, and the unit in which a search changes it.
 #[derive(Clone)]
 pub(crate) struct Axis {
     path: Path,
@@ -14,30 +15,32 @@ pub(crate) struct Axis {
 
 #[derive(Clone)]
 enum Step {
-    /// With the greatest value.
-    Whole(u128),
+    /// An integer changes by one, up to this greatest value.
+    Integer(u128),
     Character,
-    /// So many places after the point, and whether it has single precision.
+    /// A float changes by one in this decimal place. The flag is true for an `f32`.
     Decimal(i32, bool),
-    /// To the next number that can be represented.
+    /// A float moves to the next one that can be represented. The flag is true for an `f32`.
     Adjacent(bool),
-    /// A list grows by this element.
+    /// A list loses its last element, or grows by this one.
     Length(Value),
 }
 
-/// Each axis with its steps for one step in this direction.
+/// A move along several axes at once, with the number of steps on each.
 pub(crate) type Direction = Vec<(Axis, i128)>;
 
 impl Axis {
-    /// Those of one part, coarse ones first.
+    /// Lists the axes of the part of an input at `path`, coarse ones first.
     pub fn of(path: &Path, shape: &Shape, sampler: &mut Sampler) -> Vec<Self> {
         let steps = match *shape {
-            Shape::Whole { most, .. } => vec![Step::Whole(most)],
+            Shape::Integer { max, .. } => vec![Step::Integer(max)],
             Shape::Character => vec![Step::Character],
-            Shape::Real { is_single } => (PLACES.iter().map(|it| Step::Decimal(*it, is_single)))
+            Shape::Float { is_single } => PLACES
+                .iter()
+                .map(|places| Step::Decimal(*places, is_single))
                 .chain([Step::Adjacent(is_single)])
                 .collect(),
-            Shape::List(ref of) => vec![Step::Length(sampler.draw(of, 0))],
+            Shape::List(ref element) => vec![Step::Length(sampler.draw(element, 0))],
             Shape::Group(_) | Shape::Choice(_) => Vec::new(),
         };
         let path = || path.clone();
@@ -46,13 +49,15 @@ impl Axis {
 
     pub fn all(shape: &Shape, value: &Value, sampler: &mut Sampler) -> Vec<Self> {
         let parts = shape.parts(value).into_iter();
-        (parts.flat_map(|(path, shape)| Self::of(&path, shape, sampler))).collect()
+        parts
+            .flat_map(|(path, shape)| Self::of(&path, shape, sampler))
+            .collect()
     }
 
-    /// The bits of the longest move that is worth a try.
+    /// The base-2 logarithm of the longest move along this axis that is worth a try.
     pub fn reach(&self) -> u32 {
         match self.step {
-            Step::Whole(most) => most.count_ones().min(126),
+            Step::Integer(max) => max.count_ones().min(126),
             Step::Character => 7,
             Step::Decimal(0, _) => 24,
             Step::Decimal(..) => 0,
@@ -62,24 +67,24 @@ impl Axis {
         }
     }
 
-    /// A move ends at the border of the shape.
+    /// Moves the input along this axis, but not beyond the range of its shape.
     fn shift(&self, input: &mut Value, steps: i128) {
         let Some(part) = input.at_mut(&self.path).filter(|_| steps != 0) else {
             return;
         };
-        let within = |from: u128, most: u128| from.saturating_add_signed(steps).min(most);
+        let within = |from: u128, max: u128| from.saturating_add_signed(steps).min(max);
         match (&self.step, part) {
-            (Step::Whole(most), Value::Whole(it)) => *it = within(*it, *most),
-            (Step::Character, Value::Character(it)) => {
-                let code = within((*it).into(), char::MAX.into()) as u32;
-                *it = char::from_u32(code).unwrap_or('\u{e000}');
+            (Step::Integer(max), Value::Integer(number)) => *number = within(*number, *max),
+            (Step::Character, Value::Character(character)) => {
+                let code = within((*character).into(), char::MAX.into()) as u32;
+                *character = char::from_u32(code).unwrap_or('\u{e000}');
             }
-            (&Step::Decimal(places, is_single), part @ &mut Value::Real(bits)) => {
+            (&Step::Decimal(places, is_single), part @ &mut Value::Float(bits)) => {
                 let scale = 10_f64.powi(places);
                 let moved = ((f64::from_bits(bits) * scale).round() + steps as f64) / scale;
-                *part = Value::real(moved, is_single);
+                *part = Value::float(moved, is_single);
             }
-            (&Step::Adjacent(is_single), Value::Real(bits)) => {
+            (&Step::Adjacent(is_single), Value::Float(bits)) => {
                 *bits = adjacent(f64::from_bits(*bits), steps, is_single).to_bits();
             }
             (Step::Length(element), Value::Parts(parts)) => {
@@ -99,18 +104,23 @@ pub(crate) fn moved(input: &Value, direction: &[(Axis, i128)], steps: i128) -> V
     copy
 }
 
-/// The bits of a float without its sign count the floats between it and zero.
+/// Returns the float that lies `steps` representable values away. It relies on the bits of a
+/// positive float counting the floats between it and zero.
 fn adjacent(from: f64, steps: i128, is_single: bool) -> f64 {
-    let bits = |it: f64| match is_single {
-        true => i128::from((it as f32).to_bits()),
-        false => i128::from(it.to_bits()),
+    let bits = |value: f64| {
+        if is_single {
+            i128::from((value as f32).to_bits())
+        } else {
+            i128::from(value.to_bits())
+        }
     };
     let rank = bits(from.abs()) * if from < 0.0 { -1 } else { 1 };
     let end = bits(f64::INFINITY);
     let rank = rank.saturating_add(steps).clamp(-end, end);
-    let size = match is_single {
-        true => f32::from_bits(rank.unsigned_abs() as u32).into(),
-        false => f64::from_bits(rank.unsigned_abs() as u64),
+    let size = if is_single {
+        f32::from_bits(rank.unsigned_abs() as u32).into()
+    } else {
+        f64::from_bits(rank.unsigned_abs() as u64)
     };
     if rank < 0 { -size } else { size }
 }

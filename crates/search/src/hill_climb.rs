@@ -1,16 +1,17 @@
 //! Steepest ascent, with a step that widens.
 
-use crate::Value;
 use crate::axis::{Axis, Direction, moved};
-use crate::search::{End, Landscape, Point};
+use crate::landscape::{End, Landscape, SearchPoint};
+use crate::value::Value;
 
 /// A point with no better neighbour within this many steps is a local optimum.
 const MAX_STEP: i128 = 20;
-/// With more axes, each moves alone, and as many combinations are drawn as there are axes.
+/// Up to this many axes, every combination of moves is a neighbour. With more, each axis moves
+/// alone, and as many combinations are drawn as there are axes.
 const MAX_COMBINED: usize = 4;
 
-/// Moves the point to a local optimum.
-pub(crate) fn climb(landscape: &mut Landscape, point: &mut Point) -> Result<(), End> {
+/// Moves `point` to a local optimum by steepest ascent.
+pub(crate) fn climb(landscape: &mut Landscape, point: &mut SearchPoint) -> Result<(), End> {
     let mut step = 1;
     while step <= MAX_STEP {
         let before = point.fitness;
@@ -22,7 +23,8 @@ pub(crate) fn climb(landscape: &mut Landscape, point: &mut Point) -> Result<(), 
     Ok(())
 }
 
-/// In a neighbour, each variable is a step lower, the same or a step higher.
+/// Lists the inputs in which each variable is `step` lower, the same or `step` higher, and those
+/// with another alternative of one choice.
 fn neighbours(landscape: &mut Landscape, input: &Value, step: i128) -> Vec<Value> {
     let axes = Axis::all(landscape.shape, input, landscape.sampler);
     let combine = |digit: &mut dyn FnMut(usize) -> usize| {
@@ -31,13 +33,21 @@ fn neighbours(landscape: &mut Landscape, input: &Value, step: i128) -> Vec<Value
     };
     let directions: Vec<Direction> = if axes.len() <= MAX_COMBINED {
         let numbers = 0..3_usize.pow(axes.len() as u32);
-        (numbers.map(|it| combine(&mut |at| it / 3_usize.pow(at as u32) % 3))).collect()
+        numbers
+            .map(|code| combine(&mut |at| code / 3_usize.pow(at as u32) % 3))
+            .collect()
     } else {
         let alone = |axis: &Axis| [-1, 1].map(|sign| vec![(axis.clone(), sign)]);
-        let drawn = (axes.iter()).map(|_| combine(&mut |_| landscape.sampler.below(3)));
+        let drawn = axes
+            .iter()
+            .map(|_| combine(&mut |_| landscape.sampler.below(3)));
         axes.iter().flat_map(alone).chain(drawn).collect()
     };
-    let mut all = Vec::from_iter(directions.iter().map(|it| moved(input, it, step)));
+    let mut all = Vec::from_iter(
+        directions
+            .iter()
+            .map(|direction| moved(input, direction, step)),
+    );
     for (path, shape) in landscape.shape.parts(input) {
         all.extend(landscape.alternatives(input, &path, shape));
     }

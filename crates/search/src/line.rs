@@ -1,24 +1,25 @@
 //! Searches along one line, after Kempka, McMinn and Sudholt, "Design and analysis of different
 //! alternating variable searches for search-based software testing" (2015).
 
-use crate::Fitness;
+use crate::fitness::Fitness;
 
-/// Keeps every sum of positions within an `i128`.
+/// The longest stride, which keeps every sum of positions within an `i128`.
 const MAX_STRIDE: i128 = 1 << 123;
 
 /// How a line is searched once a growing stride has overshot.
 #[derive(Clone, Copy)]
 pub(crate) enum LineSearch {
-    /// It starts again with a stride of one.
+    /// Starts again with a stride of one.
     IteratedPattern,
-    /// It halves the bracket.
+    /// Bisects the interval that holds the optimum.
     Geometric,
-    /// It cuts the bracket by Fibonacci numbers.
+    /// Narrows the interval that holds the optimum by Fibonacci numbers.
     Lattice,
 }
 
 impl LineSearch {
-    /// Visits positions around 0. The caller keeps the best.
+    /// Searches from position 0 for the best position on a line. `at` gives the fitness of a
+    /// position, and must itself remember the best.
     pub fn run<E>(self, at: &mut impl FnMut(i128) -> Result<Fitness, E>) -> Result<(), E> {
         let (mut position, mut best) = (0, at(0)?);
         loop {
@@ -51,9 +52,10 @@ fn halve<E>(
 ) -> Result<(), E> {
     while low < high {
         let middle = (low + high).div_euclid(2);
-        match at(middle)? < at(middle + 1)? {
-            true => high = middle,
-            false => low = middle + 1,
+        if at(middle)? < at(middle + 1)? {
+            high = middle;
+        } else {
+            low = middle + 1;
         }
     }
     Ok(())
@@ -85,15 +87,15 @@ mod tests {
     fn each_search_visits_the_bottom_of_a_valley_in_few_steps() {
         use LineSearch::{Geometric, IteratedPattern, Lattice};
         for bottom in (-300..300).chain([1 << 40, -(1 << 100) - 12_345]) {
-            for (search, most) in [(IteratedPattern, 400), (Geometric, 320), (Lattice, 400)] {
+            for (search, max) in [(IteratedPattern, 400), (Geometric, 320), (Lattice, 400)] {
                 let mut seen = Vec::new();
-                let visit = &mut |it: i128| {
-                    seen.push(it);
-                    Ok::<_, ()>(Fitness::new(0, it.abs_diff(bottom)))
+                let visit = &mut |position: i128| {
+                    seen.push(position);
+                    Ok::<_, ()>(Fitness::new(0, position.abs_diff(bottom)))
                 };
                 search.run(visit).unwrap();
                 assert!(seen.contains(&bottom), "{bottom}");
-                assert!(seen.len() <= most, "{bottom}: {}", seen.len());
+                assert!(seen.len() <= max, "{bottom}: {}", seen.len());
             }
         }
     }

@@ -1,28 +1,28 @@
-//! Draws inputs by chance.
+//! Draws random inputs.
 
 use lab_statistics::Stream;
 
-use crate::value::MAX_LENGTH;
-use crate::{Shape, Value};
+use crate::value::{MAX_LENGTH, Shape, Value};
 
-/// Few letters, so that two texts often share some.
+/// The characters that are drawn most often. They are few, so that two strings often share some.
 const COMMON: &str = "aaabbc0012 ";
 const RARE: &str = "\n\t\0é€😀";
-/// Some texts have no ASCII at all.
+/// The characters of the drawn strings that have no ASCII at all.
 const FOREIGN: &str = "éßαβγδλωжя日本語€";
-const ODD_REALS: [f64; 4] = [0.0, f64::NAN, f64::INFINITY, f64::NEG_INFINITY];
-/// Ranges of more digits than this also give the ends of a type.
+const SPECIAL_FLOATS: [f64; 4] = [0.0, f64::NAN, f64::INFINITY, f64::NEG_INFINITY];
+/// When numbers of more digits than this are drawn, some are extremes such as `MAX` or NaN.
 const PLAIN_DIGITS: u32 = 2;
 const MAX_DRAWN_LENGTH: u32 = 24;
 
-/// A seeded source of inputs.
+/// A seeded source of random inputs.
 pub struct Sampler<'a> {
     random: Stream,
     examples: &'a [String],
 }
 
 impl<'a> Sampler<'a> {
-    /// Samplers differ if their seed or their name does. Half of the texts come from the examples.
+    /// Makes the sampler for a seed and a name, which tells it from others with that seed. Half of
+    /// the strings that it draws come from `examples`.
     pub fn new(seed: u64, name: &str, examples: &'a [String]) -> Self {
         // FNV-1a, which is the same in every release.
         let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
@@ -31,24 +31,32 @@ impl<'a> Sampler<'a> {
         Self { random, examples }
     }
 
-    /// Numbers lie within ±10 in round 0, and in a range ten times as wide in each later one. Past
-    /// the widest type, that begins again.
+    /// Draws a value of a shape. Numbers lie within ±10 in round 0, and in a range ten times as
+    /// wide in each later round. Past the shape's widest number, the ranges start again.
     pub fn draw(&mut self, shape: &Shape, round: u32) -> Value {
         self.value(shape, 1 + round % shape.digits())
     }
 
-    /// A value that differs from this one in up to three parts.
+    /// Returns a copy of a value with up to three parts changed at random.
     pub(crate) fn perturb(&mut self, shape: &Shape, value: &Value, round: u32) -> Value {
         let mut value = value.clone();
         for _ in 0..=self.below(3) {
             let parts = shape.parts(&value);
             let (path, shape) = &parts[self.below(parts.len())];
-            let twins = Vec::from_iter(parts.iter().filter(|it| it.1 == *shape && it.0 != *path));
+            let twins = Vec::from_iter(
+                parts
+                    .iter()
+                    .filter(|(at, other)| other == shape && at != path),
+            );
             let twin = twins.get(self.below(3 * twins.len() + 1));
-            let new = match (shape, value.at(path), twin.and_then(|it| value.at(&it.0))) {
+            let new = match (
+                shape,
+                value.at(path),
+                twin.and_then(|twin| value.at(&twin.0)),
+            ) {
                 // Chance seldom makes two parts alike, and much code is about just that.
                 (_, _, Some(copy)) => copy.clone(),
-                (Shape::List(of), Some(list), _) => self.edit(of, list, round),
+                (Shape::List(element), Some(list), _) => self.edit(element, list, round),
                 _ => self.draw(shape, round),
             };
             value = value.with(path, new);
@@ -61,14 +69,14 @@ impl<'a> Sampler<'a> {
     }
 
     /// Reverses a short stretch of a list, or puts other elements in its place.
-    fn edit(&mut self, of: &Shape, list: &Value, round: u32) -> Value {
+    fn edit(&mut self, element: &Shape, list: &Value, round: u32) -> Value {
         let parts = list.parts();
         let start = self.below(parts.len() + 1);
         let stretch = start..parts.len().min(start + self.below(4));
         let new = match self.below(4) {
             3 => Vec::from_iter(parts[stretch.clone()].iter().rev().cloned()),
             count => (0..count.min(MAX_LENGTH - parts.len()))
-                .map(|_| self.draw(of, round))
+                .map(|_| self.draw(element, round))
                 .collect(),
         };
         list.spliced(stretch, &new)
@@ -76,34 +84,27 @@ impl<'a> Sampler<'a> {
 
     fn value(&mut self, shape: &Shape, digits: u32) -> Value {
         match shape {
-            &Shape::Whole { zero, most } => Value::Whole(self.whole(zero, most, digits)),
-            &Shape::Real { is_single } => Value::real(self.real(digits), is_single),
+            &Shape::Integer { zero, max } => Value::Integer(self.integer(zero, max, digits)),
+            &Shape::Float { is_single } => Value::float(self.float(digits), is_single),
             Shape::Character => Value::Character(self.character()),
-            Shape::List(of)
-                if **of == Shape::Character
+            Shape::List(element)
+                if **element == Shape::Character
                     && let Some(text) = self.example() =>
             {
-                Value::Parts(
-                    text.chars()
-                        .take(MAX_LENGTH)
-                        .map(Value::Character)
-                        .collect(),
-                )
+                let characters = text.chars().take(MAX_LENGTH);
+                Value::Parts(characters.map(Value::Character).collect())
             }
-            Shape::List(of) => {
+            Shape::List(element) => {
                 let length = self.random.below(MAX_DRAWN_LENGTH.min(3 + 2 * digits));
-                if **of == Shape::Character && self.below(8) == 0 {
-                    return Value::Parts(
-                        (0..length)
-                            .map(|_| Value::Character(self.among(FOREIGN)))
-                            .collect(),
-                    );
+                if **element == Shape::Character && self.below(8) == 0 {
+                    let characters = (0..length).map(|_| self.among(FOREIGN));
+                    return Value::Parts(characters.map(Value::Character).collect());
                 }
                 let digits = self.at_most(digits);
-                Value::Parts((0..length).map(|_| self.value(of, digits)).collect())
+                Value::Parts((0..length).map(|_| self.value(element, digits)).collect())
             }
             Shape::Group(all) => {
-                Value::Parts(all.iter().map(|it| self.value(it, digits)).collect())
+                Value::Parts(all.iter().map(|part| self.value(part, digits)).collect())
             }
             Shape::Choice(all) => {
                 let chosen = self.below(all.len());
@@ -112,29 +113,26 @@ impl<'a> Sampler<'a> {
         }
     }
 
-    fn whole(&mut self, zero: u128, most: u128, digits: u32) -> u128 {
+    fn integer(&mut self, zero: u128, max: u128, digits: u32) -> u128 {
         if digits > PLAIN_DIGITS && self.below(6) == 0 {
-            let power = zero.saturating_add(1 << self.below(most.count_ones() as usize));
-            let edges = [0, zero, most, power, power - 1];
-            return edges[self.below(edges.len())].min(most);
+            let power = zero.saturating_add(1 << self.below(max.count_ones() as usize));
+            let edges = [0, zero, max, power, power - 1];
+            return edges[self.below(edges.len())].min(max);
         }
         let range = 10_u128.saturating_pow(self.at_most(digits));
-        let (low, high) = (
-            zero.saturating_sub(range),
-            zero.saturating_add(range).min(most),
-        );
-        let bits = (0..8).fold(0, |it: u128, _| it << 16 | self.below(1 << 16) as u128);
-        low + (high - low)
-            .checked_add(1)
-            .map_or(bits, |count| bits % count)
+        let low = zero.saturating_sub(range);
+        let high = zero.saturating_add(range).min(max);
+        let bits = (0..8).fold(0, |bits: u128, _| bits << 16 | self.below(1 << 16) as u128);
+        let count = (high - low).checked_add(1);
+        low + count.map_or(bits, |count| bits % count)
     }
 
-    fn real(&mut self, digits: u32) -> f64 {
+    fn float(&mut self, digits: u32) -> f64 {
         if digits > PLAIN_DIGITS && self.below(12) == 0 {
-            return ODD_REALS[self.below(ODD_REALS.len())];
+            return SPECIAL_FLOATS[self.below(SPECIAL_FLOATS.len())];
         }
         let places = self.below(3) as u32;
-        let scaled = self.whole(1 << 63, u64::MAX.into(), digits + places) as i128 - (1 << 63);
+        let scaled = self.integer(1 << 63, u64::MAX.into(), digits + places) as i128 - (1 << 63);
         scaled as f64 / 10_f64.powi(places as i32)
     }
 
@@ -156,7 +154,8 @@ impl<'a> Sampler<'a> {
         self.examples.get(at).map(String::as_str)
     }
 
-    /// Many goals need one number large and another small.
+    /// Draws a number of digits up to `digits`, as many goals need one number large and another
+    /// small.
     fn at_most(&mut self, digits: u32) -> u32 {
         digits.min(1 + self.random.below(2 * digits))
     }

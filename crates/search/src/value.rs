@@ -3,83 +3,88 @@
 /// The most elements of a list.
 pub(crate) const MAX_LENGTH: usize = 256;
 
-/// A set of values.
+/// The type of an input: the set of values that a search may try.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Shape {
-    /// Whole numbers. They count from the least, so that any width and sign fits.
-    Whole {
-        /// The one that stands for zero.
+    /// Integers. They are counted from the least value of their type, so that any width and sign
+    /// fits.
+    Integer {
+        /// The count that stands for zero, such as 128 for an `i8`.
         zero: u128,
-        /// The greatest.
-        most: u128,
+        /// The count of the greatest value, such as 255 for an `i8`.
+        max: u128,
     },
     /// Floating-point numbers.
-    Real {
-        /// Whether they have 32 bits, and not 64.
+    Float {
+        /// Whether the floats have 32 bits, and not 64.
         is_single: bool,
     },
     /// Unicode scalar values.
     Character,
-    /// Any number of these.
+    /// Lists of any length, whose elements have this shape.
     List(Box<Shape>),
-    /// One of each of these.
+    /// Tuples, with one part of each of these shapes.
     Group(Vec<Shape>),
-    /// One of these, of which there is at least one.
+    /// Values of one of these shapes, as of an enum. There is at least one alternative.
     Choice(Vec<Shape>),
 }
 
 /// An input, or a part of one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
-    /// How far it lies above the least of its shape.
-    Whole(u128),
-    /// The bits of an `f64`.
-    Real(u64),
+    /// An integer, as its distance from the least value of its shape.
+    Integer(u128),
+    /// A float, as the bits of an `f64`.
+    Float(u64),
     /// One character.
     Character(char),
     /// The parts of a list or a group.
     Parts(Vec<Value>),
-    /// The position of the alternative, and its value.
+    /// The index of the chosen alternative, and its value.
     Choice(usize, Box<Value>),
 }
 
-/// The positions that lead to a part. That of a choice is its alternative.
+/// The indices that lead from an input to one of its parts. In a choice, the index is the
+/// alternative's.
 pub(crate) type Path = Vec<usize>;
 
 impl Shape {
-    /// About how much it takes to write a value down.
+    /// Estimates how long a value of this shape is as source code, to prefer small inputs.
     pub fn size(&self, value: &Value) -> u32 {
-        let bits = |it: u128| u128::BITS - it.leading_zeros();
+        let bits = |number: u128| u128::BITS - number.leading_zeros();
         match (self, value) {
-            (Self::Whole { zero, .. }, Value::Whole(it)) => {
-                bits(it.abs_diff(*zero)) + u32::from(it < zero)
+            (Self::Integer { zero, .. }, Value::Integer(number)) => {
+                bits(number.abs_diff(*zero)) + u32::from(number < zero)
             }
-            (_, Value::Real(it)) => 3 * format!("{:?}", f64::from_bits(*it)).len() as u32,
-            (_, Value::Character(it)) => 8 * u32::from(!it.is_ascii_graphic()),
+            (_, Value::Float(bits)) => 3 * format!("{:?}", f64::from_bits(*bits)).len() as u32,
+            (_, Value::Character(character)) => 8 * u32::from(!character.is_ascii_graphic()),
             (Self::List(_), Value::Parts(parts)) => 4 * parts.len() as u32 + self.inner_size(value),
             _ => value.parts().len() as u32 + self.inner_size(value),
         }
     }
 
-    /// All parts of a value, outer ones first.
+    /// Lists the path and the shape of every part of a value, outer ones first.
     pub(crate) fn parts(&self, value: &Value) -> Vec<(Path, &Self)> {
         let mut all = Vec::new();
         self.collect(value, &mut Vec::new(), &mut all);
         all
     }
 
-    /// How many decimal digits its widest number can have.
+    /// How many decimal digits the widest number in this shape can have.
     pub(crate) fn digits(&self) -> u32 {
         match self {
-            Self::Whole { most, .. } => most.checked_ilog10().unwrap_or(0) + 1,
-            Self::Real { .. } | Self::Character => 8,
-            Self::List(of) => of.digits().max(8),
+            Self::Integer { max, .. } => max.checked_ilog10().unwrap_or(0) + 1,
+            Self::Float { .. } | Self::Character => 8,
+            Self::List(element) => element.digits().max(8),
             Self::Group(all) | Self::Choice(all) => all.iter().map(Self::digits).max().unwrap_or(1),
         }
     }
 
     fn inner_size(&self, value: &Value) -> u32 {
-        (value.children().map(|(at, it)| self.child(at).size(it))).sum()
+        value
+            .children()
+            .map(|(at, child)| self.child(at).size(child))
+            .sum()
     }
 
     fn collect<'a>(&'a self, value: &Value, path: &mut Path, all: &mut Vec<(Path, &'a Self)>) {
@@ -93,7 +98,7 @@ impl Shape {
 
     fn child(&self, at: usize) -> &Self {
         match self {
-            Self::List(of) => of,
+            Self::List(element) => element,
             Self::Group(all) | Self::Choice(all) => &all[at],
             _ => self,
         }
@@ -101,7 +106,7 @@ impl Shape {
 }
 
 impl Value {
-    /// Those of a list or a group. Other values have none.
+    /// The elements of a list or a group. Other values have none.
     pub fn parts(&self) -> &[Self] {
         match self {
             Self::Parts(parts) => parts,
@@ -109,13 +114,9 @@ impl Value {
         }
     }
 
-    pub(crate) fn real(value: f64, is_single: bool) -> Self {
-        let rounded = if is_single {
-            value as f32 as f64
-        } else {
-            value
-        };
-        Self::Real(rounded.to_bits())
+    pub(crate) fn float(value: f64, is_single: bool) -> Self {
+        let single = f64::from(value as f32);
+        Self::Float(if is_single { single } else { value }.to_bits())
     }
 
     pub(crate) fn at(&self, path: &[usize]) -> Option<&Self> {
@@ -123,7 +124,7 @@ impl Value {
             return Some(self);
         };
         match self {
-            Self::Choice(chosen, it) if chosen == first => it.at(rest),
+            Self::Choice(chosen, inner) if chosen == first => inner.at(rest),
             _ => self.parts().get(*first)?.at(rest),
         }
     }
@@ -133,13 +134,13 @@ impl Value {
             return Some(self);
         };
         match self {
-            Self::Choice(chosen, it) if chosen == first => it.at_mut(rest),
+            Self::Choice(chosen, inner) if chosen == first => inner.at_mut(rest),
             Self::Parts(parts) => parts.get_mut(*first)?.at_mut(rest),
             _ => None,
         }
     }
 
-    /// A copy with one part replaced.
+    /// Returns a copy of this value with the part at `path` replaced.
     pub(crate) fn with(&self, path: &[usize], part: Self) -> Self {
         let mut copy = self.clone();
         if let Some(place) = copy.at_mut(path) {
@@ -148,7 +149,7 @@ impl Value {
         copy
     }
 
-    /// A copy of a list with these elements in place of a range.
+    /// Returns a copy of this list with `new` in place of the elements in `range`.
     pub(crate) fn spliced(&self, range: std::ops::Range<usize>, new: &[Self]) -> Self {
         let parts = self.parts();
         Self::Parts([&parts[..range.start], new, &parts[range.end..]].concat())
@@ -156,7 +157,7 @@ impl Value {
 
     fn children(&self) -> impl Iterator<Item = (usize, &Self)> {
         let chosen = match self {
-            Self::Choice(chosen, it) => Some((*chosen, &**it)),
+            Self::Choice(chosen, inner) => Some((*chosen, &**inner)),
             _ => None,
         };
         self.parts().iter().enumerate().chain(chosen)

@@ -8,13 +8,13 @@ const ZERO: u128 = 1 << 63;
 const AVM: [Method; 4] = [Method::Avm, Method::AvmIps, Method::AvmGs, Method::AvmLs];
 
 fn numbers(count: usize) -> Shape {
-    let (zero, most) = (ZERO, u64::MAX.into());
-    Shape::Group(vec![Shape::Whole { zero, most }; count])
+    let (zero, max) = (ZERO, u64::MAX.into());
+    Shape::Group(vec![Shape::Integer { zero, max }; count])
 }
 
 fn read(input: &Value) -> Vec<i128> {
     let number = |it: &Value| match it {
-        Value::Whole(it) => *it as i128 - ZERO as i128,
+        Value::Integer(it) => *it as i128 - ZERO as i128,
         other => panic!("{other:?}"),
     };
     input.parts().iter().map(number).collect()
@@ -70,16 +70,16 @@ fn a_real_number_is_found_to_its_last_bit() {
     {
         let (found, _) = run(
             (method, 1),
-            &Shape::Real { is_single: false },
+            &Shape::Float { is_single: false },
             |it| match it {
-                Value::Real(bits) if *bits == wanted.to_bits() => Fitness::MET,
-                Value::Real(bits) => {
+                Value::Float(bits) if *bits == wanted.to_bits() => Fitness::MET,
+                Value::Float(bits) => {
                     Fitness::new(0, (f64::from_bits(*bits) - wanted).abs().to_bits().into())
                 }
                 other => panic!("{other:?}"),
             },
         );
-        assert_eq!(found, Some(Value::Real(wanted.to_bits())));
+        assert_eq!(found, Some(Value::Float(wanted.to_bits())));
     }
 }
 
@@ -124,9 +124,9 @@ fn each_round_draws_from_a_range_ten_times_as_wide() {
 #[test]
 fn shrinking_ends_at_the_border_of_what_serves() {
     let shape = Shape::List(
-        Shape::Whole {
+        Shape::Integer {
             zero: ZERO,
-            most: u64::MAX.into(),
+            max: u64::MAX.into(),
         }
         .into(),
     );

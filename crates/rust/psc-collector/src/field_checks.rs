@@ -1,26 +1,28 @@
 //! Makes the compiler reject the read of a captured field that would call an overloaded `Deref`.
 //!
-//! `let _ = p.field` compiles for an uninitialised `p` only if it calls nothing. The check needs the
+//! `let _ = p.field` compiles for an uninitialised `p` only if it calls nothing. The check needs
+//! the
 //! type of the whole variable, so it stands outside the closure, whose captures it would change.
 
 use std::collections::HashMap;
 
 use lab_syntax::{Flow, Markers, Read, contains};
 
-/// How many of std's pointers around one value are looked through.
+/// How many nested smart pointers of std, such as `Rc<Box<T>>`, a check looks through.
 const MAX_POINTERS: usize = 6;
 
-/// The check of one place, at a point that always runs before the closures that read it.
+/// A compile-time check that reading a captured field calls no user code. It is inserted at a point
+/// that always runs before the closures that read the field.
 pub(crate) struct FieldCheck<'a> {
-    /// The point in whose probe it stands.
+    /// The index of the point whose probe holds the check.
     pub host: usize,
-    /// The points at which the place is read.
+    /// The indices of the points whose probes read the field, sorted.
     pub readers: Vec<usize>,
     pub read: &'a Read,
     pub is_rejected: bool,
 }
 
-/// A check for each read of a captured field. A read for which no point can hold one gets none.
+/// Plans a check for each read of a captured field, if some earlier point can hold the check.
 pub(crate) fn field_checks(flow: &Flow) -> Vec<FieldCheck<'_>> {
     let mut checks: Vec<FieldCheck> = Vec::new();
     let mut positions = HashMap::new();
@@ -53,8 +55,8 @@ pub(crate) fn field_checks(flow: &Flow) -> Vec<FieldCheck<'_>> {
 }
 
 impl FieldCheck<'_> {
-    /// A statement that does nothing. The variable is named only in unreachable code, where it may
-    /// be moved or borrowed.
+    /// Writes the check as a statement that does nothing at run time. It names the variable only in
+    /// unreachable code, where the variable may be moved or borrowed.
     pub fn statement(&self) -> String {
         let peels = ".peel()".repeat(MAX_POINTERS);
         let (mut owner, mut steps) = (self.read.name.clone(), String::new());

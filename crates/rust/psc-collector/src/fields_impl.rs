@@ -2,11 +2,18 @@
 
 use lab_syntax::{Markers, Shape, TypeDefinition, Variant};
 
-/// An impl of the runtime's `Fields`, on one line.
+/// Writes the impl of the runtime's `Fields` trait for a type, on one line.
 pub(crate) fn fields_impl(definition: &TypeDefinition) -> String {
     let body = match &definition.shape {
-        Shape::Struct(fields) => (fields.iter())
-            .map(|it| format!("{}__lab_h.field(&self.{});", Markers::cfg(&it.cfg), it.name))
+        Shape::Struct(fields) => fields
+            .iter()
+            .map(|field| {
+                format!(
+                    "{}__lab_h.field(&self.{});",
+                    Markers::cfg(&field.cfg),
+                    field.name
+                )
+            })
             .collect(),
         Shape::Enum(variants) => {
             let arms: String = variants.iter().enumerate().map(arm).collect();

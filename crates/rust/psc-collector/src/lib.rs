@@ -1,15 +1,21 @@
-//! Probes that record the program state at each line of Rust source.
+//! Instruments Rust source to record what a test covers. This crate does no I/O.
 //!
-//! [`Probes`] first reads every variable in scope at every point. The compiler then decides: each
-//! read that it rejects is withdrawn, and counted. This crate does no I/O.
+//! - A *probe* is an inserted call that hashes the variables in scope at a line, for PSC.
+//! - A *mark* is an inserted call on each way out of a branch, for decisions, paths and data flow.
+//! - A *gauge* reports the branch distance of a comparison, for test generation.
+//!
+//! Each probe and mark has a *slot*, its number in the memory that the test shares with `lab`.
+//! [`Probes`] first reads every variable everywhere, and withdraws each read that rustc rejects.
 
 mod field_checks;
 mod fields_impl;
+mod function;
 mod gauges;
 mod marks;
 mod placement;
 mod probes;
 
-pub use gauges::callees;
-pub use marks::{Assembled, Marked, Program};
+pub use gauges::nodes::callees;
+pub use marks::marked::MarkedFunction;
+pub use marks::program::{Assembled, Program};
 pub use probes::{Probe, Probes};

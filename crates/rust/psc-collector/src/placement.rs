@@ -2,19 +2,20 @@
 
 use lab_syntax::{Edits, Markers, Placement, Point, Text};
 
-/// `call` names one of the runtime's state functions, with its arguments. It is skipped where
-/// `is_asleep` holds. `tag` goes on all that is inserted. Points must be placed in their order.
+/// Inserts a probe at a point. `call` is a state function of the runtime with its arguments, which
+/// is skipped while the expression `skip_if` is true. All inserted text gets `tag`. Points must be
+/// placed in their order.
 pub(crate) fn place<T: Copy>(
     edits: &mut Edits<T>,
     point: &Point,
     call: Text<T>,
-    is_asleep: Option<String>,
+    skip_if: Option<String>,
     tag: T,
 ) {
     let plain = |text: &str| Text::tagged(text, tag);
-    let call = match (&point.placement, is_asleep) {
+    let call = match (&point.placement, skip_if) {
         (Placement::ForEntry { .. }, _) => Text::from("::__lab::Entry::").and(call),
-        (_, Some(is_asleep)) => Text::from(format!("if {is_asleep} {{}} else {{ ::__lab::"))
+        (_, Some(skip_if)) => Text::from(format!("if {skip_if} {{}} else {{ ::__lab::"))
             .and(call)
             .and(" }"),
         (_, None) => Text::from("::__lab::").and(call),

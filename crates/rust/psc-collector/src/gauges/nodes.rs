@@ -15,7 +15,7 @@ const OPERATORS: [(&str, &str); 19] = [
 pub(crate) enum Node<'a> {
     Expression(&'a Expr),
     Local(&'a syn::Local),
-    /// One of the standard library whose arguments are visited.
+    /// A call of a standard macro whose arguments are expressions.
     Macro(&'a syn::Macro),
 }
 
@@ -24,37 +24,42 @@ struct Visitor<'a, F> {
     see: F,
 }
 
-/// The names by which a function may call others, each with its offset.
+/// Lists the names by which a function may call others, each with its byte offset. An operator
+/// counts as a call of its trait's method. `redefined` lists the macros that the package defines.
 pub fn callees(function: &Function, redefined: &[String]) -> Vec<(String, usize)> {
     let mut names = Vec::new();
     for_each(function, redefined, |node| {
-        if let Node::Expression(it) = node {
-            names.extend(operator_method(it).map(|name| (name, function.span_of(it).start)));
+        let Node::Expression(expression) = node else {
+            return;
+        };
+        if let Some(name) = operator_method(expression) {
+            names.push((name, function.span_of(expression).start));
         }
-        let name = match node {
-            Node::Expression(Expr::MethodCall(it)) => Some(&it.method),
-            Node::Expression(Expr::Path(it)) => it.path.segments.last().map(|it| &it.ident),
+        let name = match expression {
+            Expr::MethodCall(call) => Some(&call.method),
+            Expr::Path(path) => path.path.segments.last().map(|last| &last.ident),
             _ => None,
         };
-        names.extend(name.map(|it| (it.to_string(), function.span_of(it).start)));
+        names.extend(name.map(|name| (name.to_string(), function.span_of(name).start)));
     });
     names
 }
 
 fn operator_method(expression: &Expr) -> Option<String> {
-    let named = |sign: &str| Some(OPERATORS.iter().find(|it| it.0 == sign)?.1.to_owned());
+    let named = |sign: &str| Some(OPERATORS.iter().find(|row| row.0 == sign)?.1.to_owned());
     match expression {
         Expr::Index(_) => Some("index".into()),
-        Expr::Unary(it) => named(&format!("unary {}", print(&it.op))),
-        Expr::Binary(it) => {
-            let sign = print(&it.op);
+        Expr::Unary(unary) => named(&format!("unary {}", print(&unary.op))),
+        Expr::Binary(binary) => {
+            let sign = print(&binary.op);
             named(&sign).or_else(|| Some(named(sign.strip_suffix('=')?)? + "_assign"))
         }
         _ => None,
     }
 }
 
-/// Outer nodes come first.
+/// Calls `see` for each expression, `let` and standard macro that runs in a function, outer ones
+/// first.
 pub(crate) fn for_each(function: &Function, redefined: &[String], see: impl FnMut(Node)) {
     Visitor { redefined, see }.visit_block(&function.body);
 }
@@ -64,7 +69,7 @@ impl<F: FnMut(Node)> Visit<'_> for Visitor<'_, F> {
         (self.see)(Node::Expression(expression));
         match expression {
             Expr::Const(_) => {}
-            Expr::Repeat(it) => self.visit_expr(&it.expr),
+            Expr::Repeat(repeat) => self.visit_expr(&repeat.expr),
             _ => visit::visit_expr(self, expression),
         }
     }
@@ -77,13 +82,15 @@ impl<F: FnMut(Node)> Visit<'_> for Visitor<'_, F> {
     fn visit_macro(&mut self, call: &syn::Macro) {
         if let Some(arguments) = macro_arguments(call, self.redefined) {
             (self.see)(Node::Macro(call));
-            arguments.iter().for_each(|it| self.visit_expr(it));
+            for argument in &arguments {
+                self.visit_expr(argument);
+            }
         }
     }
 
     fn visit_pat(&mut self, pattern: &syn::Pat) {
-        if let syn::Pat::Guard(it) = pattern {
-            self.visit_expr(&it.guard);
+        if let syn::Pat::Guard(guarded) = pattern {
+            self.visit_expr(&guarded.guard);
         }
     }
 

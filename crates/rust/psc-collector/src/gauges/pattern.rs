@@ -3,43 +3,51 @@
 use lab_syntax::print;
 use lab_syntax::syn::{self, Expr, Lit, Pat};
 
-/// The name of a reference to the value.
+/// The name by which generated code refers to a reference to the matched value.
 pub(crate) const VALUE: &str = "__lab_v";
-/// Each constant takes a call at each match, and tables have thousands.
+/// How many alternatives of an or-pattern are measured. Each costs a call, and tables have
+/// thousands.
 const MAX_ALTERNATIVES: usize = 64;
 
-/// An expression of type `u128`. `None` if the pattern holds no constant, and so is no nearer for
-/// one value than for another.
+/// Writes a `u128` expression for how far [`VALUE`] is from matching a pattern. Returns `None` if
+/// the pattern holds no constant, as no value is then nearer than another.
 pub(crate) fn distance(pattern: &Pat) -> Option<String> {
     match pattern {
-        Pat::Guard(it) => distance(&it.pat),
-        Pat::Paren(it) => distance(&it.pat),
-        Pat::Reference(it) => distance(&it.pat),
+        Pat::Guard(guarded) => distance(&guarded.pat),
+        Pat::Paren(inner) => distance(&inner.pat),
+        Pat::Reference(reference) => distance(&reference.pat),
         Pat::Ident(syn::PatIdent {
             subpat: Some((_, inner)),
             ..
         }) => distance(inner),
-        Pat::Ident(it) => named(&print(&it.ident), &it.ident),
-        Pat::Path(it) => named(&print(it), &it.path.segments.last()?.ident),
-        Pat::Lit(it) => Some(apart(&literal(&it.lit), 0)),
-        Pat::Range(it) => range(it),
-        Pat::Or(it) => (it.cases.iter().take(MAX_ALTERNATIVES).filter_map(distance))
+        Pat::Ident(binding) => named(&print(&binding.ident), &binding.ident),
+        Pat::Path(path) => named(&print(path), &path.path.segments.last()?.ident),
+        Pat::Lit(constant) => Some(apart(&literal(&constant.lit), 0)),
+        Pat::Range(bounds) => range(bounds),
+        Pat::Or(or) => or
+            .cases
+            .iter()
+            .take(MAX_ALTERNATIVES)
+            .filter_map(distance)
             .reduce(|one, other| format!("::__lab::least({one}, {other})")),
-        Pat::Tuple(it) => parts("(", it.elems.iter().map(|it| (None, it)), ")"),
-        Pat::Slice(it) => parts("[", it.elems.iter().map(|it| (None, it)), "]"),
-        Pat::TupleStruct(it) => {
-            let open = format!("{}(", print(&it.path));
-            parts(&open, it.elems.iter().map(|it| (None, it)), ")")
+        Pat::Tuple(tuple) => parts("(", tuple.elems.iter().map(|part| (None, part)), ")"),
+        Pat::Slice(slice) => parts("[", slice.elems.iter().map(|part| (None, part)), "]"),
+        Pat::TupleStruct(tuple) => {
+            let open = format!("{}(", print(&tuple.path));
+            parts(&open, tuple.elems.iter().map(|part| (None, part)), ")")
         }
-        Pat::Struct(it) => {
-            let fields = it.fields.iter().map(|it| (Some(&it.member), &*it.pat));
-            parts(&format!("{} {{", print(&it.path)), fields, ".. }")
+        Pat::Struct(record) => {
+            let fields = record
+                .fields
+                .iter()
+                .map(|field| (Some(&field.member), &*field.pat));
+            parts(&format!("{} {{", print(&record.path)), fields, ".. }")
         }
         _ => None,
     }
 }
 
-/// Binds each part that has a distance, and adds them up.
+/// Writes the distance to a compound pattern, as the sum of the distances of its parts.
 fn parts<'a>(
     open: &str,
     parts: impl Iterator<Item = (Option<&'a syn::Member>, &'a Pat)>,
@@ -55,7 +63,7 @@ fn parts<'a>(
             None if print(part).ends_with("..") => "..".into(),
             None => "_".into(),
         };
-        let label = member.map_or(String::new(), |it| print(it) + ": ");
+        let label = member.map_or(String::new(), |member| print(member) + ": ");
         bindings += &format!("{label}{binding}, ");
     }
     let pattern = format!("{open}{bindings}{close}");
@@ -66,33 +74,66 @@ fn parts<'a>(
 fn range(range: &syn::ExprRange) -> Option<String> {
     let end = |end: &Option<Box<Expr>>, side| {
         let constant = match &**end.as_ref()? {
-            Expr::Lit(it) => literal(&it.lit),
+            Expr::Lit(constant) => literal(&constant.lit),
             other => print(other),
         };
         Some(apart(&constant, side))
     };
     let ends = [end(&range.start, -1), end(&range.end, 1)];
-    (ends.into_iter().flatten()).reduce(|one, other| format!("{one}.saturating_add({other})"))
+    ends.into_iter()
+        .flatten()
+        .reduce(|one, other| format!("{one}.saturating_add({other})"))
 }
 
-/// Only its capitals tell a constant from a variant or a binding.
+/// Writes the distance to a name, if it is a constant. Only capitals tell one from a variant or a
+/// binding.
 fn named(path: &str, name: &syn::Ident) -> Option<String> {
     let name = name.to_string();
     let is_constant = name.starts_with(char::is_uppercase) && !name.contains(char::is_lowercase);
     (is_constant && name.len() > 1).then(|| apart(path, 0))
 }
 
-/// A whole number would else be taken for an `i32`.
+/// Writes a literal. An integer gets a 128-bit suffix, as it would else be taken for an `i32`.
 fn literal(literal: &Lit) -> String {
     match literal {
-        Lit::Int(it) if it.base10_digits().starts_with('-') => {
-            format!("{}_i128", it.base10_digits())
+        Lit::Int(integer) if integer.base10_digits().starts_with('-') => {
+            format!("{}_i128", integer.base10_digits())
         }
-        Lit::Int(it) => format!("{}_u128", it.base10_digits()),
+        Lit::Int(integer) => format!("{}_u128", integer.base10_digits()),
         other => print(other),
     }
 }
 
 fn apart(constant: &str, side: i8) -> String {
     format!("::__lab::apart({VALUE}, &{constant}, {side})")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use lab_syntax::syn::parse::Parser;
+
+    fn check(pattern: &str, expected: Option<&str>) {
+        let pattern = Pat::parse_multi.parse_str(pattern).unwrap();
+        let code = distance(&pattern).map(|code| code.replace("::__lab::", "").replace(VALUE, "v"));
+        assert_eq!(code.as_deref(), expected);
+    }
+
+    #[test]
+    fn constants_and_ranges_have_a_distance() {
+        check("7", Some("apart(v, &7_u128, 0)"));
+        check("MAX", Some("apart(v, &MAX, 0)"));
+        check("'a'..", Some("apart(v, &'a', -1)"));
+        check(
+            "'a' | 'b'",
+            Some("least(apart(v, &'a', 0), apart(v, &'b', 0))"),
+        );
+    }
+
+    #[test]
+    fn bindings_and_variants_have_no_distance() {
+        for pattern in ["x", "None", "Some(_)", "(a, ..)"] {
+            check(pattern, None);
+        }
+    }
 }

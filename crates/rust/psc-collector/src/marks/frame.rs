@@ -1,19 +1,21 @@
-//! The words in which one call of a routine remembers its way so far.
+//! The layout of a frame: the words on the stack in which marks track one call of a routine.
 
 use lab_syntax::Branching;
 
-/// It always holds 0.
+/// The index of the frame's word that always holds 0.
 pub(crate) const ZERO: u32 = 0;
-/// The hash of the path since the entry, or since the head of a loop.
+/// The index of the frame's word that holds the hash of the path since the routine's entry, or
+/// since the head of a loop.
 pub(crate) const PATH: u32 = 1;
 
-/// The other words of each routine of a function.
+/// The layout of the frames of a function's body and of each closure in it.
 pub(crate) struct Frames {
-    /// By routine.
+    /// The number of words in each routine's frame.
     pub sizes: Vec<u32>,
-    /// The one that holds a variable's last definition, or [`ZERO`] if it has only one.
+    /// For each variable, the word that holds its last definition, or [`ZERO`] if it has only one.
     pub of_variables: Vec<u32>,
-    /// The one that holds which conditions a decision has evaluated, or [`ZERO`] if it has only one.
+    /// For each decision, the word that holds which of its conditions were evaluated, or [`ZERO`]
+    /// if it has only one.
     pub of_decisions: Vec<u32>,
 }
 
@@ -27,10 +29,10 @@ impl Frames {
         let (variables, decisions) = (branching.variables.iter(), branching.decisions.iter());
         Self {
             of_variables: variables
-                .map(|it| word(it.routine, it.may_be_assigned))
+                .map(|variable| word(variable.routine, variable.may_be_assigned))
                 .collect(),
             of_decisions: decisions
-                .map(|it| word(it.routine, it.conditions.len() > 1))
+                .map(|decision| word(decision.routine, decision.conditions.len() > 1))
                 .collect(),
             sizes,
         }

@@ -1,4 +1,4 @@
-//! The goals of one function, and the meanings that lead to them.
+//! The coverage goals of one function, and how the values that its marks log map to them.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -8,45 +8,47 @@ use lab_syntax::{Branching, Step};
 
 use crate::marks::frame::{Frames, ZERO};
 use crate::marks::graph::{self, MAX_PATHS, Paths};
-use crate::marks::meaning::{Conditions, Meaning, Reaching, Way};
-use crate::marks::program::Marked;
+use crate::marks::marked::MarkedFunction;
+use crate::marks::meaning::{Conditions, Meaning, ReachingDefinitions, UseGoal};
 
+/// The coverage goals of one function. A *site* is the number of a place that has goals of one
+/// kind, such as a decision with its outcomes.
 pub(crate) struct Goals<'a> {
-    marked: &'a Marked<'a>,
+    marked: &'a MarkedFunction<'a>,
     function: u32,
     /// The site and the paths of each routine that can be reached.
     paths: BTreeMap<usize, (u32, Paths)>,
-    decisions: BTreeMap<usize, Decided>,
-    /// By use.
-    reaching: Vec<Rc<Reaching>>,
+    decisions: BTreeMap<usize, DecisionGoals>,
+    /// For each use of a variable, the definitions that may reach it.
+    reaching: Vec<Rc<ReachingDefinitions>>,
 }
 
-/// A decision that can be reached.
-struct Decided {
+/// The coverage goals of a decision that can be reached.
+struct DecisionGoals {
     site: u32,
-    /// Those that can be reached, sorted.
+    /// The outcomes that can be reached, sorted.
     outcomes: Vec<usize>,
-    /// Its site among the evaluations, if it has conditions.
+    /// The decision's site for condition coverage, and its conditions, if it has any.
     conditions: Option<(u32, Conditions)>,
-    /// Its p-uses.
+    /// The indices of the decision's p-uses, which are the reads of variables in its predicate.
     uses: Vec<usize>,
 }
 
 impl<'a> Goals<'a> {
-    /// Adds their sites. `routines` holds the nodes of each that can be reached.
+    /// Finds the goals of a function, and adds their sites to `observed`. `routines` holds the
+    /// reachable nodes of each routine.
     pub fn of(
-        marked: &'a Marked<'a>,
-        (routines, frames): (&[Vec<usize>], &Frames),
+        marked: &'a MarkedFunction<'a>,
+        routines: &[Vec<usize>],
+        frames: &Frames,
         observed: &mut Observed,
     ) -> Self {
         let branching = &marked.branching;
         let mut add_site = |kind: &str, offset: usize, label: &str, goals: usize| {
             let (line, column) = (marked.source.line(offset), marked.source.column(offset));
             let name = format!("{}:{line}:{column} {label}", marked.file);
-            observed
-                .entry(kind.into())
-                .or_default()
-                .add_site(name, goals as u32)
+            let observations = observed.entry(kind.into()).or_default();
+            observations.add_site(name, goals as u32)
         };
         let name = &marked.function.name;
         let mut this = Self {
@@ -56,14 +58,13 @@ impl<'a> Goals<'a> {
             reaching: Vec::new(),
             marked,
         };
-        for (routine, nodes) in routines.iter().enumerate().filter(|it| !it.1.is_empty()) {
-            let (paths, offset) = (
-                graph::paths(branching, nodes),
-                branching.routines[routine].offset,
-            );
-            let count = paths.as_ref().map_or(MAX_PATHS, |it| it.len());
-            this.paths
-                .insert(routine, (add_site(kind::PATHS, offset, name, count), paths));
+        for (routine, nodes) in routines.iter().enumerate() {
+            if !nodes.is_empty() {
+                let paths = graph::paths(branching, nodes);
+                let count = paths.as_ref().map_or(MAX_PATHS, |hashes| hashes.len());
+                let site = add_site(kind::PATHS, branching.routines[routine].offset, name, count);
+                this.paths.insert(routine, (site, paths));
+            }
         }
         let mut nodes = routines.concat();
         nodes.sort_unstable();
@@ -71,46 +72,39 @@ impl<'a> Goals<'a> {
             let decision = &branching.decisions[number];
             let (offset, count) = (decision.offset, decision.conditions.len());
             let evaluations = (count > 0).then(|| add_site(kind::EVALUATIONS, offset, name, count));
-            let decided = Decided {
+            let goals = DecisionGoals {
                 site: add_site(kind::DECISIONS, offset, name, outcomes.len()),
-                conditions: evaluations.map(|it| (it, decision.conditions[..].into())),
+                conditions: evaluations.map(|site| (site, decision.conditions[..].into())),
                 uses: Vec::new(),
                 outcomes,
             };
-            this.decisions.insert(number, decided);
+            this.decisions.insert(number, goals);
         }
-        for (number, it) in branching.uses.iter().enumerate() {
-            if let Some(decided) = it.predicate.and_then(|it| this.decisions.get_mut(&it.0)) {
-                decided.uses.push(number);
+        for (number, usage) in branching.uses.iter().enumerate() {
+            if let Some((decision, _)) = usage.predicate
+                && let Some(goals) = this.decisions.get_mut(&decision)
+            {
+                goals.uses.push(number);
             }
         }
-        let mut reaching = vec![Reaching::new(); branching.uses.len()];
+        let mut reaching = vec![ReachingDefinitions::new(); branching.uses.len()];
         for node in nodes {
             let Step::Define(number) = branching.nodes[node].step else {
                 continue;
             };
-            let (offset, variable) = (
-                branching.definitions[number].offset,
-                branching.definitions[number].variable,
-            );
+            let definition = &branching.definitions[number];
+            let (offset, variable) = (definition.offset, definition.variable);
             let uses = graph::reached_uses(branching, node, variable);
-            let goals: usize = uses.iter().map(|&it| this.ways(it)).sum();
+            let goals: usize = uses.iter().map(|&usage| this.goals_of_use(usage)).sum();
             if goals > 0 {
-                let site = add_site(
-                    kind::USES,
-                    offset,
-                    &branching.variables[variable].name,
-                    goals,
-                );
-                let held = if frames.of_variables[variable] == ZERO {
-                    0
-                } else {
-                    number as u32 + 1
-                };
+                let label = &branching.variables[variable].name;
+                let site = add_site(kind::USES, offset, label, goals);
+                let has_word = frames.of_variables[variable] != ZERO;
+                let held = if has_word { number as u32 + 1 } else { 0 };
                 let mut value = 0;
-                for it in uses {
-                    reaching[it].insert(held, Observation { site, value });
-                    value += this.ways(it) as u64;
+                for usage in uses {
+                    reaching[usage].insert(held, Observation { site, value });
+                    value += this.goals_of_use(usage) as u64;
                 }
             }
         }
@@ -128,65 +122,60 @@ impl<'a> Goals<'a> {
         Meaning::Path(*site, paths.clone())
     }
 
+    /// The meaning of a c-use, which is a read of a variable outside a predicate.
     pub fn computation(&self, number: usize) -> [Meaning; 1] {
-        let Marked {
-            flow,
-            branching,
-            first_probe,
-            ..
+        let MarkedFunction {
+            flow, branching, ..
         } = self.marked;
-        let point = flow
-            .governing(&branching.uses[number].span)
+        let points = flow.governing(&branching.uses[number].span);
+        let point = points
             .first()
-            .copied();
-        let point = point.and_then(|it| flow.points.element_offset(it));
-        let way = Way::Computation(point.map(|it| first_probe + it as u32));
-        [Meaning::Use(self.reaching[number].clone(), way)]
+            .and_then(|point| flow.points.element_offset(point));
+        let use_goal =
+            UseGoal::Computation(point.map(|index| self.marked.first_probe + index as u32));
+        [Meaning::Use(self.reaching[number].clone(), use_goal)]
     }
 
     pub fn outcome(&self, decision: usize, outcome: usize) -> Vec<Meaning> {
-        let decided = &self.decisions[&decision];
-        let (site, value) = (decided.site, outcome as u64);
-        let evaluation = (decided.conditions.clone())
+        let goals = &self.decisions[&decision];
+        let (site, value) = (goals.site, outcome as u64);
+        let evaluation = goals
+            .conditions
+            .clone()
             .map(|(site, conditions)| Meaning::Evaluation(site, conditions, outcome == 1));
         let fixed = Meaning::Fixed(kind::DECISIONS, Observation { site, value });
         [fixed].into_iter().chain(evaluation).collect()
     }
 
-    /// For each p-use of a decision, with its variable.
+    /// Lists the variable and the meaning of each p-use of a decision, when it takes this outcome.
     pub fn predicates(&self, decision: usize, outcome: usize) -> Vec<(usize, Meaning)> {
-        let decided = &self.decisions[&decision];
+        let goals = &self.decisions[&decision];
         let meaning = |&number: &usize| {
-            let it = &self.marked.branching.uses[number];
-            let way = match it
-                .predicate
-                .and_then(|it| it.1)
-                .zip(decided.conditions.clone())
-            {
-                Some((condition, (_, all))) => Way::Condition(condition, all, outcome == 1),
-                None => Way::Outcome(decided.outcomes.partition_point(|&it| it < outcome) as u64),
+            let usage = &self.marked.branching.uses[number];
+            let condition = usage.predicate.and_then(|(_, condition)| condition);
+            let use_goal = match condition.zip(goals.conditions.clone()) {
+                Some((condition, (_, all))) => UseGoal::Condition(condition, all, outcome == 1),
+                None => {
+                    UseGoal::Outcome(goals.outcomes.partition_point(|&other| other < outcome) as u64)
+                }
             };
-            (
-                it.variable,
-                Meaning::Use(self.reaching[number].clone(), way),
-            )
+            let reaching = self.reaching[number].clone();
+            (usage.variable, Meaning::Use(reaching, use_goal))
         };
-        decided.uses.iter().map(meaning).collect()
+        goals.uses.iter().map(meaning).collect()
     }
 
     /// How many goals a use has for each definition that reaches it.
-    fn ways(&self, number: usize) -> usize {
-        match self.marked.branching.uses[number].predicate {
-            None => 1,
-            Some((decision, _)) => self
-                .decisions
-                .get(&decision)
-                .map_or(0, |it| it.outcomes.len()),
-        }
+    fn goals_of_use(&self, number: usize) -> usize {
+        let Some((decision, _)) = self.marked.branching.uses[number].predicate else {
+            return 1;
+        };
+        let goals = self.decisions.get(&decision);
+        goals.map_or(0, |goals| goals.outcomes.len())
     }
 }
 
-/// Those of each decision among the nodes, sorted.
+/// Collects the outcomes that occur among the nodes, by decision and sorted.
 fn outcomes(branching: &Branching, nodes: &[usize]) -> BTreeMap<usize, Vec<usize>> {
     let mut found: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     for &node in nodes {
@@ -194,6 +183,8 @@ fn outcomes(branching: &Branching, nodes: &[usize]) -> BTreeMap<usize, Vec<usize
             found.entry(decision).or_default().push(outcome);
         }
     }
-    found.values_mut().for_each(|it| it.sort_unstable());
+    for outcomes in found.values_mut() {
+        outcomes.sort_unstable();
+    }
     found
 }

@@ -5,59 +5,55 @@ use std::rc::Rc;
 
 use lab_syntax::{Branching, Step};
 
-/// A routine with more acyclic paths has this many goals, and any of its paths counts for one.
+/// The cap on the path goals of a routine. One with more acyclic paths has this many goals, and any
+/// distinct path meets one.
 pub(crate) const MAX_PATHS: usize = 1024;
 
-/// The hashes of some paths, or `None` for more than [`MAX_PATHS`].
+/// The hashes of a set of acyclic paths, or `None` if there are more than [`MAX_PATHS`].
 pub(crate) type Paths = Option<Rc<BTreeSet<u64>>>;
 
-/// The nodes of each routine that can be reached, sorted. Those of a closure can if the closure can.
+/// Lists the reachable nodes of each routine, sorted. A closure's body is reachable if the
+/// expression that makes the closure is.
 pub(crate) fn reachable(branching: &Branching) -> Vec<Vec<usize>> {
     let mut routines = vec![Vec::new(); branching.routines.len()];
     let mut pending = vec![0];
     while let Some(routine) = pending.pop() {
-        let nodes = from(branching, &[branching.routines[routine].entry], |_| true);
-        pending.extend(
-            nodes
-                .iter()
-                .filter_map(|&it| match branching.nodes[it].step {
-                    Step::Closure(inner) => Some(inner),
-                    _ => None,
-                }),
-        );
+        let nodes = search(branching, &[branching.routines[routine].entry], |_| true);
+        for &node in &nodes {
+            if let Step::Closure(inner) = branching.nodes[node].step {
+                pending.push(inner);
+            }
+        }
         routines[routine] = nodes;
     }
     routines
 }
 
-/// The uses that the definition at this node may reach, sorted.
+/// Lists the uses of `variable` that its definition at `node` may reach.
 pub(crate) fn reached_uses(branching: &Branching, node: usize, variable: usize) -> Vec<usize> {
-    let keeps =
-        |step| !matches!(step, Step::Define(it) if branching.definitions[it].variable == variable);
-    let nodes = from(branching, &branching.nodes[node].successors, keeps);
+    let keeps = |step| !matches!(step, Step::Define(other) if branching.definitions[other].variable == variable);
+    let nodes = search(branching, &branching.nodes[node].successors, keeps);
     let own = |node: usize| match branching.nodes[node].step {
-        Step::Use(it) => (branching.uses[it].variable == variable).then_some(it),
+        Step::Use(usage) => (branching.uses[usage].variable == variable).then_some(usage),
         _ => None,
     };
     nodes.into_iter().filter_map(own).collect()
 }
 
-/// After Ball and Larus (1996): a path starts at the entry or at the head of a loop, and ends with
-/// the routine or where a loop repeats. Its hash is a sum over its start and its steps, in which
-/// only outcomes and loops count.
+/// Enumerates the acyclic paths through the nodes of a routine, after Ball and Larus (1996). A path
+/// starts at the entry or at the head of a loop, and ends with the routine or where a loop repeats.
+/// Its hash is the sum of its [`restart`] and the [`increment`] of each node.
 pub(crate) fn paths(branching: &Branching, nodes: &[usize]) -> Paths {
     let mut onward: HashMap<usize, Paths> = HashMap::new();
     // Only a repeat leads to an earlier node.
     for &node in nodes.iter().rev() {
-        let (step, successors) = (
-            branching.nodes[node].step,
-            &branching.nodes[node].successors,
-        );
+        let step = branching.nodes[node].step;
+        let successors = &branching.nodes[node].successors;
         let ends = successors.is_empty() || step == Step::Repeat;
         let rest = match successors[..] {
             _ if ends => Some(Rc::new(BTreeSet::from([0]))),
             [only] => onward[&only].clone(),
-            _ => union(successors.iter().map(|it| (0, &onward[it]))),
+            _ => union(successors.iter().map(|next| (0, &onward[next]))),
         };
         let paths = match increment(branching, node) {
             0 => rest,
@@ -65,10 +61,10 @@ pub(crate) fn paths(branching: &Branching, nodes: &[usize]) -> Paths {
         };
         onward.insert(node, paths);
     }
-    let repeats = nodes.iter().map(|&it| &branching.nodes[it]);
+    let repeats = nodes.iter().map(|&node| &branching.nodes[node]);
     let heads = repeats
-        .filter(|it| it.step == Step::Repeat)
-        .map(|it| it.successors[0]);
+        .filter(|node| node.step == Step::Repeat)
+        .map(|node| node.successors[0]);
     let starts = heads.map(|head| (restart(head), &onward[&head]));
     union(starts.chain(nodes.first().map(|entry| (0, &onward[entry]))))
 }
@@ -88,32 +84,25 @@ pub(crate) fn restart(head: usize) -> u64 {
     scatter(1 << 62 | head as u64)
 }
 
-/// Each set comes with what is added to its hashes.
+/// Unites sets of paths, after adding the number that comes with each set to its hashes.
 fn union<'a>(sets: impl IntoIterator<Item = (u64, &'a Paths)>) -> Paths {
     let mut all = BTreeSet::new();
     for (added, set) in sets {
-        all.extend(set.as_ref()?.iter().map(|it| it.wrapping_add(added)));
+        all.extend(set.as_ref()?.iter().map(|hash| hash.wrapping_add(added)));
     }
     (all.len() <= MAX_PATHS).then(|| Rc::new(all))
 }
 
-/// The output function of SplitMix64.
+/// Hashes a number with the output function of SplitMix64.
 fn scatter(number: u64) -> u64 {
-    let mix = |it: u64, shift: u32, factor: u64| (it ^ it >> shift).wrapping_mul(factor);
-    let start = number.wrapping_add(0x9e37_79b9_7f4a_7c15);
-    mix(
-        mix(
-            mix(start, 30, 0xbf58_476d_1ce4_e5b9),
-            27,
-            0x94d0_49bb_1331_11eb,
-        ),
-        31,
-        1,
-    )
+    let mut bits = number.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ bits >> 31
 }
 
-/// The nodes on the ways from the starts on which every step `passes`, sorted.
-fn from(branching: &Branching, starts: &[usize], passes: impl Fn(Step) -> bool) -> Vec<usize> {
+/// Lists the nodes that can be reached from `starts` through steps that `passes` accepts, sorted.
+fn search(branching: &Branching, starts: &[usize], passes: impl Fn(Step) -> bool) -> Vec<usize> {
     let (mut seen, mut pending) = (vec![false; branching.nodes.len()], starts.to_vec());
     while let Some(at) = pending.pop() {
         let node = &branching.nodes[at];
@@ -121,5 +110,5 @@ fn from(branching: &Branching, starts: &[usize], passes: impl Fn(Step) -> bool) 
             pending.extend(&node.successors);
         }
     }
-    (0..seen.len()).filter(|&it| seen[it]).collect()
+    (0..seen.len()).filter(|&node| seen[node]).collect()
 }

@@ -1,4 +1,4 @@
-//! From the values that marks note to observations.
+//! Turns the values that marks log into observations of coverage goals.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -8,42 +8,46 @@ use lab_syntax::Next;
 
 use crate::marks::graph::Paths;
 
-/// A noted value holds a variable's last definition below this bit, and from it on one bit for each
-/// condition that was evaluated.
+/// In a value that a mark logs, the bits below this one hold a variable's last definition. From
+/// this bit on, there is one for each condition of a decision, set if it was evaluated.
 pub(crate) const FIRST_CONDITION_BIT: u32 = 32;
 
-/// Where the conditions of a decision lead.
+/// For each condition of a decision, what is evaluated next if it is false, and if it is true.
 pub(crate) type Conditions = Rc<[[Next; 2]]>;
 
-/// What a noted value tells.
+/// How to read a value that a mark has logged.
 pub(crate) enum Meaning {
-    /// This observation of this kind, whatever the value.
+    /// The mark shows this observation for this kind of coverage, whatever its value.
     Fixed(&'static str, Observation),
-    /// How the conditions at this site came to this outcome.
+    /// The value tells which conditions the decision at this site evaluated to come to this
+    /// outcome.
     Evaluation(u32, Conditions, bool),
-    /// The path of the routine at this site.
+    /// The value is the hash of a path through the routine at this site.
     Path(u32, Paths),
-    /// Which definition reached a use, and the way that this use took.
-    Use(Rc<Reaching>, Way),
+    /// The value tells which definition of a variable reached a use.
+    Use(Rc<ReachingDefinitions>, UseGoal),
 }
 
-/// The definitions that may reach one use, each by what the variable's word then holds: its site,
-/// and the first of its goals that belong to this use.
-pub(crate) type Reaching = HashMap<u32, Observation>;
+/// The definitions that may reach one use of a variable. The key is what the variable's word in the
+/// frame holds after a definition, and the value is the first def-use goal of that pair.
+pub(crate) type ReachingDefinitions = HashMap<u32, Observation>;
 
-/// Which of a use's goals is met.
-pub(crate) enum Way {
-    /// The only one, if the test ran the line of the probe in this slot. What ends a run or a routine
-    /// between two marks is not seen otherwise.
+/// Picks among the goals of a def-use pair: a c-use has one, and a p-use has one for each outcome.
+pub(crate) enum UseGoal {
+    /// The one goal of a c-use. It is met only if the test ran the line of the probe in this slot,
+    /// since a run may end between two marks.
     Computation(Option<u32>),
-    /// That for this outcome of its decision.
+    /// The goal of a p-use for the outcome with this index.
     Outcome(u64),
-    /// That for the value of the condition with this number, given the outcome.
+    /// The goal of a p-use for the value of the condition with this index, which follows from the
+    /// decision's conditions and outcome.
     Condition(usize, Conditions, bool),
 }
 
 impl Meaning {
-    /// `None` for what the source does not show to be possible, as after a jump inside a macro.
+    /// Turns a logged value into a kind of coverage and an observation. Returns `None` for what the
+    /// source does not show to be possible, as after a jump inside a macro. `ran` tells whether the
+    /// test ran the line of the probe in a slot.
     pub fn of(&self, value: u64, ran: impl Fn(u32) -> bool) -> Option<(&'static str, Observation)> {
         match self {
             Self::Fixed(kind, observation) => Some((kind, *observation)),
@@ -51,16 +55,21 @@ impl Meaning {
                 let value = evaluation(conditions, value, outcome)?.value();
                 Some((kind::EVALUATIONS, Observation { site, value }))
             }
-            &Self::Path(site, ref known) => (known.as_ref().is_none_or(|it| it.contains(&value)))
-                .then_some((kind::PATHS, Observation { site, value })),
-            Self::Use(reaching, way) => {
+            &Self::Path(site, ref known) => {
+                let is_known = known.as_ref().is_none_or(|hashes| hashes.contains(&value));
+                is_known.then_some((kind::PATHS, Observation { site, value }))
+            }
+            Self::Use(reaching, use_goal) => {
                 let first = reaching.get(&(value as u32))?;
-                let goal = match *way {
-                    Way::Computation(line) => line.is_none_or(ran).then_some(0)?,
-                    Way::Outcome(goal) => goal,
-                    Way::Condition(number, ref conditions, outcome) => {
+                let goal = match *use_goal {
+                    UseGoal::Computation(line) => line.is_none_or(ran).then_some(0)?,
+                    UseGoal::Outcome(goal) => goal,
+                    UseGoal::Condition(number, ref conditions, outcome) => {
                         let mut values = evaluation(conditions, value, outcome)?.conditions();
-                        values.find(|it| it.0 as usize == number)?.1.into()
+                        values
+                            .find(|(index, _)| *index as usize == number)?
+                            .1
+                            .into()
                     }
                 };
                 let value = first.value + goal;
@@ -70,7 +79,7 @@ impl Meaning {
     }
 }
 
-/// The value of each condition shows in what followed it.
+/// Works out the value of each evaluated condition of a decision from what was evaluated after it.
 fn evaluation(conditions: &[[Next; 2]], noted: u64, outcome: bool) -> Option<Evaluation> {
     let evaluated = (noted >> FIRST_CONDITION_BIT) as u32 | 1;
     let (mut held, mut left) = (0, evaluated);
@@ -81,10 +90,8 @@ fn evaluation(conditions: &[[Next; 2]], noted: u64, outcome: bool) -> Option<Eva
             0 => Next::Outcome(outcome),
             _ => Next::Condition(left.trailing_zeros() as usize),
         };
-        let value = conditions
-            .get(number as usize)?
-            .iter()
-            .position(|it| *it == next)?;
+        let branches = conditions.get(number as usize)?;
+        let value = branches.iter().position(|branch| *branch == next)?;
         held |= (value as u32) << number;
     }
     Some(Evaluation {
@@ -92,4 +99,30 @@ fn evaluation(conditions: &[[Next; 2]], noted: u64, outcome: bool) -> Option<Eva
         held,
         outcome,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Decodes a run of `a && b`, given whether `b` was evaluated.
+    fn check(evaluates_b: bool, outcome: bool, held: Option<u32>) {
+        let a = [Next::Outcome(false), Next::Condition(1)];
+        let b = [Next::Outcome(false), Next::Outcome(true)];
+        let noted = u64::from(evaluates_b) << (FIRST_CONDITION_BIT + 1);
+        let found = evaluation(&[a, b], noted, outcome);
+        assert_eq!(found.map(|evaluation| evaluation.held), held);
+    }
+
+    #[test]
+    fn the_value_of_a_condition_follows_from_what_ran_next() {
+        check(false, false, Some(0b00));
+        check(true, false, Some(0b01));
+        check(true, true, Some(0b11));
+    }
+
+    #[test]
+    fn an_impossible_run_has_no_evaluation() {
+        check(false, true, None);
+    }
 }

@@ -4,24 +4,17 @@ use lab_syntax::{Branching, Edits, Insertion, Markers};
 
 use crate::marks::frame::Frames;
 
-/// The marks get the slots from `first_slot` on. Each `while` must also be turned into a `loop`
-/// with an `if` and an `else`, as its probe does.
-pub fn place_marks<T>(edits: &mut Edits<T>, branching: &Branching, first_slot: u32) {
+/// Inserts the marks of a function, with the slots from `first_slot` on. Each `while` must also be
+/// turned into a `loop` with an `if` and an `else`, as placing its probe does.
+pub(crate) fn place_marks<T>(edits: &mut Edits<T>, branching: &Branching, first_slot: u32) {
     let frames = Frames::of(branching);
     let arguments = |mark: &usize| format!("{}, &mut __lab_frame as _", first_slot + *mark as u32);
     let call = |mark: &usize| format!("::__lab::mark({})", arguments(mark));
     let entry = |mark, routine: usize| {
         let size = frames.sizes[routine];
         let words = ", 0".repeat(size as usize);
-        format!(
-            " let mut __lab_frame = [{size}_u64{words}]; {}; ",
-            call(mark)
-        )
-    };
-    // A mark is true. After an operand with this value, the text runs it and keeps the value.
-    let joint = |value: bool, mark| match value {
-        true => format!(" && {}", call(mark)),
-        false => format!(" || !{}", call(mark)),
+        let call = call(mark);
+        format!(" let mut __lab_frame = [{size}_u64{words}]; {call}; ")
     };
     for insertion in &branching.insertions {
         match insertion {
@@ -56,14 +49,14 @@ pub fn place_marks<T>(edits: &mut Edits<T>, branching: &Branching, first_slot: u
                 edits.insert(*offset, format!(" !{} || ", call(mark)));
             }
             Insertion::Value(mark, span, value) => {
-                edits.wrap(span, "((", format!("){})", joint(*value, mark)));
+                // A mark returns true, so this runs it after an operand with this value, and keeps
+                // the value.
+                let joint = if *value { "&& " } else { "|| !" };
+                edits.wrap(span, "((", format!(") {joint}{})", call(mark)));
             }
             Insertion::Try(mark, operand) => {
-                edits.wrap(
-                    operand,
-                    " ::__lab::tried(",
-                    format!(", {})", arguments(mark)),
-                );
+                let end = format!(", {})", arguments(mark));
+                edits.wrap(operand, " ::__lab::tried(", end);
             }
         }
     }

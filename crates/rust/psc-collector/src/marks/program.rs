@@ -1,14 +1,15 @@
-//! What each mark does at run time, and what its notes mean.
+//! The program that tells each mark what to do at run time, and the decoding of what marks log.
 
 use std::collections::{BTreeMap, HashMap};
 
 use lab_model::{Observation, Observations, Observed, kind};
 use lab_runtime::layout::Operation;
-use lab_syntax::{Branching, Flow, Function, Source, Step};
+use lab_syntax::Step;
 
 use crate::marks::frame::{Frames, ZERO};
 use crate::marks::goals::Goals;
 use crate::marks::graph::{self, MAX_PATHS};
+use crate::marks::marked::MarkedFunction;
 use crate::marks::meaning::Meaning;
 use crate::marks::segment::Segment;
 
@@ -20,54 +21,40 @@ const KINDS: [&str; 5] = [
     kind::USES,
 ];
 
-/// The operations of all marks of a build, and the goals that they observe.
+/// Plans what each mark of a build does at run time, and lists the coverage goals that marks
+/// observe. A mark is a call that is inserted on each way out of a branch.
 pub struct Program {
-    /// That of each slot.
+    /// The operations of the mark in each slot.
     segments: Vec<Segment>,
     observed: Observed,
 }
 
-/// A compiled function that has marks.
-pub struct Marked<'a> {
-    /// Its file's name in reports.
-    pub file: &'a str,
-    /// That file.
-    pub source: &'a Source,
-    /// As parsed.
-    pub function: &'a Function,
-    /// Its points.
-    pub flow: &'a Flow,
-    /// With only the compiled parts on its paths.
-    pub branching: Branching,
-    /// The slot of its first probe.
-    pub first_probe: u32,
-    /// That of its first mark.
-    pub first_slot: u32,
-}
-
-/// The program as the runtime reads it, and the meanings of its notes.
+/// A [`Program`] in the form that the runtime reads, which also turns the log of each test into
+/// coverage of decisions, paths and data flow.
 pub struct Assembled {
-    /// For the shared memory.
+    /// The encoded program, to be copied into the memory that a test shares with `lab`.
     pub words: Vec<u64>,
-    /// By the position of the operation among the words.
+    /// How to read the values that each operation logs, by the operation's index in `words`.
     meanings: HashMap<u32, Vec<(u64, Meaning)>>,
     observed: Observed,
 }
 
 impl Program {
-    /// For a build with so many slots. None does anything yet.
+    /// Starts a program for a build with this many slots, in which no mark does anything yet.
     pub fn new(slots: u32) -> Self {
         Self {
             segments: (0..slots).map(|_| Segment::default()).collect(),
-            observed: KINDS.map(|it| (it.into(), Observations::default())).into(),
+            observed: KINDS
+                .map(|kind| (kind.into(), Observations::default()))
+                .into(),
         }
     }
 
-    /// Adds the goals and the marks of a function.
-    pub fn add(&mut self, marked: &Marked) {
+    /// Adds the coverage goals of a function, and the operations of its marks.
+    pub fn add(&mut self, marked: &MarkedFunction) {
         let (branching, frames) = (&marked.branching, Frames::of(&marked.branching));
         let routines = graph::reachable(branching);
-        let goals = Goals::of(marked, (&routines, &frames), &mut self.observed);
+        let goals = Goals::of(marked, &routines, &frames, &mut self.observed);
         for (routine, nodes) in routines.iter().enumerate() {
             for &node in nodes {
                 if let Step::Mark(mark) = branching.nodes[node].step {
@@ -76,13 +63,13 @@ impl Program {
                     if node == branching.routines[0].entry {
                         segment.note([ZERO; 2], goals.function());
                     }
-                    segment.follow(node, branching, (&goals, routine), &frames);
+                    segment.follow(node, branching, &goals, routine, &frames);
                 }
             }
         }
     }
 
-    /// Lays it out as [`Operation`] describes.
+    /// Encodes the program for the runtime, in the layout that [`Operation`] describes.
     pub fn assemble(self) -> Assembled {
         let mut words = vec![0; 2 * self.segments.len() + 1];
         let mut meanings = HashMap::new();
@@ -107,13 +94,14 @@ impl Program {
 }
 
 impl Assembled {
-    /// Adds the next test, by each operation that noted a value and that value. `ran` tells
-    /// whether the test ran the probe in a slot, or another one on the same line.
+    /// Adds the coverage of the next test. `notes` is its log, as pairs of an operation and a
+    /// value. `ran` tells whether the test ran the line of the probe in a slot.
     pub fn add_test(&mut self, notes: &[(u32, u64)], ran: impl Fn(u32) -> bool) {
         let mut shown: BTreeMap<&str, Vec<Observation>> = BTreeMap::new();
         for (operation, value) in notes {
             let meanings = self.meanings.get(operation).into_iter().flatten();
-            let meant = meanings.filter_map(|(added, it)| it.of(value.wrapping_add(*added), &ran));
+            let meant = meanings
+                .filter_map(|(added, meaning)| meaning.of(value.wrapping_add(*added), &ran));
             for (kind, observation) in meant {
                 shown.entry(kind).or_default().push(observation);
             }
@@ -121,19 +109,17 @@ impl Assembled {
         if let Some(paths) = shown.get_mut(kind::PATHS) {
             paths.sort_unstable();
             paths.dedup();
-            // A union with a full set is full.
+            // A routine has no more goals than this, so further paths could add nothing to a suite.
             let sites = paths.chunk_by(|a, b| a.site == b.site);
-            *paths = sites
-                .flat_map(|it| it.iter().take(MAX_PATHS))
-                .copied()
-                .collect();
+            let capped = sites.flat_map(|site| site.iter().take(MAX_PATHS));
+            *paths = capped.copied().collect();
         }
         for (kind, observations) in &mut self.observed {
             observations.add_test(shown.remove(kind.as_str()).unwrap_or_default());
         }
     }
 
-    /// What the tests have shown.
+    /// Returns the goals of each kind, with what each test has shown of them.
     pub fn into_observed(self) -> Observed {
         self.observed
     }

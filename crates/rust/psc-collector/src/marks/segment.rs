@@ -1,4 +1,4 @@
-//! All that happens from one mark up to the next, as notes of the frame and then writes to it.
+//! The operations of one mark, which account for all that happens up to the next mark.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -9,12 +9,14 @@ use crate::marks::goals::Goals;
 use crate::marks::graph;
 use crate::marks::meaning::{FIRST_CONDITION_BIT, Meaning};
 
-/// All in terms of the frame as the mark finds it, so no word is noted or written twice.
+/// The operations of one mark: it logs sums of words of the frame, and then writes to the frame.
+/// All refer to the frame as the mark finds it, so no word is logged or written twice.
 #[derive(Default)]
 pub(crate) struct Segment {
-    /// What the sum of two words means, once a number is added.
+    /// For each pair of words whose sum is logged: numbers to add to the sum, each with the meaning
+    /// of the result.
     pub notes: BTreeMap<[u32; 2], Vec<(u64, Meaning)>>,
-    /// What a word holds afterwards: itself or [`ZERO`], plus a number.
+    /// For each word that is written, its new value as a word (itself or [`ZERO`]) plus a number.
     pub writes: BTreeMap<u32, (u32, u64)>,
 }
 
@@ -25,7 +27,8 @@ impl Segment {
         &mut self,
         mark: usize,
         branching: &Branching,
-        (goals, routine): (&Goals, usize),
+        goals: &Goals,
+        routine: usize,
         frames: &Frames,
     ) {
         let mut repeats: HashMap<usize, u32> = HashMap::new();
@@ -39,14 +42,14 @@ impl Segment {
             match node.step {
                 Step::Mark(_) if at != mark || !repeats.is_empty() => return,
                 Step::Mark(_) | Step::Junction | Step::Closure(_) => {}
-                Step::Define(it) => {
-                    let word = frames.of_variables[branching.definitions[it].variable];
-                    self.set(word, it as u64 + 1);
+                Step::Define(definition) => {
+                    let word = frames.of_variables[branching.definitions[definition].variable];
+                    self.set(word, definition as u64 + 1);
                 }
-                Step::Use(it) if branching.uses[it].predicate.is_some() => {}
-                Step::Use(it) => {
-                    let word = frames.of_variables[branching.uses[it].variable];
-                    self.note([word, ZERO], goals.computation(it));
+                Step::Use(usage) if branching.uses[usage].predicate.is_some() => {}
+                Step::Use(usage) => {
+                    let word = frames.of_variables[branching.uses[usage].variable];
+                    self.note([word, ZERO], goals.computation(usage));
                 }
                 Step::Condition(decision, 0) => self.set(frames.of_decisions[decision], 0),
                 Step::Condition(decision, number) => {
@@ -63,7 +66,12 @@ impl Segment {
                 Step::Repeat => {
                     self.note([PATH, ZERO], [goals.path(routine)]);
                     self.set(PATH, graph::restart(node.successors[0]));
-                    if *repeats.entry(at).and_modify(|it| *it += 1).or_default() == 1 {
+                    if *repeats
+                        .entry(at)
+                        .and_modify(|count| *count += 1)
+                        .or_default()
+                        == 1
+                    {
                         return;
                     }
                 }
@@ -77,7 +85,7 @@ impl Segment {
     }
 
     pub fn note(&mut self, words: [u32; 2], meanings: impl IntoIterator<Item = Meaning>) {
-        let [one, other] = words.map(|it| self.held_in(it));
+        let [one, other] = words.map(|word| self.held_in(word));
         let words = [one.0.min(other.0), one.0.max(other.0)];
         for meaning in meanings {
             let meant = self.notes.entry(words).or_default();

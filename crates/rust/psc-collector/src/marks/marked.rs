@@ -1,0 +1,22 @@
+//! A function whose marks are in the build.
+
+use lab_syntax::{Branching, Flow, Function, Source};
+
+/// A compiled function with marks, the inserted calls that record its decisions, paths and data
+/// flow.
+pub struct MarkedFunction<'a> {
+    /// The name of the function's file in reports.
+    pub file: &'a str,
+    /// The parsed file that holds the function.
+    pub source: &'a Source,
+    /// The function's syntax.
+    pub function: &'a Function,
+    /// The points at which the function has probes.
+    pub flow: &'a Flow,
+    /// The function's control-flow graph, without the code that a `cfg` leaves out.
+    pub branching: Branching,
+    /// The slot in shared memory of the function's first probe.
+    pub first_probe: u32,
+    /// The slot in shared memory of the function's first mark.
+    pub first_slot: u32,
+}
