@@ -1,81 +1,63 @@
 //! Searches for the inputs that meet a goal, and writes them as tests.
+//!
+//! The folders are the steps, and each uses only those before it:
+//!
+//! 1. `rustdoc` reads the public functions of the library.
+//! 2. `calls` works out how to build their arguments.
+//! 3. `fitness` rates a run by approach level and branch distance.
+//! 4. `compile` builds the instrumented library, and a driver that makes the calls.
+//! 5. `run` keeps that driver alive in a sandbox.
+//! 6. `search` looks for an input that meets a target, and `goals` sets the targets.
+//! 7. `suite` chooses among the inputs, writes the tests and checks that they pass.
 
 mod calls;
-mod catalogue;
-mod confinement;
-mod decisions;
-mod explorer;
-mod findings;
+mod compile;
 mod fitness;
-mod guide;
-mod incidents;
-mod keeping;
-mod linker;
-mod mutants;
-mod proof;
-mod stand_ins;
-mod states;
-mod worker;
+mod goals;
+mod request;
+mod results;
+mod run;
+mod rustdoc;
+mod search;
+mod suite;
 
-use std::rc::Rc;
-
-use lab_model::{Coverage, Mutant};
-use lab_mutant_generator::OperatorSet;
-use lab_search::Search;
-
-pub use findings::{Generated, Incident, Place, Target, Uncallable};
-
-use catalogue::Catalogue;
-use confinement::Confinement;
-use explorer::Explorer;
-use guide::Guide;
-use lab_producer::{Error, StateSettings};
+use lab_producer::Error;
 use lab_rust_producer::{Builder, Project, Purpose};
 
-/// What to search for, and how.
-pub struct Request {
-    /// What the tests are to reach.
-    pub goal: Goal,
-    /// For each target.
-    pub search: Search,
-    /// The same seed finds the same inputs.
-    pub seed: u64,
-    /// Whether the tests are written, and tried on the unchanged code.
-    pub emits: bool,
-}
+pub use request::{Goal, Request};
+pub use results::{Generated, Incident, Place, Target, Uncallable};
 
-/// What tests are to reach.
-pub enum Goal {
-    /// Every outcome of each decision.
-    Decisions,
-    /// On each line, states beyond those that the subject's tests have.
-    States(StateSettings, Coverage),
-    /// A result that differs under each of these mutants, which these operators make.
-    Mutants(OperatorSet, Vec<Mutant>),
-}
+use compile::index::FunctionIndex;
+use compile::instrumented::InstrumentedBuild;
+use run::confinement::Confinement;
+use run::worker::Worker;
+use search::searcher::Searcher;
 
-/// Searches for inputs that meet a goal.
+/// Searches for inputs to a project's library that meet a goal, and turns them into tests.
 pub fn generate(project: &Project, request: &Request) -> Result<Generated, Error> {
-    let project = &Builder::new(project, Purpose::Search)?;
-    let mut catalogue = Catalogue::read(project)?;
+    let builder = &Builder::new(project, Purpose::Search)?;
+    let mut index = FunctionIndex::read(builder)?;
     let states = match &request.goal {
         Goal::States(settings, _) => Some(settings),
         _ => None,
     };
-    let confinement = Rc::new(Confinement::new(project)?);
-    let (guide, worker) = Guide::build(project, confinement, &mut catalogue, states)?;
-    let examples = catalogue::examples(project);
-    let mut explorer = Explorer::new(project, (&catalogue, &guide), worker, request, &examples);
-    explorer.survey();
-    let harvest = match &request.goal {
-        Goal::Decisions => decisions::search(&mut explorer),
-        Goal::States(settings, known) => states::search(&mut explorer, settings.cap, known),
-        Goal::Mutants(preset, survivors) => mutants::search(&mut explorer, *preset, survivors)?,
+    let confinement = Confinement::new(builder)?;
+    let build = InstrumentedBuild::new(builder, &mut index, states.is_some())?;
+    let worker = Worker::for_instrumented(builder, confinement.into(), &build, states)?;
+    let examples = search::examples::string_examples(builder);
+    let mut searcher = Searcher::new(builder, &index, &build, worker, request, &examples);
+    searcher.sample_calls();
+    let candidates = match &request.goal {
+        Goal::Decisions => goals::decisions::search(&mut searcher),
+        Goal::States(settings, known) => goals::states::search(&mut searcher, settings.cap, known),
+        Goal::Mutants(operators, survivors) => {
+            goals::mutants::search(&mut searcher, *operators, survivors)?
+        }
     };
-    let mut generated = keeping::conclude(&mut explorer, harvest)?;
-    generated.incidents = incidents::describe(&mut explorer);
-    generated.uncallable = explorer.uncallable();
-    (generated.evaluations, generated.seconds) = explorer.finish()?;
-    generated.omissions.extend(guide.omissions);
+    let mut generated = suite::selection::select_tests(&mut searcher, candidates)?;
+    generated.incidents = search::failures::describe(&mut searcher);
+    generated.uncallable = searcher.uncallable();
+    (generated.evaluations, generated.seconds) = searcher.finish()?;
+    generated.omissions.extend(build.omissions);
     Ok(generated)
 }

@@ -1,252 +1,282 @@
-//! Finds the ways to build a value of a type from outside the library.
+//! Finds out how code outside the library can build a value of a type.
 
 use serde_json::Value as Json;
 
-use crate::calls::library::{Bindings, array, has_attribute, tagged, text};
-use crate::calls::names::{identifier, marked};
-use crate::calls::signature::Input;
-use crate::calls::types::{Type, fish};
-use crate::calls::way::{HOLE, RECEIVER, Way};
-use crate::calls::{Library, Signature};
+use crate::calls::template::{HOLE, RECEIVER, Template};
+use crate::rustdoc::library::{Bindings, Library, array, has_attribute, tagged, text};
+use crate::rustdoc::names::{identifier, marked};
+use crate::rustdoc::signature::{Input, Signature};
+use crate::rustdoc::types::{Type, turbofish};
 
 /// How many of the library's types may lie one within another.
 const MAX_NESTING: usize = 4;
-/// The most constructors of a type, and of a type within another.
+/// How many constructors are used for an argument's type, and for a type nested in that.
 const MAX_CONSTRUCTORS: [usize; 2] = [6, 2];
-/// No constructor is added to ways of this size.
+/// No further constructor of a type is used once its templates have this many nodes.
 const MAX_SIZE: usize = 200;
-/// The most methods with which a value is prepared, and how deep such a value may lie.
+/// How many of a type's methods are used to prepare a value of it.
 const MAX_METHODS: usize = 12;
+/// How deep a value may be nested and still get a chain of builder methods.
 const MAX_CHAINED_NESTING: usize = 2;
 const MAX_ARRAY_LENGTH: usize = 256;
 
-/// Builds arguments from literals, variants and constructors.
+/// Makes templates for arguments, from literals, variants and the library's constructors.
 pub struct CallBuilder<'a> {
-    pub(crate) library: &'a Library,
-    /// Those that compile, and may be called.
-    pub(crate) signatures: &'a [Signature],
-    /// The library's types that are being built.
+    pub library: &'a Library,
+    /// The library's functions whose calls compile, and so may be used to build an argument.
+    pub signatures: &'a [Signature],
+    /// The library's types that are being built, the outermost first.
     pending: Vec<Type>,
 }
 
 impl<'a> CallBuilder<'a> {
-    /// Any of the signatures may be used to build an argument.
     pub fn new(library: &'a Library, signatures: &'a [Signature]) -> Self {
-        let pending = Vec::new();
         Self {
             library,
             signatures,
-            pending,
+            pending: Vec::new(),
         }
     }
 
-    pub(crate) fn way(&mut self, of: &Type) -> Option<Way> {
-        match of {
-            Type::Primitive(name) => Way::primitive(name),
-            Type::Reference(is_mutable, it) => match &**it {
-                Type::Slice(it) => Some(Way::Slice(*is_mutable, self.way(it)?.into())),
-                it if it.is_primitive("str") && !is_mutable => Some(Way::Text),
-                it => Some(Way::Borrow(*is_mutable, self.way(it)?.into())),
+    /// Makes a template for values of a type, or returns `None` if none can be built.
+    pub fn template(&mut self, ty: &Type) -> Option<Template> {
+        match ty {
+            Type::Primitive(name) => Template::primitive(name),
+            Type::Reference(is_mutable, target) => match &**target {
+                Type::Slice(element) => {
+                    Some(Template::Slice(*is_mutable, self.template(element)?.into()))
+                }
+                target if target.is_primitive("str") && !is_mutable => Some(Template::Text),
+                target => Some(Template::Borrow(*is_mutable, self.template(target)?.into())),
             },
-            Type::Array(it, length @ ..=MAX_ARRAY_LENGTH) => {
-                Some(Way::list("[", vec![self.way(it)?; *length], "]"))
-            }
+            Type::Array(element, length @ ..=MAX_ARRAY_LENGTH) => Some(Template::list(
+                "[",
+                vec![self.template(element)?; *length],
+                "]",
+            )),
             Type::Tuple(all) => {
                 let close = if all.len() == 1 { ",)" } else { ")" };
-                Some(Way::list("(", self.ways(all.iter())?, close))
+                Some(Template::list("(", self.templates(all.iter())?, close))
             }
-            Type::Standard(path, _) => self.standard(of, &marked(path)),
-            Type::Own(id, path, arguments) => self.own(of, *id, (&marked(path), arguments)),
+            Type::Standard(path, _) => self.standard(ty, &marked(path)),
+            Type::Own(id, path, arguments) => self.own(ty, *id, (&marked(path), arguments)),
             _ => None,
         }
     }
 
-    /// Where nothing tells the type of a literal, this does.
-    pub(crate) fn input(&mut self, input: &Input) -> Option<Way> {
-        Some(match self.way(&input.of)? {
-            way @ (Way::Text | Way::Character) => way,
-            way if input.is_inferred => {
-                let (name, of) = (marked("std::convert::identity"), input.of.annotation());
-                Way::list(&format!("{name}::<{of}>("), vec![way], ")")
+    /// Makes a template for an argument. One for an `impl Trait` states its type, which nothing
+    /// else would tell the compiler.
+    pub fn input(&mut self, input: &Input) -> Option<Template> {
+        Some(match self.template(&input.ty)? {
+            template @ (Template::Text | Template::Character) => template,
+            template if input.is_inferred => {
+                let (name, ty) = (marked("std::convert::identity"), input.ty.annotation());
+                Template::list(&format!("{name}::<{ty}>("), vec![template], ")")
             }
-            way => way,
+            template => template,
         })
     }
 
-    pub(crate) fn inputs(&mut self, all: &[Input]) -> Option<Vec<Way>> {
-        all.iter().map(|it| self.input(it)).collect()
+    pub fn inputs(&mut self, all: &[Input]) -> Option<Vec<Template>> {
+        all.iter().map(|input| self.input(input)).collect()
     }
 
-    /// Whether it has a `Debug` impl, as far as is known.
-    pub(crate) fn is_printable(&self, of: &Type) -> bool {
-        !matches!(of, Type::Own(id, ..) if !self.library.implements(*id, "Debug"))
-            && *of != Type::Displayed
-            && !matches!(of, Type::Unknown(name) if name.ends_with(" Trait"))
-            && of.parts().iter().all(|it| self.is_printable(it))
+    /// Whether a type implements `Debug`, as far as rustdoc tells.
+    pub fn is_printable(&self, ty: &Type) -> bool {
+        !matches!(ty, Type::Own(id, ..) if !self.library.implements(*id, "Debug"))
+            && *ty != Type::Displayed
+            && !matches!(ty, Type::Unknown(name) if name.ends_with(" Trait"))
+            && ty.parts().iter().all(|part| self.is_printable(part))
     }
 
-    fn ways<'b>(&mut self, all: impl Iterator<Item = &'b Type>) -> Option<Vec<Way>> {
-        all.map(|it| self.way(it)).collect()
+    fn templates<'b>(&mut self, all: impl Iterator<Item = &'b Type>) -> Option<Vec<Template>> {
+        all.map(|part| self.template(part)).collect()
     }
 
-    fn standard(&mut self, of: &Type, path: &str) -> Option<Way> {
-        let form = |code: &str, parts: Vec<Way>| Way::form(&code.replace('#', path), parts);
-        let either = |all: [Option<Way>; 2]| {
-            Some(Vec::from_iter(all.into_iter().flatten())).filter(|it| !it.is_empty())
+    fn standard(&mut self, ty: &Type, path: &str) -> Option<Template> {
+        let filled =
+            |text: &str, parts: Vec<Template>| Template::code(&text.replace('#', path), parts);
+        let either = |all: [Option<Template>; 2]| {
+            Some(Vec::from_iter(all.into_iter().flatten())).filter(|found| !found.is_empty())
         };
-        Some(match of.as_standard()? {
-            ("String", _) => form("String::from(@)", vec![Way::Text]),
-            ("Vec", [it]) => match self.way(it) {
-                Some(way) => Way::Vector(way.into()),
-                None => form("Vec::new()", Vec::new()),
+        Some(match ty.as_standard()? {
+            ("String", _) => filled("String::from(@)", vec![Template::Text]),
+            ("Vec", [inner]) => match self.template(inner) {
+                Some(template) => Template::Vector(template.into()),
+                None => filled("Vec::new()", Vec::new()),
             },
-            ("IntoIter", [it]) if path.contains("vec") => {
-                form("@.into_iter()", vec![self.way(&it.vector())?])
+            ("IntoIter", [inner]) if path.contains("vec") => {
+                filled("@.into_iter()", vec![self.template(&inner.vector())?])
             }
-            ("Option", [it]) => {
-                let some = self.way(it).map(|it| form("Some(@)", vec![it]));
-                Way::Choice(either([Some(form("None", Vec::new())), some])?)
+            ("Option", [inner]) => {
+                let some = self
+                    .template(inner)
+                    .map(|inner| filled("Some(@)", vec![inner]));
+                Template::Choice(either([Some(filled("None", Vec::new())), some])?)
             }
-            ("Result", [ok, error]) => Way::Choice(either(
+            ("Result", [ok, error]) => Template::Choice(either(
                 [("Ok(@)", ok), ("Err(@)", error)]
-                    .map(|it| Some(form(it.0, vec![self.way(it.1)?]))),
+                    .map(|(text, inner)| Some(filled(text, vec![self.template(inner)?]))),
             )?),
-            ("Box", [it]) => form("Box::new(@)", vec![self.way(it)?]),
-            ("Rc" | "Arc" | "Cell" | "RefCell", [it]) => form("#::new(@)", vec![self.way(it)?]),
-            ("Cow", [it]) => form("#::Borrowed(@)", vec![self.way(&it.clone().borrowed())?]),
-            ("Range", [it]) => form("# { start: @, end: @ }", vec![self.way(it)?; 2]),
-            ("RangeInclusive", [it]) => form("#::new(@, @)", vec![self.way(it)?; 2]),
-            ("Ordering", []) if path.contains("cmp") => Way::Choice(
+            ("Box", [inner]) => filled("Box::new(@)", vec![self.template(inner)?]),
+            ("Rc" | "Arc" | "Cell" | "RefCell", [inner]) => {
+                filled("#::new(@)", vec![self.template(inner)?])
+            }
+            ("Cow", [inner]) => filled(
+                "#::Borrowed(@)",
+                vec![self.template(&inner.clone().borrowed())?],
+            ),
+            ("Range", [inner]) => filled("# { start: @, end: @ }", vec![self.template(inner)?; 2]),
+            ("RangeInclusive", [inner]) => filled("#::new(@, @)", vec![self.template(inner)?; 2]),
+            ("Ordering", []) if path.contains("cmp") => Template::Choice(
                 ["#::Less", "#::Equal", "#::Greater"]
-                    .map(|it| form(it, Vec::new()))
+                    .map(|variant| filled(variant, Vec::new()))
                     .into(),
             ),
-            ("Duration", _) => form(
+            ("Duration", _) => filled(
                 "#::new(@, @)",
-                ["u64", "u32"].map(|it| Way::Whole(it.into())).into(),
+                ["u64", "u32"]
+                    .map(|name| Template::Integer(name.into()))
+                    .into(),
             ),
             ("SystemTime", _) => {
-                let duration = self.way(&Type::standard("std::time::Duration", &[]))?;
-                form("#::UNIX_EPOCH.checked_add(@).unwrap()", vec![duration])
+                let duration = self.template(&Type::standard("std::time::Duration", &[]))?;
+                filled("#::UNIX_EPOCH.checked_add(@).unwrap()", vec![duration])
             }
             _ => return None,
         })
     }
 
-    fn own(&mut self, of: &Type, id: u64, (path, arguments): (&str, &[Type])) -> Option<Way> {
-        let repeats = self.pending.iter().filter(|it| *it == of).count();
+    fn own(&mut self, ty: &Type, id: u64, (path, arguments): (&str, &[Type])) -> Option<Template> {
+        let repeats = self.pending.iter().filter(|outer| *outer == ty).count();
         if repeats > 1 || self.pending.len() == MAX_NESTING {
             return None;
         }
-        let most = MAX_CONSTRUCTORS[usize::from(!self.pending.is_empty())];
-        self.pending.push(of.clone());
+        let limit = MAX_CONSTRUCTORS[usize::from(!self.pending.is_empty())];
+        self.pending.push(ty.clone());
         let library = self.library;
         let (kind, definition) = library.definition(id);
         let bindings = library.bind(&definition["generics"], arguments);
-        let mut all: Vec<Way> = match kind {
+        let mut all: Vec<Template> = match kind {
             "struct" => {
-                let start = format!("{path}{}", fish(arguments));
+                let start = format!("{path}{}", turbofish(arguments));
                 Vec::from_iter(self.literal(library.item(&id.into()), &start, &bindings))
             }
-            _ => (library.items(&definition["variants"]))
-                .filter_map(|it| {
-                    let name = identifier(text(&it["name"]));
-                    self.literal(it, &format!("{path}{}::{name}", fish(arguments)), &bindings)
+            _ => library
+                .items(&definition["variants"])
+                .filter_map(|variant| {
+                    let name = identifier(text(&variant["name"]));
+                    self.literal(
+                        variant,
+                        &format!("{path}{}::{name}", turbofish(arguments)),
+                        &bindings,
+                    )
                 })
                 .collect(),
         };
         let mut links = None;
         if all.is_empty() && repeats == 0 {
-            all = self.constructors(of, most);
-            links = (self.pending.len() <= MAX_CHAINED_NESTING)
-                .then(|| self.links(of))
-                .flatten();
+            all = self.constructors(ty, limit);
+            if self.pending.len() <= MAX_CHAINED_NESTING {
+                links = self.builder_calls(ty);
+            }
         }
         self.pending.pop();
-        let first = (!all.is_empty()).then_some(Way::Choice(all))?;
+        let first = (!all.is_empty()).then_some(Template::Choice(all))?;
         Some(match links {
-            Some(links) => Way::Chain([first, links].into()),
+            Some(links) => Template::Chain([first, links].into()),
             None => first,
         })
     }
 
-    /// Any number of calls of the methods that take a value and give it back, as a builder's do.
-    fn links(&mut self, of: &Type) -> Option<Way> {
+    /// Makes a template for any number of calls of the methods that take `self` and return `Self`.
+    fn builder_calls(&mut self, ty: &Type) -> Option<Template> {
         self.method_calls(
-            of,
-            |it| it.inputs[0].of == *of && it.output == *of,
-            |it| (format!("{RECEIVER}.{}(", it.last), ")"),
+            ty,
+            |method| method.inputs[0].ty == *ty && method.output == *ty,
+            |method| (format!("{RECEIVER}.{}(", method.last), ")"),
         )
     }
 
-    /// Any number of calls of the type's own methods that are `wanted`. `around` gives the code
-    /// before and after the arguments.
-    pub(crate) fn method_calls(
+    /// Makes a template for any number of calls of a type's inherent methods that are `wanted`.
+    /// `around` gives the code before and after a method's arguments.
+    pub fn method_calls(
         &mut self,
-        of: &Type,
+        ty: &Type,
         wanted: impl Fn(&Signature) -> bool,
         around: impl Fn(&Signature) -> (String, &'static str),
-    ) -> Option<Way> {
-        let is_own =
-            |it: &&Signature| it.receiver() == Some(of) && it.implements.is_none() && wanted(it);
+    ) -> Option<Template> {
+        let is_own = |method: &&Signature| {
+            method.receiver() == Some(ty) && method.implements.is_none() && wanted(method)
+        };
         let mut methods = Vec::from_iter(self.signatures.iter().filter(is_own));
-        methods.dedup_by_key(|it| it.last.split("::").next());
-        methods.sort_by_key(|it| it.inputs.len() == 1);
-        let call = |it: &Signature| {
-            let (open, close) = around(it);
-            Some(Way::list(&open, self.inputs(&it.inputs[1..])?, close))
+        methods.dedup_by_key(|method| method.last.split("::").next());
+        methods.sort_by_key(|method| method.inputs.len() == 1);
+        let call = |method: &Signature| {
+            let (open, close) = around(method);
+            Some(Template::list(
+                &open,
+                self.inputs(&method.inputs[1..])?,
+                close,
+            ))
         };
         let all = Vec::from_iter(methods.into_iter().filter_map(call).take(MAX_METHODS));
-        (!all.is_empty()).then(|| Way::Vector(Way::Choice(all).into()))
+        (!all.is_empty()).then(|| Template::Vector(Template::Choice(all).into()))
     }
 
-    /// Of a struct or a variant whose fields are all public.
-    fn literal(&mut self, item: &Json, start: &str, bindings: &Bindings) -> Option<Way> {
+    /// Makes a template for the literal of a struct or a variant, if all its fields are public.
+    fn literal(&mut self, item: &Json, start: &str, bindings: &Bindings) -> Option<Template> {
         let (kind, content) = tagged(&tagged(&item["inner"]).1["kind"]);
         if has_attribute(item, "non_exhaustive") || content["has_stripped_fields"] == true {
             return None;
         }
-        let ids = if kind == "tuple" {
+        let is_tuple = kind == "tuple";
+        let ids = if is_tuple {
             content
         } else {
             &content["fields"]
         };
         let library = self.library;
-        let of = |it: &Json| Some(library.resolve(it["inner"].get("struct_field")?, bindings));
-        let types: Vec<Type> = library.items(ids).map(of).collect::<Option<_>>()?;
-        let parts = self.ways(types.iter())?;
+        let ty =
+            |field: &Json| Some(library.resolve(field["inner"].get("struct_field")?, bindings));
+        let types: Vec<Type> = library.items(ids).map(ty).collect::<Option<_>>()?;
+        let parts = self.templates(types.iter())?;
         Some(match kind {
-            "tuple" => Way::list(&format!("{start}("), parts, ")"),
-            _ if content.is_null() => Way::Form(start.into(), parts),
+            "tuple" => Template::list(&format!("{start}("), parts, ")"),
+            _ if content.is_null() => Template::Code(start.into(), parts),
             _ => {
                 let field =
-                    |it: &Json| format!("{}: {HOLE}", identifier(text(&library.item(it)["name"])));
+                    |id: &Json| format!("{}: {HOLE}", identifier(text(&library.item(id)["name"])));
                 let fields = Vec::from_iter(array(ids).iter().map(field)).join(", ");
-                Way::Form(format!("{start} {{ {fields} }}"), parts)
+                Template::Code(format!("{start} {{ {fields} }}"), parts)
             }
         })
     }
 
-    /// Those of the type itself come first, and those that need another receiver last.
-    fn constructors(&mut self, of: &Type, most: usize) -> Vec<Way> {
-        let makes = |it: &&Signature| it.output == *of || it.output.unwrapped() == Some(of);
+    /// Makes templates that call up to `limit` functions which return the type. Its own associated
+    /// functions come first, and methods last.
+    fn constructors(&mut self, ty: &Type, limit: usize) -> Vec<Template> {
+        let makes =
+            |maker: &&Signature| maker.output == *ty || maker.output.unwrapped() == Some(ty);
         let mut makers = Vec::from_iter(self.signatures.iter().filter(makes));
-        makers.sort_by_key(|it| {
-            let is_inherent = it.owner.as_ref() == Some(of) && it.implements.is_none();
-            (it.receiver().is_some(), !is_inherent)
+        makers.sort_by_key(|maker| {
+            let is_inherent = maker.owner.as_ref() == Some(ty) && maker.implements.is_none();
+            (maker.receiver().is_some(), !is_inherent)
         });
-        let mut all: Vec<Way> = Vec::new();
+        let mut all: Vec<Template> = Vec::new();
         for maker in makers {
-            if all.len() == most || all.iter().map(Way::size).sum::<usize>() > MAX_SIZE {
+            if all.len() == limit || all.iter().map(Template::size).sum::<usize>() > MAX_SIZE {
                 break;
             }
             let close = match maker.output.parts() {
-                _ if maker.output == *of => ")",
+                _ if maker.output == *ty => ")",
                 [_, error] if !self.is_printable(error) => ").ok().unwrap()",
                 _ => ").unwrap()",
             };
             let parts = self.inputs(&maker.inputs);
-            all.extend(parts.map(|it| Way::list(&format!("{}(", maker.path), it, close)));
+            all.extend(
+                parts.map(|parts| Template::list(&format!("{}(", maker.path), parts, close)),
+            );
         }
         all
     }

@@ -2,45 +2,46 @@
 
 use lab_search::{Shape, Value};
 
-use crate::calls::literal::Writer;
-use crate::calls::names::{identifier, snake_case, with_last_names, with_whole_paths};
-use crate::calls::signature::{Input, unbuildable};
-use crate::calls::types::Type;
-use crate::calls::way::{HOLE, Way, borrow, encode, fill};
-use crate::calls::{CallBuilder, Signature};
+use crate::calls::builder::CallBuilder;
+use crate::calls::literal::LiteralWriter;
+use crate::calls::template::{HOLE, Template, borrow, encode, fill};
+use crate::rustdoc::names::{identifier, snake_case, with_last_names, with_whole_paths};
+use crate::rustdoc::signature::{Input, Signature, unbuildable};
+use crate::rustdoc::types::Type;
 
 /// An iterator may be endless, so only its first items are taken.
 const FIRST_ITEMS: &str = ".take(20).collect::<Vec<_>>()";
 
-/// A function, and how its arguments are built from an input.
+/// A call of a public function, with templates that build its arguments from the input of a search.
 pub struct Call {
-    /// The function, with its type, as users would call it.
+    /// The function's path as users would write it, such as `Stack::push`.
     pub name: String,
-    /// That of its inputs.
+    /// The shape of the inputs from which the arguments are built.
     pub shape: Shape,
-    /// The start of the names of its tests.
-    pub(crate) title: String,
-    pub(crate) variables: Vec<Variable>,
-    /// Code with a hole for each other argument.
+    /// The start of the name of each test that makes this call.
+    pub title: String,
+    pub variables: Vec<Variable>,
+    /// The call as source, with a hole for each argument that is not in `variables`.
     code: String,
-    arguments: Vec<Way>,
-    pub(crate) output: Type,
-    /// The driver can see through an `impl Trait`, and a test cannot.
+    arguments: Vec<Template>,
+    pub output: Type,
+    /// Whether the result's declared type has `Debug`. The driver could see through an `impl
+    /// Trait`, but a test cannot.
     is_printable: bool,
 }
 
 /// An argument that needs a name: a receiver, or what the call may change.
-pub(crate) struct Variable {
+pub struct Variable {
     pub name: String,
-    pub of: Type,
+    pub ty: Type,
     pub is_changed: bool,
-    way: Way,
-    /// Statements that change it first.
-    preparations: Option<Way>,
+    template: Template,
+    /// The method calls that change the variable before the call under test.
+    preparations: Option<Template>,
 }
 
 impl CallBuilder<'_> {
-    /// Fails with the reason why an argument cannot be built.
+    /// Makes the call of a function, or returns the reason why an argument cannot be built.
     pub fn call(&mut self, signature: &Signature) -> Result<Call, String> {
         let bare = signature.last.split("::").next().unwrap_or_default();
         let special = match (signature.standard_trait(), bare) {
@@ -53,14 +54,14 @@ impl CallBuilder<'_> {
         let count = special.as_ref().map_or(usize::MAX, |_| 1);
         for (at, input) in signature.inputs.iter().enumerate().take(count) {
             let is_receiver = at == 0 && matches!(signature.receiver(), Some(Type::Own(..)));
-            if !is_receiver && !matches!(input.of, Type::Reference(true, _)) {
-                arguments.push(self.input(input).ok_or_else(|| unbuildable(&input.of))?);
+            if !is_receiver && !matches!(input.ty, Type::Reference(true, _)) {
+                arguments.push(self.input(input).ok_or_else(|| unbuildable(&input.ty))?);
                 passed.push(HOLE.to_owned());
                 continue;
             }
             let mut variable = self.variable(input, is_receiver, &variables)?;
             variable.is_changed &= special.is_none();
-            passed.push(match input.of {
+            passed.push(match input.ty {
                 Type::Reference(is_mutable, _) => {
                     format!("{}{}", borrow(is_mutable), variable.name)
                 }
@@ -68,13 +69,17 @@ impl CallBuilder<'_> {
             });
             variables.push(variable);
         }
-        let receiver = variables
-            .first()
-            .filter(|_| matches!(signature.receiver(), Some(Type::Own(..))));
+        let has_own_receiver = matches!(signature.receiver(), Some(Type::Own(..)));
+        let receiver = variables.first().filter(|_| has_own_receiver);
         let (code, output) = match (receiver, special) {
-            (Some(it), Some((code, output))) => (format!("{}{code}", it.name), output),
-            (Some(it), None) if signature.implements.is_none() => {
-                let code = format!("{}.{}({})", it.name, signature.last, passed[1..].join(", "));
+            (Some(receiver), Some((code, output))) => (format!("{}{code}", receiver.name), output),
+            (Some(receiver), None) if signature.implements.is_none() => {
+                let code = format!(
+                    "{}.{}({})",
+                    receiver.name,
+                    signature.last,
+                    passed[1..].join(", ")
+                );
                 (code, signature.output.clone())
             }
             _ => (
@@ -83,11 +88,12 @@ impl CallBuilder<'_> {
             ),
         };
         let (adapter, output) = self.adapt(output);
-        let ways = variables.iter().flat_map(Variable::ways).chain(&arguments);
-        let owner = signature
-            .owner
-            .as_ref()
-            .map(|it| with_last_names(&it.annotation()));
+        let templates = variables
+            .iter()
+            .flat_map(Variable::templates)
+            .chain(&arguments);
+        let owner = signature.owner.as_ref();
+        let owner = owner.map(|owner| with_last_names(&owner.annotation()));
         let owner = owner.as_deref().unwrap_or_default().split('<').next();
         let verb = match (bare, signature.standard_trait()) {
             ("fmt", Some(name)) => name,
@@ -96,7 +102,7 @@ impl CallBuilder<'_> {
         Ok(Call {
             name: with_last_names(&signature.path),
             title: snake_case(&format!("{} {}", owner.unwrap_or_default(), verb)),
-            shape: Shape::Group(ways.map(Way::shape).collect()),
+            shape: Shape::Group(templates.map(Template::shape).collect()),
             code: code + adapter,
             is_printable: self.is_printable(&output),
             variables,
@@ -111,14 +117,14 @@ impl CallBuilder<'_> {
         is_receiver: bool,
         others: &[Variable],
     ) -> Result<Variable, String> {
-        let (is_changed, of) = match &input.of {
-            Type::Reference(is_mutable, it) => match &**it {
-                Type::Slice(it) => (*is_mutable, it.vector()),
-                it => (*is_mutable, it.clone()),
+        let (is_changed, ty) = match &input.ty {
+            Type::Reference(is_mutable, target) => match &**target {
+                Type::Slice(element) => (*is_mutable, element.vector()),
+                target => (*is_mutable, target.clone()),
             },
-            it => (false, it.clone()),
+            owned => (false, owned.clone()),
         };
-        let mut name = match &of {
+        let mut name = match &ty {
             Type::Own(_, path, _) if is_receiver => {
                 snake_case(path.rsplit("::").next().unwrap_or_default())
             }
@@ -127,37 +133,36 @@ impl CallBuilder<'_> {
         if !name.starts_with(char::is_alphabetic)
             || name == "self"
             || identifier(&name) != name
-            || others.iter().any(|it| it.name == name)
+            || others.iter().any(|other| other.name == name)
         {
             name = format!("value_{}", others.len() + 1);
         }
         Ok(Variable {
-            way: self.way(&of).ok_or_else(|| unbuildable(&of))?,
-            preparations: is_receiver.then(|| self.preparations(&name, &of)).flatten(),
+            template: self.template(&ty).ok_or_else(|| unbuildable(&ty))?,
+            preparations: is_receiver.then(|| self.preparations(&name, &ty)).flatten(),
             name,
-            of,
+            ty,
             is_changed,
         })
     }
 
-    /// Any number of calls of its `&mut self` methods, since a new value is often an empty one.
-    fn preparations(&mut self, name: &str, of: &Type) -> Option<Way> {
-        let changed = Type::Reference(true, of.clone().into());
+    /// Makes a template for any number of calls of a variable's `&mut self` methods, since a new
+    /// value is often an empty one.
+    fn preparations(&mut self, name: &str, ty: &Type) -> Option<Template> {
+        let changed = Type::Reference(true, ty.clone().into());
         self.method_calls(
-            of,
-            |it| it.inputs[0].of == changed,
-            |it| {
-                let start = if it.output == Type::UNIT {
-                    ""
-                } else {
-                    "let _ = "
-                };
-                (format!("{start}{name}.{}(", it.last), ");")
+            ty,
+            |method| method.inputs[0].ty == changed,
+            |method| {
+                let is_unit = method.output == Type::UNIT;
+                let start = if is_unit { "" } else { "let _ = " };
+                (format!("{start}{name}.{}(", method.last), ");")
             },
         )
     }
 
-    /// What turns a result into one that can be printed, and the type of that.
+    /// Returns the code to append to a call so that its result can be printed, and the type that it
+    /// then has.
     fn adapt(&self, output: Type) -> (&'static str, Type) {
         let implements =
             |name| matches!(&output, Type::Own(id, ..) if self.library.implements(*id, name));
@@ -177,22 +182,26 @@ impl CallBuilder<'_> {
 }
 
 impl Call {
-    /// The body of its function in the driver.
+    /// Writes the body of the driver's function for this call: it decodes the arguments, makes the
+    /// call and prints the results.
     pub fn body(&self) -> String {
         let mut code = String::new();
-        for it in &self.variables {
-            let (name, of) = (&it.name, it.of.annotation());
-            code += &format!("let mut {name}: {of} = {}; ", it.way.decoder());
-            code.extend((it.preparations.iter()).map(|it| it.decoder() + "; "));
+        for variable in &self.variables {
+            let (name, ty) = (&variable.name, variable.ty.annotation());
+            code += &format!("let mut {name}: {ty} = {}; ", variable.template.decoder());
+            if let Some(preparations) = &variable.preparations {
+                code += &(preparations.decoder() + "; ");
+            }
         }
         let names = (0..self.arguments.len()).map(|at| format!("__{at}"));
-        for (name, way) in names.clone().zip(&self.arguments) {
-            code += &format!("let {name} = {}; ", way.decoder());
+        for (name, template) in names.clone().zip(&self.arguments) {
+            code += &format!("let {name} = {}; ", template.decoder());
         }
         let verb = if self.is_printable { "show" } else { "pass" };
         code += &format!("__s.built(); __s.{verb}(&{}); ", fill(&self.code, names));
-        let changed = self.variables.iter().filter(|it| it.is_changed);
-        code.extend(changed.map(|it| format!("__s.show(&{}); ", it.name)));
+        for variable in self.variables.iter().filter(|variable| variable.is_changed) {
+            code += &format!("__s.show(&{}); ", variable.name);
+        }
         with_whole_paths(&format!("{{ {code}}}"))
     }
 
@@ -201,64 +210,59 @@ impl Call {
         encode(&self.shape, input, words);
     }
 
-    /// The call with this input, on one line.
+    /// Writes the call with this input on one line, for reports.
     pub fn example(&self, input: &Value) -> String {
         let (mut statements, call) = self.written(input);
         statements.push(call);
         with_last_names(&statements.join(" "))
     }
 
-    /// The statements that come first, and the expression.
-    pub(crate) fn written(&self, input: &Value) -> (Vec<String>, String) {
-        let (mut writer, mut values) = (Writer::default(), input.parts().iter());
-        for it in &self.variables {
+    /// Writes the call with this input for a test: the statements that must come first, and the
+    /// call itself.
+    pub fn written(&self, input: &Value) -> (Vec<String>, String) {
+        let (mut writer, mut values) = (LiteralWriter::default(), input.parts().iter());
+        for variable in &self.variables {
             let Some(first) = values.next() else { break };
-            let first = writer.part(&it.way, first);
-            let steps = (it.preparations.as_ref()).and_then(|it| it.elements().zip(values.next()));
-            let is_prepared = steps.is_some_and(|it| !it.1.parts().is_empty());
-            let keyword = if it.is_changed || is_prepared {
-                "let mut"
-            } else {
-                "let"
-            };
-            let of = match it.of {
+            let first = writer.part(&variable.template, first);
+            let preparation = variable.preparations.as_ref().and_then(Template::elements);
+            let steps = preparation
+                .and_then(|_| values.next())
+                .map_or(&[][..], Value::parts);
+            let is_mutable = variable.is_changed || !steps.is_empty();
+            let keyword = if is_mutable { "let mut" } else { "let" };
+            let ty = match variable.ty {
                 Type::Own(..) => String::new(),
-                _ => format!(": {}", it.of.annotation()),
+                _ => format!(": {}", variable.ty.annotation()),
             };
-            (writer.statements).push(format!("{keyword} {}{of} = {first};", it.name));
-            for (way, step) in steps
-                .iter()
-                .flat_map(|it| it.1.parts().iter().map(|step| (it.0, step)))
-            {
-                let statement = writer.part(way, step);
+            let declaration = format!("{keyword} {}{ty} = {first};", variable.name);
+            writer.statements.push(declaration);
+            for (template, step) in preparation.into_iter().cycle().zip(steps) {
+                let statement = writer.part(template, step);
                 writer.statements.push(statement);
             }
         }
         let arguments = self.arguments.iter().zip(values);
-        let call = fill(
-            &self.code,
-            arguments.map(|(way, it)| writer.argument(way, it)),
-        );
+        let arguments = arguments.map(|(template, value)| writer.argument(template, value));
+        let call = fill(&self.code, arguments);
         (writer.statements, call)
     }
 }
 
 impl Variable {
-    fn ways(&self) -> impl Iterator<Item = &Way> {
-        [&self.way].into_iter().chain(&self.preparations)
+    fn templates(&self) -> impl Iterator<Item = &Template> {
+        [&self.template].into_iter().chain(&self.preparations)
     }
 }
 
-/// A program with each body on the line of its position, from the second line on. It serves those
-/// that are there, and refuses to enter the functions with the `excluded` numbers.
+/// Writes the driver, a program that makes any of these calls on request. Body `n` stands on line
+/// `n + 2`, so that an error can be traced to it. The driver stops a call that enters a function
+/// whose number is `excluded`.
 pub fn driver(bodies: &[Option<String>], excluded: &[u32]) -> String {
-    let function = |(at, body): (usize, &Option<String>)| {
+    let (mut names, mut functions) = (String::new(), String::new());
+    for (at, body) in bodies.iter().enumerate() {
         let body = body.as_deref().unwrap_or("{}");
-        format!("fn __call_{at}(__s: &mut __lab::Supply) {body}\n")
-    };
-    let names: String = (0..bodies.len())
-        .map(|at| format!("__call_{at}, "))
-        .collect();
-    let functions: String = bodies.iter().enumerate().map(function).collect();
+        names += &format!("__call_{at}, ");
+        functions += &format!("fn __call_{at}(__s: &mut __lab::Supply) {body}\n");
+    }
     format!("fn main() {{ __lab::serve(&[{names}], &{excluded:?}) }}\n{functions}")
 }

@@ -1,82 +1,88 @@
-//! An argument as a person would write it.
+//! Writes an argument as a person would, with literals.
 
 use lab_search::Value;
 
-use crate::calls::way::{RECEIVER, Way, borrow, fill, range};
+use crate::calls::template::{RECEIVER, Template, borrow, fill, integer_range};
 
 /// From this many digits on, a number is written in groups.
 const GROUPED_DIGITS: usize = 6;
 
-/// Writes the statements before a call.
+/// Writes the arguments of one call in a test, and collects the statements that must come before
+/// it.
 #[derive(Default)]
-pub(crate) struct Writer {
+pub struct LiteralWriter {
     pub statements: Vec<String>,
 }
 
-impl Writer {
-    /// An expression that stands right where its type is expected.
-    pub fn argument(&mut self, way: &Way, value: &Value) -> String {
-        match way {
-            Way::Borrow(is_mutable, it) => {
-                format!("{}{}", borrow(*is_mutable), self.part(it, value))
+impl LiteralWriter {
+    /// Writes a value as an expression that is passed straight to a function, and so may borrow a
+    /// temporary.
+    pub fn argument(&mut self, template: &Template, value: &Value) -> String {
+        match template {
+            Template::Borrow(is_mutable, inner) => {
+                format!("{}{}", borrow(*is_mutable), self.part(inner, value))
             }
-            Way::Slice(is_mutable, it) => {
-                format!("{}[{}]", borrow(*is_mutable), self.list(it, value))
+            Template::Slice(is_mutable, inner) => {
+                format!("{}[{}]", borrow(*is_mutable), self.list(inner, value))
             }
-            _ => self.part(way, value),
+            _ => self.part(template, value),
         }
     }
 
-    /// An expression whose value can be kept in a variable.
-    pub fn part(&mut self, way: &Way, value: &Value) -> String {
-        match (way, value) {
-            (Way::Whole(name), Value::Whole(it)) => whole(name, *it),
-            (Way::Real(name), Value::Real(bits)) => real(name, f64::from_bits(*bits)),
-            (_, Value::Character(it)) => format!("{it:?}"),
-            (Way::Text, Value::Parts(all)) => {
-                let character = |it: &Value| match it {
-                    Value::Character(it) => Some(*it),
+    /// Writes a value as an expression that can be kept in a variable.
+    pub fn part(&mut self, template: &Template, value: &Value) -> String {
+        match (template, value) {
+            (Template::Integer(name), Value::Integer(count)) => integer(name, *count),
+            (Template::Float(name), Value::Float(bits)) => float(name, f64::from_bits(*bits)),
+            (_, Value::Character(character)) => format!("{character:?}"),
+            (Template::Text, Value::Parts(all)) => {
+                let character = |part: &Value| match part {
+                    Value::Character(character) => Some(*character),
                     _ => None,
                 };
                 format!("{:?}", String::from_iter(all.iter().filter_map(character)))
             }
-            (Way::Vector(it), _) => format!("vec![{}]", self.list(it, value)),
-            (Way::Slice(is_mutable, it), _) => {
-                let array = format!("[{}]", self.list(it, value));
-                self.lend(*is_mutable, it, array) + "[..]"
+            (Template::Vector(inner), _) => format!("vec![{}]", self.list(inner, value)),
+            (Template::Slice(is_mutable, inner), _) => {
+                let array = format!("[{}]", self.list(inner, value));
+                self.lend(*is_mutable, inner, array) + "[..]"
             }
-            (Way::Borrow(is_mutable, it), _) => {
-                let owned = self.part(it, value);
-                self.lend(*is_mutable, it, owned)
+            (Template::Borrow(is_mutable, inner), _) => {
+                let owned = self.part(inner, value);
+                self.lend(*is_mutable, inner, owned)
             }
-            (Way::Form(code, ways), _) => {
-                let parts = ways.iter().zip(value.parts());
-                fill(code, parts.map(|(way, it)| self.part(way, it)))
+            (Template::Code(code, templates), _) => {
+                let parts = templates.iter().zip(value.parts());
+                fill(
+                    code,
+                    parts.map(|(template, part)| self.part(template, part)),
+                )
             }
-            (Way::Chain(ways), Value::Parts(parts)) if let Some(link) = ways[1].elements() => {
-                let first = self.part(&ways[0], &parts[0]);
+            (Template::Chain(templates), Value::Parts(parts))
+                if let Some(link) = templates[1].elements() =>
+            {
+                let first = self.part(&templates[0], &parts[0]);
                 let links = parts[1].parts().iter();
-                links.fold(first, |code, it| {
-                    self.part(link, it).replacen(RECEIVER, &code, 1)
+                links.fold(first, |code, call| {
+                    self.part(link, call).replacen(RECEIVER, &code, 1)
                 })
             }
-            (Way::Choice(all), Value::Choice(chosen, it)) => self.part(&all[*chosen], it),
+            (Template::Choice(all), Value::Choice(chosen, inner)) => {
+                self.part(&all[*chosen], inner)
+            }
             _ => unreachable!("a value has the shape of its way"),
         }
     }
 
-    fn list(&mut self, way: &Way, value: &Value) -> String {
-        Vec::from_iter(value.parts().iter().map(|it| self.part(way, it))).join(", ")
+    fn list(&mut self, template: &Template, value: &Value) -> String {
+        Vec::from_iter(value.parts().iter().map(|part| self.part(template, part))).join(", ")
     }
 
-    /// A borrow of anything but a constant needs a variable, to outlive its statement.
-    fn lend(&mut self, is_mutable: bool, way: &Way, owned: String) -> String {
-        if !is_mutable
-            && matches!(
-                way,
-                Way::Whole(_) | Way::Real(_) | Way::Character | Way::Text
-            )
-        {
+    /// Writes a borrow of an expression. Anything but a constant is first put in a variable, to
+    /// outlive its statement.
+    fn lend(&mut self, is_mutable: bool, template: &Template, owned: String) -> String {
+        use Template::{Character, Float, Integer, Text};
+        if !is_mutable && matches!(template, Integer(_) | Float(_) | Character | Text) {
             return format!("&{owned}");
         }
         let name = format!("part_{}", self.statements.len() + 1);
@@ -86,31 +92,47 @@ impl Writer {
     }
 }
 
-fn whole(name: &str, value: u128) -> String {
-    let (zero, most) = range(name).unwrap_or_default();
+fn integer(name: &str, value: u128) -> String {
+    let (zero, max) = integer_range(name).unwrap_or_default();
     let digits = value.abs_diff(zero).to_string();
     let sign = if value < zero { "-" } else { "" };
     match value {
         _ if digits.len() < GROUPED_DIGITS => format!("{sign}{digits}"),
         0 => format!("{name}::MIN"),
-        _ if value == most => format!("{name}::MAX"),
+        _ if value == max => format!("{name}::MAX"),
         _ => {
-            let groups = digits
-                .as_bytes()
-                .rchunks(3)
-                .rev()
-                .map(String::from_utf8_lossy);
+            let groups = digits.as_bytes().rchunks(3).rev();
+            let groups = groups.map(String::from_utf8_lossy);
             format!("{sign}{}", Vec::from_iter(groups).join("_"))
         }
     }
 }
 
-fn real(name: &str, value: f64) -> String {
+fn float(name: &str, value: f64) -> String {
     match value {
         f64::INFINITY => format!("{name}::INFINITY"),
         f64::NEG_INFINITY => format!("{name}::NEG_INFINITY"),
         _ if value.is_nan() => format!("{name}::NAN"),
         _ if name == "f32" => format!("{:?}", value as f32),
         _ => format!("{value:?}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `count` is the value's distance from the least of its type.
+    fn check(name: &str, count: u128, expected: &str) {
+        assert_eq!(integer(name, count), expected);
+    }
+
+    #[test]
+    fn integers_are_written_as_a_person_would() {
+        check("i8", 0, "-128");
+        check("u32", 99_999, "99999");
+        check("u32", 1_234_567, "1_234_567");
+        check("i32", 0, "i32::MIN");
+        check("u32", 0xffff_ffff, "u32::MAX");
     }
 }

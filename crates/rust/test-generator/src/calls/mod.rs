@@ -1,24 +1,8 @@
-//! The calls that a Rust library allows from outside, as a driver and as tests.
-//!
-//! It reads rustdoc's JSON and writes source. Which calls compile is left to the compiler. This
-//! crate does no I/O.
+//! Calls of a library's public functions, with arguments built from the input of a search. Each is
+//! written twice: in the *driver*, the program that a search runs, and with literals in a test.
+//! Which calls compile is left to the compiler. Nothing here does I/O.
 
-mod assertion;
-mod builder;
-mod call;
-mod declaration;
-mod generics;
-mod library;
+pub mod builder;
+pub mod call;
 mod literal;
-mod names;
-mod signature;
-mod suite;
-mod types;
-mod way;
-
-pub use builder::CallBuilder;
-pub use call::{Call, driver};
-pub use declaration::Declaration;
-pub use library::Library;
-pub use signature::Signature;
-pub use suite::{Expectation, Test, suite, test_name};
+mod template;

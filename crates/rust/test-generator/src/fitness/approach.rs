@@ -1,4 +1,4 @@
-//! Approach levels from control dependence, and the fitness of a trail.
+//! Approach levels from control dependence, and the fitness of the edges that a run took.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -6,123 +6,167 @@ use std::collections::HashMap;
 use lab_runtime::exchange::PATTERN;
 use lab_search::Fitness;
 
-use crate::fitness::map::Map;
+use crate::fitness::graph::MarkGraph;
 
-/// A step of a call from one mark to the next.
+/// An edge from one mark to the next that a run took, as the runtime reports it.
 #[derive(Clone, Copy, Debug)]
-pub struct Turn {
-    /// A slot, or one of the runtime's stand-ins.
+pub struct Edge {
+    /// The slot of the first mark, or a special value such as [`PATTERN`] if the edge only reports
+    /// a distance.
     pub from: u32,
-    /// A slot.
+    /// The slot of the mark that the edge leads to.
     pub to: u32,
-    /// How often the call took it.
+    /// How often the run took the edge.
     pub count: u32,
-    /// The least distance of the comparison before it.
-    pub gap: u128,
+    /// The least branch distance of the comparison that came before the edge.
+    pub distance: u128,
 }
 
-/// The marks from which a goal can be reached.
+/// The approach level of every mark from which a goal can be reached.
 pub struct Approach {
     goals: Vec<u32>,
-    /// By slot.
-    stations: Vec<Option<Station>>,
+    /// Indexed by slot. A mark from which the goal cannot be reached has `None`.
+    nodes: Vec<Option<Node>>,
 }
 
 #[derive(Clone)]
-struct Station {
-    /// How many decisions lie between it and the goal, on the shortest way.
+struct Node {
+    /// How many decisions lie between the mark and the goal, on the shortest path.
     level: u32,
-    /// If a decision that controls the goal follows it: the marks on the right way.
+    /// The next marks that lead on to the goal, if a decision that controls the goal follows.
     onward: Vec<u32>,
 }
 
-impl Map {
-    /// The approach to any of these marks.
+impl Approach {
+    /// Computes the approach levels for reaching any of the marks in `goals`.
     ///
-    /// A level takes in each mark from which all ways lead into it. So a branch that joins again
-    /// counts for nothing, and one that can lead away, as to an early return, begins the next level.
-    pub fn approach(&self, goals: &[u32]) -> Approach {
-        let mut found: HashMap<u32, Station> = HashMap::new();
-        let mut layer = Vec::from_iter(goals.iter().map(|it| (*it, Vec::new())));
+    /// A level takes in each mark from which all paths lead into it. So a branch that joins again
+    /// counts for nothing, and one that can lead away, as to an early return, begins the next
+    /// level.
+    pub fn new(graph: &MarkGraph, goals: &[u32]) -> Self {
+        let mut found: HashMap<u32, Node> = HashMap::new();
+        let mut layer = Vec::from_iter(goals.iter().map(|goal| (*goal, Vec::new())));
         for level in 0.. {
             let mut border = Vec::new();
             while let Some((mark, onward)) = layer.pop() {
                 if found.contains_key(&mark) {
                     continue;
                 }
-                found.insert(mark, Station { level, onward });
-                layer.extend(self.openers(mark).iter().map(|it| (*it, Vec::new())));
-                for &before in self.predecessors.get(&mark).into_iter().flatten() {
-                    let is_certain = self.loop_ends.contains(&mark)
-                        || (self.successors[&before].iter()).all(|it| found.contains_key(it));
-                    match is_certain {
-                        // One of this layer that has a decision keeps it.
-                        true => layer.insert(0, (before, Vec::new())),
-                        false => border.push(before),
+                found.insert(mark, Node { level, onward });
+                layer.extend(
+                    graph
+                        .outer_predecessors(mark)
+                        .iter()
+                        .map(|outer| (*outer, Vec::new())),
+                );
+                for &before in graph.predecessors.get(&mark).into_iter().flatten() {
+                    let is_found = |next| found.contains_key(next);
+                    if graph.loop_ends.contains(&mark)
+                        || graph.successors[&before].iter().all(is_found)
+                    {
+                        // It goes last, so that it keeps its decision if it is in this layer
+                        // already.
+                        layer.insert(0, (before, Vec::new()));
+                    } else {
+                        border.push(before);
                     }
                 }
             }
-            border.retain(|it| !found.contains_key(it));
+            border.retain(|mark| !found.contains_key(mark));
             if border.is_empty() {
                 break;
             }
             let onward = |mark: u32| {
-                let all = self.successors[&mark].iter().copied();
-                (mark, all.filter(|it| found.contains_key(it)).collect())
+                let all = graph.successors[&mark].iter().copied();
+                (mark, all.filter(|next| found.contains_key(next)).collect())
             };
             layer = border.into_iter().map(onward).collect();
         }
-        let mut stations = vec![None; found.keys().max().map_or(0, |it| *it as usize + 1)];
-        for (mark, station) in found {
-            stations[mark as usize] = Some(station);
+        let mut nodes = vec![None; found.keys().max().map_or(0, |last| *last as usize + 1)];
+        for (mark, node) in found {
+            nodes[mark as usize] = Some(node);
         }
         let goals = goals.to_vec();
-        Approach { goals, stations }
+        Self { goals, nodes }
     }
-}
 
-impl Approach {
-    /// All marks on the way.
+    /// Lists the marks from which the goal can be reached.
     pub fn marks(&self) -> impl Iterator<Item = u32> {
-        (0..self.stations.len() as u32).filter(|it| self.station(*it).is_some())
+        (0..self.nodes.len() as u32).filter(|mark| self.node(*mark).is_some())
     }
 
-    /// Whether a call with this trail came to the goal.
-    pub fn is_reached(&self, trail: &[Turn]) -> bool {
-        (trail.iter()).any(|it| it.from != PATTERN && self.goals.contains(&it.to))
+    /// Whether a run that took these edges reached the goal.
+    pub fn is_reached(&self, edges: &[Edge]) -> bool {
+        edges
+            .iter()
+            .any(|edge| edge.from != PATTERN && self.goals.contains(&edge.to))
     }
 
-    /// That of the nearest wrong turn. A call that took none has the level of its nearest mark, or
-    /// one more if it was `cut_short`.
-    pub fn fitness(&self, trail: &[Turn], is_cut_short: bool) -> Fitness {
-        let wrong = |turn: &Turn| {
-            let Station { level, onward } = self.station(turn.from)?;
-            if onward.is_empty() || onward.contains(&turn.to) {
+    /// Rates a run that missed the goal by the nearest decision at which it went the wrong way. If
+    /// there is none, the run has the level of its nearest mark, or one more if it `is_cut_short`.
+    pub fn fitness(&self, edges: &[Edge], is_cut_short: bool) -> Fitness {
+        let wrong = |edge: &Edge| {
+            let Node { level, onward } = self.node(edge.from)?;
+            if onward.is_empty() || onward.contains(&edge.to) {
                 return None;
             }
-            let onto =
-                |from| (trail.iter()).filter(move |it| it.from == from && onward.contains(&it.to));
-            let passes: u32 = onto(turn.from).map(|it| it.count).sum();
+            let onto = |from| {
+                edges
+                    .iter()
+                    .filter(move |edge| edge.from == from && onward.contains(&edge.to))
+            };
+            let passes: u32 = onto(edge.from).map(|edge| edge.count).sum();
             // A pattern that has matched once has the distance 0, whatever came later.
-            let patterns = onto(PATTERN).map(|it| it.gap).filter(|_| passes == 0);
+            let patterns = onto(PATTERN)
+                .map(|edge| edge.distance)
+                .filter(|_| passes == 0);
             Some(Fitness {
                 level: *level,
                 passes: Reverse(passes.min(u32::MAX - 1)),
-                distance: patterns.min().unwrap_or(turn.gap),
+                distance: patterns.min().unwrap_or(edge.distance),
             })
         };
-        trail.iter().filter_map(wrong).min().unwrap_or_else(|| {
-            let marks = trail.iter().filter(|it| it.from != PATTERN);
+        edges.iter().filter_map(wrong).min().unwrap_or_else(|| {
+            let marks = edges.iter().filter(|edge| edge.from != PATTERN);
             let level = marks
-                .filter_map(|it| Some(self.station(it.to)?.level))
+                .filter_map(|edge| Some(self.node(edge.to)?.level))
                 .min();
-            level.map_or(Fitness::LOST, |it| {
-                Fitness::new(it + u32::from(is_cut_short), u128::MAX)
+            level.map_or(Fitness::LOST, |level| {
+                Fitness::new(level + u32::from(is_cut_short), u128::MAX)
             })
         })
     }
 
-    fn station(&self, mark: u32) -> Option<&Station> {
-        self.stations.get(mark as usize)?.as_ref()
+    fn node(&self, mark: u32) -> Option<&Node> {
+        self.nodes.get(mark as usize)?.as_ref()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Checks a run through `if a { if b { goal } }`, whose marks are 0, then 1 or 2, then 3 or 4.
+    fn check(taken: &[(u32, u32, u128)], expected: Fitness) {
+        let mut graph = MarkGraph::default();
+        for (from, to) in [(0, 1), (0, 2), (1, 3), (1, 4)] {
+            graph.successors.entry(from).or_default().push(to);
+            graph.predecessors.entry(to).or_default().push(from);
+        }
+        let edge = |&(from, to, distance): &(u32, u32, u128)| Edge {
+            from,
+            to,
+            count: 1,
+            distance,
+        };
+        let edges = Vec::from_iter(taken.iter().map(edge));
+        assert_eq!(Approach::new(&graph, &[3]).fitness(&edges, false), expected);
+    }
+
+    #[test]
+    fn fitness_is_the_level_and_distance_of_the_nearest_wrong_branch() {
+        check(&[(0, 2, 9)], Fitness::new(2, 9));
+        check(&[(0, 1, 0), (1, 4, 5)], Fitness::new(1, 5));
+        check(&[], Fitness::LOST);
     }
 }

@@ -1,9 +1,8 @@
-//! What leads a search through Rust source: approach levels, and branch distances.
+//! The fitness of a run: approach levels from control dependence, with branch distances.
+//!
+//! A *mark* is an inserted call on each way out of a branch, known by its number, or *slot*. A run
+//! reports the edges that it took from mark to mark.
 
-mod approach;
-mod map;
-mod outcome;
-
-pub use approach::{Approach, Turn};
-pub use map::{Chart, Map};
-pub use outcome::Outcome;
+pub mod approach;
+pub mod graph;
+pub mod outcome;

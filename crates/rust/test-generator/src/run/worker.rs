@@ -1,4 +1,4 @@
-//! A driver's process, which makes one call after another.
+//! The process of a driver, which makes one call after another and talks through shared memory.
 
 use std::io::{self, ErrorKind};
 use std::os::fd::AsFd;
@@ -10,88 +10,84 @@ use std::rc::Rc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::Duration;
 
-use crate::fitness::Turn;
 use lab_process::{Program, Sandbox};
+use lab_producer::{Error, StateSettings, files};
 use lab_runtime::exchange::{self, EDGE_WORDS, END_OF_TEXT, UNPRINTABLE, Wakeup, Word};
 use lab_runtime::layout::{CONTROL_FD, Header};
+use lab_rust_producer::{Builder, Session, Shape};
 
-use crate::confinement::{Confinement, bare_command, nowhere};
-use crate::stand_ins;
-use lab_producer::{Error, files};
-use lab_rust_producer::Builder;
-use lab_rust_producer::{Session, Shape};
+use crate::compile::environment::remaining_values;
+use crate::compile::instrumented::InstrumentedBuild;
+use crate::fitness::approach::Edge;
+use crate::run::confinement::{Confinement, bare_command, dev_null};
+use crate::run::ending::{Ending, Panic, Stop};
 
-/// For a call that takes no steps, as when it sleeps or loops in a dependency.
-pub(crate) const TIME_LIMIT: Duration = Duration::from_secs(2);
+/// The time limit of one call. It stops a call that counts no steps, as when it sleeps or loops in
+/// a dependency.
+pub const TIME_LIMIT: Duration = Duration::from_secs(2);
 const TIME_TO_START: Duration = Duration::from_secs(60);
+/// The number of the signal `SIGSYS`, with which the seccomp filter ends a process.
 const BAD_SYSTEM_CALL: i32 = 31;
 
-pub(crate) struct Worker {
+/// Makes calls of the subject's functions in a driver's process, which it starts and replaces as
+/// needed.
+pub struct Worker {
     pub session: Session,
-    /// That of the last call, unless it was stopped.
-    pub trail: Vec<Turn>,
-    /// How many calls it has made.
-    pub calls: u64,
+    /// The edges from mark to mark that the last call took. It is empty if that call was stopped.
+    pub edges: Vec<Edge>,
+    /// How many calls the worker has made, which also numbers its requests.
+    calls: u64,
     pub confinement: Rc<Confinement>,
-    /// Values of the user's variables. A text that holds one is dropped.
+    /// The values of the user's environment variables. A result that holds one is not shown.
     hidden: Vec<String>,
     program: PathBuf,
-    /// It is empty.
+    /// The driver's working directory, which is empty.
     folder: PathBuf,
     process: Option<(Sandbox, Wakeup)>,
     /// Whether the next call needs a new process.
     must_restart: bool,
 }
 
-/// How a call ended.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Ending {
-    /// With the `Debug` text of each value that has one.
-    Returned(Vec<Option<String>>),
-    Panicked(Panic),
-    /// Its arguments could not be built.
-    Refused,
-    /// Its input or its result is too large for a test.
-    TooLong,
-    Stopped(Stop),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Panic {
-    /// From the root of the workspace, if it lies there.
-    pub file: String,
-    pub line: u32,
-    pub message: String,
-}
-
-/// Why a call took its process with it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Stop {
-    Abort,
-    Steps,
-    Timeout,
-    SystemCall,
-    Excluded,
-}
-
 impl Worker {
+    /// Makes the worker for the instrumented build. It records program states if there are settings
+    /// for them.
+    pub fn for_instrumented(
+        builder: &Builder,
+        confinement: Rc<Confinement>,
+        build: &InstrumentedBuild,
+        states: Option<&StateSettings>,
+    ) -> Result<Self, Error> {
+        let shape = Shape {
+            slots: build.slots,
+            // A probe that has recorded this many states is skipped.
+            cap: states.map_or(1, |settings| settings.cap),
+            program: &[],
+        };
+        let worker = Self::new(builder, confinement, build.driver.clone(), shape)?;
+        if let Some(settings) = states {
+            worker.session.set(Header::Wakeful, 1);
+            worker.session.set(Header::Depth, settings.depth.into());
+        }
+        Ok(worker)
+    }
+
     pub fn new(
-        project: &Builder,
+        builder: &Builder,
         confinement: Rc<Confinement>,
         program: PathBuf,
         shape: Shape,
     ) -> Result<Self, Error> {
-        let folder = project.cargo.scratch.join("generation/empty");
+        let folder = builder.cargo.scratch.join("generation/empty");
         files::remove(&folder)?;
         files::create_folder(&folder)?;
         let session = Session::with_extra_words(shape, exchange::WORDS)?;
         session.extra_words()[Word::NeedsFilter as usize]
-            .store(confinement.needs_fence.into(), Relaxed);
+            .store(confinement.needs_filter.into(), Relaxed);
         Ok(Self {
-            hidden: stand_ins::remaining_values(project),
+            hidden: remaining_values(builder),
             session,
             confinement,
-            trail: Vec::new(),
+            edges: Vec::new(),
             calls: 0,
             process: None,
             must_restart: false,
@@ -100,20 +96,31 @@ impl Worker {
         })
     }
 
-    /// The next call gets a new process, with other addresses and fresh statics. Every other one
-    /// has its calendar set forward.
+    /// Gives the next call a new process, with other addresses and fresh statics. Every second
+    /// process has its clock set forward, to expose results that depend on the date.
     pub fn restart(&mut self) {
         self.must_restart = true;
         self.session.extra_words()[Word::IsLater as usize].fetch_xor(1, Relaxed);
     }
 
-    /// Those of the last call.
+    /// How many steps, which are function calls and turns of loops, the last call took.
     pub fn steps(&self) -> u64 {
         self.session.get(Header::Steps)
     }
 
-    pub fn call(&mut self, call: usize, input: &[u64], most_steps: u64) -> Result<Ending, Error> {
-        self.trail.clear();
+    /// Lists the marks that the last call reached.
+    pub fn marks(&self) -> impl Iterator<Item = u32> {
+        let taken = self
+            .edges
+            .iter()
+            .filter(|edge| edge.from != exchange::PATTERN);
+        taken.map(|edge| edge.to)
+    }
+
+    /// Makes the call with this index in the driver, with an encoded input, and waits for it to
+    /// end.
+    pub fn call(&mut self, call: usize, input: &[u64], max_steps: u64) -> Result<Ending, Error> {
+        self.edges.clear();
         if input.len() > exchange::INPUT_WORDS {
             return Ok(Ending::TooLong);
         }
@@ -123,19 +130,22 @@ impl Worker {
         };
         self.must_restart = false;
         let words = self.session.extra_words();
-        let word = |it: Word| &words[it as usize];
-        (words[exchange::INPUT..].iter().zip(input)).for_each(|it| it.0.store(*it.1, Relaxed));
+        let word = |word: Word| &words[word as usize];
+        for (place, value) in words[exchange::INPUT..].iter().zip(input) {
+            place.store(*value, Relaxed);
+        }
         self.session.set(Header::Steps, 0);
-        self.session.set(Header::Budget, most_steps);
+        self.session.set(Header::Budget, max_steps);
         word(Word::Call).store(call as u64, Relaxed);
         word(Word::Ending).store(exchange::Ending::Died as u64, Relaxed);
         self.calls += 1;
         let request = self.calls;
         word(Word::Request).store(request, SeqCst);
         let is_done = || word(Word::Reply).load(SeqCst) == request;
-        let waited = (wakeup.wake(word(Word::WorkerSleeps)))
+        let waited = wakeup
+            .wake(word(Word::WorkerSleeps))
             .and_then(|()| wakeup.wait(word(Word::LabSleeps), is_done));
-        match waited.map_err(|it| it.kind()) {
+        match waited.map_err(|error| error.kind()) {
             Ok(()) => self.process = Some((sandbox, wakeup)),
             Err(ErrorKind::WouldBlock) => return Ok(Ending::Stopped(Stop::Timeout)),
             Err(_) => return Err(ended_early(sandbox)),
@@ -143,10 +153,11 @@ impl Worker {
         if word(Word::Ending).load(Relaxed) == exchange::Ending::Unfiltered as u64 {
             return Err(self.confinement.cannot_confine());
         }
-        Ok(self.ending(most_steps))
+        Ok(self.ending(max_steps))
     }
 
-    /// Returns once a new driver is in its `main`. No mutant is active before that.
+    /// Starts a new driver, and returns once that is in its `main`. No mutant is active before
+    /// then.
     fn start(&self, old: Option<(Sandbox, Wakeup)>) -> Result<(Sandbox, Wakeup), Error> {
         let switch = [Header::Site, Header::Choice].map(|word| (word, self.session.get(word)));
         for (word, _) in switch {
@@ -174,13 +185,9 @@ impl Worker {
     }
 
     fn start_in_new_sandbox(&self) -> Result<(Sandbox, Wakeup), Error> {
-        for word in [
-            Word::Request,
-            Word::Reply,
-            Word::WorkerSleeps,
-            Word::HasRetired,
-            Word::Renews,
-        ] {
+        use Word::{HasRetired, Renews, Reply, Request, WorkerSleeps};
+        tracing::debug!(program = %self.program.display(), "starting a driver");
+        for word in [Request, Reply, WorkerSleeps, HasRetired, Renews] {
             self.session.extra_words()[word as usize].store(0, SeqCst);
         }
         let failure = |cause| Error::start("the driver", cause);
@@ -197,47 +204,45 @@ impl Worker {
         let (ours, theirs) = UnixStream::pair()?;
         let program = Program::isolated(&bare_command(&self.program, &self.folder));
         let descriptors = [self.session.descriptor(), (theirs.as_fd(), CONTROL_FD)];
-        let sandbox = self.confinement.spawn(program, &nowhere()?, &descriptors)?;
+        let sandbox = self
+            .confinement
+            .spawn(program, &dev_null()?, &descriptors)?;
         Ok((sandbox, Wakeup::new(ours)))
     }
 
-    fn ending(&mut self, most_steps: u64) -> Ending {
+    /// Reads from shared memory how the last call ended, and the edges that it took.
+    fn ending(&mut self, max_steps: u64) -> Ending {
         let words = self.session.extra_words();
-        let get = |it: Word| words[it as usize].load(Relaxed);
+        let get = |word: Word| words[word as usize].load(Relaxed);
         let is = |ending: exchange::Ending| get(Word::Ending) == ending as u64;
         if is(exchange::Ending::Excluded) {
             return Ending::Stopped(Stop::Excluded);
         } else if is(exchange::Ending::Died) {
-            return Ending::Stopped(
-                match ExitStatus::from_raw(get(Word::Status) as i32).signal() {
-                    Some(BAD_SYSTEM_CALL) => Stop::SystemCall,
-                    _ if self.steps() > most_steps => Stop::Steps,
-                    _ => Stop::Abort,
-                },
-            );
+            let status = ExitStatus::from_raw(get(Word::Status) as i32);
+            return Ending::Stopped(match status.signal() {
+                Some(BAD_SYSTEM_CALL) => Stop::SystemCall,
+                _ if self.steps() > max_steps => Stop::Steps,
+                _ => Stop::Abort,
+            });
         }
-        let turns = words[exchange::EDGES..].as_chunks::<EDGE_WORDS>().0.iter();
-        self.trail
-            .extend(turns.take(get(Word::Edges) as usize).map(|it| {
-                let [slots, count, high, low] = it.each_ref().map(|it| it.load(Relaxed));
-                Turn {
-                    from: (slots >> 32) as u32,
-                    to: slots as u32,
-                    count: count as u32,
-                    gap: u128::from(high) << 64 | u128::from(low),
-                }
-            }));
+        let (records, _) = words[exchange::EDGES..].as_chunks::<EDGE_WORDS>();
+        for record in records.iter().take(get(Word::Edges) as usize) {
+            let [slots, count, high, low] = record.each_ref().map(|word| word.load(Relaxed));
+            self.edges.push(Edge {
+                from: (slots >> 32) as u32,
+                to: slots as u32,
+                count: count as u32,
+                distance: u128::from(high) << 64 | u128::from(low),
+            });
+        }
         let bytes = words[exchange::OUTPUT..exchange::EDGES].iter();
-        let bytes = bytes.flat_map(|it| it.load(Relaxed).to_le_bytes());
+        let bytes = bytes.flat_map(|word| word.load(Relaxed).to_le_bytes());
         let output = Vec::from_iter(bytes.take(get(Word::OutputBytes) as usize));
-        let texts = output
-            .strip_suffix(&[END_OF_TEXT])
-            .unwrap_or(&output)
-            .split(|it| *it == END_OF_TEXT);
-        let mut texts = texts.map(|it| {
-            let text = String::from_utf8_lossy(it).into_owned();
+        let output = output.strip_suffix(&[END_OF_TEXT]).unwrap_or(&output);
+        let mut texts = output.split(|byte| *byte == END_OF_TEXT).map(|bytes| {
+            let text = String::from_utf8_lossy(bytes).into_owned();
             let is_hidden = self.hidden.iter().any(|value| text.contains(value));
-            (!it.contains(&UNPRINTABLE) && !is_hidden).then_some(text)
+            (!bytes.contains(&UNPRINTABLE) && !is_hidden).then_some(text)
         });
         if is(exchange::Ending::Returned) {
             Ending::Returned(texts.collect())
@@ -249,14 +254,14 @@ impl Worker {
                 message: next(),
             })
         } else if is(exchange::Ending::Refused) {
-            Ending::Refused
+            Ending::Unbuildable
         } else {
             Ending::TooLong
         }
     }
 }
 
-/// The error for a driver that is gone, though no call has ended it.
+/// Makes the error for a driver that is gone, though no call has ended it.
 fn ended_early(sandbox: Sandbox) -> Error {
     let advice = match sandbox.finish() {
         Err(cause) => return Error::start("the driver", cause),

@@ -4,26 +4,27 @@ use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 
-use crate::calls::Library;
-use crate::calls::library::{array, has_attribute, text};
+use crate::rustdoc::library::{Library, array, has_attribute, text};
 
-/// A function as the library shows it. One in a macro or a trait is shown once for each use.
+/// A public function as rustdoc lists it. One in a macro or a trait is listed once for each use.
 pub struct Declaration<'a> {
-    /// Its last name.
+    /// The function's name, without its path.
     pub name: &'a str,
-    /// Its file from the root of the workspace, or that of the macro call which makes it.
+    /// The file of the function, or of the macro call that makes it, from the root of the
+    /// workspace.
     pub file: &'a str,
-    /// Its line there.
+    /// The line of the function in `file`.
     pub line: u32,
-    /// Whether a derive macro wrote it.
+    /// Whether a derive macro wrote the function.
     pub is_derived: bool,
-    pub(crate) item: &'a Json,
-    /// Null for a free function.
-    pub(crate) owner: &'a Json,
+    pub item: &'a Json,
+    /// The impl block that holds the function, or null for a free function.
+    pub owner: &'a Json,
 }
 
 impl Library {
-    /// Free functions come first. The order is the same in each run.
+    /// Lists the public functions and methods, free functions first. The order is the same in each
+    /// run.
     pub fn declarations(&self) -> Vec<Declaration<'_>> {
         let (mut all, mut impls) = (Vec::new(), BTreeMap::new());
         for &id in self.paths.keys() {
@@ -31,13 +32,11 @@ impl Library {
             if kind == "function" {
                 all.push(Declaration::new(self.item(&id.into()), &Json::Null));
             }
-            let listed = ["impls", "implementations"].map(|it| self.items(&definition[it]));
-            impls.extend(
-                listed
-                    .into_iter()
-                    .flatten()
-                    .map(|it| (it["id"].as_u64(), it)),
-            );
+            for list in ["impls", "implementations"] {
+                for item in self.items(&definition[list]) {
+                    impls.insert(item["id"].as_u64(), item);
+                }
+            }
         }
         for item in impls.into_values() {
             let owner = &item["inner"]["impl"];
@@ -46,13 +45,13 @@ impl Library {
             }
             let written = self.items(&owner["items"]);
             let declared = self.items(&self.item(&owner["trait"]["id"])["inner"]["trait"]["items"]);
-            let provided = declared.filter(|it| {
-                array(&owner["provided_trait_methods"]).contains(&it["name"])
-                    && written.clone().all(|own| own["name"] != it["name"])
+            let provided = declared.filter(|method| {
+                array(&owner["provided_trait_methods"]).contains(&method["name"])
+                    && written.clone().all(|own| own["name"] != method["name"])
             });
-            let functions =
-                (written.clone().chain(provided)).filter(|it| it["inner"]["function"].is_object());
-            all.extend(functions.map(|it| Declaration::new(it, item)));
+            let members = written.clone().chain(provided);
+            let functions = members.filter(|member| member["inner"]["function"].is_object());
+            all.extend(functions.map(|function| Declaration::new(function, item)));
         }
         all
     }

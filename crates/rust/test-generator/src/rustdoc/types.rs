@@ -1,27 +1,28 @@
-//! Concrete types.
+//! Concrete types, and how they are written as source.
 
-use crate::calls::names::{PRELUDE, is_among, marked};
+use crate::rustdoc::names::{PRELUDE, is_among, marked};
 
-/// A type with no parameter left in it.
+/// A Rust type with no generic parameter left in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Type {
+pub enum Type {
     Primitive(String),
-    /// One of the library's, with its id and its public path.
+    /// A type of the library under test, with its rustdoc id, its public path and its generic
+    /// arguments.
     Own(u64, String, Vec<Type>),
-    /// One of the standard library's, with its path.
+    /// A type of the standard library, with its path and its generic arguments.
     Standard(String, Vec<Type>),
-    /// With whether it is mutable.
+    /// A reference, which is mutable if the flag is true.
     Reference(bool, Box<Type>),
     Slice(Box<Type>),
     Array(Box<Type>, usize),
     Tuple(Vec<Type>),
-    /// A constant that is an argument of a type.
+    /// A generic argument that is written as it stands, such as a constant or `_`.
     Constant(String),
-    /// A result of which only that is known.
+    /// A result of which it is known only that it is an iterator.
     Iterator,
-    /// A result of which only its `Display` is known.
+    /// A result of which it is known only that it implements `Display`.
     Displayed,
-    /// With what users would call it.
+    /// A type that a test cannot name, with a description for users.
     Unknown(String),
 }
 
@@ -44,7 +45,7 @@ impl Type {
         Self::Reference(false, self.into())
     }
 
-    /// Its last name and its arguments, if it is of the standard library.
+    /// The name and the generic arguments of this type, if it is in the standard library.
     pub fn as_standard(&self) -> Option<(&str, &[Self])> {
         match self {
             Self::Standard(path, arguments) => Some((path.rsplit("::").next()?, arguments)),
@@ -52,7 +53,7 @@ impl Type {
         }
     }
 
-    /// What an `Option` or a `Result` holds on success.
+    /// The `T` of an `Option<T>` or a `Result<T, E>`.
     pub fn unwrapped(&self) -> Option<&Self> {
         match self.as_standard()? {
             ("Option" | "Result", [first, ..]) => Some(first),
@@ -61,22 +62,24 @@ impl Type {
     }
 
     pub fn is_primitive(&self, name: &str) -> bool {
-        matches!(self, Self::Primitive(it) if it == name)
+        matches!(self, Self::Primitive(own) if own == name)
     }
 
-    /// As source, in a form that can also begin an expression.
+    /// Writes the type with turbofishes, so that it can also begin an expression.
     pub fn text(&self) -> String {
         match self {
-            Self::Primitive(it) | Self::Constant(it) | Self::Unknown(it) => it.clone(),
+            Self::Primitive(text) | Self::Constant(text) | Self::Unknown(text) => text.clone(),
             Self::Standard(path, arguments) => match self.as_standard() {
-                Some((name, _)) if is_among(name, PRELUDE) => format!("{name}{}", fish(arguments)),
-                _ => marked(path) + &fish(arguments),
+                Some((name, _)) if is_among(name, PRELUDE) => {
+                    format!("{name}{}", turbofish(arguments))
+                }
+                _ => marked(path) + &turbofish(arguments),
             },
-            Self::Own(_, path, arguments) => marked(path) + &fish(arguments),
-            Self::Reference(true, it) => format!("&mut {}", it.text()),
-            Self::Reference(false, it) => format!("&{}", it.text()),
-            Self::Slice(it) => format!("[{}]", it.text()),
-            Self::Array(it, length) => format!("[{}; {length}]", it.text()),
+            Self::Own(_, path, arguments) => marked(path) + &turbofish(arguments),
+            Self::Reference(true, target) => format!("&mut {}", target.text()),
+            Self::Reference(false, target) => format!("&{}", target.text()),
+            Self::Slice(element) => format!("[{}]", element.text()),
+            Self::Array(element, length) => format!("[{}; {length}]", element.text()),
             Self::Tuple(all) if all.len() == 1 => format!("({},)", list(all)),
             Self::Tuple(all) => format!("({})", list(all)),
             Self::Iterator => "impl Iterator".into(),
@@ -84,12 +87,12 @@ impl Type {
         }
     }
 
-    /// As source, where only a type can stand.
+    /// Writes the type without turbofishes, for a place where only a type can stand.
     pub fn annotation(&self) -> String {
         self.text().replace("::<", "<")
     }
 
-    /// The first part of it that cannot be named.
+    /// Describes the first part of this type that a test cannot name, if there is one.
     pub fn unknown(&self) -> Option<&str> {
         match self {
             Self::Unknown(name) => Some(name),
@@ -100,16 +103,16 @@ impl Type {
     pub fn parts(&self) -> &[Self] {
         match self {
             Self::Own(.., all) | Self::Standard(_, all) | Self::Tuple(all) => all,
-            Self::Reference(_, it) | Self::Slice(it) | Self::Array(it, _) => {
-                std::slice::from_ref(it)
+            Self::Reference(_, inner) | Self::Slice(inner) | Self::Array(inner, _) => {
+                std::slice::from_ref(inner)
             }
             _ => &[],
         }
     }
 }
 
-/// Generic arguments in an expression.
-pub(crate) fn fish(arguments: &[Type]) -> String {
+/// Writes generic arguments as `::<A, B>`, or nothing if there are none.
+pub fn turbofish(arguments: &[Type]) -> String {
     match arguments {
         [] => String::new(),
         _ => format!("::<{}>", list(arguments)),

@@ -1,0 +1,79 @@
+//! The cases that a search has found, from which the tests are chosen.
+
+use std::collections::BTreeSet;
+
+use crate::results::{Place, Target};
+use crate::search::case::Case;
+
+/// The most characters of each piece of code that the description of a target quotes.
+const MAX_CODE_CHARACTERS: usize = 72;
+
+/// The targets of one goal, and the cases that were found to meet them.
+pub struct Candidates {
+    pub objectives: Vec<Objective>,
+    /// For the goal of states only, the number of states of each line that is not an objective.
+    pub other_lines: Option<Vec<u32>>,
+    /// How many distinct values an objective needs: the cap for the goal of states, and else 1.
+    pub enough: usize,
+    pub cases: Vec<Candidate>,
+}
+
+/// A target, with what is needed to choose and to name a test for it.
+pub struct Objective {
+    pub target: Target,
+    /// The words from which the name of a test for the target is made.
+    pub topic: String,
+    /// How many states the target's line has from the subject's own tests.
+    pub initial_count: usize,
+    /// Whether the target is reported to the user.
+    pub is_listed: bool,
+}
+
+/// A case that may become a test, and what it contributes.
+pub struct Candidate {
+    pub case: Case,
+    /// The index of each objective that the case meets, with each value that it gives that
+    /// objective. A value is the hash of a new state, or 0 for the other goals.
+    pub values: BTreeSet<(usize, u64)>,
+}
+
+impl Candidates {
+    pub fn new(enough: usize) -> Self {
+        Self {
+            objectives: Vec::new(),
+            other_lines: None,
+            cases: Vec::new(),
+            enough,
+        }
+    }
+
+    pub fn add(&mut self, case: Case, values: impl IntoIterator<Item = (usize, u64)>) {
+        let values = values.into_iter().collect();
+        self.cases.push(Candidate { case, values });
+    }
+}
+
+impl Objective {
+    pub fn new(place: Place, description: String, topic: String) -> Self {
+        let shorten =
+            |(at, piece): (usize, &str)| match piece.char_indices().nth(MAX_CODE_CHARACTERS) {
+                Some((end, _)) if at % 2 == 1 => format!("{}...", &piece[..end]),
+                _ => piece.to_owned(),
+            };
+        let target = Target {
+            description: Vec::from_iter(description.split('`').enumerate().map(shorten)).join("`"),
+            mutant: None,
+            reached: false,
+            input: None,
+            test: None,
+            note: None,
+            place,
+        };
+        Self {
+            target,
+            topic,
+            initial_count: 0,
+            is_listed: true,
+        }
+    }
+}
