@@ -1,80 +1,40 @@
 //! Measures a Maven project: its states through JDI, and its mutants through PIT.
 //!
-//! All work is done on a copy in the cache, by the user's own JDK and Maven. The programs under
+//! `project` finds and copies a subject's files, `build` builds the copy, and `run` runs its tests.
+//! `coverage` and `matrix` collect the two halves of a measurement, and `verify` checks one.
+//!
+//! All work is done by the user's own JDK and Maven, which `toolchain` starts. The programs under
 //! `java/` do what needs a JVM; they are carried as source, and compiled for each subject.
 
-mod artifact;
 mod build;
-mod build_reads;
-mod copy;
-mod harness;
-mod identity;
-mod jdk;
-mod jobs;
-mod journal;
-mod judge;
-mod jvm;
-mod kills;
-mod layout;
-mod listing;
-mod maven;
-mod packages;
-mod pit;
-mod points;
-mod pool;
+mod coverage;
+mod matrix;
 mod project;
-mod states;
-mod suite;
-mod surefire;
-mod test_reads;
+mod run;
+mod toolchain;
 mod verify;
 
-use std::path::PathBuf;
+use std::cell::Cell;
 
 use lab_model::{Coverage, KillMatrix, OperatorSet};
 use lab_producer::{Context, Effort, Error, Identity, KillSettings, Origin, Producer, Sample};
-use lab_producer::{Scope, Selection, StateSettings, Subject, Verification, cache};
+use lab_producer::{Scope, StateSettings, Subject, Verification, cache};
 
-use identity::identify;
-use kills::Wanted;
-use project::Project;
+use build::output::Build;
+use matrix::Wanted;
+use project::origin::{MavenOrigin, only_for_rust};
+use project::{Project, copy, digest, java_files};
+use run::{lines::MeasuredLines, session::Session};
 
 /// The producer for Maven projects.
 pub struct JavaProducer;
 
-/// Where a Maven project comes from.
-#[derive(Clone, Copy)]
-enum Maven<'a> {
-    Folder(&'a PathBuf),
-    /// As `group:artifact:version`.
-    Artifact(&'a String),
-}
-
-/// A subject whose origin is a Maven project.
-#[derive(Clone, Copy)]
-struct Java<'a> {
+/// A Java subject that is built when the first step needs it, so that a request which Java does not
+/// support fails at once. Later steps reuse that build.
+struct LazyProject<'a> {
     context: &'a Context<'a>,
     subject: &'a Subject,
-    maven: Maven<'a>,
-}
-
-impl<'a> Java<'a> {
-    fn new(context: &'a Context<'a>, subject: &'a Subject) -> Result<Self, Error> {
-        let maven = match &subject.origin {
-            Origin::Folder(folder) => Maven::Folder(folder),
-            Origin::Artifact(coordinates) => Maven::Artifact(coordinates),
-            _ => return Err(only_for_rust("this kind of subject is")),
-        };
-        Ok(Self {
-            context,
-            subject,
-            maven,
-        })
-    }
-
-    fn selection(&self) -> &Selection {
-        &self.subject.selection
-    }
+    built: Cell<Option<(Project<'a>, Build, MeasuredLines)>>,
 }
 
 impl Producer for JavaProducer {
@@ -91,7 +51,7 @@ impl Producer for JavaProducer {
     }
 
     fn identify(&self, context: &Context, subject: &Subject) -> Result<Identity, Error> {
-        identify(Java::new(context, subject)?)
+        digest::identify(context, subject)
     }
 
     fn open<'a>(
@@ -99,29 +59,30 @@ impl Producer for JavaProducer {
         context: &'a Context<'a>,
         subject: &'a Subject,
     ) -> Result<Box<dyn lab_producer::Project + 'a>, Error> {
-        Ok(Box::new(Java::new(context, subject)?))
+        Ok(Box::new(LazyProject {
+            context,
+            subject,
+            built: Cell::new(None),
+        }))
     }
 
     fn source(&self, context: &Context, subject: &Subject, file: &str) -> Option<String> {
-        let (java, scratch) = (
-            Java::new(context, subject).ok()?,
-            cache::scratch(&context.cache, subject),
-        );
-        build::text(&copy::root(&scratch, java.maven).join(file))
+        let scratch = cache::scratch(&context.cache, subject);
+        let root = copy::root(&scratch, MavenOrigin::of(subject).ok()?);
+        java_files::read_source(&root.join(file))
     }
 }
 
-impl lab_producer::Project for Java<'_> {
+impl lab_producer::Project for LazyProject<'_> {
     fn observe(&self, settings: &StateSettings) -> Result<Coverage, Error> {
-        states::observe(&Project::open(*self)?, settings)
+        self.step(|session, lines| coverage::observe(session, lines, settings))
     }
 
-    /// Java has one set of operators, and fills every cell of a mutant.
+    /// Java has one set of operators, and runs every test that reaches a mutant, also after a kill.
     fn mutate(&self, settings: &KillSettings, scope: &Scope) -> Result<KillMatrix, Error> {
         if settings.operators == OperatorSet::CargoMutants || scope.changes.is_some() {
-            return Err(only_for_rust(
-                "--operators cargo-mutants, --since and --in-diff are",
-            ));
+            let options = "--operators cargo-mutants, --since and --in-diff are";
+            return Err(only_for_rust(options));
         }
         let wanted = match (settings.effort, &scope.mutant, scope.shard) {
             (_, Some(id), _) => Wanted::One(id),
@@ -129,7 +90,7 @@ impl lab_producer::Project for Java<'_> {
             (.., Some(shard)) => Wanted::Shard(shard),
             _ => Wanted::All,
         };
-        kills::mutate(&Project::open(*self)?, wanted)
+        self.step(|session, lines| matrix::mutate(session, lines, wanted))
     }
 
     fn verify(
@@ -138,7 +99,7 @@ impl lab_producer::Project for Java<'_> {
         matrix: &KillMatrix,
         sample: Sample,
     ) -> Result<Verification, Error> {
-        verify::verify(&Project::open(*self)?, matrix, sample.count, sample.seed)
+        self.step(|session, lines| verify::verify(session, lines, matrix, sample))
     }
 
     fn patch(&self, _: OperatorSet, _: &str) -> Result<String, Error> {
@@ -146,9 +107,34 @@ impl lab_producer::Project for Java<'_> {
     }
 }
 
-/// `what` ends with its verb.
-fn only_for_rust(what: &str) -> Error {
-    Error::Input(format!(
-        "{what} only for Rust; docs/java.md says what works for Java"
-    ))
+impl LazyProject<'_> {
+    /// Does one step of a measurement, such as observing states, on a clean copy of the subject.
+    fn step<T>(
+        &self,
+        work: impl FnOnce(&Session, &MeasuredLines) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let (project, build, lines) = match self.built.take() {
+            Some((project, build, lines)) => (project, build, Some(lines)),
+            None => {
+                let project = Project::open(self.context, self.subject)?;
+                let build = build::reuse_or_build(&project)?;
+                (project, build, None)
+            }
+        };
+        for remark in &build.remarks {
+            self.context.progress.remark(remark);
+        }
+        let session = Session::new(&project, &build)?;
+        let stays_clean = session.isolation.sees_runs();
+        if !stays_clean {
+            tracing::info!("what tests write cannot be undone here, so each step gets a new copy");
+            build::forget(&project)?;
+        }
+        let lines = lines.map_or_else(|| MeasuredLines::find(&session), Ok)?;
+        let result = work(&session, &lines)?;
+        if stays_clean {
+            self.built.set(Some((project, build, lines)));
+        }
+        Ok(result)
+    }
 }

@@ -3,91 +3,92 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use lab_model::{KillMatrix, MutantId, Outcome, TestId};
+use lab_model::{Cell, KillMatrix, Outcome, TestId};
 use lab_producer::isolation::{KillCheck, TimeLimit, confirm_kill};
-use lab_producer::{Error, Finding, Verification};
+use lab_producer::{Error, Finding, Sample, Verification};
 
-use crate::harness::Mode;
-use crate::jobs::{self, Job, Runner};
-use crate::pit::{self, Mutation};
-use crate::pool::{self, Test};
-use crate::project::Project;
+use crate::matrix::{mutant::PitMutant, pit};
+use crate::run::pool::{self, PoolTest};
+use crate::run::{command::Mode, job::Job, lines::MeasuredLines};
+use crate::run::{parallel, runner::Runner, session::Session};
 
-/// A new JVM is slower than one that has warmed up, so a run that should end gets this added to
-/// the time of its test.
+/// What is added to a test's time when it is checked, as a new JVM is slower than a warm one.
 const SPARE_TIME: Duration = Duration::from_secs(2);
 
-/// Half of the cells are kills. Of the others, one in five is a pair that is said not to be reached.
+/// Runs a sample of the matrix's cells again without lab's instrumentation, and reports each one in
+/// which a kill becomes a pass or a pass a kill.
 pub fn verify(
-    project: &Project,
+    session: &Session,
+    lines: &MeasuredLines,
     matrix: &KillMatrix,
-    count: usize,
-    seed: u64,
+    sample: Sample,
 ) -> Result<Verification, Error> {
-    project.check_confinement()?;
-    let pool = pool::gather(project)?;
-    let mutations = pit::mutations(project, &pool, false)?;
-    let mutations: HashMap<&str, &Mutation> = mutations.iter().map(|it| (&*it.id, it)).collect();
-    let cells = choose(matrix, count, seed);
-    project
-        .progress
-        .phase("checking cells", Some(cells.len() as u64));
-    let find = |test: TestId| {
-        let name = &matrix.tests[test.0 as usize];
-        pool.tests.iter().find(|known| known.case.name == *name)
+    session.check_confinement()?;
+    let pool = pool::gather(session)?;
+    let mutants = pit::mutants(session, lines, None)?;
+    let by_id: HashMap<_, _> = mutants.iter().map(|mutant| (&mutant.id, mutant)).collect();
+    let cells = choose_cells(matrix, sample);
+    let count = Some(cells.len() as u64);
+    session.progress.phase("checking cells", count);
+    let test_of = |cell: &Cell| {
+        let name = &matrix.tests[cell.test.0 as usize];
+        pool.tests.iter().find(|test| test.case.name == *name)
     };
-    let check = |_: &mut (), &(mutant, test, measured): &(MutantId, TestId, Outcome)| {
-        let mutation = mutations.get(&*matrix.mutants[mutant.0 as usize].id);
+    let check = |_: &mut (), cell: &Cell| {
+        let mutant = by_id.get(&matrix.mutants[cell.mutant.0 as usize].id);
         let mut plain = None;
-        if let Some((mutation, test)) = mutation.zip(find(test)) {
-            let mut outcome = run_alone(project, mutation, test, measured)?;
+        if let Some((mutant, test)) = mutant.zip(test_of(cell)) {
+            let mut outcome = run_alone(session, mutant, test, cell.outcome)?;
             // A timeout says that one of the mutant's runs that spent their budget does not end.
-            for cell in matrix.cells_of(mutant) {
-                if [measured, cell.outcome] == [Outcome::Timeout; 2]
+            for other in matrix.cells_of(cell.mutant) {
+                if [cell.outcome, other.outcome] == [Outcome::Timeout; 2]
                     && outcome == Outcome::Passed
-                    && let Some(other) =
-                        find(cell.test).filter(|other| other.case.name != test.case.name)
+                    && other.test != cell.test
+                    && let Some(other_test) = test_of(other)
                 {
-                    outcome = run_alone(project, mutation, other, measured)?;
+                    outcome = run_alone(session, mutant, other_test, cell.outcome)?;
                 }
             }
             plain = Some(outcome);
         }
-        project.progress.advance(1);
+        session.progress.advance(1);
         let agrees = plain.is_some_and(|plain| {
-            plain != Outcome::Unmeasured && plain.is_kill() == measured.is_kill()
+            plain != Outcome::Unmeasured && plain.is_kill() == cell.outcome.is_kill()
         });
         Ok((!agrees).then(|| Finding {
-            mutant: Some(mutant),
-            test: Some(matrix.tests[test.0 as usize].clone()),
-            measured: measured.name(),
+            mutant: Some(cell.mutant),
+            test: Some(matrix.tests[cell.test.0 as usize].clone()),
+            measured: cell.outcome.name(),
             plain: plain.map_or("missing", Outcome::name),
             excuse: None,
         }))
     };
-    let findings = jobs::for_each(project, &cells, || (), check)?;
+    let findings = parallel::map(session.threads(), &cells, || (), check)?;
     Ok(Verification {
-        mutants: cells.chunk_by(|a, b| a.0 == b.0).count(),
+        mutants: cells.chunk_by(|a, b| a.mutant == b.mutant).count(),
         cells: cells.len(),
         findings: findings.into_iter().flatten().collect(),
         ..Verification::default()
     })
 }
 
-/// Sorted.
-fn choose(matrix: &KillMatrix, count: usize, seed: u64) -> Vec<(MutantId, TestId, Outcome)> {
+/// Draws the cells to check, and sorts them. Half are kills, four tenths are passes, and one tenth
+/// are pairs whose test is said not to reach the mutant.
+fn choose_cells(matrix: &KillMatrix, Sample { count, seed }: Sample) -> Vec<Cell> {
     let (mut killed, mut passed, mut unreached) = (Vec::new(), Vec::new(), Vec::new());
     for mutant in matrix.mutant_ids() {
         let cells = matrix.cells_of(mutant);
         for test in (0..matrix.tests.len() as u32).map(TestId) {
-            match cells
-                .binary_search_by_key(&test, |it| it.test)
-                .map(|it| cells[it].outcome)
-            {
-                Err(_) => unreached.push((mutant, test, Outcome::Passed)),
-                Ok(Outcome::Passed) => passed.push((mutant, test, Outcome::Passed)),
-                Ok(Outcome::Unmeasured) => {}
-                Ok(outcome) => killed.push((mutant, test, outcome)),
+            let position = cells.binary_search_by_key(&test, |cell| cell.test);
+            match position.map(|position| cells[position]) {
+                Ok(cell) if cell.outcome == Outcome::Passed => passed.push(cell),
+                Ok(cell) if cell.outcome == Outcome::Unmeasured => {}
+                Ok(cell) => killed.push(cell),
+                Err(_) => unreached.push(Cell {
+                    mutant,
+                    test,
+                    outcome: Outcome::Passed,
+                }),
             }
         }
     }
@@ -97,8 +98,9 @@ fn choose(matrix: &KillMatrix, count: usize, seed: u64) -> Vec<(MutantId, TestId
         (passed, count / 2 - count / 10),
         (unreached, count / 10),
     ] {
-        cells.sort_by_cached_key(|it| {
-            *blake3::hash(format!("{seed} {} {}", it.0.0, it.1.0).as_bytes()).as_bytes()
+        cells.sort_by_cached_key(|cell| {
+            let key = format!("{seed} {} {}", cell.mutant.0, cell.test.0);
+            *blake3::hash(key.as_bytes()).as_bytes()
         });
         chosen.extend(cells.into_iter().take(most));
     }
@@ -106,26 +108,24 @@ fn choose(matrix: &KillMatrix, count: usize, seed: u64) -> Vec<(MutantId, TestId
     chosen
 }
 
+/// Runs one test on one mutant in a plain JVM. `measured` is the outcome that the matrix holds.
 fn run_alone(
-    project: &Project,
-    mutation: &Mutation,
-    test: &Test,
+    session: &Session,
+    mutant: &PitMutant,
+    test: &PoolTest,
     measured: Outcome,
 ) -> Result<Outcome, Error> {
-    let file = mutation.file();
-    let job = Job {
-        test: &test.case,
-        mutant: Some((&mutation.class, &file)),
-        budget: None,
-        clock: match measured {
-            Outcome::Timeout => TimeLimit::deciding(test.time),
-            _ => TimeLimit::patient(test.time + SPARE_TIME),
-        },
-        first_clock: None,
+    let limit = match measured {
+        Outcome::Timeout => TimeLimit::deciding(test.time),
+        _ => TimeLimit::patient(test.time + SPARE_TIME),
     };
-    let mut runner = Runner::new(project, Mode::Alone(mutation));
-    let mut needs = test.needs.clone();
-    let mut run = |_| Ok::<_, Error>(runner.run(job, &mut needs)?.outcome);
+    let (file, mut job) = (mutant.file(), Job::new(&test.case, limit));
+    job.mutant = Some((&mutant.class, &file));
+    let original = &session.build.modules[mutant.module].classes;
+    let mutant = &mutant.folder;
+    let mut runner = Runner::new(session, Mode::Alone { mutant, original });
+    let mut permissions = test.permissions.clone();
+    let mut run = |_| Ok::<_, Error>(runner.run(job, &mut permissions)?.outcome);
     let outcome = run(true)?;
     // A failure where the measurement has a pass may be chance.
     if outcome.is_kill()

@@ -1,0 +1,113 @@
+//! Observes the lines and states of each test, by running it twice under the tracer.
+
+mod trace;
+
+use std::collections::BTreeSet;
+
+use lab_model::{Coverage, Line, LineId, Omission, Omitted, Outcome};
+use lab_producer::coverage::CoverageBuilder;
+use lab_producer::isolation::{TimeLimit, try_unchanged};
+use lab_producer::{Error, StateSettings};
+
+use crate::project::java_files::read_source;
+use crate::run::command::Mode;
+use crate::run::lines::{MeasuredLines, MethodLine};
+use crate::run::pool::{self, PoolTest};
+use crate::run::{job::Job, parallel, runner::Runner, session::Session, table::Row};
+
+/// A test's timeout is multiplied by this under the tracer, as each stop at a line is slow.
+const SLOWDOWN: u32 = 10;
+const FAILS: &str = "it does not pass under the debugger, which makes it slow (see --timeout)";
+const MISSED: &str =
+    "the tracer missed lines that it runs, as when a class is rewritten while it runs";
+const GIVEN_UP: &str = "a line ran very often with no new state, and was then no longer watched";
+
+/// Measures which lines each passing test runs, and in which program states.
+pub fn observe(
+    session: &Session,
+    measured: &MeasuredLines,
+    settings: &StateSettings,
+) -> Result<Coverage, Error> {
+    let pool = pool::gather(session)?;
+    let lines = BTreeSet::from_iter(measured.all.iter().map(|found| found.line.clone()));
+    let lines = Vec::from_iter(lines);
+    let runs = Some(2 * pool.tests.len() as u64);
+    session.progress.phase("observing states", runs);
+    let first_runs = trace_all(session, settings, pool.tests.iter())?;
+    // In another order, a state that depends on an address or on an earlier test shows.
+    let mut second_runs = trace_all(session, settings, pool.tests.iter().rev())?;
+    second_runs.reverse();
+    let mut first_traces = trace::by_test(first_runs.iter().flatten().flatten(), &lines);
+    let mut second_traces = trace::by_test(second_runs.iter().rev().flatten().flatten(), &lines);
+
+    let mut builder = CoverageBuilder::new(lines.clone(), settings.cap);
+    let mut omissions = pool.omissions;
+    for (position, test) in pool.tests.iter().enumerate() {
+        let name = test.case.name.as_str();
+        if first_runs[position].is_none() || second_runs[position].is_none() {
+            tracing::debug!("{name} has no states: {FAILS}");
+            omissions.push(Omission::new(Omitted::Test, name, FAILS));
+            continue;
+        }
+        let first = first_traces.remove(name).unwrap_or_default();
+        let second = second_traces.remove(name).unwrap_or_default();
+        builder.add_test(name, &first.records, &second.records);
+        let mut missed = lines_run_untraced(test, measured, &lines);
+        missed.retain(|line| !first.records.contains_key(line));
+        for (reason, found) in [(MISSED, missed), (GIVEN_UP, first.given_up)] {
+            if let Some(LineId(index)) = found.first() {
+                let Line { file, number } = &lines[*index as usize];
+                let omission = Omission::new(Omitted::States, name, reason);
+                omissions.push(omission.at(file, *number, found.len() as u32));
+            }
+        }
+    }
+    let reads = trace::variable_reads(first_runs.iter().flatten().flatten(), &mut omissions);
+    let files = BTreeSet::from_iter(lines.iter().map(|line| &line.file));
+    let root = &session.project.root;
+    let with_text = |file: &String| Some((file.clone(), read_source(&root.join(file))?));
+    Ok(Coverage {
+        sources: files.into_iter().filter_map(with_text).collect(),
+        reads,
+        inputs: session.reads.inputs(),
+        ..builder.finish(omissions)
+    })
+}
+
+/// Runs the tests under the tracer. Each gives the tracer's rows, or `None` if it does not pass.
+fn trace_all<'a>(
+    session: &Session,
+    settings: &StateSettings,
+    tests: impl Iterator<Item = &'a PoolTest>,
+) -> Result<Vec<Option<Vec<Row>>>, Error> {
+    let tests = Vec::from_iter(tests);
+    let start = || Runner::new(session, Mode::States(*settings));
+    parallel::map(session.threads(), &tests, start, |runner, test| {
+        let job = Job::new(&test.case, TimeLimit::fixed(session.timeout() * SLOWDOWN));
+        let mut rows = None;
+        try_unchanged(|| {
+            let result = runner.run(job, &mut test.permissions.clone())?;
+            if result.outcome == Outcome::Passed && !result.is_ignored {
+                rows = Some(result.trace);
+            }
+            Ok::<_, Error>((result.outcome, result.time))
+        })?;
+        session.progress.advance(1);
+        Ok(rows)
+    })
+}
+
+/// The lines at which the tracer should stop, going by the test's runs without the tracer.
+fn lines_run_untraced(
+    test: &PoolTest,
+    measured: &MeasuredLines,
+    lines: &[Line],
+) -> BTreeSet<LineId> {
+    let is_run = |found: &&MethodLine| {
+        measured.is_loaded(test.case.suite, found.module, &found.class)
+            && test.reaches_start(&found.class, found.line.number)
+    };
+    let run = measured.all.iter().filter(is_run);
+    let positions = run.flat_map(|found| lines.binary_search(&found.line));
+    positions.map(|index| LineId(index as u32)).collect()
+}

@@ -1,0 +1,50 @@
+//! A digest of all that a measurement depends on.
+
+use lab_producer::{Context, Error, Identity, Selection, Subject, files};
+
+use super::layout::Layout;
+use super::origin::MavenOrigin;
+use crate::toolchain::{embedded, jdk};
+
+/// The version of the way of measuring. Raise it with every change to this crate's Rust code that
+/// can change a result. The Java programs are hashed, so a change to them needs no new number.
+const METHOD: u32 = 4;
+/// The keys of a selection that apply to Java, as an error lists them.
+const SELECTION_KEYS: &str = "packages, test-packages, test-workspace, files, exclude-files, tests, \
+    skip-tests, exact, serial, timeout, allow-write, unconfined, no-rebuild";
+
+/// Hashes the subject's files and selection, the JDK's version and lab's method. It builds nothing.
+pub fn identify(context: &Context, subject: &Subject) -> Result<Identity, Error> {
+    let origin = MavenOrigin::of(subject)?;
+    check_keys(&subject.selection)?;
+    let toolchain = jdk::version()?;
+    let mut hasher = blake3::Hasher::new();
+    let mut add = |part: &[u8]| _ = hasher.update(blake3::hash(part).as_bytes());
+    match origin {
+        MavenOrigin::Artifact(coordinates) => add(coordinates.as_bytes()),
+        MavenOrigin::Folder(root) => {
+            for file in Layout::of(root).files(context) {
+                add(files::relative(&file, root).as_os_str().as_encoded_bytes());
+                add(&std::fs::read(file).unwrap_or_default());
+            }
+        }
+    }
+    for source in embedded::harness().chain(embedded::extension()) {
+        add(source.contents());
+    }
+    let settings = serde_json::json!([METHOD, subject.selection.what_is_set(), toolchain]);
+    add(settings.to_string().as_bytes());
+    let digest = hasher.finalize().to_hex().to_string();
+    Ok(Identity { digest, toolchain })
+}
+
+/// Fails if the selection sets a key that applies only to Rust, such as `features`.
+fn check_keys(selection: &Selection) -> Result<(), Error> {
+    for key in selection.what_is_set().keys() {
+        if !SELECTION_KEYS.split(", ").any(|known| known == key) {
+            let message = format!("`{key}` does not apply to Java; select with {SELECTION_KEYS}");
+            return Err(Error::Input(message));
+        }
+    }
+    Ok(())
+}
