@@ -1,8 +1,6 @@
 //! The files of `subjects/` and `experiments/` that the binary carries.
 
-use std::path::Path;
-
-/// The counterparts of the paper's packages, in its order.
+/// The Rust crates that stand in for the four Java packages of the paper, in its order.
 pub const COUNTERPARTS: [&str; 4] = ["num-rational", "rustnomial", "humantime", "htmlize"];
 
 macro_rules! embed {
@@ -16,7 +14,8 @@ macro_rules! embed {
     };
 }
 
-const FILES: &[(&str, &str)] = embed![
+/// The path and the text of each built-in file.
+pub const FILES: &[(&str, &str)] = embed![
     "experiments/development.toml",
     "experiments/held-out.toml",
     "experiments/paper.toml",
@@ -37,27 +36,3 @@ const FILES: &[(&str, &str)] = embed![
     "subjects/rustnomial.toml",
     "subjects/smallvec.toml",
 ];
-
-pub fn file(path: &Path) -> Option<&'static str> {
-    let found = FILES.iter().find(|(name, _)| Path::new(name) == path);
-    found.map(|(_, text)| *text)
-}
-
-/// The files under a folder, with their paths from it.
-pub fn tree(folder: &Path) -> Vec<(String, String)> {
-    let inside = |(name, text): &(&str, &str)| {
-        let path = Path::new(name).strip_prefix(folder).ok()?;
-        Some((path.display().to_string(), text.to_string()))
-    };
-    FILES.iter().filter_map(inside).collect()
-}
-
-/// The names of the TOML files directly in a folder.
-pub fn names(folder: &str) -> Vec<&'static str> {
-    let name = |(path, _): &(&'static str, _)| {
-        path.strip_prefix(folder)?
-            .strip_prefix('/')?
-            .strip_suffix(".toml")
-    };
-    (FILES.iter().filter_map(name).filter(|it| !it.contains('/'))).collect()
-}

@@ -1,51 +1,36 @@
 //! The `lab` command: it parses, calls the libraries, and prints.
 
-mod account;
-mod arguments;
 mod builtin;
-mod campaign;
+mod cli;
 mod commands;
-mod criteria;
-mod dossier;
-mod experiment;
-mod failure;
-mod format;
-mod github;
-mod hints;
-mod invocation;
-mod laboratory;
-mod manifest;
-mod output;
+mod flags;
+#[cfg(test)]
+mod flags_page;
+mod host;
+mod log;
+mod print;
 mod producer;
-mod question;
-mod reuse;
-mod sampling;
-mod select;
-mod shards;
-mod shortcuts;
-mod slurm;
-mod study;
-mod subjects;
-mod sweep;
-mod terminal;
-mod threshold;
 
 use std::process::ExitCode;
 use std::sync::Mutex;
 
-use clap::Parser;
+use lab_experiment::{Failure, FailureKind};
 
-use crate::arguments::Arguments;
-use crate::failure::{Exit, Failure};
+use crate::cli::Cli;
+use crate::host::HOST;
+use crate::print::terminal;
 
-/// Libraries catch some panics, so one is reported only if it comes all the way up.
+const EXIT_INTERRUPTED: i32 = 130;
+
+/// The message of the latest panic. Libraries catch some, so one is reported only if it ends the command.
 static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
 
 fn main() -> ExitCode {
     lab_process::serve_if_launcher();
     lab_rust_producer::serve_if_compiler_wrapper();
-    let arguments = Arguments::parse();
-    terminal::choose_colours(arguments.color);
+    let (cli, matches) = Cli::read();
+    terminal::choose_colours(cli.color);
+    log::start(cli.verbose);
     std::panic::set_hook(Box::new(|panic| {
         if let Ok(mut last) = LAST_PANIC.lock() {
             *last = panic.to_string();
@@ -53,13 +38,13 @@ fn main() -> ExitCode {
     }));
     // Should this fail, the default action ends us, and the watchdog ends our children.
     let _ = ctrlc::set_handler(|| {
-        slurm::cancel_for_exit();
+        lab_experiment::slurm::cancel_for_exit(HOST.reporter);
         lab_process::end_all();
         terminal::error("interrupted; finished pairs and measurements are kept");
-        std::process::exit(Exit::Interrupted as i32);
+        std::process::exit(EXIT_INTERRUPTED);
     });
     let thread = std::thread::Builder::new().stack_size(lab_producer::STACK_BYTES);
-    let result = match thread.spawn(move || commands::run(&arguments)) {
+    let result = match thread.spawn(move || cli.run(&matches)) {
         Ok(thread) => thread.join().unwrap_or_else(|_| {
             let panic = LAST_PANIC.lock().map(|message| message.clone());
             Err(Failure::panic(&panic.unwrap_or_default()))
@@ -67,11 +52,20 @@ fn main() -> ExitCode {
         Err(cause) => Err(lab_producer::Error::start("a thread", cause).into()),
     };
     lab_process::end_all();
-    match result {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => {
-            terminal::error(&failure.message);
-            ExitCode::from(failure.exit as u8)
-        }
+    let code = result.as_ref().map_or_else(exit_code, |()| 0);
+    // The message of a failure stays out of the log, as it may quote a test's output.
+    tracing::info!("ending with the exit code {code}");
+    if let Err(failure) = result {
+        terminal::error(&failure.message);
+    }
+    ExitCode::from(code)
+}
+
+fn exit_code(failure: &Failure) -> u8 {
+    match failure.kind {
+        FailureKind::Check => 1,
+        FailureKind::Input => 2,
+        FailureKind::Subject => 3,
+        FailureKind::Bug => 70,
     }
 }

@@ -6,7 +6,7 @@ use std::process::{Command, ExitCode};
 fn main() -> ExitCode {
     let mut arguments = std::env::args_os().skip(1).peekable();
     // Cargo passes the name of the subcommand first.
-    arguments.next_if(|it| it == "lab");
+    arguments.next_if(|first| first == "lab");
     let error = match std::env::current_exe() {
         Ok(own) => Command::new(own.with_file_name("lab"))
             .args(arguments)

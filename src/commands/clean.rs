@@ -1,18 +1,25 @@
 //! `lab clean`.
 
 use indicatif::HumanBytes;
-use serde_json::json;
+use lab_experiment::Failure;
 
-use crate::failure::Failure;
-use crate::format::Format;
-use crate::{laboratory, terminal};
+use crate::host::HOST;
+use crate::log;
+use crate::print::{Bar, Format, terminal};
+
+#[derive(serde::Serialize)]
+struct CleanJson {
+    cache: String,
+    freed_bytes: u64,
+}
 
 pub fn run(format: Format) -> Result<(), Failure> {
-    let folder = laboratory::cache();
-    let bytes = lab_producer::cache::clean(&folder, &terminal::Bar::new("the cache"))?;
-    let cache = folder.display().to_string();
+    format.check(Format::BASIC)?;
+    let builds = lab_producer::cache::clean(&HOST.cache, &Bar::new("the cache"))?;
+    let freed_bytes = builds + log::clean(&HOST.cache);
+    let cache = HOST.cache.display().to_string();
     match format {
-        Format::Json => terminal::print_json(&json!({ "cache": cache, "freed_bytes": bytes })),
-        _ => terminal::print(&format!("Freed {} in {cache}", HumanBytes(bytes))),
+        Format::Json => terminal::print_json(&CleanJson { cache, freed_bytes }),
+        _ => terminal::print(&format!("Freed {} in {cache}", HumanBytes(freed_bytes))),
     }
 }

@@ -1,19 +1,27 @@
 //! `lab completions`.
 
-use clap::CommandFactory;
-use clap_complete::Shell;
+use lab_experiment::Failure;
 
-use crate::arguments::Arguments;
-use crate::failure::Failure;
-use crate::format::Format;
-use crate::terminal;
+use crate::print::{Format, terminal};
 
-pub fn run(shell: Shell, format: Format) -> Result<(), Failure> {
+#[derive(clap::Args)]
+pub struct Args {
+    /// Whose script
+    shell: clap_complete::Shell,
+}
+
+#[derive(serde::Serialize)]
+struct CompletionsJson<'a> {
+    script: &'a str,
+}
+
+pub fn run(arguments: &Args, mut cli: clap::Command, format: Format) -> Result<(), Failure> {
+    format.check(Format::BASIC)?;
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Arguments::command(), "lab", &mut script);
-    let script = String::from_utf8_lossy(&script);
+    clap_complete::generate(arguments.shell, &mut cli, "lab", &mut script);
+    let script = &String::from_utf8_lossy(&script);
     match format {
-        Format::Json => terminal::print_json(&serde_json::json!({ "script": script })),
-        _ => terminal::print(&script),
+        Format::Json => terminal::print_json(&CompletionsJson { script }),
+        _ => terminal::print(script),
     }
 }

@@ -1,21 +1,33 @@
 //! `lab correlate`.
 
+use std::path::PathBuf;
+
+use lab_experiment::Failure;
+use lab_experiment::study::{AnalysisOptions, read_suites};
 use lab_report::findings;
 use lab_report::formats::csv;
 
-use crate::arguments::Correlate;
-use crate::failure::Failure;
-use crate::format::Format;
-use crate::terminal;
+use crate::flags::AnalysisFlags;
+use crate::host::HOST;
+use crate::print::{Format, terminal};
 
-pub fn run(Correlate { files, analysis }: &Correlate, format: Format) -> Result<(), Failure> {
-    let pooled = crate::terminal::with_notices(|notices| {
-        lab_import::read_suite_tables(files, &analysis.names(), notices)
-    })?;
-    for caveat in lab_import::setting_differences(&pooled) {
+#[derive(clap::Args)]
+pub struct Args {
+    /// Suite files, such as results/*.parquet, or your own tables as CSV or TSV
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    analysis: AnalysisFlags,
+}
+
+pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
+    format.check(Format::TABULAR)?;
+    let options = AnalysisOptions::from(arguments.analysis.clone());
+    let suites = read_suites(&HOST, &arguments.files, &options)?;
+    for caveat in lab_import::setting_differences(&suites) {
         terminal::warn(&caveat);
     }
-    let (comparison, _) = analysis.answer(pooled)?;
+    let (comparison, _) = options.compare(&HOST, suites)?;
     match format {
         Format::Json => terminal::print_json(&comparison),
         Format::Csv => terminal::print(&csv::correlations(&comparison)),

@@ -2,103 +2,206 @@
 
 use std::path::PathBuf;
 
-use lab_model::{Coverage, Definition, Evidence, KillMatrix, Measurement, Metric, Omission, Paf};
-use lab_model::{Ratio, Role, TestId};
-use lab_producer::Effort;
-use lab_producer::KillSettings;
-use lab_producer::Scope;
-use lab_producer::{Origin, StateSettings, Subject};
+use lab_experiment::gate::{self, Requirement};
+use lab_experiment::measure::all_omissions;
+use lab_experiment::{Failure, criteria};
+use lab_import::KnownTests;
+use lab_model::{Coverage, Definition, Evidence, KillMatrix, Measurement, Omission, OperatorSet};
+use lab_model::{Paf, Ratio, Role, TestId};
+use lab_producer::{Effort, KillSettings, Origin, Project, Scope, Subject};
 use lab_report::formats::csv;
-use lab_report::{Table, counted, decimal, label, lcov, one_line};
-use serde_json::{Value, json};
+use lab_report::omissions::{self, OmissionJson};
+use lab_report::{coverage as text, label, lcov};
+use serde::Serialize;
 
-use crate::arguments;
-use crate::failure::Failure;
-use crate::format::Format;
-use crate::terminal;
-use crate::{account, criteria, laboratory, subjects, threshold};
-use lab_import::{CustomMetrics, KnownTests};
-use lab_producer::OpenSubject;
+use crate::flags::{OUTSIDE, Select, Shortcuts, StateFlags, custom_metrics};
+use crate::host::HOST;
+use crate::print::json::{Object, ReadsJson};
+use crate::print::{Format, terminal};
 
-/// The score of all tests together, by the name of the criterion. LC and PSC come first.
+#[derive(clap::Args)]
+pub struct Args {
+    /// What to observe [default: the enclosing project]
+    subject: Option<String>,
+    /// Only these beside lc, psc and decision, or all [default: those that one run of the
+    /// unchanged code gives]
+    #[arg(
+        long,
+        visible_alias = "criterion",
+        value_name = "NAME,…",
+        value_delimiter = ','
+    )]
+    criteria: Vec<String>,
+    #[arg(long, value_name = "FILE", help = OUTSIDE)]
+    outside: Vec<PathBuf>,
+    /// Exit with 1 if LC is under this, or another criterion, as in decision=80; may be repeated
+    #[arg(long, value_name = "[NAME=]PERCENT")]
+    fail_under: Vec<Requirement>,
+    /// The mutation operators of weak_mutation: pit, cargo-mutants or all
+    #[arg(long, default_value = "pit", value_name = "SET")]
+    operators: OperatorSet,
+    #[command(flatten)]
+    states: StateFlags,
+    #[command(flatten)]
+    shortcuts: Shortcuts,
+    #[command(flatten)]
+    select: Select,
+}
+
+/// The score of all tests together, with the name of each criterion.
 type Totals = [(String, Ratio)];
 
-pub fn run(arguments: &arguments::Coverage, format: Format) -> Result<(), Failure> {
-    let subject = subjects::resolve_one(&arguments.subject, &arguments.select)?;
-    let outside = crate::terminal::with_notices(|notices| {
-        CustomMetrics::read_for_tests(&arguments.outside, notices)
-    })?;
-    crate::terminal::with_notices(|notices| outside.check_subjects(&[&subject.name], notices))?;
-    let chosen = criteria::choose(&arguments.criteria, &outside.names(), |it| {
-        matches!(it, Role::Coverage | Role::Placebo)
-    })?;
-    let known = Vec::from_iter(chosen.iter().map(|it| it.name).chain(outside.names()));
-    let required = arguments
-        .fail_under
+#[derive(Serialize)]
+struct CoverageJson<'a> {
+    subject: &'a str,
+    #[serde(flatten)]
+    scores: Object<'a, Option<f64>>,
+    counts: Object<'a, CountJson>,
+    paf: &'a Paf,
+    cap: u32,
+    tests: Vec<&'a str>,
+    lines: Vec<LineJson<'a>>,
+    reads: ReadsJson,
+    omissions: Vec<OmissionJson>,
+}
+
+#[derive(Serialize)]
+struct CountJson {
+    points: u64,
+    possible: u64,
+}
+
+#[derive(Serialize)]
+struct LineJson<'a> {
+    file: &'a str,
+    line: u32,
+    states: u32,
+}
+
+pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
+    format.check(&[Format::TABULAR, &[Format::Lcov]].concat())?;
+    let subject = arguments.select.subject(&arguments.subject)?;
+    let custom = custom_metrics(&arguments.outside, &subject)?;
+    let is_default = |role| matches!(role, Role::Coverage | Role::Placebo);
+    let chosen = criteria::choose(&arguments.criteria, &custom.names(), is_default)?;
+    let known = Vec::from_iter(
+        chosen
+            .iter()
+            .map(|criterion| criterion.name)
+            .chain(custom.names()),
+    );
+    let mut required = Vec::new();
+    for Requirement { criterion, least } in &arguments.fail_under {
+        required.push((criteria::find(criterion, &known)?, *least));
+    }
+    let needs_mutants = chosen
         .iter()
-        .map(|it| criteria::find(&it.criterion, &known));
-    let required: Vec<&str> = required.collect::<Result<_, _>>()?;
-    let needs_mutants = chosen.iter().any(|it| it.role == Role::Mutation);
-    let measurement =
-        laboratory::with_producer(&subject, &arguments.shortcuts.turned_off(), |producer| {
-            observe(producer, arguments, needs_mutants)
-        })?;
-    let (coverage, paf) = (measurement.coverage(), &arguments.states.paf);
-    let omissions = account::joined(coverage, measurement.kills());
-    account::report(&subject.name, &omissions);
+        .any(|criterion| criterion.role == Role::Mutation);
+    let measurement = HOST.with_subject(&subject, &arguments.shortcuts.turned_off(), |open| {
+        observe(open.project()?, arguments, needs_mutants)
+    })?;
+
+    let (coverage, kills, paf) = (
+        measurement.coverage(),
+        measurement.kills(),
+        &arguments.states.paf,
+    );
+    let omissions = all_omissions(coverage, kills);
+    HOST.reporter.omissions(&subject.name, &omissions);
+    let tests = KnownTests::new(&subject.name, coverage, &omissions);
+    let custom = HOST.with_notices(|notices| custom.metrics(&tests, notices))?;
     let evidence = Evidence {
         coverage,
-        kills: measurement.kills(),
+        kills,
         paf,
     };
-    let own = crate::terminal::with_notices(|notices| {
-        outside.metrics(
-            &KnownTests::new(&subject.name, coverage, &omissions),
-            notices,
-        )
-    })?;
-    let all: Vec<TestId> = (0..coverage.tests.len() as u32).map(TestId).collect();
     let metrics = chosen
         .iter()
-        .filter_map(|it| it.metric(&evidence))
-        .chain(own);
-    let totals =
-        Vec::from_iter(metrics.map(|Metric { name, criterion }| (name, criterion.score(&all))));
-    let table = [table(&totals, &arguments.criteria, format)];
+        .filter_map(|criterion| criterion.metric(&evidence))
+        .chain(custom);
+    let all = Vec::from_iter((0..coverage.tests.len() as u32).map(TestId));
+    let totals = Vec::from_iter(metrics.map(|metric| (metric.name, metric.criterion.score(&all))));
+    let table = [text::table(
+        totals
+            .iter()
+            .filter(|(name, _)| has_row(name, arguments, format)),
+    )];
     match format {
-        Format::Text => terminal::print(&format!(
-            "{}{}\n\n{}",
-            listing(coverage),
-            terminal::plain(&table),
-            summary(coverage, paf, &totals)
-        )),
+        Format::Text => {
+            let summary =
+                text::summary(coverage, paf, total(&totals, "lc")?, total(&totals, "psc")?);
+            let (listing, table) = (text::listing(coverage), terminal::plain(&table));
+            terminal::print(&format!("{listing}{table}\n\n{summary}"))
+        }
         Format::Json => {
-            terminal::print_json(&to_json(&subject.name, &evidence, &totals, &omissions))
+            terminal::print_json(&to_json(&subject.name, coverage, paf, &totals, &omissions))
         }
         Format::Csv => terminal::print(&csv::lines(coverage)),
         Format::Lcov => terminal::print(&lcov::tracefile(coverage, &root(&subject))),
         _ => terminal::print_tables(&table, format),
     }?;
+
     if !required.is_empty() {
-        threshold::check_measurement(&omissions)?;
+        gate::check_measurement(&omissions)?;
     }
-    let is_mutation =
-        |name: &&str| Definition::named(name).is_some_and(|it| it.role == Role::Mutation);
-    if required.iter().any(is_mutation) {
-        threshold::check_mutants(measurement.kills())?;
+    if required
+        .iter()
+        .any(|(name, _)| has_role(name, Role::Mutation))
+    {
+        gate::check_mutants(kills)?;
     }
-    (required.into_iter().zip(&arguments.fail_under)).try_for_each(|(name, it)| {
-        let score = totals.iter().find(|it| it.0 == name).map(|it| it.1);
-        let absent = || {
-            Failure::input(format!(
-                "`{name}` is not measured in this language; name another criterion"
-            ))
-        };
-        it.least.check(label(name), score.ok_or_else(absent)?)
-    })
+    for (name, least) in required {
+        least.check(label(name), total(&totals, name)?, HOST.reporter)?;
+    }
+    Ok(())
 }
 
-/// The path to the subject's files, for a tool that is run in this folder.
+/// Runs the tests on the unchanged code. Mutants are built only for weak mutation, and never run.
+fn observe(
+    project: &dyn Project,
+    arguments: &Args,
+    needs_mutants: bool,
+) -> Result<Measurement, Failure> {
+    let coverage = project.observe(&arguments.states.settings())?;
+    let kills = if needs_mutants {
+        let (operators, effort) = (arguments.operators, Effort::Infections);
+        project.mutate(&KillSettings { operators, effort }, &Scope::default())?
+    } else {
+        let tests = coverage
+            .tests
+            .iter()
+            .map(|test| test.name.clone())
+            .collect();
+        KillMatrix {
+            tests,
+            ..KillMatrix::default()
+        }
+    };
+    Ok(Measurement::new(coverage, kills))
+}
+
+fn total(totals: &Totals, name: &str) -> Result<Ratio, Failure> {
+    match totals.iter().find(|(criterion, _)| criterion == name) {
+        Some((_, score)) => Ok(*score),
+        None => Err(Failure::input(format!(
+            "`{name}` is not measured in this language; name another criterion"
+        ))),
+    }
+}
+
+fn has_role(name: &str, role: Role) -> bool {
+    Definition::named(name).is_some_and(|criterion| criterion.role == role)
+}
+
+/// Tells whether the table shows a criterion. As text, LC and PSC stand below the table. A placebo,
+/// such as the number of tests, is shown only on request.
+fn has_row(name: &str, arguments: &Args, format: Format) -> bool {
+    let stands_below = format == Format::Text && ["lc", "psc"].contains(&name);
+    let asks = |given: &String| [name, criteria::ALL].contains(&criteria::canonical(given));
+    !stands_below && (!has_role(name, Role::Placebo) || arguments.criteria.iter().any(asks))
+}
+
+/// Returns the path to the subject's files, for a tool that is run in the current folder.
 fn root(subject: &Subject) -> PathBuf {
     let here = std::env::current_dir().unwrap_or_default();
     match &subject.origin {
@@ -107,111 +210,42 @@ fn root(subject: &Subject) -> PathBuf {
     }
 }
 
-/// No mutant is run. Without `needs_mutants`, none is built.
-fn observe(
-    producer: &OpenSubject,
-    arguments: &arguments::Coverage,
-    needs_mutants: bool,
-) -> Result<Measurement, Failure> {
-    let states = StateSettings {
-        depth: arguments.states.depth,
-        cap: arguments.states.paf.cap(),
+fn to_json<'a>(
+    subject: &'a str,
+    coverage: &'a Coverage,
+    paf: &'a Paf,
+    totals: &'a Totals,
+    omissions: &[Omission],
+) -> CoverageJson<'a> {
+    let count = |score: &Ratio| CountJson {
+        points: score.numerator,
+        possible: score.denominator,
     };
-    let outcomes = KillSettings {
-        operators: arguments.operators,
-        effort: Effort::Infections,
-    };
-    let coverage = producer.project()?.observe(&states)?;
-    let kills = match needs_mutants {
-        true => producer.project()?.mutate(&outcomes, &Scope::default())?,
-        false => KillMatrix {
-            tests: coverage.tests.iter().map(|it| it.name.clone()).collect(),
-            ..KillMatrix::default()
-        },
-    };
-    Ok(Measurement::new(coverage, kills))
-}
-
-fn listing(coverage: &Coverage) -> String {
-    let counts: Vec<_> = coverage.lines.iter().zip(coverage.state_counts()).collect();
-    let mut text = String::new();
-    for lines in counts.chunk_by(|a, b| a.0.file == b.0.file) {
-        let file = &lines[0].0.file;
-        let source: Vec<&str> = (coverage.sources.get(file).iter())
-            .flat_map(|it| it.lines())
-            .collect();
-        text += &format!("{}\n  line  states\n", one_line(file));
-        for (line, count) in lines {
-            let more = if *count == coverage.cap { "+" } else { " " };
-            let code = source
-                .get((line.number as usize).wrapping_sub(1))
-                .unwrap_or(&"");
-            text += &format!("{:>6}  {count:>5}{more}  {code}\n", line.number);
-        }
-        text.push('\n');
-    }
-    text
-}
-
-/// As text, LC and PSC stand below it.
-fn table(totals: &Totals, named: &[String], format: Format) -> Table {
-    let row = |(name, it): &(String, Ratio)| {
-        let definition = Definition::named(name);
-        let what = definition.map_or("from outside", |it| it.summary);
-        // A sum is no share of anything.
-        let is_share = definition.is_some() && name != "size";
-        let covered = is_share.then(|| format!("{} of {}", it.numerator, it.denominator));
-        let cells = [
-            name.clone(),
-            what.into(),
-            decimal(it.value(), 3),
-            covered.unwrap_or_default(),
-        ];
-        let is_placebo = definition.is_some_and(|it| it.role == Role::Placebo);
-        (!is_placebo
-            || named
-                .iter()
-                .any(|it| [name, criteria::ALL].contains(&criteria::canonical(it))))
-        .then(|| cells.into())
-    };
-    let shown = &totals[if format == Format::Text { 2 } else { 0 }..];
-    Table::new(
-        &["Criterion", "Counts", "Score", "Covered"],
-        2,
-        shown.iter().filter_map(row),
-    )
-}
-
-fn summary(coverage: &Coverage, paf: &Paf, totals: &Totals) -> String {
-    let (lc, psc) = (totals[0].1, totals[1].1);
-    format!(
-        "LC   {}  ({} of {} lines, by {})\nPSC  {}  (point function {paf})\n{}",
-        decimal(lc.value(), 3),
-        lc.numerator,
-        lc.denominator,
-        counted(coverage.tests.len(), "test"),
-        decimal(psc.value(), 3),
-        account::describe_reads(&coverage.reads),
-    )
-}
-
-fn to_json(subject: &str, evidence: &Evidence, totals: &Totals, omissions: &[Omission]) -> Value {
-    let coverage = evidence.coverage;
     let lines = coverage.lines.iter().zip(coverage.state_counts());
-    let lines =
-        lines.map(|(it, states)| json!({ "file": it.file, "line": it.number, "states": states }));
-    let mut json = json!({ "subject": subject });
-    for (name, it) in totals {
-        json[name] = json!(it.value());
+    let lines = lines.map(|(line, states)| LineJson {
+        file: &line.file,
+        line: line.number,
+        states,
+    });
+    CoverageJson {
+        subject,
+        scores: Object(
+            totals
+                .iter()
+                .map(|(name, score)| (&**name, score.value()))
+                .collect(),
+        ),
+        counts: Object(
+            totals
+                .iter()
+                .map(|(name, score)| (&**name, count(score)))
+                .collect(),
+        ),
+        paf,
+        cap: coverage.cap,
+        tests: coverage.tests.iter().map(|test| &*test.name).collect(),
+        lines: lines.collect(),
+        reads: coverage.reads.into(),
+        omissions: omissions::to_json(omissions),
     }
-    for (name, it) in totals {
-        json["counts"][name] = json!({ "points": it.numerator, "possible": it.denominator });
-    }
-    json["paf"] = json!(evidence.paf);
-    json["cap"] = json!(coverage.cap);
-    json["tests"] = coverage.tests.iter().map(|it| it.name.as_str()).collect();
-    json["lines"] = lines.collect();
-    json["reads"] = account::reads_json(&coverage.reads);
-    json["omissions"] = account::omissions_json(omissions);
-    json
 }

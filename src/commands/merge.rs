@@ -1,21 +1,27 @@
 //! `lab merge`.
 
-use lab_store::Store;
+use std::path::PathBuf;
 
-use super::measure;
-use crate::arguments::Merge;
-use crate::failure::Failure;
-use crate::format::Format;
-use crate::{account, shards};
+use lab_experiment::Failure;
 
-/// Writes nothing until the shards of all subjects are whole.
-pub fn run(arguments: &Merge, format: Format) -> Result<(), Failure> {
-    let found = shards::find(&arguments.folders)?.into_iter();
-    let joined = found.map(|(name, mut shards)| shards::join(&name, &mut shards));
-    let joined: Vec<_> = joined.collect::<Result<_, _>>()?;
-    let store = Store::open(&arguments.out)?;
-    let all: Vec<_> = (joined.into_iter().map(|it| it.save(&store))).collect::<Result<_, _>>()?;
-    all.iter()
-        .for_each(|it| account::report(&it.name, &it.omissions()));
-    measure::print(&all, format)
+use crate::host::HOST;
+use crate::print::{Format, measured};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folders that `lab measure --shard` got as --out
+    #[arg(required = true, value_name = "DIR")]
+    folders: Vec<PathBuf>,
+    /// The folder for the measurement
+    #[arg(long, default_value = "results", value_name = "DIR")]
+    out: PathBuf,
+}
+
+pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
+    format.check(Format::TABULAR)?;
+    let all = lab_experiment::measure::merge(&HOST, &arguments.folders, &arguments.out)?;
+    for subject in &all {
+        HOST.reporter.omissions(&subject.name, &subject.omissions());
+    }
+    measured::print(&all, format)
 }

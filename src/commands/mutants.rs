@@ -2,107 +2,173 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
-use lab_model::{KillMatrix, Mutant, MutantId, Status, TestId};
-use lab_producer::Changes;
-use lab_producer::Effort;
-use lab_producer::KillSettings;
-use lab_producer::Scope;
-use lab_producer::Subject;
+use clap::ArgMatches;
+use lab_experiment::Failure;
+use lab_experiment::gate::{self, Threshold};
+use lab_model::{KillMatrix, MutantId, OperatorSet, Status, TestId};
+use lab_producer::{Changes, Effort, KillSettings, Scope, Subject};
 use lab_report::counted;
 use lab_report::mutants::{MutantReport, describe};
+use lab_report::omissions::{self, OmissionJson};
 use serde::{Serialize, Serializer};
-use serde_json::{Value, json};
 
-use crate::arguments::Mutants;
-use crate::failure::Failure;
-use crate::format::Format;
-use crate::{account, github, hints, laboratory, subjects, terminal, threshold};
+use crate::flags::hints::about_same_mutants;
+use crate::flags::{Select, Shortcuts};
+use crate::host::HOST;
+use crate::print::json::{EditJson, Object};
+use crate::print::{Format, github, terminal};
 
 const MAX_DIFF_BYTES: u64 = 256 << 20;
 
+#[derive(clap::Args)]
+pub struct Args {
+    /// What to mutate [default: the enclosing project]
+    subject: Option<String>,
+    /// The mutation operators: pit, cargo-mutants or all
+    #[arg(long, default_value = "all", value_name = "SET")]
+    operators: OperatorSet,
+    /// Run every test that reaches a mutant, and not only up to the first kill
+    #[arg(long)]
+    matrix: bool,
+    /// Compile and list the mutants, but run no test
+    #[arg(long, conflicts_with = "matrix")]
+    list: bool,
+    /// Only this mutant, against every test that reaches it
+    #[arg(long, value_name = "ID", conflicts_with_all = ["in_diff", "since"])]
+    id: Option<String>,
+    /// Print that mutant as a patch, and build nothing
+    #[arg(long, requires = "id", conflicts_with_all = ["list", "matrix", "fail_under"])]
+    patch: bool,
+    /// One line for each mutant that no test detects
+    #[arg(long)]
+    brief: bool,
+    /// Exit with 1 if the mutation score is under this
+    #[arg(long, value_name = "PERCENT", conflicts_with = "list")]
+    fail_under: Option<Threshold>,
+    /// Only the mutants on lines that this unified diff changes; - reads it from stdin
+    #[arg(long, value_name = "FILE")]
+    in_diff: Option<PathBuf>,
+    /// Only the mutants on lines that have changed since this git revision, committed or not
+    #[arg(long, value_name = "REV", conflicts_with = "in_diff")]
+    since: Option<String>,
+    #[command(flatten)]
+    shortcuts: Shortcuts,
+    #[command(flatten)]
+    select: Select,
+}
+
 #[derive(Serialize)]
-struct Report<'a> {
+struct MutantsJson<'a> {
     subject: &'a str,
     score: Option<f64>,
     confinement: Option<&'a str>,
     tests: &'a [String],
-    #[serde(serialize_with = "mutants_json")]
+    #[serde(serialize_with = "each_mutant")]
     mutants: (&'a MutantReport<'a>, Effort),
-    omissions: Value,
+    omissions: Vec<OmissionJson>,
 }
 
-pub fn run(arguments: &Mutants, format: Format) -> Result<(), Failure> {
-    let subject = subjects::resolve_one(&arguments.subject, &arguments.select)?;
-    let effort = match (arguments.list, arguments.matrix || arguments.id.is_some()) {
-        (true, _) => Effort::List,
-        (_, true) => Effort::Matrix,
-        _ => Effort::FirstKill,
-    };
+#[derive(Serialize)]
+struct MutantJson<'a> {
+    #[serde(flatten)]
+    edit: EditJson<'a>,
+    status: Option<&'static str>,
+    why: Option<&'static str>,
+    killed_by: Vec<&'a str>,
+    outcomes: Object<'a, &'static str>,
+}
+
+#[derive(Serialize)]
+struct PatchJson {
+    patch: String,
+}
+
+/// Runs the command. `given` holds its arguments as typed, for the commands that it suggests.
+pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), Failure> {
+    if arguments.list || arguments.patch {
+        format.check(Format::BASIC)?;
+    }
+    format.check(&[Format::TABULAR, &[Format::Stryker, Format::Github]].concat())?;
+    let subject = arguments.select.subject(&arguments.subject)?;
     if let Some(id) = arguments.id.as_ref().filter(|_| arguments.patch) {
-        let patch = laboratory::with_producer(&subject, &[], |it| {
-            Ok(it.project()?.patch(arguments.operators, id)?)
+        let patch = HOST.with_subject(&subject, &[], |open| {
+            Ok(open.project()?.patch(arguments.operators, id)?)
         })?;
         return match format {
-            Format::Json => terminal::print_json(&json!({ "patch": patch })),
+            Format::Json => terminal::print_json(&PatchJson { patch }),
             _ => terminal::print_exactly(&patch),
         };
     }
+    let effort = if arguments.list {
+        Effort::List
+    } else if arguments.matrix || arguments.id.is_some() {
+        Effort::Matrix
+    } else {
+        Effort::FirstKill
+    };
     let (matrix, sources) = mutate(&subject, arguments, effort)?;
-    let account = MutantReport::new(&subject.name, &matrix, &sources);
-    let rerun = hints::about_same_mutants("mutants");
+    let results = MutantReport::new(&subject.name, &matrix, &sources);
+    let rerun = about_same_mutants("mutants", given);
     match format {
-        Format::Text => terminal::print_styled(&to_text(&account, arguments)),
-        Format::Json => terminal::print_json(&to_json(&account, effort)),
-        Format::Stryker => terminal::print_json(&account.stryker(effort == Effort::Matrix)),
-        Format::Csv => terminal::print(&account.csv()),
-        Format::Markdown => terminal::print(&account.summary(&rerun)),
+        Format::Text => terminal::print_styled(&to_text(&results, arguments, given)),
+        Format::Json => terminal::print_json(&MutantsJson {
+            subject: &subject.name,
+            score: matrix.score().value().filter(|_| effort != Effort::List),
+            confinement: matrix.confinement.as_deref(),
+            tests: &matrix.tests,
+            mutants: (&results, effort),
+            omissions: omissions::to_json(&matrix.omissions),
+        }),
+        Format::Stryker => terminal::print_json(&results.stryker(effort == Effort::Matrix)),
+        Format::Csv => terminal::print(&results.csv()),
+        Format::Markdown => terminal::print(&results.summary(&rerun)),
         Format::Github => {
-            terminal::print(
-                &(account.annotations(&github::root(&subject), &rerun)
-                    + &account.totals().join("\n")),
-            )?;
-            github::add_to_summary(&account.summary(&rerun))
+            let annotations = results.annotations(&github::root(&subject), &rerun);
+            terminal::print(&(annotations + &results.totals().join("\n")))?;
+            github::add_to_summary(&results.summary(&rerun))
         }
-        _ => terminal::print_tables(&[account.by_file()], format),
+        _ => terminal::print_tables(&[results.by_file()], format),
     }?;
     let Some(least) = arguments.fail_under else {
         return Ok(());
     };
-    threshold::check_measurement(&matrix.omissions)?;
-    threshold::check_mutants(&matrix)?;
-    least.check("the mutation score", matrix.score())
+    gate::check_measurement(&matrix.omissions)?;
+    gate::check_mutants(&matrix)?;
+    least.check("the mutation score", matrix.score(), HOST.reporter)
 }
 
-/// With the text of each file that has a mutant.
+/// Measures the selected mutants. Also returns the text of each file that has one, by its path.
 fn mutate(
     subject: &Subject,
-    arguments: &Mutants,
+    arguments: &Args,
     effort: Effort,
 ) -> Result<(KillMatrix, BTreeMap<String, String>), Failure> {
-    let settings = KillSettings {
-        operators: arguments.operators,
-        effort,
+    let operators = arguments.operators;
+    let changes = match &arguments.in_diff {
+        Some(path) => Some(Changes::Diff(read_diff(path)?)),
+        None => arguments.since.clone().map(Changes::Since),
     };
     let scope = Scope {
-        changes: changes(arguments)?,
+        changes,
         mutant: arguments.id.clone(),
         shard: None,
     };
-    let (matrix, sources) =
-        laboratory::with_producer(&subject, &arguments.shortcuts.turned_off(), |producer| {
-            let matrix = producer.project()?.mutate(&settings, &scope)?;
-            let files = matrix
-                .mutants
-                .chunk_by(|a, b| a.file == b.file)
-                .map(|it| &it[0].file);
-            let sources = files
-                .filter_map(|it| Some((it.clone(), producer.source(it)?)))
-                .collect();
-            Ok((matrix, sources))
-        })?;
-    account::report(&subject.name, &matrix.omissions);
+    let mut sources = BTreeMap::new();
+    let matrix = HOST.with_subject(subject, &arguments.shortcuts.turned_off(), |open| {
+        let matrix = open
+            .project()?
+            .mutate(&KillSettings { operators, effort }, &scope)?;
+        for mutants in matrix.mutants.chunk_by(|a, b| a.file == b.file) {
+            if let Some(text) = open.source(&mutants[0].file) {
+                sources.insert(mutants[0].file.clone(), text);
+            }
+        }
+        Ok(matrix)
+    })?;
+    HOST.reporter.omissions(&subject.name, &matrix.omissions);
     match &arguments.id {
         Some(id) if matrix.mutants.is_empty() => Err(Failure::input(format!(
             "the mutant `{id}` is skipped, or not compiled; check its attributes and the features"
@@ -111,125 +177,95 @@ fn mutate(
     }
 }
 
-fn changes(arguments: &Mutants) -> Result<Option<Changes>, Failure> {
-    let Some(path) = &arguments.in_diff else {
-        return Ok(arguments.since.clone().map(Changes::Since));
-    };
+/// Reads the file of `--in-diff`, or stdin if the path is `-`.
+fn read_diff(path: &Path) -> Result<String, Failure> {
     let read = || {
-        let source: Box<dyn Read> = match path.as_os_str() == "-" {
-            true => Box::new(std::io::stdin()),
-            false => Box::new(File::open(path)?),
+        let source: Box<dyn Read> = if path.as_os_str() == "-" {
+            Box::new(io::stdin())
+        } else {
+            Box::new(File::open(path)?)
         };
         let mut bytes = Vec::new();
-        match source.take(MAX_DIFF_BYTES + 1).read_to_end(&mut bytes)? as u64 {
-            ..=MAX_DIFF_BYTES => Ok(bytes),
-            _ => Err(std::io::Error::other(format!(
-                "it is larger than {} MiB",
-                MAX_DIFF_BYTES >> 20
-            ))),
+        if source.take(MAX_DIFF_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_DIFF_BYTES {
+            let limit = MAX_DIFF_BYTES >> 20;
+            return Err(io::Error::other(format!("it is larger than {limit} MiB")));
         }
+        Ok(String::from_utf8_lossy(&bytes).into())
     };
-    let bytes = read().map_err(|error| {
+    read().map_err(|error| {
         let what = format!("cannot read {}", path.display());
         Failure::io(what, &error, "name a diff, or - for stdin")
-    })?;
-    Ok(Some(Changes::Diff(String::from_utf8_lossy(&bytes).into())))
+    })
 }
 
-/// `None` for a mutant that compiles and was not run.
+/// Returns what became of a mutant, or `None` if it compiles and was only listed.
 fn status(matrix: &KillMatrix, id: MutantId, effort: Effort) -> Option<Status> {
-    Some(matrix.status(id)).filter(|&it| effort != Effort::List || it != Status::Uncovered)
+    Some(matrix.status(id)).filter(|&status| effort != Effort::List || status != Status::Uncovered)
 }
 
-fn to_text(account: &MutantReport, arguments: &Mutants) -> String {
-    let (matrix, screen) = (account.matrix, terminal::screen());
+fn to_text(results: &MutantReport, arguments: &Args, given: &ArgMatches) -> String {
+    let (matrix, screen) = (results.matrix, terminal::screen());
     let line = |id: MutantId, label| describe(&matrix.mutants[id.0 as usize], label);
     if matrix.mutants.is_empty() && (arguments.since.is_some() || arguments.in_diff.is_some()) {
         return "No mutant lies on a changed line.".into();
     } else if arguments.list {
         let label = |id| status(matrix, id, Effort::List).map_or("viable", Status::name);
         let lines: String = matrix.mutant_ids().map(|id| line(id, label(id))).collect();
-        return format!(
-            "{lines}\n{}, {} viable",
-            counted(matrix.mutants.len(), "mutant"),
-            matrix.score().denominator
-        );
+        let all = counted(matrix.mutants.len(), "mutant");
+        return format!("{lines}\n{all}, {} viable", matrix.score().denominator);
     } else if arguments.id.is_some() {
-        return account.diagnostic(MutantId(0), screen);
+        return results.diagnostic(MutantId(0), screen);
     }
     let mut parts = Vec::new();
     // Survivors come last, where they are seen first.
     for status in [Status::Uncovered, Status::Survived] {
-        let ids = account.with_status(status);
-        match arguments.brief {
-            true => parts.push(ids.map(|id| line(id, status.name())).collect()),
-            false => parts.extend(ids.map(|id| account.diagnostic(id, screen))),
+        let ids = results.with_status(status);
+        if arguments.brief {
+            parts.push(ids.map(|id| line(id, status.name())).collect());
+        } else {
+            parts.extend(ids.map(|id| results.diagnostic(id, screen)));
         }
     }
-    parts.extend(
-        arguments
-            .matrix
-            .then(|| terminal::plain(&[account.by_test()])),
-    );
-    parts.push(terminal::plain(&[account.by_file()]));
+    if arguments.matrix {
+        parts.push(terminal::plain(&[results.by_test()]));
+    }
+    parts.push(terminal::plain(&[results.by_file()]));
     if matrix.score().denominator == 0 {
-        parts.push(account.totals().join("\n"));
-    } else if !account.survivals.is_empty() && !arguments.brief {
+        parts.push(results.totals().join("\n"));
+    } else if !results.survivals.is_empty() && !arguments.brief {
         parts.push(format!(
             "`{} --id ID` reruns one, and --patch prints it. `{}` shows all in their source.",
-            hints::about_same_mutants("mutants"),
-            hints::about_same_mutants("report")
+            about_same_mutants("mutants", given),
+            about_same_mutants("report", given)
         ));
     }
-    Vec::from_iter(
-        parts
-            .iter()
-            .map(|it| it.trim_end())
-            .filter(|it| !it.is_empty()),
-    )
-    .join("\n\n")
+    let parts = parts.iter().map(|part| part.trim_end());
+    Vec::from_iter(parts.filter(|part| !part.is_empty())).join("\n\n")
 }
 
-pub fn edit_json(it: &Mutant) -> Value {
-    json!({
-        "id": it.id, "file": it.file, "line": it.line, "column": it.column,
-        "function": it.function, "operator": it.operator,
-        "original": it.original, "replacement": it.replacement,
-    })
-}
-
-fn to_json<'a>(account: &'a MutantReport, effort: Effort) -> Report<'a> {
-    let matrix = account.matrix;
-    Report {
-        subject: account.subject,
-        score: matrix.score().value().filter(|_| effort != Effort::List),
-        confinement: matrix.confinement.as_deref(),
-        tests: &matrix.tests,
-        mutants: (account, effort),
-        omissions: account::omissions_json(&matrix.omissions),
-    }
-}
-
-/// One at a time, as a large matrix would take gigabytes as one value.
-fn mutants_json<S: Serializer>(
-    &(account, effort): &(&MutantReport, Effort),
+/// Writes the mutants one at a time, as the JSON of a large matrix would take gigabytes of memory.
+fn each_mutant<S: Serializer>(
+    &(results, effort): &(&MutantReport, Effort),
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
-    let (matrix, name) = (account.matrix, |it: TestId| {
-        account.matrix.tests[it.0 as usize].as_str()
-    });
+    let matrix = results.matrix;
+    let name = |test: TestId| matrix.tests[test.0 as usize].as_str();
     serializer.collect_seq(matrix.mutant_ids().map(|id| {
-        let survival = account
+        let survival = results
             .survivals
             .get(&id)
             .filter(|_| effort != Effort::List);
-        let mut json = edit_json(&matrix.mutants[id.0 as usize]);
-        json["status"] = status(matrix, id, effort).map(Status::name).into();
-        json["why"] = survival.map(|it| it.why.name()).into();
-        json["killed_by"] = matrix.killers(id).map(name).collect();
-        json["outcomes"] = (matrix.cells_of(id).iter())
-            .map(|it| (name(it.test), it.outcome.name()))
-            .collect();
-        json
+        let cells = matrix.cells_of(id).iter();
+        MutantJson {
+            edit: EditJson::from(&matrix.mutants[id.0 as usize]),
+            status: status(matrix, id, effort).map(Status::name),
+            why: survival.map(|survival| survival.why.name()),
+            killed_by: matrix.killers(id).map(name).collect(),
+            outcomes: Object(
+                cells
+                    .map(|cell| (name(cell.test), cell.outcome.name()))
+                    .collect(),
+            ),
+        }
     }))
 }

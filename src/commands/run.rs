@@ -1,81 +1,96 @@
 //! `lab run`.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use clap::value_parser;
+use lab_analysis::{Comparison, FaultFindings, Replication};
+use lab_experiment::Failure;
+use lab_experiment::definition::Experiment;
+use lab_experiment::measure::Measurer;
+use lab_experiment::slurm::ClusterRun;
+use lab_experiment::study::{Study, StudyResults, Variant};
+use lab_model::Shard;
+use lab_producer::Selection;
 use lab_report::findings;
 use lab_report::formats::csv;
-use serde_json::json;
 
-use super::{measure, sample};
-use crate::arguments::{Executor, Run};
-use crate::campaign::Campaign;
-use crate::experiment::Experiment;
-use crate::failure::Failure;
-use crate::format::Format;
-use crate::manifest::{Document, with_slashes};
-use crate::question::Question;
-use crate::sampling::Sampling;
-use crate::select::Select;
-use crate::study::{self, Base};
-use crate::{builtin, subjects, terminal};
-use lab_import::CustomMetrics;
+use crate::flags::Shortcuts;
+use crate::host::HOST;
+use crate::print::measured::{self, SampleJson, Samples};
+use crate::print::{Format, terminal};
 
-pub fn run(arguments: &Run, has_jobs: bool, format: Format) -> Result<(), Failure> {
-    let name = &arguments.experiment;
-    let document = Document::find(name, Path::new(""), "experiments").ok_or_else(|| {
-        let known = builtin::names("experiments").join(", ");
-        Failure::input(format!(
-            "there is no experiment `{name}`; name a TOML file, or one of: {known}"
-        ))
-    })?;
-    let in_file = |it: Failure| it.about(document.path.display());
-    let experiment: Experiment = document.parse("experiment")?;
-    experiment.check().map_err(in_file)?;
-    let mut select = Select::default();
-    select.offline = arguments.offline;
-    let names = Vec::from_iter(experiment.subjects.iter().map(|it| with_slashes(it)));
-    let mut subjects = subjects::resolve(&names, document.folder(), &select)?;
-    subjects::choose_doctests(&mut subjects, experiment.doctests);
-    if let Some(name) =
-        (experiment.published.keys()).find(|&name| !subjects.iter().any(|it| it.name == *name))
-    {
-        return Err(in_file(Failure::input(format!(
-            "[published] names `{name}`, which is no subject; use the names of `subjects`"
-        ))));
-    }
-    let tables: Vec<PathBuf> = experiment
-        .outside
-        .iter()
-        .map(|it| document.beside(it))
-        .collect();
-    let sampling = Sampling::new(
-        &experiment,
-        &subjects,
-        crate::terminal::with_notices(|notices| CustomMetrics::read(&tables, notices))?,
-    )
-    .map_err(in_file)?;
-    let question = Question {
-        contrast: experiment.contrast.clone(),
-        criteria: &[],
-        outside: &sampling.outside,
-        resamples: experiment.resamples,
+const DEFAULT_SHARDS: u32 = 4;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An experiment file, or the name of one in experiments/; table3, paper, study, development and
+    /// held-out are built in
+    experiment: String,
+    /// The folder for measurements and suite files
+    #[arg(long, default_value = "results", value_name = "DIR")]
+    out: PathBuf,
+    /// Use no network
+    #[arg(long)]
+    offline: bool,
+    /// Where subjects are measured
+    #[arg(long, default_value = "local")]
+    executor: Executor,
+    /// Into how many Slurm tasks each subject is cut [default: 4]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(Shard::MAX_COUNT)))]
+    shards: Option<u32>,
+    /// An option for sbatch, as in --sbatch=--time=30; may be repeated
+    #[arg(long, value_name = "OPTION", allow_hyphen_values = true)]
+    sbatch: Vec<String>,
+    /// What one task of the job array runs.
+    #[arg(long, hide = true)]
+    task: Option<u32>,
+    #[command(flatten)]
+    shortcuts: Shortcuts,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Executor {
+    /// On this machine
+    Local,
+    /// As a job array of subjects and shards
+    Slurm,
+}
+
+#[derive(serde::Serialize)]
+struct RunJson<'a> {
+    #[serde(flatten)]
+    comparison: &'a Comparison,
+    seed: u64,
+    samples: Vec<SampleJson<'a>>,
+    faults: &'a [FaultFindings],
+    published: &'a [Replication],
+    sweep: &'a [Variant],
+}
+
+/// Runs the command. If `--jobs` is given, `cores` is the number of cores for each Slurm task.
+pub fn run(arguments: &Args, cores: Option<usize>, format: Format) -> Result<(), Failure> {
+    format.check(Format::TABULAR)?;
+    let selection = Selection {
+        offline: arguments.offline,
+        ..Selection::default()
     };
-    let metrics = sampling
-        .criteria
-        .iter()
-        .map(|it| it.name)
-        .chain(sampling.outside.names());
-    (question.checked_contrast(&Vec::from_iter(metrics))).map_err(in_file)?;
-
-    let laboratory = experiment.laboratory(&arguments.out, &arguments.shortcuts)?;
-    let campaign = Campaign {
-        laboratory: &laboratory,
-        subjects: &subjects,
-        arguments,
+    let study = Study::load(&HOST, &arguments.experiment, &selection)?;
+    let without = arguments.shortcuts.turned_off();
+    let measurer = Measurer::saving(&HOST, &study.experiment, &arguments.out, without)?;
+    let cluster = ClusterRun {
+        measurer: &measurer,
+        subjects: &study.subjects,
+        shards: arguments.shards.unwrap_or(DEFAULT_SHARDS),
+        out: &arguments.out,
     };
     match (arguments.task, arguments.executor) {
-        (Some(task), _) => return measure::print_shards(&[campaign.run_task(task)?], format),
-        (None, Executor::Slurm) => campaign.measure(has_jobs.then(rayon::current_num_threads))?,
+        (Some(task), _) => return measured::print_shards(&[cluster.run_task(task)?], format),
+        (None, Executor::Slurm) => {
+            let cores = cores.map(|cores| format!("--cpus-per-task={cores}"));
+            let options = [cores.as_slice(), &arguments.sbatch].concat();
+            cluster.measure(&options, &task_command(arguments, cluster.shards)?)?;
+        }
         (None, Executor::Local) if arguments.shards.is_some() || !arguments.sbatch.is_empty() => {
             return Err(Failure::input(
                 "--shards and --sbatch are for a cluster; add --executor slurm",
@@ -83,52 +98,64 @@ pub fn run(arguments: &Run, has_jobs: bool, format: Format) -> Result<(), Failur
         }
         (None, Executor::Local) => {}
     }
+    print(&study.run(&measurer)?, &study.experiment, format)
+}
 
-    let measured = sampling.measure(&laboratory, &subjects)?;
-    let (mut samples, mut faults) = (Vec::new(), Vec::new());
-    for it in &measured {
-        let sampled = sampling.sample(it, (&experiment.settings(), None), &laboratory.store)?;
-        let found = |study| study::study_faults(&experiment, study, it, &sampled);
-        faults.extend(experiment.faults.as_ref().map(found));
-        samples.push(sample::Digest::of(it, sampled));
+/// Returns the command that each Slurm task runs, to which the task adds `--task` and `--jobs`.
+fn task_command(arguments: &Args, shards: u32) -> Result<Vec<OsString>, Failure> {
+    let program = std::env::current_exe().map_err(|error| {
+        let fix = "check that /proc is mounted";
+        Failure::io("cannot find lab's own binary", &error, fix)
+    })?;
+    let mut command: Vec<OsString> = vec![
+        program.into(),
+        "run".into(),
+        arguments.experiment.clone().into(),
+        "--out".into(),
+        Path::new(".").join(&arguments.out).into(),
+        format!("--shards={shards}").into(),
+    ];
+    if arguments.offline {
+        command.push("--offline".into());
     }
-    let files: Vec<_> = samples.iter().map(|it| it.file.clone()).collect();
-    let (comparison, _) = question.answer(lab_store::pool(&files)?)?;
-    let base = Base {
-        experiment: &experiment,
-        subjects: &subjects,
-        sampling: &sampling,
-        laboratory: &laboratory,
-        measured: &measured,
-        comparison: &comparison,
-    };
-    let (sweep, published) = (base.sweep()?, experiment.replicate(&comparison));
+    for name in &arguments.shortcuts.names {
+        command.push(format!("--no-shortcut={name}").into());
+    }
+    Ok(command)
+}
+
+fn print(results: &StudyResults, experiment: &Experiment, format: Format) -> Result<(), Failure> {
+    let StudyResults {
+        comparison,
+        faults,
+        published,
+        sweep,
+        ..
+    } = results;
+    let samples = Samples(&results.measured, &results.samples);
     match format {
-        Format::Csv => terminal::print(&csv::correlations(&comparison)),
-        Format::Json => {
-            let mut json = json!(comparison);
-            json["seed"] = json!(experiment.seed);
-            json["samples"] = sample::to_json(&samples);
-            json["faults"] = json!(faults);
-            json["published"] = json!(published);
-            json["sweep"] = json!(sweep);
-            terminal::print_json(&json)
-        }
+        Format::Csv => terminal::print(&csv::correlations(comparison)),
+        Format::Json => terminal::print_json(&RunJson {
+            comparison,
+            seed: experiment.seed,
+            samples: samples.json(),
+            faults,
+            published,
+            sweep,
+        }),
         _ => {
-            let variations = Vec::from_iter(sweep.iter().map(|it| &it.variation));
-            let tables = [
-                sample::tables(&samples, &experiment.settings()),
-                vec![findings::replication(&published, None)],
-                (sweep
-                    .iter()
-                    .map(|it| findings::replication(&it.published, Some(&it.variation.variant))))
-                .collect(),
-                findings::comparison(&comparison),
-                vec![findings::faults(&faults)],
-                findings::sweep(&comparison, &variations),
-            ];
-            terminal::note(&sample::files(&samples));
-            terminal::print_tables(&tables.concat(), format)
+            let mut tables = samples.tables(&experiment.settings());
+            tables.push(findings::replication(published, None));
+            for variant in sweep {
+                let label = &variant.variation.variant;
+                tables.push(findings::replication(&variant.published, Some(label)));
+            }
+            tables.extend(findings::comparison(comparison));
+            tables.push(findings::faults(faults));
+            let variations = Vec::from_iter(sweep.iter().map(|variant| &variant.variation));
+            tables.extend(findings::sweep(comparison, &variations));
+            terminal::line(&samples.files());
+            terminal::print_tables(&tables, format)
         }
     }
 }

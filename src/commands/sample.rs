@@ -1,34 +1,63 @@
 //! `lab sample`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use lab_model::{Equivalence, Suite};
-use lab_report::formats::csv;
-use lab_report::{Table, counted, decimal};
-use serde_json::{Value, json};
-
-use super::measure;
-use crate::arguments::Sample;
-use crate::experiment::{Experiment, Settings};
-use crate::failure::Failure;
-use crate::format::Format;
-use crate::laboratory::Measured;
-use crate::sampling::{Sampled, Sampling};
-use crate::subjects;
-use crate::terminal;
+use lab_experiment::Failure;
+use lab_experiment::definition::{DEFAULT_COUNT, DEFAULT_SEED, Experiment};
+use lab_experiment::study::Sampling;
 use lab_import::CustomMetrics;
+use lab_model::{Equivalence, KillRule};
+use lab_report::formats::csv;
 
-/// What is reported of a subject's suites.
-pub struct Digest<'a> {
-    measured: &'a Measured,
-    suites: usize,
-    /// The first suite of each size, with its number.
-    examples: Vec<(usize, Suite)>,
-    pub file: PathBuf,
+use crate::flags::{MeasureFlags, OUTSIDE};
+use crate::host::HOST;
+use crate::print::measured::{SampleJson, Samples};
+use crate::print::{Format, terminal};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// How many tests a suite has
+    #[arg(long, default_value = "3,8,15", value_name = "N,…", value_parser = sizes)]
+    sizes: Sizes,
+    /// How many suites of each size are drawn
+    #[arg(long, default_value_t = DEFAULT_COUNT, value_name = "N")]
+    count: u32,
+    /// The same seed draws the same suites
+    #[arg(long, default_value_t = DEFAULT_SEED, value_name = "N")]
+    seed: u64,
+    /// The mutants that are left out as equivalent: unkilled (by the whole pool) or none
+    #[arg(long, default_value = "unkilled", value_name = "RULE", value_parser = equivalence)]
+    equivalent: Equivalence,
+    /// What counts as a kill: any (timeouts and crashes too) or failures
+    #[arg(long, default_value = "any", value_name = "RULE", value_parser = kill_rule)]
+    kills: KillRule,
+    /// Only these beside lc, psc and decision [default: all]
+    #[arg(
+        long,
+        visible_alias = "criterion",
+        value_name = "NAME,…",
+        value_delimiter = ','
+    )]
+    criteria: Vec<String>,
+    #[arg(long, value_name = "FILE", help = OUTSIDE)]
+    outside: Vec<PathBuf>,
+    #[command(flatten)]
+    measure: MeasureFlags,
 }
 
-pub fn run(arguments: &Sample, format: Format) -> Result<(), Failure> {
-    let measure = &arguments.measure;
+/// The value of `--sizes`. It is one argument, which clap would not take a bare `Vec` for.
+#[derive(Clone)]
+struct Sizes(Vec<u32>);
+
+#[derive(serde::Serialize)]
+struct SamplesJson<'a> {
+    seed: u64,
+    subjects: Vec<SampleJson<'a>>,
+}
+
+pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
+    format.check(Format::TABULAR)?;
+    let flags = &arguments.measure;
     let experiment = Experiment {
         sizes: arguments.sizes.0.clone(),
         count: arguments.count,
@@ -36,114 +65,51 @@ pub fn run(arguments: &Sample, format: Format) -> Result<(), Failure> {
         equivalent: arguments.equivalent,
         kills: arguments.kills,
         criteria: arguments.criteria.clone(),
-        ..measure.into()
+        ..flags.states.experiment(flags.operators)
     };
-    let subjects = subjects::resolve(&experiment.subjects, Path::new(""), &measure.select)?;
-    let outside = crate::terminal::with_notices(|notices| {
-        CustomMetrics::read_for_tests(&arguments.outside, notices)
-    })?;
-    let sampling = Sampling::new(&experiment, &subjects, outside)?;
-    let laboratory = experiment.laboratory(&measure.out, &measure.shortcuts)?;
-    let (measured, mut sampled) = (sampling.measure(&laboratory, &subjects)?, Vec::new());
-    for it in &measured {
-        let suites = sampling.sample(it, (&experiment.settings(), None), &laboratory.store)?;
-        sampled.push(Digest::of(it, suites));
+    let subjects = flags.select.subjects(&flags.subjects)?;
+    let custom =
+        HOST.with_notices(|notices| CustomMetrics::read_for_tests(&arguments.outside, notices))?;
+    let sampling = Sampling::new(&HOST, &experiment, &subjects, custom)?;
+    let (measurer, settings) = (flags.measurer()?, experiment.settings());
+    let measured = sampling.measure(&measurer, &subjects)?;
+    let (mut summaries, mut scores) = (Vec::new(), Vec::new());
+    for subject in &measured {
+        let sampled = sampling.sample(&measurer, subject, &settings, None)?;
+        summaries.push(sampled.summary());
+        if format == Format::Csv {
+            scores.push(sampled.scores().table);
+        }
     }
+    let samples = Samples(&measured, &summaries);
     match format {
-        Format::Text => terminal::print(&format!(
-            "{}\n\n{}",
-            terminal::plain(&tables(&sampled, &experiment.settings())),
-            files(&sampled)
-        )),
-        Format::Csv => {
-            let files = Vec::from_iter(sampled.into_iter().map(|it| it.file));
-            let tables = Vec::from_iter(lab_store::pool(&files)?.into_iter().map(|it| it.table));
-            terminal::print(&csv::suites(&tables))
+        Format::Text => {
+            let tables = terminal::plain(&samples.tables(&settings));
+            terminal::print(&format!("{tables}\n\n{}", samples.files()))
         }
-        Format::Json => {
-            terminal::print_json(&json!({ "seed": experiment.seed, "subjects": to_json(&sampled) }))
-        }
-        _ => terminal::print_tables(&tables(&sampled, &experiment.settings()), format),
+        Format::Csv => terminal::print(&csv::suites(&scores)),
+        Format::Json => terminal::print_json(&SamplesJson {
+            seed: experiment.seed,
+            subjects: samples.json(),
+        }),
+        _ => terminal::print_tables(&samples.tables(&settings), format),
     }
 }
 
-impl<'a> Digest<'a> {
-    pub fn of(measured: &'a Measured, Sampled { suites, file, .. }: Sampled) -> Self {
-        Self {
-            measured,
-            suites: suites.len(),
-            examples: (suites
-                .into_iter()
-                .enumerate()
-                .filter(|(_, it)| it.draw == 0))
-            .collect(),
-            file,
-        }
-    }
+fn sizes(text: &str) -> Result<Sizes, String> {
+    let parse = |size: &str| {
+        let fault = |_| format!("`{size}` is no size; give whole numbers, such as 3,8,15");
+        size.trim().parse().map_err(fault)
+    };
+    Ok(Sizes(text.split(',').map(parse).collect::<Result<_, _>>()?))
 }
 
-pub fn tables(sampled: &[Digest], settings: &Settings) -> Vec<Table> {
-    let heading = [
-        "Test Suite ID",
-        "Tested Package",
-        "Package LOC",
-        "Tests",
-        "LC",
-        "PSC",
-        "Normalized MS",
-        "Non-normalized MS",
-    ];
-    let rows = sampled.iter().flat_map(|it| {
-        it.examples
-            .iter()
-            .map(|(number, Suite { tests, scores, .. })| {
-                // The first two criteria are always there.
-                let (lc, psc) = (scores.metrics[0], scores.metrics[1]);
-                let labels = [
-                    number.to_string(),
-                    it.measured.name.clone(),
-                    lc.denominator.to_string(),
-                    tests.len().to_string(),
-                ];
-                let ratios = [lc, psc, scores.ms_normalized, scores.ms_raw];
-                labels
-                    .into_iter()
-                    .chain(ratios.map(|it| decimal(it.value(), 3)))
-                    .collect()
-            })
-    });
-    let equivalent = match settings.scoring.equivalent {
-        Equivalence::Unkilled => {
-            "Unlike in `lab mutants`, a mutant that no test kills is in neither MS."
-        }
-        Equivalence::None => "Every viable mutant counts.",
-    };
-    vec![
-        measure::summary(sampled.iter().map(|it| it.measured)),
-        Table::new(&heading, 2, rows)
-            .titled("The first suite of each size (Table II)")
-            .noted([format!("Settings: {settings}"), equivalent.into()]),
-    ]
+fn equivalence(name: &str) -> Result<Equivalence, &'static str> {
+    name.parse()
+        .map_err(|_| "there is no such rule; choose unkilled or none")
 }
 
-/// Where the suites are, in one line for each subject.
-pub fn files(sampled: &[Digest]) -> String {
-    let wrote = |it: &Digest| {
-        format!(
-            "Wrote {} to {}",
-            counted(it.suites, "suite"),
-            it.file.display()
-        )
-    };
-    Vec::from_iter(sampled.iter().map(wrote)).join("\n")
-}
-
-pub fn to_json(sampled: &[Digest]) -> Value {
-    let subject = |it: &Digest| {
-        let mut json = measure::to_json(it.measured);
-        json["file"] = it.file.display().to_string().into();
-        json["suites"] = it.suites.into();
-        json
-    };
-    sampled.iter().map(subject).collect()
+fn kill_rule(name: &str) -> Result<KillRule, &'static str> {
+    name.parse()
+        .map_err(|_| "there is no such rule; choose any or failures")
 }

@@ -1,194 +1,173 @@
 //! `lab verify`.
 
-use lab_model::OperatorSet;
-use lab_model::{Coverage, KillMatrix, Omission};
-use lab_producer::Effort;
-use lab_producer::KillSettings;
-use lab_producer::Sample;
-use lab_producer::Scope;
-use lab_producer::{Finding, Subject, Verification};
+use std::path::PathBuf;
+
+use clap::value_parser;
+use lab_experiment::Failure;
+use lab_experiment::definition::{DEFAULT_SEED, Experiment};
+use lab_experiment::measure::{Measurer, all_omissions};
+use lab_model::{KillMatrix, OperatorSet};
+use lab_producer::{Finding, Sample};
 use lab_report::counted;
 use lab_report::mutants::describe;
-use serde_json::{Value, json};
+use lab_report::omissions::{self, OmissionJson};
+use serde::Serialize;
 
-use super::mutants;
-use crate::arguments::Verify;
-use crate::experiment::Experiment;
-use crate::failure::{Exit, Failure};
-use crate::format::Format;
-use crate::laboratory::{self, provenance};
-use crate::terminal;
-use crate::{account, subjects};
-use lab_producer::OpenSubject;
+use crate::flags::{Select, Shortcuts};
+use crate::host::HOST;
+use crate::print::json::{EditJson, MutantCounts};
+use crate::print::{Format, terminal};
 
-/// The measurement under check.
-struct Checked {
-    coverage: Coverage,
-    matrix: KillMatrix,
-    /// Where its outcomes are stored, if they are.
-    folder: Option<String>,
+/// The operator sets whose stored kill matrix is checked, from the most wanted on.
+const PREFERRED: [OperatorSet; 3] = [
+    OperatorSet::Pit,
+    OperatorSet::All,
+    OperatorSet::CargoMutants,
+];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What to check [default: the enclosing project]
+    subject: Option<String>,
+    /// How many viable mutants are checked, beside a fifth as many unviable ones
+    #[arg(long, default_value_t = 25, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    count: u32,
+    /// Check every mutant
+    #[arg(long, conflicts_with = "count")]
+    all: bool,
+    /// The same seed checks the same mutants
+    #[arg(long, default_value_t = DEFAULT_SEED, value_name = "N")]
+    seed: u64,
+    /// The mutation operators: pit, cargo-mutants or all [default: those of a stored measurement, or
+    /// else all]
+    #[arg(long, value_name = "SET")]
+    operators: Option<OperatorSet>,
+    /// If this folder holds a measurement of the subject as it is, that one is checked
+    #[arg(long, default_value = "results", value_name = "DIR")]
+    out: PathBuf,
+    #[command(flatten)]
+    shortcuts: Shortcuts,
+    #[command(flatten)]
+    select: Select,
 }
 
-pub fn run(arguments: &Verify, format: Format) -> Result<(), Failure> {
-    let subject = subjects::resolve_one(&arguments.subject, &arguments.select)?;
+#[derive(Serialize)]
+struct VerifyJson<'a> {
+    subject: &'a str,
+    /// The folder of the kill matrix that was checked, if it was a stored one.
+    measurement: Option<&'a str>,
+    mutants: MutantCounts,
+    mutants_checked: usize,
+    cells_checked: usize,
+    unviable_checked: usize,
+    tests_checked: usize,
+    differences: Vec<FindingJson<'a>>,
+    excused: Vec<FindingJson<'a>>,
+    omissions: Vec<OmissionJson>,
+}
+
+#[derive(Serialize)]
+struct FindingJson<'a> {
+    mutant: Option<EditJson<'a>>,
+    test: Option<&'a str>,
+    measured: &'a str,
+    plain: &'a str,
+    reason: Option<&'a str>,
+}
+
+pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
+    format.check(Format::BASIC)?;
+    let subject = arguments.select.subject(&arguments.subject)?;
+    let count = if arguments.all {
+        usize::MAX
+    } else {
+        arguments.count as usize
+    };
     let sample = Sample {
-        count: if arguments.all {
-            usize::MAX
-        } else {
-            arguments.count as usize
-        },
+        count,
         seed: arguments.seed,
     };
-    let (checked, result) =
-        laboratory::with_producer(&subject, &arguments.shortcuts.turned_off(), |producer| {
-            let checked = stored_or_fresh(producer, &subject, arguments, sample)?;
-            let result = producer
-                .project()?
-                .verify(&checked.coverage, &checked.matrix, sample)?;
-            Ok((checked, result))
-        })?;
-    let omissions = account::joined(&checked.coverage, &checked.matrix);
-    account::report(&subject.name, &omissions);
-    let (excused, differences): (Vec<_>, Vec<_>) =
-        result.findings.iter().partition(|it| it.excuse.is_some());
-    let findings = [&differences[..], &excused];
-    match format {
-        Format::Json => terminal::print_json(&to_json(
-            &subject.name,
-            &checked,
-            &result,
-            findings,
-            &omissions,
-        ))?,
-        _ => terminal::print(&to_text(&checked, &result, findings))?,
-    }
-    match differences.len() {
-        0 => Ok(()),
-        count => Err(Failure {
-            exit: Exit::Check,
-            message: format!(
-                "{}: the measurement is wrong in {}; do not rely on it, and please report this",
-                subject.name,
-                counted(count, "place")
-            ),
-        }),
-    }
-}
-
-fn stored_or_fresh(
-    producer: &OpenSubject,
-    subject: &Subject,
-    arguments: &Verify,
-    sample: Sample,
-) -> Result<Checked, Failure> {
-    let laboratory =
-        Experiment::default().reading_laboratory(&arguments.out, &arguments.shortcuts)?;
-    let identity = producer.identify()?;
-    let key = provenance(&subject.name, &identity, &laboratory.states);
-    let (coverage, _) = laboratory.stored_or_fresh(subject, &key, || {
-        Ok(producer.project()?.observe(&laboratory.states)?)
+    let without = arguments.shortcuts.turned_off();
+    let measurer = Measurer::reading(&HOST, &Experiment::default(), &arguments.out, without)?;
+    let preferred = arguments
+        .operators
+        .map_or(PREFERRED.into(), |chosen| vec![chosen]);
+    let fresh = arguments.operators.unwrap_or(OperatorSet::All);
+    let (coverage, matrix, stored, result) = measurer.with_subject(&subject, |subject| {
+        let (coverage, matrix, stored) = measurer.to_verify(&subject, &preferred, fresh, sample)?;
+        let result = subject.project()?.verify(&coverage, &matrix, sample)?;
+        Ok((coverage, matrix, stored, result))
     })?;
-    let presets = [
-        OperatorSet::Pit,
-        OperatorSet::All,
-        OperatorSet::CargoMutants,
-    ]
-    .into_iter();
-    for operators in presets.filter(|&it| arguments.operators.is_none_or(|wanted| wanted == it)) {
-        let effort = Effort::Matrix;
-        let key = provenance(
-            &subject.name,
-            &identity,
-            &KillSettings { operators, effort },
-        );
-        if let Some(matrix) = laboratory.up_to_date(subject, &key)? {
-            let folder = Some(
-                laboratory
-                    .store
-                    .folder::<KillMatrix>(&key)
-                    .display()
-                    .to_string(),
-            );
-            return Ok(Checked {
-                coverage,
-                matrix,
-                folder,
-            });
-        }
+    let omissions = all_omissions(&coverage, &matrix);
+    HOST.reporter.omissions(&subject.name, &omissions);
+
+    let (excused, differences): (Vec<_>, Vec<_>) = result
+        .findings
+        .iter()
+        .partition(|finding| finding.excuse.is_some());
+    let folder = stored.reused.then_some(&*stored.folder);
+    if format == Format::Json {
+        terminal::print_json(&VerifyJson {
+            subject: &subject.name,
+            measurement: folder,
+            mutants: MutantCounts::from(&matrix),
+            mutants_checked: result.mutants,
+            cells_checked: result.cells,
+            unviable_checked: result.unviable,
+            tests_checked: result.tests,
+            differences: to_json(&differences, &matrix),
+            excused: to_json(&excused, &matrix),
+            omissions: omissions::to_json(&omissions),
+        })?;
+    } else {
+        let findings = excused.iter().chain(&differences);
+        terminal::print(&format!(
+            "{}Checked {} in {}, {}, and {} on the unchanged code, against {}.\n{}, {} excused",
+            String::from_iter(findings.map(|finding| to_text(finding, &matrix))),
+            counted(result.mutants, "mutant"),
+            counted(result.cells, "cell"),
+            counted(result.unviable, "unviable mutant"),
+            counted(result.tests, "test"),
+            folder.unwrap_or("a fresh measurement"),
+            counted(differences.len(), "difference"),
+            excused.len(),
+        ))?;
     }
-    let settings = KillSettings {
-        operators: arguments.operators.unwrap_or(OperatorSet::All),
-        effort: Effort::Sample(sample),
-    };
-    Ok(Checked {
-        matrix: producer.project()?.mutate(&settings, &Scope::default())?,
-        folder: None,
-        coverage,
-    })
+    if differences.is_empty() {
+        return Ok(());
+    }
+    let (name, places) = (&subject.name, counted(differences.len(), "place"));
+    Err(Failure::check(format!(
+        "{name}: the measurement is wrong in {places}; do not rely on it, and please report this"
+    )))
 }
 
-fn to_text(
-    checked: &Checked,
-    result: &Verification,
-    [differences, excused]: [&[&Finding]; 2],
-) -> String {
-    let mut text = String::new();
-    for it in excused.iter().chain(differences) {
-        let label = if it.excuse.is_some() {
-            "excused"
-        } else {
-            "DIFFERS"
-        };
-        text += &match it.mutant {
-            Some(id) => describe(&checked.matrix.mutants[id.0 as usize], label),
-            None => format!("{label:<10} on the unchanged code\n"),
-        };
-        let what = it.test.as_deref().unwrap_or("the build");
-        let excuse = it.excuse.map_or(String::new(), |it| format!(" ({it})"));
-        text += &format!(
-            "{:<10} {what}: measured {}, plain {}{excuse}\n",
-            "", it.measured, it.plain
-        );
-    }
+fn to_text(finding: &Finding, matrix: &KillMatrix) -> String {
+    let (label, excuse) = match finding.excuse {
+        Some(excuse) => ("excused", format!(" ({excuse})")),
+        None => ("DIFFERS", String::new()),
+    };
+    let place = match finding.mutant {
+        Some(id) => describe(&matrix.mutants[id.0 as usize], label),
+        None => format!("{label:<10} on the unchanged code\n"),
+    };
+    let what = finding.test.as_deref().unwrap_or("the build");
+    let (measured, plain) = (finding.measured, finding.plain);
     format!(
-        "{text}Checked {} in {}, {}, and {} on the unchanged code, against {}.\n{}, {} excused",
-        counted(result.mutants, "mutant"),
-        counted(result.cells, "cell"),
-        counted(result.unviable, "unviable mutant"),
-        counted(result.tests, "test"),
-        checked.folder.as_deref().unwrap_or("a fresh measurement"),
-        counted(differences.len(), "difference"),
-        excused.len(),
+        "{place}{:<10} {what}: measured {measured}, plain {plain}{excuse}\n",
+        ""
     )
 }
 
-fn to_json(
-    subject: &str,
-    checked: &Checked,
-    result: &Verification,
-    findings: [&[&Finding]; 2],
-    omissions: &[Omission],
-) -> Value {
-    let finding = |it: &&Finding| {
-        let mutant = it
+fn to_json<'a>(findings: &[&'a Finding], matrix: &'a KillMatrix) -> Vec<FindingJson<'a>> {
+    let entry = |finding: &&'a Finding| FindingJson {
+        mutant: finding
             .mutant
-            .map(|id| mutants::edit_json(&checked.matrix.mutants[id.0 as usize]));
-        json!({
-            "mutant": mutant, "test": it.test,
-            "measured": it.measured, "plain": it.plain, "reason": it.excuse,
-        })
+            .map(|id| EditJson::from(&matrix.mutants[id.0 as usize])),
+        test: finding.test.as_deref(),
+        measured: finding.measured,
+        plain: finding.plain,
+        reason: finding.excuse,
     };
-    let [differences, excused] = findings.map(|it| Value::from_iter(it.iter().map(finding)));
-    json!({
-        "subject": subject,
-        "measurement": checked.folder,
-        "mutants": account::mutants_json(&checked.matrix),
-        "mutants_checked": result.mutants,
-        "cells_checked": result.cells,
-        "unviable_checked": result.unviable,
-        "tests_checked": result.tests,
-        "differences": differences,
-        "excused": excused,
-        "omissions": account::omissions_json(omissions),
-    })
+    findings.iter().map(entry).collect()
 }

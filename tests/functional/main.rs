@@ -25,6 +25,7 @@ mod java_maven;
 mod java_safety;
 mod left_out;
 mod limits;
+mod log;
 mod machine;
 mod misbehaving;
 mod operators;

@@ -67,7 +67,7 @@ fn a_crate_with_one_test_gets_a_report_and_nothing_else() {
 #[test]
 fn no_other_file_is_overwritten() {
     let fixture = Fixture::library(SAMPLED).with("index.html", "mine");
-    for flags in ["--html src/lib.rs", "--out index.html", "--html src"] {
+    for flags in ["--html src/lib.rs", "--html index.html", "--html src"] {
         fixture.fails(
             &format!("report {flags}"),
             2,

@@ -46,6 +46,10 @@ impl Producer for JavaProducer {
         "pom.xml"
     }
 
+    fn build_tool(&self) -> &'static str {
+        "Maven"
+    }
+
     fn fetches(&self, origin: &Origin) -> bool {
         matches!(origin, Origin::Artifact(_))
     }

@@ -21,7 +21,9 @@ mod verification;
 pub use advice::advice;
 pub use context::Context;
 pub use error::{Error, last_lines};
-pub use producer::{Identity, OpenSubject, Producer, Project, STACK_BYTES, producer_of};
+pub use producer::{
+    EnclosingProject, Identity, OpenSubject, Producer, Project, STACK_BYTES, producer_of,
+};
 pub use request::{Changes, Effort, KillSettings, Sample, Scope, StateSettings};
 pub use selection::Selection;
 pub use shortcut::Shortcut;

@@ -1,6 +1,7 @@
 //! The interface that each language implements.
 
 use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
 
 use lab_model::{Coverage, KillMatrix, OperatorSet};
 
@@ -19,6 +20,25 @@ pub trait Producer: Sync {
     /// The name of the file that marks the folder of a project, such as `Cargo.toml`.
     fn manifest(&self) -> &'static str;
 
+    /// The name of the tool that builds a project, such as `Cargo`, for messages.
+    fn build_tool(&self) -> &'static str;
+
+    /// Whether the language has doctests, which an experiment may put in the pool or leave out.
+    fn has_doctests(&self) -> bool {
+        false
+    }
+
+    /// The name that a project's manifest gives it. Without one, a subject has its folder's name.
+    fn package_name(&self, _folder: &Path) -> Option<String> {
+        None
+    }
+
+    /// Finds the project that the build tool would use in a folder, which may lie deep inside it.
+    /// By default, a project is found only from the folder of its manifest.
+    fn enclosing_project(&self, _folder: &Path) -> Result<Option<EnclosingProject>, Error> {
+        Ok(None)
+    }
+
     /// Whether it can fetch a project of this origin, which is no folder.
     fn fetches(&self, origin: &Origin) -> bool;
 
@@ -34,6 +54,16 @@ pub trait Producer: Sync {
 
     /// The text of one of the subject's files, once the subject has been measured.
     fn source(&self, context: &Context, subject: &Subject, file: &str) -> Option<String>;
+}
+
+/// The project around the current folder, which is the subject when none is named.
+pub struct EnclosingProject {
+    /// The folder of the nearest manifest.
+    pub folder: PathBuf,
+    /// The root folder of the project's workspace.
+    pub workspace: PathBuf,
+    /// The workspace's settings for lab, such as `[workspace.metadata.lab]`, or null.
+    pub settings: serde_json::Value,
 }
 
 /// The copy of a subject, which a [`Producer`] has opened.

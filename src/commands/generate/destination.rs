@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use crate::failure::Failure;
-use crate::output;
+use lab_experiment::Failure;
+
+use crate::print::files;
 
 pub struct Destination<'a> {
     path: &'a Path,
@@ -11,7 +12,7 @@ pub struct Destination<'a> {
 }
 
 impl<'a> Destination<'a> {
-    /// Fails before any work is done, if writing there would lose something.
+    /// Checks the path before any work is done, and fails if writing there would lose something.
     pub fn new(path: &'a Path, may_replace: bool) -> Result<Self, Failure> {
         let destination = Self { path, may_replace };
         destination.check().map(|()| destination)
@@ -19,7 +20,7 @@ impl<'a> Destination<'a> {
 
     pub fn write(&self, source: &str) -> Result<&'a Path, Failure> {
         self.check()?;
-        output::replace(self.path, source).map(|()| self.path)
+        files::replace(self.path, source).map(|()| self.path)
     }
 
     fn check(&self) -> Result<(), Failure> {
@@ -27,11 +28,11 @@ impl<'a> Destination<'a> {
             self.path.is_dir() || self.path.as_os_str().as_encoded_bytes().ends_with(b"/");
         let fault = match self.path.symlink_metadata() {
             _ if is_folder => "is a folder; name a file, such as tests/generated.rs",
-            Ok(it) if !it.is_file() => "is no plain file; name another",
+            Ok(found) if !found.is_file() => "is no plain file; name another",
             Ok(_) if !self.may_replace => {
                 "exists; name another file, or pass --force to replace it"
             }
-            Err(it) if it.kind() == std::io::ErrorKind::NotADirectory => {
+            Err(error) if error.kind() == std::io::ErrorKind::NotADirectory => {
                 "lies under a file; name another"
             }
             _ => return Ok(()),

@@ -3,178 +3,196 @@
 use std::path::Path;
 
 use lab_model::Ratio;
+use lab_report::omissions::{self, OmissionJson};
 use lab_report::{counted, one_line, percent};
-use lab_test_generator::Generated;
-use lab_test_generator::Incident;
-use lab_test_generator::Place;
-use lab_test_generator::Target;
-use serde_json::{Value, json};
+use lab_test_generator::{Generated, Incident, Place, Target, Uncallable};
+use serde::Serialize;
 
-use super::{Generate, Goal};
-use crate::account;
+use super::args::{Args, Goal};
 
+/// The result of `lab generate`, with the arguments that led to it.
 pub struct Summary<'a> {
     pub subject: &'a str,
-    pub arguments: &'a Generate,
+    pub arguments: &'a Args,
     pub generated: &'a Generated,
-    /// For the goal of mutants: all of them, also in functions that cannot be called.
+    /// For the goal of mutants, how many survive the existing tests, even in uncallable functions.
     pub survivors: Option<usize>,
+    /// The file to which the tests were written.
     pub emitted: Option<&'a Path>,
 }
 
+#[derive(Serialize)]
+pub struct GenerateJson<'a> {
+    subject: &'a str,
+    goal: Goal,
+    method: &'a str,
+    budget: u64,
+    retries: u32,
+    seed: u64,
+    reached: usize,
+    targets: &'a [Target],
+    uncallable: &'a [Uncallable],
+    incidents: &'a [Incident],
+    survivors: Option<usize>,
+    psc: Option<PscJson>,
+    tests: usize,
+    emitted: Option<String>,
+    evaluations: u64,
+    search_seconds: f64,
+    omissions: Vec<OmissionJson>,
+}
+
+#[derive(Serialize)]
+struct PscJson {
+    before: Option<f64>,
+    after: Option<f64>,
+}
+
 impl Summary<'_> {
-    pub fn json(&self) -> Value {
-        let (arguments, it) = (self.arguments, self.generated);
-        json!({
-            "subject": self.subject,
-            "goal": arguments.goal,
-            "method": arguments.method.name(),
-            "budget": arguments.budget,
-            "retries": arguments.retries,
-            "seed": arguments.seed,
-            "reached": self.reached(),
-            "targets": it.targets,
-            "uncallable": it.uncallable,
-            "incidents": it.incidents,
-            "survivors": self.survivors,
-            "psc": self.psc().map(|[before, after]| json!({ "before": before.value(), "after": after.value() })),
-            "tests": it.tests,
-            "emitted": self.emitted.map(|it| it.display().to_string()),
-            "evaluations": it.evaluations,
-            "search_seconds": it.seconds,
-            "omissions": account::omissions_json(&it.omissions),
-        })
+    pub fn json(&self) -> GenerateJson<'_> {
+        let (arguments, generated) = (self.arguments, self.generated);
+        GenerateJson {
+            subject: self.subject,
+            goal: arguments.goal,
+            method: arguments.method.name(),
+            budget: arguments.budget,
+            retries: arguments.retries,
+            seed: arguments.seed,
+            reached: self.reached(),
+            targets: &generated.targets,
+            uncallable: &generated.uncallable,
+            incidents: &generated.incidents,
+            survivors: self.survivors,
+            psc: self.psc().map(|[before, after]| PscJson {
+                before: before.value(),
+                after: after.value(),
+            }),
+            tests: generated.tests,
+            emitted: self.emitted.map(|path| path.display().to_string()),
+            evaluations: generated.evaluations,
+            search_seconds: generated.seconds,
+            omissions: omissions::to_json(&generated.omissions),
+        }
     }
 
     pub fn text(&self) -> String {
-        let Generated {
-            targets,
-            uncallable,
-            incidents,
-            ..
-        } = self.generated;
+        let generated = self.generated;
         let is_together = |a: &Target, b: &Target| {
-            (&a.place.file, &a.place.function) == (&b.place.file, &b.place.function)
+            a.place.file == b.place.file && a.place.function == b.place.function
         };
-        let of_function = |all: &[Target]| section(&all[0].place.function, all.iter().map(target));
-        let mut parts = Vec::from_iter(targets.chunk_by(is_together).map(of_function));
-        let uncallable = uncallable
+        let mut parts = Vec::new();
+        for targets in generated.targets.chunk_by(is_together) {
+            parts.push(section(&targets[0].place.function, targets, target_line));
+        }
+        let (bugs, stopped): (Vec<_>, Vec<_>) = generated
+            .incidents
             .iter()
-            .map(|it| format!("{} {}: {}", place(&it.place), it.place.function, it.reason));
-        parts.push(section("Functions that cannot be called:", uncallable));
-        let (bugs, stopped): (Vec<_>, Vec<_>) = incidents
-            .iter()
-            .partition(|it| matches!(it.kind, "panic" | "abort"));
-        parts.push(section(
-            "Calls that were stopped:",
-            stopped.into_iter().map(incident),
-        ));
-        parts.push(section(
-            "Inputs that panic or abort, which are possible bugs:",
-            bugs.into_iter().map(incident),
-        ));
-        parts.push(self.totals());
-        parts.retain(|it| !it.is_empty());
+            .partition(|incident| matches!(incident.kind, "panic" | "abort"));
+        let bugs_title = "Inputs that panic or abort, which are possible bugs:";
+        parts.extend([
+            section(
+                "Functions that cannot be called:",
+                &generated.uncallable,
+                uncallable_line,
+            ),
+            section("Calls that were stopped:", stopped, incident_line),
+            section(bugs_title, bugs, incident_line),
+            self.totals(),
+        ]);
+        parts.retain(|part| !part.is_empty());
         parts.join("\n")
     }
 
     fn totals(&self) -> String {
-        let Generated {
-            targets,
-            tests,
-            evaluations,
-            ..
-        } = self.generated;
-        let (reached, all) = (self.reached(), targets.len());
+        let (reached, all, tests) = (
+            self.reached(),
+            self.generated.targets.len(),
+            self.generated.tests,
+        );
         let mut text = match self.arguments.goal {
             Goal::Decisions => format!("Reached {reached} of {}", counted(all, "target")),
             Goal::States => format!("Added states to {reached} of {}", counted(all, "line")),
             Goal::Mutants => format!("Killed {reached} of {}", counted(all, "survivor")),
         };
-        text += &format!(
-            " with {}, in {}.\n",
-            counted(*tests, "test"),
-            counted(*evaluations as usize, "evaluation")
-        );
-        if let Some(others @ 1..) = self.survivors.map(|it| it - all) {
-            text += &format!(
-                "Functions that cannot be called hold {}.\n",
-                counted(others, "more survivor")
-            );
+        let evaluations = counted(self.generated.evaluations as usize, "evaluation");
+        text += &format!(" with {}, in {evaluations}.\n", counted(tests, "test"));
+        if let Some(others @ 1..) = self.survivors.map(|survivors| survivors - all) {
+            let others = counted(others, "more survivor");
+            text += &format!("Functions that cannot be called hold {others}.\n");
         }
-        if let Some([before, after]) = self.psc() {
-            text += &format!(
-                "With those tests, PSC goes from {} to {}.\n",
-                percent(before),
-                percent(after)
-            );
+        if let Some([before, after]) = self.psc().map(|scores| scores.map(percent)) {
+            text += &format!("With those tests, PSC goes from {before} to {after}.\n");
         }
         text + &match (self.emitted, &self.arguments.emit) {
             (Some(path), _) => format!("Wrote {}.", path.display()),
             (None, Some(_)) => "There is no test, so no file was written.".into(),
-            (None, None) if *tests > 0 => "--emit tests/generated.rs writes them.".into(),
+            (None, None) if tests > 0 => "--emit tests/generated.rs writes them.".into(),
             (None, None) => String::new(),
         }
     }
 
     fn reached(&self) -> usize {
-        self.generated
-            .targets
-            .iter()
-            .filter(|it| it.reached)
-            .count()
+        let targets = self.generated.targets.iter();
+        targets.filter(|target| target.reached).count()
     }
 
-    /// Without the tests, and with them.
+    /// For the goal of states, returns PSC without the generated tests and with them.
     fn psc(&self) -> Option<[Ratio; 2]> {
         let (paf, lines) = (&self.arguments.states.paf, &self.generated.states);
         let ratio = |side: usize| Ratio {
-            numerator: lines.iter().map(|it| paf.points(it[side])).sum(),
+            numerator: lines.iter().map(|states| paf.points(states[side])).sum(),
             denominator: lines.len() as u64 * paf.full_marks(),
         };
         (self.arguments.goal == Goal::States).then(|| [0, 1].map(ratio))
     }
 }
 
-fn section(title: &str, lines: impl Iterator<Item = String>) -> String {
-    match String::from_iter(lines.map(|it| format!("  {}\n", one_line(&it)))) {
-        lines if lines.is_empty() => lines,
-        lines => format!("{}\n{lines}", one_line(title)),
+/// Writes one indented line for each item under a title, or nothing if there is no item.
+fn section<T>(title: &str, items: impl IntoIterator<Item = T>, line: fn(T) -> String) -> String {
+    let lines = items
+        .into_iter()
+        .map(|item| format!("  {}\n", one_line(&line(item))));
+    let lines: String = lines.collect();
+    if lines.is_empty() {
+        return lines;
     }
+    format!("{}\n{lines}", one_line(title))
 }
 
-fn place(it: &Place) -> String {
-    format!("{}:{}:{}", it.file, it.line, it.column)
+fn position(place: &Place) -> String {
+    format!("{}:{}:{}", place.file, place.line, place.column)
 }
 
-fn target(it: &Target) -> String {
-    let missed = if it.mutant.is_some() && it.note.is_some() {
-        "not killed"
-    } else {
-        "not reached"
+fn uncallable_line(Uncallable { place, reason }: &Uncallable) -> String {
+    format!("{} {}: {reason}", position(place), place.function)
+}
+
+fn target_line(target: &Target) -> String {
+    let (missed, note) = match &target.note {
+        Some(note) if target.mutant.is_some() => ("not killed", format!(" ({note})")),
+        Some(note) => ("not reached", format!(" ({note})")),
+        None => ("not reached", String::new()),
     };
-    let note = it
-        .note
-        .as_ref()
-        .map_or(String::new(), |it| format!(" ({it})"));
-    format!(
-        "{} {}: {}{note}",
-        place(&it.place),
-        it.description,
-        it.input.as_deref().unwrap_or(missed)
-    )
+    let (position, input) = (
+        position(&target.place),
+        target.input.as_deref().unwrap_or(missed),
+    );
+    format!("{position} {}: {input}{note}", target.description)
 }
 
-fn incident(it: &Incident) -> String {
-    let message = it.message.lines().next().unwrap_or_default();
-    let intent = if it.deliberate {
+fn incident_line(incident: &Incident) -> String {
+    let (input, message) = (
+        &incident.input,
+        incident.message.lines().next().unwrap_or_default(),
+    );
+    let intent = if incident.deliberate {
         ", which the code asks for"
     } else {
         ""
     };
-    match &it.location {
-        Some(location) => format!("{} panics at {location}{intent}: {message}", it.input),
-        None if it.kind == "panic" => format!("{} panics: {message}", it.input),
-        None => format!("{}: {message}", it.input),
+    match &incident.location {
+        Some(location) => format!("{input} panics at {location}{intent}: {message}"),
+        None if incident.kind == "panic" => format!("{input} panics: {message}"),
+        None => format!("{input}: {message}"),
     }
 }

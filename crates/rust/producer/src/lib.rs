@@ -14,13 +14,15 @@ mod session;
 mod timing;
 mod verify;
 
+use std::path::Path;
+
 use lab_model::{Coverage, KillMatrix, OperatorSet};
 use lab_producer::{Context, Error, Identity, KillSettings, Origin, Producer, Sample, Scope};
-use lab_producer::{StateSettings, Subject, Verification, cache};
+use lab_producer::{EnclosingProject, StateSettings, Subject, Verification, cache};
 
 pub use build::{Builder, Compiled, TestTarget, build_plain, compile_and_withdraw};
 pub use cargo::runtime::Purpose;
-pub use cargo::{Compilation, EnclosingProject, enclosing_project, serve_if_compiler_wrapper};
+pub use cargo::{Compilation, serve_if_compiler_wrapper};
 pub use project::Project;
 pub use project::members::Member;
 pub use project::sources::SourceFile;
@@ -38,6 +40,24 @@ impl Producer for Rust {
 
     fn manifest(&self) -> &'static str {
         "Cargo.toml"
+    }
+
+    fn build_tool(&self) -> &'static str {
+        "Cargo"
+    }
+
+    fn has_doctests(&self) -> bool {
+        true
+    }
+
+    fn package_name(&self, folder: &Path) -> Option<String> {
+        let text = std::fs::read_to_string(folder.join(self.manifest())).ok()?;
+        let manifest: toml::Table = lab_model::text::without_bom(&text).parse().ok()?;
+        Some(manifest.get("package")?.get("name")?.as_str()?.to_owned())
+    }
+
+    fn enclosing_project(&self, folder: &Path) -> Result<Option<EnclosingProject>, Error> {
+        cargo::enclosing_project(folder)
     }
 
     fn fetches(&self, origin: &Origin) -> bool {

@@ -8,17 +8,7 @@ use cargo_metadata::{Metadata, Package, PackageId};
 use super::{cargo, is_network_fault, run};
 use crate::cargo::toolchain::Toolchain;
 use lab_producer::last_lines;
-use lab_producer::{Error, files};
-
-/// The Cargo project around a folder.
-pub struct EnclosingProject {
-    /// The folder of the nearest `Cargo.toml`.
-    pub folder: PathBuf,
-    /// The folder of its workspace.
-    pub workspace: PathBuf,
-    /// What `[workspace.metadata.lab]` holds, or null.
-    pub settings: serde_json::Value,
-}
+use lab_producer::{EnclosingProject, Error, files};
 
 /// Finds the project that cargo would use in this folder.
 pub fn enclosing_project(folder: &Path) -> Result<Option<EnclosingProject>, Error> {

@@ -31,7 +31,7 @@ pub(crate) use dep_info::DepInfo;
 pub(crate) use doubles::{avoid_doubles, refuse_foreign_settings};
 pub(crate) use features::Resolved;
 pub(crate) use launch::Launch;
-pub use metadata::{EnclosingProject, enclosing_project};
+pub use metadata::enclosing_project;
 pub(crate) use metadata::{download, metadata, metadata_of_copy, package_name};
 pub(crate) use recording::{RECORDED, Record, Run};
 pub(crate) use settings::Redirections;

@@ -1,0 +1,68 @@
+//! Finds the coverage criteria that a user names.
+
+use lab_model::text::suggestion;
+use lab_model::{CRITERIA, Definition, Role};
+
+use crate::failure::Failure;
+
+/// The name that stands for every criterion in `--criteria`.
+pub const ALL: &str = "all";
+/// The criteria that `--criteria` cannot leave out, as scripts rely on their columns and keys.
+const ALWAYS: [&str; 4] = ["lc", "psc", "decision", "size"];
+
+/// Returns the built-in criteria that are named, and the four that are always scored. With no name,
+/// it returns those whose role `is_default`. `custom` lists the user's metrics, whose names are valid too.
+pub fn choose(
+    names: &[String],
+    custom: &[&str],
+    is_default: fn(Role) -> bool,
+) -> Result<Vec<&'static Definition>, Failure> {
+    let mut known: Vec<&str> = CRITERIA.iter().map(|criterion| criterion.name).collect();
+    known.extend(custom);
+    let names = find_all(names, &known)?;
+    let is_chosen = |criterion: &&Definition| {
+        if names.is_empty() {
+            return is_default(criterion.role);
+        }
+        names.contains(&ALL) || names.contains(&criterion.name) || ALWAYS.contains(&criterion.name)
+    };
+    Ok(CRITERIA.iter().filter(is_chosen).collect())
+}
+
+/// Looks up each name of a `--criteria` list with [`find`]. The name `all` is valid too.
+pub(crate) fn find_all<'a>(names: &[String], known: &[&'a str]) -> Result<Vec<&'a str>, Failure> {
+    let known = [known, &[ALL]].concat();
+    names.iter().map(|name| find(name, &known)).collect()
+}
+
+/// Returns the known criterion that the user's spelling means, or a failure that lists the choices.
+pub fn find<'a>(name: &str, known: &[&'a str]) -> Result<&'a str, Failure> {
+    let found = known.iter().find(|known| **known == canonical(name));
+    found.copied().ok_or_else(|| {
+        Failure::input(format!(
+            "there is no criterion `{name}`{} choose from {}",
+            suggestion(name, known.iter().copied()),
+            known.join(", ")
+        ))
+    })
+}
+
+/// Returns the column name for a user's spelling of a criterion. Case matters only in custom metrics.
+pub fn canonical(name: &str) -> &str {
+    let name = name.trim();
+    Definition::named(&name.to_lowercase()).map_or(name, |criterion| criterion.name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn case_matters_only_in_the_names_of_custom_metrics() {
+        let check = |name| find(name, &["psc", "Rules"]).map_err(|failure| failure.message);
+        assert_eq!(check(" PSC"), Ok("psc"));
+        assert_eq!(check("Rules"), Ok("Rules"));
+        let hint = "there is no criterion `rules` (did you mean `Rules`?); choose from psc, Rules";
+        assert_eq!(check("rules"), Err(hint.into()));
+    }
+}

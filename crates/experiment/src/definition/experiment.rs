@@ -1,0 +1,219 @@
+//! The keys of an experiment file, with their defaults and limits.
+
+use std::collections::BTreeMap;
+
+use lab_analysis::Contrast;
+use lab_model::{Equivalence, KillRule, OperatorSet, Paf, Scoring};
+use lab_producer::StateSettings;
+use lab_sampler::Design;
+use serde::Deserialize;
+
+use super::settings::Settings;
+use super::sweep::Sweep;
+use crate::failure::Failure;
+
+/// How many suites of each size are drawn by default.
+pub const DEFAULT_COUNT: u32 = 10;
+/// How many levels of fields and elements belong to a program state by default.
+pub const DEFAULT_DEPTH: u32 = 3;
+/// The default seed of all random choices. It is the year of the paper on program state coverage.
+pub const DEFAULT_SEED: u64 = 2019;
+/// How many bootstrap resamples stand behind a confidence interval by default.
+pub const DEFAULT_RESAMPLES: u32 = 1000;
+/// The greatest depth of a program state. A cycle of `Rc`s is followed this deep on the test's stack.
+pub const MAX_DEPTH: u32 = 32;
+/// The valid numbers of bootstrap resamples. Fewer are mostly noise, and all are held in memory.
+pub const RESAMPLES: std::ops::RangeInclusive<i64> = 100..=20_000;
+const LEAST_FOR_REPEATS: usize = 10 * lab_analysis::REPEAT_COUNT;
+const MAX_ORDERS: u32 = 100_000;
+
+/// An experiment file, or the flags of `lab sample`.
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Experiment {
+    /// The names of the subjects, as they are written on the command line.
+    pub subjects: Vec<String>,
+    /// Whether doctests are in the test pools. If set, it overrides the subjects' manifests.
+    pub doctests: Option<bool>,
+    /// The sizes of the random suites, in tests.
+    pub sizes: Vec<u32>,
+    /// How many suites of each size are drawn.
+    pub count: u32,
+    /// The seed from which the suites are drawn.
+    pub seed: u64,
+    /// The mutation operators that make the mutants.
+    pub operators: OperatorSet,
+    /// How many levels of fields and elements belong to a program state.
+    pub depth: u32,
+    /// The point function of PSC: what a line earns for its number of distinct states.
+    pub paf: Paf,
+    /// Which mutants are left out of the scores as equivalent.
+    pub equivalent: Equivalence,
+    /// Which outcomes of a test count as a kill.
+    pub kills: KillRule,
+    /// The names of the criteria that score each suite. An empty list means all.
+    pub criteria: Vec<String>,
+    /// The paths of tables of custom metrics, from the folder of the experiment file.
+    pub outside: Vec<String>,
+    /// How many bootstrap resamples stand behind each confidence interval.
+    pub resamples: u32,
+    /// Which two criteria are compared, and on which mutation score.
+    pub contrast: Contrast,
+    /// If set, the experiment also studies how suites detect the mutants that are hard to kill.
+    pub faults: Option<FaultStudy>,
+    /// The other settings with which the same suites are scored again.
+    pub sweep: Sweep,
+    /// The four correlations that an earlier study published for each subject, to compare with.
+    pub published: BTreeMap<String, [f64; 4]>,
+}
+
+/// The `[faults]` table of an experiment file: how the detection of hard mutants is studied.
+#[derive(Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct FaultStudy {
+    /// A mutant is hard if at most this share of the tests kills it.
+    pub hard: f64,
+    /// The size of the suites on a detection curve. The default is the experiment's middle size.
+    pub size: Option<u32>,
+    /// How many hard mutants get detection curves of their own.
+    pub singles: usize,
+    /// How many suites are built under the guidance of each criterion.
+    pub orders: u32,
+}
+
+impl Default for Experiment {
+    fn default() -> Self {
+        Self {
+            subjects: Vec::new(),
+            doctests: None,
+            sizes: vec![3, 8, 15],
+            count: DEFAULT_COUNT,
+            seed: DEFAULT_SEED,
+            operators: OperatorSet::Pit,
+            depth: DEFAULT_DEPTH,
+            paf: Paf::default(),
+            equivalent: Equivalence::default(),
+            kills: KillRule::default(),
+            criteria: Vec::new(),
+            outside: Vec::new(),
+            resamples: DEFAULT_RESAMPLES,
+            contrast: Contrast::default(),
+            faults: None,
+            sweep: Sweep::default(),
+            published: BTreeMap::new(),
+        }
+    }
+}
+
+impl Default for FaultStudy {
+    fn default() -> Self {
+        Self {
+            hard: 0.05,
+            size: None,
+            singles: 3,
+            orders: 200,
+        }
+    }
+}
+
+impl FaultStudy {
+    /// Returns the size of the suites on a detection curve: the chosen one, or the median of `sizes`.
+    pub(crate) fn size_among(&self, sizes: &[u32]) -> Option<u32> {
+        let sizes = std::collections::BTreeSet::from_iter(sizes.iter().copied());
+        self.size.or(sizes.iter().nth(sizes.len() / 2).copied())
+    }
+}
+
+impl Experiment {
+    /// Returns the experiment's own settings, which a sweep varies. They list no custom metric yet.
+    pub fn settings(&self) -> Settings {
+        Settings {
+            operators: self.operators,
+            depth: self.depth,
+            scoring: Scoring {
+                paf: self.paf.clone(),
+                equivalent: self.equivalent,
+                kills: self.kills,
+            },
+            outside: Vec::new(),
+        }
+    }
+
+    /// Fails if a value in an experiment file is out of its range.
+    pub(crate) fn check(&self) -> Result<(), Failure> {
+        let faults = self.faults.clone().unwrap_or_default();
+        let fault = if self.subjects.is_empty() {
+            "it names no subject; add a line such as subjects = [\"humantime\"]".into()
+        } else if self
+            .all_settings()?
+            .iter()
+            .any(|settings| settings.depth > MAX_DEPTH)
+        {
+            format!("its depth is above the limit; give at most {MAX_DEPTH}")
+        } else if !RESAMPLES.contains(&self.resamples.into()) {
+            let (least, most) = RESAMPLES.into_inner();
+            format!("`resamples` is out of range; give {least} to {most}")
+        } else if !(0.0..=1.0).contains(&faults.hard) {
+            "`hard` is a share of the tests; give a number from 0 to 1".into()
+        } else if !(1..=MAX_ORDERS).contains(&faults.orders) {
+            format!("`orders` is out of range; give 1 to {MAX_ORDERS}")
+        } else if !self.published.is_empty() && (self.count as usize) < LEAST_FOR_REPEATS {
+            format!(
+                "[published] needs repeats of the study; give a `count` of {LEAST_FOR_REPEATS} or more"
+            )
+        } else if faults.size.is_some_and(|size| !self.sizes.contains(&size)) {
+            "no suite has the `size` in [faults]; give one of `sizes`".into()
+        } else {
+            return self.design().map(drop);
+        };
+        Err(Failure::input(fault))
+    }
+
+    /// Returns how to record the states of one depth. They are recorded once, so the cap is the
+    /// highest that any point function of the sweep needs at that depth.
+    pub(crate) fn states_at(&self, depth: u32) -> Result<StateSettings, Failure> {
+        let all = self.all_settings()?;
+        let alike = all.iter().filter(|settings| settings.depth == depth);
+        let cap = alike
+            .map(|settings| settings.scoring.paf.cap())
+            .fold(0, u32::max);
+        Ok(StateSettings { depth, cap })
+    }
+
+    pub(crate) fn design(&self) -> Result<Design, Failure> {
+        Ok(Design::new(self.sizes.clone(), self.count, self.seed)?)
+    }
+
+    fn all_settings(&self) -> Result<Vec<Settings>, Failure> {
+        let base = self.settings();
+        Ok([self.sweep.variants(&base)?, vec![base]].concat())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(keys: &str) -> Experiment {
+        toml::from_str(&format!("subjects = ['a']\n{keys}")).unwrap()
+    }
+
+    #[test]
+    fn a_value_out_of_range_is_named() {
+        let check = |keys, expected| {
+            let message = parse(keys).check().unwrap_err().message;
+            assert!(message.contains(expected), "{message}");
+        };
+        check("[sweep]\ndepth = [33]", "at most 32");
+        check("resamples = 99", "give 100 to 20000");
+        check("[faults]\nsize = 4", "give one of `sizes`");
+        assert!(parse("").check().is_ok());
+    }
+
+    #[test]
+    fn the_point_functions_of_one_depth_share_the_highest_cap() {
+        let experiment = parse("[sweep]\npaf = ['linear:20']\ndepth = [1]");
+        let cap = |depth| experiment.states_at(depth).unwrap().cap;
+        assert_eq!((cap(3), cap(1)), (20, 10));
+    }
+}

@@ -1,0 +1,12 @@
+//! What an experiment is: its subjects, which suites are drawn, how they are scored, and the sweep.
+
+mod experiment;
+mod settings;
+mod sweep;
+
+pub use experiment::{
+    DEFAULT_COUNT, DEFAULT_DEPTH, DEFAULT_RESAMPLES, DEFAULT_SEED, Experiment, FaultStudy,
+    MAX_DEPTH, RESAMPLES,
+};
+pub use settings::Settings;
+pub use sweep::Sweep;

@@ -1,0 +1,17 @@
+//! Finds subjects, measures them or reuses their stored measurements, and runs studies on them.
+//!
+//! This crate knows no command line, no terminal and no programming language. The program that
+//! calls it supplies those as a [`Host`].
+
+pub mod criteria;
+pub mod definition;
+mod failure;
+pub mod gate;
+mod host;
+pub mod measure;
+pub mod slurm;
+pub mod study;
+pub mod subjects;
+
+pub use failure::{Failure, FailureKind};
+pub use host::{BuiltinFiles, Host, Reporter};

@@ -1,0 +1,131 @@
+//! A subject before it is measured and after.
+
+use std::collections::BTreeMap;
+
+use lab_model::{Coverage, KillMatrix, Measurement, Omission, Omitted, Shard};
+use lab_producer::{Identity, OpenSubject, Project};
+use lab_store::{Provenance, Store, StoredPart};
+use serde::Serialize;
+
+use crate::failure::Failure;
+
+/// A subject with the digest that its code had before it was measured.
+pub struct IdentifiedSubject<'a, 'b> {
+    /// The subject with its producer, which opens the project when it is first needed.
+    pub open: &'b OpenSubject<'a>,
+    pub(crate) identity: Identity,
+    /// The project, if the caller has opened it by itself.
+    project: Option<&'b dyn Project>,
+}
+
+/// A subject's whole measurement, with where it is stored.
+pub struct Measured {
+    /// The name of the subject.
+    pub name: String,
+    /// The digest of the code, and the toolchain, that the measurement was made from.
+    pub identity: Identity,
+    /// The states of each test, and the kill matrix.
+    pub measurement: Measurement,
+    /// Where the states are stored.
+    pub states: Stored,
+    /// Where the kill matrix is stored.
+    pub outcomes: Stored,
+}
+
+/// One stored shard of a subject's kill matrix, as `lab measure --shard` prints it.
+#[derive(Serialize)]
+pub struct MeasuredShard {
+    /// The name of the subject.
+    pub subject: String,
+    /// Which shard it is, of how many.
+    pub shard: Shard,
+    /// How many pairs of a mutant and a test were run.
+    pub pairs: usize,
+    /// The kind of sandbox in which the tests ran on the mutants.
+    pub confinement: Option<String>,
+    /// Where the subject's states are stored. Only the first shard measures them.
+    pub states: Option<Stored>,
+    /// Where the outcomes of the shard's pairs are stored.
+    pub outcomes: Stored,
+}
+
+/// The place of a part of a measurement in the store, and whether it was there already.
+#[derive(Serialize)]
+pub struct Stored {
+    /// The folder that holds the part, or would hold it if the command stored anything.
+    pub folder: String,
+    /// Whether the part was taken from the store, and not measured by this command.
+    pub reused: bool,
+}
+
+impl<'a, 'b> IdentifiedSubject<'a, 'b> {
+    /// Takes the digest of the subject as it is now. This builds nothing.
+    pub(crate) fn new(open: &'b OpenSubject<'a>) -> Result<Self, Failure> {
+        let identity = open.identify()?;
+        tracing::debug!("{}: its digest is {}", open.subject.name, identity.digest);
+        Ok(Self {
+            open,
+            identity,
+            project: None,
+        })
+    }
+
+    /// Has the subject measured in a project that the caller has opened, so that it is opened only once.
+    pub fn opened_as(self, project: &'b dyn Project) -> Self {
+        let project = Some(project);
+        Self { project, ..self }
+    }
+
+    /// Returns the subject's project, and opens it if that has not been done.
+    pub fn project(&self) -> Result<&dyn Project, Failure> {
+        match self.project {
+            Some(project) => Ok(project),
+            None => Ok(self.open.project()?),
+        }
+    }
+
+    /// Returns the key under which the part of this subject with these settings is stored.
+    pub(crate) fn key(&self, settings: &impl Serialize) -> Provenance {
+        provenance(&self.open.subject.name, &self.identity, settings)
+    }
+}
+
+impl Measured {
+    /// Returns all that the states and the kill matrix leave out, sorted.
+    pub fn omissions(&self) -> Vec<Omission> {
+        all_omissions(self.measurement.coverage(), self.measurement.kills())
+    }
+}
+
+impl Stored {
+    pub(crate) fn new<Part: StoredPart>(store: &Store, key: &Provenance, reused: bool) -> Self {
+        let folder = store.folder::<Part>(key).display().to_string();
+        Self { folder, reused }
+    }
+}
+
+/// Returns the key under which a result with these settings is stored.
+pub(crate) fn provenance(name: &str, identity: &Identity, settings: &impl Serialize) -> Provenance {
+    Provenance {
+        subject: name.into(),
+        subject_digest: identity.digest.clone(),
+        toolchain: identity.toolchain.clone(),
+        settings: serde_json::json!(settings),
+    }
+}
+
+/// Returns all that the states and the kill matrix leave out, sorted. A test that fails in both is
+/// listed once, although it may print something else or end in another way in each.
+pub fn all_omissions(coverage: &Coverage, kills: &KillMatrix) -> Vec<Omission> {
+    let mut all = [&coverage.omissions[..], &kills.omissions].concat();
+    let mut failed = BTreeMap::new();
+    for omission in all.extract_if(.., |omission| omission.failure.is_some()) {
+        failed.entry(omission.name.clone()).or_insert(omission);
+    }
+    // A stored part names such a test without its message.
+    all.retain(|omission| omission.kind != Omitted::Test || !failed.contains_key(&omission.name));
+    all.extend(failed.into_values());
+    all.sort();
+    all.dedup();
+    all
+}

@@ -1,0 +1,228 @@
+//! Measures a subject, unless its measurement is stored.
+
+use std::path::Path;
+
+use lab_model::{Coverage, KillMatrix, Measurement, Omission, OperatorSet, Shard};
+use lab_producer::{Effort, KillSettings, Sample, Scope, Shortcut, StateSettings, Subject};
+use lab_store::{ShardOutcomes, Store, StoredPart};
+use serde::Serialize;
+
+use super::measured::{IdentifiedSubject, Measured, MeasuredShard, Stored};
+use super::reuse::Reuse;
+use super::shards::ShardSettings;
+use crate::definition::Experiment;
+use crate::failure::Failure;
+use crate::host::Host;
+
+/// Measures subjects with one choice of settings, and reuses the measurements in an output folder.
+#[derive(Clone)]
+pub struct Measurer<'a> {
+    pub(crate) host: &'a Host,
+    pub(crate) reuse: Reuse,
+    pub(crate) states: StateSettings,
+    pub(crate) outcomes: KillSettings,
+    without: Vec<Shortcut>,
+}
+
+/// Returns the settings that run every test on each mutant that it reaches. Only such a matrix is stored.
+pub fn whole_matrix(operators: OperatorSet) -> KillSettings {
+    let effort = Effort::Matrix;
+    KillSettings { operators, effort }
+}
+
+impl<'a> Measurer<'a> {
+    /// Makes a measurer with the experiment's settings that reads the folder `out` and stores
+    /// nothing. The shortcuts in `without` are turned off.
+    pub fn reading(
+        host: &'a Host,
+        experiment: &Experiment,
+        out: &Path,
+        without: Vec<Shortcut>,
+    ) -> Result<Self, Failure> {
+        let reuse = Reuse {
+            store: Store::at(out),
+            reporter: host.reporter,
+            saves: false,
+            is_on: !without.contains(&Shortcut::Reuse),
+            just_stored: Default::default(),
+        };
+        let states = experiment.states_at(experiment.depth)?;
+        let outcomes = whole_matrix(experiment.operators);
+        Ok(Self {
+            host,
+            reuse,
+            states,
+            outcomes,
+            without,
+        })
+    }
+
+    /// Makes a measurer like [`Self::reading`] that also stores what it measures in `out`.
+    pub fn saving(
+        host: &'a Host,
+        experiment: &Experiment,
+        out: &Path,
+        without: Vec<Shortcut>,
+    ) -> Result<Self, Failure> {
+        Store::open(out)?;
+        let mut measurer = Self::reading(host, experiment, out, without)?;
+        measurer.reuse.saves = true;
+        Ok(measurer)
+    }
+
+    /// Takes the digest of a subject and hands both to `work`, under a progress bar.
+    pub fn with_subject<T>(
+        &self,
+        subject: &Subject,
+        work: impl FnOnce(IdentifiedSubject) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        self.host.with_subject(subject, &self.without, |open| {
+            work(IdentifiedSubject::new(open)?)
+        })
+    }
+
+    /// Measures a subject, and reports what was left out. `check_pool` may refuse the subject's
+    /// tests. It is called before any mutant is built, and again with the final pool.
+    pub fn measure(
+        &self,
+        subject: &IdentifiedSubject,
+        check_pool: impl Fn(&Coverage, &[Omission]) -> Result<(), Failure>,
+    ) -> Result<Measured, Failure> {
+        let measured = self.measure_quietly(subject, &check_pool)?;
+        let omissions = measured.omissions();
+        self.host.reporter.omissions(&measured.name, &omissions);
+        check_pool(measured.measurement.coverage(), &omissions)?;
+        Ok(measured)
+    }
+
+    /// Measures one shard of a subject's kill matrix. The first shard also measures the states.
+    pub fn measure_shard(&self, subject: &Subject, shard: Shard) -> Result<MeasuredShard, Failure> {
+        self.with_subject(subject, |identified| {
+            let states = if shard.index() == 0 {
+                Some(self.observe(&identified)?.1)
+            } else {
+                None
+            };
+            let scope = Scope {
+                shard: Some(shard),
+                ..Scope::default()
+            };
+            let mutate = || {
+                Ok(ShardOutcomes(
+                    identified.project()?.mutate(&self.outcomes, &scope)?,
+                ))
+            };
+            let (ShardOutcomes(part), outcomes) =
+                self.part(&identified, &self.shard_settings(shard), mutate)?;
+            self.host.reporter.omissions(&subject.name, &part.omissions);
+            Ok(MeasuredShard {
+                subject: subject.name.clone(),
+                pairs: part.cells.len(),
+                confinement: part.confinement,
+                shard,
+                states,
+                outcomes,
+            })
+        })
+    }
+
+    /// Returns the measurement that `lab verify` checks. Its matrix is the first one stored for the
+    /// `preferred` operator sets. With none, only the sampled mutants of the set `fresh` are run.
+    pub fn to_verify(
+        &self,
+        subject: &IdentifiedSubject,
+        preferred: &[OperatorSet],
+        fresh: OperatorSet,
+        sample: Sample,
+    ) -> Result<(Coverage, KillMatrix, Stored), Failure> {
+        let observe = || Ok(subject.project()?.observe(&self.states)?);
+        let (coverage, _) =
+            self.reuse
+                .stored_or_fresh(subject, &[self.states], &self.states, observe)?;
+        let reusable = Vec::from_iter(preferred.iter().copied().map(whole_matrix));
+        let fresh = KillSettings {
+            operators: fresh,
+            effort: Effort::Sample(sample),
+        };
+        let mutate = || Ok(subject.project()?.mutate(&fresh, &Scope::default())?);
+        let (matrix, stored) = self
+            .reuse
+            .stored_or_fresh(subject, &reusable, &fresh, mutate)?;
+        Ok((coverage, matrix, stored))
+    }
+
+    /// Measures a subject again for a variant of a sweep, and reports only the new omissions. Fails
+    /// if the usable tests differ, as the same seed would then draw other suites.
+    pub(crate) fn measure_again(
+        &self,
+        subject: &Subject,
+        earlier: &Measured,
+    ) -> Result<Measured, Failure> {
+        self.with_subject(subject, |identified| {
+            let measured = self.measure_quietly(&identified, |_, _| Ok(()))?;
+            let (mut new, known) = (measured.omissions(), earlier.omissions());
+            new.retain(|omission| known.binary_search(omission).is_err());
+            self.host.reporter.omissions(&subject.name, &new);
+            if measured.measurement.pool() != earlier.measurement.pool() {
+                return Err(Failure::input(
+                    "its usable tests differ between the variants of the sweep; skip those that are flaky",
+                ));
+            }
+            Ok(measured)
+        })
+    }
+
+    pub(crate) fn shard_settings(&self, shard: Shard) -> ShardSettings {
+        let (states, outcomes) = (self.states, self.outcomes);
+        ShardSettings {
+            states,
+            outcomes,
+            shard,
+        }
+    }
+
+    fn measure_quietly(
+        &self,
+        subject: &IdentifiedSubject,
+        check_pool: impl Fn(&Coverage, &[Omission]) -> Result<(), Failure>,
+    ) -> Result<Measured, Failure> {
+        let (coverage, states) = self.observe(subject)?;
+        check_pool(&coverage, &coverage.omissions)?;
+        let mutate = || {
+            Ok(subject
+                .project()?
+                .mutate(&self.outcomes, &Scope::default())?)
+        };
+        let (kills, outcomes) = self.part(subject, &self.outcomes, mutate)?;
+        Ok(Measured {
+            name: subject.open.subject.name.clone(),
+            identity: subject.identity.clone(),
+            measurement: Measurement::new(coverage, kills),
+            states,
+            outcomes,
+        })
+    }
+
+    fn observe(&self, subject: &IdentifiedSubject) -> Result<(Coverage, Stored), Failure> {
+        let observe = || Ok(subject.project()?.observe(&self.states)?);
+        self.part(subject, &self.states, observe)
+    }
+
+    /// Reuses or measures the part with these settings. Fails if the subject is edited meanwhile.
+    fn part<Part: StoredPart, Settings: Serialize + Copy>(
+        &self,
+        subject: &IdentifiedSubject,
+        settings: &Settings,
+        measure: impl FnOnce() -> Result<Part, Failure>,
+    ) -> Result<(Part, Stored), Failure> {
+        self.reuse.stored_or_fresh(subject, &[*settings], settings, || {
+            let part = measure()?;
+            if subject.open.identify()? != subject.identity {
+                return Err(Failure::input(
+                    "it changed while it was measured; run the command again, and write no log into its folder",
+                ));
+            }
+            Ok(part)
+        })
+    }
+}

@@ -1,0 +1,189 @@
+//! Compares the criteria by how well they predict the mutation scores of suites.
+
+use std::path::PathBuf;
+
+use lab_analysis::{Comparison, Contrast};
+use lab_import::CustomMetrics;
+use lab_model::{Scores, SuiteTable};
+use lab_store::Pooled;
+
+use crate::criteria;
+use crate::failure::Failure;
+use crate::host::Host;
+
+/// The user's choices for a comparison of criteria. What is not chosen follows from the suites' columns.
+pub struct AnalysisOptions {
+    /// The criteria to compare, beside LC, PSC, `metric` and `against`. An empty list means all.
+    pub criteria: Vec<String>,
+    /// The files of custom metrics, with a number for each suite.
+    pub custom: Vec<PathBuf>,
+    /// How many bootstrap resamples stand behind each confidence interval.
+    pub resamples: u32,
+    /// The criterion that is compared with every other. The default is PSC.
+    pub metric: Option<String>,
+    /// The criterion against which `metric` gets its verdict. The default is LC.
+    pub against: Option<String>,
+    /// The mutation score that the criteria are to predict. The default is the normalized one.
+    pub score: Option<String>,
+    /// Whether only suites of equal size are compared with each other.
+    pub within_size: bool,
+    /// The smallest difference between two criteria, in Kendall's τ, that matters.
+    pub margin: f64,
+}
+
+/// A comparison of criteria with every choice made.
+pub struct Comparer<'a> {
+    pub host: &'a Host,
+    pub contrast: &'a Contrast,
+    /// The criteria to compare, beside LC, PSC and the two of the contrast. An empty list means all.
+    pub criteria: &'a [String],
+    pub custom: &'a CustomMetrics,
+    pub resamples: u32,
+}
+
+/// Reads the scores of suites from suite files and from users' own tables, one entry for each subject.
+pub fn read_suites(
+    host: &Host,
+    files: &[PathBuf],
+    options: &AnalysisOptions,
+) -> Result<Vec<Pooled>, Failure> {
+    let named = options
+        .metric
+        .iter()
+        .chain(&options.against)
+        .chain(&options.criteria);
+    let named = Vec::from_iter(named.map(String::as_str));
+    Ok(host.with_notices(|notices| lab_import::read_suite_tables(files, &named, notices))?)
+}
+
+impl AnalysisOptions {
+    /// Compares the criteria on these suites. Also returns their tables, with the compared columns.
+    pub fn compare(
+        &self,
+        host: &Host,
+        suites: Vec<Pooled>,
+    ) -> Result<(Comparison, Vec<SuiteTable>), Failure> {
+        if suites.is_empty() {
+            let comparison = Comparison::of(&[], &Contrast::default(), 0, |_| ());
+            return Ok((comparison, Vec::new()));
+        }
+        let subjects = Vec::from_iter(suites.iter().map(|pooled| pooled.table.subject.as_str()));
+        let custom = host.with_notices(|notices| {
+            let custom = CustomMetrics::read_for_suites(&self.custom, notices)?;
+            custom.check_subjects(&subjects, notices).map(|()| custom)
+        })?;
+        let comparer = Comparer {
+            host,
+            contrast: &self.contrast(&suites, &custom),
+            criteria: &self.criteria,
+            custom: &custom,
+            resamples: self.resamples,
+        };
+        comparer.compare(suites)
+    }
+
+    /// Fills in what the user did not name: PSC against LC if the tables have those, and else their
+    /// first columns.
+    fn contrast(&self, suites: &[Pooled], custom: &CustomMetrics) -> Contrast {
+        let columns = suites.iter().flat_map(|pooled| &pooled.table.metrics);
+        let mut known = Vec::from_iter(columns.map(|column| &*column.name).chain(custom.names()));
+        known.sort_by_key(|&name| (name != "psc", name != "lc", name == "size"));
+        let metric = self
+            .metric
+            .as_deref()
+            .or(known.first().copied())
+            .unwrap_or_default();
+        known.retain(|&name| name != criteria::canonical(metric));
+        let rival = known.iter().find(|&&name| name == "lc").or(known.first());
+        let is_shared = |name: &&str| {
+            suites
+                .iter()
+                .all(|pooled| pooled.table.column(name).is_some())
+        };
+        let score = self
+            .score
+            .as_deref()
+            .or(Scores::MUTATION.into_iter().find(is_shared));
+        Contrast {
+            metric: metric.into(),
+            against: self
+                .against
+                .as_deref()
+                .or(rival.copied())
+                .unwrap_or(metric)
+                .into(),
+            score: score.unwrap_or(Scores::MUTATION[0]).into(),
+            within_size: self.within_size,
+            margin: self.margin,
+        }
+    }
+}
+
+impl Comparer<'_> {
+    /// Compares the criteria on these suites. Also returns their tables, with the compared columns.
+    pub fn compare(&self, suites: Vec<Pooled>) -> Result<(Comparison, Vec<SuiteTable>), Failure> {
+        let mut tables = Vec::new();
+        for mut pooled in suites {
+            self.custom.add_columns(&mut pooled)?;
+            tables.push(pooled.table);
+        }
+        let mut known: Vec<String> = Vec::new();
+        for column in tables.iter().flat_map(|table| &table.metrics) {
+            if !known.contains(&column.name) {
+                known.push(column.name.clone());
+            }
+        }
+        let known = Vec::from_iter(known.iter().map(String::as_str));
+        let contrast = check_contrast(self.contrast, &known)?;
+        for table in &tables {
+            let has_score = table
+                .scores
+                .iter()
+                .any(|score| score.name == contrast.score);
+            let lacks_size = contrast.within_size && table.sizes.is_none();
+            if !has_score || lacks_size {
+                let column = if lacks_size { "size" } else { &contrast.score };
+                let fault =
+                    format!("its file has no column `{column}`; add one, or sample it again");
+                return Err(Failure::input(fault).about(&table.subject));
+            }
+        }
+        let mut kept = criteria::find_all(self.criteria, &known)?;
+        if !kept.is_empty() && !kept.contains(&criteria::ALL) {
+            kept.extend(["lc", "psc", &contrast.metric, &contrast.against]);
+            for table in &mut tables {
+                table
+                    .metrics
+                    .retain(|column| kept.contains(&column.name.as_str()));
+            }
+        }
+        let bar = |table: &SuiteTable| {
+            self.host
+                .progress_over_suites(&table.subject, table.suites, "correlating")
+        };
+        let comparison = Comparison::of(&tables, &contrast, self.resamples as usize, bar);
+        Ok((comparison, tables))
+    }
+}
+
+/// Checks a contrast against the known metrics, and returns it with the exact names of their columns.
+pub fn check_contrast(contrast: &Contrast, metrics: &[&str]) -> Result<Contrast, Failure> {
+    let metric = criteria::find(&contrast.metric, metrics)?;
+    let against = criteria::find(&contrast.against, metrics)?;
+    let Contrast { score, margin, .. } = contrast;
+    let fault = if metric == against && metrics.len() > 1 {
+        format!("`{metric}` is compared with itself; name two criteria")
+    } else if !Scores::MUTATION.contains(&score.as_str()) {
+        let known = Scores::MUTATION.join(", ");
+        format!("there is no score `{score}`; choose from {known}")
+    } else if !(*margin > 0.0 && *margin <= 2.0) {
+        format!("the margin cannot be {margin}; give one above 0 and up to 2")
+    } else {
+        return Ok(Contrast {
+            metric: metric.into(),
+            against: against.into(),
+            ..contrast.clone()
+        });
+    };
+    Err(Failure::input(fault))
+}

@@ -1,0 +1,11 @@
+//! Draws and scores suites, and compares the criteria on them.
+
+mod comparing;
+mod report_input;
+mod run;
+mod sampling;
+
+pub use comparing::{AnalysisOptions, read_suites};
+pub use report_input::ReportInput;
+pub use run::{Study, StudyResults, Variant};
+pub use sampling::{SampleSummary, Sampled, Sampling};

@@ -1,0 +1,168 @@
+//! Gathers what the HTML report shows of each subject.
+
+use std::path::Path;
+
+use lab_analysis::FaultFindings;
+use lab_model::{CRITERIA, Coverage, KillMatrix, Measurement, OperatorSet, Scorer, Suite};
+use lab_producer::{StateSettings, Subject};
+use lab_report::html;
+use lab_sampler::Design;
+use lab_store::{Pooled, Provenance, Store};
+use serde::Deserialize;
+
+use super::sampling::score_table;
+use crate::definition::{DEFAULT_SEED, Experiment, FaultStudy, Settings};
+use crate::failure::Failure;
+use crate::host::Host;
+use crate::measure::{Measurer, all_omissions, provenance, whole_matrix};
+
+/// How many suites of each size are drawn for a subject that has no suite file.
+const SUITES: u32 = 100;
+/// How many suites are drawn for a detection curve. A suite file often has too few.
+const SUITES_ON_A_CURVE: u32 = 1000;
+
+/// The subjects of an HTML report, and their suites.
+#[derive(Default)]
+pub struct ReportInput {
+    /// The source, mutants and curves of each subject. The suites are not yet filled in.
+    pub subjects: Vec<html::Subject>,
+    /// The scores of the suites, for those subjects that have enough tests for any.
+    pub suites: Vec<Pooled>,
+}
+
+impl ReportInput {
+    /// Adds a subject from a suite file, with its measurement if that lies beside the file.
+    pub fn add_file(&mut self, host: &Host, pooled: Pooled) -> Result<(), Failure> {
+        let (name, file) = (&pooled.table.subject, &pooled.files[0]);
+        let mut subject = html::Subject {
+            name: name.clone(),
+            method: format!("from {}", file.file_name().unwrap_or_default().display()),
+            suites: None,
+            evidence: None,
+        };
+        if let Ok(settings) = Settings::deserialize(&pooled.settings)
+            && let Some(digest) = &pooled.subject_digest
+        {
+            subject.method = settings.to_string();
+            let store = Store::at(&file.parent().unwrap_or(Path::new("")).join("."));
+            if let Some(measurement) = measurement_behind(&store, name, digest, &settings)? {
+                let sizes = pooled.table.sizes.as_deref().unwrap_or_default();
+                subject.evidence = Some(evidence(name, measurement, &settings, sizes)?);
+            } else {
+                host.reporter.warn(&format!(
+                    "{name}: its measurement is not beside {}, so the report has no source, mutants or curves for it",
+                    file.display()
+                ));
+            }
+        }
+        self.subjects.push(subject);
+        self.suites.push(pooled);
+        Ok(())
+    }
+
+    /// Adds a subject as it is now, with new suites. It is measured with the first of the `preferred`
+    /// operator sets for which a kill matrix is stored, or else with the very first.
+    pub fn add_subject(
+        &mut self,
+        measurer: &Measurer,
+        subject: &Subject,
+        preferred: &[OperatorSet],
+    ) -> Result<(), Failure> {
+        let (name, mut experiment) = (&subject.name, Experiment::default());
+        let measured = measurer.with_subject(subject, |identified| {
+            let is_stored = |operators: &&OperatorSet| {
+                let key = identified.key(&whole_matrix(**operators));
+                measurer.reuse.store.holds::<KillMatrix>(&key)
+            };
+            experiment.operators = *preferred.iter().find(is_stored).unwrap_or(&preferred[0]);
+            tracing::debug!(
+                "{name}: the report shows the operators {}",
+                experiment.operators
+            );
+            let mut measurer = measurer.clone();
+            measurer.outcomes = whole_matrix(experiment.operators);
+            measurer.measure(&identified, |_, _| Ok(()))
+        })?;
+        let (settings, measurement) = (experiment.settings(), measured.measurement);
+        let mut sizes = experiment.sizes;
+        sizes.retain(|&size| (size as usize) < measurement.pool().len());
+        if !sizes.is_empty() {
+            let scorer = Scorer::new(&measurement, &settings.scoring, CRITERIA);
+            let key = provenance(name, &measured.identity, &settings);
+            let suites = draw(&scorer, &sizes, SUITES)?;
+            self.suites
+                .push(score_table(&key, &scorer.metrics, &suites));
+        }
+        self.subjects.push(html::Subject {
+            name: name.clone(),
+            method: settings.to_string(),
+            suites: None,
+            evidence: Some(evidence(name, measurement, &settings, &sizes)?),
+        });
+        Ok(())
+    }
+}
+
+/// Loads the measurement that a suite file was drawn from, even if the code has changed since. Its
+/// states may have a higher cap than the file's settings, if a sweep needed that.
+fn measurement_behind(
+    store: &Store,
+    name: &str,
+    digest: &str,
+    settings: &Settings,
+) -> Result<Option<Measurement>, Failure> {
+    let is_enough = |states: StateSettings| {
+        states.depth == settings.depth && states.cap >= settings.scoring.paf.cap()
+    };
+    let fits = |key: &Provenance| {
+        key.subject_digest == digest
+            && StateSettings::deserialize(&key.settings).is_ok_and(is_enough)
+    };
+    let Some(states) = store.list::<Coverage>(Some(name))?.into_iter().find(fits) else {
+        return Ok(None);
+    };
+    let outcomes = Provenance {
+        settings: serde_json::json!(whole_matrix(settings.operators)),
+        ..states.clone()
+    };
+    let parts = store.load(&states)?.zip(store.load(&outcomes)?);
+    Ok(parts.map(|(coverage, kills)| Measurement::new(coverage, kills)))
+}
+
+/// Completes a measurement with its omissions, and with detection curves for the middle of `sizes`.
+fn evidence(
+    name: &str,
+    measurement: Measurement,
+    settings: &Settings,
+    sizes: &[u32],
+) -> Result<html::Evidence, Failure> {
+    let (study, matrix) = (FaultStudy::default(), measurement.kills());
+    let mut findings = None;
+    if let Some(size) = study.size_among(sizes) {
+        let scorer = Scorer::new(&measurement, &settings.scoring, CRITERIA);
+        let faults = scorer.faults().hard(study.hard);
+        let suites = draw(&scorer, &[size], SUITES_ON_A_CURVE)?;
+        let suites = Vec::from_iter(&suites);
+        findings = Some(FaultFindings {
+            subject: name.into(),
+            faults: faults.list().len(),
+            size,
+            curves: lab_analysis::curves(&scorer.metrics, &suites, (&faults, matrix), 0),
+            guided: Vec::new(),
+        });
+    }
+    let omissions = all_omissions(measurement.coverage(), matrix);
+    Ok(html::Evidence {
+        faults: findings,
+        omissions: lab_report::omissions::causes(&omissions)
+            .map(|cause| cause.text)
+            .collect(),
+        paf: settings.scoring.paf.clone(),
+        measurement,
+    })
+}
+
+fn draw(scorer: &Scorer, sizes: &[u32], count: u32) -> Result<Vec<Suite>, Failure> {
+    let design = Design::new(sizes.into(), count, DEFAULT_SEED)?;
+    Ok(lab_sampler::sample(scorer, &design)?)
+}

@@ -1,0 +1,244 @@
+//! Runs an experiment file: its suites, the comparison, the hard mutants and the sweep.
+
+use std::path::{Path, PathBuf};
+
+use lab_analysis::{Comparison, FaultFindings, Replication, Variation};
+use lab_import::CustomMetrics;
+use lab_producer::{Selection, Subject, producer_of};
+use lab_store::Pooled;
+use serde::Serialize;
+
+use super::comparing::{Comparer, check_contrast};
+use super::sampling::{SampleSummary, Sampled, Sampling};
+use crate::definition::{Experiment, FaultStudy, Settings};
+use crate::failure::Failure;
+use crate::host::Host;
+use crate::measure::{Measured, Measurer, whole_matrix};
+use crate::subjects::document::{Document, with_slashes};
+use crate::subjects::resolve;
+
+/// An experiment file that has been read and checked, and whose subjects have been found.
+pub struct Study<'a> {
+    host: &'a Host,
+    /// The content of the experiment file.
+    pub experiment: Experiment,
+    /// The subjects that the experiment names, in its order.
+    pub subjects: Vec<Subject>,
+    sampling: Sampling,
+}
+
+/// All that running an experiment finds.
+pub struct StudyResults {
+    /// The measurement of each subject with the experiment's own settings.
+    pub measured: Vec<Measured>,
+    /// A summary of each subject's suites, in the order of `measured`.
+    pub samples: Vec<SampleSummary>,
+    /// How well each criterion predicts the mutation scores.
+    pub comparison: Comparison,
+    /// How the suites of each subject detect its hard mutants. It is empty without `[faults]`.
+    pub faults: Vec<FaultFindings>,
+    /// Each correlation from the experiment's `[published]` table, beside the one found here.
+    pub published: Vec<Replication>,
+    /// The results with each of the other settings in `[sweep]`.
+    pub sweep: Vec<Variant>,
+}
+
+/// The results of an experiment with one of the other settings in its sweep.
+#[derive(Serialize)]
+pub struct Variant {
+    /// The settings with which the suites were scored.
+    pub settings: Settings,
+    /// The suite file of each subject with these settings.
+    pub files: Vec<PathBuf>,
+    /// Each published correlation beside the one found with these settings.
+    pub published: Vec<Replication>,
+    /// The comparison with these settings, and how it differs from that with the experiment's own.
+    #[serde(flatten)]
+    pub variation: Variation,
+}
+
+impl<'a> Study<'a> {
+    /// Reads the experiment with this path or name, and checks all that can be checked before
+    /// measuring. The `selection` applies to each subject.
+    pub fn load(host: &'a Host, name: &str, selection: &Selection) -> Result<Self, Failure> {
+        let document =
+            Document::find(host, name, Path::new(""), "experiments").ok_or_else(|| {
+                let known = host.builtin.names("experiments").join(", ");
+                Failure::input(format!(
+                    "there is no experiment `{name}`; name a TOML file, or one of: {known}"
+                ))
+            })?;
+        let in_file = |failure: Failure| failure.about(document.path.display());
+        let experiment: Experiment = document.parse("experiment")?;
+        experiment.check().map_err(in_file)?;
+        let names = Vec::from_iter(experiment.subjects.iter().map(|name| with_slashes(name)));
+        let mut subjects = resolve(host, &names, document.folder(), None, selection)?;
+        for subject in &mut subjects {
+            let producer = producer_of(host.producers, &subject.origin);
+            if producer.is_some_and(|producer| producer.has_doctests()) {
+                subject.selection.doctests = experiment.doctests.or(subject.selection.doctests);
+            }
+        }
+        for name in experiment.published.keys() {
+            if !subjects.iter().any(|subject| subject.name == *name) {
+                return Err(in_file(Failure::input(format!(
+                    "[published] names `{name}`, which is no subject; use the names of `subjects`"
+                ))));
+            }
+        }
+        let tables = Vec::from_iter(experiment.outside.iter().map(|path| document.beside(path)));
+        let custom = host.with_notices(|notices| CustomMetrics::read(&tables, notices))?;
+        let sampling = Sampling::new(host, &experiment, &subjects, custom).map_err(in_file)?;
+        let built_in = sampling.criteria.iter().map(|criterion| criterion.name);
+        let metrics = Vec::from_iter(built_in.chain(sampling.custom.names()));
+        check_contrast(&experiment.contrast, &metrics).map_err(in_file)?;
+        Ok(Self {
+            host,
+            experiment,
+            subjects,
+            sampling,
+        })
+    }
+
+    /// Measures what is not stored, writes the suite files, and analyses them.
+    pub fn run(&self, measurer: &Measurer) -> Result<StudyResults, Failure> {
+        let measured = self.sampling.measure(measurer, &self.subjects)?;
+        let settings = self.experiment.settings();
+        let (mut samples, mut scores, mut faults) = (Vec::new(), Vec::new(), Vec::new());
+        for subject in &measured {
+            let sampled = self.sampling.sample(measurer, subject, &settings, None)?;
+            if let Some(study) = &self.experiment.faults {
+                faults.push(self.study_faults(study, subject, &sampled));
+            }
+            samples.push(sampled.summary());
+            scores.push(sampled.scores());
+        }
+        let comparison = self.compare(scores, &[])?;
+        Ok(StudyResults {
+            sweep: self.sweep(measurer, &measured, &comparison)?,
+            published: self.replicate(&comparison),
+            measured,
+            samples,
+            comparison,
+            faults,
+        })
+    }
+
+    fn compare(&self, scores: Vec<Pooled>, criteria: &[String]) -> Result<Comparison, Failure> {
+        let comparer = Comparer {
+            host: self.host,
+            contrast: &self.experiment.contrast,
+            criteria,
+            custom: &self.sampling.custom,
+            resamples: self.experiment.resamples,
+        };
+        Ok(comparer.compare(scores)?.0)
+    }
+
+    /// Puts each published correlation beside the one in this comparison.
+    fn replicate(&self, comparison: &Comparison) -> Vec<Replication> {
+        let mut replications = Vec::new();
+        for row in &comparison.subjects {
+            if let Some(published) = self.experiment.published.get(&row.subject) {
+                replications.extend(lab_analysis::replicate(row, *published));
+            }
+        }
+        replications
+    }
+
+    /// Finds how well random and guided suites detect a subject's hard mutants.
+    fn study_faults(
+        &self,
+        study: &FaultStudy,
+        measured: &Measured,
+        sampled: &Sampled,
+    ) -> FaultFindings {
+        let size = study.size_among(&self.experiment.sizes).unwrap_or_default();
+        let suites = sampled
+            .suites
+            .iter()
+            .filter(|suite| suite.tests.len() == size as usize);
+        let (name, matrix) = (&measured.name, measured.measurement.kills());
+        let (metrics, faults) = (
+            &sampled.scorer.metrics,
+            sampled.scorer.faults().hard(study.hard),
+        );
+        if faults.list().is_empty() {
+            let warning = format!("{name}: no mutant is hard to kill; raise `hard`");
+            self.host.reporter.warn(&warning);
+        }
+        let suites = Vec::from_iter(suites);
+        FaultFindings {
+            subject: name.clone(),
+            faults: faults.list().len(),
+            size,
+            curves: lab_analysis::curves(metrics, &suites, (&faults, matrix), study.singles),
+            guided: lab_analysis::guidance(metrics, &faults, study.orders, self.experiment.seed),
+        }
+    }
+
+    /// Runs each variant of the sweep. Those that need the same measurement follow each other, so
+    /// that it is loaded once.
+    fn sweep(
+        &self,
+        measurer: &Measurer,
+        measured: &[Measured],
+        base: &Comparison,
+    ) -> Result<Vec<Variant>, Failure> {
+        let mut all = self
+            .experiment
+            .sweep
+            .variants(&self.experiment.settings())?;
+        let measuring = |settings: &Settings| (settings.operators, settings.depth);
+        let order = Vec::from_iter(all.iter().map(measuring));
+        all.sort_by_key(|settings| order.iter().position(|first| *first == measuring(settings)));
+        let mut variants = Vec::new();
+        for alike in all.chunk_by(|a, b| measuring(a) == measuring(b)) {
+            let mut varied = measurer.clone();
+            varied.states = self.experiment.states_at(alike[0].depth)?;
+            varied.outcomes = whole_matrix(alike[0].operators);
+            let (mut measured, mut anew) = (measured, Vec::new());
+            if (varied.states, varied.outcomes) != (measurer.states, measurer.outcomes) {
+                for (subject, earlier) in self.subjects.iter().zip(measured) {
+                    anew.push(varied.measure_again(subject, earlier)?);
+                }
+                measured = &anew;
+            }
+            for settings in alike {
+                variants.push(self.variant(measurer, measured, settings, base)?);
+            }
+        }
+        Ok(variants)
+    }
+
+    fn variant(
+        &self,
+        measurer: &Measurer,
+        measured: &[Measured],
+        settings: &Settings,
+        base: &Comparison,
+    ) -> Result<Variant, Failure> {
+        let label = settings.label(&self.experiment.settings());
+        let (mut files, mut scores) = (Vec::new(), Vec::new());
+        for subject in measured {
+            let sampled = self
+                .sampling
+                .sample(measurer, subject, settings, Some(&label))?;
+            scores.push(sampled.scores());
+            files.push(sampled.file);
+        }
+        let (metric, score) = (&base.contrast.metric, &base.contrast.score);
+        let comparison = self.compare(scores, std::slice::from_ref(metric))?;
+        Ok(Variant {
+            settings: settings.clone(),
+            files,
+            published: self.replicate(&comparison),
+            variation: Variation {
+                variant: label,
+                change: comparison.change_from(base, metric, score, false),
+                change_within_size: comparison.change_from(base, metric, score, true),
+                comparison,
+            },
+        })
+    }
+}

@@ -1,0 +1,89 @@
+//! The tables that `lab measure` and `lab sample` print.
+
+use lab_model::{Equivalence, Measurement, Ratio};
+
+use crate::table::Table;
+use crate::words::{decimal, percent};
+
+/// One sampled suite with its main scores, as a row of the paper's Table II.
+#[derive(Clone)]
+pub struct ExampleSuite {
+    /// The name of the subject whose tests the suite holds.
+    pub subject: String,
+    /// The suite's row in its suite file, from 0.
+    pub number: usize,
+    /// How many tests the suite has.
+    pub size: usize,
+    /// The suite's line coverage.
+    pub lc: Ratio,
+    /// The suite's program state coverage.
+    pub psc: Ratio,
+    /// The share of the mutants that the suite kills, among those that it reaches.
+    pub ms_normalized: Ratio,
+    /// The share of the mutants that the suite kills, among all that are not equivalent.
+    pub ms_raw: Ratio,
+}
+
+/// Makes a table with the size of each named measurement, and how much it could not see.
+pub fn sizes<'a>(measurements: impl Iterator<Item = (&'a str, &'a Measurement)>) -> Table {
+    let heading = [
+        "Subject",
+        "Tests",
+        "Lines",
+        "Viable mutants",
+        "Detected",
+        "Pairs run",
+        "Unread variables",
+    ];
+    let rows = measurements.map(|(name, measurement)| {
+        let (coverage, kills) = (measurement.coverage(), measurement.kills());
+        vec![
+            name.into(),
+            kills.tests.len().to_string(),
+            coverage.lines.len().to_string(),
+            kills.score().denominator.to_string(),
+            kills.score().numerator.to_string(),
+            kills.cells.len().to_string(),
+            percent(coverage.reads.unread()),
+        ]
+    });
+    Table::new(&heading, 1, rows)
+}
+
+/// Makes the paper's Table II from these suites, with notes on the settings that scored them.
+pub fn examples<'a>(
+    suites: impl Iterator<Item = &'a ExampleSuite>,
+    settings: &str,
+    equivalent: Equivalence,
+) -> Table {
+    let heading = [
+        "Test Suite ID",
+        "Tested Package",
+        "Package LOC",
+        "Tests",
+        "LC",
+        "PSC",
+        "Normalized MS",
+        "Non-normalized MS",
+    ];
+    let rows = suites.map(|suite| {
+        let mut row = vec![
+            suite.number.to_string(),
+            suite.subject.clone(),
+            suite.lc.denominator.to_string(),
+            suite.size.to_string(),
+        ];
+        let scores = [suite.lc, suite.psc, suite.ms_normalized, suite.ms_raw];
+        row.extend(scores.map(|score| decimal(score.value(), 3)));
+        row
+    });
+    let equivalent = match equivalent {
+        Equivalence::Unkilled => {
+            "Unlike in `lab mutants`, a mutant that no test kills is in neither MS."
+        }
+        Equivalence::None => "Every viable mutant counts.",
+    };
+    Table::new(&heading, 2, rows)
+        .titled("The first suite of each size (Table II)")
+        .noted([format!("Settings: {settings}"), equivalent.into()])
+}

@@ -1,0 +1,146 @@
+//! The command line: the global flags, and which command runs.
+
+use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
+use lab_experiment::Failure;
+
+use crate::commands::{clean, completions, correlate, coverage, generate, measure, merge};
+use crate::commands::{mutants, report, run, sample, schedule, verify};
+use crate::print::Format;
+
+const MAX_JOBS: i32 = 1024;
+
+const EXAMPLES: &str = "\
+Examples:
+  lab mutants                          find weak tests in the crate around this folder
+  lab report                           the same, and more, as a page to browse
+  lab generate --goal mutants --emit tests/generated.rs
+  lab coverage strsim@0.11.1           lines and states of a published crate
+  lab sample --sizes 3,8,15 --count 10
+  lab correlate results/*.parquet      Table III from the sampled suites
+
+A SUBJECT is a folder with a Cargo.toml or a pom.xml, name@version, a git URL, a manifest file, or one
+of fig1, num-rational, rustnomial, humantime, htmlize, httparse and smallvec, or for Java
+math-fraction, math-polynomials, lang3-math and lang3-translate.
+
+Exit codes: 0 done, 1 a check failed, 2 bad usage or input, 3 the subject cannot be fetched or built
+or has no usable test, 70 a bug in lab, 130 interrupted.";
+
+/// Measures mutation score, line coverage and program state coverage of Rust code
+#[derive(Parser)]
+#[command(name = "lab", version, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// How results are printed; stryker and github are for mutants, and lcov is for coverage
+    #[arg(long, global = true, default_value = "text", help_heading = "General")]
+    format: Format,
+    /// Whether mutants are shown in colour; auto heeds NO_COLOR
+    #[arg(
+        long,
+        global = true,
+        default_value = "auto",
+        value_name = "WHEN",
+        help_heading = "General"
+    )]
+    pub color: ColorChoice,
+    /// How many things run at once; a negative number counts back from the cores [default: all cores]
+    #[arg(
+        short,
+        long,
+        global = true,
+        value_name = "N",
+        allow_negative_numbers = true,
+        help_heading = "General"
+    )]
+    jobs: Option<i16>,
+    /// Print the log, which says what is decided and why, on stderr
+    #[arg(short, long, global = true, help_heading = "General")]
+    pub verbose: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the tests against small edits of the code, and show the edits that no test notices
+    Mutants(mutants::Args),
+    /// Show the states of each line, and coverage by every criterion; runs no mutant
+    Coverage(coverage::Args),
+    /// Search for inputs that reach decisions, states or surviving mutants, and write them as tests
+    Generate(generate::Args),
+    /// Draw random test suites and score them, measuring first what is not yet measured
+    Sample(sample::Args),
+    /// Print Kendall's tau of coverage against mutation score (Table III), and compare the criteria
+    Correlate(correlate::Args),
+    /// Sample and correlate as an experiment file says
+    Run(run::Args),
+    /// Write one HTML page with the mutants, the source, Table III and plots
+    Report(report::Args),
+    /// Measure the states and the kill matrix, and store them
+    Measure(measure::Args),
+    /// Join the shards of `lab measure --shard` into a measurement
+    Merge(merge::Args),
+    /// Check the measurement: build sampled mutants as plain edits, and compare each test's result
+    Verify(verify::Args),
+    /// Print commands that run few tests, which cover as much as all do
+    Minimize(schedule::Args),
+    /// Print commands that run all tests, those that cover most first
+    Prioritize(schedule::Args),
+    /// Free the build cache; results are kept
+    Clean,
+    /// Print the script with which a shell completes these commands
+    Completions(completions::Args),
+}
+
+impl Cli {
+    /// Parses the process's arguments, or exits with a usage error. The matches hold them as typed.
+    pub fn read() -> (Self, ArgMatches) {
+        let matches = Self::command().get_matches();
+        let cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        (cli, matches)
+    }
+
+    /// Starts the worker threads, and runs the chosen command.
+    pub fn run(&self, matches: &ArgMatches) -> Result<(), Failure> {
+        let (name, given) = matches.subcommand().expect("clap requires a command");
+        let (threads, format) = (start_threads(self.jobs)?, self.format);
+        let version = env!("CARGO_PKG_VERSION");
+        tracing::info!("lab {version} runs `{name}` with {threads} jobs");
+        match &self.command {
+            Command::Mutants(arguments) => mutants::run(arguments, given, format),
+            Command::Coverage(arguments) => coverage::run(arguments, format),
+            Command::Generate(arguments) => generate::run(arguments, format),
+            Command::Sample(arguments) => sample::run(arguments, format),
+            Command::Correlate(arguments) => correlate::run(arguments, format),
+            Command::Run(arguments) => run::run(arguments, self.jobs.map(|_| threads), format),
+            Command::Report(arguments) => report::run(arguments, format),
+            Command::Measure(arguments) => measure::run(arguments, format),
+            Command::Merge(arguments) => merge::run(arguments, format),
+            Command::Verify(arguments) => verify::run(arguments, format),
+            Command::Minimize(arguments) => schedule::minimize(arguments, format),
+            Command::Prioritize(arguments) => schedule::prioritize(arguments, format),
+            Command::Clean => clean::run(format),
+            Command::Completions(arguments) => completions::run(arguments, Self::command(), format),
+        }
+    }
+}
+
+/// Starts as many worker threads as `--jobs` asks for, and returns their number.
+fn start_threads(jobs: Option<i16>) -> Result<usize, Failure> {
+    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as i32);
+    let threads = match jobs.map(i32::from) {
+        None => cores,
+        Some(fewer @ ..=-1) => (cores + fewer).max(1),
+        Some(jobs @ 1..=MAX_JOBS) => jobs,
+        Some(jobs) => {
+            return Err(Failure::input(format!(
+                "--jobs cannot be {jobs}; give 1 to {MAX_JOBS}"
+            )));
+        }
+    };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads as usize);
+    pool.build_global().map_err(|error| {
+        Failure::input(format!(
+            "cannot start {threads} threads: {error}; lower --jobs"
+        ))
+    })?;
+    Ok(rayon::current_num_threads())
+}

@@ -1,0 +1,159 @@
+//! The shell commands with which cargo or nextest runs some tests.
+
+use std::path::PathBuf;
+
+use lab_producer::{Origin, Subject};
+use lab_rust_producer::PlainTest;
+use lab_rust_producer::TestTarget;
+
+use crate::flags::hints::shell_line;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Runner {
+    /// cargo test
+    Cargo,
+    /// cargo nextest run
+    Nextest,
+}
+
+/// Writes the shell commands that run some of a subject's tests.
+pub struct Invocation {
+    runner: Runner,
+    place: Place,
+}
+
+/// Where the commands must run.
+enum Place {
+    Here,
+    /// Another folder, which the commands enter, or cargo would miss its configuration and toolchain.
+    Folder(PathBuf),
+    /// The subject was fetched, so the user's copy of it, if any, is unknown.
+    Unknown,
+}
+
+impl Invocation {
+    pub fn new(runner: Runner, subject: &Subject) -> Self {
+        let place = match &subject.origin {
+            Origin::Folder(folder) if std::env::current_dir().is_ok_and(|here| here == *folder) => {
+                Place::Here
+            }
+            Origin::Folder(folder) => Place::Folder(folder.clone()),
+            _ => Place::Unknown,
+        };
+        Self { runner, place }
+    }
+
+    /// Runs the tests with one command for each test binary.
+    pub fn together(&self, tests: &[&PlainTest]) -> Vec<String> {
+        let mut tests = tests.to_vec();
+        tests.sort_by_key(|test| &test.target);
+        tests
+            .chunk_by(|a, b| a.target == b.target)
+            .map(|tests| self.command(tests))
+            .collect()
+    }
+
+    /// Runs the tests in order, with one command for each, as neither runner keeps the order of its filters.
+    pub fn in_order(&self, tests: &[&PlainTest]) -> Vec<String> {
+        tests.chunks(1).map(|tests| self.command(tests)).collect()
+    }
+
+    /// What the user must know to run the commands for these tests.
+    pub fn caveats(&self, tests: &[&PlainTest]) -> Vec<String> {
+        let mut caveats = Vec::new();
+        if matches!(self.place, Place::Unknown) {
+            caveats.push("Run this in the crate's folder.".into());
+        }
+        if tests.iter().any(|test| test.target.kind == TestTarget::DOC) {
+            caveats.push(
+                "A doctest cannot be named exactly, so others of its item may run with it.".into(),
+            );
+        }
+        if tests
+            .iter()
+            .any(|test| test.flags.includes_others && !self.uses_nextest(test))
+        {
+            caveats.push(
+                "Some features need several packages in one build, so their tests of the same name run too."
+                    .into(),
+            );
+        }
+        caveats
+    }
+
+    /// Nextest runs neither doctests nor a harness of the crate's own.
+    fn uses_nextest(&self, test: &PlainTest) -> bool {
+        self.runner == Runner::Nextest
+            && test.target.kind != TestTarget::DOC
+            && !test.cases.is_empty()
+    }
+
+    /// Writes the command for tests that all belong to one target.
+    fn command(&self, tests: &[&PlainTest]) -> String {
+        let PlainTest { target, flags, .. } = tests[0];
+        let uses_nextest = self.uses_nextest(tests[0]);
+        let start: &[&str] = if uses_nextest {
+            // A profile's default filter would skip tests that were measured.
+            &["cargo", "nextest", "run", "--ignore-default-filter"]
+        } else {
+            &["cargo", "test"]
+        };
+        let mut words: Vec<String> = start.iter().map(|word| word.to_string()).collect();
+        words.extend(flags.words.iter().cloned());
+        words.push(format!("--{}", target.kind));
+        words.extend(target.name.clone());
+        let serial = flags
+            .is_serial
+            .then(|| ["--test-threads".into(), "1".into()]);
+        if uses_nextest {
+            if flags.includes_others {
+                words.extend(["-E".into(), format!("package(={})", target.package)]);
+            }
+            words.extend(serial.clone().into_iter().flatten());
+        }
+        let cases: Vec<&String> = tests.iter().flat_map(|test| &test.cases).collect();
+        if !cases.is_empty() {
+            words.push("--".into());
+            if !uses_nextest {
+                words.extend(serial.into_iter().flatten());
+            }
+            if target.kind == TestTarget::DOC {
+                words.extend(cases.iter().map(|case| doctest_filter(case).into()));
+            } else {
+                words.push("--exact".into());
+                words.extend(cases.into_iter().cloned());
+            }
+        }
+        match &self.place {
+            Place::Folder(folder) => {
+                let enter = shell_line(&["cd".into(), folder.display().to_string()]);
+                format!("({enter} && {})", shell_line(&words))
+            }
+            Place::Here | Place::Unknown => shell_line(&words),
+        }
+    }
+}
+
+/// Rustdoc splits a filter at spaces. Of `src/lib.rs - add (line 3)` this takes the item, or with
+/// none, the file.
+fn doctest_filter(name: &str) -> &str {
+    let item = name
+        .split_once(" - ")
+        .map(|(_, item)| item)
+        .filter(|item| !item.starts_with("(line"));
+    item.unwrap_or(name).split(' ').next().unwrap_or(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_doctest_is_filtered_by_its_item_or_else_its_file() {
+        assert_eq!(
+            doctest_filter("src/lib.rs - Ratio::new (line 3)"),
+            "Ratio::new"
+        );
+        assert_eq!(doctest_filter("src/lib.rs - (line 1)"), "src/lib.rs");
+    }
+}

@@ -1,0 +1,46 @@
+//! Commands of `lab` that a message suggests, written so that they can be pasted.
+
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, Command};
+
+use super::select::Select;
+
+/// Joins words into a line for a POSIX shell.
+pub fn shell_line(words: &[String]) -> String {
+    // Only a word with a null byte cannot be quoted, and no program can be given one.
+    let quoted = words
+        .iter()
+        .map(|word| shlex::try_quote(word).unwrap_or_default());
+    Vec::from_iter(quoted).join(" ")
+}
+
+/// Writes a `lab` command about the same mutants as the running one, whose arguments are `given`.
+/// It has the same subject, selection flags and operators.
+pub fn about_same_mutants(command: &str, given: &ArgMatches) -> String {
+    let mut words = vec!["lab".to_owned(), command.to_owned()];
+    let values = |id: &str| {
+        let is_given = given.value_source(id) == Some(ValueSource::CommandLine);
+        let values = given.get_raw(id).filter(|_| is_given).into_iter().flatten();
+        Vec::from_iter(values.map(|value| value.to_string_lossy().into_owned()))
+    };
+    words.extend(values("subject"));
+    // Without this flag, `lab report` would show whatever is stored.
+    if command == "report" || !values("operators").is_empty() {
+        let operators = given.get_raw("operators").into_iter().flatten();
+        words.push("--operators".into());
+        words.extend(operators.map(|value| value.to_string_lossy().into_owned()));
+    }
+    for argument in Select::augment_args(Command::new("lab")).get_arguments() {
+        let flag = format!("--{}", argument.get_long().unwrap_or_default());
+        for value in values(argument.get_id().as_str()) {
+            if !argument.get_action().takes_values() {
+                words.push(flag.clone());
+            } else if value.starts_with('-') {
+                words.push(format!("{flag}={value}"));
+            } else {
+                words.extend([flag.clone(), value]);
+            }
+        }
+    }
+    shell_line(&words)
+}

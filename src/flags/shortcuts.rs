@@ -1,0 +1,38 @@
+//! The flag that turns shortcuts off.
+
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+use lab_producer::Shortcut;
+
+const ALL: &str = "all";
+const NAMES: [(&str, Shortcut); 7] = [
+    ("reach", Shortcut::Reach),
+    ("forking", Shortcut::Forking),
+    ("sleeping", Shortcut::Sleeping),
+    ("rewinding", Shortcut::Rewinding),
+    ("cycles", Shortcut::Cycles),
+    ("trimming", Shortcut::Trimming),
+    ("reuse", Shortcut::Reuse),
+];
+
+#[derive(Args)]
+pub struct Shortcuts {
+    /// Turn off a way of saving time; the result is the same
+    #[arg(long = "no-shortcut", value_name = "NAME,…", value_delimiter = ',', value_parser = names(), help_heading = "General")]
+    pub names: Vec<String>,
+}
+
+impl Shortcuts {
+    pub fn turned_off(&self) -> Vec<Shortcut> {
+        let is_named = |name: &str| self.names.iter().any(|given| given == name || given == ALL);
+        NAMES
+            .iter()
+            .filter(|(name, _)| is_named(name))
+            .map(|(_, shortcut)| *shortcut)
+            .collect()
+    }
+}
+
+fn names() -> PossibleValuesParser {
+    PossibleValuesParser::new(NAMES.iter().map(|(name, _)| *name).chain([ALL]))
+}

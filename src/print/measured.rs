@@ -1,0 +1,133 @@
+//! Prints measurements, shards and samples, for `measure`, `merge`, `sample` and `run`.
+
+use lab_experiment::Failure;
+use lab_experiment::definition::Settings;
+use lab_experiment::measure::{Measured, MeasuredShard, Stored};
+use lab_experiment::study::SampleSummary;
+use lab_report::omissions::{self, OmissionJson};
+use lab_report::{Table, counted, measurements};
+use serde::Serialize;
+
+use super::format::Format;
+use super::json::{MutantCounts, ReadsJson};
+use super::terminal;
+
+#[derive(Serialize)]
+struct SubjectsJson<'a, Subject> {
+    subjects: &'a [Subject],
+}
+
+#[derive(Serialize)]
+struct MeasuredJson<'a> {
+    subject: &'a str,
+    subject_digest: &'a str,
+    toolchain: &'a str,
+    states: &'a Stored,
+    outcomes: &'a Stored,
+    tests: usize,
+    lines: usize,
+    mutants: MutantCounts,
+    detected: u64,
+    confinement: Option<&'a str>,
+    pairs: usize,
+    reads: ReadsJson,
+    omissions: Vec<OmissionJson>,
+}
+
+/// The JSON of a subject's measurement, followed by its suite file and the number of suites.
+#[derive(Serialize)]
+pub struct SampleJson<'a> {
+    #[serde(flatten)]
+    measured: MeasuredJson<'a>,
+    file: String,
+    suites: usize,
+}
+
+/// The measurements of some subjects, and the suites of each in the same order.
+pub struct Samples<'a>(pub &'a [Measured], pub &'a [SampleSummary]);
+
+/// Prints the size of each measurement.
+pub fn print(all: &[Measured], format: Format) -> Result<(), Failure> {
+    if format == Format::Json {
+        let subjects = &Vec::from_iter(all.iter().map(to_json));
+        return terminal::print_json(&SubjectsJson { subjects });
+    }
+    terminal::print_tables(&[sizes(all)], format)
+}
+
+/// Prints the size and the folder of each shard.
+pub fn print_shards(shards: &[MeasuredShard], format: Format) -> Result<(), Failure> {
+    if format == Format::Json {
+        return terminal::print_json(&SubjectsJson { subjects: shards });
+    }
+    let mut text = String::new();
+    for MeasuredShard {
+        shard,
+        subject,
+        pairs,
+        outcomes,
+        ..
+    } in shards
+    {
+        let (pairs, folder) = (counted(*pairs, "pair"), &outcomes.folder);
+        text += &format!("Shard {shard} of {subject} has {pairs}, in {folder}\n");
+    }
+    terminal::print(&(text + "`lab merge` joins the shards."))
+}
+
+impl<'a> Samples<'a> {
+    /// Makes the table of the measurements, and that of the first suite of each size.
+    pub fn tables(&self, settings: &Settings) -> Vec<Table> {
+        let suites = self.1.iter().flat_map(|sample| &sample.examples);
+        let examples =
+            measurements::examples(suites, &settings.to_string(), settings.scoring.equivalent);
+        vec![sizes(self.0), examples]
+    }
+
+    /// Says where the suites were written, in one line for each subject.
+    pub fn files(&self) -> String {
+        let line = |sample: &SampleSummary| {
+            let suites = counted(sample.suites, "suite");
+            format!("Wrote {suites} to {}", sample.file.display())
+        };
+        Vec::from_iter(self.1.iter().map(line)).join("\n")
+    }
+
+    pub fn json(&self) -> Vec<SampleJson<'a>> {
+        let subject = |(measured, sample): (_, &SampleSummary)| SampleJson {
+            measured: to_json(measured),
+            file: sample.file.display().to_string(),
+            suites: sample.suites,
+        };
+        self.0.iter().zip(self.1).map(subject).collect()
+    }
+}
+
+fn sizes(all: &[Measured]) -> Table {
+    measurements::sizes(
+        all.iter()
+            .map(|subject| (&*subject.name, &subject.measurement)),
+    )
+}
+
+fn to_json(measured: &Measured) -> MeasuredJson<'_> {
+    let (coverage, kills) = (
+        measured.measurement.coverage(),
+        measured.measurement.kills(),
+    );
+    MeasuredJson {
+        subject: &measured.name,
+        subject_digest: &measured.identity.digest,
+        toolchain: &measured.identity.toolchain,
+        states: &measured.states,
+        outcomes: &measured.outcomes,
+        tests: kills.tests.len(),
+        lines: coverage.lines.len(),
+        mutants: kills.into(),
+        detected: kills.score().numerator,
+        confinement: kills.confinement.as_deref(),
+        pairs: kills.cells.len(),
+        reads: coverage.reads.into(),
+        omissions: omissions::to_json(&measured.omissions()),
+    }
+}

@@ -1,0 +1,12 @@
+//! All that the commands print or write for the user.
+
+mod bar;
+pub mod files;
+mod format;
+pub mod github;
+pub mod json;
+pub mod measured;
+pub mod terminal;
+
+pub use bar::Bar;
+pub use format::Format;

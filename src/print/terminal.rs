@@ -1,0 +1,132 @@
+//! Prints results on stdout, and notes, warnings and errors on stderr.
+
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Stdout, Write};
+use std::sync::LazyLock;
+
+use anstream::{AutoStream, ColorChoice};
+use indicatif::MultiProgress;
+use lab_experiment::Failure;
+use lab_report::formats::{csv, latex, markdown, plain};
+use lab_report::mutants::Screen;
+use lab_report::{Table, is_invisible, visible};
+use serde::Serialize;
+
+use super::format::Format;
+
+const DELETE: u8 = 0x7f;
+
+/// The progress bars on stderr, which are hidden while a line is printed there.
+pub static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+/// A writer for JSON that escapes the characters which act on a terminal. JSON itself escapes only 32.
+struct Escaping<'a, W>(&'a mut W);
+
+pub fn choose_colours(choice: clap::ColorChoice) {
+    match choice {
+        clap::ColorChoice::Auto => {}
+        clap::ColorChoice::Always => ColorChoice::Always.write_global(),
+        clap::ColorChoice::Never => ColorChoice::Never.write_global(),
+    }
+}
+
+/// Returns the width of stdout and whether it shows colours. For a file or a pipe, `COLUMNS` is the width.
+pub fn screen() -> Screen {
+    let own = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into());
+    let given = || std::env::var("COLUMNS").ok()?.parse().ok();
+    Screen {
+        width: own.or_else(given).filter(|&width| width > 0),
+        has_colours: AutoStream::choice(&io::stdout()) != ColorChoice::Never,
+    }
+}
+
+/// Prints text on stdout, with its control characters made visible.
+pub fn print(text: &str) -> Result<(), Failure> {
+    print_styled(&visible(text))
+}
+
+/// Prints text with its colours. The caller must have made a user's control characters visible.
+pub fn print_styled(text: &str) -> Result<(), Failure> {
+    write(|out| writeln!(out, "{}", text.trim_end()))
+}
+
+/// Prints text byte for byte to a file or a pipe, and with visible control characters to a terminal.
+pub fn print_exactly(text: &str) -> Result<(), Failure> {
+    if io::stdout().is_terminal() {
+        return print(text);
+    }
+    write(|out| out.write_all(text.as_bytes()))
+}
+
+/// Prints tables in the chosen format. As CSV, only the first table is printed.
+pub fn print_tables(tables: &[Table], format: Format) -> Result<(), Failure> {
+    print(&match format {
+        Format::Markdown => markdown::tables(tables),
+        Format::Latex => latex::tables(tables),
+        Format::Csv => csv::table(&tables[0]),
+        _ => plain(tables),
+    })
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<(), Failure> {
+    write(|out| {
+        serde_json::to_writer_pretty(Escaping(out), value)?;
+        writeln!(out)
+    })
+}
+
+/// Lays tables out as plain text that fits the width of stdout.
+pub fn plain(tables: &[Table]) -> String {
+    visible(&plain::tables(tables, screen().width))
+}
+
+/// Prints a line on stderr, above the progress bars.
+pub fn line(text: &str) {
+    // There is nowhere left to report a closed stderr.
+    BARS.suspend(|| _ = writeln!(std::io::stderr(), "{}", visible(text)));
+}
+
+pub fn note(text: &str) {
+    line(&format!("note: {text}"));
+}
+
+pub fn warn(text: &str) {
+    line(&format!("warning: {text}"));
+}
+
+pub fn error(text: &str) {
+    let _ = BARS.clear();
+    line(&format!("error: {text}"));
+}
+
+fn write(content: impl FnOnce(&mut BufWriter<Stdout>) -> io::Result<()>) -> Result<(), Failure> {
+    let mut out = BufWriter::new(io::stdout());
+    match content(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Failure::io(
+            "cannot write the result",
+            &error,
+            "check where stdout leads",
+        )),
+        _ => Ok(()),
+    }
+}
+
+impl<W: Write> Write for Escaping<'_, W> {
+    // serde_json never splits a character between two calls.
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if bytes.iter().all(|&byte| byte < DELETE) {
+            return self.0.write(bytes);
+        }
+        for character in String::from_utf8_lossy(bytes).chars() {
+            if is_invisible(character) {
+                write!(self.0, "\\u{:04x}", u32::from(character))?;
+            } else {
+                write!(self.0, "{character}")?;
+            }
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
