@@ -1,52 +1,38 @@
-//! Rust source as functions, observation points and byte edits.
+//! Rust source as functions, observation points, decisions and byte edits.
 //!
-//! The mutant generator and the PSC collector both read a [`Source`] and write [`Edits`]. This
-//! crate does no I/O. Syntax trees are deep, so call it on a thread with a large stack.
+//! The mutant generator and the collectors all read a [`Source`] and write [`Edits`]. This crate
+//! does no I/O. Syntax trees are deep, so call it on a thread with a large stack.
 
-mod attributes;
 mod branching;
 mod const_graph;
-mod documentation;
-mod edit;
-mod edition_2015;
-mod embeds;
-mod flow;
-mod function;
-mod includes;
-mod items;
-mod known_macros;
-mod limits;
-mod live_words;
-mod macro_body;
-mod reach;
+mod docs;
+mod macros;
+mod points;
 mod rewrite;
 mod source;
-mod text;
-mod type_definition;
+mod span;
+mod tokens;
+mod walk;
 
-pub use branching::{Branching, Insertion, Next, Node, Step};
-pub use const_graph::{ConstGraph, FunctionPosition};
-pub use documentation::{CodeBlock, Documentation};
-pub use edit::{Edits, Rendered, Text};
-pub use embeds::Embed;
-pub use flow::{Flow, Gate, Placement, Point, Read, VariableId};
-pub use function::Function;
-pub use includes::IncludePath;
-pub use known_macros::{cfg_branches, macro_arguments, macro_diverges};
-pub use limits::Limit;
-pub use live_words::live_words;
-pub use macro_body::is_metavariable;
-pub use reach::loose_ends;
-pub use rewrite::{Diagnostic, Markers, Rewrite};
-pub use source::{Include, Module, Source, SourceError, TestFunction, Unmeasured};
+pub use branching::found::{Branching, Insertion, Next, Node, Step};
+pub use const_graph::graph::{ConstGraph, FunctionPosition};
+pub use docs::documentation::{CodeBlock, Documentation};
+pub use macros::embeds::Embed;
+pub use macros::hidden_items::loose_ends;
+pub use macros::includes::IncludePath;
+pub use macros::standard::{cfg_branches, macro_arguments, macro_diverges};
+pub use points::found::ObservationPoints as Flow;
+pub use points::found::{Gate, ObservationPoints, Placement, Point, Read};
+pub use rewrite::edit::{Edits, Rendered, Text};
+pub use rewrite::markers::Markers;
+pub use rewrite::rounds::{Diagnostic, Rewrite};
+pub use source::file::{Include, Module, Source, SourceError, TestFunction, Unmeasured};
+pub use source::function::Function;
+pub use source::live_words::live_words;
+pub use source::type_definition::{Field, Shape, TypeDefinition, Variant};
+pub use span::{Span, contains};
 pub use syn;
-pub use text::{on_one_line, print, words};
-pub use type_definition::{Field, Shape, TypeDefinition, Variant};
-
-/// Byte offsets into a text.
-pub type Span = std::ops::Range<usize>;
-
-/// Whether the one span lies within the other.
-pub fn contains(outer: &Span, inner: &Span) -> bool {
-    outer.start <= inner.start && inner.end <= outer.end
-}
+pub use tokens::limits::Limit;
+pub use tokens::macro_body::is_metavariable;
+pub use tokens::text::{on_one_line, print, words};
+pub use walk::scope::{VariableId, holds_let};

@@ -1,128 +1,70 @@
-//! Finds the definitions and uses of variables.
+//! Records the definitions and uses of variables.
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::visit::Visit;
-use syn::{Expr, Pat};
+use syn::Expr;
 
-use super::walk::Walk;
-use super::{Definition, Step, Use, Variable};
-use crate::flow::bindings;
-use crate::macro_body::is;
-use crate::{Span, print, words};
+use super::found::{Definition, Step, Use};
+use super::state::BranchFinder;
+use crate::tokens::predicates::is_punct;
+use crate::tokens::text::{print, words};
 
-impl Walk<'_> {
-    pub(super) fn bind(&mut self, pattern: &Pat, is_irrefutable: bool) {
-        let offset = self.function.span_of(pattern).start;
-        for name in bindings(pattern, is_irrefutable) {
-            self.bind_name(name, offset);
-        }
+impl BranchFinder<'_> {
+    /// Records one use, at `place`, of each variable that these tokens name.
+    pub(super) fn use_names(&mut self, tokens: TokenStream, place: &impl ToTokens) {
+        let names = variable_names(tokens);
+        let variables = names
+            .iter()
+            .filter_map(|name| Some(self.scope.find(name)?.0));
+        self.use_each(variables.collect(), place);
     }
 
-    pub(super) fn bind_name(&mut self, name: String, offset: usize) {
-        let variable = self.declare_name(name);
-        self.define(variable, offset);
-    }
-
-    /// The variables get no value.
-    pub(super) fn declare(&mut self, pattern: &Pat) {
-        for name in bindings(pattern, true) {
-            self.declare_name(name);
-        }
-    }
-
-    pub(super) fn use_path(&mut self, path: &syn::Path) {
-        if let Some(variable) = path.get_ident().and_then(|it| self.find(&print(it))) {
-            self.use_variable(variable, self.function.span_of(path));
-        }
-    }
-
-    /// One use of each variable that the input of a macro, or a format string, names.
-    pub(super) fn use_words(&mut self, tokens: TokenStream, place: &impl ToTokens) {
-        let words = mentions(tokens);
-        self.use_each(words.iter().filter_map(|it| self.find(it)).collect(), place);
-    }
-
+    /// Records one use of each variable. What a closure captures is used where the closure is made.
     pub(super) fn use_each(&mut self, mut variables: Vec<usize>, place: &impl ToTokens) {
         variables.sort_unstable();
         variables.dedup();
         for variable in variables {
-            self.use_variable(variable, self.function.span_of(place));
-        }
-    }
-
-    /// A compound assignment uses its variable, and then defines it.
-    pub(super) fn update(&mut self, binary: &syn::ExprBinary) {
-        self.visit_expr(&binary.right);
-        self.visit_expr(&binary.left);
-        self.define_root(&binary.left);
-    }
-
-    /// An assignment to a part leaves the rest as it was, and so uses the variable too.
-    pub(super) fn assign(&mut self, target: &Expr) {
-        match target {
-            Expr::Tuple(it) => it.elems.iter().for_each(|it| self.assign(it)),
-            Expr::Array(it) => it.elems.iter().for_each(|it| self.assign(it)),
-            Expr::Call(it) => it.args.iter().for_each(|it| self.assign(it)),
-            Expr::Struct(it) => it.fields.iter().for_each(|it| self.assign(&it.expr)),
-            Expr::Path(_) => self.define_root(target),
-            _ => {
-                self.visit_expr(target);
-                self.define_root(target);
+            if self.is_own(variable) {
+                self.step(Step::Use(self.state.found.uses.len()));
+                self.state.found.uses.push(Use {
+                    span: self.function.span_of(place),
+                    variable,
+                    predicate: self.state.predicate,
+                });
+            } else {
+                self.state.captured.push(variable);
             }
         }
     }
 
-    /// Defines the variable that a place is, or is a part of.
-    fn define_root(&mut self, place: &Expr) {
+    /// Records a definition of the variable that a place is, or is a part of.
+    pub(super) fn define_root(&mut self, place: &Expr) {
         match place {
-            Expr::Field(it) => self.define_root(&it.base),
-            Expr::Index(it) => self.define_root(&it.expr),
-            Expr::Paren(it) => self.define_root(&it.expr),
-            Expr::Unary(it) => self.define_root(&it.expr),
-            Expr::Path(it) if let Some(name) = it.path.get_ident().map(print) => {
-                match self.find(&name) {
-                    Some(variable) if self.found.variables[variable].routine == self.routine => {
-                        self.define(variable, self.function.span_of(it).start);
+            Expr::Field(field) => self.define_root(&field.base),
+            Expr::Index(index) => self.define_root(&index.expr),
+            Expr::Paren(inner) => self.define_root(&inner.expr),
+            Expr::Unary(unary) => self.define_root(&unary.expr),
+            Expr::Path(path) if let Some(name) = path.path.get_ident().map(print) => {
+                match self.scope.find(&name).map(|variable| variable.0) {
+                    Some(variable) if self.is_own(variable) => {
+                        self.define(variable, self.function.span_of(path).start);
                     }
-                    other => self.captured.extend(other),
+                    other => self.state.captured.extend(other),
                 }
-                self.assigned.insert(name);
+                self.state.assigned.insert(name);
             }
             _ => {}
         }
     }
 
-    fn declare_name(&mut self, name: String) -> usize {
-        self.visible.push(self.found.variables.len());
-        self.found.variables.push(Variable {
-            name,
-            routine: self.routine,
-            may_be_assigned: false,
-        });
-        self.found.variables.len() - 1
+    pub(super) fn define(&mut self, variable: usize, offset: usize) {
+        self.step(Step::Define(self.state.found.definitions.len()));
+        let definition = Definition { offset, variable };
+        self.state.found.definitions.push(definition);
     }
 
-    fn find(&self, name: &str) -> Option<usize> {
-        (self.visible.iter().copied()).rfind(|&it| self.found.variables[it].name == name)
-    }
-
-    fn define(&mut self, variable: usize, offset: usize) {
-        self.step(Step::Define(self.found.definitions.len()));
-        self.found.definitions.push(Definition { offset, variable });
-    }
-
-    /// What a closure captures is used where the closure is made.
-    fn use_variable(&mut self, variable: usize, span: Span) {
-        if self.found.variables[variable].routine != self.routine {
-            return self.captured.push(variable);
-        }
-        self.step(Step::Use(self.found.uses.len()));
-        self.found.uses.push(Use {
-            span,
-            variable,
-            predicate: self.predicate,
-        });
+    fn is_own(&self, variable: usize) -> bool {
+        self.state.found.variables[variable].routine == self.state.routine
     }
 }
 
@@ -131,44 +73,49 @@ pub(super) fn is_compound_assignment(binary: &syn::ExprBinary) -> bool {
     operator.ends_with('=') && !["==", "!=", "<=", ">="].contains(&operator.as_str())
 }
 
-/// The names among tokens that are no field, method, macro or part of a path, and those that a
+/// The names among tokens that are no field, method, macro or part of a path, and the names that a
 /// format string takes.
-fn mentions(tokens: TokenStream) -> Vec<String> {
-    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-    let has = |at: Option<usize>, sign| {
-        at.and_then(|it| tokens.get(it))
-            .is_some_and(|it| is(it, sign))
-    };
-    let of_token = |(at, token): (usize, &TokenTree)| match token {
-        TokenTree::Group(group) => mentions(group.stream()),
-        TokenTree::Ident(name) => {
-            let [last, before] = [1, 2].map(|it| at.checked_sub(it));
-            let [next, after] = [1, 2].map(|it| Some(at + it));
-            let is_member =
-                has(last, '.') && !has(before, '.') || has(last, ':') && has(before, ':');
-            let is_label = has(next, ':') || has(next, '!') && !has(after, '=');
-            Vec::from_iter((!is_member && !is_label).then(|| print(name)))
+fn variable_names(tokens: TokenStream) -> Vec<String> {
+    let tokens = Vec::from_iter(tokens);
+    let mut names = Vec::new();
+    for (at, token) in tokens.iter().enumerate() {
+        let has = |distance: isize, sign| {
+            let neighbour = at
+                .checked_add_signed(distance)
+                .and_then(|at| tokens.get(at));
+            neighbour.is_some_and(|neighbour| is_punct(neighbour, sign))
+        };
+        match token {
+            TokenTree::Group(group) => names.extend(variable_names(group.stream())),
+            TokenTree::Ident(name) => {
+                let is_member = has(-1, '.') && !has(-2, '.') || has(-1, ':') && has(-2, ':');
+                let is_label = has(1, ':') || has(1, '!') && !has(2, '=');
+                if !is_member && !is_label {
+                    names.push(print(name));
+                }
+            }
+            TokenTree::Literal(literal) => {
+                let text = literal.to_string().replace("{{", "");
+                let holes = text
+                    .split('{')
+                    .skip(1)
+                    .filter_map(|rest| rest.split_once('}'));
+                names.extend(
+                    holes
+                        .flat_map(|(hole, _)| names_in_hole(hole))
+                        .map(String::from),
+                );
+            }
+            TokenTree::Punct(_) => {}
         }
-        TokenTree::Literal(text) => {
-            let text = text.to_string().replace("{{", "");
-            let holes = text
-                .split('{')
-                .skip(1)
-                .filter_map(|it| Some(it.split_once('}')?.0));
-            holes.flat_map(formatted).map(String::from).collect()
-        }
-        TokenTree::Punct(_) => Vec::new(),
-    };
-    tokens.iter().enumerate().flat_map(of_token).collect()
+    }
+    names
 }
 
 /// The names in a hole of a format string, such as `value:>width$`.
-fn formatted(hole: &str) -> impl Iterator<Item = &str> {
+fn names_in_hole(hole: &str) -> impl Iterator<Item = &str> {
     let (value, format) = hole.split_once(':').unwrap_or((hole, ""));
-    let counts = format
-        .split_inclusive('$')
-        .filter_map(|it| words(it.strip_suffix('$')?).last());
-    [value]
-        .into_iter()
-        .chain(counts.map(|it| it.trim_start_matches('0')))
+    let parts = format.split_inclusive('$');
+    let counts = parts.filter_map(|part| words(part.strip_suffix('$')?).last());
+    std::iter::once(value).chain(counts.map(|count| count.trim_start_matches('0')))
 }

@@ -1,28 +1,51 @@
 //! Fills a [`ConstGraph`] from tokens, so that macros and examples are read like any other code.
 
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use syn::ext::IdentExt;
 
-use super::{ANY_NAME, ConstGraph, Definition, FunctionPosition, Mention, doctests};
-use crate::macro_body::is;
-use crate::{Limit, Source};
+use super::graph::{ANY_NAME, ConstGraph, FunctionPosition, Mention, Referent};
+use super::headers::{body_of, self_type, starts_constant, starts_item};
+use crate::docs::markdown;
+use crate::source::file::Source;
+use crate::tokens::limits::Limit;
+use crate::tokens::predicates::{KEYWORDS, is_any_punct, is_braces, is_punct, is_word};
+use crate::tokens::predicates::{opens_attribute, until};
+use crate::tokens::text::blank_preamble;
 
 /// What may stand between `const` and `fn`, besides the name of an ABI.
 const QUALIFIERS: [&str; 4] = ["async", "extern", "safe", "unsafe"];
-/// A `!` after one of these negates.
-const KEYWORDS: [&str; 7] = ["if", "while", "match", "return", "break", "in", "mut"];
 
-/// `source` is the parse of this code with its number, if its functions will be asked about.
-pub(super) fn scan(graph: &mut ConstGraph, code: &str, source: Option<(usize, &Source)>) {
-    match code.parse::<TokenStream>() {
-        Ok(tokens) if Limit::check_shape(tokens.clone(), 0, 0).is_ok() => {
-            Scanner { graph, source }.scan(tokens, &Context::default());
+impl ConstGraph {
+    /// Adds a file whose functions will be asked about, under a number of the caller's choice.
+    pub fn add_source(&mut self, number: usize, source: &Source) {
+        let code = blank_preamble(&source.text);
+        self.scan(&code, Some((number, source)), &Context::default());
+    }
+
+    /// Adds Rust code that may call those functions, such as a test's. It need not parse.
+    pub fn add_code(&mut self, code: &str) {
+        self.scan(code, None, &Context::default());
+    }
+
+    /// Adds the Rust examples of a Markdown text.
+    pub fn add_markdown(&mut self, text: &str) {
+        for example in markdown::examples(text) {
+            self.add_code(&example);
         }
-        _ => graph.add_words(code),
+    }
+
+    fn scan(&mut self, code: &str, source: Option<(usize, &Source)>, context: &Context) {
+        let graph = self;
+        match Limit::lex(code) {
+            Some(tokens) => Scanner { graph, source }.scan(tokens, context),
+            None => graph.add_words(code),
+        }
     }
 }
 
 struct Scanner<'a> {
     graph: &'a mut ConstGraph,
+    /// The parsed file with its number, if its functions will be asked about.
     source: Option<(usize, &'a Source)>,
 }
 
@@ -73,12 +96,12 @@ impl Scanner<'_> {
         match (word, after) {
             ("const", [block, ..]) if is_braces(block) => self.evaluate(&after[..1], context),
             ("const" | "static", _) if starts_constant(before, after) => {
-                self.evaluate(until(after, |token| is(token, ';')), context);
+                self.evaluate(until(after, |token| is_punct(token, ';')), context);
             }
             ("fn", [TokenTree::Ident(name), ..]) => {
-                self.function(&unraw(name), before, after, context);
+                self.function(&name.unraw().to_string(), before, after, context);
             }
-            ("fn", [dollar, ..]) if is(dollar, '$') => {
+            ("fn", [dollar, ..]) if is_punct(dollar, '$') => {
                 self.function(ANY_NAME, before, after, context);
             }
             ("struct" | "enum" | "union", [name, ..]) => {
@@ -88,7 +111,7 @@ impl Scanner<'_> {
                 }
             }
             ("type", [name, ..]) => _ = self.graph.aliases.insert(name.to_string()),
-            ("use", _) => self.renames(until(after, |token| is(token, ';')), context),
+            ("use", _) => self.renames(until(after, |token| is_punct(token, ';')), context),
             _ => {}
         }
     }
@@ -96,7 +119,7 @@ impl Scanner<'_> {
     fn group(&mut self, group: &Group, before: &[TokenTree], context: &Context) {
         let inside: Vec<TokenTree> = group.stream().into_iter().collect();
         match before {
-            [.., keyword, bang, name] if is_word(keyword, "macro_rules") && is(bang, '!') => {
+            [.., keyword, bang, name] if is_word(keyword, "macro_rules") && is_punct(bang, '!') => {
                 let mut context = context.clone();
                 context.macros.push(name.to_string());
                 context.owner = None;
@@ -105,12 +128,12 @@ impl Scanner<'_> {
                 return self.scan(group.stream(), &context);
             }
             [.., TokenTree::Ident(name), bang]
-                if is(bang, '!') && !KEYWORDS.iter().any(|keyword| name == keyword) =>
+                if is_punct(bang, '!') && !KEYWORDS.iter().any(|keyword| name == keyword) =>
             {
-                self.macro_call(&unraw(name), &inside, context);
+                self.macro_call(&name.unraw().to_string(), &inside, context);
             }
             _ if group.delimiter() == Delimiter::Bracket => {
-                let element = until(&inside, |token| is(token, ';'));
+                let element = until(&inside, |token| is_punct(token, ';'));
                 self.evaluate(&inside[element.len()..], context);
             }
             _ => {}
@@ -122,15 +145,14 @@ impl Scanner<'_> {
         self.graph.called_macros.insert(name.into());
         self.define(&Mention::input_of(name).name, input, context);
         // With a keyword from its caller, a macro can make a constant of any of its own code.
-        let passes_keyword = input.iter().enumerate().any(|(at, token)| {
+        let is_keyword = |(at, token): (usize, &TokenTree)| {
+            let is_in_type = at > 0 && is_any_punct(&input[at - 1], "'*");
             ["const", "static", "enum"]
                 .iter()
                 .any(|word| is_word(token, word))
-                && !input[..at]
-                    .last()
-                    .is_some_and(|mark| is(mark, '\'') || is(mark, '*'))
-        });
-        if passes_keyword {
+                && !is_in_type
+        };
+        if input.iter().enumerate().any(is_keyword) {
             self.graph.roots.push(Mention::bare(name));
         }
     }
@@ -144,7 +166,8 @@ impl Scanner<'_> {
     ) {
         let end = body_of(after).map(|body| body.span().byte_range().end);
         let is_qualifier = |token: &&TokenTree| {
-            matches!(token, TokenTree::Literal(_)) || QUALIFIERS.iter().any(|it| is_word(token, it))
+            matches!(token, TokenTree::Literal(_))
+                || QUALIFIERS.iter().any(|word| is_word(token, word))
         };
         let first = before.iter().rev().find(|token| !is_qualifier(token));
         let mut parsed = self.source.iter().flat_map(|(_, source)| &source.functions);
@@ -154,13 +177,13 @@ impl Scanner<'_> {
             return;
         }
         // A body may be a macro's `$block`, which leaves no braces to stop at.
-        let signature = until(after, |token| is(token, ';') || is_braces(token));
-        let mut mentions = mentions(&signature[signature.len().saturating_sub(2)..], context);
-        if let Some(body) = body_of(after) {
-            mentions = self::mentions(&[body.clone().into()], context);
-        }
+        let signature = until(after, |token| is_punct(token, ';') || is_braces(token));
+        let mentions = match body_of(after) {
+            Some(body) => mentions(&[body.clone().into()], context),
+            None => mentions(&signature[signature.len().saturating_sub(2)..], context),
+        };
         let source = self.source.map(|(number, _)| number);
-        let definition = Definition {
+        let definition = Referent {
             owner: context.owner.clone(),
             mentions,
             position: source
@@ -172,7 +195,7 @@ impl Scanner<'_> {
 
     fn discriminants(&mut self, variants: &Group, context: &Context) {
         let tokens: Vec<TokenTree> = variants.stream().into_iter().collect();
-        let has_values = |token: &TokenTree| is(token, '=') || is(token, '$');
+        let has_values = |token: &TokenTree| is_any_punct(token, "=$");
         self.evaluate(&tokens[until(&tokens, has_values).len()..], context);
     }
 
@@ -196,16 +219,16 @@ impl Scanner<'_> {
     fn generic_arguments(&mut self, tokens: &[TokenTree], context: &Context) {
         let mut depth = 0_usize;
         for (at, token) in tokens.iter().enumerate() {
-            let follows = |marks: &str| at > 0 && marks.chars().any(|it| is(&tokens[at - 1], it));
-            if is(token, '<') {
+            let follows = |marks: &str| at > 0 && is_any_punct(&tokens[at - 1], marks);
+            if is_punct(token, '<') {
                 depth += 1;
-            } else if is(token, '>') && !follows("-=") {
+            } else if is_punct(token, '>') && !follows("-=") {
                 depth = depth.saturating_sub(1);
-            } else if depth > 0 && (is(token, '$') || is_braces(token) && follows("<,=")) {
+            } else if depth > 0 && (is_punct(token, '$') || is_braces(token) && follows("<,=")) {
                 self.evaluate(&tokens[at..=at], context);
             } else if depth > 0 && at > 1 && matches!(token, TokenTree::Group(_)) && follows("!") {
                 self.evaluate(&tokens[at - 2..=at], context);
-            } else if is(token, ';') || is_braces(token) {
+            } else if is_punct(token, ';') || is_braces(token) {
                 depth = 0;
             }
         }
@@ -215,19 +238,14 @@ impl Scanner<'_> {
     fn attributes(&mut self, tokens: &[TokenTree], context: &Context) {
         let mut docs = Vec::new();
         for (at, token) in tokens.iter().enumerate() {
-            let is_attribute = match &tokens[..at] {
-                [.., hash, bang] if is(bang, '!') => is(hash, '#'),
-                [.., hash] => is(hash, '#'),
-                [] => false,
-            };
             match token {
-                TokenTree::Group(group) if is_attribute => {
+                TokenTree::Group(group) if opens_attribute(&tokens[..at]) => {
                     let inside: Vec<TokenTree> = group.stream().into_iter().collect();
                     if !collect_docs(&inside, &mut docs) {
                         self.evaluate(&inside, context);
                     }
                 }
-                _ if is(token, '#') || is(token, '!') => {}
+                _ if is_any_punct(token, "#!") => {}
                 _ => self.examples(&std::mem::take(&mut docs), context),
             }
         }
@@ -242,18 +260,8 @@ impl Scanner<'_> {
             owner: None,
             macros: context.macros.clone(),
         };
-        for example in doctests::examples(&doctests::markdown(docs)) {
-            match example.parse::<TokenStream>() {
-                Ok(tokens) if Limit::check_shape(tokens.clone(), 0, 0).is_ok() => {
-                    let graph = &mut *self.graph;
-                    Scanner {
-                        graph,
-                        source: None,
-                    }
-                    .scan(tokens, &context);
-                }
-                _ => self.graph.add_words(&example),
-            }
+        for example in markdown::examples(&markdown::markdown(docs)) {
+            self.graph.scan(&example, None, &context);
         }
     }
 
@@ -264,9 +272,9 @@ impl Scanner<'_> {
 
     /// Notes that the compiler evaluates these tokens if it evaluates this name.
     fn define(&mut self, name: &str, tokens: &[TokenTree], context: &Context) {
-        let definition = Definition {
+        let definition = Referent {
             mentions: mentions(tokens, context),
-            ..Definition::default()
+            ..Referent::default()
         };
         self.graph.define(name, definition);
     }
@@ -282,9 +290,13 @@ fn mentions(tokens: &[TokenTree], context: &Context) -> Vec<Mention> {
             }
             TokenTree::Ident(name) => found.push(Mention {
                 qualifier: qualifier(&tokens[..at], context),
-                name: unraw(name),
+                name: name.unraw().to_string(),
             }),
-            _ if is(token, '$') && !tokens.get(at + 1).is_some_and(|it| is_word(it, "crate")) => {
+            _ if is_punct(token, '$')
+                && !tokens
+                    .get(at + 1)
+                    .is_some_and(|next| is_word(next, "crate")) =>
+            {
                 found.extend(context.macros.iter().map(|name| Mention::input_of(name)));
             }
             _ => {}
@@ -296,8 +308,10 @@ fn mentions(tokens: &[TokenTree], context: &Context) -> Vec<Mention> {
 /// The `Type` of a `Type::` at the end of these tokens.
 fn qualifier(before: &[TokenTree], context: &Context) -> Option<String> {
     match before {
-        [.., dollar, _, _, _] if is(dollar, '$') => None,
-        [.., TokenTree::Ident(name), first, second] if is(first, ':') && is(second, ':') => {
+        [.., dollar, _, _, _] if is_punct(dollar, '$') => None,
+        [.., TokenTree::Ident(name), first, second]
+            if is_punct(first, ':') && is_punct(second, ':') =>
+        {
             if name == "Self" {
                 context.owner.clone()
             } else {
@@ -308,93 +322,21 @@ fn qualifier(before: &[TokenTree], context: &Context) -> Option<String> {
     }
 }
 
-/// The name of the type in the header of an impl, unless a macro supplies a part of the header.
-fn self_type(after_impl: &[TokenTree]) -> Option<String> {
-    let header = until(after_impl, |token| {
-        is_braces(token) || is_word(token, "where")
-    });
-    let (mut depth, mut name) = (0, None);
-    for (at, token) in header.iter().enumerate() {
-        match token {
-            _ if is(token, '$') || is(token, '!') => return None,
-            _ if is(token, '<') => depth += 1,
-            _ if is(token, '>') && at > 0 && !is(&header[at - 1], '-') => depth -= 1,
-            TokenTree::Ident(word) if depth == 0 => name = Some(word.to_string()),
-            _ => {}
-        }
-    }
-    name
-}
-
 /// Adds the values of the `doc = …` in an attribute, also under `cfg_attr`. False if it has none.
 fn collect_docs(attribute: &[TokenTree], docs: &mut Vec<TokenStream>) -> bool {
     match attribute {
-        [name, equals, value @ ..] if is_word(name, "doc") && is(equals, '=') => {
+        [name, equals, value @ ..] if is_word(name, "doc") && is_punct(equals, '=') => {
             docs.push(value.iter().cloned().collect());
             true
         }
         [name, TokenTree::Group(list)] if is_word(name, "cfg_attr") => {
             let list: Vec<TokenTree> = list.stream().into_iter().collect();
             let mut has_only_docs = true;
-            for inner in list.split(|token| is(token, ',')).skip(1) {
+            for inner in list.split(|token| is_punct(token, ',')).skip(1) {
                 has_only_docs &= collect_docs(inner, docs);
             }
             has_only_docs
         }
         _ => false,
     }
-}
-
-/// Whether a `const` or `static` between these tokens starts an item with an initialiser.
-fn starts_constant(before: &[TokenTree], after: &[TokenTree]) -> bool {
-    let is_in_type = |mark: &TokenTree| ['\'', '<', ','].iter().any(|&it| is(mark, it));
-    let name = until(after, |token| is(token, ':') || is(token, ';'));
-    let is_no_name = |token: &TokenTree| is_word(token, "fn") || is_word(token, "ref");
-    let is_pointer = matches!(before, [.., star] if is(star, '*'))
-        && !matches!(before, [.., dollar, _, _] if is(dollar, '$'));
-    !before.last().is_some_and(is_in_type)
-        && !is_pointer
-        && !name.iter().any(is_no_name)
-        && after.get(name.len()).is_some_and(|colon| is(colon, ':'))
-}
-
-/// Whether the `impl` or `trait` after these tokens is no part of a type.
-fn starts_item(before: &[TokenTree]) -> bool {
-    !before
-        .last()
-        .is_some_and(|mark| ">:&<,=".chars().any(|it| is(mark, it)))
-}
-
-/// The braces that end the item which these tokens continue.
-fn body_of(rest: &[TokenTree]) -> Option<&Group> {
-    for (at, token) in until(rest, |token| is(token, ';')).iter().enumerate() {
-        let is_argument = at > 0
-            && (is(&rest[at - 1], '!') && at > 1 && matches!(rest[at - 2], TokenTree::Ident(_))
-                || rest
-                    .get(at + 1)
-                    .is_some_and(|next| is(next, '>') || is(next, ','))
-                    && "<,=".chars().any(|mark| is(&rest[at - 1], mark)));
-        match token {
-            TokenTree::Group(group) if is_braces(token) && !is_argument => return Some(group),
-            _ => {}
-        }
-    }
-    None
-}
-
-/// The tokens before the first that `ends` them.
-fn until(tokens: &[TokenTree], ends: impl Fn(&TokenTree) -> bool) -> &[TokenTree] {
-    &tokens[..tokens.iter().position(ends).unwrap_or(tokens.len())]
-}
-
-fn is_braces(token: &TokenTree) -> bool {
-    matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace)
-}
-
-fn is_word(token: &TokenTree, word: &str) -> bool {
-    matches!(token, TokenTree::Ident(name) if name == word)
-}
-
-fn unraw(name: &proc_macro2::Ident) -> String {
-    name.to_string().trim_start_matches("r#").into()
 }

@@ -1,0 +1,90 @@
+//! Records the marks, places and routines of a walk.
+
+use std::collections::HashSet;
+
+use quote::ToTokens;
+use syn::Expr;
+use syn::visit::Visit;
+
+use super::found::{Branching, Insertion, Routine, Step};
+use crate::span::Span;
+use crate::walk::analysis::Nodes;
+use crate::walk::walker::Walker;
+
+pub(super) type BranchFinder<'a> = Walker<'a, Step, BranchState<'a>>;
+
+pub(super) struct BranchState<'a> {
+    pub found: Branching,
+    /// Tells whether the part with this span, which has a `cfg`, is compiled.
+    pub is_compiled: &'a dyn Fn(&Span) -> bool,
+    /// The number of the routine being walked.
+    pub routine: usize,
+    /// The variables of other routines that the open closures mention.
+    pub captured: Vec<usize>,
+    /// The names that stand on the left of an assignment.
+    pub assigned: HashSet<String>,
+    /// The decision and the condition that the code being walked helps to decide.
+    pub predicate: Option<(usize, Option<usize>)>,
+    /// The span of the last statement, if that is a `loop` which no `break` leaves.
+    pub endless_loop: Option<Span>,
+}
+
+impl BranchFinder<'_> {
+    /// Goes on from these nodes through a new mark, and returns its number.
+    pub fn mark(&mut self, from: &[usize]) -> usize {
+        let mark = self.state.found.marks;
+        self.state.found.marks += 1;
+        self.current = from.to_vec();
+        self.step(Step::Mark(mark));
+        mark
+    }
+
+    /// Goes on from these nodes through a new mark that shows an outcome, and returns its number.
+    pub fn outcome(&mut self, from: &[usize], decision: usize, outcome: usize) -> usize {
+        let mark = self.mark(from);
+        self.step(Step::Outcome(decision, outcome));
+        mark
+    }
+
+    /// Marks both outcomes of a decision, and goes on where it holds. Returns the mark for false,
+    /// the mark for true, and the nodes after the mark for false.
+    pub fn outcomes(
+        &mut self,
+        [fails, holds]: [Nodes; 2],
+        decision: usize,
+    ) -> (usize, usize, Nodes) {
+        let failed = self.outcome(&fails, decision, 0);
+        let otherwise = std::mem::take(&mut self.current);
+        (failed, self.outcome(&holds, decision, 1), otherwise)
+    }
+
+    /// Records that this code begins at the current node.
+    pub fn place(&mut self, code: &impl ToTokens) {
+        if let Some(&node) = self.current.last() {
+            let span = self.function.span_of(code);
+            self.state.found.places.push((span, node));
+        }
+    }
+
+    pub fn insertions(&mut self) -> &mut Vec<Insertion> {
+        &mut self.state.found.insertions
+    }
+
+    pub fn begin_routine(&mut self, offset: usize, insertion: impl FnOnce(usize) -> Insertion) {
+        let (entry, mark) = (self.nodes.len(), self.mark(&[]));
+        self.state.routine = self.state.found.routines.len();
+        self.state.found.routines.push(Routine { offset, entry });
+        self.insertions().push(insertion(mark));
+    }
+
+    pub fn leave_unmarked(&mut self, code: &impl ToTokens, reason: &'static str) {
+        self.leave_out(self.function.span_of(code), reason);
+    }
+
+    /// Walks an expression whose uses are p-uses of this decision and condition, or else of none.
+    pub fn walk_as(&mut self, predicate: Option<(usize, Option<usize>)>, expression: &Expr) {
+        let outer = std::mem::replace(&mut self.state.predicate, predicate);
+        self.visit_expr(expression);
+        self.state.predicate = outer;
+    }
+}

@@ -1,0 +1,4 @@
+//! The doctests in documentation.
+
+pub(crate) mod documentation;
+pub(crate) mod markdown;

@@ -1,0 +1,6 @@
+//! What can be known about a macro call without expanding it.
+
+pub(crate) mod embeds;
+pub(crate) mod hidden_items;
+pub(crate) mod includes;
+pub(crate) mod standard;

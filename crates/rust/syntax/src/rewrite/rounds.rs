@@ -1,0 +1,67 @@
+//! Rounds of compilation: write everything, then withdraw what the compiler rejects.
+
+use super::edit::Rendered;
+use crate::source::function::Function;
+use crate::span::{Span, contains};
+
+/// An error or a warning of the compiler about one rewritten file. Spans are offsets into that
+/// file.
+#[derive(Clone, Debug, Default)]
+pub struct Diagnostic {
+    /// The error code or the lint's name.
+    pub code: String,
+    /// The spans of the code that the message is about.
+    pub primary: Vec<Span>,
+    /// The other spans at which the message points, such as an earlier borrow.
+    pub secondary: Vec<Span>,
+}
+
+/// The instrumentation of one file, from which the parts that do not compile can be withdrawn.
+///
+/// It is made of units, such as functions, that can be switched off to find the cause of an error.
+pub trait Rewrite {
+    /// How many units the file's instrumentation has.
+    fn units(&self) -> usize;
+
+    /// Writes the file with its first `units` instrumented. It takes the slots of the runtime's
+    /// shared table that it needs from `next_slot` on.
+    fn render(&mut self, units: usize, next_slot: &mut u32) -> String;
+
+    /// Withdraws what an error in the last rendering points at. False if it points at nothing.
+    fn withdraw(&mut self, error: &Diagnostic) -> bool;
+
+    /// The unit in which an error lies, if it lies in just one.
+    fn unit_at(&self, error: &Diagnostic) -> Option<usize>;
+
+    /// Takes a unit one step back towards its original code. False if it is there already.
+    fn retreat(&mut self, unit: usize) -> bool;
+
+    /// Learns from a warning of the build that succeeded. False if the instrumentation did not
+    /// cause it.
+    fn note(&mut self, warning: &Diagnostic) -> bool;
+}
+
+impl Diagnostic {
+    /// All the spans at which the message points, primary ones first.
+    pub fn spans(&self) -> impl Iterator<Item = &Span> {
+        self.primary.iter().chain(&self.secondary)
+    }
+
+    /// The position of the function into which the message points. `None` if it points into
+    /// several, as any of them may be the cause.
+    pub fn function_among<T>(
+        &self,
+        functions: &[&Function],
+        rendered: &Rendered<T>,
+    ) -> Option<usize> {
+        let mut found = self.spans().filter_map(|span| {
+            let span = rendered.original(span);
+            functions
+                .iter()
+                .rposition(|function| contains(&function.span, &span))
+        });
+        found
+            .next()
+            .filter(|&first| found.all(|other| other == first))
+    }
+}

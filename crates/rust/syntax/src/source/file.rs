@@ -1,0 +1,111 @@
+//! One parsed file.
+
+use super::function::Function;
+use super::type_definition::TypeDefinition;
+use crate::macros::includes::IncludePath;
+use crate::span::Span;
+use crate::tokens::limits::Limit;
+
+/// A parsed Rust file, and what it holds outside test code.
+#[derive(Default)]
+pub struct Source {
+    /// The file's text, unchanged.
+    pub text: String,
+    /// The functions that have a body, outer ones first.
+    pub functions: Vec<Function>,
+    /// The functions that a plain `#[test]` marks.
+    pub tests: Vec<TestFunction>,
+    /// The structs, enums and unions. Those of test code count too, as probes can meet them.
+    pub types: Vec<TypeDefinition>,
+    /// The modules that the file declares without a body.
+    pub modules: Vec<Module>,
+    /// The calls of `include!` in the file.
+    pub includes: Vec<Include>,
+    /// The names of the macros that the file defines.
+    pub macros: Vec<String>,
+    /// The code that gets no probes and no mutants.
+    pub unmeasured: Vec<Unmeasured>,
+    /// Whether an inner attribute makes the whole file test code.
+    pub is_test_only: bool,
+    pub(super) line_starts: Vec<usize>,
+}
+
+/// A function that `#[test]` marks.
+pub struct TestFunction {
+    /// The function's name, without the path of its module.
+    pub name: String,
+    /// The span of the function, with its attributes.
+    pub span: Span,
+    /// The span of the function's body, without the braces.
+    pub inside: Span,
+}
+
+/// A declaration such as `mod name;`, of a module that lies in another file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Module {
+    /// The folders that the enclosing inline modules stand for.
+    pub folders: Vec<String>,
+    /// The module's name, if rustc may look for the file by that.
+    pub name: Option<String>,
+    /// The files that the module's `path` attributes may name.
+    pub paths: Vec<String>,
+    /// Whether only tests compile the module.
+    pub is_test_only: bool,
+}
+
+/// A call of `include!`.
+pub struct Include {
+    /// The file that the call names.
+    pub path: IncludePath,
+    /// Whether the file holds one expression, and not items.
+    pub is_expression: bool,
+    /// Whether only tests compile the call.
+    pub is_test_only: bool,
+}
+
+/// A piece of code that lab leaves without instrumentation, with the reason.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unmeasured {
+    /// The span of the code in its file.
+    pub span: Span,
+    /// The name of the function, item or macro that holds the code.
+    pub name: String,
+    /// Why the code is left out, as a clause for the user.
+    pub reason: &'static str,
+}
+
+/// Why a file cannot be measured.
+#[derive(Debug, thiserror::Error)]
+pub enum SourceError {
+    /// The file is too large, or nests too deeply.
+    #[error(transparent)]
+    Limit(#[from] Limit),
+    /// The parser rejects the file.
+    #[error("line {} cannot be parsed: {}", .0.span().start().line, .0)]
+    Syntax(#[from] syn::Error),
+}
+
+impl Source {
+    /// The number of the line on which a byte offset lies, from 1.
+    pub fn line(&self, offset: usize) -> u32 {
+        let line = self.line_starts.partition_point(|&start| start <= offset);
+        line.max(1) as u32
+    }
+
+    /// The text of the line with this number, from 1.
+    pub fn text_of_line(&self, number: u32) -> Option<&str> {
+        let start = self.line_starts.get((number as usize).checked_sub(1)?)?;
+        self.text[*start..].lines().next()
+    }
+
+    /// The column of an offset, in characters from 1.
+    pub fn column(&self, offset: usize) -> u32 {
+        let start = self.line_starts[self.line(offset) as usize - 1];
+        self.text[start.min(offset)..offset].chars().count() as u32 + 1
+    }
+
+    /// How many lines a span touches.
+    pub fn line_count(&self, span: &Span) -> u32 {
+        self.line(span.end) - self.line(span.start) + 1
+    }
+}
