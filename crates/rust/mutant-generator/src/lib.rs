@@ -3,25 +3,19 @@
 //! [`Mutator`] lists the textual edits of a function. [`Switches`] writes them into the source,
 //! each behind a run-time switch, and lets the compiler decide which are viable. This crate does
 //! no I/O.
+//!
+//! An operator is a variant in `operator.rs` and a rule in `finding/rules.rs`.
 
-mod binary;
-mod embedding;
-mod fate;
-mod finder;
-mod infection;
-mod inference;
+mod finding;
 mod mutant;
-mod mutator;
 mod operator;
-mod recursion;
-mod returns;
-mod switches;
-mod values;
+mod switching;
 
-pub use fate::{Fate, Judgement, Obstacle};
-pub use infection::Witness;
+pub use finding::mutator::Mutator;
+pub use finding::skips::SkipError;
 pub use lab_model::OperatorSet;
 pub use mutant::{Mutant, padded};
-pub use mutator::{Mutator, SkipError};
 pub use operator::Operator;
-pub use switches::{Switch, Switches};
+pub use switching::fate::{Fate, Judgement, Obstacle};
+pub use switching::switch::{Switch, Witness};
+pub use switching::switches::Switches;

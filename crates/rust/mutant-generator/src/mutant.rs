@@ -2,21 +2,22 @@
 
 use lab_syntax::Span;
 
-use crate::Operator;
+use crate::operator::Operator;
 
-/// An edit of a function.
+/// A mutant: one textual edit of a function.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mutant {
-    /// Depends on the file's path, the function's name and the edits within that function alone.
+    /// The mutant's id, a hash that depends only on the file's path, the function's name and the
+    /// edits within that function.
     pub id: String,
-    /// Its kind.
+    /// The operator that made the mutant.
     pub operator: Operator,
-    /// What is replaced.
+    /// The span of the replaced code in its file.
     pub span: Span,
-    /// What replaces it.
+    /// The code that takes the place of the span.
     pub replacement: String,
     pub(crate) form: Form,
-    /// Why the source asks to leave it out, if it does.
+    /// How the source asks to leave the mutant out, if it does.
     pub(crate) skipped: Option<&'static str>,
 }
 
@@ -41,14 +42,28 @@ pub(crate) enum Form {
 pub fn padded(text: &str, span: &Span, replacement: &str) -> String {
     let fuses = |left: Option<char>, right: Option<char>| {
         let both = |is: fn(char) -> bool| left.is_some_and(is) && right.is_some_and(is);
-        both(|it| it.is_alphanumeric() || it == '_') || both(|it| "+-*/%<>=&|^!.".contains(it))
+        both(|letter| letter.is_alphanumeric() || letter == '_')
+            || both(|sign| "+-*/%<>=&|^!.".contains(sign))
     };
-    let (before, after) = (
-        text[..span.start].chars().next_back(),
-        text[span.end..].chars().next(),
-    );
+    let before = text[..span.start].chars().next_back();
+    let after = text[span.end..].chars().next();
     let (first, last) = (replacement.chars().next(), replacement.chars().last());
     let space = |needed| if needed { " " } else { "" };
     let left = space(fuses(before, first.or(after)));
     format!("{left}{replacement}{}", space(fuses(last, after)))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_replacement_is_set_apart_only_from_tokens_that_it_would_join() {
+        for (text, span, replacement, expected) in [
+            ("a+b", 1..2, "-", "-"),
+            ("a+-b", 1..2, "-", "- "),
+            ("if(a){}", 2..5, "true", " true"),
+            ("return-a", 6..7, "", " "),
+        ] {
+            assert_eq!(super::padded(text, &span, replacement), expected, "{text}");
+        }
+    }
 }

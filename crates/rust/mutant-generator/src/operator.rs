@@ -2,48 +2,49 @@
 
 use lab_model::OperatorSet;
 
-/// A kind of edit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A mutation operator: one kind of edit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Operator {
-    /// `<` to `<=`.
+    /// Moves the boundary of a comparison, as from `<` to `<=`.
     Boundary,
-    /// `<` to `>=`, or `==` to `!=`.
+    /// Negates a comparison, as from `<` to `>=` or from `==` to `!=`.
     NegatedConditional,
-    /// `<` to `>` or `==`.
+    /// Turns `<` or `>` into the other, or into `==`.
     Comparison,
-    /// `+` to `-`.
+    /// Swaps an arithmetic operator, as from `+` to `-`.
     Arithmetic,
-    /// `&` to `|`, or `<<` to `>>`.
+    /// Swaps a bitwise operator, as from `&` to `|` or from `<<` to `>>`.
     Bitwise,
-    /// `+=` to `-=`.
+    /// Swaps a compound assignment, as from `+=` to `-=`.
     CompoundAssignment,
-    /// `&&` to `||`.
+    /// Swaps `&&` and `||`.
     Logical,
-    /// `-x` or `!x` to `x`.
+    /// Turns `-x` or `!x` into `x`.
     RemovedNegation,
-    /// `f(x);` to `();`.
+    /// Turns the statement `f(x);` into `();`.
     RemovedCall,
-    /// Another value is returned.
+    /// Replaces one value that a function returns with another of its type.
     ReturnValue,
-    /// `1` to `0`, or `true` to `false`.
+    /// Changes a literal, as from `1` to `0` or from `true` to `false`.
     Constant,
-    /// A function's body becomes one value.
+    /// Replaces a function's whole body with one value of its return type.
     Body,
-    /// An arm goes, so that `_` matches.
+    /// Deletes an arm of a `match`, so that its `_` arm is taken.
     ArmDeletion,
-    /// A guard becomes `true` or `false`.
+    /// Replaces the guard of an arm with `true` or `false`.
     Guard,
-    /// A field goes, so that `..base` supplies it.
+    /// Deletes a field of a struct literal, so that `..base` supplies it.
     FieldDeletion,
-    /// `..` to `..=`.
+    /// Swaps `..` and `..=`.
     RangeBound,
-    /// `break` to `continue`.
+    /// Swaps `break` and `continue`.
     LoopExit,
-    /// A condition becomes `true` or `false`.
+    /// Replaces the condition of an `if` or a `while` with `true` or `false`.
     ForcedCondition,
-    /// `Some(x)` to `None`.
+    /// Turns `Some(x)` into `None`.
     SomeToNone,
-    /// `min` to `max`.
+    /// Swaps a method for its opposite, as from `min` to `max`.
     MethodPair,
 }
 
@@ -53,8 +54,9 @@ pub(crate) type Presets = &'static [OperatorSet];
 pub(crate) const PIT: Presets = &[OperatorSet::Pit];
 pub(crate) const CARGO: Presets = &[OperatorSet::CargoMutants];
 pub(crate) const BOTH: Presets = &[OperatorSet::Pit, OperatorSet::CargoMutants];
-pub(crate) const OWN: Presets = &[];
+pub(crate) const NEITHER: Presets = &[];
 
+/// Each swap of a binary operator: the original, its replacement, the kind and the presets.
 #[rustfmt::skip]
 pub(crate) const BINARY_SWAPS: &[(&str, &str, Operator, Presets)] = {
     use Operator::{Arithmetic as A, Bitwise as B, CompoundAssignment as C};
@@ -81,7 +83,7 @@ pub(crate) const BINARY_SWAPS: &[(&str, &str, Operator, Presets)] = {
     ]
 };
 
-/// Each is swapped both ways, in calls with this many arguments.
+/// The methods that are swapped both ways, in calls with this many arguments.
 pub(crate) const METHOD_PAIRS: &[(&str, &str, usize)] = &[
     ("min", "max", 0),
     ("min", "max", 1),
@@ -99,40 +101,9 @@ pub(crate) const METHOD_PAIRS: &[(&str, &str, usize)] = &[
     ("wrapping_add", "wrapping_sub", 1),
 ];
 
-const NAMES: [(Operator, &str); 20] = [
-    (Operator::Boundary, "boundary"),
-    (Operator::NegatedConditional, "negated-conditional"),
-    (Operator::Comparison, "comparison"),
-    (Operator::Arithmetic, "arithmetic"),
-    (Operator::Bitwise, "bitwise"),
-    (Operator::CompoundAssignment, "compound-assignment"),
-    (Operator::Logical, "logical"),
-    (Operator::RemovedNegation, "removed-negation"),
-    (Operator::RemovedCall, "removed-call"),
-    (Operator::ReturnValue, "return-value"),
-    (Operator::Constant, "constant"),
-    (Operator::Body, "body"),
-    (Operator::ArmDeletion, "arm-deletion"),
-    (Operator::Guard, "guard"),
-    (Operator::FieldDeletion, "field-deletion"),
-    (Operator::RangeBound, "range-bound"),
-    (Operator::LoopExit, "loop-exit"),
-    (Operator::ForcedCondition, "forced-condition"),
-    (Operator::SomeToNone, "some-to-none"),
-    (Operator::MethodPair, "method-pair"),
-];
-
 impl Operator {
-    /// The name in reports.
+    /// The operator's name in reports and skip comments, such as `some-to-none`.
     pub fn name(self) -> &'static str {
-        let named = NAMES.iter().find(|(operator, _)| *operator == self);
-        named.expect("every operator has a name").1
-    }
-
-    pub(crate) fn from_name(name: &str) -> Option<Self> {
-        NAMES
-            .iter()
-            .find(|(_, it)| *it == name)
-            .map(|(operator, _)| *operator)
+        self.into()
     }
 }

@@ -4,20 +4,34 @@
 //! the switch must enclose a copy of all that regroups.
 
 use lab_syntax::syn::{Expr, ExprBinary};
-use lab_syntax::{Span, print};
+use lab_syntax::{Function, Span, holds_let, print};
 
 pub(crate) const ASSIGNMENT: u8 = 0;
 const COMPARISON: u8 = 3;
 
-/// A binary expression of which the one in hand is an operand, with no parentheses between.
-pub(crate) struct Parent {
-    pub span: Span,
-    pub precedence: u8,
-    pub holds_let: bool,
-    /// Set at the root of a chain that holds an operator which a macro supplies.
+/// One of the binary expressions that are nested in each other with no parentheses between.
+pub(crate) struct ChainLink {
+    span: Span,
+    precedence: u8,
+    holds_let: bool,
+    /// Whether the chain that starts here holds a macro's `$op`, whose precedence is unknown.
     pub has_unknown_operator: bool,
-    /// Whether the way down leads through its left operand.
+    /// Whether the next link of the chain is this one's left operand.
     pub is_left: bool,
+}
+
+impl ChainLink {
+    /// `text` is that of the function's file, and `is_root` tells whether the chain starts here.
+    pub fn new(binary: &ExprBinary, function: &Function, text: &str, is_root: bool) -> Self {
+        let operator = &text[function.span_of(&binary.op)];
+        Self {
+            span: function.span_of(binary),
+            precedence: precedence(operator),
+            holds_let: operator == "&&" && (holds_let(&binary.right) || holds_let(&binary.left)),
+            has_unknown_operator: is_root && has_unknown_operator(binary, function, text),
+            is_left: true,
+        }
+    }
 }
 
 pub(crate) enum Swap {
@@ -46,25 +60,17 @@ pub(crate) fn is_comparison(operator: &str) -> bool {
     precedence(operator) == COMPARISON
 }
 
-/// Whether this is a chain of `&&` with a `let` in it, or a `let` alone.
-pub(crate) fn holds_let(expression: &Expr) -> bool {
-    match expression {
-        Expr::Binary(it) => holds_let(&it.right) || holds_let(&it.left),
-        other => matches!(other, Expr::Let(_)),
-    }
-}
-
-/// `chain` ends with the expression itself, after its parents.
-pub(crate) fn swap(binary: &ExprBinary, to: &str, chain: &[Parent]) -> Swap {
+/// What the operator `to` does to the parse of a binary expression, which is the last of `chain`.
+pub(crate) fn swap(binary: &ExprBinary, to: &str, chain: &[ChainLink]) -> Swap {
     let (this, parents) = chain.split_last().expect("the chain holds the expression");
     let new = precedence(to);
-    let joins_lets = to == "||" && chain.iter().any(|it| it.holds_let);
+    let joins_lets = to == "||" && chain.iter().any(|link| link.holds_let);
     // After a type, `<` opens generic arguments.
     if joins_lets || matches!(to, "<" | "<<") && ends_with_type(&binary.left) {
         return Swap::Malformed;
     }
     let of_operand = |operand: &Expr| match operand {
-        Expr::Binary(it) => precedence(&print(&it.op)),
+        Expr::Binary(inner) => precedence(&print(&inner.op)),
         _ => u8::MAX,
     };
     let fits_parent = parents
@@ -75,13 +81,23 @@ pub(crate) fn swap(binary: &ExprBinary, to: &str, chain: &[Parent]) -> Swap {
         return Swap::KeepsShape;
     }
     let lowest = new.min(this.precedence);
-    let affected = (parents.iter().rev()).take_while(|it| it.precedence >= lowest);
+    let affected = parents
+        .iter()
+        .rev()
+        .take_while(|link| link.precedence >= lowest);
     Swap::Regroups(affected.last().unwrap_or(this).span.clone())
 }
 
 fn ends_with_type(expression: &Expr) -> bool {
     match expression {
-        Expr::Binary(it) => ends_with_type(&it.right),
+        Expr::Binary(inner) => ends_with_type(&inner.right),
         other => matches!(other, Expr::Cast(_)),
     }
+}
+
+fn has_unknown_operator(binary: &ExprBinary, function: &Function, text: &str) -> bool {
+    let is_in = |operand: &Expr| matches!(operand, Expr::Binary(inner) if has_unknown_operator(inner, function, text));
+    text[function.span_of(&binary.op)].starts_with('$')
+        || is_in(&binary.left)
+        || is_in(&binary.right)
 }

@@ -9,24 +9,13 @@ use lab_syntax::syn::visit::{self, Visit};
 use lab_syntax::syn::{Expr, Local, Pat, PatIdent};
 use lab_syntax::{Function, print, words};
 
-use crate::values;
+use super::values;
 
 /// Tokens of values whose type comes, wholly or in part, from their use.
+#[rustfmt::skip]
 const OPEN_ENDED: [&str; 14] = [
-    "new ()",
-    "default ()",
-    "with_capacity (",
-    "None",
-    "[]",
-    "collect ()",
-    "into ()",
-    "parse ()",
-    "sum ()",
-    "unzip ()",
-    "channel (",
-    "uninit ()",
-    "zeroed ()",
-    "null",
+    "new ()", "default ()", "with_capacity (", "None", "[]", "collect ()", "into ()", "parse ()",
+    "sum ()", "unzip ()", "channel (", "uninit ()", "zeroed ()", "null",
 ];
 /// A number with this many other uses gets its type from one of them.
 const USES_THAT_FIX_A_NUMBER: usize = 3;
@@ -35,8 +24,9 @@ const USES_THAT_FIX_A_NUMBER: usize = 3;
 pub(crate) struct Variables<'a> {
     function: &'a Function,
     variables: HashMap<String, Variable>,
+    /// How often each word stands in the function's body.
     mentions: HashMap<&'a str, usize>,
-    /// That of the pattern being visited.
+    /// How far the declaration being visited leaves the types of its variables open.
     openness: Openness,
 }
 
@@ -66,31 +56,33 @@ impl<'a> Variables<'a> {
         variables
     }
 
-    /// Whether it may matter beyond this code if it goes. `closure` is where the closure around it
-    /// starts.
+    /// Whether removing this code may change an inferred type or what a closure captures. `closure`
+    /// is where the closure around the code starts.
     pub fn depend_on(&self, code: &str, closure: Option<usize>) -> bool {
-        count_words(code)
-            .into_iter()
-            .any(|(word, count)| match self.variables.get(word) {
-                None => word == "self" && closure.is_some(),
-                Some(it) if closure.is_some_and(|start| it.declared_at < start) => true,
-                Some(it) if it.openness == Openness::Number => self
-                    .mentions
-                    .get(word)
-                    .is_some_and(|all| *all <= count + USES_THAT_FIX_A_NUMBER),
-                Some(it) => it.openness == Openness::Open,
-            })
+        let matters = |(word, count): (&str, usize)| {
+            let Some(variable) = self.variables.get(word) else {
+                return word == "self" && closure.is_some();
+            };
+            let is_rare = |all: &usize| *all <= count + USES_THAT_FIX_A_NUMBER;
+            closure.is_some_and(|start| variable.declared_at < start)
+                || variable.openness == Openness::Open
+                || variable.openness == Openness::Number
+                    && self.mentions.get(word).is_some_and(is_rare)
+        };
+        count_words(code).into_iter().any(matters)
     }
 }
 
 impl Visit<'_> for Variables<'_> {
     fn visit_local(&mut self, local: &Local) {
-        self.openness = match (&local.pat, local.init.as_ref().map(|it| &*it.expr)) {
-            (Pat::Type(it), _) if !print(&it.ty).split(' ').any(|it| it == "_") => Openness::Fixed,
+        self.openness = match (&local.pat, local.init.as_ref().map(|init| &*init.expr)) {
+            (Pat::Type(typed), _) if !print(&typed.ty).split(' ').any(|token| token == "_") => {
+                Openness::Fixed
+            }
             (Pat::Type(_), _) | (_, None | Some(Expr::Closure(_))) => Openness::Open,
             (_, Some(value)) => match print(value) {
                 text if text.starts_with("String ::") => Openness::Fixed,
-                text if OPEN_ENDED.iter().any(|it| text.contains(it)) => Openness::Open,
+                text if OPEN_ENDED.iter().any(|open| text.contains(open)) => Openness::Open,
                 text if values::is_constant(value) && text.contains(char::is_numeric) => {
                     Openness::Number
                 }
@@ -99,10 +91,9 @@ impl Visit<'_> for Variables<'_> {
         };
         self.visit_pat(&local.pat);
         self.openness = Openness::Fixed;
-        local
-            .init
-            .iter()
-            .for_each(|it| visit::visit_local_init(self, it));
+        if let Some(init) = &local.init {
+            visit::visit_local_init(self, init);
+        }
     }
 
     fn visit_pat_ident(&mut self, binding: &PatIdent) {

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use lab_syntax::{Flow, Function, Source, contains};
+use lab_model::OperatorSet;
+use lab_syntax::{Function, ObservationPoints, Source, Span, contains};
 
-use crate::{Mutant, Operator, OperatorSet, finder};
-
-const SKIP_COMMENT: &str = "// lab: skip";
+use super::finder;
+use super::skips::{self, SkipError, Skips};
+use crate::mutant::Mutant;
 
 /// Lists the mutants of one file.
 pub struct Mutator<'a> {
@@ -14,110 +15,108 @@ pub struct Mutator<'a> {
     source: &'a Source,
     redefined: &'a [String],
     preset: OperatorSet,
-    /// The operators that comments skip, by line. With none named, all are skipped.
-    skips: HashMap<u32, Vec<Operator>>,
-}
-
-/// A skip comment that cannot be followed.
-#[derive(Debug, thiserror::Error)]
-#[error(
-    "line {line} skips `{name}`, which is no operator; write `{SKIP_COMMENT}`, or name operators as \
-     in `{SKIP_COMMENT}(boundary, constant)`"
-)]
-pub struct SkipError {
-    line: u32,
-    name: String,
+    skips: Skips,
 }
 
 impl<'a> Mutator<'a> {
-    /// `path` names the file. `redefined` lists the macros that its package defines.
+    /// Prepares to mutate a file. Its `path` enters the mutants' ids, and `redefined` lists the
+    /// macros that its package defines. Fails if a skip comment names an unknown operator.
     pub fn new(
         path: &'a str,
         source: &'a Source,
         redefined: &'a [String],
         preset: OperatorSet,
     ) -> Result<Self, SkipError> {
-        let mut skips: HashMap<u32, Vec<Operator>> = HashMap::new();
-        for (text, line) in source.text.lines().zip(1..) {
-            let Some((code, rest)) = text.split_once(SKIP_COMMENT) else {
-                continue;
-            };
-            let names = rest
-                .trim_start()
-                .strip_prefix('(')
-                .and_then(|it| it.split(')').next());
-            let operator = |name: &str| {
-                let name = name.trim().to_owned();
-                Operator::from_name(&name).ok_or(SkipError { line, name })
-            };
-            // Odd quotes before it put it in a string, and a slash in a comment.
-            if code
-                .replace("'\"'", "")
-                .replace("\\\"", "")
-                .matches('"')
-                .count()
-                % 2
-                == 0
-                && !code.trim_start().starts_with('/')
-            {
-                let operators = names.into_iter().flat_map(|it| it.split(',')).map(operator);
-                let target = if code.trim().is_empty() {
-                    line + 1
-                } else {
-                    line
-                };
-                skips.insert(target, operators.collect::<Result<_, _>>()?);
-            }
-        }
         Ok(Self {
             path,
             source,
             redefined,
             preset,
-            skips,
+            skips: skips::read(&source.text)?,
         })
     }
 
-    /// The mutants of one function, in source order.
-    pub fn mutants(&self, function: &Function, flow: &Flow) -> Vec<Mutant> {
-        let text = &self.source.text;
+    /// The mutants that the preset holds in one function, in source order.
+    pub fn mutants(&self, function: &Function, points: &ObservationPoints) -> Vec<Mutant> {
         let mut counts = HashMap::new();
         let mut mutants = Vec::new();
         for (mut mutant, presets) in finder::find(function, self.source, self.redefined) {
-            // Edits outside the preset are counted too, so that an id is the same in every preset.
-            let [original, replacement] = [&text[mutant.span.clone()], &mutant.replacement]
-                .map(|it| it.split_whitespace().collect::<String>());
+            let original = &self.source.text[mutant.span.clone()];
+            let [original, replacement] = [original, &mutant.replacement]
+                .map(|code| code.split_whitespace().collect::<String>());
             let edit = [self.path, &function.name, &original, &replacement].join("\0");
-            let count = counts
-                .entry(edit.clone())
-                .and_modify(|it| *it += 1)
-                .or_insert(1);
-            let digest =
-                blake3::hash(format!("{edit}\0{}\0{count}", function.namesakes).as_bytes());
-            mutant.id = digest.to_hex()[..12].into();
-            mutant.skipped = self.skip_reason(function, flow, &mutant);
-            let is_test = flow.test_only.iter().any(|it| contains(it, &mutant.span));
-            if (self.preset == OperatorSet::All || presets.contains(&self.preset)) && !is_test {
+            // Edits outside the preset are counted too, so that an id is the same in every preset.
+            let count = counts.entry(edit.clone()).or_insert(0);
+            *count += 1;
+            let identity = format!("{edit}\0{}\0{count}", function.namesakes);
+            mutant.id = blake3::hash(identity.as_bytes()).to_hex()[..12].into();
+            let lies_in = |parts: &[Span]| parts.iter().any(|part| contains(part, &mutant.span));
+            if function.skips_mutants || lies_in(&points.skipped) {
+                mutant.skipped = Some("it is skipped by `mutants::skip`");
+            } else if let Some(named) = self.skips.get(&self.source.line(mutant.span.start))
+                && (named.is_empty() || named.contains(&mutant.operator))
+            {
+                mutant.skipped = Some("it is skipped by a comment");
+            }
+            let is_in_preset = self.preset == OperatorSet::All || presets.contains(&self.preset);
+            if is_in_preset && !lies_in(&points.test_only) {
                 mutants.push(mutant);
             }
         }
         mutants
     }
+}
 
-    fn skip_reason(
-        &self,
-        function: &Function,
-        flow: &Flow,
-        mutant: &Mutant,
-    ) -> Option<&'static str> {
-        let is_named = |it: &Vec<Operator>| it.is_empty() || it.contains(&mutant.operator);
-        if function.skips_mutants || flow.skipped.iter().any(|it| contains(it, &mutant.span)) {
-            Some("it is skipped by `mutants::skip`")
-        } else {
-            let comment = self.skips.get(&self.source.line(mutant.span.start));
-            comment
-                .is_some_and(is_named)
-                .then_some("it is skipped by a comment")
-        }
+#[cfg(test)]
+mod tests {
+    use super::OperatorSet::{All, CargoMutants, Pit};
+    use super::*;
+
+    /// The mutants of the last function in a file.
+    fn mutants(file: &str, preset: OperatorSet) -> Vec<Mutant> {
+        let source = Source::parse(file.into()).unwrap();
+        let function = source.functions.last().unwrap();
+        let points = ObservationPoints::of(function, &source, 2024, &[]);
+        let mutator = Mutator::new("lib.rs", &source, &[], preset).unwrap();
+        mutator.mutants(function, &points)
+    }
+
+    fn ids(file: &str, preset: OperatorSet) -> Vec<String> {
+        let mutants = mutants(file, preset).into_iter();
+        mutants.map(|mutant| mutant.id).collect()
+    }
+
+    #[track_caller]
+    fn check(file: &str, preset: OperatorSet, expected: &[&str]) {
+        let mut found = mutants(file, preset);
+        found.retain(|mutant| mutant.skipped.is_none());
+        let replacements = found.iter().map(|mutant| &mutant.replacement);
+        assert_eq!(Vec::from_iter(replacements), expected);
+    }
+
+    #[test]
+    fn a_preset_holds_what_its_tool_would_make() {
+        check("fn f() { a + 1; }", Pit, &["-", "0"]);
+        check("fn f() { a + 1; }", CargoMutants, &["()", "-", "*"]);
+        check("unsafe fn f() { a + 1; }", CargoMutants, &[]);
+        check("unsafe fn f() { a + 1; }", All, &["()", "-", "*", "0"]);
+    }
+
+    #[test]
+    fn test_code_and_skipped_code_are_left_out() {
+        check(
+            "fn f() { #[cfg(test)] { 1 } #[mutants::skip] { 2 } 3; }",
+            Pit,
+            &["4"],
+        );
+        check("fn f() { a + 1; // lab: skip(constant)\n}", Pit, &["-"]);
+    }
+
+    #[test]
+    fn an_id_depends_on_neither_layout_nor_preset_nor_other_functions() {
+        let in_pit = ids("fn f() { a + b; a + b; }", Pit);
+        assert_ne!(in_pit[0], in_pit[1]);
+        let in_all = ids("fn g() { a + b; }\nfn f() {\n a+b;\n a+b;\n}", All);
+        assert_eq!(in_pit, [&*in_all[1], &in_all[3]]);
     }
 }

@@ -7,7 +7,7 @@ use lab_syntax::syn::visit::{self, Visit};
 use lab_syntax::syn::{self, Expr, ReturnType, Type};
 use lab_syntax::{Function, print, words};
 
-use crate::values::last_name;
+use super::values::last_name;
 
 const DEFAULT: &str = "Default::default()";
 
@@ -78,15 +78,11 @@ impl<'a> Calls<'a, '_> {
                 let Expr::Path(callee) = &*call.func else {
                     return None;
                 };
-                let mut names = callee
-                    .path
-                    .segments
-                    .iter()
-                    .rev()
-                    .map(|segment| print(&segment.ident));
-                let (name, qualifier) = (names.next()?, names.next());
+                let mut segments = callee.path.segments.iter().rev();
+                let name = print(&segments.next()?.ident);
+                let qualifier = segments.next().map(|segment| print(&segment.ident));
                 let owner = qualifier
-                    .as_deref()
+                    .as_ref()
                     .and_then(|name| resolve(name, self.caller));
                 find(self.file, owner, &name)
             }
@@ -153,7 +149,8 @@ fn find<'a>(file: &'a [Function], owner: Option<&str>, name: &str) -> Option<&'a
 mod tests {
     use lab_syntax::Source;
 
-    use crate::{Operator, finder};
+    use super::super::finder;
+    use crate::operator::Operator;
 
     /// `expected` lists each replacement of a body or a returned value that holds a `::`.
     #[track_caller]

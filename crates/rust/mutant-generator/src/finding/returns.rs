@@ -1,23 +1,30 @@
 //! The values that a function returns, and what PIT's classic mutator would return instead.
 
-use lab_syntax::syn::{Block, Expr, Lit, ReturnType, Stmt, Type};
+use lab_syntax::syn::{self, Block, Expr, Lit, ReturnType, Stmt, Type};
 use lab_syntax::{is_metavariable, macro_diverges, print};
 
-use crate::values::{FLOATS, SIGNED, UNSIGNED, last_name};
+use super::values::{FLOATS, SIGNED, UNSIGNED, last_name};
 
 /// Calls `found` with each expression that can be the value of this one, through its branches.
 pub(crate) fn leaves(expression: &Expr, found: &mut impl FnMut(&Expr)) {
     match expression {
-        Expr::Block(it) => leaves_of_block(&it.block, found),
-        Expr::Unsafe(it) => leaves_of_block(&it.block, found),
-        Expr::Match(it) => it.arms.iter().for_each(|arm| leaves(&arm.body, found)),
-        Expr::If(it) => {
-            leaves_of_block(&it.then_branch, found);
-            it.else_branch.iter().for_each(|(_, it)| leaves(it, found));
+        Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
+            leaves_of_block(block, found)
+        }
+        Expr::Match(matched) => {
+            for arm in &matched.arms {
+                leaves(&arm.body, found);
+            }
+        }
+        Expr::If(conditional) => {
+            leaves_of_block(&conditional.then_branch, found);
+            if let Some((_, otherwise)) = &conditional.else_branch {
+                leaves(otherwise, found);
+            }
         }
         Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => {}
         Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_) => {}
-        Expr::Macro(it) if macro_diverges(&it.mac) => {}
+        Expr::Macro(call) if macro_diverges(&call.mac) => {}
         _ if is_metavariable(expression) => {}
         _ => found(expression),
     }
@@ -29,12 +36,13 @@ pub(crate) fn leaves_of_block(block: &Block, found: &mut impl FnMut(&Expr)) {
     }
 }
 
-/// `None` where the edit would change nothing, or repeat the mutant of a constant.
+/// What to return in place of `leaf`, whose source is `text`. `None` where the edit would change
+/// nothing, or repeat the mutant of a constant.
 pub(crate) fn replacement(output: &ReturnType, leaf: &Expr, text: &str) -> Option<String> {
     let ReturnType::Type(_, returned) = output else {
         return None;
     };
-    let is_flipped_as_constant = matches!(leaf, Expr::Lit(it) if match &it.lit {
+    let is_flipped_as_constant = matches!(leaf, Expr::Lit(literal) if match &literal.lit {
         Lit::Int(number) => matches!(number.base10_digits(), "0" | "1"),
         other => matches!(other, Lit::Bool(_)),
     });
@@ -42,7 +50,7 @@ pub(crate) fn replacement(output: &ReturnType, leaf: &Expr, text: &str) -> Optio
     match (&**returned, name.as_str()) {
         _ if is_flipped_as_constant => None,
         (Type::Never(_) | Type::ImplTrait(_), _) => None,
-        (Type::Tuple(it), _) if it.elems.is_empty() => None,
+        (Type::Tuple(tuple), _) if tuple.elems.is_empty() => None,
         (_, "bool") => Some(format!("!({text})")),
         (_, name) if SIGNED.contains(&name) || UNSIGNED.contains(&name) => {
             Some(format!("if ({text}) == 0 {{ 1 }} else {{ 0 }}"))

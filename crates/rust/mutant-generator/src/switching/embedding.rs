@@ -3,42 +3,44 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use lab_syntax::{
-    Edits, Flow, Function, Markers, Placement, Source, Span, Text, contains, on_one_line,
-};
+use lab_syntax::{Edits, Function, Markers, ObservationPoints, Placement, Source, Span, Text};
+use lab_syntax::{contains, on_one_line};
 
-use crate::infection::operator_code;
-use crate::mutant::Form;
-use crate::{Mutant, Switch, Witness, padded};
+use super::switch::{Switch, Witness, operator_code};
+use crate::mutant::{Form, Mutant, padded};
 
+/// What a piece of inserted text belongs to. The first number is its function's position in the
+/// file.
 #[derive(Clone, Copy)]
 pub(crate) enum Tag {
-    /// A function, and one of its gates.
+    /// The marker that shows whether the gate with this number is compiled.
     Marker(usize, usize),
-    /// A function, and the mutant whose code this is.
+    /// The code of the mutant with this number.
     Arm(usize, usize),
-    /// A function, and a mutant of the switch of which this is a shared part.
+    /// A part of a switch that is shared by the mutant with this number and any others.
     Switch(usize, usize),
 }
 
 pub(crate) struct Embedding<'a> {
     pub source: &'a Source,
-    /// The position of the function in its file, and among all functions.
+    /// The position of the function in its file.
     pub index: usize,
+    /// The number of the function among those of all files.
     pub number: usize,
     pub function: &'a Function,
-    pub flow: &'a Flow,
+    pub points: &'a ObservationPoints,
     pub edits: &'a mut Edits<Tag>,
-    pub next_slot: &'a mut u32,
+    pub next_slot: u32,
 }
 
 /// Mutants that share a switch, each with its number in the function.
 type Arms<'a> = [(usize, &'a Mutant)];
 
 impl Embedding<'_> {
-    /// Returns the switch of each mutant, by its number.
+    /// Writes the switches of these mutants. Returns each mutant's number with its switch.
     pub fn embed(&mut self, mutants: &Arms) -> Vec<(usize, Switch)> {
-        (self.flow).count_steps(self.edits, self.function, self.number);
+        self.points
+            .count_steps(self.edits, self.function, self.number);
         // Of the wrappers of one span, the one that takes its operands apart must come last.
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for &(number, mutant) in mutants {
@@ -59,18 +61,18 @@ impl Embedding<'_> {
             let site = self.slot();
             self.switch(site, arms);
             for (&(number, mutant), choice) in arms.iter().zip(1..) {
-                let mark =
-                    (mutant.form == Form::Body).then(|| self.mark_reach(&mutant.span, &mut marks));
-                let reach = mark.flatten().unwrap_or(site);
-                switches.push((
-                    number,
-                    Switch {
-                        site,
-                        choice,
-                        reach,
-                        witness: self.witness(mutant),
-                    },
-                ));
+                let reach = match mutant.form {
+                    Form::Body => self.mark_reach(&mutant.span, &mut marks).unwrap_or(site),
+                    _ => site,
+                };
+                let witness = self.witness(mutant);
+                let switch = Switch {
+                    site,
+                    choice,
+                    reach,
+                    witness,
+                };
+                switches.push((number, switch));
             }
         }
         switches
@@ -82,18 +84,17 @@ impl Embedding<'_> {
         let shared = |text: &str| Text::tagged(text, Tag::Switch(index, number));
         let own = |number, code: String| Text::tagged(code, Tag::Arm(index, number));
         let choice = self.choice(site);
-        let witnesses: Vec<Witness> = arms.iter().map(|it| self.witness(it.1)).collect();
+        let witnesses = Vec::from_iter(arms.iter().map(|(_, mutant)| self.witness(mutant)));
         let other_arms = |code: &dyn Fn(&Mutant) -> String| {
             let mut text = shared("");
             for (&(number, mutant), choice) in arms.iter().zip(1..) {
-                let is_last = choice == arms.len();
-                let pattern = if is_last {
-                    "_".into()
+                let pattern = if choice < arms.len() {
+                    &choice.to_string()
                 } else {
-                    choice.to_string()
+                    "_"
                 };
-                text =
-                    (text.and(shared(&format!(", {pattern} => ")))).and(own(number, code(mutant)));
+                text = text.and(shared(&format!(", {pattern} => ")));
+                text = text.and(own(number, code(mutant)));
             }
             text
         };
@@ -109,17 +110,18 @@ impl Embedding<'_> {
                 };
                 let apply = |operator: &str| format!("{star}__lab_l {operator} {star}__lab_r");
                 let original = &self.source.text[first.span.clone()];
-                let others = arms.iter().map(|it| it.1.replacement.as_str());
+                let others = arms.iter().map(|(_, mutant)| mutant.replacement.as_str());
                 let code = operator_code([original].into_iter().chain(others));
                 let compared = format!("operands({site}, {code}, &__lab_l, &__lab_r)");
-                let choice = match witnesses.contains(&Witness::Operands) {
-                    true => self.unless_asleep(site, &compared),
-                    false => choice,
+                let choice = if witnesses.contains(&Witness::Operands) {
+                    self.unless_asleep(site, &compared)
+                } else {
+                    choice
                 };
                 let original = apply(original);
                 let end =
                     format!("{close}) {{ (__lab_l, __lab_r) => match {choice} {{ 0 => {original}");
-                let end = shared(&end).and(other_arms(&|it| apply(&it.replacement)));
+                let end = shared(&end).and(other_arms(&|mutant| apply(&mutant.replacement)));
                 let end = Text::tagged(end.and(" } })"), Tag::Switch(index, number));
                 self.edits
                     .wrap(whole, shared(&format!("(match ({open}")), end);
@@ -149,13 +151,12 @@ impl Embedding<'_> {
                     .wrap(whole, start, shared("), ").and(copy).and(shared("))")));
             }
             Form::Copy { whole, .. } => {
-                let copies = other_arms(&|it| format!("({})", self.copy(it, whole)));
-                let start = match witnesses
-                    .iter()
-                    .any(|it| matches!(it, Witness::Condition(_)))
-                {
-                    true => format!("(match {choice} {{ 0 => ::__lab::decided({site}, "),
-                    false => format!("(match {choice} {{ 0 => ("),
+                let copies = other_arms(&|mutant| format!("({})", self.copy(mutant, whole)));
+                let is_condition = |witness| matches!(witness, &Witness::Condition(_));
+                let start = if witnesses.iter().any(is_condition) {
+                    format!("(match {choice} {{ 0 => ::__lab::decided({site}, ")
+                } else {
+                    format!("(match {choice} {{ 0 => (")
                 };
                 let start = shared(&start);
                 self.edits
@@ -166,7 +167,8 @@ impl Embedding<'_> {
                 .insert(*offset, shared(&format!(" if {choice} == 0"))),
             Form::Body => {
                 let inside = &self.function.inside;
-                let copies = other_arms(&|it| format!("return {{ {} }}", self.copy(it, inside)));
+                let copies =
+                    other_arms(&|mutant| format!("return {{ {} }}", self.copy(mutant, inside)));
                 let code = shared(&format!(" match {choice} {{ 0 => {{}}"))
                     .and(copies)
                     .and(shared(" }"));
@@ -176,14 +178,14 @@ impl Embedding<'_> {
         }
     }
 
-    /// A copy of a body is entered long before its edit. This marks the last point before that.
-    /// `marks` holds the slot of each point that is marked, by its place and its `cfg`.
+    /// Marks the last point before an edit, as its copy of the body is entered long before. Returns
+    /// the mark's slot. `marks` holds the slots of earlier marks, by place and `cfg`.
     fn mark_reach(
         &mut self,
         span: &Span,
         marks: &mut BTreeMap<(usize, String), u32>,
     ) -> Option<u32> {
-        let mut points = self.flow.governing(span).into_iter();
+        let mut points = self.points.governing(span).into_iter();
         let (offset, cfg) = points.find_map(|point| match point.placement {
             Placement::Before(offset) => Some((offset, Markers::cfg(&point.cfg))),
             _ => None,
@@ -196,10 +198,11 @@ impl Embedding<'_> {
         }))
     }
 
-    /// The edited text of a span on one line. Its loops count steps, and `line!()` keeps its value.
+    /// The mutated text of a span on one line. Loops in it count steps, and `line!()` keeps its
+    /// value.
     fn copy(&self, mutant: &Mutant, whole: &Span) -> String {
         let mut edits = Edits::<()>::default();
-        for start in &self.flow.repeated {
+        for start in &self.points.repeated {
             let span = match start {
                 Placement::Around(span) => span.clone(),
                 Placement::Before(offset) => offset - 1..*offset,
@@ -209,14 +212,12 @@ impl Embedding<'_> {
                 start.count_step(&mut edits);
             }
         }
-        edits.replace(
-            &mutant.span,
-            padded(&self.source.text, &mutant.span, &mutant.replacement),
-        );
+        let replacement = padded(&self.source.text, &mutant.span, &mutant.replacement);
+        edits.replace(&mutant.span, replacement);
         for (offset, call) in self.source.text[whole.clone()].match_indices("line!()") {
             let span = whole.start + offset..whole.start + offset + call.len();
             let is_bare = !self.source.text[..span.start]
-                .ends_with(|it: char| it.is_alphanumeric() || "_:".contains(it));
+                .ends_with(|last: char| last.is_alphanumeric() || "_:".contains(last));
             if is_bare && !contains(&mutant.span, &span) {
                 edits.replace(&span, format!("{}_u32", self.source.line(span.start)));
             }
@@ -225,11 +226,12 @@ impl Embedding<'_> {
         on_one_line(&edited).unwrap_or_else(|| "compile_error!(\"unbalanced\")".into())
     }
 
-    /// An expression for the arm that a switch takes.
+    /// The code that asks the runtime which arm of a switch to take.
     fn choice(&self, site: u32) -> String {
         self.unless_asleep(site, &format!("site({site})"))
     }
 
+    /// The code for a call of the runtime that is skipped, and gives 0, while its site is idle.
     fn unless_asleep(&self, site: u32, call: &str) -> String {
         match lab_runtime::is_asleep(site).filter(|_| !self.function.may_be_const()) {
             Some(is_asleep) => format!("(if {is_asleep} {{ 0_u32 }} else {{ ::__lab::{call} }})"),
@@ -242,7 +244,7 @@ impl Embedding<'_> {
     }
 
     fn slot(&mut self) -> u32 {
-        *self.next_slot += 1;
-        *self.next_slot - 1
+        self.next_slot += 1;
+        self.next_slot - 1
     }
 }

@@ -2,38 +2,41 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Switch;
+use super::switch::Switch;
 
 /// What became of a mutant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
-    /// It is in the build.
+    /// The mutant is in the build, behind this switch.
     Built(Switch),
     /// The edit does not compile.
     Unviable,
     /// The edit may compile, but not behind a switch.
     Unmeasured(Obstacle),
-    /// The source asks to leave it out, in this way.
+    /// The source asks to leave the mutant out. The text tells the user how.
     Skipped(&'static str),
 }
 
 /// Why an edit cannot be put behind a switch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Obstacle {
-    /// No switch compiles in its function.
+    /// No switch compiles in the mutant's function.
     Function,
-    /// A copy of the body would repeat an impl.
+    /// The mutant needs a copy of its function's body, which would repeat an impl.
     Items,
-    /// A copy of the body would have a type of its own.
+    /// The mutant needs a copy of its function's body, which would return another `impl Trait`
+    /// type.
     HiddenType,
-    /// The function is past the limit on copies.
+    /// The mutant needs a copy of its function's body, but the copies are past their limit in
+    /// bytes.
     Size,
 }
 
-/// How the rounds ended for one function. It holds as long as that function and all items do.
+/// What the compiler made of one function's mutants. A later build can start from it, as long as
+/// that function and all items are unchanged.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Judgement {
-    /// Whether it is left with no instrumentation at all.
+    /// Whether the function is left with no instrumentation at all.
     pub is_untouched: bool,
     pub(crate) verdicts: Vec<Verdict>,
 }
@@ -47,7 +50,8 @@ pub(crate) enum Verdict {
 }
 
 impl Fate {
-    /// Why it is in no score, unless it is built or unviable.
+    /// Why the mutant counts in no score, as a clause for the user. `None` if it is built or
+    /// unviable.
     pub fn reason(self) -> Option<&'static str> {
         Some(match self {
             Self::Built(_) | Self::Unviable => return None,

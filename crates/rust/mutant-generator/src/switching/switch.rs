@@ -1,20 +1,33 @@
-//! How a run of the unchanged code tells whether a mutant would have given another value.
+//! How a mutant is activated, and how a run without it tells whether it would change a value.
 
 use lab_runtime::layout::{DECIDED, NOT_COMPARED, OPERATORS};
 
-use crate::mutant::Form;
-use crate::{Mutant, Operator, Switch};
+use crate::mutant::{Form, Mutant};
+use crate::operator::Operator;
 
-/// What shows that a mutant changes a value.
+/// How to activate a built mutant. Slots are positions in the table that tests share with lab.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Switch {
+    /// The slot of the switch, which the mutants of one expression may share.
+    pub site: u32,
+    /// The mutant's arm of the switch, from 1. Arm 0 is the original code.
+    pub choice: u32,
+    /// A test reaches the mutant if it runs the code of this slot.
+    pub reach: u32,
+    /// How a run of the original code shows that the mutant would change a value.
+    pub witness: Witness,
+}
+
+/// How a run of the original code shows that a mutant would change a value (infect the state).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Witness {
-    /// It does whenever it is reached.
+    /// The mutant changes a value whenever it is reached.
     Reach,
-    /// Its switch applies both operators to the operands.
+    /// The switch applies both the original and the mutant's operator, and compares the results.
     Operands,
-    /// Its switch sees the value of the condition, which the mutant forces to this one.
+    /// The switch records the values of a condition, which the mutant forces to this one.
     Condition(bool),
-    /// Finding out would take the mutant's side effects.
+    /// Nothing shows it, as finding out would take the mutant's side effects.
     None,
 }
 
@@ -43,8 +56,8 @@ impl Witness {
 }
 
 impl Switch {
-    /// Whether the mutant gave another value, by the flag of its site after a run that reached it.
-    /// `None` if it is not known.
+    /// Whether the mutant would have changed a value, by the flag of its site after a run of the
+    /// original code that reached it. `None` if it is not known.
     pub fn differed(&self, flag: u64) -> Option<bool> {
         match self.witness {
             Witness::Reach => Some(true),
@@ -58,13 +71,10 @@ impl Switch {
 
 /// The operators of a switch as the runtime takes them: one byte each, from the original on.
 pub(crate) fn operator_code<'a>(operators: impl DoubleEndedIterator<Item = &'a str>) -> u64 {
-    let number = |operator| {
-        OPERATORS
-            .iter()
-            .position(|it| *it == operator)
-            .unwrap_or(OPERATORS.len())
-    };
-    operators
-        .rev()
-        .fold(0, |code, it| code << 8 | (number(it) as u64 + 1))
+    let mut code = 0;
+    for operator in operators.rev() {
+        let position = OPERATORS.iter().position(|known| *known == operator);
+        code = code << 8 | (position.unwrap_or(OPERATORS.len()) as u64 + 1);
+    }
+    code
 }

@@ -5,74 +5,41 @@
 
 use std::collections::BTreeMap;
 
-use lab_syntax::{Diagnostic, Edits, Flow, Function, Markers, Rendered, Rewrite};
-use lab_syntax::{Source, Span, Unmeasured, contains};
+use lab_syntax::{Diagnostic, Edits, Function, Markers, ObservationPoints, Rendered, Rewrite};
+use lab_syntax::{Source, Unmeasured};
 
-use crate::embedding::{Embedding, Tag};
-use crate::fate::{Fate, Judgement, Obstacle, Verdict};
-use crate::mutant::Form;
-use crate::{Mutant, Operator, Witness};
+use super::candidate::{Candidate, SwitchedFunction};
+use super::embedding::{Embedding, Tag};
+use super::fate::{Fate, Judgement, Obstacle, Verdict};
+use crate::mutant::{Form, Mutant};
+use crate::operator::Operator;
 
-/// The most bytes of copied bodies in one function.
-const MAX_COPIED_BYTES: usize = 2 << 20;
-/// The fewest slots of a function. A mutant takes at most two.
+/// The fewest slots of the runtime's table that a function gets. A mutant takes at most two.
 const MIN_SLOTS: u32 = 32;
-/// Errors that say that an operator or a method does not exist, whatever stands around it.
-const NO_SUCH_OPERATION: [&str; 4] = ["E0368", "E0369", "E0599", "E0600"];
-/// Errors that a copy causes by repeating the items in a body.
-const REPEATED_ITEM: [&str; 4] = ["E0034", "E0119", "E0201", "E0592"];
 
-/// The instrumentation of one file. Its units are its functions.
+/// Writes all the mutants of one file into its text, each behind a run-time switch.
+///
+/// As a [`Rewrite`], whose units are the functions, it withdraws what the compiler rejects.
 pub struct Switches<'a> {
     source: &'a Source,
-    functions: Vec<Switched<'a>>,
+    functions: Vec<SwitchedFunction<'a>>,
     first_number: usize,
     markers: Markers,
     rendered: Rendered<Tag>,
 }
 
-/// How to activate a mutant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Switch {
-    /// The slot of its switch.
-    pub site: u32,
-    /// Its arm there, from 1.
-    pub choice: u32,
-    /// A test reaches the mutant if it runs this slot.
-    pub reach: u32,
-    /// What shows that it changes a value.
-    pub witness: Witness,
-}
-
-struct Switched<'a> {
-    function: &'a Function,
-    flow: &'a Flow,
-    mutants: Vec<Candidate>,
-    is_untouched: bool,
-    /// Whether it may call the runtime. If not, it only tells whether it is compiled.
-    takes_calls: bool,
-}
-
-struct Candidate {
-    mutant: Mutant,
-    /// Its form in the last rendering. All errors of that rendering are judged by this.
-    rendered_as: Option<Form>,
-    switch: Option<Switch>,
-    withdrawn: Option<Fate>,
-}
-
 impl<'a> Switches<'a> {
-    /// Embeds these mutants. A function without any still counts its steps, and tells that it is
-    /// entered by its number, which counts from `first_number`.
+    /// Prepares to embed the mutants of these functions, which are numbered from `first_number`.
+    /// A function without mutants still counts its steps, and reports its number on entry.
     pub fn new(
         source: &'a Source,
         first_number: usize,
-        functions: Vec<(&'a Function, &'a Flow, Vec<Mutant>)>,
+        functions: Vec<(&'a Function, &'a ObservationPoints, Vec<Mutant>)>,
     ) -> Self {
-        let switched = |(function, flow, mutants): (_, _, Vec<Mutant>)| Switched {
+        let switched = |(function, points, mutants): (_, _, Vec<Mutant>)| SwitchedFunction {
             function,
-            flow,
-            mutants: (mutants.into_iter().map(Candidate::new)).collect(),
+            points,
+            candidates: mutants.into_iter().map(Candidate::new).collect(),
             is_untouched: false,
             takes_calls: true,
         };
@@ -85,23 +52,22 @@ impl<'a> Switches<'a> {
         }
     }
 
-    /// Starts a function where an earlier build of the same code ended, which saves those rounds.
+    /// Starts each function where an earlier build of the same code ended, which saves compilations.
     pub fn recall(&mut self, judgements: &BTreeMap<usize, Judgement>) {
+        let cause = "an earlier build";
         for (switched, number) in self.functions.iter_mut().zip(self.first_number..) {
             let Some(judgement) = judgements.get(&number) else {
                 continue;
             };
             switched.is_untouched =
-                judgement.is_untouched && judgement.verdicts.len() >= switched.mutants.len();
-            for (it, verdict) in switched.mutants.iter_mut().zip(&judgement.verdicts) {
+                judgement.is_untouched && judgement.verdicts.len() >= switched.candidates.len();
+            for (candidate, verdict) in switched.candidates.iter_mut().zip(&judgement.verdicts) {
                 match *verdict {
-                    _ if it.withdrawn.is_some() => {}
+                    _ if candidate.withdrawn.is_some() => {}
                     Verdict::AsPlanned => {}
-                    Verdict::Copied => it.mutant.form = Form::Body,
-                    Verdict::Unviable => it.withdrawn = Some(Fate::Unviable),
-                    Verdict::Unmeasured(obstacle) => {
-                        it.withdrawn = Some(Fate::Unmeasured(obstacle))
-                    }
+                    Verdict::Copied => candidate.move_to_copy(cause),
+                    Verdict::Unviable => candidate.withdraw(Fate::Unviable, cause),
+                    Verdict::Unmeasured(why) => candidate.withdraw(Fate::Unmeasured(why), cause),
                 }
             }
         }
@@ -109,68 +75,56 @@ impl<'a> Switches<'a> {
 
     /// Leaves each `const fn` without switches, for a runtime that such a function cannot call.
     pub fn spare_const_functions(&mut self) {
-        for switched in self.functions.iter_mut() {
+        for switched in &mut self.functions {
             switched.takes_calls = !switched.function.may_be_const();
-            for candidate in switched
-                .mutants
-                .iter_mut()
-                .filter(|_| !switched.takes_calls)
-            {
-                let fate = Fate::Unmeasured(Obstacle::Function);
-                candidate.withdrawn.get_or_insert(fate);
+            if !switched.takes_calls {
+                for candidate in switched.active() {
+                    candidate.withdraw(Fate::Unmeasured(Obstacle::Function), "a `const fn`");
+                }
             }
         }
     }
 
     /// What the compiler made of each function in the build that succeeded, by its number.
     pub fn judgements(&self) -> impl Iterator<Item = (usize, Judgement)> {
-        let verdict = |it: &Candidate| match it.withdrawn {
+        let verdict = |candidate: &Candidate| match candidate.withdrawn {
             Some(Fate::Unviable) => Verdict::Unviable,
             Some(Fate::Unmeasured(obstacle)) => Verdict::Unmeasured(obstacle),
-            _ if it.mutant.form == Form::Body => Verdict::Copied,
+            _ if candidate.mutant.form == Form::Body => Verdict::Copied,
             _ => Verdict::AsPlanned,
         };
-        let judged = (self.first_number..).zip(&self.functions);
-        let judged = judged.filter(|(_, it)| it.is_untouched || !it.mutants.is_empty());
-        judged.map(move |(number, it)| {
-            let verdicts = it.mutants.iter().map(verdict).collect();
-            (
-                number,
-                Judgement {
-                    is_untouched: it.is_untouched,
-                    verdicts,
-                },
-            )
+        let judgements = self.functions.iter().map(move |switched| Judgement {
+            is_untouched: switched.is_untouched,
+            verdicts: switched.candidates.iter().map(verdict).collect(),
+        });
+        let numbered = (self.first_number..).zip(judgements);
+        numbered.filter(|(_, judgement)| judgement.is_untouched || !judgement.verdicts.is_empty())
+    }
+
+    /// The compiled parts of functions that get no mutants, each with its function's position.
+    pub fn unmeasured(&self) -> impl Iterator<Item = (usize, &Unmeasured)> {
+        let functions = self.functions.iter().map(|switched| switched.points);
+        functions.enumerate().flat_map(move |(index, points)| {
+            let parts = points.unmeasured.iter().map(move |part| (index, part));
+            parts.filter(move |(_, part)| self.markers.is_compiled(index, points, &part.span))
         })
     }
 
-    /// The compiled parts that are left as they are, each with the position of its function.
-    pub fn unmeasured(&self) -> impl Iterator<Item = (usize, &Unmeasured)> {
-        self.functions
-            .iter()
-            .enumerate()
-            .flat_map(move |(index, it)| {
-                let parts = it.flow.unmeasured.iter().map(move |part| (index, part));
-                parts.filter(move |(_, part)| self.markers.is_compiled(index, it.flow, &part.span))
-            })
-    }
-
-    /// The mutants of compiled code in the build that succeeded, each with its function.
-    pub fn fates(&self) -> Vec<(&'a Function, &'a Flow, &Mutant, Fate)> {
+    /// The mutants of compiled code in the build that succeeded, each with its function and fate.
+    pub fn fates(&self) -> Vec<(&'a Function, &'a ObservationPoints, &Mutant, Fate)> {
         let mut fates = Vec::new();
         for (index, switched) in self.functions.iter().enumerate() {
-            let (function, flow) = (switched.function, switched.flow);
-            for it in &switched.mutants {
-                // A body may begin and end with one statement under a `cfg`.
-                let is_body = it.mutant.operator == Operator::Body;
-                let span = if is_body {
-                    &function.span
-                } else {
-                    &it.mutant.span
+            let (function, points) = (switched.function, switched.points);
+            for candidate @ Candidate { mutant, .. } in &switched.candidates {
+                let span = match mutant.operator {
+                    // A body may begin and end with one statement under a `cfg`.
+                    Operator::Body => &function.span,
+                    _ => &mutant.span,
                 };
-                if switched.is_untouched || self.markers.is_compiled(index, flow, span) {
-                    let fate = it.withdrawn.or(it.switch.map(Fate::Built));
-                    fates.extend(fate.map(|fate| (function, flow, &it.mutant, fate)));
+                if (switched.is_untouched || self.markers.is_compiled(index, points, span))
+                    && let Some(fate) = candidate.withdrawn.or(candidate.switch.map(Fate::Built))
+                {
+                    fates.push((function, points, mutant, fate));
                 }
             }
         }
@@ -187,61 +141,56 @@ impl Rewrite for Switches<'_> {
         let text = &self.source.text;
         let mut edits = Edits::default();
         let functions = self.functions.iter_mut().enumerate().take(units);
-        for (index, switched) in functions.filter(|(_, it)| !it.is_untouched) {
+        for (index, switched) in functions.filter(|(_, switched)| !switched.is_untouched) {
             let marker = |gate| Tag::Marker(index, gate);
-            Markers::place(&mut edits, switched.function, switched.flow, marker);
+            Markers::place(&mut edits, switched.function, switched.points, marker);
             if !switched.takes_calls {
                 continue;
             }
             switched.limit_copies();
             // With room to spare, an edit of one function seldom renumbers the slots of the others,
             // and the compiler can keep their code.
-            let end = *next_slot
-                + (2 * switched.mutants.len() as u32)
-                    .max(MIN_SLOTS)
-                    .next_power_of_two();
-            for it in &mut switched.mutants {
-                it.rendered_as = it.withdrawn.is_none().then(|| it.mutant.form.clone());
+            let slots = MIN_SLOTS.max(2 * switched.candidates.len() as u32);
+            let mut active = Vec::new();
+            for (number, candidate) in switched.candidates.iter_mut().enumerate() {
+                candidate.rendered_as = None;
+                if candidate.withdrawn.is_none() {
+                    candidate.rendered_as = Some(candidate.mutant.form.clone());
+                    active.push((number, &candidate.mutant));
+                }
             }
-            let numbered = switched.mutants.iter().enumerate();
-            let active: Vec<_> = (numbered.filter(|(_, it)| it.withdrawn.is_none()))
-                .map(|(number, it)| (number, &it.mutant))
-                .collect();
             let mut embedding = Embedding {
                 source: self.source,
                 index,
                 number: self.first_number + index,
                 function: switched.function,
-                flow: switched.flow,
+                points: switched.points,
                 edits: &mut edits,
-                next_slot,
+                next_slot: *next_slot,
             };
             for (number, switch) in embedding.embed(&active) {
-                switched.mutants[number].switch = Some(switch);
+                switched.candidates[number].switch = Some(switch);
             }
-            *next_slot = end;
+            *next_slot += slots.next_power_of_two();
         }
         self.rendered = edits.apply(text, 0..text.len());
         self.rendered.text.clone()
     }
 
     fn withdraw(&mut self, error: &Diagnostic) -> bool {
-        let tags: Vec<Option<Tag>> =
-            (error.spans().map(|it| self.rendered.tag_at(it).copied())).collect();
-        let arm = tags.iter().enumerate().find_map(|(at, tag)| match tag {
-            Some(Tag::Arm(function, number)) => {
-                Some((at < error.primary.len(), *function, *number))
+        let tags = Vec::from_iter(error.spans().map(|span| self.rendered.tag_at(span)));
+        for (at, tag) in tags.iter().enumerate() {
+            if let Some(&Tag::Arm(function, number)) = *tag {
+                let is_primary = at < error.primary.len();
+                self.functions[function].candidates[number].reject(is_primary, &error.code);
+                return true;
             }
-            _ => None,
-        });
-        if let Some((is_primary, function, number)) = arm {
-            self.functions[function].reject(number, is_primary, &error.code);
-            return true;
         }
-        if let Some(Tag::Switch(function, number)) = tags.into_iter().flatten().next() {
+        if let Some(&Tag::Switch(function, number)) = tags.into_iter().flatten().next() {
             let switched = &mut self.functions[function];
-            let site = switched.mutants[number].switch.map(|it| it.site);
-            return switched.move_to_copies(|it| it.switch.map(|it| it.site) == site);
+            let site_of = |candidate: &Candidate| candidate.switch.map(|switch| switch.site);
+            let site = site_of(&switched.candidates[number]);
+            return switched.move_to_copies(&error.code, |other| site_of(other) == site);
         }
         let in_place = Diagnostic {
             secondary: Vec::new(),
@@ -250,127 +199,46 @@ impl Rewrite for Switches<'_> {
         let Some(unit) = self.unit_at(&in_place).or(self.unit_at(error)) else {
             return false;
         };
-        let spans: Vec<Span> = error.spans().map(|it| self.rendered.original(it)).collect();
-        let switched = &mut self.functions[unit];
-        spans.iter().any(|span| switched.suspect_around(span))
+        let mut spans = error.spans().map(|span| self.rendered.original(span));
+        spans.any(|span| self.functions[unit].suspect_around(&span, &error.code))
     }
 
     fn unit_at(&self, error: &Diagnostic) -> Option<usize> {
-        let functions: Vec<_> = self.functions.iter().map(|it| it.function).collect();
+        let functions = Vec::from_iter(self.functions.iter().map(|switched| switched.function));
         error.function_among(&functions, &self.rendered)
     }
 
     fn retreat(&mut self, unit: usize) -> bool {
         use Operator::{ArmDeletion, Logical, LoopExit, RemovedCall};
-        let switched = &mut self.functions[unit];
-        let changes_paths = |it: &Candidate| {
-            matches!(
-                it.mutant.operator,
-                ArmDeletion | Logical | LoopExit | RemovedCall
-            )
+        let (switched, cause) = (
+            &mut self.functions[unit],
+            "an error that points at no switch",
+        );
+        let changes_paths = |candidate: &Candidate| {
+            [ArmDeletion, Logical, LoopExit, RemovedCall].contains(&candidate.mutant.operator)
         };
-        if switched.move_to_copies(changes_paths) || switched.move_to_copies(|_| true) {
+        if switched.move_to_copies(cause, changes_paths) || switched.move_to_copies(cause, |_| true)
+        {
             return true;
         }
-        let mut active = switched
-            .mutants
-            .iter_mut()
-            .filter(|it| it.withdrawn.is_none())
-            .peekable();
-        if active.peek().is_none() {
+        if switched.active().next().is_none() {
+            let function = &switched.function.name;
+            tracing::debug!(function, cause, "left a function without instrumentation");
             return !std::mem::replace(&mut switched.is_untouched, true);
         }
-        let fate = Fate::Unmeasured(Obstacle::Function);
-        active.for_each(|it| it.withdrawn = Some(fate));
+        for candidate in switched.active() {
+            candidate.withdraw(Fate::Unmeasured(Obstacle::Function), cause);
+        }
         true
     }
 
     fn note(&mut self, warning: &Diagnostic) -> bool {
-        let tag = (warning.primary.first()).and_then(|span| self.rendered.tag_at(span));
+        let span = warning.primary.first();
+        let tag = span.and_then(|span| self.rendered.tag_at(span));
         if let ("deprecated", Some(&Tag::Marker(function, gate))) = (warning.code.as_str(), tag) {
             self.markers.saw(function, gate);
             return true;
         }
         false
-    }
-}
-
-impl Switched<'_> {
-    /// Judges a mutant whose own code an error points at.
-    fn reject(&mut self, number: usize, is_primary: bool, code: &str) {
-        let it = &mut self.mutants[number];
-        let lacks_default = code == "E0277" && it.mutant.replacement.contains("Default::default()");
-        let is_certain = is_primary && (NO_SUCH_OPERATION.contains(&code) || lacks_default);
-        let fate = match it.rendered_as {
-            _ if is_certain => Fate::Unviable,
-            Some(Form::Body) if REPEATED_ITEM.contains(&code) => Fate::Unmeasured(Obstacle::Items),
-            Some(Form::Body) => Fate::Unviable,
-            _ => return it.mutant.form = Form::Body,
-        };
-        if it.withdrawn != Some(Fate::Unviable) {
-            it.withdrawn = Some(fate);
-        }
-    }
-
-    /// Suspects the smallest switch around an error, or else those inside it.
-    fn suspect_around(&mut self, error: &Span) -> bool {
-        let extents = self.mutants.iter().filter_map(Candidate::extent);
-        let smallest = (extents.filter(|it| contains(it, error))).min_by_key(|it| it.len());
-        let smallest = smallest.cloned();
-        self.move_to_copies(|it| match (it.extent(), &smallest) {
-            (extent, Some(smallest)) => extent == Some(smallest),
-            (extent, None) => extent.is_some_and(|it| contains(error, it)),
-        })
-    }
-
-    /// Whether there was any such mutant behind a small switch.
-    fn move_to_copies(&mut self, is_suspect: impl Fn(&Candidate) -> bool) -> bool {
-        let is_small = |it: &Candidate| it.rendered_as.as_ref().is_some_and(|it| *it != Form::Body);
-        let suspects = self
-            .mutants
-            .iter_mut()
-            .filter(|it| is_small(it) && is_suspect(it));
-        suspects.map(|it| it.mutant.form = Form::Body).count() > 0
-    }
-
-    fn limit_copies(&mut self) {
-        // Each copy would hide a type of its own, and the errors from that would hit all mutants.
-        let hides_type = self.function.hides_type();
-        let mut room = MAX_COPIED_BYTES / self.function.inside.len().max(1);
-        for it in self
-            .mutants
-            .iter_mut()
-            .filter(|it| it.withdrawn.is_none() && it.mutant.form == Form::Body)
-        {
-            if hides_type {
-                it.withdrawn = Some(Fate::Unmeasured(Obstacle::HiddenType));
-            } else if it.mutant.operator != Operator::Body {
-                it.withdrawn = (room == 0).then_some(Fate::Unmeasured(Obstacle::Size));
-                room = room.saturating_sub(1);
-            }
-        }
-    }
-}
-
-impl Candidate {
-    fn new(mutant: Mutant) -> Self {
-        let malformed = (mutant.form == Form::Malformed).then_some(Fate::Unviable);
-        let withdrawn = mutant.skipped.map(Fate::Skipped).or(malformed);
-        Self {
-            mutant,
-            rendered_as: None,
-            switch: None,
-            withdrawn,
-        }
-    }
-
-    /// The original code that its switch encloses.
-    fn extent(&self) -> Option<&Span> {
-        match self.rendered_as.as_ref()? {
-            Form::Operands { whole, .. } | Form::Lazy { whole } | Form::Copy { whole, .. } => {
-                Some(whole)
-            }
-            _ => None,
-        }
     }
 }

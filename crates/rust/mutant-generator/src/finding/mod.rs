@@ -1,0 +1,11 @@
+//! Lists the mutants of a function, as textual edits.
+
+mod binary;
+mod finder;
+mod inference;
+pub(crate) mod mutator;
+mod recursion;
+mod returns;
+mod rules;
+pub(crate) mod skips;
+mod values;

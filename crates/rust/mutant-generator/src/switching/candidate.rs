@@ -1,0 +1,144 @@
+//! What has become of each mutant of one function, as the compiler's errors come in.
+
+use lab_syntax::{Function, ObservationPoints, Span, contains};
+
+use super::fate::{Fate, Obstacle};
+use super::switch::Switch;
+use crate::mutant::{Form, Mutant};
+use crate::operator::Operator;
+
+/// The most bytes of copied bodies in one function.
+const MAX_COPIED_BYTES: usize = 2 << 20;
+/// Errors that say that an operator or a method does not exist, whatever stands around it.
+const NO_SUCH_OPERATION: [&str; 4] = ["E0368", "E0369", "E0599", "E0600"];
+/// Errors that a copy causes by repeating the items in a body.
+const REPEATED_ITEM: [&str; 4] = ["E0034", "E0119", "E0201", "E0592"];
+
+/// A function with the mutants that are to be switched into it.
+pub(super) struct SwitchedFunction<'a> {
+    pub function: &'a Function,
+    pub points: &'a ObservationPoints,
+    pub candidates: Vec<Candidate>,
+    /// Whether the function is left with no instrumentation at all.
+    pub is_untouched: bool,
+    /// Whether the function may call the runtime. If not, it only tells whether it is compiled.
+    pub takes_calls: bool,
+}
+
+/// A mutant that goes into the build unless it is withdrawn.
+pub(super) struct Candidate {
+    pub mutant: Mutant,
+    /// The mutant's form in the last rendering, by which all errors of that rendering are judged.
+    pub rendered_as: Option<Form>,
+    pub switch: Option<Switch>,
+    pub withdrawn: Option<Fate>,
+}
+
+impl SwitchedFunction<'_> {
+    /// The mutants that have not been withdrawn.
+    pub fn active(&mut self) -> impl Iterator<Item = &mut Candidate> {
+        let candidates = self.candidates.iter_mut();
+        candidates.filter(|candidate| candidate.withdrawn.is_none())
+    }
+
+    /// Moves the smallest switch around an error to copies of the body, or else those inside it.
+    pub fn suspect_around(&mut self, error: &Span, code: &str) -> bool {
+        let extents = self.candidates.iter().filter_map(Candidate::extent);
+        let around = extents.filter(|extent| contains(extent, error));
+        let smallest = around.min_by_key(|extent| extent.len()).cloned();
+        self.move_to_copies(code, |candidate| match (candidate.extent(), &smallest) {
+            (extent, Some(smallest)) => extent == Some(smallest),
+            (extent, None) => extent.is_some_and(|extent| contains(error, extent)),
+        })
+    }
+
+    /// Moves each suspect mutant from its small switch to a copy of the body. False if there is none.
+    pub fn move_to_copies(&mut self, cause: &str, is_suspect: impl Fn(&Candidate) -> bool) -> bool {
+        let mut has_moved = false;
+        for candidate in &mut self.candidates {
+            if !matches!(candidate.rendered_as, None | Some(Form::Body)) && is_suspect(candidate) {
+                candidate.move_to_copy(cause);
+                has_moved = true;
+            }
+        }
+        has_moved
+    }
+
+    /// Withdraws the mutants for which the body cannot be copied, or not once more.
+    pub fn limit_copies(&mut self) {
+        // Each copy would hide a type of its own, and the errors from that would hit all mutants.
+        let hides_type = self.function.hides_type();
+        let mut room = MAX_COPIED_BYTES / self.function.inside.len().max(1);
+        for copied in self
+            .active()
+            .filter(|active| active.mutant.form == Form::Body)
+        {
+            if hides_type {
+                copied.withdraw(Fate::Unmeasured(Obstacle::HiddenType), "`impl Trait`");
+            } else if copied.mutant.operator != Operator::Body {
+                if room == 0 {
+                    copied.withdraw(Fate::Unmeasured(Obstacle::Size), "the limit on copies");
+                }
+                room = room.saturating_sub(1);
+            }
+        }
+    }
+}
+
+impl Candidate {
+    pub fn new(mutant: Mutant) -> Self {
+        let mut candidate = Self {
+            mutant,
+            rendered_as: None,
+            switch: None,
+            withdrawn: None,
+        };
+        if let Some(reason) = candidate.mutant.skipped {
+            candidate.withdraw(Fate::Skipped(reason), "the source");
+        } else if candidate.mutant.form == Form::Malformed {
+            candidate.withdraw(Fate::Unviable, "a syntax error");
+        }
+        candidate
+    }
+
+    /// Judges the mutant by an error that points at its own code.
+    pub fn reject(&mut self, is_primary: bool, code: &str) {
+        let lacks_default =
+            code == "E0277" && self.mutant.replacement.contains("Default::default()");
+        let is_certain = is_primary && (NO_SUCH_OPERATION.contains(&code) || lacks_default);
+        let fate = match self.rendered_as {
+            _ if is_certain => Fate::Unviable,
+            Some(Form::Body) if REPEATED_ITEM.contains(&code) => Fate::Unmeasured(Obstacle::Items),
+            Some(Form::Body) => Fate::Unviable,
+            _ => return self.move_to_copy(code),
+        };
+        if self.withdrawn != Some(Fate::Unviable) {
+            self.withdraw(fate, code);
+        }
+    }
+
+    /// Takes the mutant out of the build. `cause` is the compiler's error code, if there is one.
+    pub fn withdraw(&mut self, fate: Fate, cause: &str) {
+        self.withdrawn = Some(fate);
+        let Mutant { id, operator, .. } = &self.mutant;
+        tracing::debug!(id, ?operator, cause, ?fate, "withdrew a mutant");
+    }
+
+    /// Puts the mutant in a copy of the body. `cause` is the compiler's error code, if there is one.
+    pub fn move_to_copy(&mut self, cause: &str) {
+        if std::mem::replace(&mut self.mutant.form, Form::Body) != Form::Body {
+            let Mutant { id, operator, .. } = &self.mutant;
+            tracing::debug!(id, ?operator, cause, "moved a mutant to a copy of the body");
+        }
+    }
+
+    /// The original code that the mutant's switch encloses.
+    fn extent(&self) -> Option<&Span> {
+        match self.rendered_as.as_ref()? {
+            Form::Operands { whole, .. } | Form::Lazy { whole } | Form::Copy { whole, .. } => {
+                Some(whole)
+            }
+            _ => None,
+        }
+    }
+}

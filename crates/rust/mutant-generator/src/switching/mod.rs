@@ -1,0 +1,9 @@
+//! Puts all the mutants of a file in one build, each behind a run-time switch.
+
+mod candidate;
+mod embedding;
+pub(crate) mod fate;
+pub(crate) mod switch;
+pub(crate) mod switches;
+#[cfg(test)]
+mod tests;
