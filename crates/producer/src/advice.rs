@@ -29,7 +29,7 @@ pub fn advice(error: &io::Error) -> Option<&'static str> {
     }
 }
 
-/// The end of a message about a program that could not be started.
+/// The advice that ends a message about a program that could not be started. It may be empty.
 pub(crate) fn after_start(error: &io::Error) -> String {
     let fix = match error.kind() {
         ErrorKind::NotFound => Some("check that it is installed and on the PATH"),
@@ -38,8 +38,8 @@ pub(crate) fn after_start(error: &io::Error) -> String {
     fix.map(|fix| format!("; {fix}")).unwrap_or_default()
 }
 
-/// The end of a message about a file. Only the cache is written to, so any action but reading may
-/// succeed in another cache.
+/// The advice that ends a message about a file. It may be empty. Only the cache is written to, so
+/// for any action but reading it may suggest another cache.
 pub(crate) fn after_file(action: &str, error: &io::Error) -> String {
     let mut text = advice(error)
         .map(|fix| format!("; {fix}"))

@@ -6,17 +6,20 @@ use lab_model::Progress;
 
 use crate::Shortcut;
 
-/// Where and how subjects are built.
+/// The settings of one command that hold for all its subjects.
 pub struct Context<'a> {
-    /// Holds the copies and their builds. It can be deleted between runs.
+    /// The folder that holds the copies of subjects and their builds. It can be deleted between
+    /// runs.
     pub cache: PathBuf,
-    /// Tells the files that we wrote into a project from those that belong to it.
+    /// Whether a file in a project is an output of lab's, such as a report, and so is neither
+    /// copied nor hashed.
     pub is_output: fn(&Path) -> bool,
-    /// The real path of a file that is about to be replaced. It is empty in the copy.
+    /// The real path of a file that the command is about to overwrite, such as one of generated
+    /// tests. That file is empty in the copy.
     pub replaced: Option<PathBuf>,
     /// The shortcuts that are turned off.
     pub without: &'a [Shortcut],
-    /// Hears what is being done.
+    /// Receives the phases of the work, and notes for the user.
     pub progress: &'a dyn Progress,
 }
 

@@ -1,14 +1,11 @@
 //! What all producers of measurements share: subjects, the cache and errors.
 
 mod advice;
-pub mod bulk;
-pub mod cache;
 mod context;
 pub mod coverage;
+mod disk;
 mod error;
-pub mod files;
 pub mod globs;
-pub mod inputs;
 pub mod isolation;
 pub mod pool;
 mod producer;
@@ -20,6 +17,7 @@ mod verification;
 
 pub use advice::advice;
 pub use context::Context;
+pub use disk::{bulk, cache, files, git, inputs};
 pub use error::{Error, last_lines};
 pub use producer::{
     EnclosingProject, Identity, OpenSubject, Producer, Project, STACK_BYTES, producer_of,

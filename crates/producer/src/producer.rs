@@ -39,7 +39,8 @@ pub trait Producer: Sync {
         Ok(None)
     }
 
-    /// Whether it can fetch a project of this origin, which is no folder.
+    /// Whether this producer can download or create a project of this origin. It is not asked about
+    /// a folder.
     fn fetches(&self, origin: &Origin) -> bool;
 
     /// What a measurement of the subject depends on. It builds nothing.
@@ -68,10 +69,11 @@ pub struct EnclosingProject {
 
 /// The copy of a subject, which a [`Producer`] has opened.
 pub trait Project {
-    /// The lines and states of each test.
+    /// Runs each test on the unchanged code, and records the lines and program states that it
+    /// covers.
     fn observe(&self, settings: &StateSettings) -> Result<Coverage, Error>;
 
-    /// The mutants, and what each test makes of each.
+    /// Generates the mutants, and runs the tests on them as far as the settings and the scope ask.
     fn mutate(&self, settings: &KillSettings, scope: &Scope) -> Result<KillMatrix, Error>;
 
     /// Checks a measurement against plain edits. The matrix must hold every cell of the sample.
@@ -89,7 +91,8 @@ pub trait Project {
 /// What a measurement was made from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Identity {
-    /// Of the subject's code and selection, the toolchain, the compiler flags and our method.
+    /// A hash of the subject's code and selection, the toolchain, the compiler flags and the
+    /// version of lab's method.
     pub digest: String,
     /// The compiler's version and platform.
     pub toolchain: String,
@@ -99,9 +102,9 @@ pub struct Identity {
 pub struct OpenSubject<'a> {
     /// The settings of the command.
     pub context: &'a Context<'a>,
-    /// What is measured.
+    /// The subject that is measured.
     pub subject: &'a Subject,
-    /// The producer for its language.
+    /// The producer for the subject's language.
     pub producer: &'a dyn Producer,
     project: OnceCell<Box<dyn Project + 'a>>,
 }
@@ -118,7 +121,8 @@ pub fn producer_of<'a>(
 }
 
 impl<'a> OpenSubject<'a> {
-    /// Fails if none of the producers can measure the subject.
+    /// Chooses the producer for the subject, and opens nothing yet. Fails if no producer can
+    /// measure it.
     pub fn new(
         producers: &[&'a dyn Producer],
         context: &'a Context<'a>,
@@ -143,7 +147,7 @@ impl<'a> OpenSubject<'a> {
         self.producer.source(self.context, self.subject, file)
     }
 
-    /// The opened project.
+    /// The subject's project, which the first call copies and parses.
     pub fn project(&self) -> Result<&dyn Project, Error> {
         if let Some(project) = self.project.get() {
             return Ok(&**project);

@@ -3,51 +3,52 @@
 use lab_model::{KillMatrix, MutantId, OperatorSet, Shard, Viability};
 use serde::{Deserialize, Serialize};
 
-/// One unviable mutant is checked for this many viable ones.
+/// A verification checks one mutant that does not compile for this many that do.
 const VIABLE_PER_UNVIABLE: usize = 5;
 
-/// What the states of a subject depend on.
+/// The settings that decide which program states are recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StateSettings {
-    /// How many levels of fields and elements are hashed.
+    /// How many levels of fields and elements of a value are hashed into a state.
     pub depth: u32,
     /// How many distinct states are kept for each test and line.
     pub cap: u32,
 }
 
-/// What the kill matrix of a subject depends on.
+/// The settings that decide which mutants there are, and which tests run on them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KillSettings {
-    /// The operators.
+    /// The mutation operators that make the mutants.
     pub operators: OperatorSet,
-    /// How much of the matrix is filled.
+    /// How much of the kill matrix is filled.
     pub effort: Effort,
 }
 
-/// How much of the matrix is filled.
+/// How much of the kill matrix is filled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Effort {
-    /// None: mutants are only compiled.
+    /// The mutants are only compiled, and no test runs on them.
     List,
-    /// None: the tests run only unchanged, which shows the mutants that would change a value.
+    /// The tests run only on the unchanged code, which shows the mutants that would change a value.
     Infections,
-    /// Each mutant's cells up to its first kill, the tests with the fewest steps first.
+    /// Tests run on each mutant until one kills it, starting with the test that takes the fewest
+    /// steps.
     FirstKill,
-    /// The cells of the mutants that a verification picks.
+    /// Tests run only on the mutants that a verification picks.
     Sample(Sample),
-    /// All of it.
+    /// The verdict of every test on every mutant is found.
     Matrix,
 }
 
-/// The part of the matrix that is wanted; by default, all of it.
+/// The mutants that are wanted. The default is all of them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Scope {
     /// Only the mutants on changed lines are listed.
     pub changes: Option<Changes>,
     /// Only the mutant with this id is listed, wherever it lies.
     pub mutant: Option<String>,
-    /// All mutants are listed, and only those of this shard have cells.
+    /// All mutants are listed, but tests run only on those of this shard.
     pub shard: Option<Shard>,
 }
 
@@ -56,16 +57,16 @@ pub struct Scope {
 pub enum Changes {
     /// The text of a unified diff whose new side is the subject as it is.
     Diff(String),
-    /// All that differs from where this git revision and the current branch meet.
+    /// All that differs from the merge base of this git revision and the current branch.
     Since(String),
 }
 
-/// Which mutants are checked.
+/// A seeded choice of the mutants that a verification checks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sample {
-    /// How many viable ones; `usize::MAX` for all mutants.
+    /// How many mutants that compile are chosen; `usize::MAX` for all.
     pub count: usize,
-    /// The same seed picks the same ones.
+    /// The seed of the choice. The same seed picks the same mutants.
     pub seed: u64,
 }
 
@@ -83,12 +84,12 @@ impl Sample {
     /// The mutants that are checked, sorted.
     pub fn choose(&self, matrix: &KillMatrix) -> Vec<MutantId> {
         let ids = self.order(matrix);
-        let those = |viability| {
+        let with = |viability| {
             ids.iter()
                 .filter(move |id| matrix.mutants[id.0 as usize].viability == viability)
         };
-        let viable = those(Viability::Viable).take(self.count);
-        let unviable = those(Viability::Unviable).take(self.count.div_ceil(VIABLE_PER_UNVIABLE));
+        let viable = with(Viability::Viable).take(self.count);
+        let unviable = with(Viability::Unviable).take(self.count.div_ceil(VIABLE_PER_UNVIABLE));
         let mut chosen: Vec<MutantId> = viable.chain(unviable).copied().collect();
         chosen.sort();
         chosen

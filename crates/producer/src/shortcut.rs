@@ -7,14 +7,16 @@ pub enum Shortcut {
     Reach,
     /// A run starts from a fork of a waiting process, and not from a new one.
     Forking,
-    /// A probe whose line is full, or a switch that is not thrown, is passed by without a call.
+    /// Once a line has all its states, its probe is skipped without a call. So is the check for a
+    /// mutant that is not active.
     Sleeping,
     /// Runs that make no system call share a process, whose memory is put back after each.
     Rewinding,
-    /// A rewound run that comes back to an earlier state is a timeout at once.
+    /// When a rewinding run comes back to an earlier state of its memory, it counts as a timeout at
+    /// once.
     Cycles,
     /// Dev-dependencies that no compiled test uses are not built.
     Trimming,
-    /// What an edit cannot have changed is kept from the last run.
+    /// The results that an edit cannot have changed are kept from the last run.
     Reuse,
 }

@@ -6,14 +6,14 @@ use serde::Serialize;
 
 use crate::Selection;
 
-/// A set of source files with a pool of tests.
+/// A project that is to be measured, with the choice of its code and tests.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Subject {
-    /// Names it in reports and in files.
+    /// The name of the subject in reports and in stored files.
     pub name: String,
-    /// Where its code comes from.
+    /// Where the subject's code comes from.
     pub origin: Origin,
-    /// Which part of that code is measured, and by which tests.
+    /// Which part of the project is measured, and by which tests.
     pub selection: Selection,
 }
 
@@ -24,23 +24,23 @@ pub enum Origin {
     Folder(PathBuf),
     /// A published crate.
     Registry {
-        /// The crate.
+        /// The name of the crate.
         name: String,
-        /// Its exact version.
+        /// The exact version of the crate.
         version: String,
         /// The text of a `Cargo.lock` that pins its dependencies.
         lock: Option<String>,
-        /// Dev-dependencies that no test needs.
+        /// The dev-dependencies that are removed from the manifest, as no test needs them.
         unused: Vec<String>,
     },
     /// A git repository.
     Git {
-        /// What `git clone` takes.
+        /// The address of the repository, as `git clone` takes it.
         url: String,
         /// A branch, tag or commit; by default the remote's head.
         revision: Option<String>,
     },
-    /// The path and text of each file.
+    /// A project that is given as the path and the text of each of its files.
     Files(Vec<(String, String)>),
     /// A published Maven artifact, as `group:artifact:version`.
     Artifact(String),

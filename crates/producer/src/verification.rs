@@ -2,32 +2,33 @@
 
 use lab_model::MutantId;
 
-/// What was checked, and what did not agree.
+/// The result of checking a measurement against builds without instrumentation, one for each
+/// mutant.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Verification {
-    /// Mutants that the measurement calls viable.
+    /// How many mutants were checked that compile, according to the measurement.
     pub mutants: usize,
-    /// Mutants that it calls unviable.
+    /// How many mutants were checked that do not compile, according to the measurement.
     pub unviable: usize,
-    /// Pairs of a mutant and a test.
+    /// How many pairs of a mutant and a test were checked.
     pub cells: usize,
-    /// Tests on the unchanged code.
+    /// How many tests were checked on the unchanged code.
     pub tests: usize,
-    /// The disagreements, excused or not.
+    /// Each disagreement with the measurement, whether it has an excuse or not.
     pub findings: Vec<Finding>,
 }
 
-/// A disagreement between the measurement and a plain build.
+/// A disagreement between the measurement and a build without instrumentation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
-    /// `None` on the unchanged code.
+    /// The mutant on which the two disagree. `None` if they disagree on the unchanged code.
     pub mutant: Option<MutantId>,
-    /// `None` if it is about whether the mutant compiles.
+    /// The test on which the two disagree. `None` if they disagree on whether the mutant compiles.
     pub test: Option<String>,
-    /// What the measurement says.
+    /// The result in the measurement, in words.
     pub measured: &'static str,
-    /// What the plain build does.
+    /// The result of the build without instrumentation, in words.
     pub plain: &'static str,
-    /// Why the two may differ. With none, the measurement is wrong.
+    /// A known reason why the two results may differ. With none, the measurement is wrong.
     pub excuse: Option<&'static str>,
 }

@@ -1,8 +1,12 @@
 //! Measures a Cargo project: its states and its kill matrix.
 //!
-//! A [`Project`] is the parsed copy of a subject. A [`Builder`] instruments and builds it, `run`
-//! runs its tests, and `coverage` and `matrix` collect the two halves of a measurement. Tests run on
-//! rayon's global pool, and cargo gets as many jobs as that has threads.
+//! The modules form a pipeline, and each uses only those before it: `cargo` calls the tools,
+//! `project` copies and parses a subject, `build` instruments and compiles it, `run` runs its tests,
+//! and `coverage` and `matrix` collect the two halves of a measurement. Tests run on rayon's global
+//! pool, and cargo gets as many jobs as that has threads.
+//!
+//! The command needs only [`Rust`] and a few functions. The test generator opens a [`Project`], and
+//! builds it with its own instrumentation through a [`Builder`] and [`compile_and_withdraw`].
 
 mod build;
 mod cargo;
@@ -21,11 +25,11 @@ use lab_producer::{Context, Error, Identity, KillSettings, Origin, Producer, Sam
 use lab_producer::{EnclosingProject, StateSettings, Subject, Verification, cache};
 
 pub use build::{Builder, Compiled, TestTarget, build_plain, compile_and_withdraw};
-pub use cargo::runtime::Purpose;
-pub use cargo::{Compilation, serve_if_compiler_wrapper};
+pub use cargo::serve_if_compiler_wrapper;
+pub use cargo::{Build, Cargo, Compilation, Purpose, Runtime, Toolchain, Variable};
 pub use project::Project;
 pub use project::members::Member;
-pub use project::sources::SourceFile;
+pub use project::sources::{SourceFile, Sources};
 pub use session::{Session, Shape};
 pub use timing::PlainTest;
 pub use timing::package_flags::PackageFlags;

@@ -1,28 +1,28 @@
 //! Cargo, set up to build a project for one purpose.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::ops::Deref;
-use std::sync::Arc;
+use std::path::PathBuf;
 
-use cargo_metadata::Metadata;
+use cargo_metadata::{Metadata, Package};
 use lab_producer::{Error, Shortcut, files};
 
-use crate::build::compile::restore_sources;
-use crate::build::embedded::Twins;
-use crate::build::examples;
-use crate::build::freshness;
-use crate::build::trim::Trimmed;
-use crate::cargo::runtime::{Purpose, Recipe, Runtime};
-use crate::cargo::{Cargo, Configuration, Redirections};
+use super::pristine::PristineCopies;
+use super::trim::Trimmed;
+use super::{examples, freshness, instrumented};
+use crate::cargo::{Cargo, Configuration, Purpose, Recipe, Redirections, Runtime};
 use crate::project::Project;
 
-/// The builds of one project for one purpose.
+/// Builds the copy of a [`Project`] for one [`Purpose`], and holds all that changes between those
+/// builds. It dereferences to its project. Only one builder of a project may be in use at a time.
 pub struct Builder<'a> {
-    pub project: &'a Project<'a>,
+    project: &'a Project<'a>,
+    /// Runs cargo in the copy, with the runtime for this purpose.
     pub cargo: Cargo,
-    pub twins: Twins,
-    /// Set while the manifests of the copy lack dependencies that no test needs.
-    pub trimmed: RefCell<Option<Trimmed>>,
+    pub(super) pristine_copies: RefCell<PristineCopies>,
+    /// The dev-dependencies that are taken out of the copy's manifests. Emptying it puts them back.
+    pub(crate) trimmed: RefCell<Option<Trimmed>>,
 }
 
 impl<'a> Deref for Builder<'a> {
@@ -34,7 +34,8 @@ impl<'a> Deref for Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    /// Builds the runtime, and takes out of the copy what an earlier builder has left.
+    /// Compiles the runtime for this purpose, unless it is cached, and removes any instrumentation
+    /// that an earlier builder has left in the copy.
     pub fn new(project: &'a Project<'a>, purpose: Purpose) -> Result<Self, Error> {
         let Project {
             context,
@@ -66,11 +67,10 @@ impl<'a> Builder<'a> {
             is_locked: selection.locked.into(),
             builds_tests,
             builds_doctests: builds_tests && project.doctests.members_to_build().next().is_some(),
-            builds_examples: builds_tests
-                && examples::may_be_run(context, &project.workspace, &project.members, selection),
+            builds_examples: builds_tests && examples::may_be_run(project),
             has_local_dependencies: has_local_dependencies(metadata, configuration),
             selection: selection.clone(),
-            bulk: Arc::clone(&project.bulk),
+
             is_incremental: false.into(),
             stand_ins: RefCell::default(),
             rewinds: (context.takes(Shortcut::Rewinding) && runtime.rewinder().is_some()).into(),
@@ -80,37 +80,46 @@ impl<'a> Builder<'a> {
         cargo.prepare_target()?;
         cargo.runner = cargo.find_runner(configuration)?;
         if !cargo.runner.is_empty() {
+            tracing::debug!("rewinding is off, as cargo starts the tests through a runner");
             cargo.rewinds.set(false);
         }
-        let builder = Self {
+        instrumented::restore_sources(&project.sources)?;
+        freshness::forget_changed(&cargo)?;
+        Ok(Self {
             project,
             cargo,
-            twins: Twins::default(),
+            pristine_copies: RefCell::default(),
             trimmed: RefCell::default(),
-        };
-        restore_sources(&builder)?;
-        freshness::forget_changed(&builder)?;
-        Ok(builder)
+        })
     }
 
-    /// Rustdoc's JSON for the library of a package.
-    pub fn document(&self, package: &cargo_metadata::Package) -> Result<Vec<u8>, Error> {
+    /// Runs rustdoc on the library of a package, and returns its JSON.
+    pub fn document(&self, package: &Package) -> Result<Vec<u8>, Error> {
         self.bulk.guard(|run| self.cargo.document(package, run))
     }
 
+    /// The paths of the source files whose text may be compiled in as data, by `include_str!`, a
+    /// doctest or a build script. Switching a mutant on does not change that text. The set is
+    /// complete once the instrumented copy has been built.
+    pub(crate) fn embedded_sources(&self) -> HashSet<PathBuf> {
+        self.pristine_copies.borrow().embedded_sources(self)
+    }
+
     /// Puts the trimmed dev-dependencies back if an error names one of them, and says whether it did.
-    pub fn restore_missed_dependencies(&self, report: &str) -> bool {
+    pub(super) fn restore_missed_dependencies(&self, report: &str) -> bool {
         let is_missed =
             |trimmed: &mut Trimmed| trimmed.crates.iter().any(|name| report.contains(name));
-        self.trimmed.borrow_mut().take_if(is_missed).is_some()
+        let was_missed = self.trimmed.borrow_mut().take_if(is_missed).is_some();
+        if was_missed {
+            tracing::debug!("the trimmed dev-dependencies are put back, as an error names one");
+        }
+        was_missed
     }
 }
 
 fn dynamic_libraries(metadata: &Metadata) -> usize {
-    let targets = metadata
-        .packages
-        .iter()
-        .flat_map(|package| &package.targets);
+    let packages = metadata.packages.iter();
+    let targets = packages.flat_map(|package| &package.targets);
     targets.filter(|target| target.is_dylib()).count()
 }
 
@@ -120,10 +129,8 @@ fn has_local_dependencies(metadata: &Metadata, configuration: &Configuration) ->
         let mut packages = metadata.packages.iter();
         packages.any(|package| package.manifest_path.parent() == Some(folder))
     };
-    let dependencies = metadata
-        .packages
-        .iter()
-        .flat_map(|package| &package.dependencies);
+    let packages = metadata.packages.iter();
+    let dependencies = packages.flat_map(|package| &package.dependencies);
     let mut folders = dependencies.filter_map(|dependency| dependency.path.as_deref());
     let manifest = files::read_toml(metadata.workspace_root.join("Cargo.toml").as_ref());
     folders.any(|folder| !is_member(folder))

@@ -1,320 +1,205 @@
 //! Builds an instrumented copy, withdrawing what the compiler rejects until it builds.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use cargo_metadata::Artifact;
-use cargo_metadata::diagnostic::{self as rustc, DiagnosticLevel};
-use lab_model::{Omission, Omitted};
+use lab_model::Omission;
 use lab_producer::inputs::Reads;
-use lab_syntax::{Diagnostic, Rewrite};
+use lab_producer::{Error, Shortcut};
+use lab_syntax::Rewrite;
 
-use crate::build::Builder;
-use crate::build::embedded;
-use crate::build::reads::build_reads;
-use crate::build::trim;
-use crate::cargo::Build;
+use super::builder::Builder;
+use super::diagnostics::{self, Located};
+use super::reads::build_reads;
+use super::{instrumented, trim};
+use crate::cargo::{self, Build};
 use crate::project::digest::{Digest, Digester};
 use crate::session::{Session, Shape};
-use lab_producer::{Error, Shortcut, files};
 
-/// Links the runtime, makes `::__lab` a valid path in every edition, and draws one warning.
-const LINK: &str = "\nextern crate __lab; const _: () = ::__lab::COMPILED;\n";
-
+/// An instrumented copy that has been built.
 pub struct Compiled {
-    /// How many slots the instrumentation uses.
+    /// How many slots of shared memory the instrumentation uses: one for each probe or switch.
     pub slots: u32,
-    pub test_binaries: Vec<Artifact>,
-    /// All that was compiled, or found to be up to date.
+    /// Every target that was compiled, or found to be up to date.
     pub artifacts: Vec<Artifact>,
-    /// The slots that build scripts and proc macros ran, sorted.
-    pub ran_while_building: Vec<u32>,
+    /// The code of which it cannot be told whether it is compiled.
     pub omissions: Vec<Omission>,
-    /// Of what the build scripts of local packages made, and of `reads` as they were then.
-    pub generated: Digest,
-    /// What the build read that the subject's digest does not cover.
+    /// The files and variables that the build read, and that the subject's digest does not cover.
     pub reads: Reads,
-    /// Those of all that was compiled.
-    pub source_folders: BTreeSet<PathBuf>,
+    pub(crate) test_binaries: Vec<Artifact>,
+    /// The slots whose code was run by a build script or a proc macro, sorted.
+    pub(crate) ran_while_building: Vec<u32>,
+    /// A digest of what the build scripts of local packages made, and of the state of `reads`.
+    pub(crate) generated: Digest,
+    /// The folders that hold the root file of each compiled target, build scripts aside.
+    pub(crate) source_folders: BTreeSet<PathBuf>,
 }
 
-/// `prepare` makes one rewrite for each of the project's files.
+/// One build of the instrumented copy, which may have failed.
+struct Attempt {
+    build: Build,
+    slots: u32,
+    ran_while_building: Vec<u32>,
+}
+
+/// The index of a source file, and the number of a unit in its [`Rewrite`].
+type Unit = (usize, usize);
+
+/// Instruments the copy and compiles it, again and again, each time without the mutants or probes
+/// that the compiler has rejected. Returns the build that succeeded, and what is left of the rewrites.
+///
+/// `prepare` makes one rewrite for each of the project's files. `what` names the instrumentation
+/// in messages, as in "building with mutants".
 pub fn compile_and_withdraw<R: Rewrite>(
-    project: &Builder,
+    builder: &Builder,
     what: &str,
     prepare: impl Fn() -> Result<Vec<R>, Error>,
 ) -> Result<(Compiled, Vec<R>), Error> {
-    let may_trim = project.context.takes(Shortcut::Trimming) && project.cargo.builds_tests;
-    if may_trim && project.trimmed.borrow().is_none() {
-        project.trimmed.replace(trim::trim(project)?);
+    let may_trim = builder.context.takes(Shortcut::Trimming) && builder.cargo.builds_tests;
+    if may_trim && builder.trimmed.borrow().is_none() {
+        let trimmed = trim::trim(builder, &builder.cargo)?;
+        builder.trimmed.replace(trimmed);
     }
     loop {
         let mut rewrites = prepare()?;
-        match rounds(project, &mut rewrites, what) {
-            Err(Error::Build(report)) if gives_up_shortcut(project, &report) => {}
+        match rounds(builder, &mut rewrites, what) {
+            Err(Error::Build(report)) if gives_up_shortcut(builder, &report) => {}
             result => return Ok((result?, rewrites)),
         }
     }
 }
 
-/// Whether a shortcut of ours may be why the unchanged code does not build. It is then given up.
-fn gives_up_shortcut(project: &Builder, report: &str) -> bool {
-    project.restore_missed_dependencies(report)
-        || report.contains("`test") && gives_up_rewinding(project)
+/// Puts the unchanged text of each parsed file back into the copy, and builds it.
+pub fn build_plain(builder: &Builder) -> Result<Build, Error> {
+    instrumented::write_unchanged(&builder.sources)?;
+    let build = builder.bulk.guard(|run| builder.cargo.build(&[], run))?;
+    if !build.succeeded {
+        return Err(build.failure());
+    }
+    Ok(build)
 }
 
-fn gives_up_rewinding(project: &Builder) -> bool {
-    let was_on = project.cargo.rewinds.replace(false);
-    if was_on {
+/// Turns off trimming or rewinding, if the compiler's report suggests that it is why the unchanged
+/// code does not build. Returns whether it did.
+fn gives_up_shortcut(builder: &Builder, report: &str) -> bool {
+    if builder.restore_missed_dependencies(report) {
+        return true;
+    }
+    let stops_rewinding = report.contains("`test") && builder.cargo.rewinds.replace(false);
+    if stops_rewinding {
         let remark =
             "the subject does not build with lab's stand-in for libtest, so rewinding is off";
-        project.progress.remark(remark);
+        builder.progress.remark(remark);
     }
-    was_on
+    stops_rewinding
 }
 
-/// Every round takes something from the rewrites, so the rounds end.
-fn rounds(project: &Builder, rewrites: &mut [impl Rewrite], what: &str) -> Result<Compiled, Error> {
-    let mut plain_builds = false;
-    for round in 1.. {
-        project
-            .progress
-            .phase(&format!("building with {what}, round {round}"), None);
-        let (settled, build) = build(project, rewrites, usize::MAX)?;
+/// Builds until a build succeeds. Each round takes something from the rewrites, so the rounds end.
+fn rounds(builder: &Builder, rewrites: &mut [impl Rewrite], what: &str) -> Result<Compiled, Error> {
+    let progress = builder.progress;
+    let (mut round, mut has_built_plain) = (0, false);
+    loop {
+        round += 1;
+        progress.phase(&format!("building with {what}, round {round}"), None);
+        let attempt = attempt(builder, rewrites, usize::MAX)?;
+        let Attempt { build, slots, .. } = &attempt;
+        let count = build.errors.len();
+        tracing::debug!("round {round} with {what}: {slots} slots, {count} errors");
         if build.succeeded {
-            let omissions = note_warnings(project, rewrites, &build)?;
-            let reads = build_reads(project, &build)?;
-            return Ok(Compiled {
-                generated: Digester::default()
-                    .and(generated(project, &build))
-                    .reads(&reads)
-                    .finish(),
-                reads,
-                source_folders: build.source_folders,
-                omissions,
-                ..settled
-            });
+            return finish(builder, rewrites, attempt);
         }
-        if embedded::learn_from(project, &build.errors) {
-            continue;
-        }
-        let errors: Vec<_> = build.errors.iter().map(|it| locate(project, it)).collect();
-        let is_explained = |error: &&Vec<(usize, Diagnostic)>| {
-            error
-                .iter()
-                .any(|(file, part)| rewrites[*file].withdraw(part))
-        };
-        if errors.iter().filter(is_explained).count() > 0 {
-            continue;
-        }
-        if !std::mem::replace(&mut plain_builds, true) {
-            project.progress.phase("building unchanged", None);
-            build_plain(project)?;
-        }
-        let unit =
-            |(file, part): &(usize, Diagnostic)| Some((*file, rewrites[*file].unit_at(part)?));
-        let units: BTreeSet<_> = errors
-            .iter()
-            .filter_map(|it| it.iter().find_map(unit))
-            .collect();
-        if (units
-            .iter()
-            .filter(|(file, unit)| rewrites[*file].retreat(*unit)))
-        .count()
-            == 0
+        if builder
+            .pristine_copies
+            .borrow_mut()
+            .learn_from(builder, &build.errors)
         {
-            project
-                .progress
-                .phase("searching for the cause of a build error", None);
-            let culprit = bisect(project, rewrites, &build)?;
-            let Some((file, unit)) = culprit else {
-                return Err(Error::Unusable(format!(
-                    "it builds, but not with lab's runtime linked in:\n{}\nLook for the cause in \
-                     its compiler flags, its wrapper and its linker.",
-                    build.report()
-                )));
-            };
-            if !rewrites[file].retreat(unit) {
-                return Err(Error::Instrumentation(build.report()));
-            }
-        }
-    }
-    unreachable!("the rounds have no upper bound")
-}
-
-/// Tells each rewrite what is compiled. Returns the places where that cannot be told.
-fn note_warnings(
-    project: &Builder,
-    rewrites: &mut [impl Rewrite],
-    build: &Build,
-) -> Result<Vec<Omission>, Error> {
-    let is_marker = |it: &rustc::Diagnostic| it.message.contains("__lab::COMPILED");
-    // Without them, all code that no test runs would look as if it were not compiled.
-    let is_placed = |it: &&rustc::Diagnostic| {
-        project.sources.files.is_empty() || !locate(project, it).is_empty()
-    };
-    if !build.warnings.iter().filter(is_placed).any(is_marker) {
-        let fix = "check the features, and any compiler wrapper that hides or changes warnings";
-        return Err(Error::Unusable(format!(
-            "the compiler reports none of its code as compiled; {fix}"
-        )));
-    }
-    let mut omissions = BTreeSet::new();
-    for warning in &build.warnings {
-        let Some((file, part)) = locate(project, warning).into_iter().next() else {
             continue;
+        }
+        let errors = Vec::from_iter(
+            build
+                .errors
+                .iter()
+                .map(|error| Located::new(builder, error)),
+        );
+        if withdraw(rewrites, &errors) {
+            continue;
+        }
+        if !has_built_plain {
+            progress.phase("building unchanged", None);
+            build_plain(builder)?;
+            has_built_plain = true;
+        }
+        if retreat(rewrites, &errors) {
+            continue;
+        }
+        progress.phase("searching for the cause of a build error", None);
+        let Some((file, unit)) = bisect(builder, rewrites, build)? else {
+            return Err(Error::Unusable(format!(
+                "it builds, but not with lab's runtime linked in:\n{}\nLook for the cause in \
+                 its compiler flags, its wrapper and its linker.",
+                build.report()
+            )));
         };
-        let (is_known, file) = (rewrites[file].note(&part), &project.sources.files[file]);
-        let line = warning.spans.first().map_or(0, |it| it.line_start as u32);
-        let is_link = line > file.source.line(file.source.text.len());
-        if is_marker(warning) && !is_known && !is_link {
-            let reason = "a macro loses its place, so only the lines that run are known";
-            omissions
-                .insert(Omission::new(Omitted::Code, "the item", reason).at(&file.name, line, 1));
+        let name = &builder.sources.files[file].name;
+        tracing::debug!("instrumenting unit {unit} of {name} less, as bisection blames it");
+        if !rewrites[file].retreat(unit) {
+            return Err(Error::Instrumentation(build.report()));
         }
     }
-    Ok(omissions.into_iter().collect())
 }
 
-fn generated(project: &Builder, build: &Build) -> Digest {
-    let local = build
-        .scripts
-        .iter()
-        .filter(|it| it.package_id.repr.starts_with("path+"));
-    let digests: BTreeSet<Digest> = local
-        .map(|script| {
-            let mut digester = Digester::default();
-            digester.tree(project.context, script.out_dir.as_ref());
-            digester
-                .and(format!("{:?}{:?}", script.cfgs, script.env))
-                .finish()
-        })
-        .collect();
-    Digester::default()
-        .and(Vec::from_iter(digests).concat())
-        .finish()
-}
-
-/// Builds with this many units instrumented, counted through all files.
-fn build(
-    project: &Builder,
-    rewrites: &mut [impl Rewrite],
-    mut units: usize,
-) -> Result<(Compiled, Build), Error> {
-    let is_traced = !project.used_while_building.is_empty();
-    let mut slots = 0;
-    for (file, rewrite) in project.sources.files.iter().zip(rewrites) {
-        let link = if project.sources.roots.contains(&file.path) {
-            LINK
-        } else {
-            ""
-        };
-        if is_traced {
-            // Then cargo builds and runs everything again.
-            files::remove(&file.path)?;
-        }
-        let text = embedded::redirect(project, file, rewrite.render(units, &mut slots));
-        files::write(&file.path, text + link)?;
-        units = units.saturating_sub(rewrite.units());
-    }
-    embedded::write_twins(project)?;
-    for root in &project.sources.roots {
-        let text = files::read(root)?;
-        if !text.ends_with(LINK.as_bytes()) {
-            files::write(root, [&text, LINK.as_bytes()].concat())?;
+/// Withdraws each mutant or probe that an error points at. Returns whether there was any.
+fn withdraw(rewrites: &mut [impl Rewrite], errors: &[Located]) -> bool {
+    let mut has_withdrawn = false;
+    for error in errors {
+        let mut parts = error.parts.iter();
+        if parts.any(|(file, part)| rewrites[*file].withdraw(part)) {
+            tracing::debug!("withdrew the instrumentation that causes {error}");
+            has_withdrawn = true;
         }
     }
-    let session = is_traced
-        .then(|| {
-            Session::new(Shape {
-                slots,
-                cap: 1,
-                program: &[],
-            })
-        })
-        .transpose()?;
-    let descriptors = Vec::from_iter(session.as_ref().map(Session::descriptor));
-    let mut build = project
-        .bulk
-        .guard(|run| project.cargo.build(&descriptors, run))?;
-    let settled = Compiled {
-        test_binaries: std::mem::take(&mut build.test_binaries),
-        artifacts: build.artifacts.clone(),
-        ran_while_building: session.map(|it| it.flagged()).unwrap_or_default(),
-        omissions: Vec::new(),
-        generated: Digest::default(),
-        reads: Reads::default(),
-        source_folders: BTreeSet::new(),
-        slots,
-    };
-    Ok((settled, build))
+    has_withdrawn
 }
 
-/// Does some work while the sources of an instrumented copy are pristine. A plain copy is left as
-/// it is, with any edit in it.
-pub fn without_instrumentation<T>(
-    project: &Builder,
-    work: impl FnOnce() -> Result<T, Error>,
-) -> Result<T, Error> {
-    let mut current = Vec::new();
-    for file in &project.sources.files {
-        current.push((file, files::read(&file.path)?));
-    }
-    if !current
-        .iter()
-        .any(|(_, text)| text.ends_with(LINK.as_bytes()))
-    {
-        return work();
-    }
-    for (file, _) in &current {
-        files::write(&file.path, &file.source.text)?;
-    }
-    let result = work();
-    for (file, text) in &current {
-        files::write(&file.path, text)?;
-    }
-    result
-}
-
-/// Takes the instrumentation out of the copy.
-pub fn restore_sources(project: &Builder) -> Result<(), Error> {
-    for file in &project.sources.files {
-        files::write(&file.path, &file.source.text)?;
-    }
-    for root in &project.sources.roots {
-        if let Some(text) = files::read(root)?.strip_suffix(LINK.as_bytes()) {
-            files::write(root, text)?;
+/// Takes some instrumentation out of each unit in which an error lies. Returns whether any had some
+/// left to take.
+fn retreat(rewrites: &mut [impl Rewrite], errors: &[Located]) -> bool {
+    let mut units = BTreeSet::<Unit>::new();
+    for error in errors {
+        let mut parts = error.parts.iter();
+        let found = parts.find_map(|(file, part)| Some((*file, rewrites[*file].unit_at(part)?)));
+        if let Some((file, unit)) = found
+            && units.insert((file, unit))
+        {
+            tracing::debug!("instrumenting unit {unit} less, as it holds {error}");
         }
     }
-    Ok(())
-}
-
-pub fn build_plain(project: &Builder) -> Result<Build, Error> {
-    (project.sources.files.iter())
-        .try_for_each(|file| files::write(&file.path, &file.source.text))?;
-    let build = project.bulk.guard(|run| project.cargo.build(&[], run))?;
-    match build.succeeded {
-        true => Ok(build),
-        false => Err(build.failure()),
+    let mut has_retreated = false;
+    for (file, unit) in units {
+        has_retreated |= rewrites[file].retreat(unit);
     }
+    has_retreated
 }
 
-/// The first unit with which the build fails as it did, as its file and its number there.
+/// Finds the first unit with whose instrumentation the build fails as `failed` did. `None` if it
+/// fails that way without any.
 fn bisect(
-    project: &Builder,
+    builder: &Builder,
     rewrites: &mut [impl Rewrite],
     failed: &Build,
-) -> Result<Option<(usize, usize)>, Error> {
-    let in_file = |(file, it): (usize, &_)| (0..Rewrite::units(it)).map(move |unit| (file, unit));
-    let units: Vec<(usize, usize)> = rewrites.iter().enumerate().flat_map(in_file).collect();
-    let first_error = failed.errors.first().map(|it| &it.code);
+) -> Result<Option<Unit>, Error> {
+    let mut units = Vec::new();
+    for (file, rewrite) in rewrites.iter().enumerate() {
+        units.extend((0..rewrite.units()).map(|unit| (file, unit)));
+    }
+    let first_code = failed.errors.first().map(|error| &error.code);
     let (mut low, mut high) = (0, units.len());
     while low < high {
         let middle = (low + high) / 2;
-        let (_, build) = build(project, rewrites, middle)?;
-        let is_alike =
-            first_error.is_none_or(|code| build.errors.iter().any(|it| it.code == *code));
-        if !build.succeeded && is_alike {
+        let build = attempt(builder, rewrites, middle)?.build;
+        let mut codes = build.errors.iter().map(|error| &error.code);
+        if !build.succeeded && first_code.is_none_or(|first| codes.any(|code| code == first)) {
             high = middle;
         } else {
             low = middle + 1;
@@ -323,40 +208,69 @@ fn bisect(
     Ok(low.checked_sub(1).map(|last| units[last]))
 }
 
-/// A message, split by the files that it points into. The file of its primary span comes first.
-fn locate(project: &Builder, message: &rustc::Diagnostic) -> Vec<(usize, Diagnostic)> {
-    let notes = message
-        .children
-        .iter()
-        .filter(|it| it.level == DiagnosticLevel::Note);
-    let own = message.spans.iter().map(|span| (span, span.is_primary));
-    let mut parts: BTreeMap<usize, Diagnostic> = BTreeMap::new();
-    for (span, mut is_primary) in own.chain(notes.flat_map(|it| &it.spans).map(|it| (it, false))) {
-        // From inside a macro, out through the calls that led there.
-        for span in std::iter::successors(Some(span), |it| Some(&it.expansion.as_ref()?.span)) {
-            let path = project.workspace.join(&span.file_name).canonicalize();
-            let is_there = |file: &_| path.as_ref().is_ok_and(|path| path == file);
-            if let Some(file) = project
-                .sources
-                .files
-                .iter()
-                .position(|it| is_there(&it.path))
-            {
-                let part = parts.entry(file).or_default();
-                part.code = message
-                    .code
-                    .as_ref()
-                    .map(|it| it.code.clone())
-                    .unwrap_or_default();
-                match std::mem::take(&mut is_primary) {
-                    true => &mut part.primary,
-                    false => &mut part.secondary,
-                }
-                .push(span.byte_start as usize..span.byte_end as usize);
-            }
+/// Builds with the first `units` instrumented, counted through all files.
+fn attempt(
+    builder: &Builder,
+    rewrites: &mut [impl Rewrite],
+    units: usize,
+) -> Result<Attempt, Error> {
+    let slots = instrumented::write(
+        builder,
+        &mut builder.pristine_copies.borrow_mut(),
+        rewrites,
+        units,
+    )?;
+    let mut session = None;
+    if !builder.used_while_building.is_empty() {
+        session = Some(Session::new(Shape {
+            slots,
+            cap: 1,
+            program: &[],
+        })?);
+    }
+    let descriptors = Vec::from_iter(session.as_ref().map(Session::descriptor));
+    Ok(Attempt {
+        build: builder
+            .bulk
+            .guard(|run| builder.cargo.build(&descriptors, run))?,
+        ran_while_building: session.as_ref().map(Session::flagged).unwrap_or_default(),
+        slots,
+    })
+}
+
+fn finish(
+    builder: &Builder,
+    rewrites: &mut [impl Rewrite],
+    attempt: Attempt,
+) -> Result<Compiled, Error> {
+    let build = attempt.build;
+    let omissions = diagnostics::note_warnings(builder, rewrites, &build.warnings)?;
+    let reads = build_reads(builder, &build)?;
+    let mut generated = Digester::default();
+    generated.and(script_outputs(builder, &build)).reads(&reads);
+    Ok(Compiled {
+        slots: attempt.slots,
+        ran_while_building: attempt.ran_while_building,
+        generated: generated.finish(),
+        artifacts: build.artifacts,
+        test_binaries: build.test_binaries,
+        source_folders: build.source_folders,
+        omissions,
+        reads,
+    })
+}
+
+/// A digest of the files, `cfg`s and variables that the build scripts of local packages have made.
+fn script_outputs(builder: &Builder, build: &Build) -> Digest {
+    let mut digests = BTreeSet::new();
+    for script in &build.scripts {
+        if cargo::is_local(&script.package_id) {
+            let mut digester = Digester::default();
+            digester.tree(builder.context, script.out_dir.as_ref());
+            digester.and(format!("{:?}{:?}", script.cfgs, script.env));
+            digests.insert(digester.finish());
         }
     }
-    let mut parts: Vec<_> = parts.into_iter().collect();
-    parts.sort_by_key(|(_, part)| part.primary.is_empty());
-    parts
+    let all = Vec::from_iter(digests).concat();
+    Digester::default().and(all).finish()
 }

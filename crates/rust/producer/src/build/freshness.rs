@@ -6,33 +6,32 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use cargo_metadata::PackageId;
 use lab_model::Inputs;
 use lab_producer::inputs::{self, Reads};
-
-use crate::build::Builder;
-use crate::build::original_path::is_installed;
-use crate::cargo::package_name;
 use lab_producer::{Error, files};
 
-/// The files that each package was built from, by its name.
+use crate::cargo::{self, Cargo, is_installed, package_name};
+
+/// For each package by name, the fingerprints of the files outside the copy that it was built from.
 type BuiltFrom = BTreeMap<String, Inputs>;
 
 /// Notes the files that these packages were just built from. The paths are as the build saw them.
-pub(crate) fn note_files(
-    project: &Builder,
+pub(super) fn note_files(
+    cargo: &Cargo,
+    workspace: &Path,
     packages: &BTreeMap<&PackageId, Reads>,
 ) -> Result<(), Error> {
-    let mut built_from = load(project);
+    let mut built_from = load(cargo);
     for (package, reads) in packages {
-        let is_local = package.repr.starts_with("path+");
+        let is_local = cargo::is_local(package);
         let mut watched = Reads::default();
         for path in reads.contents.iter().filter(|path| !is_installed(path)) {
             let real = path.canonicalize().unwrap_or_else(|_| path.clone());
-            let is_ours = real.starts_with(&project.cargo.scratch)
-                && (is_local || !real.starts_with(&project.workspace));
+            let is_ours =
+                real.starts_with(&cargo.scratch) && (is_local || !real.starts_with(workspace));
             if !is_ours {
                 watched.contents.insert(path.clone());
             }
@@ -42,29 +41,36 @@ pub(crate) fn note_files(
             known.merge(inputs::fingerprints(&watched));
         }
     }
-    save(project, &built_from)
+    save(cargo, &built_from)
 }
 
-/// Cleans each package whose noted files have changed.
-pub(crate) fn forget_changed(project: &Builder) -> Result<(), Error> {
-    let mut built_from = load(project);
-    let changed = built_from.extract_if(.., |_, files| inputs::changed(files).is_some());
-    let packages = Vec::from_iter(changed.map(|(package, _)| package));
+/// Removes the build of each package whose noted files have changed, so that cargo builds it again.
+pub(super) fn forget_changed(cargo: &Cargo) -> Result<(), Error> {
+    let mut built_from = load(cargo);
+    let mut packages = Vec::new();
+    built_from.retain(|package, files| {
+        let Some(reason) = inputs::changed(files) else {
+            return true;
+        };
+        tracing::debug!("{package} is rebuilt, as {reason}");
+        packages.push(package.clone());
+        false
+    });
     if !packages.is_empty() {
-        project.cargo.clean_packages(&packages)?;
+        cargo.clean_packages(&packages)?;
     }
-    save(project, &built_from)
+    save(cargo, &built_from)
 }
 
-fn load(project: &Builder) -> BuiltFrom {
-    let bytes = fs::read(file(project)).unwrap_or_default();
+fn load(cargo: &Cargo) -> BuiltFrom {
+    let bytes = fs::read(file(cargo)).unwrap_or_default();
     serde_json::from_slice(&bytes).unwrap_or_default()
 }
 
-fn save(project: &Builder, built_from: &BuiltFrom) -> Result<(), Error> {
-    files::write(&file(project), serde_json::json!(built_from).to_string())
+fn save(cargo: &Cargo, built_from: &BuiltFrom) -> Result<(), Error> {
+    files::write(&file(cargo), serde_json::json!(built_from).to_string())
 }
 
-fn file(project: &Builder) -> PathBuf {
-    project.cargo.scratch.join("built-from.json")
+fn file(cargo: &Cargo) -> PathBuf {
+    cargo.scratch.join("built-from.json")
 }

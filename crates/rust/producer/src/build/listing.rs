@@ -1,207 +1,100 @@
 //! Lists the tests of a build.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
-use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
 use cargo_metadata::{Artifact, Package, Target};
 use lab_model::{Omission, Omitted};
-use lab_runtime::layout::CASE_BYTES;
+use lab_producer::{Error, files, last_lines};
 
-use crate::build::Builder;
-use crate::build::doctests;
-use crate::build::embedded;
-use crate::cargo::Launch;
-use crate::project::members::Member;
-use lab_producer::last_lines;
-use lab_producer::{Error, files};
+use super::builder::Builder;
+use super::doctests;
+use super::test_binary::{Binary, Case, Harness, Test, TestTarget};
 
 const DEFAULT_TIMEOUT_SECONDS: u32 = 120;
 
-pub(crate) struct Test {
-    /// Its binary's name, and then the name that `cargo test` prints.
-    pub name: String,
-    pub binary: Arc<Binary>,
-    /// The names that libtest is to run.
-    pub cases: Vec<String>,
-    /// How long it may take on the unchanged code.
-    pub clock: Duration,
-}
-
-pub(crate) struct Binary {
-    pub path: PathBuf,
-    pub harness: Harness,
-    pub launch: Launch,
-    pub target: TestTarget,
-}
-
-/// A test binary, as cargo's flags name it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct TestTarget {
-    /// The name of its package.
-    pub package: String,
-    /// The flag that selects it, without its dashes.
-    pub kind: &'static str,
-    /// The value of that flag, if it takes one.
-    pub name: Option<String>,
-}
-
-impl TestTarget {
-    /// The kind of doctests.
-    pub const DOC: &str = "doc";
-
-    pub(crate) fn new(package: &Package, kind: &'static str, name: Option<&str>) -> Self {
-        Self {
-            package: package.name.to_string(),
-            name: name.map(String::from),
-            kind,
-        }
-    }
-}
-
-/// Who gives the verdict.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Harness {
-    Libtest,
-    /// A doctest, or a target with `harness = false`.
-    ExitCode {
-        should_fail: bool,
-    },
-}
-
-/// A test before it is selected.
-pub(crate) struct Case<'a> {
-    pub member: &'a Member,
-    /// What its name starts with in our reports.
-    pub prefix: String,
-    /// What `cargo test` calls it, if it is not the whole binary.
-    pub name: Option<String>,
-    /// What runs it, or why nothing does.
-    pub binary: Result<Arc<Binary>, &'static str>,
-    /// What the compiler said, if it fails under `cargo test` before it runs.
-    pub failure: Option<String>,
-}
-
-impl Binary {
-    pub fn command(&self) -> Command {
-        let words = [&self.launch.runner[..], &[self.path.clone().into()]].concat();
-        let mut command = Command::new(&words[0]);
-        command.args(&words[1..]);
-        command.current_dir(&self.launch.folder).env_clear();
-        command.envs(self.launch.environment.iter().cloned());
-        command
-    }
-}
-
-/// The selected tests, sorted by name, and those of them that cannot run.
+/// Lists the selected tests of the built binaries, and builds the doctests. Returns the tests,
+/// sorted by name, and an omission for each selected test that cannot run.
 pub(crate) fn list_tests(
-    project: &Builder,
+    builder: &Builder,
     artifacts: &[Artifact],
 ) -> Result<(Vec<Test>, Vec<Omission>), Error> {
-    let mut cases = binary_cases(project, artifacts)?;
-    if project.cargo.builds_doctests {
-        project.progress.phase("building doctests", None);
-        cases.extend(doctests::build(project)?);
+    let mut cases = binary_cases(builder, artifacts)?;
+    if builder.cargo.builds_doctests {
+        builder.progress.phase("building doctests", None);
+        cases.extend(doctests::build(builder)?);
     }
-    embedded::remove_twins(project)?;
-    cases.retain(|it| it.member.is_tested);
-    let asked = &project.asked;
-    let is_idle = |filter: &&String| {
-        !cases
-            .iter()
-            .any(|it| asked.matches_test(filter, &it.full_name(), it.own_name()))
-    };
-    if let Some(filter) = asked
-        .tests
-        .iter()
-        .find(is_idle)
-        .filter(|_| !cases.is_empty())
-    {
-        let names: Vec<String> = cases.iter().map(|it| it.own_name().into()).collect();
-        return Err(Error::unmatched(filter, "test", &names));
+    builder.pristine_copies.borrow().remove()?;
+    cases.retain(|case| case.member.is_tested);
+    let asked = &builder.asked;
+    for filter in &asked.tests {
+        let matches = |case: &Case| asked.matches_test(filter, &case.full_name(), case.own_name());
+        if !cases.is_empty() && !cases.iter().any(matches) {
+            let names = Vec::from_iter(cases.iter().map(|case| case.own_name().into()));
+            return Err(Error::unmatched(filter, "test", &names));
+        }
     }
-    let (mut tests, mut omissions) = (Vec::<Test>::new(), project.doctests.left_out.clone());
+    let (mut tests, mut omissions) = (Vec::<Test>::new(), builder.doctests.left_out.clone());
     for case in cases {
         let (name, selection) = (case.full_name(), &case.member.selection);
-        match case.binary.clone() {
-            _ if !selection.takes_test(&name, case.own_name()) => {}
-            Err(reason) => omissions.push(Omission {
-                failure: case.failure,
-                ..Omission::new(Omitted::Test, name, reason)
-            }),
-            Ok(binary) => match tests.last_mut() {
-                Some(last) if selection.together && Arc::ptr_eq(&last.binary, &binary) => {
-                    last.cases.extend(case.name)
-                }
-                _ => tests.push(Test {
-                    name: if selection.together && binary.harness == Harness::Libtest {
-                        case.prefix
-                    } else {
-                        name
-                    },
-                    cases: Vec::from_iter(case.name),
-                    clock: Duration::from_secs(
-                        selection
-                            .timeout
-                            .unwrap_or(DEFAULT_TIMEOUT_SECONDS)
-                            .max(1)
-                            .into(),
-                    ),
-                    binary,
-                }),
-            },
+        if !selection.takes_test(&name, case.own_name()) {
+            continue;
         }
+        let binary = match case.binary {
+            Ok(binary) => binary,
+            Err(reason) => {
+                let mut omission = Omission::new(Omitted::Test, name, reason);
+                omission.failure = case.failure;
+                omissions.push(omission);
+                continue;
+            }
+        };
+        if selection.together
+            && let Some(last) = tests.last_mut()
+            && Arc::ptr_eq(&last.binary, &binary)
+        {
+            last.cases.extend(case.name);
+            continue;
+        }
+        let is_whole_binary = selection.together && binary.harness == Harness::Libtest;
+        let seconds = selection.timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS).max(1);
+        tests.push(Test {
+            name: if is_whole_binary { case.prefix } else { name },
+            cases: Vec::from_iter(case.name),
+            clock: Duration::from_secs(seconds.into()),
+            binary,
+        });
     }
     tests.sort_by(|a, b| a.name.cmp(&b.name));
     Ok((tests, omissions))
 }
 
-impl Test {
-    /// Its name in libtest, if it is one test of that, and the name fits into a session.
-    pub fn only_case(&self) -> Option<&str> {
-        match &self.cases[..] {
-            [case] if self.binary.harness == Harness::Libtest && case.len() <= CASE_BYTES => {
-                Some(case)
-            }
-            _ => None,
+/// The tests in the built test binaries, sorted by binary.
+fn binary_cases<'a>(builder: &'a Builder, artifacts: &[Artifact]) -> Result<Vec<Case<'a>>, Error> {
+    let mut found = Vec::new();
+    for artifact in artifacts {
+        let mut members = builder.members.iter();
+        if let Some(member) = members.find(|member| member.package.id == artifact.package_id)
+            && let Some(path) = &artifact.executable
+            && member.is_tested
+            && !member.is_proc_macro()
+            && (!member.selection.takes_only_library() || kind(&artifact.target).0 == "lib")
+        {
+            found.push((member, &artifact.target, path.as_std_path()));
         }
     }
-}
-
-impl Case<'_> {
-    fn own_name(&self) -> &str {
-        self.name.as_ref().unwrap_or(&self.prefix)
+    if found.is_empty() {
+        return Ok(Vec::new());
     }
-
-    pub fn full_name(&self) -> String {
-        (self.name.iter()).fold(self.prefix.clone(), |prefix, name| {
-            format!("{prefix}::{name}")
-        })
-    }
-}
-
-fn binary_cases<'a>(project: &'a Builder, artifacts: &[Artifact]) -> Result<Vec<Case<'a>>, Error> {
-    let found = artifacts.iter().filter_map(|artifact| {
-        let member = project
-            .members
-            .iter()
-            .find(|it| it.package.id == artifact.package_id)?;
-        let is_wanted = !member.selection.takes_only_library() || kind(&artifact.target).0 == "lib";
-        let path = artifact.executable.as_ref()?.as_std_path();
-        (member.is_tested && !member.is_proc_macro() && is_wanted).then_some((
-            member,
-            &artifact.target,
-            path,
-        ))
-    });
-    let found: Vec<(&Member, &Target, _)> = found.collect();
-    let paths: Vec<_> = found.iter().map(|it| it.2).collect();
+    let paths = Vec::from_iter(found.iter().map(|(.., path)| *path));
+    let launches = builder
+        .bulk
+        .guard(|run| builder.cargo.launches(&paths, run))?;
     let mut cases = Vec::new();
-    for ((member, target, path), launch) in found.iter().zip(project.cargo.launches(&paths)?) {
+    for ((member, target, path), launch) in found.into_iter().zip(launches) {
         let (table, folder) = kind(target);
-        let prefix = match (project.members.len(), folder) {
+        let prefix = match (builder.members.len(), folder) {
             (1, _) => format!("{folder}{}", target.name),
             (_, "") if target.name == member.package.name.replace('-', "_") => target.name.clone(),
             _ => format!("{}/{folder}{}", member.package.name, target.name),
@@ -224,10 +117,8 @@ fn binary_cases<'a>(project: &'a Builder, artifacts: &[Artifact]) -> Result<Vec<
             cases.push(case(None, Ok(binary)));
             continue;
         }
-        let ignored: HashSet<String> = names(project, &binary, &["--ignored"])?
-            .into_iter()
-            .collect();
-        for name in names(project, &binary, &[])? {
+        let ignored = HashSet::<String>::from_iter(names(builder, &binary, &["--ignored"])?);
+        for name in names(builder, &binary, &[])? {
             let binary = (!ignored.contains(&name)).then(|| Arc::clone(&binary));
             cases.push(case(Some(name), binary.ok_or("it is ignored")));
         }
@@ -236,36 +127,43 @@ fn binary_cases<'a>(project: &'a Builder, artifacts: &[Artifact]) -> Result<Vec<
     Ok(cases)
 }
 
-/// A target's table in the manifest, and what the names of its tests start with.
+/// The name of a target's table in the manifest, and the prefix that reports give to its tests.
 fn kind(target: &Target) -> (&'static str, &'static str) {
-    match () {
-        _ if target.is_test() => ("test", "tests/"),
-        _ if target.is_bin() => ("bin", "bin/"),
-        _ if target.is_example() => ("example", "examples/"),
-        _ if target.is_bench() => ("bench", "benches/"),
-        _ => ("lib", ""),
+    if target.is_test() {
+        ("test", "tests/")
+    } else if target.is_bin() {
+        ("bin", "bin/")
+    } else if target.is_example() {
+        ("example", "examples/")
+    } else if target.is_bench() {
+        ("bench", "benches/")
+    } else {
+        ("lib", "")
     }
 }
 
-/// Cargo's metadata does not tell, so the manifest must.
+/// Reads from the manifest whether a target has `harness = false`, which cargo's metadata does not
+/// tell.
 fn harness(package: &Package, table: &str, name: &str) -> Result<Harness, Error> {
     let manifest = files::read_toml(package.manifest_path.as_ref())?;
-    let is_named = |it: &&toml::Value| it.get("name").and_then(toml::Value::as_str) == Some(name);
+    let is_named =
+        |entry: &&toml::Value| entry.get("name").and_then(toml::Value::as_str) == Some(name);
     let entry = match manifest.get(table) {
         Some(toml::Value::Array(entries)) => entries.iter().find(is_named),
         library => library,
     };
-    Ok(match entry.and_then(|it| it.get("harness")?.as_bool()) {
-        Some(false) => Harness::ExitCode { should_fail: false },
-        _ => Harness::Libtest,
-    })
+    Ok(
+        match entry.and_then(|entry| entry.get("harness")?.as_bool()) {
+            Some(false) => Harness::ExitCode { should_fail: false },
+            _ => Harness::Libtest,
+        },
+    )
 }
 
-fn names(project: &Builder, binary: &Binary, options: &[&str]) -> Result<Vec<String>, Error> {
+fn names(builder: &Builder, binary: &Binary, options: &[&str]) -> Result<Vec<String>, Error> {
     let mut command = binary.command();
     command.args(["--list", "--format=terse"]).args(options);
-    let output = project
-        .cargo
+    let output = builder
         .bulk
         .guard(|run| run(&mut command, &[]).map_err(Error::file("run", &binary.path)))?;
     if !output.status.success() {
@@ -273,9 +171,24 @@ fn names(project: &Builder, binary: &Binary, options: &[&str]) -> Result<Vec<Str
         let message = "a test binary cannot list its tests, as for `cargo test -- --list`";
         return Err(Error::Unusable(format!("{message}:\n{report}")));
     }
-    let listing = String::from_utf8_lossy(&output.stdout);
+    Ok(parse_listing(&String::from_utf8_lossy(&output.stdout)))
+}
+
+/// The names of the tests in the output of libtest's `--list --format=terse`.
+fn parse_listing(listing: &str) -> Vec<String> {
     // `cargo test` runs a `#[bench]` function once, as a test.
     let entries = listing.lines().filter_map(|line| line.rsplit_once(": "));
     let tests = entries.filter(|(_, kind)| ["test", "bench", "benchmark"].contains(kind));
-    Ok(tests.map(|(name, _)| name.into()).collect())
+    tests.map(|(name, _)| name.into()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_listing_names_tests_and_benchmarks_and_nothing_else() {
+        let listing = "a::b: test\nnote: printed by a constructor\nc: d: benchmark\n";
+        assert_eq!(parse_listing(listing), ["a::b", "c: d"]);
+    }
 }

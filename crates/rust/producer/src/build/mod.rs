@@ -2,18 +2,23 @@
 
 mod builder;
 mod compile;
+mod context_digest;
+mod diagnostics;
 pub(crate) mod doctests;
-mod embedded;
 mod examples;
 mod freshness;
+mod instrumented;
 mod listing;
-pub(crate) mod original_path;
+mod original_path;
+mod pristine;
 mod reads;
+mod test_binary;
 mod trim;
 
-pub(crate) use crate::project::digest::context as context_digest;
 pub use builder::Builder;
 pub use compile::{Compiled, build_plain, compile_and_withdraw};
-pub use listing::TestTarget;
-pub(crate) use listing::{Harness, Test, list_tests};
+pub(crate) use context_digest::context_digest;
+pub(crate) use listing::list_tests;
 pub(crate) use original_path::Originals;
+pub use test_binary::TestTarget;
+pub(crate) use test_binary::{Harness, Test};

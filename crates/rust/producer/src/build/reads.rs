@@ -4,17 +4,16 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Artifact, BuildScript, PackageId};
-use lab_producer::inputs::Reads;
-use walkdir::WalkDir;
-
-use crate::build::Builder;
-use crate::build::freshness;
-use crate::build::original_path::{Originals, is_installed};
-use crate::cargo::{Build, Compilation, DepInfo, package_name};
 use lab_producer::Error;
+use lab_producer::inputs::Reads;
+use walkdir::{DirEntry, WalkDir};
 
-/// What the names of the variables start with that cargo sets for rustc, whatever our own
-/// environment holds.
+use super::builder::Builder;
+use super::freshness;
+use super::original_path::Originals;
+use crate::cargo::{Build, Compilation, DepInfo, is_installed, is_local, package_name};
+
+/// The prefixes of the variables that cargo sets for rustc, whatever our own environment holds.
 const SET_BY_CARGO: [&str; 7] = [
     "CARGO_BIN_",
     "CARGO_CRATE_NAME",
@@ -27,53 +26,46 @@ const SET_BY_CARGO: [&str; 7] = [
 
 /// The files and variables that a successful build depends on, besides those in the digest. It also
 /// notes the files of each package, so that a later run can tell which to build again.
-pub(crate) fn build_reads(project: &Builder, build: &Build) -> Result<Reads, Error> {
+pub(super) fn build_reads(builder: &Builder, build: &Build) -> Result<Reads, Error> {
     let mut by_package: BTreeMap<&PackageId, Reads> = BTreeMap::new();
     let mut folders = HashMap::new();
-    let compilations = project.cargo.compilations();
+    let compilations = builder.cargo.compilations();
     for artifact in &build.artifacts {
-        let folder = artifact
-            .manifest_path
-            .with_file_name("")
-            .into_std_path_buf();
-        let reads = compiler_reads(project, artifact, &folder, &compilations);
-        by_package
-            .entry(&artifact.package_id)
-            .or_default()
-            .merge(reads);
+        let folder = PathBuf::from(artifact.manifest_path.with_file_name(""));
+        let reads = by_package.entry(&artifact.package_id).or_default();
+        reads.merge(compiler_reads(
+            &builder.workspace,
+            artifact,
+            &folder,
+            &compilations,
+        ));
         folders.insert(&artifact.package_id, folder);
     }
     for script in &build.scripts {
         if let Some(folder) = folders.get(&script.package_id) {
-            let mut reads = script_reads(script, folder);
-            if script.package_id.repr.starts_with("path+") {
-                reads.merge(project.cargo.bulk.read_by_cargo());
+            let reads = by_package.entry(&script.package_id).or_default();
+            reads.merge(script_reads(script, folder));
+            if is_local(&script.package_id) {
+                reads.merge(builder.bulk.read_by_cargo());
             }
-            by_package
-                .entry(&script.package_id)
-                .or_default()
-                .merge(reads);
         }
     }
-    freshness::note_files(project, &by_package)?;
+    freshness::note_files(&builder.cargo, &builder.workspace, &by_package)?;
 
-    let mut all = project.cargo.bulk.read_by_cargo();
+    let mut all = builder.bulk.read_by_cargo();
     for reads in by_package.into_values() {
         all.merge(reads);
     }
-    all.contents
-        .extend(project.configuration.programs().into_iter().map(|program| {
-            match program.strip_prefix(&project.original) {
-                Ok(inside) => project.workspace.join(inside),
+    for program in builder.configuration.programs() {
+        all.contents
+            .insert(match program.strip_prefix(&builder.original) {
+                Ok(inside) => builder.workspace.join(inside),
                 Err(_) => program,
-            }
-        }));
-    let originals = all
-        .contents
-        .iter()
-        .filter_map(|path| Originals::of(project).path(path));
-    all.contents = originals.collect();
-    all.contents.extend(compiler_chosen_by_download(project));
+            });
+    }
+    let (originals, paths) = (Originals::of(builder), all.contents.iter());
+    all.contents = paths.filter_map(|path| originals.path(path)).collect();
+    all.contents.extend(compiler_chosen_by_download(builder));
     all.variables.retain(|name| {
         let name = name.to_string_lossy();
         name != "CARGO" && !SET_BY_CARGO.iter().any(|start| name.starts_with(start))
@@ -83,7 +75,7 @@ pub(crate) fn build_reads(project: &Builder, build: &Build) -> Result<Reads, Err
 
 /// What rustc read for one artifact of the package in `folder`, with the paths as it saw them.
 fn compiler_reads(
-    project: &Builder,
+    workspace: &Path,
     artifact: &Artifact,
     folder: &Path,
     all: &[Compilation],
@@ -92,14 +84,12 @@ fn compiler_reads(
         let name = &artifact.target.name;
         return unknown(format!("rustc did not say what it read for {name}"));
     };
-    let is_local = artifact.package_id.repr.starts_with("path+");
-    let start = if is_local { &project.workspace } else { folder };
+    let is_local = is_local(&artifact.package_id);
+    let start = if is_local { workspace } else { folder };
     let mut reads = with_variables(&info);
     for path in info.paths.iter().map(|path| start.join(path)) {
         if is_local && path.extension().is_some_and(|extension| extension == "rs") {
-            reads
-                .contents
-                .extend(named_files(&path, folder, &project.workspace));
+            reads.contents.extend(named_files(&path, folder, workspace));
         }
         reads.contents.insert(path);
     }
@@ -119,35 +109,28 @@ fn script_reads(script: &BuildScript, folder: &Path) -> Reads {
         // Cargo watches all that lies in a folder.
         if !is_installed(&path) {
             let inside = WalkDir::new(&path).follow_links(true).into_iter().flatten();
-            reads
-                .contents
-                .extend(inside.map(walkdir::DirEntry::into_path));
+            reads.contents.extend(inside.map(DirEntry::into_path));
         }
         reads.contents.insert(path);
     }
-    // Both may start with a kind, as in `static=z` and `native=/opt/lib`.
-    let without_kind = |text: &str| {
-        text.split_once('=')
-            .map_or(text, |(_, rest)| rest)
-            .to_owned()
-    };
     for library in &script.linked_libs {
+        let library = without_kind(library.as_str());
         for search_path in &script.linked_paths {
-            let (library, search_path) = (
-                without_kind(library.as_str()),
-                without_kind(search_path.as_str()),
-            );
-            let files = ["a", "so"].map(|ending| {
-                folder
-                    .join(&search_path)
-                    .join(format!("lib{library}.{ending}"))
-            });
-            reads
-                .contents
-                .extend(files.into_iter().filter(|file| file.is_file()));
+            let search_path = folder.join(without_kind(search_path.as_str()));
+            for ending in ["a", "so"] {
+                let file = search_path.join(format!("lib{library}.{ending}"));
+                if file.is_file() {
+                    reads.contents.insert(file);
+                }
+            }
         }
     }
     reads
+}
+
+/// A library or a search path without the kind before it, as in `static=z` and `native=/opt/lib`.
+fn without_kind(text: &str) -> &str {
+    text.split_once('=').map_or(text, |(_, rest)| rest)
 }
 
 /// The files that string literals in a source name by `../`. Doctests, proc macros and build scripts
@@ -165,17 +148,15 @@ fn named_files(source: &Path, package: &Path, workspace: &Path) -> BTreeSet<Path
     files
 }
 
-/// The digest of a subject that is downloaded is made before its toolchain file is known.
-fn compiler_chosen_by_download(project: &Builder) -> Option<PathBuf> {
+/// The rustc that the toolchain file of a downloaded subject chooses. It must be watched as an
+/// input, as the subject's digest is made before that file is downloaded.
+fn compiler_chosen_by_download(builder: &Builder) -> Option<PathBuf> {
     let names = ["rust-toolchain", "rust-toolchain.toml"];
-    if !project.original.starts_with(&project.cargo.scratch)
-        || !names
-            .iter()
-            .any(|name| project.original.join(name).exists())
-    {
+    let exists = |name| builder.original.join(name).exists();
+    if !builder.original.starts_with(&builder.cargo.scratch) || !names.into_iter().any(exists) {
         return None;
     }
-    let mut command = project.cargo.toolchain.compiler();
+    let mut command = builder.cargo.toolchain.compiler();
     let output = lab_process::output(command.arg("--print=sysroot")).ok()?;
     Some(Path::new(String::from_utf8_lossy(&output.stdout).trim()).join("bin/rustc"))
 }
@@ -188,6 +169,7 @@ fn with_variables(info: &DepInfo) -> Reads {
 }
 
 fn unknown(reason: String) -> Reads {
+    tracing::debug!("the results will not be reused, as {reason}");
     Reads {
         unknown: Some(reason),
         ..Reads::default()

@@ -7,109 +7,126 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{DependencyKind, Package};
-use lab_producer::bulk;
+use lab_producer::{Error, bulk, files};
 use lab_syntax::{live_words, words};
+use toml::Value;
 
-use crate::build::Builder;
-use lab_producer::{Error, files};
+use crate::cargo::Cargo;
+use crate::project::Project;
 
 const TABLES: [&str; 2] = ["dev-dependencies", "dev_dependencies"];
 
-/// Puts the manifests and the lock file back when it is dropped.
+/// Dev-dependencies that are taken out of the copy's manifests. Dropping this puts the manifests and
+/// the lock file back.
 #[derive(Default)]
 pub(crate) struct Trimmed {
-    /// As the code would name them.
+    /// The names of the removed crates, as Rust code spells them.
     pub crates: Vec<String>,
     originals: Vec<(PathBuf, Vec<u8>)>,
 }
 
-/// `None` if there is nothing to leave out, or if that would change the features of what stays.
-pub(crate) fn trim(project: &Builder) -> Result<Option<Trimmed>, Error> {
-    let packages = || project.members.iter().map(|it| &it.package);
+/// Takes the unused dev-dependencies out of the members' manifests. `None` if there are none, or if
+/// that would change the features of a package that stays.
+pub(super) fn trim(project: &Project, cargo: &Cargo) -> Result<Option<Trimmed>, Error> {
+    let packages = || project.members.iter().map(|member| &member.package);
     if packages().all(|package| candidates(package).is_empty()) {
         return Ok(None);
     }
-    let Some(before) = project.cargo.packages_and_features()? else {
+    let Some(before) = cargo.packages_and_features()? else {
+        tracing::debug!("no dev-dependency is trimmed, as `cargo tree` fails");
         return Ok(None);
     };
-    let unused = packages().map(|it| (it, unused(project, it, &features(it, &before))));
-    let unused: Vec<_> = unused.filter(|(_, names)| !names.is_empty()).collect();
-    if unused.is_empty() {
+    let mut removals = Vec::new();
+    for package in packages() {
+        let names = unused(project, cargo, package, &features(package, &before));
+        if !names.is_empty() {
+            removals.push((package, names));
+        }
+    }
+    if removals.is_empty() {
         return Ok(None);
     }
     let mut trimmed = Trimmed::default();
     // Which of the two cargo uses depends on its version.
     let beside_manifest = project.workspace.join("Cargo.lock");
-    for lock_file in project
-        .cargo
-        .redirections
-        .lock_file
-        .iter()
-        .chain([&beside_manifest])
-    {
+    let moved = cargo.redirections.lock_file.iter();
+    for lock_file in moved.chain([&beside_manifest]) {
         if lock_file.exists() {
             trimmed.keep(lock_file)?;
         }
     }
-    for (package, names) in unused {
+    for (package, names) in removals {
+        tracing::debug!(
+            "trimming the unused dev-dependencies {names:?} of {}",
+            package.name
+        );
         let path = package.manifest_path.as_std_path();
         trimmed.keep(path)?;
         let mut manifest = files::read_toml(path)?;
         remove(&mut manifest, &names);
-        let targets = manifest.get_mut("target").and_then(|it| it.as_table_mut());
-        let tables = targets
-            .into_iter()
-            .flatten()
-            .filter_map(|(_, it)| it.as_table_mut());
-        tables.for_each(|it| remove(it, &names));
+        if let Some(Value::Table(targets)) = manifest.get_mut("target") {
+            for table in targets
+                .iter_mut()
+                .filter_map(|(_, target)| target.as_table_mut())
+            {
+                remove(table, &names);
+            }
+        }
         files::write(path, manifest.to_string())?;
-        trimmed
-            .crates
-            .extend(names.iter().map(|it| it.replace('-', "_")));
+        let crates = names.iter().map(|name| name.replace('-', "_"));
+        trimmed.crates.extend(crates);
     }
     // The lock file has passed, and now loses entries.
-    project.cargo.is_locked.set(false);
-    let after = project.cargo.packages_and_features()?;
-    Ok(after
-        .is_some_and(|it| it.is_subset(&before))
-        .then_some(trimmed))
+    cargo.is_locked.set(false);
+    let after = cargo.packages_and_features()?;
+    if !after.is_some_and(|after| after.is_subset(&before)) {
+        tracing::debug!("trimming is undone, as it may change the features of what stays");
+        return Ok(None);
+    }
+    Ok(Some(trimmed))
 }
 
-/// Their keys in its manifest.
+/// The keys in a package's manifest of its dev-dependencies, but for those given by a path.
 fn candidates(package: &Package) -> BTreeSet<String> {
-    let all = package.dependencies.iter();
-    let development = all.filter(|it| it.kind == DependencyKind::Development && it.path.is_none());
-    development
-        .map(|it| it.rename.clone().unwrap_or(it.name.clone()))
-        .collect()
+    let mut keys = BTreeSet::new();
+    for dependency in &package.dependencies {
+        if dependency.kind == DependencyKind::Development && dependency.path.is_none() {
+            keys.insert(dependency.rename.clone().unwrap_or(dependency.name.clone()));
+        }
+    }
+    keys
 }
 
-/// Those that are on, by cargo's listing.
+/// The features of a package that are on, by the lines that `cargo tree` has printed.
 fn features<'a>(package: &Package, listing: &'a HashSet<String>) -> Vec<&'a str> {
     let start = format!("{} v{} (", package.name, package.version);
-    let own = listing.iter().filter(|it| it.starts_with(&start));
-    own.flat_map(|it| it.rsplit(' ').next())
-        .flat_map(|it| it.split(','))
-        .collect()
+    let own = listing.iter().filter(|line| line.starts_with(&start));
+    let lists = own.flat_map(|line| line.rsplit(' ').next());
+    lists.flat_map(|list| list.split(',')).collect()
 }
 
-/// The candidates that are named somewhere, but not in code that the tests compile. One that is
-/// named nowhere is there for a macro.
-fn unused(project: &Builder, package: &Package, features: &[&str]) -> BTreeSet<String> {
+/// The dev-dependencies that a package names somewhere, but not in code that its tests compile. One
+/// that is named nowhere is kept, as it is there for a macro.
+fn unused(
+    project: &Project,
+    cargo: &Cargo,
+    package: &Package,
+    features: &[&str],
+) -> BTreeSet<String> {
     let keys = candidates(package).into_iter();
-    let mut unused: BTreeMap<String, String> = keys.map(|it| (it.replace('-', "_"), it)).collect();
+    let mut unused = BTreeMap::from_iter(keys.map(|key| (key.replace('-', "_"), key)));
     let folder = package.manifest_path.with_file_name("").into_std_path_buf();
     let mut named = HashSet::new();
     for (path, _) in bulk::survey(project.context, &folder).entries {
         let path = folder.join(path);
-        if path.extension().is_none_or(|it| it != "rs") {
+        if path.extension().is_none_or(|ending| ending != "rs") {
             continue;
         }
         let text = String::from_utf8_lossy(&files::read(&path).unwrap_or_default()).into_owned();
-        let here: Vec<&str> = words(&text).filter(|it| unused.contains_key(*it)).collect();
+        let here = Vec::from_iter(words(&text).filter(|word| unused.contains_key(*word)));
         let is_aside = path.starts_with(folder.join("benches"))
-            || path.starts_with(folder.join("examples")) && !project.cargo.builds_examples;
-        let is_compiled = !is_aside || project.sources.files.iter().any(|it| it.path == path);
+            || path.starts_with(folder.join("examples")) && !cargo.builds_examples;
+        let is_compiled = !is_aside || project.sources.file_at(&path).is_some();
         if is_compiled && !here.is_empty() && !is_turned_off(project, &path, features) {
             let live = live_words(&text, features);
             unused.retain(|name, _| !live.contains(name));
@@ -120,27 +137,23 @@ fn unused(project: &Builder, package: &Package, features: &[&str]) -> BTreeSet<S
     unused.into_values().collect()
 }
 
-/// Whether this is a module that is declared only under features that are off.
-fn is_turned_off(project: &Builder, file: &Path, features: &[&str]) -> bool {
+/// Whether a file is a module that is declared only under features that are off.
+fn is_turned_off(project: &Project, file: &Path, features: &[&str]) -> bool {
     let module = if file.ends_with("mod.rs") {
         file.parent().unwrap_or(file)
     } else {
         file
     };
     let declaration = format!("mod {}", module.file_stem().unwrap_or_default().display());
-    let texts = project.sources.files.iter().map(|it| &it.source.text);
-    let declaring: Vec<_> = texts
-        .filter(|it| it.contains(&format!("{declaration};")))
-        .collect();
-    !declaring.is_empty()
-        && !declaring
-            .iter()
-            .any(|it| live_words(it, features).contains(&declaration))
+    let texts = project.sources.files.iter().map(|file| &file.source.text);
+    let declaring = Vec::from_iter(texts.filter(|text| text.contains(&format!("{declaration};"))));
+    let is_live = |text: &&String| live_words(text, features).contains(&declaration);
+    !declaring.is_empty() && !declaring.iter().any(is_live)
 }
 
 fn remove(table: &mut toml::Table, keys: &BTreeSet<String>) {
     for name in TABLES {
-        if let Some(dependencies) = table.get_mut(name).and_then(|it| it.as_table_mut()) {
+        if let Some(Value::Table(dependencies)) = table.get_mut(name) {
             dependencies.retain(|key, _| !keys.contains(key));
         }
     }

@@ -4,18 +4,17 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cargo_metadata::{Metadata, Package, PackageId};
+use lab_producer::{EnclosingProject, Error, files, last_lines};
 
-use super::{cargo, is_network_fault, run};
-use crate::cargo::toolchain::Toolchain;
-use lab_producer::last_lines;
-use lab_producer::{EnclosingProject, Error, files};
+use super::process::{cargo, is_network_fault, run};
+use super::settings::configuration::Configuration;
+use super::settings::redirections::own_lock_file;
+use super::settings::toolchain::Toolchain;
 
 /// Finds the project that cargo would use in this folder.
-pub fn enclosing_project(folder: &Path) -> Result<Option<EnclosingProject>, Error> {
-    let Some(folder) = folder
-        .ancestors()
-        .find(|it| it.join("Cargo.toml").is_file())
-    else {
+pub(crate) fn enclosing_project(folder: &Path) -> Result<Option<EnclosingProject>, Error> {
+    let has_manifest = |folder: &&Path| folder.join("Cargo.toml").is_file();
+    let Some(folder) = folder.ancestors().find(has_manifest) else {
         return Ok(None);
     };
     let metadata = metadata(folder)?;
@@ -26,12 +25,13 @@ pub fn enclosing_project(folder: &Path) -> Result<Option<EnclosingProject>, Erro
     }))
 }
 
-/// The members of a workspace. It resolves no dependency, and so writes nothing.
+/// Asks cargo for the members of the workspace around a folder. It resolves no dependency, and so
+/// writes nothing.
 pub(crate) fn metadata(folder: &Path) -> Result<Metadata, Error> {
     read_metadata(cargo(folder))
 }
 
-/// The [`metadata`] of a copy, by the cargo of its original.
+/// Asks cargo for the members of a copied workspace, with the toolchain of the original.
 pub(crate) fn metadata_of_copy(folder: &Path, toolchain: &Toolchain) -> Result<Metadata, Error> {
     let mut command = cargo(folder);
     toolchain.select_for(&mut command);
@@ -41,6 +41,11 @@ pub(crate) fn metadata_of_copy(folder: &Path, toolchain: &Toolchain) -> Result<M
 fn read_metadata(mut command: Command) -> Result<Metadata, Error> {
     let output = run(command.args(["metadata", "--format-version=1", "--no-deps"]))?;
     serde_json::from_slice(&output.stdout).map_err(|_| Error::Build(last_lines(&output.stderr)))
+}
+
+/// Whether a package comes from a folder on this machine, and not from a registry or from git.
+pub(crate) fn is_local(id: &PackageId) -> bool {
+    id.repr.starts_with("path+")
 }
 
 /// The name in an id such as `path+file:///a/name#0.1.0` or `registry+https://a#name@0.1.0`.
@@ -75,10 +80,10 @@ pub(crate) fn download(
     };
     files::write(&scratch.join("Cargo.toml"), manifest.to_string())?;
     files::write(&scratch.join("src/lib.rs"), "")?;
-    let configuration = super::Configuration::of(scratch);
+    let configuration = Configuration::of(scratch);
     let ask = |arguments: &[&str]| {
         let mut command = cargo(scratch);
-        command.envs(super::settings::own_lock_file(&configuration, scratch));
+        command.envs(own_lock_file(&configuration, scratch));
         run(command.args(arguments).args(offline.then_some("--offline")))
     };
     let mut output = ask(&["metadata", "--format-version=1"])?;
@@ -119,4 +124,21 @@ pub(crate) fn download(
             "cargo cannot fetch {what} with its dependencies:\n{report}"
         ))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(id: &str, name: &str) {
+        assert_eq!(package_name(&PackageId { repr: id.into() }), name);
+    }
+
+    #[test]
+    fn a_package_is_named_by_the_fragment_or_else_by_the_folder() {
+        check("path+file:///work/tool#0.1.0", "tool");
+        check("path+file:///work/folder#tool@0.1.0", "tool");
+        check("git+https://example.org/tool?branch=a/b#1.0.0", "tool");
+    }
 }

@@ -8,16 +8,16 @@ use std::process::Output;
 
 use diffy::patch_set::{FileOperation, FilePatch, ParseOptions, PatchSet};
 use diffy::{Hunk, Line};
+use lab_model::text::without_bom;
+use lab_producer::git::Git;
+use lab_producer::{Changes, Error, files, last_lines};
 
 use crate::project::Project;
-use crate::project::copy::git::Git;
 use crate::project::sources::SourceFile;
-use lab_producer::last_lines;
-use lab_producer::{Changes, Error, files};
 
 const SUBMODULE_MODE: &str = "160000 ";
 
-/// By the name of the source file.
+/// The numbers of the changed lines in each source file, by the file's name.
 #[derive(Default)]
 pub(crate) struct ChangedLines(HashMap<String, BTreeSet<u32>>);
 
@@ -28,15 +28,11 @@ impl ChangedLines {
         match changes {
             Changes::Diff(text) => {
                 // Git's paths start at the top of the repository, unless it is told otherwise.
-                let top = root
-                    .ancestors()
-                    .find(|it| is_from_git(text) && it.join(".git").exists());
+                let is_top = |folder: &&Path| is_from_git(text) && folder.join(".git").exists();
                 let here = std::env::current_dir().ok();
-                let bases: Vec<&Path> = (top
-                    .into_iter()
-                    .chain(here.as_deref())
-                    .chain(root.ancestors()))
-                .collect();
+                let mut bases = Vec::from_iter(root.ancestors().find(is_top));
+                bases.extend(here.as_deref());
+                bases.extend(root.ancestors());
                 lines.add_diff(project, text, &bases)?;
             }
             Changes::Since(revision) => lines.add_since(project, revision)?,
@@ -48,10 +44,10 @@ impl ChangedLines {
         Self([(file.into(), [line].into())].into())
     }
 
+    /// Whether any line of this range in the file has changed.
     pub fn touch(&self, file: &str, lines: RangeInclusive<u32>) -> bool {
-        self.0
-            .get(file)
-            .is_some_and(|it| it.range(lines).next().is_some())
+        let changed = self.0.get(file);
+        changed.is_some_and(|changed| changed.range(lines).next().is_some())
     }
 
     /// Adds what differs from the merge base with a revision, and all of each untracked file.
@@ -100,9 +96,10 @@ impl ChangedLines {
         Ok(())
     }
 
-    /// The paths of the diff start at one of `bases`.
+    /// Adds the lines that a unified diff changes. Its paths start at one of the folders in
+    /// `bases`.
     fn add_diff(&mut self, project: &Project, text: &str, bases: &[&Path]) -> Result<(), Error> {
-        let text = lab_model::text::without_bom(text).replace("\r\n", "\n");
+        let text = without_bom(text).replace("\r\n", "\n");
         if text.trim().is_empty() {
             return Ok(());
         }
@@ -117,8 +114,8 @@ impl ChangedLines {
             .collect::<Result<_, _>>()
             .map_err(unreadable)?;
         // It also passes over what it does not know.
-        let read: usize = patches.iter().map(|it| hunks(it).len()).sum();
-        if read != text.lines().filter(|it| it.starts_with("@@")).count()
+        let read: usize = patches.iter().map(|patch| hunks(patch).len()).sum();
+        if read != text.lines().filter(|line| line.starts_with("@@")).count()
             || read == 0 && !is_from_git(&text)
         {
             return Err(unreadable("it is not all in one unified format"));
@@ -141,10 +138,10 @@ impl ChangedLines {
                 continue;
             }
             let found = locate(Path::new(&**path), hunks, bases)?;
-            let is_it = |file: &&SourceFile| original(project, file).as_ref() == Some(&found);
-            for file in project.sources.files.iter().filter(is_it) {
-                (self.0.entry(file.name.clone()).or_default())
-                    .extend(hunks.iter().flat_map(changed));
+            let is_found = |file: &&SourceFile| original(project, file).as_ref() == Some(&found);
+            for file in project.sources.files.iter().filter(is_found) {
+                let lines = self.0.entry(file.name.clone()).or_default();
+                lines.extend(hunks.iter().flat_map(changed));
             }
         }
         Ok(())
@@ -153,11 +150,11 @@ impl ChangedLines {
 
 fn is_from_git(diff: &str) -> bool {
     diff.lines()
-        .any(|it| lab_model::text::without_bom(it).starts_with("diff --git "))
+        .any(|line| without_bom(line).starts_with("diff --git "))
 }
 
 fn hunks<'a>(patch: &'a FilePatch<str>) -> &'a [Hunk<'a, str>] {
-    patch.patch().as_text().map_or(&[], |it| it.hunks())
+    patch.patch().as_text().map_or(&[], |text| text.hunks())
 }
 
 fn unreadable(cause: impl Display) -> Error {
@@ -171,21 +168,19 @@ fn locate(path: &Path, hunks: &[Hunk<str>], bases: &[&Path]) -> Result<PathBuf, 
     let forms = [path.to_owned(), path.iter().skip(1).collect()];
     let candidates = bases
         .iter()
-        .flat_map(|base| forms.iter().map(|it| base.join(it)));
-    let existing: Vec<PathBuf> = candidates.flat_map(|it| it.canonicalize()).collect();
+        .flat_map(|base| forms.iter().map(|form| base.join(form)));
+    let existing: Vec<PathBuf> = candidates.flat_map(|file| file.canonicalize()).collect();
     let holds_hunks = |file: &&PathBuf| {
         let text = String::from_utf8_lossy(&files::read(file).unwrap_or_default()).into_owned();
         let lines: Vec<&str> = text.lines().collect();
         hunks.iter().all(|hunk| {
-            let new = hunk.lines().iter().filter_map(|line| match line {
+            let mut new = hunk.lines().iter().filter_map(|line| match line {
                 Line::Context(text) | Line::Insert(text) => Some(text.trim_end()),
                 Line::Delete(_) => None,
             });
-            let mut there = lines
-                .iter()
-                .skip(hunk.new_range().start().saturating_sub(1));
-            new.into_iter()
-                .all(|line| there.next().is_some_and(|it| it.trim_end() == line))
+            let start = hunk.new_range().start().saturating_sub(1);
+            let mut present = lines.iter().skip(start).map(|line| line.trim_end());
+            new.all(|line| present.next() == Some(line))
         })
     };
     existing.iter().find(holds_hunks).cloned().ok_or_else(|| {
@@ -201,7 +196,8 @@ fn locate(path: &Path, hunks: &[Hunk<str>], bases: &[&Path]) -> Result<PathBuf, 
     })
 }
 
-/// The added lines, and where lines are only removed, the two around the gap.
+/// The numbers of the lines that a hunk adds. Where it only removes lines, the two lines around the
+/// gap count as changed.
 fn changed(hunk: &Hunk<str>) -> Vec<u32> {
     let range = hunk.new_range();
     // An empty range names the line before it.
@@ -209,14 +205,12 @@ fn changed(hunk: &Hunk<str>) -> Vec<u32> {
     let mut lines = Vec::new();
     let is_context = |line: &Line<str>| matches!(line, Line::Context(_));
     for run in hunk.lines().chunk_by(|a, b| is_context(a) == is_context(b)) {
-        let kept = run
-            .iter()
-            .filter(|it| !matches!(it, Line::Delete(_)))
-            .count() as u32;
-        match kept {
-            _ if is_context(&run[0]) => {}
-            0 => lines.extend([next.saturating_sub(1), next]),
-            _ => lines.extend(next..next + kept),
+        let is_kept = |line: &&Line<str>| !matches!(line, Line::Delete(_));
+        let kept = run.iter().filter(is_kept).count() as u32;
+        if kept == 0 {
+            lines.extend([next.saturating_sub(1), next]);
+        } else if !is_context(&run[0]) {
+            lines.extend(next..next + kept);
         }
         next += kept;
     }
@@ -224,10 +218,8 @@ fn changed(hunk: &Hunk<str>) -> Vec<u32> {
 }
 
 fn original(project: &Project, file: &SourceFile) -> Option<PathBuf> {
-    let path = project
-        .original
-        .join(files::relative(&file.path, &project.workspace));
-    path.canonicalize().ok()
+    let inside = files::relative(&file.path, &project.workspace);
+    project.original.join(inside).canonicalize().ok()
 }
 
 /// The commit with which `git diff REVISION...` compares. Of several merge bases, that is the first.
@@ -270,4 +262,28 @@ fn refusal(output: &Output) -> Error {
         "git cannot tell what has changed: {}\nGive --since a revision of the repository that holds the subject.",
         last_lines(&output.stderr)
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(hunk: &str, expected: &[u32]) {
+        let text = format!("--- a\n+++ b\n{hunk}");
+        let patch = diffy::Patch::from_str(&text).unwrap();
+        assert_eq!(changed(&patch.hunks()[0]), expected);
+    }
+
+    #[test]
+    fn added_and_replaced_lines_are_changed() {
+        check("@@ -4,2 +4,4 @@\n a\n+b\n+c\n d\n", &[5, 6]);
+        check("@@ -4,3 +4,3 @@\n a\n-b\n+c\n d\n", &[5]);
+    }
+
+    #[test]
+    fn a_removal_changes_the_lines_around_it() {
+        check("@@ -4,3 +4,2 @@\n a\n-b\n c\n", &[4, 5]);
+        check("@@ -5,1 +4,0 @@\n-b\n", &[4, 5]);
+    }
 }

@@ -1,33 +1,29 @@
 //! A digest of all that a subject's measurement depends on.
 
-use std::collections::HashSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use lab_model::InputKind;
-use lab_producer::bulk;
 use lab_producer::inputs::{self, Reads};
+use lab_producer::{Context, Error, Identity, Origin, Subject, bulk, files};
 
-use crate::build::Builder;
-use crate::cargo::toolchain::Toolchain;
-use crate::cargo::{self, Configuration};
-use crate::project::copy::fetch;
-use crate::project::copy::trees::Trees;
-use lab_producer::{Context, Error, Identity, Origin, Shortcut, Subject, files};
+use super::copy::{Trees, fetch};
+use crate::cargo::{self, Configuration, Toolchain};
 
-/// Raise this with every change that can change a measurement, so that stored ones are not reused.
+/// The version of lab's way of measuring. Raise it with every change that can change a measurement,
+/// so that stored ones are not reused.
 const METHOD: u32 = 5;
 
 pub(crate) type Digest = [u8; 32];
 
-/// Hashes parts, and where one ends and the next begins.
+/// Hashes a sequence of parts. Moving the boundary between two parts changes the digest.
 #[derive(Default)]
 pub(crate) struct Digester(blake3::Hasher);
 
-/// What a measurement of this subject depends on, besides its settings and what its build and its
-/// tests turn out to read. It builds nothing.
-pub fn identify(context: &Context, subject: &Subject) -> Result<Identity, Error> {
+/// Hashes the code, selection, configuration and toolchain of a subject, without building it. A
+/// stored measurement is reused only while this digest stays the same.
+pub(crate) fn identify(context: &Context, subject: &Subject) -> Result<Identity, Error> {
     let mut digester = Digester::default();
     let cache = real_cache(context);
     let mut root = None;
@@ -51,60 +47,15 @@ pub fn identify(context: &Context, subject: &Subject) -> Result<Identity, Error>
     let toolchain = Toolchain::in_folder(folder, &configuration)?;
     let selection = subject.selection.what_is_set();
     let rest = serde_json::json!([METHOD, selection, toolchain.description]);
+    let digest = blake3::Hash::from(digester.and(rest.to_string()).finish());
     Ok(Identity {
-        digest: blake3::Hash::from(digester.and(rest.to_string()).finish())
-            .to_hex()
-            .to_string(),
+        digest: digest.to_hex().to_string(),
         toolchain: format!("{} on {}", toolchain.version(), toolchain.platform()),
     })
 }
 
-/// A digest of what the runs on a project depend on, as far as that is known before the build. The
-/// text of its parsed sources is left out.
-pub(crate) fn context(project: &Builder) -> Result<Digester, Error> {
-    let mut digester = Digester::default();
-    // The copy, as the user may have edited on. Cargo may add a lock file to it.
-    let lock = project.workspace.join("Cargo.lock");
-    let parsed: HashSet<&Path> = project.sources.files.iter().map(|it| &*it.path).collect();
-    let bulk = &project.cargo.bulk;
-    let is_bulky = |path: &Path| bulk.original_of(path).is_some();
-    let entries = files::entries_except(project.context, &project.workspace, is_bulky);
-    digester.and(format!("{:?}", bulk.parts()));
-    digester.files(&project.workspace, &entries, |path| {
-        parsed.contains(path) || path == lock
-    });
-    for (path, _) in entries {
-        let path = project.workspace.join(path);
-        let is_left_out =
-            path == lock || parsed.contains(&*path) || (project.context.is_output)(&path);
-        if !is_left_out && let Ok(metadata) = path.metadata() {
-            digester.and(format!("{path:?}{:?}", metadata.permissions()));
-        }
-    }
-    digester.and(std::fs::read(project.original.join("Cargo.lock")).unwrap_or_default());
-    for tree in project
-        .trees
-        .iter()
-        .filter(|tree| **tree != project.original)
-    {
-        digester.packages(project.context, tree);
-    }
-    digester.configuration(&project.configuration);
-    let variables = inputs::environment();
-    let without = project
-        .context
-        .without
-        .iter()
-        .filter(|it| **it != Shortcut::Reuse);
-    let (without, runtime) = (Vec::from_iter(without), &project.cargo.runtime.folder);
-    digester.and(format!(
-        "{variables:?}{without:?}{runtime:?}{:?}",
-        project.asked
-    ));
-    Ok(digester)
-}
-
 impl Digester {
+    /// Adds one part to the digest.
     pub fn and(&mut self, part: impl AsRef<[u8]>) -> &mut Self {
         self.0.update(blake3::hash(part.as_ref()).as_bytes());
         self
@@ -120,13 +71,14 @@ impl Digester {
     }
 
     /// Adds the files in a folder of packages. Of its bulky parts it adds only the names.
-    fn packages(&mut self, context: &Context, tree: &Path) {
+    pub fn packages(&mut self, context: &Context, tree: &Path) {
         let survey = bulk::survey(context, tree);
         self.and(format!("{:?}", survey.bulky));
         self.files(tree, &survey.entries, |_| false);
     }
 
-    fn files(
+    /// Adds the name and the content of each file among the `entries` of the folder `tree`.
+    pub fn files(
         &mut self,
         tree: &Path,
         entries: &[(PathBuf, bool)],
@@ -144,19 +96,18 @@ impl Digester {
         }
     }
 
-    /// Adds the present state of what was read. If that is unknown, the digest equals no other.
+    /// Adds the present state of the files and variables that were read. If not all of them are
+    /// known, the digest equals no other.
     pub fn reads(&mut self, reads: &Reads) -> &mut Self {
         let recorded = inputs::record(reads);
-        if recorded
-            .iter()
-            .any(|input| input.kind == InputKind::Unknown)
-        {
+        let mut kinds = recorded.iter().map(|input| input.kind);
+        if kinds.any(|kind| kind == InputKind::Unknown) {
             self.and(format!("{:?}", SystemTime::now()));
         }
         self.and(format!("{recorded:?}"))
     }
 
-    fn configuration(&mut self, configuration: &Configuration) {
+    pub fn configuration(&mut self, configuration: &Configuration) {
         let (settings, variables) = (configuration.build_settings(), cargo::build_variables());
         self.and(format!("{settings:?}{variables:?}"));
         if let Some(lock) = configuration.moved_lock_file() {

@@ -2,34 +2,39 @@
 
 use diffy::DiffOptions;
 use lab_mutant_generator::{Mutant, Mutator, OperatorSet, padded};
+use lab_producer::Error;
 
 use crate::project::Project;
 use crate::project::sources::SourceFile;
-use lab_producer::Error;
 
-pub(crate) struct Found<'a> {
+/// A mutant with the source file that it changes.
+pub(crate) struct FoundMutant<'a> {
     pub file: &'a SourceFile,
     pub mutant: Mutant,
 }
 
-/// The start of an id will do, if no other has it.
+/// Finds the one mutant whose id starts with `id`. It is an error if there is none, or several.
 pub(crate) fn find<'a>(
     project: &'a Project,
     preset: OperatorSet,
     id: &str,
-) -> Result<Found<'a>, Error> {
+) -> Result<FoundMutant<'a>, Error> {
     let mut found = Vec::new();
     for file in &project.sources.files {
         let mutator = Mutator::new(&file.name, &file.source, &file.macros, preset);
-        for (function, flow, _) in file.functions().filter(|it| it.2) {
-            let mutator = (mutator.as_ref())
+        for (function, flow, is_measured) in file.functions() {
+            if !is_measured {
+                continue;
+            }
+            let mutator = mutator
+                .as_ref()
                 .map_err(|error| Error::Input(format!("{}: {error}", file.name)))?;
             let mutants = mutator.mutants(function, flow).into_iter();
-            let matching = mutants.filter(|it| it.id.starts_with(id));
-            found.extend(matching.map(|mutant| Found { file, mutant }));
+            let matching = mutants.filter(|mutant| mutant.id.starts_with(id));
+            found.extend(matching.map(|mutant| FoundMutant { file, mutant }));
         }
     }
-    match <[Found; 1]>::try_from(found) {
+    match <[FoundMutant; 1]>::try_from(found) {
         Ok([only]) => Ok(only),
         Err(none) if none.is_empty() => Err(Error::Input(format!(
             "there is no mutant `{id}`; an edit of its function may have changed its id, and \
@@ -42,25 +47,25 @@ pub(crate) fn find<'a>(
     }
 }
 
-impl Found<'_> {
+impl FoundMutant<'_> {
     pub fn line(&self) -> u32 {
         self.file.source.line(self.mutant.span.start)
     }
 
-    /// A unified diff, for `patch -p1` at the subject's root.
+    /// The mutant's edit as a unified diff, for `patch -p1` in the subject's folder.
     pub fn patch(&self) -> String {
         let (text, span) = (&self.file.source.text, &self.mutant.span);
         let replacement = padded(text, span, &self.mutant.replacement);
         let edited = [&text[..span.start], &replacement, &text[span.end..]].concat();
-        let patch = (DiffOptions::new())
+        let patch = DiffOptions::new()
             .set_original_filename(format!("a/{}", self.file.name))
             .set_modified_filename(format!("b/{}", self.file.name))
             .create_patch(text, &edited)
             .to_string();
         // Without a tab after it, `patch` ends a name at its first space.
-        match self.file.name.contains(' ') {
-            true => patch.replacen('\n', "\t\n", 2),
-            false => patch,
+        if self.file.name.contains(' ') {
+            return patch.replacen('\n', "\t\n", 2);
         }
+        patch
     }
 }

@@ -1,47 +1,49 @@
 //! Builds the doctests, so that each can run in a process of its own.
 
 mod merged;
+mod report;
 mod rustdoc;
 
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::build::Builder;
-use crate::build::TestTarget;
-use crate::build::compile;
-use crate::build::listing::{Binary, Case, Harness};
-use crate::cargo::Run;
 use lab_producer::{Error, files};
-use rustdoc::{Doctest, Fate};
 
-/// Builds the doctests of the pool from the copy as it is now. While no line moves, each gets the
-/// same binary as in an earlier call.
-pub(crate) fn build<'a>(project: &'a Builder) -> Result<Vec<Case<'a>>, Error> {
-    project.cargo.bulk.guard(|run| build_with(project, run))
+use self::report::{Doctest, Readiness};
+use super::builder::Builder;
+use super::instrumented;
+use super::test_binary::{Binary, Case, Harness, TestTarget};
+use crate::cargo::Run;
+
+/// Builds the selected doctests from the copy as it is now. While no line moves, each gets the same
+/// binary as in an earlier call.
+pub(super) fn build<'a>(builder: &'a Builder) -> Result<Vec<Case<'a>>, Error> {
+    builder.bulk.guard(|run| build_with(builder, run))
 }
 
-/// Builds the doctests as [`build`] does, with cargo and rustdoc started by `run`.
-pub(crate) fn build_with<'a>(project: &'a Builder, run: Run) -> Result<Vec<Case<'a>>, Error> {
-    if !project.cargo.builds_doctests {
+/// Builds the selected doctests, with cargo and rustdoc started by `run`. If one misses a trimmed
+/// dev-dependency, that is put back and all are built again.
+pub(crate) fn build_with<'a>(builder: &'a Builder, run: Run) -> Result<Vec<Case<'a>>, Error> {
+    if !builder.cargo.builds_doctests {
         return Ok(Vec::new());
     }
-    let cases = build_once(project, run)?;
+    let cases = build_once(builder, run)?;
     let mut failures = cases.iter().filter_map(|case| case.failure.as_ref());
-    if failures.any(|message| project.restore_missed_dependencies(message)) {
-        return build_once(project, run);
+    if failures.any(|message| builder.restore_missed_dependencies(message)) {
+        return build_once(builder, run);
     }
     Ok(cases)
 }
 
-fn build_once<'a>(project: &'a Builder, run: Run) -> Result<Vec<Case<'a>>, Error> {
-    let folder = project.cargo.scratch.join("doctests");
+fn build_once<'a>(builder: &'a Builder, run: Run) -> Result<Vec<Case<'a>>, Error> {
+    let folder = builder.cargo.scratch.join("doctests");
     files::remove(&folder)?;
     files::create_folder(&folder)?;
-    let calls = project.cargo.rustdoc_calls(run)?;
+    let calls = builder.cargo.rustdoc_calls(run)?;
     let (mut cases, mut namesakes) = (Vec::new(), HashMap::new());
-    for index in project.doctests.members_to_build() {
-        let member = &project.members[index];
+    for index in builder.doctests.members_to_build() {
+        let member = &builder.members[index];
         let package_folder = member.package.manifest_path.parent().map(Path::new);
         let call = calls
             .iter()
@@ -54,16 +56,16 @@ fn build_once<'a>(project: &'a Builder, run: Run) -> Result<Vec<Case<'a>>, Error
         };
         let folder = folder.join(index.to_string());
         let target = TestTarget::new(&member.package, TestTarget::DOC, None);
-        let build = || rustdoc::build(project, index, call, &folder, run);
+        let build = || rustdoc::build(builder, index, call, &folder, run);
         // The library is built by now, so rustdoc needs the sources only for their text.
-        let doctests = if project.doctests.may_include_sources() {
-            compile::without_instrumentation(project, build)?
+        let doctests = if builder.doctests.may_include_sources() {
+            instrumented::while_unchanged(&builder.sources, build)?
         } else {
             build()?
         };
-        for Doctest { name, fate } in doctests {
-            let (binary, failure) = match fate {
-                Fate::Runs {
+        for Doctest { name, readiness } in doctests {
+            let (binary, failure) = match readiness {
+                Readiness::Runs {
                     path,
                     launch,
                     should_fail,
@@ -76,8 +78,8 @@ fn build_once<'a>(project: &'a Builder, run: Run) -> Result<Vec<Case<'a>>, Error
                     };
                     (Ok(Arc::new(binary)), None)
                 }
-                Fate::LeftOut(reason) => (Err(reason), None),
-                Fate::Fails { reason, message } => (Err(reason), Some(message)),
+                Readiness::LeftOut(reason) => (Err(reason), None),
+                Readiness::Fails { reason, message } => (Err(reason), Some(message)),
             };
             // A macro can give several doctests one name.
             let count = namesakes.entry(name.clone()).or_insert(0);

@@ -1,4 +1,5 @@
-//! The bulky files and folders of a project, which its copy holds as links while nobody can tell.
+//! The bulky files and folders of a project, which its copy holds as links as long as no
+//! build or test could tell a link from a copy.
 //!
 //! The digest covers only their names. What is read in them is an input, whether linked or copied.
 
@@ -9,55 +10,58 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use lab_model::Progress;
 use lab_process::{Links, Tier};
-use lab_producer::bulk;
 use lab_producer::inputs::Reads;
 use lab_producer::isolation::{self, LinkedCopy};
+use lab_producer::{Context, Error, bulk, files};
 use serde::{Deserialize, Serialize};
 
 use super::sync;
+use super::trees::Trees;
 
-use crate::project::copy::trees::Trees;
-use lab_producer::{Context, Error, files};
-
-/// Cargo is shown this folder of the cache when it searches a linked one for edits.
+/// The kernel gives up on a path after following this many links.
+const MAX_LINKS: usize = 40;
+/// An empty folder in the cache, which the sandbox shows to cargo in place of a linked folder that
+/// cargo searches for edits.
 const EMPTY_FOLDER: &str = "empty";
 
-/// The bulky parts of one project. Threads can share it.
+/// The big files and folders of a project that hold no code, which the copy links to instead of
+/// copying them. A link becomes a real copy once a build or a test needs one. Threads can share it.
 #[derive(Default)]
 pub(crate) struct Bulk {
     pub(super) scratch: PathBuf,
     original: PathBuf,
     copy: PathBuf,
-    /// Whether this system shows what a program does with a link. If not, nothing is linked.
+    /// Whether the sandbox can see what a program does with a link. If not, everything is copied.
     pub(super) is_supervised: bool,
-    /// The bulky parts of the other folders that packages come from, which are used where they lie.
+    /// The bulky parts of packages outside the workspace, which are not copied at all.
     of_other_trees: Vec<PathBuf>,
-    state: Mutex<State>,
+    state: Mutex<BulkState>,
 }
 
 #[derive(Default)]
-pub(super) struct State {
+pub(super) struct BulkState {
     /// The bulky parts of the workspace, by their paths from its root.
     forms: BTreeMap<PathBuf, Form>,
-    /// What cargo's builds have read in bulky parts. As cargo does not repeat a step that is up to
-    /// date, that of earlier runs counts too.
+    /// What cargo's builds have read in bulky parts. The reads of earlier runs count too, as cargo
+    /// does not repeat a step that is up to date.
     pub(super) read_by_cargo: Reads,
-    /// What other builds of this run have read in bulky parts: those of doctests and of plain edits.
+    /// What the builds of doctests and of single mutants have read in bulky parts, in this run.
     pub(super) read_by_others: Reads,
     remarks: Vec<String>,
 }
 
 /// How the copy holds a bulky part. Each form costs more than the one before.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 enum Form {
     Link,
     FolderOfLinks,
     Copy,
 }
 
-/// What the cache keeps for the next run.
+/// The forms of the bulky parts and cargo's reads in them, as the cache keeps them for the next
+/// run.
 #[derive(Default, Serialize, Deserialize)]
-struct Saved {
+struct SavedState {
     forms: Vec<(OsString, Form)>,
     opened: Vec<OsString>,
     looked_up: Vec<OsString>,
@@ -79,7 +83,7 @@ impl Bulk {
         };
         files::create_folder(&scratch.join(EMPTY_FOLDER))?;
         let bytes = std::fs::read(bulk.file()).unwrap_or_default();
-        let saved: Saved = postcard::from_bytes(&bytes).unwrap_or_default();
+        let saved: SavedState = postcard::from_bytes(&bytes).unwrap_or_default();
         let mut state = bulk.state();
         state.read_by_cargo.contents = saved.opened.iter().map(PathBuf::from).collect();
         state.read_by_cargo.entries = saved.looked_up.iter().map(PathBuf::from).collect();
@@ -91,9 +95,8 @@ impl Bulk {
                 let reason = "this system cannot guard a link";
                 state.remarks.push(copied(part, reason));
             }
-            state
-                .forms
-                .insert(part.clone(), bulk.give_form(part, form)?);
+            let form = bulk.give_form(part, form)?;
+            state.forms.insert(part.clone(), form);
         }
         drop(state);
         Ok(bulk)
@@ -102,9 +105,9 @@ impl Bulk {
     /// Adds the bulky parts of the trees that lie outside the workspace.
     pub fn survey_other_trees(&mut self, context: &Context, trees: &Trees) {
         for tree in trees.iter().filter(|tree| **tree != self.original) {
-            let parts = bulk::survey(context, tree).bulky;
-            self.of_other_trees
-                .extend(parts.iter().map(|part| tree.join(part)));
+            for part in bulk::survey(context, tree).bulky {
+                self.of_other_trees.push(tree.join(part));
+            }
         }
     }
 
@@ -120,15 +123,36 @@ impl Bulk {
         is_part.then(|| self.original.join(part))
     }
 
+    /// Resolves `..` in a path, and the links and bulky parts that lie in the cache. The user's own
+    /// links stay in the path, so that a later check sees when one leads elsewhere.
+    pub fn resolve(&self, path: &Path) -> PathBuf {
+        let mut resolved = PathBuf::new();
+        for part in path.components() {
+            if part.as_os_str() == ".." && !resolved.is_symlink() && resolved.is_dir() {
+                resolved.pop();
+            } else {
+                resolved.push(part);
+            }
+            resolved = self.original_of(&resolved).unwrap_or(resolved);
+            for _ in 0..MAX_LINKS {
+                match resolved.read_link() {
+                    Ok(target) if resolved.starts_with(&self.scratch) => {
+                        resolved.set_file_name(target)
+                    }
+                    _ => break,
+                }
+            }
+        }
+        resolved
+    }
+
     /// Whether a path lies in a bulky part of the user's workspace or of another tree.
     pub fn holds(&self, path: &Path) -> bool {
         let inside = path.strip_prefix(&self.original);
+        let mut others = self.of_other_trees.iter();
         let forms = &self.state().forms;
         inside.is_ok_and(|inside| inside.ancestors().any(|above| forms.contains_key(above)))
-            || self
-                .of_other_trees
-                .iter()
-                .any(|part| path.starts_with(part))
+            || others.any(|part| path.starts_with(part))
     }
 
     /// Makes real copies of the parts that hold these files, as we may edit them or write beside them.
@@ -145,9 +169,8 @@ impl Bulk {
             parts.extend(holders.map(|part| &part.name));
         }
         for part in &parts {
-            state
-                .forms
-                .insert((*part).clone(), self.give_form(part, Form::Copy)?);
+            let form = self.give_form(part, Form::Copy)?;
+            state.forms.insert((*part).clone(), form);
             state.remarks.push(copied(part, "it holds code"));
         }
         if !parts.is_empty() {
@@ -163,19 +186,24 @@ impl Bulk {
         }
     }
 
-    /// Returns the form that the part has got, as a file cannot be a folder of links.
+    /// Puts a bulky part into the copy in this form. Returns the form that it got, as a file cannot
+    /// be a folder of links and is copied instead.
     fn give_form(&self, part: &Path, form: Form) -> Result<Form, Error> {
+        tracing::debug!(
+            "{} is big, and the copy holds it as {form:?}",
+            part.display()
+        );
         let (original, copy) = (self.original.join(part), self.copy.join(part));
         match form {
             Form::Link => sync::link(&original, &copy).map(|()| form),
             Form::FolderOfLinks if original.is_dir() => {
-                sync::open_folder(&original, &copy).map(|()| form)
+                sync::link_entries(&original, &copy).map(|()| form)
             }
             _ => sync::copy(&original, &copy).map(|()| Form::Copy),
         }
     }
 
-    fn linked_parts(&self, state: &State) -> Vec<LinkedPart> {
+    fn linked_parts(&self, state: &BulkState) -> Vec<LinkedPart> {
         let mut parts = Vec::new();
         for (name, &form) in &state.forms {
             let (original, in_copy) = (self.original.join(name), self.copy.join(name));
@@ -195,10 +223,10 @@ impl Bulk {
         parts
     }
 
-    pub(super) fn save(&self, state: &State) -> Result<(), Error> {
+    pub(super) fn save(&self, state: &BulkState) -> Result<(), Error> {
         let names = |paths: &BTreeSet<PathBuf>| paths.iter().map(OsString::from).collect();
         let forms = state.forms.iter();
-        let saved = Saved {
+        let saved = SavedState {
             forms: forms.map(|(part, form)| (part.into(), *form)).collect(),
             opened: names(&state.read_by_cargo.contents),
             looked_up: names(&state.read_by_cargo.entries),
@@ -211,7 +239,7 @@ impl Bulk {
         self.scratch.join("bulk")
     }
 
-    pub(super) fn state(&self) -> MutexGuard<'_, State> {
+    pub(super) fn state(&self) -> MutexGuard<'_, BulkState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -259,11 +287,11 @@ impl LinkedCopy for Bulk {
 
 /// A bulky part of the workspace that the copy holds as a link, or as a folder of links.
 struct LinkedPart {
-    /// Its path from the root of the workspace.
+    /// The path of the part from the root of the workspace.
     name: PathBuf,
     form: Form,
     in_copy: PathBuf,
-    /// The folder of the copy in which its links lie.
+    /// The folder of the copy that holds the link, or the links.
     folder: PathBuf,
     /// The real path of the original.
     target: PathBuf,

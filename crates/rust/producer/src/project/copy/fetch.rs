@@ -2,19 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
+use lab_producer::git::Git;
+use lab_producer::{Context, Error, Origin, Subject, files, last_lines};
+
 use super::mirror;
 use crate::cargo;
-use crate::project::copy::git::Git;
-use lab_producer::last_lines;
-use lab_producer::{Context, Error, Origin, Subject, files};
 
-/// How many digits a commit id has under SHA-1 and under SHA-256.
+/// How many digits a commit id has under SHA-1.
 const SHA1_DIGITS: usize = 40;
 const SHA256_DIGITS: usize = 64;
-/// Where a revision is looked for, in order. As in `git clone`, a branch comes before a tag.
+/// The prefixes under which a revision is looked for among a repository's references, in order. As
+/// in `git clone`, a branch comes before a tag.
 const REFERENCE_PREFIXES: [&str; 5] = ["", "refs/heads/", "refs/tags/", "refs/", "refs/remotes/"];
 
-/// The folder of the subject's pristine code. `scratch` holds it if it has none of its own.
+/// The folder of the subject's unchanged code: the user's own, or one in `scratch` if the subject
+/// is downloaded.
 pub(crate) fn folder(subject: &Subject, scratch: &Path) -> PathBuf {
     match &subject.origin {
         Origin::Folder(folder) => folder.clone(),
@@ -22,7 +24,7 @@ pub(crate) fn folder(subject: &Subject, scratch: &Path) -> PathBuf {
     }
 }
 
-/// Fills the subject's [`folder`], and returns it.
+/// Downloads or writes the subject's code into its [`folder`] if needed, and returns that folder.
 pub(crate) fn fetch(
     context: &Context,
     subject: &Subject,
@@ -31,7 +33,10 @@ pub(crate) fn fetch(
     let folder = folder(subject, scratch);
     match &subject.origin {
         Origin::Folder(_) => return Ok(folder),
-        Origin::Registry { .. } if folder.exists() => return Ok(folder),
+        Origin::Registry { .. } if folder.exists() => {
+            tracing::debug!("{} is already downloaded", subject.name);
+            return Ok(folder);
+        }
         _ => context.progress.phase("fetching", None),
     }
     let draft = scratch.join("draft");
@@ -47,12 +52,16 @@ pub(crate) fn fetch(
             let download = scratch.join("download");
             let unpacked = cargo::download(name, version, &download, subject.selection.offline)?;
             mirror::copy_tree(context, &unpacked, &draft)?;
-            (lock.iter()).try_for_each(|lock| files::write(&draft.join("Cargo.lock"), lock))?;
+            if let Some(lock) = lock {
+                files::write(&draft.join("Cargo.lock"), lock)?;
+            }
             drop_dev_dependencies(&draft.join("Cargo.toml"), unused)?;
         }
         Origin::Git { url, revision } => clone(url, &commit(url, revision.as_deref())?, &draft)?,
         Origin::Files(texts) => {
-            (texts.iter()).try_for_each(|(path, text)| files::write(&draft.join(path), text))?;
+            for (path, text) in texts {
+                files::write(&draft.join(path), text)?;
+            }
         }
     }
     if !draft.join("Cargo.toml").is_file() {
@@ -65,7 +74,8 @@ pub(crate) fn fetch(
     Ok(folder)
 }
 
-/// The id that a branch or a tag stands for today. A whole commit id stands for itself.
+/// The commit id that a branch or a tag of a remote repository stands for today. A whole commit id
+/// is returned as it is.
 pub(crate) fn commit(url: &str, revision: Option<&str>) -> Result<String, Error> {
     let revision = revision.unwrap_or("HEAD");
     if [SHA1_DIGITS, SHA256_DIGITS].contains(&revision.len())
@@ -123,10 +133,8 @@ fn drop_dev_dependencies(manifest: &Path, names: &[String]) -> Result<(), Error>
     let mut table = files::read_toml(manifest)?;
     for name in names {
         let dependencies = table.get_mut("dev-dependencies");
-        if dependencies
-            .and_then(|it| it.as_table_mut()?.remove(name))
-            .is_none()
-        {
+        let removed = dependencies.and_then(|table| table.as_table_mut()?.remove(name));
+        if removed.is_none() {
             let fix = "remove it from `unused-dev-dependencies`";
             return Err(Error::Input(format!(
                 "`{name}` is no dev-dependency; {fix}"

@@ -9,17 +9,17 @@ use std::process::{Command, Output};
 use std::time::Duration;
 
 use lab_process::{Activity, Links, Policy, Program, Sandbox, Tier, anonymous_file, contents};
+use lab_producer::Error;
 use lab_producer::inputs::Reads;
 use lab_producer::isolation::LinkedCopy;
 
-use super::Bulk;
-use crate::build::original_path::leave_scratch;
+use super::bulk::Bulk;
 use crate::cargo::Run;
-use lab_producer::Error;
 
 impl Bulk {
-    /// Calls `build` with a way to run commands that may do anything but tell a link from a copy. If
-    /// one tries, the link is replaced and `build` is called again.
+    /// Calls `build` with a function that runs commands in a sandbox. If a command writes through a
+    /// link to a bulky part, or could tell it from a copy, the link is replaced and `build` is
+    /// called again.
     pub fn guard<T>(&self, mut build: impl FnMut(Run) -> Result<T, Error>) -> Result<T, Error> {
         loop {
             let Some(links) = self.links().filter(|_| self.is_supervised) else {
@@ -45,10 +45,12 @@ impl Bulk {
             if !self.replace(&[of_cargo.obstacles(), of_others.obstacles()].concat())? {
                 return result;
             }
+            tracing::debug!("building again, as a link to a big file or folder was replaced");
         }
     }
 
-    /// Notes what was read by a build that each run repeats.
+    /// Notes what a build that is not cargo's own has read in bulky parts, such as that of a single
+    /// mutant.
     pub fn note_build(&self, activity: &Activity) {
         let reads = self.reads(activity);
         self.state().read_by_others.merge(reads);
@@ -59,17 +61,15 @@ impl Bulk {
         self.state().read_by_cargo.clone()
     }
 
-    /// What the builds of doctests and of plain edits have read in bulky parts, so far.
+    /// What the builds of doctests and of single mutants have read in bulky parts so far.
     pub fn read_by_others(&self) -> Reads {
         self.state().read_by_others.clone()
     }
 
-    /// The paths are those of the user's files.
+    /// The reads of a sandboxed command that lie in bulky parts, by the paths of the user's files.
     fn reads(&self, activity: &Activity) -> Reads {
         let in_bulk = |paths: &BTreeSet<PathBuf>| {
-            let resolved = paths
-                .iter()
-                .map(|path| leave_scratch(&self.scratch, self, path));
+            let resolved = paths.iter().map(|path| self.resolve(path));
             resolved.filter(|path| self.holds(path)).collect()
         };
         Reads {

@@ -1,14 +1,14 @@
 //! The copy of a project in which `lab` works.
 
 use std::collections::{BTreeSet, HashSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use lab_producer::bulk::{Survey, survey};
-
-use super::{Bulk, sync};
-use crate::project::copy::repository;
 use lab_producer::{Context, Error, Origin, files};
+
+use super::bulk::Bulk;
+use super::prune::remove_others;
+use super::{repository, sync};
 
 /// Makes the copy of a workspace in the subject's folder of the cache, and returns the copy's root.
 pub(crate) fn make(
@@ -109,39 +109,12 @@ fn copy_entries(
             if has_repository(path) {
                 repository::mirror(&original, &copy)?;
             }
-        } else if (context.replaced.as_ref())
-            .is_some_and(|it| original.canonicalize().is_ok_and(|own| own == *it))
+        } else if let Some(replaced) = &context.replaced
+            && original.canonicalize().is_ok_and(|real| real == *replaced)
         {
             files::write(&copy, "")?;
         } else {
             files::copy(&original, &copy)?;
-        }
-    }
-    Ok(())
-}
-
-/// Removes from a folder all links, and all that is not wanted. `is_wanted` gets a path from that
-/// folder, and whether it is a folder itself. The sorted paths in `spared` are left as they are.
-pub(crate) fn remove_others(
-    root: &Path,
-    spared: &[PathBuf],
-    is_wanted: &dyn Fn(&Path, bool) -> bool,
-) -> Result<(), Error> {
-    let mut pending = vec![root.to_owned()];
-    while let Some(folder) = pending.pop() {
-        files::unlock_folder(&folder);
-        for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
-            let path = entry.path();
-            let kind = entry.file_type().map_err(Error::file("read", &path))?;
-            let inside = files::relative(&path, root);
-            if spared.binary_search(&inside).is_ok() {
-                continue;
-            }
-            if kind.is_symlink() || !is_wanted(&inside, kind.is_dir()) {
-                files::remove(&path)?;
-            } else if kind.is_dir() {
-                pending.push(path);
-            }
         }
     }
     Ok(())
@@ -155,12 +128,10 @@ pub(crate) fn make_workspace_root(root: &Path) -> Result<(), Error> {
         return Ok(());
     }
     // Its path dependencies must not become members, as they were none before.
-    let exclude = fs::read_dir(root).into_iter().flatten().flatten();
-    let exclude: Vec<String> = (exclude.filter(|it| it.path().is_dir()))
-        .map(|it| it.file_name().to_string_lossy().into())
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect();
+    let names = files::names(root).into_iter();
+    let folders = names.filter(|name| root.join(name).is_dir());
+    let exclude = BTreeSet::from_iter(folders.map(|name| name.to_string_lossy().into_owned()));
+    let exclude = Vec::from_iter(exclude);
     table.insert("workspace".into(), toml::toml! { exclude = exclude }.into());
     files::write(&manifest, table.to_string())
 }

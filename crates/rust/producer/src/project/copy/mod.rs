@@ -2,11 +2,12 @@
 
 mod bulk;
 pub(crate) mod fetch;
-pub(super) mod git;
 mod guard;
 pub(super) mod mirror;
+mod prune;
 pub(crate) mod repository;
 mod sync;
-pub(crate) mod trees;
+mod trees;
 
 pub(crate) use bulk::Bulk;
+pub(crate) use trees::Trees;

@@ -4,16 +4,18 @@
 //! only reads. It has no hooks, and no setting that names a place to write to or holds a secret.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
+use lab_producer::git::Git;
+use lab_producer::{Error, files};
 use walkdir::WalkDir;
 
-use lab_producer::{Error, files};
+use super::prune::remove_others;
 
-/// What the names of the files and folders that are copied start with.
+/// The prefixes of the names of the entries of `.git` that are copied.
 const COPIED: [&str; 8] = [
     "HEAD",
     "index",
@@ -26,26 +28,16 @@ const COPIED: [&str; 8] = [
 ];
 /// The folder that holds what a linked worktree shares with the others.
 const COMMON: &str = "common";
-/// The settings that are copied.
+/// A regular expression for the keys of git's configuration that are copied.
 const SETTINGS: &str = "^(core\\.(repositoryformatversion|filemode|ignorecase|symlinks|autocrlf|eol)\
     |extensions\\.(objectformat|refstorage)|user\\.(name|email)\
     |remote\\..*\\.(url|fetch)|branch\\..*\\.(remote|merge))$";
-/// The variables by which a git would leave the copy, as under a hook.
-pub(crate) const LOCATION_VARIABLES: [&str; 8] = [
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_COMMON_DIR",
-    "GIT_INDEX_FILE",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_CONFIG",
-    "GIT_PREFIX",
-];
 
 /// The folders and files of a repository, by their paths in it. A folder has no content.
 type Entries = BTreeMap<PathBuf, Option<Vec<u8>>>;
 
-/// Makes `.git` in the folder `copy` stand for that in `original`, and touches only what differs.
+/// Gives the folder `copy` a `.git` with the same references and index as that of `original`, and
+/// touches only what differs.
 pub(crate) fn mirror(original: &Path, copy: &Path) -> Result<(), Error> {
     let copy = copy.join(".git");
     let Some(own) = git_folder(original) else {
@@ -67,7 +59,7 @@ pub(crate) fn mirror(original: &Path, copy: &Path) -> Result<(), Error> {
     if !copy.is_dir() || copy.is_symlink() {
         files::remove(&copy)?;
     }
-    crate::project::copy::mirror::remove_others(&copy, &[], &|path, is_folder| {
+    remove_others(&copy, &[], &|path, is_folder| {
         let mut inside = entries.range(path.to_owned()..);
         inside.next().is_some_and(|(wanted, content)| {
             wanted.starts_with(path) && is_folder == (wanted != path || content.is_none())
@@ -82,16 +74,14 @@ pub(crate) fn mirror(original: &Path, copy: &Path) -> Result<(), Error> {
     Ok(())
 }
 
-/// Where the user's repository really keeps what a path through `.git` names in our copy of it.
-/// Any other path is returned as it is.
+/// Maps a path through the `.git` of the user's folder, laid out as in our copy, to the place where
+/// the repository really keeps that file. Any other path is returned as it is.
 pub(crate) fn real_path(path: PathBuf) -> PathBuf {
     let find = || {
         let git = path.ancestors().find(|folder| folder.ends_with(".git"))?;
         let (own, inside) = (git_folder(git.parent()?)?, path.strip_prefix(git).ok()?);
-        match (
-            inside.strip_prefix(COMMON),
-            follow(&own.join("commondir"), ""),
-        ) {
+        let common = follow(&own.join("commondir"), "");
+        match (inside.strip_prefix(COMMON), common) {
             (Ok(inside), Some(common)) => Some(common.join(inside)),
             _ => Some(own.join(inside)),
         }
@@ -99,7 +89,7 @@ pub(crate) fn real_path(path: PathBuf) -> PathBuf {
     find().unwrap_or(path)
 }
 
-/// In a submodule or a linked worktree, `.git` is a file that names the repository.
+/// The repository of a folder. In a submodule or a linked worktree, `.git` is a file that names it.
 fn git_folder(folder: &Path) -> Option<PathBuf> {
     let git = folder.join(".git");
     if git.is_dir() {
@@ -109,7 +99,7 @@ fn git_folder(folder: &Path) -> Option<PathBuf> {
     }
 }
 
-/// The folder that a file names after a prefix.
+/// Reads a file that holds `prefix` and then a path, and returns the real path of that folder.
 fn follow(file: &Path, prefix: &str) -> Option<PathBuf> {
     let text = fs::read_to_string(file).ok()?;
     let named = file.with_file_name(text.strip_prefix(prefix)?.trim_end());
@@ -133,20 +123,22 @@ fn add_copies(entries: &mut Entries, repository: &Path, place: &Path) {
     }
 }
 
-/// Without git on this machine, a repository gets the default settings.
+/// The text of the `config` file for the copy of a repository. Without git on this machine, it
+/// holds only the defaults.
 fn configuration(repository: &Path) -> String {
-    let mut command = Command::new("git");
-    command
-        .current_dir("/")
-        .args(["config", "--null", "--file"]);
-    command.arg(repository.join("config"));
-    for name in LOCATION_VARIABLES {
-        command.env_remove(name);
-    }
-    let output = lab_process::output(command.args(["--get-regexp", SETTINGS]));
+    let file = repository.join("config");
+    let mut arguments = Vec::from(["config", "--null", "--file"].map(OsStr::new));
+    arguments.extend([file.as_os_str(), "--get-regexp".as_ref(), SETTINGS.as_ref()]);
+    let output = Git::in_folder(Path::new("/")).run(&arguments);
     let listing = output.map(|output| output.stdout).unwrap_or_default();
+    config_file(&String::from_utf8_lossy(&listing))
+}
+
+/// Turns the output of `git config --null` into a file with those settings, by which no hook runs,
+/// nothing can be pushed, and no URL holds a password.
+fn config_file(listing: &str) -> String {
     let mut text = String::from("[core]\n\tbare = false\n\thooksPath = /dev/null\n");
-    for setting in String::from_utf8_lossy(&listing).split_terminator('\0') {
+    for setting in listing.split_terminator('\0') {
         let (key, value) = setting.split_once('\n').unwrap_or((setting, "true"));
         let (table, name) = key.rsplit_once('.').unwrap_or_default();
         text += &match table.split_once('.') {
@@ -176,5 +168,30 @@ fn without_credentials(url: &str) -> String {
             format!("{scheme}://{}", &rest[host..])
         }
         _ => url.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(listing: &str, expected: &str) {
+        let defaults = config_file("");
+        assert_eq!(config_file(listing).strip_prefix(&defaults), Some(expected));
+    }
+
+    #[test]
+    fn a_remote_loses_its_password_and_takes_no_push() {
+        check(
+            "remote.origin.url\nhttps://me:word@example.org/a@b\0",
+            "[remote \"origin\"]\n\turl = \"https://example.org/a@b\"\n\tpushurl = /dev/null\n",
+        );
+    }
+
+    #[test]
+    fn values_are_quoted_and_a_bare_key_is_true() {
+        check("user.name\nA \"B\"\0", "[user]\n\tname = \"A \\\"B\\\"\"\n");
+        check("core.symlinks\0", "[core]\n\tsymlinks = \"true\"\n");
     }
 }

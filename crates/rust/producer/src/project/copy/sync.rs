@@ -8,12 +8,12 @@ use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use lab_producer::bulk::{MOST_BYTES, MOST_ENTRIES};
-
-use crate::project::copy::repository;
 use lab_producer::{Error, files};
 
+use super::repository;
+
 /// Makes `path` a symbolic link to `target`.
-pub(crate) fn link(target: &Path, path: &Path) -> Result<(), Error> {
+pub(super) fn link(target: &Path, path: &Path) -> Result<(), Error> {
     if path.read_link().is_ok_and(|old| old == target) {
         return Ok(());
     }
@@ -22,9 +22,9 @@ pub(crate) fn link(target: &Path, path: &Path) -> Result<(), Error> {
 }
 
 /// Makes `to` a real folder with a link to each entry of `from`. A few small files are copied.
-pub(super) fn open_folder(from: &Path, to: &Path) -> Result<(), Error> {
+pub(super) fn link_entries(from: &Path, to: &Path) -> Result<(), Error> {
     let names = prepare_folder(from, to)?;
-    let mut room = if names.len() > MOST_ENTRIES {
+    let mut bytes_left = if names.len() > MOST_ENTRIES {
         0
     } else {
         MOST_BYTES
@@ -32,8 +32,8 @@ pub(super) fn open_folder(from: &Path, to: &Path) -> Result<(), Error> {
     for name in names {
         let (original, copy) = (from.join(&name), to.join(&name));
         match original.symlink_metadata() {
-            Ok(metadata) if metadata.is_file() && metadata.len() < room => {
-                room -= metadata.len();
+            Ok(metadata) if metadata.is_file() && metadata.len() < bytes_left => {
+                bytes_left -= metadata.len();
                 copy_file(&original, &copy, &metadata)?;
             }
             _ => link(&original, &copy)?,
@@ -47,7 +47,8 @@ pub(super) fn copy(from: &Path, to: &Path) -> Result<(), Error> {
     copy_below(from, to, &mut Vec::new())
 }
 
-/// `above` holds the real paths of the folders that are being copied, from the outermost on.
+/// Copies a file or a folder. `above` holds the real paths of the folders that are being copied,
+/// from the outermost on, by which a loop of links is found.
 fn copy_below(from: &Path, to: &Path, above: &mut Vec<PathBuf>) -> Result<(), Error> {
     if let Ok(target) = from.read_link()
         && stays_inside(&target, above.len())
@@ -72,14 +73,16 @@ fn copy_below(from: &Path, to: &Path, above: &mut Vec<PathBuf>) -> Result<(), Er
     }
 }
 
-/// Whether a link that lies this many folders deep leads to something in the outermost.
+/// Whether the target of a link that lies `depth` folders deep in the copied folder is inside that
+/// folder too.
 fn stays_inside(target: &Path, depth: usize) -> bool {
     let parts = target.components();
     let steps_up = parts.filter(|part| *part == Component::ParentDir).count();
     target.is_relative() && steps_up < depth
 }
 
-/// Makes `to` a real folder that holds nothing which `from` lacks. Returns what is left to put there.
+/// Makes `to` a real folder that holds nothing which `from` lacks. Returns the names of the entries
+/// that the caller must still put there.
 fn prepare_folder(from: &Path, to: &Path) -> Result<BTreeSet<OsString>, Error> {
     if to.is_symlink() || !to.is_dir() {
         files::remove(to)?;
@@ -96,8 +99,8 @@ fn prepare_folder(from: &Path, to: &Path) -> Result<BTreeSet<OsString>, Error> {
     Ok(wanted)
 }
 
-/// The copy is dated to the original's last change of any kind, a time that no program can set. So
-/// equal times show that neither has been edited since.
+/// Copies a file, unless the copy is up to date. The copy gets the original's ctime, which no
+/// program can set, as its time of modification. So equal times show that neither has been edited.
 fn copy_file(from: &Path, to: &Path, original: &fs::Metadata) -> Result<(), Error> {
     let since_epoch = Duration::new(original.ctime().max(0) as u64, original.ctime_nsec() as u32);
     let changed = SystemTime::UNIX_EPOCH + since_epoch;
@@ -119,4 +122,17 @@ fn copy_file(from: &Path, to: &Path, original: &fs::Metadata) -> Result<(), Erro
         copy.set_modified(changed)
     };
     write().map_err(Error::file("write", to))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_stays_inside_if_it_climbs_less_than_its_depth() {
+        assert!(stays_inside(Path::new("a/b"), 1));
+        assert!(stays_inside(Path::new("../a"), 2));
+        assert!(!stays_inside(Path::new("../a"), 1));
+        assert!(!stays_inside(Path::new("/a"), 5));
+    }
 }

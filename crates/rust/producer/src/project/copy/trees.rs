@@ -4,20 +4,22 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::Metadata;
-
-use crate::cargo::{self, Configuration};
 use lab_producer::{Error, files};
 
-/// Folders of packages. All their files are a part of the subject's digest.
+use crate::cargo::{self, Configuration};
+
+/// The folders on this machine that hold a subject's packages and its local dependencies. All their
+/// files are a part of the subject's digest.
 pub(crate) struct Trees {
-    /// The subject's workspace, and those that its manifests lead to.
+    /// The subject's workspace, and the workspaces of its path dependencies and patches.
     pub from_manifests: BTreeSet<PathBuf>,
     /// The folders that only cargo's configuration leads to, in its order.
     pub from_configuration: Vec<PathBuf>,
 }
 
 impl Trees {
-    /// `root` is the subject's folder, if it has one. `metadata` spares a call of cargo there.
+    /// Finds the folders. `root` is the subject's folder, unless the subject is downloaded.
+    /// `metadata` is what cargo says of `root`, if the caller has already asked.
     pub fn find(
         root: Option<&Path>,
         metadata: Option<&Metadata>,
@@ -33,11 +35,8 @@ impl Trees {
             configuration.overrides(),
             configuration.directory_sources(),
         ];
-        for folder in configured
-            .iter()
-            .flatten()
-            .flat_map(|path| path.canonicalize())
-        {
+        let configured = configured.iter().flatten();
+        for folder in configured.flat_map(|path| path.canonicalize()) {
             // Cargo accepts folders here that it cannot describe on their own. The build then tells
             // what they lead to.
             let is_added = folder.join("Cargo.toml").is_file()
@@ -52,7 +51,7 @@ impl Trees {
         })
     }
 
-    /// All of them, in an order that does not change from run to run.
+    /// All the folders, in an order that does not change from run to run.
     pub fn iter(&self) -> impl Iterator<Item = &PathBuf> {
         self.from_manifests.iter().chain(&self.from_configuration)
     }
@@ -74,11 +73,9 @@ fn add_workspaces(
             None => cargo::metadata(&folder)?,
         };
         for package in &metadata.packages {
-            let paths = package
-                .dependencies
-                .iter()
-                .flat_map(|dependency| &dependency.path);
-            pending.extend(paths.map(PathBuf::from));
+            for dependency in &package.dependencies {
+                pending.extend(dependency.path.iter().map(PathBuf::from));
+            }
         }
         let workspace = PathBuf::from(metadata.workspace_root);
         let manifest = files::read_toml(&workspace.join("Cargo.toml"))?;

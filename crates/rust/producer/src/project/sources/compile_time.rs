@@ -4,32 +4,32 @@ use std::path::Path;
 
 use cargo_metadata::{Metadata, Package, Target};
 use lab_model::{Omission, Omitted};
-
-use crate::project::sources::crate_tree::{self, Found, Tree};
 use lab_producer::Selection;
+
+use super::crate_tree::{self, TargetFile, TargetFiles};
 
 /// The files of each build script, and of each target of a proc-macro package.
 pub(crate) struct CompileTimeCode<'a> {
-    targets: Vec<(&'a Package, &'a Target, Tree)>,
+    targets: Vec<(&'a Package, &'a Target, TargetFiles)>,
 }
 
-/// One such file, outside test code.
-pub(crate) struct Part<'a> {
+/// A file of a build script or of a proc-macro crate, outside test code.
+pub(crate) struct CompileTimeFile<'a> {
     pub path: &'a Path,
-    file: &'a Found,
+    file: &'a TargetFile,
     package: &'a Package,
     target: &'a Target,
 }
 
 impl<'a> CompileTimeCode<'a> {
-    /// Looks at every package of the workspace, selected or not.
+    /// Finds the compile-time code of every package of the workspace, selected or not.
     pub fn find(metadata: &'a Metadata, workspace: &Path) -> Self {
         let mut targets = Vec::new();
         for package in metadata.workspace_packages() {
             let is_proc_macro = package.targets.iter().any(Target::is_proc_macro);
             for target in &package.targets {
                 if target.is_custom_build() || is_proc_macro && crate_tree::is_product(target) {
-                    let mut tree = Tree::new();
+                    let mut tree = TargetFiles::new();
                     crate_tree::add(&mut tree, 0, package, target, workspace);
                     tree.retain(|_, file| !file.is_test_only);
                     targets.push((package, target, tree));
@@ -41,18 +41,17 @@ impl<'a> CompileTimeCode<'a> {
 
     /// Whether the file at this canonical path is compiled into code that runs during the build.
     pub fn compiles(&self, path: &Path) -> bool {
-        self.targets
-            .iter()
-            .any(|(.., tree)| tree.contains_key(path))
+        let mut targets = self.targets.iter();
+        targets.any(|(.., tree)| tree.contains_key(path))
     }
 
-    /// The files of one package, each once.
-    pub fn parts_of(&self, wanted: &Package) -> Vec<Part<'_>> {
-        let mut parts: Vec<Part> = Vec::new();
+    /// The compile-time files of one package, each once.
+    pub fn parts_of(&self, wanted: &Package) -> Vec<CompileTimeFile<'_>> {
+        let mut parts: Vec<CompileTimeFile> = Vec::new();
         for (package, target, tree) in &self.targets {
             for (path, file) in tree {
                 if package.id == wanted.id && parts.iter().all(|part| part.path != path) {
-                    parts.push(Part {
+                    parts.push(CompileTimeFile {
                         path,
                         file,
                         package,
@@ -65,7 +64,7 @@ impl<'a> CompileTimeCode<'a> {
     }
 }
 
-impl Part<'_> {
+impl CompileTimeFile<'_> {
     /// False if the selection names functions, and this file has none of them.
     pub fn is_selected_by(&self, selection: &Selection) -> bool {
         let mut functions = self.file.source.iter().flat_map(|source| &source.functions);
@@ -73,7 +72,7 @@ impl Part<'_> {
             || functions.any(|function| selection.takes_function(&function.name))
     }
 
-    /// Says why it is not measured. The omission has no place yet.
+    /// The entry for reports which says why the file is not measured. The caller adds its place.
     pub fn omission(&self) -> Omission {
         if self.target.is_custom_build() {
             Omission::new(Omitted::Code, &self.target.name, "it runs at compile time")

@@ -1,14 +1,15 @@
 //! Finds the `const fn`s that the compiler may call. No mutant can be switched on in such a call.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use lab_syntax::{ConstGraph, Function, FunctionPosition, IncludePath, Limit};
 use walkdir::WalkDir;
 
-use crate::project::sources::SourceFile;
+use super::file::SourceFile;
 
-/// The functions that the compiler may call, each with its file. It may hold too many, not too few.
+/// The functions that may run at compile time, each with its file. The list may hold too many, but
+/// never too few.
 pub(crate) fn find(files: &[SourceFile]) -> Vec<(&SourceFile, &Function)> {
     let mut called = Vec::new();
     for file in files {
@@ -19,13 +20,10 @@ pub(crate) fn find(files: &[SourceFile]) -> Vec<(&SourceFile, &Function)> {
     called
 }
 
-/// Fills [`SourceFile::const_called`]. A constant can stand in any code or document of the workspace,
-/// or in one of the `included` files.
-pub(crate) fn mark<'a>(
-    files: &mut [SourceFile],
-    workspace: &Path,
-    included: impl Iterator<Item = &'a Path>,
-) {
+/// Finds the functions that may run at compile time, and notes them in
+/// [`SourceFile::const_called`]. A call from a constant can stand in any code or document of the
+/// workspace, or in one of the unparsed files in `included`.
+pub(crate) fn mark(files: &mut [SourceFile], workspace: &Path, included: &[PathBuf]) {
     let mut functions = files.iter().flat_map(|file| &file.source.functions);
     if !functions.any(Function::may_be_const) {
         return;
@@ -46,11 +44,7 @@ pub(crate) fn mark<'a>(
     }
 }
 
-fn graph<'a>(
-    files: &[SourceFile],
-    workspace: &Path,
-    included: impl Iterator<Item = &'a Path>,
-) -> ConstGraph {
+fn graph(files: &[SourceFile], workspace: &Path, included: &[PathBuf]) -> ConstGraph {
     let mut graph = ConstGraph::default();
     let mut seen = HashSet::new();
     let mut embedding_code = String::new();
@@ -70,7 +64,7 @@ fn graph<'a>(
         }
     }
     for path in included {
-        if seen.insert(path.into()) {
+        if seen.insert(path.clone()) {
             // It may be an expression that an `include!` puts into a constant.
             graph.add_code(&format!("const _: () = {{ {}\n}};", read(path)));
         }

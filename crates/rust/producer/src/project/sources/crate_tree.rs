@@ -7,50 +7,59 @@ use cargo_metadata::{Package, Target};
 use lab_syntax::{IncludePath, Limit, Module, Source, SourceError};
 
 /// The files that some targets may compile, by canonical path.
-pub(crate) type Tree = BTreeMap<PathBuf, Found>;
+pub(crate) type TargetFiles = BTreeMap<PathBuf, TargetFile>;
 
 /// A file that a target may compile.
-pub(crate) struct Found {
-    /// Its parse, or why there is none.
+pub(crate) struct TargetFile {
+    /// The parsed file, or why it is not parsed.
     pub source: Result<Source, Unparsed>,
     pub edition: u16,
-    /// The number that was given to the first package that compiles it.
+    /// The index among the members of the first package that compiles the file.
     pub member: usize,
     pub is_root: bool,
     pub is_test_only: bool,
 }
 
+/// Why a file that is compiled has no syntax tree.
 pub(crate) enum Unparsed {
     Refused(Limit),
     Unreadable(String),
-    /// It holds no items but one expression, which includes these files in turn.
+    /// The file is included as one expression, and includes these files in turn.
     Expression(Vec<IncludePath>),
 }
 
+/// A file that is still to be searched for modules, with the way in which it was reached.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Visit {
     file: PathBuf,
-    /// Where the files of its modules lie.
+    /// The folder in which the files of its `mod` declarations lie.
     folder: PathBuf,
     is_test_only: bool,
     is_expression: bool,
 }
 
-/// Adds the files of a target of the package with the number `member`. Files outside `copy` are the
+/// Adds the files of a target, whose package has the index `member`. Files outside `copy` are the
 /// user's own, and are not parsed.
-pub(crate) fn add(tree: &mut Tree, member: usize, package: &Package, target: &Target, copy: &Path) {
-    let package_folder = package.manifest_path.parent().map_or("", |it| it.as_str());
+pub(crate) fn add(
+    tree: &mut TargetFiles,
+    member: usize,
+    package: &Package,
+    target: &Target,
+    copy: &Path,
+) {
+    let package_folder = package
+        .manifest_path
+        .parent()
+        .map_or("", |folder| folder.as_str());
     let is_test_only = target.is_test() || target.is_bench() || target.is_example();
-    let mut pending = vec![Visit::owning_folder(
-        target.src_path.clone().into(),
-        is_test_only,
-    )];
+    let root = Visit::with_modules_beside(target.src_path.clone().into(), is_test_only);
+    let mut pending = vec![root];
     let mut visited = HashSet::new();
     while let Some(mut visit) = pending.pop() {
         let Ok(file) = visit.file.canonicalize() else {
             continue;
         };
-        let entry = tree.entry(file.clone()).or_insert_with(|| Found {
+        let entry = tree.entry(file.clone()).or_insert_with(|| TargetFile {
             source: parse(&file, copy, visit.is_expression),
             edition: target.edition.as_str().parse().unwrap_or(u16::MAX),
             member,
@@ -60,10 +69,9 @@ pub(crate) fn add(tree: &mut Tree, member: usize, package: &Package, target: &Ta
         entry.is_root |= visited.is_empty();
         visit.file = file;
         visit.folder = visit.folder.canonicalize().unwrap_or(visit.folder);
-        visit.is_test_only |= entry
-            .source
-            .as_ref()
-            .is_ok_and(|source| source.is_test_only);
+        if let Ok(source) = &entry.source {
+            visit.is_test_only |= source.is_test_only;
+        }
         entry.is_test_only &= visit.is_test_only;
         if !visited.insert(visit.clone()) {
             continue;
@@ -82,27 +90,24 @@ pub(crate) fn add(tree: &mut Tree, member: usize, package: &Package, target: &Ta
                 }
             }
             Err(Unparsed::Expression(paths)) => {
-                pending.extend(
-                    paths
-                        .iter()
-                        .filter_map(|path| visit.included(path, package_folder)),
-                );
+                for path in paths {
+                    pending.extend(visit.included(path, package_folder));
+                }
             }
             Err(_) => {}
         }
     }
 }
 
-/// Whether its code is there to be tested, and not to test or to build.
+/// Whether a target is a library or a program, and not a test, benchmark, example or build script.
 pub(crate) fn is_product(target: &Target) -> bool {
     !(target.is_test() || target.is_bench() || target.is_example() || target.is_custom_build())
 }
 
 fn parse(file: &Path, copy: &Path, is_expression: bool) -> Result<Source, Unparsed> {
     if !file.starts_with(copy) {
-        return Err(Unparsed::Unreadable(
-            "the file lies outside the workspace".into(),
-        ));
+        let reason = "the file lies outside the workspace";
+        return Err(Unparsed::Unreadable(reason.into()));
     }
     let size = Limit::check_size(file.metadata().map_or(0, |metadata| metadata.len()));
     if is_expression && size.is_err() {
@@ -121,8 +126,9 @@ fn parse(file: &Path, copy: &Path, is_expression: bool) -> Result<Source, Unpars
 }
 
 impl Visit {
-    /// A root, a `mod.rs`, or a file named by its path: its modules lie beside it.
-    fn owning_folder(file: PathBuf, is_test_only: bool) -> Self {
+    /// A visit to a file whose modules lie in its own folder: a crate root, a `mod.rs`, or a file
+    /// named by `#[path]`.
+    fn with_modules_beside(file: PathBuf, is_test_only: bool) -> Self {
         Self {
             folder: file.with_file_name(""),
             file,
@@ -131,7 +137,7 @@ impl Visit {
         }
     }
 
-    /// The file that an `include!` in this one names, if that is known before the build.
+    /// The file that an `include!` in the visited file names, if that is known before the build.
     fn included(&self, path: &IncludePath, package_folder: &str) -> Option<Self> {
         let file = match path {
             IncludePath::Relative(path) => self.file.with_file_name("").join(path),
@@ -140,10 +146,11 @@ impl Visit {
         };
         Some(Self {
             is_expression: self.is_expression,
-            ..Self::owning_folder(file, self.is_test_only)
+            ..Self::with_modules_beside(file, self.is_test_only)
         })
     }
 
+    /// The files in which a `mod` declaration of the visited file may have its body.
     fn candidates(&self, module: &Module) -> Vec<Self> {
         let is_test_only = self.is_test_only || module.is_test_only;
         let folder = self.folder.join(module.folders.iter().collect::<PathBuf>());
@@ -152,17 +159,14 @@ impl Visit {
         } else {
             folder.clone()
         };
-        let named =
-            (module.paths.iter()).map(|path| Self::owning_folder(base.join(path), is_test_only));
-        let mut candidates: Vec<Self> = named.collect();
+        let at_path = |file| Self::with_modules_beside(file, is_test_only);
+        let mut candidates =
+            Vec::from_iter(module.paths.iter().map(|path| at_path(base.join(path))));
         if let Some(name) = &module.name {
-            candidates.push(Self::owning_folder(
-                folder.join(name).join("mod.rs"),
-                is_test_only,
-            ));
+            candidates.push(at_path(folder.join(name).join("mod.rs")));
             candidates.push(Self {
                 folder: folder.join(name),
-                ..Self::owning_folder(folder.join(format!("{name}.rs")), is_test_only)
+                ..at_path(folder.join(format!("{name}.rs")))
             });
         }
         candidates

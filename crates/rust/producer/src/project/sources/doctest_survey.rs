@@ -2,26 +2,26 @@
 //! measurement, so it is asked only where there may be one to run.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use cargo_metadata::Target;
 use lab_model::{Omission, Omitted};
 use lab_syntax::{Documentation, IncludePath, words};
 
+use super::file::{SourceFile, Sources};
 use crate::project::members::Member;
-use crate::project::sources::{SourceFile, Sources};
 
+/// Which members may have doctests, going by the text of their doc comments.
 #[derive(Default)]
-pub(crate) struct Survey {
-    /// The positions of the members whose doctests are in the pool, and that may have one.
+pub(crate) struct DoctestSurvey {
+    /// The indices of the members whose doctests are selected, and that may have one.
     members: Vec<usize>,
-    /// The words in the code of those doctests.
+    /// The words in the code of the selected doctests.
     words: HashSet<String>,
-    /// The doctests that are not in the pool, by file.
+    /// An entry for reports on each file whose doctests are not selected.
     pub left_out: Vec<Omission>,
 }
 
-impl Survey {
+impl DoctestSurvey {
     pub fn new(members: &[Member], sources: &Sources) -> Self {
         let mut survey = Self::default();
         for (index, member) in members.iter().enumerate() {
@@ -35,17 +35,17 @@ impl Survey {
         survey
     }
 
-    /// The positions of the members for which rustdoc must run.
+    /// The indices of the members for which rustdoc must run.
     pub fn members_to_build(&self) -> impl Iterator<Item = usize> {
         self.members.iter().copied()
     }
 
-    /// Whether the code of a doctest in the pool holds this word.
+    /// Whether the code of a selected doctest holds this word.
     pub fn mentions(&self, word: &str) -> bool {
         self.words.contains(word)
     }
 
-    /// Whether a doctest in the pool may compile in the text of a source file.
+    /// Whether a selected doctest may read a source file with `include_str!` or `include_bytes!`.
     pub fn may_include_sources(&self) -> bool {
         self.mentions("rs") && (self.mentions("include_str") || self.mentions("include_bytes"))
     }
@@ -59,8 +59,7 @@ impl Survey {
         } else {
             None
         };
-        let is_parsed = |path: &Path| sources.files.iter().any(|file| file.path == path);
-        let mut may_have_one = !is_parsed(library.src_path.as_ref());
+        let mut may_have_one = sources.file_at(library.src_path.as_ref()).is_none();
         let files = sources.files.iter().filter(|file| file.member == index);
         for file in files.filter(|file| may_be_in_library(file, member, library)) {
             let read =
@@ -73,17 +72,15 @@ impl Survey {
                     if let Some(first) = running.next() {
                         let omission = Omission::new(Omitted::Test, "doctests", reason);
                         let count = 1 + running.count() as u32;
-                        self.left_out
-                            .push(omission.at(&file.name, first.line, count));
+                        let omission = omission.at(&file.name, first.line, count);
+                        self.left_out.push(omission);
                     }
                 }
                 None => {
-                    for block in documentation
-                        .blocks
-                        .iter()
-                        .filter(|block| !block.is_ignored)
-                    {
-                        self.words.extend(words(&block.code).map(String::from));
+                    for block in &documentation.blocks {
+                        if !block.is_ignored {
+                            self.words.extend(words(&block.code).map(String::from));
+                        }
                     }
                 }
             }
@@ -94,14 +91,11 @@ impl Survey {
     }
 }
 
-/// A module under `cfg(doctest)` counts as test code, so it is told by its folder.
+/// Whether a file may be a module of the library. One under `cfg(doctest)` counts as test code, so
+/// it is recognised by its folder.
 fn may_be_in_library(file: &SourceFile, member: &Member, library: &Target) -> bool {
-    let mut others = member
-        .package
-        .targets
-        .iter()
-        .filter(|target| *target != library);
-    let is_other_root = others.any(|target| target.src_path == file.path);
+    let mut targets = member.package.targets.iter();
+    let is_other_root = targets.any(|target| target != library && target.src_path == file.path);
     file.path == library.src_path
         || !is_other_root
             && (!file.is_test_only || file.path.starts_with(library.src_path.with_file_name("")))

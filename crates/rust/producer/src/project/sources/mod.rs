@@ -3,8 +3,10 @@
 mod compile_time;
 pub(crate) mod const_calls;
 mod crate_tree;
-pub(crate) mod doctest_survey;
+mod doctest_survey;
+mod file;
 mod read;
 
-pub(crate) use read::read;
-pub use read::{SourceFile, Sources};
+pub(crate) use doctest_survey::DoctestSurvey;
+pub use file::{SourceFile, Sources};
+pub(super) use read::read;

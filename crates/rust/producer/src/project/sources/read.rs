@@ -1,58 +1,19 @@
-//! The source files of a project, and which of their functions are measured.
+//! Reads the source files of the members, and applies the selection to their functions.
 
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::Metadata;
 use lab_model::{Omission, Omitted};
-use lab_syntax::{Flow, Function, IncludePath, Source, Unmeasured};
-
-use crate::project::copy::Bulk;
-use crate::project::members::Member;
-use crate::project::sources::compile_time::CompileTimeCode;
-use crate::project::sources::const_calls;
-use crate::project::sources::crate_tree::{self, Tree, Unparsed};
 use lab_producer::globs::{self, Globs};
 use lab_producer::{Error, Selection, files};
+use lab_syntax::Flow;
 
-#[derive(Default)]
-pub struct Sources {
-    /// Sorted by name.
-    pub files: Vec<SourceFile>,
-    /// The roots of the targets. Each must link the runtime, even if it could not be parsed.
-    pub roots: Vec<PathBuf>,
-    /// The code that is selected and cannot be measured, whatever the build.
-    pub omissions: Vec<Omission>,
-    /// Whether a file is compiled that is not among the files.
-    pub has_unparsed_file: bool,
-}
-
-pub struct SourceFile {
-    pub path: PathBuf,
-    /// Its path from the subject's root.
-    pub name: String,
-    pub source: Source,
-    /// The position of its package among the members.
-    pub member: usize,
-    /// The macros that its package defines.
-    pub macros: Vec<String>,
-    pub is_test_only: bool,
-    /// Whether a build script or a proc macro of the workspace compiles this same file.
-    pub is_in_build_script: bool,
-    /// The positions among its functions of those that the compiler may call.
-    pub const_called: Vec<usize>,
-    /// For each function outside test code.
-    functions: Vec<(Flow, Standing)>,
-}
-
-/// What the selection says of a function.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Standing {
-    Measured,
-    /// Others are selected.
-    Passed,
-    /// It is left out by its name or by its file.
-    Excluded,
-}
+use super::compile_time::CompileTimeCode;
+use super::const_calls;
+use super::crate_tree::{self, TargetFiles, Unparsed};
+use super::file::{Choice, SourceFile, Sources};
+use crate::project::copy::Bulk;
+use crate::project::members::Member;
 
 /// The globs that choose the files of one package.
 struct FileFilter {
@@ -61,7 +22,9 @@ struct FileFilter {
     excluded: Globs,
 }
 
-pub fn read(
+/// Parses the files of the members, in the copied `workspace`. Their names start at the subject's
+/// folder `root`. It fails if a filter that the user has `asked` for matches nothing.
+pub(crate) fn read(
     metadata: &Metadata,
     members: &[Member],
     (workspace, root): (&Path, &Path),
@@ -76,10 +39,7 @@ pub fn read(
     }
     let compile_time = CompileTimeCode::find(metadata, workspace);
     let name_of = |path: &Path| files::relative(path, root).display().to_string();
-    let filters: Vec<_> = members
-        .iter()
-        .map(FileFilter::new)
-        .collect::<Result<_, _>>()?;
+    let filters = Result::<Vec<_>, _>::from_iter(members.iter().map(FileFilter::new))?;
     let mut macros = vec![Vec::new(); members.len()];
     let mut has_parsed_code = vec![false; members.len()];
     for file in found.values() {
@@ -100,9 +60,8 @@ pub fn read(
             // A file that a library compiles too is measured there.
             let is_linked = found.get(part.path).is_some_and(|file| !file.is_test_only);
             if is_selected && !is_linked {
-                sources
-                    .omissions
-                    .push(part.omission().at(&name, 1, line_count(part.path)));
+                let omission = part.omission().at(&name, 1, line_count(part.path));
+                sources.omissions.push(omission);
             }
             candidates.push(name);
         }
@@ -128,10 +87,10 @@ pub fn read(
                         omission.kind = Omitted::Package;
                         omission.name = member.package.name.to_string();
                     }
-                    sources
-                        .omissions
-                        .push(omission.at(&name, 1, line_count(&path)));
+                    let omission = omission.at(&name, 1, line_count(&path));
+                    sources.omissions.push(omission);
                 }
+                tracing::debug!("{name} is compiled but not parsed, so it is not measured");
                 unparsed.push(path);
                 continue;
             }
@@ -139,15 +98,15 @@ pub fn read(
         let macros = macros[file.member].clone();
         let mut functions = Vec::new();
         for function in source.functions.iter().filter(|_| !file.is_test_only) {
-            let standing = if is_selected && selection.takes_function(&function.name) {
-                Standing::Measured
+            let choice = if is_selected && selection.takes_function(&function.name) {
+                Choice::Measured
             } else if filter.excluded.matches(&name) || selection.excludes_function(&function.name)
             {
-                Standing::Excluded
+                Choice::Excluded
             } else {
-                Standing::Passed
+                Choice::NotSelected
             };
-            functions.push((Flow::of(function, &source, file.edition, &macros), standing));
+            functions.push((Flow::of(function, &source, file.edition, &macros), choice));
         }
         let file = SourceFile {
             functions,
@@ -169,30 +128,27 @@ pub fn read(
     }
     sources.files.sort_by(|a, b| a.name.cmp(&b.name));
     sources.has_unparsed_file = !unparsed.is_empty();
-    const_calls::mark(
-        &mut sources.files,
-        workspace,
-        unparsed.iter().map(PathBuf::as_path),
-    );
-    globs::check(
-        &[&asked.files[..], &asked.exclude_files].concat(),
-        &candidates,
-        "source file",
-    )?;
+    const_calls::mark(&mut sources.files, workspace, &unparsed);
+    check_filters(asked, &candidates, &sources)?;
+    Ok(sources)
+}
+
+/// Fails if one of the user's filters matches none of the files, or no function.
+fn check_filters(asked: &Selection, file_names: &[String], sources: &Sources) -> Result<(), Error> {
+    let patterns = [&asked.files[..], &asked.exclude_files].concat();
+    globs::check(&patterns, file_names, "source file")?;
     let functions = sources.files.iter().flat_map(SourceFile::functions);
-    let names: Vec<String> = functions
-        .map(|(function, ..)| function.name.clone())
-        .collect();
+    let names = Vec::from_iter(functions.map(|(function, ..)| function.name.clone()));
     let mut filters = asked.functions.iter().chain(&asked.exclude_functions);
     match filters.find(|filter| !names.iter().any(|name| name.contains(*filter))) {
         Some(filter) => Err(Error::unmatched(filter, "function", &names)),
-        None => Ok(sources),
+        None => Ok(()),
     }
 }
 
 /// The files of the members that are compiled into what `cargo test` runs.
-fn linked_files(members: &[Member], workspace: &Path) -> Tree {
-    let mut tree = Tree::new();
+fn linked_files(members: &[Member], workspace: &Path) -> TargetFiles {
+    let mut tree = TargetFiles::new();
     for (index, member) in members.iter().enumerate() {
         for target in &member.package.targets {
             if !member.is_proc_macro() && (crate_tree::is_product(target) || target.test) {
@@ -205,79 +161,37 @@ fn linked_files(members: &[Member], workspace: &Path) -> Tree {
 
 /// Says why the selected file with this name is not measured. A file past a limit is an error.
 fn unparsed_file(cause: Unparsed, name: &str) -> Result<Omission, Error> {
-    match cause {
-        Unparsed::Refused(limit) => Err(Error::Input(format!(
-            "{name}: {limit}; split it, or pass --exclude-file {name}"
-        ))),
-        Unparsed::Unreadable(reason) => Ok(Omission::new(
-            Omitted::Code,
-            "the file and its modules",
-            reason,
-        )),
-        Unparsed::Expression(_) => Ok(Omission::new(
-            Omitted::Code,
-            "the file",
-            "it is included as an expression",
-        )),
-    }
+    let (part, reason) = match cause {
+        Unparsed::Refused(limit) => {
+            let message = format!("{name}: {limit}; split it, or pass --exclude-file {name}");
+            return Err(Error::Input(message));
+        }
+        Unparsed::Unreadable(reason) => ("the file and its modules", reason),
+        Unparsed::Expression(_) => ("the file", "it is included as an expression".into()),
+    };
+    Ok(Omission::new(Omitted::Code, part, reason))
 }
 
 impl FileFilter {
     fn new(member: &Member) -> Result<Self, Error> {
-        let Selection {
-            files,
-            exclude_files,
-            ..
-        } = &member.selection;
+        let included = &member.selection.files;
         Ok(Self {
-            included: if files.is_empty() {
+            included: if included.is_empty() {
                 None
             } else {
-                Some(Globs::new(files)?)
+                Some(Globs::new(included)?)
             },
-            excluded: Globs::new(exclude_files)?,
+            excluded: Globs::new(&member.selection.exclude_files)?,
         })
     }
 
     fn takes(&self, name: &str) -> bool {
-        self.included
-            .as_ref()
-            .is_none_or(|globs| globs.matches(name))
-            && !self.excluded.matches(name)
-    }
-}
-
-impl SourceFile {
-    /// Those outside test code, each with whether it is measured.
-    pub fn functions(&self) -> impl Iterator<Item = (&Function, &Flow, bool)> {
-        let pairs = self.source.functions.iter().zip(&self.functions);
-        pairs.map(|(function, (flow, it))| (function, flow, *it == Standing::Measured))
-    }
-
-    /// For each of those, whether it is left out by its name or by its file.
-    pub fn exclusions(&self) -> impl Iterator<Item = bool> {
-        self.functions.iter().map(|it| it.1 == Standing::Excluded)
-    }
-
-    /// The file that a macro in this one includes, if the text tells.
-    pub fn resolve(&self, included: &IncludePath, members: &[Member]) -> Option<PathBuf> {
-        let package_folder = members[self.member].package.manifest_path.parent()?;
-        match included {
-            IncludePath::Relative(path) => Some(self.path.parent()?.join(path)),
-            IncludePath::InPackage(path) => Some(format!("{package_folder}{path}").into()),
-            IncludePath::Generated => None,
-        }
-    }
-
-    pub fn omission(&self, part: &Unmeasured) -> Omission {
-        let line = self.source.line(part.span.start);
-        let omission = Omission::new(Omitted::Code, &part.name, part.reason);
-        omission.at(&self.name, line, self.source.line_count(&part.span))
+        let included = self.included.as_ref();
+        included.is_none_or(|globs| globs.matches(name)) && !self.excluded.matches(name)
     }
 }
 
 fn line_count(path: &Path) -> u32 {
-    String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default())
-        .lines()
-        .count() as u32
+    let bytes = std::fs::read(path).unwrap_or_default();
+    String::from_utf8_lossy(&bytes).lines().count() as u32
 }

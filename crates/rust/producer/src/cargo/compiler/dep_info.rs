@@ -6,12 +6,13 @@ use std::path::PathBuf;
 
 use cargo_metadata::BuildScript;
 
-use super::Compilation;
+use super::compilation::Compilation;
 
 /// The files and variables that one compilation, or one run of a build script, depends on.
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct DepInfo {
-    /// A relative path starts where the compiler or the script was run.
+    /// The files and folders that were read. A relative path starts where the compiler or the
+    /// script was run.
     pub paths: BTreeSet<PathBuf>,
     pub variables: BTreeSet<String>,
 }
@@ -34,7 +35,8 @@ impl DepInfo {
         Some(Self::from_script_output(&String::from_utf8_lossy(&output)))
     }
 
-    /// Rustc gives each file an empty rule of its own, and each variable a comment.
+    /// Parses rustc's `.d` file, which has an empty rule for each file and a comment for each
+    /// variable.
     fn from_makefile(text: &str) -> Self {
         let mut info = Self::default();
         for line in text.lines() {

@@ -1,30 +1,74 @@
 //! Learns how a program would have been started, from a script that stands in for it.
 
 use std::ffi::{OsStr, OsString};
-use std::io::{self, Read};
-use std::os::fd::{AsFd, BorrowedFd, RawFd};
+use std::io::Read;
+use std::os::fd::{AsFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use super::Launch;
 use lab_producer::Error;
 
-/// What the recorder prints before its first argument.
+use crate::cargo::process::{Run, log};
+
+/// The words that `recorder.sh` prints before its first argument.
 pub(crate) const RECORDED: &str = "lab recorded ";
 /// The number under which `recorder.sh` finds the file for its records.
 const RECORDS_FD: RawFd = 199;
 
-/// Runs a command to its end, and hands these descriptors down to it.
-pub(crate) type Run<'a> = &'a dyn Fn(&mut Command, &[(BorrowedFd, RawFd)]) -> io::Result<Output>;
+/// How `cargo test` starts a test binary.
+#[derive(Clone)]
+pub(crate) struct Launch {
+    pub folder: PathBuf,
+    pub environment: Vec<(OsString, OsString)>,
+    /// The user's runner with its arguments, which come before the path of the binary.
+    pub runner: Vec<OsString>,
+}
 
-/// One start of the recorder.
+/// The arguments, folder and variables with which the recorder script was started once.
 pub(crate) struct Record {
     pub arguments: Vec<OsString>,
     pub launch: Launch,
 }
 
+impl Launch {
+    /// The value of an environment variable of the test.
+    pub fn get(&self, name: &str) -> Option<&OsStr> {
+        let pair = self.environment.iter().find(|(own, _)| own == name)?;
+        Some(&pair.1)
+    }
+
+    /// Sets an environment variable of the test.
+    pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.unset(name);
+        self.environment.push((name.into(), value.into()));
+    }
+
+    /// Sets an environment variable, or unsets it if the value is `None`.
+    pub(super) fn restore(&mut self, name: &str, value: Option<impl Into<OsString>>) {
+        match value {
+            Some(value) => self.set(name, value),
+            None => self.unset(name),
+        }
+    }
+
+    pub(super) fn unset(&mut self, name: &str) {
+        self.environment.retain(|(own, _)| own != name);
+    }
+}
+
+impl Record {
+    /// The test binary that would have run in place of the recorder script.
+    pub fn binary(&self) -> &Path {
+        self.arguments.first().map_or(Path::new(""), Path::new)
+    }
+}
+
 /// Runs a command, and returns what it printed and each start of the recorder under it.
 pub(super) fn record(command: &mut Command, run: Run) -> Result<(Output, Vec<Record>), Error> {
+    if command.get_program() == "cargo" {
+        log(command);
+    }
     let mut attempt = || {
         let mut file = lab_process::anonymous_file()?;
         let output = run(command, &[(file.as_fd(), RECORDS_FD)])?;

@@ -3,26 +3,26 @@
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::Metadata;
-
-use super::Configuration;
 use lab_producer::{Error, files};
+
+use super::configuration::Configuration;
 
 const LOCK_VARIABLE: &str = "CARGO_RESOLVER_LOCKFILE_PATH";
 const PROFILE_VARIABLE: &str = "LLVM_PROFILE_FILE";
 const ARTIFACT_VARIABLE: &str = "CARGO_BUILD_ARTIFACT_DIR";
 
-/// Stands in for the user's settings that name a place to write to, so that no cargo which runs in
+/// Overrides for the user's settings that name a place to write to, so that no cargo which runs in
 /// the copy writes outside the cache, be it ours or one that a test starts.
 #[derive(Default)]
 pub(crate) struct Redirections {
-    /// The variables that override those settings.
+    /// The environment variables to set, each with the path that replaces the user's.
     pub variables: Vec<(String, PathBuf)>,
     /// Our copy of a lock file that does not lie beside the manifest.
     pub lock_file: Option<PathBuf>,
 }
 
 impl Redirections {
-    /// `copy` is what cargo says of the copy.
+    /// Finds the settings that need an override. `copy` is the metadata of the copied workspace.
     pub fn new(
         configuration: &Configuration,
         copy: &Metadata,
@@ -31,16 +31,15 @@ impl Redirections {
         let mut redirections = Self::default();
         let target = copy.workspace_root.join("target");
         let mut redirect = |variable: &str, path: &Path| {
+            tracing::debug!("{variable} is overridden, so that cargo writes only in the cache");
             redirections.variables.push((variable.into(), path.into()));
         };
         if copy.target_directory != target {
             redirect("CARGO_TARGET_DIR", target.as_ref());
             redirect("CARGO_BUILD_TARGET_DIR", target.as_ref());
         }
-        if copy
-            .build_directory
-            .as_ref()
-            .is_some_and(|folder| *folder != target)
+        if let Some(folder) = &copy.build_directory
+            && *folder != target
         {
             redirect("CARGO_BUILD_BUILD_DIR", target.as_ref());
         }
@@ -63,8 +62,9 @@ impl Redirections {
     }
 }
 
-/// The variable that keeps the lock file of a project of our own in its folder, if one is needed.
-pub(super) fn own_lock_file(
+/// The variable that keeps the lock file of a helper package in its own folder. `None` unless the
+/// user's configuration moves lock files elsewhere.
+pub(crate) fn own_lock_file(
     configuration: &Configuration,
     folder: &Path,
 ) -> Option<(&'static str, PathBuf)> {

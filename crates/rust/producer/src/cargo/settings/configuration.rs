@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use lab_producer::files;
 use toml::{Table, Value};
 
-use lab_producer::files;
-
-/// Tables that cannot change what is built. They tend to differ between machines.
+/// The tables of `.cargo/config.toml` that cannot change what is built. The digest leaves them out,
+/// as they tend to differ between machines.
 const IRRELEVANT_TABLES: [&str; 14] = [
     "alias",
     "cache",
@@ -29,7 +29,7 @@ const IRRELEVANT_TABLES: [&str; 14] = [
 const IRRELEVANT_BUILD_KEYS: [&str; 5] =
     ["build-dir", "incremental", "jobs", "target-dir", "warnings"];
 
-/// What the names of the variables start with that can change a build, or how libtest runs.
+/// The prefixes of the environment variables that can change a build, or how libtest runs.
 const BUILD_VARIABLES: [&str; 18] = [
     "CARGO_BUILD_",
     "CARGO_CFG_",
@@ -60,29 +60,31 @@ const IRRELEVANT_VARIABLES: [&str; 6] = [
     "CARGO_TARGET_TMPDIR",
 ];
 
-/// The configuration of a build.
+/// The `.cargo/config.toml` files that apply in one folder.
 pub(crate) struct Configuration {
     /// Where cargo is run.
     folder: PathBuf,
-    /// The files that take precedence come first.
-    files: Vec<File>,
+    /// The configuration files, with the one that takes precedence first.
+    files: Vec<ConfigFile>,
 }
 
-struct File {
+struct ConfigFile {
     path: PathBuf,
-    /// The folder from which its relative paths start.
+    /// The folder from which relative paths in the file start.
     root: PathBuf,
     table: Table,
 }
 
-/// An entry of `[env]`.
+/// An environment variable that the `[env]` table of cargo's configuration sets.
 #[derive(Clone)]
 pub struct Variable {
+    /// The name of the variable.
     pub name: String,
+    /// The value of the variable, with a relative path made absolute.
     pub value: String,
-    /// Whether the value is a path from the root.
+    /// Whether the value was given as a path relative to [`Self::root`].
     pub is_path: bool,
-    /// Whether it overrides the environment.
+    /// Whether it overrides a value that the environment already has.
     pub is_forced: bool,
     /// The folder that holds the `.cargo` in which it is set.
     pub root: PathBuf,
@@ -92,11 +94,11 @@ impl Configuration {
     /// The configuration that cargo reads in a folder.
     pub fn of(folder: &Path) -> Self {
         let paths = files_in(folder.ancestors());
-        let read = |path: &PathBuf| File {
+        let read = |path: &PathBuf| ConfigFile {
             path: path.clone(),
             root: path.ancestors().nth(2).unwrap_or(Path::new("/")).into(),
             // Cargo reports a file that cannot be read, and its repair changes the table.
-            table: (files::read_toml(path))
+            table: files::read_toml(path)
                 .unwrap_or_else(|_| Table::from_iter([("is-invalid".into(), true.into())])),
         };
         Self {
@@ -107,17 +109,18 @@ impl Configuration {
 
     /// For each file, the settings in it that can change a build, as text.
     pub fn build_settings(&self) -> Vec<String> {
-        self.files.iter().filter_map(File::build_settings).collect()
+        self.files
+            .iter()
+            .filter_map(ConfigFile::build_settings)
+            .collect()
     }
 
-    /// The first of its files that can change a build, and that the other configuration lacks.
+    /// The first configuration file that can change a build, and that `other` does not read.
     pub(super) fn first_build_file_beyond(&self, other: &Self) -> Option<PathBuf> {
-        let real = |file: &File| file.path.canonicalize().ok();
-        let mut own = self
-            .files
-            .iter()
-            .filter(|file| file.build_settings().is_some());
-        let found = own.find(|file| !other.files.iter().any(|known| real(known) == real(file)));
+        let real = |file: &ConfigFile| file.path.canonicalize().ok();
+        let is_known = |file| other.files.iter().any(|known| real(known) == real(file));
+        let mut own = self.files.iter();
+        let found = own.find(|file| file.build_settings().is_some() && !is_known(file));
         found.map(|file| file.path.clone())
     }
 
@@ -184,15 +187,15 @@ impl Configuration {
             || !self.values(&["unstable", "build-std"]).is_empty()
     }
 
-    /// Whether any platform has a runner.
-    pub(super) fn has_runner(&self) -> bool {
+    /// Whether a runner is configured for any target: a program through which cargo starts tests.
+    pub fn has_runner(&self) -> bool {
         build_variables()
             .keys()
             .any(|name| name.ends_with("_RUNNER"))
             || !self.values(&["target", "*", "runner"]).is_empty()
     }
 
-    /// The packages that `[patch]` puts in the place of others.
+    /// The folders of the packages that `[patch]` puts in the place of others.
     pub fn patches(&self) -> Vec<PathBuf> {
         self.paths(&["patch", "*", "*", "path"])
     }
@@ -211,10 +214,7 @@ impl Configuration {
     pub fn moved_lock_file(&self) -> Option<PathBuf> {
         match std::env::var_os("CARGO_RESOLVER_LOCKFILE_PATH") {
             Some(path) => Some(self.folder.join(path)),
-            None => self
-                .paths(&["resolver", "lockfile-path"])
-                .into_iter()
-                .next(),
+            None => self.paths(&["resolver", "lockfile-path"]).first().cloned(),
         }
     }
 
@@ -235,7 +235,9 @@ impl Configuration {
                 Value::Array(words) => words.first().and_then(Value::as_str),
                 other => other.as_str().and_then(|text| text.split(' ').next()),
             };
-            programs.extend(first_word.map(|word| (root, word.to_owned())));
+            if let Some(word) = first_word {
+                programs.push((root, word.to_owned()));
+            }
         }
         let endings = ["RUSTC", "_WRAPPER", "RUSTDOC", "_LINKER", "_RUNNER"];
         for (name, value) in build_variables() {
@@ -254,7 +256,9 @@ impl Configuration {
 
     fn paths(&self, key: &[&str]) -> Vec<PathBuf> {
         let values = self.values(key).into_iter();
-        (values.filter_map(|(root, value)| Some(root.join(value.as_str()?)))).collect()
+        values
+            .filter_map(|(root, value)| Some(root.join(value.as_str()?)))
+            .collect()
     }
 
     /// The values under a dotted key in all files, each with its file's root. A part `*` stands for
@@ -277,7 +281,7 @@ impl Configuration {
     }
 }
 
-impl File {
+impl ConfigFile {
     fn build_settings(&self) -> Option<String> {
         let mut table = self.table.clone();
         table.retain(|name, _| !IRRELEVANT_TABLES.contains(&name));
@@ -309,6 +313,15 @@ pub(crate) fn home() -> Option<PathBuf> {
     home.or_else(|| Some(std::env::home_dir()?.join(".cargo")))
 }
 
+/// Whether the path lies in what cargo or rustup has downloaded, which a version identifies.
+pub(crate) fn is_installed(path: &Path) -> bool {
+    let rustup = std::env::var_os("RUSTUP_HOME").map(PathBuf::from);
+    let rustup = rustup.or_else(|| Some(std::env::home_dir()?.join(".rustup")));
+    let lies_in = |home: &Path, folder| path.starts_with(home.join(folder));
+    rustup.is_some_and(|home| lies_in(&home, "toolchains"))
+        || home().is_some_and(|home| lies_in(&home, "registry") || lies_in(&home, "git"))
+}
+
 /// The configuration files that cargo reads in these folders, and those that they include. Those
 /// that take precedence come first.
 fn files_in<'a>(folders: impl Iterator<Item = &'a Path>) -> Vec<PathBuf> {
@@ -321,7 +334,8 @@ fn files_in<'a>(folders: impl Iterator<Item = &'a Path>) -> Vec<PathBuf> {
     found
 }
 
-/// The configuration file in a folder such as `.cargo`. Of its two names, cargo reads only the older.
+/// The configuration file in a folder such as `.cargo`. If both `config` and `config.toml` exist,
+/// cargo reads only the first.
 pub(super) fn file_in(folder: &Path) -> Option<PathBuf> {
     let names = ["config", "config.toml"].map(|name| folder.join(name));
     names.into_iter().find(|file| file.is_file())
@@ -333,10 +347,8 @@ fn add_with_includes(file: PathBuf, found: &mut Vec<PathBuf>) {
         return;
     }
     found.push(file.clone());
-    let includes = match files::read_toml(&file)
-        .unwrap_or_default()
-        .remove("include")
-    {
+    let mut table = files::read_toml(&file).unwrap_or_default();
+    let includes = match table.remove("include") {
         Some(Value::Array(list)) => list,
         other => Vec::from_iter(other),
     };
@@ -353,5 +365,29 @@ fn add_with_includes(file: PathBuf, found: &mut Vec<PathBuf>) {
             }
             add_with_includes(included, found);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(text: &str, expected: Option<&str>) {
+        let file = ConfigFile {
+            path: PathBuf::new(),
+            root: PathBuf::new(),
+            table: text.parse().unwrap(),
+        };
+        assert_eq!(file.build_settings().as_deref(), expected);
+    }
+
+    #[test]
+    fn only_settings_that_can_change_a_build_count() {
+        check("[net]\noffline = true\n[build]\njobs = 2", None);
+        check(
+            "[build]\njobs = 2\nrustc = \"r\"",
+            Some("[build]\nrustc = \"r\"\n"),
+        );
     }
 }

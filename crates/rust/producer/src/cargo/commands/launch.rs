@@ -1,46 +1,32 @@
 //! Learns from cargo and rustdoc how they would start each test binary.
 
-use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::os::fd::{AsFd, RawFd};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Output};
 
-use super::Cargo;
-use super::build::refuse_full_disk;
-use super::recording::{Record, Run, record};
-use lab_producer::Error;
-use lab_producer::last_lines;
+use lab_producer::{Error, last_lines};
+
+use super::driver::Cargo;
+use super::recording::{Launch, Record, record};
+use crate::cargo::process::{Run, refuse_full_disk};
 
 /// The variables that we set only to record calls, or that cargo sets for its own children.
 const RECORDING_VARIABLES: [&str; 3] = ["CARGO_MAKEFLAGS", "LAB_RECORDER_EXIT", "RUSTDOC"];
-/// A variable overrides a runner of any form in any file, but cargo splits it at spaces. So the
-/// recorder is named by the descriptor under which it is handed down.
+/// The descriptor by which cargo finds the recorder script as its runner. A path would not do, as
+/// cargo splits the runner's variable at spaces.
 const RECORDER_FD: RawFd = 198;
 
-/// How `cargo test` starts a test binary.
-#[derive(Clone)]
-pub(crate) struct Launch {
-    pub folder: PathBuf,
-    pub environment: Vec<(OsString, OsString)>,
-    /// The words before the path of the binary.
-    pub runner: Vec<OsString>,
-}
-
 impl Cargo {
-    /// Asks cargo itself for each binary's folder and variables, by standing in as its runner.
-    pub fn launches(&self, binaries: &[&Path]) -> Result<Vec<Launch>, Error> {
-        if binaries.is_empty() {
-            return Ok(Vec::new());
-        }
+    /// Learns the folder and the variables with which `cargo test` would start each binary, by
+    /// making the recorder script its runner.
+    pub(crate) fn launches(&self, binaries: &[&Path], run: Run) -> Result<Vec<Launch>, Error> {
         let targets = if self.selection.takes_only_library() {
             "--lib"
         } else {
             "--tests"
         };
-        let (output, records) = self
-            .bulk
-            .guard(|run| self.record(&mut self.recording(targets), run))?;
+        let (output, records) = self.record(&mut self.recording(targets), run)?;
         refuse_full_disk(&output)?;
         let launch = |binary: &&Path| {
             let record = records.iter().find(|record| record.binary() == *binary)?;
@@ -51,7 +37,7 @@ impl Cargo {
     }
 
     /// Asks cargo how it would start rustdoc for the doctests of each package.
-    pub fn rustdoc_calls(&self, run: Run) -> Result<Vec<Record>, Error> {
+    pub(crate) fn rustdoc_calls(&self, run: Run) -> Result<Vec<Record>, Error> {
         let mut command = self.recording("--doc");
         let (output, calls) = self.record(command.env("RUSTDOC", self.recorder()), run)?;
         refuse_full_disk(&output)?;
@@ -61,9 +47,10 @@ impl Cargo {
         Ok(calls)
     }
 
-    /// Makes one of the [`Self::rustdoc_calls`], with more options. It builds the doctests into a
-    /// folder, with the runtime linked in. For each binary it runs the recorder, which fails.
-    pub fn record_doctests(
+    /// Runs one of the [`Self::rustdoc_calls`] with more options, so that it builds the doctests
+    /// into `folder` with the runtime linked in. No doctest runs: the recorder script notes each
+    /// binary, and fails.
+    pub(crate) fn record_doctests(
         &self,
         call: &Record,
         folder: &Path,
@@ -102,10 +89,8 @@ impl Cargo {
 
     fn recording(&self, targets: &str) -> Command {
         let mut command = self.command(&["test", targets, "--no-fail-fast"]);
-        command.env(
-            self.runner_variable(),
-            format!("/proc/self/fd/{RECORDER_FD}"),
-        );
+        let recorder = format!("/proc/self/fd/{RECORDER_FD}");
+        command.env(self.runner_variable(), recorder);
         command
     }
 
@@ -113,16 +98,10 @@ impl Cargo {
     fn record(&self, command: &mut Command, run: Run) -> Result<(Output, Vec<Record>), Error> {
         let recorder =
             File::open(self.recorder()).map_err(Error::file("read", &self.recorder()))?;
+        let own = [(recorder.as_fd(), RECORDER_FD)];
         record(command, &|command, passed| {
-            run(
-                command,
-                &[passed, &[(recorder.as_fd(), RECORDER_FD)]].concat(),
-            )
+            run(command, &[passed, &own].concat())
         })
-    }
-
-    pub(super) fn recorder(&self) -> PathBuf {
-        self.runtime.script("recorder.sh")
     }
 
     fn runner_variable(&self) -> String {
@@ -144,37 +123,5 @@ impl Cargo {
             launch.set(name, path);
         }
         launch
-    }
-}
-
-impl Launch {
-    /// The value of a variable.
-    pub fn get(&self, name: &str) -> Option<&OsStr> {
-        let pair = self.environment.iter().find(|(own, _)| own == name)?;
-        Some(&pair.1)
-    }
-
-    /// Gives a variable this value.
-    pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
-        self.unset(name);
-        self.environment.push((name.into(), value.into()));
-    }
-
-    fn restore(&mut self, name: &str, value: Option<impl Into<OsString>>) {
-        match value {
-            Some(value) => self.set(name, value),
-            None => self.unset(name),
-        }
-    }
-
-    fn unset(&mut self, name: &str) {
-        self.environment.retain(|(own, _)| own != name);
-    }
-}
-
-impl Record {
-    /// The test binary that the recorder stood in for.
-    pub fn binary(&self) -> &Path {
-        self.arguments.first().map_or(Path::new(""), Path::new)
     }
 }

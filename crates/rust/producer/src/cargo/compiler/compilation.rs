@@ -7,11 +7,10 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::Artifact;
+use lab_producer::{Error, files};
 use serde::{Deserialize, Serialize};
 
-use lab_producer::{Error, files};
-
-/// How the options of code generation start that a program must share with a library.
+/// The prefixes of the `-C` options that a program must share with a library that it links.
 const SHARED_CODEGEN: [&str; 9] = [
     "link-arg",
     "link-self-contained",
@@ -24,16 +23,18 @@ const SHARED_CODEGEN: [&str; 9] = [
     "unsafe-allow-abi-mismatch",
 ];
 
+/// One call of rustc by cargo, as lab's compiler wrapper has noted it.
 #[derive(Serialize, Deserialize)]
 pub struct Compilation {
-    /// The folder of its package.
+    /// The folder of the package that was compiled.
     pub package: PathBuf,
-    /// What its code knows as `OUT_DIR`.
+    /// The value of `OUT_DIR` during the compilation.
     pub script_output: Option<PathBuf>,
-    /// What its code knows as `CARGO_TARGET_TMPDIR`.
+    /// The value of `CARGO_TARGET_TMPDIR` during the compilation.
     pub temporary: Option<PathBuf>,
-    /// As cargo gave them, with those of each `@file` in its place.
+    /// The options that cargo gave to rustc, with each `@file` replaced by its contents.
     pub(super) options: Vec<String>,
+    /// The name of the compiled crate, as Rust code spells it.
     pub crate_name: String,
     folder: PathBuf,
     /// What rustc adds to the name of each file that it writes.
@@ -66,7 +67,8 @@ impl Compilation {
         })
     }
 
-    /// Replaces the note of an earlier compilation into the same files.
+    /// Notes the compilation in the folder `notes`, in place of any earlier one that wrote the same
+    /// files.
     pub(super) fn save(&self, notes: &Path) -> Result<(), Error> {
         let key = blake3::hash(self.dep_info().as_os_str().as_encoded_bytes());
         let text = serde_json::to_vec(self).map_err(std::io::Error::from);
@@ -74,8 +76,8 @@ impl Compilation {
         files::write(&note, text.map_err(Error::file("write", &note))?)
     }
 
-    /// All that are noted in a folder.
-    pub(super) fn load(notes: &Path) -> Vec<Self> {
+    /// Reads all compilations that are noted in a folder.
+    pub(crate) fn load(notes: &Path) -> Vec<Self> {
         let entries = fs::read_dir(notes).into_iter().flatten().flatten();
         let texts = entries.flat_map(|entry| fs::read(entry.path()));
         texts
@@ -102,7 +104,7 @@ impl Compilation {
         self.output("", "d")
     }
 
-    /// The options with which a program can use this library.
+    /// The options of rustc with which a program can link the library that this call compiled.
     pub fn options_for_user(&self) -> Vec<String> {
         let mut options = Vec::new();
         // The first may lack the metadata, which is then in the second.
@@ -129,7 +131,7 @@ impl Compilation {
         options
     }
 
-    /// Whether this is one of its files, or a hard link to one.
+    /// Whether this compilation wrote the file, or one that the file is a hard link to.
     fn made(&self, file: &Path) -> bool {
         let identity = |path: &Path| path.metadata().ok().map(|found| (found.dev(), found.ino()));
         let extension = file.extension().unwrap_or_default().to_string_lossy();

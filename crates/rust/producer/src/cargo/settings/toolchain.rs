@@ -3,39 +3,39 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use lab_producer::last_lines;
+use lab_producer::{Error, last_lines};
 
-use crate::cargo::{Configuration, Variable};
-use lab_producer::Error;
+use super::configuration::{Configuration, Variable};
 
 const RUSTUP_VARIABLE: &str = "RUSTUP_TOOLCHAIN";
-/// These wrappers change no output. They hand the work to a server, which would outlive `lab` and
-/// run a mutated proc macro outside its sandbox, so they are left out.
+/// Compiler wrappers that lab leaves out. They change no output, and they hand the work to a
+/// server, which would outlive lab and run a mutated proc macro outside its sandbox.
 const COMPILER_CACHES: [&str; 4] = ["buildcache", "cachepot", "kache", "sccache"];
 
+/// The compiler that cargo uses for a subject, with its wrappers and its target.
 #[derive(Clone)]
 pub struct Toolchain {
-    /// All that `rustc -vV` says.
-    pub description: String,
-    pub rustc: PathBuf,
-    pub rustdoc: PathBuf,
+    /// The output of `rustc -vV`.
+    pub(crate) description: String,
+    pub(crate) rustc: PathBuf,
+    pub(crate) rustdoc: PathBuf,
     /// The user's wrapper around each call of the compiler.
-    pub wrapper: Option<PathBuf>,
+    pub(crate) wrapper: Option<PathBuf>,
     /// The user's wrapper around the calls for members of the workspace.
-    pub member_wrapper: Option<PathBuf>,
+    pub(crate) member_wrapper: Option<PathBuf>,
     /// The value of `build.target`.
-    pub target: Option<String>,
+    pub(crate) target: Option<String>,
     /// What cargo's configuration adds to the compiler's environment.
     pub variables: Vec<Variable>,
-    /// Rustup's name for it, once [`Self::pinned`] has asked.
+    /// Rustup's name for the toolchain, once [`Self::pinned`] has asked for it.
     rustup_name: Option<String>,
-    /// The subject's folder, by which rustup and its like choose.
+    /// The user's folder of the subject, by which rustup chooses a toolchain.
     folder: PathBuf,
 }
 
 impl Toolchain {
     /// The toolchain of `cargo test` in this folder.
-    pub fn in_folder(folder: &Path, configuration: &Configuration) -> Result<Self, Error> {
+    pub(crate) fn in_folder(folder: &Path, configuration: &Configuration) -> Result<Self, Error> {
         let wrapper = |key| {
             let is_cache = |path: &PathBuf| COMPILER_CACHES.iter().any(|name| path.ends_with(name));
             configuration.tool(key).filter(|path| !is_cache(path))
@@ -67,12 +67,13 @@ impl Toolchain {
                     .into(),
             ));
         }
+        tracing::debug!("using {} for {}", toolchain.version(), toolchain.platform());
         Ok(toolchain)
     }
 
-    /// Makes rustup's choice hold in any folder. An override of rustup's is bound to a path, and so
-    /// would not hold in a copy.
-    pub fn pinned(mut self) -> Self {
+    /// Asks rustup which toolchain it chooses in the user's folder, so that commands in the copy
+    /// can use the same one. An override of rustup's holds only for its own path.
+    pub(crate) fn pinned(mut self) -> Self {
         let mut command = Command::new("rustup");
         command.current_dir(&self.folder);
         if std::env::var_os(RUSTUP_VARIABLE).is_none()
@@ -86,11 +87,13 @@ impl Toolchain {
         self
     }
 
-    pub fn version(&self) -> &str {
+    /// The first line of `rustc -vV`.
+    pub(crate) fn version(&self) -> &str {
         self.description.lines().next().unwrap_or_default()
     }
 
-    pub fn host(&self) -> &str {
+    /// The target triple of the machine that runs the compiler.
+    pub(crate) fn host(&self) -> &str {
         let mut lines = self.description.lines();
         let host = lines.find_map(|line| line.strip_prefix("host: "));
         host.unwrap_or_default()
@@ -102,7 +105,7 @@ impl Toolchain {
     }
 
     /// Has a command, and all that it starts, use this toolchain.
-    pub fn select_for(&self, command: &mut Command) {
+    pub(crate) fn select_for(&self, command: &mut Command) {
         if let Some(name) = &self.rustup_name {
             command.env(RUSTUP_VARIABLE, name);
         }
@@ -115,16 +118,14 @@ impl Toolchain {
             command.arg(&self.rustc);
         }
         self.select_for(&mut command);
-        command.envs(
-            self.variables
-                .iter()
-                .map(|entry| (&entry.name, &entry.value)),
-        );
+        for variable in &self.variables {
+            command.env(&variable.name, &variable.value);
+        }
         command.current_dir(&self.folder);
         command
     }
 
-    /// Runs a call of [`Self::compiler`] to its end.
+    /// Runs a command of this toolchain to its end, such as one from [`Self::compiler`].
     pub fn run(&self, command: &mut Command) -> Result<std::process::Output, Error> {
         let program = command.get_program().to_string_lossy().into_owned();
         lab_process::output(command).map_err(|cause| Error::start(&program, cause))

@@ -12,7 +12,8 @@ use std::time::{Duration, SystemTime};
 use blake3::Hasher;
 use lab_model::{Input, InputKind, Inputs};
 
-/// A larger file is known by its size and the time of its last change.
+/// The size up to which a file's content is hashed. A larger file is known by its size and the time
+/// of its last change.
 const MAX_HASHED_BYTES: u64 = 64 << 20;
 /// Variables that a shell changes from one command to the next.
 const SHELL_VARIABLES: [&str; 6] = ["_", "COLUMNS", "LINES", "OLDPWD", "PWD", "SHLVL"];
@@ -55,13 +56,12 @@ pub fn start_measuring() {
 /// [`start_measuring`], they never count as unchanged.
 pub fn record(reads: &Reads) -> Inputs {
     let mut inputs = fingerprints(reads);
+    let mut paths = reads.contents.iter();
     if let Some(&start) = MEASURING_SINCE.get()
-        && let Some(path) = reads
-            .contents
-            .iter()
-            .find(|path| is_edited_since(path, start))
+        && let Some(path) = paths.find(|path| is_edited_since(path, start))
     {
         let reason = format!("{} changed during the last run", path.display());
+        tracing::debug!("the results will not be reused, as {reason}");
         inputs.merge(Inputs::from_iter([unknown(reason)]));
     }
     inputs
@@ -86,13 +86,14 @@ pub fn fingerprints(reads: &Reads) -> Inputs {
     inputs.into_iter().collect()
 }
 
-/// A clause that names the first input that is not as it was recorded, or that says why this cannot
-/// be known. `None` if all are unchanged.
+/// Says which input is no longer as it was recorded, or why that cannot be known, as in "data.csv
+/// has changed". `None` if all are unchanged.
 pub fn changed(inputs: &Inputs) -> Option<String> {
     let differs = |input: &&Input| {
         fingerprint(input.kind, &input.name).is_none_or(|now| now != input.fingerprint)
     };
-    let Input { kind, name, .. } = (inputs.iter())
+    let Input { kind, name, .. } = inputs
+        .iter()
         .filter(|input| input.kind != InputKind::Location)
         .find(differs)?;
     Some(match kind {
@@ -108,14 +109,13 @@ pub fn changed(inputs: &Inputs) -> Option<String> {
 pub fn bind_to_folder(inputs: &mut Inputs, folder: &Path) {
     let is_path = |input: &Input| matches!(input.kind, InputKind::Content | InputKind::Entry);
     if inputs.iter().any(is_path) {
-        inputs.merge(Inputs::from_iter([input(
-            InputKind::Location,
-            folder.as_os_str(),
-        )]));
+        let location = input(InputKind::Location, folder.as_os_str());
+        inputs.merge(Inputs::from_iter([location]));
     }
 }
 
-/// A clause that says so, if [`bind_to_folder`] has bound the inputs to another folder.
+/// Says where the inputs were recorded, if [`bind_to_folder`] has bound them to another folder than
+/// this one.
 pub fn moved(inputs: &Inputs, folder: &Path) -> Option<String> {
     let is_elsewhere =
         |input: &&Input| input.kind == InputKind::Location && Path::new(&input.name) != folder;
@@ -184,7 +184,8 @@ fn hash_entry(hasher: &mut Hasher, path: &Path) -> io::Result<fs::Metadata> {
     Ok(metadata)
 }
 
-/// A device or a pipe is not opened, as that could block or take data from its reader.
+/// Hashes the bytes of a file, or the listing of a folder. A device or a pipe is not opened, as
+/// that could block or take data from its reader.
 fn hash_content(hasher: &mut Hasher, path: &Path) -> io::Result<()> {
     let metadata = hash_entry(hasher, path)?;
     if metadata.is_dir() {

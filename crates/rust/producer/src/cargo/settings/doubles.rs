@@ -6,13 +6,14 @@
 use std::fs;
 use std::path::Path;
 
+use lab_producer::{Error, files};
 use toml::{Table, Value};
 
 use super::configuration::{Configuration, file_in, home};
-use lab_producer::{Error, files};
 
-/// Takes the lists out of each mirrored file that cargo also reads in its real place, as it would
-/// join a list such as `rustflags` to itself. The rest stays, so that paths lead into the copy.
+/// Removes the lists from each configuration file that cargo would read twice: once above the copy,
+/// and once in its real place. Cargo would join a list such as `rustflags` to itself. The other
+/// keys stay, so that their paths lead into the copy.
 pub(crate) fn avoid_doubles(original: &Path, copy: &Path, cache: &Path) -> Result<(), Error> {
     let cargo_home = home().and_then(|home| home.canonicalize().ok());
     for (real, mirrored) in original.ancestors().zip(copy.ancestors()) {
@@ -37,7 +38,8 @@ pub(crate) fn avoid_doubles(original: &Path, copy: &Path, cache: &Path) -> Resul
     Ok(())
 }
 
-/// Fails if a file above the cache would change the build, and is not above the original too.
+/// Fails if a configuration file above the cache would change the build of the copy, and does not
+/// apply to the user's own folder.
 pub(crate) fn refuse_foreign_settings(original: &Path, cache: &Path) -> Result<(), Error> {
     match Configuration::of(cache).first_build_file_beyond(&Configuration::of(original)) {
         Some(file) => Err(Error::Input(format!(
@@ -67,5 +69,17 @@ fn remove_lists(table: &mut Table) {
         if let Value::Table(inner) = value {
             remove_lists(inner);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lists_are_removed_at_any_depth() {
+        let mut table = toml::toml! { paths = ["a"] [build] rustflags = ["-g"] rustc = "r" };
+        remove_lists(&mut table);
+        assert_eq!(table, toml::toml! { [build] rustc = "r" });
     }
 }

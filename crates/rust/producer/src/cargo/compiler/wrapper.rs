@@ -9,20 +9,20 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use lab_producer::{Error, files};
 use serde::{Deserialize, Serialize};
 
 use super::compilation::{Compilation, values};
-use crate::cargo::runtime::Runtime;
-use crate::cargo::toolchain::Toolchain;
-use lab_producer::{Error, files};
+use super::runtime::Runtime;
+use crate::cargo::settings::toolchain::Toolchain;
 
-/// It holds the [`Settings`], as JSON.
-pub(super) const SETTINGS_VARIABLE: &str = "LAB_WRAPPER";
+/// The environment variable through which the wrapper gets its [`Settings`], as JSON.
+pub(crate) const SETTINGS_VARIABLE: &str = "LAB_WRAPPER";
 const OUTER_NAME: &str = "lab-rustc";
 const INNER_NAME: &str = "lab-rustc-member";
 
-/// They silence every lint but those from which we learn what is compiled, and that a constant is
-/// endless. They come first, as nothing overrides an earlier `--forbid`.
+/// Options that silence every lint but those which tell lab what is compiled, and that a constant
+/// is endless. They come first, as nothing overrides an earlier `--forbid`.
 const LINT_OPTIONS: [&str; 4] = [
     "--cap-lints=allow",
     "--force-warn=deprecated",
@@ -33,10 +33,10 @@ const SCOPE_OPTION: &str = "--remap-path-scope";
 
 /// What the wrapper must know of a build.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Settings {
-    /// For code that is built for the platform of the tests.
+pub(crate) struct Settings {
+    /// The runtime for code that is built for the platform of the tests.
     pub runtime: Runtime,
-    /// For build scripts, proc macros and what they use.
+    /// The runtime for build scripts, proc macros and their dependencies.
     pub host_runtime: Runtime,
     pub rewinder: Option<PathBuf>,
     pub user_wrapper: Option<PathBuf>,
@@ -45,8 +45,9 @@ pub(super) struct Settings {
     pub notes: PathBuf,
 }
 
-/// The outer and the inner link.
-pub(super) fn links(scratch: &Path, runtime: &Runtime, toolchain: &Toolchain) -> [PathBuf; 2] {
+/// The paths of the two links to lab that cargo gets as `RUSTC_WRAPPER` and as
+/// `RUSTC_WORKSPACE_WRAPPER`.
+pub(crate) fn links(scratch: &Path, runtime: &Runtime, toolchain: &Toolchain) -> [PathBuf; 2] {
     let folder = scratch.join("wrappers");
     let inputs = format!("{:?}", (&runtime.folder, &toolchain.member_wrapper));
     let own = folder.join(&blake3::hash(inputs.as_bytes()).to_hex()[..16]);
@@ -54,7 +55,7 @@ pub(super) fn links(scratch: &Path, runtime: &Runtime, toolchain: &Toolchain) ->
 }
 
 /// Makes the [`links`] lead to this program.
-pub(super) fn install(links: [PathBuf; 2]) -> Result<(), Error> {
+pub(crate) fn install(links: [PathBuf; 2]) -> Result<(), Error> {
     let program = std::env::current_exe().map_err(|cause| Error::start("lab", cause))?;
     for link in links {
         files::create_folder(&link.with_file_name(""))?;
@@ -106,7 +107,8 @@ fn command(rustc: &OsStr, mut options: Vec<OsString>, is_member: bool) -> Result
 }
 
 impl Settings {
-    /// The options for one compilation. `expanded` has those of each `@file` in its place.
+    /// Adds lab's options to those that cargo has `given` to rustc. `expanded` holds the given
+    /// options with each `@file` replaced by its contents.
     fn amend(&self, given: Vec<OsString>, expanded: &[String], is_member: bool) -> Vec<OsString> {
         let runtime = match values(expanded, "--target").next() {
             Some(_) => &self.runtime,

@@ -3,26 +3,20 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::{Build, Cargo, Compilation, run, wrapper};
+use cargo_metadata::Artifact;
 use lab_producer::{Error, files};
 
-impl Cargo {
-    /// The folder in which it builds.
-    pub fn target(&self) -> PathBuf {
-        if self.stand_ins.borrow().is_empty() {
-            self.scratch.join("target")
-        } else {
-            self.scratch.join("generation/target")
-        }
-    }
+use super::driver::Cargo;
+use crate::cargo::compiler::compilation::Compilation;
+use crate::cargo::compiler::wrapper;
+use crate::cargo::process::run;
 
-    /// Gets the folder ready for builds, and clears what earlier runs left for tests to find.
-    pub fn prepare_target(&self) -> Result<(), Error> {
-        wrapper::install(wrapper::links(
-            &self.scratch,
-            &self.runtime,
-            &self.toolchain,
-        ))?;
+impl Cargo {
+    /// Gets the build folder ready, and removes the temporary files and examples of earlier runs,
+    /// which a test could find there.
+    pub(crate) fn prepare_target(&self) -> Result<(), Error> {
+        let links = wrapper::links(&self.scratch, &self.runtime, &self.toolchain);
+        wrapper::install(links)?;
         // Cargo would not compile again what lies there, and so it would never be noted.
         if !self.notes().exists() {
             self.clean()?;
@@ -39,15 +33,16 @@ impl Cargo {
         Ok(())
     }
 
-    /// Removes all that was built.
+    /// Empties the build folder.
     pub fn clean(&self) -> Result<(), Error> {
+        tracing::debug!("emptying the build folder {}", self.target().display());
         files::remove(&self.target())?;
         lab_producer::cache::tag(&self.target())?;
         files::create_folder(&self.notes())
     }
 
-    /// Has these packages built anew.
-    pub fn clean_packages(&self, names: &[String]) -> Result<(), Error> {
+    /// Removes what was built of the packages with these names, so that cargo builds them again.
+    pub(crate) fn clean_packages(&self, names: &[String]) -> Result<(), Error> {
         let command = || {
             let mut command = self.in_copy(&["clean", "--profile=test", "--offline"]);
             command.args(names.iter().map(|name| format!("--package={name}")));
@@ -64,19 +59,15 @@ impl Cargo {
         Ok(())
     }
 
-    /// The calls of rustc that made what lies in the folder.
+    /// The calls of rustc that made the files in the build folder.
     pub fn compilations(&self) -> Vec<Compilation> {
         Compilation::load(&self.notes())
     }
 
-    pub(super) fn notes(&self) -> PathBuf {
-        self.target().join("lab-compilations")
-    }
-
-    /// Notes where the examples of a build lie.
-    pub(super) fn note_examples(&self, build: &Build) -> Result<(), Error> {
+    /// Notes where the built examples lie, so that the next run can remove them.
+    pub(super) fn note_examples(&self, artifacts: &[Artifact]) -> Result<(), Error> {
         let mut paths = self.noted_examples();
-        for artifact in build.artifacts.iter().filter(|it| it.target.is_example()) {
+        for artifact in artifacts.iter().filter(|built| built.target.is_example()) {
             paths.extend(artifact.filenames.iter().map(PathBuf::from));
         }
         files::write(&self.examples_note(), serde_json::json!(paths).to_string())

@@ -1,14 +1,14 @@
 //! Runs git on a repository of our choice, whatever the environment says.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use lab_producer::Error;
+use crate::Error;
 
-/// These change what a pattern such as `*.rs` matches, and a hook inherits them from an editor.
-/// The variables that name a repository are kept from every child by `lab_process`.
+/// The variables that change what a pattern such as `*.rs` matches, which a hook may inherit from
+/// an editor. `lab_process` already keeps those that name a repository from every child.
 const PATHSPEC_VARIABLES: [&str; 4] = [
     "GIT_LITERAL_PATHSPECS",
     "GIT_GLOB_PATHSPECS",
@@ -16,8 +16,9 @@ const PATHSPEC_VARIABLES: [&str; 4] = [
     "GIT_ICASE_PATHSPECS",
 ];
 
-/// The place where git runs.
-pub(crate) struct Git {
+/// Runs git in one folder.
+pub struct Git {
+    /// The folder in which git is started.
     pub folder: PathBuf,
     /// The repository, if git would not find it from the folder.
     repository: Option<PathBuf>,
@@ -55,7 +56,16 @@ impl Git {
     }
 
     /// Runs git to its end. It asks for no password, and does not refresh the user's index.
-    pub fn run(&self, arguments: &[&str]) -> Result<Output, Error> {
+    pub fn run(&self, arguments: &[impl AsRef<OsStr>]) -> Result<Output, Error> {
+        // The other arguments are not logged, as a URL may hold a password.
+        let mut words = arguments.iter().map(|word| word.as_ref().to_string_lossy());
+        let action = words.find(|word| !word.starts_with('-') && !word.contains('='));
+        tracing::debug!(
+            "running `git {}` in {}",
+            action.unwrap_or_default(),
+            self.folder.display()
+        );
+
         let mut command = Command::new("git");
         command.current_dir(&self.folder);
         for name in PATHSPEC_VARIABLES {

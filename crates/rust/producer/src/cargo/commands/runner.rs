@@ -2,16 +2,20 @@
 
 use std::ffi::OsString;
 
-use lab_producer::last_lines;
+use lab_producer::{Error, files, last_lines};
 
+use super::driver::Cargo;
 use super::recording::record;
-use super::{Cargo, Configuration, settings};
-use lab_producer::{Error, files};
+use crate::cargo::settings::configuration::Configuration;
+use crate::cargo::settings::redirections::own_lock_file;
 
 impl Cargo {
     /// The runner with its arguments, or nothing. Cargo tells rustdoc which of the configured
     /// runners applies, so it is asked to test the docs of an empty package from our folder.
-    pub fn find_runner(&self, configuration: &Configuration) -> Result<Vec<OsString>, Error> {
+    pub(crate) fn find_runner(
+        &self,
+        configuration: &Configuration,
+    ) -> Result<Vec<OsString>, Error> {
         if !configuration.has_runner() {
             return Ok(Vec::new());
         }
@@ -28,7 +32,7 @@ impl Cargo {
         command
             .arg("--manifest-path")
             .arg(package.join("Cargo.toml"));
-        command.envs(settings::own_lock_file(configuration, &package));
+        command.envs(own_lock_file(configuration, &package));
         command.args(self.selection.offline.then_some("--offline"));
         command.env("RUSTDOC", self.recorder());
         let (output, calls) = record(&mut command, &lab_process::output_with)?;

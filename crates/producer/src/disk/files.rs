@@ -4,30 +4,33 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::{Context, Error, cache};
+use crate::{Context, Error};
 
 /// Build tools mark their output folders with a file of this name.
 pub const CACHE_TAG: &str = "CACHEDIR.TAG";
+/// The name of the lock file at the top of the cache. Runs share it, and cleaning takes it alone.
+pub(super) const CACHE_LOCK: &str = "in-use.lock";
 /// The permissions of a folder that only its owner can use.
 pub const OWNER_ONLY: u32 = 0o700;
 
-/// The whole file.
+/// Reads a whole file.
 pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
     fs::read(path).map_err(Error::file("read", path))
 }
 
-/// With those above it.
+/// Creates a folder, and any that are missing above it.
 pub fn create_folder(path: &Path) -> Result<(), Error> {
     fs::create_dir_all(path).map_err(Error::file("create", path))
 }
 
-/// Leaves an equal file alone, so that cargo does not build it again.
+/// Writes a file, and creates its folder. A file that already has this content is left alone, so
+/// that cargo does not build it again.
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Error> {
-    if fs::read(path).is_ok_and(|it| it == content.as_ref()) {
+    if fs::read(path).is_ok_and(|old| old == content.as_ref()) {
         return Ok(());
     }
     path.parent().map_or(Ok(()), create_folder)?;
@@ -36,7 +39,8 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Error> {
     fs::write(path, content).map_err(Error::file("write", path))
 }
 
-/// Keeps the permissions, but lets us write. A file that cannot be read is of no use to a build.
+/// Copies a file with its permissions, and makes the copy writable. A file that cannot be read is
+/// skipped, as it is of no use to a build either.
 pub fn copy(from: &Path, to: &Path) -> Result<(), Error> {
     let (Ok(content), Ok(metadata)) = (fs::read(from), from.metadata()) else {
         return Ok(());
@@ -45,7 +49,7 @@ pub fn copy(from: &Path, to: &Path) -> Result<(), Error> {
     set_mode(to, metadata.permissions().mode() | 0o200)
 }
 
-/// Sets its permissions.
+/// Sets the Unix permissions of a file or a folder.
 pub fn set_mode(path: &Path, mode: u32) -> Result<(), Error> {
     fs::set_permissions(path, fs::Permissions::from_mode(mode)).map_err(Error::file("write", path))
 }
@@ -54,7 +58,7 @@ pub fn set_mode(path: &Path, mode: u32) -> Result<(), Error> {
 /// permissions of the folders that it removes do not stop it.
 pub fn remove(path: &Path) -> Result<(), Error> {
     match fs::symlink_metadata(path) {
-        Ok(it) if it.is_dir() => fs::remove_dir_all(path).or_else(|_| {
+        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path).or_else(|_| {
             unlock_folders(path);
             fs::remove_dir_all(path)
         }),
@@ -92,20 +96,22 @@ pub fn unlock_folder(folder: &Path) -> bool {
     true
 }
 
-/// A manifest.
+/// Reads a TOML file, such as a manifest. A syntax error counts as an error of the build.
 pub fn read_toml(path: &Path) -> Result<toml::Table, Error> {
     let text = String::from_utf8_lossy(&read(path)?).into_owned();
-    (lab_model::text::without_bom(&text).parse())
-        .map_err(|error| Error::Build(format!("{}: {error}", path.display())))
+    let table = lab_model::text::without_bom(&text).parse();
+    table.map_err(|error| Error::Build(format!("{}: {error}", path.display())))
 }
 
-/// The folders and files of a project, from its root, sorted. Links count as what they lead to.
+/// The folders and files of a project, sorted, each as its path from the root and whether it is a
+/// folder. Links count as what they lead to. Git's, a build tool's and lab's own files are left
+/// out.
 pub fn project_entries(context: &Context, root: &Path) -> Vec<(PathBuf, bool)> {
     entries_except(context, root, |_| false)
 }
 
-/// The [`project_entries`] that lie in nothing which `is_left_out`. That gets each whole path, a folder
-/// before what is in it.
+/// The [`project_entries`], without those for which `is_left_out` holds and all that lies in them.
+/// That function gets whole paths, and a folder before its contents.
 pub fn entries_except(
     context: &Context,
     root: &Path,
@@ -135,7 +141,7 @@ pub(crate) fn belongs(context: &Context, path: &Path, is_folder: bool) -> bool {
         return false;
     }
     if !is_folder {
-        return !cache::is_lock(path) && !(context.is_output)(path);
+        return !path.ends_with(CACHE_LOCK) && !(context.is_output)(path);
     }
     let is_beside = |manifest: &str| path.with_file_name(manifest).exists();
     let is_target = path.ends_with("target") && (is_beside("Cargo.toml") || is_beside("pom.xml"));
@@ -148,17 +154,23 @@ pub fn names(folder: &Path) -> BTreeSet<OsString> {
     entries.map(|entry| entry.file_name()).collect()
 }
 
-/// The way from a folder to a path. Both are absolute.
+/// The relative path that leads from the folder `from` to `path`. Both must be absolute.
 pub fn relative(path: &Path, from: &Path) -> PathBuf {
-    let pairs = path.components().zip(from.components());
-    let shared = pairs.take_while(|(a, b)| a == b).count();
-    let up = from.components().skip(shared).map(|_| Component::ParentDir);
-    up.chain(path.components().skip(shared)).collect()
+    pathdiff::diff_paths(path, from).unwrap_or_else(|| path.into())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_relative_path_climbs_to_the_shared_folder() {
+        let check = |path: &str, from: &str| relative(path.as_ref(), from.as_ref());
+        assert_eq!(check("/a/b/c", "/a"), Path::new("b/c"));
+        assert_eq!(check("/a/b", "/a/c/d"), Path::new("../../b"));
+        assert_eq!(check("/a/./../b", "/a"), Path::new("../b"));
+        assert_eq!(check("/a", "/a/"), Path::new(""));
+    }
 
     #[test]
     fn locked_folders_are_unlocked_and_removed_but_not_through_a_link() {

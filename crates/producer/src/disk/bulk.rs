@@ -6,7 +6,8 @@ use std::collections::VecDeque;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::{Context, files};
+use super::files;
+use crate::Context;
 
 /// A file, or a folder without Rust code, is bulky if it holds more bytes than this.
 pub const MOST_BYTES: u64 = 8 << 20;
@@ -14,21 +15,22 @@ pub const MOST_BYTES: u64 = 8 << 20;
 pub const MOST_ENTRIES: usize = 1000;
 /// The search for Rust code in a folder ends after this many entries.
 const MOST_SEARCHED: usize = 10_000;
-/// These count as Rust code, as we may rewrite them in the copy.
-const OF_CARGO: [&str; 4] = [
+/// The files of cargo that count as Rust code here, as lab may rewrite them in the copy.
+const CARGO_FILES: [&str; 4] = [
     "Cargo.toml",
     "Cargo.lock",
     ".cargo/config",
     ".cargo/config.toml",
 ];
 /// A folder of this name is bulky, whatever it holds.
-const PACKAGES_OF_NODE: &str = "node_modules";
+const NODE_MODULES: &str = "node_modules";
 
-/// The entries of a project, as paths from its root, sorted.
+/// The files and folders of a project, split into the bulky ones and the rest. Both lists are
+/// sorted, and their paths start at the project's root.
 pub struct Survey {
-    /// Those outside the bulky ones, each with whether it is a folder.
+    /// The entries that lie in nothing bulky, each with whether it is a folder.
     pub entries: Vec<(PathBuf, bool)>,
-    /// None of them lies in another.
+    /// The big files, and the big folders without Rust code. None of them lies in another.
     pub bulky: Vec<PathBuf>,
 }
 
@@ -72,12 +74,13 @@ fn content(context: &Context, path: &Path) -> Content {
     }
 }
 
-/// Searches the nearest folders first.
+/// Finds out whether a folder holds Rust code, or else whether it is bulky. It searches breadth
+/// first, as code tends to lie near the top.
 fn folder_content(context: &Context, top: &Path) -> Content {
     let (mut count, mut bytes, mut is_bulky) = (0, 0, false);
     let mut pending = VecDeque::from([top.to_owned()]);
     while let Some(folder) = pending.pop_front() {
-        if folder.ends_with(PACKAGES_OF_NODE) {
+        if folder.ends_with(NODE_MODULES) {
             is_bulky = true;
             continue;
         }
@@ -123,7 +126,7 @@ fn folder_content(context: &Context, top: &Path) -> Content {
 
 fn is_rust(file: &Path) -> bool {
     file.extension().is_some_and(|extension| extension == "rs")
-        || OF_CARGO.iter().any(|name| file.ends_with(name))
+        || CARGO_FILES.iter().any(|name| file.ends_with(name))
 }
 
 fn size(file: &Path) -> u64 {

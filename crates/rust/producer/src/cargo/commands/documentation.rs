@@ -4,30 +4,23 @@ use std::ffi::OsString;
 use std::process::Command;
 
 use cargo_metadata::Package;
-use lab_producer::last_lines;
+use lab_producer::{Error, files, last_lines};
 
+use super::driver::Cargo;
 use super::recording::record;
-use super::{Cargo, is_network_fault, refuse_full_disk};
-use lab_producer::{Error, files};
+use crate::cargo::process::{Run, build_error, refuse_full_disk};
 
 impl Cargo {
     /// Rustdoc's JSON for the library of a package.
-    pub fn document(&self, package: &Package, run: super::Run) -> Result<Vec<u8>, Error> {
-        let mut command = self.on_packages(
-            &["rustdoc", "--lib"],
-            std::slice::from_ref(&package.id.repr),
-        );
+    pub(crate) fn document(&self, package: &Package, run: Run) -> Result<Vec<u8>, Error> {
+        let packages = std::slice::from_ref(&package.id.repr);
+        let mut command = self.on_packages(&["rustdoc", "--lib"], packages);
         // Cargo is only asked for its call of rustdoc, which then writes into a folder of ours.
         command.env("RUSTDOC", self.recorder());
         let (output, calls) = record(&mut command, run)?;
         refuse_full_disk(&output)?;
         let Some(call) = calls.last() else {
-            let report = last_lines(&output.stderr);
-            if is_network_fault(&report) {
-                let what = "its dependencies".into();
-                return Err(Error::Download { what, report });
-            }
-            return Err(Error::Build(report));
+            return Err(build_error(last_lines(&output.stderr)));
         };
         let name = call.launch.get("CARGO_CRATE_NAME").unwrap_or_default();
         let folder = self.scratch.join("generation/doc");
@@ -55,7 +48,7 @@ impl Cargo {
     }
 }
 
-/// Leaves out where rustdoc writes, what it writes there, and how it reports errors.
+/// Rustdoc's arguments without those that say where and what it writes, and how it reports errors.
 fn without_output_options(arguments: &[OsString]) -> Vec<&OsString> {
     let (mut kept, mut rest) = (Vec::new(), arguments.iter());
     while let Some(argument) = rest.next() {
@@ -68,4 +61,17 @@ fn without_output_options(arguments: &[OsString]) -> Vec<&OsString> {
         }
     }
     kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_options_of_output_are_dropped() {
+        let line = "src/lib.rs -o doc --emit=html --edition=2021 --json=x --out-dir d -L deps";
+        let arguments = Vec::from_iter(line.split(' ').map(OsString::from));
+        let kept = without_output_options(&arguments);
+        assert_eq!(kept, ["src/lib.rs", "--edition=2021", "-L", "deps"]);
+    }
 }

@@ -3,13 +3,12 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use lab_producer::last_lines;
+use lab_producer::{Error, cache, files, last_lines};
 use lab_runtime::{CRATE_NAME, REWINDER_NAME};
 use serde::{Deserialize, Serialize};
 
-use crate::cargo;
-use crate::cargo::toolchain::Toolchain;
-use lab_producer::{Error, cache, files};
+use crate::cargo::process::refuse_full_disk;
+use crate::cargo::settings::toolchain::Toolchain;
 
 /// The scripts that lie beside the built runtime.
 const SCRIPTS: [(&str, &str); 2] = [
@@ -17,39 +16,43 @@ const SCRIPTS: [(&str, &str); 2] = [
     ("recorder.sh", include_str!("recorder.sh")),
 ];
 const SOURCE_FOLDER: &str = "source";
-/// These files hold the compiler's error, where a part did not compile.
+/// The file that holds the compiler's error, if the runtime's unstable features did not compile.
 const UNSTABLE_ERROR: &str = "unstable-error.txt";
+/// The file that holds the compiler's error, if the replacement for libtest did not compile.
 const REWINDER_ERROR: &str = "rewinder-error.txt";
 
 /// What a build is instrumented for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
+    /// Recording the lines and program states of each test.
     States,
+    /// Running the tests on mutants.
     Mutants,
-    /// Only the library is built.
+    /// Generating tests, for which only the library is built.
     Search,
 }
 
 /// What a runtime is built from, besides its sources.
 #[derive(Clone, Copy)]
-pub struct Recipe<'a> {
+pub(crate) struct Recipe<'a> {
     pub toolchain: &'a Toolchain,
     pub purpose: Purpose,
     pub platform: &'a str,
-    /// Whether it is also built as a dynamic library, so that several of those can share it.
+    /// Whether to build the runtime as a dynamic library too, so that the project's own dynamic
+    /// libraries can share one copy of it.
     pub is_shared: bool,
 }
 
-/// A built runtime.
+/// The compiled `__lab` crate in the cache, which instrumented code calls.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Runtime {
-    pub folder: PathBuf,
-    pub is_shared: bool,
+    pub(crate) folder: PathBuf,
+    is_shared: bool,
 }
 
 impl Runtime {
-    /// Builds it, unless the cache has it.
-    pub fn build(recipe: Recipe, cache: &Path) -> Result<Self, Error> {
+    /// Compiles the runtime, unless the cache already has one from the same recipe.
+    pub(crate) fn build(recipe: Recipe, cache: &Path) -> Result<Self, Error> {
         let Toolchain {
             description,
             rustc,
@@ -61,6 +64,7 @@ impl Runtime {
         let inputs = format!("{:?}", (lab_runtime::SOURCES, SCRIPTS, compiler, options));
         let folder = cache::runtime(cache, &inputs);
         if !folder.exists() {
+            tracing::debug!("compiling the runtime into {}", folder.display());
             let name = folder.file_name().unwrap_or_default();
             let draft = tempfile::TempDir::with_prefix_in(name, cache);
             let draft = draft.map_err(Error::file("write in", cache))?;
@@ -76,28 +80,29 @@ impl Runtime {
         Ok(Self { folder, is_shared })
     }
 
-    /// Whether it was built without unstable features. It then reads no value, and a `const fn`
-    /// cannot call it.
+    /// Whether the runtime was built without unstable features. It then reads no value, and a
+    /// `const fn` cannot call it.
     pub fn is_stable(&self) -> bool {
         self.folder.join(UNSTABLE_ERROR).exists()
     }
 
-    /// The crate that stands in for libtest, if it was built.
-    pub fn rewinder(&self) -> Option<PathBuf> {
+    /// The library that replaces libtest to run many mutants in one process, if it compiled.
+    pub(crate) fn rewinder(&self) -> Option<PathBuf> {
         Some(self.folder.join(format!("lib{REWINDER_NAME}.rlib"))).filter(|path| path.exists())
     }
 
-    /// One of the [`SCRIPTS`].
-    pub fn script(&self, name: &str) -> PathBuf {
+    /// The path of one of the shell scripts that lie beside the runtime.
+    pub(crate) fn script(&self, name: &str) -> PathBuf {
         self.folder.join(name)
     }
 
-    /// The option with which rustc finds it as a dependency of a dependency.
+    /// The option with which rustc finds the runtime as a dependency of a dependency.
     pub fn search_option(&self) -> OsString {
         joined("-Ldependency=", &self.folder)
     }
 
-    /// The options with which a crate can name it. `modifier` is empty, or one such as `force:`.
+    /// The options of rustc that let a crate use the runtime. `modifier` is empty, or a modifier of
+    /// `--extern` such as `force:`.
     pub fn extern_options(&self, modifier: &str) -> Vec<OsString> {
         let option = |extension: &str| {
             let file = self.folder.join(format!("lib{CRATE_NAME}.{extension}"));
@@ -116,8 +121,9 @@ impl Runtime {
         options
     }
 
-    /// What the user should know of the parts that did not compile.
-    pub fn losses(&self, purpose: Purpose, toolchain: &Toolchain) -> Option<String> {
+    /// A note for the user on what cannot be measured because a part of the runtime did not
+    /// compile.
+    pub(crate) fn losses(&self, purpose: Purpose, toolchain: &Toolchain) -> Option<String> {
         let loss = |file: &str, part: &str, effect: &str| {
             let path = self.folder.join(file);
             let (version, shown) = (toolchain.version(), path.display());
@@ -186,7 +192,8 @@ impl Recipe<'_> {
         Err(Error::Toolchain { toolchain, report })
     }
 
-    /// Libtest has changed its entry point, so both are tried.
+    /// Compiles the replacement for libtest. Libtest's entry point differs between versions of
+    /// Rust, so both forms are tried.
     fn build_rewinder(self, folder: &Path) -> Result<(), Error> {
         if self.purpose != Purpose::Mutants {
             return Ok(());
@@ -202,7 +209,7 @@ impl Recipe<'_> {
         files::write(&folder.join(REWINDER_ERROR), reports.join("\n\n"))
     }
 
-    /// Returns the compiler's errors, if there are any.
+    /// Compiles one crate of the runtime into `folder`. Returns the compiler's errors, if any.
     fn compile(
         self,
         folder: &Path,
@@ -218,7 +225,7 @@ impl Recipe<'_> {
         command.arg("--out-dir").arg(folder);
         command.arg(folder.join(SOURCE_FOLDER).join(root));
         let output = self.toolchain.run(&mut command)?;
-        cargo::refuse_full_disk(&output)?;
+        refuse_full_disk(&output)?;
         let report = last_lines(&output.stderr);
         // A compiler that was killed says nothing about the code, and must leave nothing cached.
         if output.status.code().is_none() {

@@ -7,24 +7,23 @@ use std::path::{Path, PathBuf};
 use lab_model::Progress;
 use walkdir::WalkDir;
 
-use crate::{Context, Error, Subject, files};
+use super::files::{self, CACHE_LOCK};
+use crate::{Context, Error, Subject};
 
 const BUILD_PREFIX: &str = "build-";
 const RUNTIME_PREFIX: &str = "runtime-";
 const KEY_DIGITS: usize = 16;
-/// Runs share this lock, and cleaning takes it alone.
-const CACHE_LOCK: &str = "in-use.lock";
 
-/// A subject's folder, which no other run uses while this lives.
+/// A lock on a subject's folder in the cache. No other run uses that folder until this is dropped.
 pub struct Reservation {
-    /// The whole cache.
+    /// The real path of the whole cache.
     pub cache: PathBuf,
-    /// The folder.
+    /// The subject's folder in the cache, which holds its copy and its builds.
     pub scratch: PathBuf,
     _locks: [File; 2],
 }
 
-/// The folder of a subject.
+/// The path of a subject's folder in the cache. It depends only on where the subject comes from.
 pub fn scratch(cache: &Path, subject: &Subject) -> PathBuf {
     keyed(cache, BUILD_PREFIX, &format!("{:?}", subject.origin))
 }
@@ -45,10 +44,13 @@ pub fn tag(folder: &Path) -> Result<(), Error> {
     )
 }
 
-/// Waits until no other run uses the subject.
+/// Creates and locks the subject's folder in the cache, after waiting for any run that uses it.
 pub fn reserve(context: &Context, subject: &Subject) -> Result<Reservation, Error> {
     create_private(&context.cache)?;
-    let cache = (context.cache.canonicalize()).map_err(Error::file("open", &context.cache))?;
+    let cache = context
+        .cache
+        .canonicalize()
+        .map_err(Error::file("open", &context.cache))?;
     let shared = open_lock(&cache.join(CACHE_LOCK))?;
     shared.lock_shared().map_err(Error::file("lock", &cache))?;
     let scratch = scratch(&cache, subject);
@@ -66,7 +68,8 @@ pub fn reserve(context: &Context, subject: &Subject) -> Result<Reservation, Erro
     })
 }
 
-/// Removes only what we put there, as the user chooses the folder. Returns the bytes freed.
+/// Empties the cache, and returns the bytes freed. It removes only the folders that lab made, as
+/// the user chooses where the cache lies.
 pub fn clean(cache: &Path, progress: &dyn Progress) -> Result<u64, Error> {
     if !cache.is_dir() {
         return Ok(0);
@@ -76,10 +79,9 @@ pub fn clean(cache: &Path, progress: &dyn Progress) -> Result<u64, Error> {
     for folder in own_folders(cache) {
         files::unlock_folders(&folder);
         let inside = WalkDir::new(&folder).into_iter().flatten();
-        bytes += inside
-            .flat_map(|entry| entry.metadata())
-            .map(|metadata| metadata.len())
-            .sum::<u64>();
+        for metadata in inside.flat_map(|entry| entry.metadata()) {
+            bytes += metadata.len();
+        }
         files::remove(&folder)?;
     }
     Ok(bytes)
@@ -110,11 +112,6 @@ fn create_private(folder: &Path) -> Result<(), Error> {
     created.map_err(Error::file("create", folder))
 }
 
-/// Whether it is the lock of a cache.
-pub fn is_lock(path: &Path) -> bool {
-    path.ends_with(CACHE_LOCK)
-}
-
 fn keyed(cache: &Path, prefix: &str, inputs: &str) -> PathBuf {
     let key = blake3::hash(inputs.as_bytes()).to_hex();
     cache.join(format!("{prefix}{}", &key[..KEY_DIGITS]))
@@ -123,6 +120,7 @@ fn keyed(cache: &Path, prefix: &str, inputs: &str) -> PathBuf {
 fn lock_alone(progress: &dyn Progress, path: &Path) -> Result<File, Error> {
     let file = open_lock(path)?;
     if file.try_lock().is_err() {
+        tracing::debug!("another run holds {}", path.display());
         progress.phase("waiting for another run", None);
         file.lock().map_err(Error::file("lock", path))?;
     }
@@ -130,5 +128,6 @@ fn lock_alone(progress: &dyn Progress, path: &Path) -> Result<File, Error> {
 }
 
 fn open_lock(path: &Path) -> Result<File, Error> {
-    (File::options().append(true).create(true).open(path)).map_err(Error::file("write", path))
+    let file = File::options().append(true).create(true).open(path);
+    file.map_err(Error::file("write", path))
 }

@@ -1,0 +1,7 @@
+//! The user's files, the build cache, and git.
+
+pub mod bulk;
+pub mod cache;
+pub mod files;
+pub mod git;
+pub mod inputs;

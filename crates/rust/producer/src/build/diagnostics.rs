@@ -1,0 +1,109 @@
+//! Finds the places in the project's files that the compiler's errors and warnings point at.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::{fmt, iter};
+
+use cargo_metadata::diagnostic::{self as rustc, DiagnosticLevel};
+use lab_model::{Omission, Omitted};
+use lab_producer::Error;
+use lab_syntax::{Diagnostic, Rewrite};
+
+use crate::project::Project;
+
+/// A message of the compiler, split by the source files that it points into.
+pub(super) struct Located<'a> {
+    message: &'a rustc::Diagnostic,
+    /// The spans in each file, with the file's index. The file of the primary span comes first.
+    pub parts: Vec<(usize, Diagnostic)>,
+}
+
+impl<'a> Located<'a> {
+    pub fn new(project: &Project, message: &'a rustc::Diagnostic) -> Self {
+        let children = message.children.iter();
+        let notes = children.filter(|child| child.level == DiagnosticLevel::Note);
+        let of_notes = notes.flat_map(|note| &note.spans).map(|span| (span, false));
+        let own = message.spans.iter().map(|span| (span, span.is_primary));
+        let mut parts: BTreeMap<usize, Diagnostic> = BTreeMap::new();
+        for (span, mut is_primary) in own.chain(of_notes) {
+            // From inside a macro, out through the calls that led there.
+            for span in iter::successors(Some(span), |span| Some(&span.expansion.as_ref()?.span)) {
+                let Some(file) = index_of(project, &span.file_name) else {
+                    continue;
+                };
+                let part = parts.entry(file).or_default();
+                part.code = code(message).into();
+                let bytes = span.byte_start as usize..span.byte_end as usize;
+                if is_primary {
+                    part.primary.push(bytes);
+                } else {
+                    part.secondary.push(bytes);
+                }
+                is_primary = false;
+            }
+        }
+        let mut parts = Vec::from_iter(parts);
+        parts.sort_by_key(|(_, part)| part.primary.is_empty());
+        Self { message, parts }
+    }
+}
+
+/// Shows the code and the place of an error for the log, as in `error[E0308] at src/lib.rs:7`.
+impl fmt::Display for Located<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "error[{}]", code(self.message))?;
+        match self.message.spans.iter().find(|span| span.is_primary) {
+            Some(span) => write!(formatter, " at {}:{}", span.file_name, span.line_start),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Hands the warnings of a successful build to the rewrites, which learn from them what is
+/// compiled. Returns the places of which that cannot be told.
+pub(super) fn note_warnings(
+    project: &Project,
+    rewrites: &mut [impl Rewrite],
+    warnings: &[rustc::Diagnostic],
+) -> Result<Vec<Omission>, Error> {
+    let mut omissions = BTreeSet::new();
+    let mut has_marker = false;
+    for warning in warnings {
+        let is_marker = warning.message.contains("__lab::COMPILED");
+        let Some((index, part)) = Located::new(project, warning).parts.into_iter().next() else {
+            has_marker |= is_marker && project.sources.files.is_empty();
+            continue;
+        };
+        has_marker |= is_marker;
+        let is_known = rewrites[index].note(&part);
+        let file = &project.sources.files[index];
+        let line = warning
+            .spans
+            .first()
+            .map_or(0, |span| span.line_start as u32);
+        let is_link = line > file.source.line(file.source.text.len());
+        if is_marker && !is_known && !is_link {
+            let reason = "a macro loses its place, so only the lines that run are known";
+            let omission = Omission::new(Omitted::Code, "the item", reason);
+            omissions.insert(omission.at(&file.name, line, 1));
+        }
+    }
+    // Without markers, all code that no test runs would look as if it were not compiled.
+    if !has_marker {
+        let fix = "check the features, and any compiler wrapper that hides or changes warnings";
+        return Err(Error::Unusable(format!(
+            "the compiler reports none of its code as compiled; {fix}"
+        )));
+    }
+    Ok(omissions.into_iter().collect())
+}
+
+/// The index among the project's source files of the one that the compiler calls by this name.
+fn index_of(project: &Project, file_name: &str) -> Option<usize> {
+    let path = project.workspace.join(file_name).canonicalize().ok()?;
+    let mut files = project.sources.files.iter();
+    files.position(|file| file.path == path)
+}
+
+fn code(message: &rustc::Diagnostic) -> &str {
+    message.code.as_ref().map_or("", |code| &code.code)
+}

@@ -1,0 +1,83 @@
+//! Writes the instrumented text of the sources into the copy, and takes it out again.
+
+use lab_producer::{Error, files};
+use lab_syntax::Rewrite;
+
+use super::pristine::PristineCopies;
+use crate::project::Project;
+use crate::project::sources::Sources;
+
+/// The line that is added to each crate root. It links the runtime, makes `::__lab` a valid path in
+/// every edition, and draws one warning, which shows that the crate is compiled.
+const LINK: &str = "\nextern crate __lab; const _: () = ::__lab::COMPILED;\n";
+
+/// Writes each file with its rewrite applied, to the first `units` counted through all files.
+/// Returns how many slots the instrumentation uses.
+pub(super) fn write(
+    project: &Project,
+    pristine_copies: &mut PristineCopies,
+    rewrites: &mut [impl Rewrite],
+    mut units: usize,
+) -> Result<u32, Error> {
+    let mut slots = 0;
+    for (file, rewrite) in project.sources.files.iter().zip(rewrites) {
+        if !project.used_while_building.is_empty() {
+            // A new file has cargo run the build scripts again, which shows what they call.
+            files::remove(&file.path)?;
+        }
+        let mut text = pristine_copies.redirect(project, file, rewrite.render(units, &mut slots));
+        if project.sources.roots.contains(&file.path) {
+            text += LINK;
+        }
+        files::write(&file.path, text)?;
+        units = units.saturating_sub(rewrite.units());
+    }
+    pristine_copies.write(project)?;
+    for root in &project.sources.roots {
+        let text = files::read(root)?;
+        if !text.ends_with(LINK.as_bytes()) {
+            files::write(root, [&text, LINK.as_bytes()].concat())?;
+        }
+    }
+    Ok(slots)
+}
+
+/// Does some work while the sources of an instrumented copy hold their unchanged text. A copy that
+/// is not instrumented is left as it is, with any mutant's edit in it.
+pub(super) fn while_unchanged<T>(
+    sources: &Sources,
+    work: impl FnOnce() -> Result<T, Error>,
+) -> Result<T, Error> {
+    let mut texts = Vec::new();
+    for file in &sources.files {
+        texts.push(files::read(&file.path)?);
+    }
+    if !texts.iter().any(|text| text.ends_with(LINK.as_bytes())) {
+        return work();
+    }
+    write_unchanged(sources)?;
+    let result = work();
+    for (file, text) in sources.files.iter().zip(texts) {
+        files::write(&file.path, text)?;
+    }
+    result
+}
+
+/// Takes all instrumentation out of the copy, also from the crate roots that could not be parsed.
+pub(super) fn restore_sources(sources: &Sources) -> Result<(), Error> {
+    write_unchanged(sources)?;
+    for root in &sources.roots {
+        if let Some(text) = files::read(root)?.strip_suffix(LINK.as_bytes()) {
+            files::write(root, text)?;
+        }
+    }
+    Ok(())
+}
+
+/// Gives each parsed file of the copy its unchanged text.
+pub(super) fn write_unchanged(sources: &Sources) -> Result<(), Error> {
+    for file in &sources.files {
+        files::write(&file.path, &file.source.text)?;
+    }
+    Ok(())
+}

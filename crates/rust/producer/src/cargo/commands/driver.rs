@@ -1,0 +1,169 @@
+//! The settings, flags and variables that all cargo commands in the copy share.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::Command;
+
+use lab_producer::Selection;
+
+use crate::cargo::compiler::runtime::Runtime;
+use crate::cargo::compiler::wrapper;
+use crate::cargo::process::cargo;
+use crate::cargo::settings::redirections::Redirections;
+use crate::cargo::settings::toolchain::Toolchain;
+
+/// Runs cargo in the copy of a project, with lab's runtime linked into each member.
+pub struct Cargo {
+    /// The subject's folder in the copy, where cargo is started.
+    pub folder: PathBuf,
+    /// The subject's folder in the cache, which holds the copy and its builds.
+    pub scratch: PathBuf,
+    /// The compiler that `cargo test` would use in the user's folder.
+    pub toolchain: Toolchain,
+    /// The runtime for the platform of the tests.
+    pub runtime: Runtime,
+    /// The packages, features and tests to build, with the project's own settings applied.
+    pub selection: Selection,
+    /// Harmless values that replace those of the user's environment variables, by name. Builds
+    /// with any such value have a build folder of their own.
+    pub stand_ins: RefCell<BTreeMap<String, &'static str>>,
+    /// The runtime for build scripts and proc macros.
+    pub(crate) host_runtime: Runtime,
+    /// The program, with its arguments, through which cargo starts tests. Usually it is empty.
+    pub(crate) runner: Vec<OsString>,
+    pub(crate) redirections: Redirections,
+    /// Whether test binaries are built. If not, only libraries are.
+    pub(crate) builds_tests: bool,
+    /// Whether doctests are built, because one may be among the selected tests.
+    pub(crate) builds_doctests: bool,
+    /// Whether examples are built, because a test may run one.
+    pub(crate) builds_examples: bool,
+    /// Whether a package outside the workspace may be one of the user's own.
+    pub(crate) has_local_dependencies: bool,
+    /// Whether rustc compiles incrementally, which pays only if little has changed.
+    pub(crate) is_incremental: Cell<bool>,
+    /// Whether cargo gets `--locked`.
+    pub(crate) is_locked: Cell<bool>,
+    /// Whether libtest is replaced by the rewinder, which runs many mutants in one process.
+    pub(crate) rewinds: Cell<bool>,
+}
+
+impl Cargo {
+    /// Cargo's build folder, which lies in the cache.
+    pub(super) fn target(&self) -> PathBuf {
+        if self.stand_ins.borrow().is_empty() {
+            self.scratch.join("target")
+        } else {
+            self.scratch.join("generation/target")
+        }
+    }
+
+    /// The folder in which the compiler wrapper notes each call of rustc.
+    pub(super) fn notes(&self) -> PathBuf {
+        self.target().join("lab-compilations")
+    }
+
+    /// The path of the script that notes how it was started, in place of a test or of rustdoc.
+    pub(super) fn recorder(&self) -> PathBuf {
+        self.runtime.script("recorder.sh")
+    }
+
+    /// A cargo command that builds the selected packages in the test profile.
+    pub(super) fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.on_packages(arguments, &self.selection.packages);
+        command.arg("--profile=test");
+        command.arg(format!("--jobs={}", rayon::current_num_threads()));
+        command
+    }
+
+    /// A cargo command on these packages, with the selected features.
+    pub(super) fn on_packages(&self, arguments: &[&str], packages: &[String]) -> Command {
+        let selection = &self.selection;
+        let mut command = self.in_copy(arguments);
+        for package in packages {
+            command.arg(format!("--package={package}"));
+        }
+        for feature in &selection.features {
+            command.arg(format!("--features={feature}"));
+        }
+        for (flag, is_set) in [
+            ("--all-features", selection.all_features),
+            ("--no-default-features", selection.no_default_features),
+            ("--offline", selection.offline),
+            ("--locked", self.is_locked.get()),
+        ] {
+            if is_set {
+                command.arg(flag);
+            }
+        }
+        // Left open, cargo decides this by what else it builds, and so the paths of the binaries
+        // would differ between `cargo build` and `cargo test`.
+        command.arg("--config=profile.dev.build-override.debug=0");
+        // Nobody debugs these binaries. The wrapper turns off the debug info of the workspace, as
+        // the build scripts of the user's own packages must see the profile that `cargo test` has.
+        if !self.has_local_dependencies {
+            command.arg(r#"--config=profile.dev.package."*".debug=0"#);
+        }
+        command
+    }
+
+    /// A call of cargo in the copy, which selects no package.
+    pub(super) fn in_copy(&self, arguments: &[&str]) -> Command {
+        let mut command = cargo(&self.folder);
+        self.toolchain.select_for(&mut command);
+        command.args(arguments).envs(&*self.stand_ins.borrow());
+        command.envs(self.redirections.variables.iter().cloned());
+        // These are arguments, as a cargo that a build script starts would inherit a variable, and
+        // then wait for our lock.
+        let target = toml::Value::from(&*self.target().to_string_lossy());
+        command.arg(format!("--config=build.target-dir={target}"));
+        command.arg(format!("--config=build.build-dir={target}"));
+        for variable in &self.toolchain.variables {
+            if variable.is_forced
+                && let Some(value) = self.stand_ins.borrow().get(&variable.name)
+            {
+                command.arg(format!("--config=env.{:?}.value={value:?}", variable.name));
+            }
+        }
+        // The cache may lie in a repository of the user's.
+        command.env("GIT_CEILING_DIRECTORIES", &self.scratch);
+        for (name, value) in self.build_variables() {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command
+    }
+
+    /// The environment variables that lab sets, or unsets with `None`, for its own builds. Tests
+    /// get the user's values.
+    pub(super) fn build_variables(&self) -> [(&'static str, Option<OsString>); 9] {
+        let [outer, inner] = wrapper::links(&self.scratch, &self.runtime, &self.toolchain);
+        let settings = wrapper::Settings {
+            runtime: self.runtime.clone(),
+            host_runtime: self.host_runtime.clone(),
+            rewinder: self.runtime.rewinder().filter(|_| self.rewinds.get()),
+            user_wrapper: self.toolchain.wrapper.clone(),
+            user_member_wrapper: self.toolchain.member_wrapper.clone(),
+            notes: self.notes(),
+        };
+        let settings = serde_json::to_string(&settings).ok().map(OsString::from);
+        let is_incremental = self.is_incremental.get().to_string();
+        [
+            ("CARGO_TARGET_DIR", None),
+            ("RUSTC_WRAPPER", Some(outer.into())),
+            ("RUSTC_WORKSPACE_WRAPPER", Some(inner.into())),
+            (wrapper::SETTINGS_VARIABLE, settings),
+            // A script that calls sccache would refuse the first of these two.
+            ("CARGO_INCREMENTAL", None),
+            ("CARGO_BUILD_INCREMENTAL", Some(is_incremental.into())),
+            // We learn from warnings, and from what rustdoc prints by default.
+            ("CARGO_BUILD_WARNINGS", Some("warn".into())),
+            ("CARGO_TERM_QUIET", Some("false".into())),
+            ("CARGO_TERM_VERBOSE", Some("false".into())),
+        ]
+    }
+}

@@ -1,0 +1,6 @@
+//! The calls of rustc: building the runtime, linking it in, and noting what was compiled.
+
+pub(super) mod compilation;
+pub(super) mod dep_info;
+pub(super) mod runtime;
+pub(super) mod wrapper;

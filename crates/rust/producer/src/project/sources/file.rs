@@ -1,0 +1,95 @@
+//! A parsed source file, and which of its functions are measured.
+
+use std::path::{Path, PathBuf};
+
+use lab_model::{Omission, Omitted};
+use lab_syntax::{Flow, Function, IncludePath, Source, Unmeasured};
+
+use crate::project::members::Member;
+
+/// The Rust files that are compiled into the members and their tests.
+#[derive(Default)]
+pub struct Sources {
+    /// The files that could be parsed, sorted by name.
+    pub files: Vec<SourceFile>,
+    /// The root file of each target, such as `src/lib.rs`. Each must link the runtime, even if it
+    /// could not be parsed.
+    pub(crate) roots: Vec<PathBuf>,
+    /// The code that is selected and cannot be measured, whatever the build.
+    pub omissions: Vec<Omission>,
+    /// Whether a compiled file could not be parsed, and so is missing from `files`.
+    pub(crate) has_unparsed_file: bool,
+}
+
+/// One parsed Rust file of a member.
+pub struct SourceFile {
+    /// The real path of the file in the copy.
+    pub path: PathBuf,
+    /// The path of the file from the subject's folder, as reports show it.
+    pub name: String,
+    /// The unchanged text of the file, and its functions.
+    pub source: Source,
+    /// The index of the file's package in the project's members.
+    pub member: usize,
+    /// The names of the macros that the file's package defines.
+    pub macros: Vec<String>,
+    /// Whether the file is compiled only into tests, benchmarks or examples.
+    pub is_test_only: bool,
+    /// Whether a build script or a proc macro of the workspace compiles this same file.
+    pub(crate) is_in_build_script: bool,
+    /// The indices in `source.functions` of the functions that may run at compile time.
+    pub(crate) const_called: Vec<usize>,
+    /// The control flow of each function outside test code, and whether it is measured.
+    pub(super) functions: Vec<(Flow, Choice)>,
+}
+
+/// Whether the selection takes a function, and why not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Choice {
+    Measured,
+    /// No filter excludes the function, but the selection takes only others.
+    NotSelected,
+    /// An `exclude` filter names the function or its file.
+    Excluded,
+}
+
+impl Sources {
+    /// The parsed file with this real path.
+    pub(crate) fn file_at(&self, path: &Path) -> Option<&SourceFile> {
+        self.files.iter().find(|file| file.path == path)
+    }
+}
+
+impl SourceFile {
+    /// The file's functions outside test code, each with its control flow and whether it is
+    /// measured.
+    pub fn functions(&self) -> impl Iterator<Item = (&Function, &Flow, bool)> {
+        let pairs = self.source.functions.iter().zip(&self.functions);
+        pairs.map(|(function, (flow, choice))| (function, flow, *choice == Choice::Measured))
+    }
+
+    /// For each of [`Self::functions`], whether an `exclude` filter names it or its file.
+    pub fn exclusions(&self) -> impl Iterator<Item = bool> {
+        self.functions
+            .iter()
+            .map(|(_, choice)| *choice == Choice::Excluded)
+    }
+
+    /// The file that an `include!` or `include_str!` in this file names. `None` if a build script
+    /// generates it.
+    pub(crate) fn resolve(&self, included: &IncludePath, members: &[Member]) -> Option<PathBuf> {
+        let package_folder = members[self.member].package.manifest_path.parent()?;
+        match included {
+            IncludePath::Relative(path) => Some(self.path.parent()?.join(path)),
+            IncludePath::InPackage(path) => Some(format!("{package_folder}{path}").into()),
+            IncludePath::Generated => None,
+        }
+    }
+
+    /// The entry for reports which says that this part of the file is not measured, and why.
+    pub fn omission(&self, part: &Unmeasured) -> Omission {
+        let line = self.source.line(part.span.start);
+        let omission = Omission::new(Omitted::Code, &part.name, part.reason);
+        omission.at(&self.name, line, self.source.line_count(&part.span))
+    }
+}
