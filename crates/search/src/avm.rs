@@ -40,9 +40,8 @@ pub(crate) fn climb(
 }
 
 impl Climb<'_, '_, '_> {
-    /// Optimises each variable in turn, and then repeats their combined move, which avoids a
-    /// zigzag. A list changes by one element, and by more only if nothing else helps, so that it
-    /// stays short.
+    /// Optimises each variable in turn, and then repeats their combined move, to avoid a zigzag.
+    /// To stay short, a list changes by more than one element only if nothing else helps.
     fn alternate(&mut self, point: &mut SearchPoint) -> Result<(), End> {
         let root = self.landscape.shape;
         let (mut made, mut resized) = (Direction::new(), Direction::new());
@@ -134,9 +133,8 @@ impl Climb<'_, '_, '_> {
                     Ok(self.landscape.improve(point, input)? == start.fitness)
                 };
                 let (mut near, mut far) = (0, None);
-                for bits in
-                    (0..=reach).filter(|bits| bits % (1 + reach / 12) == 0 || *bits == reach)
-                {
+                let is_tried = |bits: &u32| bits.is_multiple_of(1 + reach / 12) || *bits == reach;
+                for bits in (0..=reach).filter(is_tried) {
                     match far {
                         None if is_level(1 << bits)? => near = 1 << bits,
                         _ => far = far.or(Some(1 << bits)),

@@ -49,9 +49,7 @@ impl Axis {
 
     pub fn all(shape: &Shape, value: &Value, sampler: &mut Sampler) -> Vec<Self> {
         let parts = shape.parts(value).into_iter();
-        parts
-            .flat_map(|(path, shape)| Self::of(&path, shape, sampler))
-            .collect()
+        Vec::from_iter(parts.flat_map(|(path, shape)| Self::of(&path, shape, sampler)))
     }
 
     /// The base-2 logarithm of the longest move along this axis that is worth a try.

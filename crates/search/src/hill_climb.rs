@@ -33,21 +33,14 @@ fn neighbours(landscape: &mut Landscape, input: &Value, step: i128) -> Vec<Value
     };
     let directions: Vec<Direction> = if axes.len() <= MAX_COMBINED {
         let numbers = 0..3_usize.pow(axes.len() as u32);
-        numbers
-            .map(|code| combine(&mut |at| code / 3_usize.pow(at as u32) % 3))
-            .collect()
+        Vec::from_iter(numbers.map(|code| combine(&mut |at| code / 3_usize.pow(at as u32) % 3)))
     } else {
         let alone = |axis: &Axis| [-1, 1].map(|sign| vec![(axis.clone(), sign)]);
-        let drawn = axes
-            .iter()
-            .map(|_| combine(&mut |_| landscape.sampler.below(3)));
+        let drawn = (0..axes.len()).map(|_| combine(&mut |_| landscape.sampler.below(3)));
         axes.iter().flat_map(alone).chain(drawn).collect()
     };
-    let mut all = Vec::from_iter(
-        directions
-            .iter()
-            .map(|direction| moved(input, direction, step)),
-    );
+    let step_in = |direction: &Direction| moved(input, direction, step);
+    let mut all = Vec::from_iter(directions.iter().map(step_in));
     for (path, shape) in landscape.shape.parts(input) {
         all.extend(landscape.alternatives(input, &path, shape));
     }

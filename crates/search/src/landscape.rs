@@ -59,8 +59,7 @@ impl Landscape<'_, '_> {
         Ok(fitness)
     }
 
-    /// Lists copies of the input in which the choice at `path` takes each other alternative, with a
-    /// drawn value.
+    /// Lists copies of the input with each other alternative of the choice at `path`, newly drawn.
     pub fn alternatives(&mut self, input: &Value, path: &[usize], shape: &Shape) -> Vec<Value> {
         let (Shape::Choice(all), Some(Value::Choice(chosen, _))) = (shape, input.at(path)) else {
             return Vec::new();

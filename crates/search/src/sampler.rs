@@ -43,17 +43,11 @@ impl<'a> Sampler<'a> {
         for _ in 0..=self.below(3) {
             let parts = shape.parts(&value);
             let (path, shape) = &parts[self.below(parts.len())];
-            let twins = Vec::from_iter(
-                parts
-                    .iter()
-                    .filter(|(at, other)| other == shape && at != path),
-            );
+            let is_twin = |(at, other): &&(_, &Shape)| other == shape && at != path;
+            let twins = Vec::from_iter(parts.iter().filter(is_twin));
             let twin = twins.get(self.below(3 * twins.len() + 1));
-            let new = match (
-                shape,
-                value.at(path),
-                twin.and_then(|twin| value.at(&twin.0)),
-            ) {
+            let twin = twin.and_then(|(at, _)| value.at(at));
+            let new = match (shape, value.at(path), twin) {
                 // Chance seldom makes two parts alike, and much code is about just that.
                 (_, _, Some(copy)) => copy.clone(),
                 (Shape::List(element), Some(list), _) => self.edit(element, list, round),
@@ -154,8 +148,7 @@ impl<'a> Sampler<'a> {
         self.examples.get(at).map(String::as_str)
     }
 
-    /// Draws a number of digits up to `digits`, as many goals need one number large and another
-    /// small.
+    /// Draws a number of digits up to `digits`, as many goals need both large and small numbers.
     fn at_most(&mut self, digits: u32) -> u32 {
         digits.min(1 + self.random.below(2 * digits))
     }

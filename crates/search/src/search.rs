@@ -12,8 +12,7 @@ use crate::{avm, hill_climb};
 /// The algorithm by which a search chooses inputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
-    /// The alternating variable method, with iterated pattern, geometric and lattice search in turn
-    /// at each restart.
+    /// The alternating variable method, with each of its three line searches in turn.
     Avm,
     /// The alternating variable method with iterated pattern search.
     AvmIps,

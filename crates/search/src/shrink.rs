@@ -1,5 +1,7 @@
 //! Makes an input small.
 
+use std::ops::{Add, Sub};
+
 use crate::value::{Shape, Value};
 
 const MAX_TRIES: usize = 1500;
@@ -41,16 +43,10 @@ fn simpler(shape: &Shape, value: &Value) -> Vec<Value> {
             let cuts = std::iter::successors(Some(size), |cut| Some(cut / 2));
             let nearer = cuts.take_while(|cut| *cut > 0).map(|cut| size - cut);
             let sizes = (0..size.min(4)).chain(nearer.filter(|size| *size >= 4));
-            let signed = sizes.map(|size| {
-                if number < zero {
-                    zero - size
-                } else {
-                    zero + size
-                }
-            });
-            let positive = zero
-                .checked_add(size)
-                .filter(|&to| number < zero && to <= max);
+            let sign = if number < zero { u128::sub } else { u128::add };
+            let signed = sizes.map(|size| sign(zero, size));
+            let positive = zero.checked_add(size);
+            let positive = positive.filter(|&to| number < zero && to <= max);
             signed.chain(positive).map(Value::Integer).collect()
         }
         (&Shape::Float { is_single }, &Value::Float(bits)) => {
@@ -71,10 +67,9 @@ fn simpler(shape: &Shape, value: &Value) -> Vec<Value> {
             simpler
         }
         (_, Value::Character(character)) => {
-            let plainer = PLAIN_CHARACTERS
-                .iter()
-                .take_while(|other| *other != character);
-            plainer.copied().map(Value::Character).collect()
+            let plain = PLAIN_CHARACTERS.into_iter();
+            let plainer = plain.take_while(|other| other != character);
+            plainer.map(Value::Character).collect()
         }
         (Shape::List(_), Value::Parts(parts)) => {
             let widths = std::iter::successors(Some(parts.len()), |width| Some(width / 2));
@@ -90,10 +85,7 @@ fn simpler(shape: &Shape, value: &Value) -> Vec<Value> {
             let mut others = Vec::from_iter((0..all.len()).filter(|at| at != chosen).map(rank));
             others.retain(|rank| *rank < limit);
             others.sort_unstable();
-            others
-                .into_iter()
-                .map(|(_, at)| simplest_choice(all, at))
-                .collect()
+            Vec::from_iter(others.into_iter().map(|(_, at)| simplest_choice(all, at)))
         }
         _ => Vec::new(),
     }

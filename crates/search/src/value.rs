@@ -6,8 +6,7 @@ pub(crate) const MAX_LENGTH: usize = 256;
 /// The type of an input: the set of values that a search may try.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Shape {
-    /// Integers. They are counted from the least value of their type, so that any width and sign
-    /// fits.
+    /// Integers, counted from the least value of their type, so that any width and sign fits.
     Integer {
         /// The count that stands for zero, such as 128 for an `i8`.
         zero: u128,
@@ -44,8 +43,7 @@ pub enum Value {
     Choice(usize, Box<Value>),
 }
 
-/// The indices that lead from an input to one of its parts. In a choice, the index is the
-/// alternative's.
+/// The indices of the elements and alternatives that lead from an input to one of its parts.
 pub(crate) type Path = Vec<usize>;
 
 impl Shape {
@@ -81,10 +79,8 @@ impl Shape {
     }
 
     fn inner_size(&self, value: &Value) -> u32 {
-        value
-            .children()
-            .map(|(at, child)| self.child(at).size(child))
-            .sum()
+        let size = |(at, child)| self.child(at).size(child);
+        value.children().map(size).sum()
     }
 
     fn collect<'a>(&'a self, value: &Value, path: &mut Path, all: &mut Vec<(Path, &'a Self)>) {

@@ -1,8 +1,7 @@
 //! Makes the compiler reject the read of a captured field that would call an overloaded `Deref`.
 //!
 //! `let _ = p.field` compiles for an uninitialised `p` only if it calls nothing. The check needs
-//! the
-//! type of the whole variable, so it stands outside the closure, whose captures it would change.
+//! the whole variable's type, so it stands outside the closure, whose captures it would change.
 
 use std::collections::HashMap;
 

@@ -1,20 +1,14 @@
 //! The impl that lets the runtime walk a type of the subject, field by field.
 
-use lab_syntax::{Markers, Shape, TypeDefinition, Variant};
+use lab_syntax::{Field, Markers, Shape, TypeDefinition, Variant};
 
 /// Writes the impl of the runtime's `Fields` trait for a type, on one line.
 pub(crate) fn fields_impl(definition: &TypeDefinition) -> String {
+    let read = |Field { cfg, name, .. }: &Field| {
+        format!("{}__lab_h.field(&self.{name});", Markers::cfg(cfg))
+    };
     let body = match &definition.shape {
-        Shape::Struct(fields) => fields
-            .iter()
-            .map(|field| {
-                format!(
-                    "{}__lab_h.field(&self.{});",
-                    Markers::cfg(&field.cfg),
-                    field.name
-                )
-            })
-            .collect(),
+        Shape::Struct(fields) => fields.iter().map(read).collect(),
         Shape::Enum(variants) => {
             let arms: String = variants.iter().enumerate().map(arm).collect();
             format!("match *self {{ {arms} }}")

@@ -73,8 +73,7 @@ impl FunctionProbes<'_> {
         self.first_slot + self.flow.points.len() as u32
     }
 
-    /// Lists the variables in scope at a point that its probe reads if `allowed`, or else leaves
-    /// out.
+    /// Lists the variables at a point that its probe reads if `allowed`, or else those left out.
     pub fn reads(&self, point: usize, allowed: bool) -> impl Iterator<Item = &Read> {
         let reads = &self.flow.points[point].reads;
         let selected = reads.iter().enumerate().filter(move |(index, read)| {

@@ -78,12 +78,8 @@ impl<'a> Probes<'a> {
     #[must_use]
     pub fn for_search(mut self, first_number: usize, reads_states: bool) -> Self {
         for (probed, number) in self.functions.iter_mut().zip(first_number..) {
-            let gauges = gauges(
-                self.source,
-                probed.function,
-                &probed.branching,
-                self.redefined,
-            );
+            let (function, branching) = (probed.function, &probed.branching);
+            let gauges = gauges(self.source, function, branching, self.redefined);
             probed.gauges = gauges.into_iter().map(Some).collect();
             probed.number = Some(number);
             probed.level.states = reads_states;
@@ -98,10 +94,8 @@ impl<'a> Probes<'a> {
             if !probed.level.lines {
                 continue;
             }
-            let reachable = probed
-                .flow
-                .reachable(|point| probed.unreachable.contains(&point));
-            let reachable: HashSet<usize> = reachable.into_iter().collect();
+            let is_cut_off = |point| probed.unreachable.contains(&point);
+            let reachable = HashSet::<usize>::from_iter(probed.flow.reachable(is_cut_off));
             for (number, point) in probed.flow.points.iter().enumerate() {
                 let names = |allowed| probed.reads(number, allowed).map(Read::place);
                 probes.push(Probe {
@@ -141,9 +135,8 @@ impl<'a> Probes<'a> {
     /// is the file's name in reports.
     pub fn marked(&self, file: &'a str) -> (Vec<MarkedFunction<'a>>, Vec<Unmeasured>) {
         let (mut marked, mut unmarked) = (Vec::new(), Vec::new());
-        for (index, probed @ FunctionProbes { function, flow, .. }) in
-            self.functions.iter().enumerate()
-        {
+        for (index, probed) in self.functions.iter().enumerate() {
+            let (function, flow) = (probed.function, probed.flow);
             let is_compiled = |span: &Span| self.markers.is_compiled(index, flow, span);
             if !is_compiled(&function.span) {
                 continue;
@@ -185,17 +178,13 @@ impl<'a> Probes<'a> {
         let probed = &mut self.functions[at.function];
         let point = &probed.flow.points[at.point];
         let read = point.reads.iter().find(|read| read.variable == at.variable);
-        let (variable, line) = (read.map(Read::place), self.source.line(point.offset));
+        let (name, line) = (read.map(Read::place), self.source.line(point.offset));
         let function = &probed.function.name;
-        debug!(
-            function,
-            line, variable, code, until_assigned, "withdrew a read"
-        );
-        let points = if until_assigned {
-            probed.flow.until_assigned(at.point, at.variable)
-        } else {
-            vec![at.point]
-        };
+        debug!(function, line, name, code, "withdrew a read");
+        let mut points = vec![at.point];
+        if until_assigned {
+            points = probed.flow.until_assigned(at.point, at.variable);
+        }
         for point in points {
             probed.withdrawn.insert((point, at.variable));
         }
@@ -232,17 +221,13 @@ impl Rewrite for Probes<'_> {
         let secondary = self.reads_at(&error.secondary);
         // A read of a reference that the code is done with prolongs a borrow. That read gives way,
         // and not that of the borrowed value.
-        let is_dead = |at: &&ReadSite| {
-            !self.functions[at.function]
-                .flow
-                .is_live(at.point, at.variable)
-        };
+        let flow = |at: &ReadSite| self.functions[at.function].flow;
+        let is_dead = |at: &&ReadSite| !flow(at).is_live(at.point, at.variable);
         let dead = secondary.iter().find(is_dead).copied();
         let code = error.code.as_str();
+        let is_moved = MOVED_OR_UNINITIALISED.contains(&code);
         match (primary, dead, secondary.first()) {
-            (Some(at), ..) if MOVED_OR_UNINITIALISED.contains(&code) => {
-                self.withdraw_read(at, code, true)
-            }
+            (Some(at), ..) if is_moved => self.withdraw_read(at, code, true),
             (_, Some(at), _) | (None, None, Some(&at)) => self.withdraw_read(at, code, true),
             (Some(at), ..) => self.withdraw_read(at, code, false),
             (None, None, None) => match error.spans().find_map(|span| self.rendered.tag_at(span)) {
@@ -258,11 +243,7 @@ impl Rewrite for Probes<'_> {
                 }
                 Some(&Tag::FieldCheck(index, at)) => {
                     let check = &mut self.functions[index].field_checks[at];
-                    debug!(
-                        code,
-                        "withdrew the reads of the captured {}",
-                        check.read.place()
-                    );
+                    debug!(field = check.read.place(), code, "withdrew a captured read");
                     check.is_rejected = true;
                 }
                 _ => return false,
@@ -272,11 +253,7 @@ impl Rewrite for Probes<'_> {
     }
 
     fn unit_at(&self, error: &Diagnostic) -> Option<usize> {
-        let functions: Vec<_> = self
-            .functions
-            .iter()
-            .map(|probed| probed.function)
-            .collect();
+        let functions = Vec::from_iter(self.functions.iter().map(|probed| probed.function));
         error.function_among(&functions, &self.rendered)
     }
 
@@ -301,10 +278,8 @@ impl Rewrite for Probes<'_> {
     }
 
     fn note(&mut self, warning: &Diagnostic) -> bool {
-        let tag = warning
-            .primary
-            .first()
-            .and_then(|span| self.rendered.tag_at(span));
+        let span = warning.primary.first();
+        let tag = span.and_then(|span| self.rendered.tag_at(span));
         match (warning.code.as_str(), tag) {
             ("deprecated", Some(&Tag::Marker(function, gate))) => self.markers.saw(function, gate),
             ("unreachable_code", Some(&Tag::Point(function, point))) => {

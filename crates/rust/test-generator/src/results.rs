@@ -16,8 +16,7 @@ pub struct Generated {
     pub tests: usize,
     /// The source of the file of tests, if the request asked for it.
     pub source: Option<String>,
-    /// For the goal of states, how many states each executable line has without the generated
-    /// tests, and with them.
+    /// For the goal of states, each executable line's count of states without and with the tests.
     pub states: Vec<[u32; 2]>,
     /// How many calls of the subject's functions the search made.
     pub evaluations: u64,

@@ -24,8 +24,7 @@ pub(crate) enum Gauge {
     Arms(usize, Vec<(usize, String)>),
 }
 
-/// Finds the gauges of a function, outer ones first. `redefined` lists the macros that the package
-/// defines itself.
+/// Finds the gauges of a function, outer ones first. `redefined` lists the package's own macros.
 pub(crate) fn gauges(
     source: &Source,
     function: &Function,
@@ -125,13 +124,9 @@ fn arms(function: &Function, branching: &Branching, matching: &syn::ExprMatch) -
     let whole = function.span_of(matching);
     let gauged = |arm: &syn::Arm| {
         let span = function.span_of(&arm.pat);
-        let mark = branching
-            .arms
-            .iter()
-            .find(|known| known.pattern == span)?
-            .mark;
+        let known = branching.arms.iter().find(|known| known.pattern == span)?;
         let is_plain = arm.attrs.is_empty() && !function.repeats_within(&span, &whole);
-        Some((mark, distance(&arm.pat).filter(|_| is_plain)?))
+        Some((known.mark, distance(&arm.pat).filter(|_| is_plain)?))
     };
     let arms: Vec<_> = matching.arms.iter().filter_map(gauged).collect();
     let start = matching.brace_token.span.open().byte_range().end;

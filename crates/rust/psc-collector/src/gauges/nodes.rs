@@ -58,8 +58,7 @@ fn operator_method(expression: &Expr) -> Option<String> {
     }
 }
 
-/// Calls `see` for each expression, `let` and standard macro that runs in a function, outer ones
-/// first.
+/// Calls `see` for each expression, `let` and standard macro in a function, outer ones first.
 pub(crate) fn for_each(function: &Function, redefined: &[String], see: impl FnMut(Node)) {
     Visitor { redefined, see }.visit_block(&function.body);
 }

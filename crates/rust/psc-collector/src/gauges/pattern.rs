@@ -5,8 +5,7 @@ use lab_syntax::syn::{self, Expr, Lit, Pat};
 
 /// The name by which generated code refers to a reference to the matched value.
 pub(crate) const VALUE: &str = "__lab_v";
-/// How many alternatives of an or-pattern are measured. Each costs a call, and tables have
-/// thousands.
+/// How many alternatives of an or-pattern are measured, as each costs a call at run time.
 const MAX_ALTERNATIVES: usize = 64;
 
 /// Writes a `u128` expression for how far [`VALUE`] is from matching a pattern. Returns `None` if
@@ -16,20 +15,15 @@ pub(crate) fn distance(pattern: &Pat) -> Option<String> {
         Pat::Guard(guarded) => distance(&guarded.pat),
         Pat::Paren(inner) => distance(&inner.pat),
         Pat::Reference(reference) => distance(&reference.pat),
-        Pat::Ident(syn::PatIdent {
-            subpat: Some((_, inner)),
-            ..
-        }) => distance(inner),
+        Pat::Ident(binding) if let Some((_, inner)) = &binding.subpat => distance(inner),
         Pat::Ident(binding) => named(&print(&binding.ident), &binding.ident),
         Pat::Path(path) => named(&print(path), &path.path.segments.last()?.ident),
         Pat::Lit(constant) => Some(apart(&literal(&constant.lit), 0)),
         Pat::Range(bounds) => range(bounds),
-        Pat::Or(or) => or
-            .cases
-            .iter()
-            .take(MAX_ALTERNATIVES)
-            .filter_map(distance)
-            .reduce(|one, other| format!("::__lab::least({one}, {other})")),
+        Pat::Or(or) => {
+            let distances = or.cases.iter().take(MAX_ALTERNATIVES).filter_map(distance);
+            distances.reduce(|one, other| format!("::__lab::least({one}, {other})"))
+        }
         Pat::Tuple(tuple) => parts("(", tuple.elems.iter().map(|part| (None, part)), ")"),
         Pat::Slice(slice) => parts("[", slice.elems.iter().map(|part| (None, part)), "]"),
         Pat::TupleStruct(tuple) => {
@@ -37,10 +31,8 @@ pub(crate) fn distance(pattern: &Pat) -> Option<String> {
             parts(&open, tuple.elems.iter().map(|part| (None, part)), ")")
         }
         Pat::Struct(record) => {
-            let fields = record
-                .fields
-                .iter()
-                .map(|field| (Some(&field.member), &*field.pat));
+            let fields = record.fields.iter();
+            let fields = fields.map(|field| (Some(&field.member), &*field.pat));
             parts(&format!("{} {{", print(&record.path)), fields, ".. }")
         }
         _ => None,
@@ -80,13 +72,11 @@ fn range(range: &syn::ExprRange) -> Option<String> {
         Some(apart(&constant, side))
     };
     let ends = [end(&range.start, -1), end(&range.end, 1)];
-    ends.into_iter()
-        .flatten()
-        .reduce(|one, other| format!("{one}.saturating_add({other})"))
+    let distances = ends.into_iter().flatten();
+    distances.reduce(|one, other| format!("{one}.saturating_add({other})"))
 }
 
-/// Writes the distance to a name, if it is a constant. Only capitals tell one from a variant or a
-/// binding.
+/// Writes the distance to a name if that is a constant, which only its capitals tell.
 fn named(path: &str, name: &syn::Ident) -> Option<String> {
     let name = name.to_string();
     let is_constant = name.starts_with(char::is_uppercase) && !name.contains(char::is_lowercase);

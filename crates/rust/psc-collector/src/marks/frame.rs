@@ -4,8 +4,7 @@ use lab_syntax::Branching;
 
 /// The index of the frame's word that always holds 0.
 pub(crate) const ZERO: u32 = 0;
-/// The index of the frame's word that holds the hash of the path since the routine's entry, or
-/// since the head of a loop.
+/// The index of the frame's word that hashes the path since the entry or the head of a loop.
 pub(crate) const PATH: u32 = 1;
 
 /// The layout of the frames of a function's body and of each closure in it.

@@ -124,40 +124,33 @@ impl<'a> Goals<'a> {
 
     /// The meaning of a c-use, which is a read of a variable outside a predicate.
     pub fn computation(&self, number: usize) -> [Meaning; 1] {
-        let MarkedFunction {
-            flow, branching, ..
-        } = self.marked;
-        let points = flow.governing(&branching.uses[number].span);
-        let point = points
-            .first()
-            .and_then(|point| flow.points.element_offset(point));
-        let use_goal =
-            UseGoal::Computation(point.map(|index| self.marked.first_probe + index as u32));
-        [Meaning::Use(self.reaching[number].clone(), use_goal)]
+        let (marked, flow) = (self.marked, self.marked.flow);
+        let point = flow.governing(&marked.branching.uses[number].span);
+        let point = point.first().and_then(|at| flow.points.element_offset(at));
+        let goal = UseGoal::Computation(point.map(|index| marked.first_probe + index as u32));
+        [Meaning::Use(self.reaching[number].clone(), goal)]
     }
 
     pub fn outcome(&self, decision: usize, outcome: usize) -> Vec<Meaning> {
         let goals = &self.decisions[&decision];
         let (site, value) = (goals.site, outcome as u64);
-        let evaluation = goals
-            .conditions
-            .clone()
-            .map(|(site, conditions)| Meaning::Evaluation(site, conditions, outcome == 1));
-        let fixed = Meaning::Fixed(kind::DECISIONS, Observation { site, value });
-        [fixed].into_iter().chain(evaluation).collect()
+        let mut meanings = vec![Meaning::Fixed(kind::DECISIONS, Observation { site, value })];
+        if let Some((site, conditions)) = &goals.conditions {
+            meanings.push(Meaning::Evaluation(*site, conditions.clone(), outcome == 1));
+        }
+        meanings
     }
 
     /// Lists the variable and the meaning of each p-use of a decision, when it takes this outcome.
     pub fn predicates(&self, decision: usize, outcome: usize) -> Vec<(usize, Meaning)> {
         let goals = &self.decisions[&decision];
+        let rank = goals.outcomes.partition_point(|&other| other < outcome);
         let meaning = |&number: &usize| {
             let usage = &self.marked.branching.uses[number];
             let condition = usage.predicate.and_then(|(_, condition)| condition);
             let use_goal = match condition.zip(goals.conditions.clone()) {
                 Some((condition, (_, all))) => UseGoal::Condition(condition, all, outcome == 1),
-                None => {
-                    UseGoal::Outcome(goals.outcomes.partition_point(|&other| other < outcome) as u64)
-                }
+                None => UseGoal::Outcome(rank as u64),
             };
             let reaching = self.reaching[number].clone();
             (usage.variable, Meaning::Use(reaching, use_goal))

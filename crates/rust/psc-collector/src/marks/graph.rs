@@ -31,7 +31,8 @@ pub(crate) fn reachable(branching: &Branching) -> Vec<Vec<usize>> {
 
 /// Lists the uses of `variable` that its definition at `node` may reach.
 pub(crate) fn reached_uses(branching: &Branching, node: usize, variable: usize) -> Vec<usize> {
-    let keeps = |step| !matches!(step, Step::Define(other) if branching.definitions[other].variable == variable);
+    let redefines = |number: usize| branching.definitions[number].variable == variable;
+    let keeps = |step| !matches!(step, Step::Define(number) if redefines(number));
     let nodes = search(branching, &branching.nodes[node].successors, keeps);
     let own = |node: usize| match branching.nodes[node].step {
         Step::Use(usage) => (branching.uses[usage].variable == variable).then_some(usage),

@@ -2,8 +2,7 @@
 
 use lab_syntax::{Branching, Flow, Function, Source};
 
-/// A compiled function with marks, the inserted calls that record its decisions, paths and data
-/// flow.
+/// A compiled function with marks: inserted calls that record decisions, paths and data flow.
 pub struct MarkedFunction<'a> {
     /// The name of the function's file in reports.
     pub file: &'a str,

@@ -19,8 +19,7 @@ pub(crate) type Conditions = Rc<[[Next; 2]]>;
 pub(crate) enum Meaning {
     /// The mark shows this observation for this kind of coverage, whatever its value.
     Fixed(&'static str, Observation),
-    /// The value tells which conditions the decision at this site evaluated to come to this
-    /// outcome.
+    /// The value tells which conditions the decision at this site evaluated for this outcome.
     Evaluation(u32, Conditions, bool),
     /// The value is the hash of a path through the routine at this site.
     Path(u32, Paths),
@@ -66,10 +65,8 @@ impl Meaning {
                     UseGoal::Outcome(goal) => goal,
                     UseGoal::Condition(number, ref conditions, outcome) => {
                         let mut values = evaluation(conditions, value, outcome)?.conditions();
-                        values
-                            .find(|(index, _)| *index as usize == number)?
-                            .1
-                            .into()
+                        let (_, holds) = values.find(|(index, _)| *index as usize == number)?;
+                        holds.into()
                     }
                 };
                 let value = first.value + goal;

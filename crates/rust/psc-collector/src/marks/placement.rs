@@ -49,8 +49,7 @@ pub(crate) fn place_marks<T>(edits: &mut Edits<T>, branching: &Branching, first_
                 edits.insert(*offset, format!(" !{} || ", call(mark)));
             }
             Insertion::Value(mark, span, value) => {
-                // A mark returns true, so this runs it after an operand with this value, and keeps
-                // the value.
+                // A mark returns true, so it can follow an operand of this value and keep that.
                 let joint = if *value { "&& " } else { "|| !" };
                 edits.wrap(span, "((", format!(") {joint}{})", call(mark)));
             }

@@ -42,11 +42,11 @@ pub struct Assembled {
 impl Program {
     /// Starts a program for a build with this many slots, in which no mark does anything yet.
     pub fn new(slots: u32) -> Self {
+        let observed = KINDS.map(|kind| (kind.into(), Observations::default()));
+        let segments = (0..slots).map(|_| Segment::default()).collect();
         Self {
-            segments: (0..slots).map(|_| Segment::default()).collect(),
-            observed: KINDS
-                .map(|kind| (kind.into(), Observations::default()))
-                .into(),
+            segments,
+            observed: observed.into(),
         }
     }
 
@@ -99,11 +99,10 @@ impl Assembled {
     pub fn add_test(&mut self, notes: &[(u32, u64)], ran: impl Fn(u32) -> bool) {
         let mut shown: BTreeMap<&str, Vec<Observation>> = BTreeMap::new();
         for (operation, value) in notes {
-            let meanings = self.meanings.get(operation).into_iter().flatten();
-            let meant = meanings
-                .filter_map(|(added, meaning)| meaning.of(value.wrapping_add(*added), &ran));
-            for (kind, observation) in meant {
-                shown.entry(kind).or_default().push(observation);
+            for (added, meaning) in self.meanings.get(operation).into_iter().flatten() {
+                if let Some((kind, observation)) = meaning.of(value.wrapping_add(*added), &ran) {
+                    shown.entry(kind).or_default().push(observation);
+                }
             }
         }
         if let Some(paths) = shown.get_mut(kind::PATHS) {

@@ -1,6 +1,6 @@
 //! The operations of one mark, which account for all that happens up to the next mark.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashSet};
 
 use lab_syntax::{Branching, Step};
 
@@ -13,8 +13,7 @@ use crate::marks::meaning::{FIRST_CONDITION_BIT, Meaning};
 /// All refer to the frame as the mark finds it, so no word is logged or written twice.
 #[derive(Default)]
 pub(crate) struct Segment {
-    /// For each pair of words whose sum is logged: numbers to add to the sum, each with the meaning
-    /// of the result.
+    /// For each pair of words whose sum is logged: numbers to add, each with the result's meaning.
     pub notes: BTreeMap<[u32; 2], Vec<(u64, Meaning)>>,
     /// For each word that is written, its new value as a word (itself or [`ZERO`]) plus a number.
     pub writes: BTreeMap<u32, (u32, u64)>,
@@ -31,7 +30,7 @@ impl Segment {
         routine: usize,
         frames: &Frames,
     ) {
-        let mut repeats: HashMap<usize, u32> = HashMap::new();
+        let mut repeats = HashSet::new();
         let mut at = mark;
         loop {
             let node = &branching.nodes[at];
@@ -66,12 +65,7 @@ impl Segment {
                 Step::Repeat => {
                     self.note([PATH, ZERO], [goals.path(routine)]);
                     self.set(PATH, graph::restart(node.successors[0]));
-                    if *repeats
-                        .entry(at)
-                        .and_modify(|count| *count += 1)
-                        .or_default()
-                        == 1
-                    {
+                    if !repeats.insert(at) {
                         return;
                     }
                 }

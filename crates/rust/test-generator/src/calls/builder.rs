@@ -49,11 +49,10 @@ impl<'a> CallBuilder<'a> {
                 target if target.is_primitive("str") && !is_mutable => Some(Template::Text),
                 target => Some(Template::Borrow(*is_mutable, self.template(target)?.into())),
             },
-            Type::Array(element, length @ ..=MAX_ARRAY_LENGTH) => Some(Template::list(
-                "[",
-                vec![self.template(element)?; *length],
-                "]",
-            )),
+            Type::Array(element, length @ ..=MAX_ARRAY_LENGTH) => {
+                let elements = vec![self.template(element)?; *length];
+                Some(Template::list("[", elements, "]"))
+            }
             Type::Tuple(all) => {
                 let close = if all.len() == 1 { ",)" } else { ")" };
                 Some(Template::list("(", self.templates(all.iter())?, close))
@@ -93,58 +92,46 @@ impl<'a> CallBuilder<'a> {
         all.map(|part| self.template(part)).collect()
     }
 
+    /// Makes a template for a type of the standard library. In its code, `#` stands for `path`.
     fn standard(&mut self, ty: &Type, path: &str) -> Option<Template> {
-        let filled =
-            |text: &str, parts: Vec<Template>| Template::code(&text.replace('#', path), parts);
-        let either = |all: [Option<Template>; 2]| {
-            Some(Vec::from_iter(all.into_iter().flatten())).filter(|found| !found.is_empty())
+        let plain = |code: &str| Template::code(&code.replace('#', path), []);
+        // Each `@` in the code is a value of the type `part`.
+        let mut with = |code: &str, part: &Type| {
+            let parts = vec![self.template(part)?; code.matches('@').count()];
+            Some(Template::code(&code.replace('#', path), parts))
         };
-        Some(match ty.as_standard()? {
-            ("String", _) => filled("String::from(@)", vec![Template::Text]),
-            ("Vec", [inner]) => match self.template(inner) {
-                Some(template) => Template::Vector(template.into()),
-                None => filled("Vec::new()", Vec::new()),
-            },
-            ("IntoIter", [inner]) if path.contains("vec") => {
-                filled("@.into_iter()", vec![self.template(&inner.vector())?])
+        let either = |one: Option<Template>, other| {
+            let all = Vec::from_iter(one.into_iter().chain(other));
+            (!all.is_empty()).then_some(Template::Choice(all))
+        };
+        match ty.as_standard()? {
+            ("String", _) => Some(Template::code("String::from(@)", [Template::Text])),
+            ("Vec", [inner]) => Some(match self.template(inner) {
+                Some(element) => Template::Vector(element.into()),
+                None => plain("Vec::new()"),
+            }),
+            ("IntoIter", [inner]) if path.contains("vec") => with("@.into_iter()", &inner.vector()),
+            ("Option", [inner]) => either(Some(plain("None")), with("Some(@)", inner)),
+            ("Result", [ok, error]) => either(with("Ok(@)", ok), with("Err(@)", error)),
+            ("Box", [inner]) => with("Box::new(@)", inner),
+            ("Rc" | "Arc" | "Cell" | "RefCell", [inner]) => with("#::new(@)", inner),
+            ("Cow", [inner]) => with("#::Borrowed(@)", &inner.clone().borrowed()),
+            ("Range", [inner]) => with("# { start: @, end: @ }", inner),
+            ("RangeInclusive", [inner]) => with("#::new(@, @)", inner),
+            ("Ordering", []) if path.contains("cmp") => {
+                let variants = ["#::Less", "#::Equal", "#::Greater"];
+                Some(Template::Choice(variants.map(plain).into()))
             }
-            ("Option", [inner]) => {
-                let some = self
-                    .template(inner)
-                    .map(|inner| filled("Some(@)", vec![inner]));
-                Template::Choice(either([Some(filled("None", Vec::new())), some])?)
+            ("Duration", _) => {
+                let parts = ["u64", "u32"].map(|name| Template::Integer(name.into()));
+                Some(Template::code(&format!("{path}::new(@, @)"), parts))
             }
-            ("Result", [ok, error]) => Template::Choice(either(
-                [("Ok(@)", ok), ("Err(@)", error)]
-                    .map(|(text, inner)| Some(filled(text, vec![self.template(inner)?]))),
-            )?),
-            ("Box", [inner]) => filled("Box::new(@)", vec![self.template(inner)?]),
-            ("Rc" | "Arc" | "Cell" | "RefCell", [inner]) => {
-                filled("#::new(@)", vec![self.template(inner)?])
-            }
-            ("Cow", [inner]) => filled(
-                "#::Borrowed(@)",
-                vec![self.template(&inner.clone().borrowed())?],
-            ),
-            ("Range", [inner]) => filled("# { start: @, end: @ }", vec![self.template(inner)?; 2]),
-            ("RangeInclusive", [inner]) => filled("#::new(@, @)", vec![self.template(inner)?; 2]),
-            ("Ordering", []) if path.contains("cmp") => Template::Choice(
-                ["#::Less", "#::Equal", "#::Greater"]
-                    .map(|variant| filled(variant, Vec::new()))
-                    .into(),
-            ),
-            ("Duration", _) => filled(
-                "#::new(@, @)",
-                ["u64", "u32"]
-                    .map(|name| Template::Integer(name.into()))
-                    .into(),
-            ),
             ("SystemTime", _) => {
-                let duration = self.template(&Type::standard("std::time::Duration", &[]))?;
-                filled("#::UNIX_EPOCH.checked_add(@).unwrap()", vec![duration])
+                let duration = Type::standard("std::time::Duration", &[]);
+                with("#::UNIX_EPOCH.checked_add(@).unwrap()", &duration)
             }
-            _ => return None,
-        })
+            _ => None,
+        }
     }
 
     fn own(&mut self, ty: &Type, id: u64, (path, arguments): (&str, &[Type])) -> Option<Template> {
@@ -157,23 +144,14 @@ impl<'a> CallBuilder<'a> {
         let library = self.library;
         let (kind, definition) = library.definition(id);
         let bindings = library.bind(&definition["generics"], arguments);
-        let mut all: Vec<Template> = match kind {
-            "struct" => {
-                let start = format!("{path}{}", turbofish(arguments));
-                Vec::from_iter(self.literal(library.item(&id.into()), &start, &bindings))
-            }
-            _ => library
-                .items(&definition["variants"])
-                .filter_map(|variant| {
-                    let name = identifier(text(&variant["name"]));
-                    self.literal(
-                        variant,
-                        &format!("{path}{}::{name}", turbofish(arguments)),
-                        &bindings,
-                    )
-                })
-                .collect(),
-        };
+        let (start, mut all) = (format!("{path}{}", turbofish(arguments)), Vec::new());
+        if kind == "struct" {
+            all.extend(self.literal(library.item(&id.into()), &start, &bindings));
+        }
+        for variant in library.items(&definition["variants"]) {
+            let name = identifier(text(&variant["name"]));
+            all.extend(self.literal(variant, &format!("{start}::{name}"), &bindings));
+        }
         let mut links = None;
         if all.is_empty() && repeats == 0 {
             all = self.constructors(ty, limit);
@@ -214,11 +192,8 @@ impl<'a> CallBuilder<'a> {
         methods.sort_by_key(|method| method.inputs.len() == 1);
         let call = |method: &Signature| {
             let (open, close) = around(method);
-            Some(Template::list(
-                &open,
-                self.inputs(&method.inputs[1..])?,
-                close,
-            ))
+            let arguments = self.inputs(&method.inputs[1..])?;
+            Some(Template::list(&open, arguments, close))
         };
         let all = Vec::from_iter(methods.into_iter().filter_map(call).take(MAX_METHODS));
         (!all.is_empty()).then(|| Template::Vector(Template::Choice(all).into()))
@@ -230,11 +205,9 @@ impl<'a> CallBuilder<'a> {
         if has_attribute(item, "non_exhaustive") || content["has_stripped_fields"] == true {
             return None;
         }
-        let is_tuple = kind == "tuple";
-        let ids = if is_tuple {
-            content
-        } else {
-            &content["fields"]
+        let ids = match kind {
+            "tuple" => content,
+            _ => &content["fields"],
         };
         let library = self.library;
         let ty =
@@ -273,10 +246,13 @@ impl<'a> CallBuilder<'a> {
                 [_, error] if !self.is_printable(error) => ").ok().unwrap()",
                 _ => ").unwrap()",
             };
-            let parts = self.inputs(&maker.inputs);
-            all.extend(
-                parts.map(|parts| Template::list(&format!("{}(", maker.path), parts, close)),
-            );
+            if let Some(arguments) = self.inputs(&maker.inputs) {
+                all.push(Template::list(
+                    &format!("{}(", maker.path),
+                    arguments,
+                    close,
+                ));
+            }
         }
         all
     }

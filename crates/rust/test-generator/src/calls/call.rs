@@ -25,8 +25,7 @@ pub struct Call {
     code: String,
     arguments: Vec<Template>,
     pub output: Type,
-    /// Whether the result's declared type has `Debug`. The driver could see through an `impl
-    /// Trait`, but a test cannot.
+    /// Whether the result's declared type has `Debug`. A test cannot see through an `impl Trait`.
     is_printable: bool,
 }
 
@@ -52,8 +51,9 @@ impl CallBuilder<'_> {
         };
         let (mut variables, mut arguments, mut passed) = (Vec::new(), Vec::new(), Vec::new());
         let count = special.as_ref().map_or(usize::MAX, |_| 1);
+        let has_own_receiver = matches!(signature.receiver(), Some(Type::Own(..)));
         for (at, input) in signature.inputs.iter().enumerate().take(count) {
-            let is_receiver = at == 0 && matches!(signature.receiver(), Some(Type::Own(..)));
+            let is_receiver = at == 0 && has_own_receiver;
             if !is_receiver && !matches!(input.ty, Type::Reference(true, _)) {
                 arguments.push(self.input(input).ok_or_else(|| unbuildable(&input.ty))?);
                 passed.push(HOLE.to_owned());
@@ -69,17 +69,12 @@ impl CallBuilder<'_> {
             });
             variables.push(variable);
         }
-        let has_own_receiver = matches!(signature.receiver(), Some(Type::Own(..)));
         let receiver = variables.first().filter(|_| has_own_receiver);
         let (code, output) = match (receiver, special) {
             (Some(receiver), Some((code, output))) => (format!("{}{code}", receiver.name), output),
             (Some(receiver), None) if signature.implements.is_none() => {
-                let code = format!(
-                    "{}.{}({})",
-                    receiver.name,
-                    signature.last,
-                    passed[1..].join(", ")
-                );
+                let (name, rest) = (&receiver.name, passed[1..].join(", "));
+                let code = format!("{name}.{}({rest})", signature.last);
                 (code, signature.output.clone())
             }
             _ => (
@@ -88,10 +83,8 @@ impl CallBuilder<'_> {
             ),
         };
         let (adapter, output) = self.adapt(output);
-        let templates = variables
-            .iter()
-            .flat_map(Variable::templates)
-            .chain(&arguments);
+        let of_variables = variables.iter().flat_map(Variable::templates);
+        let templates = of_variables.chain(&arguments);
         let owner = signature.owner.as_ref();
         let owner = owner.map(|owner| with_last_names(&owner.annotation()));
         let owner = owner.as_deref().unwrap_or_default().split('<').next();
@@ -161,8 +154,7 @@ impl CallBuilder<'_> {
         )
     }
 
-    /// Returns the code to append to a call so that its result can be printed, and the type that it
-    /// then has.
+    /// Returns the code to append to a call to make its result printable, and the type it then has.
     fn adapt(&self, output: Type) -> (&'static str, Type) {
         let implements =
             |name| matches!(&output, Type::Own(id, ..) if self.library.implements(*id, name));
@@ -217,8 +209,7 @@ impl Call {
         with_last_names(&statements.join(" "))
     }
 
-    /// Writes the call with this input for a test: the statements that must come first, and the
-    /// call itself.
+    /// Writes the call with this input for a test: its preparing statements, and the call itself.
     pub fn written(&self, input: &Value) -> (Vec<String>, String) {
         let (mut writer, mut values) = (LiteralWriter::default(), input.parts().iter());
         for variable in &self.variables {

@@ -7,16 +7,14 @@ use crate::calls::template::{RECEIVER, Template, borrow, fill, integer_range};
 /// From this many digits on, a number is written in groups.
 const GROUPED_DIGITS: usize = 6;
 
-/// Writes the arguments of one call in a test, and collects the statements that must come before
-/// it.
+/// Writes the arguments of a call in a test, and collects the statements that must precede it.
 #[derive(Default)]
 pub struct LiteralWriter {
     pub statements: Vec<String>,
 }
 
 impl LiteralWriter {
-    /// Writes a value as an expression that is passed straight to a function, and so may borrow a
-    /// temporary.
+    /// Writes a value as an argument of a function, which unlike a variable may borrow a temporary.
     pub fn argument(&mut self, template: &Template, value: &Value) -> String {
         match template {
             Template::Borrow(is_mutable, inner) => {
@@ -53,10 +51,8 @@ impl LiteralWriter {
             }
             (Template::Code(code, templates), _) => {
                 let parts = templates.iter().zip(value.parts());
-                fill(
-                    code,
-                    parts.map(|(template, part)| self.part(template, part)),
-                )
+                let parts = parts.map(|(template, part)| self.part(template, part));
+                fill(code, parts)
             }
             (Template::Chain(templates), Value::Parts(parts))
                 if let Some(link) = templates[1].elements() =>
@@ -70,7 +66,7 @@ impl LiteralWriter {
             (Template::Choice(all), Value::Choice(chosen, inner)) => {
                 self.part(&all[*chosen], inner)
             }
-            _ => unreachable!("a value has the shape of its way"),
+            _ => unreachable!("a value has the shape of its template"),
         }
     }
 
@@ -78,8 +74,7 @@ impl LiteralWriter {
         Vec::from_iter(value.parts().iter().map(|part| self.part(template, part))).join(", ")
     }
 
-    /// Writes a borrow of an expression. Anything but a constant is first put in a variable, to
-    /// outlive its statement.
+    /// Writes a borrow of an expression, by way of a variable unless that is a constant.
     fn lend(&mut self, is_mutable: bool, template: &Template, owned: String) -> String {
         use Template::{Character, Float, Integer, Text};
         if !is_mutable && matches!(template, Integer(_) | Float(_) | Character | Text) {

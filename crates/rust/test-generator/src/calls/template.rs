@@ -165,8 +165,7 @@ pub fn borrow(is_mutable: bool) -> &'static str {
     if is_mutable { "&mut " } else { "&" }
 }
 
-/// For the name of an integer type, returns how far its zero and its greatest value lie above its
-/// least value.
+/// Returns how far the zero and the greatest value of an integer type lie above its least value.
 pub fn integer_range(name: &str) -> Option<(u128, u128)> {
     let bits = match name.strip_prefix(['i', 'u'])? {
         "size" => usize::BITS,

@@ -1,9 +1,8 @@
 //! Keeps the values of the user's environment variables out of the library that the search calls.
 //!
 //! `env!` or a build script can compile a value in, and a call could then return it in any form.
-//! Such a library is built again, with a placeholder for each of those variables. Only the
-//! validation
-//! of the tests has the real values, and it drops a test that depends on one.
+//! Such a library is built again, with a placeholder for each of those variables. Only the final
+//! run of the tests has the real values, and a test that depends on one is dropped.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -22,8 +21,7 @@ const NEEDED_TO_BUILD: [&str; 14] = [
     "RUSTC_WRAPPER", "RUSTDOC", "RUSTFLAGS", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN",
     "RUSTUP_TOOLCHAIN_SOURCE", "TMPDIR",
 ];
-/// The shortest value that is looked for in a build script's output. A shorter one could be there
-/// by chance.
+/// A value shorter than this is not sought in a build script's output, as it may match by chance.
 const SHORTEST_RECOGNISED: usize = 6;
 
 /// Builds the library as `prepare` instruments it. If that compiles in the value of one of the
@@ -45,18 +43,13 @@ pub fn build_with_placeholders<R: Rewrite>(
             return Ok(built);
         }
         let names = Vec::from_iter(found.keys().map(String::as_str)).join(", ");
-        tracing::debug!(
-            names,
-            "building again, with placeholders for environment variables"
-        );
+        tracing::debug!(names, "building again with placeholders for these");
         builder.progress.remark(&format!(
             "the build compiles in {names}, so the search runs on one with made-up values"
         ));
         for (name, value) in found {
-            cargo
-                .stand_ins
-                .borrow_mut()
-                .insert(name, placeholder(&value));
+            let value = placeholder(&value);
+            cargo.stand_ins.borrow_mut().insert(name, value);
         }
         // Cargo does not run a build script again for a variable that the script has not declared.
         cargo.clean()?;
@@ -82,21 +75,17 @@ pub fn remaining_values(builder: &Builder) -> Vec<String> {
 /// Finds the user's environment variables whose real values the last build has compiled in.
 fn compiled_in(builder: &Builder) -> BTreeMap<String, String> {
     let (read_by_compiler, made_by_scripts) = build_records(builder);
-    let mut found = BTreeMap::new();
-    for (name, value) in user_variables(builder) {
+    let mut found = user_variables(builder);
+    found.retain(|name, value| {
         let escaped = value.replace('\\', "\\\\");
         let escaped = escaped.replace('\n', "\\n").replace('\r', "\\r");
-        if read_by_compiler.contains(&format!("# env-dep:{name}={escaped}\n"))
-            || value.len() >= SHORTEST_RECOGNISED && made_by_scripts.contains(&value)
-        {
-            found.insert(name, value);
-        }
-    }
+        read_by_compiler.contains(&format!("# env-dep:{name}={escaped}\n"))
+            || value.len() >= SHORTEST_RECOGNISED && made_by_scripts.contains(&*value)
+    });
     found
 }
 
-/// Lists the variables of this process's environment, and those that cargo's configuration outside
-/// the project sets.
+/// Lists our environment variables, and those that cargo's configuration outside the project sets.
 fn user_variables(builder: &Builder) -> BTreeMap<String, String> {
     let mut variables = BTreeMap::new();
     for (name, value) in std::env::vars_os() {

@@ -41,27 +41,27 @@ pub struct IndexedFunction<'a> {
 }
 
 impl<'a> FunctionIndex<'a> {
-    /// Lists the functions of the source and reads rustdoc's JSON. Call it before the source is
-    /// instrumented.
+    /// Lists the source's functions and reads rustdoc's JSON. The source must still be unchanged.
     pub fn read(builder: &'a Builder) -> Result<Self, Error> {
         builder.progress.phase("reading the public functions", None);
         let json = builder.document(linker::package(builder)?)?;
-        let entries = |file: &'a SourceFile| {
-            let all = file.functions().zip(file.exclusions());
-            all.map(
-                move |((function, _, is_selected), is_excluded)| IndexedFunction {
-                    is_excluded,
-                    calls: Vec::new(),
-                    uncallable_reason: None,
+        let mut functions = Vec::new();
+        for file in &builder.sources.files {
+            for ((function, _, is_selected), is_excluded) in file.functions().zip(file.exclusions())
+            {
+                functions.push(IndexedFunction {
                     file,
                     function,
                     is_selected,
-                },
-            )
-        };
+                    is_excluded,
+                    calls: Vec::new(),
+                    uncallable_reason: None,
+                });
+            }
+        }
         Ok(Self {
             library: Library::parse(&json).map_err(Error::Unusable)?,
-            functions: builder.sources.files.iter().flat_map(entries).collect(),
+            functions,
             calls: Vec::new(),
             bodies: Vec::new(),
         })
@@ -122,15 +122,12 @@ impl<'a> FunctionIndex<'a> {
         Ok(driver)
     }
 
-    /// Compiles a driver with the same calls against another build of the library, and returns its
-    /// path.
+    /// Compiles a driver with the same calls against another build of the library.
     pub fn driver(&self, name: &str, linker: &Linker) -> Result<PathBuf, Error> {
         let source = driver(&self.bodies, &self.excluded());
-        linker
-            .compile(name, &source, Product::Driver)?
-            .map_err(|_| {
-                Error::Instrumentation("the driver compiles with only one of two builds".into())
-            })
+        let message = "the driver compiles with only one of two builds";
+        let compiled = linker.compile(name, &source, Product::Driver)?;
+        compiled.map_err(|_| Error::Instrumentation(message.into()))
     }
 
     /// Lists the indices of the calls that compile.

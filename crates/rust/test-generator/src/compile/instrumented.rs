@@ -13,13 +13,11 @@ use crate::compile::index::{FunctionIndex, IndexedFunction};
 use crate::compile::linker::Linker;
 use crate::fitness::graph::{FunctionGraph, MarkGraph};
 
-/// A build of the library that reports its branches and branch distances, with its driver and its
-/// control-flow graph.
+/// A build of the library that reports the branches that a run takes, and their distances.
 pub struct InstrumentedBuild {
     pub driver: PathBuf,
     pub graph: MarkGraph,
-    /// The graph of each function that is compiled and has marks, by the function's number in the
-    /// index.
+    /// The graph of each compiled function that has marks, by its number in the [`FunctionIndex`].
     pub functions: BTreeMap<usize, FunctionGraph>,
     /// The probes that record program states, each with the index of its file.
     pub probes: Vec<(usize, Probe)>,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::iter::successors;
 use std::path::{Path, PathBuf};
 
-use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use cargo_metadata::{Artifact, Package};
 use lab_producer::{Error, files, last_lines};
 use lab_rust_producer::{Builder, Compilation};
@@ -88,11 +88,9 @@ impl<'a> Linker<'a> {
             Product::Check => command.args(["--edition=2021", "--emit=metadata"]),
             Product::Driver => command.arg("--edition=2021"),
             Product::Tests(edition, features) => {
-                command.args(["--test", "--edition", edition]).args(
-                    features
-                        .iter()
-                        .map(|feature| format!("--cfg=feature={feature:?}")),
-                )
+                let cfg = |feature| format!("--cfg=feature={feature:?}");
+                command.args(["--test", "--edition", edition]);
+                command.args(features.iter().map(cfg))
             }
         };
         command.args(&self.options);
@@ -106,8 +104,8 @@ impl<'a> Linker<'a> {
         }
         let messages = output.stderr.split(|byte| *byte == b'\n');
         let messages = messages.flat_map(serde_json::from_slice::<Diagnostic>);
-        let errors =
-            Vec::from_iter(messages.filter(|message| message.level == DiagnosticLevel::Error));
+        let mut errors = Vec::from_iter(messages);
+        errors.retain(|message| message.level == DiagnosticLevel::Error);
         let lines = BTreeSet::from_iter(errors.iter().filter_map(|error| line_in(&file, error)));
         if lines.is_empty() {
             let report = errors.first().and_then(|error| error.rendered.as_ref());
@@ -117,8 +115,7 @@ impl<'a> Linker<'a> {
         Ok(Err(lines))
     }
 
-    /// Compiles a driver with these bodies, and sets each body that has an error to `None`, until
-    /// the rest compiles.
+    /// Compiles a driver, setting each of its `bodies` that has an error to `None`.
     pub fn compile_and_withdraw(
         &self,
         name: &str,
@@ -145,11 +142,12 @@ impl<'a> Linker<'a> {
 /// Finds the line of `file` that an error points at, also through the expansion of a macro.
 fn line_in(file: &Path, error: &Diagnostic) -> Option<usize> {
     let primary = error.spans.iter().filter(|span| span.is_primary);
-    for span in primary {
-        let mut callers = successors(Some(span), |span| Some(&span.expansion.as_ref()?.span));
-        if let Some(own) = callers.find(|span| Path::new(&span.file_name) == file) {
-            return Some(own.line_start);
-        }
-    }
-    None
+    let callers = |span| {
+        successors(Some(span), |span: &&DiagnosticSpan| {
+            Some(&span.expansion.as_ref()?.span)
+        })
+    };
+    let mut spans = primary.flat_map(callers);
+    let own = spans.find(|span| Path::new(&span.file_name) == file)?;
+    Some(own.line_start)
 }

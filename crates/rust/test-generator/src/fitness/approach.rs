@@ -11,8 +11,7 @@ use crate::fitness::graph::MarkGraph;
 /// An edge from one mark to the next that a run took, as the runtime reports it.
 #[derive(Clone, Copy, Debug)]
 pub struct Edge {
-    /// The slot of the first mark, or a special value such as [`PATTERN`] if the edge only reports
-    /// a distance.
+    /// The slot of the first mark, or a value such as [`PATTERN`] for a mere report of a distance.
     pub from: u32,
     /// The slot of the mark that the edge leads to.
     pub to: u32,
@@ -41,8 +40,7 @@ impl Approach {
     /// Computes the approach levels for reaching any of the marks in `goals`.
     ///
     /// A level takes in each mark from which all paths lead into it. So a branch that joins again
-    /// counts for nothing, and one that can lead away, as to an early return, begins the next
-    /// level.
+    /// counts for nothing, and one that can lead away, as to an early return, starts a new level.
     pub fn new(graph: &MarkGraph, goals: &[u32]) -> Self {
         let mut found: HashMap<u32, Node> = HashMap::new();
         let mut layer = Vec::from_iter(goals.iter().map(|goal| (*goal, Vec::new())));
@@ -53,19 +51,15 @@ impl Approach {
                     continue;
                 }
                 found.insert(mark, Node { level, onward });
-                layer.extend(
-                    graph
-                        .outer_predecessors(mark)
-                        .iter()
-                        .map(|outer| (*outer, Vec::new())),
-                );
+                for &outer in graph.outer_predecessors(mark) {
+                    layer.push((outer, Vec::new()));
+                }
                 for &before in graph.predecessors.get(&mark).into_iter().flatten() {
                     let is_found = |next| found.contains_key(next);
                     if graph.loop_ends.contains(&mark)
                         || graph.successors[&before].iter().all(is_found)
                     {
-                        // It goes last, so that it keeps its decision if it is in this layer
-                        // already.
+                        // It goes last, to keep its decision if the layer holds it already.
                         layer.insert(0, (before, Vec::new()));
                     } else {
                         border.push(before);
@@ -97,9 +91,8 @@ impl Approach {
 
     /// Whether a run that took these edges reached the goal.
     pub fn is_reached(&self, edges: &[Edge]) -> bool {
-        edges
-            .iter()
-            .any(|edge| edge.from != PATTERN && self.goals.contains(&edge.to))
+        let is_goal = |edge: &Edge| edge.from != PATTERN && self.goals.contains(&edge.to);
+        edges.iter().any(is_goal)
     }
 
     /// Rates a run that missed the goal by the nearest decision at which it went the wrong way. If
@@ -110,28 +103,22 @@ impl Approach {
             if onward.is_empty() || onward.contains(&edge.to) {
                 return None;
             }
-            let onto = |from| {
-                edges
-                    .iter()
-                    .filter(move |edge| edge.from == from && onward.contains(&edge.to))
-            };
-            let passes: u32 = onto(edge.from).map(|edge| edge.count).sum();
+            let right = edges.iter().filter(|other| onward.contains(&other.to));
+            let from = |mark| right.clone().filter(move |other| other.from == mark);
+            let passes: u32 = from(edge.from).map(|other| other.count).sum();
             // A pattern that has matched once has the distance 0, whatever came later.
-            let patterns = onto(PATTERN)
-                .map(|edge| edge.distance)
-                .filter(|_| passes == 0);
+            let patterns = from(PATTERN).filter(|_| passes == 0);
+            let least = patterns.map(|pattern| pattern.distance).min();
             Some(Fitness {
                 level: *level,
                 passes: Reverse(passes.min(u32::MAX - 1)),
-                distance: patterns.min().unwrap_or(edge.distance),
+                distance: least.unwrap_or(edge.distance),
             })
         };
         edges.iter().filter_map(wrong).min().unwrap_or_else(|| {
             let marks = edges.iter().filter(|edge| edge.from != PATTERN);
-            let level = marks
-                .filter_map(|edge| Some(self.node(edge.to)?.level))
-                .min();
-            level.map_or(Fitness::LOST, |level| {
+            let levels = marks.filter_map(|edge| Some(self.node(edge.to)?.level));
+            levels.min().map_or(Fitness::LOST, |level| {
                 Fitness::new(level + u32::from(is_cut_short), u128::MAX)
             })
         })

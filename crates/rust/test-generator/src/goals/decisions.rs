@@ -48,8 +48,8 @@ pub fn search(searcher: &mut Searcher) -> Candidates {
                 searcher.fitness(&approach, case) == Some(Fitness::MET)
             }));
         } else if branch.has_untestable_input {
-            objective.target.note =
-                Some("reached only by calls that panic or give too much".into());
+            let note = "reached only by calls that panic or give too much";
+            objective.target.note = Some(note.into());
         }
         let at = candidates.objectives.len();
         by_mark.entry(branch.mark).or_default().push(at);
@@ -57,11 +57,9 @@ pub fn search(searcher: &mut Searcher) -> Candidates {
     }
     for case in cases {
         searcher.run_afresh(&case);
-        let met = searcher
-            .worker
-            .marks()
-            .filter_map(|mark| by_mark.get(&mark));
-        candidates.add(case, met.flatten().map(|at| (*at, 0)));
+        let marks = searcher.worker.marks();
+        let met = marks.filter_map(|mark| by_mark.get(&mark)).flatten();
+        candidates.add(case, met.map(|at| (*at, 0)));
     }
     candidates
 }
@@ -113,13 +111,8 @@ impl Branch<'_> {
                 fitness == Some(Fitness::new(0, 0)) && approach.is_reached(&searcher.worker.edges);
             fitness
         };
-        self.case = searcher.search_target(
-            &name,
-            self.function,
-            &approach,
-            &mut budget,
-            &mut fitness_of,
-        );
+        let (function, budget) = (self.function, &mut budget);
+        self.case = searcher.search_target(&name, function, &approach, budget, &mut fitness_of);
     }
 }
 

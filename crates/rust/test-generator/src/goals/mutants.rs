@@ -90,26 +90,21 @@ pub fn search<'a>(
     Ok(candidates)
 }
 
-/// Builds the library with only the `wanted` mutants, each behind a switch, and makes a worker for
-/// that build.
+/// Builds the library with only the `wanted` mutants, each behind a switch, and a worker for it.
 fn build<'a>(
     searcher: &Searcher<'a>,
     operators: OperatorSet,
     wanted: &'a [Mutant],
 ) -> Result<(Vec<Survivor<'a>>, Worker), Error> {
     let builder = searcher.builder;
-    let by_id: HashMap<&str, &Mutant> = wanted
-        .iter()
-        .map(|mutant| (mutant.id.as_str(), mutant))
-        .collect();
+    let with_id = |mutant: &'a Mutant| (mutant.id.as_str(), mutant);
+    let by_id: HashMap<&str, &Mutant> = wanted.iter().map(with_id).collect();
     let prepare = || {
         let (mut switches, mut first) = (Vec::new(), 0);
         for file in &builder.sources.files {
             let mutator = Mutator::new(&file.name, &file.source, &file.macros, operators);
             let functions = Vec::from_iter(file.functions().map(|(function, flow, _)| {
-                let all = mutator
-                    .iter()
-                    .flat_map(|mutator| mutator.mutants(function, flow));
+                let all = mutator.iter().flat_map(|own| own.mutants(function, flow));
                 let wanted = all.filter(|mutant| by_id.contains_key(mutant.id.as_str()));
                 (function, flow, wanted.collect())
             }));
@@ -134,10 +129,7 @@ fn build<'a>(
                 switch,
             });
         } else {
-            tracing::debug!(
-                id = mutant.id,
-                "left out a survivor: it has no switch, or its function is not searched"
-            );
+            tracing::debug!(id = mutant.id, "skipped: no switch, or not searched");
         }
     }
     survivors.sort_by_key(|survivor| (&survivor.mutant.file, survivor.offset));
@@ -149,8 +141,7 @@ fn build<'a>(
 }
 
 impl Survivor<'_> {
-    /// Searches for a small input that kills the mutant. Also returns the best fitness level that
-    /// any input had.
+    /// Searches for a small input that kills the mutant. Also returns the best level of any input.
     fn find_kill(&self, searcher: &mut Searcher, worker: &mut Worker) -> (Option<Case>, u32) {
         let approach = searcher.approach_to(self.function, self.offset);
         let (mut budget, mut level) = (searcher.request.search.budget, u32::MAX);
@@ -229,10 +220,8 @@ impl Survivor<'_> {
             return Some(Fitness::new(2, 0));
         } else if self.switch.differed(worker.session.flag_of(site)) == Some(false) {
             let operands = worker.edges.iter().find(|edge| edge.from == OPERANDS);
-            return Some(Fitness::new(
-                1,
-                operands.map_or(u128::MAX, |edge| edge.distance),
-            ));
+            let distance = operands.map_or(u128::MAX, |edge| edge.distance);
+            return Some(Fitness::new(1, distance));
         }
         let steps = worker.steps();
         worker.session.activate(self.switch);

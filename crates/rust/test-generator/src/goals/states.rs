@@ -16,8 +16,7 @@ struct Line<'a> {
     function: SearchedFunction<'a>,
     offset: usize,
     slots: Vec<u32>,
-    /// The hashes of the line's states: first from the subject's tests, and then from found inputs
-    /// too.
+    /// The hashes of the line's states, from the subject's tests and from the inputs found so far.
     states: BTreeSet<u64>,
 }
 
@@ -42,11 +41,8 @@ pub fn search(searcher: &mut Searcher, cap: u32, known: &Coverage) -> Candidates
             let mut seen = Vec::new();
             for (number, line) in lines.iter_mut().enumerate() {
                 let states = line.recorded(searcher);
-                seen.extend(
-                    states
-                        .difference(&before[number])
-                        .map(|state| (number, *state)),
-                );
+                let new = states.difference(&before[number]);
+                seen.extend(new.map(|state| (number, *state)));
                 line.states.extend(states);
             }
             candidates.add(case, seen);
@@ -109,12 +105,9 @@ impl Line<'_> {
 
     fn recorded(&self, searcher: &Searcher) -> BTreeSet<u64> {
         let session = &searcher.worker.session;
-        let ran = self
-            .slots
-            .iter()
-            .filter(|slot| session.flag_of(**slot) != 0);
-        ran.flat_map(|slot| session.recorded(*slot).hashes)
-            .collect()
+        let has_run = |slot: &u32| session.flag_of(*slot) != 0;
+        let ran = self.slots.iter().copied().filter(has_run);
+        ran.flat_map(|slot| session.recorded(slot).hashes).collect()
     }
 }
 

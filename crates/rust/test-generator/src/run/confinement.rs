@@ -36,21 +36,18 @@ impl Confinement {
         })
     }
 
-    /// Whether the runtime's seccomp filter is all that confines a program, as this system has no
-    /// sandbox.
+    /// Whether this system has no sandbox, so that only the runtime's seccomp filter confines.
     pub fn has_only_filter(&self) -> bool {
         self.needs_filter && !self.isolation.sees_runs()
     }
 
-    /// Makes the error for a system on which the runtime's seccomp filter is needed, and cannot be
-    /// installed.
+    /// Makes the error for a system that needs the runtime's seccomp filter and cannot have it.
     pub fn cannot_confine(&self) -> Error {
         let reason = "`generate` calls your functions with arbitrary arguments";
         self.isolation.cannot_confine(reason)
     }
 
-    /// Starts a program in the sandbox, with this file as its stdout. What it prints to stderr is
-    /// dropped.
+    /// Starts a program in the sandbox, with this file as its stdout and no stderr.
     pub fn spawn(
         &self,
         program: Program,

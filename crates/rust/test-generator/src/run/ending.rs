@@ -1,12 +1,13 @@
 //! How a call of the subject's function ended.
 
+use std::path::Path;
+
 use lab_rust_producer::{Builder, SourceFile};
 
 /// A panic on a line with one of these is deliberate. `debug_assert!` and `unreachable!` are not
 /// among them, as they state what their author took to be impossible.
 const DELIBERATE: [&str; 5] = ["panic!", "assert!", "assert_eq!", "assert_ne!", ".expect("];
-/// The starts of the messages of Rust's own panics, such as an overflow. These are never
-/// deliberate.
+/// How the messages of Rust's own panics begin, as for an overflow. These are never deliberate.
 #[rustfmt::skip]
 const ACCIDENTAL: [&str; 8] = [
     "attempt to ", "index out of", "called `", "range ", "slice index", "byte index",
@@ -46,8 +47,7 @@ pub enum Stop {
 }
 
 impl Panic {
-    /// Whether the subject's code asks for this panic, as with `assert!`, so that a test may expect
-    /// it.
+    /// Whether the code asks for this panic, as with `assert!`, so that a test may expect it.
     pub fn is_deliberate(&self, builder: &Builder) -> bool {
         let file = self.source(builder);
         let line = file.and_then(|file| file.source.text_of_line(self.line));
@@ -64,9 +64,7 @@ impl Panic {
     pub fn location(&self, builder: &Builder) -> Option<String> {
         let name = match self.source(builder) {
             Some(file) => &file.name,
-            None if std::path::Path::new(&self.file).starts_with(&builder.cargo.scratch) => {
-                return None;
-            }
+            None if Path::new(&self.file).starts_with(&builder.cargo.scratch) => return None,
             None => &self.file,
         };
         Some(format!("{name}:{}", self.line))

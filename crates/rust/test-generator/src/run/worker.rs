@@ -7,12 +7,13 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::rc::Rc;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::Duration;
 
 use lab_process::{Program, Sandbox};
 use lab_producer::{Error, StateSettings, files};
-use lab_runtime::exchange::{self, EDGE_WORDS, END_OF_TEXT, UNPRINTABLE, Wakeup, Word};
+use lab_runtime::exchange::{self, EDGE_WORDS, END_OF_TEXT, PATTERN, UNPRINTABLE, Wakeup, Word};
 use lab_runtime::layout::{CONTROL_FD, Header};
 use lab_rust_producer::{Builder, Session, Shape};
 
@@ -22,15 +23,13 @@ use crate::fitness::approach::Edge;
 use crate::run::confinement::{Confinement, bare_command, dev_null};
 use crate::run::ending::{Ending, Panic, Stop};
 
-/// The time limit of one call. It stops a call that counts no steps, as when it sleeps or loops in
-/// a dependency.
+/// The time limit of one call, which stops one that counts no steps, as when it sleeps.
 pub const TIME_LIMIT: Duration = Duration::from_secs(2);
 const TIME_TO_START: Duration = Duration::from_secs(60);
 /// The number of the signal `SIGSYS`, with which the seccomp filter ends a process.
 const BAD_SYSTEM_CALL: i32 = 31;
 
-/// Makes calls of the subject's functions in a driver's process, which it starts and replaces as
-/// needed.
+/// Calls the subject's functions in a driver's process, which it starts and replaces as needed.
 pub struct Worker {
     pub session: Session,
     /// The edges from mark to mark that the last call took. It is empty if that call was stopped.
@@ -49,8 +48,7 @@ pub struct Worker {
 }
 
 impl Worker {
-    /// Makes the worker for the instrumented build. It records program states if there are settings
-    /// for them.
+    /// Makes the worker for the instrumented build. With `states`, it records program states.
     pub fn for_instrumented(
         builder: &Builder,
         confinement: Rc<Confinement>,
@@ -100,7 +98,7 @@ impl Worker {
     /// process has its clock set forward, to expose results that depend on the date.
     pub fn restart(&mut self) {
         self.must_restart = true;
-        self.session.extra_words()[Word::IsLater as usize].fetch_xor(1, Relaxed);
+        self.word(Word::IsLater).fetch_xor(1, Relaxed);
     }
 
     /// How many steps, which are function calls and turns of loops, the last call took.
@@ -110,15 +108,11 @@ impl Worker {
 
     /// Lists the marks that the last call reached.
     pub fn marks(&self) -> impl Iterator<Item = u32> {
-        let taken = self
-            .edges
-            .iter()
-            .filter(|edge| edge.from != exchange::PATTERN);
+        let taken = self.edges.iter().filter(|edge| edge.from != PATTERN);
         taken.map(|edge| edge.to)
     }
 
-    /// Makes the call with this index in the driver, with an encoded input, and waits for it to
-    /// end.
+    /// Has the driver make the call with this index on an encoded input, and waits for its end.
     pub fn call(&mut self, call: usize, input: &[u64], max_steps: u64) -> Result<Ending, Error> {
         self.edges.clear();
         if input.len() > exchange::INPUT_WORDS {
@@ -156,8 +150,11 @@ impl Worker {
         Ok(self.ending(max_steps))
     }
 
-    /// Starts a new driver, and returns once that is in its `main`. No mutant is active before
-    /// then.
+    fn word(&self, word: Word) -> &AtomicU64 {
+        &self.session.extra_words()[word as usize]
+    }
+
+    /// Starts a new driver with no mutant active, and returns once it is in its `main`.
     fn start(&self, old: Option<(Sandbox, Wakeup)>) -> Result<(Sandbox, Wakeup), Error> {
         let switch = [Header::Site, Header::Choice].map(|word| (word, self.session.get(word)));
         for (word, _) in switch {
@@ -176,10 +173,9 @@ impl Worker {
 
     /// Has the driver execute itself anew, which takes far less time than a new sandbox.
     fn renew(&self, (sandbox, mut wakeup): (Sandbox, Wakeup)) -> Option<(Sandbox, Wakeup)> {
-        let word = |word: Word| &self.session.extra_words()[word as usize];
-        word(Word::Renews).store(1, SeqCst);
-        word(Word::Request).store(u64::MAX, SeqCst);
-        wakeup.wake(word(Word::WorkerSleeps)).ok()?;
+        self.word(Word::Renews).store(1, SeqCst);
+        self.word(Word::Request).store(u64::MAX, SeqCst);
+        wakeup.wake(self.word(Word::WorkerSleeps)).ok()?;
         wakeup.await_start().ok()?;
         Some((sandbox, wakeup))
     }
@@ -188,7 +184,7 @@ impl Worker {
         use Word::{HasRetired, Renews, Reply, Request, WorkerSleeps};
         tracing::debug!(program = %self.program.display(), "starting a driver");
         for word in [Request, Reply, WorkerSleeps, HasRetired, Renews] {
-            self.session.extra_words()[word as usize].store(0, SeqCst);
+            self.word(word).store(0, SeqCst);
         }
         let failure = |cause| Error::start("the driver", cause);
         let (sandbox, mut wakeup) = self.spawn().map_err(failure)?;
@@ -204,9 +200,8 @@ impl Worker {
         let (ours, theirs) = UnixStream::pair()?;
         let program = Program::isolated(&bare_command(&self.program, &self.folder));
         let descriptors = [self.session.descriptor(), (theirs.as_fd(), CONTROL_FD)];
-        let sandbox = self
-            .confinement
-            .spawn(program, &dev_null()?, &descriptors)?;
+        let output = dev_null()?;
+        let sandbox = self.confinement.spawn(program, &output, &descriptors)?;
         Ok((sandbox, Wakeup::new(ours)))
     }
 

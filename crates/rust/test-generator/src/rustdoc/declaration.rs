@@ -10,8 +10,7 @@ use crate::rustdoc::library::{Library, array, has_attribute, text};
 pub struct Declaration<'a> {
     /// The function's name, without its path.
     pub name: &'a str,
-    /// The file of the function, or of the macro call that makes it, from the root of the
-    /// workspace.
+    /// The file of the function, or of the macro call that makes it, relative to the workspace.
     pub file: &'a str,
     /// The line of the function in `file`.
     pub line: u32,
@@ -23,8 +22,7 @@ pub struct Declaration<'a> {
 }
 
 impl Library {
-    /// Lists the public functions and methods, free functions first. The order is the same in each
-    /// run.
+    /// Lists the public functions and methods in a stable order, free functions first.
     pub fn declarations(&self) -> Vec<Declaration<'_>> {
         let (mut all, mut impls) = (Vec::new(), BTreeMap::new());
         for &id in self.paths.keys() {

@@ -34,20 +34,14 @@ impl Library {
             };
             bindings.insert(text(&parameter["name"]).into(), guess);
         }
-        let all_bounds = all
-            .clone()
-            .flat_map(|parameter| bounds(generics, parameter));
-        let items = all_bounds.filter_map(item);
+        let bounds_of = |parameter| bounds(generics, parameter);
+        let items = all.clone().flat_map(bounds_of).filter_map(item);
         let inferred = Vec::from_iter(items.map(|item| text(&item["generic"])));
-        let written = |name| {
-            if inferred.contains(&name) {
-                Type::Constant("_".into())
-            } else {
-                bindings[name].clone()
-            }
+        let written = |parameter: &Json| match text(&parameter["name"]) {
+            name if inferred.contains(&name) => Type::Constant("_".into()),
+            name => bindings[name].clone(),
         };
-        all.map(|parameter| written(text(&parameter["name"])))
-            .collect()
+        all.map(written).collect()
     }
 
     /// Guesses a type that implements all the traits in `bounds`.
@@ -88,17 +82,14 @@ impl Library {
         })
     }
 
-    /// Finds the first type that implements one of the library's traits, unless `base` may
-    /// implement it.
+    /// Finds the first type that implements a trait of the library, unless `base` may do so too.
     fn implementor(&self, id: u64, base: &Type) -> Option<Type> {
         let impls = self.items(&self.definition(id).1["implementations"]);
         let owner = |item: &Json| {
             let block = &item["inner"]["impl"];
             let bind = |parameter: &Json| (text(&parameter["name"]).into(), base.clone());
-            self.resolve(
-                &block["for"],
-                &parameters(&block["generics"]).map(bind).collect(),
-            )
+            let bindings = parameters(&block["generics"]).map(bind).collect();
+            self.resolve(&block["for"], &bindings)
         };
         let owners = Vec::from_iter(impls.map(owner).filter(|owner| owner.unknown().is_none()));
         owners.first().filter(|_| !owners.contains(base)).cloned()
@@ -119,10 +110,8 @@ fn bounds<'a>(generics: &'a Json, parameter: &'a Json) -> impl Iterator<Item = &
 
 /// Finds the `X` in a bound such as `Iterator<Item = X>`.
 fn item(bound: &Json) -> Option<&Json> {
-    let constraints = array(&bound["args"]["angle_bracketed"]["constraints"]);
-    let item = constraints
-        .iter()
-        .find(|constraint| constraint["name"] == "Item")?;
+    let mut constraints = array(&bound["args"]["angle_bracketed"]["constraints"]).iter();
+    let item = constraints.find(|constraint| constraint["name"] == "Item")?;
     let ty = item["binding"]["equality"].get("type");
     ty.filter(|_| last_name(bound).ends_with("Iterator"))
 }

@@ -23,26 +23,20 @@ pub struct Library {
 }
 
 impl Library {
-    /// Reads rustdoc's JSON, or returns a message for the user. Any format version that can be read
-    /// is accepted.
+    /// Reads rustdoc's JSON of any format version, or returns a message for the user if it cannot.
     pub fn parse(json: &[u8]) -> Result<Self, String> {
         let mut library = Self {
             documentation: serde_json::from_slice(json).unwrap_or_default(),
             paths: BTreeMap::new(),
         };
         let format_version = library.documentation["format_version"].as_u64();
-        tracing::debug!(
-            format_version,
-            known = KNOWN_FORMAT_VERSION,
-            "reading rustdoc's JSON"
-        );
-        library.paths = library.public_paths().ok_or_else(|| {
-            let unknown = format_version.filter(|version| *version != KNOWN_FORMAT_VERSION);
-            let note = unknown.map_or(String::new(), |version| {
-                format!(" (format version {version})")
-            });
-            format!("lab cannot read what this rustdoc writes{note}; use Rust 1.95")
-        })?;
+        tracing::debug!(format_version, "reading rustdoc's JSON");
+        let note = match format_version {
+            None | Some(KNOWN_FORMAT_VERSION) => String::new(),
+            Some(unknown) => format!(" (format version {unknown})"),
+        };
+        let message = format!("lab cannot read what this rustdoc writes{note}; use Rust 1.95");
+        library.paths = library.public_paths().ok_or(message)?;
         Ok(library)
     }
 
@@ -67,8 +61,7 @@ impl Library {
         array(ids).iter().map(|id| self.item(id))
     }
 
-    /// Looks up one of the library's items, and returns its kind, such as "struct", and its
-    /// definition.
+    /// Returns the kind, such as "struct", and the definition of the library's item with this id.
     pub fn definition(&self, id: u64) -> (&str, &Json) {
         tagged(&self.item(&id.into())["inner"])
     }
@@ -80,15 +73,12 @@ impl Library {
         written.any(|block| block["blanket_impl"].is_null() && last_name(&block["trait"]) == name)
     }
 
-    /// Turns a type in rustdoc's JSON into a concrete one, with its generic parameters replaced by
-    /// `bindings`.
+    /// Turns a type in rustdoc's JSON into a concrete one, with `bindings` for its parameters.
     pub fn resolve(&self, json: &Json, bindings: &Bindings) -> Type {
         let inner = |json: &Json| Box::new(self.resolve(json, bindings));
-        let bound = |name: &str| {
-            bindings
-                .get(name)
-                .cloned()
-                .unwrap_or(Type::Unknown(name.into()))
+        let bound = |name: &str| match bindings.get(name) {
+            Some(ty) => ty.clone(),
+            None => Type::Unknown(name.into()),
         };
         match tagged(json) {
             _ if json.is_null() => Type::UNIT,
@@ -125,8 +115,7 @@ impl Library {
         }
     }
 
-    /// Resolves a path that names a type or a trait, with its generic arguments. It looks through
-    /// aliases.
+    /// Resolves the path of a type or a trait with its generic arguments, through any alias.
     pub fn resolve_path(&self, path: &Json, bindings: &Bindings) -> Type {
         let argument = |argument: &Json| match tagged(argument) {
             ("type", given) => Some(self.resolve(given, bindings)),
@@ -211,9 +200,8 @@ pub fn last_name(path: &Json) -> &str {
 
 /// Lists the paths of the traits among some bounds, without the lifetimes.
 pub fn traits(bounds: &Json) -> impl Iterator<Item = &Json> {
-    array(bounds)
-        .iter()
-        .filter_map(|bound| bound["trait_bound"].get("trait"))
+    let bounds = array(bounds).iter();
+    bounds.filter_map(|bound| bound["trait_bound"].get("trait"))
 }
 
 /// Lists the type and const parameters in `generics`, without those that stand for an `impl Trait`.
@@ -225,9 +213,7 @@ pub fn parameters(generics: &Json) -> impl Iterator<Item = &Json> + Clone {
 }
 
 pub fn has_attribute(item: &Json, name: &str) -> bool {
-    array(&item["attrs"])
-        .iter()
-        .any(|attribute| attribute == name)
+    array(&item["attrs"]).contains(&name.into())
 }
 
 fn constant(written: &str, bindings: &Bindings) -> String {

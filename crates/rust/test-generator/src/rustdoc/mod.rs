@@ -1,5 +1,4 @@
-//! The public functions of a library and their types, read from rustdoc's JSON. Nothing here does
-//! I/O.
+//! Reads the public functions of a library and their types from rustdoc's JSON, with no I/O.
 
 pub mod declaration;
 mod generics;

@@ -35,10 +35,8 @@ pub fn with_imports(code: &str) -> (String, Vec<String>) {
         paths.entry(last_name(path)).or_default().insert(path);
     }
     let is_declared = |name: &str| {
-        let starts = ["let # ", "let mut # ", "fn #("];
-        starts
-            .iter()
-            .any(|start| code.contains(&start.replace('#', name)))
+        let starts = ["let # ", "let mut # ", "fn #("].map(|start| start.replace('#', name));
+        starts.iter().any(|start| code.contains(start))
     };
     paths.retain(|name, all| {
         all.len() == 1 && !is_among(name, TAKEN) && !is_among(name, PRELUDE) && !is_declared(name)
@@ -66,8 +64,7 @@ pub fn identifier(name: &str) -> String {
     format!("{prefix}{name}")
 }
 
-/// Joins the ASCII words of a text with `_`, in lower case. A capital within a word starts a new
-/// one.
+/// Joins the ASCII words of a text with `_`, in lower case. `CamelCase` counts as two words.
 pub fn snake_case(text: &str) -> String {
     let mut spaced = String::new();
     for (before, c) in std::iter::once(' ').chain(text.chars()).zip(text.chars()) {

@@ -78,11 +78,8 @@ impl Library {
         let last = identifier(declaration.name) + &turbofish(&arguments);
         let path = match (&owner, &implements) {
             (Some(owner), Some(implemented)) => {
-                format!(
-                    "<{} as {}>::{last}",
-                    owner.annotation(),
-                    implemented.annotation()
-                )
+                let (owner, implemented) = (owner.annotation(), implemented.annotation());
+                format!("<{owner} as {implemented}>::{last}")
             }
             (Some(owner), None) => format!("{}::{last}", owner.text()),
             (None, _) => {
@@ -109,8 +106,7 @@ impl Library {
         }
     }
 
-    /// Guesses a type for an `impl Trait`, or for a reference to one. Returns `None` for other
-    /// types.
+    /// Guesses a type for an `impl Trait` or a reference to one. Other types give `None`.
     fn infer(&self, json: &Json, base: &Type, bindings: &Bindings) -> Option<Type> {
         match tagged(json) {
             ("impl_trait", bounds) => Some(self.by_bounds(traits(bounds), base, bindings)),

@@ -6,8 +6,7 @@ use crate::rustdoc::names::{PRELUDE, is_among, marked};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Type {
     Primitive(String),
-    /// A type of the library under test, with its rustdoc id, its public path and its generic
-    /// arguments.
+    /// A type of the library under test, with its rustdoc id, public path and generic arguments.
     Own(u64, String, Vec<Type>),
     /// A type of the standard library, with its path and its generic arguments.
     Standard(String, Vec<Type>),

@@ -9,6 +9,7 @@ use crate::search::case::Case;
 const MAX_CODE_CHARACTERS: usize = 72;
 
 /// The targets of one goal, and the cases that were found to meet them.
+#[derive(Default)]
 pub struct Candidates {
     pub objectives: Vec<Objective>,
     /// For the goal of states only, the number of states of each line that is not an objective.
@@ -40,10 +41,8 @@ pub struct Candidate {
 impl Candidates {
     pub fn new(enough: usize) -> Self {
         Self {
-            objectives: Vec::new(),
-            other_lines: None,
-            cases: Vec::new(),
             enough,
+            ..Self::default()
         }
     }
 

@@ -10,6 +10,7 @@ pub struct Case {
     pub call: usize,
     pub input: Value,
 }
+
 /// What tells one failure from another, so that each is reported once.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub enum Cause {

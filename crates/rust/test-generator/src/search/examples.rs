@@ -6,8 +6,7 @@ use lab_rust_producer::Builder;
 
 const MAX_EXAMPLE_BYTES: usize = 80;
 
-/// Collects the string literals in tests, docs and constants, which show what valid input looks
-/// like.
+/// Collects the string literals in tests, docs and constants, as examples of valid input.
 pub fn string_examples(builder: &Builder) -> Vec<String> {
     let mut found = BTreeSet::new();
     for file in &builder.sources.files {

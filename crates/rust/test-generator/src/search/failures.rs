@@ -1,7 +1,8 @@
 //! Reports the calls that panicked or were stopped.
 
 use crate::results::Incident;
-use crate::run::ending::{Ending, Stop};
+use crate::run::ending::Ending::{self, Stopped};
+use crate::run::ending::Stop::{Excluded, Steps, SystemCall, Timeout};
 use crate::run::worker::TIME_LIMIT;
 use crate::search::searcher::{MAX_STEPS, Searcher};
 
@@ -9,7 +10,7 @@ use crate::search::searcher::{MAX_STEPS, Searcher};
 pub fn describe(searcher: &mut Searcher) -> Vec<Incident> {
     let mut incidents = Vec::new();
     for (cause, (mut case, mut ending)) in std::mem::take(&mut searcher.failures) {
-        if ending != Ending::Stopped(Stop::Timeout) {
+        if ending != Stopped(Timeout) {
             case = searcher.shrink(case, &mut |searcher, case| match searcher.run(case) {
                 Some(new) if case.cause_of_failure(&new).as_ref() == Some(&cause) => {
                     ending = new;
@@ -34,21 +35,15 @@ pub fn describe(searcher: &mut Searcher) -> Vec<Incident> {
     incidents
 }
 
+#[rustfmt::skip]
 fn kind_and_message(ending: &Ending) -> (&'static str, String) {
-    use Ending::{Panicked, Stopped};
     let (kind, message): (_, &str) = match ending {
-        Panicked(panic) => ("panic", &panic.message),
-        Stopped(Stop::Steps) => ("steps", &format!("it takes more than {MAX_STEPS} steps")),
-        Stopped(Stop::Timeout) => ("timeout", &format!("it takes more than {TIME_LIMIT:?}")),
-        Stopped(Stop::SystemCall) => (
-            "system-call",
-            "it would use a file, the network or a program",
-        ),
-        Stopped(Stop::Excluded) => ("excluded", "it would enter an excluded function"),
-        _ => (
-            "abort",
-            "it ends the process, or runs out of stack or memory",
-        ),
+        Ending::Panicked(panic) => ("panic", &panic.message),
+        Stopped(Steps) => ("steps", &format!("it takes more than {MAX_STEPS} steps")),
+        Stopped(Timeout) => ("timeout", &format!("it takes more than {TIME_LIMIT:?}")),
+        Stopped(SystemCall) => ("system-call", "it would use a file, the network or a program"),
+        Stopped(Excluded) => ("excluded", "it would enter an excluded function"),
+        _ => ("abort", "it ends the process, or runs out of stack or memory"),
     };
     (kind, message.into())
 }

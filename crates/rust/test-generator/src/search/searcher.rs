@@ -1,5 +1,4 @@
-//! Makes calls for a search, and keeps a corpus with an input for each mark that any call has
-//! reached.
+//! Makes calls for a search, and keeps a corpus of the inputs that reached something new.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
@@ -46,8 +45,7 @@ pub struct SearchedFunction<'a> {
     pub graph: &'a FunctionGraph,
 }
 
-/// The state that the searches for all targets share: the worker that makes calls, and what earlier
-/// calls have shown.
+/// What the searches for all targets share: the worker, and what its earlier calls have shown.
 pub struct Searcher<'a> {
     pub builder: &'a Builder<'a>,
     pub index: &'a FunctionIndex<'a>,
@@ -58,8 +56,7 @@ pub struct Searcher<'a> {
     pub failures: BTreeMap<Cause, (Case, Ending)>,
     /// For each call, the inputs with which it first reached some mark.
     pub corpus: Vec<Vec<Value>>,
-    /// For each mark, the calls that have reached it, and whether one then ended as a test can
-    /// expect.
+    /// For each mark, the calls that have reached it, and whether with an ending fit for a test.
     visitors: Vec<BTreeMap<usize, bool>>,
     /// For each call, the inputs on which it has run out of time.
     timeouts: Vec<Vec<Value>>,
@@ -120,10 +117,8 @@ impl<'a> Searcher<'a> {
 
     /// Lists the selected functions that are compiled with marks, and are not `unsafe`.
     pub fn functions(&self) -> Vec<SearchedFunction<'a>> {
-        Vec::from_iter(
-            self.selected()
-                .filter(|function| !function.indexed.is_unsafe()),
-        )
+        let is_safe = |function: &SearchedFunction| !function.indexed.is_unsafe();
+        self.selected().filter(is_safe).collect()
     }
 
     /// Whether a call names the function, or has entered it.
@@ -149,15 +144,11 @@ impl<'a> Searcher<'a> {
     }
 
     fn selected(&self) -> impl Iterator<Item = SearchedFunction<'a>> {
-        let all = self
-            .build
-            .functions
-            .iter()
-            .map(|(number, graph)| SearchedFunction {
-                indexed: &self.index.functions[*number],
-                graph,
-            });
-        all.filter(|function| function.indexed.is_selected)
+        self.build.functions.iter().filter_map(|(number, graph)| {
+            let indexed = &self.index.functions[*number];
+            let function = SearchedFunction { indexed, graph };
+            indexed.is_selected.then_some(function)
+        })
     }
 
     /// Computes the approach levels for reaching the code at a byte offset in a function.
@@ -187,8 +178,7 @@ impl<'a> Searcher<'a> {
         Some(ending)
     }
 
-    /// Runs a case on the instrumented build in a new process, as a test would be, so that what
-    /// earlier calls left in statics does not count.
+    /// Runs a case in a new process, so that what earlier calls left in statics does not count.
     pub fn run_afresh(&mut self, case: &Case) {
         self.worker.restart();
         self.with_steps(0, |this| this.run(case));
@@ -326,8 +316,7 @@ impl<'a> Searcher<'a> {
         Case { call, input }
     }
 
-    /// Does some work under a fresh budget of steps, sized for this many evaluations, and counts
-    /// its time.
+    /// Does timed work under a fresh budget of steps, which is sized for this many evaluations.
     pub fn with_steps<T>(&mut self, evaluations: u64, work: impl FnOnce(&mut Self) -> T) -> T {
         let start = Instant::now();
         self.steps_left = MIN_STEPS.max(evaluations.saturating_mul(STEPS_PER_EVALUATION));
@@ -336,8 +325,7 @@ impl<'a> Searcher<'a> {
         result
     }
 
-    /// Returns how many calls were made and in how many seconds, or the error that ended the
-    /// search.
+    /// Returns the number of calls made and the seconds taken, or the error that ended the search.
     pub fn finish(self) -> Result<(u64, f64), Error> {
         let totals = (self.calls_made, self.time.as_secs_f64());
         self.error.map_or(Ok(totals), Err)

@@ -38,18 +38,15 @@ pub fn quoted(text: &str) -> String {
     }
 }
 
-/// Whether `assert_eq!` can compare a value of this type with its `Debug` text, read as an
-/// expression.
+/// Whether `assert_eq!` can compare a value of this type with its `Debug` text, read as code.
 fn is_comparable(ty: &Type) -> bool {
-    let is_string = |part: &Type| matches!(part.as_standard(), Some(("String", _)));
+    let is_plain = |ty: &Type| is_literal(ty) || matches!(ty.as_standard(), Some(("String", _)));
     let element = match ty {
         Type::Reference(false, target) if is_list(ty) => target.parts().first(),
         _ if is_list(ty) && !matches!(ty, Type::Reference(..)) => ty.parts().first(),
         _ => None,
     };
-    is_literal(ty)
-        || is_string(ty)
-        || element.is_some_and(|part| is_literal(part) || is_string(part))
+    is_plain(ty) || element.is_some_and(is_plain)
 }
 
 /// Whether the `Debug` text of a value of this type is an expression of the same type.

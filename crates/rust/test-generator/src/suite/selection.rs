@@ -19,19 +19,14 @@ const MAX_PURPOSES: usize = 3;
 
 /// Chooses the tests, and reports each target with the first test that meets it. No test is kept
 /// that the others make redundant, or that fails on the unchanged code.
-pub fn select_tests(
-    searcher: &mut Searcher,
-    mut candidates: Candidates,
-) -> Result<Generated, Error> {
+pub fn select_tests(searcher: &mut Searcher, candidates: Candidates) -> Result<Generated, Error> {
     let calls = &searcher.index.calls;
     let mut usable = Vec::new();
     for found in &candidates.cases {
+        let call = &calls[found.case.call].name;
         match expectation(searcher, &found.case) {
             Some(expected) => usable.push((found, expected)),
-            None => debug!(
-                call = calls[found.case.call].name,
-                "dropped an input that does not always end alike"
-            ),
+            None => debug!(call, "dropped an input that does not always end alike"),
         }
     }
     let mut generated = Generated::default();
@@ -42,9 +37,9 @@ pub fn select_tests(
         });
         let counts = drop_redundant(&candidates, &mut kept);
         debug!(
-            usable = usable.len(),
-            kept = kept.len(),
-            "dropped redundant inputs"
+            "{} of {} inputs are not redundant",
+            kept.len(),
+            usable.len()
         );
         let tests = name_tests(&candidates.objectives, &mut kept, searcher);
         if !searcher.request.emits {
@@ -71,15 +66,8 @@ pub fn select_tests(
         }
     }
     generated.tests = tests.len();
-    for (
-        at,
-        Objective {
-            target,
-            initial_count,
-            ..
-        },
-    ) in candidates.objectives.iter_mut().enumerate()
-    {
+    for (at, objective) in candidates.objectives.into_iter().enumerate() {
+        let (mut target, before, after) = (objective.target, objective.initial_count, counts[at]);
         if let Some(test) = firsts.get(&at) {
             target.reached = true;
             target.note = None;
@@ -87,24 +75,16 @@ pub fn select_tests(
             target.test = Some(test.name.clone());
         }
         if candidates.other_lines.is_some() {
-            target.note = Some(format!("from {initial_count} to {} states", counts[at]));
-            generated
-                .states
-                .push([*initial_count as u32, counts[at] as u32]);
+            target.note = Some(format!("from {before} to {after} states"));
+            generated.states.push([before as u32, after as u32]);
+        }
+        if objective.is_listed {
+            generated.targets.push(target);
         }
     }
     for count in candidates.other_lines.unwrap_or_default() {
         generated.states.push([count; 2]);
     }
-    candidates
-        .objectives
-        .retain(|objective| objective.is_listed);
-    generated.targets = Vec::from_iter(
-        candidates
-            .objectives
-            .into_iter()
-            .map(|objective| objective.target),
-    );
     Ok(generated)
 }
 
@@ -144,12 +124,8 @@ fn drop_redundant(
     for value in cases.iter().flat_map(|(found, _)| &found.values) {
         *givers.entry(*value).or_default() += 1;
     }
-    let mut counts = Vec::from_iter(
-        candidates
-            .objectives
-            .iter()
-            .map(|objective| objective.initial_count),
-    );
+    let objectives = candidates.objectives.iter();
+    let mut counts = Vec::from_iter(objectives.map(|objective| objective.initial_count));
     for (objective, _) in givers.keys() {
         counts[*objective] += 1;
     }
@@ -181,9 +157,8 @@ fn name_tests<'a>(
 ) -> Vec<Test<'a>> {
     let met = |found: &Candidate| {
         let all = found.values.iter().map(|(objective, _)| *objective);
-        Vec::from_iter(BTreeSet::from_iter(
-            all.filter(|at| objectives[*at].is_listed),
-        ))
+        let listed = BTreeSet::from_iter(all.filter(|at| objectives[*at].is_listed));
+        Vec::from_iter(listed)
     };
     let mut times_met = vec![0; objectives.len()];
     for objective in kept.iter().flat_map(|(found, _)| met(found)) {

@@ -42,8 +42,7 @@ pub enum Expectation {
     Panics(String),
 }
 
-/// Makes a test's name from the `title` of its function, and from code and words that say what is
-/// tested.
+/// Makes a test's name from the `title` of its function and a `topic` of code and words.
 pub fn test_name(title: &str, topic: &str) -> String {
     let spell =
         |text: String, (sign, word): &(&str, &str)| text.replace(sign, &format!(" {word} "));
@@ -60,8 +59,7 @@ pub fn test_name(title: &str, topic: &str) -> String {
     }
 }
 
-/// Writes the source of an integration test of a library. The file is compiled only with all
-/// `features`.
+/// Writes the source of an integration test of a library, gated on all of `features`.
 pub fn suite(library: &Library, edition: &str, features: &[String], tests: &[Test]) -> String {
     let gate = |feature: &String| format!("#![cfg(feature = {feature:?})]");
     let mut attributes = Vec::from_iter(features.iter().map(gate));
@@ -94,11 +92,8 @@ impl Test<'_> {
                 lines.push(format!("let _ = {call};"));
             }
             Expectation::Returns(texts) => {
-                let changed = self
-                    .call
-                    .variables
-                    .iter()
-                    .filter(|variable| variable.is_changed);
+                let variables = self.call.variables.iter();
+                let changed = variables.filter(|variable| variable.is_changed);
                 let values = [(&call, &self.call.output)].into_iter();
                 let values = values.chain(changed.map(|variable| (&variable.name, &variable.ty)));
                 for (at, ((code, ty), text)) in values.zip(texts).enumerate() {
@@ -119,10 +114,8 @@ impl Test<'_> {
         }
         let is_safe = |c: &char| c.is_ascii_graphic() || c.is_alphanumeric() || *c == ' ';
         let comment = |purpose: &String| {
-            format!(
-                "// {}\n",
-                String::from_iter(purpose.chars().filter(is_safe))
-            )
+            let text = String::from_iter(purpose.chars().filter(is_safe));
+            format!("// {text}\n")
         };
         let comments: String = self.purposes.iter().map(comment).collect();
         let body: String = lines.iter().map(|line| format!("    {line}\n")).collect();

@@ -94,8 +94,7 @@ fn has_failed(log: &str, test: &str) -> bool {
     !rest.lines().next().unwrap_or_default().ends_with("... ok")
 }
 
-/// Runs the tests in an empty environment, and then in the user's. Returns `None` if all can be
-/// kept.
+/// Runs the tests in an empty environment and then in the user's, and returns any that must go.
 fn try_out(
     confinement: &Confinement,
     program: &Path,
@@ -173,8 +172,7 @@ fn features(builder: &Builder) -> Result<Vec<String>, Error> {
     Ok(package.features.keys().filter(is_on).cloned().collect())
 }
 
-/// Formats source with rustfmt, by the project's own settings. Without rustfmt, it is returned as
-/// it is.
+/// Formats source with rustfmt, if that is installed, by the project's own settings.
 fn format(builder: &Builder, edition: &str, source: String) -> Result<String, Error> {
     let manifest = linker::package(builder)?.manifest_path.as_std_path();
     let file = manifest.with_file_name("lab-generated-tests.rs");
