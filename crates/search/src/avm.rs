@@ -15,7 +15,6 @@ struct Climb<'a, 'b, 'c> {
     line_search: LineSearch,
 }
 
-/// Moves `point` to a local optimum by the alternating variable method.
 pub(crate) fn climb(
     landscape: &mut Landscape,
     point: &mut SearchPoint,
@@ -103,7 +102,6 @@ impl Climb<'_, '_, '_> {
         Ok(())
     }
 
-    /// Tries to insert and to remove one element at each position of each list in the input.
     fn splice(&mut self, point: &mut SearchPoint) -> Result<(), End> {
         let input = point.input.clone();
         for (path, shape) in self.landscape.shape.parts(&input) {
@@ -160,7 +158,6 @@ impl Climb<'_, '_, '_> {
         Ok(())
     }
 
-    /// Searches along one axis, and appends the move to `made` if there was one.
     fn follow(
         &mut self,
         point: &mut SearchPoint,

@@ -65,7 +65,6 @@ impl Axis {
         }
     }
 
-    /// Moves the input along this axis, but not beyond the range of its shape.
     fn shift(&self, input: &mut Value, steps: i128) {
         let Some(part) = input.at_mut(&self.path).filter(|_| steps != 0) else {
             return;
@@ -102,8 +101,7 @@ pub(crate) fn moved(input: &Value, direction: &[(Axis, i128)], steps: i128) -> V
     copy
 }
 
-/// Returns the float that lies `steps` representable values away. It relies on the bits of a
-/// positive float counting the floats between it and zero.
+/// Returns the float that lies `steps` representable values away, by counting in its bits.
 fn adjacent(from: f64, steps: i128, is_single: bool) -> f64 {
     let bits = |value: f64| {
         if is_single {

@@ -10,7 +10,6 @@ const MAX_STEP: i128 = 20;
 /// alone, and as many combinations are drawn as there are axes.
 const MAX_COMBINED: usize = 4;
 
-/// Moves `point` to a local optimum by steepest ascent.
 pub(crate) fn climb(landscape: &mut Landscape, point: &mut SearchPoint) -> Result<(), End> {
     let mut step = 1;
     while step <= MAX_STEP {
@@ -23,8 +22,7 @@ pub(crate) fn climb(landscape: &mut Landscape, point: &mut SearchPoint) -> Resul
     Ok(())
 }
 
-/// Lists the inputs in which each variable is `step` lower, the same or `step` higher, and those
-/// with another alternative of one choice.
+/// Lists the inputs with each variable `step` lower, equal or higher, or one choice changed.
 fn neighbours(landscape: &mut Landscape, input: &Value, step: i128) -> Vec<Value> {
     let axes = Axis::all(landscape.shape, input, landscape.sampler);
     let combine = |digit: &mut dyn FnMut(usize) -> usize| {

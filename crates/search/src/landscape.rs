@@ -7,10 +7,8 @@ use crate::fitness::Fitness;
 use crate::sampler::Sampler;
 use crate::value::{Shape, Value};
 
-/// The cache of fitness values is emptied when it holds this many.
 const MAX_CACHED: usize = 1 << 22;
 
-/// An input with its fitness.
 #[derive(Clone)]
 pub(crate) struct SearchPoint {
     pub input: Value,
@@ -49,7 +47,6 @@ impl Landscape<'_, '_> {
         Ok(SearchPoint { input, fitness })
     }
 
-    /// Moves `best` to the input if that is better. Returns the input's fitness.
     pub fn improve(&mut self, best: &mut SearchPoint, input: Value) -> Result<Fitness, End> {
         let point = self.evaluate(input)?;
         let fitness = point.fitness;

@@ -6,6 +6,8 @@ use crate::fitness::Fitness;
 /// The longest stride, which keeps every sum of positions within an `i128`.
 const MAX_STRIDE: i128 = 1 << 123;
 
+type Line<'a, E> = &'a mut dyn FnMut(i128) -> Result<Fitness, E>;
+
 /// How a line is searched once a growing stride has overshot.
 #[derive(Clone, Copy)]
 pub(crate) enum LineSearch {
@@ -18,9 +20,8 @@ pub(crate) enum LineSearch {
 }
 
 impl LineSearch {
-    /// Searches from position 0 for the best position on a line. `at` gives the fitness of a
-    /// position, and must itself remember the best.
-    pub fn run<E>(self, at: &mut impl FnMut(i128) -> Result<Fitness, E>) -> Result<(), E> {
+    /// Searches a line from position 0. `at` rates a position, and must itself remember the best.
+    pub fn run<E>(self, at: Line<E>) -> Result<(), E> {
         let (mut position, mut best) = (0, at(0)?);
         loop {
             let (left, right) = (at(position - 1)?, at(position + 1)?);
@@ -45,11 +46,7 @@ impl LineSearch {
     }
 }
 
-fn halve<E>(
-    mut low: i128,
-    mut high: i128,
-    at: &mut impl FnMut(i128) -> Result<Fitness, E>,
-) -> Result<(), E> {
+fn halve<E>(mut low: i128, mut high: i128, at: Line<E>) -> Result<(), E> {
     while low < high {
         let middle = (low + high).div_euclid(2);
         if at(middle)? < at(middle + 1)? {
@@ -61,11 +58,7 @@ fn halve<E>(
     Ok(())
 }
 
-fn cut<E>(
-    mut low: i128,
-    high: i128,
-    at: &mut impl FnMut(i128) -> Result<Fitness, E>,
-) -> Result<(), E> {
+fn cut<E>(mut low: i128, high: i128, at: Line<E>) -> Result<(), E> {
     let (mut near, mut far) = (1, 1);
     while near + far < high - low + 2 {
         (near, far) = (far, near + far);

@@ -7,7 +7,6 @@ use crate::value::{MAX_LENGTH, Shape, Value};
 /// The characters that are drawn most often. They are few, so that two strings often share some.
 const COMMON: &str = "aaabbc0012 ";
 const RARE: &str = "\n\t\0é€😀";
-/// The characters of the drawn strings that have no ASCII at all.
 const FOREIGN: &str = "éßαβγδλωжя日本語€";
 const SPECIAL_FLOATS: [f64; 4] = [0.0, f64::NAN, f64::INFINITY, f64::NEG_INFINITY];
 /// When numbers of more digits than this are drawn, some are extremes such as `MAX` or NaN.

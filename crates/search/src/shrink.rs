@@ -35,7 +35,6 @@ pub fn shrink(
     }
 }
 
-/// Lists values that are simpler than `value`, the simplest first.
 fn simpler(shape: &Shape, value: &Value) -> Vec<Value> {
     match (shape, value) {
         (&Shape::Integer { zero, max }, &Value::Integer(number)) => {

@@ -1,6 +1,5 @@
 //! Inputs, and the shapes that they can have.
 
-/// The most elements of a list.
 pub(crate) const MAX_LENGTH: usize = 256;
 
 /// The type of an input: the set of values that a search may try.
@@ -61,14 +60,12 @@ impl Shape {
         }
     }
 
-    /// Lists the path and the shape of every part of a value, outer ones first.
     pub(crate) fn parts(&self, value: &Value) -> Vec<(Path, &Self)> {
         let mut all = Vec::new();
         self.collect(value, &mut Vec::new(), &mut all);
         all
     }
 
-    /// How many decimal digits the widest number in this shape can have.
     pub(crate) fn digits(&self) -> u32 {
         match self {
             Self::Integer { max, .. } => max.checked_ilog10().unwrap_or(0) + 1,
@@ -136,7 +133,6 @@ impl Value {
         }
     }
 
-    /// Returns a copy of this value with the part at `path` replaced.
     pub(crate) fn with(&self, path: &[usize], part: Self) -> Self {
         let mut copy = self.clone();
         if let Some(place) = copy.at_mut(path) {
@@ -145,7 +141,6 @@ impl Value {
         copy
     }
 
-    /// Returns a copy of this list with `new` in place of the elements in `range`.
     pub(crate) fn spliced(&self, range: std::ops::Range<usize>, new: &[Self]) -> Self {
         let parts = self.parts();
         Self::Parts([&parts[..range.start], new, &parts[range.end..]].concat())

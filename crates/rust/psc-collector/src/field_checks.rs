@@ -10,8 +10,7 @@ use lab_syntax::{Flow, Markers, Read, contains};
 /// How many nested smart pointers of std, such as `Rc<Box<T>>`, a check looks through.
 const MAX_POINTERS: usize = 6;
 
-/// A compile-time check that reading a captured field calls no user code. It is inserted at a point
-/// that always runs before the closures that read the field.
+/// A compile-time check, outside a closure, that reading a captured field calls no user code.
 pub(crate) struct FieldCheck<'a> {
     /// The index of the point whose probe holds the check.
     pub host: usize,
@@ -34,9 +33,7 @@ pub(crate) fn field_checks(flow: &Flow) -> Vec<FieldCheck<'_>> {
                 contains(&earlier.governs, &point.governs)
                     && earlier.reads.iter().any(names_variable)
             });
-            let Some(host) = host else {
-                continue;
-            };
+            let Some(host) = host else { continue };
             let key = (host, read.variable, &read.fields, &read.cfg);
             let position = *positions.entry(key).or_insert(checks.len());
             if position == checks.len() {

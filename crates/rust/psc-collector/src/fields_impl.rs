@@ -2,7 +2,6 @@
 
 use lab_syntax::{Field, Markers, Shape, TypeDefinition, Variant};
 
-/// Writes the impl of the runtime's `Fields` trait for a type, on one line.
 pub(crate) fn fields_impl(definition: &TypeDefinition) -> String {
     let read = |Field { cfg, name, .. }: &Field| {
         format!("{}__lab_h.field(&self.{name});", Markers::cfg(cfg))

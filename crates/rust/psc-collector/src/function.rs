@@ -40,7 +40,6 @@ pub(crate) struct FunctionProbes<'a> {
     pub gauges: Vec<Option<Gauge>>,
 }
 
-/// Which kinds of instrumentation a function gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Level {
     pub lines: bool,
@@ -60,7 +59,6 @@ pub(crate) enum Tag {
     FieldCheck(usize, usize),
 }
 
-/// The read of one variable by one probe.
 #[derive(Clone, Copy)]
 pub(crate) struct ReadSite {
     pub function: usize,

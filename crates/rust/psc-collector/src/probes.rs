@@ -15,8 +15,7 @@ use crate::marks::marked::MarkedFunction;
 /// The error codes for a use of a moved or uninitialised value. rustc reports only the first use.
 const MOVED_OR_UNINITIALISED: [&str; 2] = ["E0381", "E0382"];
 
-/// The instrumentation of one source file. As a [`Rewrite`], its units are the file's functions,
-/// and then its types.
+/// The instrumentation of one file. Its units as a [`Rewrite`] are its functions, then its types.
 pub struct Probes<'a> {
     source: &'a Source,
     redefined: &'a [String],
@@ -112,8 +111,7 @@ impl<'a> Probes<'a> {
         probes
     }
 
-    /// Lists the functions that compile with no probe, and the compiled parts of other functions
-    /// that are not instrumented.
+    /// Lists the functions that compile with no probe, and the other code that is not instrumented.
     pub fn unmeasured(&self) -> Vec<Unmeasured> {
         let mut parts = Vec::new();
         for (index, probed) in self.functions.iter().enumerate() {
@@ -131,8 +129,7 @@ impl<'a> Probes<'a> {
         parts
     }
 
-    /// Returns the compiled functions that have marks, and the compiled code that has none. `file`
-    /// is the file's name in reports.
+    /// Returns the functions that have marks, and the code that has none. `file` is for reports.
     pub fn marked(&self, file: &'a str) -> (Vec<MarkedFunction<'a>>, Vec<Unmeasured>) {
         let (mut marked, mut unmarked) = (Vec::new(), Vec::new());
         for (index, probed) in self.functions.iter().enumerate() {
@@ -172,8 +169,7 @@ impl<'a> Probes<'a> {
         spans.iter().filter_map(read).collect()
     }
 
-    /// Withdraws a read that the compiler rejected. With `until_assigned`, the later reads of the
-    /// variable go too, up to its next assignment.
+    /// Withdraws a read, and with `until_assigned` the later ones up to the next assignment.
     fn withdraw_read(&mut self, at: ReadSite, code: &str, until_assigned: bool) {
         let probed = &mut self.functions[at.function];
         let point = &probed.flow.points[at.point];

@@ -27,7 +27,7 @@ pub struct Generated {
 }
 
 /// A position in the subject's source, with the function that it lies in.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Place {
     /// The path of the file from the subject's root.
     pub file: String,
@@ -39,9 +39,8 @@ pub struct Place {
     pub function: String,
 }
 
-/// One thing that a generated test should reach: an outcome of a decision, new states on a line, or
-/// the kill of a mutant.
-#[derive(Serialize)]
+/// What a generated test should reach: an outcome of a decision, new states on a line, or a kill.
+#[derive(Default, Serialize)]
 pub struct Target {
     /// Where the target is in the source.
     #[serde(flatten)]

@@ -19,8 +19,7 @@ pub(crate) enum Gauge {
     },
     /// An expression that is matched against one pattern, with the code for its distance.
     Tested(Span, String),
-    /// The offset at which the arms of a `match` begin, and for each arm that has a distance, its
-    /// mark and the code for that distance.
+    /// A `match`: where its arms begin, and the mark and the code for the distance of some arms.
     Arms(usize, Vec<(usize, String)>),
 }
 

@@ -15,7 +15,6 @@ const OPERATORS: [(&str, &str); 19] = [
 pub(crate) enum Node<'a> {
     Expression(&'a Expr),
     Local(&'a syn::Local),
-    /// A call of a standard macro whose arguments are expressions.
     Macro(&'a syn::Macro),
 }
 

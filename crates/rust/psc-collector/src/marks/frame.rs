@@ -2,19 +2,16 @@
 
 use lab_syntax::Branching;
 
-/// The index of the frame's word that always holds 0.
 pub(crate) const ZERO: u32 = 0;
 /// The index of the frame's word that hashes the path since the entry or the head of a loop.
 pub(crate) const PATH: u32 = 1;
 
 /// The layout of the frames of a function's body and of each closure in it.
 pub(crate) struct Frames {
-    /// The number of words in each routine's frame.
     pub sizes: Vec<u32>,
     /// For each variable, the word that holds its last definition, or [`ZERO`] if it has only one.
     pub of_variables: Vec<u32>,
-    /// For each decision, the word that holds which of its conditions were evaluated, or [`ZERO`]
-    /// if it has only one.
+    /// For each decision, the word that holds its evaluated conditions, or [`ZERO`] if it has one.
     pub of_decisions: Vec<u32>,
 }
 

@@ -16,27 +16,22 @@ use crate::marks::meaning::{Conditions, Meaning, ReachingDefinitions, UseGoal};
 pub(crate) struct Goals<'a> {
     marked: &'a MarkedFunction<'a>,
     function: u32,
-    /// The site and the paths of each routine that can be reached.
     paths: BTreeMap<usize, (u32, Paths)>,
     decisions: BTreeMap<usize, DecisionGoals>,
     /// For each use of a variable, the definitions that may reach it.
     reaching: Vec<Rc<ReachingDefinitions>>,
 }
 
-/// The coverage goals of a decision that can be reached.
 struct DecisionGoals {
     site: u32,
-    /// The outcomes that can be reached, sorted.
     outcomes: Vec<usize>,
-    /// The decision's site for condition coverage, and its conditions, if it has any.
     conditions: Option<(u32, Conditions)>,
     /// The indices of the decision's p-uses, which are the reads of variables in its predicate.
     uses: Vec<usize>,
 }
 
 impl<'a> Goals<'a> {
-    /// Finds the goals of a function, and adds their sites to `observed`. `routines` holds the
-    /// reachable nodes of each routine.
+    /// Finds a function's goals and adds them to `observed`. `routines` lists the reachable nodes.
     pub fn of(
         marked: &'a MarkedFunction<'a>,
         routines: &[Vec<usize>],
@@ -168,7 +163,6 @@ impl<'a> Goals<'a> {
     }
 }
 
-/// Collects the outcomes that occur among the nodes, by decision and sorted.
 fn outcomes(branching: &Branching, nodes: &[usize]) -> BTreeMap<usize, Vec<usize>> {
     let mut found: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     for &node in nodes {

@@ -5,15 +5,13 @@ use std::rc::Rc;
 
 use lab_syntax::{Branching, Step};
 
-/// The cap on the path goals of a routine. One with more acyclic paths has this many goals, and any
-/// distinct path meets one.
+/// The cap on the path goals of a function or closure. Past it, any distinct path meets one.
 pub(crate) const MAX_PATHS: usize = 1024;
 
 /// The hashes of a set of acyclic paths, or `None` if there are more than [`MAX_PATHS`].
 pub(crate) type Paths = Option<Rc<BTreeSet<u64>>>;
 
-/// Lists the reachable nodes of each routine, sorted. A closure's body is reachable if the
-/// expression that makes the closure is.
+/// Lists the reachable control-flow nodes of a function's body and of each closure, sorted.
 pub(crate) fn reachable(branching: &Branching) -> Vec<Vec<usize>> {
     let mut routines = vec![Vec::new(); branching.routines.len()];
     let mut pending = vec![0];
@@ -29,7 +27,6 @@ pub(crate) fn reachable(branching: &Branching) -> Vec<Vec<usize>> {
     routines
 }
 
-/// Lists the uses of `variable` that its definition at `node` may reach.
 pub(crate) fn reached_uses(branching: &Branching, node: usize, variable: usize) -> Vec<usize> {
     let redefines = |number: usize| branching.definitions[number].variable == variable;
     let keeps = |step| !matches!(step, Step::Define(number) if redefines(number));
@@ -70,7 +67,6 @@ pub(crate) fn paths(branching: &Branching, nodes: &[usize]) -> Paths {
     union(starts.chain(nodes.first().map(|entry| (0, &onward[entry]))))
 }
 
-/// What a node adds to the hash of a path.
 pub(crate) fn increment(branching: &Branching, node: usize) -> u64 {
     match branching.nodes[node].step {
         Step::Outcome(decision, _) if branching.decisions[decision].is_guard => 0,

@@ -38,8 +38,7 @@ pub(crate) enum UseGoal {
     Computation(Option<u32>),
     /// The goal of a p-use for the outcome with this index.
     Outcome(u64),
-    /// The goal of a p-use for the value of the condition with this index, which follows from the
-    /// decision's conditions and outcome.
+    /// The goal of a p-use for the value that the condition with this index had on this outcome.
     Condition(usize, Conditions, bool),
 }
 

@@ -24,7 +24,6 @@ const KINDS: [&str; 5] = [
 /// Plans what each mark of a build does at run time, and lists the coverage goals that marks
 /// observe. A mark is a call that is inserted on each way out of a branch.
 pub struct Program {
-    /// The operations of the mark in each slot.
     segments: Vec<Segment>,
     observed: Observed,
 }

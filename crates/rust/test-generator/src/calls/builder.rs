@@ -8,13 +8,11 @@ use crate::rustdoc::names::{identifier, marked};
 use crate::rustdoc::signature::{Input, Signature};
 use crate::rustdoc::types::{Type, turbofish};
 
-/// How many of the library's types may lie one within another.
 const MAX_NESTING: usize = 4;
 /// How many constructors are used for an argument's type, and for a type nested in that.
 const MAX_CONSTRUCTORS: [usize; 2] = [6, 2];
 /// No further constructor of a type is used once its templates have this many nodes.
 const MAX_SIZE: usize = 200;
-/// How many of a type's methods are used to prepare a value of it.
 const MAX_METHODS: usize = 12;
 /// How deep a value may be nested and still get a chain of builder methods.
 const MAX_CHAINED_NESTING: usize = 2;
@@ -38,7 +36,6 @@ impl<'a> CallBuilder<'a> {
         }
     }
 
-    /// Makes a template for values of a type, or returns `None` if none can be built.
     pub fn template(&mut self, ty: &Type) -> Option<Template> {
         match ty {
             Type::Primitive(name) => Template::primitive(name),
@@ -63,8 +60,7 @@ impl<'a> CallBuilder<'a> {
         }
     }
 
-    /// Makes a template for an argument. One for an `impl Trait` states its type, which nothing
-    /// else would tell the compiler.
+    /// Makes a template for an argument. For an `impl Trait`, it states the type of the value.
     pub fn input(&mut self, input: &Input) -> Option<Template> {
         Some(match self.template(&input.ty)? {
             template @ (Template::Text | Template::Character) => template,
@@ -80,7 +76,6 @@ impl<'a> CallBuilder<'a> {
         all.iter().map(|input| self.input(input)).collect()
     }
 
-    /// Whether a type implements `Debug`, as far as rustdoc tells.
     pub fn is_printable(&self, ty: &Type) -> bool {
         !matches!(ty, Type::Own(id, ..) if !self.library.implements(*id, "Debug"))
             && *ty != Type::Displayed
@@ -226,8 +221,7 @@ impl<'a> CallBuilder<'a> {
         })
     }
 
-    /// Makes templates that call up to `limit` functions which return the type. Its own associated
-    /// functions come first, and methods last.
+    /// Makes templates that call up to `limit` functions which return the type, its own first.
     fn constructors(&mut self, ty: &Type, limit: usize) -> Vec<Template> {
         let makes =
             |maker: &&Signature| maker.output == *ty || maker.output.unwrapped() == Some(ty);

@@ -4,7 +4,7 @@ use lab_search::{Shape, Value};
 
 use crate::calls::builder::CallBuilder;
 use crate::calls::literal::LiteralWriter;
-use crate::calls::template::{HOLE, Template, borrow, encode, fill};
+use crate::calls::template::{HOLE, Template, borrow, fill};
 use crate::rustdoc::names::{identifier, snake_case, with_last_names, with_whole_paths};
 use crate::rustdoc::signature::{Input, Signature, unbuildable};
 use crate::rustdoc::types::Type;
@@ -14,9 +14,7 @@ const FIRST_ITEMS: &str = ".take(20).collect::<Vec<_>>()";
 
 /// A call of a public function, with templates that build its arguments from the input of a search.
 pub struct Call {
-    /// The function's path as users would write it, such as `Stack::push`.
     pub name: String,
-    /// The shape of the inputs from which the arguments are built.
     pub shape: Shape,
     /// The start of the name of each test that makes this call.
     pub title: String,
@@ -139,8 +137,7 @@ impl CallBuilder<'_> {
         })
     }
 
-    /// Makes a template for any number of calls of a variable's `&mut self` methods, since a new
-    /// value is often an empty one.
+    /// Makes a template for any number of calls of a variable's `&mut self` methods, to fill it.
     fn preparations(&mut self, name: &str, ty: &Type) -> Option<Template> {
         let changed = Type::Reference(true, ty.clone().into());
         self.method_calls(
@@ -174,8 +171,7 @@ impl CallBuilder<'_> {
 }
 
 impl Call {
-    /// Writes the body of the driver's function for this call: it decodes the arguments, makes the
-    /// call and prints the results.
+    /// Writes the code by which the driver decodes the arguments, calls, and prints the results.
     pub fn body(&self) -> String {
         let mut code = String::new();
         for variable in &self.variables {
@@ -197,11 +193,6 @@ impl Call {
         with_whole_paths(&format!("{{ {code}}}"))
     }
 
-    /// Appends the words from which the driver builds the arguments.
-    pub fn encode(&self, input: &Value, words: &mut Vec<u64>) {
-        encode(&self.shape, input, words);
-    }
-
     /// Writes the call with this input on one line, for reports.
     pub fn example(&self, input: &Value) -> String {
         let (mut statements, call) = self.written(input);
@@ -216,9 +207,8 @@ impl Call {
             let Some(first) = values.next() else { break };
             let first = writer.part(&variable.template, first);
             let preparation = variable.preparations.as_ref().and_then(Template::elements);
-            let steps = preparation
-                .and_then(|_| values.next())
-                .map_or(&[][..], Value::parts);
+            let steps = preparation.and_then(|_| values.next());
+            let steps = steps.map_or(&[][..], Value::parts);
             let is_mutable = variable.is_changed || !steps.is_empty();
             let keyword = if is_mutable { "let mut" } else { "let" };
             let ty = match variable.ty {

@@ -4,7 +4,6 @@ use lab_search::Value;
 
 use crate::calls::template::{RECEIVER, Template, borrow, fill, integer_range};
 
-/// From this many digits on, a number is written in groups.
 const GROUPED_DIGITS: usize = 6;
 
 /// Writes the arguments of a call in a test, and collects the statements that must precede it.
@@ -27,7 +26,6 @@ impl LiteralWriter {
         }
     }
 
-    /// Writes a value as an expression that can be kept in a variable.
     pub fn part(&mut self, template: &Template, value: &Value) -> String {
         match (template, value) {
             (Template::Integer(name), Value::Integer(count)) => integer(name, *count),

@@ -5,4 +5,4 @@
 pub mod builder;
 pub mod call;
 mod literal;
-mod template;
+pub mod template;

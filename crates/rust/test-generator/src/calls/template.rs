@@ -11,12 +11,9 @@ pub const RECEIVER: &str = "\u{3}";
 /// An expression for an argument, with parts that the input of a search decides.
 #[derive(Clone)]
 pub enum Template {
-    /// An integer of the type with this name.
     Integer(String),
-    /// A float of the type with this name.
     Float(String),
     Character,
-    /// A `&str`.
     Text,
     Vector(Box<Template>),
     /// A borrowed slice of such elements, which is mutable if the flag is true.
@@ -51,7 +48,6 @@ impl Template {
         })
     }
 
-    /// The template of each element, if this one is for a vector.
     pub fn elements(&self) -> Option<&Self> {
         match self {
             Self::Vector(element) => Some(element),
@@ -59,7 +55,6 @@ impl Template {
         }
     }
 
-    /// Counts the nodes in this template's tree.
     pub fn size(&self) -> usize {
         1 + match self {
             Self::Vector(inner) | Self::Slice(_, inner) | Self::Borrow(_, inner) => inner.size(),

@@ -12,7 +12,6 @@ use lab_rust_producer::{Builder, Compiled, Member, compile_and_withdraw};
 use lab_syntax::Rewrite;
 use walkdir::WalkDir;
 
-/// The environment variable that tells the loader where shared libraries are.
 pub const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 /// The environment variables that get no placeholder, as the build itself needs their real values.
 #[rustfmt::skip]
@@ -63,8 +62,7 @@ pub fn build_with_placeholders<R: Rewrite>(
     }
 }
 
-/// Lists the real values of environment variables that a call could still return. No result that
-/// holds one may be shown.
+/// Lists the real values of environment variables that a call could return, to be hidden.
 pub fn remaining_values(builder: &Builder) -> Vec<String> {
     let mut values = Vec::from_iter(compiled_in(builder).into_values());
     values.extend(std::env::var(LIBRARY_PATH));

@@ -21,20 +21,18 @@ const NOT_COMPILED: &str = "no call with simple types compiles";
 /// All functions in the subject's source, and the calls of its public API that lead to them.
 pub struct FunctionIndex<'a> {
     pub library: Library,
-    /// Indexed by the number with which a function tells the runtime that it is entered.
+    /// The functions, at the numbers by which the instrumented code tells that each is entered.
     pub functions: Vec<IndexedFunction<'a>>,
     pub calls: Vec<Call>,
     /// For each call, its body in the driver, or `None` if that does not compile.
     bodies: Vec<Option<String>>,
 }
 
-/// A function in the subject's source, and the calls that name it.
 pub struct IndexedFunction<'a> {
     pub file: &'a SourceFile,
     pub function: &'a Function,
     pub is_selected: bool,
     is_excluded: bool,
-    /// The indices of the calls that name this function.
     pub calls: Vec<usize>,
     /// Why the function has no call, though it is public.
     pub uncallable_reason: Option<String>,
@@ -130,8 +128,7 @@ impl<'a> FunctionIndex<'a> {
         compiled.map_err(|_| Error::Instrumentation(message.into()))
     }
 
-    /// Lists the indices of the calls that compile.
-    pub fn viable_calls(&self) -> impl Iterator<Item = usize> {
+    pub fn compiling_calls(&self) -> impl Iterator<Item = usize> {
         (0..self.calls.len()).filter(|call| self.bodies[*call].is_some())
     }
 
@@ -140,8 +137,7 @@ impl<'a> FunctionIndex<'a> {
         Vec::from_iter((0..self.functions.len() as u32).filter(is_excluded))
     }
 
-    /// Finds the functions worth calling: the selected ones and, by name, the callers of each that
-    /// is not `callable`.
+    /// Finds the selected functions and, by name, the callers of each that is not `callable`.
     fn wanted(&self, callable: &HashSet<usize>) -> HashSet<usize> {
         let mut callers: BTreeMap<String, Vec<usize>> = BTreeMap::new();
         let mut pending = Vec::new();

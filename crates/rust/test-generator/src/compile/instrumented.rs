@@ -27,8 +27,7 @@ pub struct InstrumentedBuild {
 }
 
 impl InstrumentedBuild {
-    /// Builds the library and its driver, and adds the calls to `index`. The probes read variables
-    /// only if `reads_states`.
+    /// Builds the library and its driver, and adds the driver's calls to `index`.
     pub fn new(
         builder: &Builder,
         index: &mut FunctionIndex,

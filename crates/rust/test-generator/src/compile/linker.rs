@@ -15,14 +15,11 @@ use crate::calls::call::driver;
 /// Compiles programs against one build of the subject's library.
 pub struct Linker<'a> {
     builder: &'a Builder<'a>,
-    /// The options with which rustc finds the library and its dependencies.
     options: Vec<String>,
 }
 
-/// What a generated program is compiled into.
 #[derive(Clone, Copy)]
 pub enum Product<'a> {
-    /// Nothing: the program is only checked for errors.
     Check,
     Driver,
     /// A test binary, in this edition and with these features.

@@ -13,9 +13,7 @@ use crate::fitness::graph::MarkGraph;
 pub struct Edge {
     /// The slot of the first mark, or a value such as [`PATTERN`] for a mere report of a distance.
     pub from: u32,
-    /// The slot of the mark that the edge leads to.
     pub to: u32,
-    /// How often the run took the edge.
     pub count: u32,
     /// The least branch distance of the comparison that came before the edge.
     pub distance: u128,
@@ -24,7 +22,7 @@ pub struct Edge {
 /// The approach level of every mark from which a goal can be reached.
 pub struct Approach {
     goals: Vec<u32>,
-    /// Indexed by slot. A mark from which the goal cannot be reached has `None`.
+    /// The approach level of the mark in each slot, or `None` if it cannot lead to the goal.
     nodes: Vec<Option<Node>>,
 }
 
@@ -84,12 +82,10 @@ impl Approach {
         Self { goals, nodes }
     }
 
-    /// Lists the marks from which the goal can be reached.
     pub fn marks(&self) -> impl Iterator<Item = u32> {
         (0..self.nodes.len() as u32).filter(|mark| self.node(*mark).is_some())
     }
 
-    /// Whether a run that took these edges reached the goal.
     pub fn is_reached(&self, edges: &[Edge]) -> bool {
         let is_goal = |edge: &Edge| edge.from != PATTERN && self.goals.contains(&edge.to);
         edges.iter().any(is_goal)

@@ -10,7 +10,6 @@ use crate::fitness::outcome::Outcome;
 /// The control-flow graph of a whole library, whose nodes are the slots of marks.
 #[derive(Default)]
 pub struct MarkGraph {
-    /// For each mark, the marks that may run next in the same function or closure.
     pub successors: HashMap<u32, Vec<u32>>,
     pub predecessors: HashMap<u32, Vec<u32>>,
     /// The marks at which a loop runs out. Every loop is taken to do so in the end.
@@ -25,7 +24,6 @@ pub struct MarkGraph {
 
 /// Where the marks of one function lie in its source, and the outcomes of its decisions.
 pub struct FunctionGraph {
-    /// The mark that runs first in the function.
     pub entry: u32,
     /// The outcomes to which some path leads, in the order of the source.
     pub outcomes: Vec<Outcome>,

@@ -4,7 +4,6 @@ use lab_psc_collector::MarkedFunction;
 
 /// One outcome of a decision, such as the false branch of an `if` or one arm of a `match`.
 pub struct Outcome {
-    /// The byte offset of the decision, or of the arm of a `match`.
     pub offset: usize,
     /// The slot of the mark that runs on this outcome.
     pub mark: u32,
@@ -55,7 +54,6 @@ fn describe(text: &str, offset: usize) -> (String, [&'static str; 2]) {
     }
 }
 
-/// Puts code on one line, with one space between its words.
 pub fn single_spaced(code: &str) -> String {
     Vec::from_iter(code.split_whitespace()).join(" ")
 }

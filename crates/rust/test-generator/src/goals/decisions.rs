@@ -10,10 +10,9 @@ use crate::search::candidates::{Candidates, Objective};
 use crate::search::case::Case;
 use crate::search::searcher::{SearchedFunction, Searcher};
 
-/// One branch to cover, and how far the search for it has come.
 struct Branch<'a> {
     function: SearchedFunction<'a>,
-    /// `None` stands for the entry of a function that has no decision.
+    /// The outcome to cover, or `None` for the entry of a function that has no decision.
     outcome: Option<&'a Outcome>,
     /// The slot of the mark that runs when the branch is taken.
     mark: u32,
@@ -22,7 +21,6 @@ struct Branch<'a> {
     has_untestable_input: bool,
 }
 
-/// Searches for an input that takes each branch of the selected functions.
 pub fn search(searcher: &mut Searcher) -> Candidates {
     let branches = cover(searcher, searcher.request.search.budget);
     let (mut candidates, mut cases) = (Candidates::new(1), Vec::new());

@@ -43,7 +43,6 @@ struct Survivor<'a> {
     switch: Switch,
 }
 
-/// Searches for an input that kills each of the surviving mutants.
 pub fn search<'a>(
     searcher: &mut Searcher<'a>,
     operators: OperatorSet,
@@ -172,8 +171,7 @@ impl Survivor<'_> {
         (Some(if is_small_sure { small } else { case }), level)
     }
 
-    /// Whether the mutant only takes more steps on this input: without a limit on steps, it is not
-    /// seen to give another result.
+    /// Whether the mutant is only slower: with no limit on steps, its result is not seen to differ.
     fn is_only_slower(&self, searcher: &mut Searcher, worker: &mut Worker, case: &Case) -> bool {
         let mut run = |choice: u32, max_steps| {
             worker.session.activate(Switch {

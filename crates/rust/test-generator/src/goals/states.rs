@@ -11,7 +11,6 @@ use crate::search::candidates::{Candidates, Objective};
 use crate::search::case::Case;
 use crate::search::searcher::{SearchedFunction, Searcher};
 
-/// An executable line of a selected function.
 struct Line<'a> {
     function: SearchedFunction<'a>,
     offset: usize,
@@ -20,8 +19,7 @@ struct Line<'a> {
     states: BTreeSet<u64>,
 }
 
-/// Searches for inputs that give each line new states, until it has `cap`. `known` is the coverage
-/// of the subject's own tests.
+/// Searches for inputs that add states to the `known` coverage, until each line has `cap`.
 pub fn search(searcher: &mut Searcher, cap: u32, known: &Coverage) -> Candidates {
     decisions::fill_corpus(searcher);
     let (mut lines, counts) = lines(searcher, known);
@@ -68,7 +66,6 @@ pub fn search(searcher: &mut Searcher, cap: u32, known: &Coverage) -> Candidates
 }
 
 impl Line<'_> {
-    /// Searches for a small input that runs this line in a state that it has not had.
     fn find_new_state(
         &self,
         searcher: &mut Searcher,

@@ -17,13 +17,10 @@ const ACCIDENTAL: [&str; 8] = [
 /// How one call of the subject's function ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Ending {
-    /// The call returned. These are the `Debug` texts of its result and of each argument that it
-    /// may change, where they can be shown.
+    /// The call returned, with the `Debug` texts of its result and of each argument it may change.
     Returned(Vec<Option<String>>),
     Panicked(Panic),
-    /// The call was not made, as building its arguments failed.
     Unbuildable,
-    /// The input or the result is too large for a test.
     TooLong,
     Stopped(Stop),
 }
@@ -54,13 +51,11 @@ impl Panic {
         asks_for_panic(line.unwrap_or_default(), &self.message)
     }
 
-    /// The first line of the panic's message, which is what a test expects.
     pub fn first_line(&self) -> &str {
         self.message.lines().next().unwrap_or_default()
     }
 
-    /// The file and the line of the panic, for reports. The panic of a `#[track_caller]` function
-    /// lies in the driver, and has none.
+    /// The file and the line of the panic, for reports, unless it lies in the generated driver.
     pub fn location(&self, builder: &Builder) -> Option<String> {
         let name = match self.source(builder) {
             Some(file) => &file.name,

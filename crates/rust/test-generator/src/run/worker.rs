@@ -34,16 +34,13 @@ pub struct Worker {
     pub session: Session,
     /// The edges from mark to mark that the last call took. It is empty if that call was stopped.
     pub edges: Vec<Edge>,
-    /// How many calls the worker has made, which also numbers its requests.
     calls: u64,
     pub confinement: Rc<Confinement>,
     /// The values of the user's environment variables. A result that holds one is not shown.
     hidden: Vec<String>,
     program: PathBuf,
-    /// The driver's working directory, which is empty.
     folder: PathBuf,
     process: Option<(Sandbox, Wakeup)>,
-    /// Whether the next call needs a new process.
     must_restart: bool,
 }
 
@@ -106,7 +103,6 @@ impl Worker {
         self.session.get(Header::Steps)
     }
 
-    /// Lists the marks that the last call reached.
     pub fn marks(&self) -> impl Iterator<Item = u32> {
         let taken = self.edges.iter().filter(|edge| edge.from != PATTERN);
         taken.map(|edge| edge.to)
@@ -256,7 +252,6 @@ impl Worker {
     }
 }
 
-/// Makes the error for a driver that is gone, though no call has ended it.
 fn ended_early(sandbox: Sandbox) -> Error {
     let advice = match sandbox.finish() {
         Err(cause) => return Error::start("the driver", cause),

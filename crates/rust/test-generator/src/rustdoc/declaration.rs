@@ -8,13 +8,10 @@ use crate::rustdoc::library::{Library, array, has_attribute, text};
 
 /// A public function as rustdoc lists it. One in a macro or a trait is listed once for each use.
 pub struct Declaration<'a> {
-    /// The function's name, without its path.
     pub name: &'a str,
     /// The file of the function, or of the macro call that makes it, relative to the workspace.
     pub file: &'a str,
-    /// The line of the function in `file`.
     pub line: u32,
-    /// Whether a derive macro wrote the function.
     pub is_derived: bool,
     pub item: &'a Json,
     /// The impl block that holds the function, or null for a free function.

@@ -44,7 +44,6 @@ impl Library {
         all.map(written).collect()
     }
 
-    /// Guesses a type that implements all the traits in `bounds`.
     pub fn by_bounds<'a>(
         &self,
         mut bounds: impl Iterator<Item = &'a Json>,
@@ -96,7 +95,6 @@ impl Library {
     }
 }
 
-/// Lists the trait bounds on a generic parameter, and on a reference to it.
 fn bounds<'a>(generics: &'a Json, parameter: &'a Json) -> impl Iterator<Item = &'a Json> {
     let predicates = array(&generics["where_predicates"]).iter();
     let own = predicates.map(|predicate| &predicate["bound_predicate"]);

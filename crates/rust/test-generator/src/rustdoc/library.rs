@@ -40,12 +40,10 @@ impl Library {
         Ok(library)
     }
 
-    /// The library's crate name, by which code refers to it.
     pub fn name(&self) -> &str {
         text(&self.item(&self.documentation["root"])["name"])
     }
 
-    /// Whether any item of the library is deprecated.
     pub fn has_deprecated(&self) -> bool {
         let index = self.documentation["index"].as_object();
         let mut items = index.into_iter().flatten();
@@ -198,7 +196,6 @@ pub fn last_name(path: &Json) -> &str {
     text(&path["path"]).rsplit("::").next().unwrap_or_default()
 }
 
-/// Lists the paths of the traits among some bounds, without the lifetimes.
 pub fn traits(bounds: &Json) -> impl Iterator<Item = &Json> {
     let bounds = array(bounds).iter();
     bounds.filter_map(|bound| bound["trait_bound"].get("trait"))

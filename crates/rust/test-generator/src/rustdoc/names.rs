@@ -27,8 +27,7 @@ pub fn with_last_names(code: &str) -> String {
     map_paths(code, last_name)
 }
 
-/// Shortens each path in the code to its last name where that is unambiguous. Returns the code and
-/// the `use` items that it then needs.
+/// Shortens each unambiguous path in the code. Returns the code and the `use` items it needs.
 pub fn with_imports(code: &str) -> (String, Vec<String>) {
     let mut paths: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
     for path in code.split(MARK).skip(1).step_by(2) {
@@ -58,7 +57,6 @@ pub fn with_imports(code: &str) -> (String, Vec<String>) {
     (short, modules.into_iter().map(import).collect())
 }
 
-/// Writes a name as an identifier, with `r#` if it is a keyword.
 pub fn identifier(name: &str) -> String {
     let prefix = if is_among(name, KEYWORDS) { "r#" } else { "" };
     format!("{prefix}{name}")

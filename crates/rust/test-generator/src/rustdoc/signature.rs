@@ -15,9 +15,7 @@ pub struct Signature {
     pub last: String,
     /// The function's whole path, as a call from another crate writes it.
     pub path: String,
-    /// The type whose impl holds the function.
     pub owner: Option<Type>,
-    /// The trait that the function's impl implements.
     pub implements: Option<Type>,
     pub inputs: Vec<Input>,
     pub output: Type,
@@ -32,8 +30,7 @@ pub struct Input {
 }
 
 impl Library {
-    /// Makes a signature for each guess at a function's generic parameters, or returns the reason
-    /// why it cannot be called.
+    /// Makes a signature for each guess at a function's generics, or says why it cannot be called.
     pub fn signatures(&self, declaration: &Declaration) -> Result<Vec<Signature>, String> {
         let header = &declaration.item["inner"]["function"]["header"];
         if header["is_unsafe"] == true {

@@ -8,7 +8,6 @@ pub enum Type {
     Primitive(String),
     /// A type of the library under test, with its rustdoc id, public path and generic arguments.
     Own(u64, String, Vec<Type>),
-    /// A type of the standard library, with its path and its generic arguments.
     Standard(String, Vec<Type>),
     /// A reference, which is mutable if the flag is true.
     Reference(bool, Box<Type>),
@@ -44,7 +43,6 @@ impl Type {
         Self::Reference(false, self.into())
     }
 
-    /// The name and the generic arguments of this type, if it is in the standard library.
     pub fn as_standard(&self) -> Option<(&str, &[Self])> {
         match self {
             Self::Standard(path, arguments) => Some((path.rsplit("::").next()?, arguments)),

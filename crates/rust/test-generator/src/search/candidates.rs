@@ -22,11 +22,9 @@ pub struct Candidates {
 /// A target, with what is needed to choose and to name a test for it.
 pub struct Objective {
     pub target: Target,
-    /// The words from which the name of a test for the target is made.
     pub topic: String,
     /// How many states the target's line has from the subject's own tests.
     pub initial_count: usize,
-    /// Whether the target is reported to the user.
     pub is_listed: bool,
 }
 
@@ -61,12 +59,8 @@ impl Objective {
             };
         let target = Target {
             description: Vec::from_iter(description.split('`').enumerate().map(shorten)).join("`"),
-            mutant: None,
-            reached: false,
-            input: None,
-            test: None,
-            note: None,
             place,
+            ..Target::default()
         };
         Self {
             target,

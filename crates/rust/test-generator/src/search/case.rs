@@ -14,9 +14,7 @@ pub struct Case {
 /// What tells one failure from another, so that each is reported once.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub enum Cause {
-    /// A panic in this file, on this line.
     Panic(String, u32),
-    /// The call with this index was stopped.
     Stop(Stop, usize),
 }
 

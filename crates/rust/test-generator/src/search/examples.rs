@@ -20,7 +20,6 @@ pub fn string_examples(builder: &Builder) -> Vec<String> {
     found.into_iter().collect()
 }
 
-/// Lists the short string literals without escapes on a line that is not an attribute.
 fn literals(line: &str) -> impl Iterator<Item = &str> {
     let is_attribute = line.trim_start().starts_with('#');
     let quoted = line.split('"').skip(1).step_by(2);

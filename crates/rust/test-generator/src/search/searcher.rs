@@ -8,6 +8,7 @@ use lab_rust_producer::Builder;
 use lab_search::{Fitness, Method, Sampler, Search, Value};
 
 use crate::calls::call::Call;
+use crate::calls::template::encode;
 use crate::compile::index::{FunctionIndex, IndexedFunction};
 use crate::compile::instrumented::InstrumentedBuild;
 use crate::fitness::approach::Approach;
@@ -58,7 +59,6 @@ pub struct Searcher<'a> {
     pub corpus: Vec<Vec<Value>>,
     /// For each mark, the calls that have reached it, and whether with an ending fit for a test.
     visitors: Vec<BTreeMap<usize, bool>>,
-    /// For each call, the inputs on which it has run out of time.
     timeouts: Vec<Vec<Value>>,
     examples: &'a [String],
     steps_left: u64,
@@ -98,7 +98,7 @@ impl<'a> Searcher<'a> {
 
     /// Makes each call with some random inputs, to find out which calls enter which functions.
     pub fn sample_calls(&mut self) {
-        let calls = Vec::from_iter(self.index.viable_calls());
+        let calls = Vec::from_iter(self.index.compiling_calls());
         let progress = self.builder.progress;
         progress.phase("trying each call", Some(calls.len() as u64));
         for call in calls {
@@ -199,7 +199,8 @@ impl<'a> Searcher<'a> {
             return Some(Ending::Stopped(Stop::Timeout));
         }
         self.words.clear();
-        self.index.calls[case.call].encode(&case.input, &mut self.words);
+        let Call { name, shape, .. } = &self.index.calls[case.call];
+        encode(shape, &case.input, &mut self.words);
         let worker = other.unwrap_or(&mut self.worker);
         let ending = worker.call(case.call, &self.words, max_steps);
         let ending = ending.map_err(|error| self.error = Some(error)).ok()?;
@@ -209,8 +210,7 @@ impl<'a> Searcher<'a> {
             Ending::Stopped(Stop::Timeout) => {
                 self.timeouts[case.call].push(case.input.clone());
                 let timeouts = self.timeouts[case.call].len();
-                let call = &self.index.calls[case.call].name;
-                tracing::debug!(call, timeouts, max = MAX_TIMEOUTS, "a call timed out");
+                tracing::debug!(name, timeouts, max = MAX_TIMEOUTS, "a call timed out");
                 MIN_STEPS / 2
             }
             // A new process takes about that long.
@@ -242,8 +242,7 @@ impl<'a> Searcher<'a> {
         }
     }
 
-    /// Runs a case, and rates how near it comes to reaching the goal of `approach` and then ending
-    /// as a test can expect.
+    /// Runs a case, and rates how near it comes to a goal with an ending that a test can expect.
     pub fn fitness(&mut self, approach: &Approach, case: &Case) -> Option<Fitness> {
         let ending = self.run(case)?;
         let (edges, is_testable) = (&self.worker.edges, self.is_testable(&ending));
@@ -300,7 +299,6 @@ impl<'a> Searcher<'a> {
         })
     }
 
-    /// Shrinks a case to the smallest input that is found for which `still_works` holds.
     pub fn shrink(
         &mut self,
         case: Case,

@@ -14,7 +14,6 @@ use crate::search::searcher::{REPEATS, Searcher};
 use crate::suite::source::{Expectation, Test, test_name};
 use crate::suite::validation::validate;
 
-/// How many targets the comment of a test names.
 const MAX_PURPOSES: usize = 3;
 
 /// Chooses the tests, and reports each target with the first test that meets it. No test is kept

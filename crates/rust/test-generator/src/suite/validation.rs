@@ -27,7 +27,6 @@ struct TestBinary<'a> {
     environment: fn(&Command) -> Program,
 }
 
-/// One run of the compiled tests.
 struct Run {
     has_passed: bool,
     /// The output of the test harness. After a crash, the last test that it names has no verdict.
@@ -35,7 +34,6 @@ struct Run {
     refusals: BTreeSet<Refusal>,
 }
 
-/// The indices of tests that cannot be kept, and the reason.
 type Rejected = (Vec<usize>, &'static str);
 
 /// Compiles and runs the tests on the unchanged code. Returns their formatted source if all pass,
@@ -62,8 +60,16 @@ pub fn validate(
     let linker = Linker::new(builder, &built.artifacts)?;
     let rejected = match linker.compile("tests", &tried, Product::Tests(edition, &features))? {
         Err(lines) => Some((tests_on(&lines, &source), "it does not compile")),
-        Ok(program) => try_out(confinement, &program, &builder.cargo.folder, tests)
-            .map_err(|cause| Error::start("the tests", cause))?,
+        Ok(program) => {
+            let binary = TestBinary {
+                confinement,
+                program: &program,
+                folder: &builder.cargo.folder,
+                environment: Program::isolated,
+            };
+            let failure = |cause| Error::start("the tests", cause);
+            binary.try_out(tests).map_err(failure)?
+        }
     };
     let Some((failing, reason)) = rejected else {
         return Ok(Ok(format(builder, edition, source)?));
@@ -94,29 +100,17 @@ fn has_failed(log: &str, test: &str) -> bool {
     !rest.lines().next().unwrap_or_default().ends_with("... ok")
 }
 
-/// Runs the tests in an empty environment and then in the user's, and returns any that must go.
-fn try_out(
-    confinement: &Confinement,
-    program: &Path,
-    folder: &Path,
-    tests: &[Test],
-) -> io::Result<Option<Rejected>> {
-    let mut binary = TestBinary {
-        environment: Program::isolated,
-        confinement,
-        program,
-        folder,
-    };
-    if let Some(rejected) = binary.reject(tests, "it fails on the unchanged code")? {
-        return Ok(Some(rejected));
-    }
-    binary.environment = Program::inheriting;
-    binary.reject(tests, "its result depends on an environment variable")
-}
-
 impl TestBinary<'_> {
-    /// Runs the tests, and returns those that fail, with `reason`, or else those that the sandbox
-    /// refused something. Returns `None` if all can be kept.
+    /// Runs the tests in this environment and then in the user's, and returns any that must go.
+    fn try_out(mut self, tests: &[Test]) -> io::Result<Option<Rejected>> {
+        if let Some(rejected) = self.reject(tests, "it fails on the unchanged code")? {
+            return Ok(Some(rejected));
+        }
+        self.environment = Program::inheriting;
+        self.reject(tests, "its result depends on an environment variable")
+    }
+
+    /// Runs the tests, and returns those that fail, with `reason`, or that the sandbox refuses.
     fn reject(&self, tests: &[Test], reason: &'static str) -> io::Result<Option<Rejected>> {
         let all = self.run(&[])?;
         if !all.has_passed {
