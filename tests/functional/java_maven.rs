@@ -112,6 +112,17 @@ fn in_the_root_of_a_reactor_tests_kill_the_mutants_of_the_modules_that_they_load
         json!({ "core/Sum.near": "killed", "core/Sum.far": "killed", "other/Sum.near": "survived" })
     );
     assert!(!fixture.path("core/target").exists());
+
+    let coverage = fixture.json("coverage");
+    let is_run = |line: &&Value| line["line"] == 2 && line["states"] == 1;
+    let run = list(&coverage["lines"]).iter().filter(is_run);
+    assert_eq!(
+        Vec::from_iter(run.map(|line| &line["file"])),
+        [
+            "core/src/main/java/demo/Sum.java",
+            "other/src/main/java/demo/Sum.java"
+        ]
+    );
 }
 
 #[test]

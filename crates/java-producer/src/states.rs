@@ -34,12 +34,11 @@ pub fn observe(project: &Project, settings: &StateSettings) -> Result<Coverage, 
     ));
     (project.progress).phase("observing states", Some(2 * pool.tests.len() as u64));
     let mut order = Vec::from_iter(&pool.tests);
-    let (first_runs, first_rows) = trace_all(project, settings, &order)?;
+    let first_runs = trace_all(project, settings, &order)?;
     // In another order, a state that depends on an address or on an earlier test shows.
     order.reverse();
-    let (second_runs, second_rows) = trace_all(project, settings, &order)?;
-    let [mut first, mut second] =
-        [&first_rows, &second_rows].map(|it| traces(it, &lines, settings.cap));
+    let second_runs = trace_all(project, settings, &order)?;
+    let first_rows = Vec::from_iter(first_runs.iter().flatten().flatten().cloned());
 
     let (mut tests, mut hits, mut omissions) =
         (Vec::new(), Observations::default(), pool.omissions.clone());
@@ -52,16 +51,19 @@ pub fn observe(project: &Project, settings: &StateSettings) -> Result<Coverage, 
         .zip(first_runs.iter().zip(second_runs.iter().rev()))
     {
         let name = test.case.name.as_str();
-        if runs != (&true, &true) {
+        let (Some(first), Some(second)) = runs else {
             omissions.push(Omission::new(
                 Omitted::Test,
                 name,
                 "it does not pass under the debugger, which makes it slow (see --timeout)",
             ));
             continue;
-        }
-        let [trace, again] =
-            [&mut first, &mut second].map(|it| it.remove(name).unwrap_or_default());
+        };
+        // Two modules may have a test of one name, so each run is read on its own.
+        let [trace, again] = [first, second].map(|rows| {
+            let mut traces = traces(rows, &lines, settings.cap);
+            traces.remove(test.case.method.as_str()).unwrap_or_default()
+        });
         let plain = project
             .points
             .iter()
@@ -107,14 +109,14 @@ pub fn observe(project: &Project, settings: &StateSettings) -> Result<Coverage, 
     })
 }
 
-/// Whether each test passes under the tracer, and the rows that the tracer wrote.
+/// The rows that the tracer wrote for each test, or `None` if it does not pass under the tracer.
 fn trace_all(
     project: &Project,
     settings: &StateSettings,
     tests: &[&Test],
-) -> Result<(Vec<bool>, Vec<Vec<String>>), Error> {
+) -> Result<Vec<Option<Vec<Vec<String>>>>, Error> {
     let start = || Runner::new(project, Mode::States(settings.depth, settings.cap));
-    let runs = jobs::for_each(project, tests, start, |runner, test| {
+    jobs::for_each(project, tests, start, |runner, test| {
         let job = Job {
             budget: None,
             ..Job::unchanged(&test.case, Clock::fixed(project.timeout() * SLOWDOWN))
@@ -129,9 +131,7 @@ fn trace_all(
         })?;
         project.progress.advance(1);
         Ok(passed)
-    })?;
-    let passes = runs.iter().map(Option::is_some).collect();
-    Ok((passes, runs.into_iter().flatten().flatten().collect()))
+    })
 }
 
 /// By test.
