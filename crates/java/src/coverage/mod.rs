@@ -37,20 +37,21 @@ pub fn observe(
     // In another order, a state that depends on an address or on an earlier test shows.
     let mut second_runs = trace_all(session, settings, pool.tests.iter().rev())?;
     second_runs.reverse();
-    let mut first_traces = trace::by_test(first_runs.iter().flatten().flatten(), &lines);
-    let mut second_traces = trace::by_test(second_runs.iter().rev().flatten().flatten(), &lines);
 
     let mut builder = CoverageBuilder::new(lines.clone(), settings.cap);
     let mut omissions = pool.omissions;
     for (position, test) in pool.tests.iter().enumerate() {
         let name = test.case.name.as_str();
-        if first_runs[position].is_none() || second_runs[position].is_none() {
+        let (Some(first), Some(second)) = (&first_runs[position], &second_runs[position]) else {
             tracing::debug!("{name} has no states: {FAILS}");
             omissions.push(Omission::new(Omitted::Test, name, FAILS));
             continue;
-        }
-        let first = first_traces.remove(name).unwrap_or_default();
-        let second = second_traces.remove(name).unwrap_or_default();
+        };
+        // Two modules may have a test of one name, so each run is read on its own.
+        let [first, second] = [first, second].map(|rows| {
+            let mut traces = trace::by_test(rows.iter(), &lines);
+            traces.remove(test.case.method.as_str()).unwrap_or_default()
+        });
         builder.add_test(name, &first.records, &second.records);
         let mut missed = lines_run_untraced(test, measured, &lines);
         missed.retain(|line| !first.records.contains_key(line));
