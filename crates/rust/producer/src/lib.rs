@@ -13,6 +13,7 @@ mod cargo;
 mod coverage;
 mod matrix;
 mod project;
+mod reuse;
 mod run;
 mod session;
 mod timing;
@@ -118,5 +119,5 @@ impl lab_producer::Project for Project<'_> {
 
 /// Runs these tests of a measurement once, on a plain build.
 pub fn time_tests(project: &Project, pool: &[String]) -> Result<Vec<PlainTest>, Error> {
-    timing::rehearse(&Builder::new(project, Purpose::Mutants)?, pool)
+    timing::time_tests(&Builder::new(project, Purpose::Mutants)?, pool)
 }

@@ -4,119 +4,120 @@ use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 use lab_model::{Coverage, KillMatrix, MutantId, Omission, Omitted, Outcome, TestId, Viability};
-use lab_producer::isolation::{Isolation, TimeLimit};
+use lab_producer::isolation::{Isolation, Reliability, TimeLimit};
+use lab_producer::{Error, Finding, Sample, Verification, pool};
 use rayon::prelude::*;
 
-use crate::build::Builder;
-use crate::build::Test;
-use crate::matrix::joint::Joint;
-use crate::run::isolation;
-use crate::run::pool::{self, Trial};
-use crate::run::reference::{Built, Edit, EditBuild, Plain, Reference};
-use lab_producer::{Error, Finding, Sample, Verification};
+use crate::build::{Builder, Test};
+use crate::run::binaries::WholeBinary;
+use crate::run::pool::Admission;
+use crate::run::reference::{EditBuild, EditStatus, PlainEdit, ReferenceBuild, ReferenceRun};
+use crate::run::setup::isolate;
 
 const FLAKY: &str = "the test is flaky";
 /// A run that disagrees is repeated this often, to tell a flaky test from a fault. It takes many,
 /// as a race may go the measured way only once in ten or twenty runs.
 const REPEATS: RangeInclusive<usize> = 4..=100;
-/// After this, only the least number of repeats is made.
+/// After this time, a run that disagrees is repeated no more than the least of [`REPEATS`].
 const TIME_FOR_REPEATS: Duration = Duration::from_secs(30);
 
-/// A matrix, and the plain build to check it against.
-struct Check<'a> {
+/// A kill matrix, and the uninstrumented build against which it is checked.
+struct Verifier<'a> {
     matrix: &'a KillMatrix,
-    plain: &'a Plain,
+    build: &'a ReferenceBuild,
     isolation: &'a Isolation,
-    /// The tests of the pool that pass on the plain, unchanged code.
-    references: Vec<(TestId, &'a Test, &'a Reference)>,
-    joints: Vec<(Joint, Reference)>,
+    /// The tests of the pool that pass on the unchanged code without instrumentation.
+    tests: Vec<(TestId, &'a Test, &'a ReferenceRun)>,
+    binaries: Vec<(WholeBinary, ReferenceRun)>,
 }
 
+/// A cell of the matrix, and what is run to check it.
+struct CheckedCell<'a> {
+    name: &'a str,
+    measured: Outcome,
+    /// The test in the build of the edit, or its whole binary. `None` for a broken doctest.
+    edited: Option<&'a Test>,
+    reference: &'a ReferenceRun,
+}
+
+/// Checks the pool, and each cell of the sampled mutants, against builds without instrumentation.
 pub(crate) fn verify(
-    project: &Builder,
+    builder: &Builder,
     (coverage, matrix): (&Coverage, &KillMatrix),
     sample: Sample,
 ) -> Result<Verification, Error> {
-    let plain = Plain::build(project)?;
-    let isolation = isolation::for_tests(project, &plain.tests)?;
+    let build = ReferenceBuild::new(builder)?;
+    let isolation = isolate(builder, &build.tests)?;
     if !isolation.sees_runs() && !isolation.can_allow_writes() {
         return Err(isolation.cannot_confine("plain edits run in processes of their own"));
     }
-    let trials = plain.references(project, &isolation)?;
+    let runs = build.run_tests(builder, &isolation)?;
     let mut verification = Verification {
-        tests: plain.tests.len(),
-        findings: check_pool(&plain.tests, &trials, (coverage, matrix)),
+        tests: build.tests.len(),
         ..Verification::default()
     };
-    let references = plain.tests.iter().zip(&trials).filter_map(|(test, trial)| {
-        let place = matrix.tests.binary_search(&test.name).ok()?;
-        Some((TestId(place as u32), test, trial.as_ref().ok()?))
-    });
-    let check = Check {
-        references: references.collect(),
-        joints: plain.joints(project, &isolation, &trials)?,
-        plain: &plain,
+    let mut tests = Vec::new();
+    for (test, run) in build.tests.iter().zip(&runs) {
+        verification
+            .findings
+            .extend(check_admission(test, run, coverage, matrix));
+        if let (Ok(position), Ok(run)) = (matrix.tests.binary_search(&test.name), run) {
+            tests.push((TestId(position as u32), test, run));
+        }
+    }
+    let verifier = Verifier {
+        binaries: build.run_whole_binaries(builder, &isolation, &runs)?,
+        build: &build,
         isolation: &isolation,
+        tests,
         matrix,
     };
     let chosen = sample.choose(matrix);
-    project
-        .progress
-        .phase("checking plain edits", Some(chosen.len() as u64));
+    let count = Some(chosen.len() as u64);
+    builder.progress.phase("checking plain edits", count);
     for id in chosen {
-        check.mutant(project, id, &mut verification)?;
-        project.progress.advance(1);
+        verifier.check_mutant(builder, id, &mut verification)?;
+        builder.progress.advance(1);
     }
     Ok(verification)
 }
 
-/// Checks that each test is in the pools of both halves if it passes, and else in neither.
-fn check_pool(
-    tests: &[Test],
-    trials: &[Trial<Reference>],
-    (coverage, matrix): (&Coverage, &KillMatrix),
-) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for (test, trial) in tests.iter().zip(trials) {
-        let is_mutated = matrix.tests.binary_search(&test.name).is_ok();
-        let is_observed = coverage
-            .tests
-            .iter()
-            .any(|observed| observed.name == test.name);
-        if [is_mutated, is_observed] == [trial.is_ok(); 2] {
-            continue;
-        }
-        let calls_it_flaky = |omission: &Omission| {
-            omission.kind == Omitted::Test
-                && omission.name == test.name
-                && omission.reason == pool::FLAKY
-        };
-        let (measured, plain, is_flaky) = match trial {
-            Ok(reference) => ("not in the pool", Outcome::Passed, reference.is_flaky),
-            Err(unfit) if unfit.outcome == Outcome::Passed => ("passed", Outcome::Failed, true),
-            Err(unfit) => ("passed", unfit.outcome, false),
-        };
-        let is_flaky = is_flaky
-            || coverage
-                .omissions
-                .iter()
-                .chain(&matrix.omissions)
-                .any(calls_it_flaky);
-        findings.push(Finding {
-            mutant: None,
-            test: Some(test.name.clone()),
-            measured,
-            plain: plain.name(),
-            excuse: is_flaky.then_some(FLAKY),
-        });
+/// Checks that a test is in both the coverage and the matrix if it passes, and else in neither.
+fn check_admission(
+    test: &Test,
+    run: &Admission<ReferenceRun>,
+    coverage: &Coverage,
+    matrix: &KillMatrix,
+) -> Option<Finding> {
+    let is_mutated = matrix.tests.binary_search(&test.name).is_ok();
+    let is_observed = coverage.tests.iter().any(|other| other.name == test.name);
+    if [is_mutated, is_observed] == [run.is_ok(); 2] {
+        return None;
     }
-    findings
+    let (measured, plain, is_flaky) = match run.as_ref().map_err(|excluded| excluded.reliability) {
+        Ok(run) => ("not in the pool", Outcome::Passed, run.is_flaky),
+        Err(Reliability::NeverPasses(outcome)) => ("passed", outcome, false),
+        Err(_) => ("passed", Outcome::Failed, true),
+    };
+    let calls_it_flaky = |omission: &Omission| {
+        omission.kind == Omitted::Test
+            && omission.name == test.name
+            && omission.reason == pool::FLAKY
+    };
+    let mut omissions = coverage.omissions.iter().chain(&matrix.omissions);
+    Some(Finding {
+        mutant: None,
+        test: Some(test.name.clone()),
+        measured,
+        plain: plain.name(),
+        excuse: (is_flaky || omissions.any(calls_it_flaky)).then_some(FLAKY),
+    })
 }
 
-impl Check<'_> {
-    fn mutant(
+impl Verifier<'_> {
+    fn check_mutant(
         &self,
-        project: &Builder,
+        builder: &Builder,
         id: MutantId,
         verification: &mut Verification,
     ) -> Result<(), Error> {
@@ -129,34 +130,23 @@ impl Check<'_> {
             plain,
             excuse: None,
         };
-        let Some(edit) = Edit::of(project, mutant) else {
+        let Some(edit) = PlainEdit::of(builder, mutant) else {
             verification.findings.push(about_build("not in the source"));
             return Ok(());
         };
-        edit.with_build((project, self.plain, self.isolation), |built, build| {
-            match (is_viable, built) {
-                (_, Built::Denied(reason)) => {
-                    project
-                        .progress
-                        .remark(&format!("{} is not checked: {reason}", mutant.id));
+        edit.with_build(builder, self.build, self.isolation, |status, build| {
+            match (is_viable, status) {
+                (_, EditStatus::Denied(reason)) => {
+                    let remark = format!("{} is not checked: {reason}", mutant.id);
+                    builder.progress.remark(&remark);
                     return Ok(());
                 }
-                (true, Built::Viable) => {
-                    let mut files = project.sources.files.iter();
-                    let in_function = edit
-                        .function
-                        .map(|function| &edit.file.source.text[function.span.clone()]);
-                    let unsafety = Unsafety {
-                        in_function: in_function.is_some_and(has_unsafe),
-                        in_package: files.any(|file| {
-                            file.member == edit.file.member && has_unsafe(&file.source.text)
-                        }),
-                    };
-                    self.cells(id, build, unsafety, verification)?;
+                (true, EditStatus::Viable) => {
+                    self.check_cells(id, build, UnsafeCode::near(&edit, builder), verification)?;
                 }
-                (true, Built::Unviable) => verification.findings.push(about_build("unviable")),
-                (false, Built::Viable) => verification.findings.push(about_build("viable")),
-                (false, Built::Unviable) => {}
+                (true, EditStatus::Unviable) => verification.findings.push(about_build("unviable")),
+                (false, EditStatus::Viable) => verification.findings.push(about_build("viable")),
+                (false, EditStatus::Unviable) => {}
             }
             verification.mutants += usize::from(is_viable);
             verification.unviable += usize::from(!is_viable);
@@ -164,80 +154,72 @@ impl Check<'_> {
         })
     }
 
-    fn cells(
+    fn check_cells(
         &self,
         id: MutantId,
         build: &EditBuild,
-        unsafety: Unsafety,
+        unsafe_code: UnsafeCode,
         verification: &mut Verification,
     ) -> Result<(), Error> {
-        let measured = |test: TestId| {
+        let mut cells = Vec::new();
+        for &(test_id, test, reference) in &self.tests {
             let cell = self
                 .matrix
                 .cells_of(id)
                 .iter()
-                .find(|cell| cell.test == test);
-            cell.map_or(Outcome::Passed, |cell| cell.outcome)
-        };
-        let mut pairs = Vec::new();
-        for &(test_id, test, reference) in &self.references {
-            if measured(test_id) != Outcome::Unmeasured {
-                pairs.push((test, build.test(test)?, reference, measured(test_id)));
+                .find(|cell| cell.test == test_id);
+            let measured = cell.map_or(Outcome::Passed, |cell| cell.outcome);
+            if measured != Outcome::Unmeasured {
+                cells.push(CheckedCell {
+                    name: &test.name,
+                    edited: build.test(test)?,
+                    measured,
+                    reference,
+                });
             }
         }
-        let runs = pairs
+        let runs = cells
             .par_iter()
             .with_max_len(1)
-            .map(|&(_, edited, reference, measured)| {
-                Ok(reference
-                    .run_on_edit(edited, self.isolation, clock(reference, measured))?
-                    .outcome)
-            });
-        let mut outcomes: Vec<Outcome> = runs.collect::<Result<_, Error>>()?;
-        let mut repeated = Vec::from_iter(
-            pairs
-                .iter()
-                .map(|&(_, edited, reference, _)| (edited, reference)),
-        );
+            .map(|cell| self.run(cell, cell.measured));
+        let mut outcomes: Vec<Outcome> = runs.collect::<Result<_, _>>()?;
         // As in a measurement, the tests of a binary run together only if none detects it alone.
         let is_undetected = outcomes.iter().all(|outcome| *outcome == Outcome::Passed);
-        let is_whole = pairs.len() == self.references.len();
-        for (joint, reference) in self.joints.iter().filter(|_| is_undetected && is_whole) {
-            let clock = TimeLimit::deciding(reference.time);
-            let run = reference.run_on_edit(Some(&joint.test), self.isolation, clock)?;
-            let culprit = &self.plain.tests[joint.culprit(&run.output).0 as usize];
-            let position = pairs
-                .iter()
-                .position(|(test, ..)| test.name == culprit.name);
-            let is_wanted = |position: &usize| {
-                pairs[*position].3.is_kill() || self.matrix.killers(id).next().is_none()
-            };
-            if let Some(position) =
-                position.filter(|position| run.outcome.is_kill() && is_wanted(position))
+        let is_complete = cells.len() == self.tests.len();
+        for (binary, reference) in self
+            .binaries
+            .iter()
+            .filter(|_| is_undetected && is_complete)
+        {
+            let limit = TimeLimit::deciding(reference.time);
+            let run = reference.repeat_on_edit(Some(&binary.test), self.isolation, limit)?;
+            let failed = &self.build.tests[binary.failed_test(&run.output).0 as usize];
+            if run.outcome.is_kill()
+                && let Some(position) = cells.iter().position(|cell| cell.name == failed.name)
+                && (cells[position].measured.is_kill() || self.matrix.killers(id).next().is_none())
             {
-                (outcomes[position], repeated[position]) =
-                    (run.outcome, (Some(&joint.test), reference));
+                outcomes[position] = run.outcome;
+                cells[position].edited = Some(&binary.test);
+                cells[position].reference = reference;
             }
         }
-        for ((&(test, _, _, measured), plain), (edited, reference)) in
-            pairs.iter().zip(outcomes).zip(repeated)
-        {
+        for (cell, plain) in cells.iter().zip(outcomes) {
             verification.cells += usize::from(plain != Outcome::Unmeasured);
-            if plain == Outcome::Unmeasured || measured.is_kill() == plain.is_kill() {
+            if plain == Outcome::Unmeasured || cell.measured.is_kill() == plain.is_kill() {
                 continue;
             }
-            let crashes = [measured, plain].contains(&Outcome::Crashed);
-            let excuse = if self.varies(edited, reference, plain)? {
+            let crashes = [cell.measured, plain].contains(&Outcome::Crashed);
+            let excuse = if self.varies(cell, plain)? {
                 Some(FLAKY)
-            } else if unsafety.in_function || unsafety.in_package && crashes {
+            } else if unsafe_code.in_function || unsafe_code.in_package && crashes {
                 Some("the edit may cause undefined behaviour")
             } else {
                 None
             };
             verification.findings.push(Finding {
                 mutant: Some(id),
-                test: Some(test.name.clone()),
-                measured: measured.name(),
+                test: Some(cell.name.into()),
+                measured: cell.measured.name(),
                 plain: plain.name(),
                 excuse,
             });
@@ -245,22 +227,24 @@ impl Check<'_> {
         Ok(())
     }
 
-    /// Whether more runs of the same build disagree with one that had this outcome.
-    fn varies(
-        &self,
-        test: Option<&Test>,
-        reference: &Reference,
-        outcome: Outcome,
-    ) -> Result<bool, Error> {
-        let (clock, started) = (clock(reference, outcome), Instant::now());
+    /// Runs the test of a cell on the plain edit. An `expected` timeout gets only a short time limit.
+    fn run(&self, cell: &CheckedCell, expected: Outcome) -> Result<Outcome, Error> {
+        let limit = match expected {
+            Outcome::Timeout => TimeLimit::brief(cell.reference.time),
+            _ => TimeLimit::patient(cell.reference.time),
+        };
+        let run = cell
+            .reference
+            .repeat_on_edit(cell.edited, self.isolation, limit)?;
+        Ok(run.outcome)
+    }
+
+    /// Whether more runs of a cell's test on the plain edit disagree with one that had this outcome.
+    fn varies(&self, cell: &CheckedCell, outcome: Outcome) -> Result<bool, Error> {
+        let started = Instant::now();
         let is_due = |done: &usize| done < REPEATS.start() || started.elapsed() < TIME_FOR_REPEATS;
         for _ in (0..*REPEATS.end()).take_while(is_due) {
-            if reference
-                .run_on_edit(test, self.isolation, clock)?
-                .outcome
-                .is_kill()
-                != outcome.is_kill()
-            {
+            if self.run(cell, outcome)?.is_kill() != outcome.is_kill() {
                 return Ok(true);
             }
         }
@@ -268,21 +252,21 @@ impl Check<'_> {
     }
 }
 
-/// Where there is unsafe code, which a mutant can lead into undefined behaviour.
-#[derive(Clone, Copy)]
-struct Unsafety {
+/// How near to a mutant there is unsafe code, which the mutant can lead into undefined behaviour.
+struct UnsafeCode {
     in_function: bool,
     in_package: bool,
 }
 
-/// A timeout is right if the plain run is still going after ten times its time and half a second.
-fn clock(reference: &Reference, expected: Outcome) -> TimeLimit {
-    match expected {
-        Outcome::Timeout => TimeLimit::brief(reference.time),
-        _ => TimeLimit::patient(reference.time),
+impl UnsafeCode {
+    fn near(edit: &PlainEdit, builder: &Builder) -> Self {
+        let has_unsafe = |code: &str| code.contains("unsafe {") || code.contains("unsafe fn");
+        let (text, mut files) = (&edit.file.source.text, builder.sources.files.iter());
+        let function = edit.function.map(|function| &text[function.span.clone()]);
+        Self {
+            in_function: function.is_some_and(has_unsafe),
+            in_package: files
+                .any(|file| file.member == edit.file.member && has_unsafe(&file.source.text)),
+        }
     }
-}
-
-fn has_unsafe(code: &str) -> bool {
-    ["unsafe {", "unsafe fn"].iter().any(|it| code.contains(it))
 }

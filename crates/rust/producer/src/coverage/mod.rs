@@ -1,158 +1,107 @@
 //! Observes the lines and states of each test.
 
-pub mod read_counts;
+mod read_counts;
+mod record;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::ffi::OsString;
 
-use lab_model::{Coverage, Line, LineId, Observation, Observations, Omission, Omitted};
-use lab_model::{Reads, States, TestStates, kind};
-use lab_process::Activity;
-use lab_producer::isolation::TimeLimit;
-use lab_psc_collector::{Assembled, Program};
-use lab_psc_collector::{Probe, Probes};
-use lab_runtime::layout::Header;
+use lab_model::{Coverage, Line, LineId, Omission, Omitted, Reads};
+use lab_producer::coverage::{CoverageBuilder, LineRecords};
+use lab_producer::{Error, StateSettings, inputs};
+use lab_psc_collector::{Assembled, Probes, Program};
+use tracing::info;
 
-use self::read_counts::count_reads;
-use crate::build::Builder;
-use crate::build::Test;
-use crate::build::compile_and_withdraw;
+use self::read_counts::{PlacedProbes, count_reads};
+use self::record::{ProbeRecords, TestRecord};
+use crate::build::{Builder, compile_and_withdraw};
 use crate::project::sources::SourceFile;
-use crate::run::company::Company;
-use crate::run::isolation::Places;
-use crate::run::pool::{self, Pool, Trial};
-use crate::run::process::Setup;
-use crate::run::reference::Plain;
-use crate::run::runner::Runner;
-use crate::run::runners::Runners;
-use crate::session::{Notes, Recorded, Shape};
-use lab_producer::{Error, StateSettings};
+use crate::run::pool::Pool;
+use crate::run::reference::ReferenceBuild;
+use crate::run::test_inputs::InputResolver;
+use crate::session::Shape;
 
-/// What each probe that ran recorded, by its slot.
-type Records = BTreeMap<u32, Recorded>;
-/// Each probe with its file, by its slot.
-pub(crate) type Placed<'a> = BTreeMap<u32, (&'a str, Probe)>;
-
-/// Two runs of one test.
-#[derive(Default)]
-struct Observed {
-    first: Records,
-    second: Records,
-    /// Those of the first.
-    notes: Notes,
-    /// Whether it passes only if no value is read.
-    is_blind: bool,
-    has_company: bool,
-    activity: Activity,
-    variables: Option<Vec<OsString>>,
-}
-
-pub(crate) fn observe(project: &Builder, settings: &StateSettings) -> Result<Coverage, Error> {
-    let prepare = || Ok(project.sources.files.iter().map(probes).collect());
-    let (built, rewrites) = compile_and_withdraw(project, "probes", prepare)?;
-    let (mut program, unmarked) = program(project, &rewrites, built.slots);
+/// Builds the project with probes, runs each test, and collects its lines and states.
+pub(crate) fn observe(builder: &Builder, settings: &StateSettings) -> Result<Coverage, Error> {
+    let files = &builder.sources.files;
+    let prepare = || Ok(files.iter().map(probes).collect());
+    let (compiled, rewrites) = compile_and_withdraw(builder, "probes", prepare)?;
+    let (mut program, unmarked) = program_of_marks(files, &rewrites, compiled.slots);
     let shape = Shape {
-        slots: built.slots,
+        slots: compiled.slots,
         cap: settings.cap,
         program: &program.words,
     };
-    let pool = pool::gather(
-        project,
-        &built.test_binaries,
+    let pool = Pool::gather(
+        builder,
+        &compiled.test_binaries,
         "observing states",
         shape,
-        |test, setup, runners| trial(test, setup, runners, settings),
+        |test, setup, runners| TestRecord::of(test, setup, runners, settings),
     )?;
+    let plain_only = passing_only_without_probes(builder, &pool)?;
+    let resolver = InputResolver::new(builder, &pool);
+    let mut omissions = pool.conclude(&plain_only)?.1;
+    omissions.extend(
+        [
+            builder.sources.omissions.clone(),
+            compiled.omissions,
+            unmarked,
+        ]
+        .concat(),
+    );
 
-    let plain_only = passing_plain(project, &pool)?;
-    let places = Places::new(project, &pool);
-    let mut read = built.reads;
-    let mut omissions = [
-        pool.conclude(&plain_only)?.1,
-        project.sources.omissions.clone(),
-        built.omissions,
-        unmarked,
-    ]
-    .concat();
-    let mut placed = Placed::new();
-    for (file, probes) in project.sources.files.iter().zip(&rewrites) {
+    let mut placed = PlacedProbes::new();
+    for (file, probes) in files.iter().zip(&rewrites) {
         omissions.extend(probes.unmeasured().iter().map(|part| file.omission(part)));
-        placed.extend(
-            probes
-                .placed()
-                .into_iter()
-                .map(|it| (it.slot, (file.name.as_str(), it))),
-        );
+        for probe in probes.placed() {
+            placed.insert(probe.slot, (&file.name, probe));
+        }
     }
-    let all_records = || pool.usable().flat_map(|(.., observed)| &observed.first);
+    let all_records = || pool.passing().flat_map(|(.., record)| &record.first);
     let (lines, line_of) =
         executable_lines(&placed, all_records().map(|(slot, _)| *slot).collect());
     if lines.is_empty() {
-        let code = omissions
-            .iter()
-            .filter(|it| it.kind == Omitted::Code)
-            .take(5);
-        let reasons = code.map(|it| {
-            format!(
-                "\n  {}: {}",
-                it.file.as_ref().unwrap_or(&it.name),
-                it.reason
-            )
-        });
-        return Err(Error::Unusable(format!(
-            "the subject has no executable line outside its tests; check the selected files and features{}",
-            reasons.collect::<String>()
-        )));
+        return Err(no_executable_line(&omissions));
     }
-    let (mut tests, mut hits) = (Vec::new(), Observations::default());
-    for Line { file, number } in &lines {
-        hits.add_site(format!("{file}:{number}"), settings.cap);
-    }
-    let unobserved = Observed::default();
-    for (test, trial) in &pool.tests {
-        let observed = match trial {
-            Ok(observed) => observed,
+
+    let mut coverage = CoverageBuilder::new(lines.clone(), settings.cap);
+    let slots_while_building = compiled.ran_while_building.iter();
+    let mut only_while_building =
+        BTreeSet::from_iter(slots_while_building.filter_map(|slot| line_of.get(slot)));
+    let (mut read, unobserved) = (compiled.reads, TestRecord::default());
+    for (test, admission) in &pool.tests {
+        let caveat = |reason| Omission::new(Omitted::States, &test.name, reason);
+        let record = match admission {
+            Ok(record) => record,
             Err(_) if plain_only.contains(&test.name) => {
                 let reason = "it passes only on a plain build, so nothing of it is observed";
-                omissions.push(Omission::new(Omitted::States, &test.name, reason));
+                omissions.push(caveat(reason));
                 &unobserved
             }
             Err(_) => continue,
         };
+        omissions.extend(record.caveats().map(caveat));
         read.merge(
-            places
-                .footprint(&observed.activity, observed.variables.clone())
+            resolver
+                .resolve(&record.activity, record.variables.clone())
                 .reads,
         );
-        let states = |records| states_by_line(records, &line_of, settings.cap);
-        let (first, second) = (states(&observed.first), states(&observed.second));
-        omissions.extend(doubts(test, observed, [&first, &second], &lines));
-        let ran = |slot| line_of.get(&slot).is_none_or(|it| first.contains_key(it));
-        program.add_test(&observed.notes.values, ran);
-        hits.add_test(hits_by_line(&observed.first, &line_of, settings.cap));
-        tests.push(TestStates {
-            name: test.name.clone(),
-            lines: first.into_iter().collect(),
-        });
+        let first = by_line(&record.first, &line_of);
+        let has_run = |slot| {
+            line_of
+                .get(&slot)
+                .is_none_or(|line| first.contains_key(line))
+        };
+        program.add_test(&record.notes.values, has_run);
+        only_while_building.retain(|line| !first.contains_key(line));
+        coverage.add_test(&test.name, &first, &by_line(&record.second, &line_of));
     }
-    let reached: BTreeSet<_> = tests
-        .iter()
-        .flat_map(|it| &it.lines)
-        .map(|it| it.0)
-        .collect();
-    let while_building = built
-        .ran_while_building
-        .iter()
-        .filter_map(|it| line_of.get(it));
-    for LineId(index) in while_building
-        .filter(|it| !reached.contains(it))
-        .collect::<BTreeSet<_>>()
-    {
+    for LineId(index) in only_while_building {
         let line = &lines[*index as usize];
         let omission = Omission::new(Omitted::Code, "a line", "it only runs at compile time");
         omissions.push(omission.at(&line.file, line.number, 1));
     }
-    let reads = if project.cargo.runtime.is_stable() {
+    let reads = if builder.cargo.runtime.is_stable() {
         Reads {
             is_unavailable: true,
             ..Reads::default()
@@ -160,38 +109,38 @@ pub(crate) fn observe(project: &Builder, settings: &StateSettings) -> Result<Cov
     } else {
         count_reads(&placed, all_records(), &mut omissions)
     };
-    omissions.sort();
-    let mut observed = program.into_observed();
-    observed.insert(kind::HITS.into(), hits);
-    let files = project.sources.files.iter();
-    let sources = files.filter(|it| lines.iter().any(|line| line.file == it.name));
-    Ok(Coverage {
-        sources: (sources.map(|it| (it.name.clone(), it.source.text.clone()))).collect(),
-        observed,
-        cap: settings.cap,
-        lines,
-        tests,
-        reads,
-        omissions,
-        inputs: lab_producer::inputs::record(&read),
-    })
+
+    let mut coverage = coverage.finish(omissions);
+    coverage.reads = reads;
+    coverage.inputs = inputs::record(&read);
+    coverage.observed.extend(program.into_observed());
+    for SourceFile { name, source, .. } in files {
+        if lines.iter().any(|line| line.file == *name) {
+            coverage.sources.insert(name.clone(), source.text.clone());
+        }
+    }
+    Ok(coverage)
 }
 
 fn probes(file: &SourceFile) -> Probes<'_> {
     let measured = file.functions().filter(|(.., is_measured)| *is_measured);
-    Probes::new(
-        &file.source,
-        &file.macros,
-        measured.map(|(it, flow, _)| (it, flow)).collect(),
-    )
+    let functions = measured.map(|(function, flow, _)| (function, flow));
+    Probes::new(&file.source, &file.macros, functions.collect())
 }
 
-/// That of all marks, and the code that has none.
-fn program(project: &Builder, rewrites: &[Probes], slots: u32) -> (Assembled, Vec<Omission>) {
+/// Assembles the program that tells the marks at branches what to log. Also returns an omission for
+/// each piece of code that has no marks.
+fn program_of_marks(
+    files: &[SourceFile],
+    rewrites: &[Probes],
+    slots: u32,
+) -> (Assembled, Vec<Omission>) {
     let (mut program, mut omissions) = (Program::new(slots), Vec::new());
-    for (file, probes) in project.sources.files.iter().zip(rewrites) {
+    for (file, probes) in files.iter().zip(rewrites) {
         let (marked, unmarked) = probes.marked(&file.name);
-        marked.iter().for_each(|it| program.add(it));
+        for function in &marked {
+            program.add(function);
+        }
         omissions.extend(unmarked.iter().map(|part| Omission {
             kind: Omitted::Flow,
             ..file.omission(part)
@@ -200,160 +149,77 @@ fn program(project: &Builder, rewrites: &[Probes], slots: u32) -> (Assembled, Ve
     (program.assemble(), omissions)
 }
 
-/// A test that fails while its values are read is tried again without that. Reading takes locks.
-fn trial<'a>(
-    test: &'a Test,
-    setup: Setup,
-    runners: &Runners<'a>,
-    settings: &StateSettings,
-) -> Result<Trial<Observed>, Error> {
-    let has_company = setup.company != Company::None;
-    // The second run has other addresses, so a state that depends on one shows.
-    let (mut one, mut other) = (
-        runners.lease(test, setup.clone())?,
-        runners.lease(test, setup)?,
-    );
-    // Only the states are compared between the runs.
-    one.session.enable_marks(true);
-    other.session.enable_marks(false);
-    let pass = |runner: &mut Runner, is_blind: bool| {
-        runner.session.set(Header::Depth, settings.depth.into());
-        runner.session.set(Header::IsBlind, is_blind.into());
-        pool::pass(|| runner.run_unchanged(TimeLimit::fixed(test.clock), true))
-    };
-    let records = |runner: &Runner| {
-        let slots = runner.session.flagged().into_iter();
-        slots
-            .map(|slot| (slot, runner.session.recorded(slot)))
-            .collect()
-    };
-    let (is_blind, (run, _)) = match pass(&mut one, false)? {
-        Ok(passed) => (false, passed),
-        Err(_) => match pass(&mut one, true)? {
-            Ok(passed) => (true, passed),
-            Err(unfit) => return Ok(Err(unfit)),
-        },
-    };
-    other.enclosure.setup = one.enclosure.setup.clone();
-    if let Err(unfit) = pass(&mut other, is_blind)? {
-        return Ok(Err(unfit.after_a_pass()));
-    }
-    Ok(Ok(Observed {
-        first: records(&one),
-        second: records(&other),
-        notes: one.session.notes(),
-        variables: one.session.variables(),
-        activity: run.activity,
-        is_blind,
-        has_company,
-    }))
-}
-
-/// The names of the tests that fail only because of our instrumentation.
-fn passing_plain(project: &Builder, pool: &Pool<Observed>) -> Result<HashSet<String>, Error> {
-    let failing = Vec::from_iter(pool.failing());
+/// The names of the tests that fail in the build with probes, and pass in a build without.
+fn passing_only_without_probes(
+    builder: &Builder,
+    pool: &Pool<TestRecord>,
+) -> Result<HashSet<String>, Error> {
+    let (failing, mut names) = (pool.failing(), HashSet::new());
     if failing.is_empty() {
-        return Ok(HashSet::new());
+        return Ok(names);
     }
-    let mut plain = Plain::build(project)?;
-    plain.keep_binaries_of(&failing);
-    let references = plain.references(project, &pool.isolation)?;
-    let passing = plain
+    info!(
+        tests = failing.len(),
+        "tests fail with probes, so they are tried on a plain build"
+    );
+    let mut build = ReferenceBuild::new(builder)?;
+    build.keep_binaries_of(&failing);
+    for (test, run) in build
         .tests
-        .into_iter()
-        .zip(references)
-        .filter(|(_, trial)| trial.is_ok());
-    let names = passing.map(|(test, _)| test.name);
-    Ok(names
-        .filter(|name| failing.iter().any(|test| test.name == *name))
-        .collect())
+        .iter()
+        .zip(build.run_tests(builder, &pool.isolation)?)
+    {
+        if run.is_ok() && failing.iter().any(|failed| failed.name == test.name) {
+            names.insert(test.name.clone());
+        }
+    }
+    Ok(names)
 }
 
-/// The lines, and the line of each slot. A probe that ran is executable, whatever we thought.
-fn executable_lines(placed: &Placed, ran: BTreeSet<u32>) -> (Vec<Line>, HashMap<u32, LineId>) {
+/// The sorted executable lines, and the line of each probe by its slot. A probe that `ran` makes its
+/// line executable, even if the source did not look so.
+fn executable_lines(
+    placed: &PlacedProbes,
+    ran: BTreeSet<u32>,
+) -> (Vec<Line>, HashMap<u32, LineId>) {
     let mut slots_by_line: BTreeMap<Line, Vec<u32>> = BTreeMap::new();
     for (slot, (file, probe)) in placed {
         if probe.is_executable || ran.contains(slot) {
             let (file, number) = (file.to_string(), probe.line);
-            slots_by_line
-                .entry(Line { file, number })
-                .or_default()
-                .push(*slot);
+            let line = Line { file, number };
+            slots_by_line.entry(line).or_default().push(*slot);
         }
     }
-    let numbered = slots_by_line.values().zip(0..);
-    let line_of =
-        numbered.flat_map(|(slots, line)| slots.iter().map(move |&it| (it, LineId(line))));
-    let line_of = line_of.collect();
+    let mut line_of = HashMap::new();
+    for (slots, index) in slots_by_line.values().zip(0..) {
+        line_of.extend(slots.iter().map(|&slot| (slot, LineId(index))));
+    }
     (slots_by_line.into_keys().collect(), line_of)
 }
 
-fn states_by_line(
-    records: &Records,
-    line_of: &HashMap<u32, LineId>,
-    cap: u32,
-) -> BTreeMap<LineId, States> {
-    let mut hashes: BTreeMap<LineId, BTreeSet<u64>> = BTreeMap::new();
+/// Merges the records of the probes on each line. Probes on no executable line share a made-up one,
+/// so that two runs which differ in them count as unstable.
+fn by_line(records: &ProbeRecords, line_of: &HashMap<u32, LineId>) -> LineRecords {
+    let mut merged = LineRecords::new();
     for (slot, recorded) in records {
-        hashes
-            .entry(line_of.get(slot).copied().unwrap_or(LineId(u32::MAX)))
-            .or_default()
-            .extend(&recorded.hashes);
+        let line = line_of.get(slot).copied().unwrap_or(LineId(u32::MAX));
+        let record = merged.entry(line).or_default();
+        record.hashes.extend(&recorded.hashes);
+        record.hits += recorded.hits;
     }
-    let states = |hashes: BTreeSet<u64>| match hashes.len() < cap as usize {
-        true => States::Few(hashes.into_iter().collect()),
-        false => States::Full,
-    };
-    hashes
-        .into_iter()
-        .map(|(line, it)| (line, states(it)))
-        .collect()
+    merged
 }
 
-fn hits_by_line(records: &Records, line_of: &HashMap<u32, LineId>, cap: u32) -> Vec<Observation> {
-    let mut hits: BTreeMap<u32, u64> = BTreeMap::new();
-    for (line, recorded) in records
+fn no_executable_line(omissions: &[Omission]) -> Error {
+    let mut message = String::from(
+        "the subject has no executable line outside its tests; check the selected files and features",
+    );
+    let code = omissions
         .iter()
-        .filter_map(|it| line_of.get(it.0).zip(Some(it.1)))
-    {
-        *hits.entry(line.0).or_default() += recorded.hits;
+        .filter(|omission| omission.kind == Omitted::Code);
+    for omission in code.take(5) {
+        let place = omission.file.as_ref().unwrap_or(&omission.name);
+        message += &format!("\n  {place}: {}", omission.reason);
     }
-    let capped = hits
-        .into_iter()
-        .map(|(site, hits)| (site, hits.min(cap.into())));
-    capped
-        .map(|(site, value)| Observation { site, value })
-        .collect()
-}
-
-/// Why a test's states are not to be trusted fully.
-fn doubts(
-    test: &Test,
-    observed: &Observed,
-    [first, second]: [&BTreeMap<LineId, States>; 2],
-    lines: &[Line],
-) -> Vec<Omission> {
-    let doubt = |reason| Omission::new(Omitted::States, &test.name, reason);
-    let mut doubts = Vec::new();
-    if observed.is_blind {
-        doubts.push(doubt("it passes only if no value is read"));
-    }
-    if observed.has_company {
-        doubts.push(doubt(
-            "it needs other tests in its process, and their lines count as its own",
-        ));
-    }
-    if observed.notes.has_overflowed {
-        doubts.push(doubt("it takes more distinct paths than can be logged"));
-    }
-    let differs = |line: &&LineId| first.get(line) != second.get(line);
-    let unstable: BTreeSet<&LineId> = first.keys().chain(second.keys()).filter(differs).collect();
-    if let Some(LineId(index)) = unstable.first() {
-        let doubt = doubt("its states differ from run to run");
-        doubts.push(match lines.get(*index as usize) {
-            Some(line) => doubt.at(&line.file, line.number, unstable.len() as u32),
-            None => doubt,
-        });
-    }
-    doubts
+    Error::Unusable(message)
 }

@@ -3,20 +3,26 @@
 use std::collections::BTreeMap;
 
 use lab_model::{Omission, Omitted, Reads};
+use lab_psc_collector::Probe;
 
-use crate::coverage::Placed;
 use crate::session::Recorded;
 
-/// Counts each pair of an executed point and a variable once, and names the variables not seen.
-pub(crate) fn count_reads<'a>(
-    placed: &Placed,
+/// Each probe with the name of its file, by its slot.
+pub(super) type PlacedProbes<'a> = BTreeMap<u32, (&'a str, Probe)>;
+
+/// Counts how fully each variable could be read at each executed probe, and adds an omission for
+/// each variable that could not be read at all.
+pub(super) fn count_reads<'a>(
+    placed: &PlacedProbes,
     records: impl Iterator<Item = (&'a u32, &'a Recorded)>,
     omissions: &mut Vec<Omission>,
 ) -> Reads {
     let mut merged: BTreeMap<u32, (u64, u64, u64)> = BTreeMap::new();
-    for (slot, it) in records {
+    for (slot, record) in records {
         let (count, opaque, partial) = merged.entry(*slot).or_default();
-        (*count, *opaque, *partial) = (it.reads, *opaque | it.opaque, *partial | it.partial);
+        *count = record.reads;
+        *opaque |= record.opaque;
+        *partial |= record.partial;
     }
     let mut reads = Reads::default();
     let mut unseen: BTreeMap<(&str, u32, &str, &str), u32> = BTreeMap::new();
@@ -40,12 +46,8 @@ pub(crate) fn count_reads<'a>(
             note(name, "it is moved, borrowed or out of reach there");
         }
     }
-    omissions.extend(
-        unseen
-            .into_iter()
-            .map(|((file, line, name, reason), amount)| {
-                Omission::new(Omitted::Variable, name, reason).at(file, line, amount)
-            }),
-    );
+    for ((file, line, name, reason), amount) in unseen {
+        omissions.push(Omission::new(Omitted::Variable, name, reason).at(file, line, amount));
+    }
     reads
 }

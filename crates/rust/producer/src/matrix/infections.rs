@@ -2,28 +2,27 @@
 
 use lab_model::{Observation, Observations, Observed, kind};
 
-use crate::matrix::baseline::Baseline;
-use crate::matrix::doubts::{Cause, Doubts};
-use crate::matrix::mutants::Built;
+use crate::matrix::mutants::MutantBuild;
+use crate::matrix::rebuild::plan::{RebuildCause, RebuildPlan};
+use crate::run::baseline::Baseline;
 use crate::run::pool::Pool;
 
-/// A mutant that runs where no switch compares its value has no site.
-pub(crate) fn observe(built: &Built, pool: &Pool<Baseline>, doubts: &Doubts) -> Observed {
-    let mut switches = built.switches.clone();
-    switches.retain(|(id, switch)| match doubts.get(id) {
-        Some(doubt) if doubt.cause == Cause::CompileTime => false,
-        Some(doubt) if !doubt.unseen.is_empty() => {
-            pool.usable().any(|(.., baseline)| baseline.reaches(switch))
-        }
+/// For each test, the mutants that would have changed a value in its run on the unchanged code. It
+/// leaves out mutants that run where no switch compares their value, as at compile time.
+pub(super) fn observe(build: &MutantBuild, pool: &Pool<Baseline>, plan: &RebuildPlan) -> Observed {
+    let mut switches = build.switches.clone();
+    switches.retain(|(id, switch)| match plan.mutants.get(id) {
+        Some(rebuild) if rebuild.cause == RebuildCause::CompileTime => false,
+        Some(rebuild) if !rebuild.may_reach.is_empty() => pool.reaches(switch),
         _ => true,
     });
     let mut observations = Observations::default();
     for (id, _) in &switches {
-        observations.add_site(built.matrix.mutants[id.0 as usize].id.clone(), 1);
+        observations.add_site(build.matrix.mutants[id.0 as usize].id.clone(), 1);
     }
-    for (_, trial) in &pool.tests {
+    for (_, admission) in &pool.tests {
         let infections = (0..).zip(&switches).filter_map(|(site, (_, switch))| {
-            let baseline = trial.as_ref().ok()?;
+            let baseline = admission.as_ref().ok()?;
             let flag = baseline.flags[baseline.reached.binary_search(&switch.reach).ok()?];
             let value = match switch.differed(flag) {
                 Some(differed) => differed.then_some(kind::DIFFERED)?,

@@ -1,127 +1,123 @@
 //! Runs each test against each mutant that it reaches.
+//!
+//! A matrix is filled in three passes: each test alone on the mutants behind switches (`pairs`), the
+//! survivors against `whole_binaries`, and builds of plain edits where a switch is not enough (`rebuild`).
 
-pub mod baseline;
-pub mod doubts;
-pub mod history;
-pub mod infections;
-pub mod joint;
-pub mod line_numbers;
-pub mod mutants;
-pub mod omissions;
-pub mod outline;
-pub mod pairs;
-pub mod rebuild;
+mod infections;
+mod mutants;
+mod obstacle;
+mod omissions;
+mod pairs;
+mod rebuild;
+mod whole_binaries;
 
 use std::collections::HashSet;
 
-use lab_model::{Cell, KillMatrix, MutantId, Shard, Viability};
+use lab_model::{KillMatrix, MutantId, Shard, Viability};
+use lab_producer::{Effort, Error, KillSettings, Scope};
 
-use self::doubts::{Cause, Doubts};
-use self::history::{History, Key};
-use self::mutants::Built;
-use self::pairs::Request;
-use self::rebuild::Rebuild;
+use self::mutants::MutantBuild;
+use self::pairs::PairRequest;
+use self::rebuild::RebuildPass;
+use self::rebuild::plan::{RebuildCause, RebuildPlan};
 use crate::build::Builder;
 use crate::project::changes::ChangedLines;
 use crate::project::lookup;
-use crate::run::isolation::Places;
-use lab_producer::{Effort, Error, KillSettings, Scope};
+use crate::reuse::{History, MutantKey};
+use crate::run::baseline;
+use crate::run::test_inputs::InputResolver;
 
+/// Builds the project with its mutants, and fills as much of the kill matrix as is asked for.
 pub(crate) fn mutate(
-    project: &Builder,
+    builder: &Builder,
     settings: &KillSettings,
     scope: &Scope,
 ) -> Result<KillMatrix, Error> {
     let (changed, only) = match (&scope.mutant, &scope.changes) {
         (Some(id), _) => {
-            let found = lookup::find(project, settings.operators, id)?;
+            let found = lookup::find(builder, settings.operators, id)?;
             let line = ChangedLines::only(&found.file.name, found.line());
             (Some(line), Some(found.mutant.id))
         }
-        (None, Some(changes)) => (Some(ChangedLines::of(project, changes)?), None),
+        (None, Some(changes)) => (Some(ChangedLines::of(builder, changes)?), None),
         (None, None) => (None, None),
     };
-    let history = History::open(project, settings.operators)?;
+    let history = History::open(builder, settings.operators)?;
     history.saving(|| {
-        let mut built = mutants::build(project, settings.operators, changed.as_ref(), &history)?;
+        let mut build = mutants::build(builder, settings.operators, changed.as_ref(), &history)?;
         if let Some(changed) = &changed {
-            built.narrow(changed, only.as_deref());
+            build.keep_changed(changed, only.as_deref());
         }
-        let mut mutants = built.matrix.mutants.iter();
+        let mut mutants = build.matrix.mutants.iter();
         let can_run_any = mutants.any(|mutant| mutant.viability != Viability::Unviable);
         if settings.effort == Effort::List || changed.is_some() && !can_run_any {
-            return Ok(built.matrix);
+            return Ok(build.matrix);
         }
-        run(project, built, &history, settings.effort, scope.shard)
+        run(builder, build, &history, settings.effort, scope.shard)
     })
 }
 
 /// Runs the tests unchanged, then behind the switches, and then on the plain edits that are needed.
 fn run(
-    project: &Builder,
-    mut built: Built,
+    builder: &Builder,
+    mut build: MutantBuild,
     history: &History,
     effort: Effort,
     shard: Option<Shard>,
 ) -> Result<KillMatrix, Error> {
-    let pool = baseline::gather(project, &built.settled)?;
-    let places = Places::new(project, &pool);
-    let mut doubts = doubts::find(project, &built, &pool, &places);
-    let (chosen, enough) = choose(&built.matrix, &doubts, effort, shard);
+    let pool = baseline::gather(builder, &build.compiled)?;
+    let resolver = InputResolver::new(builder, &pool);
+    let mut plan = RebuildPlan::new(builder, &build, &pool, &resolver);
+    let (chosen, enough) = choose(&build.matrix, &plan, effort, shard);
     if !chosen.is_empty() {
         baseline::check_confinement(&pool)?;
     }
     let is_chosen: HashSet<&MutantId> = chosen.iter().collect();
-    let mut switches = built.switches.clone();
+    let mut switches = build.switches.clone();
     switches.retain(|(id, _)| is_chosen.contains(id));
-    let keys = Vec::from_iter(built.matrix.mutants.iter().map(Key::of));
-    let request = Request {
-        tests: pool.usable().collect(),
+    let keys = Vec::from_iter(build.matrix.mutants.iter().map(MutantKey::of));
+    let stops_at_first_kill = effort == Effort::FirstKill;
+    let request = PairRequest {
+        tests: pool.passing().collect(),
         switches: &switches,
         keys: &keys,
-        slots: built.settled.slots,
-        stops_at_first_kill: effort == Effort::FirstKill,
+        slots: build.compiled.slots,
+        stops_at_first_kill,
         phase: pairs::RUNNING_MUTANTS,
         isolation: &pool.isolation,
-        places: &places,
+        resolver: &resolver,
         history,
     };
-    let mut filled = pairs::fill(project, &request)?;
-    let together = joint::fill(project, &pool, &request, &filled.cells)?;
-    let pair = |cell: &Cell| (cell.mutant, cell.test);
-    let replaced: HashSet<_> = together.cells.iter().map(pair).collect();
-    filled.cells.retain(|cell| !replaced.contains(&pair(cell)));
-    built.matrix.cells = [filled.cells, together.cells].concat();
-    built.matrix.cells.sort();
-    built.matrix.cells.dedup_by_key(|cell| pair(cell));
-    for &(mutant, test) in &filled.may_overflow {
-        doubts::add(&mut doubts, mutant, Cause::Stack, Some(test), []);
+    let mut outcomes = pairs::run(builder, &request)?;
+    whole_binaries::add_kills(builder, &pool, &request, &mut outcomes)?;
+    build.matrix.cells = outcomes.cells;
+    for (mutant, test) in outcomes.may_overflow {
+        plan.add(mutant, RebuildCause::Stack, Some(test), []);
     }
-    filled.obstacles.extend(together.obstacles);
-    let mut rebuild = Rebuild {
+    let mut rebuild = RebuildPass {
         pool: &pool,
-        places: &places,
-        stops_at_first_kill: request.stops_at_first_kill,
-        obstacles: filled.obstacles,
-        project,
+        resolver: &resolver,
+        obstacles: outcomes.obstacles,
+        stops_at_first_kill,
+        builder,
         history,
-        doubts,
+        plan,
     };
-    let plain_only = rebuild.settle(&mut built.matrix, &chosen, enough)?;
-    if !project.cargo.runtime.is_stable() {
-        built.matrix.observed = infections::observe(&built, &pool, &rebuild.doubts);
+    let plain_only = rebuild.run(&mut build.matrix, &chosen, enough)?;
+    if !builder.cargo.runtime.is_stable() {
+        build.matrix.observed = infections::observe(&build, &pool, &rebuild.plan);
     }
-    let mut matrix = built.matrix;
+    let mut matrix = build.matrix;
     matrix.confinement = Some(pool.isolation.name().into());
     matrix.inputs.merge(history.inputs());
     omissions::add_obstacles(
-        project,
+        builder,
         &mut matrix,
         &rebuild.obstacles,
-        request.stops_at_first_kill,
+        stops_at_first_kill,
     );
     if !chosen.is_empty() {
-        omissions::add_varying_tests(project, &mut matrix, &pool, &filled.flaky);
+        omissions::add_varying_tests(builder, &mut matrix, &pool, &outcomes.flaky);
     }
     let (names, omissions) = pool.conclude(&plain_only)?;
     matrix.omissions.extend(omissions);
@@ -130,10 +126,10 @@ fn run(
     Ok(matrix.with_pool(names))
 }
 
-/// The mutants that get cells, and how many viable ones among them are enough.
+/// Chooses the mutants on which tests run. Also returns how many viable ones among them are enough.
 fn choose(
     matrix: &KillMatrix,
-    doubts: &Doubts,
+    plan: &RebuildPlan,
     effort: Effort,
     shard: Option<Shard>,
 ) -> (Vec<MutantId>, usize) {
@@ -149,16 +145,16 @@ fn choose(
                     break;
                 }
                 chosen.push(id);
-                certain += usize::from(!doubts.contains_key(&id));
+                certain += usize::from(!plan.mutants.contains_key(&id));
             }
             (chosen, sample.count)
         }
         Effort::FirstKill | Effort::Matrix => {
-            let all = Vec::from_iter(matrix.mutant_ids().filter(may_be_viable));
-            (
-                shard.map_or_else(|| all.clone(), |shard| shard.part_of(all.clone())),
-                usize::MAX,
-            )
+            let mut chosen = Vec::from_iter(matrix.mutant_ids().filter(may_be_viable));
+            if let Some(shard) = shard {
+                chosen = shard.part_of(chosen);
+            }
+            (chosen, usize::MAX)
         }
     }
 }

@@ -1,97 +1,96 @@
 //! Builds a project with all its mutants, and describes them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use lab_model::{KillMatrix, Mutant, MutantId, Omission, Omitted, Viability};
 use lab_mutant_generator::{Fate, Mutator, OperatorSet, Switch, Switches};
-
-use crate::build::Builder;
-use crate::build::{Compiled, compile_and_withdraw};
-use crate::matrix::history::History;
-use crate::project::changes::ChangedLines;
-use crate::project::sources::SourceFile;
 use lab_producer::Error;
 
-/// All go into one build, and the compiler needs some kilobytes for each.
+use crate::build::{Builder, Compiled, compile_and_withdraw};
+use crate::project::changes::ChangedLines;
+use crate::project::sources::SourceFile;
+use crate::reuse::History;
+
+/// The most mutants of one subject. All go into one build, and the compiler needs kilobytes for each.
 const MAX_MUTANTS: usize = 200_000;
 
-pub(crate) struct Built {
-    /// It has no tests yet.
+/// The one build that holds all mutants, each behind a switch that turns it on at run time.
+pub(crate) struct MutantBuild {
+    /// The list of mutants, in a matrix that has no tests yet.
     pub matrix: KillMatrix,
-    /// Those of the viable mutants.
+    /// The switch of each viable mutant, sorted by the mutant.
     pub switches: Vec<(MutantId, Switch)>,
-    pub settled: Compiled,
+    pub compiled: Compiled,
 }
 
-/// Over the files so far.
+/// How many functions and mutants the files so far have had.
 #[derive(Default)]
-struct Counts {
+struct Totals {
     functions: usize,
     mutants: usize,
 }
 
-/// With `changed`, only the functions on those lines get mutants.
+/// Builds the project with its mutants. With `changed`, only the functions on those lines get any.
 pub(crate) fn build(
-    project: &Builder,
-    preset: OperatorSet,
+    builder: &Builder,
+    operators: OperatorSet,
     changed: Option<&ChangedLines>,
     history: &History,
-) -> Result<Built, Error> {
-    let (files, known) = (&project.sources.files, history.judgements());
+) -> Result<MutantBuild, Error> {
+    let (files, known) = (&builder.sources.files, history.judgements());
     let prepare = || {
-        let mut counts = Counts::default();
+        let mut totals = Totals::default();
         let recalled = |file| {
-            let mut rewrite = switches(file, preset, changed, &mut counts)?;
+            let mut rewrite = switches(file, operators, changed, &mut totals)?;
             rewrite.recall(&known);
-            if project.cargo.runtime.is_stable() {
+            if builder.cargo.runtime.is_stable() {
                 rewrite.spare_const_functions();
             }
             Ok(rewrite)
         };
         files.iter().map(recalled).collect()
     };
-    (project.cargo.is_incremental).set(!known.is_empty());
-    let (settled, rewrites) = compile_and_withdraw(project, "mutants", prepare)?;
+    builder.cargo.is_incremental.set(!known.is_empty());
+    let (compiled, rewrites) = compile_and_withdraw(builder, "mutants", prepare)?;
     let judgements = rewrites.iter().flat_map(Switches::judgements).collect();
-    if !history.confirm(project, &settled, judgements) {
-        return build(project, preset, changed, history);
+    if !history.record_build(builder, &compiled, judgements) {
+        return build(builder, operators, changed, history);
     }
-    let mut built = Built {
-        settled,
+    let mut built = MutantBuild {
+        compiled,
         switches: Vec::new(),
         matrix: KillMatrix {
-            omissions: project.sources.omissions.clone(),
+            omissions: builder.sources.omissions.clone(),
             ..KillMatrix::default()
         },
     };
     for (file, rewrite) in files.iter().zip(&rewrites) {
         built.describe(file, rewrite);
     }
-    (built.matrix.omissions).append(&mut built.settled.omissions);
+    built.matrix.omissions.append(&mut built.compiled.omissions);
     built.matrix.omissions.sort();
-    built.matrix.inputs = lab_producer::inputs::record(&built.settled.reads);
+    built.matrix.inputs = lab_producer::inputs::record(&built.compiled.reads);
     Ok(built)
 }
 
 fn switches<'a>(
     file: &'a SourceFile,
-    preset: OperatorSet,
+    operators: OperatorSet,
     changed: Option<&ChangedLines>,
-    counts: &mut Counts,
+    totals: &mut Totals,
 ) -> Result<Switches<'a>, Error> {
-    let mutator = Mutator::new(&file.name, &file.source, &file.macros, preset);
+    let mutator = Mutator::new(&file.name, &file.source, &file.macros, operators);
     let mut functions = Vec::new();
     for (function, flow, is_measured) in file.functions() {
         let lines = file.source.line(function.span.start)..=file.source.line(function.span.end);
+        let is_wanted = is_measured && changed.is_none_or(|diff| diff.touch(&file.name, lines));
         let mutants = match &mutator {
-            _ if !is_measured || changed.is_some_and(|it| !it.touch(&file.name, lines)) => {
-                Vec::new()
-            }
+            _ if !is_wanted => Vec::new(),
             Ok(mutator) => mutator.mutants(function, flow),
             Err(error) => return Err(Error::Input(format!("{}: {error}", file.name))),
         };
-        counts.mutants += mutants.len();
-        if counts.mutants > MAX_MUTANTS {
+        totals.mutants += mutants.len();
+        if totals.mutants > MAX_MUTANTS {
             let fix = "measure it in parts, with --package or --file";
             return Err(Error::Input(format!(
                 "it has more mutants than the limit of {MAX_MUTANTS}; {fix}"
@@ -99,24 +98,21 @@ fn switches<'a>(
         }
         functions.push((function, flow, mutants));
     }
-    let first_number = counts.functions;
-    counts.functions += functions.len();
+    let first_number = totals.functions;
+    totals.functions += functions.len();
     Ok(Switches::new(&file.source, first_number, functions))
 }
 
-impl Built {
+impl MutantBuild {
+    /// Adds the mutants of one file to the matrix, and omissions for what has none.
     fn describe(&mut self, file: &SourceFile, rewrite: &Switches) {
         let (source, matrix) = (&file.source, &mut self.matrix);
-        let measured: Vec<_> = file
-            .functions()
-            .map(|(.., is_measured)| is_measured)
-            .collect();
-        let parts = rewrite
-            .unmeasured()
-            .filter(|(function, _)| measured[*function]);
-        matrix
-            .omissions
-            .extend(parts.map(|(_, part)| file.omission(part)));
+        let is_measured = Vec::from_iter(file.functions().map(|(.., is_measured)| is_measured));
+        for (function, part) in rewrite.unmeasured() {
+            if is_measured[function] {
+                matrix.omissions.push(file.omission(part));
+            }
+        }
         let mut fates = rewrite.fates();
         fates.sort_by_key(|(_, _, mutant, _)| (mutant.span.start, mutant.span.end));
         for (function, flow, mutant, fate) in fates {
@@ -127,21 +123,25 @@ impl Built {
             }
             let viability = match fate {
                 Fate::Built(switch) => {
-                    self.switches
-                        .push((MutantId(matrix.mutants.len() as u32), switch));
+                    let id = MutantId(matrix.mutants.len() as u32);
+                    self.switches.push((id, switch));
                     Viability::Viable
                 }
                 Fate::Unviable => Viability::Unviable,
                 Fate::Unmeasured(_) => Viability::Unmeasured,
                 Fate::Skipped(_) => continue,
             };
-            let point = (flow.governing(&mutant.span).first().copied()).or(flow.points.first());
+            let point = flow
+                .governing(&mutant.span)
+                .first()
+                .copied()
+                .or(flow.points.first());
             matrix.mutants.push(Mutant {
                 id: mutant.id.clone(),
                 file: file.name.clone(),
                 line,
                 column: source.column(mutant.span.start),
-                covering_line: point.map_or(line, |it| source.line(it.offset)),
+                covering_line: point.map_or(line, |point| source.line(point.offset)),
                 function: function.name.clone(),
                 operator: mutant.operator.name().into(),
                 original: source.text[mutant.span.clone()].into(),
@@ -151,30 +151,26 @@ impl Built {
         }
     }
 
-    /// Keeps the mutants on changed lines, or `only` one of them, and what is omitted there.
-    pub fn narrow(&mut self, changed: &ChangedLines, only: Option<&str>) {
-        let mut switches = std::mem::take(&mut self.switches).into_iter().peekable();
-        for (mutant, id) in std::mem::take(&mut self.matrix.mutants)
-            .into_iter()
-            .zip(0..)
-        {
-            let switch = switches.next_if(|it| it.0 == MutantId(id));
+    /// Keeps the mutants on changed lines, or `only` the one with this id, and the omissions there.
+    pub fn keep_changed(&mut self, changed: &ChangedLines, only: Option<&str>) {
+        let switches = HashMap::<_, _>::from_iter(std::mem::take(&mut self.switches));
+        let (mutants, omissions) = (&mut self.matrix.mutants, &mut self.matrix.omissions);
+        for (mutant, old_id) in std::mem::take(mutants).into_iter().zip(0..) {
             let is_touched = changed.touch(&mutant.file, mutant.line..=mutant.end().0);
-            if is_touched && only.is_none_or(|it| it == mutant.id) {
-                let id = MutantId(self.matrix.mutants.len() as u32);
-                self.switches.extend(switch.map(|it| (id, it.1)));
-                self.matrix.mutants.push(mutant);
+            if is_touched && only.is_none_or(|id| id == mutant.id) {
+                if let Some(&switch) = switches.get(&MutantId(old_id)) {
+                    self.switches.push((MutantId(mutants.len() as u32), switch));
+                }
+                mutants.push(mutant);
             }
         }
-        let kept: HashSet<&String> = self.matrix.mutants.iter().map(|it| &it.id).collect();
-        self.matrix
-            .omissions
-            .retain(|it| match (&it.file, it.line) {
-                (Some(file), Some(line)) => {
-                    kept.contains(&it.name)
-                        || changed.touch(file, line..=line + it.amount.saturating_sub(1))
-                }
-                _ => true,
-            });
+        let kept: HashSet<&String> = mutants.iter().map(|mutant| &mutant.id).collect();
+        omissions.retain(|omission| match (&omission.file, omission.line) {
+            (Some(file), Some(line)) => {
+                kept.contains(&omission.name)
+                    || changed.touch(file, line..=line + omission.amount.saturating_sub(1))
+            }
+            _ => true,
+        });
     }
 }

@@ -2,19 +2,21 @@
 
 use std::collections::BTreeSet;
 
+use lab_model::text::abridged;
 use lab_model::{Input, InputKind, KillMatrix, Omission, Omitted, Status, TestId};
 
 use crate::build::Builder;
-use crate::matrix::baseline::Baseline;
-use crate::matrix::pairs::Obstacle;
+use crate::matrix::obstacle::Obstacle;
+use crate::run::baseline::Baseline;
 use crate::run::pool::Pool;
 
 /// How many tests or paths a remark names.
 const NAMED: usize = 5;
 
-/// Names the mutants that have an unmeasured pair. For a first kill, a detected one misses nothing.
-pub(crate) fn add_obstacles(
-    project: &Builder,
+/// Adds an omission for each mutant that has an unmeasured pair. If only first kills are wanted, a
+/// mutant that is detected anyway gets none.
+pub(super) fn add_obstacles(
+    builder: &Builder,
     matrix: &mut KillMatrix,
     obstacles: &BTreeSet<Obstacle>,
     stops_at_first_kill: bool,
@@ -31,9 +33,8 @@ pub(crate) fn add_obstacles(
     }
     matrix.omissions.extend(omissions);
     if !details.is_empty() {
-        project
-            .progress
-            .remark(&listed(details.into_iter().collect(), "; "));
+        let remark = abridged(details, NAMED).join("; ");
+        builder.progress.remark(&remark);
         // Another machine may be able to run them.
         let unknown = Input {
             kind: InputKind::Unknown,
@@ -44,9 +45,9 @@ pub(crate) fn add_obstacles(
     }
 }
 
-/// Names the tests that fail by chance, and those whose paths differ between two unchanged runs.
-pub(crate) fn add_varying_tests(
-    project: &Builder,
+/// Adds an omission for each flaky test, and warns of the tests whose paths differ from run to run.
+pub(super) fn add_varying_tests(
+    builder: &Builder,
     matrix: &mut KillMatrix,
     pool: &Pool<Baseline>,
     flaky: &[TestId],
@@ -54,21 +55,16 @@ pub(crate) fn add_varying_tests(
     for test in flaky {
         let reason = "it fails by chance, so only its kills that always repeat count";
         let name = &pool.tests[test.0 as usize].0.name;
-        matrix
-            .omissions
-            .push(Omission::new(Omitted::States, name, reason));
+        let omission = Omission::new(Omitted::States, name, reason);
+        matrix.omissions.push(omission);
     }
-    let unsteady = pool.usable().filter(|(.., baseline)| !baseline.is_steady);
+    let unsteady = pool.passing().filter(|(.., baseline)| !baseline.is_steady);
     let names = Vec::from_iter(unsteady.map(|(_, test, _)| test.name.clone()));
     if !names.is_empty() {
-        project.progress.remark(&format!(
+        builder.progress.remark(&format!(
             "the paths of these tests differ from run to run, so their outcomes on mutants may \
              too: {}",
-            listed(names, ", ")
+            abridged(names, NAMED).join(", ")
         ));
     }
-}
-
-fn listed(items: Vec<String>, separator: &str) -> String {
-    lab_model::text::abridged(items, NAMED).join(separator)
 }

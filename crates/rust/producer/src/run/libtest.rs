@@ -16,7 +16,7 @@ pub(crate) fn failures(output: &str) -> Vec<&str> {
         .collect()
 }
 
-/// The test that was running when the output ended. Tests must have run one at a time.
+/// The test that was running when libtest's output ended, if tests ran one at a time.
 pub(crate) fn last_started(output: &str) -> Option<&str> {
     let mut lines = output.lines().rev();
     let name = lines

@@ -1,13 +1,19 @@
 //! Runs tests in sandboxes, and says how each ended.
+//!
+//! A `TestProcess` starts one test and judges its exit. A `Runner` forks an instrumented test again
+//! and again, and `reference` builds and runs the tests without instrumentation. `pool` decides
+//! which tests a measurement can use.
 
-pub mod company;
-pub mod isolation;
-pub mod libtest;
+pub mod baseline;
+pub mod binaries;
+mod fork_server;
+mod libtest;
 pub mod pool;
 pub mod process;
 pub mod reference;
+pub mod result;
 pub mod runner;
-pub mod runners;
-pub mod servers;
-pub mod symbols;
-pub mod trace;
+pub mod runner_cache;
+pub mod setup;
+mod symbols;
+pub mod test_inputs;

@@ -1,4 +1,4 @@
-//! What a test process gets, and the verdict on how it ends.
+//! Starts the process of a test, and judges how it ended.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -8,29 +8,31 @@ use std::os::unix::fs::FileExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::ExitStatus;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use lab_model::Outcome;
-use lab_process::{Activity, Policy, Program, Refusal, Sandbox};
-use lab_producer::isolation::{Code, Isolation, Monitor, Permissions, TimeLimit};
+use lab_process::{Activity, Policy, Program, Sandbox};
+use lab_producer::isolation::{Code, Isolation, Monitor, TimeLimit};
+use lab_producer::{Error, files};
 use lab_runtime::layout::{CASE_BYTES, FOLDER_BYTES};
-use serde::{Deserialize, Serialize};
+use tracing::debug;
 
 use crate::build::{Harness, Test};
-use crate::run::company::Company;
 use crate::run::libtest;
-use lab_producer::{Error, files};
+use crate::run::result::TestRun;
+use crate::run::setup::{Neighbours, Setup};
 
+/// The size of the largest file that a test may write, until that cap is widened.
 const FILE_BYTES: u64 = 128 << 20;
-/// What Rust gives a thread, unless `RUST_MIN_STACK` is set.
+/// The stack that Rust gives a thread, unless `RUST_MIN_STACK` is set.
 const STACK_BYTES: u64 = 2 << 20;
-/// A run that meets a cap is repeated with so many times the room.
+/// A run that hits the cap on stack or file size is repeated with this many times as much.
 const WIDENING: u64 = 8;
-/// The verdict stands in this many bytes at the end of the output.
+/// How much of the end of a test's output is searched for the verdict.
 const TAIL_BYTES: u64 = 256 << 10;
-const FILE_TOO_LARGE: i32 = 25;
+const SIGXFSZ: i32 = 25;
 const NO_SPACE: [&str; 2] = ["No space left on device", "Disk quota exceeded"];
-/// A test that updates its snapshot accepts any mutant.
+/// Variables that are hidden from tests, as a test that updates its snapshot accepts any mutant.
 const UPDATING_SNAPSHOTS: [&str; 5] = [
     "INSTA_FORCE_PASS",
     "UPDATE_EXPECT",
@@ -38,101 +40,89 @@ const UPDATING_SNAPSHOTS: [&str; 5] = [
     "SNAPSHOTS",
     "TRYCMD",
 ];
-/// A backtrace costs more than most tests. With optional locks, `git status` would write.
+/// Variables that every test gets. A backtrace costs more than most tests, and with optional locks
+/// `git status` would write.
 const FIXED_VARIABLES: [(&str, &str); 3] = [
     ("RUST_BACKTRACE", "0"),
     ("INSTA_UPDATE", "no"),
     ("GIT_OPTIONAL_LOCKS", "0"),
 ];
 
-/// The output and the temporary folder of one test.
-pub(crate) struct Enclosure<'a> {
+/// Starts the processes of one test, and owns their output file and their temporary folder.
+pub(crate) struct TestProcess<'a> {
     pub test: &'a Test,
     pub setup: Setup,
-    /// Whether its process learns the test from the session.
-    pub is_cast: bool,
-    /// Whether it runs without instrumentation, and so with just the stack that it has under cargo.
-    pub is_plain: bool,
+    /// Whether the process reads the name of its test from shared memory, not from its arguments.
+    pub is_retargetable: bool,
     pub isolation: &'a Isolation,
+    /// Without instrumentation, a test gets only the stack that it has under cargo.
+    is_instrumented: bool,
     output: File,
     temporary: PathBuf,
 }
 
-/// How a test must be run to end as it does under `cargo test`.
-#[derive(Clone, Default)]
-pub(crate) struct Setup {
-    pub company: Company,
-    pub needs: Permissions,
-    pub room: Room,
-}
-
-/// The caps that are widened.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Room {
-    /// Instrumented frames are larger. With more stack, a pass does not prove that the plain code
-    /// passes too.
-    pub more_stack: bool,
-    larger_files: bool,
-    all_memory: bool,
-}
-
-/// The exit status of a test process, or the outcome if it was stopped.
+/// The exit status of a test process, or the outcome if lab stopped it.
 pub(crate) type Ending = Result<ExitStatus, Outcome>;
 
-pub(crate) struct Run {
-    pub outcome: Outcome,
-    pub time: Duration,
-    pub activity: Activity,
-    /// The end of what it printed.
-    pub output: String,
-    pub room: Room,
-}
-
-impl<'a> Enclosure<'a> {
+impl<'a> TestProcess<'a> {
     pub fn new(test: &'a Test, setup: Setup, isolation: &'a Isolation) -> Result<Self, Error> {
         Ok(Self {
             output: lab_process::anonymous_file().map_err(Error::file("run", &test.binary.path))?,
             temporary: isolation.temporary.join(folder_name(test)),
-            is_cast: false,
-            is_plain: false,
+            is_retargetable: false,
+            is_instrumented: true,
             test,
             setup,
             isolation,
         })
     }
 
-    /// Turns to another test of the same binary.
-    pub fn recast(&mut self, test: &'a Test, setup: Setup) {
+    /// Makes later runs execute another test of the same binary.
+    pub fn retarget(&mut self, test: &'a Test, setup: Setup) {
         self.temporary.set_file_name(folder_name(test));
         (self.test, self.setup) = (test, setup);
     }
 
-    /// Calls `attempt` until neither a refusal nor a cap of ours can have decided the outcome. What
-    /// the unchanged code needs for that stays in the setup.
+    /// Runs the test in a new process that shares no memory with lab.
+    pub fn run_plain(&mut self, code: Code, limit: TimeLimit) -> Result<TestRun, Error> {
+        self.is_instrumented = false;
+        self.run(code, |process, policy| {
+            let mut sandbox = process.spawn(&policy, &[])?;
+            let ending = process.monitor(limit).wait(&mut sandbox)?;
+            Ok((ending, sandbox.finish()?))
+        })
+    }
+
+    /// Calls `attempt`, which runs the test once, until neither the sandbox nor one of lab's caps can
+    /// have decided the outcome. What had to be widened for the unchanged code stays in the setup.
     pub fn run(
         &mut self,
         code: Code,
         mut attempt: impl FnMut(&Self, Policy) -> io::Result<(Ending, Activity)>,
-    ) -> Result<Run, Error> {
+    ) -> Result<TestRun, Error> {
         let is_confined = self.isolation.sees_runs() || self.isolation.can_allow_writes();
         if code == Code::Mutated && !is_confined {
-            return Ok(Run::not_started(Outcome::Unmeasured));
+            return Ok(TestRun::not_started(Outcome::Unmeasured));
         }
         let before = self.setup.clone();
         let run = loop {
             let run = self.run_once(code, &mut attempt)?;
-            if run.outcome.is_kill() && (run.activity.wrote || run.found_no_space()) {
-                self.isolation.check_free_space()?;
+            if run.outcome.is_kill() {
+                let found_no_space = NO_SPACE.iter().any(|text| run.output.contains(text));
+                if run.activity.wrote || found_no_space {
+                    self.isolation.check_free_space()?;
+                }
+                if code == Code::Unchanged && found_no_space {
+                    // On a disk with much room, the message is the test's own.
+                    self.isolation.check_space_for(FILE_BYTES * WIDENING)?;
+                }
             }
-            if code == Code::Unchanged && run.outcome.is_kill() && run.found_no_space() {
-                // On a disk with much room, the message is the test's own.
-                self.isolation.check_space_for(FILE_BYTES * WIDENING)?;
-            }
-            if run.room == self.setup.room {
+            if run.caps == self.setup.caps {
                 break run;
             }
-            self.setup.room = run.room;
-            self.setup.needs.is_alone |= run.room.all_memory;
+            debug!(test = self.test.name, ?code, widened = ?run.caps, "a run hit a cap, and is repeated");
+            self.setup.caps = run.caps;
+            self.setup.permissions.is_alone |= run.caps.memory;
         };
         if code == Code::Mutated {
             self.setup = before;
@@ -140,17 +130,10 @@ impl<'a> Enclosure<'a> {
         Ok(run)
     }
 
-    /// Starts the clock of a run.
-    pub fn watch(&self, clock: TimeLimit) -> Monitor {
-        let is_alone = self.setup.room.all_memory;
-        Monitor::new(
-            clock,
-            if is_alone {
-                1
-            } else {
-                rayon::current_num_threads()
-            },
-        )
+    /// Starts timing a run of the test, which gets its share of the machine's memory.
+    pub fn monitor(&self, limit: TimeLimit) -> Monitor {
+        let threads = rayon::current_num_threads();
+        Monitor::new(limit, if self.setup.caps.memory { 1 } else { threads })
     }
 
     pub fn spawn(
@@ -158,27 +141,26 @@ impl<'a> Enclosure<'a> {
         policy: &Policy,
         descriptors: &[(BorrowedFd, RawFd)],
     ) -> io::Result<Sandbox> {
-        let mut command = self.test.binary.command();
-        if self.test.binary.harness == Harness::Libtest {
+        let Test { binary, cases, .. } = self.test;
+        let mut command = binary.command();
+        if binary.harness == Harness::Libtest {
             let filtered = ["--test-threads=1", "--color=never", "--exact", "--"];
-            match &self.setup.company {
-                Company::None if self.is_cast => command.args(filtered).arg("_".repeat(CASE_BYTES)),
-                Company::None => command.args(filtered).args(&self.test.cases),
-                Company::After(earlier) => {
-                    command.args(filtered).args(earlier).args(&self.test.cases)
+            match &self.setup.neighbours {
+                Neighbours::None if self.is_retargetable => {
+                    command.args(filtered).arg("_".repeat(CASE_BYTES))
                 }
-                Company::All => command.env("RUST_TEST_THREADS", "1"),
+                Neighbours::None => command.args(filtered).args(cases),
+                Neighbours::Earlier(earlier) => command.args(filtered).args(earlier).args(cases),
+                Neighbours::All => command.env("RUST_TEST_THREADS", "1"),
             };
         }
-        let mut policy = Policy {
-            file_bytes: FILE_BYTES,
-            ..policy.clone()
-        };
-        if self.setup.room.larger_files {
+        let mut policy = policy.clone();
+        policy.file_bytes = FILE_BYTES;
+        if self.setup.caps.file_size {
             policy.file_bytes *= WIDENING;
         }
-        if self.setup.room.more_stack {
-            let asked = self.test.binary.launch.get("RUST_MIN_STACK");
+        if self.setup.caps.stack {
+            let asked = binary.launch.get("RUST_MIN_STACK");
             let usual = asked.and_then(|bytes| bytes.to_str()?.parse().ok());
             let wide = usual.unwrap_or(STACK_BYTES).saturating_mul(WIDENING);
             command.env("RUST_MIN_STACK", wide.to_string());
@@ -188,54 +170,59 @@ impl<'a> Enclosure<'a> {
         for name in UPDATING_SNAPSHOTS {
             command.env_remove(name);
         }
-        Sandbox::spawn(
-            Program::isolated(&command),
-            &policy,
-            [&self.output; 2],
-            descriptors,
-        )
+        let program = Program::isolated(&command);
+        Sandbox::spawn(program, &policy, [&self.output; 2], descriptors)
     }
 
-    /// The room of the result is that which the run should have had.
+    /// Runs the test with its present caps. The result names the caps that the run should have had.
     fn run_once(
         &mut self,
         code: Code,
         attempt: &mut impl FnMut(&Self, Policy) -> io::Result<(Ending, Activity)>,
-    ) -> Result<Run, Error> {
-        let mut needs = self.setup.needs.clone();
-        let ran = self.isolation.run(&mut needs, code, |policy| {
+    ) -> Result<TestRun, Error> {
+        let mut permissions = self.setup.permissions.clone();
+        let result = self.isolation.run(&mut permissions, code, |policy| {
             self.clear()?;
             let started = Instant::now();
             let (ending, activity) = attempt(self, policy)?;
             Ok(((ending, started.elapsed()), activity))
         });
-        self.setup.needs = needs;
+        if code == Code::Unchanged && permissions != self.setup.permissions {
+            debug!(
+                test = self.test.name,
+                "the test needs more than its temporary folder"
+            );
+        }
+        self.setup.permissions = permissions;
         let failed = || Error::file("run", &self.test.binary.path);
         let explain = |cause: io::Error| cause.downcast().unwrap_or_else(failed());
-        let ((ending, time), activity) = ran.map_err(explain)?;
+        let ((ending, time), activity) = result.map_err(explain)?;
         if activity.wrote {
             files::remove(&self.temporary)?;
         }
         let output = self.tail().map_err(failed())?;
         let signal = ending.ok().and_then(|status| status.signal());
-        let (mut outcome, mut room) = (self.outcome(ending, &output), self.setup.room);
+        let has_neighbours = self.setup.neighbours != Neighbours::None;
+        let own_cases = has_neighbours.then_some(&self.test.cases[..]);
+        let mut outcome = judge(ending, &output, self.test.binary.harness, own_cases);
+        let mut caps = self.setup.caps;
         if !activity.refusals.is_empty() {
             outcome = Outcome::Unmeasured;
         } else if outcome.is_kill() {
-            room.more_stack |= !self.is_plain && output.contains("has overflowed its stack");
-            room.larger_files |= signal == Some(FILE_TOO_LARGE) || output.contains("SIGXFSZ");
-            room.all_memory |= ending == Err(Outcome::Memory);
+            caps.stack |= self.is_instrumented && output.contains("has overflowed its stack");
+            caps.file_size |= signal == Some(SIGXFSZ) || output.contains("SIGXFSZ");
+            caps.memory |= ending == Err(Outcome::Memory);
         }
-        Ok(Run {
+        Ok(TestRun {
             outcome,
             time,
             activity,
             output,
-            room,
+            caps,
         })
     }
 
-    /// Clears what the last run left.
+    /// Empties the temporary folder and the output file.
     fn clear(&self) -> io::Result<()> {
         if !fs::read_dir(&self.temporary).is_ok_and(|mut entries| entries.next().is_none()) {
             files::remove(&self.temporary).map_err(io::Error::other)?;
@@ -248,95 +235,96 @@ impl<'a> Enclosure<'a> {
     /// The end of what the last run printed.
     pub fn tail(&self) -> io::Result<String> {
         let length = self.output.metadata()?.len();
-        let mut tail = vec![0; length.min(TAIL_BYTES) as usize];
-        let read = self
-            .output
-            .read_at(&mut tail, length.saturating_sub(TAIL_BYTES))?;
+        let start = length.saturating_sub(TAIL_BYTES);
+        let mut tail = vec![0; (length - start) as usize];
+        let read = self.output.read_at(&mut tail, start)?;
         Ok(String::from_utf8_lossy(&tail[..read]).into())
     }
+}
 
-    fn outcome(&self, ending: Ending, output: &str) -> Outcome {
-        match (ending.map(|status| status.code()), self.test.binary.harness) {
-            (Err(outcome), _) => outcome,
-            (Ok(None), _) if output.contains("memory allocation of") => Outcome::Memory,
-            // An exit code alone is no verdict, as the code under test may call `exit` itself.
-            (Ok(Some(0)), Harness::Libtest) if output.contains("test result: ok.") => {
+/// The outcome of a test, from how its process ended and what it printed. If other tests ran in the
+/// same process, `own_cases` names the cases whose failure counts.
+fn judge(ending: Ending, output: &str, harness: Harness, own_cases: Option<&[String]>) -> Outcome {
+    match (ending.map(|status| status.code()), harness) {
+        (Err(outcome), _) => outcome,
+        (Ok(None), _) if output.contains("memory allocation of") => Outcome::Memory,
+        // An exit code alone is no verdict, as the code under test may call `exit` itself.
+        (Ok(Some(0)), Harness::Libtest) if output.contains("test result: ok.") => Outcome::Passed,
+        (Ok(Some(1..)), Harness::Libtest) if output.contains("test result: FAILED.") => {
+            let failed = libtest::failures(output);
+            let has_failed = |case: &String| failed.contains(&case.as_str());
+            if failed.is_empty() || own_cases.is_none_or(|own| own.iter().any(has_failed)) {
+                Outcome::Failed
+            } else {
                 Outcome::Passed
             }
-            (Ok(Some(1..)), Harness::Libtest) if output.contains("test result: FAILED.") => {
-                let failed = libtest::failures(output);
-                let is_own = |name: &&str| self.test.cases.iter().any(|case| case == name);
-                let is_alone = self.setup.company == Company::None;
-                if is_alone || failed.is_empty() || failed.iter().any(is_own) {
-                    Outcome::Failed
-                } else {
-                    Outcome::Passed
-                }
-            }
-            (Ok(Some(code)), Harness::ExitCode { should_fail }) if (code != 0) == should_fail => {
-                Outcome::Passed
-            }
-            (Ok(None), Harness::ExitCode { should_fail: true }) => Outcome::Passed,
-            (Ok(Some(_)), Harness::ExitCode { .. }) => Outcome::Failed,
-            _ => Outcome::Crashed,
         }
+        (Ok(Some(code)), Harness::ExitCode { should_fail }) if (code != 0) == should_fail => {
+            Outcome::Passed
+        }
+        (Ok(None), Harness::ExitCode { should_fail: true }) => Outcome::Passed,
+        (Ok(Some(_)), Harness::ExitCode { .. }) => Outcome::Failed,
+        _ => Outcome::Crashed,
     }
 }
 
-impl Run {
-    /// Why it is unmeasured, and how to have it measured. `None` if it was measured.
-    pub fn obstacle(&self, isolation: &Isolation) -> Option<String> {
-        (self.outcome == Outcome::Unmeasured).then(|| match self.activity.refusals.first() {
-            Some(refusal) => isolation.explain(refusal),
-            None => "a system call cannot be confined here; --unconfined allows it".into(),
-        })
-    }
-
-    /// Names the path that it was not allowed to write, if there is one.
-    pub fn denial(&self, test: &Test) -> Option<String> {
-        match self.activity.refusals.first()? {
-            Refusal::Write(path) => Some(format!(
-                "{} was denied a write to {}",
-                test.name,
-                path.display()
-            )),
-            _ => None,
-        }
-    }
-
-    pub fn not_started(outcome: Outcome) -> Self {
-        Self {
-            outcome,
-            time: Duration::ZERO,
-            activity: Activity::default(),
-            output: String::new(),
-            room: Room::default(),
-        }
-    }
-
-    fn found_no_space(&self) -> bool {
-        NO_SPACE.iter().any(|text| self.output.contains(text))
-    }
-}
-
-/// Whether a test gets this variable from us or from cargo, whatever the user has set.
+/// Whether lab or cargo decides this environment variable for a test, whatever the user has set.
 pub(crate) fn is_set_for_test(name: &OsStr) -> bool {
-    let name = name.to_string_lossy();
-    let fixed = FIXED_VARIABLES.map(|(name, _)| name);
-    let others = ["TMPDIR", "PWD", "OUT_DIR", "CARGO", "LD_LIBRARY_PATH"];
-    let families = [
+    let name = &*name.to_string_lossy();
+    let prefixes = [
         "CARGO_PKG_",
         "CARGO_MANIFEST_",
         "CARGO_BIN_EXE_",
         "RUSTDOC_DOCTEST_",
     ];
-    [&fixed[..], &UPDATING_SNAPSHOTS, &others]
-        .concat()
-        .contains(&&*name)
-        || families.iter().any(|start| name.starts_with(start))
+    ["TMPDIR", "PWD", "OUT_DIR", "CARGO", "LD_LIBRARY_PATH"].contains(&name)
+        || UPDATING_SNAPSHOTS.contains(&name)
+        || FIXED_VARIABLES.iter().any(|(fixed, _)| *fixed == name)
+        || prefixes.iter().any(|prefix| name.starts_with(prefix))
 }
 
-/// Short, as the path of a socket in it must be.
+/// The name of a test's temporary folder. It is short, as the path of a socket in it must be.
 pub(crate) fn folder_name(test: &Test) -> String {
     blake3::hash(test.name.as_bytes()).to_hex()[..FOLDER_BYTES].into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const B_FAILED: &str = "\nfailures:\n    b\n\ntest result: FAILED. 1 passed; 1 failed";
+    /// Wait statuses: an exit code lies in the second byte, and a signal in the first.
+    const EXIT_101: i32 = 101 << 8;
+    const ABORT: i32 = 6;
+
+    fn check(status: i32, output: &str, harness: Harness, own_case: Option<&str>) -> Outcome {
+        let own = own_case.map(|case| [case.to_owned()]);
+        let own = own.as_ref().map(|cases| &cases[..]);
+        judge(Ok(ExitStatus::from_raw(status)), output, harness, own)
+    }
+
+    #[test]
+    fn libtest_must_print_its_verdict() {
+        let check = |status, output| check(status, output, Harness::Libtest, None);
+        assert_eq!(check(0, "test result: ok."), Outcome::Passed);
+        assert_eq!(check(0, "test a ... "), Outcome::Crashed);
+        assert_eq!(check(EXIT_101, B_FAILED), Outcome::Failed);
+        assert_eq!(check(ABORT, "memory allocation of 9"), Outcome::Memory);
+    }
+
+    #[test]
+    fn the_failure_of_a_neighbour_does_not_count() {
+        let check = |own| check(EXIT_101, B_FAILED, Harness::Libtest, Some(own));
+        assert_eq!([check("a"), check("b")], [Outcome::Passed, Outcome::Failed]);
+    }
+
+    #[test]
+    fn a_doctest_that_should_fail_passes_by_any_failure() {
+        let check =
+            |status, should_fail| check(status, "", Harness::ExitCode { should_fail }, None);
+        assert_eq!(check(EXIT_101, true), Outcome::Passed);
+        assert_eq!(check(ABORT, true), Outcome::Passed);
+        assert_eq!(check(0, true), Outcome::Failed);
+        assert_eq!(check(ABORT, false), Outcome::Crashed);
+    }
 }

@@ -6,78 +6,80 @@ use std::sync::Arc;
 use lab_model::Outcome;
 use lab_mutant_generator::Switch;
 use lab_process::Policy;
+use lab_producer::Error;
 use lab_producer::isolation::{Code, TimeLimit};
 use lab_runtime::layout::{Header, Status};
 
 use crate::build::Test;
-use crate::run::company::Company;
-use crate::run::process::{Enclosure, Run, Setup};
-use crate::run::servers::Servers;
-use crate::run::trace::{Certainty, Ran};
+use crate::run::fork_server::ForkServers;
+use crate::run::process::TestProcess;
+use crate::run::result::{Certainty, PairResult, TestRun};
+use crate::run::setup::{Neighbours, Setup};
 use crate::session::Session;
-use lab_producer::Error;
 
+/// Runs one test of an instrumented build, on the unchanged code or on any of its mutants.
 pub(crate) struct Runner<'a> {
     pub session: Session,
-    pub enclosure: Enclosure<'a>,
-    pub servers: Servers,
+    pub process: TestProcess<'a>,
+    pub servers: ForkServers,
 }
 
 impl<'a> Runner<'a> {
-    pub fn can_serve(&self, test: &Test, setup: &Setup) -> bool {
-        Arc::ptr_eq(&self.enclosure.test.binary, &test.binary)
+    /// Whether this runner can be turned to that test without starting a new process.
+    pub fn can_retarget(&self, test: &Test, setup: &Setup) -> bool {
+        Arc::ptr_eq(&self.process.test.binary, &test.binary)
             && test.only_case().is_some()
-            && setup.company == Company::None
+            && setup.neighbours == Neighbours::None
     }
 
-    /// Turns to a test that it can serve.
-    pub fn recast(mut self, test: &'a Test, setup: Setup) -> Self {
-        self.enclosure.recast(test, setup);
+    /// Turns the runner to another test of its binary, and clears what earlier runs recorded.
+    pub fn retarget(mut self, test: &'a Test, setup: Setup) -> Self {
+        self.process.retarget(test, setup);
         self.session.clear();
         self.session.forget_variables();
         self.session.lift_limits();
         self
     }
 
-    /// With `is_first`, it forgets what earlier runs flagged and recorded.
-    pub fn run_unchanged(&mut self, clock: TimeLimit, is_first: bool) -> Result<Run, Error> {
+    /// Runs the test with no mutant active. With `is_first`, what earlier runs recorded is cleared.
+    pub fn run_unchanged(&mut self, limit: TimeLimit, is_first: bool) -> Result<TestRun, Error> {
         self.session.set(Header::Choice, 0);
-        self.enclosure.run(Code::Unchanged, |enclosure, policy| {
+        self.process.run(Code::Unchanged, |process, policy| {
             if is_first {
                 self.session.clear();
             }
-            self.servers.fork(&self.session, enclosure, policy, clock)
+            self.servers.fork(&self.session, process, policy, limit)
         })
     }
 
-    pub fn run_mutant(&mut self, switch: Switch, clock: TimeLimit) -> Result<Run, Error> {
+    pub fn run_mutant(&mut self, switch: Switch, limit: TimeLimit) -> Result<TestRun, Error> {
         self.session.activate(switch);
-        self.enclosure.run(Code::Mutated, |enclosure, policy| {
-            self.servers.fork(&self.session, enclosure, policy, clock)
+        self.process.run(Code::Mutated, |process, policy| {
+            self.servers.fork(&self.session, process, policy, limit)
         })
     }
 
-    /// Runs the test on each mutant, with the memory rewound between. There is no result for a run
-    /// that needs a process of its own. There may be up to `layout::MAX_ORDERS` switches.
+    /// Runs the test on each of up to `layout::MAX_ORDERS` mutants in one process, whose memory is
+    /// rewound after each. A run that needs a process of its own has no result.
     pub fn run_batch(
         &mut self,
         switches: &[Switch],
-        clock: TimeLimit,
-    ) -> Result<Vec<Option<Ran>>, Error> {
+        limit: TimeLimit,
+    ) -> Result<Vec<Option<PairResult>>, Error> {
         self.session.set_batch(switches);
-        let isolation = self.enclosure.isolation;
+        let isolation = self.process.isolation;
         let results =
-            isolation.run_sealed(|policy| self.follow_orders(switches.len(), &policy, clock));
+            isolation.run_sealed(|policy| self.fork_until_done(switches.len(), &policy, limit));
         self.session.set_batch(&[]);
-        results.map_err(Error::file("run", &self.enclosure.test.binary.path))
+        results.map_err(Error::file("run", &self.process.test.binary.path))
     }
 
-    fn follow_orders(
+    fn fork_until_done(
         &mut self,
         count: usize,
         policy: &Policy,
-        clock: TimeLimit,
-    ) -> io::Result<Vec<Option<Ran>>> {
+        limit: TimeLimit,
+    ) -> io::Result<Vec<Option<PairResult>>> {
         let (session, mut results) = (&self.session, Vec::new());
         while results.len() < count {
             session.set(Header::Choice, 0);
@@ -85,7 +87,7 @@ impl<'a> Runner<'a> {
             session.set(Header::Done, results.len() as u64);
             let (ending, _) = self
                 .servers
-                .fork(session, &self.enclosure, policy.clone(), clock)?;
+                .fork(session, &self.process, policy.clone(), limit)?;
             let is = |status: Status| session.get(Header::Status) == status as u64;
             if is(Status::Preparing) {
                 break;
@@ -97,11 +99,11 @@ impl<'a> Runner<'a> {
                 } else {
                     Outcome::Failed
                 };
-                results.push(Some(Ran::new(outcome, trace)));
+                results.push(Some(PairResult::new(outcome, trace)));
             }
-            let ended = |outcome| Ran::new(outcome, session.trace());
+            let ended = |outcome| PairResult::new(outcome, session.trace());
             results.push(if is(Status::Endless) {
-                Some(Ran {
+                Some(PairResult {
                     certainty: Certainty::Certain,
                     ..ended(Outcome::Timeout)
                 })

@@ -16,9 +16,9 @@ const HARMLESS_CRATES: [&str; 9] = [
     "std_detect",
     "test",
 ];
-/// How the names start that the compiler and the C library add.
+/// The prefixes of the statics that the compiler and the C library add to every binary.
 const HARMLESS_NAMES: [&str; 4] = ["DW.ref.", "_rust_extern_with_linkage", "completed.", "__"];
-/// Libtest uses none of these. Each changes the whole process.
+/// Functions that change the whole process, and that libtest itself never calls.
 const CHANGING_THE_PROCESS: [&str; 4] = [
     "std::env::set_var",
     "std::env::set_current_dir",
@@ -26,16 +26,16 @@ const CHANGING_THE_PROCESS: [&str; 4] = [
     "umask",
 ];
 
-/// What the code in a binary may do.
+/// What the code in a test binary may do, judged by its symbols.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Abilities {
     /// Whether one test can leave something in the process for the next.
     pub keeps_state: bool,
-    /// Whether it can go through all environment variables.
+    /// Whether the binary can iterate over all environment variables.
     pub lists_variables: bool,
 }
 
-/// A binary that has no symbols may do anything.
+/// Reads from its symbols what a test binary may do. One that has no symbols may do anything.
 pub(crate) fn abilities(binary: &Path) -> Abilities {
     read(binary).unwrap_or(Abilities {
         keeps_state: true,
@@ -48,25 +48,18 @@ fn read(binary: &Path) -> Option<Abilities> {
     let file = object::File::parse(&*bytes).ok()?;
     file.symbols().next()?;
     let is_writable = |section: &object::Section| matches!(section.name(), Ok(".data" | ".bss"));
-    let writable = Vec::from_iter(
-        file.sections()
-            .filter(is_writable)
-            .map(|section| section.index()),
-    );
+    let writable = file.sections().filter(is_writable);
+    let writable = Vec::from_iter(writable.map(|section| section.index()));
     let mut abilities = Abilities::default();
     for symbol in file.symbols() {
         let Ok(mangled) = symbol.name() else { continue };
+        let section = symbol.section_index();
         let is_static = symbol.kind() == SymbolKind::Data
             && symbol.size() > 0
-            && symbol
-                .section_index()
-                .is_some_and(|index| writable.contains(&index));
+            && section.is_some_and(|index| writable.contains(&index));
         // Most symbols are of no interest, and demangling takes time.
-        if !is_static
-            && !["3env", "5panic", "umask"]
-                .iter()
-                .any(|part| mangled.contains(part))
-        {
+        let hints = ["3env", "5panic", "umask"];
+        if !is_static && !hints.iter().any(|hint| mangled.contains(hint)) {
             continue;
         }
         let name = format!("{:#}", rustc_demangle::demangle(mangled));
@@ -82,5 +75,20 @@ fn is_harmless(name: &str) -> bool {
     match name.trim_start_matches('<').split_once("::") {
         Some((owner, _)) => HARMLESS_CRATES.contains(&owner) && !name.contains(" as "),
         None => HARMLESS_NAMES.iter().any(|start| name.starts_with(start)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_statics_of_the_standard_library_and_the_linker_are_harmless() {
+        assert!(is_harmless("std::io::stdio::STDOUT"));
+        assert!(is_harmless("completed.0"));
+        assert!(!is_harmless("subject::COUNTER"));
+        assert!(!is_harmless(
+            "<std::string::String as subject::Id>::id::NEXT"
+        ));
     }
 }

@@ -4,48 +4,46 @@ pub mod package_flags;
 
 use std::time::Duration;
 
-use self::package_flags::PackageFlags;
-use crate::build::{Builder, TestTarget};
-use crate::run::isolation;
-use crate::run::reference::Plain;
 use lab_producer::Error;
 
-/// A test of the unchanged code.
+use self::package_flags::PackageFlags;
+use crate::build::{Builder, TestTarget};
+use crate::run::reference::ReferenceBuild;
+use crate::run::setup::isolate;
+
+/// A test with its time on the unchanged, uninstrumented code, and what cargo needs to run it.
 #[derive(Clone, Debug)]
 pub struct PlainTest {
-    /// As in a measurement.
+    /// The name that the test has in a measurement.
     pub name: String,
-    /// What holds it.
+    /// The test binary that holds the test.
     pub target: TestTarget,
-    /// How cargo is told to build its package.
+    /// The flags that make cargo build the test's package as it was measured.
     pub flags: PackageFlags,
-    /// What `cargo test` calls it. There is none if it is a whole binary with its own harness.
+    /// The names that `cargo test` has for the test. Empty for a binary with its own harness.
     pub cases: Vec<String>,
-    /// That of one run, in a process of its own.
+    /// The time of one run of the test, in a process of its own.
     pub time: Duration,
 }
 
-pub(crate) fn rehearse(project: &Builder, pool: &[String]) -> Result<Vec<PlainTest>, Error> {
-    let flags = package_flags::by_package(project)?;
-    let mut plain = Plain::build(project)?;
-    plain
+/// Builds the project without instrumentation, and times the tests with these sorted names.
+pub(crate) fn time_tests(builder: &Builder, pool: &[String]) -> Result<Vec<PlainTest>, Error> {
+    let flags = package_flags::by_package(builder)?;
+    let mut build = ReferenceBuild::new(builder)?;
+    build
         .tests
         .retain(|test| pool.binary_search(&test.name).is_ok());
-    if plain.tests.len() < pool.len() {
+    if build.tests.len() < pool.len() {
         let message = "its tests changed since they were measured; run the command again";
         return Err(Error::Input(message.into()));
     }
-    let references = plain.references(project, &isolation::for_tests(project, &plain.tests)?)?;
-    let timed = plain
-        .tests
-        .iter()
-        .zip(references)
-        .map(|(test, trial)| PlainTest {
-            time: trial.map_or(Duration::ZERO, |reference| reference.time),
-            name: test.name.clone(),
-            target: test.binary.target.clone(),
-            flags: flags[&test.binary.target.package].clone(),
-            cases: test.cases.clone(),
-        });
+    let runs = build.run_tests(builder, &isolate(builder, &build.tests)?)?;
+    let timed = std::iter::zip(build.tests, runs).map(|(test, run)| PlainTest {
+        time: run.map_or(Duration::ZERO, |run| run.time),
+        target: test.binary.target.clone(),
+        flags: flags[&test.binary.target.package].clone(),
+        name: test.name,
+        cases: test.cases,
+    });
     Ok(timed.collect())
 }

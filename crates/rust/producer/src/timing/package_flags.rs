@@ -16,19 +16,19 @@ use lab_producer::{Error, Selection};
 pub struct PackageFlags {
     /// The flags that choose packages and features, with `--offline` and `--locked`.
     pub words: Vec<String>,
-    /// Whether they choose other packages too, as only those turn on a feature that it had.
+    /// Whether the flags choose other packages too, as only those turn on a feature that this one had.
     pub includes_others: bool,
-    /// Whether its tests must run one at a time.
+    /// Whether the package's tests must run one at a time.
     pub is_serial: bool,
 }
 
 /// The flags for each package that takes part, by its name.
-pub(crate) fn by_package(project: &Builder) -> Result<HashMap<String, PackageFlags>, Error> {
-    let selection = &project.cargo.selection;
-    let measured = resolve(project, &selection.packages, &selection.features)?;
+pub(crate) fn by_package(builder: &Builder) -> Result<HashMap<String, PackageFlags>, Error> {
+    let selection = &builder.cargo.selection;
+    let measured = resolve(builder, &selection.packages, &selection.features)?;
     let mut specifications = Vec::new();
-    for member in &project.members {
-        specifications.push(specification(project, &member.package)?);
+    for member in &builder.members {
+        specifications.push(specification(builder, &member.package)?);
     }
     // No package is named where cargo takes the same ones by default.
     let all: &[String] = if selection.packages.is_empty() {
@@ -36,11 +36,11 @@ pub(crate) fn by_package(project: &Builder) -> Result<HashMap<String, PackageFla
     } else {
         &specifications
     };
-    let has_several = project.members.len() > 1;
+    let has_several = builder.members.len() > 1;
     let mut flags = HashMap::new();
-    for (member, specification) in project.members.iter().zip(&specifications) {
+    for (member, specification) in builder.members.iter().zip(&specifications) {
         let alone = match &measured {
-            Some(measured) if has_several => features_alone(project, &member.package, measured)?,
+            Some(measured) if has_several => features_alone(builder, &member.package, measured)?,
             _ => None,
         };
         let words = match &alone {
@@ -61,28 +61,28 @@ pub(crate) fn by_package(project: &Builder) -> Result<HashMap<String, PackageFla
 
 /// The shortest name by which cargo knows a package in the user's folder. A dependency may have the
 /// same name, and even the same version.
-fn specification(project: &Builder, package: &Package) -> Result<String, Error> {
+fn specification(builder: &Builder, package: &Package) -> Result<String, Error> {
     let with_version = format!("{}@{}", package.name, package.version);
     for candidate in [package.name.as_str(), &with_version] {
-        if project.cargo.is_unambiguous(candidate)? {
+        if builder.cargo.is_unambiguous(candidate)? {
             return Ok(candidate.into());
         }
     }
-    let mut originals = cargo::metadata(&project.pristine)?.packages.into_iter();
+    let mut originals = cargo::metadata(&builder.pristine)?.packages.into_iter();
     let original = originals.find(|original| original.name == package.name);
     Ok(original.map_or(with_version, |original| original.id.repr))
 }
 
-/// The features to name so that a package, built alone, is built as it was measured. `None` if there
-/// are none, as cargo takes only those of the package and of its direct dependencies.
+/// The features to name so that a package, built alone, is built as it was measured. `None` if that
+/// cannot be done, as cargo takes only features of the package and of its direct dependencies.
 fn features_alone(
-    project: &Builder,
+    builder: &Builder,
     package: &Package,
     measured: &BTreeSet<Resolved>,
 ) -> Result<Option<Vec<String>>, Error> {
     let mut features = Vec::new();
     loop {
-        let Some(alone) = resolve(project, std::slice::from_ref(&package.id.repr), &features)?
+        let Some(alone) = resolve(builder, std::slice::from_ref(&package.id.repr), &features)?
         else {
             return Ok(None);
         };
@@ -94,12 +94,10 @@ fn features_alone(
             let Some(prefix) = feature_prefix(package, differing) else {
                 continue;
             };
-            let same_package = measured
+            let owners = measured
                 .iter()
                 .filter(|other| other.package == differing.package);
-            for feature in
-                same_package.flat_map(|other| other.features.difference(&differing.features))
-            {
+            for feature in owners.flat_map(|owner| owner.features.difference(&differing.features)) {
                 let feature = format!("{prefix}{feature}");
                 if !features.contains(&feature) {
                     features.push(feature);
@@ -114,10 +112,8 @@ fn features_alone(
 
 /// What goes before a feature of `owner` in `--features`, when only `package` is selected.
 fn feature_prefix(package: &Package, owner: &Resolved) -> Option<String> {
-    if owner
-        .package
-        .starts_with(&format!("{} v{} ", package.name, package.version))
-    {
+    let own_label = format!("{} v{} ", package.name, package.version);
+    if owner.package.starts_with(&own_label) {
         return Some(String::new());
     }
     let name = owner.package.split(' ').next()?;
@@ -130,15 +126,15 @@ fn feature_prefix(package: &Package, owner: &Resolved) -> Option<String> {
 }
 
 fn resolve(
-    project: &Builder,
+    builder: &Builder,
     packages: &[String],
     features: &[String],
 ) -> Result<Option<BTreeSet<Resolved>>, Error> {
-    let cargo = &project.cargo;
+    let cargo = &builder.cargo;
     cargo.resolve(&words(&cargo.selection, packages, features))
 }
 
-/// These packages and features, with the switches of the selection.
+/// The arguments of cargo that choose these packages and features, with the selection's other flags.
 fn words(selection: &Selection, packages: &[String], features: &[String]) -> Vec<String> {
     let mut words = Vec::new();
     for package in packages {

@@ -6,58 +6,63 @@ use std::sync::{Mutex, PoisonError};
 
 use lab_model::{MutantId, Outcome, Progress};
 use lab_mutant_generator::Switch;
+use lab_process::Activity;
 use lab_producer::isolation::{KillCheck, TimeLimit, confirm_kill};
+use lab_producer::{Error, Shortcut};
 use lab_runtime::layout::Header;
 use rayon::prelude::*;
+use tracing::info;
 
+use super::request::PairRequest;
 use super::rows::Row;
-use super::{Obstacle, Request, is_failure};
 use crate::build::Builder;
+use crate::matrix::obstacle::Obstacle;
+use crate::run::result::{Certainty, PairResult, is_failure};
 use crate::run::runner::Runner;
-use crate::run::runners::{Lease, Runners};
-use crate::run::trace::{Certainty, Ran};
+use crate::run::runner_cache::{Lease, RunnerCache};
 use crate::session::Shape;
-use lab_producer::{Error, Shortcut};
 
-/// How often a batch is repeated on the mutants that a test with a source of chance has killed.
+/// How often a batch is repeated on the mutants killed by a test that reads a clock or random numbers.
 const BATCH_REPEATS: usize = 4;
 
+/// The state that all threads share while they run the pairs of one request.
 pub(super) struct Job<'a> {
-    request: &'a Request<'a>,
-    /// In the order of running. The position of a row is its place.
+    request: &'a PairRequest<'a>,
+    /// The rows in the order in which they run. The position of a row is its rank.
     rows: &'a [Row<'a>],
-    runners: Runners<'a>,
+    runners: RunnerCache<'a>,
     progress: &'a dyn Progress,
     looks_for_cycles: bool,
-    /// For each mutant, the place of the first row so far whose test fails on it.
+    /// For each mutant, the lowest rank so far of a test that fails on it.
     killers: Vec<AtomicUsize>,
     obstacles: Mutex<BTreeSet<Obstacle>>,
 }
 
 /// How long a run on a mutant may go on.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Length {
-    /// Until it is suspected of being endless.
+enum RunLength {
+    /// The run is stopped as soon as it is suspected of being endless.
     Brief,
-    /// Until it counts as endless.
+    /// The run has no budget of steps, and is stopped only when it counts as endless.
     Deciding,
 }
 
 impl<'a> Job<'a> {
-    pub fn new(project: &'a Builder, request: &'a Request, rows: &'a [Row<'a>]) -> Self {
+    pub fn new(builder: &'a Builder, request: &'a PairRequest, rows: &'a [Row<'a>]) -> Self {
         let shape = Shape::of_switches(request.slots);
         Self {
-            runners: Runners::new(project, request.isolation, shape),
+            runners: RunnerCache::new(builder, request.isolation, shape),
             killers: request.keys.iter().map(|_| usize::MAX.into()).collect(),
-            looks_for_cycles: project.context.takes(Shortcut::Cycles),
-            progress: project.progress,
+            looks_for_cycles: builder.context.takes(Shortcut::Cycles),
+            progress: builder.progress,
             obstacles: Mutex::default(),
             request,
             rows,
         }
     }
 
-    /// A test that turns out to fail by chance loses its kills, and draws them again.
+    /// Runs all pairs that have no result. A test that turns out to be flaky loses its kills, and those
+    /// pairs run again with more repeats.
     pub fn run(&self) -> Result<(), Error> {
         loop {
             let were_flaky = Vec::from_iter(self.rows.iter().map(|row| row.is_flaky.load(Relaxed)));
@@ -82,24 +87,25 @@ impl<'a> Job<'a> {
         self.killers[mutant.0 as usize].load(Relaxed) != usize::MAX
     }
 
-    pub fn is_needed(&self, place: usize, mutant: MutantId) -> bool {
-        !self.request.stops_at_first_kill || place <= self.killers[mutant.0 as usize].load(Relaxed)
+    /// Whether the result of the test with this rank on a mutant is wanted. It is not if only first
+    /// kills are, and an earlier test has one.
+    pub fn is_needed(&self, rank: usize, mutant: MutantId) -> bool {
+        !self.request.stops_at_first_kill || rank <= self.killers[mutant.0 as usize].load(Relaxed)
     }
 
     pub fn into_obstacles(self) -> BTreeSet<Obstacle> {
-        self.obstacles
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner)
+        let obstacles = self.obstacles.into_inner();
+        obstacles.unwrap_or_else(PoisonError::into_inner)
     }
 
     fn find_killers(&self) {
         for killer in &self.killers {
             killer.store(usize::MAX, Relaxed);
         }
-        for (place, row) in self.rows.iter().enumerate() {
+        for (rank, row) in self.rows.iter().enumerate() {
             for (mutant, (outcome, _)) in row.results().iter() {
                 if is_failure(*outcome) {
-                    self.killers[mutant.0 as usize].fetch_min(place, Relaxed);
+                    self.killers[mutant.0 as usize].fetch_min(rank, Relaxed);
                 }
             }
         }
@@ -108,21 +114,19 @@ impl<'a> Job<'a> {
     fn run_pending(&self) -> Result<(), Error> {
         let pending = Vec::from_iter(self.rows.iter().map(Row::pending));
         let rows = self.rows.iter().zip(&pending);
-        let work = rows
-            .clone()
-            .map(|(row, mutants)| row.cost() * mutants.len() as u64);
+        let cost = |(row, mutants): (&Row, &Vec<_>)| row.cost() * mutants.len() as u64;
+        let work = rows.clone().map(cost);
         if !self.request.switches.is_empty() {
             self.progress.phase(self.request.phase, Some(work.sum()));
         }
-        let parts = rows.enumerate().flat_map(|(place, (row, mutants))| {
-            mutants
-                .chunks(row.part_size())
-                .map(move |part| (place, part))
+        let parts = rows.enumerate().flat_map(|(rank, (row, mutants))| {
+            let parts = mutants.chunks(row.part_size());
+            parts.map(move |part| (rank, part))
         });
-        parts.par_bridge().try_for_each(|(place, part)| {
-            let cost = self.rows[place].cost();
+        parts.par_bridge().try_for_each(|(rank, part)| {
+            let cost = self.rows[rank].cost();
             let mut done = 0;
-            self.run_part(place, part, Length::Brief, &mut || {
+            self.run_part(rank, part, RunLength::Brief, &mut || {
                 done += 1;
                 self.progress.advance(cost);
             })?;
@@ -131,16 +135,16 @@ impl<'a> Job<'a> {
         })
     }
 
-    /// Gives the suspected runs of each mutant their full time, that of the cheapest test first,
-    /// until one is endless. The mutant's other suspected runs then count as endless too.
+    /// Repeats the runs that were stopped early with their full time, for each mutant the cheapest
+    /// test first, until one is endless. The mutant's other stopped runs then count as endless too.
     fn decide_timeouts(&self) -> Result<(), Error> {
         let mut timeouts: BTreeMap<MutantId, (Switch, Vec<_>)> = BTreeMap::new();
-        for (place, row) in self.rows.iter().enumerate() {
+        for (rank, row) in self.rows.iter().enumerate() {
             let results = row.results();
             for (mutant, switch) in &row.mutants {
                 if let Some(&(Outcome::Timeout, certainty)) = results.get(mutant) {
                     let (_, runs) = timeouts.entry(*mutant).or_insert((*switch, Vec::new()));
-                    runs.push((row.baseline.trace.steps, row.id, place, certainty));
+                    runs.push((row.baseline.trace.steps, row.id, rank, certainty));
                 }
             }
         }
@@ -153,158 +157,157 @@ impl<'a> Job<'a> {
             return Ok(());
         }
         let count = timeouts.len() as u64;
-        self.progress
-            .phase("telling slow mutants from endless ones", Some(count));
-        timeouts
-            .iter()
-            .par_bridge()
-            .try_for_each(|(mutant, (switch, runs))| {
-                for &(_, _, place, certainty) in runs {
-                    if certainty == Certainty::MayBeSlow {
-                        self.run_part(place, &[(*mutant, *switch)], Length::Deciding, &mut || {})?;
-                    }
-                    if self.rows[place].results()[mutant] == (Outcome::Timeout, Certainty::Certain)
-                    {
-                        break;
-                    }
+        let phase = "telling slow mutants from endless ones";
+        self.progress.phase(phase, Some(count));
+        let suspects = timeouts.iter().par_bridge();
+        suspects.try_for_each(|(mutant, (switch, runs))| {
+            for &(_, _, rank, certainty) in runs {
+                if certainty == Certainty::MayBeSlow {
+                    self.run_part(rank, &[(*mutant, *switch)], RunLength::Deciding, &mut || {})?;
                 }
-                self.progress.advance(1);
-                Ok(())
-            })
+                if self.rows[rank].results()[mutant] == (Outcome::Timeout, Certainty::Certain) {
+                    break;
+                }
+            }
+            self.progress.advance(1);
+            Ok(())
+        })
     }
 
+    /// Runs the test of one row on some of its mutants: in a batch where it can, and else in forks.
     fn run_part(
         &self,
-        place: usize,
+        rank: usize,
         part: &[(MutantId, Switch)],
-        length: Length,
+        length: RunLength,
         on_result: &mut dyn FnMut(),
     ) -> Result<(), Error> {
-        let row = &self.rows[place];
+        let row = &self.rows[rank];
         let mut pending = part.to_vec();
-        pending.retain(|(mutant, _)| self.is_needed(place, *mutant));
+        pending.retain(|(mutant, _)| self.is_needed(rank, *mutant));
         if pending.is_empty() {
             return Ok(());
         }
         let (mut runner, mut varied) = (self.lease(row, length)?, Vec::new());
         if row.baseline.rewinds && !row.is_flaky.load(Relaxed) {
             let results = run_batch(&mut runner, row, &pending, length, &mut varied)?;
-            let finished = pending.iter().zip(&results);
-            let finished =
-                Vec::from_iter(finished.filter_map(|(pair, ran)| Some((pair.0, (*ran)?))));
-            self.record(place, &finished, length);
-            finished.iter().for_each(|_| on_result());
-            let mut results = results.iter();
-            pending.retain(|_| results.next().is_some_and(Option::is_none));
+            let mut finished = Vec::new();
+            for ((mutant, switch), result) in std::mem::take(&mut pending).into_iter().zip(results)
+            {
+                match result {
+                    Some(result) => finished.push((mutant, result)),
+                    None => pending.push((mutant, switch)),
+                }
+            }
+            self.record(rank, &finished, length);
+            for _ in finished {
+                on_result();
+            }
         }
-        let _turn = (!pending.is_empty()).then(|| row.turn.lock());
+        let _folder = (!pending.is_empty()).then(|| row.folder_lock.lock());
         for (mutant, switch) in pending {
-            if self.is_needed(place, mutant) {
-                let ran = self.run_fork(&mut runner, row, (mutant, switch), length)?;
-                if ran.outcome == Outcome::Passed && varied.contains(&mutant) {
+            if self.is_needed(rank, mutant) {
+                let result = self.run_fork(&mut runner, row, (mutant, switch), length)?;
+                if result.outcome == Outcome::Passed && varied.contains(&mutant) {
                     self.note_flaky(row);
                 }
-                self.record(place, &[(mutant, ran)], length);
+                self.record(rank, &[(mutant, result)], length);
                 on_result();
             }
         }
         // A mutant may read a variable that the unchanged code does not.
-        let footprint = self
-            .request
-            .places
-            .footprint(&Default::default(), runner.session.variables());
-        self.request.history.add_footprint(row.test, &footprint);
+        let (resolver, variables) = (self.request.resolver, runner.session.variables());
+        let inputs = resolver.resolve(&Activity::default(), variables);
+        self.request.history.add_inputs(row.test, &inputs);
         Ok(())
     }
 
-    fn lease(&self, row: &'a Row, length: Length) -> Result<Lease<'a, '_>, Error> {
+    fn lease(&self, row: &'a Row, length: RunLength) -> Result<Lease<'a, '_>, Error> {
         let runner = self.runners.lease(row.test, row.baseline.setup.clone())?;
-        if length == Length::Brief {
+        if length == RunLength::Brief {
             runner.session.set(Header::Budget, row.baseline.budget());
         }
         if self.looks_for_cycles {
-            runner
-                .session
-                .set(Header::Patience, row.baseline.patience());
+            let steps = row.baseline.steps_before_cycle_check();
+            runner.session.set(Header::Patience, steps);
         }
         Ok(runner)
     }
 
-    /// One pair in a process of its own, repeated where a kill may not be the mutant's doing.
+    /// Runs one pair in a process of its own, and repeats it where a kill may not be the mutant's doing.
     fn run_fork(
         &self,
         runner: &mut Runner,
         row: &Row,
         (mutant, switch): (MutantId, Switch),
-        length: Length,
-    ) -> Result<Ran, Error> {
-        let (baseline, clock) = (row.baseline, clock(row, length));
-        let run = runner.run_mutant(switch, clock)?;
-        let mut ran = Ran::new(run.outcome, runner.session.trace());
-        let footprint = self
+        length: RunLength,
+    ) -> Result<PairResult, Error> {
+        let (baseline, limit) = (row.baseline, time_limit(row, length));
+        let run = runner.run_mutant(switch, limit)?;
+        let mut result = PairResult::new(run.outcome, runner.session.trace());
+        let inputs = self
             .request
-            .places
-            .footprint(&run.activity, Some(Vec::new()));
-        self.request.history.add_footprint(row.test, &footprint);
-        if let Some(reason) = run.obstacle(self.request.isolation) {
-            self.note_obstacle(Obstacle::new(mutant, reason, run.denial(row.test)));
+            .resolver
+            .resolve(&run.activity, Some(Vec::new()));
+        self.request.history.add_inputs(row.test, &inputs);
+        if let Some(obstacle) = Obstacle::of_run(mutant, row.test, &run, self.request.isolation) {
+            self.note_obstacle(obstacle);
         }
-        if run.outcome == Outcome::Passed && run.room.more_stack {
-            ran.certainty = Certainty::MayOverflow;
+        if run.outcome == Outcome::Passed && run.caps.stack {
+            result.certainty = Certainty::MayOverflow;
         }
         let is_flaky = row.is_flaky.load(Relaxed);
-        let needs_control = footprint.has_side_effects || !run.activity.programs.is_empty();
-        let needs_draws = match run.outcome {
-            // The deciding run is the second draw of a timeout.
+        let needs_control = inputs.has_side_effects || !run.activity.programs.is_empty();
+        let needs_repeats = match run.outcome {
+            // The deciding run is already the repeat of a timeout.
             Outcome::Timeout => {
-                length == Length::Deciding && (is_flaky || run.activity.communicated)
+                length == RunLength::Deciding && (is_flaky || run.activity.communicated)
             }
             outcome => outcome.is_kill() && (needs_control || !baseline.is_deterministic),
         };
-        if !needs_draws {
-            return Ok(ran);
+        if !needs_repeats {
+            return Ok(result);
         }
-        let clock = if run.outcome == Outcome::Timeout {
+        let limit = if run.outcome == Outcome::Timeout {
             TimeLimit::brief(baseline.time)
         } else {
-            clock
+            limit
         };
-        let draws = confirm_kill(baseline.time, is_flaky, needs_control, |is_mutated| {
-            if is_mutated {
-                Ok::<_, Error>(runner.run_mutant(switch, clock)?.outcome)
+        let check = confirm_kill(baseline.time, is_flaky, needs_control, |is_mutated| {
+            let run = if is_mutated {
+                runner.run_mutant(switch, limit)
             } else {
-                Ok(runner
-                    .run_unchanged(TimeLimit::patient(baseline.time), false)?
-                    .outcome)
-            }
+                runner.run_unchanged(TimeLimit::patient(baseline.time), false)
+            };
+            run.map(|run| run.outcome)
         })?;
-        match draws {
+        match check {
             KillCheck::Confirmed => {}
             KillCheck::Passed => {
                 self.note_flaky(row);
-                ran = Ran::new(Outcome::Passed, ran.trace);
+                result = PairResult::new(Outcome::Passed, result.trace);
             }
             KillCheck::Inconclusive => {
-                self.note_obstacle(Obstacle::spoilt(mutant, row.test));
-                ran = Ran::new(Outcome::Unmeasured, ran.trace);
+                self.note_obstacle(Obstacle::broken_test(mutant, row.test));
+                result = PairResult::new(Outcome::Unmeasured, result.trace);
             }
         }
-        Ok(ran)
+        Ok(result)
     }
 
-    fn record(&self, place: usize, runs: &[(MutantId, Ran)], length: Length) {
-        let (row, mut kept) = (&self.rows[place], Vec::new());
+    fn record(&self, rank: usize, runs: &[(MutantId, PairResult)], length: RunLength) {
+        let (row, mut kept) = (&self.rows[rank], Vec::new());
         let mut results = row.results();
-        for &(mutant, mut ran) in runs {
-            if length == Length::Deciding && ran.certainty == Certainty::MayBeSlow {
-                ran.certainty = Certainty::Certain;
+        for &(mutant, mut result) in runs {
+            if length == RunLength::Deciding && result.certainty == Certainty::MayBeSlow {
+                result.certainty = Certainty::Certain;
             }
-            if is_failure(ran.outcome) {
-                self.killers[mutant.0 as usize].fetch_min(place, Relaxed);
+            if is_failure(result.outcome) {
+                self.killers[mutant.0 as usize].fetch_min(rank, Relaxed);
             }
-            results.insert(mutant, (ran.outcome, ran.certainty));
-            if ran.outcome != Outcome::Unmeasured {
-                kept.push((self.request.keys[mutant.0 as usize], ran));
+            results.insert(mutant, (result.outcome, result.certainty));
+            if result.outcome != Outcome::Unmeasured {
+                kept.push((self.request.keys[mutant.0 as usize], result));
             }
         }
         self.request.history.record(row.test, &kept);
@@ -312,41 +315,45 @@ impl<'a> Job<'a> {
 
     fn note_flaky(&self, row: &Row) {
         if !row.is_flaky.swap(true, Relaxed) {
+            info!(
+                test = row.test.name,
+                "the test fails by chance, so its kills are repeated"
+            );
             self.request.history.mark_flaky(row.test);
         }
     }
 
     fn note_obstacle(&self, obstacle: Obstacle) {
-        let mut obstacles = self
-            .obstacles
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        obstacles.insert(obstacle);
+        let obstacles = self.obstacles.lock();
+        obstacles
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(obstacle);
     }
 }
 
-/// A pair has no result if it needs a process of its own, or if its kill did not repeat. The
-/// mutants of the latter are added to `varied`.
+/// Runs a test on these mutants in one rewound process. A pair has no result if it needs a process of
+/// its own, or if its kill did not repeat, in which case its mutant is added to `varied`.
 fn run_batch(
     runner: &mut Runner,
     row: &Row,
     pairs: &[(MutantId, Switch)],
-    length: Length,
+    length: RunLength,
     varied: &mut Vec<MutantId>,
-) -> Result<Vec<Option<Ran>>, Error> {
+) -> Result<Vec<Option<PairResult>>, Error> {
     let switches = Vec::from_iter(pairs.iter().map(|(_, switch)| *switch));
-    let mut results = runner.run_batch(&switches, clock(row, length))?;
-    for _ in (0..BATCH_REPEATS).filter(|_| !row.baseline.is_deterministic) {
-        let is_kill = |ran: &Ran| ran.outcome.is_kill() && ran.certainty == Certainty::Certain;
-        let kills =
-            (0..results.len()).filter(|&index| results[index].as_ref().is_some_and(is_kill));
+    let mut results = runner.run_batch(&switches, time_limit(row, length))?;
+    if row.baseline.is_deterministic {
+        return Ok(results);
+    }
+    for _ in 0..BATCH_REPEATS {
+        let is_kill =
+            |result: PairResult| result.outcome.is_kill() && result.certainty == Certainty::Certain;
+        let kills = (0..results.len()).filter(|&index| results[index].is_some_and(is_kill));
         let kills = Vec::from_iter(kills);
         let killed = Vec::from_iter(kills.iter().map(|&index| switches[index]));
-        for (index, again) in kills
-            .into_iter()
-            .zip(runner.run_batch(&killed, clock(row, length))?)
-        {
-            if !again.is_some_and(|ran| ran.outcome.is_kill()) {
+        let repeated = runner.run_batch(&killed, time_limit(row, length))?;
+        for (index, again) in kills.into_iter().zip(repeated) {
+            if !again.is_some_and(|result| result.outcome.is_kill()) {
                 results[index] = None;
                 varied.push(pairs[index].0);
             }
@@ -355,9 +362,9 @@ fn run_batch(
     Ok(results)
 }
 
-fn clock(row: &Row, length: Length) -> TimeLimit {
+fn time_limit(row: &Row, length: RunLength) -> TimeLimit {
     match length {
-        Length::Brief => TimeLimit::brief(row.baseline.time),
-        Length::Deciding => TimeLimit::deciding(row.baseline.time),
+        RunLength::Brief => TimeLimit::brief(row.baseline.time),
+        RunLength::Deciding => TimeLimit::deciding(row.baseline.time),
     }
 }

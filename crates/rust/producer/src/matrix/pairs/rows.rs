@@ -6,24 +6,24 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use lab_model::{MutantId, Outcome, TestId};
 use lab_mutant_generator::Switch;
+use lab_producer::Shortcut;
 use lab_runtime::layout::MAX_ORDERS;
 
-use super::Request;
-use crate::build::Builder;
-use crate::build::Test;
-use crate::matrix::baseline::Baseline;
-use crate::run::trace::Certainty;
-use lab_producer::Shortcut;
+use super::request::PairRequest;
+use crate::build::{Builder, Test};
+use crate::run::baseline::Baseline;
+use crate::run::result::Certainty;
 
-/// What a run costs besides its own steps, in steps.
+/// The overhead of a run in a rewound process, as a number of steps of the test.
 const REWIND_COST: u64 = 2_000;
+/// The overhead of a run in a fork of its own, as a number of steps of the test.
 const FORK_COST: u64 = 100_000;
-/// A row is cut into parts of about this cost, beside which the start of a process is small.
+/// A row is cut into parts of about this many steps, beside which the start of a process is small.
 const PART_COST: u64 = 10_000_000;
 
-type Results = BTreeMap<MutantId, (Outcome, Certainty)>;
+type RowResults = BTreeMap<MutantId, (Outcome, Certainty)>;
 
-/// A test with its mutants.
+/// One row of the kill matrix: a test, the mutants that it must run on, and its results so far.
 pub(super) struct Row<'a> {
     pub id: TestId,
     pub test: &'a Test,
@@ -31,41 +31,37 @@ pub(super) struct Row<'a> {
     pub mutants: Vec<(MutantId, Switch)>,
     /// Whether the test is known to fail by chance.
     pub is_flaky: AtomicBool,
-    /// Held outside batches, as all runs of a test have the same temporary folder.
-    pub turn: Mutex<()>,
-    results: Mutex<Results>,
+    /// A lock that is held while the test runs in a fork, as its runs share one temporary folder.
+    pub folder_lock: Mutex<()>,
+    results: Mutex<RowResults>,
 }
 
-/// The rows, with the results that the history holds.
-pub(super) fn plan<'a>(project: &Builder, request: &Request<'a>) -> Vec<Row<'a>> {
+/// Makes a row for each test of the request, with the results that the history holds.
+pub(super) fn plan<'a>(builder: &Builder, request: &PairRequest<'a>) -> Vec<Row<'a>> {
     let mut by_slot: HashMap<u32, Vec<_>> = HashMap::new();
     for &(id, switch) in request.switches {
         by_slot.entry(switch.reach).or_default().push((id, switch));
     }
     let mut rows = Vec::new();
     for &(id, test, baseline) in &request.tests {
-        let mutants = if project.context.takes(Shortcut::Reach) {
+        let mutants = if builder.context.takes(Shortcut::Reach) {
             let reached = baseline.reached.iter().filter_map(|slot| by_slot.get(slot));
             reached.flatten().copied().collect()
         } else {
             request.switches.to_vec()
         };
-        let footprint = request
-            .places
-            .footprint(&baseline.activity, baseline.variables.clone());
-        let is_flaky = request.history.renew(test, baseline, &footprint);
+        let inputs = request
+            .resolver
+            .resolve(&baseline.activity, baseline.variables.clone());
+        let is_flaky = request.history.revalidate(test, baseline, &inputs);
         let recall = |&(mutant, _): &(MutantId, Switch)| {
-            Some((
-                mutant,
-                request
-                    .history
-                    .result(test, request.keys[mutant.0 as usize])?,
-            ))
+            let key = request.keys[mutant.0 as usize];
+            Some((mutant, request.history.result(test, key)?))
         };
         rows.push(Row {
             results: Mutex::new(mutants.iter().filter_map(recall).collect()),
             is_flaky: is_flaky.into(),
-            turn: Mutex::new(()),
+            folder_lock: Mutex::new(()),
             id,
             test,
             baseline,
@@ -76,21 +72,18 @@ pub(super) fn plan<'a>(project: &Builder, request: &Request<'a>) -> Vec<Row<'a>>
 }
 
 impl Row<'_> {
-    pub fn results(&self) -> MutexGuard<'_, Results> {
+    pub fn results(&self) -> MutexGuard<'_, RowResults> {
         self.results.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The mutants that have no result yet.
     pub fn pending(&self) -> Vec<(MutantId, Switch)> {
-        let results = self.results();
-        let pending = self
-            .mutants
-            .iter()
-            .filter(|(id, _)| !results.contains_key(id));
-        pending.copied().collect()
+        let (results, mut pending) = (self.results(), self.mutants.clone());
+        pending.retain(|(id, _)| !results.contains_key(id));
+        pending
     }
 
-    /// What one of its runs is expected to take, in steps.
+    /// The expected cost of one run of the test on a mutant, in steps.
     pub fn cost(&self) -> u64 {
         let start = if self.baseline.rewinds {
             REWIND_COST
@@ -100,7 +93,7 @@ impl Row<'_> {
         self.baseline.trace.steps + start
     }
 
-    /// How many of its runs one thread takes at a time.
+    /// How many of the row's mutants one thread takes at a time.
     pub fn part_size(&self) -> usize {
         if self.baseline.rewinds {
             ((PART_COST / self.cost()) as usize).clamp(1, MAX_ORDERS)

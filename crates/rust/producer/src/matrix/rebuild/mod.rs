@@ -1,123 +1,128 @@
-//! Settles the pairs in doubt by a build of each plain edit.
+//! Builds mutants as plain edits, for the pairs whose outcome a switch cannot show.
 
-mod bench;
+pub mod plan;
+mod rebuilder;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use lab_model::{Cell, KillMatrix, MutantId, Omitted, Outcome, TestId, Viability};
-
-use crate::build::Builder;
-use crate::matrix::baseline::Baseline;
-use crate::matrix::doubts::{self, Cause, Doubt, Doubts};
-use crate::matrix::history::{History, Key, PlainEdit};
-use crate::matrix::pairs::{Obstacle, is_failure};
-use crate::run::isolation::Places;
-use crate::run::pool::Pool;
-use bench::{Bench, Order};
 use lab_producer::Error;
+use tracing::{debug, info};
 
-/// What is left to settle after the runs behind switches.
-pub(crate) struct Rebuild<'a> {
-    pub project: &'a Builder<'a>,
+use self::plan::{PlannedRebuild, RebuildCause, RebuildPlan};
+use self::rebuilder::{EditRequest, Rebuilder};
+use crate::build::Builder;
+use crate::matrix::obstacle::Obstacle;
+use crate::reuse::{EditOutcomes, History, MutantKey};
+use crate::run::baseline::Baseline;
+use crate::run::pool::Pool;
+use crate::run::result::is_failure;
+use crate::run::test_inputs::InputResolver;
+
+/// The last pass over a matrix, which corrects its cells by the planned builds of plain edits.
+pub(super) struct RebuildPass<'a> {
+    pub builder: &'a Builder<'a>,
     pub pool: &'a Pool<Baseline>,
     pub history: &'a History,
-    pub places: &'a Places<'a>,
+    pub resolver: &'a InputResolver<'a>,
     pub stops_at_first_kill: bool,
-    pub doubts: Doubts,
+    pub plan: RebuildPlan,
     pub obstacles: BTreeSet<Obstacle>,
 }
 
-/// The plain build is made only when it is first needed.
-struct LazyBench<'a> {
-    bench: Option<Bench<'a>>,
+/// A [`Rebuilder`] that is set up only when an edit must really be built, as that takes a build.
+struct LazyRebuilder<'a> {
+    rebuilder: Option<Rebuilder<'a>>,
     has_built_edit: bool,
     /// How many mutants may still need a build.
-    open: usize,
+    remaining: usize,
 }
 
-impl<'a> Rebuild<'a> {
-    /// Settles the `chosen` mutants in their order, until `enough` are viable. Returns the names of
-    /// the tests that pass only without instrumentation.
-    pub fn settle(
+impl<'a> RebuildPass<'a> {
+    /// Goes through the `chosen` mutants in their order, until `enough` are viable. Returns the names
+    /// of the tests that pass only without instrumentation.
+    pub fn run(
         &mut self,
         matrix: &mut KillMatrix,
         chosen: &[MutantId],
         enough: usize,
     ) -> Result<HashSet<String>, Error> {
-        let (bench, plain_only) = self.try_failing_tests(matrix)?;
+        let (rebuilder, plain_only) = self.try_failing_tests(matrix)?;
         let mut in_pool = BTreeSet::new();
-        for (id, (test, trial)) in (0..).zip(&self.pool.tests) {
-            if trial.is_ok() || plain_only.contains(&test.name) {
+        for (id, (test, admission)) in (0..).zip(&self.pool.tests) {
+            if admission.is_ok() || plain_only.contains(&test.name) {
                 in_pool.insert(TestId(id));
             }
         }
-        let open = chosen
-            .iter()
-            .filter_map(|&id| Some((id, self.open_pairs(matrix, id, &in_pool)?)));
-        let open: BTreeMap<MutantId, Vec<TestId>> = open.collect();
-        let mut bench = LazyBench {
-            bench,
+        let with_tests = |&id: &MutantId| Some((id, self.tests_to_run(matrix, id, &in_pool)?));
+        let open = BTreeMap::from_iter(chosen.iter().filter_map(with_tests));
+        let mut lazy = LazyRebuilder {
+            rebuilder,
             has_built_edit: false,
-            open: open.len(),
+            remaining: open.len(),
         };
-        let (mut settled, mut viable) = (BTreeMap::new(), 0);
+        let (mut rebuilt, mut viable) = (BTreeMap::new(), 0);
         for &id in chosen {
             if viable == enough {
                 break;
             }
             if let Some(tests) = open.get(&id) {
-                let outcomes = self.outcomes(matrix, id, tests, &mut bench)?;
-                settled.extend(tests.iter().map(|&test| (id, test)).zip(outcomes));
-                bench.open -= 1;
+                let outcomes = self.outcomes(matrix, id, tests, &mut lazy)?;
+                rebuilt.extend(tests.iter().map(|&test| (id, test)).zip(outcomes));
+                lazy.remaining -= 1;
             }
             viable += usize::from(matrix.mutants[id.0 as usize].viability == Viability::Viable);
         }
-        self.replace_cells(matrix, settled);
+        self.replace_cells(matrix, rebuilt);
         Ok(plain_only)
     }
 
-    /// A test that fails only because of our instrumentation must meet every mutant's plain edit.
+    /// Finds the names of the tests that fail only because of the instrumentation, and plans to run
+    /// them on the plain edit of every mutant.
     fn try_failing_tests(
         &mut self,
         matrix: &KillMatrix,
-    ) -> Result<(Option<Bench<'a>>, HashSet<String>), Error> {
-        let (failing, mut plain_only) = (Vec::from_iter(self.pool.failing()), HashSet::new());
+    ) -> Result<(Option<Rebuilder<'a>>, HashSet<String>), Error> {
+        let (failing, mut plain_only) = (self.pool.failing(), HashSet::new());
         if failing.is_empty() {
             return Ok((None, plain_only));
         }
-        let only = self.doubts.is_empty().then_some(&failing[..]);
-        let bench = Bench::new((self.project, &self.pool.isolation, self.places), only)?;
-        for (id, (test, trial)) in (0..).zip(&self.pool.tests) {
-            let is_failing = trial.is_err() && failing.iter().any(|other| other.name == test.name);
-            if !is_failing || bench.find(&test.name).is_none() {
+        info!(
+            tests = failing.len(),
+            "tests fail with switches, so they are tried on a plain build"
+        );
+        let only = self.plan.mutants.is_empty().then_some(&failing[..]);
+        let rebuilder = Rebuilder::new(self.builder, &self.pool.isolation, self.resolver, only)?;
+        for (id, (test, admission)) in (0..).map(TestId).zip(&self.pool.tests) {
+            let is_failing =
+                admission.is_err() && failing.iter().any(|other| other.name == test.name);
+            if !is_failing || rebuilder.find(&test.name).is_none() {
                 continue;
             }
+            info!(
+                test = test.name,
+                "the test passes only on a plain build; it needs every mutant rebuilt"
+            );
             plain_only.insert(test.name.clone());
             for mutant in matrix.mutant_ids() {
                 if matrix.mutants[mutant.0 as usize].viability != Viability::Unviable {
-                    let test = TestId(id);
-                    doubts::add(
-                        &mut self.doubts,
-                        mutant,
-                        Cause::Instrumentation,
-                        Some(test),
-                        [test],
-                    );
+                    self.plan
+                        .add(mutant, RebuildCause::Instrumentation, Some(id), [id]);
                 }
             }
         }
-        Ok((Some(bench), plain_only))
+        Ok((Some(rebuilder), plain_only))
     }
 
     /// The tests that must run on the plain edit of a mutant. `None` if there is no need to build it.
-    fn open_pairs(
+    fn tests_to_run(
         &self,
         matrix: &KillMatrix,
         id: MutantId,
         in_pool: &BTreeSet<TestId>,
     ) -> Option<Vec<TestId>> {
-        let Doubt { cause, tests, .. } = self.doubts.get(&id)?;
-        let trusts_kills = !cause.voids_kills() || self.project.cargo.selection.no_rebuild;
+        let PlannedRebuild { cause, tests, .. } = self.plan.mutants.get(&id)?;
+        let trusts_kills = !cause.voids_kills() || self.builder.cargo.selection.no_rebuild;
         let killers = Vec::from_iter(matrix.killers(id).filter(|_| trusts_kills));
         if self.stops_at_first_kill && !killers.is_empty() {
             return None;
@@ -139,22 +144,19 @@ impl<'a> Rebuild<'a> {
         matrix: &mut KillMatrix,
         id: MutantId,
         tests: &[TestId],
-        bench: &mut LazyBench<'a>,
+        lazy: &mut LazyRebuilder<'a>,
     ) -> Result<Vec<Outcome>, Error> {
         let (pool, mutant) = (self.pool, &mut matrix.mutants[id.0 as usize]);
-        let names = Vec::from_iter(
-            tests
-                .iter()
-                .map(|test| pool.tests[test.0 as usize].0.name.as_str()),
-        );
-        let order = Order {
+        let name_of = |test: &TestId| pool.tests[test.0 as usize].0.name.as_str();
+        let names = Vec::from_iter(tests.iter().map(name_of));
+        let request = EditRequest {
             id,
             mutant,
             tests: &names,
-            has_joints: self.doubts[&id].tests.is_none(),
+            runs_whole_binaries: self.plan.mutants[&id].tests.is_none(),
             stops_at_first_kill: self.stops_at_first_kill,
         };
-        let Some(edit) = self.plain_edit(&order, bench)? else {
+        let Some(edit) = self.recall_or_build(&request, lazy)? else {
             return Ok(vec![Outcome::Unmeasured; tests.len()]);
         };
         mutant.viability = if edit.is_unviable {
@@ -162,92 +164,97 @@ impl<'a> Rebuild<'a> {
         } else {
             Viability::Viable
         };
-        let name = &mutant.id;
-        matrix
-            .omissions
-            .retain(|omission| omission.kind != Omitted::Mutant || omission.name != *name);
+        let omissions = &mut matrix.omissions;
+        omissions.retain(|omission| omission.kind != Omitted::Mutant || omission.name != mutant.id);
         // A test that was not run, as another had failed, keeps no kill that is in doubt.
         let outcome = |name: &&str| edit.outcomes.get(*name).copied().unwrap_or(Outcome::Passed);
         Ok(names.iter().map(outcome).collect())
     }
 
-    /// From the history, or else from a build. `None` if it may not be built.
-    fn plain_edit(
+    /// The outcomes on a plain edit, from the history or else from a build. `None` if the edit may
+    /// not be built.
+    fn recall_or_build(
         &mut self,
-        order: &Order,
-        lazy: &mut LazyBench<'a>,
-    ) -> Result<Option<PlainEdit>, Error> {
-        let (project, cause) = (self.project, self.doubts[&order.id].cause);
-        if project.cargo.selection.no_rebuild {
+        request: &EditRequest,
+        lazy: &mut LazyRebuilder<'a>,
+    ) -> Result<Option<EditOutcomes>, Error> {
+        let (builder, cause) = (self.builder, self.plan.mutants[&request.id].cause);
+        let (mutant, reason) = (&request.mutant.id, cause.reason());
+        if builder.cargo.selection.no_rebuild {
+            debug!(mutant, reason, "--no-rebuild leaves a mutant unmeasured");
             // An omission already says why a mutant has no switch.
-            if cause != Cause::NoSwitch {
-                let reason = format!("{}; leave out --no-rebuild", cause.reason());
-                self.obstacles.insert(Obstacle::new(order.id, reason, None));
+            if cause != RebuildCause::NoSwitch {
+                let reason = format!("{reason}; leave out --no-rebuild");
+                self.obstacles
+                    .insert(Obstacle::new(request.id, reason, None));
             }
             return Ok(None);
         }
-        let key = Key::of(order.mutant);
+        let key = MutantKey::of(request.mutant);
         let known = self.history.plain_edit(key);
-        if answers(&known, order) {
+        if answers(&known, request) {
+            debug!(mutant, reason, "the rebuild of a mutant is reused");
             return Ok(Some(known));
         }
-        let bench = match &mut lazy.bench {
-            Some(bench) => bench,
-            none => none.insert(Bench::new(
-                (project, &self.pool.isolation, self.places),
-                None,
-            )?),
+        let isolation = &self.pool.isolation;
+        let rebuilder = match &mut lazy.rebuilder {
+            Some(rebuilder) => rebuilder,
+            none => none.insert(Rebuilder::new(builder, isolation, self.resolver, None)?),
         };
         if !std::mem::replace(&mut lazy.has_built_edit, true) {
-            project
-                .progress
-                .phase("rebuilding plain edits", Some(lazy.open as u64));
+            let count = Some(lazy.remaining as u64);
+            builder.progress.phase("rebuilding plain edits", count);
         }
-        let tried = bench.try_edit(order)?;
-        project.progress.advance(1);
-        if let Some(edit) = tried.edit.as_ref().filter(|_| tried.obstacles.is_empty()) {
+        info!(
+            mutant,
+            reason,
+            tests = request.tests.len(),
+            "rebuilding a mutant"
+        );
+        let result = rebuilder.test_edit(request)?;
+        builder.progress.advance(1);
+        if result.obstacles.is_empty() {
             self.history
-                .record_plain_edit(key, edit.clone(), tried.inputs);
+                .record_plain_edit(key, result.found.clone(), result.inputs);
         }
-        self.obstacles.extend(tried.obstacles);
-        Ok(tried.edit)
+        self.obstacles.extend(result.obstacles);
+        Ok((!result.is_denied).then_some(result.found))
     }
 
-    /// A pass makes a cell only where the test reaches the mutant, or may do so unseen.
+    /// Writes the outcomes on plain edits into the matrix. A pass gets a new cell only if the test may
+    /// reach the mutant.
     fn replace_cells(
         &self,
         matrix: &mut KillMatrix,
-        mut settled: BTreeMap<(MutantId, TestId), Outcome>,
+        mut rebuilt: BTreeMap<(MutantId, TestId), Outcome>,
     ) {
-        for cell in &mut matrix.cells {
-            cell.outcome = settled
-                .remove(&(cell.mutant, cell.test))
-                .unwrap_or(cell.outcome);
+        let KillMatrix { cells, mutants, .. } = matrix;
+        for cell in cells.iter_mut() {
+            if let Some(outcome) = rebuilt.remove(&(cell.mutant, cell.test)) {
+                cell.outcome = outcome;
+            }
         }
-        for ((mutant, test), outcome) in settled {
-            if outcome != Outcome::Passed || self.doubts[&mutant].unseen.contains(&test) {
-                matrix.cells.push(Cell {
+        for ((mutant, test), outcome) in rebuilt {
+            if outcome != Outcome::Passed || self.plan.mutants[&mutant].may_reach.contains(&test) {
+                cells.push(Cell {
                     mutant,
                     test,
                     outcome,
                 });
             }
         }
-        let mutants = &matrix.mutants;
-        matrix
-            .cells
-            .retain(|cell| mutants[cell.mutant.0 as usize].viability == Viability::Viable);
-        matrix.cells.sort();
+        cells.retain(|cell| mutants[cell.mutant.0 as usize].viability == Viability::Viable);
+        cells.sort();
     }
 }
 
-/// Whether what is known of a plain edit leaves nothing of an order to be run.
-fn answers(known: &PlainEdit, order: &Order) -> bool {
-    let mut outcomes = order
+/// Whether the stored outcomes on a plain edit leave nothing of the request to be run.
+fn answers(known: &EditOutcomes, request: &EditRequest) -> bool {
+    let mut outcomes = request
         .tests
         .iter()
         .map(|name| known.outcomes.get(*name).copied());
     known.is_unviable
         || outcomes.clone().all(|outcome| outcome.is_some())
-        || order.stops_at_first_kill && outcomes.any(|outcome| outcome.is_some_and(is_failure))
+        || request.stops_at_first_kill && outcomes.any(|outcome| outcome.is_some_and(is_failure))
 }

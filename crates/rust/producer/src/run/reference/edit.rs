@@ -10,44 +10,40 @@ use std::time::Duration;
 use lab_model::Mutant;
 use lab_process::{Activity, Policy, Program, Refusal, Sandbox, Tier, anonymous_file, contents};
 use lab_producer::isolation::{Code, Isolation, Monitor, POLL_INTERVAL, Permissions};
-use lab_syntax::Function;
-
-use super::Plain;
-use crate::build::Builder;
-use crate::build::Test;
-use crate::build::TestTarget;
-use crate::build::doctests;
-use crate::project::sources::SourceFile;
 use lab_producer::{Error, files};
+use lab_syntax::Function;
+use tracing::debug;
 
-/// The lint that stops the compiler in an endless constant. In our builds it only warns.
-pub(super) const SLOW_CONSTANT: &str = "long_running_const_eval";
-/// A build of a plain edit may take this many times as long as that of the unchanged code, and
-/// then the spare time. A mutant can make a build script endless.
+use super::build::{ReferenceBuild, SLOW_CONSTANT};
+use crate::build::{Builder, Test, TestTarget, doctests};
+use crate::project::sources::SourceFile;
+
+/// A build of a plain edit may take this many times as long as the build of the unchanged code, plus
+/// [`SPARE_BUILD_TIME`]. A mutant can make a build script endless.
 const BUILD_SLACK: u32 = 10;
 const SPARE_BUILD_TIME: Duration = Duration::from_secs(20);
-const KILLED: i32 = 9;
+const SIGKILL: i32 = 9;
 
-/// A mutant's place in the source, found again from what its report says.
-pub(crate) struct Edit<'a> {
+/// The text of a source file with one mutant written into it.
+pub(crate) struct PlainEdit<'a> {
     pub file: &'a SourceFile,
     pub function: Option<&'a Function>,
     text: String,
 }
 
 /// How the build of a plain edit ended.
-pub(crate) enum Built {
+pub(crate) enum EditStatus {
     Viable,
-    /// It does not compile, or its build does not end.
+    /// The edit does not compile, or its build does not end.
     Unviable,
-    /// It could not be built without harm, for this reason.
+    /// The edit could not be built without harm, for this reason.
     Denied(String),
 }
 
-/// The copy while it holds an edit.
+/// The build of a plain edit, which lasts while the copy of the project holds that edit.
 pub(crate) struct EditBuild<'a> {
-    project: &'a Builder<'a>,
-    plain: &'a Plain,
+    builder: &'a Builder<'a>,
+    reference: &'a ReferenceBuild,
     isolation: &'a Isolation,
     /// Whether a build script or a proc macro may run the edited code.
     may_run_edit: bool,
@@ -55,10 +51,10 @@ pub(crate) struct EditBuild<'a> {
     doctests: OnceCell<Vec<Test>>,
 }
 
-impl<'a> Edit<'a> {
-    /// `None` if the source does not hold the original there.
-    pub fn of(project: &'a Builder, mutant: &Mutant) -> Option<Self> {
-        let mut files = project.sources.files.iter();
+impl<'a> PlainEdit<'a> {
+    /// Makes the edit for a mutant. `None` if the source does not hold its original text at its place.
+    pub fn of(builder: &'a Builder, mutant: &Mutant) -> Option<Self> {
+        let mut files = builder.sources.files.iter();
         let file = files.find(|file| file.name == mutant.file)?;
         let text = &file.source.text;
         let span = mutant.span_in(text)?;
@@ -76,7 +72,7 @@ impl<'a> Edit<'a> {
         })
     }
 
-    /// The same file as it is.
+    /// An edit of the same file that changes nothing.
     pub fn undone(&self) -> Self {
         Self {
             text: self.file.source.text.clone(),
@@ -84,30 +80,30 @@ impl<'a> Edit<'a> {
         }
     }
 
-    /// Builds with the edit, and calls `inspect` before taking it back.
+    /// Writes the edit into the copy, builds it, calls `inspect`, and restores the file.
     pub fn with_build<T>(
         &self,
-        (project, plain, isolation): (&Builder, &Plain, &Isolation),
-        inspect: impl FnOnce(Built, &EditBuild) -> Result<T, Error>,
+        builder: &Builder,
+        reference: &ReferenceBuild,
+        isolation: &Isolation,
+        inspect: impl FnOnce(EditStatus, &EditBuild) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let package = project.members[self.file.member].package.name.as_str();
+        let package = builder.members[self.file.member].package.name.as_str();
         let build = EditBuild {
             may_run_edit: self.file.is_in_build_script
-                || project.used_while_building.contains(package),
+                || builder.used_while_building.contains(package),
             refusal: RefCell::default(),
             doctests: OnceCell::new(),
-            project,
-            plain,
+            builder,
+            reference,
             isolation,
         };
         // A build script that the edit changes starts from nothing, and leaves nothing to the next.
-        let forget_scripts = || {
-            let mut runs = plain.script_runs.iter().filter(|_| build.may_run_edit);
-            runs.try_for_each(|folder| files::remove(folder))
-        };
+        let stale = reference.script_runs.iter().filter(|_| build.may_run_edit);
+        let forget_scripts = || stale.clone().try_for_each(|folder| files::remove(folder));
         forget_scripts()?;
         files::write(&self.file.path, &self.text)?;
-        let result = build.build().and_then(|built| inspect(built, &build));
+        let result = build.build().and_then(|status| inspect(status, &build));
         forget_scripts()?;
         files::write(&self.file.path, &self.file.source.text)?;
         result
@@ -115,15 +111,15 @@ impl<'a> Edit<'a> {
 }
 
 impl EditBuild<'_> {
-    /// What runs a test of the unchanged build on the edit. The first call for a doctest builds
-    /// them all. `None` for one that no longer compiles.
+    /// The test of this build that corresponds to a test of the unchanged build. The first call for a
+    /// doctest builds all doctests. `None` for a doctest that no longer compiles.
     pub fn test<'a>(&'a self, unchanged: &'a Test) -> Result<Option<&'a Test>, Error> {
         if unchanged.binary.target.kind != TestTarget::DOC {
             return Ok(Some(unchanged));
         }
         if self.doctests.get().is_none() {
             let cases =
-                doctests::build_with(self.project, &|command, passed| self.run(command, passed))?;
+                doctests::build_with(self.builder, &|command, passed| self.run(command, passed))?;
             let tests = cases.into_iter().filter_map(|case| {
                 Some(Test {
                     name: case.full_name(),
@@ -138,21 +134,21 @@ impl EditBuild<'_> {
         Ok(doctests.find(|test| test.name == unchanged.name))
     }
 
-    fn build(&self) -> Result<Built, Error> {
+    fn build(&self) -> Result<EditStatus, Error> {
         if self.may_run_edit && !self.isolation.can_allow_writes() {
             let reason = "its build runs it, which cannot be confined here; --unconfined allows it";
-            return Ok(Built::Denied(reason.into()));
+            return Ok(EditStatus::Denied(reason.into()));
         }
         let build = self
-            .project
+            .builder
             .cargo
             .build(&[], &|command, passed| self.run(command, passed))?;
         Ok(match self.refusal.take() {
             Some(refusal) if self.may_run_edit || !build.succeeded && build.errors.is_empty() => {
-                Built::Denied(self.isolation.explain(&refusal))
+                EditStatus::Denied(self.isolation.explain(&refusal))
             }
-            _ if build.succeeded => Built::Viable,
-            _ => Built::Unviable,
+            _ if build.succeeded => EditStatus::Viable,
+            _ => EditStatus::Unviable,
         })
     }
 
@@ -166,7 +162,7 @@ impl EditBuild<'_> {
             // Only the compiler evaluates the edit, and that can touch nothing.
             run(Policy::strict(Tier::None, &self.isolation.temporary))?
         };
-        self.project.bulk.note_build(&activity);
+        self.builder.bulk.note_build(&activity);
         let mut refusal = self.refusal.borrow_mut();
         *refusal = refusal.take().or(activity.refusals.into_iter().next());
         Ok(output)
@@ -181,16 +177,17 @@ impl EditBuild<'_> {
         let (stdout, stderr) = (anonymous_file()?, anonymous_file()?);
         let program = Program::inheriting(command);
         let mut sandbox = Sandbox::spawn(program, policy, [&stdout, &stderr], passed)?;
-        let limit = self.plain.build_time * BUILD_SLACK + SPARE_BUILD_TIME;
-        let mut watch = Monitor::for_tool(limit);
+        let limit = self.reference.build_time * BUILD_SLACK + SPARE_BUILD_TIME;
+        let mut monitor = Monitor::for_tool(limit);
         let status = loop {
             if let Some(status) = sandbox.wait_at_most(4 * POLL_INTERVAL)? {
                 break status;
             }
-            let is_endless = !self.plain.has_slow_constant
+            let is_endless = !self.reference.has_slow_constant
                 && String::from_utf8_lossy(&contents(&stdout)?).contains(SLOW_CONSTANT);
-            if is_endless || watch.check(&mut sandbox, 0)?.is_some() {
-                break ExitStatus::from_raw(KILLED);
+            if is_endless || monitor.check(&mut sandbox, 0)?.is_some() {
+                debug!(is_endless, ?limit, "the build of a plain edit is stopped");
+                break ExitStatus::from_raw(SIGKILL);
             }
         };
         let activity = sandbox.finish()?;

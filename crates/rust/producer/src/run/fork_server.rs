@@ -1,4 +1,4 @@
-//! The waiting processes of a test binary, each of which forks for every run.
+//! Fork servers: started test binaries that wait before `main`, and fork for every run.
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::AsFd;
@@ -9,75 +9,73 @@ use std::process::ExitStatus;
 use lab_model::Outcome;
 use lab_process::{Activity, Policy, Sandbox};
 use lab_producer::isolation::{Monitor, POLL_INTERVAL, TimeLimit};
-use lab_producer::last_lines;
+use lab_producer::{Error, last_lines};
 use lab_runtime::layout::{self, Header};
 
 use crate::build::Harness;
-use crate::run::process::{Enclosure, Ending, Room, folder_name};
+use crate::run::process::{Ending, TestProcess, folder_name};
+use crate::run::setup::WidenedCaps;
 use crate::session::Session;
-use lab_producer::Error;
 
-/// A runner keeps so many, for runs with different rights or caps.
+/// How many fork servers a runner keeps, for runs with different permissions or caps.
 const MOST_WAITING: usize = 3;
 
-pub(crate) struct Servers {
-    /// If not, each run starts a new process.
-    forks: bool,
+/// The waiting fork servers of one test binary, the most recently used first.
+pub(crate) struct ForkServers {
+    /// Whether a server is kept after its run. If not, each run starts a new process.
+    keeps_servers: bool,
     waiting: Vec<Server>,
 }
 
 struct Server {
     sandbox: Sandbox,
     control: UnixStream,
-    setting: Setting,
+    conditions: StartConditions,
 }
 
-/// What a server was started with.
+/// What a fork server was started with. It serves only runs that need just the same.
 #[derive(PartialEq)]
-struct Setting {
+struct StartConditions {
     policy: Policy,
-    room: Room,
+    caps: WidenedCaps,
     restorations: u64,
 }
 
-impl Servers {
-    pub fn new(forks: bool) -> Self {
+impl ForkServers {
+    pub fn new(keeps_servers: bool) -> Self {
         Self {
-            forks,
+            keeps_servers,
             waiting: Vec::new(),
         }
     }
 
-    /// Has a server with this policy fork once, and waits for that fork.
+    /// Runs the test once, in a fork of a server that has this policy. It starts one if need be.
     pub fn fork(
         &mut self,
         session: &Session,
-        enclosure: &Enclosure,
+        process: &TestProcess,
         policy: Policy,
-        clock: TimeLimit,
+        limit: TimeLimit,
     ) -> io::Result<(Ending, Activity)> {
         session.clear_trace();
-        let test = enclosure.test;
+        let test = process.test;
         if !test.binary.launch.runner.is_empty() {
-            return run_through_runner(session, enclosure, &policy, clock);
+            return run_through_runner(session, process, &policy, limit);
         }
-        if let Some(case) = test.only_case().filter(|_| enclosure.is_cast) {
+        if let Some(case) = test.only_case().filter(|_| process.is_retargetable) {
             session.select_test(case, &folder_name(test));
         }
-        let setting = Setting {
+        let conditions = StartConditions {
             policy,
-            room: enclosure.setup.room,
-            restorations: enclosure.isolation.restorations(),
+            caps: process.setup.caps,
+            restorations: process.isolation.restorations(),
         };
-        let mut server = match self
-            .waiting
-            .iter()
-            .position(|server| server.setting == setting)
-        {
+        let is_suitable = |server: &Server| server.conditions == conditions;
+        let mut server = match self.waiting.iter().position(is_suitable) {
             Some(position) => self.waiting.remove(position),
-            None => Server::start(session, enclosure, setting)?,
+            None => Server::start(session, process, conditions)?,
         };
-        let (mut ending, is_clean) = server.order(session, enclosure.watch(clock))?;
+        let (mut ending, is_clean) = server.fork(session, process.monitor(limit))?;
         if session.get(Header::IsAwaited) != 0 && ending == Err(Outcome::Crashed) {
             // It says why the program could not start, if that is so.
             server.sandbox.wait_at_most(POLL_INTERVAL)?;
@@ -86,7 +84,7 @@ impl Servers {
                 return Err(unusable(
                     "a test binary ends before lab's runtime starts in it",
                     "Look for the cause in its compiler flags and its linker.",
-                    enclosure,
+                    process,
                 ));
             }
             return Ok((ending, activity));
@@ -94,11 +92,11 @@ impl Servers {
         if session.get(Header::Steps) > session.get(Header::Budget) {
             ending = Err(Outcome::Timeout);
         }
-        if !is_clean || !self.forks {
+        if !is_clean || !self.keeps_servers {
             return Ok((ending, server.sandbox.finish()?));
         }
         let activity = server.sandbox.take_activity()?;
-        if !activity.changed_overlay && server.setting.policy.restored.is_empty() {
+        if !activity.changed_overlay && server.conditions.policy.restored.is_empty() {
             self.waiting.insert(0, server);
             self.waiting.truncate(MOST_WAITING);
         }
@@ -106,32 +104,32 @@ impl Servers {
     }
 }
 
-/// The user's runner may act before and after the binary, and has the last word on its verdict. So
-/// each run starts it anew, and nothing is forked.
+/// Runs a test through the runner in the user's cargo configuration. That may act before and after
+/// the binary, and has the last word on the verdict, so each run starts it anew.
 fn run_through_runner(
     session: &Session,
-    enclosure: &Enclosure,
+    process: &TestProcess,
     policy: &Policy,
-    clock: TimeLimit,
+    limit: TimeLimit,
 ) -> io::Result<(Ending, Activity)> {
-    await_process(session, enclosure, false);
-    let mut sandbox = enclosure.spawn(policy, &[session.descriptor()])?;
-    let mut watch = enclosure.watch(clock);
+    await_process(session, process, false);
+    let mut sandbox = process.spawn(policy, &[session.descriptor()])?;
+    let mut monitor = process.monitor(limit);
     let mut ending = loop {
         if let Some(status) = sandbox.wait_at_most(POLL_INTERVAL)? {
             break Ok(status);
         }
-        if let Some(outcome) = watch.check(&mut sandbox, session.get(Header::Steps))? {
+        if let Some(outcome) = monitor.check(&mut sandbox, session.get(Header::Steps))? {
             break Err(outcome);
         }
     };
     let activity = sandbox.finish()?;
     if session.get(Header::IsAwaited) != 0 && activity.refusals.is_empty() && ending.is_ok() {
-        let runner = enclosure.test.binary.launch.runner[0].display();
+        let runner = process.test.binary.launch.runner[0].display();
         return Err(unusable(
             &format!("the runner `{runner}` cuts a test off from lab"),
             "It must start the test on this machine, and leave its descriptors open.",
-            enclosure,
+            process,
         ));
     }
     if session.get(Header::Steps) > session.get(Header::Budget) {
@@ -140,57 +138,58 @@ fn run_through_runner(
     Ok((ending, activity))
 }
 
-/// An error that quotes what the last run printed.
-fn unusable(cause: &str, fix: &str, enclosure: &Enclosure) -> io::Error {
-    let output = last_lines(enclosure.tail().unwrap_or_default().as_bytes());
+/// An error that quotes what the test last printed, between its cause and its fix.
+fn unusable(cause: &str, fix: &str, process: &TestProcess) -> io::Error {
+    let output = last_lines(process.tail().unwrap_or_default().as_bytes());
     io::Error::other(Error::Unusable(format!("{cause}:\n{output}\n{fix}")))
 }
 
-/// Tells the runtime of the next process what it is.
-fn await_process(session: &Session, enclosure: &Enclosure, is_served: bool) {
-    let is_libtest = enclosure.test.binary.harness == Harness::Libtest;
+/// Tells the runtime in the next process whether it is to become a fork server, and its harness.
+fn await_process(session: &Session, process: &TestProcess, is_served: bool) {
+    let is_libtest = process.test.binary.harness == Harness::Libtest;
     session.set(Header::IsAwaited, 1);
     session.set(Header::IsServed, is_served.into());
     session.set(Header::IsLibtest, is_libtest.into());
 }
 
 impl Server {
-    fn start(session: &Session, enclosure: &Enclosure, setting: Setting) -> io::Result<Self> {
+    fn start(
+        session: &Session,
+        process: &TestProcess,
+        conditions: StartConditions,
+    ) -> io::Result<Self> {
         let (control, theirs) = UnixStream::pair()?;
         control.set_read_timeout(Some(POLL_INTERVAL))?;
-        await_process(session, enclosure, true);
+        await_process(session, process, true);
         let descriptors = [session.descriptor(), (theirs.as_fd(), layout::CONTROL_FD)];
         Ok(Self {
-            sandbox: enclosure.spawn(&setting.policy, &descriptors)?,
+            sandbox: process.spawn(&conditions.policy, &descriptors)?,
             control,
-            setting,
+            conditions,
         })
     }
 
-    /// How the fork ended, and whether the server is alone in its sandbox again.
-    fn order(&mut self, session: &Session, mut watch: Monitor) -> io::Result<(Ending, bool)> {
+    /// Has the server fork once. Returns how the fork ended, and whether it left no process behind.
+    fn fork(&mut self, session: &Session, mut monitor: Monitor) -> io::Result<(Ending, bool)> {
         let (mut answer, mut done) = ([0; 5], session.get(Header::Done));
         // A server that is gone shows when its answer is read.
         let _ = self.control.write_all(&[1]);
         loop {
-            match self
-                .control
-                .read_exact(&mut answer)
-                .map_err(|error| error.kind())
-            {
+            let read = self.control.read_exact(&mut answer);
+            match read.map_err(|error| error.kind()) {
                 Ok(()) => {
                     let [status @ .., left_strays] = answer;
                     let status = ExitStatus::from_raw(i32::from_ne_bytes(status));
                     return Ok((Ok(status), left_strays == 0));
                 }
-                // The clock starts again with each order of a batch.
+                // The clock starts again with each mutant of a batch.
                 Err(ErrorKind::WouldBlock) if done != session.get(Header::Done) => {
                     done = session.get(Header::Done);
-                    watch.restart();
+                    monitor.restart();
                 }
                 Err(ErrorKind::WouldBlock) => {
                     let steps = session.get(Header::Steps);
-                    if let Some(outcome) = watch.check(&mut self.sandbox, steps)? {
+                    if let Some(outcome) = monitor.check(&mut self.sandbox, steps)? {
                         return Ok((Err(outcome), false));
                     }
                 }

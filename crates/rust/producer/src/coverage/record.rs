@@ -1,0 +1,102 @@
+//! Runs one test twice in the build with probes, and keeps what the probes recorded.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+
+use lab_process::Activity;
+use lab_producer::isolation::TimeLimit;
+use lab_producer::{Error, StateSettings};
+use lab_runtime::layout::Header;
+use tracing::debug;
+
+use crate::build::Test;
+use crate::run::pool::{Admission, run_until_passed};
+use crate::run::runner::Runner;
+use crate::run::runner_cache::RunnerCache;
+use crate::run::setup::{Neighbours, Setup};
+use crate::session::{Notes, Recorded, Session};
+
+/// What each probe that ran recorded, by its slot.
+pub(super) type ProbeRecords = BTreeMap<u32, Recorded>;
+
+/// What two runs of one test recorded. The second only shows whether the states are stable.
+#[derive(Default)]
+pub(super) struct TestRecord {
+    pub first: ProbeRecords,
+    pub second: ProbeRecords,
+    /// What the marks at the branches logged in the first run.
+    pub notes: Notes,
+    pub activity: Activity,
+    pub variables: Option<Vec<OsString>>,
+    /// Whether the test passes only if the probes read no value.
+    is_blind: bool,
+    has_neighbours: bool,
+}
+
+impl TestRecord {
+    /// Runs the test twice. If it fails while the probes read values, which takes locks, it is tried
+    /// again with probes that read none.
+    pub fn of<'a>(
+        test: &'a Test,
+        setup: Setup,
+        runners: &RunnerCache<'a>,
+        settings: &StateSettings,
+    ) -> Result<Admission<Self>, Error> {
+        let has_neighbours = setup.neighbours != Neighbours::None;
+        // The second run has other addresses, so a state that depends on one shows.
+        let mut first = runners.lease(test, setup.clone())?;
+        let mut second = runners.lease(test, setup)?;
+        // Only the states are compared between the runs.
+        first.session.enable_marks(true);
+        second.session.enable_marks(false);
+        let pass = |runner: &mut Runner, is_blind: bool| {
+            runner.session.set(Header::Depth, settings.depth.into());
+            runner.session.set(Header::IsBlind, is_blind.into());
+            run_until_passed(|| runner.run_unchanged(TimeLimit::fixed(test.clock), true))
+        };
+        let mut passed = pass(&mut first, false)?;
+        let is_blind = passed.is_err();
+        if is_blind {
+            debug!(
+                test = test.name,
+                "the test fails, and is tried without reading values"
+            );
+            passed = pass(&mut first, true)?;
+        }
+        let (run, _) = match passed {
+            Ok(passed) => passed,
+            Err(exclusion) => return Ok(Err(exclusion)),
+        };
+        second.process.setup = first.process.setup.clone();
+        if let Err(exclusion) = pass(&mut second, is_blind)? {
+            return Ok(Err(exclusion.after_a_pass()));
+        }
+        Ok(Ok(Self {
+            first: probe_records(&first.session),
+            second: probe_records(&second.session),
+            notes: first.session.notes(),
+            variables: first.session.variables(),
+            activity: run.activity,
+            is_blind,
+            has_neighbours,
+        }))
+    }
+
+    /// The reasons why this record of the test's lines and states is incomplete or too wide.
+    pub fn caveats(&self) -> impl Iterator<Item = &'static str> {
+        let shared = "it needs other tests in its process, and their lines count as its own";
+        let too_many_paths = "it takes more distinct paths than can be logged";
+        let caveats = [
+            self.is_blind
+                .then_some("it passes only if no value is read"),
+            self.has_neighbours.then_some(shared),
+            self.notes.has_overflowed.then_some(too_many_paths),
+        ];
+        caveats.into_iter().flatten()
+    }
+}
+
+fn probe_records(session: &Session) -> ProbeRecords {
+    let slots = session.flagged().into_iter();
+    slots.map(|slot| (slot, session.recorded(slot))).collect()
+}

@@ -1,0 +1,171 @@
+//! Runs each test on the unchanged code, in the build that holds the mutants.
+
+use std::ffi::OsString;
+use std::time::Duration;
+
+use lab_model::Outcome;
+use lab_mutant_generator::{Switch, Witness};
+use lab_process::Activity;
+use lab_producer::Error;
+use lab_producer::isolation::{TimeLimit, step_budget};
+use lab_runtime::layout::Header;
+use tracing::debug;
+
+use crate::build::{Builder, Compiled};
+use crate::run::pool::{self, Admission, Pool};
+use crate::run::runner::Runner;
+use crate::run::setup::{Neighbours, Setup};
+use crate::session::{Shape, Trace};
+
+/// Many mutants add this many steps to a run and still end, so no cycle is looked for before that.
+const HARMLESS_STEPS: u64 = 500;
+
+const NO_MUTANT: Switch = Switch {
+    site: 0,
+    choice: 0,
+    reach: 0,
+    witness: Witness::None,
+};
+
+/// What a test does in the build with mutants while no mutant is active, as seen in two runs.
+pub(crate) struct Baseline {
+    /// The slots of the switches that the test reached, sorted.
+    pub reached: Vec<u32>,
+    /// For each reached switch, the bits that say which of its mutants would have changed a value.
+    pub flags: Vec<u64>,
+    /// The steps and the entered functions of the longer run.
+    pub trace: Trace,
+    pub time: Duration,
+    pub setup: Setup,
+    pub activity: Activity,
+    /// The environment variables that the test read. `None` if the runtime lost count.
+    pub variables: Option<Vec<OsString>>,
+    /// Whether the test can run on many mutants in one process, whose memory is rewound after each.
+    pub rewinds: bool,
+    /// Whether the test passes without reading a clock, random numbers or its process id. Any failure
+    /// on a mutant is then the mutant's doing.
+    pub is_deterministic: bool,
+    /// Whether both runs took the same number of steps, in the same functions.
+    pub is_steady: bool,
+    /// Whether the test also failed in some runs.
+    pub is_flaky: bool,
+}
+
+/// Runs all selected tests of the build with mutants, with no mutant active.
+pub(crate) fn gather(builder: &Builder, compiled: &Compiled) -> Result<Pool<Baseline>, Error> {
+    let may_rewind = builder.cargo.rewinds.get();
+    Pool::gather(
+        builder,
+        &compiled.test_binaries,
+        "running the tests unchanged",
+        Shape::of_switches(compiled.slots),
+        |test, setup, runners| measure(&mut *runners.lease(test, setup)?, may_rewind),
+    )
+}
+
+/// Fails if mutants cannot be confined here, and a test does more than compute.
+pub(crate) fn check_confinement(pool: &Pool<Baseline>) -> Result<(), Error> {
+    let isolation = &pool.isolation;
+    for (_, test, baseline) in pool.passing().filter(|_| !isolation.can_allow_writes()) {
+        let action = if baseline.activity.wrote {
+            "writes to a file"
+        } else if baseline.activity.communicated {
+            "uses the network"
+        } else if !isolation.sees_runs() && !baseline.rewinds {
+            "makes system calls"
+        } else {
+            continue;
+        };
+        return Err(isolation.cannot_confine(&format!("the test {} {action}", test.name)));
+    }
+    Ok(())
+}
+
+impl Pool<Baseline> {
+    /// Whether any passing test reaches the mutant behind this switch.
+    pub fn reaches(&self, switch: &Switch) -> bool {
+        self.passing()
+            .any(|(.., baseline)| baseline.reaches(switch))
+    }
+}
+
+impl Baseline {
+    /// The number of steps after which a run of this test on a mutant is suspected of being endless.
+    pub fn budget(&self) -> u64 {
+        step_budget(self.trace.steps)
+    }
+
+    /// The number of steps after which a run of this test on a mutant is watched for a state that repeats.
+    pub fn steps_before_cycle_check(&self) -> u64 {
+        self.trace.steps + HARMLESS_STEPS
+    }
+
+    pub fn reaches(&self, switch: &Switch) -> bool {
+        self.reached.binary_search(&switch.reach).is_ok()
+    }
+}
+
+/// Measures the baseline of the runner's test. A mutant that either run reaches counts as reached.
+pub(crate) fn measure(runner: &mut Runner, may_rewind: bool) -> Result<Admission<Baseline>, Error> {
+    let test = runner.process.test;
+    let limit = TimeLimit::fixed(test.clock);
+    let (first, mut is_flaky) = match pool::run_until_passed(|| runner.run_unchanged(limit, true))?
+    {
+        Ok(passed) => passed,
+        Err(exclusion) => return Ok(Err(exclusion)),
+    };
+    let (mut trace, mut time, mut activity) = (runner.session.trace(), first.time, first.activity);
+    let obstacle = if !may_rewind {
+        Some("rewinding is off")
+    } else if test.only_case().is_none() {
+        Some("it is not a single test of libtest")
+    } else if runner.process.setup.neighbours != Neighbours::None {
+        Some("it needs other tests in its process")
+    } else {
+        activity.wrote.then_some("it writes to a file")
+    };
+    let may_rewind = obstacle.is_none();
+    let mut passes_rewound = |is_sealed: bool| {
+        runner.session.set(Header::IsSealed, is_sealed.into());
+        let result = runner.run_batch(&[NO_MUTANT], limit)?[0];
+        runner.session.set(Header::IsSealed, 0);
+        Ok::<_, Error>(
+            result.is_some_and(|run| run.outcome == Outcome::Passed && run.trace == trace),
+        )
+    };
+    let is_deterministic = may_rewind && !is_flaky && passes_rewound(true)?;
+    let rewinds = is_deterministic || may_rewind && passes_rewound(false)?;
+    let mut is_steady = true;
+    if !rewinds {
+        let reason = obstacle.unwrap_or("it makes a system call, or runs differently when rewound");
+        debug!(
+            test = test.name,
+            reason, "the test is not rewound, and forks for each mutant"
+        );
+        let (second, has_failed) =
+            match pool::run_until_passed(|| runner.run_unchanged(limit, false))? {
+                Ok(passed) => passed,
+                Err(exclusion) => return Ok(Err(exclusion.after_a_pass())),
+            };
+        let second_trace = runner.session.trace();
+        is_steady = second_trace == trace;
+        is_flaky |= has_failed;
+        trace = std::cmp::max_by_key(trace, second_trace, |trace| trace.steps);
+        time = time.max(second.time);
+        activity.merge(second.activity);
+    }
+    let reached = runner.session.flagged();
+    Ok(Ok(Baseline {
+        flags: Vec::from_iter(reached.iter().map(|&slot| runner.session.flag_of(slot))),
+        setup: runner.process.setup.clone(),
+        variables: runner.session.variables(),
+        reached,
+        trace,
+        time,
+        activity,
+        rewinds,
+        is_deterministic,
+        is_steady,
+        is_flaky,
+    }))
+}

@@ -1,0 +1,114 @@
+//! Hands out runners, and keeps their waiting processes for the next test of the same binary.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use lab_producer::isolation::Isolation;
+use lab_producer::{Error, Shortcut};
+use lab_runtime::layout::Header;
+
+use crate::build::{Builder, Test};
+use crate::run::fork_server::ForkServers;
+use crate::run::process::TestProcess;
+use crate::run::runner::Runner;
+use crate::run::setup::{Neighbours, Setup};
+use crate::session::{Session, Shape};
+
+/// How many unused runners are kept for each thread.
+const IDLE_PER_THREAD: usize = 4;
+
+/// Lends runners for the tests of one instrumented build, and reuses those that are given back.
+pub(crate) struct RunnerCache<'a> {
+    isolation: &'a Isolation,
+    shape: Shape<'a>,
+    forks: bool,
+    sleeps: bool,
+    /// Whether a started binary can be turned to another test. That rewrites its arguments before
+    /// `main`, which only glibc allows, and a runner in cargo's configuration may change them.
+    can_retarget: bool,
+    /// The unused runners, the most recently used last.
+    idle: Mutex<Vec<Runner<'a>>>,
+}
+
+/// A runner on loan from a [`RunnerCache`], to which it returns when this is dropped.
+pub(crate) struct Lease<'a, 'b> {
+    runner: Option<Runner<'a>>,
+    owner: &'b RunnerCache<'a>,
+}
+
+impl<'a> RunnerCache<'a> {
+    pub fn new(builder: &Builder, isolation: &'a Isolation, shape: Shape<'a>) -> Self {
+        Self {
+            isolation,
+            shape,
+            forks: builder.context.takes(Shortcut::Forking),
+            sleeps: builder.context.takes(Shortcut::Sleeping),
+            can_retarget: builder.cargo.toolchain.platform().ends_with("-gnu")
+                && builder.cargo.runner.is_empty(),
+            idle: Mutex::default(),
+        }
+    }
+
+    /// Lends a runner for the test, with nothing recorded yet. Two leases never share a process, so
+    /// their runs have different addresses.
+    pub fn lease(&self, test: &'a Test, setup: Setup) -> Result<Lease<'a, '_>, Error> {
+        let waiting = {
+            let mut idle = self.idle();
+            let position = idle
+                .iter()
+                .rposition(|runner| runner.can_retarget(test, &setup));
+            position.map(|position| idle.remove(position))
+        };
+        let runner = match waiting {
+            Some(runner) => runner.retarget(test, setup),
+            None => {
+                let session = Session::new(self.shape)?;
+                session.set(Header::Wakeful, (!self.sleeps).into());
+                let is_alone = test.only_case().is_some() && setup.neighbours == Neighbours::None;
+                let mut process = TestProcess::new(test, setup, self.isolation)?;
+                process.is_retargetable = self.can_retarget && is_alone;
+                Runner {
+                    session,
+                    process,
+                    servers: ForkServers::new(self.forks),
+                }
+            }
+        };
+        Ok(Lease {
+            runner: Some(runner),
+            owner: self,
+        })
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Runner<'a>>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl<'a> Deref for Lease<'a, '_> {
+    type Target = Runner<'a>;
+
+    fn deref(&self) -> &Runner<'a> {
+        self.runner.as_ref().expect("it is there until the drop")
+    }
+}
+
+impl DerefMut for Lease<'_, '_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        self.runner.as_mut().expect("it is there until the drop")
+    }
+}
+
+impl Drop for Lease<'_, '_> {
+    fn drop(&mut self) {
+        let mut idle = self.owner.idle();
+        idle.extend(
+            self.runner
+                .take()
+                .filter(|runner| runner.process.is_retargetable),
+        );
+        if idle.len() > IDLE_PER_THREAD * rayon::current_num_threads() {
+            idle.remove(0);
+        }
+    }
+}

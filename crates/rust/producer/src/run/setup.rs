@@ -1,0 +1,72 @@
+//! The conditions under which tests are run: the confinement of all, and the setup of each.
+
+use lab_producer::isolation::{Isolation, Permissions};
+use lab_producer::{Error, files};
+use serde::{Deserialize, Serialize};
+use tracing::debug;
+
+use crate::build::{Builder, Test};
+
+/// How a test must be run so that it ends as it does under `cargo test`.
+#[derive(Clone, Default)]
+pub(crate) struct Setup {
+    pub neighbours: Neighbours,
+    pub permissions: Permissions,
+    pub caps: WidenedCaps,
+}
+
+/// The other tests that run in the same process as a test, one after another.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(crate) enum Neighbours {
+    #[default]
+    None,
+    /// These tests of the same binary, which come before it by name.
+    Earlier(Vec<String>),
+    /// All tests of the binary, which is then started without arguments.
+    All,
+}
+
+/// Which of lab's caps on stack, file size and memory are widened, because a run has hit them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct WidenedCaps {
+    /// Instrumented frames are larger, and may need more stack. A pass with more stack does not prove
+    /// that the code passes without instrumentation too.
+    pub stack: bool,
+    pub file_size: bool,
+    /// The test then runs alone, with the memory that all threads would have shared.
+    pub memory: bool,
+}
+
+impl Setup {
+    pub fn with_neighbours(neighbours: Neighbours) -> Self {
+        Self {
+            neighbours,
+            ..Self::default()
+        }
+    }
+}
+
+/// Sets up the confinement for these tests of a project.
+pub(crate) fn isolate(builder: &Builder, tests: &[Test]) -> Result<Isolation, Error> {
+    let (scratch, selection) = (&builder.cargo.scratch, &builder.cargo.selection);
+    let own =
+        ["tree", "target", "doctests", "artifacts", "resolved"].map(|name| scratch.join(name));
+    for folder in &own {
+        files::create_folder(folder)?;
+    }
+    let mut isolation = Isolation::new(scratch, &own, selection)?;
+    let nested_target = builder.workspace.join("target");
+    files::create_folder(&nested_target)?;
+    isolation.nested_targets.push(nested_target);
+    isolation.linked_copy = Some(builder.bulk.clone());
+    let mut launches = tests.iter().map(|test| &test.binary.launch);
+    if launches.any(|launch| {
+        launch
+            .get("RUST_TEST_THREADS")
+            .is_some_and(|count| count == "1")
+    }) {
+        debug!("tests run one at a time, as RUST_TEST_THREADS asks");
+        isolation.make_serial();
+    }
+    Ok(isolation)
+}

@@ -1,0 +1,146 @@
+//! Works out which files and environment variables a run of a test depends on.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use lab_process::Activity;
+use lab_producer::inputs::Reads;
+
+use crate::build::{Builder, Originals};
+use crate::project::copy::Bulk;
+use crate::run::pool::Pool;
+use crate::run::process::is_set_for_test;
+use crate::run::symbols;
+
+/// Paths that the loader and libtest read for every test. Like the kernel, they count as no input.
+const SYSTEM_PATHS: [&str; 12] = [
+    "/etc/ld.so.cache",
+    "/etc/ld.so.preload",
+    "/etc/terminfo",
+    "/lib",
+    "/lib64",
+    "/usr/lib",
+    "/usr/lib64",
+    "/usr/libexec",
+    "/usr/share/locale",
+    "/usr/share/terminfo",
+    "/usr/local/share/terminfo",
+    "/boot/system/data/terminfo",
+];
+
+/// What a run of a test depends on besides the compiled code.
+pub(crate) struct TestInputs {
+    pub reads: Reads,
+    /// The source files whose text the test reads or compiles, by their position in the project.
+    pub sources: BTreeSet<usize>,
+    /// Whether the test starts cargo or rustc.
+    pub compiles: bool,
+    /// Whether the test can leave anything outside its process, or meet anything that another has left.
+    pub has_side_effects: bool,
+}
+
+/// Maps the paths that a test touched in the copy to the user's own files, to give its [`TestInputs`].
+/// Unlike a `Builder`, it can be shared between threads.
+pub(crate) struct InputResolver<'a> {
+    scratch: &'a Path,
+    sources: Vec<&'a Path>,
+    originals: Originals<'a>,
+    bulk: &'a Bulk,
+    /// The folders of `LD_LIBRARY_PATH`.
+    library_folders: Vec<PathBuf>,
+    sees_runs: bool,
+    /// Whether a test may read variables in a way that the runtime does not see.
+    lists_variables: bool,
+}
+
+/// Whether a run started cargo or rustc.
+pub(crate) fn starts_compiler(activity: &Activity) -> bool {
+    let mut programs = activity.programs.iter();
+    programs.any(|path| path.ends_with("cargo") || path.ends_with("rustc"))
+}
+
+impl<'a> InputResolver<'a> {
+    pub fn new<T>(builder: &'a Builder, pool: &'a Pool<T>) -> Self {
+        let files = builder.sources.files.iter();
+        let mut binaries = Vec::from_iter(pool.tests.iter().map(|(test, _)| &test.binary.path));
+        binaries.dedup();
+        let mut texts = files.clone().map(|file| &file.source.text);
+        let library_path = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+        let library_folders = std::env::split_paths(&library_path);
+        Self {
+            scratch: &builder.cargo.scratch,
+            sources: files.map(|file| file.path.as_path()).collect(),
+            originals: Originals::of(builder),
+            bulk: &builder.bulk,
+            library_folders: library_folders.filter(|path| path.is_absolute()).collect(),
+            sees_runs: pool.isolation.sees_runs(),
+            lists_variables: builder.cargo.runtime.is_stable()
+                || texts.any(|text| text.contains("vars_os"))
+                || binaries
+                    .iter()
+                    .any(|path| symbols::abilities(path).lists_variables),
+        }
+    }
+
+    /// The inputs of a run with this activity. `variables` names the environment variables that the
+    /// runtime saw it read, and is `None` if the runtime lost count.
+    pub fn resolve(&self, activity: &Activity, variables: Option<Vec<OsString>>) -> TestInputs {
+        let compiles = starts_compiler(activity);
+        // Cargo only looks at a file that it has built before.
+        let looked_up = activity.looked_up.iter().filter(|_| compiles);
+        let touched = activity.opened.iter().chain(looked_up);
+        let sources = touched.filter_map(|path| self.source_at(path)).collect();
+        let mut reads = Reads {
+            contents: self.originals(&activity.opened),
+            entries: self.originals(&activity.looked_up),
+            ..Reads::default()
+        };
+        // The loader tries each library in each of these folders, which differ between shells.
+        let folders = &self.library_folders;
+        let is_searched = |path: &Path| folders.iter().any(|folder| path.starts_with(folder));
+        let is_missing_library =
+            |path: &Path| path.to_string_lossy().contains(".so") && !path.exists();
+        let (contents, entries) = (&mut reads.contents, &mut reads.entries);
+        contents.retain(|path| !(is_searched(path) && is_missing_library(path)));
+        entries.retain(|path| !is_searched(path) || path.is_file());
+        // Only programs that were built with the runtime tell which variables they read.
+        let runs_other_program = activity
+            .programs
+            .iter()
+            .any(|path| !path.starts_with(self.scratch.join("target")));
+        reads.whole_environment = runs_other_program || variables.is_none() || self.lists_variables;
+        let variables = variables.into_iter().flatten();
+        reads.variables = variables.filter(|name| !is_set_for_test(name)).collect();
+        reads.merge(self.bulk.read_by_others());
+        if activity.communicated {
+            reads.unknown = Some("a test talks to something outside its process".into());
+        } else if !self.sees_runs {
+            reads.unknown = Some("this system does not show what tests read".into());
+        }
+        TestInputs {
+            has_side_effects: activity.wrote || activity.communicated || !self.sees_runs,
+            reads,
+            sources,
+            compiles,
+        }
+    }
+
+    fn source_at(&self, path: &Path) -> Option<usize> {
+        let name = path.file_name()?;
+        if !self.sources.iter().any(|source| source.ends_with(name)) {
+            return None;
+        }
+        let path = path.canonicalize().ok()?;
+        self.sources.iter().position(|source| *source == path)
+    }
+
+    fn originals(&self, paths: &BTreeSet<PathBuf>) -> BTreeSet<PathBuf> {
+        let is_system_path = |path: &Path| {
+            path.iter().any(|part| part == ".terminfo")
+                || SYSTEM_PATHS.iter().any(|folder| path.starts_with(folder))
+        };
+        let kept = paths.iter().filter(|path| !is_system_path(path));
+        kept.filter_map(|path| self.originals.path(path)).collect()
+    }
+}
