@@ -2,17 +2,14 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::Duration;
 
 use cargo_metadata::{Artifact, Package, Target};
 use lab_model::{Omission, Omitted};
-use lab_producer::{Error, files, last_lines};
+use lab_producer::{Error, files, last_lines, pool};
 
 use super::builder::Builder;
 use super::doctests;
 use super::test_binary::{Binary, Case, Harness, Test, TestTarget};
-
-const DEFAULT_TIMEOUT_SECONDS: u32 = 120;
 
 /// Lists the selected tests of the built binaries, and builds the doctests. Returns the tests,
 /// sorted by name, and an omission for each selected test that cannot run.
@@ -58,11 +55,10 @@ pub(crate) fn list_tests(
             continue;
         }
         let is_whole_binary = selection.together && binary.harness == Harness::Libtest;
-        let seconds = selection.timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS).max(1);
         tests.push(Test {
             name: if is_whole_binary { case.prefix } else { name },
             cases: Vec::from_iter(case.name),
-            clock: Duration::from_secs(seconds.into()),
+            clock: pool::timeout(selection),
             binary,
         });
     }
@@ -120,7 +116,7 @@ fn binary_cases<'a>(builder: &'a Builder, artifacts: &[Artifact]) -> Result<Vec<
         let ignored = HashSet::<String>::from_iter(names(builder, &binary, &["--ignored"])?);
         for name in names(builder, &binary, &[])? {
             let binary = (!ignored.contains(&name)).then(|| Arc::clone(&binary));
-            cases.push(case(Some(name), binary.ok_or("it is ignored")));
+            cases.push(case(Some(name), binary.ok_or(pool::IGNORED)));
         }
     }
     cases.sort_by(|a, b| a.prefix.cmp(&b.prefix));

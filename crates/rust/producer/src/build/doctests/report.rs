@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
+pub(super) use lab_producer::pool::IGNORED;
+
 use crate::cargo::{Launch, RECORDED, Record};
 
-pub(super) const IGNORED: &str = "it is ignored";
 const NOT_RUN: &str = "rustdoc does not run it as a binary";
 const DOES_NOT_COMPILE: &str = "it does not compile";
 

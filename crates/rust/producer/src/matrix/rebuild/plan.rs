@@ -68,12 +68,12 @@ impl RebuildPlan {
         resolver: &InputResolver,
     ) -> Self {
         let (mut plan, files) = (Self::default(), &builder.sources.files);
-        let mut readers: HashMap<usize, Vec<(TestId, bool)>> = HashMap::new();
+        let mut readers: HashMap<&str, Vec<(TestId, bool)>> = HashMap::new();
         for (test, _, baseline) in pool.passing() {
             let inputs = resolver.resolve(&baseline.activity, None);
             for source in inputs.sources {
                 readers
-                    .entry(source)
+                    .entry(&files[source].name)
                     .or_default()
                     .push((test, inputs.compiles));
             }
@@ -119,7 +119,7 @@ impl RebuildPlan {
             } else if embedded.contains(&file.path) {
                 plan.add(id, RebuildCause::SourceIsRead, None, []);
             }
-            for &(test, compiles) in readers.get(&position).into_iter().flatten() {
+            for &(test, compiles) in readers.get(mutant.file.as_str()).into_iter().flatten() {
                 if compiles {
                     plan.add(id, RebuildCause::SourceIsCompiled, Some(test), [test]);
                 } else {
