@@ -21,7 +21,6 @@ pub use macros::embeds::Embed;
 pub use macros::hidden_items::loose_ends;
 pub use macros::includes::IncludePath;
 pub use macros::standard::{cfg_branches, macro_arguments, macro_diverges};
-pub use points::found::ObservationPoints as Flow;
 pub use points::found::{Gate, ObservationPoints, Placement, Point, Read};
 pub use rewrite::edit::{Edits, Rendered, Text};
 pub use rewrite::markers::Markers;

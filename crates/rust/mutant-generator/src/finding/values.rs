@@ -130,11 +130,7 @@ fn named(name: &str, arguments: &[&Type]) -> Vec<String> {
         ("Result", [ok, ..]) => fill(&[], &["Ok(#)"], ok),
         ("Option", [some]) => fill(&["None"], &["Some(#)"], some),
         ("Vec", [element]) => fill(&["vec![]"], &["vec![#]"], element),
-        ("Cow", [inner]) => fill(
-            &[],
-            &["Cow::Borrowed(#)", "Cow::Owned(#.to_owned())"],
-            inner,
-        ),
+        ("Cow", [of]) => fill(&[], &["Cow::Borrowed(#)", "Cow::Owned(#.to_owned())"], of),
         ("HashMap" | "BTreeMap", [key, value]) => {
             let entries = tuples(&[key, value]).into_iter();
             let maps = entries.map(|entry| call("from_iter", &format!("[{entry}]")));

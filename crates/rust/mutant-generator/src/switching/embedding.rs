@@ -83,16 +83,13 @@ impl Embedding<'_> {
         let index = self.index;
         let shared = |text: &str| Text::tagged(text, Tag::Switch(index, number));
         let own = |number, code: String| Text::tagged(code, Tag::Arm(index, number));
-        let choice = self.choice(site);
+        let mut choice = self.choice(site);
         let witnesses = Vec::from_iter(arms.iter().map(|(_, mutant)| self.witness(mutant)));
         let other_arms = |code: &dyn Fn(&Mutant) -> String| {
             let mut text = shared("");
             for (&(number, mutant), choice) in arms.iter().zip(1..) {
-                let pattern = if choice < arms.len() {
-                    &choice.to_string()
-                } else {
-                    "_"
-                };
+                let is_last = choice == arms.len();
+                let pattern = if is_last { "_" } else { &choice.to_string() };
                 text = text.and(shared(&format!(", {pattern} => ")));
                 text = text.and(own(number, code(mutant)));
             }
@@ -113,11 +110,9 @@ impl Embedding<'_> {
                 let others = arms.iter().map(|(_, mutant)| mutant.replacement.as_str());
                 let code = operator_code([original].into_iter().chain(others));
                 let compared = format!("operands({site}, {code}, &__lab_l, &__lab_r)");
-                let choice = if witnesses.contains(&Witness::Operands) {
-                    self.unless_asleep(site, &compared)
-                } else {
-                    choice
-                };
+                if witnesses.contains(&Witness::Operands) {
+                    choice = self.unless_asleep(site, &compared);
+                }
                 let original = apply(original);
                 let end =
                     format!("{close}) {{ (__lab_l, __lab_r) => match {choice} {{ 0 => {original}");
@@ -130,12 +125,8 @@ impl Embedding<'_> {
             }
             Form::Lazy { whole } => {
                 // The value of the left operand that decides the whole: true for `||`.
-                let test = if first.replacement == "||" {
-                    "!="
-                } else {
-                    "=="
-                };
-                let decisive = format!("({choice} {test} 0)");
+                let was_and = first.replacement == "||";
+                let decisive = format!("({choice} {} 0)", if was_and { "!=" } else { "==" });
                 let end = shared(&format!(") }} else {{ {decisive} }})"));
                 self.edits.wrap(whole, shared("(if ("), end);
                 self.edits
@@ -158,13 +149,13 @@ impl Embedding<'_> {
                 } else {
                     format!("(match {choice} {{ 0 => (")
                 };
-                let start = shared(&start);
-                self.edits
-                    .wrap(whole, start, shared(")").and(copies).and(shared(" })")));
+                let end = shared(")").and(copies).and(shared(" })"));
+                self.edits.wrap(whole, shared(&start), end);
             }
-            Form::Guard { offset } => self
-                .edits
-                .insert(*offset, shared(&format!(" if {choice} == 0"))),
+            Form::Guard { offset } => {
+                let guard = shared(&format!(" if {choice} == 0"));
+                self.edits.insert(*offset, guard);
+            }
             Form::Body => {
                 let inside = &self.function.inside;
                 let copies =

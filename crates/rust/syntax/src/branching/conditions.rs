@@ -13,12 +13,8 @@ const MAX_CONDITIONS: usize = 31;
 /// The ways out of a part of a condition: first where it fails, then where it holds.
 type Exits = [Vec<Exit>; 2];
 
-/// The nodes at which one condition has one value.
-struct Exit {
-    nodes: Nodes,
-    condition: usize,
-    value: bool,
-}
+/// The number of a condition, a value of it, and the nodes at which it has that value.
+type Exit = (usize, bool, Nodes);
 
 impl BranchFinder<'_> {
     /// Walks the test of a decision. Returns the nodes where it fails, and those where it holds.
@@ -65,22 +61,16 @@ impl BranchFinder<'_> {
         self.step(Step::Condition(decision, condition));
         self.place(test);
         self.walk_as(Some((decision, Some(condition))), test);
-        [false, true].map(|value| {
-            vec![Exit {
-                nodes: self.current.clone(),
-                condition,
-                value,
-            }]
-        })
+        [false, true].map(|value| vec![(condition, value, self.current.clone())])
     }
 
     /// Records that the exits lead to `next`, and returns their nodes.
     fn lead(&mut self, exits: Vec<Exit>, decision: usize, next: Next) -> Nodes {
         let conditions = &mut self.state.found.decisions[decision].conditions;
-        for exit in &exits {
-            conditions[exit.condition][usize::from(exit.value)] = next;
+        for &(condition, value, _) in &exits {
+            conditions[condition][usize::from(value)] = next;
         }
-        exits.into_iter().flat_map(|exit| exit.nodes).collect()
+        exits.into_iter().flat_map(|(.., nodes)| nodes).collect()
     }
 }
 

@@ -78,14 +78,9 @@ impl Analysis for BranchFinder<'_> {
 
     fn expression(&mut self, expression: &Expr) {
         match expression {
-            Expr::Path(syn::ExprPath {
-                qself: None, path, ..
-            }) => {
-                if let Some(variable) = path
-                    .get_ident()
-                    .and_then(|name| self.scope.find(&print(name)))
-                {
-                    self.use_each(vec![variable.0], path);
+            Expr::Path(path) if let (None, Some(name)) = (&path.qself, path.path.get_ident()) => {
+                if let Some(VariableId(variable)) = self.scope.find(&print(name)) {
+                    self.use_each(vec![variable], name);
                 }
             }
             Expr::Binary(binary) if is_compound_assignment(binary) => {

@@ -13,10 +13,8 @@ impl BranchFinder<'_> {
     /// Records one use, at `place`, of each variable that these tokens name.
     pub(super) fn use_names(&mut self, tokens: TokenStream, place: &impl ToTokens) {
         let names = variable_names(tokens);
-        let variables = names
-            .iter()
-            .filter_map(|name| Some(self.scope.find(name)?.0));
-        self.use_each(variables.collect(), place);
+        let variables = names.iter().filter_map(|name| self.scope.find(name));
+        self.use_each(variables.map(|id| id.0).collect(), place);
     }
 
     /// Records one use of each variable. What a closure captures is used where the closure is made.
@@ -80,9 +78,7 @@ fn variable_names(tokens: TokenStream) -> Vec<String> {
     let mut names = Vec::new();
     for (at, token) in tokens.iter().enumerate() {
         let has = |distance: isize, sign| {
-            let neighbour = at
-                .checked_add_signed(distance)
-                .and_then(|at| tokens.get(at));
+            let neighbour = tokens.get(at.wrapping_add_signed(distance));
             neighbour.is_some_and(|neighbour| is_punct(neighbour, sign))
         };
         match token {
@@ -96,15 +92,11 @@ fn variable_names(tokens: TokenStream) -> Vec<String> {
             }
             TokenTree::Literal(literal) => {
                 let text = literal.to_string().replace("{{", "");
-                let holes = text
-                    .split('{')
-                    .skip(1)
-                    .filter_map(|rest| rest.split_once('}'));
-                names.extend(
-                    holes
-                        .flat_map(|(hole, _)| names_in_hole(hole))
-                        .map(String::from),
-                );
+                for rest in text.split('{').skip(1) {
+                    if let Some((hole, _)) = rest.split_once('}') {
+                        names.extend(names_in_hole(hole).map(String::from));
+                    }
+                }
             }
             TokenTree::Punct(_) => {}
         }

@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::macros::standard::is_plain_macro;
-use crate::tokens::text::words;
 
 /// The types of the standard library whose `new` often initialises a static.
 #[rustfmt::skip]
@@ -94,11 +93,6 @@ impl ConstGraph {
     pub(super) fn define(&mut self, name: &str, definition: Referent) {
         let namesakes = self.definitions.entry(name.into()).or_default();
         namesakes.push(definition);
-    }
-
-    /// Takes every word of a text for a name that the compiler evaluates.
-    pub(super) fn add_words(&mut self, text: &str) {
-        self.roots.extend(words(text).map(Mention::bare));
     }
 }
 

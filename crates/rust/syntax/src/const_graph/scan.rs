@@ -9,8 +9,8 @@ use crate::docs::markdown;
 use crate::source::file::Source;
 use crate::tokens::limits::Limit;
 use crate::tokens::predicates::{KEYWORDS, is_any_punct, is_braces, is_punct, is_word};
-use crate::tokens::predicates::{opens_attribute, until};
-use crate::tokens::text::blank_preamble;
+use crate::tokens::predicates::{before_colons, is_any_word, opens_attribute, until};
+use crate::tokens::text::{blank_preamble, words};
 
 /// What may stand between `const` and `fn`, besides the name of an ABI.
 const QUALIFIERS: [&str; 4] = ["async", "extern", "safe", "unsafe"];
@@ -34,19 +34,22 @@ impl ConstGraph {
         }
     }
 
-    fn scan(&mut self, code: &str, source: Option<(usize, &Source)>, context: &Context) {
-        let graph = self;
+    fn scan(&mut self, code: &str, source: Numbered, context: &Context) {
         match Limit::lex(code) {
-            Some(tokens) => Scanner { graph, source }.scan(tokens, context),
-            None => graph.add_words(code),
+            Some(tokens) => Scanner::new(self, source, context).scan(tokens),
+            // Any word of code that cannot be read may be a name that the compiler evaluates.
+            None => self.roots.extend(words(code).map(Mention::bare)),
         }
     }
 }
 
+/// A parsed file with its number, if its functions will be asked about.
+type Numbered<'a> = Option<(usize, &'a Source)>;
+
 struct Scanner<'a> {
     graph: &'a mut ConstGraph,
-    /// The parsed file with its number, if its functions will be asked about.
-    source: Option<(usize, &'a Source)>,
+    source: Numbered<'a>,
+    context: &'a Context,
 }
 
 /// What surrounds some tokens.
@@ -58,11 +61,19 @@ struct Context {
     macros: Vec<String>,
 }
 
-impl Scanner<'_> {
-    fn scan(&mut self, stream: TokenStream, context: &Context) {
+impl<'a> Scanner<'a> {
+    fn new(graph: &'a mut ConstGraph, source: Numbered<'a>, context: &'a Context) -> Self {
+        Self {
+            graph,
+            source,
+            context,
+        }
+    }
+
+    fn scan(&mut self, stream: TokenStream) {
         let tokens: Vec<TokenTree> = stream.into_iter().collect();
-        self.attributes(&tokens, context);
-        self.generic_arguments(&tokens, context);
+        self.attributes(&tokens);
+        self.generic_arguments(&tokens);
         let mut inside_next_braces = None;
         for (at, token) in tokens.iter().enumerate() {
             let (before, after) = (&tokens[..at], &tokens[at + 1..]);
@@ -71,103 +82,90 @@ impl Scanner<'_> {
                     let owner = self_type(after).filter(|_| word == "impl");
                     // An `impl Trait` in a signature opens no impl.
                     if starts_item(before) {
-                        let macros = context.macros.clone();
+                        let macros = self.context.macros.clone();
                         inside_next_braces = Some(Context { owner, macros });
                     }
                 }
-                TokenTree::Ident(word) => self.keyword(&word.to_string(), before, after, context),
-                TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => {
-                    let inside = inside_next_braces.take();
-                    self.group(group, before, inside.as_ref().unwrap_or(context));
+                TokenTree::Ident(word) => self.keyword(&word.to_string(), before, after),
+                TokenTree::Group(group)
+                    if is_braces(token)
+                        && let Some(inside) = inside_next_braces.take() =>
+                {
+                    Scanner::new(self.graph, self.source, &inside).group(group, before);
                 }
-                TokenTree::Group(group) => self.group(group, before, context),
+                TokenTree::Group(group) => self.group(group, before),
                 _ => {}
             }
         }
     }
 
-    fn keyword(
-        &mut self,
-        word: &str,
-        before: &[TokenTree],
-        after: &[TokenTree],
-        context: &Context,
-    ) {
+    fn keyword(&mut self, word: &str, before: &[TokenTree], after: &[TokenTree]) {
         match (word, after) {
-            ("const", [block, ..]) if is_braces(block) => self.evaluate(&after[..1], context),
+            ("const", [block, ..]) if is_braces(block) => self.evaluate(&after[..1]),
             ("const" | "static", _) if starts_constant(before, after) => {
-                self.evaluate(until(after, |token| is_punct(token, ';')), context);
+                self.evaluate(until(after, |token| is_punct(token, ';')));
             }
             ("fn", [TokenTree::Ident(name), ..]) => {
-                self.function(&name.unraw().to_string(), before, after, context);
+                self.function(&name.unraw().to_string(), before, after);
             }
             ("fn", [dollar, ..]) if is_punct(dollar, '$') => {
-                self.function(ANY_NAME, before, after, context);
+                self.function(ANY_NAME, before, after);
             }
             ("struct" | "enum" | "union", [name, ..]) => {
                 self.graph.types.insert(name.to_string());
                 if let (Some(variants), "enum") = (body_of(after), word) {
-                    self.discriminants(variants, context);
+                    self.discriminants(variants);
                 }
             }
             ("type", [name, ..]) => _ = self.graph.aliases.insert(name.to_string()),
-            ("use", _) => self.renames(until(after, |token| is_punct(token, ';')), context),
+            ("use", _) => self.renames(until(after, |token| is_punct(token, ';'))),
             _ => {}
         }
     }
 
-    fn group(&mut self, group: &Group, before: &[TokenTree], context: &Context) {
+    fn group(&mut self, group: &Group, before: &[TokenTree]) {
         let inside: Vec<TokenTree> = group.stream().into_iter().collect();
         match before {
             [.., keyword, bang, name] if is_word(keyword, "macro_rules") && is_punct(bang, '!') => {
-                let mut context = context.clone();
+                let mut context = self.context.clone();
                 context.macros.push(name.to_string());
                 context.owner = None;
                 self.graph.defined_macros.insert(name.to_string());
-                self.define(&name.to_string(), &inside, &context);
-                return self.scan(group.stream(), &context);
+                let mut inner = Scanner::new(self.graph, self.source, &context);
+                inner.define(&name.to_string(), &inside);
+                return inner.scan(group.stream());
             }
-            [.., TokenTree::Ident(name), bang]
-                if is_punct(bang, '!') && !KEYWORDS.iter().any(|keyword| name == keyword) =>
+            [.., word @ TokenTree::Ident(name), bang]
+                if is_punct(bang, '!') && !is_any_word(word, &KEYWORDS) =>
             {
-                self.macro_call(&name.unraw().to_string(), &inside, context);
+                self.macro_call(&name.unraw().to_string(), &inside);
             }
             _ if group.delimiter() == Delimiter::Bracket => {
                 let element = until(&inside, |token| is_punct(token, ';'));
-                self.evaluate(&inside[element.len()..], context);
+                self.evaluate(&inside[element.len()..]);
             }
             _ => {}
         }
-        self.scan(group.stream(), context);
+        self.scan(group.stream());
     }
 
-    fn macro_call(&mut self, name: &str, input: &[TokenTree], context: &Context) {
+    fn macro_call(&mut self, name: &str, input: &[TokenTree]) {
         self.graph.called_macros.insert(name.into());
-        self.define(&Mention::input_of(name).name, input, context);
+        self.define(&Mention::input_of(name).name, input);
         // With a keyword from its caller, a macro can make a constant of any of its own code.
         let is_keyword = |(at, token): (usize, &TokenTree)| {
             let is_in_type = at > 0 && is_any_punct(&input[at - 1], "'*");
-            ["const", "static", "enum"]
-                .iter()
-                .any(|word| is_word(token, word))
-                && !is_in_type
+            is_any_word(token, &["const", "static", "enum"]) && !is_in_type
         };
         if input.iter().enumerate().any(is_keyword) {
             self.graph.roots.push(Mention::bare(name));
         }
     }
 
-    fn function(
-        &mut self,
-        name: &str,
-        before: &[TokenTree],
-        after: &[TokenTree],
-        context: &Context,
-    ) {
+    fn function(&mut self, name: &str, before: &[TokenTree], after: &[TokenTree]) {
         let end = body_of(after).map(|body| body.span().byte_range().end);
         let is_qualifier = |token: &&TokenTree| {
-            matches!(token, TokenTree::Literal(_))
-                || QUALIFIERS.iter().any(|word| is_word(token, word))
+            matches!(token, TokenTree::Literal(_)) || is_any_word(token, &QUALIFIERS)
         };
         let first = before.iter().rev().find(|token| !is_qualifier(token));
         let mut parsed = self.source.iter().flat_map(|(_, source)| &source.functions);
@@ -178,36 +176,34 @@ impl Scanner<'_> {
         }
         // A body may be a macro's `$block`, which leaves no braces to stop at.
         let signature = until(after, |token| is_punct(token, ';') || is_braces(token));
-        let mentions = match body_of(after) {
-            Some(body) => mentions(&[body.clone().into()], context),
-            None => mentions(&signature[signature.len().saturating_sub(2)..], context),
+        let code = match body_of(after) {
+            Some(body) => &[body.clone().into()],
+            None => &signature[signature.len().saturating_sub(2)..],
         };
-        let source = self.source.map(|(number, _)| number);
+        let position = |((source, _), end)| FunctionPosition { source, end };
         let definition = Referent {
-            owner: context.owner.clone(),
-            mentions,
-            position: source
-                .zip(end)
-                .map(|(source, end)| FunctionPosition { source, end }),
+            owner: self.context.owner.clone(),
+            mentions: mentions(code, self.context),
+            position: self.source.zip(end).map(position),
         };
         self.graph.define(name, definition);
     }
 
-    fn discriminants(&mut self, variants: &Group, context: &Context) {
+    fn discriminants(&mut self, variants: &Group) {
         let tokens: Vec<TokenTree> = variants.stream().into_iter().collect();
         let has_values = |token: &TokenTree| is_any_punct(token, "=$");
-        self.evaluate(&tokens[until(&tokens, has_values).len()..], context);
+        self.evaluate(&tokens[until(&tokens, has_values).len()..]);
     }
 
-    fn renames(&mut self, import: &[TokenTree], context: &Context) {
+    fn renames(&mut self, import: &[TokenTree]) {
         for (at, token) in import.iter().enumerate() {
             match (token, &import[at + 1..]) {
                 (TokenTree::Group(group), _) => {
-                    self.renames(&Vec::from_iter(group.stream()), context);
+                    self.renames(&Vec::from_iter(group.stream()));
                 }
                 (_, [keyword, new_name, ..]) if is_word(keyword, "as") => {
                     let new_name = new_name.to_string().replace("r#", "");
-                    self.define(&new_name, &import[at.saturating_sub(1)..=at], context);
+                    self.define(&new_name, &import[at.saturating_sub(1)..=at]);
                     self.graph.aliases.insert(new_name);
                 }
                 _ => {}
@@ -216,7 +212,7 @@ impl Scanner<'_> {
     }
 
     /// Between angle brackets, a block, a macro call or a metavariable may be a constant.
-    fn generic_arguments(&mut self, tokens: &[TokenTree], context: &Context) {
+    fn generic_arguments(&mut self, tokens: &[TokenTree]) {
         let mut depth = 0_usize;
         for (at, token) in tokens.iter().enumerate() {
             let follows = |marks: &str| at > 0 && is_any_punct(&tokens[at - 1], marks);
@@ -225,9 +221,9 @@ impl Scanner<'_> {
             } else if is_punct(token, '>') && !follows("-=") {
                 depth = depth.saturating_sub(1);
             } else if depth > 0 && (is_punct(token, '$') || is_braces(token) && follows("<,=")) {
-                self.evaluate(&tokens[at..=at], context);
+                self.evaluate(&tokens[at..=at]);
             } else if depth > 0 && at > 1 && matches!(token, TokenTree::Group(_)) && follows("!") {
-                self.evaluate(&tokens[at - 2..=at], context);
+                self.evaluate(&tokens[at - 2..=at]);
             } else if is_punct(token, ';') || is_braces(token) {
                 depth = 0;
             }
@@ -235,30 +231,30 @@ impl Scanner<'_> {
     }
 
     /// Reads the examples of doc comments. Any other attribute may be a macro that makes constants.
-    fn attributes(&mut self, tokens: &[TokenTree], context: &Context) {
+    fn attributes(&mut self, tokens: &[TokenTree]) {
         let mut docs = Vec::new();
         for (at, token) in tokens.iter().enumerate() {
             match token {
                 TokenTree::Group(group) if opens_attribute(&tokens[..at]) => {
                     let inside: Vec<TokenTree> = group.stream().into_iter().collect();
                     if !collect_docs(&inside, &mut docs) {
-                        self.evaluate(&inside, context);
+                        self.evaluate(&inside);
                     }
                 }
                 _ if is_any_punct(token, "#!") => {}
-                _ => self.examples(&std::mem::take(&mut docs), context),
+                _ => self.examples(&std::mem::take(&mut docs)),
             }
         }
-        self.examples(&docs, context);
+        self.examples(&docs);
     }
 
-    fn examples(&mut self, docs: &[TokenStream], context: &Context) {
+    fn examples(&mut self, docs: &[TokenStream]) {
         if docs.is_empty() {
             return;
         }
         let context = Context {
             owner: None,
-            macros: context.macros.clone(),
+            macros: self.context.macros.clone(),
         };
         for example in markdown::examples(&markdown::markdown(docs)) {
             self.graph.scan(&example, None, &context);
@@ -266,14 +262,14 @@ impl Scanner<'_> {
     }
 
     /// Notes that the compiler evaluates these tokens.
-    fn evaluate(&mut self, tokens: &[TokenTree], context: &Context) {
-        self.graph.roots.extend(mentions(tokens, context));
+    fn evaluate(&mut self, tokens: &[TokenTree]) {
+        self.graph.roots.extend(mentions(tokens, self.context));
     }
 
     /// Notes that the compiler evaluates these tokens if it evaluates this name.
-    fn define(&mut self, name: &str, tokens: &[TokenTree], context: &Context) {
+    fn define(&mut self, name: &str, tokens: &[TokenTree]) {
         let definition = Referent {
-            mentions: mentions(tokens, context),
+            mentions: mentions(tokens, self.context),
             ..Referent::default()
         };
         self.graph.define(name, definition);
@@ -293,9 +289,7 @@ fn mentions(tokens: &[TokenTree], context: &Context) -> Vec<Mention> {
                 name: name.unraw().to_string(),
             }),
             _ if is_punct(token, '$')
-                && !tokens
-                    .get(at + 1)
-                    .is_some_and(|next| is_word(next, "crate")) =>
+                && !matches!(tokens.get(at + 1), Some(next) if is_word(next, "crate")) =>
             {
                 found.extend(context.macros.iter().map(|name| Mention::input_of(name)));
             }
@@ -307,17 +301,10 @@ fn mentions(tokens: &[TokenTree], context: &Context) -> Vec<Mention> {
 
 /// The `Type` of a `Type::` at the end of these tokens.
 fn qualifier(before: &[TokenTree], context: &Context) -> Option<String> {
-    match before {
-        [.., dollar, _, _, _] if is_punct(dollar, '$') => None,
-        [.., TokenTree::Ident(name), first, second]
-            if is_punct(first, ':') && is_punct(second, ':') =>
-        {
-            if name == "Self" {
-                context.owner.clone()
-            } else {
-                Some(name.to_string())
-            }
-        }
+    match before_colons(before)? {
+        [.., dollar, _] if is_punct(dollar, '$') => None,
+        [.., TokenTree::Ident(name)] if name == "Self" => context.owner.clone(),
+        [.., TokenTree::Ident(name)] => Some(name.to_string()),
         _ => None,
     }
 }

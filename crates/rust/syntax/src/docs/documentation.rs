@@ -1,12 +1,11 @@
 //! The blocks of Rust in a file's documentation, which rustdoc makes doctests of.
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
-use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use syn::LitStr;
 
-use super::markdown::is_rust;
+use super::markdown::rust_blocks;
 use crate::macros::includes::IncludePath;
-use crate::tokens::predicates::{is_any_punct, is_punct, opens_attribute};
+use crate::tokens::predicates::{is_any_punct, is_punct, is_word, opens_attribute};
 use crate::tokens::text::blank_preamble;
 
 /// What the text of one file shows of its doctests, under every `cfg` at once.
@@ -14,8 +13,7 @@ use crate::tokens::text::blank_preamble;
 pub struct Documentation {
     /// The file's doctests, in the order of the text.
     pub blocks: Vec<CodeBlock>,
-    /// Whether there may be more doctests, in documentation that a macro makes or that cannot be
-    /// read.
+    /// Whether macros, or files that cannot be read, may add more doctests.
     pub is_partial: bool,
 }
 
@@ -33,6 +31,7 @@ pub struct CodeBlock {
 
 /// The lines of one item's documentation, each with its line in the file.
 type Lines = Vec<(u32, String)>;
+type ReadIncluded<'a> = dyn Fn(&IncludePath) -> Option<String> + 'a;
 
 impl Documentation {
     /// Finds the doctests in the text of a Rust file. `included` gives the text of a file that the
@@ -47,7 +46,7 @@ impl Documentation {
         documentation
     }
 
-    fn search(&mut self, tokens: TokenStream, included: &dyn Fn(&IncludePath) -> Option<String>) {
+    fn search(&mut self, tokens: TokenStream, included: &ReadIncluded) {
         let tokens = Vec::from_iter(tokens);
         let mut lines = Lines::new();
         for (at, token) in tokens.iter().enumerate() {
@@ -79,34 +78,24 @@ impl Documentation {
     }
 
     /// Adds the text of each `doc = ...` in an attribute, be it inside a `cfg_attr`.
-    fn attribute(
-        &mut self,
-        tokens: TokenStream,
-        included: &dyn Fn(&IncludePath) -> Option<String>,
-        lines: &mut Lines,
-    ) {
+    fn attribute(&mut self, tokens: TokenStream, included: &ReadIncluded, lines: &mut Lines) {
         let tokens = Vec::from_iter(tokens);
         for part in tokens.split(|token| is_punct(token, ',')) {
             match part {
-                [TokenTree::Ident(name), equals, value @ ..]
-                    if name == "doc" && is_punct(equals, '=') =>
-                {
+                [name, equals, value @ ..] if is_word(name, "doc") && is_punct(equals, '=') => {
                     let line = equals.span().start().line as u32;
                     match value {
-                        [TokenTree::Literal(literal)] => {
-                            let literal =
-                                syn::parse2::<LitStr>(TokenTree::from(literal.clone()).into());
+                        [literal @ TokenTree::Literal(_)] => {
+                            let literal = syn::parse2::<LitStr>(literal.clone().into());
                             let text = literal.map(|literal| literal.value()).unwrap_or_default();
                             lines.extend((line..).zip(comment_lines(&text)));
                         }
                         [.., TokenTree::Ident(name), _, TokenTree::Group(input)]
-                            if name == "include_str" =>
+                            if name == "include_str"
+                                && let Some(text) =
+                                    included(&IncludePath::parse(input.stream())) =>
                         {
-                            match included(&IncludePath::parse(input.stream())) {
-                                Some(text) => lines
-                                    .extend(text.lines().map(|text| (line, format!(" {text}")))),
-                                None => self.is_partial = true,
-                            }
+                            lines.extend(text.lines().map(|text| (line, format!(" {text}"))));
                         }
                         _ => self.is_partial = true,
                     }
@@ -129,40 +118,17 @@ impl Documentation {
         let indent = |text: &str| text.len() - text.trim_start_matches([' ', '\t']).len();
         let filled = lines.iter().filter(|(_, text)| !text.trim().is_empty());
         let shared = filled.map(|(_, text)| indent(text)).min().unwrap_or(0);
-        let unindented = lines
-            .iter()
-            .map(|(_, text)| &text[shared.min(indent(text))..]);
-        let markdown = Vec::from_iter(unindented).join("\n");
-        let mut open = None;
-        for (event, span) in Parser::new(&markdown).into_offset_iter() {
-            match (event, &mut open) {
-                (Event::Start(Tag::CodeBlock(kind)), _) => {
-                    let line = lines[markdown[..span.start].matches('\n').count()].0;
-                    open = CodeBlock::start(&kind, line);
-                }
-                (Event::Text(code), Some(block)) => block.code.push_str(&code),
-                (Event::End(TagEnd::CodeBlock), _) => self.blocks.extend(open.take()),
-                _ => {}
-            }
+        let unindented = |text| str::split_at(text, shared.min(indent(text))).1;
+        let markdown = Vec::from_iter(lines.iter().map(|(_, text)| unindented(text))).join("\n");
+        for (offset, label, code) in rust_blocks(&markdown) {
+            let has = |wanted| label.split([',', ' ', '\t']).any(|word| word == wanted);
+            self.blocks.push(CodeBlock {
+                line: lines[markdown[..offset].matches('\n').count()].0,
+                code,
+                is_ignored: has("ignore"),
+                runs: !has("ignore") && !has("no_run") && !has("compile_fail"),
+            });
         }
-    }
-}
-
-impl CodeBlock {
-    /// Starts a block with no code yet. `None` if it is in another language than Rust.
-    fn start(kind: &CodeBlockKind, line: u32) -> Option<Self> {
-        let labels = match kind {
-            _ if !is_rust(kind) => return None,
-            CodeBlockKind::Indented => Vec::new(),
-            CodeBlockKind::Fenced(label) => Vec::from_iter(label.split([',', ' ', '\t'])),
-        };
-        let is_ignored = labels.contains(&"ignore");
-        Some(Self {
-            runs: !is_ignored && !labels.contains(&"no_run") && !labels.contains(&"compile_fail"),
-            code: String::new(),
-            is_ignored,
-            line,
-        })
     }
 }
 

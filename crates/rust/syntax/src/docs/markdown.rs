@@ -2,6 +2,7 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
+use syn::Lit;
 
 use crate::tokens::text::words;
 
@@ -12,20 +13,34 @@ const RUST_LABELS: [&str; 9] = [
     "standalone_crate", "E0",
 ];
 
-/// The code of each block of Rust in a Markdown text, with its hidden lines.
-pub(crate) fn examples(markdown: &str) -> Vec<String> {
-    let (mut examples, mut current) = (Vec::new(), None::<String>);
-    for event in Parser::new(markdown) {
-        match (event, &mut current) {
-            (Event::Start(Tag::CodeBlock(kind)), _) if is_rust(&kind) => {
-                current = Some(String::new());
+/// Each block of Rust in a Markdown text: its offset, its label and its code.
+pub(crate) fn rust_blocks(markdown: &str) -> Vec<(usize, String, String)> {
+    let is_known = |word: &str| RUST_LABELS.iter().any(|known| word.starts_with(known));
+    let (mut blocks, mut open) = (Vec::new(), None::<(usize, String, String)>);
+    for (event, span) in Parser::new(markdown).into_offset_iter() {
+        match (event, &mut open) {
+            (Event::Start(Tag::CodeBlock(kind)), _) => {
+                let label = match kind {
+                    CodeBlockKind::Indented => String::new(),
+                    CodeBlockKind::Fenced(label) => label.to_string(),
+                };
+                open = Some((span.start, label, String::new()));
             }
-            (Event::Text(text), Some(code)) => code.push_str(&text),
-            (Event::End(TagEnd::CodeBlock), _) => examples.extend(current.take()),
+            (Event::Text(text), Some((.., code))) => code.push_str(&text),
+            (Event::End(TagEnd::CodeBlock), _) => blocks.extend(open.take()),
             _ => {}
         }
     }
-    examples.iter().map(|code| unhide(code)).collect()
+    blocks.retain(|(_, label, _)| words(label).next().is_none() || words(label).any(is_known));
+    blocks
+}
+
+/// The code of each block of Rust in a Markdown text, with its hidden lines.
+pub(crate) fn examples(markdown: &str) -> impl Iterator<Item = String> {
+    rust_blocks(markdown).into_iter().map(|(.., code)| {
+        let lines = code.lines().map(str::trim_start);
+        Vec::from_iter(lines.map(|line| line.strip_prefix("# ").unwrap_or(line))).join("\n")
+    })
 }
 
 /// The Markdown that the values of consecutive `doc` attributes make up.
@@ -52,30 +67,12 @@ fn text_of(value: TokenStream) -> String {
     for token in value {
         match token {
             TokenTree::Group(group) => text += &text_of(group.stream()),
-            TokenTree::Literal(literal) => {
-                if let syn::Lit::Str(string) = syn::Lit::new(literal) {
-                    text += &string.value();
-                }
+            TokenTree::Literal(literal) if let Lit::Str(string) = Lit::new(literal.clone()) => {
+                text += &string.value();
             }
             TokenTree::Punct(mark) if mark.as_char() == '$' => text += "$input",
             _ => {}
         }
     }
     text
-}
-
-/// Whether rustdoc takes a block for Rust.
-pub(crate) fn is_rust(kind: &CodeBlockKind) -> bool {
-    match kind {
-        CodeBlockKind::Indented => true,
-        CodeBlockKind::Fenced(label) => {
-            let is_known = |word: &str| RUST_LABELS.iter().any(|known| word.starts_with(known));
-            words(label).next().is_none() || words(label).any(is_known)
-        }
-    }
-}
-
-fn unhide(code: &str) -> String {
-    let lines = code.lines().map(str::trim_start);
-    Vec::from_iter(lines.map(|line| line.strip_prefix("# ").unwrap_or(line))).join("\n")
 }

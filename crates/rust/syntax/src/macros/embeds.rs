@@ -2,9 +2,9 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 
-use super::includes::IncludePath;
+use super::includes::{IncludePath, find_calls};
 use crate::span::Span;
-use crate::tokens::predicates::is_punct;
+use crate::tokens::predicates::{before_colons, is_punct};
 use crate::tokens::text::{blank_preamble, words};
 
 /// One call of `include_str!` or `include_bytes!`.
@@ -22,28 +22,13 @@ pub struct Embed {
 impl Embed {
     /// Finds the calls of `include_str!` and `include_bytes!` in code, which need not parse.
     pub fn all_in(code: &str) -> Vec<Self> {
-        let mut embeds = Vec::new();
-        let mut pending = Vec::new();
-        if code.contains("include_str") || code.contains("include_bytes") {
-            pending.extend(blank_preamble(code).parse::<TokenStream>());
+        if !code.contains("include_str") && !code.contains("include_bytes") {
+            return Vec::new();
         }
-        while let Some(stream) = pending.pop() {
-            let tokens = Vec::from_iter(stream);
-            for (at, token) in tokens.iter().enumerate() {
-                let TokenTree::Group(group) = token else {
-                    continue;
-                };
-                match Self::of_call(&tokens[..at], group.stream()) {
-                    Some(embed) => embeds.push(embed),
-                    None => pending.push(group.stream()),
-                }
-            }
-        }
-        embeds
+        let tokens = blank_preamble(code).parse().unwrap_or_default();
+        find_calls(tokens, Self::of_call)
     }
 
-    /// Reads a call from its `input` and the tokens `before` its brackets, if it is an embedding
-    /// one.
     fn of_call(before: &[TokenTree], input: TokenStream) -> Option<Self> {
         let [prefix @ .., TokenTree::Ident(name), bang] = before else {
             return None;
@@ -73,14 +58,6 @@ impl Embed {
             name: span,
             path,
         })
-    }
-}
-
-/// The tokens without the `::` at their end. `None` if they end otherwise.
-fn before_colons(tokens: &[TokenTree]) -> Option<&[TokenTree]> {
-    match tokens {
-        [rest @ .., first, second] if is_punct(first, ':') && is_punct(second, ':') => Some(rest),
-        _ => None,
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use proc_macro2::{TokenStream, TokenTree};
 
 use super::standard::is_plain_macro;
-use crate::tokens::predicates::{KEYWORDS, is_punct};
+use crate::tokens::predicates::{KEYWORDS, is_any_word, is_punct};
 
 /// The keywords that always start an item.
 #[rustfmt::skip]
@@ -33,14 +33,8 @@ fn search(tokens: TokenStream, redefined: &[String], found: &mut BTreeSet<String
                 found.insert(format!("{mark}{next}"));
             }
             (TokenTree::Ident(word), _) if follows('\'') || follows('*') && word == "const" => {}
-            (TokenTree::Ident(word), _) if ITEM_WORDS.iter().any(|keyword| word == keyword) => {
-                return None;
-            }
-            (TokenTree::Ident(word), [TokenTree::Ident(_), ..])
-                if NAMING_WORDS.iter().any(|keyword| word == keyword) =>
-            {
-                return None;
-            }
+            _ if is_any_word(token, &ITEM_WORDS) => return None,
+            (_, [TokenTree::Ident(_), ..]) if is_any_word(token, &NAMING_WORDS) => return None,
             (TokenTree::Ident(name), [bang, TokenTree::Group(input), ..])
                 if is_punct(bang, '!') =>
             {

@@ -5,7 +5,7 @@ use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::{Expr, Lit, Token};
 
-use crate::tokens::predicates::is_punct;
+use crate::tokens::predicates::{is_punct, is_word};
 use crate::tokens::text::print;
 
 /// The file that one `include!` names.
@@ -40,23 +40,32 @@ impl IncludePath {
 
     /// The paths of the `include!` calls among these tokens, at any depth.
     pub(crate) fn among(tokens: TokenStream) -> Vec<Self> {
-        let (mut paths, mut pending) = (Vec::new(), vec![tokens]);
-        while let Some(stream) = pending.pop() {
-            let tokens: Vec<TokenTree> = stream.into_iter().collect();
-            for (at, token) in tokens.iter().enumerate() {
-                match (&tokens[..at], token) {
-                    ([.., TokenTree::Ident(name), bang], TokenTree::Group(input))
-                        if name == "include" && is_punct(bang, '!') =>
-                    {
-                        paths.push(Self::parse(input.stream()));
-                    }
-                    (_, TokenTree::Group(group)) => pending.push(group.stream()),
-                    _ => {}
+        find_calls(tokens, |before, input| match before {
+            [.., name, bang] if is_word(name, "include") && is_punct(bang, '!') => {
+                Some(Self::parse(input))
+            }
+            _ => None,
+        })
+    }
+}
+
+/// Offers `read` the tokens before and inside each pair of brackets, and searches what it refuses.
+pub(super) fn find_calls<T>(
+    code: TokenStream,
+    read: fn(&[TokenTree], TokenStream) -> Option<T>,
+) -> Vec<T> {
+    let (mut calls, mut pending) = (Vec::new(), vec![code]);
+    while let Some(tokens) = pending.pop().map(Vec::from_iter) {
+        for (at, token) in tokens.iter().enumerate() {
+            if let TokenTree::Group(group) = token {
+                match read(&tokens[..at], group.stream()) {
+                    Some(call) => calls.push(call),
+                    None => pending.push(group.stream()),
                 }
             }
         }
-        paths
     }
+    calls
 }
 
 fn arguments(input: TokenStream) -> syn::Result<Punctuated<Expr, Token![,]>> {

@@ -52,10 +52,8 @@ pub(super) fn read_by(pattern: &Pat) -> Vec<Vec<String>> {
     };
     let by_position = |elements: syn::punctuated::Iter<Pat>| {
         let leading = elements.take_while(|element| !matches!(element, Pat::Rest(_)));
-        let paths = (0..)
-            .zip(leading)
-            .flat_map(|(index, inner)| under(format!("{index}"), inner));
-        paths.collect()
+        let of_element = |(index, inner): (usize, &Pat)| under(index.to_string(), inner);
+        leading.enumerate().flat_map(of_element).collect()
     };
     match pattern {
         Pat::Ident(_) | Pat::Lit(_) | Pat::Range(_) | Pat::Path(_) | Pat::Reference(_) => {
@@ -100,12 +98,9 @@ pub(super) fn named_in(expression: &Expr) -> Vec<(String, Vec<String>)> {
 
 /// Whether a path looks like an enum's variant. Matching one reads the whole value.
 fn is_variant(path: &Path) -> bool {
-    let mut names = path
-        .segments
-        .iter()
-        .rev()
-        .map(|segment| segment.ident.to_string());
-    let (last, owner) = (names.next(), names.next());
+    let mut segments = path.segments.iter().rev();
+    let mut next = || Some(segments.next()?.ident.to_string());
+    let (last, owner) = (next(), next());
     matches!(last.as_deref(), Some("Some" | "Ok" | "Err"))
         || owner.is_some_and(|owner| owner.starts_with(char::is_uppercase))
 }

@@ -247,10 +247,10 @@ impl Analysis for PointFinder<'_> {
         let Some(inside) = inside_of(body, on, self.state.text) else {
             return;
         };
-        let has_locals = body.stmts.iter().any(|it| matches!(it, Stmt::Local(_)));
+        let is_local = |statement| matches!(statement, &Stmt::Local(_));
         let placement = match body.stmts.last() {
             Some(Stmt::Expr(tail, None))
-                if has_locals
+                if body.stmts.iter().any(is_local)
                     && attributes::of_expression(tail).is_empty()
                     && has_own_point(tail)
                     && let span = self.function.span_of(tail)
@@ -306,7 +306,7 @@ impl PointFinder<'_> {
                 self.mention(&name, &fields, Event::Use);
             }
         }
-        let literals = arguments.iter().filter(|it| matches!(it, Expr::Lit(_)));
+        let literals = arguments.iter().filter(|arg| matches!(arg, Expr::Lit(_)));
         for name in literals.flat_map(|literal| names_among(literal.to_token_stream())) {
             self.mention(&name, &[], Event::Use);
         }

@@ -93,11 +93,8 @@ pub struct Gate {
 impl Read {
     /// The expression that names what is read, such as `a.b.0`.
     pub fn place(&self) -> String {
-        let mut place = self.name.clone();
-        for field in &self.fields {
-            place += &format!(".{field}");
-        }
-        place
+        let name = std::slice::from_ref(&self.name);
+        [name, &self.fields].concat().join(".")
     }
 }
 

@@ -99,17 +99,13 @@ impl<T> Edits<T> {
 
     /// Applies the edits to the part `within` of the original text. All must lie in that part.
     pub fn apply(mut self, original: &str, within: Span) -> Rendered<T> {
-        self.pieces
-            .sort_by(|a, b| (a.span.start, &a.order).cmp(&(b.span.start, &b.order)));
+        let pieces = &mut self.pieces;
+        pieces.sort_by(|a, b| (a.span.start, &a.order).cmp(&(b.span.start, &b.order)));
         let mut output = Text::from("");
         let mut kept = Vec::new();
         let mut done = within.start;
-        let end = Piece {
-            span: within.end..within.end,
-            order: Order::Insert,
-            text: "".into(),
-        };
-        for piece in self.pieces.into_iter().chain([end]) {
+        self.insert(within.end, "");
+        for piece in self.pieces {
             if piece.span.start >= done {
                 kept.push((output.text.len(), done..piece.span.start));
                 output.text += &original[done..piece.span.start];

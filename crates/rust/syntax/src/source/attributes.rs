@@ -28,9 +28,7 @@ pub(crate) fn has_unknown(attributes: &[Attribute]) -> bool {
 
 /// The predicates of the `cfg` attributes.
 pub(crate) fn cfg_predicates(attributes: &[Attribute]) -> Vec<String> {
-    cfgs(attributes)
-        .map(|predicate| print(&predicate))
-        .collect()
+    cfgs(attributes).map(|tokens| print(&tokens)).collect()
 }
 
 /// Whether code with these attributes is a test, or is compiled for tests alone.
@@ -117,13 +115,10 @@ fn possible<'a>(attributes: impl IntoIterator<Item = &'a Attribute>) -> Vec<Meta
 
 fn arguments(meta: &Meta) -> Vec<Meta> {
     let parse = Punctuated::<Meta, Token![,]>::parse_terminated;
-    match meta {
-        Meta::List(list) => list
-            .parse_args_with(parse)
-            .map(Vec::from_iter)
-            .unwrap_or_default(),
-        _ => Vec::new(),
-    }
+    let Meta::List(list) = meta else {
+        return Vec::new();
+    };
+    Vec::from_iter(list.parse_args_with(parse).unwrap_or_default())
 }
 
 /// Whether an attribute is a `cfg` that is false with only these features on, whatever else holds.

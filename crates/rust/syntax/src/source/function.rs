@@ -26,7 +26,7 @@ pub struct Function {
     pub body: Block,
     /// Whether `mutants::skip` stands on the function or on an item around it.
     pub skips_mutants: bool,
-    /// Whether an attribute on or around the function may be a macro, which sees its body.
+    /// Whether an attribute on or around the function may be a macro that sees its body.
     pub has_unknown_attribute: bool,
     /// Whether the function stands in a `macro_rules!`.
     pub is_in_macro: bool,
@@ -79,12 +79,9 @@ impl Function {
     /// Widens a span that would cut a `$( … )*` in two.
     fn balance(&self, mut span: Span) -> Span {
         for repetition in &self.repetitions {
-            match (
-                repetition.contains(&span.start),
-                repetition.contains(&span.end),
-            ) {
-                (true, false) => span.start = repetition.start,
-                (false, true) if span.end > repetition.start => span.end = repetition.end,
+            match [span.start, span.end].map(|offset| repetition.contains(&offset)) {
+                [true, false] => span.start = repetition.start,
+                [false, true] if span.end > repetition.start => span.end = repetition.end,
                 _ => {}
             }
         }

@@ -17,14 +17,9 @@ use crate::macros::standard::cfg_branches;
 use crate::span::{Span, contains};
 use crate::tokens::limits::Limit;
 use crate::tokens::predicates::{has_braces, is_braces, is_punct};
-use crate::tokens::text::{blank_preamble, print, span_of};
+use crate::tokens::text::{blank_preamble, last_name, print, span_of};
 use crate::tokens::{edition_2015, macro_body};
 
-const CONSTANT: &str = "it initialises a constant or a static";
-const GENERATED: &str = "it includes generated code";
-const MACRO_INPUT: &str = "it is the input of a macro";
-const ITEM_MACRO_INPUT: &str = "it is the input of a macro that makes items";
-const MACRO_FRAGMENT: &str = "it is a macro rule that defines no function";
 const UNPARSED: &str = "it cannot be parsed";
 
 impl Source {
@@ -85,7 +80,7 @@ impl Collector {
             let context = &mut this.context;
             let has_test_attribute = on.iter().any(|attribute| attribute.path().is_ident("test"));
             match inside_of(body, on, &this.source.text) {
-                _ if context.is_frozen => this.leave_out(span, MACRO_INPUT),
+                _ if context.is_frozen => this.leave_out(span, "it is the input of a macro"),
                 Some(inside) if !context.is_test_only => {
                     let name = context.path.join("::");
                     let count = this.name_counts.entry(name.clone()).or_default();
@@ -123,7 +118,10 @@ impl Collector {
         self.within(on, Some(print(name)), |this| {
             // `const _: () = { … }` only gives items a scope.
             if name != "_" {
-                this.leave_out(span_of(value, true), CONSTANT);
+                this.leave_out(
+                    span_of(value, true),
+                    "it initialises a constant or a static",
+                );
             }
             this.visit_expr(value);
         });
@@ -132,19 +130,9 @@ impl Collector {
     fn leave_out(&mut self, span: Span, reason: &'static str) {
         if !self.context.is_test_only {
             let name = self.context.path.join("::");
-            self.source
-                .unmeasured
-                .push(Unmeasured { span, name, reason });
+            let part = Unmeasured { span, name, reason };
+            self.source.unmeasured.push(part);
         }
-    }
-
-    fn module(&mut self, name: Option<String>, paths: Vec<String>) {
-        self.source.modules.push(Module {
-            folders: self.context.folders.clone(),
-            name,
-            paths,
-            is_test_only: self.context.is_test_only,
-        });
     }
 
     fn include(&mut self, path: IncludePath, is_expression: bool) {
@@ -156,22 +144,23 @@ impl Collector {
     }
 
     fn macro_call(&mut self, on: &[Attribute], call: &syn::Macro) {
-        let name = call.path.segments.last().map(|last| print(&last.ident));
-        self.within(on, name.as_ref().map(|name| format!("{name}!")), |this| {
-            if name.as_deref() == Some("include") {
+        let name = last_name(&call.path);
+        self.within(on, Some(format!("{name}!")), |this| {
+            if name == "include" {
                 let path = IncludePath::parse(call.tokens.clone());
                 if path == IncludePath::Generated {
-                    this.leave_out(span_of(call, false), GENERATED);
+                    this.leave_out(span_of(call, false), "it includes generated code");
                 }
                 return this.include(path, false);
             }
-            this.context.is_frozen |= !matches!(name.as_deref(), Some("cfg_if" | "cfg_select"));
+            this.context.is_frozen |= name != "cfg_if" && name != "cfg_select";
             let before = this.source.unmeasured.len();
             this.search(call.tokens.clone());
             let text = call.tokens.to_string();
             let may_be_code = text.contains(['(', '{', '|', '=']) && !text.contains("[test]");
             if this.context.is_frozen && may_be_code && this.source.unmeasured.len() == before {
-                this.leave_out(span_of(&call.tokens, true), ITEM_MACRO_INPUT);
+                let span = span_of(&call.tokens, true);
+                this.leave_out(span, "it is the input of a macro that makes items");
             }
         });
     }
@@ -185,7 +174,8 @@ impl Collector {
             (self.context.repetitions, self.context.is_in_macro) = (rule.repetitions, true);
             self.search(rule.tokens.clone());
             if found(&self.source) == before && !rule.tokens.is_empty() {
-                self.leave_out(span_of(&rule.tokens, true), MACRO_FRAGMENT);
+                let span = span_of(&rule.tokens, true);
+                self.leave_out(span, "it is a macro rule that defines no function");
             }
         }
     }
@@ -215,11 +205,10 @@ impl Collector {
 impl Visit<'_> for Collector {
     fn visit_item(&mut self, item: &Item) {
         let repetitions = &self.context.repetitions;
+        let repeats_in = |span: &Span| repetitions.iter().any(|inner| contains(span, inner));
         if let Some(definition) = TypeDefinition::of(item)
             && !self.context.is_frozen
-            && !repetitions
-                .iter()
-                .any(|span| contains(&definition.span, span))
+            && !repeats_in(&definition.span)
         {
             self.source.types.push(definition);
         }
@@ -250,7 +239,12 @@ impl Visit<'_> for Collector {
         let (paths, is_certain) = attributes::paths(&module.attrs);
         self.within(&module.attrs, Some(name.clone()), |this| {
             if module.content.is_none() {
-                return this.module((!is_certain).then_some(name), paths);
+                return this.source.modules.push(Module {
+                    folders: this.context.folders.clone(),
+                    name: (!is_certain).then_some(name),
+                    paths,
+                    is_test_only: this.context.is_test_only,
+                });
             }
             let path = paths.into_iter().next().filter(|_| is_certain);
             this.context.folders.push(path.unwrap_or(name));
@@ -265,10 +259,9 @@ impl Visit<'_> for Collector {
             None => compact(&block.self_ty),
         };
         self.within(&block.attrs, Some(name), |this| {
-            this.context.implements =
-                path.and_then(|path| Some(print(&path.segments.last()?.ident)));
+            this.context.implements = path.map(last_name);
             this.context.owner = match &*block.self_ty {
-                syn::Type::Path(named) => named.path.segments.last().map(|last| print(&last.ident)),
+                syn::Type::Path(named) => Some(last_name(&named.path)),
                 other => Some(compact(other)),
             };
             visit::visit_item_impl(this, block);

@@ -49,8 +49,8 @@ pub struct Field {
 }
 
 impl TypeDefinition {
-    /// Reads a type's definition. `None` for other items, and for a packed struct, whose fields
-    /// cannot be borrowed.
+    /// `None` for an item that is no type, and for a packed struct, whose fields cannot be
+    /// borrowed.
     pub(crate) fn of(item: &Item) -> Option<Self> {
         let new = |attributes: &[Attribute], name: &Ident, generics: &Generics, shape| {
             let (impl_generics, arguments, where_clause) = generics.split_for_impl();

@@ -17,6 +17,10 @@ pub(crate) fn is_word(token: &TokenTree, word: &str) -> bool {
     matches!(token, TokenTree::Ident(name) if name == word)
 }
 
+pub(crate) fn is_any_word(token: &TokenTree, words: &[&str]) -> bool {
+    words.iter().any(|word| is_word(token, word))
+}
+
 pub(crate) fn is_group(token: &TokenTree, delimiter: Delimiter) -> bool {
     matches!(token, TokenTree::Group(group) if group.delimiter() == delimiter)
 }
@@ -42,4 +46,10 @@ pub(crate) fn opens_attribute(before: &[TokenTree]) -> bool {
 /// The tokens before the first that `ends` them.
 pub(crate) fn until(tokens: &[TokenTree], ends: impl Fn(&TokenTree) -> bool) -> &[TokenTree] {
     &tokens[..tokens.iter().position(ends).unwrap_or(tokens.len())]
+}
+
+/// The tokens without the `::` at their end. `None` if they end otherwise.
+pub(crate) fn before_colons(tokens: &[TokenTree]) -> Option<&[TokenTree]> {
+    let (rest, colons) = tokens.split_last_chunk::<2>()?;
+    (is_punct(&colons[0], ':') && is_punct(&colons[1], ':')).then_some(rest)
 }

@@ -17,6 +17,11 @@ pub fn on_one_line(code: &str) -> Option<String> {
     Some(escape_newlines(tokens).to_string())
 }
 
+/// The last name in a path, such as `Debug` in `fmt::Debug`.
+pub(crate) fn last_name(path: &syn::Path) -> String {
+    print(&path.segments.last().map(|last| &last.ident))
+}
+
 /// The names, keywords and numbers of a text, in its comments and strings too.
 pub fn words(code: &str) -> impl Iterator<Item = &str> {
     let parts = code.split(|sign: char| !sign.is_alphanumeric() && sign != '_');

@@ -39,32 +39,29 @@ impl Scope {
 
 /// The names that a pattern binds. Where a match can fail, a capital marks a constant or a variant.
 pub(super) fn bindings(pattern: &Pat, is_irrefutable: bool) -> Vec<String> {
-    struct Bindings {
-        names: Vec<String>,
-        is_irrefutable: bool,
-    }
+    struct Identifiers<'a>(Vec<&'a syn::PatIdent>);
 
-    impl Visit<'_> for Bindings {
-        fn visit_pat_ident(&mut self, ident: &syn::PatIdent) {
-            let name = print(&ident.ident);
-            let has_modifier =
-                ident.by_ref.is_some() || ident.mutability.is_some() || ident.subpat.is_some();
-            let is_constant = name.starts_with(char::is_uppercase) && !self.is_irrefutable;
-            if (has_modifier || !is_constant) && !self.names.contains(&name) {
-                self.names.push(name);
-            }
+    impl<'a> Visit<'a> for Identifiers<'a> {
+        fn visit_pat_ident(&mut self, ident: &'a syn::PatIdent) {
+            self.0.push(ident);
             visit::visit_pat_ident(self, ident);
         }
 
         fn visit_expr(&mut self, _: &Expr) {}
     }
 
-    let mut bindings = Bindings {
-        names: Vec::new(),
-        is_irrefutable,
-    };
-    bindings.visit_pat(pattern);
-    bindings.names
+    let (mut identifiers, mut names) = (Identifiers(Vec::new()), Vec::new());
+    identifiers.visit_pat(pattern);
+    for ident in identifiers.0 {
+        let name = print(&ident.ident);
+        let is_bare =
+            ident.by_ref.is_none() && ident.mutability.is_none() && ident.subpat.is_none();
+        let is_constant = is_bare && !is_irrefutable && name.starts_with(char::is_uppercase);
+        if !is_constant && !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    names
 }
 
 /// Whether a condition binds names: it is a `let`, or a chain of `&&` with a `let` in it.
