@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use lab_syntax::{Flow, Markers, Read, contains};
+use lab_syntax::{Markers, ObservationPoints, Read, contains};
 
 /// How many nested smart pointers of std, such as `Rc<Box<T>>`, a check looks through.
 const MAX_POINTERS: usize = 6;
@@ -21,7 +21,7 @@ pub(crate) struct FieldCheck<'a> {
 }
 
 /// Plans a check for each read of a captured field, if some earlier point can hold the check.
-pub(crate) fn field_checks(flow: &Flow) -> Vec<FieldCheck<'_>> {
+pub(crate) fn field_checks(flow: &ObservationPoints) -> Vec<FieldCheck<'_>> {
     let mut checks: Vec<FieldCheck> = Vec::new();
     let mut positions = HashMap::new();
     for (reader, point) in flow.points.iter().enumerate() {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use lab_syntax::{Branching, Edits, Flow, Function, Markers, Read, Text, VariableId};
+use lab_syntax::{Branching, Edits, Function, Markers, ObservationPoints, Read, Text, VariableId};
 
 use crate::field_checks::FieldCheck;
 use crate::gauges::gauge::Gauge;
@@ -25,7 +25,7 @@ pub(crate) const LEVELS: [Level; 5] = [
 /// The instrumentation of one function, and what has been withdrawn from it.
 pub(crate) struct FunctionProbes<'a> {
     pub function: &'a Function,
-    pub flow: &'a Flow,
+    pub flow: &'a ObservationPoints,
     pub branching: Branching,
     pub level: Level,
     /// The slot of the function's first probe. The slots of its marks follow those of its probes.

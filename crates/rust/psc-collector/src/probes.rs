@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use lab_syntax::{Branching, Diagnostic, Edits, Flow, Function, Markers, Read, Rendered, Rewrite};
+use lab_syntax::{
+    Branching, Diagnostic, Edits, Function, Markers, ObservationPoints, Read, Rendered, Rewrite,
+};
 use lab_syntax::{Source, Span, Text, Unmeasured};
 use tracing::debug;
 
@@ -48,7 +50,7 @@ impl<'a> Probes<'a> {
     pub fn new(
         source: &'a Source,
         redefined: &'a [String],
-        functions: Vec<(&'a Function, &'a Flow)>,
+        functions: Vec<(&'a Function, &'a ObservationPoints)>,
     ) -> Self {
         let probed = |(function, flow)| FunctionProbes {
             function,

@@ -1,6 +1,6 @@
 //! A function whose marks are in the build.
 
-use lab_syntax::{Branching, Flow, Function, Source};
+use lab_syntax::{Branching, Function, ObservationPoints, Source};
 
 /// A compiled function with marks: inserted calls that record decisions, paths and data flow.
 pub struct MarkedFunction<'a> {
@@ -11,7 +11,7 @@ pub struct MarkedFunction<'a> {
     /// The function's syntax.
     pub function: &'a Function,
     /// The points at which the function has probes.
-    pub flow: &'a Flow,
+    pub flow: &'a ObservationPoints,
     /// The function's control-flow graph, without the code that a `cfg` leaves out.
     pub branching: Branching,
     /// The slot in shared memory of the function's first probe.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use lab_model::{Omission, Omitted};
-use lab_syntax::{Flow, Function, IncludePath, Source, Unmeasured};
+use lab_syntax::{Function, IncludePath, ObservationPoints, Source, Unmeasured};
 
 use crate::project::members::Member;
 
@@ -40,7 +40,7 @@ pub struct SourceFile {
     /// The indices in `source.functions` of the functions that may run at compile time.
     pub(crate) const_called: Vec<usize>,
     /// The control flow of each function outside test code, and whether it is measured.
-    pub(super) functions: Vec<(Flow, Choice)>,
+    pub(super) functions: Vec<(ObservationPoints, Choice)>,
 }
 
 /// Whether the selection takes a function, and why not.
@@ -63,7 +63,7 @@ impl Sources {
 impl SourceFile {
     /// The file's functions outside test code, each with its control flow and whether it is
     /// measured.
-    pub fn functions(&self) -> impl Iterator<Item = (&Function, &Flow, bool)> {
+    pub fn functions(&self) -> impl Iterator<Item = (&Function, &ObservationPoints, bool)> {
         let pairs = self.source.functions.iter().zip(&self.functions);
         pairs.map(|(function, (flow, choice))| (function, flow, *choice == Choice::Measured))
     }

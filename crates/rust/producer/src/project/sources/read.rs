@@ -6,7 +6,7 @@ use cargo_metadata::Metadata;
 use lab_model::{Omission, Omitted};
 use lab_producer::globs::{self, Globs};
 use lab_producer::{Error, Selection, files};
-use lab_syntax::Flow;
+use lab_syntax::ObservationPoints;
 
 use super::compile_time::CompileTimeCode;
 use super::const_calls;
@@ -106,7 +106,10 @@ pub(crate) fn read(
             } else {
                 Choice::NotSelected
             };
-            functions.push((Flow::of(function, &source, file.edition, &macros), choice));
+            functions.push((
+                ObservationPoints::of(function, &source, file.edition, &macros),
+                choice,
+            ));
         }
         let file = SourceFile {
             functions,
