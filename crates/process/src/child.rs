@@ -3,27 +3,13 @@
 use std::io;
 use std::os::fd::{BorrowedFd, RawFd};
 use std::os::unix::process::CommandExt;
-use std::process::{Command, ExitStatus, Output, Stdio};
+use std::process::{Command, Output, Stdio};
 
-use crate::{anonymous_file, contents, sandbox, table, watchdog};
-
-/// Git sets these for a hook. With them, any git that we start would work on the hook's repository.
-pub(crate) const REPOSITORY_VARIABLES: [&str; 14] = [
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_COMMON_DIR",
-    "GIT_CONFIG",
-    "GIT_DIR",
-    "GIT_GRAFT_FILE",
-    "GIT_IMPLICIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_NAMESPACE",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_PREFIX",
-    "GIT_QUARANTINE_PATH",
-    "GIT_REPLACE_REF_BASE",
-    "GIT_SHALLOW_FILE",
-    "GIT_WORK_TREE",
-];
+use crate::os::linux::{anonymous_file, processes};
+use crate::os::posix::kill;
+use crate::program::REPOSITORY_VARIABLES;
+use crate::shared_memory::contents;
+use crate::{sandbox, watchdog};
 
 /// A process in a group of its own. The group ends when this is dropped, or when we die.
 struct Child(std::process::Child);
@@ -37,11 +23,6 @@ impl Child {
             command.env_remove(name);
         }
         watchdog::spawn(command, descriptors).map(Self)
-    }
-
-    /// Waits for the first process of the group.
-    fn wait(&mut self) -> io::Result<ExitStatus> {
-        self.0.wait()
     }
 }
 
@@ -66,7 +47,15 @@ pub fn output_with(
     // Files, as a daemon that the command starts could hold a pipe open for ever.
     let (stdout, stderr) = (anonymous_file()?, anonymous_file()?);
     command.stdout(stdout.try_clone()?);
-    let status = Child::spawn(command.stderr(stderr.try_clone()?), descriptors)?.wait()?;
+    command.stderr(stderr.try_clone()?);
+    // The `Debug` of a command would show the values of its variables.
+    let (program, arguments) = (
+        command.get_program().to_owned(),
+        Vec::from_iter(command.get_args()),
+    );
+    tracing::debug!("running {program:?} with {arguments:?}");
+    let status = Child::spawn(command, descriptors)?.0.wait()?;
+    tracing::debug!("{program:?} ended with {status}");
     Ok(Output {
         status,
         stdout: contents(&stdout)?,
@@ -79,15 +68,9 @@ pub fn output_with(
 pub fn end_all() {
     sandbox::end_all();
     for group in watchdog::close() {
-        for process in table::descendants(group as i32) {
+        for process in processes::descendants(group as i32) {
             kill(process.id);
         }
         kill(-(group as i32));
     }
-}
-
-/// A negative number names a group.
-fn kill(target: i32) {
-    // SAFETY: it touches no memory. It fails only if the target is already gone.
-    unsafe { libc::kill(target, libc::SIGKILL) };
 }

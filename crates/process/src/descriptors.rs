@@ -5,43 +5,41 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
+use std::os::fd::{AsFd, BorrowedFd, RawFd};
+
+use crate::os::linux::duplicate_onto;
 
 /// The numbers under which descriptors can be handed down.
 const HANDED_DOWN: [RawFd; 2] = [198, 199];
 
-/// Keeps those numbers from being given to anything else.
-pub(crate) struct Places(File);
+/// Keeps `/dev/null` open under the numbers in [`HANDED_DOWN`], so that no other file gets them.
+pub(crate) struct ReservedNumbers(File);
 
-impl Places {
-    /// Must be called while few descriptors are open.
+impl ReservedNumbers {
+    /// Takes the numbers. It must be called while few descriptors are open.
     pub fn reserve() -> io::Result<Self> {
-        let places = Self(File::open("/dev/null")?);
-        places.clear().map(|()| places)
+        let reserved = Self(File::open("/dev/null")?);
+        reserved.clear().map(|()| reserved)
     }
 
+    /// Calls `spawn` while each descriptor is open under the number beside it.
     pub fn with<T>(
         &self,
         descriptors: &[(BorrowedFd, RawFd)],
         spawn: impl FnOnce() -> io::Result<T>,
     ) -> io::Result<T> {
-        let placed = descriptors
-            .iter()
-            .try_for_each(|&(it, to)| place(it, to, 0));
+        let placed = descriptors.iter().try_for_each(|&(from, to)| {
+            assert!(HANDED_DOWN.contains(&to), "{to} is not reserved");
+            duplicate_onto(from, to, 0)
+        });
         let child = placed.and_then(|()| spawn());
         self.clear().and(child)
     }
 
     fn clear(&self) -> io::Result<()> {
-        (HANDED_DOWN.iter()).try_for_each(|&to| place(self.0.as_fd(), to, libc::O_CLOEXEC))
-    }
-}
-
-fn place(from: BorrowedFd, to: RawFd, flags: i32) -> io::Result<()> {
-    assert!(HANDED_DOWN.contains(&to), "{to} is not reserved");
-    // SAFETY: `to` is ours alone.
-    match unsafe { libc::dup3(from.as_raw_fd(), to, flags) } {
-        -1 => Err(io::Error::last_os_error()),
-        _ => Ok(()),
+        for number in HANDED_DOWN {
+            duplicate_onto(self.0.as_fd(), number, libc::O_CLOEXEC)?;
+        }
+        Ok(())
     }
 }

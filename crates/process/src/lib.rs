@@ -1,19 +1,24 @@
 //! Child processes that are confined, and never outlive their parent.
 //!
-//! This is the only place where `lab` starts a process. It works on Linux.
-
-#![allow(unsafe_code)]
+//! This is the only place where `lab` starts a process. It works on Linux, and each call to the
+//! system that std does not offer lies in `os`.
 
 mod child;
 mod descriptors;
-mod machine;
-mod memory;
+#[allow(unsafe_code)]
+mod os;
+mod path_serde;
+mod paths;
+mod policy;
+mod program;
 mod sandbox;
-mod table;
+mod shared_memory;
 mod watchdog;
 
 pub use child::{end_all, output, output_with};
-pub use machine::{available_memory, free_bytes};
-pub use memory::{SharedMemory, anonymous_file, contents};
-pub use sandbox::{Activity, Links, Policy, Program, Refusal, Sandbox, Tier, Usage};
-pub use sandbox::{best_tier, folder_to_overlay, serve_if_launcher};
+pub use os::linux::{anonymous_file, available_memory, descriptor_path, is_kernel_path};
+pub use os::posix::free_bytes;
+pub use policy::{Activity, Links, Policy, Refusal, Tier, Usage};
+pub use program::Program;
+pub use sandbox::{Sandbox, best_tier, folder_to_overlay, serve_if_launcher};
+pub use shared_memory::{SharedMemory, contents};

@@ -6,25 +6,24 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::descriptors::Places;
+use crate::descriptors::ReservedNumbers;
 
 struct Watched {
     groups: Vec<u32>,
-    dog: Option<Child>,
-    places: Option<Places>,
+    shell: Option<Child>,
+    reserved: Option<ReservedNumbers>,
 }
 
 static WATCHED: Mutex<Watched> = Mutex::new(Watched {
     groups: Vec::new(),
-    dog: None,
-    places: None,
+    shell: None,
+    reserved: None,
 });
 
 /// Starts a process that is not watched, while no descriptor is in place for another.
 pub(crate) fn spawn_unwatched(command: &mut Command) -> io::Result<Child> {
     let mut watched = lock();
-    let places = watched.places.take().map_or_else(Places::reserve, Ok)?;
-    watched.places = Some(places);
+    watched.reserved()?;
     command.spawn()
 }
 
@@ -34,33 +33,34 @@ pub(crate) fn spawn(
     descriptors: &[(BorrowedFd, RawFd)],
 ) -> io::Result<Child> {
     let mut watched = lock();
-    let places = watched.places.take().map_or_else(Places::reserve, Ok)?;
-    if watched.dog.is_none() {
-        let mut dog = Command::new("/bin/sh");
-        dog.args(["-c", include_str!("watchdog.sh"), "lab-watchdog"]);
+    watched.reserved()?;
+    if watched.shell.is_none() {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", include_str!("watchdog.sh"), "lab-watchdog"]);
         // In a group of its own, so that a signal to ours spares it.
-        dog.process_group(0).stdin(Stdio::piped());
-        watched.dog = Some(dog.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
+        shell.process_group(0).stdin(Stdio::piped());
+        watched.shell = Some(shell.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
     }
-    let child = (watched.places.insert(places)).with(descriptors, || command.spawn())?;
+    let child = watched.reserved()?.with(descriptors, || command.spawn())?;
     watched.groups.push(child.id());
-    watched.tell_dog();
+    watched.send_groups();
     Ok(child)
 }
 
 pub(crate) fn forget(group: u32) {
     let mut watched = lock();
-    watched.groups.retain(|&it| it != group);
-    watched.tell_dog();
+    watched.groups.retain(|&other| other != group);
+    watched.send_groups();
 }
 
-/// Sends the dog home and returns the groups, keeping the lock for ever.
+/// Ends the watchdog and returns the process groups that it watched. It keeps the lock for ever, so
+/// no other child starts.
 pub(crate) fn close() -> Vec<u32> {
     let mut watched = lock();
     let groups = std::mem::take(&mut watched.groups);
-    watched.tell_dog();
-    if let Some(mut dog) = watched.dog.take() {
-        let _ = dog.wait();
+    watched.send_groups();
+    if let Some(mut shell) = watched.shell.take() {
+        let _ = shell.wait();
     }
     std::mem::forget(watched);
     groups
@@ -71,10 +71,18 @@ fn lock() -> MutexGuard<'static, Watched> {
 }
 
 impl Watched {
-    fn tell_dog(&mut self) {
+    fn reserved(&mut self) -> io::Result<&ReservedNumbers> {
+        let reserved = self
+            .reserved
+            .take()
+            .map_or_else(ReservedNumbers::reserve, Ok)?;
+        Ok(self.reserved.insert(reserved))
+    }
+
+    fn send_groups(&mut self) {
         let groups: Vec<String> = self.groups.iter().map(u32::to_string).collect();
-        if let Some(pipe) = self.dog.as_mut().and_then(|dog| dog.stdin.as_mut()) {
-            // If someone killed the dog, we still end our children ourselves.
+        if let Some(pipe) = self.shell.as_mut().and_then(|shell| shell.stdin.as_mut()) {
+            // If someone killed the shell, we still end our children ourselves.
             let _ = pipe.write_all((groups.join(" ") + "\n").as_bytes());
         }
     }

@@ -5,20 +5,20 @@ use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
-use nix::unistd::{AccessFlags, access, getpid};
 
-use super::calls::{Address, Call, Change, Effect};
-use super::filter::Verdict;
 use super::links::LinkGuard;
-use super::paths::{WorkFolder, resolve};
-use super::policy::Treatment;
+use super::moves;
 use super::undo::Undo;
-use super::{Activity, Policy, Refusal, Tier, moves};
-use crate::table::{self, Process};
+use crate::os::linux::calls::{Address, Call, Change, Effect};
+use crate::os::linux::processes::{self, Process};
+use crate::os::linux::seccomp::Verdict;
+use crate::os::posix::check_writable;
+use crate::paths::{WorkFolder, errno, resolve};
+use crate::policy::{Activity, Policy, Refusal, Tier, Treatment};
 
 /// Linux hands out ports from here on to programs that ask for any.
 const FIRST_EPHEMERAL_PORT: u16 = 32768;
-/// Devices that keep nothing.
+/// The devices that keep nothing of what is written to them.
 const HARMLESS_DEVICES: [&str; 8] = [
     "/dev/null",
     "/dev/zero",
@@ -33,7 +33,8 @@ const HARMLESS_DEVICES: [&str; 8] = [
 pub(super) struct Guard<'a> {
     policy: &'a Policy,
     roots: Vec<(&'a Path, Treatment)>,
-    /// Mount points, or the tops of Landlock's rules. Neither can be removed.
+    /// The folders in which the kernel allows writes. As mount points or the tops of Landlock's
+    /// rules, they cannot be removed.
     grants: Vec<&'a Path>,
     activity: Activity,
     undo: Undo<'a>,
@@ -42,7 +43,8 @@ pub(super) struct Guard<'a> {
     own_sockets: Vec<PathBuf>,
     /// Whether the program has bound a port that the kernel chose.
     has_own_port: bool,
-    /// Whether the first program has started, which is no doing of its own.
+    /// Whether the confined program itself has started, so that any further `exec` is its own
+    /// doing.
     has_started: bool,
 }
 
@@ -112,15 +114,15 @@ impl<'a> Guard<'a> {
         Ok(Verdict::Continue)
     }
 
-    /// Returns the path without links.
+    /// Judges and records a change of a path, and returns that path with its links resolved.
     fn write(&mut self, path: &Path, change: Change) -> Result<PathBuf, Errno> {
         if self.policy.traces_reads {
             // What a write leads to depends on what was there.
-            match change {
-                Change::Content(flags) if flags & libc::O_TRUNC == 0 => &mut self.activity.opened,
-                _ => &mut self.activity.looked_up,
+            if matches!(change, Change::Content(flags) if flags & libc::O_TRUNC == 0) {
+                self.activity.opened.insert(path.into());
+            } else {
+                self.activity.looked_up.insert(path.into());
             }
-            .insert(path.into());
         }
         let path = resolve(path, change.follows_link())?;
         if is_harmless(&path, change) {
@@ -156,14 +158,12 @@ impl<'a> Guard<'a> {
     fn rename(&mut self, from: &Path, to: &Path, flags: u32) -> Result<Verdict, Errno> {
         let from = self.write(from, Change::Remove)?;
         let is_replaced = to.symlink_metadata().is_ok();
-        let to = self.write(
-            to,
-            if is_replaced {
-                Change::Remove
-            } else {
-                Change::Create
-            },
-        )?;
+        let change = if is_replaced {
+            Change::Remove
+        } else {
+            Change::Create
+        };
+        let to = self.write(to, change)?;
         for (one, other) in [(&from, &to), (&to, &from)] {
             for inside in moves::entries(one) {
                 for path in [one.join(&inside), other.join(&inside)] {
@@ -194,12 +194,8 @@ impl<'a> Guard<'a> {
         if root_of(&from) != root_of(&to) {
             return moves::copy(&from, &to).map(|()| Verdict::Done);
         }
-        self.write(
-            &from,
-            Change::Metadata {
-                follows_link: false,
-            },
-        )?;
+        let follows_link = false;
+        self.write(&from, Change::Metadata { follows_link })?;
         Ok(Verdict::Continue)
     }
 
@@ -273,7 +269,8 @@ impl<'a> Guard<'a> {
     }
 }
 
-/// Whether a write there outlives no process: that to a terminal, a pipe, or a file of a process.
+/// Whether a change leaves nothing behind once the program has ended, as that of a terminal, a pipe
+/// or its own files under `/proc`.
 fn is_harmless(path: &Path, change: Change) -> bool {
     let process = path
         .strip_prefix("/proc")
@@ -290,7 +287,7 @@ fn is_harmless(path: &Path, change: Change) -> bool {
 
 /// Fails as the call would fail without a sandbox. Such a failure is no refusal.
 fn check_possible(path: &Path, change: Change) -> Result<(), Errno> {
-    let writable = |path: &Path| match access(path, AccessFlags::W_OK) {
+    let writable = |path: &Path| match check_writable(path) {
         // The kernel checks the permissions first, and the read-only mount is ours.
         Err(Errno::EROFS) => Ok(()),
         other => other,
@@ -298,7 +295,7 @@ fn check_possible(path: &Path, change: Change) -> Result<(), Errno> {
     let folder = path.parent().unwrap_or(path);
     let (kind, creates, must_create) = match (path.symlink_metadata(), change) {
         (Err(error), _) if error.kind() != io::ErrorKind::NotFound => {
-            return Err(super::paths::errno(error));
+            return Err(errno(error));
         }
         (found, Change::Content(flags)) => {
             let creates = flags & libc::O_CREAT != 0;
@@ -321,8 +318,8 @@ fn check_possible(path: &Path, change: Change) -> Result<(), Errno> {
     }
 }
 
-/// An overlay cannot take in what belongs to a user that our namespace does not know. A change of
-/// owner to the same owner finds that out.
+/// Whether an overlay can take in a change of this path. It cannot if the path belongs to a user
+/// that our namespace does not know, which a change of owner to the same owner finds out.
 fn can_copy_up(path: &Path, change: Change) -> bool {
     let is_changed_itself = change != Change::Remove && path.symlink_metadata().is_ok();
     let copied = path.parent().filter(|_| !is_changed_itself).unwrap_or(path);
@@ -332,16 +329,29 @@ fn can_copy_up(path: &Path, change: Change) -> bool {
 
 /// Whether a target of `kill` holds no process from outside the sandbox.
 fn is_own_process(target: i32) -> bool {
-    let is_inside = |process: &Process| process.descends_from(getpid().as_raw());
+    let is_inside = |process: &Process| process.descends_from(std::process::id() as i32);
     match target {
         1.. => Process::with_id(target).as_ref().is_none_or(is_inside),
         // The caller's own group, which lies in our session.
         0 => true,
         -1 => false,
         _ => {
-            let table = table::all();
+            let table = processes::all();
             let mut members = table.iter().filter(|process| process.group == -target);
             members.all(is_inside)
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_content_of_a_device_that_keeps_nothing_is_harmless() {
+        let check = |path: &str, change| is_harmless(path.as_ref(), change);
+        assert!(check("/dev/pts/3", Change::Content(libc::O_WRONLY)));
+        assert!(!check("/dev/null", Change::Remove));
+        assert!(!check("/dev/nullable", Change::Content(libc::O_WRONLY)));
     }
 }

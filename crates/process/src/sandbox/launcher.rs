@@ -3,47 +3,39 @@
 //! Namespaces can only be entered by a process with one thread, and starting our large binary anew
 //! for each sandbox would take longer than most tests.
 
-use std::io::{self, IoSlice, IoSliceMut};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
-use nix::sys::signal::{SigHandler, Signal, signal};
-use nix::sys::socket::{ControlMessage, ControlMessageOwned, MsgFlags, recvmsg, sendmsg};
-use nix::unistd::{ForkResult, fork};
-
 use super::supervisor;
+use crate::os::{linux, posix};
 use crate::watchdog;
 
-/// As the name of a process, it makes that process the launcher.
+/// A process of `lab` that is started under this name becomes the launcher.
 const NAME: &str = "lab-sandbox";
-const MAX_DESCRIPTORS: usize = 8;
 
 /// The launcher, and the socket on which it takes descriptors. When that closes, all sandboxes end.
 static LAUNCHER: Mutex<Option<(Child, UnixStream)>> = Mutex::new(None);
 
-/// Does not return if this process is the launcher. A program that starts sandboxes must call this
-/// first in its `main`.
+/// Runs the launcher of sandboxes and exits, if this process was started as that. A program that
+/// starts sandboxes must call this first in its `main`.
 pub fn serve_if_launcher() {
     if std::env::args_os().next().is_some_and(|name| name == NAME) {
         std::process::exit(serve().map_or(1, |()| 0));
     }
 }
 
-/// Has a supervisor forked, which owns copies of these descriptors.
+/// Has the launcher fork a supervisor, which owns copies of these descriptors.
 pub(super) fn launch(descriptors: &[BorrowedFd]) -> io::Result<()> {
     let mut launcher = lock();
     let (_, socket) = match &mut *launcher {
         Some(running) => running,
         none => none.insert(start()?),
     };
-    let numbers: Vec<RawFd> = descriptors.iter().map(AsRawFd::as_raw_fd).collect();
-    let (text, rights) = ([IoSlice::new(&[0])], [ControlMessage::ScmRights(&numbers)]);
-    sendmsg::<()>(socket.as_raw_fd(), &text, &rights, MsgFlags::empty(), None)?;
-    Ok(())
+    linux::send_descriptors(socket.as_fd(), descriptors)
 }
 
 /// Ends every sandbox and waits until its writes are undone. It keeps the lock for ever.
@@ -56,7 +48,8 @@ pub(crate) fn end_all() {
     std::mem::forget(launcher);
 }
 
-/// Waits for ever after [`end_all`], so that a killed program is not mistaken for a result.
+/// Blocks for ever once [`end_all`] was called, so that a killed program is not mistaken for a
+/// result.
 pub(super) fn hold_if_exiting() {
     drop(lock());
 }
@@ -67,7 +60,7 @@ fn lock() -> MutexGuard<'static, Option<(Child, UnixStream)>> {
 
 fn start() -> io::Result<(Child, UnixStream)> {
     let (ours, theirs) = UnixStream::pair()?;
-    let mut command = Command::new("/proc/self/exe");
+    let mut command = Command::new(linux::OWN_EXECUTABLE);
     // In a group of its own, so that Ctrl-C leaves it to clean up.
     command.arg0(NAME).process_group(0).current_dir("/");
     command.stdin(OwnedFd::from(theirs));
@@ -75,39 +68,21 @@ fn start() -> io::Result<(Child, UnixStream)> {
     let process = watchdog::spawn_unwatched(&mut command)?;
     // Each waiting sandbox costs us a few descriptors. The launcher, and so each test, keeps the
     // user's own limit.
-    let (_, most) = getrlimit(Resource::RLIMIT_NOFILE)?;
-    let _ = setrlimit(Resource::RLIMIT_NOFILE, most, most);
+    posix::raise_open_file_limit()?;
     Ok((process, ours))
 }
 
+#[allow(unsafe_code)]
 fn serve() -> io::Result<()> {
     let socket = io::stdin();
-    // Supervisors that lose their parent come to us, and none has to be waited for.
-    nix::sys::prctl::set_child_subreaper(true)?;
-    // SAFETY: no handler is involved.
-    unsafe { signal(Signal::SIGCHLD, SigHandler::SigIgn) }?;
-    while let Some(descriptors) = receive(socket.as_fd())? {
-        // SAFETY: this process has one thread. If the fork fails, `lab` sees its link close.
-        if let Ok(ForkResult::Child) = unsafe { fork() } {
-            // SAFETY: no handler is involved.
-            unsafe { signal(Signal::SIGCHLD, SigHandler::SigDfl) }?;
+    // Supervisors that lose their parent come to us.
+    linux::adopt_orphans()?;
+    while let Some(descriptors) = linux::receive_descriptors(socket.as_fd())? {
+        // SAFETY: this process has one thread. If the fork fails, `lab` sees its socket close.
+        if unsafe { posix::fork_detached() }? {
             return supervisor::run(socket.as_fd(), descriptors);
         }
     }
-    // It returns once no child is left.
-    let _ = nix::sys::wait::wait();
+    posix::await_detached();
     Ok(())
-}
-
-/// `None` once `lab` is gone.
-fn receive(socket: BorrowedFd) -> io::Result<Option<Vec<OwnedFd>>> {
-    let (mut byte, mut room) = ([0], nix::cmsg_space!([RawFd; MAX_DESCRIPTORS]));
-    let (mut text, flags) = ([IoSliceMut::new(&mut byte)], MsgFlags::MSG_CMSG_CLOEXEC);
-    let message = recvmsg::<()>(socket.as_raw_fd(), &mut text, Some(&mut room), flags)?;
-    let Some(ControlMessageOwned::ScmRights(numbers)) = message.cmsgs()?.next() else {
-        return Ok(None);
-    };
-    // SAFETY: the kernel has just opened them for us.
-    let own = |number| unsafe { OwnedFd::from_raw_fd(number) };
-    Ok(Some(numbers.into_iter().map(own).collect()))
 }

@@ -3,48 +3,17 @@
 //! To read through a link is the same as to read a copy. To write through it is not, nor to look at
 //! the link itself, to list its folder, to work behind it, or to leave it by `..`.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use nix::errno::Errno;
-use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, openat2};
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::Pid;
-use serde::{Deserialize, Serialize};
+use crate::os::linux::calls::{Address, Call, Change, Effect};
+use crate::os::linux::{may_hold_link, processes::has_thread, seccomp::Verdict};
+use crate::os::posix::kill;
+use crate::paths::MAX_LINKS;
+use crate::policy::Links;
 
-use super::calls::{Address, Call, Change, Effect};
-use super::filter::Verdict;
-use super::paths::MAX_LINKS;
-
-/// The symbolic links that stand in a copy for files and folders of its original.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Links {
-    /// The root of the copy.
-    #[serde(with = "super::messages::bytes")]
-    pub copy: PathBuf,
-    /// The root of the original. A link leads to its own path below this.
-    #[serde(with = "super::messages::bytes")]
-    pub original: PathBuf,
-    /// The folders of the copy that hold a link.
-    #[serde(with = "super::messages::each")]
-    pub folders: BTreeSet<PathBuf>,
-    /// Real paths below which all that the links lead to lies.
-    #[serde(with = "super::messages::each")]
-    pub targets: BTreeSet<PathBuf>,
-    /// A folder with nothing in it.
-    #[serde(with = "super::messages::bytes")]
-    pub empty_folder: PathBuf,
-    /// Whether the program is a build tool, which looks at all files only to see what is out of date.
-    /// Such a look counts neither as a read nor as the sight of a link; that of its children does.
-    /// A linked folder looks empty to the tool, which spares it the walk: the caller must see to what
-    /// changes in there. The tool is killed at a refusal, so that it cannot take a disturbed step
-    /// for finished.
-    pub is_build_tool: bool,
-}
-
-/// Follows the paths of one program.
+/// Follows the paths that one program uses, to find where a link would not act like a copy.
 pub(super) struct LinkGuard<'a> {
     links: &'a Links,
     /// The id of the build tool, once it has started.
@@ -53,10 +22,10 @@ pub(super) struct LinkGuard<'a> {
     opened_elsewhere: Vec<(PathBuf, PathBuf)>,
 }
 
-/// Where a path leads.
+/// Where a path leads once its links are resolved.
 struct Route {
     end: PathBuf,
-    /// The first link or target on the way.
+    /// The first of the copy's links, or of their targets, that the path went through.
     crossed: Option<PathBuf>,
 }
 
@@ -69,13 +38,14 @@ impl<'a> LinkGuard<'a> {
         }
     }
 
-    /// The answer to a build tool's own look at a path or into a folder. `None` for any other call.
+    /// Answers a build tool's own look at a path or into a folder. Returns `None` for any other
+    /// call.
     pub fn answer_tool(&mut self, call: &Call, effect: &Effect) -> Option<Verdict> {
         if self.links.is_build_tool && matches!(effect, Effect::Run(_)) {
             self.tool.get_or_insert(call.thread);
         }
         let tool = self.tool?;
-        let is_of_tool = || Path::new(&format!("/proc/{tool}/task/{}", call.thread)).exists();
+        let is_of_tool = || has_thread(tool, call.thread);
         match effect {
             Effect::LookUp(_) if call.number != libc::SYS_chdir && is_of_tool() => {
                 Some(Verdict::Continue)
@@ -93,7 +63,8 @@ impl<'a> LinkGuard<'a> {
         self.links.is_build_tool && call.number == libc::SYS_io_uring_setup
     }
 
-    /// The link or target that makes a difference to this call, or the folder of links that it lists.
+    /// Finds the link or target that makes a difference to this call, or the folder of links that
+    /// the call lists.
     pub fn obstacle(&mut self, call: &Call, effect: &Effect) -> Option<PathBuf> {
         if self.links.folders.is_empty() {
             return None;
@@ -117,8 +88,7 @@ impl<'a> LinkGuard<'a> {
     /// Kills the program's process group, if the program is a build tool.
     pub fn stop_tool(&self) {
         if let Some(tool) = self.tool {
-            // It fails only if the group has ended.
-            let _ = killpg(Pid::from_raw(tool), Signal::SIGKILL);
+            kill(-tool);
         }
     }
 
@@ -144,7 +114,8 @@ impl<'a> LinkGuard<'a> {
         None
     }
 
-    /// The link on the way to a working folder or a program. A process can ask where those really lie.
+    /// Finds the link on the way to a working folder or a program. Such a link shows, as a process
+    /// can ask where those really lie.
     fn entered_link(&self, path: &Path) -> Option<PathBuf> {
         let link = self.any_link(path, true);
         link.filter(|link| link.starts_with(&self.links.copy))
@@ -200,22 +171,12 @@ impl<'a> LinkGuard<'a> {
             .is_ok_and(|inside| target.strip_prefix(&self.links.original) == Ok(inside))
     }
 
-    /// The target that this real path is, or the link through which it was opened.
+    /// If this real path is a link's target, returns it. If it was opened through a link, returns
+    /// that link.
     fn target_at(&self, path: &Path) -> Option<&PathBuf> {
         let mut elsewhere = self.opened_elsewhere.iter();
         let link = elsewhere.find(|(opened, _)| opened == path);
         let link = link.map(|(_, link)| link);
         self.links.targets.get(path).or(link)
     }
-}
-
-/// One system call spares most paths a call for each of their parts.
-fn may_hold_link(path: &Path) -> bool {
-    let how = OpenHow::new().flags(OFlag::O_PATH | OFlag::O_CLOEXEC);
-    let opened = openat2(
-        AT_FDCWD,
-        path,
-        how.resolve(ResolveFlag::RESOLVE_NO_SYMLINKS),
-    );
-    !matches!(opened, Ok(_) | Err(Errno::ENOENT))
 }

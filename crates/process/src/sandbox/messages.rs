@@ -1,6 +1,5 @@
 //! What `lab` and a supervisor say to each other.
 
-use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::os::fd::RawFd;
 use std::os::unix::net::UnixStream;
@@ -8,15 +7,13 @@ use std::os::unix::net::UnixStream;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Policy, Program};
+use crate::policy::Policy;
+use crate::program::Program;
 
-/// The first message to a supervisor.
+/// The first message to a supervisor, which says what to start and how to confine it.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Launch {
-    pub path: OsString,
-    pub arguments: Vec<OsString>,
-    pub folder: OsString,
-    pub environment: Vec<(OsString, OsString)>,
+    pub program: Program,
     pub policy: Policy,
     /// The number under which the program gets each descriptor that was passed for it.
     pub numbers: Vec<RawFd>,
@@ -29,29 +26,16 @@ pub(super) enum Request {
     Finish,
 }
 
-pub(super) type Answer<T> = Result<T, Fault>;
+pub(super) type Answer<T> = Result<T, SentError>;
 
-/// An `io::Error` on its way.
+/// An `io::Error` in a form that can be sent to another process.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Fault {
+pub(super) struct SentError {
     code: Option<i32>,
     text: String,
 }
 
-impl Launch {
-    pub fn new(program: Program, policy: &Policy, numbers: Vec<RawFd>) -> Self {
-        Self {
-            path: program.path,
-            arguments: program.arguments,
-            folder: program.folder.into(),
-            environment: program.environment,
-            policy: policy.clone(),
-            numbers,
-        }
-    }
-}
-
-impl From<io::Error> for Fault {
+impl From<io::Error> for SentError {
     fn from(error: io::Error) -> Self {
         Self {
             code: error.raw_os_error(),
@@ -60,11 +44,11 @@ impl From<io::Error> for Fault {
     }
 }
 
-impl From<Fault> for io::Error {
-    fn from(fault: Fault) -> Self {
-        match fault.code {
+impl From<SentError> for io::Error {
+    fn from(sent: SentError) -> Self {
+        match sent.code {
             Some(code) => Self::from_raw_os_error(code),
-            None => Self::other(fault.text),
+            None => Self::other(sent.text),
         }
     }
 }
@@ -82,40 +66,21 @@ pub(super) fn receive<T: DeserializeOwned>(mut stream: &UnixStream) -> io::Resul
     postcard::from_bytes(&body).map_err(io::Error::other)
 }
 
-/// A path as its bytes. Serde's own form of a path must be UTF-8.
-pub(super) mod bytes {
-    use std::ffi::OsString;
-    use std::path::{Path, PathBuf};
+#[cfg(test)]
+mod tests {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
 
-    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+    use super::*;
+    use crate::policy::Tier;
 
-    pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
-        path.as_os_str().serialize(serializer)
-    }
-
-    pub fn deserialize<'a, D: Deserializer<'a>>(deserializer: D) -> Result<PathBuf, D::Error> {
-        OsString::deserialize(deserializer).map(PathBuf::from)
-    }
-}
-
-/// A collection of paths, each as its bytes.
-pub(super) mod each {
-    use std::ffi::OsString;
-    use std::path::PathBuf;
-
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    pub fn serialize<'a, S: Serializer>(
-        paths: impl IntoIterator<Item = &'a PathBuf>,
-        serializer: S,
-    ) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(paths.into_iter().map(|path| path.as_os_str()))
-    }
-
-    pub fn deserialize<'a, D: Deserializer<'a>, Paths: FromIterator<PathBuf>>(
-        deserializer: D,
-    ) -> Result<Paths, D::Error> {
-        let paths = Vec::<OsString>::deserialize(deserializer)?;
-        Ok(paths.into_iter().map(PathBuf::from).collect())
+    #[test]
+    fn a_path_need_not_be_unicode() {
+        let path = OsStr::from_bytes(b"/caf\xe9");
+        let mut policy = Policy::strict(Tier::None, path.as_ref());
+        policy.kept.push(path.into());
+        let (ours, theirs) = UnixStream::pair().unwrap();
+        send(&ours, &policy).unwrap();
+        assert_eq!(receive::<Policy>(&theirs).unwrap(), policy);
     }
 }

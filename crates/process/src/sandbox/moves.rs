@@ -3,28 +3,22 @@
 //! The kernel moves nothing between two mounts, no folder of an overlay's lower layer, and with the
 //! first Landlock nothing between two folders. The supervisor does those in the program's place.
 
-use std::ffi::CString;
 use std::fs;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use libc::AT_FDCWD;
 use nix::errno::Errno;
 use walkdir::WalkDir;
 
-use super::paths::{errno, remove};
+use crate::os::linux;
+use crate::paths::{errno, remove};
 
-/// The flags are those of `renameat2`.
+/// Renames a path, by copying it where the kernel refuses to cross a mount. The flags are those of
+/// `renameat2`.
 pub(super) fn rename(from: &Path, to: &Path, flags: u32) -> Result<(), Errno> {
-    let text = |path: &Path| CString::new(path.as_os_str().as_bytes()).or(Err(Errno::EINVAL));
-    let (old, new, call) = (text(from)?, text(to)?, libc::SYS_renameat2);
-    // SAFETY: both texts end in a zero.
-    let result =
-        unsafe { libc::syscall(call, AT_FDCWD, old.as_ptr(), AT_FDCWD, new.as_ptr(), flags) };
-    match Errno::result(result) {
+    match linux::rename(from, to, flags) {
         Err(Errno::EXDEV) if flags & libc::RENAME_EXCHANGE == 0 => {}
-        other => return other.map(drop),
+        other => return other,
     }
     if let Ok(replaced) = to.symlink_metadata() {
         let is_folder = from.symlink_metadata().map_err(errno)?.is_dir();
@@ -45,7 +39,7 @@ pub(super) fn copy(from: &Path, to: &Path) -> Result<(), Errno> {
     copy_tree(from, to).map_err(errno)
 }
 
-/// All that lies inside a folder, by its path from there.
+/// Lists all that lies inside a folder, at any depth, by relative path.
 pub(super) fn entries(folder: &Path) -> Vec<PathBuf> {
     let walk = WalkDir::new(folder).follow_root_links(false).min_depth(1);
     let inside = |entry: walkdir::DirEntry| Some(entry.path().strip_prefix(folder).ok()?.into());

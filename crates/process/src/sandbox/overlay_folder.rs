@@ -1,20 +1,13 @@
 //! Chooses the folder on which an overlay takes in a write.
 
-use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use nix::unistd::{getegid, geteuid};
+use crate::os::{linux::mount_points, posix::is_ours};
 
 /// The highest folder that can be overlaid for a write to this path, so that one overlay serves
 /// many writes. It lies no higher than `ceiling`. `None` if no folder can be.
 pub fn folder_to_overlay(path: &Path, ceiling: Option<&Path>) -> Option<PathBuf> {
-    let table = fs::read("/proc/self/mountinfo").ok()?;
-    let table = String::from_utf8_lossy(&table);
-    let points = table.lines().filter_map(|line| line.split(' ').nth(4));
-    let points: Vec<PathBuf> = points
-        .map(|point| point.replace("\\040", " ").into())
-        .collect();
+    let points = mount_points()?;
     let mut chosen = None;
     for folder in path.ancestors().skip(1).filter(|folder| folder.is_dir()) {
         // An overlay does not show what is mounted below it.
@@ -24,18 +17,11 @@ pub fn folder_to_overlay(path: &Path, ceiling: Option<&Path>) -> Option<PathBuf>
             break;
         }
         chosen = Some(folder.to_owned());
+        // In a user namespace, a folder of another user's can only be the top of an overlay.
         if Some(folder) == ceiling || points.iter().any(|point| point == folder) || !is_ours(folder)
         {
             break;
         }
     }
     chosen
-}
-
-/// In a user namespace, a folder of another user's can only be the top of an overlay.
-fn is_ours(folder: &Path) -> bool {
-    let owner = (geteuid().as_raw(), getegid().as_raw());
-    folder
-        .metadata()
-        .is_ok_and(|metadata| (metadata.uid(), metadata.gid()) == owner)
 }

@@ -1,55 +1,50 @@
 //! The process that starts a confined program, answers its system calls, and cleans up after it.
 
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::{Pid, SysconfVar, getpid, sysconf};
-
-use super::filter::Listener;
 use super::guard::Guard;
-use super::messages::{Answer, Fault, Launch, Request, receive, send};
-use super::paths::WorkFolder;
-use super::{Tier, Usage, namespaces, ruleset};
-use crate::table;
+use super::messages::{Answer, Launch, Request, SentError, receive, send};
+use crate::os::linux::{self, landlock, namespaces, processes, seccomp::Listener};
+use crate::os::posix;
+use crate::paths::WorkFolder;
+use crate::policy::{Policy, Tier, Usage};
 
 struct Supervisor<'a> {
     guard: Guard<'a>,
-    /// `None` if the program is not watched, or once all its processes have ended.
+    /// Receives the program's system calls. It is `None` if the program is not watched, or once all
+    /// its processes have ended.
     listener: Option<Listener>,
-    /// It started the program, and ends once no descendant is left.
+    /// The thread that started the program, and that ends once no descendant is left.
     reaper: Option<JoinHandle<()>>,
 }
 
-/// `lifeline` closes when `lab` ends. The descriptors are as `Sandbox::spawn` passes them.
-pub(super) fn run(lifeline: BorrowedFd, mut descriptors: Vec<OwnedFd>) -> io::Result<()> {
-    let link = UnixStream::from(descriptors.remove(0));
+/// Supervises one program from its start to the clean-up. `lab_socket` closes when `lab` ends, and
+/// the descriptors are as `Sandbox::spawn` passes them.
+pub(super) fn run(lab_socket: BorrowedFd, mut descriptors: Vec<OwnedFd>) -> io::Result<()> {
+    let control = UnixStream::from(descriptors.remove(0));
     let ending = UnixStream::from(descriptors.remove(0));
-    let launch: Launch = receive(&link)?;
+    let launch: Launch = receive(&control)?;
     let (policy, work) = (launch.policy.clone(), WorkFolder::new(&launch.policy.work));
-    let started = start(launch, &work, descriptors, &ending);
-    match started {
+    match start(launch, &work, descriptors, &ending) {
         Ok((listener, reaper)) => {
             let mut supervisor = Supervisor {
                 guard: Guard::new(&policy, &work),
                 reaper: Some(reaper),
                 listener,
             };
-            let served = supervisor.serve(&link, lifeline);
+            let served = supervisor.serve(&control, lab_socket);
             supervisor.end_processes();
             supervisor.guard.take_activity().and(served)
         }
         Err(error) => {
             let answer = Answer::<()>::Err(error.into());
-            send(&ending, &answer).and(send(&link, &answer))
+            send(&ending, &answer).and(send(&control, &answer))
         }
     }
 }
@@ -61,17 +56,17 @@ fn start(
     ending: &UnixStream,
 ) -> io::Result<(Option<Listener>, JoinHandle<()>)> {
     // If memory runs out, the kernel is to take a test and none of the user's programs.
-    let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
+    linux::die_first_without_memory();
     if launch.policy.tier == Tier::Overlays {
         namespaces::enter(&launch.policy, work)?;
     }
     // Without a terminal, it can neither read the user's keys nor signal the user's job.
-    nix::unistd::setsid()?;
-    nix::sys::prctl::set_child_subreaper(true)?;
+    posix::leave_terminal()?;
+    linux::adopt_orphans()?;
     let (ending, (sender, receiver)) = (ending.try_clone()?, mpsc::channel());
     // Landlock and seccomp bind only the thread that asks for them, and what that starts.
     let reaper = std::thread::Builder::new().spawn(move || {
-        let listener = restrict(&launch);
+        let listener = restrict(&launch.policy);
         let is_restricted = listener.is_ok();
         if sender.send(listener).is_ok() && is_restricted {
             match spawn(launch, descriptors) {
@@ -83,82 +78,52 @@ fn start(
     Ok((receiver.recv().map_err(io::Error::other)??, reaper))
 }
 
-fn restrict(launch: &Launch) -> io::Result<Option<Listener>> {
-    let policy = &launch.policy;
+fn restrict(policy: &Policy) -> io::Result<Option<Listener>> {
     match policy.tier {
         Tier::None => return Ok(None),
-        Tier::Landlock => ruleset::enforce(policy)?,
+        Tier::Landlock => landlock::enforce(policy)?,
         Tier::Overlays | Tier::Seccomp => {}
     }
     Listener::install(policy).map(Some)
 }
 
 fn spawn(launch: Launch, descriptors: Vec<OwnedFd>) -> io::Result<i32> {
-    let mut command = Command::new(launch.path);
-    command.args(launch.arguments).current_dir(launch.folder);
-    command.env_clear().envs(launch.environment);
-    command.stdin(Stdio::null()).process_group(0);
-    let prepare = move || {
-        for (descriptor, number) in descriptors.iter().zip(&launch.numbers) {
-            // SAFETY: in the child, nothing else uses that number.
-            nix::Error::result(unsafe { libc::dup2(descriptor.as_raw_fd(), *number) })?;
-        }
-        let file_bytes = launch.policy.file_bytes;
-        for (resource, most) in [
-            (Resource::RLIMIT_FSIZE, file_bytes),
-            (Resource::RLIMIT_CORE, 0),
-        ] {
-            let (soft, hard) = getrlimit(resource)?;
-            setrlimit(resource, soft.min(most), hard)?;
-        }
-        let (soft, hard) = getrlimit(Resource::RLIMIT_STACK)?;
-        let stack_bytes = soft.saturating_mul(launch.policy.stack_factor).min(hard);
-        Ok(setrlimit(Resource::RLIMIT_STACK, stack_bytes, hard)?)
-    };
-    // SAFETY: the closure only makes system calls.
-    Ok(unsafe { command.pre_exec(prepare) }.spawn()?.id() as i32)
+    let mut command = launch.program.into_command();
+    let numbered = descriptors.into_iter().zip(launch.numbers).collect();
+    posix::prepare_child(&mut command, numbered, &launch.policy);
+    Ok(command.process_group(0).spawn()?.id() as i32)
 }
 
 /// Waits for all descendants, and tells `lab` how the program itself ended.
 fn reap(program: i32, ending: &UnixStream) {
-    loop {
-        let mut status = 0;
-        // SAFETY: the pointer is to a live integer.
-        match nix::Error::result(unsafe { libc::waitpid(-1, &mut status, libc::__WALL) }) {
-            Ok(ended) if ended == program => _ = send(ending, &Answer::Ok(status)),
-            Err(nix::Error::ECHILD) => return,
-            _ => {}
+    while let Some((child, status)) = linux::await_child() {
+        if child == program {
+            let _ = send(ending, &Answer::Ok(status));
         }
     }
 }
 
 impl Supervisor<'_> {
-    /// Returns when `lab` has no more requests.
-    fn serve(&mut self, link: &UnixStream, lifeline: BorrowedFd) -> io::Result<()> {
+    /// Answers the program's system calls and the requests of `lab`, until `lab` has no more.
+    fn serve(&mut self, control: &UnixStream, lab_socket: BorrowedFd) -> io::Result<()> {
         loop {
-            let mut watched = vec![
-                PollFd::new(lifeline, PollFlags::empty()),
-                PollFd::new(link.as_fd(), PollFlags::POLLIN),
+            let inputs = [
+                Some(control.as_fd()),
+                self.listener.as_ref().map(AsFd::as_fd),
             ];
-            if let Some(listener) = &self.listener {
-                watched.push(PollFd::new(listener.as_fd(), PollFlags::POLLIN));
-            }
-            poll(&mut watched, PollTimeout::NONE)?;
-            let is_ready = |index: usize| watched.get(index).and_then(PollFd::any) == Some(true);
-            let [is_orphaned, has_request, has_call] = [0, 1, 2].map(is_ready);
-            if is_orphaned {
+            let Some([has_request, has_call]) = posix::await_input(lab_socket, inputs)? else {
                 return Ok(());
-            }
+            };
             if has_call {
                 self.answer_call();
             }
             if has_request {
-                match receive(link)? {
-                    Request::Usage => send(link, &Answer::Ok(usage(self.guard.has_refused())))?,
-                    Request::Activity => self.report(link)?,
+                match receive(control)? {
+                    Request::Usage => send(control, &Answer::Ok(usage(self.guard.has_refused())))?,
+                    Request::Activity => self.report(control)?,
                     Request::Finish => {
                         self.end_processes();
-                        return self.report(link);
+                        return self.report(control);
                     }
                 }
             }
@@ -171,13 +136,16 @@ impl Supervisor<'_> {
         };
         match listener.next() {
             Some(call) => listener.answer(&call, self.guard.judge(&call)),
-            None if listener.is_deserted() => self.listener = None,
+            None if listener.has_no_callers() => self.listener = None,
             None => {}
         }
     }
 
-    fn report(&mut self, link: &UnixStream) -> io::Result<()> {
-        send(link, &self.guard.take_activity().map_err(Fault::from))
+    fn report(&mut self, control: &UnixStream) -> io::Result<()> {
+        send(
+            control,
+            &self.guard.take_activity().map_err(SentError::from),
+        )
     }
 
     fn end_processes(&mut self) {
@@ -188,8 +156,8 @@ impl Supervisor<'_> {
         };
         let mut pause = Duration::from_micros(50);
         while !reaper.is_finished() {
-            for process in table::descendants(getpid().as_raw()) {
-                let _ = kill(Pid::from_raw(process.id), Signal::SIGKILL);
+            for process in processes::descendants(std::process::id() as i32) {
+                posix::kill(process.id);
             }
             std::thread::sleep(pause);
             pause = Duration::from_millis(10).min(pause * 2);
@@ -198,13 +166,10 @@ impl Supervisor<'_> {
 }
 
 fn usage(is_refused: bool) -> Usage {
-    let setting = |name| sysconf(name).ok().flatten().unwrap_or(1) as u64;
-    let processes = table::descendants(getpid().as_raw());
-    let ticks: u64 = processes.iter().map(|process| process.ticks).sum();
-    let pages: u64 = processes.iter().map(table::Process::private_pages).sum();
+    let (time, memory) = processes::usage_below(std::process::id() as i32);
     Usage {
-        time: Duration::from_millis(ticks * 1000 / setting(SysconfVar::CLK_TCK)),
-        memory: pages * setting(SysconfVar::PAGE_SIZE),
+        time,
+        memory,
         is_refused,
     }
 }

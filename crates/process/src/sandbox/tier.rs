@@ -6,23 +6,34 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use super::{Policy, Program, Sandbox, Tier};
-use crate::{anonymous_file, contents};
+use super::handle::Sandbox;
+use crate::os::linux::anonymous_file;
+use crate::policy::{Policy, Tier};
+use crate::program::Program;
+use crate::shared_memory::contents;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
-/// The best tier that works with `work` as its [`Policy::work`], and why no better one does.
+/// Finds the best tier of confinement that works with `work` as its [`Policy::work`]. It also
+/// returns why each better one failed.
 pub fn best_tier(work: &Path) -> io::Result<(Tier, Vec<String>)> {
     let trial = tempfile::tempdir_in(work)?;
     let mut reasons = Vec::new();
     for tier in [Tier::Overlays, Tier::Landlock, Tier::Seccomp] {
         match try_out(tier, trial.path()) {
-            Ok(()) => return Ok((tier, reasons)),
+            Ok(()) => {
+                tracing::debug!(
+                    "confining by {}; better tiers that failed: {reasons:?}",
+                    tier.name()
+                );
+                return Ok((tier, reasons));
+            }
             // A full disk says nothing about the kernel.
             Err(error) if error.kind() == io::ErrorKind::StorageFull => return Err(error),
             Err(error) => reasons.push(format!("{}: {error}", tier.name())),
         }
     }
+    tracing::debug!("no tier of confinement works: {reasons:?}");
     Ok((Tier::None, reasons))
 }
 
@@ -42,7 +53,10 @@ fn try_out(tier: Tier, trial: &Path) -> io::Result<()> {
     let mut sandbox = Sandbox::spawn(Program::isolated(&command), &policy, [&output; 2], &[])?;
     let status = sandbox.wait_at_most(TIME_LIMIT)?;
     let activity = sandbox.finish()?;
-    if status.is_some_and(|it| it.success()) && activity.wrote && !folder.join("written").exists() {
+    if status.is_some_and(|status| status.success())
+        && activity.wrote
+        && !folder.join("written").exists()
+    {
         return Ok(());
     }
     let said = String::from_utf8_lossy(&contents(&output)?).into_owned();

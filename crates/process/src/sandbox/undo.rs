@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
 
-use super::paths::{WorkFolder, errno, open_to_owner, remove};
+use crate::paths::{WorkFolder, errno, open_to_owner, remove};
 
 pub(super) struct Undo<'a> {
     work: &'a WorkFolder,
-    /// A folder comes before what lies in it.
+    /// What each changed path held before. In this order, a folder comes before what lies in it.
     saved: BTreeMap<PathBuf, Saved>,
     /// Why a path could not be saved. The write to it was refused.
     fault: Option<Errno>,
@@ -21,7 +21,7 @@ pub(super) struct Undo<'a> {
 enum Saved {
     Absent,
     Folder(Metadata),
-    /// With the path of its backup.
+    /// A file, with the path of its backup.
     File(Metadata, PathBuf),
     Link(PathBuf),
 }
@@ -35,7 +35,8 @@ impl<'a> Undo<'a> {
         }
     }
 
-    /// Must be called before each change of the path. Only the first call keeps anything.
+    /// Keeps what a path holds, unless that is kept already. It must be called before each change
+    /// of the path.
     pub fn save(&mut self, path: &Path) -> Result<(), Errno> {
         if self.saved.contains_key(path) {
             return Ok(());
@@ -53,7 +54,7 @@ impl<'a> Undo<'a> {
         Ok(())
     }
 
-    /// Puts back all that it can, and returns the first failure.
+    /// Puts back every saved path that it can, and returns the first failure.
     pub fn roll_back(&mut self) -> io::Result<()> {
         let saved = std::mem::take(&mut self.saved);
         let mut result = self.fault.take().map_or(Ok(()), |fault| Err(fault.into()));
@@ -65,12 +66,10 @@ impl<'a> Undo<'a> {
             }
         }
         // What is new goes first, which makes room on the disk.
-        for (path, _) in saved
-            .iter()
-            .rev()
-            .filter(|(_, state)| matches!(state, Saved::Absent))
-        {
-            result = result.and(remove_new(path, &saved));
+        for (path, state) in saved.iter().rev() {
+            if matches!(state, Saved::Absent) {
+                result = result.and(remove_new(path, &saved));
+            }
         }
         for (path, state) in &saved {
             result =
@@ -98,7 +97,8 @@ impl<'a> Undo<'a> {
         ))
     }
 
-    /// `None` for a pipe, a socket or a device, which holds nothing to put back.
+    /// Makes a backup of a path. Returns `None` for a pipe, a socket or a device, which holds
+    /// nothing to put back.
     fn state_of(&self, path: &Path) -> io::Result<Option<Saved>> {
         let Ok(metadata) = path.symlink_metadata() else {
             return Ok(Some(Saved::Absent));
@@ -117,7 +117,8 @@ impl<'a> Undo<'a> {
     }
 }
 
-/// A folder stays if another program has put something into it meanwhile.
+/// Removes a path that the program has created. A folder stays if another program has put something
+/// into it meanwhile.
 fn remove_new(path: &Path, saved: &BTreeMap<PathBuf, Saved>) -> io::Result<()> {
     // A folder above may have become a link, and what that leads to is not new.
     let is_replaced = |above: &Path| saved.contains_key(above) && above.is_symlink();

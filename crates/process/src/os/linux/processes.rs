@@ -1,22 +1,30 @@
 //! The table of processes, as `/proc` shows it.
 
 use std::fs;
+use std::path::Path;
+use std::time::Duration;
 
-/// One row of the table.
+use nix::unistd::{SysconfVar, sysconf};
+
+/// A process or a thread, as its `stat` file shows it.
 #[derive(Clone, Copy)]
 pub(crate) struct Process {
     pub id: i32,
     pub parent: i32,
     pub group: i32,
-    /// The processor time of it and of the children that it has waited for, in clock ticks.
-    pub ticks: u64,
+    /// The processor time of the process and of the children that it has waited for, in clock
+    /// ticks.
+    ticks: u64,
 }
 
 impl Process {
-    /// `None` if there is no process or thread with this id.
+    /// Looks up the process or thread with this id, if there is one.
     pub fn with_id(id: i32) -> Option<Self> {
         let stat = fs::read(format!("/proc/{id}/stat")).ok()?;
-        let stat = String::from_utf8_lossy(&stat);
+        Self::parse(id, &String::from_utf8_lossy(&stat))
+    }
+
+    fn parse(id: i32, stat: &str) -> Option<Self> {
         let after_name = stat.rsplit_once(')')?.1;
         let fields: Vec<&str> = after_name.split_whitespace().collect();
         let times = fields.get(11..15)?.iter();
@@ -28,8 +36,8 @@ impl Process {
         })
     }
 
-    /// The pages that it has touched, without those that a file backs.
-    pub fn private_pages(&self) -> u64 {
+    /// How many pages the process has touched, without those that a file backs.
+    fn private_pages(&self) -> u64 {
         let sizes = fs::read_to_string(format!("/proc/{}/statm", self.id)).unwrap_or_default();
         let mut sizes = sizes.split(' ').map(|size| size.parse().unwrap_or(0_u64));
         let resident = sizes.nth(1).unwrap_or(0);
@@ -59,4 +67,32 @@ pub(crate) fn descendants(root: i32) -> Vec<Process> {
         }
     }
     found
+}
+
+/// The processor time and the bytes of private memory that all descendants of a process use.
+pub(crate) fn usage_below(root: i32) -> (Duration, u64) {
+    let setting = |name| sysconf(name).ok().flatten().unwrap_or(1) as u64;
+    let processes = descendants(root);
+    let ticks: u64 = processes.iter().map(|process| process.ticks).sum();
+    let pages: u64 = processes.iter().map(Process::private_pages).sum();
+    let time = Duration::from_millis(ticks * 1000 / setting(SysconfVar::CLK_TCK));
+    (time, pages * setting(SysconfVar::PAGE_SIZE))
+}
+
+/// Whether a thread belongs to this process.
+pub(crate) fn has_thread(process: i32, thread: i32) -> bool {
+    Path::new(&format!("/proc/{process}/task/{thread}")).exists()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_name_of_a_process_may_hold_spaces_and_brackets() {
+        let stat = "7 (a) 1 (b) S 5 6 6 0 -1 0 0 0 0 0 10 20 300 4000 20 0 1";
+        let process = Process::parse(7, stat).unwrap();
+        assert_eq!((process.parent, process.group, process.ticks), (5, 6, 4330));
+        assert!(Process::parse(7, "7 (a) S 5").is_none());
+    }
 }

@@ -8,10 +8,10 @@ use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W, s
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
-use super::Policy;
 use super::calls::{self, Call, When};
+use crate::policy::Policy;
 
-/// The kernel's name for the system calls that `calls` knows.
+/// The kernel's number for this kind of processor, if `calls` knows its system calls.
 const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
     Some(0xc000_003e)
 } else if cfg!(target_arch = "aarch64") {
@@ -19,22 +19,23 @@ const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
 } else {
     None
 };
-/// Offsets in the kernel's `seccomp_data`.
+// Offsets in the kernel's `seccomp_data`.
 const NUMBER_AT: u32 = 0;
 const ARCHITECTURE_AT: u32 = 4;
 const ARGUMENTS_AT: u32 = 16;
 const WAKE_ON_SAME_CORE: u64 = 1;
 
-/// Receives the calls.
-pub(super) struct Listener(OwnedFd);
+/// The descriptor on which the supervisor receives the system calls of a confined program.
+pub(crate) struct Listener(OwnedFd);
 
-/// What becomes of a call.
-pub(super) enum Verdict {
-    /// The kernel carries it out.
+/// The supervisor's answer to a system call.
+pub(crate) enum Verdict {
+    /// The kernel carries the call out.
     Continue,
-    /// The supervisor has carried it out.
+    /// The supervisor has carried the call out in the program's place.
     Done,
-    /// It opens this file in the place of the one that it names. Before Linux 5.9 it continues.
+    /// The call opens this file in place of the one that it names. Before Linux 5.9, it continues
+    /// unchanged.
     Open(File),
     Fail(Errno),
 }
@@ -68,9 +69,9 @@ impl Listener {
         }
     }
 
-    /// `None` if the caller has been killed meanwhile.
+    /// Receives the next system call. Returns `None` if the caller has been killed meanwhile.
     pub fn next(&self) -> Option<Call> {
-        if self.is_deserted() {
+        if self.has_no_callers() {
             return None;
         }
         // SAFETY: the kernel wants the struct zeroed, and fills it.
@@ -132,7 +133,7 @@ impl Listener {
     }
 
     /// Whether no process is left behind the filter.
-    pub fn is_deserted(&self) -> bool {
+    pub fn has_no_callers(&self) -> bool {
         let mut watched = [PollFd::new(self.as_fd(), PollFlags::empty())];
         poll(&mut watched, PollTimeout::ZERO) == Ok(1)
     }
@@ -144,7 +145,8 @@ impl AsFd for Listener {
     }
 }
 
-/// `None` on a processor whose system calls we do not know.
+/// Builds the filter's BPF program. Returns `None` on a processor whose system calls we do not
+/// know.
 fn program(policy: &Policy) -> Option<Vec<sock_filter>> {
     let instruction = |code: u32, k, jt, jf| sock_filter {
         code: code as u16,

@@ -11,17 +11,17 @@ use nix::errno::Errno;
 use nix::sys::uio::{RemoteIoVec, process_vm_readv};
 use nix::unistd::Pid;
 
-use super::{Policy, Tier};
+use crate::policy::{Policy, Tier};
 
-/// These have one number on all processors, and the crate `libc` lacks them on some.
+// These calls have one number on all processors, and the crate `libc` lacks them on some.
 const FCHMODAT2: c_long = 452;
 const SETXATTRAT: c_long = 463;
 const REMOVEXATTRAT: c_long = 466;
 const WRITING: i32 = libc::O_WRONLY | libc::O_RDWR | O_CREAT | O_TRUNC;
 const PAGE: usize = 4096;
 
-/// A system call that waits for its answer.
-pub(super) struct Call {
+/// A system call of a confined program, which waits for the supervisor's answer.
+pub(crate) struct Call {
     pub id: u64,
     pub thread: i32,
     pub number: c_long,
@@ -29,44 +29,46 @@ pub(super) struct Call {
 }
 
 /// When a call is shown to the supervisor, by the bits of one of its arguments.
-pub(super) enum When {
+pub(crate) enum When {
     Always,
     AnyBit(u32, u32),
     NoBit(u32, u32),
 }
 
 /// What a call would do. Paths are absolute, and may hold links.
-pub(super) enum Effect {
+pub(crate) enum Effect {
     Read(PathBuf),
     LookUp(PathBuf),
     Run(PathBuf),
     Write(PathBuf, Change),
-    /// With the flags of `renameat2`.
+    /// A rename from the first path to the second, with the flags of `renameat2`.
     Rename(PathBuf, PathBuf, u32),
     Link(PathBuf, PathBuf),
     Lock(PathBuf),
     Bind(Address),
     Connect(Address),
-    /// To a process or a thread, or if the number is not positive, to a group as for `kill`.
+    /// A signal to a process or a thread, or if the number is not positive, to a group as for
+    /// `kill`.
     Signal(i32),
-    /// It opens a channel whose use we would not see.
+    /// The opening of a channel whose use the supervisor would not see, such as shared memory.
     Communicate,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Change {
-    /// Of a file's content. The flags are those of `open`.
+pub(crate) enum Change {
+    /// A change of a file's content, with the flags of `open`.
     Content(i32),
     Create,
     Remove,
-    /// Of the mode, the owner, the times or the attributes.
+    /// A change of the mode, the owner, the times or the attributes.
     Metadata {
         follows_link: bool,
     },
 }
 
 impl Change {
-    /// Whether it applies to what a link at the end of the path leads to, and not to that link.
+    /// Whether the change applies to what a link at the end of the path leads to, and not to that
+    /// link.
     pub fn follows_link(self) -> bool {
         match self {
             Self::Content(flags) => flags & (libc::O_NOFOLLOW | libc::O_EXCL) == 0,
@@ -76,7 +78,7 @@ impl Change {
     }
 }
 
-pub(super) enum Address {
+pub(crate) enum Address {
     Path(PathBuf),
     Internet(SocketAddr),
     /// A netlink address, or no address.
@@ -84,8 +86,8 @@ pub(super) enum Address {
     Other,
 }
 
-/// The calls that the filter hands over under this policy.
-pub(super) fn watched(policy: &Policy) -> Vec<(c_long, When)> {
+/// Lists the system calls that the seccomp filter hands to the supervisor under this policy.
+pub(crate) fn watched(policy: &Policy) -> Vec<(c_long, When)> {
     use libc::*;
     let opening = |flags| {
         if policy.traces_reads {
@@ -138,7 +140,8 @@ pub(super) fn watched(policy: &Policy) -> Vec<(c_long, When)> {
 }
 
 impl Call {
-    /// The error is the one that the call gets, as its arguments cannot be read.
+    /// Works out what the call would do. If its arguments cannot be read, the error is the one that
+    /// the call is to fail with.
     #[allow(non_upper_case_globals)]
     pub fn effect(&self) -> Result<Effect, Errno> {
         use libc::*;
@@ -214,7 +217,8 @@ impl Call {
         }
     }
 
-    /// Newer processors have only the forms that take a folder's descriptor.
+    /// Works out the effect of a call that only x86-64 has. Newer processors have only the forms
+    /// that take a folder's descriptor.
     #[allow(non_upper_case_globals)]
     fn effect_of_old_call(&self) -> Result<Effect, Errno> {
         #[cfg(target_arch = "x86_64")]
@@ -244,7 +248,8 @@ impl Call {
         Err(Errno::ENOSYS)
     }
 
-    /// The path in the argument with this index, which starts at the folder with this descriptor.
+    /// Reads the path in the argument with this index. A relative one starts at the folder with the
+    /// descriptor `folder`.
     fn path(&self, folder: i32, index: usize) -> Result<PathBuf, Errno> {
         let (mut address, mut text) = (self.arguments[index], Vec::new());
         while text.len() < libc::PATH_MAX as usize {
@@ -296,7 +301,8 @@ impl Call {
         Ok(if is_named { path } else { link })
     }
 
-    /// The address in the argument with this index, whose length is in the next.
+    /// Reads the socket address in the argument with this index, whose length is in the next
+    /// argument.
     fn address(&self, index: usize) -> Result<Address, Errno> {
         let length = (self.arguments[index + 1] as usize).min(size_of::<libc::sockaddr_un>());
         let bytes = self.memory(self.arguments[index], length)?;
@@ -322,7 +328,7 @@ impl Call {
         })
     }
 
-    /// The process that a descriptor stands for, unless that has ended.
+    /// Finds the process that one of the caller's descriptors stands for, unless that has ended.
     fn process(&self, descriptor: i32) -> Option<i32> {
         let facts = format!("/proc/{}/fdinfo/{descriptor}", self.thread);
         let facts = std::fs::read_to_string(facts).ok()?;

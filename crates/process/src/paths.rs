@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
 
-/// As many as the kernel follows.
-pub(super) const MAX_LINKS: usize = 40;
+/// The most symbolic links that the kernel follows in one path.
+pub(crate) const MAX_LINKS: usize = 40;
 
-/// Holds overlays and backups. It is made when it is first needed, and removed when it is dropped.
-pub(super) struct WorkFolder {
+/// The folder in which a supervisor keeps overlays and backups. It is made when it is first needed,
+/// and removed when this is dropped.
+pub(crate) struct WorkFolder {
     parent: PathBuf,
     path: OnceCell<PathBuf>,
 }
@@ -47,8 +48,9 @@ impl Drop for WorkFolder {
     }
 }
 
-/// The path without links. Its last part need not exist, and stays a link unless it `follows_link`.
-pub(super) fn resolve(path: &Path, follows_link: bool) -> Result<PathBuf, Errno> {
+/// Resolves the symbolic links in a path. Its last part need not exist, and is resolved only if
+/// `follows_link` is set.
+pub(crate) fn resolve(path: &Path, follows_link: bool) -> Result<PathBuf, Errno> {
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
         let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
@@ -68,7 +70,7 @@ pub(super) fn resolve(path: &Path, follows_link: bool) -> Result<PathBuf, Errno>
 }
 
 /// Removes a file, a link or a whole folder if it is there, whatever the modes inside it.
-pub(super) fn remove(path: &Path) -> io::Result<()> {
+pub(crate) fn remove(path: &Path) -> io::Result<()> {
     let Ok(metadata) = path.symlink_metadata() else {
         return Ok(());
     };
@@ -82,8 +84,8 @@ pub(super) fn remove(path: &Path) -> io::Result<()> {
     fs::remove_dir(path)
 }
 
-/// Lets the owner read and write it, and if it is a folder, enter it.
-pub(super) fn open_to_owner(path: &Path, metadata: &fs::Metadata) -> io::Result<()> {
+/// Lets the owner read and write a path, and enter it if it is a folder.
+pub(crate) fn open_to_owner(path: &Path, metadata: &fs::Metadata) -> io::Result<()> {
     let mode = metadata.permissions().mode();
     let needed = if metadata.is_dir() { 0o700 } else { 0o600 };
     if mode & needed == needed {
@@ -92,6 +94,6 @@ pub(super) fn open_to_owner(path: &Path, metadata: &fs::Metadata) -> io::Result<
     fs::set_permissions(path, fs::Permissions::from_mode(mode | needed))
 }
 
-pub(super) fn errno(error: io::Error) -> Errno {
+pub(crate) fn errno(error: io::Error) -> Errno {
     Errno::from_raw(error.raw_os_error().unwrap_or(libc::EIO))
 }

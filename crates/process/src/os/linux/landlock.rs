@@ -5,13 +5,14 @@ use std::io;
 use landlock::{ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus};
 use landlock::{RulesetError, Scope, path_beneath_rules};
 
-use super::Policy;
+use crate::policy::Policy;
 
-/// The first with all the rights that change a file. An older kernel enforces those that it knows.
+/// The first version of Landlock with all the rights that change a file. An older kernel enforces
+/// those that it knows.
 const WRITES: ABI = ABI::V3;
 
-/// Binds this thread, and all that it starts.
-pub(super) fn enforce(policy: &Policy) -> io::Result<()> {
+/// Has Landlock deny this thread, and all that it starts, what the policy does not allow.
+pub(crate) fn enforce(policy: &Policy) -> io::Result<()> {
     // Some kernels report scopes and then reject them. The supervisor denies signals too.
     let status = restrict(policy, !policy.signals).or_else(|_| restrict(policy, false));
     match status.map_err(io::Error::other)? {

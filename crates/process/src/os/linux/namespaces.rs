@@ -12,15 +12,15 @@ use nix::mount::{MsFlags, mount};
 use nix::sched::{CloneFlags, unshare};
 use nix::unistd::{ForkResult, fork, getegid, geteuid, getpid};
 
-use super::Policy;
-use super::paths::WorkFolder;
-use super::policy::Treatment;
+use crate::paths::WorkFolder;
+use crate::policy::{Policy, Treatment};
 
 const NO_TEXT: Option<&str> = None;
 const CAPABILITIES_VERSION: u32 = 0x2008_0522;
 
-/// Returns in a new process, the first of its namespace. The caller must have one thread.
-pub(super) fn enter(policy: &Policy, work: &WorkFolder) -> io::Result<()> {
+/// Sets up the namespaces and mounts of a policy. It returns in a new process, the first of its
+/// namespace. The caller must have one thread.
+pub(crate) fn enter(policy: &Policy, work: &WorkFolder) -> io::Result<()> {
     let outer_id = getpid();
     let has_own_users = unshare_all()?;
     // SAFETY: there is one thread.
@@ -46,8 +46,8 @@ pub(super) fn enter(policy: &Policy, work: &WorkFolder) -> io::Result<()> {
     Ok(())
 }
 
-/// Returns whether that took a user namespace. Root needs none, and so keeps its rights to the
-/// files of other users.
+/// Enters new namespaces for mounts and processes, and returns whether that took a user namespace.
+/// Root needs none, and so keeps its rights to the files of other users.
 fn unshare_all() -> io::Result<bool> {
     let spaces = CloneFlags::CLONE_NEWNS | CloneFlags::CLONE_NEWPID;
     if unshare(spaces).is_ok() {
@@ -61,7 +61,7 @@ fn unshare_all() -> io::Result<bool> {
     Ok(true)
 }
 
-/// Returns the mount points.
+/// Mounts each folder that the policy lets the program write to, and returns the mount points.
 fn mount_roots(
     policy: &Policy,
     work: &WorkFolder,
@@ -139,12 +139,12 @@ fn open(path: &Path) -> io::Result<File> {
         .open(path)
 }
 
-/// A name that holds nothing which the options of a mount would have to escape.
+/// A path to an open file that holds nothing which the options of a mount would have to escape.
 fn name(file: &File) -> PathBuf {
     format!("/proc/self/fd/{}", file.as_raw_fd()).into()
 }
 
-/// Read-only applies to the mounts below too, and writable to this one alone.
+/// Makes a mount and all below it read-only, or makes this one mount writable.
 fn set_read_only(path: &Path, is_read_only: bool) -> io::Result<()> {
     // SAFETY: all its fields are numbers.
     let mut change: libc::mount_attr = unsafe { std::mem::zeroed() };
@@ -169,7 +169,8 @@ fn set_read_only(path: &Path, is_read_only: bool) -> io::Result<()> {
     Ok(Errno::result(result).map(drop)?)
 }
 
-/// With them, the supervisor could do in a program's place what the program may not.
+/// Gives up all capabilities. With them, the supervisor could do in a program's place what the
+/// program may not.
 fn drop_capabilities() -> io::Result<()> {
     let (header, sets) = ([CAPABILITIES_VERSION, 0], [0_u32; 6]);
     // SAFETY: the arrays are laid out as the kernel's header, and its two triples of sets.

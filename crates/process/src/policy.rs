@@ -1,0 +1,227 @@
+//! What a program in a sandbox may do, and what it did.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// The mechanism that confines a program, from the best to none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Tier {
+    /// Namespaces, in which all is read-only and a write can go to an overlay that is thrown away.
+    Overlays,
+    /// The kernel's Landlock, which can only deny a write.
+    Landlock,
+    /// The supervisor alone. That is sound only for a policy that allows no write at all.
+    Seccomp,
+    /// The program is neither confined nor watched.
+    None,
+}
+
+impl Tier {
+    /// The name of the tier in results and messages.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Overlays => "overlays",
+            Self::Landlock => "landlock",
+            Self::Seccomp => "seccomp",
+            Self::None => "none",
+        }
+    }
+}
+
+/// What a program in a sandbox may do. Every path is absolute and holds no link.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Policy {
+    /// The mechanism that enforces the policy.
+    pub tier: Tier,
+    /// A folder in which the supervisor keeps overlays and backups while it lives.
+    #[serde(with = "crate::path_serde::one")]
+    pub work: PathBuf,
+    /// Folders in which writes stay.
+    #[serde(with = "crate::path_serde::many")]
+    pub kept: Vec<PathBuf>,
+    /// Folders in which writes are seen only by the program. They need [`Tier::Overlays`].
+    #[serde(with = "crate::path_serde::many")]
+    pub overlaid: Vec<PathBuf>,
+    /// Files and folders in which writes are real, and are undone afterwards.
+    #[serde(with = "crate::path_serde::many")]
+    pub restored: Vec<PathBuf>,
+    /// Sockets of other programs that an overlay would hide.
+    #[serde(with = "crate::path_serde::many")]
+    pub sockets: Vec<PathBuf>,
+    /// Files that the program is known to do without. A write to one is refused, and not reported.
+    #[serde(with = "crate::path_serde::many")]
+    pub dispensable: Vec<PathBuf>,
+    /// The symbolic links that the program must not be able to tell from copies.
+    pub links: Links,
+    /// Whether the program may use what others use too: addresses, file locks and shared memory.
+    pub shares: bool,
+    /// Whether the program may send a signal to a process outside the sandbox.
+    pub signals: bool,
+    /// Whether the files that the program reads are reported in its [`Activity`].
+    pub traces_reads: bool,
+    /// The size to which the program may grow a file.
+    pub file_bytes: u64,
+    /// How many times the usual stack the program's main thread gets.
+    pub stack_factor: u64,
+}
+
+/// The symbolic links that stand in a copy of a project for large files and folders of the
+/// original.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Links {
+    /// The root folder of the project's copy.
+    #[serde(with = "crate::path_serde::one")]
+    pub copy: PathBuf,
+    /// The root folder of the original. A link leads to its own relative path below this.
+    #[serde(with = "crate::path_serde::one")]
+    pub original: PathBuf,
+    /// The folders of the copy that hold a link.
+    #[serde(with = "crate::path_serde::many")]
+    pub folders: BTreeSet<PathBuf>,
+    /// Real paths below which all that the links lead to lies.
+    #[serde(with = "crate::path_serde::many")]
+    pub targets: BTreeSet<PathBuf>,
+    /// An empty folder, which a build tool is shown in place of a linked one.
+    #[serde(with = "crate::path_serde::one")]
+    pub empty_folder: PathBuf,
+    /// Whether the program is a build tool, which looks at all files only to see what is out of date.
+    /// Such a look counts neither as a read nor as the sight of a link; that of its children does.
+    /// A linked folder looks empty to the tool, which spares it the walk: the caller must see to what
+    /// changes in there. The tool is killed at a refusal, so that it cannot take a disturbed step
+    /// for finished.
+    pub is_build_tool: bool,
+}
+
+/// What a program in a sandbox did, as far as its system calls show.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Activity {
+    /// The files and folders that the program opened or ran, or tried to.
+    #[serde(with = "crate::path_serde::many")]
+    pub opened: BTreeSet<PathBuf>,
+    /// The paths that the program only looked up, as by `stat`.
+    #[serde(with = "crate::path_serde::many")]
+    pub looked_up: BTreeSet<PathBuf>,
+    /// The other programs that the program started.
+    #[serde(with = "crate::path_serde::many")]
+    pub programs: BTreeSet<PathBuf>,
+    /// Whether the program wrote to any file.
+    pub wrote: bool,
+    /// Whether the program wrote to an overlay. The sandbox is then no longer as it started.
+    pub changed_overlay: bool,
+    /// Whether the program used an address or memory that other programs can use too.
+    pub communicated: bool,
+    /// What the program tried and was not allowed to do.
+    pub refusals: BTreeSet<Refusal>,
+}
+
+/// A system call that the policy did not allow, and that might have worked.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Refusal {
+    /// The call would have changed this file or folder.
+    Write(#[serde(with = "crate::path_serde::one")] PathBuf),
+    /// The call would have connected to this socket, which is not among [`Policy::sockets`].
+    Socket(#[serde(with = "crate::path_serde::one")] PathBuf),
+    /// One of the [`Policy::links`] would have made a difference to the call. The path is that
+    /// link, what it leads to, or the folder that holds it.
+    Link(#[serde(with = "crate::path_serde::one")] PathBuf),
+    /// The call would have used an address, a lock or memory that needs [`Policy::shares`].
+    Sharing,
+    /// The call would have signalled a process outside the sandbox.
+    Signal,
+}
+
+/// The time and memory that all the processes of a sandbox use.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Usage {
+    /// The processor time of the processes since they started.
+    pub time: Duration,
+    /// The bytes of memory that the processes have touched and still hold.
+    pub memory: u64,
+    /// Whether a call has been refused since the activity was last taken.
+    pub is_refused: bool,
+}
+
+/// What becomes of a write below one of a policy's paths.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Treatment {
+    Kept,
+    Overlaid,
+    Restored,
+}
+
+impl Policy {
+    /// Makes a policy that allows no write, sharing or signal, and sets no limit on sizes.
+    pub fn strict(tier: Tier, work: &Path) -> Self {
+        Self {
+            tier,
+            work: work.into(),
+            kept: Vec::new(),
+            overlaid: Vec::new(),
+            restored: Vec::new(),
+            sockets: Vec::new(),
+            dispensable: Vec::new(),
+            links: Links::default(),
+            shares: false,
+            signals: false,
+            traces_reads: false,
+            file_bytes: u64::MAX,
+            stack_factor: 1,
+        }
+    }
+
+    /// The paths that may be written, each before those inside it.
+    pub(crate) fn roots(&self) -> Vec<(&Path, Treatment)> {
+        let mut roots = Vec::new();
+        for (paths, treatment) in [
+            (&self.overlaid, Treatment::Overlaid),
+            (&self.restored, Treatment::Restored),
+            (&self.kept, Treatment::Kept),
+        ] {
+            roots.extend(paths.iter().map(|path| (path.as_path(), treatment)));
+        }
+        roots.sort_by_key(|(path, _)| *path);
+        roots
+    }
+
+    /// The folders in which the kernel must allow writes for the [`Self::roots`]. To create or
+    /// replace a file takes the rights to its whole folder, which the supervisor then narrows.
+    pub(crate) fn grants(&self) -> Vec<(&Path, Treatment)> {
+        let mut grants = self.roots();
+        for (path, _) in &mut grants {
+            *path = path
+                .ancestors()
+                .find(|above| above.is_dir())
+                .unwrap_or(path);
+        }
+        grants.sort_by_key(|(path, _)| *path);
+        grants
+    }
+}
+
+impl Activity {
+    /// The paths at which a symbolic link made a difference to the program: one for each
+    /// [`Refusal::Link`].
+    pub fn obstacles(&self) -> Vec<&Path> {
+        let mut paths = Vec::new();
+        for refusal in &self.refusals {
+            if let Refusal::Link(path) = refusal {
+                paths.push(path.as_path());
+            }
+        }
+        paths
+    }
+
+    /// Adds what was done in another run.
+    pub fn merge(&mut self, other: Self) {
+        self.opened.extend(other.opened);
+        self.looked_up.extend(other.looked_up);
+        self.programs.extend(other.programs);
+        self.wrote |= other.wrote;
+        self.changed_overlay |= other.changed_overlay;
+        self.communicated |= other.communicated;
+        self.refusals.extend(other.refusals);
+    }
+}
