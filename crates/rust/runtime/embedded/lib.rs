@@ -1,65 +1,63 @@
-//! What instrumented code calls. It has no dependencies, and does nothing outside a session.
+//! What instrumented code calls. It has no dependencies, and does nothing unless `lab` started the
+//! process.
 //!
-//! `--cfg probes` adds what only the observation of states needs, which is most of the code.
-//! `--cfg search` goes with it, and makes marks lead a search for inputs.
-//! `--cfg stable` does without unstable features, for a compiler in which they have changed.
+//! Without a feature it runs mutants. The features are:
+//! - `probes`: adds the observation of states and of control flow, which is most of the code.
+//! - `search`: needs `probes`, and makes marks guide a search for inputs.
+//! - `stable`: does without unstable Rust, for a compiler in which that has changed.
 
 #![cfg_attr(
-    not(stable),
+    not(feature = "stable"),
     feature(const_eval_select, core_intrinsics, linkage, specialization)
 )]
-#![cfg_attr(stable, allow(dead_code))] // Nothing reads values.
+#![cfg_attr(feature = "stable", allow(dead_code))] // Nothing reads values.
 #![allow(incomplete_features, internal_features, improper_ctypes_definitions)]
 
-mod casting;
-#[cfg(probes)]
-mod debug_text;
-#[cfg(probes)]
-mod frame;
-#[cfg(probes)]
-mod hasher;
-#[cfg_attr(stable, path = "stable.rs")]
-#[cfg_attr(not(stable), path = "unstable.rs")]
+#[cfg_attr(feature = "stable", path = "stable.rs")]
+#[cfg_attr(not(feature = "stable"), path = "unstable.rs")]
 mod hooks;
-#[allow(dead_code)] // Some of it is for the other side.
+#[allow(dead_code)] // Some of it is for `lab`.
 mod layout;
-#[cfg(probes)]
-#[cfg_attr(search, allow(dead_code))] // A search has no program.
-mod mark;
-#[cfg(probes)]
-mod pointee;
+/// Every call to the operating system and to the C library.
+mod os {
+    #[cfg(feature = "search")]
+    pub mod clock;
+    #[allow(dead_code)] // Some of it is for a search, or for the rewinder.
+    pub mod process;
+    #[cfg(feature = "search")]
+    mod seccomp;
+    #[cfg(feature = "search")]
+    pub mod worker_filter;
+}
 mod pristine;
-#[cfg(probes)]
-mod probe;
+#[cfg(feature = "probes")]
+mod probes;
 mod scalar;
-#[cfg(search)]
+#[cfg(feature = "search")]
 mod search;
 mod server;
-#[allow(dead_code)] // Some of it is for the rewinder.
+#[allow(dead_code)] // Some of it is for probes, or for the rewinder.
 mod session;
 mod sleep;
-#[cfg(probes)]
-mod std_types;
 mod switch;
-#[cfg(probes)]
-mod type_names;
+mod test_name;
 mod variables;
 
 pub use hooks::{decided, enter, operands, site, step};
 pub use sleep::ASLEEP;
-#[cfg(probes)]
+#[cfg(feature = "probes")]
 pub use {
-    frame::tried,
-    hasher::{Fields, Hasher, Observe},
     hooks::probes::{mark, scalar_state, state},
-    mark::watch,
-    pointee::Pointee,
-    probe::Entry,
+    probes::control::{tried, watch},
+    probes::hasher::{Fields, Hasher, Observe},
+    probes::pointee::Pointee,
+    probes::probe::Entry,
 };
-#[cfg(search)]
+#[cfg(feature = "search")]
 pub use {
     hooks::search::{apart, gauge, least, patterns},
-    search::{fence::raise as filter_system_calls, gauge::FAR, lent::lend, supply::Supply, worker::serve},
+    os::worker_filter::filter_system_calls,
+    search::{borrowed::lend, distance::FAR, supply::Supply, worker::serve},
 };
 
 /// Each use draws a warning, which tells `lab` that the code around it is compiled in this build.

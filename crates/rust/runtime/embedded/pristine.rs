@@ -1,5 +1,5 @@
-//! Stand-ins for `include_str!` and `include_bytes!`, which read the pristine twin of a file. With
-//! `__lab::` before them, their names are as long as those that they replace.
+//! Stand-ins for `include_str!` and `include_bytes!`, which read the uninstrumented copy of a
+//! file. With `__lab::` before them, their names are as long as those that they replace.
 
 #[macro_export]
 macro_rules! text {

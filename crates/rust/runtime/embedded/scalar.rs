@@ -5,7 +5,8 @@ use crate::layout::OPERATORS;
 /// An operand whose operators run none of the subject's code.
 #[derive(Clone, Copy)]
 pub enum Scalar {
-    /// The value, and the least and the greatest of its type. `bool` and `char` are such too.
+    /// An integer, a `bool` or a `char`: its value, and the least and the greatest value of its
+    /// type.
     Integer(i128, i128, i128),
     Single(f32),
     Double(f64),
@@ -18,7 +19,8 @@ enum Value {
     Panic,
 }
 
-/// The operators are positions in [`OPERATORS`]. `None` if it cannot be told.
+/// Whether two operators, given as positions in [`OPERATORS`], give different values on these
+/// operands. Returns `None` if one of them does not apply to such operands.
 pub fn differ(operators: [usize; 2], left: Scalar, right: Scalar) -> Option<bool> {
     let value = |operator: usize| apply(OPERATORS.get(operator)?, left, right);
     Some(value(operators[0])? != value(operators[1])?)
@@ -34,7 +36,7 @@ macro_rules! on_floats {
             "%" => Some($left % $right),
             _ => None,
         }
-        .map(|it| Value::Bits(if it.is_nan() { -1 } else { it.to_bits().into() }))
+        .map(|x| Value::Bits(if x.is_nan() { -1 } else { x.to_bits().into() }))
     };
 }
 
@@ -73,7 +75,7 @@ fn on_integers(
     [least, most]: [i128; 2],
 ) -> Option<Value> {
     let bits = most.count_ones() + u32::from(least < 0);
-    let shift = u32::try_from(right).ok().filter(|&it| it < bits);
+    let shift = u32::try_from(right).ok().filter(|&shift| shift < bits);
     // A shift drops the bits that leave the type.
     let cut =
         |value: i128| (value.wrapping_sub(least) & most.wrapping_sub(least)).wrapping_add(least);
@@ -88,13 +90,52 @@ fn on_integers(
         "&" => Some(left & right),
         "|" => Some(left | right),
         "^" => Some(left ^ right),
-        "<<" => shift.map(|it| cut(left << it)),
-        ">>" => shift.map(|it| left >> it),
+        "<<" => shift.map(|shift| cut(left << shift)),
+        ">>" => shift.map(|shift| left >> shift),
         _ => return None,
     };
-    Some(
-        value
-            .filter(|it| (least..=most).contains(it))
-            .map_or(Value::Panic, Value::Bits),
-    )
+    let fitting = value.filter(|value| (least..=most).contains(value));
+    Some(fitting.map_or(Value::Panic, Value::Bits))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(operators: [&str; 2], [left, right]: [Scalar; 2], expected: Option<bool>) {
+        let position = |name| OPERATORS.iter().position(|known| *known == name).unwrap();
+        assert_eq!(differ(operators.map(position), left, right), expected);
+    }
+
+    fn bytes(values: [i128; 2]) -> [Scalar; 2] {
+        values.map(|value| Scalar::Integer(value, 0, 255))
+    }
+
+    #[test]
+    fn operators_differ_where_their_values_do() {
+        check(["+", "*"], bytes([2, 2]), Some(false));
+        check(["+", "*"], bytes([2, 3]), Some(true));
+        check(["<", "<="], bytes([3, 3]), Some(true));
+    }
+
+    #[test]
+    fn two_overflows_are_alike_and_a_shift_drops_bits() {
+        check(["+", "*"], bytes([200, 200]), Some(false));
+        check(["<<", "&"], bytes([128, 1]), Some(false));
+        check(
+            ["%", "/"],
+            [
+                Scalar::Integer(-128, -128, 127),
+                Scalar::Integer(-1, -128, 127),
+            ],
+            Some(false),
+        );
+    }
+
+    #[test]
+    fn all_nans_are_alike_and_floats_have_no_bit_operators() {
+        check(["/", "%"], [Scalar::Double(0.0); 2], Some(false));
+        check(["+", "&"], [Scalar::Single(1.0); 2], None);
+    }
 }

@@ -7,24 +7,17 @@ use std::os::unix::net::UnixStream;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::layout::{CONTROL_FD, Header};
+use crate::os::process::{Forked, adopt_orphans, exit, fork_and_wait, has_children};
 use crate::session::Session;
 
-extern "C" {
-    pub fn fork() -> i32;
-    pub fn waitpid(pid: i32, status: *mut i32, options: i32) -> i32;
-    fn prctl(option: i32, ...) -> i32;
-    pub fn _exit(code: i32) -> !;
-}
-
-const DO_NOT_WAIT: i32 = 1;
-const ADOPT_ORPHANS: i32 = 36;
-
-/// The number puts it before the subject's own constructors, which then run in each fork.
+/// Has the loader call [`start`]. The number in the section's name puts it before the subject's own
+/// constructors, which then run in each fork.
 #[used]
 #[link_section = ".init_array.00001"]
 static BEFORE_MAIN: extern "C" fn(i32, *const *mut c_char) = start;
 
-/// Only glibc passes the arguments, and `lab` casts no test without it.
+/// Joins the session, and becomes the fork server if `lab` asks for one. Only glibc passes the
+/// arguments to a constructor, so with another C library `lab` sets no test name.
 extern "C" fn start(count: i32, arguments: *const *mut c_char) {
     let Some(session) = Session::join() else {
         return;
@@ -38,35 +31,32 @@ extern "C" fn start(count: i32, arguments: *const *mut c_char) {
     if session.get(Header::IsServed) != 0 {
         serve();
         // SAFETY: a fork has one thread.
-        unsafe { crate::casting::take_role(session, count, arguments) };
+        unsafe { crate::test_name::apply(session, count, arguments) };
     }
 }
 
-/// Returns only in a child, which then runs `main`.
+/// Runs the fork server. It returns only in a child, which then runs `main`.
 ///
-/// Each byte received orders one run. The answer is the child's wait status, and then a byte that
+/// Each byte received asks for one run. The answer is the child's wait status, and then a byte that
 /// says whether it left processes behind.
 fn serve() {
     // SAFETY: `lab` opened this descriptor for us alone.
     let mut control = unsafe { UnixStream::from_raw_fd(CONTROL_FD) };
-    // SAFETY: it touches no memory. Without it we only miss orphans that leave the process group.
-    unsafe { prctl(ADOPT_ORPHANS, 1_usize) };
+    adopt_orphans();
     while control.read_exact(&mut [0]).is_ok() {
-        let mut status = 0;
-        // SAFETY: there is one thread before `main`, and the pointers are to a live integer.
-        let strays = unsafe {
-            match fork() {
-                0 => return,
-                child if child > 0 && waitpid(child, &mut status, 0) == child => {}
-                _ => break,
-            }
-            waitpid(-1, &mut 0, DO_NOT_WAIT) != -1
+        // SAFETY: there is one thread before `main`.
+        let status = match unsafe { fork_and_wait() } {
+            Some(Forked::InChild) => return,
+            Some(Forked::ChildEnded(status)) => status,
+            None => break,
         };
         let [a, b, c, d] = status.to_ne_bytes();
-        if control.write_all(&[a, b, c, d, strays.into()]).is_err() {
+        if control
+            .write_all(&[a, b, c, d, has_children().into()])
+            .is_err()
+        {
             break;
         }
     }
-    // SAFETY: always sound.
-    unsafe { _exit(0) }
+    exit(0)
 }

@@ -1,58 +1,42 @@
 //! This process's view of the memory that it shares with `lab`.
 
-use std::ffi::c_void;
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
 
 use crate::layout::{self, ENTERED, ENTERED_WORDS, FLAGS, Header, MEMORY_FD, SIGNATURE};
+use crate::os::process::map_shared;
 
-extern "C" {
-    fn pread(fd: i32, buffer: *mut c_void, count: usize, offset: isize) -> isize;
-    fn lseek(fd: i32, offset: isize, whence: i32) -> isize;
-    fn mmap(at: *mut c_void, len: usize, prot: i32, flags: i32, fd: i32, off: isize)
-    -> *mut c_void;
-}
-
-const READ_AND_WRITE: i32 = 3;
-const FROM_END: i32 = 2;
-const SHARED: i32 = 1;
-
-static MEMORY: AtomicPtr<AtomicU64> = AtomicPtr::new(null_mut());
+// A test can overwrite any shared word, so the bounds of the mapping are kept apart from it.
+static START: AtomicPtr<AtomicU64> = AtomicPtr::new(null_mut());
 static WORDS: AtomicUsize = AtomicUsize::new(0);
 
+/// The words that this process shares with `lab`, arranged as [`layout`] says.
 #[derive(Clone, Copy)]
 pub struct Session(pub &'static [AtomicU64]);
 
 impl Session {
-    /// Maps the memory, if `lab` started this process.
+    /// Maps the shared memory, if `lab` started this process. A crate calls this once.
     pub fn join() -> Option<Self> {
-        let mut head = [0_u64; 2];
-        // SAFETY: `head` has room for 16 bytes, and a new mapping overlaps nothing.
-        let memory = unsafe {
-            if pread(MEMORY_FD, head.as_mut_ptr().cast(), 16, 0) != 16 || head[0] != SIGNATURE {
-                return None;
-            }
-            let bytes = lseek(MEMORY_FD, 0, FROM_END) as usize;
-            WORDS.store(bytes / 8, Relaxed);
-            mmap(null_mut(), bytes, READ_AND_WRITE, SHARED, MEMORY_FD, 0)
-        };
-        assert!(memory as isize != -1, "lab cannot map its shared memory");
-        MEMORY.store(memory.cast(), Relaxed);
-        Self::current()
+        let words = map_shared(MEMORY_FD, SIGNATURE).filter(|words| words.len() >= FLAGS)?;
+        WORDS.store(words.len(), Relaxed);
+        START.store(words.as_ptr().cast_mut(), Release);
+        Some(Self(words))
     }
 
-    /// `None` in a process that `lab` did not start, such as a build script.
+    /// The session that was joined. A process that `lab` did not start, such as a build script,
+    /// has none.
     #[inline]
     pub fn current() -> Option<Self> {
-        let memory = MEMORY.load(Relaxed);
-        if memory.is_null() {
+        let start = START.load(Acquire);
+        if start.is_null() {
             return None;
         }
-        // SAFETY: `join` mapped as many words as `WORDS` says, and nothing unmaps them.
+        let words = WORDS.load(Relaxed);
+        // SAFETY: `join` took both from a mapping that stays, and checked its length.
         unsafe {
-            let words = WORDS.load(Relaxed);
             std::hint::assert_unchecked(words >= FLAGS);
-            Some(Self(std::slice::from_raw_parts(memory, words)))
+            Some(Self(std::slice::from_raw_parts(start, words)))
         }
     }
 
@@ -68,11 +52,12 @@ impl Session {
         self.word(word).store(value, Relaxed);
     }
 
+    /// The bit set of the functions that the run has entered.
     pub fn entered(self) -> &'static [AtomicU64] {
         &self.0[ENTERED..ENTERED + ENTERED_WORDS]
     }
 
-    /// Says that the slot ran, and sets these bits too. Returns all that are set.
+    /// Flags a slot as having run, and sets `bits` in its flag too. Returns the whole flag.
     pub fn flag(self, slot: u32, bits: u64) -> u64 {
         let (flag, bits) = (&self.0[FLAGS + slot as usize], bits | 1);
         match flag.load(Relaxed) {
@@ -81,9 +66,18 @@ impl Session {
         }
     }
 
+    /// The words in which the probe in this slot records its states.
     pub fn record(self, slot: u32) -> &'static [AtomicU64] {
         let (slots, cap) = (self.get(Header::Slots), self.get(Header::Cap));
         let start = |slot: u32| layout::record(slot as usize, slots as usize, cap as usize);
         &self.0[start(slot)..start(slot + 1)]
+    }
+}
+
+#[cfg(test)]
+impl Session {
+    /// A session in private memory, with so many zeroed words after the start of the flags.
+    pub fn in_memory(words: usize) -> Self {
+        Self(Vec::from_iter((0..FLAGS + words).map(|_| AtomicU64::new(0))).leak())
     }
 }

@@ -3,13 +3,13 @@
 
 use crate::switch;
 
-/// The arm that a switch takes: 0 for the original code.
+/// Returns the arm that the switch in this slot takes: 0 for the original code.
 #[inline(never)]
 pub extern "C" fn site(slot: u32) -> u32 {
     switch::choice(slot)
 }
 
-/// The arm that a switch between operators takes. Its operands are not compared.
+/// Returns the arm that a switch between operators takes. The operands are not compared.
 #[inline(never)]
 pub extern "C" fn operands<L, R>(slot: u32, code: u64, _: &L, _: &R) -> u32 {
     switch::compare(slot, code, None, None)
@@ -28,28 +28,29 @@ pub extern "C" fn enter(function: u32) {
     switch::count_call(function);
 }
 
-/// Counts an iteration, or a call of a closure.
+/// Counts a loop iteration, or a call of a closure, against the step budget.
 #[inline(never)]
 pub extern "C" fn step() {
     switch::count_step();
 }
 
-#[cfg(probes)]
+#[cfg(feature = "probes")]
 pub mod probes {
-    use crate::hasher::{Hasher, Observe};
+    use crate::probes::hasher::{Hasher, Observe};
 
     /// Records that a probe ran.
     #[inline(never)]
     pub extern "C" fn state(slot: u32, variables: &[&dyn Observe]) {
-        crate::probe::record(slot, variables, true);
+        crate::probes::probe::record(slot, variables, true);
     }
 
     pub use state as scalar_state;
 
-    /// Does what the program says for this slot. It is true, so that it can stand in a condition.
+    /// Runs the operations of the mark in this slot on its function's frame. It returns true, so
+    /// that it can stand in a condition.
     #[inline(never)]
     pub extern "C" fn mark(slot: u32, frame: *mut u64) -> bool {
-        crate::frame::mark(slot, frame);
+        crate::probes::mark::run_on_frame(slot, frame);
         true
     }
 

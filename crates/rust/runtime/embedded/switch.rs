@@ -1,11 +1,18 @@
 //! The switches that select a mutant, and the step budget that ends endless loops.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::layout::{DECIDED, Header, NOT_COMPARED};
+use crate::os::process::exit;
 use crate::scalar::{Scalar, differ};
 use crate::session::Session;
 use crate::sleep::put_to_sleep;
+
+/// The address of the rewinder's cycle detector, whose first word is a function that takes this
+/// address. It is 0 outside a batch. The rewinder finds this static by its name, as a pointer in the
+/// shared memory could be overwritten by any process of a test.
+#[export_name = "__lab_cycle_detector"]
+static CYCLE_DETECTOR: AtomicUsize = AtomicUsize::new(0);
 
 /// `if $choice == 0 { $original } else { $mutant }`, but with the temporaries of either side
 /// living as long as they would without us: to the end of the enclosing statement.
@@ -28,6 +35,8 @@ macro_rules! pick {
     };
 }
 
+/// Returns the arm that the switch at `site` takes, which is 0 for the original code. While no
+/// mutant is active, it flags the site as reached.
 pub fn choice(site: u32) -> u32 {
     let Some(session) = Session::current() else {
         return 0;
@@ -41,30 +50,29 @@ pub fn choice(site: u32) -> u32 {
     0
 }
 
-/// Like [`choice`]. While no mutant is active, it flags each arm that would give another value, and
-/// stays awake until all have. `code` holds one byte for each operator, from the original on.
+/// Returns the arm that a switch between operators takes. While no mutant is active, it flags each
+/// arm that would give another value on these operands (weak mutation), and stays awake until all
+/// have. `code` holds one byte for each operator, from the original on.
 pub fn compare(site: u32, code: u64, left: Option<Scalar>, right: Option<Scalar>) -> u32 {
-    let Some(session) = Session::current().filter(|it| it.get(Header::Choice) == 0) else {
+    let Some(session) = session_without_mutant() else {
         return choice(site);
     };
     // A search is after one mutant at a time.
-    #[cfg(search)]
+    #[cfg(feature = "search")]
     if session.get(Header::Site) != u64::from(site) {
         return 0;
     } else if let Some((left, right)) = left.zip(right) {
-        crate::search::gauge::operands(site, left, right);
+        crate::search::distance::operands(site, left, right);
     }
     let operator = |arm: u32| usize::from((code >> (8 * arm)) as u8) - 1;
-    let (mut all, mut found) = (0, 0);
+    let (operands, mut all, mut found) = (left.zip(right), 0, 0);
     for arm in 1..code.ilog2() / 8 + 1 {
         all |= 1 << arm;
-        found |= match left
-            .zip(right)
-            .and_then(|it| differ([0, arm].map(operator), it.0, it.1))
-        {
-            Some(differs) => u64::from(differs) << arm,
-            None => NOT_COMPARED,
-        };
+        found |=
+            match operands.and_then(|(left, right)| differ([0, arm].map(operator), left, right)) {
+                Some(differs) => u64::from(differs) << arm,
+                None => NOT_COMPARED,
+            };
     }
     if session.flag(site, found) & all == all || found & NOT_COMPARED != 0 {
         put_to_sleep(session, site);
@@ -72,15 +80,17 @@ pub fn compare(site: u32, code: u64, left: Option<Scalar>, right: Option<Scalar>
     0
 }
 
+/// Flags which value the condition at `site` had, while no mutant is active.
 pub fn decide(site: u32, value: bool) {
-    if let Some(session) = Session::current().filter(|it| it.get(Header::Choice) == 0) {
+    if let Some(session) = session_without_mutant() {
         session.flag(site, DECIDED[usize::from(value)]);
     }
 }
 
+/// Notes that the function with this number was entered, and counts that as a step.
 pub fn count_call(function: u32) {
-    #[cfg(search)]
-    crate::search::worker::admit(function);
+    #[cfg(feature = "search")]
+    crate::search::exclusion::exit_if_excluded(function);
     let Some(session) = Session::current() else {
         return;
     };
@@ -95,6 +105,7 @@ pub fn count_call(function: u32) {
     count_step();
 }
 
+/// Counts a call or a loop iteration, and ends the process once the step budget is used up.
 pub fn count_step() {
     let Some(session) = Session::current() else {
         return;
@@ -106,12 +117,29 @@ pub fn count_step() {
         _ => steps.store(before + 1, Relaxed),
     }
     if before >= session.get(Header::Budget) {
-        // SAFETY: always sound. A panic would not do, as the test could catch it.
-        unsafe { crate::server::_exit(1) }
+        // A panic would not do, as the test could catch it.
+        exit(1)
     }
     if before >= session.get(Header::Alarm) {
-        let lookout = session.get(Header::Lookout) as usize;
-        // SAFETY: only the rewinder of this process sets an alarm, once its lookout is there.
-        unsafe { (*(lookout as *const extern "C" fn(usize)))(lookout) }
+        let detector = CYCLE_DETECTOR.load(Relaxed);
+        if detector != 0 {
+            // SAFETY: only the rewinder of this process stores an address, of a detector that stays.
+            unsafe { (*(detector as *const extern "C" fn(usize)))(detector) }
+        }
+    }
+}
+
+#[inline]
+fn session_without_mutant() -> Option<Session> {
+    Session::current().filter(|session| session.get(Header::Choice) == 0)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    #[allow(unreachable_code)] // The macro never finishes its tuple.
+    fn pick_evaluates_one_side_and_keeps_its_temporaries() {
+        let length = |choice: u32| pick!(choice, "ab".to_owned().as_str(), "c").len();
+        assert_eq!([0, 1].map(length), [2, 1]);
     }
 }

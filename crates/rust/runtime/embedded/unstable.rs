@@ -5,7 +5,8 @@ use std::intrinsics::const_eval_select;
 use crate::scalar::Scalar;
 use crate::switch;
 
-/// Stands in for the C library's function. It is weak, so that a static C library still links.
+/// Replaces the C library's `getenv`, to note which variables a test reads. The symbol is weak, so
+/// that a static C library still links.
 #[no_mangle]
 #[linkage = "weak"]
 unsafe extern "C" fn getenv(name: *const std::ffi::c_char) -> *mut std::ffi::c_char {
@@ -14,13 +15,14 @@ unsafe extern "C" fn getenv(name: *const std::ffi::c_char) -> *mut std::ffi::c_c
 
 // `extern "C"` cannot unwind, which spares the compiler a landing pad for each call.
 
-/// The arm that a switch takes: 0 for the original code, and always so at compile time.
+/// Returns the arm that the switch in this slot takes: 0 for the original code.
 #[inline(never)]
 pub const extern "C" fn site(slot: u32) -> u32 {
     const_eval_select((slot,), no_choice, switch::choice)
 }
 
-/// Like [`site`], for a switch between operators on these operands.
+/// Returns the arm that a switch between operators takes. While no mutant is active, it notes which
+/// arms would give another value on these operands.
 #[inline(never)]
 pub const extern "C" fn operands<L, R>(slot: u32, code: u64, left: &L, right: &R) -> u32 {
     const_eval_select((slot, code, left, right), no_comparison, compare)
@@ -39,7 +41,7 @@ pub const extern "C" fn enter(function: u32) {
     const_eval_select((function,), no_call, switch::count_call);
 }
 
-/// Counts an iteration, or a call of a closure.
+/// Counts a loop iteration, or a call of a closure, against the step budget.
 #[inline(never)]
 pub const extern "C" fn step() {
     const_eval_select((), no_step, switch::count_step);
@@ -80,48 +82,50 @@ impl<T: ?Sized> Operand for &T {
 }
 
 macro_rules! operands {
-    ($($type:ty),+ => |$it:ident| $scalar:expr) => {$(
+    ($($type:ty),+ => |$value:ident| $scalar:expr) => {$(
         impl Operand for $type {
             #[allow(clippy::unnecessary_cast)] // One of the types is i128.
             fn scalar(&self) -> Option<Scalar> {
-                let $it = *self;
+                let $value = *self;
                 Some($scalar)
             }
         }
     )+};
 }
 
-operands!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, i128, char => |it| {
-    Scalar::Integer(it as i128, Self::MIN as i128, Self::MAX as i128)
+operands!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, i128, char => |value| {
+    Scalar::Integer(value as i128, Self::MIN as i128, Self::MAX as i128)
 });
-operands!(bool => |it| Scalar::Integer(it.into(), 0, 1));
-operands!(f32 => |it| Scalar::Single(it));
-operands!(f64 => |it| Scalar::Double(it));
+operands!(bool => |value| Scalar::Integer(value.into(), 0, 1));
+operands!(f32 => |value| Scalar::Single(value));
+operands!(f64 => |value| Scalar::Double(value));
 
-#[cfg(probes)]
+#[cfg(feature = "probes")]
 pub mod probes {
     use std::fmt::Debug;
     use std::intrinsics::const_eval_select;
 
-    use crate::hasher::{Fields, Hasher, Observe};
-    use crate::{frame, probe};
+    use crate::probes::hasher::{Fields, Hasher, Observe};
+    use crate::probes::{mark::run_on_frame, probe};
 
-    /// Records the state at a probe.
+    /// Records the values of these variables as a state of the probe in this slot.
     #[inline(never)]
     pub const extern "C" fn state(slot: u32, variables: &[&dyn Observe]) {
         const_eval_select((slot, variables, false), no_state, probe::record);
     }
 
-    /// Like [`state`], where memory may be freed or uninitialised: no pointer is followed.
+    /// Records a state at a probe where memory may be freed or uninitialised: no pointer is
+    /// followed.
     #[inline(never)]
     pub const extern "C" fn scalar_state(slot: u32, variables: &[&dyn Observe]) {
         const_eval_select((slot, variables, true), no_state, probe::record);
     }
 
-    /// Does what the program says for this slot. It is true, so that it can stand in a condition.
+    /// Runs the operations of the mark in this slot on its function's frame. It returns true, so
+    /// that it can stand in a condition.
     #[inline(never)]
     pub const extern "C" fn mark(slot: u32, frame: *mut u64) -> bool {
-        const_eval_select((slot, frame), no_mark, frame::mark);
+        const_eval_select((slot, frame), no_mark, run_on_frame);
         true
     }
 
@@ -148,7 +152,8 @@ pub mod probes {
         }
     }
 
-    /// A type whose fields we do not know.
+    /// Hashes a value whose fields are unknown: by its `Debug` text if it has one, or else as
+    /// opaque.
     trait Foreign {
         fn hash_foreign(&self, hasher: &mut Hasher);
     }
@@ -161,39 +166,40 @@ pub mod probes {
 
     impl<T: ?Sized + Debug> Foreign for T {
         fn hash_foreign(&self, hasher: &mut Hasher) {
-            crate::debug_text::hash(&self, std::any::type_name::<T>(), hasher);
+            crate::probes::debug_text::hash(&self, std::any::type_name::<T>(), hasher);
         }
     }
 }
 
-#[cfg(search)]
+#[cfg(feature = "search")]
 pub mod search {
     use std::fmt::{Debug, Write};
     use std::intrinsics::const_eval_select;
 
     use super::Operand;
-    use crate::search::gauge as gauges;
+    use crate::search::distance;
 
-    /// Notes how far two operands are from standing in a `Relation`.
+    /// Notes the branch distance between the operands of a comparison. `relation` is a `Relation`.
     #[inline(never)]
     pub const extern "C" fn gauge<L: ?Sized, R: ?Sized>(relation: u8, left: &L, right: &R) {
         const_eval_select((relation, left, right), no_gauge, compare);
     }
 
-    /// The distance from a value to a constant in a pattern.
+    /// Returns the distance from a value to a constant in a pattern.
     #[inline(never)]
     pub const extern "C" fn apart<L: ?Sized, R: ?Sized>(value: &L, to: &R, side: i8) -> u128 {
-        const_eval_select((value, to, side), no_distance, gauges::apart)
+        const_eval_select((value, to, side), no_distance, distance::apart)
     }
 
-    /// Notes the distances to some patterns. It is false, so that it can be a guard.
+    /// Notes the distance from a matched value to each pattern. It returns false, so that it can be
+    /// the guard of an arm that is never taken.
     #[inline(never)]
     pub const extern "C" fn patterns(all: &[(u32, u128)]) -> bool {
-        const_eval_select((all,), no_patterns, gauges::patterns);
+        const_eval_select((all,), no_patterns, distance::patterns);
         false
     }
 
-    /// `min`, which a `const fn` can call.
+    /// Returns the smaller number. Unlike `min`, a `const fn` can call it.
     pub const fn least(one: u128, other: u128) -> u128 {
         if one < other { one } else { other }
     }
@@ -208,13 +214,14 @@ pub mod search {
 
     fn compare<L: ?Sized, R: ?Sized>(relation: u8, left: &L, right: &R) {
         match (Operand::scalar(left), Operand::scalar(right)) {
-            (Some(left), Some(right)) => gauges::compare_scalars(left, right),
-            _ => gauges::compare(relation, left, right),
+            (Some(left), Some(right)) => distance::compare_scalars(left, right),
+            _ => distance::compare(relation, left, right),
         }
     }
 
     pub trait Printable {
-        /// False if it has no `Debug`.
+        /// Writes the `Debug` text of the value. Returns false if it has none, or if the writer
+        /// fails.
         fn print(&self, to: &mut dyn Write) -> bool;
     }
 

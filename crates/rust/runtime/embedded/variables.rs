@@ -4,22 +4,17 @@ use std::ffi::{CStr, c_char};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::layout::{Header, MAX_VARIABLES, VARIABLE_WORDS, VARIABLES};
+use crate::os::process::{search_environment, thread_id};
 use crate::session::Session;
 
-extern "C" {
-    static environ: *const *mut c_char;
-    fn pthread_self() -> usize;
-}
-
-/// Libtest reads these on its main thread to find out about the terminal.
+/// The variables that libtest reads on its main thread to find out about the terminal.
 const READ_BY_LIBTEST: [&[u8]; 4] = [b"HOME", b"TERM", b"TERMINFO", b"TERMINFO_DIRS"];
 
 static LIBTEST_THREAD: AtomicUsize = AtomicUsize::new(0);
 
-/// Takes the calling thread for libtest's, on which no test runs.
+/// Remembers the calling thread as libtest's main thread, on which no test runs.
 pub fn note_libtest_thread() {
-    // SAFETY: always sound.
-    LIBTEST_THREAD.store(unsafe { pthread_self() }, Relaxed);
+    LIBTEST_THREAD.store(thread_id(), Relaxed);
 }
 
 /// Does what the C library's `getenv` does, and notes the name.
@@ -28,21 +23,13 @@ pub fn note_libtest_thread() {
 /// The name must end in a zero, and no other thread may change the environment.
 pub unsafe fn look_up(name: *const c_char) -> *mut c_char {
     let name = CStr::from_ptr(name).to_bytes();
-    let is_libtest = LIBTEST_THREAD.load(Relaxed) == pthread_self();
+    let is_libtest = LIBTEST_THREAD.load(Relaxed) == thread_id();
     if let Some(session) = Session::current() {
         if !(is_libtest && READ_BY_LIBTEST.contains(&name)) {
             note(session, name);
         }
     }
-    let mut entry = environ;
-    while !entry.is_null() && !(*entry).is_null() {
-        let rest = CStr::from_ptr(*entry).to_bytes().strip_prefix(name);
-        if !name.is_empty() && rest.is_some_and(|rest| rest.starts_with(b"=")) {
-            return (*entry).add(name.len() + 1);
-        }
-        entry = entry.add(1);
-    }
-    std::ptr::null_mut()
+    search_environment(name)
 }
 
 fn note(session: Session, name: &[u8]) {
@@ -65,5 +52,33 @@ fn note(session: Session, name: &[u8]) {
         for (place, word) in entry.iter().zip(words) {
             place.store(word, Relaxed);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(names: &[&str], expected: usize) {
+        let session = Session::in_memory(0);
+        for name in names {
+            note(session, name.as_bytes());
+        }
+        assert_eq!(session.get(Header::Variables), expected as u64);
+    }
+
+    #[test]
+    fn a_name_is_noted_once_and_one_that_is_too_long_overflows_the_list() {
+        check(&["HOME", "PATH", "HOME"], 2);
+        check(&[&"A".repeat(64)], 1);
+        check(&[&"A".repeat(65)], MAX_VARIABLES + 1);
+    }
+
+    #[test]
+    fn only_a_whole_name_is_found() {
+        // SAFETY: no test changes the environment.
+        let is_set = |name: &CStr| unsafe { !look_up(name.as_ptr()).is_null() };
+        let names = [c"CARGO_PKG_NAME", c"CARGO_PKG_NAM", c""];
+        assert_eq!(names.map(is_set), [true, false, false]);
     }
 }

@@ -2,14 +2,16 @@
 //!
 //! That library lies in `embedded/`. It must be compiled by the subject's own toolchain, so this
 //! crate carries it as text, beside the [`layout`] of the memory through which the two sides talk.
+//! Cargo checks and tests it through the workspace in `workspace/`.
 
 #[path = "../embedded/search/exchange.rs"]
 pub mod exchange;
 #[path = "../embedded/layout.rs"]
 pub mod layout;
-#[cfg(test)]
-#[path = "../embedded/type_names.rs"]
-mod type_names;
+
+use std::path::Path;
+
+use include_dir::{Dir, include_dir};
 
 /// The name by which instrumented code refers to the runtime.
 pub const CRATE_NAME: &str = "__lab";
@@ -17,67 +19,55 @@ pub const CRATE_NAME: &str = "__lab";
 /// The name of the crate that stands in for libtest.
 pub const REWINDER_NAME: &str = "__lab_rewinder";
 
-/// The root of the runtime among the [`SOURCES`].
+/// The path of the runtime's crate root among the [`sources`].
 pub const ROOT: &str = "lib.rs";
 
-/// The root of the rewinder.
+/// The path of the rewinder's crate root among the [`sources`].
 pub const REWINDER_ROOT: &str = "rewinder/lib.rs";
 
-/// Its macros rely on this edition's rule for temporaries at the end of a block.
+/// The edition of the embedded source, whose macros rely on this edition's rule for temporaries at
+/// the end of a block.
 pub const EDITION: &str = "2021";
 
-/// An expression that is true once a slot has nothing more to do in a run. It cannot be evaluated
-/// at compile time. `None` for a slot that never sleeps.
+/// The runtime and the rewinder. The compiler rebuilds this crate when one of the files changes.
+static EMBEDDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/embedded");
+
+/// The relative path and the text of each source file of the runtime and of the rewinder.
+pub fn sources() -> Vec<(&'static Path, &'static str)> {
+    let (mut sources, mut folders) = (Vec::new(), vec![&EMBEDDED]);
+    while let Some(folder) = folders.pop() {
+        folders.extend(folder.dirs());
+        let files = folder.files();
+        sources.extend(files.filter_map(|file| Some((file.path(), file.contents_utf8()?))));
+    }
+    sources
+}
+
+/// The text of an expression that is true once the probe or switch in this slot has nothing more to
+/// do in a run. It cannot be evaluated at compile time. A slot with a very high number has none.
+///
+/// The subject may forbid `unsafe`, but `lab` compiles it with all lints capped.
 pub fn is_asleep(slot: u32) -> Option<String> {
-    let fields: String = format!("{slot:04x}")
-        .chars()
-        .flat_map(|it| ['.', 'x', it])
-        .collect();
-    (slot < layout::SLEEPERS).then(|| format!("::{CRATE_NAME}::ASLEEP.slots{fields}"))
+    let digits = format!("{slot:04x}");
+    let fields = String::from_iter(digits.chars().flat_map(|digit| ['.', 'x', digit]));
+    (slot < layout::SLEEPERS).then(|| format!("unsafe {{ ::{CRATE_NAME}::ASLEEP{fields} }}"))
 }
 
-macro_rules! embed {
-    ($($name:literal),+) => {
-        &[$(($name, include_str!(concat!("../embedded/", $name)))),+]
-    };
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// The name and text of each file.
-pub const SOURCES: &[(&str, &str)] = embed!(
-    "lib.rs",
-    "casting.rs",
-    "debug_text.rs",
-    "filter.rs",
-    "frame.rs",
-    "hasher.rs",
-    "layout.rs",
-    "mark.rs",
-    "pointee.rs",
-    "pristine.rs",
-    "probe.rs",
-    "rewinder/batch.rs",
-    "rewinder/fence.rs",
-    "rewinder/lib.rs",
-    "rewinder/lookout.rs",
-    "rewinder/snapshot.rs",
-    "rewinder/vault.rs",
-    "scalar.rs",
-    "search/clock.rs",
-    "search/exchange.rs",
-    "search/fence.rs",
-    "search/gauge.rs",
-    "search/lent.rs",
-    "search/mod.rs",
-    "search/supply.rs",
-    "search/trail.rs",
-    "search/worker.rs",
-    "server.rs",
-    "session.rs",
-    "sleep.rs",
-    "stable.rs",
-    "std_types.rs",
-    "switch.rs",
-    "type_names.rs",
-    "unstable.rs",
-    "variables.rs"
-);
+    #[test]
+    fn the_digits_of_a_slot_name_its_flag() {
+        let expected = "unsafe { ::__lab::ASLEEP.x0.x0.x1.xf }";
+        assert_eq!(is_asleep(31).unwrap(), expected);
+        assert_eq!(is_asleep(layout::SLEEPERS), None);
+    }
+
+    #[test]
+    fn both_roots_are_among_the_sources() {
+        for root in [ROOT, REWINDER_ROOT] {
+            assert!(sources().iter().any(|(path, _)| *path == Path::new(root)));
+        }
+    }
+}

@@ -1,12 +1,10 @@
-//! Ends the process at this thread's first system call that could leave a trace.
+//! Traps each system call of a batch whose effect a snapshot of the memory could not undo.
 
 use std::ffi::c_int;
 
-use crate::filter::{ALLOW, Instruction, LOAD_ARCHITECTURE, LOAD_NUMBER, X86_64};
-use crate::filter::{BY_FILTER, Program, SET_SECCOMP, install, skip_if, skip_unless};
-use crate::layout::{Header, Status};
-use crate::session::Session;
-use crate::vault::Region;
+use super::memory::Region;
+use super::seccomp::{ALLOW, Instruction, LOAD_ARCHITECTURE, LOAD_NUMBER, X86_64};
+use super::seccomp::{BY_FILTER, Program, SET_SECCOMP, install, skip_if, skip_unless};
 
 extern "C" {
     fn sigaction(signal: c_int, new: *const Action, old: *mut Action) -> c_int;
@@ -25,36 +23,41 @@ const CLOCK_GETTIME: u32 = 228;
 const EXIT_GROUP: u32 = 231;
 const GETRANDOM: u32 = 318;
 const FUTEX: u32 = 202;
-/// With one thread, there is nobody to wake.
+/// The futex operation that wakes a thread. It is harmless, as there is no other to wake.
 const WAKE_PRIVATE: u32 = 129;
-/// How the standard library waits.
+/// The futex operation with which the standard library waits.
 const WAIT_BITSET_PRIVATE: u32 = 137;
 
 const NO_ACCESS: usize = 0;
 const SET_CYCLE_COUNTER: usize = 26;
 const FAULT: usize = 2;
-/// As the sixth argument, it lets a call of ours through.
-const PASS: u32 = u32::from_le_bytes(*b"lab!");
+/// The filter allows any call that has this value as its sixth argument.
+const PASSWORD: u32 = u32::from_le_bytes(*b"lab!");
 
 const TRAP: Instruction = Instruction(0x06, 0, 0, 0x0003_0000);
-/// The handler gets the low bits as an error number.
+/// Traps a call, and hands the handler an error number of 1.
 const TRAP_AS_DEADLOCK: Instruction = Instruction(0x06, 0, 0, 0x0003_0001);
-const LOAD_PASS: Instruction = Instruction(0x20, 0, 0, 56);
+const LOAD_PASSWORD: Instruction = Instruction(0x20, 0, 0, 56);
 const LOAD_OPERATION: Instruction = Instruction(0x20, 0, 0, 24);
-/// The upper half of its address, which is not zero for a variable.
+/// Loads the upper half of the address of a futex's time limit, which is zero if it has none.
 const LOAD_TIME_LIMIT: Instruction = Instruction(0x20, 0, 0, 44);
 
-/// The handler, the mask, the flags and the restorer.
-#[repr(C)]
-struct Action(extern "C" fn(c_int, &[c_int; 2]), [u64; 16], c_int, usize);
+/// Is called in place of a forbidden system call, and must end the process. The last number is not
+/// zero if the call would have waited for ever.
+type Handler = extern "C" fn(c_int, &[c_int; 2]);
 
-/// `None` if the kernel has no seccomp filters.
-pub fn raise() -> Option<()> {
+/// The C library's `struct sigaction`: the handler, the mask, the flags and the restorer.
+#[repr(C)]
+struct Action(Handler, [u64; 16], c_int, usize);
+
+/// Has `handler` called in place of each system call of this thread that could leave a trace.
+/// Returns `None` if the kernel has no seccomp filters.
+pub fn trap_lasting_calls(handler: Handler) -> Option<()> {
     let filter = [
         LOAD_ARCHITECTURE,
         skip_unless(X86_64, 17),
-        LOAD_PASS,
-        skip_if(PASS, 16),
+        LOAD_PASSWORD,
+        skip_if(PASSWORD, 16),
         LOAD_NUMBER,
         skip_if(SCHED_YIELD, 14),
         skip_if(MADVISE, 13),
@@ -78,16 +81,16 @@ pub fn raise() -> Option<()> {
         // By default the signal would dump core.
         sigaction(
             BAD_SYSTEM_CALL,
-            &Action(on_system_call, [0; 16], WITH_INFORMATION, 0),
+            &Action(handler, [0; 16], WITH_INFORMATION, 0),
             std::ptr::null_mut(),
         ) == 0
     };
     (is_handled && install(&filter)).then_some(())
 }
 
-/// From now on, asking for the time, random bytes or the process id ends the process too. False if the
-/// kernel does not allow that.
-pub fn cut_off(clock_code: Option<Region>) -> bool {
+/// From now on, asking for the time, random bytes or the process id ends the process too. Returns
+/// false if the kernel does not allow that.
+pub fn forbid_varying_input(clock_code: Option<Region>) -> bool {
     let filter = [
         LOAD_NUMBER,
         skip_if(GETPID, 2),
@@ -100,33 +103,27 @@ pub fn cut_off(clock_code: Option<Region>) -> bool {
     let by_filter = [SET_SECCOMP as usize, BY_FILTER, &raw const program as usize];
     // SAFETY: the kernel copies the program, and what else these forbid only ends the process.
     unsafe {
-        clock_code.is_none_or(|it| pass(MPROTECT, [it.start, it.bytes(), NO_ACCESS]))
-            && pass(PRCTL, [SET_CYCLE_COUNTER, FAULT, 0])
-            && pass(PRCTL, by_filter)
+        clock_code
+            .is_none_or(|code| call_unfiltered(MPROTECT, [code.start, code.bytes(), NO_ACCESS]))
+            && call_unfiltered(PRCTL, [SET_CYCLE_COUNTER, FAULT, 0])
+            && call_unfiltered(PRCTL, by_filter)
     }
 }
 
-/// Makes a system call through the fence, and tells whether it worked.
-unsafe fn pass(number: u32, [first, second, third]: [usize; 3]) -> bool {
+/// Makes a system call that the filter lets through, and returns whether it worked.
+unsafe fn call_unfiltered(number: u32, [first, second, third]: [usize; 3]) -> bool {
     let result: usize;
     std::arch::asm!(
         "syscall",
-        // The run's own calls must not find the pass.
+        // The run's own calls must not find the password.
         "xor r9d, r9d",
         inout("rax") number as usize => result,
         in("rdi") first,
         in("rsi") second,
         in("rdx") third,
-        inout("r9") PASS => _,
+        inout("r9") PASSWORD => _,
         out("rcx") _,
         out("r11") _,
     );
     result == 0
-}
-
-extern "C" fn on_system_call(_: c_int, &[_, error_number]: &[c_int; 2]) {
-    if let Some(session) = Session::current().filter(|_| error_number != 0) {
-        session.set(Header::Status, Status::Endless as u64);
-    }
-    crate::batch::end()
 }

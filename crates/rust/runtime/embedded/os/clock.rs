@@ -18,12 +18,15 @@ const CLOCK_GETTIME: c_long = if cfg!(target_arch = "x86_64") {
     113
 };
 const CALENDAR: c_int = 0;
-/// It changes the year, the month, the day of the week, and each part of the time of day.
+/// How far the calendar is set forward. The shift changes the year, the month, the day of the week,
+/// and each part of the time of day.
 const SHIFT_SECONDS: c_long = ((401 * 24 + 5) * 60 + 7) * 60 + 11;
 
+/// Whether this worker sees the calendar set forward.
 pub static IS_SHIFTED: AtomicBool = AtomicBool::new(false);
 
-/// Stands in for the C library's. The seconds come first in `time`.
+/// Replaces the C library's `clock_gettime`, to shift the calendar. The seconds come first in
+/// `time`.
 #[no_mangle]
 unsafe extern "C" fn clock_gettime(clock: c_int, time: *mut c_long) -> c_int {
     static REAL: OnceLock<Option<Reader>> = OnceLock::new();

@@ -1,10 +1,8 @@
-//! Filters of system calls, for x86-64.
+//! Builds and installs seccomp filters, which restrict the system calls of a thread.
 
 use std::ffi::c_int;
 
-extern "C" {
-    fn prctl(option: c_int, ...) -> c_int;
-}
+use super::process::prctl;
 
 const NO_NEW_PRIVILEGES: c_int = 38;
 pub const SET_SECCOMP: c_int = 22;
@@ -15,7 +13,7 @@ pub const ALLOW: Instruction = Instruction(0x06, 0, 0, 0x7fff_0000);
 pub const LOAD_NUMBER: Instruction = Instruction(0x20, 0, 0, 0);
 pub const LOAD_ARCHITECTURE: Instruction = Instruction(0x20, 0, 0, 4);
 
-/// Of classic BPF: the code, how far to jump if true and if false, and the operand.
+/// An instruction of classic BPF: its code, how far to jump if true and if false, and its operand.
 #[repr(C)]
 pub struct Instruction(pub u16, pub u8, pub u8, pub u32);
 
@@ -36,7 +34,8 @@ pub fn skip_unless(value: u32, skipped: u8) -> Instruction {
     Instruction(0x15, 0, skipped, value)
 }
 
-/// It holds for this thread and all that it starts. False if the kernel has no seccomp filters.
+/// Applies a filter to this thread and all that it starts. Returns false if the kernel has no
+/// seccomp filters.
 pub fn install(filter: &[Instruction]) -> bool {
     let program = Program::of(filter);
     // SAFETY: the kernel copies the program.

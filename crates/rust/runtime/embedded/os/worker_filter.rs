@@ -1,12 +1,12 @@
-//! Ends a process at its first system call that could reach a file, the network or a program.
+//! Ends a search worker at its first system call that could reach a file, the network or a program.
 
-use super::filter::{ALLOW, Instruction, LOAD_ARCHITECTURE, LOAD_NUMBER, X86_64};
-use super::filter::{install, skip_if, skip_unless};
+use super::seccomp::{ALLOW, Instruction, LOAD_ARCHITECTURE, LOAD_NUMBER, X86_64};
+use super::seccomp::{install, skip_if, skip_unless};
 
 const KILL: Instruction = Instruction(0x06, 0, 0, 0x8000_0000);
 const LOAD_FIRST_ARGUMENT: Instruction = Instruction(0x20, 0, 0, 16);
 
-/// The system calls of one kind of processor.
+/// The numbers of the system calls that a worker may make, on one kind of processor.
 struct Calls {
     architecture: u32,
     /// The number of `tgkill`, which is allowed within the process.
@@ -38,9 +38,9 @@ const CALLS: Option<Calls> = if cfg!(target_arch = "x86_64") {
     None
 };
 
-/// Fences in this thread and all that it starts. Returns false on a processor whose system calls
-/// are not listed here, or if the kernel has no seccomp filters.
-pub fn raise() -> bool {
+/// Allows only harmless system calls to this thread and all that it starts. Returns false on a
+/// processor whose system calls are not listed here, or if the kernel has no seccomp filters.
+pub fn filter_system_calls() -> bool {
     let Some(calls) = CALLS else { return false };
     let mut filter = vec![
         LOAD_ARCHITECTURE,

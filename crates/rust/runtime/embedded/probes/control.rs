@@ -1,24 +1,37 @@
-//! Runs a mark on the words that its caller lends it.
+//! Shows marks the jumps that have no place for a statement: the end of a `for` loop, and `?`.
 
 use std::ops::ControlFlow;
 use std::task::Poll;
 
-#[cfg(not(search))]
-use crate::mark::run;
-#[cfg(search)]
-use crate::search::trail::mark as run;
+use crate::hooks::probes::mark;
 
-/// `frame` must point to a length, and that many words. A slice would cost unoptimised code a
-/// stalled copy at each call.
-pub fn mark(slot: u32, frame: *mut u64) {
-    // SAFETY: only our own edits call marks, and each lends them such an array.
-    let words = unsafe { std::slice::from_raw_parts_mut(frame.add(1), *frame as usize) };
-    run(slot, words);
+/// An iterator that tells when it has run out.
+pub struct Watched<'a, I> {
+    items: I,
+    ended: &'a mut bool,
 }
 
-/// Passes on the operand of a `?`. It runs this mark if that goes on, and else the next one.
+/// Wraps the iterator of a `for` loop, so that `ended` tells whether the loop ran to its end.
+pub fn watch<I: IntoIterator>(items: I, ended: &mut bool) -> Watched<'_, I::IntoIter> {
+    let items = items.into_iter();
+    Watched { items, ended }
+}
+
+impl<I: Iterator> Iterator for Watched<'_, I> {
+    type Item = I::Item;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<I::Item> {
+        let item = self.items.next();
+        *self.ended = item.is_none();
+        item
+    }
+}
+
+/// Passes on the operand of a `?`. It runs the mark in `slot` if the function goes on, and the mark
+/// in the next slot if it returns.
 pub fn tried<T: Tried>(operand: T, slot: u32, frame: *mut u64) -> T {
-    crate::mark(slot + u32::from(operand.returns()), frame);
+    mark(slot + u32::from(operand.returns()), frame);
     operand
 }
 

@@ -5,11 +5,11 @@
 
 use std::fmt::{self, Debug, Write};
 
-use crate::hasher::{Hasher, mix};
-use crate::type_names::has_plain_debug;
+use crate::probes::hasher::{Hasher, mix};
+use crate::probes::type_names::has_plain_debug;
 
 const MAX_TEXT: usize = 4096;
-/// The text of a type that names one of these follows the order of a hash table.
+/// Parts of the names of iterators whose `Debug` text follows the order of a hash table.
 const HASH_ITERATORS: [&str; 8] = [
     "Iter",
     "Keys",
@@ -20,14 +20,15 @@ const HASH_ITERATORS: [&str; 8] = [
     "Difference",
     "Extract",
 ];
-/// What follows these names in brackets differs from run to run.
+/// The types whose `Debug` text differs from run to run.
 const UNREPEATABLE: [&[u8]; 2] = [b"Instant", b"SystemTime"];
 
-/// A value whose `Debug` might run code from outside std is opaque.
+/// Hashes a value by its `Debug` text. The value is opaque if its `Debug` might run code from
+/// outside std.
 #[inline(never)]
 pub fn hash(value: &dyn Debug, type_name: &str, hasher: &mut Hasher) {
-    let is_hash_iterator =
-        type_name.contains("::hash::") && HASH_ITERATORS.iter().any(|it| type_name.contains(it));
+    let is_hash_iterator = type_name.contains("::hash::")
+        && HASH_ITERATORS.iter().any(|name| type_name.contains(name));
     if !hasher.may_format || is_hash_iterator || !has_plain_debug(type_name) {
         return hasher.opaque();
     }
@@ -51,7 +52,7 @@ pub fn hash(value: &dyn Debug, type_name: &str, hasher: &mut Hasher) {
     }
 }
 
-/// Text on the stack, as the allocator may be the subject's.
+/// A buffer for text that lies on the stack, as the allocator may be the subject's.
 struct Bounded {
     bytes: [u8; MAX_TEXT],
     length: usize,
@@ -86,9 +87,10 @@ impl<'a> Reader<'a> {
             match token {
                 b"" if is_unordered => return 0, // Which entries fitted is chance.
                 b"" | b"," | b")" | b"]" | b"}" => {
-                    all = match is_unordered {
-                        true => all.wrapping_add(mix(entry, 0)),
-                        false => mix(all, entry),
+                    all = if is_unordered {
+                        all.wrapping_add(mix(entry, 0))
+                    } else {
+                        mix(all, entry)
                     };
                     entries += u64::from(entry != 0);
                     entry = 0;
@@ -108,14 +110,16 @@ impl<'a> Reader<'a> {
                     // Two dots stand for fields that the impl does not show.
                     self.masked |= token == b"." && self.rest.starts_with(b". }");
                     self.shown = true;
-                    entry = (token.iter()).fold(entry, |hash, &byte| mix(hash, byte.into()));
+                    entry = token
+                        .iter()
+                        .fold(entry, |hash, &byte| mix(hash, byte.into()));
                 }
             }
             name = token;
         }
     }
 
-    /// A word, a quoted text or one other byte. Empty at the end.
+    /// Takes the next word, quoted text or other byte. The token is empty at the end of the text.
     fn token(&mut self) -> &'a [u8] {
         let text = self.rest.trim_ascii_start();
         let length = match text {
@@ -129,7 +133,8 @@ impl<'a> Reader<'a> {
                 });
                 end.map_or(1, |end| end + 2)
             }
-            _ => (text.iter())
+            _ => text
+                .iter()
                 .take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_')
                 .count()
                 .max(1),
@@ -137,5 +142,38 @@ impl<'a> Reader<'a> {
         let token;
         (token, self.rest) = text.split_at(length);
         token
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(one: &str, other: &str, are_alike: bool) {
+        let hash = |text: &str| {
+            let mut reader = Reader {
+                rest: text.as_bytes(),
+                masked: false,
+                shown: false,
+            };
+            reader.group(2, false)
+        };
+        assert_eq!(hash(one) == hash(other), are_alike);
+    }
+
+    #[test]
+    fn only_the_entries_of_a_map_or_a_set_count_in_any_order() {
+        check("{1: 2, 3: 4}", "{3: 4, 1: 2}", true);
+        check("[1, 2]", "[2, 1]", false);
+        check(r#"{"a, b"}"#, r#"{"b, a"}"#, false);
+    }
+
+    #[test]
+    fn addresses_clock_readings_and_deep_values_are_masked() {
+        check("A(0x7f0000000010)", "A(0x7f0000000020)", true);
+        check("Instant { tv_sec: 1 }", "Instant { tv_sec: 2 }", true);
+        check("[[[1]]]", "[[[2]]]", true);
+        check("[[1]]", "[[2]]", false);
     }
 }

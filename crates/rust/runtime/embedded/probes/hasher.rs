@@ -1,28 +1,31 @@
 //! Hashes values, to a bounded depth and width.
 
-#[cfg(search)]
-use crate::search::gauge::{Atom, tape};
+#[cfg(feature = "search")]
+use crate::search::atom::{Atom, collect};
 
-/// Of a longer sequence, the length and this many elements are hashed.
+/// The most elements of a sequence that are hashed, besides its length.
 const MAX_ELEMENTS: usize = 64;
-/// Of a longer string, the length and this many bytes are hashed.
+/// The most bytes of a string that are hashed, besides its length.
 const MAX_BYTES: usize = 1024;
-/// A hash table has no first elements, so of a larger one only the length is hashed.
+/// The largest hash table whose elements are hashed. It has no first elements, so a larger one
+/// counts only by its length.
 const MAX_UNORDERED: usize = 1024;
 
-/// Implemented for every type.
+/// Feeds a value to a [`Hasher`] in the best way that its type allows. Every type implements it.
 pub trait Observe {
     fn __lab_observe(&self, hasher: &mut Hasher);
 }
 
-/// Implemented for std's types, and beside each of the subject's.
+/// Feeds the fields of a value to a [`Hasher`]. The runtime implements it for the types of std, and
+/// `lab` adds an implementation beside each type of the subject.
 pub trait Fields {
-    /// Whether reading it follows no pointer.
+    /// Whether a value of this type can be read without following a pointer.
     const __LAB_SCALAR: bool = false;
 
     fn __lab_fields(&self, hasher: &mut Hasher);
 }
 
+/// Reduces the variables at a probe to one hash, and notes whether any part could not be read.
 #[derive(Clone)]
 pub struct Hasher {
     hash: u64,
@@ -31,15 +34,16 @@ pub struct Hasher {
     pub(crate) scalars_only: bool,
     saw_value: bool,
     saw_opaque: bool,
-    is_taping: bool,
+    collects_atoms: bool,
 }
 
-/// Hands these atoms to a gauge in place of hashing, if that is what the hasher is for.
-macro_rules! tape {
+/// Returns from the method after collecting these atoms, if the hasher is taking a value apart for
+/// a branch distance.
+macro_rules! collect {
     ($hasher:ident, $atoms:expr) => {
-        #[cfg(search)]
-        if $hasher.is_taping {
-            return tape($atoms);
+        #[cfg(feature = "search")]
+        if $hasher.collects_atoms {
+            return collect($atoms);
         }
     };
 }
@@ -56,11 +60,11 @@ impl Hasher {
 
     /// Hashes a number, such as that of an enum's variant.
     pub fn word(&mut self, word: u64) {
-        tape!(self, [Atom::Whole(false, word.into())]);
+        collect!(self, [Atom::Whole(false, word.into())]);
         self.count(word);
     }
 
-    /// Stands in for a value that cannot be read.
+    /// Hashes a placeholder for a value that cannot be read.
     pub fn opaque(&mut self) {
         self.saw_opaque = true;
         self.mix(0x6f70_6171_7565);
@@ -74,14 +78,14 @@ impl Hasher {
             scalars_only,
             saw_value: false,
             saw_opaque: false,
-            is_taping: false,
+            collects_atoms: false,
         }
     }
 
-    #[cfg(search)]
-    pub(crate) fn taping(depth: u32) -> Self {
+    #[cfg(feature = "search")]
+    pub(crate) fn collecting_atoms(depth: u32) -> Self {
         Self {
-            is_taping: true,
+            collects_atoms: true,
             ..Self::new(depth, false, false)
         }
     }
@@ -98,30 +102,25 @@ impl Hasher {
         }
     }
 
-    /// Equal numbers of different widths hash alike.
+    /// Hashes an integer, so that equal numbers of different widths hash alike.
     pub(crate) fn integer(&mut self, value: i128) {
-        tape!(self, [Atom::signed(value)]);
+        collect!(self, [Atom::signed(value)]);
         self.word(value as u64);
         self.mix((value >> 64) as u64);
     }
 
     pub(crate) fn unsigned(&mut self, value: u128) {
-        tape!(self, [Atom::Whole(false, value)]);
+        collect!(self, [Atom::Whole(false, value)]);
         self.integer(value as i128);
     }
 
     pub(crate) fn float(&mut self, value: f64) {
-        tape!(self, [Atom::Real(value)]);
+        collect!(self, [Atom::Real(value)]);
         self.word(if value.is_nan() { f64::NAN } else { value }.to_bits());
     }
 
     pub(crate) fn text(&mut self, text: &str) {
-        tape!(
-            self,
-            text.chars()
-                .take(MAX_BYTES)
-                .map(|it| Atom::Whole(false, it.into()))
-        );
+        collect!(self, text.chars().take(MAX_BYTES).map(Atom::character));
         self.bytes(text.as_bytes());
     }
 
@@ -145,7 +144,7 @@ impl Hasher {
 
     pub(crate) fn unordered<I: ExactSizeIterator>(&mut self, elements: I) {
         self.word(elements.len() as u64);
-        if self.levels_left > 0 && elements.len() <= MAX_UNORDERED && !self.is_taping {
+        if self.levels_left > 0 && elements.len() <= MAX_UNORDERED && !self.collects_atoms {
             let start = self.hash;
             let mut sum = 0_u64;
             for element in elements {
@@ -158,7 +157,7 @@ impl Hasher {
         }
     }
 
-    /// Whether the variable held a real value, and whether it held an opaque one.
+    /// Ends one variable. Returns whether any part of it was read, and whether any part was opaque.
     pub(crate) fn end_variable(&mut self) -> (bool, bool) {
         self.mix(0x656e64);
         (
@@ -187,4 +186,37 @@ pub(crate) fn mix(hash: u64, word: u64) -> u64 {
     x = (x ^ (x >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     x = (x ^ (x >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
     x ^ (x >> 31)
+}
+
+#[cfg(all(test, not(feature = "stable")))]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[track_caller]
+    fn check(depth: u32, one: impl Sized, other: impl Sized, are_alike: bool) {
+        let hash = |value: &dyn Observe| {
+            let mut hasher = Hasher::new(depth, true, false);
+            value.__lab_observe(&mut hasher);
+            hasher.finish()
+        };
+        assert_eq!(hash(&one) == hash(&other), are_alike);
+    }
+
+    #[test]
+    fn neither_width_nor_pointers_nor_the_order_of_a_set_count() {
+        check(1, 7_u8, Box::new(7_i64), true);
+        check(1, 7, 8, false);
+        check(1, f64::NAN, -f64::NAN, true);
+        check(1, HashSet::from([1, 2, 3]), HashSet::from([3, 2, 1]), true);
+    }
+
+    #[test]
+    fn what_lies_too_deep_or_too_far_back_does_not_count() {
+        check(1, [[1]], [[2]], true);
+        check(2, [[1]], [[2]], false);
+        let ending_in = |last| [vec![0; MAX_ELEMENTS], vec![last]].concat();
+        check(1, ending_in(1), ending_in(2), true);
+    }
 }

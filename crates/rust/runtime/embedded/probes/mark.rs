@@ -1,41 +1,33 @@
 //! Runs the operations of a mark, and logs each value that is new to a note.
 
+#![cfg_attr(feature = "search", allow(dead_code))] // A search has no program.
+
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crate::layout::{Entry, Header, LOG_ENTRIES, Operation};
-use crate::probe::is_observing;
+use crate::probes::probe::is_observing;
 use crate::session::Session;
 
-/// An iterator that tells when it has run out.
-pub struct Watched<'a, I> {
-    items: I,
-    ended: &'a mut bool,
-}
-
-pub fn watch<I: IntoIterator>(items: I, ended: &mut bool) -> Watched<'_, I::IntoIter> {
-    let items = items.into_iter();
-    Watched { items, ended }
-}
-
-impl<I: Iterator> Iterator for Watched<'_, I> {
-    type Item = I::Item;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<I::Item> {
-        let item = self.items.next();
-        *self.ended = item.is_none();
-        item
-    }
+/// Runs the mark in this slot. `frame` must point to a length, followed by that many words: a slice
+/// would cost unoptimised code a stalled copy at each call.
+pub fn run_on_frame(slot: u32, frame: *mut u64) {
+    // SAFETY: only our own edits call marks, and each passes such an array.
+    let words = unsafe { std::slice::from_raw_parts_mut(frame.add(1), *frame as usize) };
+    #[cfg(feature = "search")]
+    crate::search::edges::mark(slot, words);
+    #[cfg(not(feature = "search"))]
+    run(slot, words);
 }
 
 #[inline(always)]
-pub fn run(slot: u32, frame: &mut [u64]) {
-    let Some(session) = Session::current().filter(|it| it.get(Header::Program) != 0) else {
+fn run(slot: u32, frame: &mut [u64]) {
+    let Some(session) = Session::current().filter(|session| session.get(Header::Program) != 0)
+    else {
         return;
     };
     let program = &session.0[session.get(Header::Program) as usize..];
-    let position = |it: usize| program[2 * slot as usize + it].load(Relaxed) as usize;
+    let position = |part: usize| program[2 * slot as usize + part].load(Relaxed) as usize;
     let [notes, writes, end] = [position(0), position(1), position(2)];
     for note in program[notes..writes].chunks_exact(Operation::WORDS) {
         let [one, other] = Operation::decode(note[Operation::Words as usize].load(Relaxed));
@@ -51,8 +43,8 @@ pub fn run(slot: u32, frame: &mut [u64]) {
     }
 }
 
-/// The values of a note form a tree in the log, which branches by the bits of a hash. A link is the
-/// position of an entry in the memory, or 0.
+/// Adds a value to the log, unless this note has logged it before. The values of a note form a tree,
+/// which branches by the bits of a hash. A link is the position of an entry in the memory, or 0.
 #[inline(never)]
 fn log(session: Session, note: &'static [AtomicU64], value: u64) {
     let mut link = &note[Operation::Operand as usize];
@@ -61,7 +53,7 @@ fn log(session: Session, note: &'static [AtomicU64], value: u64) {
         let entry = link.load(Acquire) as usize;
         if entry == 0 {
             own = own.or_else(|| append(session, note, value));
-            if own.is_none_or(|it| link.compare_exchange(0, it, Release, Relaxed).is_ok()) {
+            if own.is_none_or(|own| link.compare_exchange(0, own, Release, Relaxed).is_ok()) {
                 return;
             }
         } else if session.0[entry + Entry::Value as usize].load(Relaxed) == value {

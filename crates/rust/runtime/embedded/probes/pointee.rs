@@ -8,10 +8,12 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::sync::{Arc, MutexGuard, RwLockReadGuard, RwLockWriteGuard};
 
-/// Stands for the type `T`. Its `peel` goes through one pointer whose `Deref` is std's own.
+/// Stands for the type `T` in a check. Calling `peel` on it goes through one pointer whose `Deref`
+/// is std's own.
 pub struct Pointee<T: ?Sized>(NoPointer<T>);
 
-/// Supplies the `peel` of every other type, as method lookup tries a `Deref` target last.
+/// Supplies a `peel` that changes nothing for each type that is not a pointer of std's. Method
+/// lookup tries it last, as it is the `Deref` target of [`Pointee`].
 pub struct NoPointer<T: ?Sized>(PhantomData<T>);
 
 impl<T: ?Sized> Pointee<T> {

@@ -4,13 +4,13 @@ use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::hasher::{Hasher, Observe};
 use crate::layout::{Header, Record};
+use crate::probes::hasher::{Hasher, Observe};
 use crate::session::Session;
 use crate::sleep::put_to_sleep;
 
 thread_local! {
-    /// A signal handler may run probed code while a value is half read.
+    /// Whether this thread is hashing a state. A signal handler may run probed code meanwhile.
     static OBSERVING: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -48,10 +48,12 @@ impl Drop for Entry {
     }
 }
 
+/// Hashes the variables, and adds the hash to the record of the probe in this slot.
 pub fn record(slot: u32, variables: &[&dyn Observe], scalars_only: bool) {
     store(observe(slot, variables, scalars_only));
 }
 
+/// Whether this thread is hashing a state, so that any code that runs is not the test's doing.
 pub fn is_observing() -> bool {
     OBSERVING.get()
 }
@@ -103,7 +105,9 @@ fn store(observation: Option<Observation>) {
     }
     for place in &record[Record::Hashes as usize..] {
         let held = match place.load(Relaxed) {
-            0 => (place.compare_exchange(0, seen.hash, Relaxed, Relaxed)).unwrap_or_else(|it| it),
+            0 => place
+                .compare_exchange(0, seen.hash, Relaxed, Relaxed)
+                .unwrap_or_else(|held| held),
             held => held,
         };
         if held == 0 {

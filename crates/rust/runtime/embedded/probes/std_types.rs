@@ -11,9 +11,9 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, RwLock, RwLockReadGuard, RwLoc
 use std::task::Poll;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-use crate::hasher::{Fields, Hasher};
+use crate::probes::hasher::{Fields, Hasher};
 
-/// A time this close to the present is taken for a reading of the clock.
+/// A `SystemTime` this close to the present is taken for a reading of the clock, and is opaque.
 const RECENT: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// A key with its value: one element of a map.
@@ -60,33 +60,33 @@ macro_rules! tuples {
 }
 
 scalars!(bool, char, u8, u16, u32, u64, usize, i8, i16, i32, i64, i128, isize
-    => |it, hasher| hasher.integer(it as i128));
-scalars!(u128 => |it, hasher| hasher.unsigned(it));
-scalars!(f32, f64 => |it, hasher| hasher.float(it as f64));
-scalars!(Duration => |it, hasher| hasher.integer(it.as_nanos() as i128));
+    => |this, hasher| hasher.integer(this as i128));
+scalars!(u128 => |this, hasher| hasher.unsigned(this));
+scalars!(f32, f64 => |this, hasher| hasher.float(this as f64));
+scalars!(Duration => |this, hasher| hasher.integer(this.as_nanos() as i128));
 tuples!(A B C D E F G H I J K L);
 
 // Text.
-fields!([] str, [] String => |it, hasher| hasher.text(it));
-fields!([] std::str::Chars<'_> => |it, hasher| hasher.text(it.as_str()));
-fields!([] std::str::CharIndices<'_> => |it, hasher| {
-    hasher.word(it.offset() as u64);
-    hasher.text(it.as_str());
+fields!([] str, [] String => |this, hasher| hasher.text(this));
+fields!([] std::str::Chars<'_> => |this, hasher| hasher.text(this.as_str()));
+fields!([] std::str::CharIndices<'_> => |this, hasher| {
+    hasher.word(this.offset() as u64);
+    hasher.text(this.as_str());
 });
-fields!([] std::fmt::Formatter<'_> => |it, hasher| {
-    hasher.field(&it.width());
-    hasher.field(&it.precision());
-    hasher.field(&it.fill());
-    hasher.field(&it.align().map(|align| align as u8));
-    hasher.field(&[it.alternate(), it.sign_plus(), it.sign_aware_zero_pad()]);
+fields!([] std::fmt::Formatter<'_> => |this, hasher| {
+    hasher.field(&this.width());
+    hasher.field(&this.precision());
+    hasher.field(&this.fill());
+    hasher.field(&this.align().map(|align| align as u8));
+    hasher.field(&[this.alternate(), this.sign_plus(), this.sign_aware_zero_pad()]);
     hasher.opaque(); // What was written so far.
 });
 
-fields!([] std::fmt::Arguments<'_> => |it, hasher| hasher.through_or_opaque(it.as_str()));
-fields!([] std::io::Error => |it, hasher| {
-    hasher.word(it.kind() as u64);
-    hasher.through(&it.raw_os_error());
-    if it.get_ref().is_some() {
+fields!([] std::fmt::Arguments<'_> => |this, hasher| hasher.through_or_opaque(this.as_str()));
+fields!([] std::io::Error => |this, hasher| {
+    hasher.word(this.kind() as u64);
+    hasher.through(&this.raw_os_error());
+    if this.get_ref().is_some() {
         hasher.opaque();
     }
 });
@@ -97,94 +97,94 @@ fields!(
     [T: ?Sized] Arc<T>, [T: ?Sized] Ref<'_, T>, [T: ?Sized] RefMut<'_, T>,
     [T: ?Sized] MutexGuard<'_, T>, [T: ?Sized] RwLockReadGuard<'_, T>,
     [T: ?Sized] RwLockWriteGuard<'_, T>
-    => |it, hasher| hasher.through::<T>(Deref::deref(it))
+    => |this, hasher| hasher.through::<T>(Deref::deref(this))
 );
 // The `Deref` of a `Cow` would run the subject's `Borrow`.
-fields!([T: ?Sized + ToOwned] Cow<'_, T> => |it, hasher| match it {
+fields!([T: ?Sized + ToOwned] Cow<'_, T> => |this, hasher| match this {
     Cow::Borrowed(value) => hasher.through::<T>(value),
     Cow::Owned(value) => hasher.through::<T::Owned>(value),
 });
 // SAFETY: `Pin` is transparent. Its `Deref` would run the subject's code.
-fields!([P] std::pin::Pin<P> => |it, hasher| {
-    hasher.through(unsafe { &*std::ptr::from_ref(it).cast::<P>() })
+fields!([P] std::pin::Pin<P> => |this, hasher| {
+    hasher.through(unsafe { &*std::ptr::from_ref(this).cast::<P>() })
 });
 // SAFETY: a `Cell` is used by one thread, which is now observing and writes nothing.
-fields!([T: ?Sized] Cell<T> => |it, hasher| hasher.through(unsafe { &*it.as_ptr() }));
-fields!([T: ?Sized] RefCell<T> => |it, hasher| hasher.through_or_opaque(it.try_borrow().ok()));
-fields!([T: ?Sized] Mutex<T> => |it, hasher| hasher.through_or_opaque(it.try_lock().ok()));
-fields!([T: ?Sized] RwLock<T> => |it, hasher| hasher.through_or_opaque(it.try_read().ok()));
-fields!([T] OnceCell<T>, [T] OnceLock<T> => |it, hasher| hasher.through(&it.get()));
+fields!([T: ?Sized] Cell<T> => |this, hasher| hasher.through(unsafe { &*this.as_ptr() }));
+fields!([T: ?Sized] RefCell<T> => |this, hasher| hasher.through_or_opaque(this.try_borrow().ok()));
+fields!([T: ?Sized] Mutex<T> => |this, hasher| hasher.through_or_opaque(this.try_lock().ok()));
+fields!([T: ?Sized] RwLock<T> => |this, hasher| hasher.through_or_opaque(this.try_read().ok()));
+fields!([T] OnceCell<T>, [T] OnceLock<T> => |this, hasher| hasher.through(&this.get()));
 fields!(
     [] atomic::AtomicBool, [] atomic::AtomicU8, [] atomic::AtomicU16, [] atomic::AtomicU32,
     [] atomic::AtomicU64, [] atomic::AtomicUsize, [] atomic::AtomicI8, [] atomic::AtomicI16,
     [] atomic::AtomicI32, [] atomic::AtomicI64, [] atomic::AtomicIsize
-    => |it, hasher| hasher.through(&it.load(Relaxed))
+    => |this, hasher| hasher.through(&this.load(Relaxed))
 );
 
 // Collections.
 fields!(
     [T] [T], [T, const N: usize] [T; N], [T] Vec<T>, [T] VecDeque<T>, [T] LinkedList<T>,
     [T] BTreeSet<T>
-    => |it, hasher| hasher.sequence(it.iter())
+    => |this, hasher| hasher.sequence(this.iter())
 );
 fields!(
     [T] std::slice::Iter<'_, T>, [T] std::slice::IterMut<'_, T>, [T] std::vec::IntoIter<T>,
     [T] std::vec::Drain<'_, T>, [T, const N: usize] std::array::IntoIter<T, N>
-    => |it, hasher| hasher.through(it.as_slice())
+    => |this, hasher| hasher.through(this.as_slice())
 );
-fields!([K, V] BTreeMap<K, V> => |it, hasher| hasher.sequence(it.iter().map(|(k, v)| Pair(k, v))));
+fields!([K, V] BTreeMap<K, V> => |this, hasher| hasher.sequence(this.iter().map(|(k, v)| Pair(k, v))));
 fields!(
     [T] vec_deque::Iter<'_, T>, [T] btree_set::Iter<'_, T>, [K, V] btree_map::Iter<'_, K, V>,
     [K, V] btree_map::Keys<'_, K, V>, [K, V] btree_map::Values<'_, K, V>
-    => |it, hasher| hasher.sequence(it.clone())
+    => |this, hasher| hasher.sequence(this.clone())
 );
-fields!([K, V, S] HashMap<K, V, S> => |it, hasher| {
-    hasher.unordered(it.iter().map(|(k, v)| Pair(k, v)))
+fields!([K, V, S] HashMap<K, V, S> => |this, hasher| {
+    hasher.unordered(this.iter().map(|(k, v)| Pair(k, v)))
 });
-fields!([T, S] HashSet<T, S>, [T] BinaryHeap<T> => |it, hasher| hasher.unordered(it.iter()));
-fields!([K, V] Pair<K, V> => |it, hasher| {
-    hasher.through(&it.0);
-    hasher.through(&it.1);
+fields!([T, S] HashSet<T, S>, [T] BinaryHeap<T> => |this, hasher| hasher.unordered(this.iter()));
+fields!([K, V] Pair<K, V> => |this, hasher| {
+    hasher.through(&this.0);
+    hasher.through(&this.1);
 });
 
 // Small structs and enums, whose `Debug` would need that of their content.
-fields!([T] Option<T> => |it, hasher| {
-    hasher.word(it.is_some().into());
-    if let Some(value) = it {
+fields!([T] Option<T> => |this, hasher| {
+    hasher.word(this.is_some().into());
+    if let Some(value) = this {
         hasher.field(value);
     }
 });
-fields!([T, E] Result<T, E> => |it, hasher| {
-    hasher.word(it.is_ok().into());
-    match it {
+fields!([T, E] Result<T, E> => |this, hasher| {
+    hasher.word(this.is_ok().into());
+    match this {
         Ok(value) => hasher.field(value),
         Err(error) => hasher.field(error),
     }
 });
-fields!([B, C] ControlFlow<B, C> => |it, hasher| match it {
+fields!([B, C] ControlFlow<B, C> => |this, hasher| match this {
     ControlFlow::Continue(value) => hasher.through(&Ok::<_, &B>(value)),
     ControlFlow::Break(value) => hasher.through(&Err::<&C, _>(value)),
 });
-fields!([T] Poll<T> => |it, hasher| match it {
+fields!([T] Poll<T> => |this, hasher| match this {
     Poll::Ready(value) => hasher.through(&Some(value)),
     Poll::Pending => hasher.through(&None::<&T>),
 });
-fields!([T] Bound<T> => |it, hasher| {
-    hasher.word(matches!(it, Bound::Included(_)).into());
-    match it {
+fields!([T] Bound<T> => |this, hasher| {
+    hasher.word(matches!(this, Bound::Included(_)).into());
+    match this {
         Bound::Included(value) | Bound::Excluded(value) => hasher.through(&Some(value)),
         Bound::Unbounded => hasher.through(&None::<&T>),
     }
 });
-fields!([T] Range<T> => |it, hasher| hasher.through(&(&it.start, &it.end)));
-fields!([T] RangeInclusive<T> => |it, hasher| hasher.through(&(it.start(), it.end())));
-fields!([T] RangeFrom<T> => |it, hasher| hasher.field(&it.start));
-fields!([T] RangeTo<T> => |it, hasher| hasher.field(&it.end));
-fields!([T] std::num::Wrapping<T>, [T] std::cmp::Reverse<T> => |it, hasher| hasher.field(&it.0));
+fields!([T] Range<T> => |this, hasher| hasher.through(&(&this.start, &this.end)));
+fields!([T] RangeInclusive<T> => |this, hasher| hasher.through(&(this.start(), this.end())));
+fields!([T] RangeFrom<T> => |this, hasher| hasher.field(&this.start));
+fields!([T] RangeTo<T> => |this, hasher| hasher.field(&this.end));
+fields!([T] std::num::Wrapping<T>, [T] std::cmp::Reverse<T> => |this, hasher| hasher.field(&this.0));
 
-fields!([] SystemTime => |it, hasher| {
-    let distance = it.elapsed().unwrap_or_else(|ahead| ahead.duration());
-    match it.duration_since(UNIX_EPOCH) {
+fields!([] SystemTime => |this, hasher| {
+    let distance = this.elapsed().unwrap_or_else(|ahead| ahead.duration());
+    match this.duration_since(UNIX_EPOCH) {
         _ if distance < RECENT => hasher.opaque(),
         Ok(after) => hasher.integer(after.as_nanos() as i128),
         Err(before) => hasher.integer(-(before.duration().as_nanos() as i128)),

@@ -1,6 +1,6 @@
 //! Judges by a type's name whether its `Debug` runs nothing but std's code, and allocates nothing.
 
-/// The modules whose types print only themselves and their type arguments, except those below.
+/// The modules whose types print only themselves and their type arguments, except for [`HIDING`].
 #[rustfmt::skip]
 const PLAIN: [&str; 16] = [
     "core::", "alloc::", "std::collections::", "std::ffi::", "std::hash::", "std::path::",
@@ -8,7 +8,7 @@ const PLAIN: [&str; 16] = [
     "std::fs::Metadata", "std::fs::OpenOptions", "std::fs::Permissions", "std::process::Exit",
     "std::process::Output",
 ];
-/// How the paths of the types end that hold code or values which their own name does not show.
+/// The ends of the paths of types that hold code or values which their own name does not show.
 #[rustfmt::skip]
 const HIDING: [&str; 7] = [
     "::io::error::Error", "::IntoInnerError", "::fmt::Arguments", "::fmt::builders::FromFn",
@@ -20,7 +20,7 @@ const HOLDING_ITEMS: [&str; 7] = [
     "::Peekable", "::Flatten", "::FlatMap", "::Intersperse", "::IntersperseWith", "::ArrayChunks",
     "::MapWindows",
 ];
-/// The words of a name that are no paths. A name with any other, such as `dyn`, is refused.
+/// The words in a type's name that are not paths. A name with any other, such as `dyn`, is refused.
 #[rustfmt::skip]
 const BUILT_IN: [&str; 24] = [
     "bool", "char", "str", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64",
@@ -40,7 +40,7 @@ pub fn has_plain_debug(type_name: &str) -> bool {
             rest = before_argument(rest);
             continue;
         }
-        let before = rest.trim_end_matches(|it: char| it.is_alphanumeric() || "_:".contains(it));
+        let before = rest.trim_end_matches(|c: char| c.is_alphanumeric() || "_:".contains(c));
         let path = &rest[before.len()..];
         if path.is_empty() {
             let mut characters = rest.chars();
@@ -66,7 +66,7 @@ fn is_plain(path: &str) -> bool {
     BUILT_IN.contains(&path) || path.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// What stands before the generic argument or the element with which this text ends.
+/// Cuts off the generic argument or tuple element with which this part of a type's name ends.
 fn before_argument(text: &str) -> &str {
     let bytes = text.as_bytes();
     let mut depth = 0_usize;

@@ -1,25 +1,21 @@
-//! Runs the orders of a batch, and judges each as libtest would.
+//! Runs one test on each mutant of a batch, and judges each run as libtest would.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::c_int;
 use std::hint::black_box;
 use std::panic::{catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed, Ordering::SeqCst};
 
 use libtest::{ShouldPanic, StaticTestFn, TestDescAndFn};
 
-use crate::fence;
+use crate::cycle_detector::CycleDetector;
 use crate::layout::{self, Header, Order, Status};
-use crate::lookout::Lookout;
+use crate::os::process::{exit, idle};
+use crate::os::{batch_filter, memory};
 use crate::session::Session;
-use crate::snapshot::{self, Snapshot};
+use crate::snapshot::Snapshot;
 
-extern "C" {
-    fn dlsym(library: *mut c_void, name: *const c_char) -> Option<extern "C" fn()>;
-    fn pause() -> i32;
-    fn _exit(code: i32) -> !;
-}
-
-/// Lies between our frames and the test's, to tell if the test writes past a buffer of its own.
+/// A pattern that is put between the rewinder's frames and the test's, to tell if the test writes
+/// past a buffer of its own.
 static CANARY: [u8; 4096] = [0xa5; 4096];
 static MAIN_IS_IDLE: AtomicBool = AtomicBool::new(false);
 
@@ -32,48 +28,44 @@ struct Case {
 /// Runs the batch and ends the process, or returns if there is none. The last argument of the
 /// process names the test.
 pub fn run_if_ordered(tests: &[&TestDescAndFn]) {
-    let Some(session) = Session::join().filter(|it| it.get(Header::Orders) != 0) else {
+    let Some(session) = Session::join().filter(|session| session.get(Header::Orders) != 0) else {
         return;
     };
     let name = std::env::args().next_back().unwrap_or_default();
     let Some(TestDescAndFn {
         desc,
         testfn: StaticTestFn(body),
-    }) = tests.iter().find(|it| it.desc.name.as_slice() == name)
+    }) = tests.iter().find(|test| test.desc.name.as_slice() == name)
     else {
-        end()
+        exit(0)
     };
     let case = Case {
         body: *body,
         should_panic: desc.should_panic,
     };
-    snapshot::use_one_heap();
+    memory::use_one_heap();
     // As under libtest, the thread has the test's name and the default stack.
     let thread = std::thread::Builder::new().name(name).spawn(move || {
         let above_frames = 0_u8;
         run_batch(session, case, black_box(&raw const above_frames) as usize);
-        end()
+        exit(0)
     });
     if thread.is_err() {
-        end()
+        exit(0)
     }
     MAIN_IS_IDLE.store(true, SeqCst);
-    loop {
-        // SAFETY: always sound.
-        unsafe { pause() };
-    }
+    idle()
 }
 
 #[inline(never)]
 fn run_batch(session: Session, case: Case, above_frames: usize) -> Option<()> {
-    // SAFETY: the name ends in a zero, and glibc's function of that name has this type.
-    let drop_thread_locals = unsafe { dlsym(std::ptr::null_mut(), c"__call_tls_dtors".as_ptr()) }?;
+    let drop_thread_locals = memory::thread_local_dropper()?;
     std::io::set_output_capture(Some(Default::default()));
     // Nobody reads the message, and the backtrace before an abort takes as long as a thousand runs.
     std::panic::set_hook(Box::new(move |panic| {
         if !panic.can_unwind() {
             session.set(Header::Status, Status::Aborted as u64);
-            end()
+            exit(0)
         }
     }));
     // What the unwinder looks up on first use belongs in the snapshot.
@@ -86,9 +78,11 @@ fn run_batch(session: Session, case: Case, above_frames: usize) -> Option<()> {
         return None;
     }
     let snapshot = Snapshot::take(above_frames)?;
-    let lookout = Lookout::post(session, &snapshot)?;
-    fence::raise()?;
-    if session.get(Header::IsSealed) != 0 && !fence::cut_off(snapshot.clock_code) {
+    let detector = CycleDetector::new(session, &snapshot)?;
+    batch_filter::trap_lasting_calls(on_trapped_call)?;
+    if session.get(Header::IsSealed) != 0
+        && !batch_filter::forbid_varying_input(snapshot.clock_code)
+    {
         return None;
     }
     session.set(Header::Status, Status::Running as u64);
@@ -99,7 +93,7 @@ fn run_batch(session: Session, case: Case, above_frames: usize) -> Option<()> {
         session.set(Header::Site, order[Order::Site as usize].load(Relaxed));
         session.set(Header::Choice, order[Order::Choice as usize].load(Relaxed));
         // SAFETY: no run is going on, so nothing else uses it.
-        unsafe { (*lookout).rest_until(session.get(Header::Patience)) };
+        unsafe { (*detector).attach(session.get(Header::Patience)) };
         let passed = behind_canary(case, drop_thread_locals)?;
         order[Order::Passed as usize].store(passed.into(), Relaxed);
         order[Order::Steps as usize].store(session.word(Header::Steps).swap(0, Relaxed), Relaxed);
@@ -120,7 +114,7 @@ fn behind_canary(case: Case, drop_thread_locals: extern "C" fn()) -> Option<bool
     (canary == CANARY).then_some(passed)
 }
 
-/// The verdict that libtest would give.
+/// Runs the test, and returns whether libtest would have it pass.
 #[inline(never)]
 fn passes(case: Case) -> bool {
     match (catch_unwind(case.body), case.should_panic) {
@@ -130,12 +124,37 @@ fn passes(case: Case) -> bool {
         (Err(payload), ShouldPanic::YesWithMessage(expected)) => {
             let owned = payload.downcast_ref::<String>().map(String::as_str);
             let message = owned.or(payload.downcast_ref::<&str>().copied());
-            message.is_some_and(|it| it.contains(expected))
+            message.is_some_and(|message| message.contains(expected))
         }
     }
 }
 
-pub fn end() -> ! {
-    // SAFETY: always sound.
-    unsafe { _exit(0) }
+/// Ends the batch at a system call that the filter has trapped.
+extern "C" fn on_trapped_call(_: c_int, &[_, is_deadlock]: &[c_int; 2]) {
+    if let Some(session) = Session::current().filter(|_| is_deadlock != 0) {
+        session.set(Header::Status, Status::Endless as u64);
+    }
+    exit(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_verdict_follows_should_panic() {
+        let verdicts = |body| {
+            let expected = ShouldPanic::YesWithMessage;
+            [
+                ShouldPanic::No,
+                ShouldPanic::Yes,
+                expected("oo"),
+                expected("x"),
+            ]
+            .map(|should_panic| passes(Case { body, should_panic }))
+        };
+        assert_eq!(verdicts(|| Ok(())), [true, false, false, false]);
+        assert_eq!(verdicts(|| Err(String::new())), [false; 4]);
+        assert_eq!(verdicts(|| panic!("boom")), [false, true, true, false]);
+    }
 }

@@ -4,23 +4,23 @@
 //! steps, the stack is compared with an earlier one, as in Brent's search for a cycle. Only if it
 //! returns is the other memory looked at.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::layout::{Header, Status};
+use crate::memory_copy::MemoryCopy;
+use crate::os::{batch_filter::forbid_varying_input, memory::Region, process::exit};
 use crate::session::Session;
 use crate::snapshot::Snapshot;
-use crate::vault::{Region, Vault};
-use crate::{batch, fence};
 
-/// The periods that a stretch tries, in steps. Each is twice the one before.
+/// The shortest cycle length that is tried, in steps. Each next one is twice as long.
 const FIRST_PERIOD: u64 = 16;
 const LAST_PERIOD: u64 = 2048;
-/// A run that holds more is left to its budget.
+/// The largest stack that is compared. A run with a larger one is left to its step budget.
 const MAX_STACK_BYTES: usize = 256 << 10;
 const MAX_MEMORY_BYTES: usize = 8 << 20;
 const OWN_STACK_BYTES: usize = 64 << 10;
 
-// It pushes the registers that outlive a call. It then moves to the stack below the lookout, as
+// It pushes the registers that outlive a call. It then moves to the stack below the detector, as
 // what we left on the run's own would differ at each step.
 std::arch::global_asm!(
     ".pushsection .text.__lab_look, \"ax\"",
@@ -32,49 +32,54 @@ std::arch::global_asm!(
     "call {look}",
     "lea rsp, [rbx + 40]; pop rbx; ret",
     ".popsection",
-    look = sym Lookout::look,
+    look = sym CycleDetector::look,
 );
 
 extern "C" {
-    fn __lab_look(lookout: usize);
+    fn __lab_look(detector: usize);
+    /// The static in which the runtime looks for the detector, or null if the test binary has no
+    /// runtime.
+    #[linkage = "extern_weak"]
+    static __lab_cycle_detector: *const AtomicUsize;
 }
 
-/// It lies outside the memory that it compares.
+/// Finds out whether a rewound run is in an endless loop. It lies outside the memory that it
+/// compares.
 #[repr(C)]
-pub struct Lookout<'a> {
+pub struct CycleDetector<'a> {
     /// The runtime calls this at each step from [`Header::Alarm`] on.
     entry: unsafe extern "C" fn(usize),
     session: Session,
     snapshot: &'a Snapshot,
-    stack: Vault,
-    memory: Vault,
+    stack: MemoryCopy,
+    memory: MemoryCopy,
     known: Known,
     period: u64,
     /// The step at which the next period is tried.
     renewal: u64,
 }
 
-/// What is known of the state whose stack is held.
+/// What is known to repeat of the state whose stack the detector has copied.
 #[derive(Clone, Copy)]
 enum Known {
     Nothing,
     StackReturns,
-    /// The run may still be waiting for a time, or for a random number.
+    /// Stack and memory repeat, but the run may still be waiting for a time or a random number.
     AllReturns,
 }
 
-impl<'a> Lookout<'a> {
-    /// It must be posted after the snapshot is taken, and before the fence is raised.
-    pub fn post(session: Session, snapshot: &'a Snapshot) -> Option<*mut Self> {
+impl<'a> CycleDetector<'a> {
+    /// Places a detector in a mapping of its own. It must be called after the snapshot is taken,
+    /// and before system calls are filtered.
+    pub fn new(session: Session, snapshot: &'a Snapshot) -> Option<*mut Self> {
         let room = Region::map(OWN_STACK_BYTES + size_of::<Self>())?;
         let place = (room.start + OWN_STACK_BYTES) as *mut Self;
-        session.set(Header::Lookout, place as u64);
         // SAFETY: the mapping is new, stays, and has room for it.
         unsafe {
             place.write(Self {
                 entry: __lab_look,
-                stack: Vault::new(MAX_STACK_BYTES)?,
-                memory: Vault::new(MAX_MEMORY_BYTES)?,
+                stack: MemoryCopy::new(MAX_STACK_BYTES)?,
+                memory: MemoryCopy::new(MAX_MEMORY_BYTES)?,
                 known: Known::Nothing,
                 period: 0,
                 renewal: 0,
@@ -85,8 +90,18 @@ impl<'a> Lookout<'a> {
         Some(place)
     }
 
-    /// Starts a new stretch at this step.
-    pub fn rest_until(&mut self, step: u64) {
+    /// Has the runtime call this detector in the coming run, from this step on. It must be called
+    /// after each restoring of the snapshot, which undoes it.
+    pub fn attach(&mut self, step: u64) {
+        // SAFETY: the runtime defines a static of this type under that name, or nothing does.
+        if let Some(address) = unsafe { __lab_cycle_detector.as_ref() } {
+            address.store(&raw mut *self as usize, Relaxed);
+        }
+        self.rest_until(step);
+    }
+
+    /// Has the next stretch of comparisons start at this step.
+    fn rest_until(&mut self, step: u64) {
         (self.period, self.renewal) = (FIRST_PERIOD / 2, 0);
         self.stack.clear();
         self.session.set(Header::Alarm, step);
@@ -121,17 +136,17 @@ impl<'a> Lookout<'a> {
             }
             _ if !self.memory.holds(memory) => false,
             Known::StackReturns => {
-                let is_cut_off = fence::cut_off(self.snapshot.clock_code);
-                self.known = if is_cut_off {
+                let is_forbidden = forbid_varying_input(self.snapshot.clock_code);
+                self.known = if is_forbidden {
                     Known::AllReturns
                 } else {
                     Known::Nothing
                 };
-                is_cut_off
+                is_forbidden
             }
             Known::AllReturns => {
                 self.session.set(Header::Status, Status::Endless as u64);
-                batch::end()
+                exit(0)
             }
         }
     }

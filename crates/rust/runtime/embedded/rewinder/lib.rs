@@ -4,7 +4,7 @@
 //! costs a fraction of a fork. Any other run ends the process without a verdict, and `lab` gives it
 //! a fork of its own. Outside a batch, this is libtest.
 
-#![feature(internal_output_capture, panic_can_unwind, test)]
+#![feature(internal_output_capture, linkage, panic_can_unwind, test)]
 #![allow(internal_features)]
 
 #[cfg(not(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu")))]
@@ -13,30 +13,36 @@ compile_error!("the rewinder knows only the system calls and the heap of x86-64 
 extern crate test as libtest;
 
 mod batch;
-mod fence;
-#[path = "../filter.rs"]
-mod filter;
-#[allow(dead_code)] // Some of it is for the other side.
+mod cycle_detector;
+#[allow(dead_code)] // Some of it is for `lab`.
 #[path = "../layout.rs"]
 mod layout;
-mod lookout;
+mod memory_copy;
+/// Every call to the operating system and to the C library.
+#[path = "../os"]
+mod os {
+    pub mod batch_filter;
+    pub mod memory;
+    #[allow(dead_code)] // Some of it is for the runtime.
+    pub mod process;
+    mod seccomp;
+}
 #[allow(dead_code)] // Some of it is for the runtime.
 #[path = "../session.rs"]
 mod session;
 mod snapshot;
-mod vault;
 
 pub use libtest::*;
 
 /// What the `main` of a test binary calls, up to Rust 1.99.
-#[cfg(not(returns_exit_code))]
+#[cfg(not(feature = "exit-code"))]
 pub fn test_main_static(tests: &[&TestDescAndFn]) {
     batch::run_if_ordered(tests);
     libtest::test_main_static(tests);
 }
 
 /// What the `main` of a test binary calls in a later Rust.
-#[cfg(returns_exit_code)]
+#[cfg(feature = "exit-code")]
 pub fn test_main_env_args(tests: &[&TestDescAndFn]) -> ExitCode {
     batch::run_if_ordered(tests);
     libtest::test_main_env_args(tests)

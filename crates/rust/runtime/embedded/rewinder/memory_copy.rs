@@ -1,48 +1,15 @@
 //! A copy of some regions of memory, in a mapping of its own.
 
-use std::ffi::c_void;
-use std::ptr::{copy_nonoverlapping, null_mut};
+use std::ptr::copy_nonoverlapping;
 
-extern "C" {
-    fn mmap(at: *mut c_void, len: usize, prot: i32, flags: i32, fd: i32, off: isize)
-    -> *mut c_void;
-    fn mprotect(at: *mut c_void, len: usize, prot: i32) -> i32;
-    fn memcmp(one: *const c_void, other: *const c_void, len: usize) -> i32;
-}
+use crate::os::memory::{Region, are_equal};
 
-const READ: i32 = 1;
-const READ_AND_WRITE: i32 = 3;
-const PRIVATE_AND_ANONYMOUS: i32 = 0x22;
-
-/// Memory that is mapped.
-#[derive(Clone, Copy)]
-pub struct Region {
-    pub start: usize,
-    pub end: usize,
-}
-
-pub struct Vault {
+pub struct MemoryCopy {
     room: Region,
     filled: usize,
 }
 
-impl Region {
-    pub fn map(bytes: usize) -> Option<Self> {
-        let flags = PRIVATE_AND_ANONYMOUS;
-        // SAFETY: a new mapping overlaps nothing.
-        let start = unsafe { mmap(null_mut(), bytes, READ_AND_WRITE, flags, -1, 0) } as usize;
-        (start != usize::MAX).then(|| Self {
-            start,
-            end: start + bytes,
-        })
-    }
-
-    pub fn bytes(self) -> usize {
-        self.end - self.start
-    }
-}
-
-impl Vault {
+impl MemoryCopy {
     pub fn new(bytes: usize) -> Option<Self> {
         let room = Region::map(bytes)?;
         Some(Self { room, filled: 0 })
@@ -52,7 +19,7 @@ impl Vault {
         self.filled = 0;
     }
 
-    /// False if they do not fit.
+    /// Replaces the copy by the content of these regions. Returns false if they do not fit.
     pub fn keep(&mut self, regions: &[Region]) -> bool {
         self.clear();
         for region in regions {
@@ -60,28 +27,25 @@ impl Vault {
                 return false;
             }
             let to = (self.room.start + self.filled) as *mut u8;
-            // SAFETY: both are mapped, and no region lies in a vault.
+            // SAFETY: both are mapped, and no region lies in a copy.
             unsafe { copy_nonoverlapping(region.start as *const u8, to, region.bytes()) };
             self.filled += region.bytes();
         }
         true
     }
 
-    /// Keeps a stray write from changing it.
+    /// Makes the copy read-only, so that a stray write of a test cannot change it.
     pub fn lock(&self) {
-        // SAFETY: the mapping is ours alone.
-        unsafe { mprotect(self.room.start as _, self.room.bytes(), READ) };
+        self.room.make_read_only();
     }
 
-    /// Whether they are as they were kept.
+    /// Whether these regions hold exactly what was copied.
     pub fn holds(&self, regions: &[Region]) -> bool {
         let mut at = 0;
         for region in regions {
             let (kept, bytes) = (self.room.start + at, region.bytes());
             // SAFETY: both are mapped.
-            if bytes > self.filled - at
-                || unsafe { memcmp(region.start as _, kept as _, bytes) } != 0
-            {
+            if bytes > self.filled - at || !unsafe { are_equal(region.start, kept, bytes) } {
                 return false;
             }
             at += bytes;
@@ -89,6 +53,8 @@ impl Vault {
         at == self.filled
     }
 
+    /// Writes the copy back to the regions that it came from.
+    ///
     /// # Safety
     /// These must be the regions that were kept, and nothing may rely on what they hold now.
     pub unsafe fn put_back(&self, regions: &[Region]) {
@@ -97,5 +63,25 @@ impl Vault {
             copy_nonoverlapping(from as *const u8, region.start as *mut u8, region.bytes());
             from += region.bytes();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_is_seen_and_undone() {
+        let regions = [3, 5].map(|bytes| Region::map(bytes).unwrap());
+        assert!(!MemoryCopy::new(7).unwrap().keep(&regions));
+        let mut copy = MemoryCopy::new(8).unwrap();
+        assert!(copy.keep(&regions) && copy.holds(&regions) && !copy.holds(&regions[..1]));
+        // SAFETY: the regions are this test's own.
+        unsafe {
+            *((regions[1].end - 1) as *mut u8) = 1;
+            assert!(!copy.holds(&regions));
+            copy.put_back(&regions);
+        }
+        assert!(copy.holds(&regions));
     }
 }

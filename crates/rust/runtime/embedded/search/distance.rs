@@ -1,79 +1,61 @@
 //! Branch distances: how far two values are from being equal.
 //!
 //! That is also how far any comparison of them is from its other outcome, so the operator does not
-//! matter. A gap is coded like a float with a long mantissa: those of integers and floats can be
+//! matter. A *gap* is such a distance, coded like a float with a long mantissa: those of integers and floats can be
 //! compared, and neighbours among large integers stay apart.
 
-use std::cell::RefCell;
-
+use super::atom::{Atom, take_collected};
+use super::edges;
 use super::exchange::{NOWHERE, OPERANDS, PATTERN, Relation};
-use super::trail;
-use crate::hasher::Hasher;
+use crate::probes::hasher::Hasher;
 use crate::scalar::Scalar;
 
-/// The distance of a part that is missing, or of another variant. It outweighs all others.
+/// The branch distance of a part that is missing, or of another variant. It outweighs all others.
 pub const FAR: u128 = 1 << 100;
 const DEPTH: u32 = 4;
 
-thread_local! {
-    static TAPE: RefCell<Vec<Atom>> = const { RefCell::new(Vec::new()) };
-}
-
-/// A number or a character in a value.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Atom {
-    /// Whether it is negative, and its size.
-    Whole(bool, u128),
-    Real(f64),
-}
-
-/// A sum over atoms.
+/// The sum of the differences between two lists of atoms, with integers and floats kept apart.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
 struct Distance {
     whole: u128,
     real: f64,
 }
 
-/// Takes the atoms of the value that a hasher is reading.
-pub fn tape(atoms: impl IntoIterator<Item = Atom>) {
-    let _ = TAPE.try_with(|it| it.try_borrow_mut().map(|mut it| it.extend(atoms)));
-}
-
+/// Notes the distance between the operands of a comparison, for the edge that is taken next.
 pub fn compare<L: ?Sized, R: ?Sized>(relation: u8, left: &L, right: &R) {
     let (left, right) = (atoms(left), atoms(right));
     let kept = left.len().min(right.len());
     let distance = match relation {
-        it if it == Relation::Order as u8 => {
-            let same = left
-                .iter()
-                .zip(&right)
-                .take_while(|it| it.0 == it.1)
-                .count();
+        _ if relation == Relation::Order as u8 => {
+            let pairs = left.iter().zip(&right);
+            let same = pairs.take_while(|(left, right)| left == right).count();
             let first = |all: &[Atom]| all.get(same).copied();
             Distance::of(first(&left).as_slice(), first(&right).as_slice())
         }
-        it if it == Relation::Prefix as u8 => Distance::of(&left[..kept], &right),
-        it if it == Relation::Suffix as u8 => Distance::of(&left[left.len() - kept..], &right),
-        it if it == Relation::Part as u8 && kept > 0 => {
-            let all = left.windows(kept).map(|it| Distance::of(it, &right));
-            all.min_by_key(|it| it.gap()).unwrap_or_default()
+        _ if relation == Relation::Prefix as u8 => Distance::of(&left[..kept], &right),
+        _ if relation == Relation::Suffix as u8 => Distance::of(&left[left.len() - kept..], &right),
+        _ if relation == Relation::Part as u8 && kept > 0 => {
+            let all = left.windows(kept).map(|part| Distance::of(part, &right));
+            all.min_by_key(|distance| distance.gap())
+                .unwrap_or_default()
         }
         _ => Distance::of(&left, &right),
     };
-    trail::set_gap(distance.gap());
+    edges::set_gap(distance.gap());
 }
 
 pub fn compare_scalars(left: Scalar, right: Scalar) {
-    trail::set_gap(Distance::of(&[left.into()], &[right.into()]).gap());
+    edges::set_gap(Distance::of(&[left.into()], &[right.into()]).gap());
 }
 
 /// Notes the gap between the operands of a switch.
 pub fn operands(site: u32, left: Scalar, right: Scalar) {
     let gap = Distance::of(&[left.into()], &[right.into()]).gap();
-    trail::add(OPERANDS, site, gap);
+    edges::add(OPERANDS, site, gap);
 }
 
-/// From a value to a constant in a pattern. With a `side`, only values that lie so to it are apart.
+/// Returns the distance from a value to a constant in a pattern. For the bound of a range, `side`
+/// is 1 if only larger values are apart from it, and -1 if only smaller ones are.
 pub fn apart<L: ?Sized, R: ?Sized>(value: &L, constant: &R, side: i8) -> u128 {
     let (value, constant) = (atoms(value), atoms(constant));
     if let ([value], [constant], 1 | -1) = (&value[..], &constant[..], side) {
@@ -82,54 +64,33 @@ pub fn apart<L: ?Sized, R: ?Sized>(value: &L, constant: &R, side: i8) -> u128 {
         }
     }
     let distance = Distance::of(&value, &constant);
-    (distance.whole).saturating_add((distance.real * 1e6).ceil() as u128)
+    distance
+        .whole
+        .saturating_add((distance.real * 1e6).ceil() as u128)
 }
 
-/// Notes the distances to the patterns of one test, each with the mark that it leads to, if known.
+/// Notes the distance to each pattern of one `match`. Each comes with the mark that it leads to, or
+/// [`NOWHERE`].
 pub fn patterns(all: &[(u32, u128)]) {
     let gap = |whole| Distance { whole, real: 0.0 }.gap();
-    for &(mark, distance) in all.iter().filter(|it| it.0 != NOWHERE) {
-        trail::add(PATTERN, mark, gap(distance));
+    for &(mark, distance) in all.iter().filter(|(mark, _)| *mark != NOWHERE) {
+        edges::add(PATTERN, mark, gap(distance));
     }
-    let nearest = all.iter().map(|it| it.1).filter(|&it| it > 0).min();
-    trail::set_gap(gap(nearest.unwrap_or(0)));
+    let distances = all.iter().map(|&(_, distance)| distance);
+    let nearest = distances.filter(|&distance| distance > 0).min();
+    edges::set_gap(gap(nearest.unwrap_or(0)));
 }
 
 fn atoms<T: ?Sized>(value: &T) -> Vec<Atom> {
-    Hasher::taping(DEPTH).through(value);
-    let taken = TAPE.try_with(|it| it.try_borrow_mut().map(|mut it| std::mem::take(&mut *it)));
-    taken.ok().and_then(Result::ok).unwrap_or_default()
-}
-
-impl Atom {
-    pub fn signed(value: i128) -> Self {
-        Self::Whole(value < 0, value.unsigned_abs())
-    }
-
-    fn number(self) -> f64 {
-        match self {
-            Self::Whole(true, size) => -(size as f64),
-            Self::Whole(false, size) => size as f64,
-            Self::Real(it) => it,
-        }
-    }
-}
-
-impl From<Scalar> for Atom {
-    fn from(scalar: Scalar) -> Self {
-        match scalar {
-            Scalar::Integer(it, ..) => Self::signed(it),
-            Scalar::Single(it) => Self::Real(it.into()),
-            Scalar::Double(it) => Self::Real(it),
-        }
-    }
+    Hasher::collecting_atoms(DEPTH).through(value);
+    take_collected()
 }
 
 impl Distance {
     fn of(left: &[Atom], right: &[Atom]) -> Self {
         let missing = left.len().abs_diff(right.len()) as u128;
         let (mut whole, mut real) = (missing * FAR, 0.0);
-        for (left, right) in left.iter().zip(right).filter(|it| it.0 != it.1) {
+        for (left, right) in left.iter().zip(right).filter(|(left, right)| left != right) {
             match (*left, *right) {
                 (Atom::Whole(a, x), Atom::Whole(b, y)) => {
                     let apart = if a == b {
@@ -155,5 +116,30 @@ impl Distance {
             let fraction = (self.whole << (127 - exponent) << 1) >> 12;
             u128::from(exponent + 1023) << 116 | fraction
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn distances_add_up_over_the_parts_of_a_value() {
+        assert_eq!(apart(&(3_u8, -2_i32), &(5_u8, 2_i32), 0), 6);
+        assert_eq!(apart("ac", "ab", 0), 1);
+        assert_eq!(apart("a", "ab", 0), FAR);
+    }
+
+    #[test]
+    fn a_value_within_a_bound_is_not_apart_from_it() {
+        assert_eq!([1, -1].map(|side| apart(&3, &10, side)), [0, 7]);
+    }
+
+    #[test]
+    fn the_gaps_of_integers_and_of_floats_are_on_one_scale() {
+        let gap = |whole, real| Distance { whole, real }.gap();
+        assert_eq!(gap(3, 0.0), gap(0, 3.0));
+        assert!(gap(2, 0.0) < gap(0, 2.5));
+        assert!(gap(1 << 90, 0.0) < gap((1 << 90) + 1, 0.0));
     }
 }

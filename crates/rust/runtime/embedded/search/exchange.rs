@@ -5,14 +5,15 @@ use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-/// The first words. Each side writes to a cache line of its own.
+/// The first words of the memory that `lab` shares with a search worker. Each side writes to a
+/// cache line of its own.
 #[derive(Clone, Copy)]
 pub enum Word {
     /// Counts the calls that were asked for.
     Request,
     /// Not zero while `lab` waits on the socket.
     LabSleeps,
-    /// The position of the call in the driver's list.
+    /// The position of the function to call in the driver's list.
     Call,
     /// Not zero if the calendar is to be set forward.
     IsLater,
@@ -24,13 +25,13 @@ pub enum Word {
     Reply = 8,
     /// Not zero while the worker waits on the socket.
     WorkerSleeps,
-    /// An [`Ending`].
+    /// How the latest call ended, as an [`Ending`].
     Ending,
     /// The wait status of a worker that died.
     Status,
-    /// The length of the output.
+    /// The length of the call's output, in bytes.
     OutputBytes,
-    /// How many turns the trail has.
+    /// How many distinct edges from mark to mark the call took.
     Edges,
     /// Not zero if a worker has ended between two calls, by its own choice.
     HasRetired,
@@ -39,76 +40,80 @@ pub enum Word {
 /// How a call ended.
 #[derive(Clone, Copy)]
 pub enum Ending {
-    /// With the process.
+    /// The worker's process ended during the call.
     Died,
-    /// The output is the `Debug` text of each value that was shown.
+    /// The call returned. The output is the `Debug` text of each value that was shown.
     Returned,
-    /// The output is the file, the line and the message.
+    /// The call panicked. The output is the file, the line and the message.
     Panicked,
-    /// It panicked while its arguments were built.
+    /// The call panicked while its arguments were built.
     Refused,
-    /// Its output does not fit.
+    /// The output of the call does not fit into [`OUTPUT_BYTES`].
     TooLong,
-    /// It came to a function that must not run.
+    /// The call came to a function that must not run.
     Excluded,
-    /// It was not made, as the filter of system calls could not be installed.
+    /// The call was not made, as the filter of system calls could not be installed.
     Unfiltered,
 }
 
-/// How two operands are compared.
+/// The kind of a comparison, which decides how its branch distance is measured.
 #[derive(Clone, Copy)]
 pub enum Relation {
-    /// All their parts count.
+    /// A test for equality, in which all parts of the operands count.
     Equal,
-    /// The first parts that differ count.
+    /// A test of order, in which only the first parts that differ count.
     Order,
-    /// The left one is to start with the right one.
+    /// A test of whether the left operand starts with the right one.
     Prefix,
-    /// It is to end with it.
+    /// A test of whether the left operand ends with the right one.
     Suffix,
-    /// It is to hold it.
+    /// A test of whether the left operand contains the right one.
     Part,
 }
 
-/// Where the input starts.
+/// The index of the word at which the input of a call starts.
 pub const INPUT: usize = 16;
-/// Its most words.
+/// The most words that the input of a call can have.
 pub const INPUT_WORDS: usize = 1 << 14;
-/// Where the output starts.
+/// The index of the word at which the output of a call starts.
 pub const OUTPUT: usize = INPUT + INPUT_WORDS;
-/// Its most bytes.
+/// The most bytes that the output of a call can have.
 pub const OUTPUT_BYTES: usize = 1024;
-/// Ends each text of the output. No text holds this byte.
+/// The byte that ends each text in the output of a call. UTF-8 never holds it.
 pub const END_OF_TEXT: u8 = 0xff;
-/// The text of a value that has no `Debug`.
+/// The byte that stands in the output for a value that has no `Debug`.
 pub const UNPRINTABLE: u8 = 0xfe;
-/// Where the trail starts.
+/// The index of the word at which the edges that a call took start.
 pub const EDGES: usize = OUTPUT + OUTPUT_BYTES / 8;
-/// A turn is two slots in one word, how often it was taken, and two words of its least gap.
+/// The size of an edge: one word for its two slots, one for how often it was taken, and two for its
+/// least branch distance.
 pub const EDGE_WORDS: usize = 4;
-/// The most turns of a trail.
+/// The most distinct edges that are recorded for one call.
 pub const MAX_EDGES: usize = 1 << 14;
-/// The size of it all.
+/// How many words `lab` and a search worker share.
 pub const WORDS: usize = EDGES + MAX_EDGES * EDGE_WORDS;
-/// No slot. The turn into a routine comes from here.
+/// Stands for no slot. The edge to the first mark of a function comes from here.
 pub const NOWHERE: u32 = u32::MAX;
-/// Stands for the first slot of a turn whose gap is that of the pattern before the second.
+/// As the first slot of an edge, it says that the distance is to the pattern that leads to the
+/// second slot.
 pub const PATTERN: u32 = u32::MAX - 1;
-/// Likewise, for the gap between the operands of a switch.
+/// As the first slot of an edge, it says that the distance is between the operands of the switch in
+/// the second slot.
 pub const OPERANDS: u32 = u32::MAX - 2;
 
-/// A driver sends this byte once it is in its `main`. A ring is a zero.
+/// The byte that a driver sends once it is in its `main`. A wake-up is a zero.
 const STARTED: u8 = 1;
 /// Waking a process takes longer than most calls, so each side first spins for this long.
 const SPIN: Duration = Duration::from_micros(80);
 const MAX_CREDIT: u32 = 8;
-/// After so many waits, spinning gets another chance.
+/// After so many waits, a side that has given up spinning tries it again.
 const PROBATION: u32 = 512;
 
-/// One end of the socket that wakes a side.
+/// One end of the socket by which `lab` and a search worker wake each other.
 pub struct Wakeup {
     socket: UnixStream,
-    /// Spinning stops where it does not pay, as when both sides share a core.
+    /// How many more spins may fail. Spinning stops where it does not pay, as when both sides share
+    /// a core.
     credit: u32,
     waits: u32,
 }
@@ -142,7 +147,8 @@ impl Wakeup {
         self.socket.set_read_timeout(Some(time))
     }
 
-    /// `sleeps` is the word of this side.
+    /// Spins and then blocks until `is_ready` holds. `sleeps` is the shared word that tells the
+    /// other side that this one is blocked.
     pub fn wait(&mut self, sleeps: &AtomicU64, is_ready: impl Fn() -> bool) -> io::Result<()> {
         self.waits = (self.waits + 1) % PROBATION;
         if self.waits == 0 {
@@ -166,11 +172,11 @@ impl Wakeup {
         }
     }
 
-    /// `sleeps` is the word of the other side.
+    /// Wakes the other side, if its shared word `sleeps` says that it is blocked.
     pub fn wake(&mut self, sleeps: &AtomicU64) -> io::Result<()> {
-        match sleeps.load(SeqCst) != 0 && sleeps.swap(0, SeqCst) != 0 {
-            true => self.socket.write_all(&[0]),
-            false => Ok(()),
+        if sleeps.load(SeqCst) != 0 && sleeps.swap(0, SeqCst) != 0 {
+            self.socket.write_all(&[0])?;
         }
+        Ok(())
     }
 }

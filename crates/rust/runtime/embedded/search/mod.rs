@@ -1,13 +1,11 @@
-//! What `lab generate` needs: a worker that makes calls, and the trail that each leaves.
+//! What `lab generate` needs: a worker that makes calls, and the edges that each call takes.
 
-mod clock;
-#[allow(dead_code)] // Some of it is for the other side.
+pub mod atom;
+pub mod borrowed;
+pub mod distance;
+pub mod edges;
+#[allow(dead_code)] // Some of it is for `lab`.
 mod exchange;
-pub mod fence;
-#[path = "../filter.rs"]
-mod filter;
-pub mod gauge;
-pub mod lent;
+pub mod exclusion;
 pub mod supply;
-pub mod trail;
 pub mod worker;

@@ -16,7 +16,7 @@ pub struct Supply {
 struct Bounded<'a>(&'a mut Vec<u8>);
 
 impl Supply {
-    /// In two's complement.
+    /// Reads an integer from the input, in two's complement.
     pub fn whole(&mut self) -> u128 {
         u128::from(self.word()) << 64 | u128::from(self.word())
     }
@@ -29,7 +29,7 @@ impl Supply {
         char::from_u32(self.word() as u32).unwrap_or_default()
     }
 
-    /// The length of a list, or the position of an alternative.
+    /// Reads the length of a list, or the position of an alternative, from the input.
     pub fn count(&mut self) -> usize {
         self.word() as usize
     }
@@ -39,11 +39,13 @@ impl Supply {
         Box::leak(text.into())
     }
 
-    /// From here on, a panic is that of the function.
+    /// Says that the arguments are built, so that any later panic is that of the function under
+    /// test.
     pub fn built(&mut self) {
         self.is_built = true;
     }
 
+    /// Appends the `Debug` text of a result to the output.
     pub fn show<T: ?Sized>(&mut self, value: &T) {
         if !Printable::print(value, &mut Bounded(&mut self.output)) {
             self.output.push(UNPRINTABLE);
@@ -51,7 +53,7 @@ impl Supply {
         self.output.push(END_OF_TEXT);
     }
 
-    /// For a value that a test could not print.
+    /// Appends a placeholder to the output, for a value that a test could not print.
     pub fn pass<T: ?Sized>(&mut self, _: &T) {
         self.output.extend([UNPRINTABLE, END_OF_TEXT]);
     }
@@ -65,16 +67,16 @@ impl Supply {
     }
 
     fn word(&mut self) -> u64 {
-        self.input.next().map_or(0, |it| it.load(Relaxed))
+        self.input.next().map_or(0, |word| word.load(Relaxed))
     }
 }
 
 impl Write for Bounded<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.0.extend(text.bytes().take(OUTPUT_BYTES + 1));
-        match self.0.len() <= OUTPUT_BYTES {
-            true => Ok(()),
-            false => Err(fmt::Error),
+        if self.0.len() > OUTPUT_BYTES {
+            return Err(fmt::Error);
         }
+        Ok(())
     }
 }

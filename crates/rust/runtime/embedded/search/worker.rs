@@ -1,6 +1,5 @@
 //! Makes the calls that `lab` asks for. A worker that dies is replaced by a fork of its parent.
 
-use std::ffi::{c_int, c_ulong};
 use std::os::fd::FromRawFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
@@ -8,40 +7,35 @@ use std::panic::{self, AssertUnwindSafe};
 use std::process::Command;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
-use super::exchange::{Wakeup, END_OF_TEXT, Ending, INPUT, OUTPUT, OUTPUT_BYTES, EDGES, Word};
+use super::exchange::{EDGES, END_OF_TEXT, Ending, INPUT, OUTPUT, OUTPUT_BYTES, Wakeup, Word};
+use super::exclusion::{EXCLUDED, exchange_words};
 use super::supply::Supply;
-use super::{clock, fence, lent, trail};
-use crate::layout::{CONTROL_FD, Header};
-use crate::server::{_exit, fork, waitpid};
-use crate::session::Session;
+use super::{borrowed, edges};
+use crate::layout::CONTROL_FD;
+use crate::os::process::{self, Forked, exit};
+use crate::os::{clock, worker_filter::filter_system_calls};
 
-extern "C" {
-    fn clearenv() -> c_int;
-    fn setrlimit(resource: c_int, limits: *const [c_ulong; 2]) -> c_int;
-}
-
-const RLIMIT_DATA: c_int = 2;
-const MEMORY_BYTES: c_ulong = 256 << 20;
-/// Texts are leaked, so a worker must not live for ever.
+const MEMORY_BYTES: u32 = 256 << 20;
+/// How many calls a worker makes before it is replaced, as the texts of its inputs are leaked.
 const CALLS_OF_A_WORKER: u32 = 20_000;
 
-static EXCLUDED: OnceLock<&[u32]> = OnceLock::new();
 static LAST_PANIC: Mutex<Vec<u8>> = Mutex::new(Vec::new());
 
-/// The `main` of a driver. `excluded` holds the numbers of the functions that must not run, sorted.
+/// Is the `main` of a driver, the program that `lab` generates to call the subject's functions.
+/// `excluded` holds the numbers of the functions that must not run, sorted.
 pub fn serve(calls: &[fn(&mut Supply)], excluded: &'static [u32]) {
-    let Some(words) = exchange() else { return };
+    let Some(words) = exchange_words() else {
+        return;
+    };
     // SAFETY: `lab` opened this descriptor for us alone.
     let mut wakeup = Wakeup::new(unsafe { UnixStream::from_raw_fd(CONTROL_FD) });
-    let mut anew = Command::new("/proc/self/exe");
+    let mut anew = Command::new(process::OWN_EXECUTABLE);
     anew.envs(std::env::vars_os().filter(|(name, _)| name == "LD_LIBRARY_PATH"));
-    // SAFETY: there is one thread. The cap fails only if a lower one is in force.
-    unsafe {
-        clearenv();
-        setrlimit(RLIMIT_DATA, &[MEMORY_BYTES; 2]);
-    }
+    // SAFETY: there is one thread.
+    unsafe { process::clear_environment() };
+    process::limit_heap(MEMORY_BYTES);
     if wakeup.announce_start().is_err() {
         return;
     }
@@ -54,13 +48,12 @@ pub fn serve(calls: &[fn(&mut Supply)], excluded: &'static [u32]) {
             let _ = anew.exec();
             return;
         }
-        let mut status = 0;
-        // SAFETY: there is one thread, and the pointer is to a live integer.
-        match unsafe { fork() } {
-            0 => work(words, &mut wakeup, calls),
-            child if child > 0 && unsafe { waitpid(child, &mut status, 0) } == child => {}
-            _ => return,
-        }
+        // SAFETY: there is one thread.
+        let status = match unsafe { process::fork_and_wait() } {
+            Some(Forked::InChild) => work(words, &mut wakeup, calls),
+            Some(Forked::ChildEnded(status)) => status,
+            None => return,
+        };
         if words[Word::HasRetired as usize].swap(0, SeqCst) == 0 {
             words[Word::Status as usize].store(status as u64, Relaxed);
             reply(words, &mut wakeup);
@@ -68,23 +61,12 @@ pub fn serve(calls: &[fn(&mut Supply)], excluded: &'static [u32]) {
     }
 }
 
-/// Ends the call if this function must not run.
-pub fn admit(function: u32) {
-    let is_excluded = (EXCLUDED.get()).is_some_and(|it| it.binary_search(&function).is_ok());
-    if let Some(words) = is_excluded.then(exchange).flatten() {
-        words[Word::Ending as usize].store(Ending::Excluded as u64, Relaxed);
-        // SAFETY: always sound.
-        unsafe { _exit(0) }
-    }
-}
-
 fn work(words: &'static [AtomicU64], wakeup: &mut Wakeup, calls: &[fn(&mut Supply)]) -> ! {
     clock::IS_SHIFTED.store(words[Word::IsLater as usize].load(Relaxed) != 0, Relaxed);
     let set = |word: Word, value: u64| words[word as usize].store(value, Relaxed);
-    if !fence::raise() && words[Word::NeedsFilter as usize].load(Relaxed) != 0 {
+    if !filter_system_calls() && words[Word::NeedsFilter as usize].load(Relaxed) != 0 {
         set(Word::Ending, Ending::Unfiltered as u64);
-        // SAFETY: always sound.
-        unsafe { _exit(0) }
+        exit(0)
     }
     for _ in 0..CALLS_OF_A_WORKER {
         if !await_request(words, wakeup) || words[Word::Renews as usize].load(SeqCst) != 0 {
@@ -92,9 +74,9 @@ fn work(words: &'static [AtomicU64], wakeup: &mut Wakeup, calls: &[fn(&mut Suppl
         }
         let call = calls[words[Word::Call as usize].load(Relaxed) as usize];
         let mut supply = Supply::new(&words[INPUT..OUTPUT]);
-        trail::clear();
+        edges::clear();
         let result = panic::catch_unwind(AssertUnwindSafe(|| call(&mut supply)));
-        let (ending, output) = match result.and(panic::catch_unwind(lent::release_all)) {
+        let (ending, output) = match result.and(panic::catch_unwind(borrowed::release_all)) {
             Ok(()) if supply.output.len() > OUTPUT_BYTES => (Ending::TooLong, Vec::new()),
             Ok(()) => (Ending::Returned, supply.output),
             Err(_) if !supply.is_built => (Ending::Refused, Vec::new()),
@@ -112,30 +94,32 @@ fn work(words: &'static [AtomicU64], wakeup: &mut Wakeup, calls: &[fn(&mut Suppl
             place.store(u64::from_le_bytes(bytes), Relaxed);
         }
         set(Word::OutputBytes, output.len() as u64);
-        set(Word::Edges, trail::publish(&words[EDGES..]) as u64);
+        set(Word::Edges, edges::publish(&words[EDGES..]) as u64);
         set(Word::Ending, ending as u64);
         reply(words, wakeup);
     }
     set(Word::HasRetired, 1);
-    // SAFETY: always sound.
-    unsafe { _exit(0) }
+    exit(0)
 }
 
 fn note_panic(panic: &panic::PanicHookInfo) {
     let payload = panic.payload();
     let message = (payload.downcast_ref::<&str>().copied())
         .or_else(|| payload.downcast_ref::<String>().map(String::as_str));
-    let (file, line) = (panic.location()).map_or(("", 0), |it| (it.file(), it.line()));
+    let (file, line) = panic
+        .location()
+        .map_or(("", 0), |at| (at.file(), at.line()));
     let line = line.to_string();
     let texts = [file, &line, message.unwrap_or_default()].map(str::as_bytes);
     *LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner) = texts.join(&END_OF_TEXT);
 }
 
-/// False once `lab` is gone.
+/// Waits until `lab` asks for a call. Returns false once `lab` is gone.
 fn await_request(words: &[AtomicU64], wakeup: &mut Wakeup) -> bool {
     let done = words[Word::Reply as usize].load(SeqCst);
     let is_asked = || words[Word::Request as usize].load(SeqCst) != done;
-    (wakeup.wait(&words[Word::WorkerSleeps as usize], is_asked)).is_ok()
+    let sleeps = &words[Word::WorkerSleeps as usize];
+    wakeup.wait(sleeps, is_asked).is_ok()
 }
 
 fn reply(words: &[AtomicU64], wakeup: &mut Wakeup) {
@@ -143,9 +127,4 @@ fn reply(words: &[AtomicU64], wakeup: &mut Wakeup) {
     words[Word::Reply as usize].store(request, SeqCst);
     // The next wait fails too.
     let _ = wakeup.wake(&words[Word::LabSleeps as usize]);
-}
-
-fn exchange() -> Option<&'static [AtomicU64]> {
-    let session = Session::current()?;
-    session.0.get(session.get(Header::Log) as usize..)
 }

@@ -20,6 +20,11 @@ const SOURCE_FOLDER: &str = "source";
 const UNSTABLE_ERROR: &str = "unstable-error.txt";
 /// The file that holds the compiler's error, if the replacement for libtest did not compile.
 const REWINDER_ERROR: &str = "rewinder-error.txt";
+// The options that turn on the features of the runtime and of the rewinder.
+const PROBES: &str = r#"--cfg=feature="probes""#;
+const SEARCH: &str = r#"--cfg=feature="search""#;
+const STABLE: &str = r#"--cfg=feature="stable""#;
+const EXIT_CODE: &str = r#"--cfg=feature="exit-code""#;
 
 /// What a build is instrumented for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +66,7 @@ impl Runtime {
         } = recipe.toolchain;
         let compiler = (description, rustc, wrapper);
         let options = (recipe.purpose, recipe.platform, recipe.is_shared);
-        let inputs = format!("{:?}", (lab_runtime::SOURCES, SCRIPTS, compiler, options));
+        let inputs = format!("{:?}", (lab_runtime::sources(), SCRIPTS, compiler, options));
         let folder = cache::runtime(cache, &inputs);
         if !folder.exists() {
             tracing::debug!("compiling the runtime into {}", folder.display());
@@ -154,7 +159,7 @@ impl Recipe<'_> {
             files::write(&folder.join(name), text)?;
             files::set_mode(&folder.join(name), 0o755)?;
         }
-        for (name, text) in lab_runtime::SOURCES {
+        for (name, text) in lab_runtime::sources() {
             files::write(&folder.join(SOURCE_FOLDER).join(name), text)?;
         }
         let (runtime, rewinder) = rayon::join(
@@ -168,8 +173,8 @@ impl Recipe<'_> {
     fn build_runtime(self, folder: &Path) -> Result<(), Error> {
         let mut options = vec!["-Copt-level=2"];
         match self.purpose {
-            Purpose::States => options.push("--cfg=probes"),
-            Purpose::Search => options.extend(["--cfg=probes", "--cfg=search"]),
+            Purpose::States => options.push(PROBES),
+            Purpose::Search => options.extend([PROBES, SEARCH]),
             Purpose::Mutants => {}
         }
         if self.is_shared {
@@ -182,7 +187,7 @@ impl Recipe<'_> {
         // A search is led by the values that it reads.
         if self.purpose != Purpose::Search {
             files::write(&folder.join(UNSTABLE_ERROR), &report)?;
-            options.push("--cfg=stable");
+            options.push(STABLE);
             match self.compile(folder, runtime, &options)? {
                 Some(stable_report) => report = stable_report,
                 None => return Ok(()),
@@ -200,8 +205,9 @@ impl Recipe<'_> {
         }
         let rewinder = (REWINDER_NAME, lab_runtime::REWINDER_ROOT);
         let mut reports = Vec::new();
-        for entry in ["--cfg=returns_nothing", "--cfg=returns_exit_code"] {
-            match self.compile(folder, rewinder, &["-Cdebug-assertions=off", entry])? {
+        let options = ["-Cdebug-assertions=off", EXIT_CODE];
+        for options in [&options[..1], &options] {
+            match self.compile(folder, rewinder, options)? {
                 Some(report) => reports.push(report),
                 None => return Ok(()),
             }
