@@ -16,7 +16,7 @@ mod shared_memory;
 mod watchdog;
 
 pub use child::{end_all, output, output_with};
-pub use os::linux::{anonymous_file, available_memory, descriptor_path, is_kernel_path};
+pub use os::linux::{KERNEL_FOLDERS, anonymous_file, available_memory, descriptor_path};
 pub use os::posix::free_bytes;
 pub use policy::{Activity, Links, Policy, Refusal, Tier, Usage};
 pub use program::Program;

@@ -10,8 +10,6 @@ use lab_producer::inputs::{self, Reads};
 
 use crate::project::pom::normalize;
 
-/// The kernel's folders, whose files change from one moment to the next and so are no inputs.
-const KERNEL_FOLDERS: [&str; 3] = ["/dev", "/proc", "/sys"];
 const USES_NETWORK: &str = "a test uses the network";
 
 /// The files and variables outside the subject that its build and its tests have read so far. A
@@ -32,7 +30,7 @@ impl TestReads {
     pub fn new(inputs: Inputs, sees_runs: bool, scratch: &Path) -> Self {
         let collected = Self(Mutex::new(Collected {
             scratch: scratch.into(),
-            ignored: KERNEL_FOLDERS.map(PathBuf::from).into(),
+            ignored: lab_process::KERNEL_FOLDERS.map(PathBuf::from).into(),
             reads: Reads::default(),
             inputs,
         }));

@@ -19,6 +19,9 @@ use nix::sys::socket::{ControlMessage, ControlMessageOwned, MsgFlags, recvmsg, s
 
 /// The path under which a process finds its own executable.
 pub const OWN_EXECUTABLE: &str = "/proc/self/exe";
+/// The folders in which the kernel shows devices and its own state. Their files change from one
+/// moment to the next.
+pub const KERNEL_FOLDERS: [&str; 3] = ["/dev", "/proc", "/sys"];
 /// The most descriptors that one message can carry.
 const MAX_DESCRIPTORS: usize = 8;
 
@@ -30,13 +33,6 @@ pub fn anonymous_file() -> io::Result<File> {
 /// The path under which a process can open one of its own descriptors anew.
 pub fn descriptor_path(number: RawFd) -> String {
     format!("/proc/self/fd/{number}")
-}
-
-/// Whether a path lies in one of the folders in which the kernel shows devices and its own state.
-pub fn is_kernel_path(path: &Path) -> bool {
-    ["/dev", "/proc", "/sys"]
-        .iter()
-        .any(|folder| path.starts_with(folder))
 }
 
 /// The bytes of memory that can be had without swapping, within the limits of our control groups.

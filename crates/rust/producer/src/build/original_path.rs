@@ -49,7 +49,7 @@ impl<'a> Originals<'a> {
         let path = repository::real_path(path);
         let lies_in = |folder| path.starts_with(folder);
         let is_of_system =
-            ["/dev", "/proc", "/sys"].into_iter().any(lies_in) && !lies_in("/dev/shm");
+            lab_process::KERNEL_FOLDERS.into_iter().any(lies_in) && !lies_in("/dev/shm");
         let is_ours = path.starts_with(scratch) || path.starts_with(self.runtime);
         if is_of_system || is_ours || is_installed(&path) {
             return None;

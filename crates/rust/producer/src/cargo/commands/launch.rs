@@ -89,7 +89,7 @@ impl Cargo {
 
     fn recording(&self, targets: &str) -> Command {
         let mut command = self.command(&["test", targets, "--no-fail-fast"]);
-        let recorder = format!("/proc/self/fd/{RECORDER_FD}");
+        let recorder = lab_process::descriptor_path(RECORDER_FD);
         command.env(self.runner_variable(), recorder);
         command
     }
