@@ -41,9 +41,7 @@ pub(crate) fn after_start(error: &io::Error) -> String {
 /// The advice that ends a message about a file. It may be empty. Only the cache is written to, so
 /// for any action but reading it may suggest another cache.
 pub(crate) fn after_file(action: &str, error: &io::Error) -> String {
-    let mut text = advice(error)
-        .map(|fix| format!("; {fix}"))
-        .unwrap_or_default();
+    let mut text = advice(error).map_or(String::new(), |fix| format!("; {fix}"));
     let depends_on_place = matches!(
         error.kind(),
         ErrorKind::PermissionDenied

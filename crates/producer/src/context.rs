@@ -8,11 +8,9 @@ use crate::Shortcut;
 
 /// The settings of one command that hold for all its subjects.
 pub struct Context<'a> {
-    /// The folder that holds the copies of subjects and their builds. It can be deleted between
-    /// runs.
+    /// The folder for the copies of subjects and their builds. It can be deleted between runs.
     pub cache: PathBuf,
-    /// Whether a file in a project is an output of lab's, such as a report, and so is neither
-    /// copied nor hashed.
+    /// Whether a file is an output of lab's, such as a report, and so is neither copied nor hashed.
     pub is_output: fn(&Path) -> bool,
     /// The real path of a file that the command is about to overwrite, such as one of generated
     /// tests. That file is empty in the copy.

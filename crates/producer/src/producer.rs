@@ -39,8 +39,7 @@ pub trait Producer: Sync {
         Ok(None)
     }
 
-    /// Whether this producer can download or create a project of this origin. It is not asked about
-    /// a folder.
+    /// Whether this producer can download or create a project of this origin, which is no folder.
     fn fetches(&self, origin: &Origin) -> bool;
 
     /// What a measurement of the subject depends on. It builds nothing.
@@ -69,8 +68,7 @@ pub struct EnclosingProject {
 
 /// The copy of a subject, which a [`Producer`] has opened.
 pub trait Project {
-    /// Runs each test on the unchanged code, and records the lines and program states that it
-    /// covers.
+    /// Runs each test on the unchanged code, and records its lines and program states.
     fn observe(&self, settings: &StateSettings) -> Result<Coverage, Error>;
 
     /// Generates the mutants, and runs the tests on them as far as the settings and the scope ask.
@@ -91,8 +89,7 @@ pub trait Project {
 /// What a measurement was made from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Identity {
-    /// A hash of the subject's code and selection, the toolchain, the compiler flags and the
-    /// version of lab's method.
+    /// A hash of the subject's code and selection, the toolchain, its flags and lab's method.
     pub digest: String,
     /// The compiler's version and platform.
     pub toolchain: String,
@@ -121,8 +118,7 @@ pub fn producer_of<'a>(
 }
 
 impl<'a> OpenSubject<'a> {
-    /// Chooses the producer for the subject, and opens nothing yet. Fails if no producer can
-    /// measure it.
+    /// Chooses the subject's producer, or fails if there is none. It opens nothing yet.
     pub fn new(
         producers: &[&'a dyn Producer],
         context: &'a Context<'a>,

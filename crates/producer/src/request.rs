@@ -32,8 +32,7 @@ pub enum Effort {
     List,
     /// The tests run only on the unchanged code, which shows the mutants that would change a value.
     Infections,
-    /// Tests run on each mutant until one kills it, starting with the test that takes the fewest
-    /// steps.
+    /// Tests run on each mutant until one kills it, those with the fewest steps first.
     FirstKill,
     /// Tests run only on the mutants that a verification picks.
     Sample(Sample),

@@ -10,8 +10,7 @@ use crate::Error;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Selection {
-    /// The packages that are measured, as with cargo's `--package`. With none, cargo's default
-    /// ones.
+    /// The packages that are measured, as with `--package`. With none, cargo's default ones.
     pub packages: Vec<String>,
     /// Whether all packages of the workspace are measured.
     pub workspace: bool,
@@ -151,8 +150,7 @@ impl Selection {
             .any(|part| name.contains(part))
     }
 
-    /// Whether the filters select a test. `name` is its name in reports, and `case` the name that
-    /// `cargo test` prints.
+    /// Whether the filters select the test that reports call `name`, and `cargo test` calls `case`.
     pub fn takes_test(&self, name: &str, case: &str) -> bool {
         let matches = |filter: &String| self.matches_test(filter, name, case);
         (self.tests.is_empty() || self.tests.iter().any(matches))

@@ -12,8 +12,7 @@ pub enum Shortcut {
     Sleeping,
     /// Runs that make no system call share a process, whose memory is put back after each.
     Rewinding,
-    /// When a rewinding run comes back to an earlier state of its memory, it counts as a timeout at
-    /// once.
+    /// A run whose memory comes back to an earlier state counts as a timeout at once.
     Cycles,
     /// Dev-dependencies that no compiled test uses are not built.
     Trimming,

@@ -2,8 +2,7 @@
 
 use lab_model::MutantId;
 
-/// The result of checking a measurement against builds without instrumentation, one for each
-/// mutant.
+/// The result of checking a measurement against builds without instrumentation.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Verification {
     /// How many mutants were checked that compile, according to the measurement.

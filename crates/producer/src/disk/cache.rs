@@ -47,10 +47,8 @@ pub fn tag(folder: &Path) -> Result<(), Error> {
 /// Creates and locks the subject's folder in the cache, after waiting for any run that uses it.
 pub fn reserve(context: &Context, subject: &Subject) -> Result<Reservation, Error> {
     create_private(&context.cache)?;
-    let cache = context
-        .cache
-        .canonicalize()
-        .map_err(Error::file("open", &context.cache))?;
+    let cache = context.cache.canonicalize();
+    let cache = cache.map_err(Error::file("open", &context.cache))?;
     let shared = open_lock(&cache.join(CACHE_LOCK))?;
     shared.lock_shared().map_err(Error::file("lock", &cache))?;
     let scratch = scratch(&cache, subject);
@@ -105,10 +103,8 @@ fn own_folders(cache: &Path) -> Vec<PathBuf> {
 fn create_private(folder: &Path) -> Result<(), Error> {
     folder.parent().map_or(Ok(()), files::create_folder)?;
     let mut builder = fs::DirBuilder::new();
-    let created = builder
-        .recursive(true)
-        .mode(files::OWNER_ONLY)
-        .create(folder);
+    builder.recursive(true).mode(files::OWNER_ONLY);
+    let created = builder.create(folder);
     created.map_err(Error::file("create", folder))
 }
 

@@ -12,8 +12,7 @@ use std::time::{Duration, SystemTime};
 use blake3::Hasher;
 use lab_model::{Input, InputKind, Inputs};
 
-/// The size up to which a file's content is hashed. A larger file is known by its size and the time
-/// of its last change.
+/// A file above this size is known by its size and ctime, and its content is not hashed.
 const MAX_HASHED_BYTES: u64 = 64 << 20;
 /// Variables that a shell changes from one command to the next.
 const SHELL_VARIABLES: [&str; 6] = ["_", "COLUMNS", "LINES", "OLDPWD", "PWD", "SHLVL"];
@@ -90,12 +89,10 @@ pub fn fingerprints(reads: &Reads) -> Inputs {
 /// has changed". `None` if all are unchanged.
 pub fn changed(inputs: &Inputs) -> Option<String> {
     let differs = |input: &&Input| {
-        fingerprint(input.kind, &input.name).is_none_or(|now| now != input.fingerprint)
+        input.kind != InputKind::Location
+            && fingerprint(input.kind, &input.name).is_none_or(|now| now != input.fingerprint)
     };
-    let Input { kind, name, .. } = inputs
-        .iter()
-        .filter(|input| input.kind != InputKind::Location)
-        .find(differs)?;
+    let Input { kind, name, .. } = inputs.iter().find(differs)?;
     Some(match kind {
         InputKind::Content | InputKind::Entry => format!("{name} has changed"),
         InputKind::Variable => format!("the variable {name} has changed"),
@@ -114,8 +111,7 @@ pub fn bind_to_folder(inputs: &mut Inputs, folder: &Path) {
     }
 }
 
-/// Says where the inputs were recorded, if [`bind_to_folder`] has bound them to another folder than
-/// this one.
+/// Says where the inputs were recorded, if [`bind_to_folder`] has bound them to another folder.
 pub fn moved(inputs: &Inputs, folder: &Path) -> Option<String> {
     let is_elsewhere =
         |input: &&Input| input.kind == InputKind::Location && Path::new(&input.name) != folder;

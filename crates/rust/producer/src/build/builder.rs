@@ -37,15 +37,9 @@ impl<'a> Builder<'a> {
     /// Compiles the runtime for this purpose, unless it is cached, and removes any instrumentation
     /// that an earlier builder has left in the copy.
     pub fn new(project: &'a Project<'a>, purpose: Purpose) -> Result<Self, Error> {
-        let Project {
-            context,
-            toolchain,
-            selection,
-            metadata,
-            configuration,
-            reservation,
-            ..
-        } = project;
+        let (context, toolchain) = (project.context, &project.toolchain);
+        let (metadata, configuration) = (&project.metadata, &project.configuration);
+        let (selection, reservation) = (&project.selection, &project.reservation);
         let recipe = Recipe {
             platform: toolchain.platform(),
             is_shared: dynamic_libraries(metadata) > 1,
@@ -70,7 +64,6 @@ impl<'a> Builder<'a> {
             builds_examples: builds_tests && examples::may_be_run(project),
             has_local_dependencies: has_local_dependencies(metadata, configuration),
             selection: selection.clone(),
-
             is_incremental: false.into(),
             stand_ins: RefCell::default(),
             rewinds: (context.takes(Shortcut::Rewinding) && runtime.rewinder().is_some()).into(),

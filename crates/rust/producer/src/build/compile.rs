@@ -109,19 +109,11 @@ fn rounds(builder: &Builder, rewrites: &mut [impl Rewrite], what: &str) -> Resul
         if build.succeeded {
             return finish(builder, rewrites, attempt);
         }
-        if builder
-            .pristine_copies
-            .borrow_mut()
-            .learn_from(builder, &build.errors)
-        {
+        let (copies, errors) = (&builder.pristine_copies, &build.errors);
+        if copies.borrow_mut().learn_from(builder, errors) {
             continue;
         }
-        let errors = Vec::from_iter(
-            build
-                .errors
-                .iter()
-                .map(|error| Located::new(builder, error)),
-        );
+        let errors = Vec::from_iter(errors.iter().map(|error| Located::new(builder, error)));
         if withdraw(rewrites, &errors) {
             continue;
         }
@@ -162,8 +154,7 @@ fn withdraw(rewrites: &mut [impl Rewrite], errors: &[Located]) -> bool {
     has_withdrawn
 }
 
-/// Takes some instrumentation out of each unit in which an error lies. Returns whether any had some
-/// left to take.
+/// Instruments each unit that holds an error less. Returns whether any could be.
 fn retreat(rewrites: &mut [impl Rewrite], errors: &[Located]) -> bool {
     let mut units = BTreeSet::<Unit>::new();
     for error in errors {
@@ -182,8 +173,7 @@ fn retreat(rewrites: &mut [impl Rewrite], errors: &[Located]) -> bool {
     has_retreated
 }
 
-/// Finds the first unit with whose instrumentation the build fails as `failed` did. `None` if it
-/// fails that way without any.
+/// Finds the first unit whose instrumentation makes the build fail as `failed` did, if any.
 fn bisect(
     builder: &Builder,
     rewrites: &mut [impl Rewrite],
@@ -214,12 +204,8 @@ fn attempt(
     rewrites: &mut [impl Rewrite],
     units: usize,
 ) -> Result<Attempt, Error> {
-    let slots = instrumented::write(
-        builder,
-        &mut builder.pristine_copies.borrow_mut(),
-        rewrites,
-        units,
-    )?;
+    let copies = &builder.pristine_copies;
+    let slots = instrumented::write(builder, &mut copies.borrow_mut(), rewrites, units)?;
     let mut session = None;
     if !builder.used_while_building.is_empty() {
         session = Some(Session::new(Shape {

@@ -76,10 +76,8 @@ pub(super) fn note_warnings(
         has_marker |= is_marker;
         let is_known = rewrites[index].note(&part);
         let file = &project.sources.files[index];
-        let line = warning
-            .spans
-            .first()
-            .map_or(0, |span| span.line_start as u32);
+        let first_span = warning.spans.first();
+        let line = first_span.map_or(0, |span| span.line_start as u32);
         let is_link = line > file.source.line(file.source.text.len());
         if is_marker && !is_known && !is_link {
             let reason = "a macro loses its place, so only the lines that run are known";

@@ -7,12 +7,8 @@ use crate::project::Project;
 /// Whether a test may run a built example. It would find one by the name of the folder `examples`,
 /// so that word must stand in a string somewhere in the workspace.
 pub(super) fn may_be_run(project: &Project) -> bool {
-    let Project {
-        selection,
-        workspace,
-        members,
-        ..
-    } = project;
+    let (selection, workspace) = (&project.selection, &project.workspace);
+    let members = &project.members;
     let mut targets = members.iter().flat_map(|member| &member.package.targets);
     // With these flags cargo builds none either.
     if selection.lib || selection.all_tests || !targets.any(|target| target.is_example()) {

@@ -138,8 +138,7 @@ fn kind(target: &Target) -> (&'static str, &'static str) {
     }
 }
 
-/// Reads from the manifest whether a target has `harness = false`, which cargo's metadata does not
-/// tell.
+/// Reads from the manifest whether a target has `harness = false`, as the metadata do not tell.
 fn harness(package: &Package, table: &str, name: &str) -> Result<Harness, Error> {
     let manifest = files::read_toml(package.manifest_path.as_ref())?;
     let is_named =

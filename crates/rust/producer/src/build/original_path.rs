@@ -56,10 +56,8 @@ impl<'a> Originals<'a> {
         }
         // The history leaves the subject's own sources out of its context, so the originals count.
         let real = path.canonicalize().unwrap_or_else(|_| path.clone());
-        let is_covered = self
-            .trees
-            .iter()
-            .any(|tree| *tree != self.original && is_project_file(tree, &real));
+        let mut others = self.trees.iter().filter(|tree| *tree != self.original);
+        let is_covered = others.any(|tree| is_project_file(tree, &real));
         (!is_covered || self.bulk.holds(&path) || self.bulk.holds(&real)).then_some(path)
     }
 }

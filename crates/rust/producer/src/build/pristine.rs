@@ -51,10 +51,8 @@ impl PristineCopies {
     /// whether the next build will differ.
     pub fn learn_from(&mut self, project: &Project, errors: &[Diagnostic]) -> bool {
         let mut has_learnt = false;
-        for path in errors
-            .iter()
-            .filter_map(|error| missed_path(&error.message))
-        {
+        let messages = errors.iter().map(|error| error.message.as_str());
+        for path in messages.filter_map(missed_path) {
             tracing::debug!("{path} is included as data by a computed path");
             if let Ok(real) = project.workspace.join(path).canonicalize() {
                 // If it cannot be copied, it stays outside the workspace, as the remark below says.
@@ -139,8 +137,7 @@ fn named_source<'a>(
     project.sources.file_at(&path)
 }
 
-/// Whether the package of a file could compute the path of a source: from `file!`, or from a string
-/// that ends in `.rs`.
+/// Whether a file's package could compute the path of a source, from `file!` or a `.rs` string.
 fn may_compute_source(project: &Project, file: &SourceFile) -> bool {
     let files = project.sources.files.iter();
     let mut package = files.filter(|other| other.member == file.member);

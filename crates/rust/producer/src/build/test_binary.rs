@@ -36,8 +36,7 @@ pub(crate) struct Binary {
 pub struct TestTarget {
     /// The name of the target's package.
     pub package: String,
-    /// The flag that selects the target, without its dashes: `lib`, `bin`, `test`, `example`,
-    /// `bench` or `doc`.
+    /// The flag that selects the target, without its dashes, such as `lib`, `test` or `doc`.
     pub kind: &'static str,
     /// The name of the target, if its flag takes one.
     pub name: Option<String>,

@@ -11,13 +11,12 @@ use lab_producer::{Error, bulk, files};
 use lab_syntax::{live_words, words};
 use toml::Value;
 
-use crate::cargo::Cargo;
+use crate::cargo::{Cargo, Resolved};
 use crate::project::Project;
 
 const TABLES: [&str; 2] = ["dev-dependencies", "dev_dependencies"];
 
-/// Dev-dependencies that are taken out of the copy's manifests. Dropping this puts the manifests and
-/// the lock file back.
+/// Dev-dependencies that the copy's manifests lack until this is dropped.
 #[derive(Default)]
 pub(crate) struct Trimmed {
     /// The names of the removed crates, as Rust code spells them.
@@ -32,7 +31,7 @@ pub(super) fn trim(project: &Project, cargo: &Cargo) -> Result<Option<Trimmed>, 
     if packages().all(|package| candidates(package).is_empty()) {
         return Ok(None);
     }
-    let Some(before) = cargo.packages_and_features()? else {
+    let Some(before) = cargo.resolve_selection()? else {
         tracing::debug!("no dev-dependency is trimmed, as `cargo tree` fails");
         return Ok(None);
     };
@@ -65,10 +64,8 @@ pub(super) fn trim(project: &Project, cargo: &Cargo) -> Result<Option<Trimmed>, 
         let mut manifest = files::read_toml(path)?;
         remove(&mut manifest, &names);
         if let Some(Value::Table(targets)) = manifest.get_mut("target") {
-            for table in targets
-                .iter_mut()
-                .filter_map(|(_, target)| target.as_table_mut())
-            {
+            let targets = targets.iter_mut();
+            for table in targets.filter_map(|(_, target)| target.as_table_mut()) {
                 remove(table, &names);
             }
         }
@@ -78,7 +75,7 @@ pub(super) fn trim(project: &Project, cargo: &Cargo) -> Result<Option<Trimmed>, 
     }
     // The lock file has passed, and now loses entries.
     cargo.is_locked.set(false);
-    let after = cargo.packages_and_features()?;
+    let after = cargo.resolve_selection()?;
     if !after.is_some_and(|after| after.is_subset(&before)) {
         tracing::debug!("trimming is undone, as it may change the features of what stays");
         return Ok(None);
@@ -97,12 +94,15 @@ fn candidates(package: &Package) -> BTreeSet<String> {
     keys
 }
 
-/// The features of a package that are on, by the lines that `cargo tree` has printed.
-fn features<'a>(package: &Package, listing: &'a HashSet<String>) -> Vec<&'a str> {
+/// The features of a package that are on in a build of the `resolved` packages.
+fn features<'a>(package: &Package, resolved: &'a BTreeSet<Resolved>) -> Vec<&'a str> {
     let start = format!("{} v{} (", package.name, package.version);
-    let own = listing.iter().filter(|line| line.starts_with(&start));
-    let lists = own.flat_map(|line| line.rsplit(' ').next());
-    lists.flat_map(|list| list.split(',')).collect()
+    let own = resolved
+        .iter()
+        .filter(|one| one.package.starts_with(&start));
+    own.flat_map(|one| &one.features)
+        .map(|name| &**name)
+        .collect()
 }
 
 /// The dev-dependencies that a package names somewhere, but not in code that its tests compile. One

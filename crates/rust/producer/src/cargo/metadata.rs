@@ -25,8 +25,7 @@ pub(crate) fn enclosing_project(folder: &Path) -> Result<Option<EnclosingProject
     }))
 }
 
-/// Asks cargo for the members of the workspace around a folder. It resolves no dependency, and so
-/// writes nothing.
+/// Asks cargo for the members of the workspace around a folder, which writes nothing.
 pub(crate) fn metadata(folder: &Path) -> Result<Metadata, Error> {
     read_metadata(cargo(folder))
 }

@@ -85,10 +85,8 @@ pub(super) fn refuse_full_disk(output: &Output) -> Result<(), Error> {
 pub(super) fn full_disk(report: &str) -> Option<Error> {
     let is_sign = |line: &&str| FULL_DISK.iter().any(|sign| line.contains(sign));
     // The compiler sets a bar before the code that it quotes.
-    let line = report
-        .lines()
-        .filter(is_sign)
-        .find(|line| !line.contains(" | "))?;
+    let mut signs = report.lines().filter(is_sign);
+    let line = signs.find(|line| !line.contains(" | "))?;
     Some(Error::Input(format!(
         "the disk is full: {}\nFree some space, as with `lab clean`, and run the command again.",
         line.trim()

@@ -83,10 +83,8 @@ impl ChangedLines {
             &git,
             &["ls-files", "-z", "--recurse-submodules", "--", "*.rs"],
         )?;
-        let tracked: BTreeSet<PathBuf> = tracked
-            .split('\0')
-            .flat_map(|path| git.folder.join(path).canonicalize())
-            .collect();
+        let tracked = tracked.split('\0').map(|path| git.folder.join(path));
+        let tracked = BTreeSet::from_iter(tracked.flat_map(|path| path.canonicalize()));
         for file in &project.sources.files {
             if original(project, file).is_some_and(|path| !tracked.contains(&path)) {
                 let all = 1..=file.source.line(file.source.text.len());
@@ -96,8 +94,7 @@ impl ChangedLines {
         Ok(())
     }
 
-    /// Adds the lines that a unified diff changes. Its paths start at one of the folders in
-    /// `bases`.
+    /// Adds the lines that a unified diff changes. Its paths start at one of the `bases`.
     fn add_diff(&mut self, project: &Project, text: &str, bases: &[&Path]) -> Result<(), Error> {
         let text = without_bom(text).replace("\r\n", "\n");
         if text.trim().is_empty() {
@@ -110,9 +107,8 @@ impl ChangedLines {
         } else {
             ParseOptions::unidiff()
         };
-        let patches: Vec<_> = PatchSet::parse(&text, options)
-            .collect::<Result<_, _>>()
-            .map_err(unreadable)?;
+        let patches: Result<Vec<_>, _> = PatchSet::parse(&text, options).collect();
+        let patches = patches.map_err(unreadable)?;
         // It also passes over what it does not know.
         let read: usize = patches.iter().map(|patch| hunks(patch).len()).sum();
         if read != text.lines().filter(|line| line.starts_with("@@")).count()
@@ -166,9 +162,8 @@ fn unreadable(cause: impl Display) -> Error {
 /// The file that holds the new side of these hunks. The path may start with a prefix such as `b/`.
 fn locate(path: &Path, hunks: &[Hunk<str>], bases: &[&Path]) -> Result<PathBuf, Error> {
     let forms = [path.to_owned(), path.iter().skip(1).collect()];
-    let candidates = bases
-        .iter()
-        .flat_map(|base| forms.iter().map(|form| base.join(form)));
+    let in_base = |base: &&Path| forms.each_ref().map(|form| base.join(form));
+    let candidates = bases.iter().flat_map(in_base);
     let existing: Vec<PathBuf> = candidates.flat_map(|file| file.canonicalize()).collect();
     let holds_hunks = |file: &&PathBuf| {
         let text = String::from_utf8_lossy(&files::read(file).unwrap_or_default()).into_owned();
@@ -196,8 +191,7 @@ fn locate(path: &Path, hunks: &[Hunk<str>], bases: &[&Path]) -> Result<PathBuf, 
     })
 }
 
-/// The numbers of the lines that a hunk adds. Where it only removes lines, the two lines around the
-/// gap count as changed.
+/// The numbers of the lines that a hunk adds, and of the two around each gap that it leaves.
 fn changed(hunk: &Hunk<str>) -> Vec<u32> {
     let range = hunk.new_range();
     // An empty range names the line before it.

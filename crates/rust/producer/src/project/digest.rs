@@ -119,8 +119,6 @@ impl Digester {
 /// The real path of the cache, or of the nearest folder above it that exists.
 fn real_cache(context: &Context) -> PathBuf {
     let cache = std::path::absolute(&context.cache).unwrap_or_default();
-    let real = cache
-        .ancestors()
-        .find_map(|folder| folder.canonicalize().ok());
-    real.unwrap_or_else(|| "/".into())
+    let mut real = cache.ancestors().flat_map(Path::canonicalize);
+    real.next().unwrap_or_else(|| "/".into())
 }

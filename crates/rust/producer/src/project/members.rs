@@ -36,12 +36,8 @@ pub(super) fn choose(
     let all = metadata.workspace_packages();
     let defaults = metadata.workspace_default_packages();
     let shared = workspace_settings(metadata, root)?;
-    let is_at_root = |package: &&&Package| {
-        package
-            .manifest_path
-            .parent()
-            .is_some_and(|folder| folder == root)
-    };
+    let is_at_root =
+        |package: &&&Package| package.manifest_path.parent().map(Path::new) == Some(root);
     let at_root = match all.iter().find(is_at_root) {
         Some(package) => package_settings(package, root)?,
         None => Selection::default(),
@@ -93,10 +89,8 @@ pub(super) fn choose(
             is_tested: tested.contains(package),
         });
     }
-    if members
-        .iter()
-        .all(|member| !member.is_measured || member.is_proc_macro())
-    {
+    let can_be_measured = |member: &Member| member.is_measured && !member.is_proc_macro();
+    if !members.iter().any(can_be_measured) {
         let message = "a proc-macro crate runs inside the compiler, where lab cannot measure it; \
                        move its logic to a plain library";
         return Err(Error::Unusable(message.into()));

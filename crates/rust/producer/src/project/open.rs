@@ -51,8 +51,7 @@ pub struct Project<'a> {
 }
 
 impl<'a> Project<'a> {
-    /// Copies the subject into the cache and parses it. It waits while another run uses that copy,
-    /// and builds nothing.
+    /// Copies the subject into the cache and parses it, after waiting for any run that uses it.
     pub fn open(context: &'a Context<'a>, subject: &Subject) -> Result<Self, Error> {
         let reservation = cache::reserve(context, subject)?;
         let pristine = fetch::fetch(context, subject, &reservation.scratch)?;

@@ -16,8 +16,7 @@ use super::instrumented;
 use super::test_binary::{Binary, Case, Harness, TestTarget};
 use crate::cargo::Run;
 
-/// Builds the selected doctests from the copy as it is now. While no line moves, each gets the same
-/// binary as in an earlier call.
+/// Builds the selected doctests. While no line moves, each gets the same binary as before.
 pub(super) fn build<'a>(builder: &'a Builder) -> Result<Vec<Case<'a>>, Error> {
     builder.bulk.guard(|run| build_with(builder, run))
 }

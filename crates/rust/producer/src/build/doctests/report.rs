@@ -56,10 +56,8 @@ pub(super) fn separate_doctests(report: &str, records: &[Record]) -> Vec<Doctest
         };
         failures.entry(name).or_default().push(readiness);
     }
-    let results = report
-        .lines()
-        .filter_map(|line| line.strip_prefix("test ")?.rsplit_once(" ... "));
-    let mut results = Vec::from_iter(results);
+    let lines = report.lines().filter_map(|line| line.strip_prefix("test "));
+    let mut results = Vec::from_iter(lines.filter_map(|line| line.rsplit_once(" ... ")));
     results.sort();
     let mut doctests = Vec::new();
     for (label, result) in results {
@@ -102,12 +100,11 @@ fn runs(path: &Path, launch: &Launch, should_fail: bool) -> Readiness {
 /// unstable options make rustdoc act as on nightly, where it checks error codes and allows
 /// features, so its failure says nothing about `cargo test`.
 fn compile_failure(message: &str) -> Option<Readiness> {
-    message
-        .contains("Couldn't compile the test.")
-        .then(|| Readiness::Fails {
-            reason: DOES_NOT_COMPILE,
-            message: message.trim().into(),
-        })
+    let fails = message.contains("Couldn't compile the test.");
+    fails.then(|| Readiness::Fails {
+        reason: DOES_NOT_COMPILE,
+        message: message.trim().into(),
+    })
 }
 
 /// Finds the binary of a `should_panic` test. Rustdoc calls the folder of `src/a.rs - f (line 7)`

@@ -33,12 +33,9 @@ pub(super) fn build(
 ) -> Result<Vec<Doctest>, Error> {
     let package = &builder.members[member].package;
     let library = package.targets.iter().find(|target| target.doctest);
+    let mut files = builder.sources.files.iter();
     let adds_merging = library.is_some_and(|library| library.edition < Edition::E2024)
-        && !builder
-            .sources
-            .files
-            .iter()
-            .any(|file| !file.is_test_only && merged::library_may_notice(&file.source.text));
+        && !files.any(|file| !file.is_test_only && merged::library_may_notice(&file.source.text));
     let build = |options: &[String]| -> Result<(Output, Vec<Record>), Error> {
         let built = builder.cargo.record_doctests(call, folder, options, run)?;
         refuse_old_rustdoc(&built.0)?;

@@ -99,11 +99,8 @@ impl Build {
     /// The first errors, as the compiler or cargo words them.
     pub(crate) fn report(&self) -> String {
         let mut errors: Vec<&str> = Vec::new();
-        for error in self
-            .errors
-            .iter()
-            .filter_map(|error| error.rendered.as_deref())
-        {
+        let all = self.errors.iter();
+        for error in all.filter_map(|error| error.rendered.as_deref()) {
             if errors.len() < 3 && !errors.contains(&error) {
                 errors.push(error);
             }
@@ -118,9 +115,8 @@ impl Build {
         // An error that points into the code may quote any text.
         let unplaced = self.errors.iter().filter(|error| error.spans.is_empty());
         let mut reports = unplaced.filter_map(|error| error.rendered.as_deref());
-        reports
-            .find_map(full_disk)
-            .or_else(|| full_disk(&String::from_utf8_lossy(&self.stderr)))
+        let found = reports.find_map(full_disk);
+        found.or_else(|| full_disk(&String::from_utf8_lossy(&self.stderr)))
     }
 
     /// The error to show when the unchanged subject does not build.

@@ -12,8 +12,7 @@ use crate::cargo::compiler::wrapper;
 use crate::cargo::process::run;
 
 impl Cargo {
-    /// Gets the build folder ready, and removes the temporary files and examples of earlier runs,
-    /// which a test could find there.
+    /// Gets the build folder ready, without the temporary files and examples of earlier runs.
     pub(crate) fn prepare_target(&self) -> Result<(), Error> {
         let links = wrapper::links(&self.scratch, &self.runtime, &self.toolchain);
         wrapper::install(links)?;

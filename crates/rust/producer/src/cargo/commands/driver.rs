@@ -138,8 +138,7 @@ impl Cargo {
         command
     }
 
-    /// The environment variables that lab sets, or unsets with `None`, for its own builds. Tests
-    /// get the user's values.
+    /// The variables that lab sets, or unsets with `None`, for its builds but not for tests.
     pub(super) fn build_variables(&self) -> [(&'static str, Option<OsString>); 9] {
         let [outer, inner] = wrapper::links(&self.scratch, &self.runtime, &self.toolchain);
         let settings = wrapper::Settings {

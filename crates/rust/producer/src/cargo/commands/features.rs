@@ -1,6 +1,7 @@
 //! What cargo makes of flags that choose packages and features, without a build.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
+use std::process::Command;
 
 use lab_producer::Error;
 
@@ -19,31 +20,14 @@ pub(crate) struct Resolved {
 }
 
 impl Cargo {
-    /// A line for each package that the selected tests are built with, which ends in its enabled
-    /// features. `None` if cargo cannot tell.
-    pub(crate) fn packages_and_features(&self) -> Result<Option<HashSet<String>>, Error> {
-        let mut command = self.on_packages(&TREE, &self.selection.packages);
-        let output = run(command.arg("--format={p} {f}"))?;
-        let listing = String::from_utf8_lossy(&output.stdout);
-        let lines = listing
-            .lines()
-            .map(|line| line.trim_end_matches(" (*)").into());
-        Ok(output.status.success().then(|| lines.collect()))
+    /// The packages that the selected tests are built with. `None` if cargo cannot tell.
+    pub(crate) fn resolve_selection(&self) -> Result<Option<BTreeSet<Resolved>>, Error> {
+        tree(&mut self.on_packages(&TREE, &self.selection.packages))
     }
 
     /// The packages that `cargo test` builds with these flags. `None` if cargo refuses them.
     pub(crate) fn resolve(&self, flags: &[String]) -> Result<Option<BTreeSet<Resolved>>, Error> {
-        let output = run(self.in_copy(&TREE).arg("--format={p}|{f}").args(flags))?;
-        let mut packages = BTreeSet::new();
-        for line in String::from_utf8_lossy(&output.stdout).lines() {
-            if let Some((package, features)) = line.trim_end_matches(" (*)").rsplit_once('|') {
-                packages.insert(Resolved {
-                    package: package.into(),
-                    features: features.split_terminator(',').map(String::from).collect(),
-                });
-            }
-        }
-        Ok(output.status.success().then_some(packages))
+        tree(self.in_copy(&TREE).args(flags))
     }
 
     /// Whether a value of `--package` names exactly one package of the lock file.
@@ -52,4 +36,18 @@ impl Cargo {
         let output = run(command.args(self.selection.offline.then_some("--offline")))?;
         Ok(output.status.success())
     }
+}
+
+fn tree(command: &mut Command) -> Result<Option<BTreeSet<Resolved>>, Error> {
+    let output = run(command.arg("--format={p}|{f}"))?;
+    let mut packages = BTreeSet::new();
+    for line in String::from_utf8_lossy(&output.stdout).lines() {
+        if let Some((package, features)) = line.trim_end_matches(" (*)").rsplit_once('|') {
+            packages.insert(Resolved {
+                package: package.into(),
+                features: features.split_terminator(',').map(String::from).collect(),
+            });
+        }
+    }
+    Ok(output.status.success().then_some(packages))
 }

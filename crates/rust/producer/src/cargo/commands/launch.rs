@@ -109,8 +109,7 @@ impl Cargo {
         format!("CARGO_TARGET_{}_RUNNER", platform.replace(['-', '.'], "_"))
     }
 
-    /// Gives a recorded launch the user's own values of what we set for our builds, as a test may
-    /// start a cargo of its own.
+    /// Undoes our build variables in a recorded launch, as a test may start a cargo of its own.
     fn for_test(&self, mut launch: Launch) -> Launch {
         let runner_variable = self.runner_variable();
         let of_builds = self.build_variables().map(|(name, _)| name);

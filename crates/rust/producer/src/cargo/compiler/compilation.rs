@@ -67,8 +67,7 @@ impl Compilation {
         })
     }
 
-    /// Notes the compilation in the folder `notes`, in place of any earlier one that wrote the same
-    /// files.
+    /// Notes the compilation in a folder, in place of an earlier one that wrote the same files.
     pub(super) fn save(&self, notes: &Path) -> Result<(), Error> {
         let key = blake3::hash(self.dep_info().as_os_str().as_encoded_bytes());
         let text = serde_json::to_vec(self).map_err(std::io::Error::from);
@@ -80,9 +79,7 @@ impl Compilation {
     pub(crate) fn load(notes: &Path) -> Vec<Self> {
         let entries = fs::read_dir(notes).into_iter().flatten().flatten();
         let texts = entries.flat_map(|entry| fs::read(entry.path()));
-        texts
-            .flat_map(|text| serde_json::from_slice(&text))
-            .collect()
+        Vec::from_iter(texts.flat_map(|text| serde_json::from_slice(&text)))
     }
 
     /// The compilation that made an artifact. Where cargo has copied the files, and so they cannot
@@ -90,10 +87,8 @@ impl Compilation {
     pub fn of_artifact<'a>(artifact: &Artifact, all: &'a [Self]) -> Vec<&'a Self> {
         let crate_name = artifact.target.name.replace('-', "_");
         let package = artifact.manifest_path.with_file_name("");
-        let of_crate = Vec::from_iter(
-            all.iter()
-                .filter(|call| call.crate_name == crate_name && call.package == package),
-        );
+        let is_of_crate = |call: &&Self| call.crate_name == crate_name && call.package == package;
+        let of_crate = Vec::from_iter(all.iter().filter(is_of_crate));
         let mut files = artifact.filenames.iter();
         let maker = files.find_map(|file| of_crate.iter().find(|call| call.made(file.as_ref())));
         maker.map_or_else(|| of_crate.clone(), |maker| vec![maker])
@@ -147,14 +142,12 @@ impl Compilation {
 
 /// The values of an option of rustc, in any of the ways in which it can be written.
 pub(super) fn values<'a>(options: &'a [String], name: &'a str) -> impl Iterator<Item = &'a str> {
-    options
-        .iter()
-        .enumerate()
-        .filter_map(move |(at, option)| match option.strip_prefix(name)? {
-            "" => options.get(at + 1).map(String::as_str),
-            rest if name.starts_with("--") => rest.strip_prefix('='),
-            rest => Some(rest),
-        })
+    let numbered = options.iter().enumerate();
+    numbered.filter_map(move |(at, option)| match option.strip_prefix(name)? {
+        "" => options.get(at + 1).map(String::as_str),
+        rest if name.starts_with("--") => rest.strip_prefix('='),
+        rest => Some(rest),
+    })
 }
 
 #[cfg(test)]

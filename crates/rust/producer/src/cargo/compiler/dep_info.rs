@@ -11,8 +11,7 @@ use super::compilation::Compilation;
 /// The files and variables that one compilation, or one run of a build script, depends on.
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct DepInfo {
-    /// The files and folders that were read. A relative path starts where the compiler or the
-    /// script was run.
+    /// The files and folders that were read, absolute or from where the compiler or script ran.
     pub paths: BTreeSet<PathBuf>,
     pub variables: BTreeSet<String>,
 }
@@ -35,8 +34,7 @@ impl DepInfo {
         Some(Self::from_script_output(&String::from_utf8_lossy(&output)))
     }
 
-    /// Parses rustc's `.d` file, which has an empty rule for each file and a comment for each
-    /// variable.
+    /// Parses a `.d` file, with an empty rule for each file and a comment for each variable.
     fn from_makefile(text: &str) -> Self {
         let mut info = Self::default();
         for line in text.lines() {

@@ -126,8 +126,7 @@ impl Runtime {
         options
     }
 
-    /// A note for the user on what cannot be measured because a part of the runtime did not
-    /// compile.
+    /// A note for the user on what is lost because a part of the runtime did not compile.
     pub(crate) fn losses(&self, purpose: Purpose, toolchain: &Toolchain) -> Option<String> {
         let loss = |file: &str, part: &str, effect: &str| {
             let path = self.folder.join(file);
@@ -197,8 +196,7 @@ impl Recipe<'_> {
         Err(Error::Toolchain { toolchain, report })
     }
 
-    /// Compiles the replacement for libtest. Libtest's entry point differs between versions of
-    /// Rust, so both forms are tried.
+    /// Compiles the replacement for libtest, trying both forms that its entry point has had.
     fn build_rewinder(self, folder: &Path) -> Result<(), Error> {
         if self.purpose != Purpose::Mutants {
             return Ok(());

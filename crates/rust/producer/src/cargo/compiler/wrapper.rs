@@ -45,8 +45,7 @@ pub(crate) struct Settings {
     pub notes: PathBuf,
 }
 
-/// The paths of the two links to lab that cargo gets as `RUSTC_WRAPPER` and as
-/// `RUSTC_WORKSPACE_WRAPPER`.
+/// The paths of the links to lab that serve as `RUSTC_WRAPPER` and `RUSTC_WORKSPACE_WRAPPER`.
 pub(crate) fn links(scratch: &Path, runtime: &Runtime, toolchain: &Toolchain) -> [PathBuf; 2] {
     let folder = scratch.join("wrappers");
     let inputs = format!("{:?}", (&runtime.folder, &toolchain.member_wrapper));

@@ -109,10 +109,7 @@ impl Configuration {
 
     /// For each file, the settings in it that can change a build, as text.
     pub fn build_settings(&self) -> Vec<String> {
-        self.files
-            .iter()
-            .filter_map(ConfigFile::build_settings)
-            .collect()
+        Vec::from_iter(self.files.iter().filter_map(ConfigFile::build_settings))
     }
 
     /// The first configuration file that can change a build, and that `other` does not read.
@@ -151,9 +148,7 @@ impl Configuration {
         let (one, many) = (["build", "target"], ["build", "target", "*"]);
         let first = self.values(&one).into_iter().take(1);
         let values = first.chain(self.values(&many));
-        values
-            .filter_map(|(_, value)| value.as_str().map(String::from))
-            .collect()
+        Vec::from_iter(values.filter_map(|(_, value)| value.as_str().map(String::from)))
     }
 
     /// The entries of `[env]` that take effect.
@@ -248,17 +243,12 @@ impl Configuration {
             }
         }
         programs.retain(|(_, word)| word.contains('/'));
-        programs
-            .iter()
-            .map(|(root, word)| root.join(word))
-            .collect()
+        Vec::from_iter(programs.iter().map(|(root, word)| root.join(word)))
     }
 
     fn paths(&self, key: &[&str]) -> Vec<PathBuf> {
         let values = self.values(key).into_iter();
-        values
-            .filter_map(|(root, value)| Some(root.join(value.as_str()?)))
-            .collect()
+        Vec::from_iter(values.filter_map(|(root, value)| Some(root.join(value.as_str()?))))
     }
 
     /// The values under a dotted key in all files, each with its file's root. A part `*` stands for
@@ -334,8 +324,7 @@ fn files_in<'a>(folders: impl Iterator<Item = &'a Path>) -> Vec<PathBuf> {
     found
 }
 
-/// The configuration file in a folder such as `.cargo`. If both `config` and `config.toml` exist,
-/// cargo reads only the first.
+/// The configuration file in a `.cargo` folder. Cargo prefers `config` to `config.toml`.
 pub(super) fn file_in(folder: &Path) -> Option<PathBuf> {
     let names = ["config", "config.toml"].map(|name| folder.join(name));
     names.into_iter().find(|file| file.is_file())

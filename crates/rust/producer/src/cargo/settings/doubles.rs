@@ -38,8 +38,7 @@ pub(crate) fn avoid_doubles(original: &Path, copy: &Path, cache: &Path) -> Resul
     Ok(())
 }
 
-/// Fails if a configuration file above the cache would change the build of the copy, and does not
-/// apply to the user's own folder.
+/// Fails if configuration above the cache would change the copy's build, but not the original's.
 pub(crate) fn refuse_foreign_settings(original: &Path, cache: &Path) -> Result<(), Error> {
     match Configuration::of(cache).first_build_file_beyond(&Configuration::of(original)) {
         Some(file) => Err(Error::Input(format!(

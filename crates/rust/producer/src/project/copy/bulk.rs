@@ -20,8 +20,7 @@ use super::trees::Trees;
 
 /// The kernel gives up on a path after following this many links.
 const MAX_LINKS: usize = 40;
-/// An empty folder in the cache, which the sandbox shows to cargo in place of a linked folder that
-/// cargo searches for edits.
+/// An empty folder that the sandbox shows in place of a linked one, when cargo looks for edits.
 const EMPTY_FOLDER: &str = "empty";
 
 /// The big files and folders of a project that hold no code, which the copy links to instead of
@@ -58,8 +57,7 @@ enum Form {
     Copy,
 }
 
-/// The forms of the bulky parts and cargo's reads in them, as the cache keeps them for the next
-/// run.
+/// The forms of the bulky parts and cargo's reads in them, as kept for the next run.
 #[derive(Default, Serialize, Deserialize)]
 struct SavedState {
     forms: Vec<(OsString, Form)>,

@@ -15,8 +15,7 @@ const SHA256_DIGITS: usize = 64;
 /// in `git clone`, a branch comes before a tag.
 const REFERENCE_PREFIXES: [&str; 5] = ["", "refs/heads/", "refs/tags/", "refs/", "refs/remotes/"];
 
-/// The folder of the subject's unchanged code: the user's own, or one in `scratch` if the subject
-/// is downloaded.
+/// The folder of the subject's unchanged code, which lies in `scratch` if it is downloaded.
 pub(crate) fn folder(subject: &Subject, scratch: &Path) -> PathBuf {
     match &subject.origin {
         Origin::Folder(folder) => folder.clone(),
@@ -74,8 +73,7 @@ pub(crate) fn fetch(
     Ok(folder)
 }
 
-/// The commit id that a branch or a tag of a remote repository stands for today. A whole commit id
-/// is returned as it is.
+/// The commit id that a branch, a tag or a whole id stands for today in a remote repository.
 pub(crate) fn commit(url: &str, revision: Option<&str>) -> Result<String, Error> {
     let revision = revision.unwrap_or("HEAD");
     if [SHA1_DIGITS, SHA256_DIGITS].contains(&revision.len())

@@ -49,8 +49,7 @@ impl Bulk {
         }
     }
 
-    /// Notes what a build that is not cargo's own has read in bulky parts, such as that of a single
-    /// mutant.
+    /// Notes what the build of doctests or of a single mutant has read in bulky parts.
     pub fn note_build(&self, activity: &Activity) {
         let reads = self.reads(activity);
         self.state().read_by_others.merge(reads);

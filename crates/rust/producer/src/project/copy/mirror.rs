@@ -93,12 +93,12 @@ fn copy_entries(
     let lock = (PathBuf::from("Cargo.lock"), false);
     let wanted: HashSet<_> = entries.iter().chain([&lock]).collect();
     let has_repository = |folder: &Path| from.join(folder).join(".git").exists();
-    remove_others(to, bulky, &|path, is_folder| match path
-        .ancestors()
-        .find(|inner| inner.ends_with(".git"))
-    {
-        Some(git) => has_repository(&git.with_file_name("")),
-        None => wanted.contains(&(path.into(), is_folder)),
+    remove_others(to, bulky, &|path, is_folder| {
+        let git = path.ancestors().find(|inner| inner.ends_with(".git"));
+        match git {
+            Some(git) => has_repository(&git.with_file_name("")),
+            None => wanted.contains(&(path.into(), is_folder)),
+        }
     })?;
     repository::mirror(from, to)?;
     files::create_folder(to)?;

@@ -36,8 +36,7 @@ const SETTINGS: &str = "^(core\\.(repositoryformatversion|filemode|ignorecase|sy
 /// The folders and files of a repository, by their paths in it. A folder has no content.
 type Entries = BTreeMap<PathBuf, Option<Vec<u8>>>;
 
-/// Gives the folder `copy` a `.git` with the same references and index as that of `original`, and
-/// touches only what differs.
+/// Gives `copy` a `.git` with the references and index of `original`, touching only what differs.
 pub(crate) fn mirror(original: &Path, copy: &Path) -> Result<(), Error> {
     let copy = copy.join(".git");
     let Some(own) = git_folder(original) else {
@@ -123,8 +122,7 @@ fn add_copies(entries: &mut Entries, repository: &Path, place: &Path) {
     }
 }
 
-/// The text of the `config` file for the copy of a repository. Without git on this machine, it
-/// holds only the defaults.
+/// The text of `config` for the copy of a repository. Without git, it holds only the defaults.
 fn configuration(repository: &Path) -> String {
     let file = repository.join("config");
     let mut arguments = Vec::from(["config", "--null", "--file"].map(OsStr::new));

@@ -73,8 +73,7 @@ fn copy_below(from: &Path, to: &Path, above: &mut Vec<PathBuf>) -> Result<(), Er
     }
 }
 
-/// Whether the target of a link that lies `depth` folders deep in the copied folder is inside that
-/// folder too.
+/// Whether a link that lies `depth` folders deep in the copied folder leads to something in it.
 fn stays_inside(target: &Path, depth: usize) -> bool {
     let parts = target.components();
     let steps_up = parts.filter(|part| *part == Component::ParentDir).count();

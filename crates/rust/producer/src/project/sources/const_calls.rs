@@ -8,8 +8,7 @@ use walkdir::WalkDir;
 
 use super::file::SourceFile;
 
-/// The functions that may run at compile time, each with its file. The list may hold too many, but
-/// never too few.
+/// The functions that may run at compile time, each with its file. In doubt, one is listed.
 pub(crate) fn find(files: &[SourceFile]) -> Vec<(&SourceFile, &Function)> {
     let mut called = Vec::new();
     for file in files {

@@ -47,10 +47,8 @@ pub(crate) fn add(
     target: &Target,
     copy: &Path,
 ) {
-    let package_folder = package
-        .manifest_path
-        .parent()
-        .map_or("", |folder| folder.as_str());
+    let package_folder = package.manifest_path.parent();
+    let package_folder = package_folder.map_or("", |folder| folder.as_str());
     let is_test_only = target.is_test() || target.is_bench() || target.is_example();
     let root = Visit::with_modules_beside(target.src_path.clone().into(), is_test_only);
     let mut pending = vec![root];
@@ -126,8 +124,7 @@ fn parse(file: &Path, copy: &Path, is_expression: bool) -> Result<Source, Unpars
 }
 
 impl Visit {
-    /// A visit to a file whose modules lie in its own folder: a crate root, a `mod.rs`, or a file
-    /// named by `#[path]`.
+    /// A visit to a file whose modules lie beside it: a crate root, a `mod.rs` or a `#[path]`.
     fn with_modules_beside(file: PathBuf, is_test_only: bool) -> Self {
         Self {
             folder: file.with_file_name(""),

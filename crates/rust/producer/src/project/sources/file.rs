@@ -12,8 +12,7 @@ use crate::project::members::Member;
 pub struct Sources {
     /// The files that could be parsed, sorted by name.
     pub files: Vec<SourceFile>,
-    /// The root file of each target, such as `src/lib.rs`. Each must link the runtime, even if it
-    /// could not be parsed.
+    /// The root file of each target, parsed or not, into which the runtime must be linked.
     pub(crate) roots: Vec<PathBuf>,
     /// The code that is selected and cannot be measured, whatever the build.
     pub omissions: Vec<Omission>,
@@ -61,8 +60,7 @@ impl Sources {
 }
 
 impl SourceFile {
-    /// The file's functions outside test code, each with its control flow and whether it is
-    /// measured.
+    /// The functions outside test code, each with its probe points and whether it is measured.
     pub fn functions(&self) -> impl Iterator<Item = (&Function, &ObservationPoints, bool)> {
         let pairs = self.source.functions.iter().zip(&self.functions);
         pairs.map(|(function, (flow, choice))| (function, flow, *choice == Choice::Measured))
@@ -75,8 +73,7 @@ impl SourceFile {
             .map(|(_, choice)| *choice == Choice::Excluded)
     }
 
-    /// The file that an `include!` or `include_str!` in this file names. `None` if a build script
-    /// generates it.
+    /// The file that an `include!` or `include_str!` in this file names, unless it is generated.
     pub(crate) fn resolve(&self, included: &IncludePath, members: &[Member]) -> Option<PathBuf> {
         let package_folder = members[self.member].package.manifest_path.parent()?;
         match included {
