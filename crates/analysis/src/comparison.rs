@@ -1,71 +1,54 @@
 //! The gaps between criteria, on each subject and over all.
 
 use lab_model::SuiteTable;
-use lab_statistics::{Estimate, Judged, Summary, Verdict, judge};
-use serde::{Serialize, Serializer};
+use lab_statistics::{Estimate, Judged, Summary, judge};
+use serde::Serialize;
 
-use crate::{Bounds, Contrast, Figure, SubjectCorrelations};
+use crate::{Bounds, Contrast, Figure, Gap, SubjectCorrelations};
 
-/// Every criterion against every score.
+/// How well each criterion correlates with each mutation score, on each subject and over all.
 #[derive(Serialize)]
 pub struct Comparison {
-    /// In the order of their tables.
+    /// The correlations of each subject, in the order of the input.
     pub subjects: Vec<SubjectCorrelations>,
-    /// With the subjects as the units.
+    /// The means over the subjects.
     pub overall: Overall,
-    /// Its metric is compared with every other.
+    /// The comparison that was named in advance. Its metric is also compared with every other.
     pub contrast: Contrast,
-    /// How many stand behind each subject's intervals.
+    /// The number of bootstrap resamples behind each subject's intervals.
     pub resamples: usize,
 }
 
 /// Means over the subjects. With one subject, the intervals are that subject's.
 #[derive(Default, Serialize)]
 pub struct Overall {
-    /// With the sizes pooled.
+    /// The mean τ of each metric and score, over pairs of suites of any sizes.
     pub cells: Vec<OverallCell>,
-    /// Over pairs of equal size.
+    /// The mean τ of each metric and score, over pairs of suites of equal size.
     pub within_size: Vec<OverallCell>,
-    /// Between metrics.
+    /// The mean differences in τ between metrics, each with its verdict.
     pub gaps: Vec<Gap>,
 }
 
-/// The mean τ of one metric and one score.
+/// The mean, over the subjects, of Kendall's τ between one metric and one mutation score.
 #[derive(Serialize)]
 pub struct OverallCell {
-    /// A column's name.
+    /// The name of the criterion, such as `psc`.
     pub metric: String,
-    /// A column's name.
+    /// The name of the mutation score, such as `ms_raw`.
     pub score: String,
-    /// Those on which τ is defined.
+    /// The number of subjects on which τ is defined.
     pub subjects: usize,
-    /// Over those.
+    /// The mean τ of the subjects on which it is defined.
     pub tau: Option<f64>,
-    /// Student's interval.
+    /// The 95% interval of the mean τ, by Student's t.
     #[serde(flatten)]
     pub bounds: Bounds,
-}
-
-/// τ of one metric minus that of another.
-#[derive(Serialize)]
-pub struct Gap {
-    /// What is compared.
-    #[serde(flatten)]
-    pub contrast: Contrast,
-    /// `None` if either τ is undefined.
-    pub gap: Option<f64>,
-    /// Not corrected for the number of subjects.
-    #[serde(flatten)]
-    pub bounds: Bounds,
-    /// For a gap of 0. That of a subject is corrected.
-    pub p: Option<f64>,
-    /// On the metric.
-    #[serde(serialize_with = "by_name")]
-    pub verdict: Verdict,
 }
 
 impl Comparison {
-    /// `on_subject` is called as the work on each begins, and its result is dropped at the end.
+    /// Computes all correlations and gaps. `on_subject` is called as the work on a subject begins,
+    /// and what it returns, such as a progress bar, is dropped when that work ends.
     pub fn of<Guard>(
         tables: &[SuiteTable],
         contrast: &Contrast,
@@ -93,18 +76,18 @@ impl Comparison {
 
     /// How far the τ of a metric lies above that in another comparison of the same suites.
     pub fn change_from(&self, other: &Self, metric: &str, score: &str, within: bool) -> Figure {
-        let [new, old] = [self, other].map(|it| it.estimates(metric, score, within));
-        let changes = new
-            .into_iter()
-            .zip(old)
-            .map(|(new, old)| Some(new?.minus(&old?)));
+        let [new, old] =
+            [self, other].map(|comparison| comparison.estimates(metric, score, within));
+        let pairs = new.into_iter().zip(old);
+        let changes = pairs.map(|(new, old)| Some(new?.minus(&old?)));
         Figure::over_subjects(&Vec::from_iter(changes))
     }
 
     fn means(&self, within_size: bool) -> Vec<OverallCell> {
         let mut means: Vec<OverallCell> = Vec::new();
-        for cell in self.subjects.iter().flat_map(|it| it.cells_in(within_size)) {
-            if !(means.iter()).any(|it| it.metric == cell.metric && it.score == cell.score) {
+        let rows = self.subjects.iter();
+        for cell in rows.flat_map(|row| row.cells_in(within_size)) {
+            if !(means.iter()).any(|mean| mean.metric == cell.metric && mean.score == cell.score) {
                 let estimates = self.estimates(&cell.metric, &cell.score, within_size);
                 let figure = Figure::over_subjects(&estimates);
                 means.push(OverallCell {
@@ -120,16 +103,13 @@ impl Comparison {
     }
 
     fn add_gap(&mut self, number: usize, contrast: Contrast) {
-        let gaps = Vec::from_iter(
-            self.subjects
-                .iter_mut()
-                .map(|it| it.differences[number].take()),
-        );
+        let rows = self.subjects.iter_mut();
+        let gaps = Vec::from_iter(rows.map(|row| row.differences[number].take()));
         let judged = judge(&gaps, contrast.margin);
         let overall = match judged[..] {
             [only] => only,
-            _ => Summary::of(gaps.iter().flatten().map(|it| it.value))
-                .map(|it| Judged::over(&it, contrast.margin)),
+            _ => Summary::of(gaps.iter().flatten().map(|gap| gap.value))
+                .map(|summary| Judged::over(&summary, contrast.margin)),
         };
         for (row, judged) in self.subjects.iter_mut().zip(judged) {
             row.gaps.push(Gap::new(contrast.clone(), judged));
@@ -139,58 +119,46 @@ impl Comparison {
 
     fn estimates(&self, metric: &str, score: &str, within_size: bool) -> Vec<Option<Estimate>> {
         let rows = self.subjects.iter();
-        rows.map(|it| it.estimate(metric, score, within_size))
+        rows.map(|row| row.estimate(metric, score, within_size))
             .collect()
     }
 }
 
 impl Overall {
-    /// Those that are pooled, or those within size.
+    /// The mean correlations over suites of equal size if `within_size`, and else over all suites.
     pub fn cells_in(&self, within_size: bool) -> &[OverallCell] {
-        match within_size {
-            true => &self.within_size,
-            false => &self.cells,
+        if within_size {
+            &self.within_size
+        } else {
+            &self.cells
         }
     }
 
-    /// The one of this metric and this score.
+    /// The mean correlation of this metric with this mutation score.
     pub fn cell(&self, metric: &str, score: &str, within_size: bool) -> Option<&OverallCell> {
-        (self.cells_in(within_size).iter()).find(|it| it.metric == metric && it.score == score)
+        self.cells_in(within_size)
+            .iter()
+            .find(|cell| cell.metric == metric && cell.score == score)
     }
 }
 
-impl Gap {
-    /// The one for this contrast.
-    pub fn among<'a>(gaps: &'a [Self], contrast: &Contrast) -> Option<&'a Self> {
-        gaps.iter().find(|it| it.contrast == *contrast)
-    }
-
-    fn new(contrast: Contrast, judged: Option<Judged>) -> Self {
-        Self {
-            contrast,
-            gap: judged.map(|it| it.gap),
-            bounds: Bounds::from(judged.and_then(|it| it.interval)).within(2.0),
-            p: judged.and_then(|it| it.p),
-            verdict: judged.map_or(Verdict::Undecided, |it| it.verdict),
-        }
-    }
-}
-
-/// The metric on trial against each other one, and the paper's two, where a table has both.
+/// Lists the gaps to compute: the named metric against each other one, and PSC against LC.
 fn contrasts(tables: &[SuiteTable], named: &Contrast) -> Vec<Contrast> {
     let (paper, mut contrasts) = (Contrast::default(), Vec::new());
     for table in tables {
-        let rivals = table.metrics.iter().filter(|it| it.name != named.metric);
-        let pairs = rivals.map(|it| (&named.metric, &it.name));
-        let is_there =
-            |it: &(&String, &String)| table.column(it.0).and(table.column(it.1)).is_some();
-        for (metric, against) in (pairs.chain([(&paper.metric, &paper.against)])).filter(is_there) {
+        let metrics = table.metrics.iter();
+        let rivals = metrics.filter(|rival| rival.name != named.metric);
+        let pairs = rivals.map(|rival| (&named.metric, &rival.name));
+        let is_there = |(one, other): &(&String, &String)| {
+            table.column(one).and(table.column(other)).is_some()
+        };
+        for (metric, against) in pairs
+            .chain([(&paper.metric, &paper.against)])
+            .filter(is_there)
+        {
             let scopes = [false, table.sizes.is_some()];
-            for (score, within_size) in table
-                .scores
-                .iter()
-                .flat_map(|it| scopes.map(|scope| (it, scope)))
-            {
+            let with_scopes = |score| scopes.map(|within_size| (score, within_size));
+            for (score, within_size) in table.scores.iter().flat_map(with_scopes) {
                 let contrast = Contrast {
                     metric: metric.clone(),
                     against: against.clone(),
@@ -198,13 +166,11 @@ fn contrasts(tables: &[SuiteTable], named: &Contrast) -> Vec<Contrast> {
                     within_size,
                     margin: named.margin,
                 };
-                contrasts.extend((!contrasts.contains(&contrast)).then_some(contrast));
+                if !contrasts.contains(&contrast) {
+                    contrasts.push(contrast);
+                }
             }
         }
     }
     contrasts
-}
-
-fn by_name<S: Serializer>(verdict: &Verdict, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(verdict.name())
 }

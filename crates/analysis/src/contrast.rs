@@ -2,25 +2,25 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Whether one criterion predicts a score better than another does.
+/// The question whether one criterion predicts a mutation score better than another does.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Contrast {
-    /// The criterion on trial.
+    /// The name of the criterion that is judged.
     pub metric: String,
-    /// Its rival.
+    /// The name of the criterion that `metric` is compared with.
     pub against: String,
-    /// The mutation score.
+    /// The name of the mutation score that both criteria should predict.
     pub score: String,
     /// Whether only suites of equal size are compared.
     #[serde(alias = "within-size")]
     pub within_size: bool,
-    /// The smallest gap in τ that matters.
+    /// The smallest difference in Kendall's τ that matters.
     pub margin: f64,
 }
 
 impl Default for Contrast {
-    /// The paper's.
+    /// The paper's question: PSC against LC, for the normalized mutation score.
     fn default() -> Self {
         Self {
             metric: "psc".into(),

@@ -6,27 +6,27 @@ use serde::Serialize;
 
 use crate::Bounds;
 
-/// The detection of a fault by the suites at or above each level of a metric.
+/// A detection curve: how often the suites at or above each level of a metric detect a mutant.
 #[derive(Serialize)]
 pub struct Curve {
-    /// A column's name.
+    /// The name of the criterion whose levels the curve follows.
     pub metric: String,
-    /// The id of the fault. With none, the shares are means over all faults.
+    /// The id of the mutant. If `None`, the shares are means over all the mutants.
     pub mutant: Option<String>,
-    /// By rising level. The first holds every suite.
+    /// The points by rising level. The first holds every suite.
     pub points: Vec<CurvePoint>,
 }
 
-/// A point of a curve.
+/// A point of a detection curve: the suites that reach one level of coverage.
 #[derive(Serialize)]
 pub struct CurvePoint {
-    /// A value of the metric.
+    /// The least value of the metric among the point's suites.
     pub level: f64,
-    /// How many are at or above it.
+    /// The number of suites at or above the level.
     pub suites: usize,
-    /// The share of those that detects the fault.
+    /// The share of the suites at or above the level that detects the mutant.
     pub detected: f64,
-    /// Wilson's interval.
+    /// The 95% interval of the detected share, by Wilson's method.
     #[serde(flatten)]
     pub bounds: Bounds,
 }
@@ -43,39 +43,37 @@ pub fn curves(
     let single = |number: usize| {
         let Fault { mutant, .. } = all[(2 * number + 1) * all.len() / (2 * singles)];
         let id = matrix.mutants[mutant.0 as usize].id.clone();
-        (Some(id), faults.filter(|it| it.mutant == mutant))
+        (Some(id), faults.filter(|fault| fault.mutant == mutant))
     };
     let mut curves = Vec::new();
-    for (mutant, faults) in [(None, faults.clone())]
-        .into_iter()
-        .chain((0..singles).map(single))
-    {
+    let together = std::iter::once((None, faults.clone()));
+    for (mutant, faults) in together.chain((0..singles).map(single)) {
         let killed = faults.killed();
-        let detected: Vec<_> = suites
-            .iter()
-            .map(|it| killed.score(&it.tests).value())
-            .collect();
+        let share = |suite: &&Suite| killed.score(&suite.tests).value();
+        let detected: Vec<_> = suites.iter().map(share).collect();
         for (index, metric) in metrics.iter().enumerate() {
-            let levels = suites.iter().map(|it| it.scores.metrics[index].value());
-            let pairs = levels
-                .zip(&detected)
-                .filter_map(|(level, it)| level.zip(*it));
+            let levels = suites
+                .iter()
+                .map(|suite| suite.scores.metrics[index].value());
+            let pairs = levels.zip(&detected);
+            let pairs = pairs.filter_map(|(level, share)| level.zip(*share));
+            let points = detection_curve(pairs.collect());
             curves.push(Curve {
                 metric: metric.name.clone(),
                 mutant: mutant.clone(),
-                points: (detection_curve(pairs.collect()).into_iter().map(point)).collect(),
+                points: points.into_iter().map(point).collect(),
             });
         }
     }
-    curves.retain(|it| !it.points.is_empty());
+    curves.retain(|curve| !curve.points.is_empty());
     curves
 }
 
-fn point(it: Detection) -> CurvePoint {
+fn point(detection: Detection) -> CurvePoint {
     CurvePoint {
-        level: it.level,
-        suites: it.suites,
-        detected: it.share,
-        bounds: Some(it.interval).into(),
+        level: detection.level,
+        suites: detection.suites,
+        detected: detection.share,
+        bounds: Some(detection.interval).into(),
     }
 }

@@ -3,21 +3,21 @@
 use lab_statistics::{Estimate, Interval, Summary};
 use serde::Serialize;
 
-/// The ends of an interval, if there is one.
+/// The ends of a 95% confidence interval, or `None` for both if there is too little data.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Bounds {
-    /// The lower.
+    /// The lower end of the 95% interval.
     pub ci_low: Option<f64>,
-    /// The upper.
+    /// The upper end of the 95% interval.
     pub ci_high: Option<f64>,
 }
 
-/// A mean over independent units.
+/// A mean of independent values, such as one for each subject, with its 95% interval.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Figure {
-    /// `None` if there is no unit.
+    /// The mean, or `None` if there is no value.
     pub mean: Option<f64>,
-    /// Student's interval.
+    /// The 95% interval of the mean, by Student's t.
     #[serde(flatten)]
     pub bounds: Bounds,
 }
@@ -25,39 +25,39 @@ pub struct Figure {
 impl From<Option<Interval>> for Bounds {
     fn from(interval: Option<Interval>) -> Self {
         Self {
-            ci_low: interval.map(|it| it.low),
-            ci_high: interval.map(|it| it.high),
+            ci_low: interval.map(|interval| interval.low),
+            ci_high: interval.map(|interval| interval.high),
         }
     }
 }
 
 impl Bounds {
-    /// Student's interval over a few subjects can reach past what is possible.
+    /// Clamps the interval to ±`limit`, as one over few subjects can reach past what is possible.
     pub(crate) fn within(self, limit: f64) -> Self {
         let [ci_low, ci_high] =
-            [self.ci_low, self.ci_high].map(|it| Some(it?.clamp(-limit, limit)));
+            [self.ci_low, self.ci_high].map(|end| Some(end?.clamp(-limit, limit)));
         Self { ci_low, ci_high }
     }
 }
 
 impl Figure {
-    /// The mean of the values.
+    /// The mean of the values, with its 95% interval.
     pub fn of(values: impl IntoIterator<Item = f64>) -> Self {
         let summary = Summary::of(values);
         Self {
             mean: summary.as_ref().map(Summary::mean),
-            bounds: summary.and_then(|it| it.interval()).into(),
+            bounds: summary.and_then(|summary| summary.interval()).into(),
         }
     }
 
-    /// With the subjects as the units. A lone subject keeps its own interval.
+    /// The mean of one estimate for each subject. A lone subject keeps its bootstrap interval.
     pub(crate) fn over_subjects(estimates: &[Option<Estimate>]) -> Self {
         match estimates {
             [Some(only)] => Self {
                 mean: Some(only.value),
                 bounds: only.interval().into(),
             },
-            _ => Self::of(estimates.iter().flatten().map(|it| it.value)),
+            _ => Self::of(estimates.iter().flatten().map(|estimate| estimate.value)),
         }
     }
 }

@@ -7,28 +7,28 @@ use crate::{Comparison, Curve, Figure, Guidance};
 /// How well the suites of one subject detect its hard mutants.
 #[derive(Serialize)]
 pub struct FaultFindings {
-    /// Its name.
+    /// The name of the subject.
     pub subject: String,
-    /// How many hard mutants there are.
+    /// The number of hard mutants, which only a few tests kill.
     pub faults: usize,
-    /// Of the suites on the curves.
+    /// The number of tests in each of the random suites behind the curves.
     pub size: u32,
-    /// Of suites that are drawn at random.
+    /// The detection curves of random suites, for each criterion.
     pub curves: Vec<Curve>,
-    /// Of suites that a criterion picks.
+    /// How well suites detect the hard mutants when a criterion picks their tests.
     pub guided: Vec<Guidance>,
 }
 
-/// What other settings make of the same suites.
+/// The result of scoring the same suites with other settings, as one step of a sweep.
 #[derive(Serialize)]
 pub struct Variation {
-    /// The settings that differ.
+    /// A description of the settings that differ from the experiment's own.
     pub variant: String,
-    /// In the τ of the contrast's metric, with the sizes pooled.
+    /// The change in the τ of the contrast's metric, over pairs of suites of any sizes.
     pub change: Figure,
-    /// Likewise, over pairs of equal size.
+    /// The change in the τ of the contrast's metric, over pairs of suites of equal size.
     pub change_within_size: Figure,
-    /// With those settings.
+    /// All correlations under the varied settings.
     #[serde(flatten)]
     pub comparison: Comparison,
 }

@@ -6,32 +6,33 @@ use serde::Serialize;
 
 use crate::Figure;
 
-/// Means over the suites that one metric guided.
+/// How the suites whose tests one criterion picked compare with random suites of their size.
 #[derive(Serialize)]
 pub struct Guidance {
-    /// A column's name.
+    /// The name of the criterion that picked the tests.
     pub metric: String,
-    /// The number of tests.
+    /// The mean number of tests in a guided suite.
     pub size: Figure,
-    /// The share of the faults that is detected.
+    /// The mean share of the mutants that a guided suite detects.
     pub detected: Figure,
-    /// The share that as many random tests detect.
+    /// The mean share of the mutants that as many random tests detect.
     pub by_chance: Figure,
-    /// The one minus the other.
+    /// How far a guided suite's detected share lies above that of as many random tests.
     pub advantage: Figure,
 }
 
-/// For each metric, over so many random orders of the tests.
+/// For each metric, builds one adequate suite from each of `orders` random orders of the tests, and
+/// compares those suites with random ones.
 pub fn guidance(metrics: &[Metric], faults: &Faults, orders: u32, seed: u64) -> Vec<Guidance> {
     let of_metric = |metric: &Metric| {
         let suites = guided(&*metric.criterion, faults, orders, seed);
         let mean = |part: fn(&Guided) -> f64| Figure::of(suites.iter().map(part));
         Guidance {
             metric: metric.name.clone(),
-            size: mean(|it| it.tests.len() as f64),
-            detected: mean(|it| it.detected),
-            by_chance: mean(|it| it.by_chance),
-            advantage: mean(|it| it.detected - it.by_chance),
+            size: mean(|suite| suite.tests.len() as f64),
+            detected: mean(|suite| suite.detected),
+            by_chance: mean(|suite| suite.by_chance),
+            advantage: mean(|suite| suite.detected - suite.by_chance),
         }
     };
     metrics.iter().map(of_metric).collect()

@@ -7,15 +7,17 @@ mod contrast;
 mod detection;
 mod figure;
 mod findings;
+mod gap;
 mod guidance;
 mod replication;
 mod subject;
 
-pub use comparison::{Comparison, Gap, Overall, OverallCell};
+pub use comparison::{Comparison, Overall, OverallCell};
 pub use contrast::Contrast;
 pub use detection::{Curve, CurvePoint, curves};
 pub use figure::{Bounds, Figure};
 pub use findings::{FaultFindings, Variation};
+pub use gap::Gap;
 pub use guidance::{Guidance, guidance};
 pub use lab_statistics::Verdict;
 pub use replication::{Replication, replicate};

@@ -4,48 +4,47 @@ use serde::Serialize;
 
 use crate::{SubjectCorrelations, TABLE_III};
 
-/// One published τ, beside the repeats of the study.
+/// One published τ, beside the range of τ that repeats of the study's design give here.
 #[derive(Serialize)]
 pub struct Replication {
-    /// Its name.
+    /// The name of the subject.
     pub subject: String,
-    /// A column's name.
+    /// The name of the criterion, `lc` or `psc`.
     pub metric: &'static str,
-    /// A column's name.
+    /// The name of the mutation score, such as `ms_raw`.
     pub score: &'static str,
-    /// What the earlier study found.
+    /// The τ that the earlier study reported.
     pub published: f64,
-    /// The repeats in which τ is defined.
+    /// The number of repeats of the study in which τ is defined.
     pub studies: usize,
-    /// Over those.
+    /// The mean τ of the repeats.
     pub mean: f64,
-    /// Their 2.5th percentile.
+    /// The 2.5th percentile of the τ of the repeats.
     pub low: f64,
-    /// Their 97.5th.
+    /// The 97.5th percentile of the τ of the repeats.
     pub high: f64,
-    /// Whether the published value lies between the two.
+    /// Whether the published τ lies within the central 95% of the repeats.
     pub is_inside: bool,
 }
 
-/// `published` is in the order of [`TABLE_III`]. A cell that has no repeats is left out.
+/// Sets a subject's published τ, in the order of [`TABLE_III`], beside the repeats of the study. A
+/// value with no repeats is left out.
 pub fn replicate(row: &SubjectCorrelations, published: [f64; 4]) -> Vec<Replication> {
     let cell = |((metric, score), published): ((&'static str, &'static str), f64)| {
-        let it = (row.repeats.iter()).find(|it| it.metric == metric && it.score == score)?;
+        let mut repeats = row.repeats.iter();
+        let repeat = repeats.find(|repeat| repeat.metric == metric && repeat.score == score)?;
         Some(Replication {
             subject: row.subject.clone(),
             metric,
             score,
             published,
-            studies: it.studies,
-            mean: it.mean,
-            low: it.low,
-            high: it.high,
-            is_inside: (it.low..=it.high).contains(&published),
+            studies: repeat.studies,
+            mean: repeat.mean,
+            low: repeat.low,
+            high: repeat.high,
+            is_inside: (repeat.low..=repeat.high).contains(&published),
         })
     };
-    TABLE_III
-        .into_iter()
-        .zip(published)
-        .filter_map(cell)
-        .collect()
+    let cells = TABLE_III.into_iter().zip(published);
+    cells.filter_map(cell).collect()
 }

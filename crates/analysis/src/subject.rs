@@ -18,43 +18,43 @@ pub const TABLE_III: [(&str, &str); 4] = [
 pub const REPEAT_COUNT: usize = 10;
 const MIN_REPEATS: usize = 10;
 const MAX_REPEATS: usize = 1000;
-/// The same file always gets the same intervals.
+/// The seed of the bootstrap. It is fixed, so that the same file always gets the same intervals.
 const SEED: u64 = 2019;
 
-/// All that is found about one subject.
+/// The correlations between the criteria and the mutation scores on the suites of one subject.
 #[derive(Serialize)]
 pub struct SubjectCorrelations {
-    /// Its name.
+    /// The name of the subject.
     pub subject: String,
-    /// How many it has.
+    /// The number of the subject's suites.
     pub suites: usize,
-    /// With the sizes pooled. Those of [`TABLE_III`] come first.
+    /// The τ of each metric and score over suites of any sizes. Those of [`TABLE_III`] come first.
     pub cells: Vec<Cell>,
-    /// Over pairs of equal size. There is none if the sizes are unknown.
+    /// The τ of each metric and score over suites of equal size. It is empty if sizes are unknown.
     pub within_size: Vec<Cell>,
-    /// Between metrics.
+    /// The differences in τ between metrics, each with its verdict.
     pub gaps: Vec<Gap>,
-    /// There is none if there are too few suites.
+    /// How τ varies between small studies of the paper's design. It is empty if suites are too few.
     pub repeats: Vec<Repeat>,
-    /// For each contrast.
+    /// The difference in τ for each contrast, until it is judged and moves to `gaps`.
     #[serde(skip)]
     pub(crate) differences: Vec<Option<Estimate>>,
 }
 
-/// τ of one metric and one score.
+/// Kendall's τ between one metric and one mutation score, on the suites of one subject.
 #[derive(Serialize)]
 pub struct Cell {
-    /// A column's name.
+    /// The name of the criterion, such as `psc`.
     pub metric: String,
-    /// A column's name.
+    /// The name of the mutation score, such as `ms_raw`.
     pub score: String,
-    /// How many have both values.
+    /// The number of suites for which both the metric and the score are defined.
     pub suites: usize,
-    /// `None` if a column is constant.
+    /// Kendall's τ-b, or `None` if the metric or the score is the same for all suites.
     pub tau: Option<f64>,
-    /// The two-sided p-value under independence.
+    /// The two-sided p-value for the hypothesis that metric and score are independent.
     pub p: Option<f64>,
-    /// From the bootstrap.
+    /// The 95% interval of τ, from the bootstrap.
     #[serde(flatten)]
     pub bounds: Bounds,
     #[serde(skip)]
@@ -64,34 +64,37 @@ pub struct Cell {
 /// How a figure of Table III moves from one study of the paper's size to the next.
 #[derive(Serialize)]
 pub struct Repeat {
-    /// `lc`, `psc`, or `psc-lc` for their gap.
+    /// The figure that is repeated: the τ of `lc` or of `psc`, or `psc-lc` for their difference.
     pub metric: &'static str,
-    /// A column's name.
+    /// The name of the mutation score, such as `ms_raw`.
     pub score: &'static str,
-    /// The studies in which the figure is defined.
+    /// The number of repeated studies in which the figure is defined.
     pub studies: usize,
-    /// Over those.
+    /// The mean of the figure over the studies.
     pub mean: f64,
-    /// The standard deviation.
+    /// The standard deviation of the figure over the studies.
     pub deviation: f64,
-    /// The 2.5th percentile.
+    /// The 2.5th percentile of the figure over the studies.
     pub low: f64,
-    /// The 97.5th.
+    /// The 97.5th percentile of the figure over the studies.
     pub high: f64,
-    /// The share of studies in which it is above 0.
+    /// The share of the studies in which the figure is above 0.
     pub positive: f64,
 }
 
 impl SubjectCorrelations {
-    /// Its gaps are not judged yet.
+    /// Computes a subject's correlations, without `gaps`, which are judged over all subjects.
     pub(crate) fn of(table: &SuiteTable, contrasts: &[Contrast], resamples: usize) -> Self {
         let sizes = table.sizes.clone().unwrap_or_else(|| vec![0; table.suites]);
         let strata = Strata::new(sizes, resamples, SEED);
         let [metrics, scores] = [&table.metrics, &table.scores].map(|columns| {
-            let ranked = columns.par_iter().map(|it| (it, Ranks::of(&it.values)));
+            let ranked = columns
+                .par_iter()
+                .map(|column| (column, Ranks::of(&column.values)));
             ranked.collect::<Vec<_>>()
         });
-        let mut pairs: Vec<_> = (metrics.iter())
+        let mut pairs: Vec<_> = metrics
+            .iter()
             .flat_map(|metric| scores.iter().map(move |score| (metric, score)))
             .collect();
         pairs.sort_by_key(|(x, y)| !TABLE_III.contains(&(&x.0.name, &y.0.name)));
@@ -119,53 +122,54 @@ impl SubjectCorrelations {
                 let (lc, psc) = (taus(("lc", score)), taus(("psc", score)));
                 let gaps = psc.iter().zip(&lc).map(|(&psc, &lc)| Some(psc? - lc?));
                 let figures = [("lc", &lc), ("psc", &psc), ("psc-lc", &gaps.collect())];
-                (row.repeats).extend(
-                    figures
-                        .iter()
-                        .filter_map(|it| Repeat::of(it.0, score, it.1)),
-                );
+                for (metric, taus) in figures {
+                    row.repeats.extend(Repeat::of(metric, score, taus));
+                }
             }
         }
-        let difference = |it: &Contrast| {
+        let difference = |contrast: &Contrast| {
             let ranks = |name: &str| {
-                Some(
-                    &metrics
-                        .iter()
-                        .chain(&scores)
-                        .find(|it| it.0.name == name)?
-                        .1,
-                )
+                let mut columns = metrics.iter().chain(&scores);
+                Some(&columns.find(|(column, _)| column.name == name)?.1)
             };
-            let scope = if it.within_size {
+            let scope = if contrast.within_size {
                 Scope::WithinSize
             } else {
                 Scope::Pooled
             };
             // Both τ must be over the same suites.
             let tau = |own: &str, other: &str| {
-                let whole = row.estimate(own, &it.score, it.within_size)?;
+                let whole = row.estimate(own, &contrast.score, contrast.within_size)?;
                 match ranks(own)?.beside(ranks(other)?) {
-                    Some(part) => Some(strata.correlate(&part, ranks(&it.score)?, scope)?.tau),
+                    Some(part) => {
+                        Some(strata.correlate(&part, ranks(&contrast.score)?, scope)?.tau)
+                    }
                     None => Some(whole),
                 }
             };
-            Some(tau(&it.metric, &it.against)?.minus(&tau(&it.against, &it.metric)?))
+            Some(
+                tau(&contrast.metric, &contrast.against)?
+                    .minus(&tau(&contrast.against, &contrast.metric)?),
+            )
         };
         row.differences = contrasts.par_iter().map(difference).collect();
         row
     }
 
-    /// Those that are pooled, or those within size.
+    /// The correlations over suites of equal size if `within_size`, and else over all suites.
     pub fn cells_in(&self, within_size: bool) -> &[Cell] {
-        match within_size {
-            true => &self.within_size,
-            false => &self.cells,
+        if within_size {
+            &self.within_size
+        } else {
+            &self.cells
         }
     }
 
-    /// The one of this metric and this score.
+    /// The correlation of this metric with this mutation score.
     pub fn cell(&self, metric: &str, score: &str, within_size: bool) -> Option<&Cell> {
-        (self.cells_in(within_size).iter()).find(|it| it.metric == metric && it.score == score)
+        self.cells_in(within_size)
+            .iter()
+            .find(|cell| cell.metric == metric && cell.score == score)
     }
 
     pub(crate) fn estimate(&self, metric: &str, score: &str, within: bool) -> Option<Estimate> {
@@ -181,10 +185,10 @@ impl Cell {
             metric: x.0.name.clone(),
             score: y.0.name.clone(),
             suites: pairs.filter(|(x, y)| x.is_some() && y.is_some()).count(),
-            tau: found.as_ref().map(|it| it.tau.value),
-            p: found.as_ref().map(|it| it.p),
-            bounds: found.as_ref().and_then(|it| it.tau.interval()).into(),
-            estimate: found.map(|it| it.tau),
+            tau: found.as_ref().map(|found| found.tau.value),
+            p: found.as_ref().map(|found| found.p),
+            bounds: found.as_ref().and_then(|found| found.tau.interval()).into(),
+            estimate: found.map(|found| found.tau),
         }
     }
 }
@@ -192,7 +196,8 @@ impl Cell {
 impl Repeat {
     fn of(metric: &'static str, score: &'static str, values: &[Option<f64>]) -> Option<Self> {
         let defined = values.iter().flatten().copied();
-        let summary = Summary::of(defined.clone()).filter(|it| it.count() >= MIN_REPEATS)?;
+        let summary =
+            Summary::of(defined.clone()).filter(|summary| summary.count() >= MIN_REPEATS)?;
         let range = summary.central_range()?;
         Some(Self {
             metric,
@@ -202,7 +207,7 @@ impl Repeat {
             deviation: summary.deviation()?,
             low: range.low,
             high: range.high,
-            positive: defined.filter(|&it| it > 0.0).count() as f64 / summary.count() as f64,
+            positive: defined.filter(|&value| value > 0.0).count() as f64 / summary.count() as f64,
         })
     }
 }

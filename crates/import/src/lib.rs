@@ -6,6 +6,7 @@
 mod custom_metrics;
 mod error;
 mod notice;
+mod number;
 mod sheet;
 mod suite_tables;
 mod text_file;

@@ -6,22 +6,22 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Inputs, Observed, Omission, Ratio, TestId};
 
-/// One half of a measurement: what the tests do on the unchanged code.
+/// The lines and program states that each test reaches on the unchanged code.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Coverage {
     /// The number of distinct states at which a set is [`States::Full`].
     pub cap: u32,
-    /// Every executable line, sorted.
+    /// Every executable line of the subject, sorted by file and number.
     pub lines: Vec<Line>,
-    /// The text of their files, by path.
+    /// The text of each file that has executable lines, by its path.
     pub sources: BTreeMap<String, String>,
     /// The usable tests, sorted by name.
     pub tests: Vec<TestStates>,
-    /// What else those tests show.
+    /// What the tests show besides lines and states, such as the outcomes of decisions.
     pub observed: Observed,
     /// How much of the program state could be read.
     pub reads: Reads,
-    /// What was not measured.
+    /// The tests, code and variables that were not measured, each with the reason.
     pub omissions: Vec<Omission>,
     /// What the build and the tests read outside the subject.
     pub inputs: Inputs,
@@ -30,9 +30,9 @@ pub struct Coverage {
 /// A line of the subject's source.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Line {
-    /// The path from the subject's root.
+    /// The path of the line's file, relative to the subject's root.
     pub file: String,
-    /// Counts from 1.
+    /// The line number, counted from 1.
     pub number: u32,
 }
 
@@ -40,34 +40,34 @@ pub struct Line {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LineId(pub u32);
 
-/// What one test reaches.
+/// The lines that one test executes, and the program states in which it does so.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TestStates {
-    /// Unique in the subject.
+    /// The test's name, which is unique in the subject.
     pub name: String,
-    /// The lines that it executes, sorted.
+    /// Each line that the test executes, in order, with the distinct states that it sees there.
     pub lines: Vec<(LineId, States)>,
 }
 
 /// The distinct states in which one test runs one line.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum States {
-    /// Fewer than the cap: their hashes, sorted.
+    /// The sorted hashes of the states, of which there are fewer than [`Coverage::cap`].
     Few(Vec<u64>),
-    /// At least the cap. Which ones no longer matters, as a union with a full set is full.
+    /// At least [`Coverage::cap`] states. Their hashes are dropped, as further states earn nothing.
     Full,
 }
 
 /// Counts of variable reads: pairs of an executed observation point and a variable in scope there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reads {
-    /// Hashed real values throughout.
+    /// The reads that always hashed the variable's whole value.
     pub whole: u64,
-    /// Hashed real values, beside some part that could not be read.
+    /// The reads that hashed a part of the variable's value, as the rest could not be read.
     pub partial: u64,
-    /// Hashed as a constant, at least once.
+    /// The reads that at least once could not see the value, and hashed a constant in its place.
     pub opaque: u64,
-    /// Not made, as the compiler forbids it or as it is unsafe.
+    /// The reads that were not made, as the compiler forbids them or as they are unsafe.
     pub left_out: u64,
     /// Whether no value could be read with this toolchain, which leaves PSC undefined.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -75,16 +75,18 @@ pub struct Reads {
 }
 
 impl Coverage {
-    /// The tests that run each line, sorted.
+    /// For each of [`Self::lines`], the sorted list of the tests that run it.
     pub fn tests_by_line(&self) -> Vec<Vec<TestId>> {
         let mut tests = vec![Vec::new(); self.lines.len()];
         for (test, id) in self.tests.iter().zip(0..) {
-            (test.lines.iter()).for_each(|(line, _)| tests[line.0 as usize].push(TestId(id)));
+            for (line, _) in &test.lines {
+                tests[line.0 as usize].push(TestId(id));
+            }
         }
         tests
     }
 
-    /// The distinct states of each line over all the tests, up to the cap.
+    /// For each line, the number of distinct states that all tests together reach, up to the cap.
     pub fn state_counts(&self) -> Vec<u32> {
         let mut counts = vec![0; self.lines.len()];
         let mut seen = HashSet::new();
@@ -92,7 +94,8 @@ impl Coverage {
             let count = &mut counts[line.0 as usize];
             let added = match states {
                 States::Full => self.cap,
-                States::Few(hashes) => (hashes.iter())
+                States::Few(hashes) => hashes
+                    .iter()
                     .filter(|&&hash| seen.insert((*line, hash)))
                     .count() as u32,
             };
@@ -103,7 +106,7 @@ impl Coverage {
 }
 
 impl Reads {
-    /// The share of reads that saw nothing. It bounds what PSC can see.
+    /// The share of variable reads that saw no value. The higher it is, the less PSC can see.
     pub fn unread(&self) -> Ratio {
         let unread = self.opaque + self.left_out;
         Ratio {

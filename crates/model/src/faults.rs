@@ -15,10 +15,10 @@ use crate::{Goals, Line, Measurement, MutantId, Outcome, Viability};
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "snake_case")]
 pub enum Equivalence {
-    /// Those that no test of the pool kills (Inozemtseva and Holmes 2014).
+    /// A mutant that no test of the pool kills is equivalent (Inozemtseva and Holmes 2014).
     #[default]
     Unkilled,
-    /// None: every viable mutant counts.
+    /// No mutant is taken to be equivalent, so every viable mutant counts.
     None,
 }
 
@@ -29,14 +29,14 @@ pub enum Equivalence {
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "snake_case")]
 pub enum KillRule {
-    /// Every outcome but a pass.
+    /// A failure, a timeout, a crash and running out of memory all kill a mutant.
     #[default]
     Any,
-    /// Only failures: no timeouts, memory caps or crashes.
+    /// Only a failing test kills a mutant. A timeout, a crash or running out of memory does not.
     Failures,
 }
 
-/// Some mutants of a measurement.
+/// The mutants that a mutation score counts, each with the tests that kill it.
 #[derive(Clone, Debug)]
 pub struct Faults {
     pool: usize,
@@ -46,14 +46,14 @@ pub struct Faults {
 /// A mutant, and the tests that kill it.
 #[derive(Clone, Debug)]
 pub struct Fault {
-    /// Which one.
+    /// The mutant's position in the kill matrix.
     pub mutant: MutantId,
-    /// By their [`TestId`](crate::TestId).
+    /// The tests that kill the mutant, as one bit for each [`TestId`](crate::TestId).
     pub killers: FixedBitSet,
 }
 
 impl Faults {
-    /// The mutants that are not taken to be equivalent.
+    /// Collects the mutants that are measured with every test and are not taken to be equivalent.
     pub fn of(measurement: &Measurement, kills: KillRule, equivalent: Equivalence) -> Self {
         let (matrix, pool) = (measurement.kills(), measurement.pool().len());
         let fault = |mutant| {
@@ -67,37 +67,30 @@ impl Faults {
             }
             Fault { mutant, killers }
         };
-        let counts = |it: &Fault| match equivalent {
-            Equivalence::Unkilled => !it.killers.is_clear(),
+        let counts = |fault: &Fault| match equivalent {
+            Equivalence::Unkilled => !fault.killers.is_clear(),
             Equivalence::None => {
-                matrix.mutants[it.mutant.0 as usize].viability == Viability::Viable
+                matrix.mutants[fault.mutant.0 as usize].viability == Viability::Viable
             }
         };
         // With a cell missing, it cannot be told which suites kill the mutant.
-        let is_whole = |mutant: &MutantId| {
-            let mut cells = matrix.cells_of(*mutant).iter();
-            cells.all(|cell| cell.outcome != Outcome::Unmeasured)
-        };
-        let faults = matrix
-            .mutant_ids()
-            .filter(is_whole)
-            .map(fault)
-            .filter(counts)
-            .collect();
+        let is_whole = |&mutant: &MutantId| !matrix.has_outcome(mutant, Outcome::Unmeasured);
+        let measured = matrix.mutant_ids().filter(is_whole);
+        let faults = measured.map(fault).filter(counts).collect();
         Self { pool, faults }
     }
 
-    /// In source order.
+    /// The mutants with their killing tests, in source order.
     pub fn list(&self) -> &[Fault] {
         &self.faults
     }
 
-    /// How many tests there are.
+    /// The number of tests in the pool, from which suites are drawn.
     pub fn pool_size(&self) -> usize {
         self.pool
     }
 
-    /// Those that are wanted.
+    /// A copy that keeps only the mutants for which `is_wanted` is true.
     #[must_use]
     pub fn filter(&self, is_wanted: impl FnMut(&&Fault) -> bool) -> Self {
         Self {
@@ -106,12 +99,12 @@ impl Faults {
         }
     }
 
-    /// Those that one test kills, or more but at most this share of the pool.
+    /// The hard mutants: those that exactly one test kills, or at most `share` of the pool's tests.
     #[must_use]
     pub fn hard(&self, share: f64) -> Self {
         let is_rare =
             |killers| killers == 1 || killers > 1 && killers as f64 / self.pool as f64 <= share;
-        self.filter(|it| is_rare(it.killers.count_ones(..)))
+        self.filter(|fault| is_rare(fault.killers.count_ones(..)))
     }
 
     /// One mutant for each set of killers that is not empty and holds no other such set (Papadakis
@@ -119,28 +112,26 @@ impl Faults {
     #[must_use]
     pub fn subsuming(&self) -> Self {
         let mut killed: Vec<&Fault> = self.faults.iter().collect();
-        killed.retain(|it| !it.killers.is_clear());
-        killed.sort_by_cached_key(|it| it.killers.count_ones(..));
+        killed.retain(|fault| !fault.killers.is_clear());
+        killed.sort_by_cached_key(|fault| fault.killers.count_ones(..));
         let mut minimal: Vec<&Fault> = Vec::new();
         for fault in killed {
-            if !minimal
-                .iter()
-                .any(|it| it.killers.is_subset(&fault.killers))
-            {
+            let subsumes = |other: &&Fault| other.killers.is_subset(&fault.killers);
+            if !minimal.iter().any(subsumes) {
                 minimal.push(fault);
             }
         }
-        let minimal: BTreeSet<MutantId> = minimal.iter().map(|it| it.mutant).collect();
-        self.filter(|it| minimal.contains(&it.mutant))
+        let minimal: BTreeSet<MutantId> = minimal.iter().map(|fault| fault.mutant).collect();
+        self.filter(|fault| minimal.contains(&fault.mutant))
     }
 
-    /// The share of these mutants that a suite kills.
+    /// A criterion that scores a suite by the share of these mutants that it kills.
     pub fn killed(&self) -> Goals {
         Goals::new(self.faults.len() as u64, self.by_test())
     }
 
-    /// The share of these mutants that a suite covers. Killed implies covered, even where the line
-    /// itself could not be probed.
+    /// A criterion that scores a suite by the share of these mutants whose line it runs. A killed
+    /// mutant counts as covered, even where its line could not be probed.
     pub(crate) fn covered(&self, measurement: &Measurement) -> Goals {
         let coverage = measurement.coverage();
         let mut on_line = vec![Vec::new(); coverage.lines.len()];
@@ -156,15 +147,22 @@ impl Faults {
         }
         let mut tests = self.by_test();
         for (covered, test) in tests.iter_mut().zip(&coverage.tests) {
-            covered.extend(test.lines.iter().flat_map(|it| &on_line[it.0.0 as usize]));
+            covered.extend(
+                test.lines
+                    .iter()
+                    .flat_map(|(line, _)| &on_line[line.0 as usize]),
+            );
         }
         Goals::new(self.faults.len() as u64, tests)
     }
 
+    /// For each test, the mutants that it kills.
     fn by_test(&self) -> Vec<Vec<MutantId>> {
         let mut tests = vec![Vec::new(); self.pool];
         for fault in &self.faults {
-            (fault.killers.ones()).for_each(|test| tests[test].push(fault.mutant));
+            for test in fault.killers.ones() {
+                tests[test].push(fault.mutant);
+            }
         }
         tests
     }

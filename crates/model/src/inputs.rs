@@ -9,14 +9,14 @@ use strum::{EnumString, IntoStaticStr};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Inputs(BTreeSet<Input>);
 
-/// One thing that was read.
+/// One file, folder or environment variable outside the subject that a build or a test read.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Input {
-    /// What sort of thing it is, and how it was read.
+    /// Whether the input is a file, a variable or something else, and how it was read.
     pub kind: InputKind,
     /// An absolute path, the name of a variable, or the reason of an [`InputKind::Unknown`].
     pub name: String,
-    /// A hash that changes when the thing does.
+    /// A hash of the input as it was read. If it differs later, the measurement is not reused.
     pub fingerprint: String,
 }
 
@@ -38,7 +38,7 @@ pub struct Input {
 pub enum InputKind {
     /// A file that was opened or run, or a folder that was listed.
     Content,
-    /// A path that was only looked at, as by `stat`.
+    /// A path whose existence or metadata was asked for, as by `stat`, but that was not opened.
     Entry,
     /// An environment variable.
     Variable,

@@ -8,18 +8,19 @@ use strum::{EnumString, IntoStaticStr};
 use crate::observations::retain_tests;
 use crate::{Inputs, Observed, Omission, Ratio};
 
-/// One half of a measurement: what the tests do on changed code.
+/// The mutants of a subject, and the outcome of each test on each of them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct KillMatrix {
-    /// In source order.
+    /// All mutants of the subject, in source order.
     pub mutants: Vec<Mutant>,
     /// The names of the usable tests, sorted.
     pub tests: Vec<String>,
-    /// The pairs in which the test reaches the mutant, sorted. Every other pair passes.
+    /// The outcome of each pair of a mutant and a test that reaches it, sorted. Other pairs pass.
     pub cells: Vec<Cell>,
-    /// What the tests show of the mutants while none is active.
+    /// What the tests show about the mutants on the unchanged code, such as whether a mutant would
+    /// have given another value.
     pub observed: Observed,
-    /// What was not measured.
+    /// The tests and mutants that were not measured, each with the reason.
     pub omissions: Vec<Omission>,
     /// What the build and the tests read outside the subject.
     pub inputs: Inputs,
@@ -30,25 +31,25 @@ pub struct KillMatrix {
 /// One small edit of the source.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mutant {
-    /// Stays the same when other functions are edited.
+    /// The mutant's identifier, which stays the same when other functions are edited.
     pub id: String,
-    /// The path from the subject's root.
+    /// The path of the mutated file, relative to the subject's root.
     pub file: String,
-    /// Where the replaced text starts; counts from 1.
+    /// The line on which the replaced text starts, counted from 1.
     pub line: u32,
-    /// Counts characters, from 1.
+    /// The column at which the replaced text starts, counted in characters from 1.
     pub column: u32,
     /// A suite covers the mutant if it executes this line of the same file.
     pub covering_line: u32,
-    /// The function that holds it.
+    /// The name of the function that holds the mutant.
     pub function: String,
     /// The name of the mutation operator.
     pub operator: String,
-    /// The replaced text.
+    /// The source text that the mutant replaces.
     pub original: String,
-    /// The text put in its place.
+    /// The text that the mutant puts in place of the original.
     pub replacement: String,
-    /// Whether it could be run.
+    /// Whether the mutant compiles and could be run.
     pub viability: Viability,
 }
 
@@ -56,7 +57,7 @@ pub struct Mutant {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Viability {
-    /// It compiles, and was run.
+    /// The mutant compiles, and was run.
     Viable,
     /// The edit does not compile.
     Unviable,
@@ -75,7 +76,7 @@ pub struct TestId(pub u32);
 /// The result of one test on one mutant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Cell {
-    /// The active mutant.
+    /// The mutant that was active in the run.
     pub mutant: MutantId,
     /// The test that ran.
     pub test: TestId,
@@ -103,48 +104,53 @@ pub enum Outcome {
     Passed,
     /// The test harness reported a failure.
     Failed,
-    /// It ran out of steps or of time.
+    /// The test ran out of steps or of time.
     Timeout,
-    /// It ran into the memory cap.
+    /// The test ran into the limit on memory.
     Memory,
-    /// The process ended without a verdict.
+    /// The test's process ended before the harness reported success or failure.
     Crashed,
     /// The run says nothing about the mutant, as when it was denied a write.
     Unmeasured,
 }
 
-/// What all the tests together make of a mutant.
+/// The result of a mutant over all tests together, as reports show it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Status {
-    /// A test fails, crashes or runs out of memory.
+    /// A test fails, crashes or runs out of memory on the mutant.
     Killed,
-    /// Detected only by runs that do not end.
+    /// The mutant is detected only because some test does not end.
     Timeout,
-    /// Tests reach it, and all pass.
+    /// Tests reach the mutant, and all of them pass.
     Survived,
-    /// No test reaches it.
+    /// No test reaches the mutant.
     Uncovered,
-    /// See [`Viability::Unviable`].
+    /// The mutant does not compile.
     Unviable,
-    /// It could not be run, or no test detects it and one of them could not be run on it.
+    /// The mutant could not be run, or no test detects it and some test could not be run on it.
     Unmeasured,
 }
 
 impl Mutant {
-    /// The bytes that it replaces in the text of its file. `None` if that does not hold them there.
+    /// The bytes that the mutant replaces in `text`, the source of its file. `None` if the original
+    /// is not at the mutant's place in that text.
     pub fn span_in(&self, text: &str) -> Option<Range<usize>> {
         let body = crate::text::without_bom(text);
-        let above = (body.split_inclusive('\n')).take(self.line.checked_sub(1)? as usize);
+        let above = body
+            .split_inclusive('\n')
+            .take(self.line.checked_sub(1)? as usize);
         let line = text.len() - body.len() + above.map(str::len).sum::<usize>();
         let mut characters = text[line..].char_indices();
         let start = line + characters.nth(self.column.checked_sub(1)? as usize)?.0;
-        (text[start..].starts_with(&self.original)).then(|| start..start + self.original.len())
+        text[start..]
+            .starts_with(&self.original)
+            .then(|| start..start + self.original.len())
     }
 
     /// The line and the column just after the replaced text.
     pub fn end(&self) -> (u32, u32) {
-        let step = |(line, column): (u32, u32), it| match it {
+        let step = |(line, column): (u32, u32), character| match character {
             '\n' => (line.saturating_add(1), 1),
             _ => (line, column.saturating_add(1)),
         };
@@ -153,14 +159,14 @@ impl Mutant {
 }
 
 impl Outcome {
-    /// Whether the test detects the mutant.
+    /// Whether a run with this outcome detects the mutant.
     pub fn is_kill(self) -> bool {
         !matches!(self, Self::Passed | Self::Unmeasured)
     }
 }
 
 impl Status {
-    /// In the order of reports.
+    /// Every status, in the order in which reports list them.
     pub const ALL: [Self; 6] = [
         Self::Killed,
         Self::Timeout,
@@ -187,10 +193,18 @@ impl KillMatrix {
     /// The tests that detect this mutant.
     pub fn killers(&self, mutant: MutantId) -> impl Iterator<Item = TestId> + use<'_> {
         let cells = self.cells_of(mutant).iter();
-        (cells.filter(|it| it.outcome.is_kill())).map(|it| it.test)
+        cells
+            .filter(|cell| cell.outcome.is_kill())
+            .map(|cell| cell.test)
     }
 
-    /// What all the tests together make of this mutant.
+    /// Whether the run of some test on this mutant ended with this outcome.
+    pub fn has_outcome(&self, mutant: MutantId, outcome: Outcome) -> bool {
+        let mut cells = self.cells_of(mutant).iter();
+        cells.any(|cell| cell.outcome == outcome)
+    }
+
+    /// The status of a mutant, from its viability and the outcomes of all tests on it.
     pub fn status(&self, mutant: MutantId) -> Status {
         let cells = self.cells_of(mutant);
         let has = |outcome| cells.iter().any(|cell| cell.outcome == outcome);
@@ -208,24 +222,24 @@ impl KillMatrix {
 
     /// How many mutants have this status.
     pub fn count(&self, status: Status) -> usize {
-        (self.mutant_ids().filter(|&id| self.status(id) == status)).count()
+        self.mutant_ids()
+            .filter(|&id| self.status(id) == status)
+            .count()
     }
 
-    /// Detected mutants over viable ones. No survivor is written off as equivalent.
+    /// The mutation score of all tests: detected mutants over viable ones. No survivor is written
+    /// off as equivalent.
     pub fn score(&self) -> Ratio {
         let detected = self.count(Status::Killed) + self.count(Status::Timeout);
         let missed = self.count(Status::Survived) + self.count(Status::Uncovered);
         Ratio::of(detected, detected + missed)
     }
 
-    /// Keeps only these of its tests, which must be sorted.
+    /// Restricts the matrix to the tests in `pool`, a sorted list of names, and renumbers them.
     #[must_use]
     pub fn with_pool(mut self, pool: Vec<String>) -> Self {
-        let places: Vec<Option<usize>> = self
-            .tests
-            .iter()
-            .map(|name| pool.binary_search(name).ok())
-            .collect();
+        let place = |name| pool.binary_search(name).ok();
+        let places: Vec<Option<usize>> = self.tests.iter().map(place).collect();
         let kept: Vec<bool> = places.iter().map(Option::is_some).collect();
         retain_tests(&mut self.observed, &kept);
         let renumbered = |cell: Cell| {

@@ -1,9 +1,9 @@
-//! Both halves of a measurement, over one pool of tests.
+//! The coverage and the kill matrix of a subject, over one pool of tests.
 
 use crate::observations::retain_tests;
 use crate::{Coverage, KillMatrix, TestStates};
 
-/// The states and the kills of one pool of tests. A [`TestId`](crate::TestId) means the same test in both.
+/// The coverage and the kill matrix of a subject, with the same tests in the same order in both.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Measurement {
     coverage: Coverage,
@@ -11,14 +11,15 @@ pub struct Measurement {
 }
 
 impl Measurement {
-    /// Joins the halves. The pool is the tests that both could use; each half names in its
-    /// omissions the tests that it could not.
+    /// Joins coverage and kills. The pool is the tests that both have; each names in its omissions
+    /// the tests that it could not use.
     pub fn new(mut coverage: Coverage, kills: KillMatrix) -> Self {
         let is_shared = |test: &TestStates| kills.tests.binary_search(&test.name).is_ok();
         let kept: Vec<bool> = coverage.tests.iter().map(is_shared).collect();
         retain_tests(&mut coverage.observed, &kept);
         coverage.tests.retain(is_shared);
-        let kills = kills.with_pool(coverage.tests.iter().map(|it| it.name.clone()).collect());
+        let pool = coverage.tests.iter().map(|test| test.name.clone());
+        let kills = kills.with_pool(pool.collect());
         Self { coverage, kills }
     }
 

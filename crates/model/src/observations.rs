@@ -11,21 +11,21 @@ pub struct Observations {
     pub tests: Vec<Vec<Observation>>,
 }
 
-/// A place at which tests show values.
+/// A place in the code, such as a decision, at which tests show values.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Site {
-    /// For people.
+    /// A description of the place for people. At a mutant, it is the mutant's id.
     pub name: String,
-    /// How much there is to cover here.
+    /// How many goals there are to cover at this site, such as the outcomes of a decision.
     pub goals: u32,
 }
 
-/// A value at a site. What it means is up to its kind.
+/// A value that a test showed at a site. The [`kind`] of observation says what it means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Observation {
     /// A position in [`Observations::sites`].
     pub site: u32,
-    /// Equal values at one site are one observation, whichever tests show them.
+    /// What was seen. Equal values at one site count once, whichever tests show them.
     pub value: u64,
 }
 
@@ -34,21 +34,21 @@ pub type Observed = BTreeMap<String, Observations>;
 
 /// The kinds of observation that a producer may give. A criterion whose kind is missing is absent.
 pub mod kind {
-    /// At each line, how often the test ran it, up to the cap.
+    /// Hit counts: a site is a line, and the value how often the test ran it, up to the cap.
     pub const HITS: &str = "hits";
-    /// At each function, 0 if it was entered.
+    /// Function entries: a site is a function, and the value 0 says that the test entered it.
     pub const FUNCTIONS: &str = "functions";
-    /// At each decision, the number of the outcome.
+    /// Branch outcomes: a site is a decision, and the value the number of the outcome taken.
     pub const DECISIONS: &str = "decisions";
-    /// At each decision that has conditions, an [`Evaluation`](super::Evaluation). Each condition is
-    /// one goal.
+    /// Conditions: a site is a decision, and the value an [`Evaluation`](super::Evaluation) of its
+    /// conditions. Each condition is one goal.
     pub const EVALUATIONS: &str = "evaluations";
-    /// At each function or closure, a hash of an acyclic path.
+    /// Paths: a site is a function or closure, and the value the hash of an acyclic path.
     pub const PATHS: &str = "paths";
-    /// At each definition of a variable, the number of a use that it reached.
+    /// Data flow: a site defines a variable, and the value is the number of a use it reached.
     pub const USES: &str = "uses";
-    /// At each viable mutant that the test reached, [`DIFFERED`] or [`NOT_COMPARED`]. There is no
-    /// value if the mutant always gave the value of the original.
+    /// Weak mutation: a site is a viable mutant, and the value [`DIFFERED`] or [`NOT_COMPARED`].
+    /// There is none if the test missed the mutant, or if it always gave the original's value.
     pub const INFECTIONS: &str = "infections";
     /// The mutant gave another value than the original.
     pub const DIFFERED: u64 = 0;
@@ -59,18 +59,18 @@ pub mod kind {
 /// One evaluation of a decision's conditions. Condition `n` is bit `n` of each mask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Evaluation {
-    /// Those that were not skipped.
+    /// The conditions that were evaluated, and not skipped by a short circuit.
     pub evaluated: u32,
-    /// Those of them that held.
+    /// The evaluated conditions that were true.
     pub held: u32,
-    /// The value of the whole.
+    /// The value of the whole decision.
     pub outcome: bool,
 }
 
 impl Observations {
-    /// The goals of all sites.
+    /// The total number of goals at all sites.
     pub fn goals(&self) -> u64 {
-        self.sites.iter().map(|it| u64::from(it.goals)).sum()
+        self.sites.iter().map(|site| u64::from(site.goals)).sum()
     }
 
     /// Adds a site, and returns its position.
@@ -79,7 +79,7 @@ impl Observations {
         self.sites.len() as u32 - 1
     }
 
-    /// Adds the next test.
+    /// Appends the observations of the next test, sorted and without repeats.
     pub fn add_test(&mut self, mut shown: Vec<Observation>) {
         shown.sort_unstable();
         shown.dedup();
@@ -89,7 +89,7 @@ impl Observations {
 }
 
 impl Evaluation {
-    /// As the value of an observation.
+    /// Packs the evaluation into the value of an [`Observation`].
     pub fn value(self) -> u64 {
         u64::from(self.evaluated) << 32 | u64::from(self.held) << 1 | u64::from(self.outcome)
     }
@@ -105,8 +105,8 @@ impl Evaluation {
 
     /// The number and the value of each condition that was evaluated.
     pub fn conditions(self) -> impl Iterator<Item = (u32, bool)> {
-        let evaluated = (0..u32::BITS).filter(move |it| self.evaluated >> it & 1 == 1);
-        evaluated.map(move |it| (it, self.held >> it & 1 == 1))
+        let evaluated = (0..u32::BITS).filter(move |bit| self.evaluated >> bit & 1 == 1);
+        evaluated.map(move |bit| (bit, self.held >> bit & 1 == 1))
     }
 }
 

@@ -1,24 +1,23 @@
-//! The account of what was not measured.
+//! The record of what was not measured.
 
 use strum::{EnumString, IntoStaticStr};
 
 /// Something that a measurement leaves out or cannot vouch for, with the reason.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Omission {
-    /// What sort of thing it is.
+    /// Whether a test, code, a mutant or something else is left out.
     pub kind: Omitted,
-    /// Why, as a phrase that all omissions with this cause share.
+    /// Why it is left out, as a phrase that all omissions with this cause share.
     pub reason: String,
-    /// The path from the subject's root, if it has a place.
+    /// The path of the omitted item from the subject's root, if it has a place in the source.
     pub file: Option<String>,
-    /// Its first line, if it has one.
+    /// The first line of the omitted item, if it has a place in the source.
     pub line: Option<u32>,
-    /// The test, variable, mutant or item.
+    /// The name of the omitted test, variable, mutant or item.
     pub name: String,
-    /// How much it stands for: lines of code, reads of a variable, or else 1.
+    /// The size of the omission: lines of code, reads of a variable, or else 1.
     pub amount: u32,
-    /// What a test printed that does not pass on the unchanged code. It may hold a secret, so it
-    /// is never stored.
+    /// The output of a test that fails without a mutant. It is not stored, as it may hold secrets.
     pub failure: Option<String>,
 }
 
@@ -56,7 +55,7 @@ impl Omission {
         }
     }
 
-    /// Gives it a place in the source, and a size.
+    /// Sets the omission's place in the source, and its [`amount`](Self::amount).
     pub fn at(self, file: &str, line: u32, amount: u32) -> Self {
         Self {
             file: Some(file.into()),

@@ -11,7 +11,8 @@ const MAX_DECIMALS: usize = 6;
 /// Every point function up to `linear:10` shares one measurement.
 const MIN_CAP: u32 = 10;
 
-/// A point assignment function: `linear:N`, or a table from one state on, as in `table:0.5,1`.
+/// PSC's point assignment function, which gives a line points for its number of distinct states. It
+/// is written `linear:N`, or as the points for 1, 2, … states, as in `table:0.5,1`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Paf {
@@ -20,7 +21,7 @@ pub struct Paf {
     full_marks: u64,
 }
 
-/// A text that is no point function.
+/// The error for a text that is no valid point assignment function.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}; write a point function as `linear:10` or as `table:0.5,1`")]
 pub struct PafError(String);
@@ -34,7 +35,7 @@ impl Paf {
         }
     }
 
-    /// The points that stand for 1.
+    /// The number of points that a fully covered line earns.
     pub fn full_marks(&self) -> u64 {
         self.full_marks
     }
@@ -44,7 +45,7 @@ impl Paf {
         MIN_CAP.max(self.flat_point())
     }
 
-    /// The number of states from which on it rises no more.
+    /// The number of states beyond which a line earns no further points.
     pub(crate) fn flat_point(&self) -> u32 {
         self.points.len() as u32
     }
@@ -57,10 +58,8 @@ impl Paf {
     }
 
     fn table(entries: &str) -> Result<Self, PafError> {
-        let mut points = entries
-            .split(',')
-            .map(|entry| millionths(entry.trim()))
-            .collect::<Result<Vec<_>, _>>()?;
+        let points = entries.split(',').map(|entry| millionths(entry.trim()));
+        let mut points = points.collect::<Result<Vec<_>, _>>()?;
         if !points.is_sorted() {
             return Err(PafError("the table's values must not fall".into()));
         }
@@ -112,9 +111,8 @@ impl fmt::Display for Paf {
         if self.points.iter().copied().eq(1..=self.full_marks) {
             return write!(f, "linear:{}", self.full_marks);
         }
-        let entries: Vec<String> = (self.points.iter())
-            .map(|&points| (points as f64 / self.full_marks as f64).to_string())
-            .collect();
+        let entry = |&points: &u64| (points as f64 / self.full_marks as f64).to_string();
+        let entries: Vec<String> = self.points.iter().map(entry).collect();
         write!(f, "table:{}", entries.join(","))
     }
 }
@@ -183,7 +181,7 @@ mod tests {
     #[test]
     fn a_table_has_one_to_a_thousand_steps() {
         let table = |steps: u32| {
-            let entries: Vec<_> = (1..=steps).map(|it| format!("0.{it:04}")).collect();
+            let entries: Vec<_> = (1..=steps).map(|step| format!("0.{step:04}")).collect();
             Paf::try_from(format!("table:{}", entries.join(",")))
         };
         assert_eq!(String::from(table(1).unwrap()), "table:0.0001");

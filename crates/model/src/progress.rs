@@ -5,14 +5,14 @@ pub trait Progress: Sync {
     /// A phase begins. `work` is its size in units of [`Self::advance`], if known.
     fn phase(&self, name: &str, work: Option<u64>);
 
-    /// Part of the current phase is done.
+    /// Reports that `work` more units of the current phase are done.
     fn advance(&self, work: u64);
 
-    /// Something that the user should know, and that is no part of the result.
+    /// Tells the user something that is no part of the result.
     fn remark(&self, text: &str);
 }
 
-/// Shows no progress.
+/// A [`Progress`] that shows nothing, for tests.
 pub struct Silent;
 
 impl Progress for Silent {

@@ -3,9 +3,9 @@
 /// A score, kept as the two counts behind it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ratio {
-    /// How much was reached.
+    /// The count that was reached, such as the killed mutants.
     pub numerator: u64,
-    /// How much there is to reach.
+    /// The count that could be reached, such as all viable mutants.
     pub denominator: u64,
 }
 

@@ -18,7 +18,7 @@ pub struct Scoring {
 
 /// A measurement, indexed for scoring many suites.
 pub struct Scorer {
-    /// In the order of [`Scores::metrics`].
+    /// The criteria that each suite is scored by, in the order of [`Scores::metrics`].
     pub metrics: Vec<Metric>,
     faults: Faults,
     killed: Goals,
@@ -27,7 +27,7 @@ pub struct Scorer {
 }
 
 impl Scorer {
-    /// Indexes the measurement for those of the criteria that it holds the observations of.
+    /// Prepares to score suites by those of the criteria whose observations were measured.
     pub fn new<'a>(
         measurement: &Measurement,
         scoring: &Scoring,
@@ -39,8 +39,9 @@ impl Scorer {
             paf: &scoring.paf,
         };
         let faults = Faults::of(measurement, scoring.kills, scoring.equivalent);
+        let metric = |criterion: &Definition| criterion.metric(&evidence);
         Self {
-            metrics: (criteria.into_iter().filter_map(|it| it.metric(&evidence))).collect(),
+            metrics: criteria.into_iter().filter_map(metric).collect(),
             killed: faults.killed(),
             covered: faults.covered(measurement),
             subsuming: faults.subsuming().killed(),
@@ -48,19 +49,20 @@ impl Scorer {
         }
     }
 
-    /// The mutants that count.
+    /// The mutants that the mutation scores count, with the tests that kill each.
     pub fn faults(&self) -> &Faults {
         &self.faults
     }
 
-    /// A function that scores one suite after another, in the same memory.
+    /// Returns a function that scores a suite. It reuses its buffers, so keep it for many suites.
     pub fn scoring(&self) -> impl FnMut(&[TestId]) -> Scores {
-        let mut metrics: Vec<_> = self.metrics.iter().map(|it| it.criterion.tally()).collect();
+        let mut metrics =
+            Vec::from_iter(self.metrics.iter().map(|metric| metric.criterion.tally()));
         let mut mutants = [&self.killed, &self.covered, &self.subsuming].map(Goals::tally);
         move |suite| {
-            let [killed, covered, subsuming] = mutants.each_mut().map(|it| it.restart(suite));
+            let [killed, covered, subsuming] = mutants.each_mut().map(|tally| tally.restart(suite));
             Scores {
-                metrics: metrics.iter_mut().map(|it| it.restart(suite)).collect(),
+                metrics: Vec::from_iter(metrics.iter_mut().map(|tally| tally.restart(suite))),
                 ms_normalized: Ratio {
                     numerator: killed.numerator,
                     denominator: covered.numerator,

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{KillMatrix, Omitted, Viability};
 
-/// One of several parts, written `K/N`.
+/// One of N parts of a subject's mutants, which can be measured apart. It is written `K/N`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Shard {
@@ -17,38 +17,43 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// The most parts.
+    /// The largest number of shards that a measurement can be split into.
     pub const MAX_COUNT: u32 = 10_000;
 
-    /// Every shard of so many.
+    /// The shards `0/count`, `1/count` and so on.
     pub fn all(count: u32) -> impl Iterator<Item = Self> {
         (0..count).map(move |index| Self { count, index })
     }
 
-    /// Counts from 0.
+    /// The K of `K/N`, counted from 0.
     pub fn index(self) -> u32 {
         self.index
     }
 
-    /// How many shards there are.
+    /// The N of `K/N`: how many shards there are.
     pub fn count(self) -> u32 {
         self.count
     }
 
-    /// Items are dealt in turn. Neighbouring mutants cost about the same, so the parts do too.
+    /// This shard's share of the items: every N-th, from the K-th on. Neighbouring mutants cost
+    /// about the same, so the shards do too.
     pub fn part_of<T>(self, items: Vec<T>) -> Vec<T> {
         let own = items.into_iter().skip(self.index as usize);
         own.step_by(self.count as usize).collect()
     }
 }
 
-/// The whole matrix, from parts that list the same mutants. Its pool is the tests that all could
-/// use; each part names in its omissions those that it could not. Its inputs are those of all parts.
+/// Joins the matrices of shards, which list the same mutants, into the whole matrix. It has the
+/// tests that every shard could use, and the omissions and inputs of all.
 pub fn join_shards(parts: Vec<KillMatrix>) -> Option<KillMatrix> {
     let mut pool = parts.first()?.tests.clone();
-    pool.retain(|name| parts.iter().all(|it| it.tests.binary_search(name).is_ok()));
+    pool.retain(|name| {
+        parts
+            .iter()
+            .all(|part| part.tests.binary_search(name).is_ok())
+    });
     let confinement = joined_confinement(&parts);
-    let mut parts = parts.into_iter().map(|it| it.with_pool(pool.clone()));
+    let mut parts = parts.into_iter().map(|part| part.with_pool(pool.clone()));
     let mut whole = parts.next()?;
     let mut settled = BTreeSet::new();
     for part in parts {
@@ -64,11 +69,9 @@ pub fn join_shards(parts: Vec<KillMatrix>) -> Option<KillMatrix> {
         }
         whole.cells.extend(part.cells);
         whole.inputs.merge(part.inputs);
-        let new = part
-            .omissions
-            .into_iter()
-            .filter(|it| whole.omissions.binary_search(it).is_err());
-        whole.omissions.extend(new.collect::<Vec<_>>());
+        let mut new = part.omissions;
+        new.retain(|omission| whole.omissions.binary_search(omission).is_err());
+        whole.omissions.extend(new);
         whole.omissions.sort();
     }
     whole
@@ -90,9 +93,8 @@ impl FromStr for Shard {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let numbers = text
-            .split_once('/')
-            .map(|(index, count)| (index.parse(), count.parse()));
+        let parts = text.split_once('/');
+        let numbers = parts.map(|(index, count)| (index.parse(), count.parse()));
         match numbers {
             Some((Ok(index), Ok(count @ 1..=Self::MAX_COUNT))) if index < count => {
                 Ok(Self { count, index })

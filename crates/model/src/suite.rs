@@ -5,82 +5,84 @@ use crate::{Metric, Ratio, TestId};
 /// A scored set of distinct tests.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Suite {
-    /// Which of the draws of this size it is, from 0. With the seed, this fixes its tests.
+    /// The suite's number among those of its size, from 0. With the seed, this fixes its tests.
     pub draw: u32,
-    /// Sorted.
+    /// The tests of the suite, sorted.
     pub tests: Vec<TestId>,
-    /// What those tests achieve together.
+    /// The coverage and the mutation scores of the suite.
     pub scores: Scores,
 }
 
-/// What a suite achieves.
+/// The coverage of one suite by each criterion, and its mutation scores.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Scores {
-    /// By each of [`Scorer::metrics`](crate::Scorer::metrics).
+    /// The suite's score by each of [`Scorer::metrics`](crate::Scorer::metrics), in that order.
     pub metrics: Vec<Ratio>,
     /// Killed mutants over the non-equivalent mutants that the suite covers.
     pub ms_normalized: Ratio,
     /// Killed mutants over all non-equivalent mutants.
     pub ms_raw: Ratio,
-    /// Likewise, among the [subsuming](crate::Faults::subsuming) mutants.
+    /// Killed [subsuming](crate::Faults::subsuming) mutants over all subsuming mutants.
     pub ms_subsuming: Ratio,
 }
 
 /// The suites of one subject, as columns of equal length.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SuiteTable {
-    /// Its name.
+    /// The name of the subject.
     pub subject: String,
     /// How many suites there are.
     pub suites: usize,
-    /// How many tests each has, if that is known.
+    /// The number of tests in each suite, if that is known.
     pub sizes: Option<Vec<u32>>,
-    /// The criteria.
+    /// One column for each criterion.
     pub metrics: Vec<Column>,
-    /// The mutation scores.
+    /// One column for each mutation score.
     pub scores: Vec<Column>,
 }
 
-/// A value for each suite, or none where it is undefined.
+/// The values of one criterion or mutation score for all suites of a table.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column {
-    /// Unique in its table.
+    /// The column's name, which is unique in its table.
     pub name: String,
-    /// None of them is NaN.
+    /// One value for each suite. An undefined one is `None`, and never NaN.
     pub values: Vec<Option<f64>>,
 }
 
 impl SuiteTable {
-    /// The scores of suites that were scored by these metrics.
+    /// Lays out suites as columns. `metrics` must be the criteria that scored them.
     pub fn of(subject: &str, metrics: &[Metric], suites: &[Suite]) -> Self {
         let column = |name: &str, score: &dyn Fn(&Scores) -> Ratio| Column {
             name: name.into(),
-            values: suites.iter().map(|it| score(&it.scores).value()).collect(),
+            values: Vec::from_iter(suites.iter().map(|suite| score(&suite.scores).value())),
         };
+        let metric = |(index, metric): (usize, &Metric)| {
+            column(&metric.name, &|scores| scores.metrics[index])
+        };
+        let score = |(index, name): (usize, &str)| column(name, &|scores| scores.mutation()[index]);
+        let sizes = suites.iter().map(|suite| suite.tests.len() as u32);
         Self {
             subject: subject.into(),
             suites: suites.len(),
-            sizes: Some(suites.iter().map(|it| it.tests.len() as u32).collect()),
-            metrics: (metrics.iter().enumerate())
-                .map(|(index, metric)| column(&metric.name, &|it| it.metrics[index]))
-                .collect(),
-            scores: (Scores::MUTATION.iter().enumerate())
-                .map(|(index, name)| column(name, &|it| it.mutation()[index]))
-                .collect(),
+            sizes: Some(sizes.collect()),
+            metrics: metrics.iter().enumerate().map(metric).collect(),
+            scores: (0..).zip(Scores::MUTATION).map(score).collect(),
         }
     }
 
-    /// The metric or the score with this name.
+    /// The column of the criterion or the mutation score with this name.
     pub fn column(&self, name: &str) -> Option<&Column> {
-        (self.metrics.iter().chain(&self.scores)).find(|it| it.name == name)
+        let mut columns = self.metrics.iter().chain(&self.scores);
+        columns.find(|column| column.name == name)
     }
 }
 
 impl Scores {
-    /// The names of the mutation scores.
+    /// The column names of the three mutation scores.
     pub const MUTATION: [&str; 3] = ["ms_normalized", "ms_raw", "ms_subsuming"];
 
-    /// In the order of their names.
+    /// The three mutation scores, in the order of [`Self::MUTATION`].
     pub fn mutation(&self) -> [Ratio; 3] {
         [self.ms_normalized, self.ms_raw, self.ms_subsuming]
     }

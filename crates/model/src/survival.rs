@@ -6,33 +6,33 @@ use strum::IntoStaticStr;
 
 use crate::{KillMatrix, MutantId, Status, TestId, kind};
 
-/// How far the tests come with a mutant that none of them detects.
+/// Why a mutant that no test detects survives, and which tests come close to it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Survival {
-    /// The furthest that any comes.
+    /// The step at which detection fails for the test that comes closest.
     pub why: SurvivalCause,
-    /// The tests that run it, sorted.
+    /// The tests that run the mutated code, sorted.
     pub reached_by: Vec<TestId>,
-    /// Those of them in which it gives another value.
+    /// The tests in which the mutant gives another value than the original.
     pub differed_in: Vec<TestId>,
 }
 
-/// The step at which detection fails, from the first to the last.
+/// The step at which the detection of a mutant fails. A later variant is closer to a kill.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum SurvivalCause {
-    /// No test runs it.
+    /// No test runs the mutated code.
     Unreached,
-    /// Wherever a test runs it, it gives the value of the original.
+    /// Wherever a test runs the mutant, it gives the same value as the original.
     SameValue,
-    /// Tests run it, and its value cannot be compared with that of the original.
+    /// Tests run the mutant, but its value cannot be compared with that of the original.
     NotCompared,
-    /// It gives another value, and the tests pass all the same.
+    /// The mutant gives another value than the original, and the tests pass all the same.
     Unnoticed,
 }
 
 impl KillMatrix {
-    /// That of each mutant which survived or is uncovered.
+    /// Explains each mutant that survived or is uncovered.
     pub fn survivals(&self) -> BTreeMap<MutantId, Survival> {
         let infections = self.observed.get(kind::INFECTIONS);
         let survival = |id| {
@@ -44,7 +44,7 @@ impl KillMatrix {
             };
             let survival = Survival {
                 why,
-                reached_by: self.cells_of(id).iter().map(|it| it.test).collect(),
+                reached_by: self.cells_of(id).iter().map(|cell| cell.test).collect(),
                 differed_in: Vec::new(),
             };
             Some((id, survival))
@@ -53,12 +53,13 @@ impl KillMatrix {
         let Some(infections) = infections else {
             return all;
         };
-        let mut by_name: HashMap<&str, &mut Survival> = (all.iter_mut())
-            .filter(|(_, it)| it.why != SurvivalCause::Unreached)
-            .map(|(id, it)| (self.mutants[id.0 as usize].id.as_str(), it))
+        let mut by_name: HashMap<&str, &mut Survival> = all
+            .iter_mut()
+            .filter(|(_, survival)| survival.why != SurvivalCause::Unreached)
+            .map(|(id, survival)| (self.mutants[id.0 as usize].id.as_str(), survival))
             .collect();
         let sites = infections.sites.iter();
-        let mut at_sites = Vec::from_iter(sites.map(|it| by_name.remove(it.name.as_str())));
+        let mut at_sites = Vec::from_iter(sites.map(|site| by_name.remove(site.name.as_str())));
         // A mutant without a site runs where no value is compared.
         for survival in by_name.into_values() {
             survival.why = SurvivalCause::NotCompared;
@@ -66,11 +67,11 @@ impl KillMatrix {
         for (shown, test) in infections.tests.iter().zip(0..) {
             for observation in shown {
                 match &mut at_sites[observation.site as usize] {
-                    Some(it) if observation.value == kind::DIFFERED => {
-                        it.why = SurvivalCause::Unnoticed;
-                        it.differed_in.push(TestId(test));
+                    Some(survival) if observation.value == kind::DIFFERED => {
+                        survival.why = SurvivalCause::Unnoticed;
+                        survival.differed_in.push(TestId(test));
                     }
-                    Some(it) => it.why = it.why.max(SurvivalCause::NotCompared),
+                    Some(survival) => survival.why = survival.why.max(SurvivalCause::NotCompared),
                     None => {}
                 }
             }

@@ -64,7 +64,7 @@ pub fn without_bom(text: &str) -> &str {
     text.trim_start_matches('\u{feff}')
 }
 
-/// Decodes source code as UTF-8 if it is valid, and else as ISO-8859-1, which older Java projects use.
+/// Decodes source code as UTF-8 if it is valid, and else as ISO-8859-1, as in old Java projects.
 pub fn decode_source(bytes: Vec<u8>) -> String {
     String::from_utf8(bytes)
         .unwrap_or_else(|error| error.as_bytes().iter().copied().map(char::from).collect())

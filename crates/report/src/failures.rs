@@ -6,7 +6,7 @@ use crate::formats::markdown;
 use crate::words::shortened;
 use crate::{one_line, visible};
 
-/// Of longer output, the start and the end are shown, since a panic comes last.
+/// How many lines are shown from the start of long output. More are from its end, where a panic is.
 const FIRST_LINES: usize = 10;
 const LAST_LINES: usize = 30;
 const LINE_LENGTH: usize = 400;
@@ -17,7 +17,7 @@ const IN_SUMMARY: usize = 10;
 pub struct FailedTest {
     /// A failed test's name and why it is left out, on one line.
     pub title: String,
-    /// What it printed, cut to a readable length and without control characters. It may be empty.
+    /// What the test printed, if anything, shortened and without control characters.
     pub message: String,
 }
 

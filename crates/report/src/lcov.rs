@@ -6,7 +6,8 @@ use lab_model::Coverage;
 
 use crate::one_line;
 
-/// The count of a line is the number of tests that run it. `root` leads to the subject.
+/// Renders line coverage as LCOV, with a line's count being the number of tests that run it. `root`
+/// is put before each path.
 pub fn tracefile(coverage: &Coverage, root: &Path) -> String {
     let lines = Vec::from_iter(coverage.lines.iter().zip(coverage.tests_by_line()));
     let mut text = String::new();
@@ -16,7 +17,7 @@ pub fn tracefile(coverage: &Coverage, root: &Path) -> String {
         for (line, tests) in lines {
             text += &format!("DA:{},{}\n", line.number, tests.len());
         }
-        let hit = lines.iter().filter(|it| !it.1.is_empty()).count();
+        let hit = lines.iter().filter(|(_, tests)| !tests.is_empty()).count();
         text += &format!("LF:{}\nLH:{hit}\nend_of_record\n", lines.len());
     }
     text

@@ -2,50 +2,58 @@
 
 use crate::one_line;
 
-/// Rows under a heading. A heading or a figure may take several lines.
+/// A table for people, to be rendered in any format. A heading or a figure may take several lines.
 #[derive(Clone, Debug, Default)]
 pub struct Table {
     pub(crate) title: String,
     pub(crate) heading: Vec<String>,
-    /// How many columns hold names. The others hold figures.
+    /// How many columns, from the left, hold names. The others hold figures.
     pub(crate) labels: usize,
     pub(crate) rows: Vec<Vec<String>>,
     pub(crate) notes: Vec<String>,
 }
 
 impl Table {
-    /// The first `labels` columns hold names, and the others figures.
+    /// Makes a table whose first `labels` columns hold names, and whose other columns hold figures.
     pub fn new(
         heading: &[impl AsRef<str>],
         labels: usize,
         rows: impl IntoIterator<Item = Vec<String>>,
     ) -> Self {
         let tidy = |mut row: Vec<String>| {
-            (row.iter_mut().take(labels)).for_each(|it| *it = one_line(it));
+            for label in row.iter_mut().take(labels) {
+                *label = one_line(label);
+            }
             row
         };
         Self {
-            heading: heading.iter().map(|it| it.as_ref().into()).collect(),
+            heading: heading.iter().map(|name| name.as_ref().into()).collect(),
             rows: rows.into_iter().map(tidy).collect(),
             labels,
             ..Self::default()
         }
     }
 
-    /// What stands above it.
+    /// Sets the title that is shown above the table.
     pub fn titled(self, title: &str) -> Self {
         let title = one_line(title);
         Self { title, ..self }
     }
 
-    /// The sentences below it.
+    /// Sets the sentences that are shown below the table.
     pub fn noted(self, notes: impl IntoIterator<Item = String>) -> Self {
-        let notes = notes.into_iter().map(|it| one_line(&it)).collect();
+        let notes = notes.into_iter().map(|note| one_line(&note)).collect();
         Self { notes, ..self }
     }
 }
 
-/// A cell of several lines as one.
+/// Joins the lines of a cell into one line.
 pub(crate) fn joined(cell: &str) -> String {
     one_line(cell.replace('\n', " ").trim())
+}
+
+/// Renders each table that has a row, with a blank line between two.
+pub(crate) fn render_all(tables: &[Table], render: impl Fn(&Table) -> String) -> String {
+    let filled = tables.iter().filter(|table| !table.rows.is_empty());
+    Vec::from_iter(filled.map(|table| render(table).trim_end().to_owned())).join("\n\n")
 }

@@ -5,35 +5,34 @@ use lab_model::Ratio;
 
 const STAND_IN: &str = "\u{fffd}";
 
-/// With so many digits after the point, and no sign before a zero.
+/// Formats a number with `digits` decimals, or as "undefined". A rounded zero has no minus sign.
 pub fn decimal(value: Option<f64>, digits: usize) -> String {
-    value.map_or("undefined".into(), |it| {
-        let text = format!("{it:.digits$}");
-        match text.trim_matches(['-', '0', '.']).is_empty() {
-            true => text.replace('-', ""),
-            false => text,
+    value.map_or("undefined".into(), |value| {
+        let text = format!("{value:.digits$}");
+        if text.trim_matches(['-', '0', '.']).is_empty() {
+            text.replace('-', "")
+        } else {
+            text
         }
     })
 }
 
-/// It is 100.0% only if nothing is missing.
+/// Formats a ratio as a percentage with one decimal. Only a full ratio is rounded to 100.0%.
 pub fn percent(ratio: Ratio) -> String {
-    let most = if ratio.numerator < ratio.denominator {
-        99.9
-    } else {
-        f64::MAX
+    let Some(share) = ratio.value() else {
+        return "undefined".into();
     };
-    (ratio.value()).map_or("undefined".into(), |it| {
-        format!("{:.1}%", most.min(it * 100.0))
-    })
+    let is_full = ratio.numerator >= ratio.denominator;
+    let most = if is_full { f64::MAX } else { 99.9 };
+    format!("{:.1}%", most.min(share * 100.0))
 }
 
-/// Such as "1 test" or "2 tests".
+/// Puts a count before a noun in the right number, as in "1 test" or "2 tests".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// As a sentence calls a criterion or a score.
+/// The name of a criterion or a score in prose, such as "normalized MS" for `ms_normalized`.
 pub fn label(name: &str) -> &str {
     match name {
         "lc" => "LC",
@@ -45,24 +44,24 @@ pub fn label(name: &str) -> &str {
     }
 }
 
-/// Whether it acts on a terminal, reorders the text around it, or is no character in XML.
-pub fn is_invisible(it: char) -> bool {
-    it.is_control()
-        || matches!(it, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+/// Whether a character acts on a terminal, reorders the text around it, or is not allowed in XML.
+pub fn is_invisible(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
-/// With a stand-in for each invisible character but line breaks and tabs.
+/// Replaces each invisible character, except line breaks and tabs, by `�`.
 pub fn visible(text: &str) -> String {
-    let is_harmful = |it: char| is_invisible(it) && !matches!(it, '\n' | '\t');
+    let is_harmful = |character: char| is_invisible(character) && !matches!(character, '\n' | '\t');
     text.replace("\r\n", "\n").replace(is_harmful, STAND_IN)
 }
 
-/// With a stand-in for each invisible character.
+/// Replaces each invisible character, including line breaks and tabs, by `�`.
 pub fn one_line(text: &str) -> String {
     text.replace(is_invisible, STAND_IN)
 }
 
-/// Its first so many characters, and a sign if there are more.
+/// Cuts a text after `length` characters, and marks the cut with `…`.
 pub(crate) fn shortened(text: &str, length: usize) -> String {
     match text.char_indices().nth(length) {
         Some((end, _)) => format!("{}…", &text[..end]),
@@ -70,7 +69,7 @@ pub(crate) fn shortened(text: &str, length: usize) -> String {
     }
 }
 
-/// Such as `0.35 [0.10, 0.56]`.
+/// Formats a value with its interval, as in `0.35 [0.10, 0.56]`.
 pub(crate) fn with_interval(value: Option<f64>, bounds: Bounds) -> String {
     let text = format!("{} {}", decimal(value, 2), interval(bounds));
     text.trim_end().into()
@@ -84,8 +83,56 @@ pub(crate) fn interval(bounds: Bounds) -> String {
 }
 
 pub(crate) fn scope(within_size: bool) -> &'static str {
-    match within_size {
-        true => "within size",
-        false => "with the sizes pooled",
+    if within_size {
+        "within size"
+    } else {
+        "with the sizes pooled"
+    }
+}
+
+pub(crate) fn p_value(p: f64) -> String {
+    if p < 0.001 {
+        "p<0.001".into()
+    } else {
+        format!("p={p:.3}")
+    }
+}
+
+/// A row's name, with the number of subjects behind it if some are missing.
+pub(crate) fn of_some(name: &str, subjects: usize, all: usize) -> String {
+    if (1..all).contains(&subjects) {
+        format!("{name} ({subjects} of {all})")
+    } else {
+        name.into()
+    }
+}
+
+/// The end of a title that says over how many subjects its means are. It is empty for one subject.
+pub(crate) fn over(subjects: usize) -> String {
+    match subjects {
+        1 => String::new(),
+        _ => format!("; means over {subjects} subjects"),
+    }
+}
+
+/// A comment near the start of each page and plot, by which lab tells them from a user's files.
+pub const SIGNATURE: &str = "<!-- Written by lab report -->";
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rounding_shows_no_negative_zero_and_no_false_hundred() {
+        assert_eq!(decimal(Some(-0.001), 2), "0.00");
+        assert_eq!(decimal(Some(-0.01), 2), "-0.01");
+        assert_eq!(percent(Ratio::of(9999, 10_000)), "99.9%");
+        assert_eq!(percent(Ratio::of(0, 0)), "undefined");
+    }
+
+    #[test]
+    fn control_characters_are_replaced() {
+        assert_eq!(visible("a\r\n\t\u{1b}"), "a\n\t\u{fffd}");
+        assert_eq!(one_line("a\nb"), "a\u{fffd}b");
     }
 }

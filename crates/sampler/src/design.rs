@@ -7,10 +7,10 @@ use lab_model::{Scorer, Scores, Suite, TestId};
 use lab_statistics::Stream;
 use rayon::prelude::*;
 
-/// The most suites of all sizes together. They are held in memory.
+/// The most suites that can be drawn of all sizes together, as they are held in memory.
 pub const MAX_SUITES: u64 = 10_000_000;
 
-/// Which suites to draw.
+/// Which random suites to draw: their sizes, how many of each size, and the seed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Design {
     sizes: Vec<u32>,
@@ -21,21 +21,21 @@ pub struct Design {
 /// A design that cannot be drawn.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DesignError {
-    /// No size, or a size of 0.
+    /// The design has no suite size, or a size of 0.
     #[error("a suite needs at least one test; give sizes such as 3,8,15")]
     NoTests,
-    /// The same suites would be drawn twice.
+    /// The design has this size twice, so the same suites would be drawn twice.
     #[error(
         "the size {0} is given twice; name each size once, and raise the count for more suites"
     )]
     RepeatedSize(u32),
-    /// A count of 0.
+    /// The design asks for 0 suites of each size.
     #[error("a count of 0 draws no suite; give a count of 1 or more")]
     NoSuites,
-    /// More than [`MAX_SUITES`].
+    /// The design asks for this many suites, which is more than [`MAX_SUITES`].
     #[error("{0} suites are more than the limit of {MAX_SUITES}; lower the count")]
     TooManySuites(u64),
-    /// A suite holds no test twice.
+    /// A suite would need more tests than the pool has, as it holds no test twice.
     #[error(
         "a suite of {size} distinct tests cannot come from a pool of {pool}; give sizes up to {pool}"
     )]
@@ -48,7 +48,7 @@ pub enum DesignError {
 }
 
 impl Design {
-    /// `count` suites of each size.
+    /// Checks and makes a design with `count` suites of each size.
     pub fn new(sizes: Vec<u32>, count: u32, seed: u64) -> Result<Self, DesignError> {
         let repeated = (0..sizes.len()).find(|&at| sizes[..at].contains(&sizes[at]));
         let total = sizes.len() as u64 * u64::from(count);
@@ -75,7 +75,7 @@ impl Design {
         self.sizes.len() * self.count as usize
     }
 
-    /// Checks that a pool of this many tests is large enough.
+    /// Checks that a pool of this many tests can fill the largest suite.
     pub fn fits(&self, pool: usize) -> Result<(), DesignError> {
         match self.sizes.iter().max() {
             Some(&size) if size as usize > pool => Err(DesignError::SizeAbovePool { size, pool }),
@@ -99,11 +99,11 @@ pub fn sample(scorer: &Scorer, design: &Design) -> Result<Vec<Suite>, DesignErro
     };
     let indices = (0..design.suites()).into_par_iter();
     Ok(indices
-        .map_init(|| scorer.scoring(), |score, it| suite(score, it))
+        .map_init(|| scorer.scoring(), |score, index| suite(score, index))
         .collect())
 }
 
-/// Floyd's algorithm: every subset of this size is equally likely.
+/// Draws a suite's tests by Floyd's algorithm, so every subset of this size is equally likely.
 fn draw_tests(pool: u32, size: u32, seed: u64, draw: u32) -> Vec<TestId> {
     let mut random = Stream::new(seed, "", u64::from(size) << 32 | u64::from(draw));
     let mut tests = Vec::with_capacity(size as usize);

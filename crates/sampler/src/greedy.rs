@@ -9,14 +9,14 @@ use lab_model::{Criterion, Faults, TestId};
 /// The average percentage of faults detected (Rothermel et al. 2001), from 0 to 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Apfd {
-    /// Of the order.
+    /// The APFD of the given order of tests.
     pub ordered: f64,
-    /// The exact mean over all orders.
+    /// The exact mean APFD of all possible orders of the tests.
     pub random: f64,
 }
 
-/// Few tests with the score of the whole pool, sorted. None of them can be spared, though there may
-/// be a smaller such set.
+/// Picks a small, sorted set of tests that has the score of the whole pool. None of them can be
+/// spared, though there may be a smaller such set.
 pub fn minimize(criterion: &dyn Criterion, pool: usize) -> Vec<TestId> {
     let mut kept = adequate(criterion, &mut (0..pool as u32).map(TestId).collect());
     let mut tally = criterion.tally();
@@ -31,8 +31,8 @@ pub fn minimize(criterion: &dyn Criterion, pool: usize) -> Vec<TestId> {
     kept
 }
 
-/// All tests, each time the one that adds the most. When none adds anything, the count starts anew
-/// for the rest.
+/// Orders all tests so that each adds the most to those before it. When none adds anything, the
+/// rest are ordered in the same way from an empty suite.
 pub fn prioritize(criterion: &dyn Criterion, pool: usize) -> Vec<TestId> {
     let mut rest: Vec<TestId> = (0..pool as u32).map(TestId).collect();
     let mut order = Vec::new();
@@ -44,12 +44,12 @@ pub fn prioritize(criterion: &dyn Criterion, pool: usize) -> Vec<TestId> {
     }
 }
 
-/// Over the faults that some test detects. `None` if there is none. The order must hold every test.
+/// How early an order of all tests detects the killed mutants, or `None` if none is killed.
 pub fn apfd(order: &[TestId], faults: &Faults) -> Option<Apfd> {
     let (mut count, mut places, mut random_places) = (0.0, 0.0, 0.0);
     let tests = order.len() as f64;
-    for killers in faults.list().iter().map(|it| &it.killers) {
-        if let Some(first) = order.iter().position(|it| killers[it.0 as usize]) {
+    for killers in faults.list().iter().map(|fault| &fault.killers) {
+        if let Some(first) = order.iter().position(|test| killers[test.0 as usize]) {
             count += 1.0;
             places += first as f64 + 1.0;
             // k killers cut a random order into k + 1 stretches of equal mean length.
@@ -68,14 +68,17 @@ fn adequate(criterion: &dyn Criterion, rest: &mut Vec<TestId>) -> Vec<TestId> {
     let (mut tally, mut taken) = (criterion.tally(), Vec::new());
     let mut candidates = rest.clone();
     loop {
-        let gains = candidates.iter().map(|&it| (tally.gain(it), Reverse(it)));
-        let gains: Vec<_> = gains.filter(|it| it.0.is_some()).collect();
+        let gains = candidates
+            .iter()
+            .map(|&test| (tally.gain(test), Reverse(test)));
+        let gains: Vec<_> = gains.filter(|(gain, _)| gain.is_some()).collect();
         let Some(&(_, Reverse(best))) = gains.iter().max() else {
             return taken;
         };
         // A test that adds nothing now adds nothing later.
-        candidates = (gains.iter().map(|it| it.1.0).filter(|&it| it != best)).collect();
-        rest.retain(|&it| it != best);
+        candidates = gains.iter().map(|&(_, Reverse(test))| test).collect();
+        candidates.retain(|&test| test != best);
+        rest.retain(|&test| test != best);
         tally.add(best);
         taken.push(best);
     }

@@ -9,16 +9,16 @@ use rayon::prelude::*;
 /// An adequate suite, made by taking the tests in random order and keeping those that add to it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Guided {
-    /// In the order in which they were kept.
+    /// The tests of the suite, in the order in which they were kept.
     pub tests: Vec<TestId>,
-    /// The share of the faults that it detects.
+    /// The share of the mutants that the suite detects.
     pub detected: f64,
-    /// The share that as many random tests detect, on average.
+    /// The share of the mutants that as many random tests detect, on average.
     pub by_chance: f64,
 }
 
-/// One suite for each of `count` orders, which are the same for every criterion. None if there is
-/// no fault.
+/// Builds one adequate suite from each of `count` random orders of the tests, which are the same
+/// for every criterion. The list is empty if there is no mutant.
 pub fn guided(criterion: &dyn Criterion, faults: &Faults, count: u32, seed: u64) -> Vec<Guided> {
     let (pool, killed) = (faults.pool_size(), faults.killed());
     let mut by_killers: BTreeMap<usize, f64> = BTreeMap::new();
@@ -30,13 +30,14 @@ pub fn guided(criterion: &dyn Criterion, faults: &Faults, count: u32, seed: u64)
         Stream::new(seed, "guided", number.into()).shuffle(&mut tests);
         let mut tally = criterion.tally();
         tests.retain(|&test| {
-            tally
-                .gain(test)
-                .is_some()
-                .then(|| tally.add(test))
-                .is_some()
+            let adds = tally.gain(test).is_some();
+            if adds {
+                tally.add(test);
+            }
+            adds
         });
-        let chances = (by_killers.iter())
+        let chances = by_killers
+            .iter()
             .map(|(&killers, faults)| faults * chance_of_detection(pool, killers, tests.len()));
         Some(Guided {
             detected: killed.score(&tests).value()?,

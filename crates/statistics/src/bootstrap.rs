@@ -11,7 +11,7 @@ use crate::fenwick::Fenwick;
 use crate::kendall::PairCounts;
 use crate::ranks::Ranks;
 
-/// Past this many rows a random part is resampled. It keeps a sum of weights within 16 bits.
+/// The most rows that are resampled, so that a sum of weights fits 16 bits.
 pub(crate) const MAX_ROWS: usize = 8192;
 const LANES: usize = 32;
 
@@ -19,25 +19,25 @@ const LANES: usize = 32;
 #[derive(Clone, Copy, Default)]
 struct Weights([u16; LANES]);
 
-/// The same resamples for every pair of columns.
+/// The bootstrap resamples of a table's rows, which all pairs of its columns share.
 pub(crate) struct Resamples {
     count: usize,
     rows: Vec<u32>,
-    /// By block, and then by position in `rows`.
+    /// The weights of the rows, by block of resamples and then by position in `rows`.
     blocks: Vec<Vec<Weights>>,
 }
 
-/// A row that has both values.
+/// A row's ranks in the two columns, and its position among the resampled rows.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Row {
+struct RankedRow {
     x: u32,
     y: u32,
     position: usize,
 }
 
 impl Resamples {
-    /// Each resample draws within each group, one row fewer than it has: n rows from n would make
-    /// the variance too small by 1/n (Rao and Wu 1988).
+    /// Draws `count` resamples. Each takes from each group one row fewer than it has: n rows from n
+    /// would make the variance too small by 1/n (Rao and Wu 1988).
     pub fn new(groups: &[&[u32]], count: usize, seed: u64) -> Self {
         let rows = groups.concat();
         let mut blocks = vec![vec![Weights::default(); rows.len()]; count.div_ceil(LANES)];
@@ -68,33 +68,38 @@ impl Resamples {
     pub fn taus(&self, x: &Ranks, y: &Ranks, label: impl Fn(u32) -> u32) -> Vec<Option<f64>> {
         let labelled = |(position, &row): (usize, &u32)| {
             let (x, y) = (x.at(row)?, y.at(row)?);
-            Some((label(row), Row { x, y, position }))
+            Some((label(row), RankedRow { x, y, position }))
         };
         let mut rows: Vec<_> = self.rows.iter().enumerate().filter_map(labelled).collect();
         rows.sort_unstable();
         let mut counts = vec![PairCounts::default(); self.blocks.len() * LANES];
         for group in rows.chunk_by(|a, b| a.0 == b.0) {
-            let (group, ranks) = with_dense_ranks(group.iter().map(|it| it.1).collect());
-            let found = self.blocks.iter().flat_map(|it| pairs(&group, ranks, it));
-            (counts.iter_mut().zip(found)).for_each(|(sum, more)| *sum = *sum + more);
+            let (group, ranks) = with_dense_ranks(group.iter().map(|&(_, row)| row).collect());
+            let blocks = self.blocks.iter();
+            let found = blocks.flat_map(|block| pairs(&group, ranks, block));
+            for (sum, more) in counts.iter_mut().zip(found) {
+                *sum = *sum + more;
+            }
         }
-        counts[..self.count].iter().map(|it| it.tau()).collect()
+        counts.truncate(self.count);
+        counts.into_iter().map(PairCounts::tau).collect()
     }
 }
 
 /// Numbers the values of y without gaps, and tells how many there are.
-fn with_dense_ranks(mut rows: Vec<Row>) -> (Vec<Row>, usize) {
-    let mut distinct: Vec<u32> = rows.iter().map(|it| it.y).collect();
+fn with_dense_ranks(mut rows: Vec<RankedRow>) -> (Vec<RankedRow>, usize) {
+    let mut distinct: Vec<u32> = rows.iter().map(|row| row.y).collect();
     distinct.sort_unstable();
     distinct.dedup();
     for row in &mut rows {
-        row.y = distinct.partition_point(|&it| it < row.y) as u32;
+        row.y = distinct.partition_point(|&y| y < row.y) as u32;
     }
     (rows, distinct.len())
 }
 
-/// The rows must be sorted. Two copies of one row tie in both columns, and so count nowhere.
-fn pairs(rows: &[Row], ranks: usize, weights: &[Weights]) -> [PairCounts; LANES] {
+/// Counts the pairs of the sorted rows in each resample of a block. Two copies of one row tie in
+/// both columns, and so count nowhere.
+fn pairs(rows: &[RankedRow], ranks: usize, weights: &[Weights]) -> [PairCounts; LANES] {
     let (mut earlier, mut at_y) = (Fenwick::new(ranks), vec![Weights::default(); ranks]);
     let mut passed = Weights::default();
     // Each is over ordered pairs.
@@ -105,7 +110,9 @@ fn pairs(rows: &[Row], ranks: usize, weights: &[Weights]) -> [PairCounts; LANES]
         let mut at_x = Weights::default();
         for equal in equal_x.chunk_by(|a, b| a.y == b.y) {
             let (rank, mut weight) = (equal[0].y, Weights::default());
-            equal.iter().for_each(|it| weight += weights[it.position]);
+            for row in equal {
+                weight += weights[row.position];
+            }
             add_products(&mut with_earlier, &weight, &passed);
             add_products(&mut not_discordant, &weight, &earlier.up_to(rank));
             add_products(&mut same_both, &weight, &weight);
@@ -116,7 +123,9 @@ fn pairs(rows: &[Row], ranks: usize, weights: &[Weights]) -> [PairCounts; LANES]
         }
         add_products(&mut same_x, &at_x, &at_x);
     }
-    at_y.iter().for_each(|it| add_products(&mut same_y, it, it));
+    for weight in &at_y {
+        add_products(&mut same_y, weight, weight);
+    }
     add_products(&mut all, &passed, &passed);
     from_fn(|lane| {
         let untied = |same: &[u32; LANES]| f64::from(all[lane] - same[lane]) / 2.0;
@@ -136,7 +145,9 @@ fn add_products(sums: &mut [u32; LANES], one: &Weights, other: &Weights) {
 
 impl AddAssign for Weights {
     fn add_assign(&mut self, other: Self) {
-        (self.0.iter_mut().zip(other.0)).for_each(|(sum, more)| *sum += more);
+        for (sum, more) in self.0.iter_mut().zip(other.0) {
+            *sum += more;
+        }
     }
 }
 
@@ -161,17 +172,17 @@ mod tests {
                         std::iter::repeat_n(*row, weight.0[number % LANES].into())
                     };
                     let drawn: Vec<u32> = rows.iter().zip(weights).flat_map(copies).collect();
-                    assert_eq!(drawn.iter().filter(|&&it| it >= 25).count(), 14);
+                    assert_eq!(drawn.iter().filter(|&&row| row >= 25).count(), 14);
                     assert_eq!(drawn.len(), 38);
                     let group = |label| {
                         Group::of(
                             &x,
                             &y,
-                            drawn.iter().copied().filter(|it| it % labels == label),
+                            drawn.iter().copied().filter(|row| row % labels == label),
                         )
                     };
                     let groups: Vec<Group> = (0..labels).map(group).collect();
-                    assert_eq!(tau, Kendall::over(&groups).map(|it| it.tau));
+                    assert_eq!(tau, Kendall::over(&groups).map(|kendall| kendall.tau));
                 }
             }
         }

@@ -6,38 +6,38 @@ use crate::bootstrap::{MAX_ROWS, Resamples};
 use crate::kendall::Group;
 use crate::{Estimate, Kendall, Ranks, Stream};
 
-/// Fewer rows say too little about their own spread.
+/// The fewest rows that are resampled as a group. Fewer say too little about their own spread.
 const MIN_RESAMPLED: usize = 5;
 
 /// Which pairs of suites are compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
-    /// All, as in the paper.
+    /// All pairs of suites are compared, whatever their sizes, as in the paper.
     Pooled,
-    /// Only those of equal size.
+    /// Only pairs of suites with the same number of tests are compared.
     WithinSize,
 }
 
 /// The rows of a table by their size, and the resamples that all its columns share.
 pub struct Strata {
     sizes: Vec<u32>,
-    /// Each in random order, so that any part of it is a fair sample.
+    /// The rows of each size, in random order, so that any part of a group is a fair sample.
     groups: Vec<Vec<u32>>,
     resamples: Resamples,
 }
 
-/// τ with its uncertainty.
+/// Kendall's τ of two columns, with its bootstrap distribution and its p-value.
 #[derive(Clone, Debug)]
 pub struct Correlation {
-    /// τ-b.
+    /// Kendall's τ-b on the data and on each resample.
     pub tau: Estimate,
     /// The two-sided p-value under independence.
     pub p: f64,
 }
 
 impl Strata {
-    /// `sizes` holds that of each row. Rows are resampled within their size, or across the sizes if
-    /// one has fewer than five.
+    /// Prepares the bootstrap for suites of these sizes, one for each row. Rows are resampled
+    /// within their size, or across the sizes if one has fewer than five.
     pub fn new(sizes: Vec<u32>, resamples: usize, seed: u64) -> Self {
         let mut by_size: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
         for (row, &size) in (0..).zip(&sizes) {
@@ -49,16 +49,14 @@ impl Strata {
         };
         let groups: Vec<Vec<u32>> = by_size.into_iter().map(shuffled).collect();
         let share = |group: &[u32]| group.len() * MAX_ROWS / sizes.len().max(MAX_ROWS);
-        let resamples = match groups.iter().all(|it| share(it) >= MIN_RESAMPLED) {
-            true => {
-                let parts: Vec<&[u32]> = groups.iter().map(|it| &it[..share(it)]).collect();
-                Resamples::new(&parts, resamples, seed)
-            }
-            false if sizes.len() < MIN_RESAMPLED => Resamples::new(&[], 0, seed),
-            false => {
-                let all = shuffled((0, groups.concat()));
-                Resamples::new(&[&all[..share(&all)]], resamples, seed)
-            }
+        let resamples = if groups.iter().all(|group| share(group) >= MIN_RESAMPLED) {
+            let parts: Vec<&[u32]> = groups.iter().map(|group| &group[..share(group)]).collect();
+            Resamples::new(&parts, resamples, seed)
+        } else if sizes.len() < MIN_RESAMPLED {
+            Resamples::new(&[], 0, seed)
+        } else {
+            let all = shuffled((0, groups.concat()));
+            Resamples::new(&[&all[..share(&all)]], resamples, seed)
         };
         Self {
             sizes,
@@ -67,7 +65,7 @@ impl Strata {
         }
     }
 
-    /// `None` if there is no pair that differs in the one column, or none in the other.
+    /// Kendall's τ-b of two columns. `None` if either column ties in every pair that is compared.
     pub fn correlate(&self, x: &Ranks, y: &Ranks, scope: Scope) -> Option<Correlation> {
         let Kendall { tau, p } = self.kendall(x, y, scope, 0..self.sizes.len() as u32)?;
         let mut replicates = self.resamples.taus(x, y, |row| self.label(row, scope));
@@ -76,9 +74,12 @@ impl Strata {
             // The spread of τ falls with the root of the number of rows.
             let shrinking = (part.len() as f64 / self.sizes.len() as f64).sqrt();
             let centre = self.kendall(x, y, scope, part.iter().copied());
-            for it in &mut replicates {
-                let moved = |(it, centre): (f64, Kendall)| tau + (it - centre.tau) * shrinking;
-                *it = it.zip(centre).map(|it| moved(it).clamp(-1.0, 1.0));
+            for replicate in &mut replicates {
+                let moved =
+                    |(value, centre): (f64, Kendall)| tau + (value - centre.tau) * shrinking;
+                *replicate = replicate
+                    .zip(centre)
+                    .map(|pair| moved(pair).clamp(-1.0, 1.0));
             }
         }
         let tau = Estimate::new(tau, replicates);
@@ -88,12 +89,10 @@ impl Strata {
     /// Deals the rows to smaller studies with `count` of each size, and gives the pooled τ of each,
     /// for up to `most` studies.
     pub fn repeats(&self, x: &Ranks, y: &Ranks, count: usize, most: usize) -> Vec<Option<f64>> {
-        let studies = self.groups.iter().map(|it| it.len() / count).min();
+        let studies = self.groups.iter().map(|group| group.len() / count).min();
         let tau = |study: usize| {
-            let rows = self
-                .groups
-                .iter()
-                .flat_map(|it| &it[study * count..][..count]);
+            let groups = self.groups.iter();
+            let rows = groups.flat_map(|group| &group[study * count..][..count]);
             Some(self.kendall(x, y, Scope::Pooled, rows.copied())?.tau)
         };
         (0..studies.unwrap_or(0).min(most)).map(tau).collect()
@@ -107,17 +106,17 @@ impl Strata {
         rows: impl Iterator<Item = u32>,
     ) -> Option<Kendall> {
         let mut by_label: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
-        rows.for_each(|row| {
-            by_label
-                .entry(self.label(row, scope))
-                .or_default()
-                .push(row)
-        });
-        let groups = (by_label.into_values()).map(|rows| Group::of(x, y, rows.into_iter()));
+        for row in rows {
+            let label = self.label(row, scope);
+            by_label.entry(label).or_default().push(row);
+        }
+        let groups = by_label
+            .into_values()
+            .map(|rows| Group::of(x, y, rows.into_iter()));
         Kendall::over(&Vec::from_iter(groups))
     }
 
-    /// Two rows are compared if they have the same.
+    /// A row's group. Two rows are compared only if they are in the same group.
     fn label(&self, row: u32, scope: Scope) -> u32 {
         match scope {
             Scope::Pooled => 0,

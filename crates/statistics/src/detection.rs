@@ -9,27 +9,27 @@ const PERCENTILES: [usize; 11] = [0, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95];
 /// A point of a detection curve.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Detection {
-    /// A value of the criterion.
+    /// The least coverage among the suites of this point.
     pub level: f64,
-    /// How many suites are at or above it.
+    /// The number of suites at or above the level.
     pub suites: usize,
-    /// The share of them that detects the fault.
+    /// The share of the suites at or above the level that detects the fault.
     pub share: f64,
-    /// Wilson's.
+    /// The 95% interval of the share, by Wilson's method.
     pub interval: Interval,
 }
 
-/// After Frankl and Iakounenko (1998). Each suite comes with its coverage, and with 1 or 0 for one
-/// fault, or with the share of several that it detects. A share varies less than a 1 or a 0 of the
-/// same mean, so its interval errs on the wide side.
+/// How often the suites at or above each level of coverage detect a fault (Frankl and Iakounenko
+/// 1998). Each suite is its coverage and the share of the faults that it detects: 1 or 0 for one
+/// fault. For several faults, the intervals err on the wide side.
 pub fn detection_curve(mut suites: Vec<(f64, f64)>) -> Vec<Detection> {
     suites.sort_by(|a, b| a.0.total_cmp(&b.0));
     let at = |percentile: usize| Some(suites.get(suites.len() * percentile / 100)?.0);
     let mut levels: Vec<f64> = PERCENTILES.into_iter().filter_map(at).collect();
     levels.dedup();
     let point = |level| {
-        let above = &suites[suites.partition_point(|it| it.0 < level)..];
-        let share = above.iter().map(|it| it.1).sum::<f64>() / above.len() as f64;
+        let above = &suites[suites.partition_point(|&(coverage, _)| coverage < level)..];
+        let share = above.iter().map(|&(_, detected)| detected).sum::<f64>() / above.len() as f64;
         Detection {
             level,
             suites: above.len(),

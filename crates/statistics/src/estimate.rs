@@ -2,13 +2,13 @@
 
 use crate::Summary;
 
-/// Past this share of undefined resamples, the others are no fair picture.
+/// The largest share of resamples in which a statistic may be undefined and still get an interval.
 const MAX_UNDEFINED: f64 = 0.1;
 
 /// A statistic, and its value in each resample.
 #[derive(Clone, Debug)]
 pub struct Estimate {
-    /// On the data as they are.
+    /// The statistic on the original data.
     pub value: f64,
     replicates: Vec<Option<f64>>,
 }
@@ -16,9 +16,9 @@ pub struct Estimate {
 /// A 95% interval.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Interval {
-    /// Its lower end.
+    /// The lower end of the interval.
     pub low: f64,
-    /// Its upper end.
+    /// The upper end of the interval.
     pub high: f64,
 }
 
@@ -27,7 +27,7 @@ impl Estimate {
         Self { value, replicates }
     }
 
-    /// The gap to an estimate from the same resamples.
+    /// Subtracts an estimate from the same resamples, both in its value and in each resample.
     #[must_use]
     pub fn minus(&self, other: &Self) -> Self {
         let pairs = self.replicates.iter().zip(&other.replicates);
@@ -35,7 +35,7 @@ impl Estimate {
         Self::new(self.value - other.value, gaps.collect())
     }
 
-    /// From the 2.5th to the 97.5th percentile of the resamples.
+    /// The 95% bootstrap interval, from the 2.5th to the 97.5th percentile of the resamples.
     pub fn interval(&self) -> Option<Interval> {
         self.spread()?.central_range()
     }
@@ -43,6 +43,6 @@ impl Estimate {
     pub(crate) fn spread(&self) -> Option<Summary> {
         let (defined, all) = (self.replicates.iter().flatten(), self.replicates.len());
         Summary::of(defined.copied())
-            .filter(|it| (all - it.count()) as f64 <= all as f64 * MAX_UNDEFINED)
+            .filter(|spread| (all - spread.count()) as f64 <= all as f64 * MAX_UNDEFINED)
     }
 }

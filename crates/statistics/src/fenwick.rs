@@ -17,7 +17,7 @@ impl<T: Copy + Default + AddAssign> Fenwick<T> {
         }
     }
 
-    /// The sum at this rank and below.
+    /// The sum of the amounts that were added at this rank and below.
     pub fn up_to(&self, rank: u32) -> T {
         let (mut sum, mut end) = (T::default(), rank as usize + 1);
         while end > 0 {

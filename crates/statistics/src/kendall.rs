@@ -9,7 +9,7 @@ use crate::ranks::Ranks;
 /// Without ties, scipy gives the exact p-value up to this many pairs.
 const EXACT_UP_TO: usize = 33;
 
-/// A rank correlation.
+/// Kendall's rank correlation of two columns, with its p-value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Kendall {
     /// τ-b, from −1 to 1.
@@ -18,19 +18,19 @@ pub struct Kendall {
     pub p: f64,
 }
 
-/// Counts of pairs of rows. Those of several groups add up.
+/// The counts of pairs of rows from which τ follows. Those of several groups of rows add up.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct PairCounts {
-    /// Concordant minus discordant.
+    /// The number of concordant pairs minus that of discordant pairs.
     pub surplus: f64,
-    /// Those that differ in the one column, and in the other.
+    /// For each of the two columns, the number of pairs that differ in it.
     pub untied: [f64; 2],
 }
 
-/// What one group of rows says about independence.
+/// The pair counts of one group of rows, with what is needed for a p-value.
 pub(crate) struct Group {
     pairs: PairCounts,
-    /// Of the surplus.
+    /// The variance of concordant minus discordant pairs, if the columns are independent.
     variance: f64,
     exact_p: Option<f64>,
 }
@@ -38,26 +38,22 @@ pub(crate) struct Group {
 /// τ-b of the pairs, which must hold no NaN. `None` if either column is constant.
 pub fn kendall(pairs: &[(f64, f64)]) -> Option<Kendall> {
     let column = |part: fn(&(f64, f64)) -> f64| {
-        Ranks::of(&Vec::from_iter(pairs.iter().map(|it| Some(part(it)))))
+        Ranks::of(&Vec::from_iter(pairs.iter().map(|pair| Some(part(pair)))))
     };
-    let (x, y) = (column(|it| it.0), column(|it| it.1));
+    let (x, y) = (column(|pair| pair.0), column(|pair| pair.1));
     Kendall::over(&[Group::of(&x, &y, 0..pairs.len() as u32)])
 }
 
 impl Kendall {
-    /// Over the pairs that lie within one of the groups.
+    /// Computes τ over the pairs of rows that lie within one of the groups.
     pub(crate) fn over(groups: &[Group]) -> Option<Self> {
-        let pairs = (groups.iter().map(|it| it.pairs)).fold(PairCounts::default(), Add::add);
-        let variance: f64 = groups.iter().map(|it| it.variance).sum();
+        let counts = groups.iter().map(|group| group.pairs);
+        let pairs = counts.fold(PairCounts::default(), Add::add);
+        let variance: f64 = groups.iter().map(|group| group.variance).sum();
         let tau = pairs.tau()?;
-        let p = match groups {
-            [
-                Group {
-                    exact_p: Some(p), ..
-                },
-            ] => *p,
-            _ => two_sided_p(pairs.surplus / variance.sqrt()),
-        };
+        let exact_p = groups.first().and_then(|group| group.exact_p);
+        let exact_p = exact_p.filter(|_| groups.len() == 1);
+        let p = exact_p.unwrap_or_else(|| two_sided_p(pairs.surplus / variance.sqrt()));
         Some(Self { tau, p })
     }
 }
@@ -75,13 +71,13 @@ impl Add for PairCounts {
     fn add(self, other: Self) -> Self {
         Self {
             surplus: self.surplus + other.surplus,
-            untied: [0, 1].map(|it| self.untied[it] + other.untied[it]),
+            untied: [0, 1].map(|column| self.untied[column] + other.untied[column]),
         }
     }
 }
 
 impl Group {
-    /// Of those of the rows that have both values.
+    /// Counts the pairs among these rows, leaving out each row that lacks a value in `x` or `y`.
     pub fn of(x: &Ranks, y: &Ranks, rows: impl Iterator<Item = u32>) -> Self {
         let key = |row| Some(u64::from(x.at(row)?) << 32 | u64::from(y.at(row)?));
         let mut keys: Vec<u64> = rows.filter_map(key).collect();
@@ -103,12 +99,14 @@ impl Group {
         let concordant = all + joint_ties - x_ties.pairs - y_ties.pairs - discordant;
         let pairs = PairCounts {
             surplus: concordant as f64 - discordant as f64,
-            untied: [&x_ties, &y_ties].map(|it| (all - it.pairs) as f64),
+            untied: [&x_ties, &y_ties].map(|ties| (all - ties.pairs) as f64),
         };
         let rarer = concordant.min(discordant);
         let is_exact = x_ties.pairs + y_ties.pairs == 0 && (n <= EXACT_UP_TO || rarer <= 1);
         Self {
-            variance: (pairs.tau()).map_or(0.0, |_| variance(n as f64, &x_ties, &y_ties)),
+            variance: pairs
+                .tau()
+                .map_or(0.0, |_| variance(n as f64, &x_ties, &y_ties)),
             exact_p: is_exact.then(|| exact_p(n, rarer as usize)),
             pairs,
         }

@@ -6,22 +6,23 @@
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-/// One of many independent streams.
+/// A reproducible stream of random numbers, independent of every other stream.
 pub struct Stream(ChaCha8Rng);
 
 impl Stream {
-    /// Streams differ if their seed, their purpose or their number does. A purpose counts with its
-    /// first 24 bytes.
+    /// Starts the stream for a seed, a number and a purpose, of which the first 24 bytes count.
     pub fn new(seed: u64, purpose: &str, number: u64) -> Self {
         let mut key = [0; 32];
         let bytes = seed.to_le_bytes().into_iter().chain(purpose.bytes());
-        (key.iter_mut().zip(bytes)).for_each(|(place, byte)| *place = byte);
+        for (place, byte) in key.iter_mut().zip(bytes) {
+            *place = byte;
+        }
         let mut random = ChaCha8Rng::from_seed(key);
         random.set_stream(number);
         Self(random)
     }
 
-    /// Each number under the bound is equally likely.
+    /// Draws a number from 0 to `bound - 1`, each with the same chance.
     pub fn below(&mut self, bound: u32) -> u32 {
         let unbiased = u32::MAX - u32::MAX % bound;
         loop {
@@ -32,7 +33,7 @@ impl Stream {
         }
     }
 
-    /// Each order is equally likely.
+    /// Shuffles the items so that each order is equally likely.
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in 1..items.len() {
             items.swap(last, self.below(last as u32 + 1) as usize);
@@ -63,6 +64,6 @@ mod tests {
             *counts.entry(items).or_insert(0) += 1;
         }
         assert_eq!(counts.len(), 6);
-        assert!(counts.values().all(|it| (900..1100).contains(it)));
+        assert!(counts.values().all(|count| (900..1100).contains(count)));
     }
 }

@@ -9,22 +9,22 @@ pub struct Ranks {
 const MISSING: u32 = u32::MAX;
 
 impl Ranks {
-    /// The column must hold no NaN.
+    /// Ranks the values of a column, which must hold no NaN.
     pub fn of(column: &[Option<f64>]) -> Self {
         let mut distinct: Vec<i64> = column.iter().flatten().copied().map(ordinal).collect();
         distinct.sort_unstable();
         distinct.dedup();
         let rank = |value| {
             let ordinal = ordinal(value);
-            distinct.partition_point(|&it| it < ordinal) as u32
+            distinct.partition_point(|&other| other < ordinal) as u32
         };
         Self {
-            ranks: column.iter().map(|it| it.map_or(MISSING, rank)).collect(),
+            ranks: Vec::from_iter(column.iter().map(|value| value.map_or(MISSING, rank))),
             distinct: distinct.len(),
         }
     }
 
-    /// This column in the rows in which the other has a value, if that takes any away.
+    /// This column without the rows that `other` lacks, or `None` if that removes nothing.
     pub fn beside(&self, other: &Self) -> Option<Self> {
         let pairs = self.ranks.iter().zip(&other.ranks);
         let ranks =
@@ -33,7 +33,7 @@ impl Ranks {
     }
 
     pub(crate) fn at(&self, row: u32) -> Option<u32> {
-        Some(self.ranks[row as usize]).filter(|&it| it != MISSING)
+        Some(self.ranks[row as usize]).filter(|&rank| rank != MISSING)
     }
 
     pub(crate) fn distinct(&self) -> usize {
@@ -41,7 +41,7 @@ impl Ranks {
     }
 }
 
-/// Integers sort faster than floats. −0 and 0 get one number.
+/// Maps a float to an integer with the same order, which sorts faster. −0 and 0 get one number.
 fn ordinal(value: f64) -> i64 {
     let magnitude = value.abs().to_bits() as i64;
     if value < 0.0 { -magnitude } else { magnitude }

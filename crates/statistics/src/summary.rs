@@ -4,34 +4,34 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use crate::Interval;
 
-/// One or more values.
+/// A sample of one or more independent values, with its mean, spread and intervals.
 #[derive(Clone, Debug)]
 pub struct Summary {
     sorted: Vec<f64>,
 }
 
 impl Summary {
-    /// `None` if there is no value.
+    /// Summarizes the values, or gives `None` if there is none.
     pub fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
         let mut sorted = Vec::from_iter(values);
         sorted.sort_unstable_by(f64::total_cmp);
         (!sorted.is_empty()).then_some(Self { sorted })
     }
 
-    /// How many there are.
+    /// The number of values in the sample.
     pub fn count(&self) -> usize {
         self.sorted.len()
     }
 
-    /// Their arithmetic mean.
+    /// The arithmetic mean of the values.
     pub fn mean(&self) -> f64 {
         self.sorted.iter().sum::<f64>() / self.count() as f64
     }
 
-    /// Their standard deviation, as an estimate for the population. `None` for one value.
+    /// The sample standard deviation of the values, or `None` if there is only one.
     pub fn deviation(&self) -> Option<f64> {
         let mean = self.mean();
-        let squares: f64 = self.sorted.iter().map(|it| (it - mean).powi(2)).sum();
+        let squares: f64 = self.sorted.iter().map(|value| (value - mean).powi(2)).sum();
         (self.count() > 1).then(|| (squares / (self.count() - 1) as f64).sqrt())
     }
 
@@ -41,7 +41,8 @@ impl Summary {
         let quantile = |share: f64| {
             let last = self.count() - 1;
             let place = (share * (self.count() + 1) as f64 - 1.0).clamp(0.0, last as f64);
-            let [below, above] = [place.floor(), place.ceil()].map(|it| self.sorted[it as usize]);
+            let [below, above] =
+                [place.floor(), place.ceil()].map(|index| self.sorted[index as usize]);
             below + (above - below) * place.fract()
         };
         (self.count() > 1).then(|| Interval {
@@ -50,7 +51,7 @@ impl Summary {
         })
     }
 
-    /// Student's interval for the mean.
+    /// The 95% interval of the mean by Student's t, or `None` if there is only one value.
     pub fn interval(&self) -> Option<Interval> {
         let (error, student) = self.error()?;
         let reach = error * student.inverse_cdf(0.975);

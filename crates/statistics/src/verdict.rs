@@ -5,35 +5,35 @@ use crate::{Estimate, Interval, Summary};
 
 const LEVEL: f64 = 0.05;
 
-/// What a gap shows, given the smallest gap that matters.
+/// What a gap in τ between two metrics shows, given a margin: the smallest gap that matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Verdict {
-    /// It is surely above 0, and is estimated at the margin or above.
+    /// The gap is significantly above 0, and its estimate is at least the margin.
     Better,
-    /// Likewise, below.
+    /// The gap is significantly below 0, and its estimate is at least the margin below.
     Worse,
-    /// It is surely within the margin.
+    /// The gap lies significantly within the margin on both sides of 0.
     Equivalent,
-    /// The data do not tell.
+    /// The data show neither a gap that matters nor that there is none.
     Undecided,
 }
 
-/// A gap with its verdict.
+/// A gap in τ between two metrics, with its uncertainty and its verdict.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Judged {
-    /// Its estimate.
+    /// The estimate of the gap.
     pub gap: f64,
-    /// Not corrected for the number of subjects.
+    /// The 95% interval of the gap, not corrected for the number of subjects.
     pub interval: Option<Interval>,
-    /// The two-sided p-value for a gap of 0, so corrected.
+    /// The two-sided p-value for a gap of 0. That of one subject has Holm's correction.
     pub p: Option<f64>,
-    /// What follows.
+    /// Whether the gap shows the metric to be better, worse or equivalent.
     pub verdict: Verdict,
 }
 
 impl Verdict {
-    /// The name in reports.
+    /// The name of the verdict in reports and JSON.
     pub fn name(self) -> &'static str {
         self.into()
     }
@@ -45,14 +45,15 @@ pub fn judge(gaps: &[Option<Estimate>], margin: f64) -> Vec<Option<Judged>> {
     let corrected = |distance: &dyn Fn(f64) -> f64| {
         let p = |gap: &Estimate| {
             let (error, distance) = (gap.spread()?.deviation()?, distance(gap.value.abs()));
-            Some(match distance > 0.0 {
-                true => two_sided_p(distance / error),
-                false => 1.0,
+            Some(if distance > 0.0 {
+                two_sided_p(distance / error)
+            } else {
+                1.0
             })
         };
-        holm(&Vec::from_iter(gaps.iter().map(|it| p(it.as_ref()?))))
+        holm(&Vec::from_iter(gaps.iter().map(|gap| p(gap.as_ref()?))))
     };
-    let (of_zero, of_margin) = (corrected(&|it| it), corrected(&|it| margin - it));
+    let (of_zero, of_margin) = (corrected(&|size| size), corrected(&|size| margin - size));
     let judged = |(index, gap): (usize, &Option<Estimate>)| {
         let gap = gap.as_ref()?;
         let is_sure = [of_zero[index], of_margin[index]].map(|p| p.is_some_and(|p| p < LEVEL));
@@ -66,7 +67,7 @@ pub fn judge(gaps: &[Option<Estimate>], margin: f64) -> Vec<Option<Judged>> {
     gaps.iter().enumerate().map(judged).collect()
 }
 
-/// Holm's adjusted p-values (1979). A missing one is no test.
+/// Adjusts p-values for multiple tests by Holm's method (1979). A `None` does not count as a test.
 pub fn holm(p_values: &[Option<f64>]) -> Vec<Option<f64>> {
     let numbered = p_values.iter().enumerate();
     let mut sorted: Vec<(usize, f64)> = numbered.filter_map(|(at, &p)| Some((at, p?))).collect();
@@ -80,7 +81,7 @@ pub fn holm(p_values: &[Option<f64>]) -> Vec<Option<f64>> {
 }
 
 impl Judged {
-    /// The mean of the gaps of several subjects, with the subjects as the units.
+    /// Judges the mean of the gaps of several subjects by Student's t.
     pub fn over(gaps: &Summary, margin: f64) -> Self {
         Self {
             gap: gaps.mean(),
@@ -94,9 +95,11 @@ impl Judged {
 fn verdict(gap: f64, interval: Option<Interval>, margin: f64, is_sure: [bool; 2]) -> Verdict {
     let [is_not_zero, is_within] = is_sure;
     match interval {
-        Some(it) if is_within && -margin < it.low && it.high < margin => Verdict::Equivalent,
-        Some(it) if is_not_zero && it.low > 0.0 && gap >= margin => Verdict::Better,
-        Some(it) if is_not_zero && it.high < 0.0 && gap <= -margin => Verdict::Worse,
+        Some(range) if is_within && -margin < range.low && range.high < margin => {
+            Verdict::Equivalent
+        }
+        Some(range) if is_not_zero && range.low > 0.0 && gap >= margin => Verdict::Better,
+        Some(range) if is_not_zero && range.high < 0.0 && gap <= -margin => Verdict::Worse,
         _ => Verdict::Undecided,
     }
 }
@@ -109,13 +112,13 @@ mod tests {
 
     fn gap(value: f64, error: f64) -> Option<Estimate> {
         let normal = Normal::standard();
-        let replicate = |it| Some(value + error * normal.inverse_cdf(f64::from(it) / 1000.0));
+        let replicate = |step| Some(value + error * normal.inverse_cdf(f64::from(step) / 1000.0));
         Some(Estimate::new(value, (1..1000).map(replicate).collect()))
     }
 
     fn verdicts(gaps: &[Option<Estimate>]) -> Vec<&'static str> {
         let judged = judge(gaps, 0.05).into_iter().flatten();
-        judged.map(|it| it.verdict.name()).collect()
+        judged.map(|judged| judged.verdict.name()).collect()
     }
 
     #[test]

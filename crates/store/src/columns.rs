@@ -17,7 +17,7 @@ use polars_parquet::read::{BasicDecompressor, PageReader, column_iter_to_arrays}
 use polars_parquet::read::{FileMetadata, ParquetType, PrimitiveLogicalType, RowGroupMetadata};
 use rayon::prelude::*;
 
-/// An open Parquet file.
+/// An open Parquet file, whose columns are decoded one at a time.
 pub(crate) struct Columns {
     file: File,
     pub metadata: FileMetadata,
@@ -27,13 +27,13 @@ pub(crate) struct Columns {
 pub(crate) enum Unreadable {
     Missing,
     Repeated,
-    /// It holds neither numbers nor text, but what this plural names.
+    /// The column holds neither numbers nor text, but what this phrase names, such as "bytes".
     Holds(&'static str),
     Damaged,
 }
 
 impl Columns {
-    /// Reads the footer. The error says what is wrong with the file, as a predicate.
+    /// Reads the footer. An error is a phrase that follows the file's name, such as "is cut short".
     pub fn open(mut file: File) -> Result<Self, &'static str> {
         match guarded(|| Ok(polars_parquet::read::read_metadata(&mut file))) {
             Some(Ok(metadata)) => Ok(Self { file, metadata }),
@@ -99,7 +99,7 @@ impl Columns {
     }
 }
 
-/// Small integers are widened, as polars is built without them to keep its build short.
+/// The type to decode a column as. Small integers are widened, as polars is built without them.
 fn type_to_decode(column: &ParquetType) -> Result<ArrowDataType, Unreadable> {
     use ArrowDataType::*;
     if let ParquetType::PrimitiveType(primitive) = column
@@ -124,7 +124,7 @@ fn type_to_decode(column: &ParquetType) -> Result<ArrowDataType, Unreadable> {
     }
 }
 
-/// Decimals and half-precision floats become the nearest `f64`.
+/// Converts an array to a series, in which decimals and half-precision floats are `f64`.
 fn to_series(array: ArrayRef) -> PolarsResult<Series> {
     match *array.dtype() {
         ArrowDataType::Decimal(_, scale) => to_floats(&array, |digits: i128| {
@@ -145,7 +145,7 @@ fn to_floats<T: NativeType>(
     Ok(Series::new("".into(), floats))
 }
 
-/// Polars panics on some damaged files, and on some casts that it does not have.
+/// Runs a read, and gives `None` if it fails or panics, as polars does on some damaged files.
 pub(crate) fn guarded<T>(read: impl FnOnce() -> PolarsResult<T>) -> Option<T> {
     catch_unwind(AssertUnwindSafe(read)).ok()?.ok()
 }

@@ -1,4 +1,4 @@
-//! The tables of a measurement's states.
+//! The tables that store a measurement's coverage.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -6,7 +6,7 @@ use std::io;
 use lab_model::{Coverage, Inputs, Line, LineId, States, TestStates};
 
 use crate::draft::Draft;
-use crate::measurement::Folder;
+use crate::folder::Folder;
 use crate::{Error, StoredPart};
 
 impl StoredPart for Coverage {
@@ -22,13 +22,13 @@ impl StoredPart for Coverage {
 
     fn write(&self, folder: &Folder) -> io::Result<()> {
         let lines = Draft::new(&self.lines)
-            .column("file", |it| it.file.as_str())
-            .column("line", |it| it.number);
+            .column("file", |line| line.file.as_str())
+            .column("line", |line| line.number);
         folder.write("lines", lines, &[])?;
         let sources = Vec::from_iter(&self.sources);
         let sources = Draft::new(&sources)
-            .column("file", |it| it.0.as_str())
-            .column("text", |it| it.1.as_str());
+            .column("file", |(file, _)| file.as_str())
+            .column("text", |(_, text)| text.as_str());
         folder.write("sources", sources, &[])?;
         // One row for each hash. A full set is one row with none.
         let mut rows: Vec<(u32, u32, Option<u64>)> = Vec::new();
@@ -36,23 +36,20 @@ impl StoredPart for Coverage {
             for (LineId(line), states) in &states.lines {
                 match states {
                     States::Few(hashes) => {
-                        rows.extend(hashes.iter().map(|&it| (test, *line, Some(it))))
+                        rows.extend(hashes.iter().map(|&hash| (test, *line, Some(hash))))
                     }
                     States::Full => rows.push((test, *line, None)),
                 }
             }
         }
         let states = Draft::new(&rows)
-            .column("test", |it| it.0)
-            .column("line", |it| it.1)
-            .column("hash", |it| it.2);
+            .column("test", |&(test, _, _)| test)
+            .column("line", |&(_, line, _)| line)
+            .column("hash", |&(_, _, hash)| hash);
         let reads = serde_json::to_string(&self.reads)?;
-        folder.write(
-            "states",
-            states,
-            &[("cap", self.cap.to_string()), ("reads", reads)],
-        )?;
-        let names: Vec<&str> = self.tests.iter().map(|it| it.name.as_str()).collect();
+        let keys = [("cap", self.cap.to_string()), ("reads", reads)];
+        folder.write("states", states, &keys)?;
+        let names: Vec<&str> = self.tests.iter().map(|test| test.name.as_str()).collect();
         folder.write_tests(&names, &self.observed, &self.inputs)?;
         folder.write_inputs(&self.inputs)?;
         folder.write_omissions(&self.omissions)
@@ -70,8 +67,7 @@ impl StoredPart for Coverage {
         let (names, observed) = folder.read_tests()?;
         let mut tests: Vec<TestStates> = names.into_iter().map(test).collect();
         let table = folder.read("states")?;
-        let pairs = (table.positions("test", tests.len())?.into_iter())
-            .zip(table.positions("line", lines.len())?);
+        let pairs = table.position_pairs(("test", tests.len()), ("line", lines.len()))?;
         let rows: Vec<_> = pairs.zip(table.optional_hashes("hash")?).collect();
         table.check(rows.is_sorted_by(|a, b| a < b), "is not sorted")?;
         for set in rows.chunk_by(|a, b| a.0 == b.0) {
@@ -93,11 +89,12 @@ impl StoredPart for Coverage {
     }
 }
 
-/// No score depends on this table, so it may be taken out before results are passed on.
+/// Reads the source text, if it is there. No score needs it, so users may delete that table.
 fn sources(folder: &Folder) -> Result<BTreeMap<String, String>, Error> {
     if !folder.has("sources") {
+        tracing::debug!(path = ?folder.path, "the stored coverage has no source text");
         return Ok(BTreeMap::new());
     }
     let table = folder.read("sources")?;
-    Ok((table.texts("file")?.into_iter().zip(table.texts("text")?)).collect())
+    Ok(std::iter::zip(table.texts("file")?, table.texts("text")?).collect())
 }

@@ -14,12 +14,12 @@ use polars_parquet::write::{
 };
 use rayon::prelude::*;
 
-use crate::table::{FORMAT_VERSION, Keys, PREFIX, TABLE_KEY, VERSION_KEY};
+use crate::format::{FORMAT_VERSION, Keys, PREFIX, TABLE_KEY, VERSION_KEY};
 
-/// Fixed, so that a file's bytes do not depend on the number of threads.
+/// The size of a row group. It is fixed, so that a file does not depend on the number of threads.
 const GROUP_ROWS: usize = 1 << 14;
 
-/// A table being built.
+/// A table that is being built, column by column, from a slice of rows.
 pub(crate) struct Draft<'a, Row> {
     rows: &'a [Row],
     columns: Vec<Column>,
@@ -47,12 +47,14 @@ impl<'a, Row> Draft<'a, Row> {
     ) -> Self {
         let mut lists =
             ListStringChunkedBuilder::new(name.into(), self.rows.len(), self.rows.len());
-        (self.rows.iter()).for_each(|row| lists.append_values_iter(cell(row)));
+        for row in self.rows {
+            lists.append_values_iter(cell(row));
+        }
         self.columns.push(lists.finish().into_column());
         self
     }
 
-    /// Writes it, and waits until it is on the disk.
+    /// Writes the table as Parquet, and waits until it is on the disk.
     pub fn write(self, file: &File, table: &str, keys: &Keys) -> io::Result<()> {
         write_durably(file, |sink| {
             let mut frame = self.into_frame()?;

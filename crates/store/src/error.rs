@@ -3,46 +3,46 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::FORMAT_VERSION;
+use crate::format::FORMAT_VERSION;
 
-/// Each message names the cause. It also names the fix, unless the cause is an error of the system.
+/// Why a result cannot be read or written. A message names the fix, unless the system is the cause.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// A result cannot be written.
     #[error("cannot write {}: {cause}", path.display())]
     Write {
-        /// The file or folder.
+        /// The file or folder that was to be written.
         path: PathBuf,
-        /// What the system said.
+        /// The error of the operating system.
         cause: io::Error,
     },
     /// A file cannot be opened.
     #[error("cannot read {}: {cause}", path.display())]
     Read {
-        /// The file.
+        /// The file that was to be read.
         path: PathBuf,
-        /// What the system said.
+        /// The error of the operating system.
         cause: io::Error,
     },
     /// A file does not hold what it should.
     #[error("{} {fault}; {fix}", path.display())]
     Content {
-        /// The file.
+        /// The file with the wrong content.
         path: PathBuf,
-        /// What is wrong, as a predicate.
+        /// What is wrong, as a phrase that follows the file's name, such as "is not sorted".
         fault: String,
-        /// What to do.
+        /// What the user can do about the fault.
         fix: String,
     },
-    /// A later release wrote it.
+    /// A later release of lab wrote the file, in a format that this one cannot read.
     #[error(
         "{} has format version {version}, and this lab reads up to {FORMAT_VERSION}; upgrade lab",
         path.display()
     )]
     Newer {
-        /// The file.
+        /// The file in the newer format.
         path: PathBuf,
-        /// Its format version.
+        /// The format version that the file declares.
         version: u32,
     },
     /// Two files hold suites of one subject that must not be counted together.
@@ -51,11 +51,11 @@ pub enum Error {
         files.0.display(), files.1.display()
     )]
     Pooling {
-        /// The two files.
+        /// The two suite files that conflict.
         files: (PathBuf, PathBuf),
-        /// The subject.
+        /// The subject that both files hold.
         subject: String,
-        /// What they do, as a predicate.
+        /// How the files conflict, as a phrase such as "hold the same suites of".
         conflict: String,
     },
 }

@@ -1,4 +1,4 @@
-//! The table of what a half depends on outside its subject.
+//! The table of what a part depends on outside its subject.
 
 use std::io;
 
@@ -6,9 +6,9 @@ use lab_model::{Input, InputKind, Inputs};
 
 use crate::Error;
 use crate::draft::Draft;
-use crate::measurement::Folder;
+use crate::folder::Folder;
 
-/// The metadata of `tests` has this key if the half has a table of inputs, so that a lost table is
+/// The metadata of `tests` has this key if the part has a table of inputs, so that a lost table is
 /// not taken for an empty one.
 pub(crate) const INPUTS_KEY: &str = "inputs";
 

@@ -5,7 +5,7 @@ use std::io;
 use lab_model::{Cell, Inputs, KillMatrix, Mutant, MutantId, TestId};
 
 use crate::draft::Draft;
-use crate::measurement::Folder;
+use crate::folder::Folder;
 use crate::table::Table;
 use crate::{Error, StoredPart};
 
@@ -24,21 +24,21 @@ impl StoredPart for KillMatrix {
 
     fn write(&self, folder: &Folder) -> io::Result<()> {
         let mutants = Draft::new(&self.mutants)
-            .column("id", |it| it.id.as_str())
-            .column("file", |it| it.file.as_str())
-            .column("line", |it| it.line)
-            .column("column", |it| it.column)
-            .column("covering_line", |it| it.covering_line)
-            .column("function", |it| it.function.as_str())
-            .column("operator", |it| it.operator.as_str())
-            .column("original", |it| it.original.as_str())
-            .column("replacement", |it| it.replacement.as_str())
-            .column("viability", |it| it.viability.name());
+            .column("id", |mutant| mutant.id.as_str())
+            .column("file", |mutant| mutant.file.as_str())
+            .column("line", |mutant| mutant.line)
+            .column("column", |mutant| mutant.column)
+            .column("covering_line", |mutant| mutant.covering_line)
+            .column("function", |mutant| mutant.function.as_str())
+            .column("operator", |mutant| mutant.operator.as_str())
+            .column("original", |mutant| mutant.original.as_str())
+            .column("replacement", |mutant| mutant.replacement.as_str())
+            .column("viability", |mutant| mutant.viability.name());
         folder.write("mutants", mutants, &[])?;
         let cells = Draft::new(&self.cells)
-            .column("mutant", |it| it.mutant.0)
-            .column("test", |it| it.test.0)
-            .column("outcome", |it| it.outcome.name());
+            .column("mutant", |cell| cell.mutant.0)
+            .column("test", |cell| cell.test.0)
+            .column("outcome", |cell| cell.outcome.name());
         let confinement = self.confinement.clone().map(|name| (CONFINEMENT_KEY, name));
         folder.write("outcomes", cells, confinement.as_slice())?;
         let names: Vec<&str> = self.tests.iter().map(String::as_str).collect();
@@ -51,8 +51,7 @@ impl StoredPart for KillMatrix {
         let mutants = mutants(&folder.read("mutants")?)?;
         let (tests, observed) = folder.read_tests()?;
         let table = folder.read("outcomes")?;
-        let pairs = (table.positions("mutant", mutants.len())?.into_iter())
-            .zip(table.positions("test", tests.len())?);
+        let pairs = table.position_pairs(("mutant", mutants.len()), ("test", tests.len()))?;
         let cell = |((mutant, test), outcome)| Cell {
             mutant: MutantId(mutant),
             test: TestId(test),

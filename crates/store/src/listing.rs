@@ -1,4 +1,4 @@
-//! Finds the halves that a folder holds.
+//! Finds the parts that a folder holds.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,17 +7,18 @@ use crate::table::Table;
 use crate::{Error, Provenance, Store, StoredPart};
 
 impl Store {
-    /// That of each half of this kind, of one subject or of all.
-    pub fn list<H: StoredPart>(&self, only: Option<&str>) -> Result<Vec<Provenance>, Error> {
-        let prefix = format!("{}-", H::NAME);
+    /// The provenance of each stored part of the kind `P`, for the subject `only` or for all.
+    pub fn list<P: StoredPart>(&self, only: Option<&str>) -> Result<Vec<Provenance>, Error> {
+        let prefix = format!("{}-", P::NAME);
         let mut found = Vec::new();
         for subject in entries(&self.root) {
-            if only.is_some_and(|it| it != name(&subject)) {
+            if only.is_some_and(|only| only != name(&subject)) {
                 continue;
             }
-            for folder in entries(&subject)
+            let folders = entries(&subject);
+            for folder in folders
                 .iter()
-                .filter(|it| name(it).starts_with(&prefix))
+                .filter(|path| name(path).starts_with(&prefix))
             {
                 let fix = format!("delete {}, and measure it again", folder.display());
                 let table = Table::read_part(&folder.join("tests.parquet"), "tests", &fix)?;
@@ -33,24 +34,22 @@ impl Store {
         Ok(found)
     }
 
-    /// The suite files, sorted.
+    /// The Parquet files at the top of the output folder, which hold suites, sorted by name.
     pub fn suite_files(&self) -> Vec<PathBuf> {
         let mut files = entries(&self.root);
-        files.retain(|it| it.extension().is_some_and(|it| it == "parquet"));
+        files.retain(|file| file.extension().is_some_and(|suffix| suffix == "parquet"));
         files
     }
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut paths: Vec<PathBuf> = entries.map(|it| it.path()).collect();
+    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
     paths.sort();
     paths
 }
 
 fn name(path: &Path) -> String {
-    path.file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into()
+    let name = path.file_name().unwrap_or_default();
+    name.to_string_lossy().into()
 }

@@ -1,4 +1,4 @@
-//! The tables of a half's tests, and of what they show.
+//! The tables of a part's tests, and of what they show.
 
 use std::io;
 
@@ -6,10 +6,10 @@ use lab_model::{Inputs, Observation, Observations, Observed};
 
 use crate::Error;
 use crate::draft::Draft;
+use crate::folder::Folder;
 use crate::inputs::INPUTS_KEY;
-use crate::measurement::Folder;
 
-/// It lists the kinds of observation. Without it there are none, and no tables for them.
+/// The key in the metadata of `tests` that lists the kinds of observation.
 const KINDS_KEY: &str = "kinds";
 
 impl Folder {
@@ -20,7 +20,7 @@ impl Folder {
         inputs: &Inputs,
     ) -> io::Result<()> {
         let kinds = serde_json::to_string(&Vec::from_iter(observed.keys()))?;
-        let tests = Draft::new(names).column("name", |&it| it);
+        let tests = Draft::new(names).column("name", |&name| name);
         let mut keys = vec![(KINDS_KEY, kinds)];
         if !inputs.is_empty() {
             keys.push((INPUTS_KEY, inputs.iter().count().to_string()));
@@ -29,20 +29,24 @@ impl Folder {
         let (mut sites, mut rows) = (Vec::new(), Vec::new());
         for (kind, observations) in observed {
             let first = sites.len() as u32;
-            sites.extend(observations.sites.iter().map(|it| (kind.as_str(), it)));
+            sites.extend(observations.sites.iter().map(|site| (kind.as_str(), site)));
             for (test, shown) in (0_u32..).zip(&observations.tests) {
-                rows.extend(shown.iter().map(|it| (test, first + it.site, it.value)));
+                rows.extend(
+                    shown
+                        .iter()
+                        .map(|shown| (test, first + shown.site, shown.value)),
+                );
             }
         }
         let sites = Draft::new(&sites)
-            .column("kind", |it| it.0)
-            .column("name", |it| it.1.name.as_str())
-            .column("goals", |it| it.1.goals);
+            .column("kind", |&(kind, _)| kind)
+            .column("name", |(_, site)| site.name.as_str())
+            .column("goals", |(_, site)| site.goals);
         self.write("sites", sites, &[])?;
         let rows = Draft::new(&rows)
-            .column("test", |it| it.0)
-            .column("site", |it| it.1)
-            .column("value", |it| it.2);
+            .column("test", |&(test, _, _)| test)
+            .column("site", |&(_, site, _)| site)
+            .column("value", |&(_, _, value)| value);
         self.write("observations", rows, &[])
     }
 
@@ -50,10 +54,7 @@ impl Folder {
         let table = self.read("tests")?;
         let names = table.texts("name")?;
         table.check(names.is_sorted_by(|a, b| a < b), "is not sorted")?;
-        let observed = match table.keys.contains_key(KINDS_KEY) {
-            true => self.read_observed(table.key(KINDS_KEY)?, names.len())?,
-            false => Observed::new(),
-        };
+        let observed = self.read_observed(table.key(KINDS_KEY)?, names.len())?;
         Ok((names, observed))
     }
 
@@ -64,25 +65,20 @@ impl Folder {
         };
         let mut all = vec![empty; kinds.len()];
         let table = self.read("sites")?;
-        let sites = table
-            .texts("name")?
-            .into_iter()
-            .zip(table.numbers("goals")?);
+        let (names, goals) = (table.texts("name")?, table.numbers("goals")?);
+        let sites = names.into_iter().zip(goals);
         let mut places = Vec::new();
         for (kind, (name, goals)) in table.texts("kind")?.iter().zip(sites) {
-            let kind = kinds.iter().position(|it| it == kind);
+            let kind = kinds.iter().position(|known| known == kind);
             let kind = kind.ok_or_else(|| table.fault("has a site of an unlisted kind"))?;
             places.push((kind, all[kind].add_site(name, goals)));
         }
         let table = self.read("observations")?;
-        let pairs = (table.positions("test", tests)?.into_iter())
-            .zip(table.positions("site", places.len())?);
+        let pairs = table.position_pairs(("test", tests), ("site", places.len()))?;
         for ((test, site), value) in pairs.zip(table.hashes("value")?) {
             let (kind, site) = places[site as usize];
-            let (shown, next) = (
-                &mut all[kind].tests[test as usize],
-                Observation { site, value },
-            );
+            let shown = &mut all[kind].tests[test as usize];
+            let next = Observation { site, value };
             table.check(shown.last() < Some(&next), "is not sorted")?;
             shown.push(next);
         }

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use lab_model::{CRITERIA, Column, Scores, SuiteTable};
 
 use crate::Error;
+use crate::format::Keys;
 use crate::suites::{self, METRICS_KEY};
-use crate::table::{Keys, Table};
+use crate::table::Table;
 
 /// The keys in which two files of one subject must agree, each with the complaint if they do not.
 const MUST_AGREE: [(&str, &str); 4] = [
@@ -20,29 +21,29 @@ const MUST_AGREE: [(&str, &str); 4] = [
     ),
 ];
 
-/// The suites of one subject.
+/// The scored suites of one subject, joined from one or more files.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pooled {
-    /// Their scores.
+    /// The coverage and the mutation scores of the suites.
     pub table: SuiteTable,
-    /// The files that they come from.
+    /// The files that the suites come from.
     pub files: Vec<PathBuf>,
-    /// What each has in the column `suite`, or else its row in its file.
+    /// Each suite's value in the column `suite`, or else its row in its file.
     pub numbers: Vec<u32>,
     /// The settings that the files record, or null.
     pub settings: serde_json::Value,
-    /// That of the code and the tests, if the files record it.
+    /// The hash of the subject's code and tests, if the files record it.
     pub subject_digest: Option<String>,
 }
 
 struct Pooling<'a> {
     pooled: Pooled,
     keys: Keys,
-    /// The file of each seed, size and draw.
+    /// Maps the seed, size and draw of each suite to its file, to find suites that come twice.
     draws: HashMap<(u64, u32, u32), &'a Path>,
 }
 
-/// The subjects in these files, in the order in which they first appear.
+/// Reads suite files, and returns their subjects in the order in which they first appear.
 ///
 /// Files of one subject are joined only if they hold different draws from one measurement, scored
 /// alike.
@@ -54,11 +55,10 @@ pub fn pool(files: &[PathBuf]) -> Result<Vec<Pooled>, Error> {
         let (names, draws) = (table.texts("subject")?, draws(&table)?);
         let metrics = metric_names(&table)?;
         let metrics = metrics.iter().map(String::as_str);
-        let (metrics, scores) = (
-            columns(&table, metrics)?,
-            columns(&table, Scores::MUTATION)?,
-        );
-        let sizes = (table.has(suites::SIZE).then(|| table.numbers(suites::SIZE))).transpose()?;
+        let metrics = columns(&table, metrics)?;
+        let scores = columns(&table, Scores::MUTATION)?;
+        let sizes = table.has(suites::SIZE).then(|| table.numbers(suites::SIZE));
+        let sizes = sizes.transpose()?;
         let numbers = table.numbers("suite").ok();
         table.check(!names.is_empty(), "holds no suite")?;
         for (name, rows) in rows_by_subject(&names) {
@@ -68,26 +68,28 @@ pub fn pool(files: &[PathBuf]) -> Result<Vec<Pooled>, Error> {
                     return Err(conflict(other, path, name, "hold the same suites of"));
                 }
             }
-            let number = |&row: &usize| numbers.as_ref().map_or(row as u32, |it| it[row]);
+            let number = |&row: &usize| numbers.as_ref().map_or(row as u32, |numbers| numbers[row]);
             subject.pooled.numbers.extend(rows.iter().map(number));
             let to = &mut subject.pooled.table;
             to.suites += rows.len();
             if let Some(sizes) = &sizes {
-                (to.sizes.get_or_insert_default()).extend(rows.iter().map(|&row| sizes[row]));
+                to.sizes
+                    .get_or_insert_default()
+                    .extend(rows.iter().map(|&row| sizes[row]));
             }
             append(&mut to.metrics, &metrics, &rows);
             append(&mut to.scores, &scores, &rows);
         }
     }
-    Ok(subjects.into_iter().map(|it| it.pooled).collect())
+    Ok(subjects.into_iter().map(|subject| subject.pooled).collect())
 }
 
-/// A file that does not list its criteria may have any of ours.
+/// The columns that may hold criteria. A file that another program wrote does not list them.
 fn metric_names(table: &Table) -> Result<Vec<String>, Error> {
-    match table.keys.contains_key(METRICS_KEY) {
-        true => table.key(METRICS_KEY),
-        false => Ok(CRITERIA.iter().map(|it| it.name.into()).collect()),
+    if table.keys.contains_key(METRICS_KEY) {
+        return table.key(METRICS_KEY);
     }
+    Ok(CRITERIA.iter().map(|known| known.name.into()).collect())
 }
 
 fn columns<'a>(
@@ -95,16 +97,16 @@ fn columns<'a>(
     names: impl IntoIterator<Item = &'a str>,
 ) -> Result<Vec<Column>, Error> {
     let column = |name: &str| {
-        let mut values = table.optional_floats(name)?;
-        values
-            .iter_mut()
-            .for_each(|it| _ = it.take_if(|it| it.is_nan()));
+        let values = table.optional_floats(name)?.into_iter();
+        let values = values
+            .map(|cell| cell.filter(|value| !value.is_nan()))
+            .collect();
         let name = name.into();
         Ok(Column { name, values })
     };
     let names = Vec::from_iter(names);
-    let present = names.iter().filter(|it| table.has(it));
-    let columns: Vec<Column> = present.map(|it| column(it)).collect::<Result<_, _>>()?;
+    let present = names.iter().filter(|name| table.has(name));
+    let columns: Vec<Column> = present.map(|name| column(name)).collect::<Result<_, _>>()?;
     let fault = format!("has none of the columns {}", names.join(", "));
     table.check(!columns.is_empty(), &fault).map(|()| columns)
 }
@@ -121,7 +123,7 @@ fn rows_by_subject(names: &[String]) -> Vec<(&str, Vec<usize>)> {
     subjects
 }
 
-/// Files that are joined have the same columns.
+/// Appends these rows of the columns `from` to `to`, which is empty or has the same columns.
 fn append(to: &mut Vec<Column>, from: &[Column], rows: &[usize]) {
     for (index, column) in from.iter().enumerate() {
         let values = rows.iter().map(|&row| column.values[row]);
@@ -135,28 +137,29 @@ fn append(to: &mut Vec<Column>, from: &[Column], rows: &[usize]) {
     }
 }
 
-/// What identifies each suite. A table from elsewhere does not say.
+/// The seed, size and draw of each suite. It is empty for a file that another program wrote.
 fn draws(table: &Table) -> Result<Vec<(u64, u32, u32)>, Error> {
     if table.keys.is_empty() {
         return Ok(Vec::new());
     }
     let seed = table.key("seed")?;
-    let pairs = table
-        .numbers("size")?
-        .into_iter()
-        .zip(table.numbers("draw")?);
+    let (sizes, draws) = (table.numbers("size")?, table.numbers("draw")?);
+    let pairs = sizes.into_iter().zip(draws);
     Ok(pairs.map(|(size, draw)| (seed, size, draw)).collect())
 }
 
-/// Adds a file to its subject.
+/// Adds a file to its subject, unless it was measured or scored unlike the subject's other files.
 fn join<'a, 'b>(
     subjects: &'b mut Vec<Pooling<'a>>,
     name: &str,
     path: &Path,
     keys: &Keys,
 ) -> Result<&'b mut Pooling<'a>, Error> {
-    let Some(index) = (subjects.iter()).position(|it| it.pooled.table.subject == name) else {
-        let settings = keys.get("settings").and_then(|it| it.parse().ok());
+    let Some(index) = subjects
+        .iter()
+        .position(|subject| subject.pooled.table.subject == name)
+    else {
+        let settings = keys.get("settings").and_then(|text| text.parse().ok());
         return Ok(subjects.push_mut(Pooling {
             pooled: Pooled {
                 table: SuiteTable {
@@ -173,16 +176,16 @@ fn join<'a, 'b>(
         }));
     };
     let subject = &mut subjects[index];
-    let complaint = match keys.is_empty() || subject.keys.is_empty() {
-        true => Some("do not both record how they measured"),
-        false => (MUST_AGREE
-            .iter()
-            .find(|(key, _)| keys.get(*key) != subject.keys.get(*key)))
-        .map(|it| it.1),
+    let differs = |(key, _): &(&str, &str)| keys.get(*key) != subject.keys.get(*key);
+    let complaint = if keys.is_empty() || subject.keys.is_empty() {
+        Some("do not both record how they measured")
+    } else {
+        MUST_AGREE.into_iter().find(differs).map(|(_, text)| text)
     };
     if let Some(complaint) = complaint {
         return Err(conflict(&subject.pooled.files[0], path, name, complaint));
     }
+    tracing::debug!(subject = name, ?path, "pooling a further suite file");
     subject.pooled.files.push(path.into());
     Ok(subject)
 }

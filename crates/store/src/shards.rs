@@ -4,10 +4,11 @@ use std::{fs, io};
 
 use lab_model::{Inputs, KillMatrix};
 
-use crate::measurement::Folder;
+use crate::folder::Folder;
 use crate::{Error, Provenance, Store, StoredPart};
 
-/// All mutants, and the cells of some. Its own folder name keeps it from passing for the whole.
+/// The kill matrix of one shard: all mutants, but only the outcomes of its own. It is stored under
+/// a name of its own, so that it is not taken for the whole matrix.
 pub struct ShardOutcomes(pub KillMatrix);
 
 impl StoredPart for ShardOutcomes {
@@ -31,7 +32,7 @@ impl StoredPart for ShardOutcomes {
 }
 
 impl Store {
-    /// For a shard that is now a part of a stored measurement. If it stays, it only takes space.
+    /// Deletes a shard that has been merged. A failure is ignored, as the shard only takes space.
     pub fn discard_shard(&self, provenance: &Provenance) {
         let _ = fs::remove_dir_all(self.folder::<ShardOutcomes>(provenance));
     }

@@ -8,45 +8,47 @@ use std::path::PathBuf;
 use lab_model::{Metric, Ratio, Scores, Suite};
 
 use crate::draft::{Draft, write_in_groups};
-use crate::measurement::DRAFT_PREFIX;
+use crate::format::DRAFT_PREFIX;
 use crate::{Error, Provenance, Store};
 
 pub(crate) const TABLE: &str = "suites";
 /// The key that lists the columns which hold a criterion.
 pub(crate) const METRICS_KEY: &str = "metrics";
-/// Both a criterion and a column that every file has.
+/// The column of each suite's number of tests, which every file has and which is also a criterion.
 pub(crate) const SIZE: &str = "size";
 
 const LABELS: [&str; 4] = ["subject", "suite", "tests", "draw"];
 const KILL_COUNTS: [(&str, Count); 5] = [
-    ("mutants_killed", |it| it.ms_raw.numerator),
-    ("mutants_covered", |it| it.ms_normalized.denominator),
-    ("mutants", |it| it.ms_raw.denominator),
-    ("subsuming_killed", |it| it.ms_subsuming.numerator),
-    ("subsuming", |it| it.ms_subsuming.denominator),
+    ("mutants_killed", |scores| scores.ms_raw.numerator),
+    ("mutants_covered", |scores| scores.ms_normalized.denominator),
+    ("mutants", |scores| scores.ms_raw.denominator),
+    ("subsuming_killed", |scores| scores.ms_subsuming.numerator),
+    ("subsuming", |scores| scores.ms_subsuming.denominator),
 ];
 
 type Count = fn(&Scores) -> u64;
 type Numbered<'a> = (i64, &'a Suite);
 
-/// What a suite file holds.
+/// The sampled suites of one subject, with all that their suite file records.
 pub struct Drawn<'a> {
-    /// The seed of the suites.
+    /// The seed from which the suites were drawn.
     pub seed: u64,
-    /// The names of the tests.
+    /// The names of the tests that the suites were drawn from.
     pub pool: &'a [String],
-    /// What each suite was scored by.
+    /// The criteria that each suite was scored by.
     pub metrics: &'a [Metric],
-    /// In the order of their rows.
+    /// The suites, in the order of their rows.
     pub suites: &'a [Suite],
 }
 
-/// A name that two columns would have in a file with these metrics.
+/// Finds a name that two columns of a suite file with these metrics would share.
 pub fn clashing_column<'a>(metrics: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    let fixed = (LABELS.into_iter().chain(Scores::MUTATION)).chain(KILL_COUNTS.map(|it| it.0));
+    let counts = KILL_COUNTS.map(|(name, _)| name);
+    let fixed = LABELS.into_iter().chain(Scores::MUTATION).chain(counts);
     let mut names: HashSet<String> = fixed.map(String::from).collect();
     let own = |name: &str| [name.to_owned()].into_iter().chain(count_columns(name));
-    (metrics.into_iter().flat_map(own)).find(|it| !names.insert(it.clone()))
+    let mut columns = metrics.into_iter().flat_map(own);
+    columns.find(|name| !names.insert(name.clone()))
 }
 
 /// The columns of a metric's numerator and denominator.
@@ -54,7 +56,7 @@ fn count_columns(metric: &str) -> [String; 2] {
     match metric {
         "lc" => ["lines_executed", "lines"].map(String::from),
         "psc" => ["psc_points", "psc_points_possible"].map(String::from),
-        _ => ["points", "possible"].map(|it| format!("{metric}_{it}")),
+        _ => ["points", "possible"].map(|suffix| format!("{metric}_{suffix}")),
     }
 }
 
@@ -69,7 +71,7 @@ impl Store {
         let rows: Vec<Numbered> = (0..).zip(drawn.suites).collect();
         let mut keys = provenance.keys();
         keys.insert("seed".into(), drawn.seed.to_string());
-        let names = serde_json::Value::from_iter(drawn.metrics.iter().map(|it| &*it.name));
+        let names = serde_json::Value::from_iter(drawn.metrics.iter().map(|metric| &*metric.name));
         keys.insert(METRICS_KEY.into(), names.to_string());
         let path = self.root.join(match variant {
             Some(variant) => format!("{}/sweep-{variant}.parquet", provenance.subject),
@@ -79,11 +81,10 @@ impl Store {
             // Not beside the suite files, where a killed run would leave it.
             let drafts = self.root.join(&provenance.subject);
             std::fs::create_dir_all(&drafts)?;
-            let mut builder = tempfile::Builder::new();
-            let file = (builder
+            let file = tempfile::Builder::new()
                 .prefix(DRAFT_PREFIX)
-                .permissions(Permissions::from_mode(0o666)))
-            .tempfile_in(drafts)?;
+                .permissions(Permissions::from_mode(0o666))
+                .tempfile_in(drafts)?;
             let draft = |rows| drawn.draft(&provenance.subject, rows);
             write_in_groups(&rows, draft, (file.as_file(), TABLE, &keys))?;
             Ok(file.persist(&path)?)
@@ -94,32 +95,32 @@ impl Store {
 }
 
 impl<'a> Drawn<'a> {
-    /// The columns of these suites, which come with their numbers.
+    /// Lays out these suites, each with its number, as the columns of a suite file.
     fn draft(&self, subject: &'a str, rows: &'a [Numbered]) -> Draft<'a, Numbered<'a>> {
         let mut draft = Draft::new(rows)
             .column("subject", |_| subject)
             .column("suite", |(number, _)| *number)
-            .column(SIZE, |(_, it)| it.tests.len() as i64)
-            .text_lists("tests", |(_, it)| {
-                it.tests.iter().map(|test| &*self.pool[test.0 as usize])
+            .column(SIZE, |(_, suite)| suite.tests.len() as i64)
+            .text_lists("tests", |(_, suite)| {
+                suite.tests.iter().map(|test| &*self.pool[test.0 as usize])
             });
-        let names = self.metrics.iter().map(|it| it.name.as_str());
-        let metrics = names.enumerate().filter(|it| it.1 != SIZE);
+        let names = self.metrics.iter().map(|metric| metric.name.as_str());
+        let metrics = names.enumerate().filter(|&(_, name)| name != SIZE);
         for (index, name) in metrics.clone() {
-            draft = draft.column(name, |(_, it)| it.scores.metrics[index].value());
+            draft = draft.column(name, |(_, suite)| suite.scores.metrics[index].value());
         }
         for (index, name) in Scores::MUTATION.into_iter().enumerate() {
-            draft = draft.column(name, |(_, it)| it.scores.mutation()[index].value());
+            draft = draft.column(name, |(_, suite)| suite.scores.mutation()[index].value());
         }
-        draft = draft.column("draw", |(_, it)| i64::from(it.draw));
+        draft = draft.column("draw", |(_, suite)| i64::from(suite.draw));
         for (index, name) in metrics {
-            let parts: [fn(Ratio) -> u64; 2] = [|it| it.numerator, |it| it.denominator];
+            let parts: [fn(Ratio) -> u64; 2] = [|ratio| ratio.numerator, |ratio| ratio.denominator];
             for (name, part) in count_columns(name).iter().zip(parts) {
-                draft = draft.column(name, |(_, it)| part(it.scores.metrics[index]) as i64);
+                draft = draft.column(name, |(_, suite)| part(suite.scores.metrics[index]) as i64);
             }
         }
         for (name, count) in KILL_COUNTS {
-            draft = draft.column(name, |(_, it)| count(&it.scores) as i64);
+            draft = draft.column(name, |(_, suite)| count(&suite.scores) as i64);
         }
         draft
     }

@@ -6,37 +6,29 @@ use lab_model::{
     CRITERIA, Coverage, Input, InputKind, Inputs, KillMatrix, Measurement, Scorer, Scoring, TestId,
 };
 use lab_store::{Provenance, Store, StoredPart};
-use serde_json::json;
 
 fn sample() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/v1")
 }
 
-fn provenance(settings: serde_json::Value) -> Provenance {
-    Provenance {
-        subject: "fig1".into(),
-        subject_digest: include_str!("data/v1/digest.txt").trim().into(),
-        toolchain: String::new(),
-        settings,
-    }
+fn provenance<P: StoredPart>() -> Provenance {
+    Store::at(&sample()).list::<P>(None).unwrap().remove(0)
 }
 
-/// Loads a half, and checks that it comes back from a new store as it went in.
-fn load<H: StoredPart + PartialEq + std::fmt::Debug>(provenance: &Provenance) -> H {
-    let half: H = Store::at(&sample()).load(provenance).unwrap().unwrap();
+/// Loads a part, and checks that it comes back from a new store as it went in.
+fn load<P: StoredPart + PartialEq + std::fmt::Debug>() -> P {
+    let provenance = &provenance::<P>();
+    let part: P = Store::at(&sample()).load(provenance).unwrap().unwrap();
     let folder = tempfile::tempdir().unwrap();
     let store = Store::open(folder.path()).unwrap();
-    store.save(provenance, &half).unwrap();
-    assert_eq!(store.load(provenance).unwrap().as_ref(), Some(&half));
-    half
+    store.save(provenance, &part).unwrap();
+    assert_eq!(store.load(provenance).unwrap().as_ref(), Some(&part));
+    part
 }
 
 #[test]
 fn a_measurement_of_version_one_gives_the_papers_example() {
-    let coverage: Coverage = load(&provenance(json!({ "depth": 3, "cap": 10 })));
-    let kills: KillMatrix = load(&provenance(
-        json!({ "operators": "pit", "effort": "matrix" }),
-    ));
+    let (coverage, kills): (Coverage, KillMatrix) = (load(), load());
     let scoring = Scoring {
         paf: "table:0.5,1".parse().unwrap(),
         ..Scoring::default()
@@ -56,23 +48,19 @@ fn a_suite_file_of_version_one_gives_its_scores() {
     let table = &subjects[0].table;
     assert_eq!((table.subject.as_str(), table.suites), ("fig1", 2));
     let names: Vec<&str> = table.metrics.iter().map(|it| it.name.as_str()).collect();
-    assert_eq!(names, ["lc", "psc", "size"]);
+    assert_eq!(
+        (names.len(), &names[..3]),
+        (15, &["lc", "psc", "function"][..])
+    );
+    assert_eq!(table.scores.len(), 3);
     assert_eq!(table.metrics[0].values, [Some(1.0); 2]);
-    // Both tests together have 2, 4, 4, 4, 4, 3, 4 and 2 states, of 10 for full marks.
-    assert_eq!(table.metrics[1].values, [Some(27.0 / 80.0); 2]);
+    // Each suite is one test, which earns 19 points on 8 lines, of 10 each for full marks.
+    assert_eq!(table.metrics[1].values, [Some(19.0 / 80.0); 2]);
 }
 
 #[test]
-fn a_measurement_of_version_one_with_all_its_tables_gives_its_source_and_decisions() {
-    let store = Store::at(&sample().with_file_name("v1-all-tables"));
-    let coverage: Coverage = store
-        .load(&store.list::<Coverage>(None).unwrap()[0])
-        .unwrap()
-        .unwrap();
-    let kills: KillMatrix = store
-        .load(&store.list::<KillMatrix>(None).unwrap()[0])
-        .unwrap()
-        .unwrap();
+fn a_measurement_of_version_one_gives_its_source_and_decisions() {
+    let (coverage, kills): (Coverage, KillMatrix) = (load(), load());
     let source = &coverage.sources["src/lib.rs"];
     assert!(kills.mutants.iter().all(|it| it.span_in(source).is_some()));
     let scorer = Scorer::new(
@@ -95,8 +83,8 @@ fn a_measurement_of_version_one_with_all_its_tables_gives_its_source_and_decisio
 
 #[test]
 fn inputs_are_an_extra_table_whose_loss_is_not_taken_for_no_inputs() {
-    let key = provenance(json!({ "operators": "pit", "effort": "matrix" }));
-    let mut kills: KillMatrix = load(&key);
+    let key = provenance::<KillMatrix>();
+    let mut kills: KillMatrix = load();
     assert!(kills.inputs.is_empty() && kills.confinement.is_none());
     kills.confinement = Some("overlay".into());
     kills.inputs = Inputs::from_iter([Input {

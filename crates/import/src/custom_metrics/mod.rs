@@ -1,45 +1,47 @@
-//! Metrics from outside: tables that a user supplies, which are then treated like our criteria.
+//! Custom metrics: tables that a user supplies, which are then treated like the built-in criteria.
 
-mod of_suites;
-mod of_tests;
+mod columns;
+mod criteria;
 mod table;
 
 use std::path::PathBuf;
 
-use lab_model::{CRITERIA, Definition};
-use lab_report::counted;
+use lab_model::{CRITERIA, Definition, Metric};
+use lab_store::Pooled;
 
-pub use of_tests::KnownTests;
-use table::{Layout, Table};
+pub use criteria::KnownTests;
+use table::MetricTable;
 
 use crate::error::Error;
 use crate::notice::Notice;
-use crate::sheet::Row;
 
-/// The keys of `lab coverage` and the names on the command line that are no columns.
+/// Names that a metric cannot have, as JSON keys of `lab coverage` or its flags use them.
 const RESERVED: [&str; 7] = ["all", "cap", "counts", "kills", "omissions", "paf", "reads"];
 
-/// The tables of metrics that the user supplies.
+/// The metrics that a user supplies as tables, with goals or numbers for tests or for suites.
 #[derive(Default)]
 pub struct CustomMetrics {
-    tables: Vec<Table>,
+    tables: Vec<MetricTable>,
 }
 
 impl CustomMetrics {
-    /// Reads tables of any layout.
+    /// Reads tables about tests or suites, and checks that the name of each metric is free.
     pub fn read(paths: &[PathBuf], notices: &mut Vec<Notice>) -> Result<Self, Error> {
         let mut this = Self::default();
         for path in paths {
-            let table = Table::read(path, notices)?;
+            let table = MetricTable::read(path, notices)?;
             let fix = "rename its column, or the file if the column is `goal` or `value`";
-            let is_unfit = |it: &&String| {
-                let is_ours = Definition::named(&it.to_lowercase()).is_some();
-                is_ours || RESERVED.contains(&it.as_str()) || it.is_empty() || it.contains(',')
+            let is_unfit = |name: &&String| {
+                let is_ours = Definition::named(&name.to_lowercase()).is_some();
+                is_ours
+                    || RESERVED.contains(&name.as_str())
+                    || name.is_empty()
+                    || name.contains(',')
             };
-            let built_in = CRITERIA.iter().map(|it| it.name);
+            let built_in = CRITERIA.iter().map(|criterion| criterion.name);
             let names = built_in
                 .chain(this.names())
-                .chain(table.metrics.iter().map(|it| &**it));
+                .chain(table.metrics.iter().map(|name| &**name));
             let unfit = table.metrics.iter().find(is_unfit).cloned();
             if let Some(name) = unfit.or_else(|| lab_store::clashing_column(names)) {
                 return Err(table.sheet.fault(format!(
@@ -51,102 +53,72 @@ impl CustomMetrics {
         Ok(this)
     }
 
-    /// Likewise, for a command that scores tests.
+    /// Reads tables for a command that scores tests, and refuses a table about suites.
     pub fn read_for_tests(paths: &[PathBuf], notices: &mut Vec<Notice>) -> Result<Self, Error> {
-        let this = Self::read(paths, notices)?;
-        let misplaced = this.of_suites().next();
-        match misplaced {
-            Some(it) => Err(it
-                .sheet
-                .fault("it has numbers for suites; give it to `lab correlate`")),
-            None => Ok(this),
-        }
+        let fault = "it has numbers for suites; give it to `lab correlate`";
+        Self::read(paths, notices)?.refuse(MetricTable::is_about_suites, fault)
     }
 
-    /// Likewise, for a command that has only suites.
+    /// Reads tables for a command that has only suites, and refuses a table about tests.
     pub fn read_for_suites(paths: &[PathBuf], notices: &mut Vec<Notice>) -> Result<Self, Error> {
-        let this = Self::read(paths, notices)?;
-        let misplaced = this.of_tests().next();
-        match misplaced {
-            Some(it) => Err(it
-                .sheet
-                .fault("it is about tests; give it to `lab sample`, which makes it a column")),
-            None => Ok(this),
-        }
+        let fault = "it is about tests; give it to `lab sample`, which makes it a column";
+        Self::read(paths, notices)?.refuse(|table| !table.is_about_suites(), fault)
     }
 
-    /// The names of the metrics.
+    /// The names of the metrics of all tables, in the order of the files and their columns.
     pub fn names(&self) -> Vec<&str> {
-        let metrics = self.tables.iter().flat_map(|it| &it.metrics);
+        let metrics = self.tables.iter().flat_map(|table| &table.metrics);
         metrics.map(String::as_str).collect()
     }
 
-    /// Checks that each table can tell the subjects apart, and is about one of them.
+    /// Checks that each table can tell these subjects apart, and is about at least one of them.
     pub fn check_subjects(
         &self,
         subjects: &[&str],
         notices: &mut Vec<Notice>,
     ) -> Result<(), Error> {
-        for table in &self.tables {
-            let is_foreign =
-                |it: &&Row| table.subject(it).is_some_and(|it| !subjects.contains(&it));
-            let foreign: Vec<&Row> = table.sheet.rows.iter().filter(is_foreign).collect();
-            if let Some(row) = foreign.iter().find(|it| table.subject(it) == Some("")) {
-                return Err(table
-                    .sheet
-                    .fault_in(row, "it has no subject; fill that cell in each row"));
-            } else if let Some(first) = foreign
-                .first()
-                .filter(|_| foreign.len() < table.sheet.rows.len())
-            {
-                let (path, count) = (table.sheet.path.display(), counted(foreign.len(), "row"));
-                notices.push(Notice::Warning(format!(
-                    "{path}: {count} of other subjects left out, from line {} on",
-                    first.line
-                )));
-            }
-            let lacking = subjects.iter().filter(|it| table.rows_of(it).is_empty());
-            let lacking: Vec<&str> = lacking.copied().collect();
-            match table.subject(&table.sheet.rows[0]) {
-                None if subjects.len() > 1 => {
-                    return Err(table
-                        .sheet
-                        .fault("there are several subjects; add a column `subject`"));
-                }
-                Some(other) if lacking == subjects => {
-                    let fault = format!(
-                        "there is no subject `{other}`; name one of {}",
-                        subjects.join(", ")
-                    );
-                    return Err(table.sheet.fault_in(&table.sheet.rows[0], fault));
-                }
-                _ if lacking.is_empty() => {}
-                _ => notices.push(Notice::Warning(format!(
-                    "{} has no row for {}",
-                    table.sheet.path.display(),
-                    lacking.join(", ")
-                ))),
-            }
+        let check = |table: &MetricTable| table.check_subjects(subjects, notices);
+        self.tables.iter().try_for_each(check)
+    }
+
+    /// Checks that the tables fit a subject's tests, so that a mistake shows before mutants are run.
+    pub fn check_tests(&self, tests: &KnownTests) -> Result<(), Error> {
+        self.metrics(tests, &mut Vec::new()).map(drop)
+    }
+
+    /// Turns the tables about tests into criteria that score any suite of one subject.
+    pub fn metrics(
+        &self,
+        tests: &KnownTests,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Vec<Metric>, Error> {
+        let mut metrics = Vec::new();
+        for table in self.about_tests() {
+            metrics.extend(criteria::metrics(table, tests, notices)?);
         }
-        Ok(())
+        Ok(metrics)
     }
 
-    /// Of the tables that become columns of suite files.
+    /// Adds the tables about suites to a subject's columns. A suite with no row gets no value.
+    pub fn add_columns(&self, pooled: &mut Pooled) -> Result<(), Error> {
+        let mut tables = self.tables.iter().filter(|table| table.is_about_suites());
+        tables.try_for_each(|table| columns::add(table, pooled))
+    }
+
+    /// A short hash of each table about tests. A suite file records them among its settings.
     pub fn digests(&self) -> Vec<String> {
-        self.of_tests()
-            .map(|it| it.sheet.digest.to_hex()[..16].into())
-            .collect()
+        let digest = |table: &MetricTable| table.sheet.digest.to_hex()[..16].into();
+        self.about_tests().map(digest).collect()
     }
 
-    fn of_tests(&self) -> impl Iterator<Item = &Table> + use<'_> {
-        self.tables
-            .iter()
-            .filter(|it| it.layout != Layout::NumbersOfSuites)
+    fn about_tests(&self) -> impl Iterator<Item = &MetricTable> {
+        self.tables.iter().filter(|table| !table.is_about_suites())
     }
 
-    fn of_suites(&self) -> impl Iterator<Item = &Table> + use<'_> {
-        self.tables
-            .iter()
-            .filter(|it| it.layout == Layout::NumbersOfSuites)
+    fn refuse(self, is_misplaced: fn(&MetricTable) -> bool, fault: &str) -> Result<Self, Error> {
+        match self.tables.iter().find(|table| is_misplaced(table)) {
+            Some(table) => Err(table.sheet.fault(fault)),
+            None => Ok(self),
+        }
     }
 }

@@ -2,17 +2,17 @@
 
 use lab_model::{CRITERIA, Scores};
 
-use crate::sheet::folded;
+use crate::number::folded;
 
 pub const SUBJECT: &str = "subject";
 pub const SUITE: &str = "suite";
 pub const SIZE: &str = "size";
-/// A score that does not say which it is.
+/// The meaning of a heading that says "mutation score", but not whether it is normalized.
 pub const PLAIN_SCORE: &str = "ms";
-/// The same for all suites of a subject, and so no metric.
+/// The column of the subject's size in lines. It is no metric, as all its suites share it.
 pub const LINES: &str = "lines";
 
-/// The paper's headings, and others in common use, by their keys.
+/// Each of lab's column names, with the [`key`]s of the other headings that stand for it.
 const ALIASES: [(&str, &[&str]); 10] = [
     (SUBJECT, &["subject", "testedpackage", "package", "crate"]),
     (SUITE, &["suite", "suiteid", "testsuite", "testsuiteid"]),
@@ -26,25 +26,46 @@ const ALIASES: [(&str, &[&str]); 10] = [
     (PLAIN_SCORE, &["ms"]),
 ];
 
-/// Our name for the column.
+/// The name that lab has for the column with this heading, if it knows the heading.
 pub fn meaning(heading: &str) -> Option<&'static str> {
     let own = key(heading);
-    let alias = ALIASES.iter().find(|it| it.1.contains(&own.as_str()));
-    let mut names = CRITERIA.iter().map(|it| it.name).chain(Scores::MUTATION);
+    let alias = ALIASES
+        .iter()
+        .find(|(_, keys)| keys.contains(&own.as_str()));
+    let criteria = CRITERIA.iter().map(|criterion| criterion.name);
+    let mut names = criteria.chain(Scores::MUTATION);
     let bare = own.trim_end_matches("coverage");
-    (alias.map(|it| it.0)).or_else(|| names.find(|it| it.replace('_', "") == bare))
+    alias
+        .map(|&(name, _)| name)
+        .or_else(|| names.find(|name| name.replace('_', "") == bare))
 }
 
-/// Its letters and digits, in one spelling.
+/// Reduces a heading to its letters and digits in one spelling, so that variants compare equal.
 pub fn key(heading: &str) -> String {
-    let key = folded(heading).replace(|it: char| !it.is_alphanumeric(), "");
-    (key.replace("normalised", "normalized")
-        .replace("mutationscore", "ms"))
-    .trim_end_matches("percent")
-    .into()
+    let key = folded(heading).replace(|character: char| !character.is_alphanumeric(), "");
+    key.replace("normalised", "normalized")
+        .replace("mutationscore", "ms")
+        .trim_end_matches("percent")
+        .into()
 }
 
 pub fn says_percent(heading: &str) -> bool {
     let heading = folded(heading);
     heading.contains('%') || heading.contains("percent")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn headings_are_known_in_any_spelling() {
+        for (heading, expected) in [
+            ("Tested Package", Some("subject")),
+            ("Line coverage (%)", Some("lc")),
+            ("Non-normalised mutation score", Some("ms_raw")),
+            ("All-Uses coverage", Some("all_uses")),
+            ("colour", None),
+        ] {
+            assert_eq!(super::meaning(heading), expected, "{heading}");
+        }
+    }
 }

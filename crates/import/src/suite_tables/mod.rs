@@ -1,7 +1,7 @@
 //! The scores of suites, from our files or from a user's own table.
 
+mod csv_table;
 mod headings;
-mod own_table;
 mod rows;
 mod shares;
 
@@ -16,27 +16,28 @@ use crate::notice::Notice;
 
 const TABLE_EXTENSIONS: [&str; 7] = ["parquet", "csv", "tsv", "tab", "txt", "xlsx", "ods"];
 
-/// The subjects in these files. `wanted` names the metrics that were asked for.
+/// Reads the scored suites in Parquet or CSV files, subject by subject. `wanted` names the metrics
+/// that the user asked for, so that columns with those headings are read too.
 pub fn read_suite_tables(
     files: &[PathBuf],
     wanted: &[&str],
     notices: &mut Vec<Notice>,
 ) -> Result<Vec<Pooled>, Error> {
     // A shell hands over a pattern as it is when nothing matches.
-    let is_pattern = |it: &&PathBuf| !it.exists() && it.to_string_lossy().contains(['*', '?', '[']);
+    let is_pattern =
+        |file: &&PathBuf| !file.exists() && file.to_string_lossy().contains(['*', '?', '[']);
     if let Some(pattern) = files.iter().find(is_pattern) {
         let fix = "run `lab sample` first, and leave the pattern unquoted";
-        return Err(Error::Invalid(format!(
-            "no file matches {}; {fix}",
-            pattern.display()
-        )));
+        let fault = format!("no file matches {}; {fix}", pattern.display());
+        return Err(Error::Invalid(fault));
     }
-    let (parquet, own): (Vec<_>, Vec<_>) = files.iter().cloned().partition(|it| is_parquet(it));
+    let (parquet, texts): (Vec<_>, Vec<_>) =
+        files.iter().cloned().partition(|file| is_parquet(file));
     let mut subjects = lab_store::pool(&parquet)?;
-    for path in own {
-        for new in own_table::read(&path, wanted, notices)? {
+    for path in texts {
+        for new in csv_table::read(&path, wanted, notices)? {
             let name = &new.table.subject;
-            if let Some(known) = subjects.iter().find(|it| it.table.subject == *name) {
+            if let Some(known) = subjects.iter().find(|known| known.table.subject == *name) {
                 return Err(Error::Invalid(format!(
                     "{} and {} both hold `{name}`; give one of them, or put their rows into one table",
                     known.files[0].display(),
@@ -46,13 +47,11 @@ pub fn read_suite_tables(
             subjects.push(new);
         }
     }
-    subjects.sort_by_key(|it| files.iter().position(|file| *file == it.files[0]));
-    for it in subjects.iter().filter(|it| it.files.len() > 1) {
-        notices.push(Notice::Note(format!(
-            "{}: pooling the suites of {} files",
-            it.table.subject,
-            it.files.len()
-        )));
+    subjects.sort_by_key(|subject| files.iter().position(|file| *file == subject.files[0]));
+    for subject in subjects.iter().filter(|subject| subject.files.len() > 1) {
+        let (name, count) = (&subject.table.subject, subject.files.len());
+        let note = format!("{name}: pooling the suites of {count} files");
+        notices.push(Notice::Note(note));
     }
     Ok(subjects)
 }
@@ -60,33 +59,35 @@ pub fn read_suite_tables(
 /// Whether a name on the command line is that of a table, and not of a subject.
 pub fn is_table(name: &str) -> bool {
     let extension = Path::new(name).extension().unwrap_or_default();
-    (TABLE_EXTENSIONS.iter()).any(|it| extension.eq_ignore_ascii_case(it))
+    TABLE_EXTENSIONS
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
         && !Path::new(name).is_dir()
 }
 
-/// Why the subjects may not be comparable.
+/// One warning for each subject whose settings are unknown or differ from the first known ones.
 pub fn setting_differences(subjects: &[Pooled]) -> Vec<String> {
-    let first = subjects.iter().find(|it| !it.settings.is_null());
-    let doubt = |it: &Pooled| match (&it.table.subject, first?) {
-        (name, _) if it.settings.is_null() => Some(format!(
-            "{name}: lab did not write its file, so its settings are unknown"
-        )),
-        (name, first) if it.settings != first.settings => Some(format!(
-            "{name} was scored with other settings than {}: {}",
-            first.table.subject, it.settings
-        )),
-        _ => None,
+    let reference = subjects.iter().find(|subject| !subject.settings.is_null());
+    let difference = |subject: &Pooled| {
+        let (reference, name, settings) = (reference?, &subject.table.subject, &subject.settings);
+        if settings.is_null() {
+            return Some(format!(
+                "{name}: lab did not write its file, so its settings are unknown"
+            ));
+        }
+        let other = &reference.table.subject;
+        (*settings != reference.settings)
+            .then(|| format!("{name} was scored with other settings than {other}: {settings}"))
     };
-    subjects.iter().filter_map(doubt).collect()
+    subjects.iter().filter_map(difference).collect()
 }
 
-/// The store also has the messages for what is no file at all.
+/// Whether the store should read this path. That includes a folder, for which it has a message.
 fn is_parquet(path: &Path) -> bool {
     let mut start = [0; 4];
     let mut read = || File::open(path)?.read_exact(&mut start);
+    let extension = path.extension().unwrap_or_default();
     path.is_dir()
-        || path
-            .extension()
-            .is_some_and(|it| it.eq_ignore_ascii_case("parquet"))
+        || extension.eq_ignore_ascii_case("parquet")
         || path.is_file() && read().is_ok() && start == *b"PAR1"
 }

@@ -7,37 +7,21 @@ use lab_report::is_invisible;
 use super::headings::{key, says_percent};
 use crate::error::Error;
 use crate::notice::Notice;
-use crate::sheet::{Row, Sheet, folded};
+use crate::number::folded;
+use crate::sheet::{Row, Sheet};
 
 const MAX_SUBJECTS: usize = 1000;
-/// The keys of what a row calls itself that sums up others.
-const SUMMARIES: [&str; 21] = [
-    "total",
-    "totals",
-    "subtotal",
-    "grandtotal",
-    "sum",
-    "count",
-    "overall",
-    "mean",
-    "average",
-    "avg",
-    "median",
-    "sd",
-    "std",
-    "stdev",
-    "stddev",
-    "standarddeviation",
-    "variance",
-    "min",
-    "minimum",
-    "max",
-    "maximum",
-];
+/// The labels, as [`key`]s, of rows that sum up other rows.
+const SUMMARIES: &str = "total totals subtotal grandtotal sum count overall mean average avg median \
+    sd std stdev stddev standarddeviation variance min minimum max maximum";
 
-/// A row without a digit is no suite. Right below the headings, it gives their units.
+/// Removes a first row that has no digit. It gives the units, so a `%` in it goes into the heading.
 pub fn drop_units(sheet: &mut Sheet, notices: &mut Vec<Notice>) {
-    let is_units = |it: &Row| !it.cells.concat().contains(|it: char| it.is_numeric());
+    let is_units = |row: &Row| {
+        !row.cells
+            .concat()
+            .contains(|character: char| character.is_numeric())
+    };
     if sheet.rows.first().is_some_and(is_units) {
         let row = sheet.rows.remove(0);
         notices.push(Notice::Note(format!(
@@ -45,27 +29,32 @@ pub fn drop_units(sheet: &mut Sheet, notices: &mut Vec<Notice>) {
             sheet.place(&row)
         )));
         for (heading, unit) in sheet.headings.iter_mut().zip(row.cells) {
-            heading.extend(says_percent(&unit).then_some(" (%)"));
+            if says_percent(&unit) {
+                *heading += " (%)";
+            }
         }
     }
 }
 
-/// Their label stands in place of the subject, or of the suite, or in the first column. A subject
-/// with such a name would have more than one row.
+/// Removes rows of totals and means, whose label stands in the column of the subject or the suite,
+/// or in the first. A label that is the subject of several rows is a real subject's name.
 pub fn drop_summaries(
     sheet: &mut Sheet,
     subject: usize,
     suite: Option<usize>,
     notices: &mut Vec<Notice>,
 ) {
+    let labels = Vec::from_iter(SUMMARIES.split(' '));
     let is_summary =
-        |cell: &str| cell.starts_with(char::is_alphabetic) && SUMMARIES.contains(&&*key(cell));
+        |cell: &str| cell.starts_with(char::is_alphabetic) && labels.contains(&&*key(cell));
     let mut rows_of: HashMap<String, usize> = HashMap::new();
-    (sheet.rows.iter()).for_each(|it| *rows_of.entry(it.cells[subject].clone()).or_default() += 1);
+    for row in &sheet.rows {
+        *rows_of.entry(row.cells[subject].clone()).or_default() += 1;
+    }
     let label = |row: &Row| {
-        let is_alone = |&it: &usize| it != subject || rows_of[&row.cells[it]] == 1;
+        let is_alone = |&column: &usize| column != subject || rows_of[&row.cells[column]] == 1;
         let mut columns = [subject, 0].into_iter().chain(suite).filter(is_alone);
-        columns.find(|&it| is_summary(&row.cells[it]))
+        columns.find(|&column| is_summary(&row.cells[column]))
     };
     for row in std::mem::take(&mut sheet.rows) {
         match label(&row) {
@@ -79,7 +68,7 @@ pub fn drop_summaries(
     }
 }
 
-/// In the order in which they first appear. Names that differ only in letter case are one.
+/// Groups the rows by subject, in the order of the file. Names that differ only in case are one.
 pub fn by_subject(
     sheet: &Sheet,
     column: usize,
@@ -113,7 +102,7 @@ pub fn by_subject(
         subjects[by_spelling[name]].1.push(index);
     }
     // A slip of the pen would take a suite from its subject.
-    for (name, rows) in subjects.iter().filter(|it| it.1.len() == 1) {
+    for (name, rows) in subjects.iter().filter(|(_, rows)| rows.len() == 1) {
         notices.push(Notice::Warning(format!(
             "{}: `{name}` has only this row; check its spelling",
             sheet.place(&sheet.rows[rows[0]])

@@ -3,33 +3,32 @@
 use super::headings::says_percent;
 use crate::error::Error;
 use crate::notice::Notice;
-use crate::sheet::{Number, Row, Sheet};
+use crate::number::Number;
+use crate::sheet::{Row, Sheet};
 
-/// From 0 to 1. A column that mixes the two scales would give another τ, and is refused.
+/// Reads a column as shares from 0 to 1. One that mixes shares and percentages is refused.
 pub fn read(
     sheet: &Sheet,
     column: usize,
     notices: &mut Vec<Notice>,
 ) -> Result<Vec<Option<f64>>, Error> {
     let heading = &sheet.headings[column];
-    let numbers = sheet.rows.iter().map(|it| sheet.number(it, column, true));
+    let numbers = sheet.rows.iter().map(|row| sheet.number(row, column, None));
     let numbers: Vec<Option<Number>> = numbers.collect::<Result<_, _>>()?;
-    let rows_with = |holds: &dyn Fn(f64, bool) -> bool| {
-        let holds = |it: &Number| holds(it.scaled(false), it.has_percent_sign);
+    let rows_with = |holds: &dyn Fn(f64, bool) -> bool| -> Vec<&Row> {
+        let holds = |number: &Number| holds(number.scaled(false), number.has_percent_sign);
         let rows = sheet.rows.iter().zip(&numbers);
-        Vec::from_iter(
-            rows.filter(|it| it.1.as_ref().is_some_and(holds))
-                .map(|it| it.0),
-        )
+        let matching = rows.filter(|(_, number)| number.as_ref().is_some_and(holds));
+        matching.map(|(row, _)| row).collect()
     };
     let cell = |row: &Row| format!("`{}` in the column `{heading}`", row.cells[column]);
-    if let Some(row) = rows_with(&|it, _| !(0.0..=100.0).contains(&it)).first() {
+    if let Some(row) = rows_with(&|value, _| !(0.0..=100.0).contains(&value)).first() {
         let fault = format!("{} is no share; give 0 to 1, or a percentage", cell(row));
         return Err(sheet.fault_in(row, fault));
     }
     let signed = rows_with(&|_, has_sign| has_sign);
-    let small = rows_with(&|it, has_sign| !has_sign && it > 0.0 && it <= 1.0);
-    let large = rows_with(&|it, has_sign| !has_sign && it > 1.0);
+    let small = rows_with(&|value, has_sign| !has_sign && value > 0.0 && value <= 1.0);
+    let large = rows_with(&|value, has_sign| !has_sign && value > 1.0);
     let is_declared = says_percent(heading);
     let fix = "write all as shares, or put % after each or into the heading";
     match (&signed[..], &small[..], &large[..]) {
@@ -56,8 +55,6 @@ pub fn read(
         _ => {}
     }
     let is_percentage = is_declared || !signed.is_empty() || !large.is_empty();
-    Ok(numbers
-        .iter()
-        .map(|it| Some(it.as_ref()?.scaled(is_percentage)))
-        .collect())
+    let share = |number: Option<Number>| Some(number?.scaled(is_percentage));
+    Ok(numbers.into_iter().map(share).collect())
 }

@@ -3,24 +3,24 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use super::{Criterion, Gain, Tally};
+use super::criterion::{Criterion, Gain, Tally};
 use crate::{Observation, Observations, Ratio, TestId};
 
-/// A criterion whose goals are each met by one test alone.
+/// A criterion that scores a suite by the share of goals, such as lines, that its tests meet.
 pub struct Goals {
     possible: u64,
     words: usize,
-    /// The words of each test's bit set that are not zero, by their position.
+    /// Each test's goals as a sparse bit set: the position and the bits of each non-zero word.
     tests: Vec<Vec<(u32, u64)>>,
 }
 
-struct Met<'a> {
+struct GoalsTally<'a> {
     goals: &'a Goals,
     words: Vec<u64>,
 }
 
 impl Goals {
-    /// From the goals that each test meets, out of so many.
+    /// Makes the criterion from the goals that each test meets, out of `possible` goals in all.
     pub fn new<Goal: Eq + Hash>(
         possible: u64,
         tests: impl IntoIterator<Item = impl IntoIterator<Item = Goal>>,
@@ -35,7 +35,7 @@ impl Goals {
             let mut met: Vec<u32> = goals.into_iter().map(number).collect();
             met.sort_unstable();
             let word = |same: &[u32]| {
-                let bits = same.iter().fold(0, |bits, it| bits | 1 << (it % 64));
+                let bits = same.iter().fold(0, |bits, goal| bits | 1 << (goal % 64));
                 (same[0] / 64, bits)
             };
             sets.push(met.chunk_by(|a, b| a / 64 == b / 64).map(word).collect());
@@ -47,29 +47,29 @@ impl Goals {
         }
     }
 
-    /// Each value at each site is a goal.
+    /// A criterion in which each distinct value at each site is a goal.
     pub fn of_values(observations: &Observations) -> Self {
         Self::new(observations.goals(), &observations.tests)
     }
 
-    /// Each site is a goal, which any value meets.
+    /// A criterion in which each site is a goal, which a test meets by showing any value there.
     pub fn of_sites(observations: &Observations) -> Self {
-        let site = |it: &Observation| it.site;
-        let tests = observations.tests.iter().map(|it| it.iter().map(site));
+        let site = |observation: &Observation| observation.site;
+        let tests = observations.tests.iter().map(|test| test.iter().map(site));
         Self::new(observations.sites.len() as u64, tests)
     }
 }
 
 impl Criterion for Goals {
     fn tally(&self) -> Box<dyn Tally + '_> {
-        Box::new(Met {
+        Box::new(GoalsTally {
             goals: self,
             words: vec![0; self.words],
         })
     }
 }
 
-impl Tally for Met<'_> {
+impl Tally for GoalsTally<'_> {
     fn clear(&mut self) {
         self.words.fill(0);
     }
@@ -81,8 +81,9 @@ impl Tally for Met<'_> {
     }
 
     fn score(&self) -> Ratio {
+        let met = self.words.iter().map(|word| u64::from(word.count_ones()));
         Ratio {
-            numerator: self.words.iter().map(|it| u64::from(it.count_ones())).sum(),
+            numerator: met.sum(),
             denominator: self.goals.possible,
         }
     }

@@ -7,20 +7,20 @@ use std::collections::BTreeMap;
 
 use fixedbitset::FixedBitSet;
 
-use super::{Criterion, Gain, Tally};
+use super::criterion::{Criterion, Gain, Tally};
 use crate::{Evaluation, Observation, Observations, Ratio, TestId};
 
-/// A criterion whose goals are each met by a pair of evaluations.
+/// MC/DC: a criterion whose goals, the conditions, are each met by a pair of evaluations.
 pub(super) struct Pairs {
     possible: u64,
-    /// For each evaluation: the other half of each pair that it is in, and that pair's condition.
+    /// For each evaluation: each evaluation that pairs with it, and the condition that they cover.
     partners: Vec<Vec<(usize, usize)>>,
     conditions: usize,
     tests: Vec<Vec<usize>>,
 }
 
 #[derive(Clone)]
-struct Paired<'a> {
+struct PairsTally<'a> {
     pairs: &'a Pairs,
     seen: FixedBitSet,
     covered: FixedBitSet,
@@ -44,7 +44,9 @@ impl Pairs {
             }
         }
         let numbers = |test: &Vec<Observation>| {
-            let found = test.iter().filter_map(|it| distinct.binary_search(it).ok());
+            let found = test
+                .iter()
+                .filter_map(|shown| distinct.binary_search(shown).ok());
             found.collect()
         };
         Self {
@@ -65,7 +67,7 @@ fn sole_cause(one: u64, other: u64) -> Option<u32> {
 
 impl Criterion for Pairs {
     fn tally(&self) -> Box<dyn Tally + '_> {
-        Box::new(Paired {
+        Box::new(PairsTally {
             pairs: self,
             seen: FixedBitSet::with_capacity(self.partners.len()),
             covered: FixedBitSet::with_capacity(self.conditions),
@@ -73,7 +75,7 @@ impl Criterion for Pairs {
     }
 }
 
-impl Tally for Paired<'_> {
+impl Tally for PairsTally<'_> {
     fn clear(&mut self) {
         self.seen.clear();
         self.covered.clear();

@@ -1,95 +1,95 @@
-//! The built-in criteria. An entry here is a column, a JSON key and a name on the command line.
+//! The built-in criteria. To add one, add a [`Definition`] to [`CRITERIA`]: that makes it a column,
+//! a JSON key and a name on the command line.
 
+use super::contributions::Shown;
 use super::counts::Counts;
-use super::entries::Shown;
+use super::criterion::{Criterion, Metric};
+use super::goals::Goals;
 use super::pairs::Pairs;
-use super::{Criterion, Goals, Metric, Sum};
-use crate::{Coverage, Evaluation, KillMatrix, Observation, Observations, Paf, States, kind};
+use super::sum::Sum;
+use crate::{
+    Coverage, Evaluation, KillMatrix, LineId, Observation, Observations, Paf, States, kind,
+};
 
 /// A built-in criterion.
 pub struct Definition {
-    /// Of its column and its JSON key.
+    /// The criterion's name on the command line, and that of its column and its JSON key.
     pub name: &'static str,
-    /// What its score is, as a phrase.
+    /// What the criterion counts, as a phrase for the output of `lab coverage`.
     pub summary: &'static str,
-    /// What it is for.
+    /// Whether the criterion needs mutants, and whether it is meant for use or for comparison.
     pub role: Role,
-    /// `None` if the evidence lacks what it needs.
+    /// Makes the criterion, or gives `None` if the observations that it needs were not measured.
     build: fn(&Evidence) -> Option<Box<dyn Criterion>>,
 }
 
-/// What a criterion is for.
+/// What a built-in criterion is for, which decides where commands offer it by default.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    /// It judges tests by one run of the unchanged code.
+    /// A criterion that needs only one run of the tests on the unchanged code.
     Coverage,
-    /// It judges tests by one run of the build that holds the mutants.
+    /// A criterion that needs one run of the tests on the build that holds the mutants.
     Mutation,
-    /// It shows how well a score can do that knows less.
+    /// A baseline that knows less than a real criterion, such as the suite's size, for comparison.
     Placebo,
-    /// It sets a suite against the whole pool, whose own score is 1. A further test can lower it.
+    /// A criterion that sets a suite against the whole pool, whose own score is 1. A further test
+    /// can lower it.
     Relative,
 }
 
-/// What criteria are made from. Both halves must have the same tests.
+/// The measured data that criteria are made from. Coverage and kills must have the same tests.
 pub struct Evidence<'a> {
     /// What the tests do on the unchanged code.
     pub coverage: &'a Coverage,
-    /// The mutants. There are none if they were not built.
+    /// The kill matrix, which is empty if no mutants were built.
     pub kills: &'a KillMatrix,
-    /// What a count at a line earns.
+    /// The function that turns a line's count of states into points.
     pub paf: &'a Paf,
 }
 
-/// In the order of columns and reports.
+/// All built-in criteria, in the order of columns and reports.
 pub const CRITERIA: &[Definition] = &[
     Definition {
         name: "lc",
         summary: "lines",
         role: Role::Coverage,
-        build: |it| {
-            let tests = it.coverage.tests.iter();
+        build: |data| {
+            let tests = data.coverage.tests.iter();
             let lines = tests.map(|test| test.lines.iter().map(|(line, _)| line));
-            boxed(Goals::new(it.coverage.lines.len() as u64, lines))
+            boxed(Goals::new(data.coverage.lines.len() as u64, lines))
         },
     },
     Definition {
         name: "psc",
         summary: "points for the states of each line",
         role: Role::Coverage,
-        build: |it| {
-            boxed(Counts::with_paf(
-                it.lines_with_states(),
-                it.paf,
-                it.states(),
-            ))
-        },
+        build: |data| boxed(data.psc()),
     },
     Definition {
         name: "function",
         summary: "functions",
         role: Role::Coverage,
-        build: |it| boxed(Goals::of_sites(it.observed(kind::FUNCTIONS)?)),
+        build: |data| boxed(Goals::of_sites(data.observed(kind::FUNCTIONS)?)),
     },
     Definition {
         name: "decision",
         summary: "outcomes of decisions",
         role: Role::Coverage,
-        build: |it| boxed(Goals::of_values(it.observed(kind::DECISIONS)?)),
+        build: |data| boxed(Goals::of_values(data.observed(kind::DECISIONS)?)),
     },
     Definition {
         name: "condition",
         summary: "values of conditions",
         role: Role::Coverage,
-        build: |it| {
-            let evaluations = it.observed(kind::EVALUATIONS)?;
+        build: |data| {
+            let evaluations = data.observed(kind::EVALUATIONS)?;
             let values = |&Observation { site, value }| {
-                (Evaluation::from_value(value).conditions()).map(move |value| (site, value))
+                Evaluation::from_value(value)
+                    .conditions()
+                    .map(move |value| (site, value))
             };
-            let tests = evaluations
-                .tests
-                .iter()
-                .map(|it| it.iter().flat_map(values));
+            let tests = evaluations.tests.iter();
+            let tests = tests.map(|test| test.iter().flat_map(values));
             boxed(Goals::new(2 * evaluations.goals(), tests))
         },
     },
@@ -97,38 +97,38 @@ pub const CRITERIA: &[Definition] = &[
         name: "mcdc",
         summary: "conditions shown to decide alone",
         role: Role::Coverage,
-        build: |it| boxed(Pairs::new(it.observed(kind::EVALUATIONS)?)),
+        build: |data| boxed(Pairs::new(data.observed(kind::EVALUATIONS)?)),
     },
     Definition {
         name: "paths",
         summary: "acyclic paths",
         role: Role::Coverage,
-        build: |it| boxed(Counts::up_to_goals(it.observed(kind::PATHS)?)),
+        build: |data| boxed(Counts::up_to_goals(data.observed(kind::PATHS)?)),
     },
     Definition {
         name: "all_defs",
         summary: "definitions that reach a use",
         role: Role::Coverage,
-        build: |it| boxed(Goals::of_sites(it.observed(kind::USES)?)),
+        build: |data| boxed(Goals::of_sites(data.observed(kind::USES)?)),
     },
     Definition {
         name: "all_uses",
         summary: "pairs of a definition and a use",
         role: Role::Coverage,
-        build: |it| boxed(Goals::of_values(it.observed(kind::USES)?)),
+        build: |data| boxed(Goals::of_values(data.observed(kind::USES)?)),
     },
     Definition {
         name: "weak_mutation",
         summary: "mutants that change a value",
         role: Role::Mutation,
-        build: |it| boxed(Goals::of_sites(it.observed(kind::INFECTIONS)?)),
+        build: |data| boxed(Goals::of_sites(data.observed(kind::INFECTIONS)?)),
     },
     Definition {
         name: "size",
         summary: "tests",
         role: Role::Placebo,
-        build: |it| {
-            let numbers = vec![1; it.coverage.tests.len()];
+        build: |data| {
+            let numbers = vec![1; data.coverage.tests.len()];
             boxed(Sum { numbers, scale: 1 })
         },
     },
@@ -136,50 +136,47 @@ pub const CRITERIA: &[Definition] = &[
         name: "psc_hits",
         summary: "points for the runs of each line",
         role: Role::Placebo,
-        build: |it| boxed(it.at_lines(it.hits()?)),
+        build: |data| boxed(data.at_lines(data.hits()?)),
     },
     Definition {
         name: "psc_tests",
         summary: "points for the tests that run each line",
         role: Role::Placebo,
-        build: |it| {
-            let tests = it.coverage.tests.iter();
-            boxed(it.at_lines(tests.map(|it| it.lines.iter().map(|it| (it.0.0, Shown::Amount(1))))))
+        build: |data| {
+            let once = |(line, _): &(LineId, States)| (line.0, Shown::Amount(1));
+            let tests = data.coverage.tests.iter();
+            boxed(data.at_lines(tests.map(|test| test.lines.iter().map(once))))
         },
     },
     Definition {
         name: "saturation",
         summary: "the pool's states, on the lines that run",
         role: Role::Relative,
-        build: |it| {
-            boxed(Counts::shares_of_the_pool(
-                it.lines_with_states(),
-                it.states(),
-            ))
+        build: |data| {
+            let lines = data.lines_with_states();
+            boxed(Counts::shares_of_the_pool(lines, data.states()))
         },
     },
     Definition {
         name: "saturation_hits",
         summary: "the pool's runs, of the lines that run",
         role: Role::Relative,
-        build: |it| {
-            boxed(Counts::shares_of_the_pool(
-                it.coverage.lines.len(),
-                it.hits()?,
-            ))
+        build: |data| {
+            let lines = data.coverage.lines.len();
+            boxed(Counts::shares_of_the_pool(lines, data.hits()?))
         },
     },
 ];
 
 impl Definition {
-    /// The one with this name. `line` is another name for `lc`, and `-` may stand for `_`.
+    /// Finds a built-in criterion. `line` is another name for `lc`, and `-` may stand for `_`.
     pub fn named(name: &str) -> Option<&'static Self> {
         let name = name.replace('-', "_");
         let name = if name == "line" { "lc" } else { &name };
-        CRITERIA.iter().find(|it| it.name == name)
+        CRITERIA.iter().find(|criterion| criterion.name == name)
     }
 
-    /// `None` if the evidence lacks what it needs.
+    /// Makes the criterion for one subject, or gives `None` if what it needs was not measured.
     ///
     /// # Panics
     /// If the evidence keeps fewer states than the point function needs.
@@ -195,7 +192,8 @@ impl Definition {
 
 impl Evidence<'_> {
     fn observed(&self, kind: &str) -> Option<&Observations> {
-        (self.coverage.observed.get(kind)).or_else(|| self.kills.observed.get(kind))
+        let in_coverage = self.coverage.observed.get(kind);
+        in_coverage.or_else(|| self.kills.observed.get(kind))
     }
 
     /// How many lines can have states. With none, a score by states is undefined.
@@ -207,14 +205,14 @@ impl Evidence<'_> {
         }
     }
 
-    /// What each test shows at each line. A full set fills its line.
+    /// The states that each test shows at each line. A full set counts as the cap.
     fn states(&self) -> impl Iterator<Item = Vec<(u32, Shown)>> {
         self.coverage.tests.iter().map(|test| {
             let mut shown = Vec::new();
             for (line, states) in test.lines.iter().take(self.lines_with_states()) {
                 match states {
                     States::Few(few) => {
-                        shown.extend(few.iter().map(|&it| (line.0, Shown::Value(it))))
+                        shown.extend(few.iter().map(|&hash| (line.0, Shown::Value(hash))))
                     }
                     States::Full => shown.push((line.0, Shown::Amount(self.coverage.cap))),
                 }
@@ -225,9 +223,13 @@ impl Evidence<'_> {
 
     /// How often each test runs each line.
     fn hits(&self) -> Option<impl Iterator<Item = impl Iterator<Item = (u32, Shown)>>> {
-        let amount = |it: &Observation| (it.site, Shown::Amount(it.value as u32));
+        let amount = |hits: &Observation| (hits.site, Shown::Amount(hits.value as u32));
         let tests = self.observed(kind::HITS)?.tests.iter();
         Some(tests.map(move |test| test.iter().map(amount)))
+    }
+
+    fn psc(&self) -> Counts {
+        Counts::with_paf(self.lines_with_states(), self.paf, self.states())
     }
 
     fn at_lines(

@@ -1,31 +1,31 @@
 //! The sum of a number that each test has.
 
-use super::{Criterion, Gain, Tally};
+use super::criterion::{Criterion, Gain, Tally};
 use crate::{Ratio, TestId};
 
-/// A criterion to which every test adds its own number.
+/// A criterion that scores a suite by the sum of one number for each of its tests.
 pub struct Sum {
-    /// That of each test, in units of `1 / scale`.
+    /// The number of each test, in units of `1 / scale`.
     pub numbers: Vec<u64>,
-    /// How many units make 1.
+    /// How many units make 1, such as 100 for numbers with two decimals.
     pub scale: u64,
 }
 
-struct Summed<'a> {
+struct SumTally<'a> {
     sum: &'a Sum,
     total: u64,
 }
 
 impl Criterion for Sum {
     fn tally(&self) -> Box<dyn Tally + '_> {
-        Box::new(Summed {
+        Box::new(SumTally {
             sum: self,
             total: 0,
         })
     }
 }
 
-impl Tally for Summed<'_> {
+impl Tally for SumTally<'_> {
     fn clear(&mut self) {
         self.total = 0;
     }

@@ -85,7 +85,9 @@ pub fn random_kills(random: &mut ChaCha8Rng, truth: &[Vec<BTreeSet<u64>>]) -> Ki
 /// Three sites, at each of which a test shows up to two of these values.
 pub fn random_observations(random: &mut ChaCha8Rng, goals: u32, values: &[u64]) -> Observations {
     let mut observations = Observations::default();
-    (0..3).for_each(|_| _ = observations.add_site(String::new(), goals));
+    for _ in 0..3 {
+        observations.add_site(String::new(), goals);
+    }
     for _ in 0..TESTS {
         let mut shown: Vec<Observation> = Vec::new();
         for site in [0, 0, 1, 1, 2, 2] {

@@ -14,36 +14,13 @@ pub use sweep::sweep;
 
 use crate::Table;
 
-/// Table III, and then what goes beyond the paper.
-pub fn comparison(it: &Comparison) -> Vec<Table> {
+/// The tables of a comparison: the paper's Table III, the contrast, all criteria, and the repeats.
+pub fn comparison(comparison: &Comparison) -> Vec<Table> {
     vec![
-        table_three::table(it),
-        rivals::contrast(it),
-        rivals::criteria(it, false),
-        rivals::criteria(it, true),
-        table_three::repeats(it),
+        table_three::table(comparison),
+        rivals::contrast(comparison),
+        rivals::criteria(comparison, false),
+        rivals::criteria(comparison, true),
+        table_three::repeats(comparison),
     ]
-}
-
-fn p_value(p: f64) -> String {
-    match p < 0.001 {
-        true => "p<0.001".into(),
-        false => format!("p={p:.3}"),
-    }
-}
-
-/// A row's name, with the number of subjects behind it if some are missing.
-pub(crate) fn of_some(name: &str, subjects: usize, all: usize) -> String {
-    match (1..all).contains(&subjects) {
-        true => format!("{name} ({subjects} of {all})"),
-        false => name.into(),
-    }
-}
-
-/// What a figure over so many subjects is.
-pub(crate) fn over(subjects: usize) -> String {
-    match subjects {
-        1 => String::new(),
-        _ => format!("; means over {subjects} subjects"),
-    }
 }

@@ -3,33 +3,31 @@
 use lab_analysis::{Comparison, Contrast, Gap, OverallCell};
 use lab_model::Scores;
 
-use super::{of_some, over, p_value};
-use crate::words::{scope, with_interval};
+use crate::words::{of_some, over, p_value, scope, with_interval};
 use crate::{Table, decimal, label};
 
-/// The spread of fewer may be far too small or too large by chance.
+/// With fewer subjects than this, a note warns that intervals over them are rough.
 const ENOUGH_SUBJECTS: usize = 5;
 
 pub fn contrast(comparison: &Comparison) -> Table {
     let contrast = &comparison.contrast;
     let line = |name: &str, gaps| {
-        let it = Gap::among(gaps, contrast)?;
-        let p = it.p.map(p_value).unwrap_or_default();
+        let gap = Gap::among(gaps, contrast)?;
+        let p = gap.p.map(p_value).unwrap_or_default();
         Some(vec![
             name.into(),
-            with_interval(it.gap, it.bounds),
+            with_interval(gap.gap, gap.bounds),
             p,
-            it.verdict.name().into(),
+            gap.verdict.name().into(),
         ])
     };
     let rows = &comparison.subjects;
-    let mut lines: Vec<_> = rows
+    let lines = rows.iter().filter_map(|row| line(&row.subject, &row.gaps));
+    let mut lines = Vec::from_iter(lines);
+    let gaps = rows
         .iter()
-        .filter_map(|it| line(&it.subject, &it.gaps))
-        .collect();
-    let defined = rows
-        .iter()
-        .filter_map(|it| Gap::among(&it.gaps, contrast)?.gap);
+        .filter_map(|row| Gap::among(&row.gaps, contrast));
+    let defined = gaps.filter_map(|gap| gap.gap);
     let mean = of_some("their mean", defined.count(), rows.len());
     lines.extend(line(&mean, &comparison.overall.gaps).filter(|_| rows.len() > 1));
     let title = format!(
@@ -48,7 +46,7 @@ pub fn contrast(comparison: &Comparison) -> Table {
 pub fn criteria(comparison: &Comparison, within_size: bool) -> Table {
     let (overall, Contrast { metric, score, .. }) = (&comparison.overall, &comparison.contrast);
     let cells = overall.cells_in(within_size);
-    let is_there = |name: &&str| name != score && cells.iter().any(|it| it.score == *name);
+    let is_there = |name: &&str| name != score && cells.iter().any(|cell| cell.score == *name);
     let others: Vec<&str> = Scores::MUTATION.into_iter().filter(is_there).collect();
     let line = |cell: &OverallCell| {
         let contrast = Contrast {
@@ -56,31 +54,25 @@ pub fn criteria(comparison: &Comparison, within_size: bool) -> Table {
             within_size,
             ..comparison.contrast.clone()
         };
-        let gap = Gap::among(&overall.gaps, &contrast).filter(|it| it.gap.is_some());
+        let gap = Gap::among(&overall.gaps, &contrast).filter(|gap| gap.gap.is_some());
         let own = [
             of_some(&cell.metric, cell.subjects, comparison.subjects.len()),
             with_interval(cell.tau, cell.bounds),
-            gap.map(|it| with_interval(it.gap, it.bounds))
+            gap.map(|gap| with_interval(gap.gap, gap.bounds))
                 .unwrap_or_default(),
-            gap.map_or("", |it| it.verdict.name()).into(),
+            gap.map_or("", |gap| gap.verdict.name()).into(),
         ];
         let tau = |score: &&str| {
-            decimal(
-                overall
-                    .cell(&cell.metric, score, within_size)
-                    .and_then(|it| it.tau),
-                2,
-            )
+            let other = overall.cell(&cell.metric, score, within_size);
+            decimal(other.and_then(|other| other.tau), 2)
         };
         own.into_iter().chain(others.iter().map(tau)).collect()
     };
     let shown = cells
         .iter()
-        .filter(|it| it.score == *score && !(within_size && it.metric == "size"));
-    let (minus, is) = (
-        format!("{} minus it", label(metric)),
-        format!("{} is", label(metric)),
-    );
+        .filter(|cell| cell.score == *score && !(within_size && cell.metric == "size"));
+    let minus = format!("{} minus it", label(metric));
+    let is = format!("{} is", label(metric));
     let title = format!(
         "τ of each criterion, {}{}",
         scope(within_size),

@@ -2,58 +2,47 @@
 
 use lab_analysis::{Comparison, Contrast, Gap, Variation};
 
-use super::{of_some, over};
-use crate::words::{scope, with_interval};
+use crate::words::{of_some, over, scope, with_interval};
 use crate::{Table, decimal, label};
 
-/// One table with the sizes pooled, and one within size.
+/// Two tables of τ under each variant of the settings: with the sizes pooled, and within size.
 pub fn sweep(base: &Comparison, variants: &[&Variation]) -> Vec<Table> {
-    let Contrast {
-        metric,
-        against,
-        score,
-        ..
-    } = &base.contrast;
+    let named = &base.contrast;
+    let (metric, against, score) = (&named.metric, &named.against, &named.score);
+    if variants.is_empty() {
+        return Vec::new();
+    }
     let table = |within_size: bool| {
         let contrast = Contrast {
             within_size,
             ..base.contrast.clone()
         };
-        let line = |name: &str, it: &Comparison, change: String| {
-            let tau = |metric| {
-                it.overall
-                    .cell(metric, score, within_size)
-                    .and_then(|it| it.tau)
-            };
-            let subjects = it
-                .subjects
+        let line = |name: &str, comparison: &Comparison, change: String| {
+            let (rows, overall) = (&comparison.subjects, &comparison.overall);
+            let tau = |metric| overall.cell(metric, score, within_size)?.tau;
+            let defined = rows
                 .iter()
-                .filter_map(|it| Gap::among(&it.gaps, &contrast)?.gap)
-                .count();
-            let gap = Gap::among(&it.overall.gaps, &contrast);
-            let gap = gap
-                .map(|it| with_interval(it.gap, it.bounds))
-                .unwrap_or_default();
+                .filter_map(|row| Gap::among(&row.gaps, &contrast)?.gap);
+            let gap = Gap::among(&overall.gaps, &contrast);
+            let gap = gap.map_or(String::new(), |gap| with_interval(gap.gap, gap.bounds));
             vec![
-                of_some(name, subjects, it.subjects.len()),
+                of_some(name, defined.count(), rows.len()),
                 decimal(tau(against), 2),
                 decimal(tau(metric), 2),
                 gap,
                 change,
             ]
         };
-        let lines = variants.iter().map(|it| {
+        let mut lines = vec![line("(none)", base, String::new())];
+        for variation in variants {
             let change = if within_size {
-                it.change_within_size
+                variation.change_within_size
             } else {
-                it.change
+                variation.change
             };
-            line(
-                &it.variant,
-                &it.comparison,
-                with_interval(change.mean, change.bounds),
-            )
-        });
+            let change = with_interval(change.mean, change.bounds);
+            lines.push(line(&variation.variant, &variation.comparison, change));
+        }
         let change = format!("Change in {}", label(metric));
         let title = format!(
             "τ against {} with other settings, {}{}",
@@ -62,11 +51,7 @@ pub fn sweep(base: &Comparison, variants: &[&Variation]) -> Vec<Table> {
             over(base.subjects.len()),
         );
         let heading = ["Variant", label(against), label(metric), "Gap", &change];
-        let lines = [line("(none)", base, String::new())]
-            .into_iter()
-            .chain(lines);
         Table::new(&heading, 1, lines).titled(&title)
     };
-    let scopes = [false, true].into_iter().filter(|_| !variants.is_empty());
-    scopes.map(table).collect()
+    vec![table(false), table(true)]
 }

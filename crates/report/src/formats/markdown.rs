@@ -1,18 +1,19 @@
 //! Tables as GitHub's Markdown.
 
-use crate::table::joined;
+use crate::table::{joined, render_all};
 use crate::{Table, visible};
 
-/// Each with its title in bold above it.
+/// Renders each table as Markdown, with its title in bold above it.
 pub fn tables(tables: &[Table]) -> String {
-    super::apart(tables, |table| {
+    render_all(tables, |table| {
         let row = |cells: &Vec<String>| {
-            let cells = Vec::from_iter(cells.iter().map(|it| escaped(it)));
+            let cells = Vec::from_iter(cells.iter().map(|cell| escaped(cell)));
             format!("| {} |\n", cells.join(" | "))
         };
-        let mut text = match table.title.is_empty() {
-            true => String::new(),
-            false => format!("**{}**\n\n", escaped(&table.title)),
+        let mut text = if table.title.is_empty() {
+            String::new()
+        } else {
+            format!("**{}**\n\n", escaped(&table.title))
         };
         let figures = table.heading.len() - table.labels;
         text += &row(&table.heading);
@@ -22,42 +23,37 @@ pub fn tables(tables: &[Table]) -> String {
             "--:|".repeat(figures)
         );
         text.extend(table.rows.iter().map(row));
-        text.extend(
-            table
-                .notes
-                .iter()
-                .map(|it| format!("\n{}\n", paragraph(it))),
-        );
+        for note in &table.notes {
+            text += &format!("\n{}\n", paragraph(note));
+        }
         text
     })
 }
 
-/// A block of code, whose fence the code cannot close.
+/// Wraps code in a fenced block, with a fence so long that the code cannot close it.
 pub(crate) fn fenced(code: &str) -> String {
-    let longest = code.split(|it| it != '`').map(str::len).max().unwrap_or(0);
+    let backtick_runs = code.split(|character| character != '`');
+    let longest = backtick_runs.map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}text\n{}\n{fence}", visible(code))
 }
 
-/// At the start of a line, more can open a block.
+/// Escapes text that starts a line, where `-` or `1.` would also open a list.
 fn paragraph(text: &str) -> String {
     let mut text = escaped(text);
-    let digits = text.len()
-        - text
-            .trim_start_matches(|it: char| it.is_ascii_digit())
-            .len();
+    let digits = text.bytes().take_while(u8::is_ascii_digit).count();
     if text[digits..].starts_with(['-', '+', '=', '.', ')', '[']) {
         text.insert(digits, '\\');
     }
     text
 }
 
-/// What cannot be markup where it stands is left, so that `ms_raw` and intervals stay readable.
+/// Escapes only what would be Markdown where it stands, so that `ms_raw` stays readable.
 pub(crate) fn escaped(text: &str) -> String {
     let (text, mut result) = (joined(text), String::new());
-    for (at, it) in text.char_indices() {
-        let (before, after) = (&text[..at], &text[at + it.len_utf8()..]);
-        let is_markup = match it {
+    for (at, character) in text.char_indices() {
+        let (before, after) = (&text[..at], &text[at + character.len_utf8()..]);
+        let is_markup = match character {
             '\\' | '`' | '*' | '<' | '>' | '&' | '|' | '~' | '$' | '#' | '!' | '@' => true,
             '_' => {
                 !(before.ends_with(char::is_alphanumeric)
@@ -68,8 +64,21 @@ pub(crate) fn escaped(text: &str) -> String {
             '.' => before.ends_with("www"),
             _ => false,
         };
-        result.extend(is_markup.then_some('\\'));
-        result.push(it);
+        if is_markup {
+            result.push('\\');
+        }
+        result.push(character);
     }
     result
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_what_would_be_markup_is_escaped() {
+        let check = |text, expected: &str| assert_eq!(super::paragraph(text), expected);
+        check("ms_raw [0.1, 0.2]", "ms_raw [0.1, 0.2]");
+        check("_a_ [b](c)", r"\_a\_ [b]\(c)");
+        check("12. a|b", r"12\. a\|b");
+    }
 }

@@ -3,22 +3,24 @@
 use comfy_table::CellAlignment;
 
 use crate::Table;
+use crate::table::render_all;
 
 const GAP: u16 = 3;
 
-/// A table that is wider than `width` goes on below, with its names again. No figure is broken.
+/// Renders tables as aligned text. The columns that do not fit `width` go on below, with the names
+/// of the rows again.
 pub fn tables(tables: &[Table], width: Option<usize>) -> String {
-    super::apart(tables, |table| {
+    render_all(tables, |table| {
         let blocks = blocks(table, width.unwrap_or(usize::MAX)).into_iter();
         let parts = [table.title.clone()]
             .into_iter()
-            .chain(blocks.map(|it| layout(table, &it).trim_fmt()))
+            .chain(blocks.map(|block| layout(table, &block).trim_fmt()))
             .chain([table.notes.join("\n")]);
-        Vec::from_iter(parts.filter(|it| !it.is_empty())).join("\n\n")
+        Vec::from_iter(parts.filter(|part| !part.is_empty())).join("\n\n")
     })
 }
 
-/// The columns of each block.
+/// Splits a table's columns into blocks that each fit `width`, and each start with the row names.
 fn blocks(table: &Table, width: usize) -> Vec<Vec<usize>> {
     let all = Vec::from_iter(0..table.heading.len());
     let widths = layout(table, &all).column_max_content_widths();
@@ -26,21 +28,21 @@ fn blocks(table: &Table, width: usize) -> Vec<Vec<usize>> {
     let mut blocks = vec![labels.to_vec()];
     for &column in figures {
         let last = blocks.len() - 1;
-        let needed = (blocks[last]
-            .iter()
-            .map(|&it| usize::from(widths[it]) + usize::from(GAP)))
-        .sum::<usize>()
-            + usize::from(widths[column]);
-        match needed > width && blocks[last].len() > labels.len() {
-            true => blocks.push([labels, &[column]].concat()),
-            false => blocks[last].push(column),
+        let with_gap = |&other: &usize| usize::from(widths[other]) + usize::from(GAP);
+        let used: usize = blocks[last].iter().map(with_gap).sum();
+        let needed = used + usize::from(widths[column]);
+        if needed > width && blocks[last].len() > labels.len() {
+            blocks.push([labels, &[column]].concat())
+        } else {
+            blocks[last].push(column)
         }
     }
     blocks
 }
 
 fn layout(table: &Table, columns: &[usize]) -> comfy_table::Table {
-    let cells = |row: &Vec<String>| Vec::from_iter(columns.iter().map(|&it| row[it].clone()));
+    let cells =
+        |row: &Vec<String>| Vec::from_iter(columns.iter().map(|&column| row[column].clone()));
     let mut layout = comfy_table::Table::new();
     layout.load_style(comfy_table::presets::NOTHING);
     layout.set_header(cells(&table.heading));

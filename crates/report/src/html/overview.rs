@@ -3,42 +3,33 @@
 use lab_model::{Definition, Ratio, Status, TestId};
 use maud::{Markup, html};
 
-use super::{Evidence, Report};
+use super::input::{Evidence, Report};
 use crate::{Table, findings, one_line, percent, visible};
 
-const HEADING: [&str; 9] = [
-    "Subject",
-    "Tests",
-    "Lines",
-    "LC",
-    "PSC",
-    "Viable mutants",
-    "Mutation score",
-    "Survived",
-    "Uncovered",
-];
+const HEADING: &str = "Subject,Tests,Lines,LC,PSC,Viable mutants,Mutation score,Survived,Uncovered";
 
 pub fn overview(report: &Report) -> Markup {
     let subjects = report.subjects.iter().enumerate();
-    let measured = Vec::from_iter(
-        subjects.filter_map(|(number, it)| Some((number, &it.name, it.evidence.as_ref()?))),
-    );
+    let measured =
+        Vec::from_iter(subjects.filter_map(|(number, subject)| {
+            Some((number, &subject.name, subject.evidence.as_ref()?))
+        }));
     html! {
         @for caveat in report.caveats { p.caveat { (one_line(caveat)) } }
         @if !measured.is_empty() {
             h3 { "All tests together" }
             div.scrolls tabindex="0" role="group" aria-label="All tests together" { table {
-                thead { tr { @for (index, name) in HEADING.iter().enumerate() { th.name[index == 0] scope="col" { (name) } } } }
+                thead { tr { @for (index, name) in HEADING.split(',').enumerate() { th.name[index == 0] scope="col" { (name) } } } }
                 tbody { @for (number, name, evidence) in measured {
                     tr { th.name scope="row" { (one_line(name)) } (scores(number, evidence)) }
                 } }
             } }
         }
-        @for it in findings::comparison(report.comparison) { (table(&it)) }
+        @for results in findings::comparison(report.comparison) { (table(&results)) }
         h3 { "Method, and what was not measured" }
-        @for it in report.subjects {
-            p { b { (one_line(&it.name)) } ": " (one_line(&it.method)) "." }
-            @if let Some(evidence) = &it.evidence {
+        @for subject in report.subjects {
+            p { b { (one_line(&subject.name)) } ": " (one_line(&subject.method)) "." }
+            @if let Some(evidence) = &subject.evidence {
                 ul.small { @for line in &evidence.omissions { li { (one_line(line)) } } }
             }
         }
@@ -46,10 +37,8 @@ pub fn overview(report: &Report) -> Markup {
 }
 
 fn scores(subject: usize, evidence: &Evidence) -> Markup {
-    let (coverage, kills) = (
-        evidence.measurement.coverage(),
-        evidence.measurement.kills(),
-    );
+    let coverage = evidence.measurement.coverage();
+    let kills = evidence.measurement.kills();
     let pool = Vec::from_iter((0..kills.tests.len() as u32).map(TestId));
     let score = |name| {
         let facts = lab_model::Evidence {
@@ -57,8 +46,8 @@ fn scores(subject: usize, evidence: &Evidence) -> Markup {
             kills,
             paf: &evidence.paf,
         };
-        let metric = Definition::named(name).and_then(|it| it.metric(&facts));
-        percent(metric.map_or(Ratio::of(0, 0), |it| it.criterion.score(&pool)))
+        let metric = Definition::named(name).and_then(|criterion| criterion.metric(&facts));
+        percent(metric.map_or(Ratio::of(0, 0), |metric| metric.criterion.score(&pool)))
     };
     html! {
         td { (pool.len()) }

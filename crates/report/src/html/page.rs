@@ -3,7 +3,8 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use rayon::prelude::*;
 
-use super::{POINTS_ON_PAGE, Report, Subject, data, overview};
+use super::input::{POINTS_ON_PAGE, Report, Subject};
+use super::{data, overview};
 use crate::plots::{self, Plot};
 use crate::{SIGNATURE, one_line};
 
@@ -24,14 +25,21 @@ const VIEWS: [(&str, &str); 7] = [
 const UNMEASURED: &str =
     "This view needs the subject's measurement, and only its scores were found.";
 
-pub fn page(report: &Report) -> Markup {
+impl Report<'_> {
+    /// Renders the whole report as one HTML page that needs no other file.
+    pub fn html(&self) -> String {
+        page(self).into_string()
+    }
+}
+
+fn page(report: &Report) -> Markup {
     let title = match report.subjects {
         [only] => format!("lab: {}", one_line(&only.name)),
         all => format!("lab: {} subjects", all.len()),
     };
     let subjects = report.subjects.par_iter().enumerate();
     let subjects: Vec<Markup> = subjects
-        .map(|(number, it)| templates(report, number, it))
+        .map(|(number, subject)| templates(report, number, subject))
         .collect();
     let forests = plots::forests(report.comparison);
     html! {
@@ -51,7 +59,7 @@ pub fn page(report: &Report) -> Markup {
                     nav aria-label="Views" { @for (view, name) in VIEWS {
                         a href={ "#view=" (view) } data-view=(view) { (name) }
                     } }
-                    label #subjects { "Subject " select #subject { @for it in report.subjects { option { (one_line(&it.name)) } } } }
+                    label #subjects { "Subject " select #subject { @for subject in report.subjects { option { (one_line(&subject.name)) } } } }
                     label { "Colours " select #scheme {
                         option value="light dark" { "system" } option { "light" } option { "dark" }
                     } }
@@ -64,17 +72,17 @@ pub fn page(report: &Report) -> Markup {
                 }
                 template #gaps {
                     @if forests.is_empty() { p { "A gap needs suites, and two metrics." } }
-                    div.plots { @for it in &forests { (figure(it)) } }
+                    div.plots { @for plot in &forests { (figure(plot)) } }
                 }
                 template #unmeasured { p { (UNMEASURED) } }
-                @for it in subjects { (it) }
+                @for templates in subjects { (templates) }
                 script type="module" { (PreEscaped(SCRIPT)) }
             }
         }
     }
 }
 
-/// The browser lays none of it out until it is asked for.
+/// One subject's plots and data as `template` elements, which the browser lays out only on demand.
 fn templates(report: &Report, number: usize, subject: &Subject) -> Markup {
     let curves = subject.curves();
     html! {
@@ -85,7 +93,7 @@ fn templates(report: &Report, number: usize, subject: &Subject) -> Markup {
                 "There are too few tests to draw suites."
             } }
             @for row in report.scatters(subject, POINTS_ON_PAGE) {
-                div.plots { @for it in &row { (figure(it)) } }
+                div.plots { @for plot in &row { (figure(plot)) } }
             }
         }
         @if let Some((evidence, matrix)) = subject.evidence.as_ref().zip(subject.matrix()) {
@@ -96,7 +104,7 @@ fn templates(report: &Report, number: usize, subject: &Subject) -> Markup {
                     "A curve that rises says that suites which cover more also detect more of the hard \
                      mutants: those that one test kills, or at most 5% of the tests. The band is the 95% interval."
                 } }
-                div.plots { @for it in &curves { (figure(it)) } }
+                div.plots { @for plot in &curves { (figure(plot)) } }
             }
             template id={ "matrix-" (number) } { (figure(&matrix)) }
             script type="application/json" id={ "data-" (number) } { (PreEscaped(data::json(&evidence.measurement))) }

@@ -3,25 +3,27 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use lab_model::{Mutant, MutantId, Outcome, Status, TestId};
 
-use super::{MutantReport, detail, edit, excerpt, explain};
+use super::report::MutantReport;
+use super::wording::{detail, edit, excerpt, explain};
 use crate::{one_line, visible};
 
 /// How many tests are named under a mutant, unless it is the only one.
 const NAMED: usize = 3;
-/// Below this, nothing would be left of the source.
+/// The narrowest width to render for. Below it, nothing would be left of the source.
 const MIN_WIDTH: usize = 30;
 
-/// What text is shown on.
+/// The properties of the terminal or the file that diagnostics are rendered for.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Screen {
-    /// In characters, if it has one.
+    /// The width in characters, or `None` if lines may have any length.
     pub width: Option<usize>,
-    /// Whether it takes ANSI colours.
+    /// Whether the output may hold ANSI colours.
     pub has_colours: bool,
 }
 
 impl MutantReport<'_> {
-    /// It holds no control character but the colours of the screen.
+    /// Renders a mutant like a compiler's warning, with its source and the tests that reach it. The
+    /// only control characters in it are those of the colours.
     pub fn diagnostic(&self, id: MutantId, screen: Screen) -> String {
         let (mutant, status) = (self.mutant(id), self.matrix.status(id));
         let level = match status {
@@ -32,20 +34,21 @@ impl MutantReport<'_> {
         let title = level.with_name(status.name()).primary_title(title);
         let group = self.with_source(Group::with_title(title.id(one_line(&mutant.id))), mutant);
         let note = |(name, text)| Level::NOTE.with_name(name).message(text);
-        let renderer = match screen.has_colours {
-            true => Renderer::styled(),
-            false => Renderer::plain(),
+        let mut renderer = if screen.has_colours {
+            Renderer::styled()
+        } else {
+            Renderer::plain()
         };
-        let renderer = screen.width.map_or(renderer.clone(), |it| {
-            renderer.term_width(it.max(MIN_WIDTH))
-        });
+        if let Some(width) = screen.width {
+            renderer = renderer.term_width(width.max(MIN_WIDTH));
+        }
         renderer.render(&[group.elements(self.notes(id).into_iter().map(note))])
     }
 
     fn with_source<'a>(&self, group: Group<'a>, mutant: &Mutant) -> Group<'a> {
         let path = one_line(&mutant.file);
         let source = self.sources.get(&mutant.file);
-        let Some((text, span)) = source.and_then(|it| Some((it, mutant.span_in(it)?))) else {
+        let Some((text, span)) = source.and_then(|text| Some((text, mutant.span_in(text)?))) else {
             let origin = Origin::path(path).line(mutant.line as usize);
             return group.element(origin.char_column(mutant.column as usize));
         };
@@ -63,39 +66,34 @@ impl MutantReport<'_> {
             other => format!("becomes `{}`", excerpt(other)),
         };
         let snippet = Snippet::source(parts.concat()).line_start(mutant.line as usize);
-        group.element(
-            snippet
-                .path(path)
-                .annotation(AnnotationKind::Primary.span(span).label(label)),
-        )
+        let annotation = AnnotationKind::Primary.span(span).label(label);
+        group.element(snippet.path(path).annotation(annotation))
     }
 
     fn notes(&self, id: MutantId) -> Vec<(&'static str, String)> {
-        let most = if self.matrix.mutants.len() == 1 {
-            usize::MAX
-        } else {
-            NAMED
-        };
+        let is_alone = self.matrix.mutants.len() == 1;
+        let most = if is_alone { usize::MAX } else { NAMED };
         let named = |tests: &[TestId]| self.some_names(tests, most).join("\n");
         let mut notes = match self.survivals.get(&id) {
-            Some(it) => {
-                let [cause, cure] = explain(it.why);
-                let mut others = it.reached_by.clone();
-                others.retain(|test| it.differed_in.binary_search(test).is_err());
-                let reached = if it.differed_in.is_empty() {
+            Some(survival) => {
+                let [cause, cure] = explain(survival.why);
+                let mut others = survival.reached_by.clone();
+                others.retain(|test| survival.differed_in.binary_search(test).is_err());
+                let reached = if survival.differed_in.is_empty() {
                     "reached by"
                 } else {
                     "also reached by"
                 };
                 vec![
                     ("why", cause.into()),
-                    ("differed in", named(&it.differed_in)),
+                    ("differed in", named(&survival.differed_in)),
                     (reached, named(&others)),
                     ("help", cure.into()),
                 ]
             }
             None => {
                 let killers = Vec::from_iter(self.matrix.killers(id));
+                let unmeasured = self.tests_with(id, Outcome::Unmeasured);
                 let reached = if killers.is_empty() {
                     "not detected by"
                 } else {
@@ -104,15 +102,12 @@ impl MutantReport<'_> {
                 vec![
                     ("why", one_line(detail(self.matrix, id).unwrap_or_default())),
                     ("detected by", named(&killers)),
-                    (
-                        "not measured with",
-                        named(&self.tests_with(id, Outcome::Unmeasured)),
-                    ),
+                    ("not measured with", named(&unmeasured)),
                     (reached, named(&self.tests_with(id, Outcome::Passed))),
                 ]
             }
         };
-        notes.retain(|it| !it.1.is_empty());
+        notes.retain(|(_, text)| !text.is_empty());
         notes
     }
 }

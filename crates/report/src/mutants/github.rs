@@ -4,19 +4,22 @@ use std::path::Path;
 
 use lab_model::{MutantId, Status};
 
-use super::{MutantReport, Screen, edit, explain};
+use super::diagnostic::Screen;
+use super::report::MutantReport;
+use super::wording::{edit, explain};
 use crate::failures::{self, failed_tests};
 use crate::formats::markdown;
 use crate::{one_line, percent};
 
 const NAMED: usize = 3;
-/// With these limits a summary stays far below the 1 MiB that GitHub takes.
+/// How many missed mutants a summary shows, so that it stays far below GitHub's limit of 1 MiB.
 const SHOWN: usize = 50;
 const WIDTH: usize = 100;
 
 impl MutantReport<'_> {
-    /// One workflow command for each. `root` leads from the top of the repository to the subject,
-    /// and `rerun` is the `lab mutants` command that finds these mutants.
+    /// One workflow command of GitHub Actions for each failed test and each missed mutant. `root`
+    /// is the subject's path in the repository, and `rerun` the `lab mutants` command that finds
+    /// them.
     pub fn annotations(&self, root: &Path, rerun: &str) -> String {
         let mut commands = String::new();
         for test in failed_tests(&self.matrix.omissions) {
@@ -45,51 +48,43 @@ impl MutantReport<'_> {
             width: Some(WIDTH),
             has_colours: false,
         };
-        let shown = self
-            .missed()
-            .take(SHOWN)
-            .map(|id| markdown::fenced(&self.diagnostic(id, screen)));
-        let more = self.survivals.len().checked_sub(SHOWN).filter(|&it| it > 0);
-        let parts = [
+        let mut parts = vec![
             format!("## {}", markdown::escaped(&heading)),
             markdown::tables(&[self.by_file()]),
-        ]
-        .into_iter()
-        .chain(failures::summary(&failed_tests(&self.matrix.omissions)))
-        .chain(shown)
-        .chain(more.map(|it| {
-            format!(
-                "This shows {it} more that no test detects:\n\n{}",
-                markdown::fenced(&one_line(rerun))
-            )
-        }));
-        Vec::from_iter(parts.filter(|it| !it.is_empty())).join("\n\n")
+        ];
+        parts.extend(failures::summary(&failed_tests(&self.matrix.omissions)));
+        for id in self.missed().take(SHOWN) {
+            parts.push(markdown::fenced(&self.diagnostic(id, screen)));
+        }
+        if let more @ 1.. = self.survivals.len().saturating_sub(SHOWN) {
+            let command = markdown::fenced(&one_line(rerun));
+            parts.push(format!(
+                "This shows {more} more that no test detects:\n\n{command}"
+            ));
+        }
+        parts.retain(|part| !part.is_empty());
+        parts.join("\n\n")
     }
 
     fn annotation(&self, id: MutantId, root: &Path, rerun: &str) -> String {
-        let (it, survival) = (self.mutant(id), &self.survivals[&id]);
+        let (mutant, survival) = (self.mutant(id), &self.survivals[&id]);
         let [cause, cure] = explain(survival.why);
-        let mut lines = vec![
-            one_line(&format!(
-                "{} in {}: {cause}; {cure}.",
-                edit(it),
-                it.function
-            )),
-            one_line(&format!("Rerun it with `{rerun} --id {}`.", it.id)),
-        ];
+        let advice = format!("{} in {}: {cause}; {cure}.", edit(mutant), mutant.function);
+        let rerun = format!("Rerun it with `{rerun} --id {}`.", mutant.id);
+        let mut lines = vec![one_line(&advice), one_line(&rerun)];
         if !survival.reached_by.is_empty() {
             let names = self.some_names(&survival.reached_by, NAMED).join(", ");
             lines.insert(1, format!("Reached by {names}."));
         }
         // GitHub takes columns only within one line.
-        let extent = match it.end() {
-            (line, end) if line == it.line => format!("col={},endColumn={end}", it.column),
+        let extent = match mutant.end() {
+            (line, end) if line == mutant.line => format!("col={},endColumn={end}", mutant.column),
             (line, _) => format!("endLine={line}"),
         };
         format!(
             "::warning file={},line={},{extent},title=Mutant {}::{}\n",
-            property(&root.join(&it.file).to_string_lossy()),
-            it.line,
+            property(&root.join(&mutant.file).to_string_lossy()),
+            mutant.line,
             self.matrix.status(id).name(),
             message(&lines.join("\n")),
         )
@@ -101,5 +96,7 @@ fn message(text: &str) -> String {
 }
 
 fn property(text: &str) -> String {
-    (message(&one_line(text)).replace(':', "%3A")).replace(',', "%2C")
+    message(&one_line(text))
+        .replace(':', "%3A")
+        .replace(',', "%2C")
 }

@@ -2,18 +2,20 @@
 
 use std::collections::BTreeMap;
 
+use lab_model::text::without_bom;
 use lab_model::{MutantId, Outcome, Status, TestId};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{MutantReport, detail, edit, explain};
+use super::report::MutantReport;
+use super::wording::{detail, edit, explain};
 
-/// Where viewers turn from red to yellow and to green; those of Stryker.
+/// The scores in percent at which viewers turn from red to yellow and to green, as in Stryker.
 const THRESHOLDS: [u32; 2] = [60, 80];
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Report<'a> {
+struct StrykerReport<'a> {
     schema_version: &'static str,
     thresholds: Value,
     framework: Value,
@@ -25,7 +27,7 @@ struct Report<'a> {
 struct File<'a> {
     language: &'static str,
     source: &'a str,
-    mutants: Vec<Entry<'a>>,
+    mutants: Vec<StrykerMutant<'a>>,
 }
 
 #[derive(Default, Serialize)]
@@ -33,17 +35,18 @@ struct Tests {
     tests: Vec<Value>,
 }
 
-/// It becomes JSON only as it is written, as a large matrix would take gigabytes as one value.
-struct Entry<'a> {
-    account: &'a MutantReport<'a>,
+/// A mutant that becomes JSON only as it is written, since all at once could take gigabytes.
+struct StrykerMutant<'a> {
+    mutants: &'a MutantReport<'a>,
     id: MutantId,
     is_whole: bool,
 }
 
 impl MutantReport<'_> {
-    /// Unless the matrix `is_whole`, it is not known which tests reach a killed mutant.
+    /// The mutants in Stryker's JSON schema. Unless the matrix `is_whole`, with every test run on
+    /// every mutant, the tests that cover a killed mutant are left out.
     pub fn stryker(&self, is_whole: bool) -> impl Serialize + use<'_> {
-        let mut report = Report {
+        let mut report = StrykerReport {
             schema_version: "2",
             thresholds: json!({ "low": THRESHOLDS[0], "high": THRESHOLDS[1] }),
             framework: json!({ "name": "lab", "version": env!("CARGO_PKG_VERSION") }),
@@ -54,14 +57,11 @@ impl MutantReport<'_> {
             let path = &self.mutant(id).file;
             let file = report.files.entry(path).or_insert_with(|| File {
                 language: language(path),
-                source: self
-                    .sources
-                    .get(path)
-                    .map_or("", |it| lab_model::text::without_bom(it)),
+                source: self.source(path),
                 mutants: Vec::new(),
             });
-            file.mutants.push(Entry {
-                account: self,
+            file.mutants.push(StrykerMutant {
+                mutants: self,
                 id,
                 is_whole,
             });
@@ -69,14 +69,14 @@ impl MutantReport<'_> {
         for (id, name) in self.matrix.tests.iter().enumerate() {
             let binary = name.split("::").next().unwrap_or(name);
             let test = json!({ "id": id.to_string(), "name": name });
-            report
-                .test_files
-                .entry(binary)
-                .or_default()
-                .tests
-                .push(test);
+            let file = report.test_files.entry(binary).or_default();
+            file.tests.push(test);
         }
         report
+    }
+
+    fn source(&self, path: &str) -> &str {
+        without_bom(self.sources.get(path).map_or("", String::as_str))
     }
 }
 
@@ -91,49 +91,39 @@ fn language(path: &str) -> &'static str {
     }
 }
 
-impl Serialize for Entry<'_> {
+impl Serialize for StrykerMutant<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self {
-            account,
-            id,
-            is_whole,
-        } = *self;
-        let (it, matrix) = (account.mutant(id), account.matrix);
+        let (mutants, id) = (self.mutants, self.id);
+        let (mutant, matrix) = (mutants.mutant(id), mutants.matrix);
         // Viewers count the units of UTF-16.
         let position = |(line, column): (u32, u32)| {
-            let source = account
-                .sources
-                .get(&it.file)
-                .map_or("", |it| lab_model::text::without_bom(it));
-            let text = source
-                .split('\n')
-                .nth(line as usize - 1)
-                .unwrap_or_default();
-            let wide = text
-                .chars()
-                .take(column as usize - 1)
-                .filter(|it| it.len_utf16() > 1);
+            let mut lines = mutants.source(&mutant.file).split('\n');
+            let text = lines.nth(line as usize - 1).unwrap_or_default();
+            let before = text.chars().take(column as usize - 1);
+            let wide = before.filter(|character| character.len_utf16() > 1);
             json!({ "line": line, "column": column as usize + wide.count() })
         };
-        let survival = account.survivals.get(&id);
+        let survival = mutants.survivals.get(&id);
+        let cause = survival.map(|survival| explain(survival.why)[0]);
         let (status, reason) = match matrix.status(id) {
             Status::Killed => ("Killed", detail(matrix, id)),
             Status::Timeout => ("Timeout", detail(matrix, id)),
-            Status::Survived => ("Survived", survival.map(|it| explain(it.why)[0])),
+            Status::Survived => ("Survived", cause),
             Status::Uncovered => ("NoCoverage", None),
             Status::Unviable => ("CompileError", None),
             Status::Unmeasured => ("Ignored", detail(matrix, id)),
         };
-        let test = |it: TestId| it.0.to_string();
+        let test = |test: TestId| test.0.to_string();
         let mut json = json!({
-            "id": it.id, "mutatorName": it.operator, "description": edit(it),
-            "replacement": it.replacement, "status": status,
-            "location": { "start": position((it.line, it.column)), "end": position(it.end()) },
+            "id": mutant.id, "mutatorName": mutant.operator, "description": edit(mutant),
+            "replacement": mutant.replacement, "status": status,
+            "location": { "start": position((mutant.line, mutant.column)), "end": position(mutant.end()) },
             "killedBy": Value::from_iter(matrix.killers(id).map(test)),
-            "testsCompleted": matrix.cells_of(id).len() - account.tests_with(id, Outcome::Unmeasured).len(),
+            "testsCompleted": matrix.cells_of(id).len() - mutants.tests_with(id, Outcome::Unmeasured).len(),
         });
-        if is_whole || survival.is_some() {
-            json["coveredBy"] = matrix.cells_of(id).iter().map(|it| test(it.test)).collect();
+        if self.is_whole || survival.is_some() {
+            let cells = matrix.cells_of(id).iter();
+            json["coveredBy"] = cells.map(|cell| test(cell.test)).collect();
         }
         if let Some(reason) = reason {
             json["statusReason"] = reason.into();

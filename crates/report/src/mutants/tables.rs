@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use lab_model::{Ratio, Status};
 
-use super::MutantReport;
-use crate::formats::csv::{Sheet, text};
+use super::report::MutantReport;
+use crate::formats::csv::{CsvWriter, text};
 use crate::{Table, percent};
 
 impl MutantReport<'_> {
-    /// The viable mutants of each file, with the totals below.
+    /// A table of the detected, survived and uncovered mutants of each file, with the totals below.
     pub fn by_file(&self) -> Table {
         let mut counts: BTreeMap<&str, [usize; 3]> = BTreeMap::new();
         for id in self.matrix.mutant_ids() {
@@ -23,18 +23,14 @@ impl MutantReport<'_> {
         }
         let row = |(file, counts): (&str, [usize; 3])| {
             let score = percent(Ratio::of(counts[0], counts.iter().sum()));
-            [
-                &[file.into()],
-                &counts.map(|it| it.to_string())[..],
-                &[score],
-            ]
-            .concat()
+            let [detected, survived, uncovered] = counts.map(|count| count.to_string());
+            vec![file.into(), detected, survived, uncovered, score]
         };
         let heading = ["File", "Detected", "Survived", "Uncovered", "Score"];
         Table::new(&heading, 1, counts.into_iter().map(row)).noted(self.totals())
     }
 
-    /// What each test reaches and kills. The matrix must be whole.
+    /// A table of how many mutants each test reaches, kills, and kills alone, in a whole matrix.
     pub fn by_test(&self) -> Table {
         let mut counts = vec![[0_usize; 3]; self.matrix.tests.len()];
         for cells in self.matrix.cells.chunk_by(|a, b| a.mutant == b.mutant) {
@@ -48,41 +44,37 @@ impl MutantReport<'_> {
             }
         }
         let row = |(name, counts): (&String, [usize; 3])| {
-            [name.clone()]
-                .into_iter()
-                .chain(counts.map(|it| it.to_string()))
-                .collect()
+            let [reached, killed, alone] = counts.map(|count| count.to_string());
+            vec![name.clone(), reached, killed, alone]
         };
         let heading = ["Test", "Reaches", "Kills", "Kills alone"];
         Table::new(&heading, 1, self.matrix.tests.iter().zip(counts).map(row))
     }
 
-    /// One row for each mutant.
+    /// Renders the mutants as CSV, one in each row.
     pub fn csv(&self) -> String {
         let heading =
             "id file line column function operator original replacement status why killed_by";
-        let mut sheet = Sheet::new(heading.split(' '));
+        let mut writer = CsvWriter::new(heading.split(' '));
         for id in self.matrix.mutant_ids() {
-            let (it, why) = (
-                self.mutant(id),
-                self.survivals.get(&id).map(|it| it.why.name()),
-            );
+            let mutant = self.mutant(id);
+            let why = self.survivals.get(&id).map(|survival| survival.why.name());
             let killers = self.some_names(&Vec::from_iter(self.matrix.killers(id)), usize::MAX);
             let cells = [
-                &it.id,
-                &it.file,
-                &it.line.to_string(),
-                &it.column.to_string(),
-                &it.function,
-                &it.operator,
-                &it.original,
-                &it.replacement,
+                &mutant.id,
+                &mutant.file,
+                &mutant.line.to_string(),
+                &mutant.column.to_string(),
+                &mutant.function,
+                &mutant.operator,
+                &mutant.original,
+                &mutant.replacement,
                 self.matrix.status(id).name(),
                 why.unwrap_or_default(),
                 &killers.join("; "),
             ];
-            sheet.row(cells.map(text));
+            writer.row(cells.map(text));
         }
-        sheet.finish()
+        writer.finish()
     }
 }

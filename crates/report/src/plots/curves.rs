@@ -3,22 +3,19 @@
 use lab_analysis::{Curve, CurvePoint, FaultFindings};
 use plotters::prelude::*;
 
-use super::sheet::{self, BLUE};
-use super::{Plot, file_name};
+use super::canvas::{self, BLUE};
+use super::plot::{Plot, file_name};
 use crate::{counted, label};
 
 const SIZE: (u32, u32) = (340, 230);
 
-/// One for each criterion, over all the hard mutants. They share their vertical axis.
+/// Plots each criterion's detection curve over all hard mutants, with the same vertical axis.
 pub fn curves(findings: &FaultFindings) -> Vec<Plot> {
-    let is_shown = |it: &&Curve| it.mutant.is_none() && it.metric != "size";
+    let is_shown = |curve: &&Curve| curve.mutant.is_none() && curve.metric != "size";
     let curves = findings.curves.iter().filter(is_shown);
-    let points = curves.clone().flat_map(|it| &it.points);
-    let shares = sheet::range(
-        points
-            .flat_map(|it| [it.bounds.ci_low, it.bounds.ci_high])
-            .flatten(),
-    );
+    let points = curves.clone().flat_map(|curve| &curve.points);
+    let ends = points.flat_map(|point| [point.bounds.ci_low, point.bounds.ci_high]);
+    let shares = canvas::range(ends.flatten());
     let plot = |Curve { metric, points, .. }: &Curve| {
         let facts = format!(
             "{} of {}; {}",
@@ -26,27 +23,26 @@ pub fn curves(findings: &FaultFindings) -> Vec<Plot> {
             counted(findings.size as usize, "test"),
             counted(findings.faults, "hard mutant")
         );
-        let svg = sheet::draw(SIZE, &[&findings.subject, &facts], &[], |area| {
-            let levels = sheet::range(points.iter().map(|it| it.level));
-            let mut axes = sheet::axes(area, 54, levels, shares.clone())?;
+        let svg = canvas::draw(SIZE, &[&findings.subject, &facts], &[], |area| {
+            let levels = canvas::range(points.iter().map(|point| point.level));
+            let mut axes = canvas::axes(area, 54, levels, shares.clone())?;
             let level = format!("Suites with at least this {}", label(metric));
-            sheet::mesh(&mut axes, [&level, "Share detected"]).draw()?;
+            canvas::mesh(&mut axes, [&level, "Share detected"]).draw()?;
             let line = |part: fn(&CurvePoint) -> Option<f64>| {
                 points
                     .iter()
-                    .filter_map(move |it| Some((it.level, part(it)?)))
+                    .filter_map(move |point| Some((point.level, part(point)?)))
             };
-            let band = line(|it| it.bounds.ci_low).chain(line(|it| it.bounds.ci_high).rev());
+            let band =
+                line(|point| point.bounds.ci_low).chain(line(|point| point.bounds.ci_high).rev());
             axes.draw_series([Polygon::new(Vec::from_iter(band), BLUE.mix(0.18))])?;
-            let curve = line(|it| Some(it.detected));
-            axes.draw_series([PathElement::new(
-                Vec::from_iter(curve.clone()),
-                BLUE.stroke_width(2),
-            )])?;
-            axes.draw_series(curve.map(|it| Circle::new(it, 3, BLUE.filled())))
+            let curve = line(|point| Some(point.detected));
+            let path = Vec::from_iter(curve.clone());
+            axes.draw_series([PathElement::new(path, BLUE.stroke_width(2))])?;
+            axes.draw_series(curve.map(|point| Circle::new(point, 3, BLUE.filled())))
                 .map(drop)
         });
-        let [first, last] = [0, points.len() - 1].map(|it| points[it].detected);
+        let [first, last] = [0, points.len() - 1].map(|index| points[index].detected);
         Plot {
             name: file_name(&["detection", &findings.subject, metric]),
             description: format!(

@@ -3,12 +3,12 @@
 use lab_model::{KillMatrix, Outcome, Status};
 use plotters::prelude::*;
 
-use super::sheet::{self, BLUE, ORANGE, RED, SKY};
-use super::{Plot, file_name};
+use super::canvas::{self, BLUE, ORANGE, RED, SKY};
+use super::plot::{Plot, file_name};
 use crate::counted;
 
 const SIZE: (u32, u32) = (1040, 400);
-/// Past so many mutants or tests, neighbours share a block.
+/// The most columns and rows that are drawn. With more mutants or tests, neighbours share a block.
 const BLOCKS: (usize, usize) = (320, 110);
 const SHADES: [(&str, RGBColor); 4] = [
     ("reached, and not killed", RED),
@@ -17,11 +17,11 @@ const SHADES: [(&str, RGBColor); 4] = [
     ("killed", BLUE),
 ];
 
-/// The viable mutants across, in source order, and the tests up.
+/// Plots the kill matrix, with the viable mutants across in source order and the tests upwards.
 pub fn matrix(subject: &str, matrix: &KillMatrix) -> Plot {
     let viable = matrix
         .mutant_ids()
-        .filter(|it| !matches!(matrix.status(*it), Status::Unviable | Status::Unmeasured));
+        .filter(|id| !matches!(matrix.status(*id), Status::Unviable | Status::Unmeasured));
     let (viable, tests) = (Vec::from_iter(viable), matrix.tests.len().max(1));
     let mutants = viable.len().max(1);
     let (wide, high) = (mutants.div_ceil(BLOCKS.0), tests.div_ceil(BLOCKS.1));
@@ -47,8 +47,8 @@ pub fn matrix(subject: &str, matrix: &KillMatrix) -> Plot {
         _ => facts += &format!(", in blocks of {wide} by {high}"),
     }
     let title = format!("{subject}: {facts}. Blank is not reached.");
-    let svg = sheet::draw(SIZE, &[&title], &legend, |area| {
-        let mut axes = sheet::axes(area, 54, 0.0..mutants as f64, 0.0..tests as f64)?;
+    let svg = canvas::draw(SIZE, &[&title], &legend, |area| {
+        let mut axes = canvas::axes(area, 54, 0.0..mutants as f64, 0.0..tests as f64)?;
         for (row, counts) in counts.iter().enumerate() {
             let corner =
                 |x: usize, y: usize| ((x * wide).min(mutants) as f64, (y * high).min(tests) as f64);
@@ -56,19 +56,20 @@ pub fn matrix(subject: &str, matrix: &KillMatrix) -> Plot {
             for run in counts.chunk_by(|a, b| shade(*a) == shade(*b)) {
                 let corners = [corner(column, row), corner(column + run.len(), row + 1)];
                 axes.draw_series(
-                    shade(run[0]).map(|it| Rectangle::new(corners, SHADES[it].1.filled())),
+                    shade(run[0]).map(|index| Rectangle::new(corners, SHADES[index].1.filled())),
                 )?;
                 column += run.len();
             }
         }
-        let whole = |it: &f64| {
-            if it.fract() == 0.0 {
-                it.to_string()
+        let whole = |tick: &f64| {
+            if tick.fract() == 0.0 {
+                tick.to_string()
             } else {
                 String::new()
             }
         };
-        (sheet::mesh(&mut axes, ["Mutants, in source order", "Tests, by name"]).disable_mesh())
+        canvas::mesh(&mut axes, ["Mutants, in source order", "Tests, by name"])
+            .disable_mesh()
             .x_label_formatter(&whole)
             .y_label_formatter(&whole)
             .draw()
@@ -80,8 +81,8 @@ pub fn matrix(subject: &str, matrix: &KillMatrix) -> Plot {
     }
 }
 
-/// A position in [`SHADES`].
+/// The position in [`SHADES`] for a block's share of kills, or `None` if no test reaches it.
 fn shade([reached, killed]: [u32; 2]) -> Option<usize> {
     let steps = [killed > 0, 2 * killed >= reached, killed == reached];
-    (reached > 0).then(|| steps.into_iter().filter(|&it| it).count())
+    (reached > 0).then(|| steps.into_iter().filter(|&is_passed| is_passed).count())
 }

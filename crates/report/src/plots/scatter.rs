@@ -4,30 +4,26 @@ use lab_analysis::SubjectCorrelations;
 use lab_model::{Column, SuiteTable};
 use plotters::prelude::*;
 
-use super::sheet::{self, SERIES};
-use super::{Plot, file_name};
+use super::canvas::{self, SERIES};
+use super::plot::{Plot, file_name};
 use crate::words::with_interval;
 use crate::{counted, label};
 
 const SIZE: (u32, u32) = (340, 250);
 
-/// The suites that share a colour.
+/// The ranges of suite sizes that each have a colour.
 struct Bands {
     legend: Vec<(String, RGBColor)>,
-    /// The largest size of each.
+    /// The largest suite size of each range.
     ends: Vec<u32>,
 }
 
-/// For each metric, one plot for each score. A plot shows at most so many suites, evenly spaced.
+/// Plots each metric against each score, with a point for up to `most` evenly spaced suites.
 pub fn scatters(table: &SuiteTable, row: &SubjectCorrelations, most: usize) -> Vec<Vec<Plot>> {
     let bands = Bands::of(table.sizes.as_deref().unwrap_or_default());
     let of_metric = |x| {
-        Vec::from_iter(
-            table
-                .scores
-                .iter()
-                .map(|y| scatter(table, row, [x, y], &bands, most)),
-        )
+        let plot = |y| scatter(table, row, [x, y], &bands, most);
+        table.scores.iter().map(plot).collect()
     };
     table.metrics.iter().map(of_metric).collect()
 }
@@ -41,29 +37,30 @@ fn scatter(
 ) -> Plot {
     let point = |suite: usize| {
         let place = x.values[suite].zip(y.values[suite])?;
-        let colour = bands.colour(table.sizes.as_ref().map_or(0, |it| it[suite]));
-        (sheet::is_drawable(place.0) && sheet::is_drawable(place.1)).then_some((place, colour))
+        let colour = bands.colour(table.sizes.as_ref().map_or(0, |sizes| sizes[suite]));
+        (canvas::is_drawable(place.0) && canvas::is_drawable(place.1)).then_some((place, colour))
     };
     let all = Vec::from_iter((0..table.suites).filter_map(point));
     let count = all.len().min(most);
-    let mut shown = Vec::from_iter((0..count).map(|it| (it, all[it * all.len() / count])));
+    let mut shown = Vec::from_iter((0..count).map(|index| (index, all[index * all.len() / count])));
     // In the order of the table, the last size would hide the others.
-    shown.sort_by_key(|it| it.0.reverse_bits());
+    shown.sort_by_key(|(index, _)| index.reverse_bits());
     let cell = row.cell(&x.name, &y.name, false);
     let tau = with_interval(
-        cell.and_then(|it| it.tau),
-        cell.map(|it| it.bounds).unwrap_or_default(),
+        cell.and_then(|cell| cell.tau),
+        cell.map(|cell| cell.bounds).unwrap_or_default(),
     );
-    let facts = match count < all.len() {
-        true => format!("τ {tau}; {count} of {} suites shown", all.len()),
-        false => format!("τ {tau}; {}", counted(count, "suite")),
+    let facts = if count < all.len() {
+        format!("τ {tau}; {count} of {} suites shown", all.len())
+    } else {
+        format!("τ {tau}; {}", counted(count, "suite"))
     };
     let names = [label(&x.name), label(&y.name)];
-    let svg = sheet::draw(SIZE, &[&table.subject, &facts], &bands.legend, |area| {
-        let ranges = [|it: (f64, f64)| it.0, |it: (f64, f64)| it.1];
-        let [across, up] = ranges.map(|part| sheet::range(all.iter().map(|it| part(it.0))));
-        let mut axes = sheet::axes(area, 54, across, up)?;
-        sheet::mesh(&mut axes, names).draw()?;
+    let svg = canvas::draw(SIZE, &[&table.subject, &facts], &bands.legend, |area| {
+        let across = canvas::range(all.iter().map(|&((x, _), _)| x));
+        let up = canvas::range(all.iter().map(|&((_, y), _)| y));
+        let mut axes = canvas::axes(area, 54, across, up)?;
+        canvas::mesh(&mut axes, names).draw()?;
         let radius = if count > 150 { 2 } else { 3 };
         let mark = |(_, (place, colour)): &(usize, (_, RGBColor))| {
             Circle::new(*place, radius, colour.mix(0.7).filled())
@@ -81,7 +78,7 @@ fn scatter(
 }
 
 impl Bands {
-    /// If there are more sizes than colours, neighbours share one.
+    /// Assigns colours to the sizes. If there are more sizes than colours, neighbours share one.
     fn of(sizes: &[u32]) -> Self {
         let mut sizes = sizes.to_vec();
         sizes.sort_unstable();
@@ -93,11 +90,11 @@ impl Bands {
         };
         Self {
             legend: bands.clone().map(name).zip(SERIES).collect(),
-            ends: bands.map(|it| it[it.len() - 1]).collect(),
+            ends: bands.map(|band| band[band.len() - 1]).collect(),
         }
     }
 
     fn colour(&self, size: u32) -> RGBColor {
-        SERIES[self.ends.partition_point(|&it| it < size)]
+        SERIES[self.ends.partition_point(|&end| end < size)]
     }
 }

@@ -19,7 +19,7 @@ const PAPER: RGBColor = WHITE;
 pub const ORANGE: RGBColor = RGBColor(0xe6, 0x9f, 0x00);
 pub const SKY: RGBColor = RGBColor(0x56, 0xb4, 0xe9);
 pub const RED: RGBColor = RGBColor(0xd5, 0x5e, 0x00);
-/// From Okabe and Ito's palette, which people with colour blindness can tell apart.
+/// Colours from Okabe and Ito's palette, which people with colour blindness can tell apart.
 pub const SERIES: [RGBColor; 6] = [
     BLUE,
     ORANGE,
@@ -29,23 +29,23 @@ pub const SERIES: [RGBColor; 6] = [
     RED,
 ];
 
-/// Plotters knows no font here, so this stands for the width of a character.
+/// The assumed width of a character in pixels, as plotters has no font to measure with.
 pub const CHARACTER: u32 = 7;
 const LINE: u32 = 18;
-/// Axes cannot be divided beyond this.
+/// The bound on values that are plotted, as larger axes cannot be divided into ticks.
 const LARGEST: f64 = 1e15;
 
 pub type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 pub type Axes<'a, 'b> =
     ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
-pub type Drawn<T = ()> = Result<T, DrawingAreaErrorKind<std::io::Error>>;
+pub type DrawResult<T = ()> = Result<T, DrawingAreaErrorKind<std::io::Error>>;
 
-/// The lines of the title and the legend are added above an area of this size.
+/// Draws a plot as SVG: the title and the legend, and below them `content` in an area of this size.
 pub fn draw(
     (width, height): (u32, u32),
     title: &[&str],
     legend: &[(String, RGBColor)],
-    content: impl FnOnce(&Area) -> Drawn,
+    content: impl FnOnce(&Area) -> DrawResult,
 ) -> String {
     let (mut places, mut x, mut lines) = (Vec::new(), u32::MAX, title.len() as u32);
     for (name, _) in legend {
@@ -76,14 +76,16 @@ pub fn draw(
         .replace(" stroke=\"none\" stroke-width=\"1\"", "")
 }
 
-/// `left` is the room for the labels of the vertical axis.
+/// Sets up axes for these ranges. `left` is the room in pixels for the labels of the vertical axis.
 pub fn axes<'a, 'b>(
     area: &'a Area<'b>,
     left: u32,
     x: Range<f64>,
     y: Range<f64>,
-) -> Drawn<Axes<'a, 'b>> {
-    (ChartBuilder::on(area).margin(6).margin_right(16))
+) -> DrawResult<Axes<'a, 'b>> {
+    ChartBuilder::on(area)
+        .margin(6)
+        .margin_right(16)
         .x_label_area_size(38)
         .y_label_area_size(left)
         .build_cartesian_2d(x, y)
@@ -94,7 +96,9 @@ pub fn mesh<'a, 'b, 'c>(
     [x, y]: [&str; 2],
 ) -> MeshStyle<'a, 'c, RangedCoordf64, RangedCoordf64, SVGBackend<'b>> {
     let mut mesh = axes.configure_mesh();
-    (mesh.x_labels(6).y_labels(6).max_light_lines(0))
+    mesh.x_labels(6)
+        .y_labels(6)
+        .max_light_lines(0)
         .bold_line_style(GRID)
         .axis_style(INK)
         .label_style(font())
@@ -103,7 +107,7 @@ pub fn mesh<'a, 'b, 'c>(
     mesh
 }
 
-/// It stands beside its place, at half of its height.
+/// The style of text that is centred vertically on its point, and has its `side` at that point.
 pub fn lettering(side: HPos) -> TextStyle<'static> {
     font().pos(Pos::new(side, VPos::Center))
 }
@@ -112,10 +116,10 @@ pub fn is_drawable(value: f64) -> bool {
     value.abs() < LARGEST
 }
 
-/// It holds all the values, with some room at both ends.
+/// A range for an axis that holds all the values, with some room at both ends.
 pub fn range(values: impl Iterator<Item = f64>) -> Range<f64> {
     let ends = values
-        .map(|it| (it, it))
+        .map(|value| (value, value))
         .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
     let (low, high) = ends.unwrap_or((0.0, 1.0));
     let room = match (high - low) * 0.05 {

@@ -1,45 +1,45 @@
-//! What tests show at each site, in as few entries as give every suite the same counts.
+//! What each test adds to the count at each site, compressed so that suites are scored quickly.
 
 use std::collections::{BTreeMap, HashMap};
 
 /// What a test shows at a site.
 #[derive(Clone, Copy)]
 pub(super) enum Shown {
-    /// It counts as one, however many tests show it.
+    /// A value, such as a state's hash, that counts as one however many tests show it.
     Value(u64),
-    /// It adds to what other tests show.
+    /// A number, such as the runs of a line, that is added to those of other tests.
     Amount(u32),
 }
 
-/// Sites that have the same count in every suite, as the lines of a block mostly do.
-pub(super) struct Class {
+/// A set of sites that have the same count in every suite, as the lines of a block mostly do.
+pub(super) struct SiteClass {
     pub sites: u32,
-    /// The count at which they are full, or that all tests together reach if that is lower.
+    /// The count at which a site is full, or that all tests together reach if that is lower.
     pub cap: u32,
 }
 
-/// A part of the count of a class.
-pub(super) struct Entry {
+/// An amount that a test adds to the count of a class of sites.
+pub(super) struct Contribution {
     pub class: u32,
     pub amount: u32,
-    /// The same part counts once, however many tests have it.
+    /// Identifies the contribution. If several tests of a suite have the same part, it counts once.
     pub part: u32,
 }
 
 #[derive(Default)]
-pub(super) struct Entries {
-    /// A site that no test reaches is in none.
-    pub classes: Vec<Class>,
+pub(super) struct Contributions {
+    /// The classes of sites. A site that no test reaches is in none.
+    pub classes: Vec<SiteClass>,
     pub parts: u32,
-    /// Sorted by class.
-    pub tests: Vec<Vec<Entry>>,
+    /// The contributions of each test, sorted by class.
+    pub tests: Vec<Vec<Contribution>>,
 }
 
-/// What a site gains from any one of these tests.
+/// Maps a set of tests to the amount that a site gains if a suite has any of them.
 type Parts = BTreeMap<Vec<usize>, u32>;
 
-impl Entries {
-    /// `caps` holds the count at which each site is full.
+impl Contributions {
+    /// Compresses what each test shows. `caps` holds the count at which each site is full.
     pub fn new(
         caps: Vec<u32>,
         tests: impl IntoIterator<Item = impl IntoIterator<Item = (u32, Shown)>>,
@@ -55,7 +55,9 @@ impl Entries {
             this.tests.push(Vec::new());
             for (site, shown) in shown {
                 match shown {
-                    Shown::Value(it) => tests_of_values.entry((site, it)).or_default().push(test),
+                    Shown::Value(value) => {
+                        tests_of_values.entry((site, value)).or_default().push(test)
+                    }
                     Shown::Amount(amount) => add(site, vec![test], amount),
                 }
             }
@@ -65,20 +67,21 @@ impl Entries {
             add(site, tests, 1);
         }
         let mut classes: BTreeMap<(u32, Parts), u32> = BTreeMap::new();
-        for (cap, parts) in caps.iter().zip(sites).filter(|it| !it.1.is_empty()) {
+        let with_caps = caps.iter().zip(sites);
+        for (cap, parts) in with_caps.filter(|(_, parts)| !parts.is_empty()) {
             let cap = parts.values().sum::<u32>().min(*cap);
             *classes.entry((cap, parts)).or_default() += 1;
         }
         for ((cap, parts), sites) in classes {
-            this.add_class(Class { sites, cap }, parts);
+            this.add_class(SiteClass { sites, cap }, parts);
         }
         this
     }
 
-    fn add_class(&mut self, class: Class, parts: Parts) {
+    fn add_class(&mut self, class: SiteClass, parts: Parts) {
         for (tests, amount) in parts {
             for test in tests {
-                self.tests[test].push(Entry {
+                self.tests[test].push(Contribution {
                     class: self.classes.len() as u32,
                     amount,
                     part: self.parts,

@@ -1,0 +1,88 @@
+//! A kill matrix with its source, from which every format is rendered.
+
+use std::collections::BTreeMap;
+
+use lab_model::{KillMatrix, Mutant, MutantId, Outcome, Status, Survival, TestId};
+
+use crate::{counted, one_line, percent};
+
+/// A subject's kill matrix with its source, which can be rendered as text, tables or other formats.
+pub struct MutantReport<'a> {
+    /// The name of the subject.
+    pub subject: &'a str,
+    /// The kill matrix. It may lack the tests that would have run after a mutant's first kill.
+    pub matrix: &'a KillMatrix,
+    /// The text of each mutated file, by its path.
+    pub(super) sources: &'a BTreeMap<String, String>,
+    /// The explanation for each mutant that no test detects.
+    pub survivals: BTreeMap<MutantId, Survival>,
+}
+
+impl<'a> MutantReport<'a> {
+    /// Prepares a report. A mutant whose file is not among the sources is shown without its code.
+    pub fn new(
+        subject: &'a str,
+        matrix: &'a KillMatrix,
+        sources: &'a BTreeMap<String, String>,
+    ) -> Self {
+        let survivals = matrix.survivals();
+        Self {
+            subject,
+            matrix,
+            sources,
+            survivals,
+        }
+    }
+
+    /// The mutants that no test detects: first those that survived, and then the uncovered ones.
+    pub fn missed(&self) -> impl DoubleEndedIterator<Item = MutantId> + use<'_> {
+        [Status::Survived, Status::Uncovered]
+            .into_iter()
+            .flat_map(|status| self.with_status(status))
+    }
+
+    /// The mutants that have this status, in source order.
+    pub fn with_status(
+        &self,
+        status: Status,
+    ) -> impl DoubleEndedIterator<Item = MutantId> + use<'_> {
+        let ids = (0..self.matrix.mutants.len() as u32).map(MutantId);
+        ids.filter(move |&id| self.matrix.status(id) == status)
+    }
+
+    /// Two lines of text: the number of mutants with each status, and the mutation score.
+    pub fn totals(&self) -> [String; 2] {
+        let matrix = self.matrix;
+        let counts =
+            Status::ALL.map(|status| format!("{} {}", matrix.count(status), status.name()));
+        let score = matrix.score();
+        let mut tests = counted(matrix.tests.len(), "test");
+        if let count @ 1.. = matrix.count(Status::Unmeasured) {
+            let unmeasured = counted(count, "unmeasured mutant");
+            tests += &format!("; {unmeasured} outside the score");
+        }
+        let (all, percent) = (counted(matrix.mutants.len(), "mutant"), percent(score));
+        let (killed, viable) = (score.numerator, score.denominator);
+        [
+            format!("{all}: {}", counts.join(", ")),
+            format!("Mutation score {percent}  ({killed} of {viable} viable mutants, by {tests})"),
+        ]
+    }
+
+    pub(super) fn mutant(&self, id: MutantId) -> &'a Mutant {
+        &self.matrix.mutants[id.0 as usize]
+    }
+
+    /// The tests whose run on this mutant ended with this outcome.
+    pub(super) fn tests_with(&self, id: MutantId, outcome: Outcome) -> Vec<TestId> {
+        let cells = self.matrix.cells_of(id).iter();
+        let matching = cells.filter(|cell| cell.outcome == outcome);
+        matching.map(|cell| cell.test).collect()
+    }
+
+    /// The names of the first `most` of these tests, followed by "and N more" if there are others.
+    pub(super) fn some_names(&self, tests: &[TestId], most: usize) -> Vec<String> {
+        let name = |test: &TestId| one_line(&self.matrix.tests[test.0 as usize]);
+        lab_model::text::abridged(tests.iter().map(name), most)
+    }
+}

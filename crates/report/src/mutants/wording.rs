@@ -1,0 +1,73 @@
+//! The phrases that describe a mutant in every format.
+
+use lab_model::{KillMatrix, Mutant, MutantId, Outcome, Status, SurvivalCause};
+
+use crate::words::{one_line, shortened};
+
+/// How many characters of an edit are shown on one line.
+const EXCERPT: usize = 48;
+
+/// One line with `label`, such as "survived", and the mutant's id, place, edit and function.
+pub fn describe(mutant: &Mutant, label: &str) -> String {
+    let (id, edit, function) = (&mutant.id, edit(mutant), &mutant.function);
+    let place = format!("{}:{}:{}", mutant.file, mutant.line, mutant.column);
+    one_line(&format!("{label:<10} {id} {place}: {edit} in {function}")) + "\n"
+}
+
+/// Describes a mutant's edit in a few words, such as ``"`<` to `<=`"``.
+pub(crate) fn edit(mutant: &Mutant) -> String {
+    match mutant.replacement.as_str() {
+        // An edit of compiled code has only a description.
+        other if mutant.original.is_empty() => shortened(&one_line(other), 2 * EXCERPT),
+        "" => format!("delete `{}`", excerpt(&mutant.original)),
+        other => format!("`{}` to `{}`", excerpt(&mutant.original), excerpt(other)),
+    }
+}
+
+/// What the status of a mutant does not tell: how it is detected if no test simply fails, or why it
+/// is unmeasured.
+pub(crate) fn detail(matrix: &KillMatrix, id: MutantId) -> Option<&str> {
+    let has = |outcome| matrix.has_outcome(id, outcome);
+    match matrix.status(id) {
+        Status::Killed if has(Outcome::Failed) => None,
+        Status::Killed if has(Outcome::Crashed) => Some("a test crashes"),
+        Status::Killed => Some("a test runs out of memory"),
+        Status::Timeout => Some("a test does not end"),
+        Status::Unmeasured => {
+            let name = &matrix.mutants[id.0 as usize].id;
+            let mut omissions = matrix.omissions.iter();
+            Some(match omissions.find(|omission| omission.name == *name) {
+                Some(omission) => &omission.reason,
+                None if has(Outcome::Unmeasured) => {
+                    "no test detects it, and one could not be run on it"
+                }
+                None => "it could not be measured",
+            })
+        }
+        Status::Survived | Status::Uncovered | Status::Unviable => None,
+    }
+}
+
+/// Two phrases about a surviving mutant: why it survives, and what would kill it.
+pub(crate) fn explain(why: SurvivalCause) -> [&'static str; 2] {
+    match why {
+        SurvivalCause::Unreached => ["never reached", "add a test that runs this code"],
+        SurvivalCause::SameValue => [
+            "reached, but the value never differed",
+            "add an input for which the two differ",
+        ],
+        SurvivalCause::NotCompared => [
+            "reached, with no way to compare values",
+            "assert on its effect, with an input for which it matters",
+        ],
+        SurvivalCause::Unnoticed => [
+            "the value differed, and no test noticed",
+            "assert on its effect, with an input for which it matters",
+        ],
+    }
+}
+
+pub(super) fn excerpt(code: &str) -> String {
+    let code = Vec::from_iter(code.split_whitespace()).join(" ");
+    shortened(&one_line(&code), EXCERPT)
+}
