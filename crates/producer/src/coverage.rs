@@ -52,14 +52,12 @@ impl CoverageBuilder {
         let differs = |line: &&LineId| first.get(line) != second.get(line);
         let unstable = BTreeSet::from_iter(first.keys().chain(second.keys()).filter(differs));
         if let Some(LineId(index)) = unstable.first() {
-            let omission =
-                Omission::new(Omitted::States, name, "its states differ from run to run");
-            self.coverage
-                .omissions
-                .push(match lines.get(*index as usize) {
-                    Some(line) => omission.at(&line.file, line.number, unstable.len() as u32),
-                    None => omission,
-                });
+            let reason = "its states differ from run to run";
+            let mut omission = Omission::new(Omitted::States, name, reason);
+            if let Some(line) = lines.get(*index as usize) {
+                omission = omission.at(&line.file, line.number, unstable.len() as u32);
+            }
+            self.coverage.omissions.push(omission);
         }
         self.coverage.tests.push(TestStates {
             name: name.into(),

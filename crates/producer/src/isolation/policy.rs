@@ -235,11 +235,7 @@ impl Isolation {
             *permissions == before && (code == Code::Unchanged || self.is_unconfined);
         let is_wider = *permissions != before;
         if is_wider {
-            debug!(
-                ?code,
-                ?permissions,
-                "a run was refused something, and is repeated with more"
-            );
+            debug!("repeating a refused run of {code:?} code with {permissions:?}");
         }
         is_wider
     }

@@ -5,6 +5,7 @@ use std::os::fd::{AsFd, BorrowedFd, RawFd};
 use std::os::unix::ffi::OsStringExt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use lab_model::Outcome;
 use lab_mutant_generator::Switch;
 use lab_process::SharedMemory;
 use lab_runtime::layout::{self, CASE, CASE_BYTES, ENTERED, ENTERED_WORDS, FOLDER, FOLDER_BYTES};
@@ -161,10 +162,9 @@ impl Session {
     pub(crate) fn variables(&self) -> Option<Vec<OsString>> {
         let count = self.get(Header::Variables) as usize;
         let entries = self.memory.words()[layout::VARIABLES..].chunks(layout::VARIABLE_WORDS);
+        let bytes_of = |word: &AtomicU64| word.load(Relaxed).to_le_bytes();
         let name = |entry: &[AtomicU64]| {
-            let bytes = entry
-                .iter()
-                .flat_map(|word| word.load(Relaxed).to_le_bytes());
+            let bytes = entry.iter().flat_map(bytes_of);
             OsString::from_vec(bytes.take_while(|byte| *byte != 0).collect())
         };
         // Libtest always reads some.
@@ -220,15 +220,18 @@ impl Session {
         self.set(Header::Done, 0);
     }
 
-    /// Whether the test passed on the mutant at this position of the batch, and the trace of that run.
-    pub(crate) fn batch_result(&self, number: usize) -> (bool, Trace) {
+    /// The outcome of the test on the mutant at this position of the batch, and the trace of that run.
+    pub(crate) fn batch_result(&self, number: usize) -> (Outcome, Trace) {
         let start = layout::order(number);
         let get = |word: Order| self.memory.words()[start + word as usize].load(Relaxed);
         let trace = Trace {
             steps: get(Order::Steps),
             entered: self.entered(start + Order::Entered as usize),
         };
-        (get(Order::Passed) != 0, trace)
+        match get(Order::Passed) {
+            0 => (Outcome::Failed, trace),
+            _ => (Outcome::Passed, trace),
+        }
     }
 
     /// The numbers of the probes and switches that ran, sorted.

@@ -58,9 +58,8 @@ pub(crate) fn verify(
     };
     let mut tests = Vec::new();
     for (test, run) in build.tests.iter().zip(&runs) {
-        verification
-            .findings
-            .extend(check_admission(test, run, coverage, matrix));
+        let finding = check_admission(test, run, coverage, matrix);
+        verification.findings.extend(finding);
         if let (Ok(position), Ok(run)) = (matrix.tests.binary_search(&test.name), run) {
             tests.push((TestId(position as u32), test, run));
         }
@@ -161,13 +160,9 @@ impl Verifier<'_> {
         unsafe_code: UnsafeCode,
         verification: &mut Verification,
     ) -> Result<(), Error> {
-        let mut cells = Vec::new();
+        let (measured_cells, mut cells) = (self.matrix.cells_of(id), Vec::new());
         for &(test_id, test, reference) in &self.tests {
-            let cell = self
-                .matrix
-                .cells_of(id)
-                .iter()
-                .find(|cell| cell.test == test_id);
+            let cell = measured_cells.iter().find(|cell| cell.test == test_id);
             let measured = cell.map_or(Outcome::Passed, |cell| cell.outcome);
             if measured != Outcome::Unmeasured {
                 cells.push(CheckedCell {
@@ -178,19 +173,13 @@ impl Verifier<'_> {
                 });
             }
         }
-        let runs = cells
-            .par_iter()
-            .with_max_len(1)
-            .map(|cell| self.run(cell, cell.measured));
+        let run_cell = |cell: &CheckedCell| self.run(cell, cell.measured);
+        let runs = cells.par_iter().with_max_len(1).map(run_cell);
         let mut outcomes: Vec<Outcome> = runs.collect::<Result<_, _>>()?;
         // As in a measurement, the tests of a binary run together only if none detects it alone.
         let is_undetected = outcomes.iter().all(|outcome| *outcome == Outcome::Passed);
-        let is_complete = cells.len() == self.tests.len();
-        for (binary, reference) in self
-            .binaries
-            .iter()
-            .filter(|_| is_undetected && is_complete)
-        {
+        let runs_together = is_undetected && cells.len() == self.tests.len();
+        for (binary, reference) in self.binaries.iter().filter(|_| runs_together) {
             let limit = TimeLimit::deciding(reference.time);
             let run = reference.repeat_on_edit(Some(&binary.test), self.isolation, limit)?;
             let failed = &self.build.tests[binary.failed_test(&run.output).0 as usize];
@@ -229,13 +218,12 @@ impl Verifier<'_> {
 
     /// Runs the test of a cell on the plain edit. An `expected` timeout gets only a short time limit.
     fn run(&self, cell: &CheckedCell, expected: Outcome) -> Result<Outcome, Error> {
+        let reference = cell.reference;
         let limit = match expected {
-            Outcome::Timeout => TimeLimit::brief(cell.reference.time),
-            _ => TimeLimit::patient(cell.reference.time),
+            Outcome::Timeout => TimeLimit::brief(reference.time),
+            _ => TimeLimit::patient(reference.time),
         };
-        let run = cell
-            .reference
-            .repeat_on_edit(cell.edited, self.isolation, limit)?;
+        let run = reference.repeat_on_edit(cell.edited, self.isolation, limit)?;
         Ok(run.outcome)
     }
 

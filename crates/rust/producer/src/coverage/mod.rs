@@ -41,14 +41,9 @@ pub(crate) fn observe(builder: &Builder, settings: &StateSettings) -> Result<Cov
     let plain_only = passing_only_without_probes(builder, &pool)?;
     let resolver = InputResolver::new(builder, &pool);
     let mut omissions = pool.conclude(&plain_only)?.1;
-    omissions.extend(
-        [
-            builder.sources.omissions.clone(),
-            compiled.omissions,
-            unmarked,
-        ]
-        .concat(),
-    );
+    omissions.extend(builder.sources.omissions.clone());
+    omissions.extend(compiled.omissions);
+    omissions.extend(unmarked);
 
     let mut placed = PlacedProbes::new();
     for (file, probes) in files.iter().zip(&rewrites) {
@@ -81,17 +76,11 @@ pub(crate) fn observe(builder: &Builder, settings: &StateSettings) -> Result<Cov
             Err(_) => continue,
         };
         omissions.extend(record.caveats().map(caveat));
-        read.merge(
-            resolver
-                .resolve(&record.activity, record.variables.clone())
-                .reads,
-        );
+        let test_inputs = resolver.resolve(&record.activity, record.variables.clone());
+        read.merge(test_inputs.reads);
         let first = by_line(&record.first, &line_of);
-        let has_run = |slot| {
-            line_of
-                .get(&slot)
-                .is_none_or(|line| first.contains_key(line))
-        };
+        let is_covered = |line| first.contains_key(line);
+        let has_run = |slot| line_of.get(&slot).is_none_or(is_covered);
         program.add_test(&record.notes.values, has_run);
         only_while_building.retain(|line| !first.contains_key(line));
         coverage.add_test(&test.name, &first, &by_line(&record.second, &line_of));
@@ -158,17 +147,11 @@ fn passing_only_without_probes(
     if failing.is_empty() {
         return Ok(names);
     }
-    info!(
-        tests = failing.len(),
-        "tests fail with probes, so they are tried on a plain build"
-    );
+    info!("some tests fail with probes, so they are tried on a plain build");
     let mut build = ReferenceBuild::new(builder)?;
     build.keep_binaries_of(&failing);
-    for (test, run) in build
-        .tests
-        .iter()
-        .zip(build.run_tests(builder, &pool.isolation)?)
-    {
+    let runs = build.run_tests(builder, &pool.isolation)?;
+    for (test, run) in build.tests.iter().zip(runs) {
         if run.is_ok() && failing.iter().any(|failed| failed.name == test.name) {
             names.insert(test.name.clone());
         }
@@ -214,10 +197,8 @@ fn no_executable_line(omissions: &[Omission]) -> Error {
     let mut message = String::from(
         "the subject has no executable line outside its tests; check the selected files and features",
     );
-    let code = omissions
-        .iter()
-        .filter(|omission| omission.kind == Omitted::Code);
-    for omission in code.take(5) {
+    let is_code = |omission: &&Omission| omission.kind == Omitted::Code;
+    for omission in omissions.iter().filter(is_code).take(5) {
         let place = omission.file.as_ref().unwrap_or(&omission.name);
         message += &format!("\n  {place}: {}", omission.reason);
     }

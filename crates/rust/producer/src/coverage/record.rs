@@ -57,10 +57,7 @@ impl TestRecord {
         let mut passed = pass(&mut first, false)?;
         let is_blind = passed.is_err();
         if is_blind {
-            debug!(
-                test = test.name,
-                "the test fails, and is tried without reading values"
-            );
+            debug!(test = test.name, "retrying without reading values");
             passed = pass(&mut first, true)?;
         }
         let (run, _) = match passed {

@@ -110,12 +110,8 @@ fn run(
     let mut matrix = build.matrix;
     matrix.confinement = Some(pool.isolation.name().into());
     matrix.inputs.merge(history.inputs());
-    omissions::add_obstacles(
-        builder,
-        &mut matrix,
-        &rebuild.obstacles,
-        stops_at_first_kill,
-    );
+    let obstacles = &rebuild.obstacles;
+    omissions::add_obstacles(builder, &mut matrix, obstacles, stops_at_first_kill);
     if !chosen.is_empty() {
         omissions::add_varying_tests(builder, &mut matrix, &pool, &outcomes.flaky);
     }

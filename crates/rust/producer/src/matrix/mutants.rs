@@ -92,9 +92,8 @@ fn switches<'a>(
         totals.mutants += mutants.len();
         if totals.mutants > MAX_MUTANTS {
             let fix = "measure it in parts, with --package or --file";
-            return Err(Error::Input(format!(
-                "it has more mutants than the limit of {MAX_MUTANTS}; {fix}"
-            )));
+            let message = format!("it has more mutants than the limit of {MAX_MUTANTS}; {fix}");
+            return Err(Error::Input(message));
         }
         functions.push((function, flow, mutants));
     }
@@ -131,11 +130,8 @@ impl MutantBuild {
                 Fate::Unmeasured(_) => Viability::Unmeasured,
                 Fate::Skipped(_) => continue,
             };
-            let point = flow
-                .governing(&mutant.span)
-                .first()
-                .copied()
-                .or(flow.points.first());
+            let governing = flow.governing(&mutant.span).first().copied();
+            let point = governing.or(flow.points.first());
             matrix.mutants.push(Mutant {
                 id: mutant.id.clone(),
                 file: file.name.clone(),

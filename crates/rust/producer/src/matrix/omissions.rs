@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use lab_model::text::abridged;
-use lab_model::{Input, InputKind, KillMatrix, Omission, Omitted, Status, TestId};
+use lab_model::{Input, InputKind, Inputs, KillMatrix, Omission, Omitted, Status, TestId};
 
 use crate::build::Builder;
 use crate::matrix::obstacle::Obstacle;
@@ -36,12 +36,11 @@ pub(super) fn add_obstacles(
         let remark = abridged(details, NAMED).join("; ");
         builder.progress.remark(&remark);
         // Another machine may be able to run them.
-        let unknown = Input {
+        matrix.inputs.merge(Inputs::from_iter([Input {
             kind: InputKind::Unknown,
             name: "some of its pairs could not be run".into(),
             fingerprint: String::new(),
-        };
-        matrix.inputs.merge([unknown].into_iter().collect());
+        }]));
     }
 }
 

@@ -1,7 +1,4 @@
 //! Runs the mutants that no test detects alone against all tests of a binary in one process.
-//!
-//! Under `cargo test` a test meets what earlier ones have left in statics and files, and sees no
-//! argument. A mutant that shows only then is no survivor.
 
 use std::collections::HashSet;
 
@@ -42,9 +39,8 @@ pub(super) fn add_kills(
     if binaries.is_empty() {
         return Ok(());
     }
-    builder
-        .progress
-        .phase("running whole binaries unchanged", None);
+    let phase = "running whole binaries unchanged";
+    builder.progress.phase(phase, None);
     let runners = RunnerCache::new(builder, alone.isolation, Shape::of_switches(alone.slots));
     let baselines = binaries.par_iter().map(|binary| {
         let mut runner = runners.lease(&binary.test, binary.setup.clone())?;
@@ -85,12 +81,11 @@ pub(super) fn add_kills(
     }
     let pair = |cell: &Cell| (cell.mutant, cell.test);
     let replaced: HashSet<_> = kills.iter().map(pair).collect();
-    outcomes
-        .cells
-        .retain(|cell| !replaced.contains(&pair(cell)));
-    outcomes.cells.extend(kills);
-    outcomes.cells.sort();
-    outcomes.cells.dedup_by_key(|cell| pair(cell));
+    let cells = &mut outcomes.cells;
+    cells.retain(|cell| !replaced.contains(&pair(cell)));
+    cells.extend(kills);
+    cells.sort();
+    cells.dedup_by_key(|cell| pair(cell));
     outcomes.obstacles.extend(together.obstacles);
     Ok(())
 }

@@ -38,10 +38,9 @@ impl History {
     /// is instrumented.
     pub fn open(builder: &Builder, operators: OperatorSet) -> Result<Self, Error> {
         let outline = Outline::of(builder);
-        let context = context_digest(builder)?
-            .and(outline.frame)
-            .and(operators.to_string())
-            .finish();
+        let mut settings = context_digest(builder)?;
+        settings.and(outline.frame).and(operators.to_string());
+        let context = settings.finish();
         let file = builder.cargo.scratch.join(format!("history-{operators}"));
         let load = || {
             if !builder.context.takes(Shortcut::Reuse) {
@@ -126,14 +125,11 @@ impl History {
             *known = TestHistory::default();
         } else if known.trace.is_none() {
             // Only the budget is new.
-            known
-                .runs
-                .retain(|_, run| match (run.outcome, run.certainty) {
-                    (Outcome::Timeout, Certainty::Certain) => true,
-                    (outcome, _) => {
-                        (outcome == Outcome::Timeout) == (run.steps > baseline.budget())
-                    }
-                });
+            let runs = &mut known.runs;
+            runs.retain(|_, run| match (run.outcome, run.certainty) {
+                (Outcome::Timeout, Certainty::Certain) => true,
+                (outcome, _) => (outcome == Outcome::Timeout) == (run.steps > baseline.budget()),
+            });
         }
         (known.code, known.caps, known.trace) = (code, caps, trace);
         known.is_doctest = test.binary.target.kind == TestTarget::DOC;

@@ -30,20 +30,16 @@ pub(super) fn may_be_seen(builder: &Builder, compiled: &Compiled) -> bool {
                 &std::fs::read(path).unwrap_or_default(),
             ))
     };
-    let walks = compiled.source_folders.iter();
-    let mut entries = walks
-        .flat_map(|folder| WalkDir::new(folder).follow_links(true))
-        .flatten();
+    let walk = |folder| WalkDir::new(folder).follow_links(true);
+    let mut entries = compiled.source_folders.iter().flat_map(walk).flatten();
     let mut own_files = builder.sources.files.iter();
     own_files.any(|file| has_sign(&file.source.text)) || entries.any(|entry| in_file(entry.path()))
 }
 
 fn has_sign(text: &str) -> bool {
     let holds_sign = |text: &str| SIGNS.iter().any(|sign| text.contains(sign));
-    let mut code = text
-        .lines()
-        .filter(|line| !line.trim_start().starts_with("//"));
-    holds_sign(text) && code.any(holds_sign)
+    let is_code = |line: &&str| !line.trim_start().starts_with("//");
+    holds_sign(text) && text.lines().filter(is_code).any(holds_sign)
 }
 
 #[cfg(test)]

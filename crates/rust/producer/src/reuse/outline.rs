@@ -63,9 +63,7 @@ impl Outline {
             }
             cut(file, holes, &mut frame, &mut lines);
         }
-        let tests = tests
-            .into_iter()
-            .map(|(name, digester)| (name, digester.finish()));
+        let tests = tests.into_iter().map(|(name, code)| (name, code.finish()));
         Self {
             frame: frame.finish(),
             lines: lines.finish(),

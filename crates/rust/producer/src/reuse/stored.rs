@@ -88,9 +88,8 @@ impl StoredHistory {
     /// Reads a history file. The error says why there is none that can be used.
     pub fn load(file: &Path) -> Result<Self, &'static str> {
         let bytes = std::fs::read(file).map_err(|_| "no earlier run has left a history")?;
-        let intact = bytes
-            .split_first_chunk()
-            .filter(|(sum, content)| **sum == checksum(content));
+        let parts = bytes.split_first_chunk();
+        let intact = parts.filter(|(sum, content)| **sum == checksum(content));
         let history = intact.and_then(|(_, content)| postcard::from_bytes(content).ok());
         history.ok_or("the history is damaged, or from another build of lab")
     }
@@ -101,10 +100,7 @@ impl StoredHistory {
         let old = std::mem::replace(&mut self.bodies, bodies.into());
         let mut edited = FunctionSet::default();
         for function in (0..old.len()).filter(|&number| old[number] != bodies[number]) {
-            debug!(
-                function,
-                "a function was edited; the runs that entered it are not reused"
-            );
+            debug!("function {function} was edited, so the runs that entered it are not reused");
             edited.insert(function);
             let judgement = self.judgements.remove(&function);
             if judgement.is_some_and(|judgement| judgement.is_untouched) {
@@ -114,10 +110,7 @@ impl StoredHistory {
         }
         if std::mem::replace(&mut self.text, text) != text {
             for (test, _) in self.tests.extract_if(.., |_, test| test.reads_sources) {
-                debug!(
-                    test,
-                    "the test is not reused, as it reads sources, and some have changed"
-                );
+                debug!("{test} is not reused, as it reads sources, and some have changed");
             }
             self.forget_plain_edits("the sources have changed");
         }
@@ -189,8 +182,6 @@ impl MutantKey {
 pub(super) fn checksum(content: &[u8]) -> Digest {
     let program = std::env::current_exe().and_then(|path| path.metadata());
     let stamp = program.ok().map(|file| (file.len(), file.modified().ok()));
-    Digester::default()
-        .and(format!("{stamp:?}"))
-        .and(content)
-        .finish()
+    let stamp = format!("{stamp:?}");
+    Digester::default().and(stamp).and(content).finish()
 }

@@ -84,8 +84,7 @@ pub(crate) fn check_confinement(pool: &Pool<Baseline>) -> Result<(), Error> {
 impl Pool<Baseline> {
     /// Whether any passing test reaches the mutant behind this switch.
     pub fn reaches(&self, switch: &Switch) -> bool {
-        self.passing()
-            .any(|(.., baseline)| baseline.reaches(switch))
+        self.passing().any(|(.., run)| run.reaches(switch))
     }
 }
 
@@ -138,10 +137,7 @@ pub(crate) fn measure(runner: &mut Runner, may_rewind: bool) -> Result<Admission
     let mut is_steady = true;
     if !rewinds {
         let reason = obstacle.unwrap_or("it makes a system call, or runs differently when rewound");
-        debug!(
-            test = test.name,
-            reason, "the test is not rewound, and forks for each mutant"
-        );
+        debug!(test = test.name, reason, "a test is not rewound");
         let (second, has_failed) =
             match pool::run_until_passed(|| runner.run_unchanged(limit, false))? {
                 Ok(passed) => passed,

@@ -35,9 +35,7 @@ impl WholeBinary {
         let mut texts = builder.sources.files.iter().map(|file| &file.source.text);
         let reads_arguments =
             texts.any(|text| text.contains("args()") || text.contains("args_os()"));
-        let numbered = tests
-            .zip(0..)
-            .map(|((test, alone), id)| (test, (TestId(id), alone)));
+        let numbered = tests.enumerate().map(|(id, (test, run))| (test, (id, run)));
         let mut binaries = Vec::new();
         for group in by_binary(numbered) {
             let (mut passing, mut members, mut has_side_effects) = (Vec::new(), Vec::new(), false);
@@ -46,7 +44,7 @@ impl WholeBinary {
                     && !isolation.will_deny(&setup.permissions)
                 {
                     passing.push(test);
-                    members.push((id, test.cases.clone()));
+                    members.push((TestId(id as u32), test.cases.clone()));
                     has_side_effects |= activity.wrote || activity.communicated;
                 }
             }

@@ -4,24 +4,16 @@ use lab_producer::last_lines;
 
 /// The names of the tests that failed, from the list before the summary.
 pub(crate) fn failures(output: &str) -> Vec<&str> {
-    let Some((before_summary, _)) = output.rsplit_once("\ntest result: FAILED.") else {
-        return Vec::new();
-    };
-    let list = before_summary
-        .rsplit_once("\nfailures:\n")
-        .unwrap_or_default()
-        .1;
-    list.lines()
-        .filter_map(|line| line.strip_prefix("    "))
-        .collect()
+    let before_summary = output.rsplit_once("\ntest result: FAILED.");
+    let list = before_summary.and_then(|(before, _)| before.rsplit_once("\nfailures:\n"));
+    let lines = list.unwrap_or_default().1.lines();
+    lines.filter_map(|line| line.strip_prefix("    ")).collect()
 }
 
 /// The test that was running when libtest's output ended, if tests ran one at a time.
 pub(crate) fn last_started(output: &str) -> Option<&str> {
     let mut lines = output.lines().rev();
-    let name = lines
-        .find_map(|line| line.strip_prefix("test ")?.split_once(" ..."))?
-        .0;
+    let (name, _) = lines.find_map(|line| line.strip_prefix("test ")?.split_once(" ..."))?;
     Some(name.trim_end_matches(" - should panic"))
 }
 

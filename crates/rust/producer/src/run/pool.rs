@@ -64,9 +64,7 @@ impl<T: Send> Pool<T> {
             isolation,
         })
     }
-}
 
-impl<T> Pool<T> {
     /// The tests that pass on the instrumented, unchanged code, each with its id and what it showed.
     pub fn passing(&self) -> impl Iterator<Item = (TestId, &Test, &T)> + Clone {
         let numbered = (0..).zip(&self.tests);
@@ -136,10 +134,7 @@ pub(super) fn admit_all<'a, T: Send>(
     for group in binaries::by_binary(tests.iter().zip(admissions.iter().map(outcome_of))) {
         for (test, neighbours) in binaries::find_neighbours(builder, isolation, &group)? {
             if let Ok(shown) = admit(test, Setup::with_neighbours(neighbours))? {
-                debug!(
-                    test = test.name,
-                    "the test passes only beside others of its binary"
-                );
+                debug!(test = test.name, "a test passes only with neighbours");
                 admissions[tests.partition_point(|other| other.name < test.name)] = Ok(shown);
             }
         }

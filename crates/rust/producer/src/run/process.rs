@@ -188,10 +188,7 @@ impl<'a> TestProcess<'a> {
             Ok(((ending, started.elapsed()), activity))
         });
         if code == Code::Unchanged && permissions != self.setup.permissions {
-            debug!(
-                test = self.test.name,
-                "the test needs more than its temporary folder"
-            );
+            debug!(test = self.test.name, "widened the permissions");
         }
         self.setup.permissions = permissions;
         let failed = || Error::file("run", &self.test.binary.path);

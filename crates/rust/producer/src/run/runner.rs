@@ -80,25 +80,18 @@ impl<'a> Runner<'a> {
         policy: &Policy,
         limit: TimeLimit,
     ) -> io::Result<Vec<Option<PairResult>>> {
-        let (session, mut results) = (&self.session, Vec::new());
+        let (session, servers, mut results) = (&self.session, &mut self.servers, Vec::new());
         while results.len() < count {
             session.set(Header::Choice, 0);
             session.set(Header::Status, Status::Preparing as u64);
             session.set(Header::Done, results.len() as u64);
-            let (ending, _) = self
-                .servers
-                .fork(session, &self.process, policy.clone(), limit)?;
+            let (ending, _) = servers.fork(session, &self.process, policy.clone(), limit)?;
             let is = |status: Status| session.get(Header::Status) == status as u64;
             if is(Status::Preparing) {
                 break;
             }
             for number in results.len()..count.min(session.get(Header::Done) as usize) {
-                let (passed, trace) = session.batch_result(number);
-                let outcome = if passed {
-                    Outcome::Passed
-                } else {
-                    Outcome::Failed
-                };
+                let (outcome, trace) = session.batch_result(number);
                 results.push(Some(PairResult::new(outcome, trace)));
             }
             let ended = |outcome| PairResult::new(outcome, session.trace());

@@ -52,13 +52,10 @@ impl<'a> RunnerCache<'a> {
     /// Lends a runner for the test, with nothing recorded yet. Two leases never share a process, so
     /// their runs have different addresses.
     pub fn lease(&self, test: &'a Test, setup: Setup) -> Result<Lease<'a, '_>, Error> {
-        let waiting = {
-            let mut idle = self.idle();
-            let position = idle
-                .iter()
-                .rposition(|runner| runner.can_retarget(test, &setup));
-            position.map(|position| idle.remove(position))
-        };
+        let fits = |runner: &Runner| runner.can_retarget(test, &setup);
+        let mut idle = self.idle();
+        let waiting = idle.iter().rposition(fits).map(|found| idle.remove(found));
+        drop(idle);
         let runner = match waiting {
             Some(runner) => runner.retarget(test, setup),
             None => {
@@ -102,11 +99,8 @@ impl DerefMut for Lease<'_, '_> {
 impl Drop for Lease<'_, '_> {
     fn drop(&mut self) {
         let mut idle = self.owner.idle();
-        idle.extend(
-            self.runner
-                .take()
-                .filter(|runner| runner.process.is_retargetable),
-        );
+        let runner = self.runner.take();
+        idle.extend(runner.filter(|runner| runner.process.is_retargetable));
         if idle.len() > IDLE_PER_THREAD * rayon::current_num_threads() {
             idle.remove(0);
         }

@@ -59,12 +59,9 @@ pub(crate) fn isolate(builder: &Builder, tests: &[Test]) -> Result<Isolation, Er
     files::create_folder(&nested_target)?;
     isolation.nested_targets.push(nested_target);
     isolation.linked_copy = Some(builder.bulk.clone());
-    let mut launches = tests.iter().map(|test| &test.binary.launch);
-    if launches.any(|launch| {
-        launch
-            .get("RUST_TEST_THREADS")
-            .is_some_and(|count| count == "1")
-    }) {
+    let launches = tests.iter().map(|test| &test.binary.launch);
+    let mut thread_counts = launches.filter_map(|launch| launch.get("RUST_TEST_THREADS"));
+    if thread_counts.any(|count| count == "1") {
         debug!("tests run one at a time, as RUST_TEST_THREADS asks");
         isolation.make_serial();
     }

@@ -65,6 +65,7 @@ impl<'a> InputResolver<'a> {
         let files = builder.sources.files.iter();
         let mut binaries = Vec::from_iter(pool.tests.iter().map(|(test, _)| &test.binary.path));
         binaries.dedup();
+        let mut abilities = binaries.iter().map(|path| symbols::abilities(path));
         let mut texts = files.clone().map(|file| &file.source.text);
         let library_path = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
         let library_folders = std::env::split_paths(&library_path);
@@ -77,9 +78,7 @@ impl<'a> InputResolver<'a> {
             sees_runs: pool.isolation.sees_runs(),
             lists_variables: builder.cargo.runtime.is_stable()
                 || texts.any(|text| text.contains("vars_os"))
-                || binaries
-                    .iter()
-                    .any(|path| symbols::abilities(path).lists_variables),
+                || abilities.any(|binary| binary.lists_variables),
         }
     }
 
@@ -105,10 +104,8 @@ impl<'a> InputResolver<'a> {
         contents.retain(|path| !(is_searched(path) && is_missing_library(path)));
         entries.retain(|path| !is_searched(path) || path.is_file());
         // Only programs that were built with the runtime tell which variables they read.
-        let runs_other_program = activity
-            .programs
-            .iter()
-            .any(|path| !path.starts_with(self.scratch.join("target")));
+        let is_foreign = |path: &PathBuf| !path.starts_with(self.scratch.join("target"));
+        let runs_other_program = activity.programs.iter().any(is_foreign);
         reads.whole_environment = runs_other_program || variables.is_none() || self.lists_variables;
         let variables = variables.into_iter().flatten();
         reads.variables = variables.filter(|name| !is_set_for_test(name)).collect();

@@ -7,7 +7,7 @@ use std::time::Duration;
 use lab_producer::Error;
 
 use self::package_flags::PackageFlags;
-use crate::build::{Builder, TestTarget};
+use crate::build::{Builder, Test, TestTarget};
 use crate::run::reference::ReferenceBuild;
 use crate::run::setup::isolate;
 
@@ -30,9 +30,8 @@ pub struct PlainTest {
 pub(crate) fn time_tests(builder: &Builder, pool: &[String]) -> Result<Vec<PlainTest>, Error> {
     let flags = package_flags::by_package(builder)?;
     let mut build = ReferenceBuild::new(builder)?;
-    build
-        .tests
-        .retain(|test| pool.binary_search(&test.name).is_ok());
+    let is_in_pool = |test: &Test| pool.binary_search(&test.name).is_ok();
+    build.tests.retain(is_in_pool);
     if build.tests.len() < pool.len() {
         let message = "its tests changed since they were measured; run the command again";
         return Err(Error::Input(message.into()));

@@ -192,11 +192,10 @@ impl<'a> Job<'a> {
         if row.baseline.rewinds && !row.is_flaky.load(Relaxed) {
             let results = run_batch(&mut runner, row, &pending, length, &mut varied)?;
             let mut finished = Vec::new();
-            for ((mutant, switch), result) in std::mem::take(&mut pending).into_iter().zip(results)
-            {
+            for (pair, result) in std::mem::take(&mut pending).into_iter().zip(results) {
                 match result {
-                    Some(result) => finished.push((mutant, result)),
-                    None => pending.push((mutant, switch)),
+                    Some(result) => finished.push((pair.0, result)),
+                    None => pending.push(pair),
                 }
             }
             self.record(rank, &finished, length);
@@ -242,13 +241,11 @@ impl<'a> Job<'a> {
         (mutant, switch): (MutantId, Switch),
         length: RunLength,
     ) -> Result<PairResult, Error> {
-        let (baseline, limit) = (row.baseline, time_limit(row, length));
+        let (baseline, mut limit) = (row.baseline, time_limit(row, length));
         let run = runner.run_mutant(switch, limit)?;
         let mut result = PairResult::new(run.outcome, runner.session.trace());
-        let inputs = self
-            .request
-            .resolver
-            .resolve(&run.activity, Some(Vec::new()));
+        let resolver = self.request.resolver;
+        let inputs = resolver.resolve(&run.activity, Some(Vec::new()));
         self.request.history.add_inputs(row.test, &inputs);
         if let Some(obstacle) = Obstacle::of_run(mutant, row.test, &run, self.request.isolation) {
             self.note_obstacle(obstacle);
@@ -268,11 +265,9 @@ impl<'a> Job<'a> {
         if !needs_repeats {
             return Ok(result);
         }
-        let limit = if run.outcome == Outcome::Timeout {
-            TimeLimit::brief(baseline.time)
-        } else {
-            limit
-        };
+        if run.outcome == Outcome::Timeout {
+            limit = TimeLimit::brief(baseline.time);
+        }
         let check = confirm_kill(baseline.time, is_flaky, needs_control, |is_mutated| {
             let run = if is_mutated {
                 runner.run_mutant(switch, limit)
@@ -315,19 +310,15 @@ impl<'a> Job<'a> {
 
     fn note_flaky(&self, row: &Row) {
         if !row.is_flaky.swap(true, Relaxed) {
-            info!(
-                test = row.test.name,
-                "the test fails by chance, so its kills are repeated"
-            );
+            info!(test = row.test.name, "a test turns out to be flaky");
             self.request.history.mark_flaky(row.test);
         }
     }
 
     fn note_obstacle(&self, obstacle: Obstacle) {
-        let obstacles = self.obstacles.lock();
-        obstacles
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(obstacle);
+        let lock = self.obstacles.lock();
+        let mut obstacles = lock.unwrap_or_else(PoisonError::into_inner);
+        obstacles.insert(obstacle);
     }
 }
 

@@ -50,9 +50,8 @@ pub(super) fn plan<'a>(builder: &Builder, request: &PairRequest<'a>) -> Vec<Row<
         } else {
             request.switches.to_vec()
         };
-        let inputs = request
-            .resolver
-            .resolve(&baseline.activity, baseline.variables.clone());
+        let variables = baseline.variables.clone();
+        let inputs = request.resolver.resolve(&baseline.activity, variables);
         let is_flaky = request.history.revalidate(test, baseline, &inputs);
         let recall = |&(mutant, _): &(MutantId, Switch)| {
             let key = request.keys[mutant.0 as usize];

@@ -11,7 +11,7 @@ use tracing::{debug, info};
 
 use self::plan::{PlannedRebuild, RebuildCause, RebuildPlan};
 use self::rebuilder::{EditRequest, Rebuilder};
-use crate::build::Builder;
+use crate::build::{Builder, Test};
 use crate::matrix::obstacle::Obstacle;
 use crate::reuse::{EditOutcomes, History, MutantKey};
 use crate::run::baseline::Baseline;
@@ -87,23 +87,16 @@ impl<'a> RebuildPass<'a> {
         if failing.is_empty() {
             return Ok((None, plain_only));
         }
-        info!(
-            tests = failing.len(),
-            "tests fail with switches, so they are tried on a plain build"
-        );
+        info!("some tests fail with switches, so they are tried on a plain build");
         let only = self.plan.mutants.is_empty().then_some(&failing[..]);
         let rebuilder = Rebuilder::new(self.builder, &self.pool.isolation, self.resolver, only)?;
-        for (id, (test, admission)) in (0..).map(TestId).zip(&self.pool.tests) {
-            let is_failing =
-                admission.is_err() && failing.iter().any(|other| other.name == test.name);
-            if !is_failing || rebuilder.find(&test.name).is_none() {
+        for (id, (Test { name, .. }, admission)) in (0..).map(TestId).zip(&self.pool.tests) {
+            let is_failing = admission.is_err() && failing.iter().any(|test| test.name == *name);
+            if !is_failing || rebuilder.find(name).is_none() {
                 continue;
             }
-            info!(
-                test = test.name,
-                "the test passes only on a plain build; it needs every mutant rebuilt"
-            );
-            plain_only.insert(test.name.clone());
+            info!("{name} passes only on a plain build, so every mutant is rebuilt for it");
+            plain_only.insert(name.clone());
             for mutant in matrix.mutant_ids() {
                 if matrix.mutants[mutant.0 as usize].viability != Viability::Unviable {
                     self.plan
@@ -205,12 +198,7 @@ impl<'a> RebuildPass<'a> {
             let count = Some(lazy.remaining as u64);
             builder.progress.phase("rebuilding plain edits", count);
         }
-        info!(
-            mutant,
-            reason,
-            tests = request.tests.len(),
-            "rebuilding a mutant"
-        );
+        info!(mutant, reason, "rebuilding a mutant");
         let result = rebuilder.test_edit(request)?;
         builder.progress.advance(1);
         if result.obstacles.is_empty() {
@@ -250,10 +238,8 @@ impl<'a> RebuildPass<'a> {
 
 /// Whether the stored outcomes on a plain edit leave nothing of the request to be run.
 fn answers(known: &EditOutcomes, request: &EditRequest) -> bool {
-    let mut outcomes = request
-        .tests
-        .iter()
-        .map(|name| known.outcomes.get(*name).copied());
+    let recall = |name: &&str| known.outcomes.get(*name).copied();
+    let mut outcomes = request.tests.iter().map(recall);
     known.is_unviable
         || outcomes.clone().all(|outcome| outcome.is_some())
         || request.stops_at_first_kill && outcomes.any(|outcome| outcome.is_some_and(is_failure))

@@ -72,23 +72,19 @@ impl RebuildPlan {
         for (test, _, baseline) in pool.passing() {
             let inputs = resolver.resolve(&baseline.activity, None);
             for source in inputs.sources {
-                readers
-                    .entry(&files[source].name)
-                    .or_default()
-                    .push((test, inputs.compiles));
+                let of_file = readers.entry(&files[source].name).or_default();
+                of_file.push((test, inputs.compiles));
             }
         }
         let embedded = builder.embedded_sources();
         let const_called = const_calls::find(files).into_iter();
-        let const_called: HashSet<_> = const_called
-            .map(|(file, function)| (&file.name, &function.name))
-            .collect();
+        let const_called = const_called.map(|(file, function)| (&file.name, &function.name));
+        let const_called: HashSet<_> = const_called.collect();
         let switches: HashMap<MutantId, Switch> = build.switches.iter().copied().collect();
         let ran_while_building = |switch: &Switch| {
             let slots = &build.compiled.ran_while_building;
             slots.binary_search(&switch.reach).is_ok()
         };
-        let all_tests = || pool.passing().map(|(test, ..)| test);
         let mutants = &build.matrix.mutants;
         for (id, mutant) in build.matrix.mutant_ids().zip(mutants) {
             let Ok(position) = files.binary_search_by(|file| file.name.cmp(&mutant.file)) else {
@@ -114,7 +110,7 @@ impl RebuildPlan {
                 plan.add(id, RebuildCause::NoSwitch, None, may_reach);
             } else if runs_at_compile_time {
                 let is_reached = switch.is_some_and(|switch| pool.reaches(switch));
-                let may_reach = all_tests().filter(|_| !is_reached);
+                let may_reach = pool.passing().filter(|_| !is_reached).map(|(id, ..)| id);
                 plan.add(id, RebuildCause::CompileTime, None, may_reach);
             } else if embedded.contains(&file.path) {
                 plan.add(id, RebuildCause::SourceIsRead, None, []);
@@ -138,14 +134,11 @@ impl RebuildPlan {
         test: Option<TestId>,
         may_reach: impl IntoIterator<Item = TestId>,
     ) {
-        let planned = self
-            .mutants
-            .entry(mutant)
-            .or_insert_with(|| PlannedRebuild {
-                cause,
-                tests: Some(BTreeSet::new()),
-                may_reach: BTreeSet::new(),
-            });
+        let planned = self.mutants.entry(mutant).or_insert(PlannedRebuild {
+            cause,
+            tests: Some(BTreeSet::new()),
+            may_reach: BTreeSet::new(),
+        });
         planned.cause = planned.cause.max(cause);
         planned.may_reach.extend(may_reach);
         match (&mut planned.tests, test) {

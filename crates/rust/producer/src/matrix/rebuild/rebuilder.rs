@@ -94,9 +94,8 @@ impl<'a> Rebuilder<'a> {
                     EditStatus::Unviable => result.found.is_unviable = true,
                     EditStatus::Denied(reason) => {
                         result.is_denied = true;
-                        result
-                            .obstacles
-                            .push(Obstacle::new(request.id, reason, None));
+                        let obstacle = Obstacle::new(request.id, reason, None);
+                        result.obstacles.push(obstacle);
                     }
                 }
                 Ok(())

@@ -139,10 +139,8 @@ impl EditBuild<'_> {
             let reason = "its build runs it, which cannot be confined here; --unconfined allows it";
             return Ok(EditStatus::Denied(reason.into()));
         }
-        let build = self
-            .builder
-            .cargo
-            .build(&[], &|command, passed| self.run(command, passed))?;
+        let cargo = &self.builder.cargo;
+        let build = cargo.build(&[], &|command, passed| self.run(command, passed))?;
         Ok(match self.refusal.take() {
             Some(refusal) if self.may_run_edit || !build.succeeded && build.errors.is_empty() => {
                 EditStatus::Denied(self.isolation.explain(&refusal))
