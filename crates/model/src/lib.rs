@@ -6,19 +6,15 @@
 
 mod coverage;
 mod criteria;
-mod faults;
 mod inputs;
 mod kill_matrix;
 mod measurement;
 mod observations;
 mod omission;
 mod operator_set;
-mod paf;
 mod progress;
-mod ratio;
-mod scorer;
+mod scoring;
 mod shard;
-mod suite;
 mod survival;
 pub mod text;
 
@@ -26,19 +22,19 @@ pub use coverage::{Coverage, Line, LineId, Reads, States, TestStates};
 pub use criteria::{
     CRITERIA, Criterion, Definition, Evidence, Gain, Goals, Metric, Role, Sum, Tally,
 };
-pub use faults::{Equivalence, Fault, Faults, KillRule};
 pub use inputs::{Input, InputKind, Inputs};
 pub use kill_matrix::{Cell, KillMatrix, Mutant, MutantId, Outcome, Status, TestId, Viability};
 pub use measurement::Measurement;
 pub use observations::{Evaluation, Observation, Observations, Observed, Site, kind};
 pub use omission::{Omission, Omitted};
 pub use operator_set::OperatorSet;
-pub use paf::{Paf, PafError};
 pub use progress::{Progress, Silent};
-pub use ratio::Ratio;
-pub use scorer::{Scorer, Scoring};
+pub use scoring::faults::{Equivalence, Fault, Faults, KillRule};
+pub use scoring::paf::{Paf, PafError};
+pub use scoring::ratio::Ratio;
+pub use scoring::scorer::{Scorer, Scoring};
+pub use scoring::suite::{Column, Scores, Suite, SuiteTable};
 pub use shard::{Shard, join_shards};
-pub use suite::{Column, Scores, Suite, SuiteTable};
 pub use survival::{Survival, SurvivalCause};
 
 /// Adds `name()` to enums that derive [`strum::IntoStaticStr`], so that callers need no conversion.

@@ -5,8 +5,8 @@ use std::io;
 
 use lab_model::{Coverage, Inputs, Line, LineId, States, TestStates};
 
-use crate::draft::Draft;
 use crate::folder::Folder;
+use crate::parquet::draft::Draft;
 use crate::{Error, StoredPart};
 
 impl StoredPart for Coverage {

@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use lab_model::Omission;
 
 use crate::Error;
-use crate::draft::Draft;
 use crate::format::Keys;
-use crate::table::Table;
+use crate::parquet::draft::Draft;
+use crate::parquet::table::Table;
 
 /// The folder of one stored part, with the metadata that each of its tables carries.
 pub struct Folder {

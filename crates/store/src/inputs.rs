@@ -5,8 +5,8 @@ use std::io;
 use lab_model::{Input, InputKind, Inputs};
 
 use crate::Error;
-use crate::draft::Draft;
 use crate::folder::Folder;
+use crate::parquet::draft::Draft;
 
 /// The metadata of `tests` has this key if the part has a table of inputs, so that a lost table is
 /// not taken for an empty one.

@@ -4,9 +4,9 @@ use std::io;
 
 use lab_model::{Cell, Inputs, KillMatrix, Mutant, MutantId, TestId};
 
-use crate::draft::Draft;
 use crate::folder::Folder;
-use crate::table::Table;
+use crate::parquet::draft::Draft;
+use crate::parquet::table::Table;
 use crate::{Error, StoredPart};
 
 const CONFINEMENT_KEY: &str = "confinement";

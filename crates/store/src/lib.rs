@@ -3,9 +3,7 @@
 //! Every write is atomic: a reader sees the old result or the new one, whole. This is the only
 //! crate that knows polars.
 
-mod columns;
 mod coverage;
-mod draft;
 mod error;
 mod folder;
 mod format;
@@ -13,12 +11,12 @@ mod inputs;
 mod kills;
 mod listing;
 mod observed;
+mod parquet;
 mod pooling;
 mod recognize;
 mod shards;
 mod store;
 mod suites;
-mod table;
 
 pub use error::Error;
 pub use format::FORMAT_VERSION;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::table::Table;
+use crate::parquet::table::Table;
 use crate::{Error, Provenance, Store, StoredPart};
 
 impl Store {

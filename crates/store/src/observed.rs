@@ -5,9 +5,9 @@ use std::io;
 use lab_model::{Inputs, Observation, Observations, Observed};
 
 use crate::Error;
-use crate::draft::Draft;
 use crate::folder::Folder;
 use crate::inputs::INPUTS_KEY;
+use crate::parquet::draft::Draft;
 
 /// The key in the metadata of `tests` that lists the kinds of observation.
 const KINDS_KEY: &str = "kinds";

@@ -7,8 +7,8 @@ use lab_model::{CRITERIA, Column, Scores, SuiteTable};
 
 use crate::Error;
 use crate::format::Keys;
+use crate::parquet::table::Table;
 use crate::suites::{self, METRICS_KEY};
-use crate::table::Table;
 
 /// The keys in which two files of one subject must agree, each with the complaint if they do not.
 const MUST_AGREE: [(&str, &str); 4] = [

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 
 use lab_model::{Metric, Ratio, Scores, Suite};
 
-use crate::draft::{Draft, write_in_groups};
 use crate::format::DRAFT_PREFIX;
+use crate::parquet::draft::{Draft, write_in_groups};
 use crate::{Error, Provenance, Store};
 
 pub(crate) const TABLE: &str = "suites";

@@ -7,8 +7,8 @@ use std::str::FromStr;
 
 use polars::prelude::{DataType, PolarsResult, Series};
 
+use super::columns::{Columns, Unreadable, guarded};
 use crate::Error;
-use crate::columns::{Columns, Unreadable, guarded};
 use crate::format::{FORMAT_VERSION, Keys, PREFIX, TABLE_KEY, VERSION_KEY};
 
 /// An open table. A column is decoded when it is asked for.
