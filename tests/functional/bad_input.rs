@@ -98,7 +98,12 @@ fn a_cut_foreign_or_newer_file_is_refused() {
     let whole = fixture.read("results/fig1.parquet");
     let key = b"lab.format_version\x18\x011";
     let mut newer = whole.clone();
-    newer[whole.windows(key.len()).position(|it| it == key).unwrap() + key.len() - 1] = b'9';
+    newer[whole
+        .windows(key.len())
+        .position(|window| window == key)
+        .unwrap()
+        + key.len()
+        - 1] = b'9';
     let states = report["subjects"][0]["states"]["folder"].as_str().unwrap();
     for (content, message) in [
         (&whole[..whole.len() / 2], "is cut short"),

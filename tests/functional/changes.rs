@@ -44,8 +44,9 @@ fn a_diff_selects_the_mutants_on_its_lines_with_their_verdicts() {
     let fixture = Fixture::library(BEFORE).with("../diff", DIFF);
     let part = fixture.json("mutants --matrix --in-diff ../diff");
     let whole = fixture.json("mutants --matrix --no-shortcut reuse");
-    let spans_line =
-        |it: &&Value| it["line"] == 3 || it["operator"] == "body" && it["function"] == "add";
+    let spans_line = |mutant: &&Value| {
+        mutant["line"] == 3 || mutant["operator"] == "body" && mutant["function"] == "add"
+    };
     let expected: Vec<&Value> = list(&whole["mutants"]).iter().filter(spans_line).collect();
     assert_eq!(Vec::from_iter(list(&part["mutants"])), expected);
     assert_eq!(expected.len(), 5);
@@ -190,7 +191,7 @@ fn since_looks_into_submodules_and_files_that_count_as_binary() {
         .with("src/lib.rs", edited + "pub mod inner;");
     let report = fixture.json("mutants --list --operators pit --since HEAD");
     assert_eq!(
-        ["src/lib.rs", "src/inner/mod.rs"].map(|it| mutated_lines(&report, it)),
+        ["src/lib.rs", "src/inner/mod.rs"].map(|file| mutated_lines(&report, file)),
         [[7], [7]]
     );
 }

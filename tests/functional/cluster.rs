@@ -76,7 +76,7 @@ fn a_run_in_which_a_task_is_killed_gives_the_suites_of_a_local_one() {
     fixture.text("run experiment.toml");
     for subject in ["one", "two"] {
         let [there, here] =
-            [out, "results"].map(|it| fixture.read(&format!("{it}/{subject}.parquet")));
+            [out, "results"].map(|folder| fixture.read(&format!("{folder}/{subject}.parquet")));
         assert_eq!(there, here);
         assert_eq!(
             std::fs::read_dir(fixture.path(out).join(subject))

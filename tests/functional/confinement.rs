@@ -265,7 +265,7 @@ fn moves_that_only_confinement_would_stop_are_no_failure() {
         assert!(
             list(&report["mutants"])
                 .iter()
-                .all(|it| it["status"] == "survived"),
+                .all(|mutant| mutant["status"] == "survived"),
             "{machine:?}"
         );
     }

@@ -123,7 +123,7 @@ pub fn depth(n: u8) -> u8 { if n == 0 { 0 } else { depth(n - 1) + 1 } }
 #[test]
 fn a_function_with_too_many_paths_counts_any_up_to_the_cap() {
     let tests: String = (0..11)
-        .map(|it| format!("if n >> {it} & 1 == 1 {{ f(0); }}\n"))
+        .map(|bit| format!("if n >> {bit} & 1 == 1 {{ f(0); }}\n"))
         .collect();
     let fixture = Fixture::library(&format!(
         "pub fn f(n: u32) {{ {tests} }}
@@ -331,7 +331,7 @@ fn where_a_test_checks_each_value_weak_kills_are_kills() {
     fixture.text("sample --sizes 1 --count 300");
     let suites = fixture.suites("results/demo.parquet");
     let [weak, strong] = ["weak_mutation_points", "mutants_killed"]
-        .map(|it| Vec::from_iter(suites[it].i64().unwrap().iter()));
+        .map(|column| Vec::from_iter(suites[column].i64().unwrap().iter()));
     assert!(weak == strong && weak.iter().min() < weak.iter().max());
 }
 

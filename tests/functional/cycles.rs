@@ -37,13 +37,16 @@ const ENDLESS: [&str; 4] = ["stuck", "circling", "allocating", "growing"];
 #[test]
 fn a_loop_that_ends_is_never_taken_for_a_cycle() {
     let names = FINITE.iter().chain(&ENDLESS);
-    let tests = (names.clone()).map(|it| format!("#[test] fn {it}_test() {{ {it}(1) }}\n"));
+    let tests = names
+        .clone()
+        .map(|name| format!("#[test] fn {name}_test() {{ {name}(1) }}\n"));
     let fixture = Fixture::library(&format!("{LOOPS}{}", tests.collect::<String>()));
     let report = fixture.json("mutants --matrix");
     for (name, line) in names.zip(2..) {
-        let expected = match FINITE.contains(name) {
-            true => "passed",
-            false => "timeout",
+        let expected = if FINITE.contains(name) {
+            "passed"
+        } else {
+            "timeout"
         };
         let outcomes = &mutant(&report, line, "+", "-")["outcomes"];
         assert_eq!(outcomes[format!("demo::{name}_test")], expected, "{name}");

@@ -17,7 +17,7 @@ fn records(text: &str) -> Vec<Vec<String>> {
 
 /// One subject, which has that name.
 pub fn nasty_table() -> Fixture {
-    let rows = (1..9).map(|it| format!("{NASTY},0.{it},0.{},0.{}\n", it * 3 % 10, 9 - it));
+    let rows = (1..9).map(|row| format!("{NASTY},0.{row},0.{},0.{}\n", row * 3 % 10, 9 - row));
     Fixture::empty().with(
         "own.csv",
         format!("subject,lc,psc,ms_raw\n{}", String::from_iter(rows)),
@@ -43,8 +43,8 @@ fn csv_holds_the_numbers_of_the_json_and_is_read_back() {
             json!([cell["metric"], cell["score"]])
         );
         assert_eq!(
-            [5, 6, 7, 8].map(|it| row[it].parse().ok()),
-            ["tau", "p", "ci_low", "ci_high"].map(|it| cell[it].as_f64())
+            [5, 6, 7, 8].map(|column| row[column].parse().ok()),
+            ["tau", "p", "ci_low", "ci_high"].map(|key| cell[key].as_f64())
         );
     }
 }
@@ -116,7 +116,7 @@ fn source_and_paths_stay_text_in_each_format() {
     assert!(
         records(&fixture.text("mutants --format csv"))
             .iter()
-            .any(|it| it[6..8] == ["'+", "'-"])
+            .any(|row| row[6..8] == ["'+", "'-"])
     );
     assert_eq!(mutant(&fixture.json("mutants"), 2, "+", "-")["file"], file);
     assert!(
@@ -152,7 +152,7 @@ fn the_stryker_file_has_each_mutant_at_its_text() {
         let name = |id: &Value| {
             list(&theirs["testFiles"]["demo"]["tests"])
                 .iter()
-                .find(|it| it["id"] == *id)
+                .find(|mutant| mutant["id"] == *id)
                 .unwrap()["name"]
                 .clone()
         };
@@ -187,12 +187,12 @@ fn github_gets_annotations_from_the_top_of_the_repository_and_a_summary() {
     let start = "::warning file=part/src/lib.rs,line=2,col=7,endColumn=8,title=Mutant survived::`<` to `<=` in is_small: reached, but";
     assert!(
         text.lines()
-            .any(|it| it.starts_with(start) && it.contains("%0AReached by demo::small.")),
+            .any(|line| line.starts_with(start) && line.contains("%0AReached by demo::small.")),
         "{text}"
     );
     let missed = list(&fixture.json("mutants part")["mutants"])
         .iter()
-        .filter(|it| !it["why"].is_null())
+        .filter(|mutant| !mutant["why"].is_null())
         .count();
     assert_eq!(text.matches("::warning ").count(), missed);
     let summary = String::from_utf8(fixture.read("../summary.md")).unwrap();
@@ -253,7 +253,7 @@ fn the_latex_tables_compile_and_fit_the_page() {
         concat!(env!("CARGO_MANIFEST_DIR"), "/results/reference"),
     );
     let files = ["num-rational", "rustnomial", "humantime", "htmlize"]
-        .map(|it| format!("{reference}/{it}.parquet"));
+        .map(|subject| format!("{reference}/{subject}.parquet"));
     let compile = |tables: String| {
         let preamble = r"\documentclass{article}\usepackage{booktabs}";
         fixture.write(

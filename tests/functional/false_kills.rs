@@ -15,7 +15,7 @@ fn check_only_true_kills(report: &Value) {
     assert_eq!(omitted(report, "test"), []);
     for mutant in list(&report["mutants"])
         .iter()
-        .filter(|it| it["status"] != "unviable")
+        .filter(|mutant| mutant["status"] != "unviable")
     {
         let expected = if mutant["function"] == "checked" {
             "killed"
@@ -125,7 +125,7 @@ fn a_server_that_a_mutant_has_spoilt_gives_no_kills() {
     assert!(
         list(&report["mutants"])
             .iter()
-            .all(|it| it["status"] == "unmeasured"),
+            .all(|mutant| mutant["status"] == "unmeasured"),
         "{report:#}"
     );
     assert_eq!(

@@ -145,9 +145,9 @@ impl Fixture {
         let expected: Vec<(u64, u64)> = text.lines().zip(1..).filter_map(annotated).collect();
         let lines = list(&report["lines"])
             .iter()
-            .filter(|it| it["file"] == file);
+            .filter(|line| line["file"] == file);
         let found: Vec<_> = lines
-            .map(|it| (number(&it["line"]), number(&it["states"])))
+            .map(|line| (number(&line["line"]), number(&line["states"])))
             .collect();
         assert_eq!(found, expected, "(line, states); {}", report["omissions"]);
         report
@@ -221,8 +221,10 @@ pub fn counts(report: &Value, criterion: &str) -> (u64, u64) {
 /// The one mutant with this edit on this line.
 #[track_caller]
 pub fn mutant<'a>(report: &'a Value, line: u64, original: &str, replacement: &str) -> &'a Value {
-    let is_it = |it: &&Value| {
-        it["line"] == line && it["original"] == original && it["replacement"] == replacement
+    let is_it = |mutant: &&Value| {
+        mutant["line"] == line
+            && mutant["original"] == original
+            && mutant["replacement"] == replacement
     };
     let found: Vec<_> = list(&report["mutants"]).iter().filter(is_it).collect();
     assert_eq!(
@@ -237,16 +239,22 @@ pub fn mutant<'a>(report: &'a Value, line: u64, original: &str, replacement: &st
 pub fn omitted<'a>(report: &'a Value, kind: &str) -> Vec<(&'a str, &'a str)> {
     let omissions = list(&report["omissions"])
         .iter()
-        .filter(|it| it["kind"] == kind);
-    (omissions.map(|it| (it["name"].as_str().unwrap(), it["reason"].as_str().unwrap()))).collect()
+        .filter(|omission| omission["kind"] == kind);
+    (omissions.map(|omission| {
+        (
+            omission["name"].as_str().unwrap(),
+            omission["reason"].as_str().unwrap(),
+        )
+    }))
+    .collect()
 }
 
 /// The lines of a file that have a mutant.
 pub fn mutated_lines(report: &Value, file: &str) -> Vec<u64> {
     let mutants = list(&report["mutants"])
         .iter()
-        .filter(|it| it["file"] == file);
-    let mut lines: Vec<u64> = mutants.map(|it| number(&it["line"])).collect();
+        .filter(|mutant| mutant["file"] == file);
+    let mut lines: Vec<u64> = mutants.map(|mutant| number(&mutant["line"])).collect();
     lines.dedup();
     lines
 }
@@ -255,7 +263,7 @@ pub fn mutated_lines(report: &Value, file: &str) -> Vec<u64> {
 pub fn measured_files(report: &Value) -> Vec<&str> {
     let mut files: Vec<_> = list(&report["lines"])
         .iter()
-        .filter_map(|it| it["file"].as_str())
+        .filter_map(|mutant| mutant["file"].as_str())
         .collect();
     files.dedup();
     files
@@ -271,9 +279,9 @@ pub fn processes_with(text: &str) -> Vec<String> {
     let lines = fs::read_dir("/proc")
         .unwrap()
         .flatten()
-        .flat_map(|it| fs::read(it.path().join("cmdline")));
-    let lines = lines.map(|it| String::from_utf8_lossy(&it).into_owned());
-    lines.filter(|it| it.contains(text)).collect()
+        .flat_map(|process| fs::read(process.path().join("cmdline")));
+    let lines = lines.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    lines.filter(|line| line.contains(text)).collect()
 }
 
 /// Waits for what another process brings about.

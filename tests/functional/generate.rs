@@ -23,14 +23,14 @@ fn unused(n: u8) -> u8 { n + 1 }
 fn missed(report: &Value) -> Vec<&str> {
     let missed = list(&report["targets"])
         .iter()
-        .filter(|it| it["reached"] == false);
+        .filter(|target| target["reached"] == false);
     missed
-        .map(|it| it["description"].as_str().unwrap())
+        .map(|target| target["description"].as_str().unwrap())
         .collect()
 }
 
 fn pairs<'a>(report: &'a Value, of: &str, keys: [&str; 2]) -> Vec<[&'a str; 2]> {
-    let pair = |it: &'a Value| keys.map(|key| it[key].as_str().unwrap());
+    let pair = |entry: &'a Value| keys.map(|key| entry[key].as_str().unwrap());
     list(&report[of]).iter().map(pair).collect()
 }
 
@@ -63,7 +63,7 @@ fn the_tests_reach_the_outcomes_that_are_claimed_and_each_is_needed() {
     assert!(emitted(&fixture).contains("record today's behaviour"));
     let targets = list(&report["targets"]).iter();
     let outcomes = targets
-        .filter(|it| it["description"] != "it is called")
+        .filter(|target| target["description"] != "it is called")
         .count() as u64;
     assert_eq!(
         counts(&fixture.json("coverage"), "decision"),
@@ -71,7 +71,7 @@ fn the_tests_reach_the_outcomes_that_are_claimed_and_each_is_needed() {
     );
     let named = list(&report["targets"])
         .iter()
-        .filter_map(|it| it["test"].as_str());
+        .filter_map(|target| target["test"].as_str());
     let named = std::collections::HashSet::<_>::from_iter(named);
     assert_eq!(named.len() as u64, number(&report["tests"]));
     assert_eq!(fixture.read("src/lib.rs"), BENCHMARK.as_bytes());
@@ -264,24 +264,25 @@ fn the_kills_that_are_claimed_are_those_of_a_new_run() {
     let survivors = || {
         let report = fixture.json("mutants");
         let all = list(&report["mutants"]).iter();
-        let alive = all.filter(|it| it["status"] == "survived" || it["status"] == "uncovered");
+        let alive =
+            all.filter(|mutant| mutant["status"] == "survived" || mutant["status"] == "uncovered");
         Vec::from_iter(
             alive
-                .filter(|it| it["function"] != "unused")
-                .map(|it| it["id"].clone()),
+                .filter(|mutant| mutant["function"] != "unused")
+                .map(|mutant| mutant["id"].clone()),
         )
     };
     let before = survivors();
     let report = fixture.json(&format!("generate --goal mutants --budget 1000 {EMIT}"));
     let targets = list(&report["targets"]);
     assert!(number(&report["survivors"]) > targets.len() as u64 && targets.len() == before.len());
-    let left = targets.iter().filter(|it| it["reached"] == false);
+    let left = targets.iter().filter(|target| target["reached"] == false);
     assert!(
         left.clone()
-            .all(|it| it["function"] == "same" && it["line"] == 6)
+            .all(|target| target["function"] == "same" && target["line"] == 6)
     );
     assert_eq!(
-        Vec::from_iter(left.map(|it| it["mutant"].clone())),
+        Vec::from_iter(left.map(|target| target["mutant"].clone())),
         survivors()
     );
     let tests = emitted(&fixture);
@@ -365,7 +366,7 @@ fn only_a_panic_that_the_code_asks_for_is_deliberate() {
     let report = fixture.json("generate");
     let deliberate = list(&report["incidents"])
         .iter()
-        .map(|it| it["deliberate"] == true);
+        .map(|incident| incident["deliberate"] == true);
     assert_eq!(Vec::from_iter(deliberate), [false, false, false, true]);
 }
 

@@ -48,8 +48,9 @@ pub fn project(junit: &str, code: &str, tests: &str) -> Fixture {
 /// The outcomes of the one mutant on this line whose description starts like this.
 #[track_caller]
 pub fn outcomes<'a>(report: &'a Value, line: u64, start: &str) -> &'a Value {
-    let is_it =
-        |it: &&Value| it["line"] == line && it["replacement"].as_str().unwrap().starts_with(start);
+    let is_it = |mutant: &&Value| {
+        mutant["line"] == line && mutant["replacement"].as_str().unwrap().starts_with(start)
+    };
     let found = Vec::from_iter(list(&report["mutants"]).iter().filter(is_it));
     assert_eq!(found.len(), 1, "{start} in {report:#}");
     &found[0]["outcomes"]
@@ -69,7 +70,7 @@ fn the_papers_figure_gives_its_states_and_kills_from_end_to_end() {
             Vec::from_iter(
                 list(&report["lines"])
                     .iter()
-                    .map(|it| number(&it["states"]))
+                    .map(|line| number(&line["states"]))
             ),
             states
         );
@@ -178,7 +179,11 @@ fn a_test_that_fails_hangs_or_exits_is_named_and_leaves_no_jvm() {
     assert!(found.len() == 4 && processes_with(&home).is_empty());
 
     let mut lab = fixture.command("coverage --test hangs").spawn().unwrap();
-    eventually(|| processes_with(&home).iter().any(|it| it.contains("Worker")));
+    eventually(|| {
+        processes_with(&home)
+            .iter()
+            .any(|command| command.contains("Worker"))
+    });
     lab.kill().unwrap();
     lab.wait().unwrap();
     eventually(|| processes_with(&home).is_empty());
@@ -203,11 +208,11 @@ fn tests_that_share_a_file_make_no_false_kill() {
         .json("mutants --jobs 2");
     assert_eq!(report["tests"], json!(["demo.AppTest#writes"]));
     // Only an index out of bounds fails this test.
-    let is_of_the_loop = |it: &Value| it["line"] == 4;
+    let is_of_the_loop = |mutant: &Value| mutant["line"] == 4;
     assert!(
         list(&report["mutants"])
             .iter()
-            .all(|it| is_of_the_loop(it) || it["status"] == "survived"),
+            .all(|mutant| is_of_the_loop(mutant) || mutant["status"] == "survived"),
         "{report:#}"
     );
     let left_out = omitted(&report, "test");

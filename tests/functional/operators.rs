@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 use crate::fixture::{Fixture, SAMPLED, list, mutant};
 
 fn edits(report: &Value) -> Vec<String> {
-    let edit = |it: &Value| {
+    let edit = |mutant: &Value| {
         format!(
             "{} > {}",
-            it["original"].as_str().unwrap(),
-            it["replacement"].as_str().unwrap()
+            mutant["original"].as_str().unwrap(),
+            mutant["replacement"].as_str().unwrap()
         )
     };
     list(&report["mutants"]).iter().map(edit).collect()
@@ -42,7 +42,7 @@ fn each_preset_holds_its_operators() {
         .iter()
         .chain(&cargo)
         .chain(&["min > max"])
-        .map(|it| it.to_string())
+        .map(|edit| edit.to_string())
         .collect();
     assert_eq!(
         BTreeSet::from_iter(edits(&fixture.json("mutants --list"))),
@@ -119,8 +119,10 @@ fn ids_outlast_edits_of_other_functions() {
         let report = fixture.json("mutants --list");
         let in_clamp = list(&report["mutants"])
             .iter()
-            .filter(|it| it["function"] == "clamp");
-        in_clamp.map(|it| it["id"].to_string()).collect::<Vec<_>>()
+            .filter(|mutant| mutant["function"] == "clamp");
+        in_clamp
+            .map(|mutant| mutant["id"].to_string())
+            .collect::<Vec<_>>()
     };
     let before = ids();
     fixture.write(
@@ -139,7 +141,7 @@ fn stopping_at_the_first_kill_changes_no_verdict() {
     for (first, matrix) in list(&first["mutants"]).iter().zip(list(&matrix["mutants"])) {
         let (one, all) = (list(&first["killed_by"]), list(&matrix["killed_by"]));
         assert_eq!(one.len(), all.len().min(1));
-        assert!(one.iter().all(|it| all.contains(it)));
+        assert!(one.iter().all(|test| all.contains(test)));
     }
     assert_eq!(first, fixture.json("mutants --jobs 1"));
 }

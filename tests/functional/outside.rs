@@ -18,7 +18,7 @@ fn with_tables() -> Fixture {
 fn tau(report: &Value, metric: &str) -> Value {
     let mut cells = list(&report["subjects"][0]["cells"]).iter();
     cells
-        .find(|it| it["metric"] == metric && it["score"] == "ms_raw")
+        .find(|cell| cell["metric"] == metric && cell["score"] == "ms_raw")
         .unwrap()["tau"]
         .clone()
 }
@@ -35,7 +35,7 @@ fn goals_and_numbers_of_tests_become_columns() {
                 .str()
                 .unwrap()
                 .iter()
-                .any(|it| it == Some(&format!("demo::{name}")))
+                .any(|test| test == Some(&format!("demo::{name}")))
         };
         let goals = f64::from(has("zero") || has("six")) + f64::from(has("six"));
         let cents = [
@@ -46,8 +46,12 @@ fn goals_and_numbers_of_tests_become_columns() {
             ("high", 1),
             ("low", 200),
         ];
-        let cents: u32 = cents.iter().filter(|it| has(it.0)).map(|it| it.1).sum();
-        let found = ["rules", "cost"].map(|it| suites[it].f64().unwrap().get(row));
+        let cents: u32 = cents
+            .iter()
+            .filter(|cost| has(cost.0))
+            .map(|cost| cost.1)
+            .sum();
+        let found = ["rules", "cost"].map(|column| suites[column].f64().unwrap().get(row));
         assert_eq!(found, [Some(goals / 3.0), Some(f64::from(cents) / 100.0)]);
     }
     let report = fixture.json("correlate results/demo.parquet --metric rules --against cost");
@@ -92,7 +96,7 @@ fn a_number_for_each_suite_is_correlated_like_ours() {
     let report = fixture.json("correlate results/demo.parquet --outside copy.csv --metric copy");
     let mut gaps = list(&report["subjects"][0]["gaps"]).iter();
     let gap = gaps
-        .find(|it| it["against"] == "psc" && it["score"] == "ms_raw")
+        .find(|gap| gap["against"] == "psc" && gap["score"] == "ms_raw")
         .unwrap();
     assert!(tau(&report, "copy") != tau(&report, "psc") && gap["gap"] == 0.0);
     fixture.write("mirror.tsv", table + "\n20\tdemo\t1");

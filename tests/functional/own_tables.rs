@@ -17,16 +17,16 @@ beta,8,0.6,0.5,0.9,0.5
 
 /// Rewrites each share.
 fn with_shares(write: impl Fn(f64) -> String) -> String {
-    let cell = |it: &str| {
-        if it.contains('.') {
-            write(it.parse().unwrap())
+    let cell = |field: &str| {
+        if field.contains('.') {
+            write(field.parse().unwrap())
         } else {
-            it.into()
+            field.into()
         }
     };
     (CLEAN
         .lines()
-        .map(|it| Vec::from_iter(it.split(',').map(cell)).join(",") + "\n"))
+        .map(|line| Vec::from_iter(line.split(',').map(cell)).join(",") + "\n"))
     .collect()
 }
 
@@ -47,7 +47,7 @@ fn a_table_gives_the_same_result_however_it_is_saved() {
     let (heading, rows) = CLEAN.split_once('\n').unwrap();
     let european = CLEAN.replace(',', ";").replace('.', ",");
     let each_line =
-        |edit: &dyn Fn(&str) -> String| CLEAN.lines().map(|it| edit(it) + "\n").collect();
+        |edit: &dyn Fn(&str) -> String| CLEAN.lines().map(|line| edit(line) + "\n").collect();
     let texts: [String; 26] = [
         european.clone(),
         format!("sep=;\r\n{}", european.replace('\n', "\r\n")),
@@ -60,17 +60,22 @@ fn a_table_gives_the_same_result_however_it_is_saved() {
         format!("Tested Package,Suite size,LC,PSC,\"Normalized\nMS\",Non-normalized MS\n{rows}"),
         format!("{CLEAN}Total,36,2.8,1.8,4.35,2.1\n"),
         CLEAN.replace("café,8,0.57", "CAFE\u{301} ,8.0,0.57"),
-        with_shares(|it| format!("{:.1}%", it * 100.0)),
-        with_shares(|it| format!("\"{:.1}\u{a0}%\"", it * 100.0).replace('.', ",")),
-        with_shares(|it| format!("{:.1}", it * 100.0)),
-        with_shares(|it| format!("{:.1}", it * 100.0)).replace("lc,", "LC (%),"),
-        with_shares(|it| format!("{:.1}", it * 100.0)).replace("raw\n", "raw\n-,tests,%,%,%,%\n"),
-        with_shares(|it| format!("{it:E}")),
+        with_shares(|share| format!("{:.1}%", share * 100.0)),
+        with_shares(|share| format!("\"{:.1}\u{a0}%\"", share * 100.0).replace('.', ",")),
+        with_shares(|share| format!("{:.1}", share * 100.0)),
+        with_shares(|share| format!("{:.1}", share * 100.0)).replace("lc,", "LC (%),"),
+        with_shares(|share| format!("{:.1}", share * 100.0))
+            .replace("raw\n", "raw\n-,tests,%,%,%,%\n"),
+        with_shares(|share| format!("{share:E}")),
         CLEAN.replace("size", "Tests"),
-        each_line(&|it| {
+        each_line(&|line| {
             format!(
-                "{},{it}",
-                if it == heading { "Test Suite ID" } else { "S1" }
+                "{},{line}",
+                if line == heading {
+                    "Test Suite ID"
+                } else {
+                    "S1"
+                }
             )
         }) + "Average,beta,5,0.4,0.2,0.8,0.5\nSD,,1,0.1,0.1,0.1,0.2",
         (CLEAN
@@ -79,31 +84,35 @@ fn a_table_gives_the_same_result_however_it_is_saved() {
             .map(|(it, row)| format!("{row},{it}\n"))
             .collect::<String>()[2..])
             .replace(',', "\t"),
-        each_line(&|it| format!("\"{}\"", it.replace(',', "\", \""))),
-        each_line(&|it| format!("{it},")),
-        each_line(&|it| format!(",{it}")),
-        each_line(&|it| Vec::from_iter(it.rsplit(',')).join(",")),
-        each_line(&|it| {
+        each_line(&|line| format!("\"{}\"", line.replace(',', "\", \""))),
+        each_line(&|line| format!("{line},")),
+        each_line(&|line| format!(",{line}")),
+        each_line(&|line| Vec::from_iter(line.rsplit(',')).join(",")),
+        each_line(&|line| {
             format!(
-                "{it},{}",
-                if it == heading {
+                "{line},{}",
+                if line == heading {
                     "Package LOC,Notes"
                 } else {
                     "431,\"one\ntwo\""
                 }
             )
         }),
-        each_line(&|it| {
+        each_line(&|line| {
             format!(
-                "{},{it}",
-                if it == heading { "Test Suite ID" } else { "S1" }
+                "{},{line}",
+                if line == heading {
+                    "Test Suite ID"
+                } else {
+                    "S1"
+                }
             )
         }),
     ];
     let encoded = [
         utf16(&CLEAN.replace(',', "\t"), u16::to_le_bytes),
         utf16(&european, u16::to_be_bytes),
-        CLEAN.chars().map(|it| it as u8).collect(),
+        CLEAN.chars().map(|character| character as u8).collect(),
     ];
     for bytes in texts.map(String::into_bytes).into_iter().chain(encoded) {
         fixture.write("saved.TXT", &bytes);
@@ -134,7 +143,7 @@ fn a_subject_one_metric_and_one_score_are_enough() {
         let cells = &fixture.json("correlate own.csv")["subjects"][0]["cells"];
         let found = list(cells)
             .iter()
-            .map(|it| json!([it["metric"], it["score"], it["suites"], it["tau"]]));
+            .map(|cell| json!([cell["metric"], cell["score"], cell["suites"], cell["tau"]]));
         assert_eq!(Vec::from_iter(found), [json!([metric, score, 3, -1.0])]);
         let text = fixture.text("correlate own.csv");
         assert!(
@@ -146,7 +155,7 @@ fn a_subject_one_metric_and_one_score_are_enough() {
 
 #[test]
 fn the_numbers_of_the_rows_are_no_metric() {
-    let rows = (0..6).map(|it| format!("{},{},a,0.{},0.{it}\n", it * 7, it + 1, 9 - it));
+    let rows = (0..6).map(|row| format!("{},{},a,0.{},0.{row}\n", row * 7, row + 1, 9 - row));
     let table = format!(
         "Unnamed: 0,No,Tested Package,Statements,MS\n{}",
         String::from_iter(rows)
@@ -156,7 +165,7 @@ fn the_numbers_of_the_rows_are_no_metric() {
         .json("correlate own.csv");
     let cells = list(&report["subjects"][0]["cells"]).iter();
     assert_eq!(
-        Vec::from_iter(cells.map(|it| &it["metric"])),
+        Vec::from_iter(cells.map(|cell| &cell["metric"])),
         ["Statements"]
     );
 }
@@ -168,7 +177,7 @@ fn a_mean_over_two_subjects_stays_in_range_and_is_called_rough() {
         assert!(
             ["ci_low", "ci_high"]
                 .iter()
-                .all(|it| cell[it].as_f64().unwrap().abs() <= 1.0),
+                .all(|key| cell[key].as_f64().unwrap().abs() <= 1.0),
             "{cell}"
         );
     }
@@ -289,15 +298,21 @@ fn a_manifest_and_an_experiment_from_windows_give_the_same_suites() {
         fixture.write("study.toml", save(experiment));
         fixture.json("run study.toml")["subjects"].clone()
     };
-    let expected = run(&|it| it.into());
-    let windows = |it: &str| it.replace('/', "\\").replace('\n', "\r\n");
+    let expected = run(&|text| text.into());
+    let windows = |text: &str| text.replace('/', "\\").replace('\n', "\r\n");
     assert_eq!(
-        run(&|it| format!("\u{feff}{}", windows(it)).into()),
+        run(&|text| format!("\u{feff}{}", windows(text)).into()),
         expected
     );
-    assert_eq!(run(&|it| utf16(&windows(it), u16::to_le_bytes)), expected);
     assert_eq!(
-        run(&|it| windows(it).chars().map(|it| it as u8).collect()),
+        run(&|text| utf16(&windows(text), u16::to_le_bytes)),
+        expected
+    );
+    assert_eq!(
+        run(&|text| windows(text)
+            .chars()
+            .map(|character| character as u8)
+            .collect()),
         expected
     );
     fixture.write("study.toml", r#"subjects = ["lists\demo.toml"]"#);

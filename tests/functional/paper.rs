@@ -14,7 +14,7 @@ fn the_bundled_subject_gives_table_one() {
         let report = fixture.json(&format!("coverage fig1 --test {test} --paf table:0.5,1"));
         let states: Vec<_> = list(&report["lines"])
             .iter()
-            .map(|it| number(&it["states"]))
+            .map(|line| number(&line["states"]))
             .collect();
         assert_eq!(states, sizes);
         assert_eq!((&report["lc"], &report["psc"]), (&json!(1.0), &json!(psc)));

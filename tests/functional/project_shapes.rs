@@ -164,8 +164,8 @@ fn code_that_only_runs_while_building_is_rebuilt_and_has_no_coverage() {
     assert_eq!(mutant(&report, 3, "4", "5")["status"], "killed");
     let code = list(&report["omissions"])
         .iter()
-        .filter(|it| it["kind"] == "code");
-    let files: Vec<_> = code.map(|it| &it["file"]).collect();
+        .filter(|omission| omission["kind"] == "code");
+    let files: Vec<_> = code.map(|omission| &omission["file"]).collect();
     assert_eq!(files, ["user/src/lib.rs", "user/build.rs"]);
     let reason = "a proc-macro crate runs inside the compiler";
     assert_eq!(omitted(&report, "package"), [("derive", reason)]);
@@ -173,7 +173,7 @@ fn code_that_only_runs_while_building_is_rebuilt_and_has_no_coverage() {
     assert_eq!(
         omitted(&report, "code")
             .iter()
-            .filter(|it| it.1.contains("only runs"))
+            .filter(|omission| omission.1.contains("only runs"))
             .count(),
         2
     );

@@ -142,7 +142,8 @@ fn check(seed: u64, edition: &str) {
     let mut source: String = originals.iter().map(|(_, it)| format!("{it}\n")).collect();
     source += "mod support; use support::*;";
     source.extend(
-        (0..FUNCTIONS).map(|it| format!("#[test] fn t{it}() {{ trace(\"f{it}\", f{it}) }}")),
+        (0..FUNCTIONS)
+            .map(|number| format!("#[test] fn t{number}() {{ trace(\"f{number}\", f{number}) }}")),
     );
     let witness = Witness::start();
     let fixture = Fixture::library(&source)
@@ -161,7 +162,7 @@ fn check(seed: u64, edition: &str) {
     let mut functions = originals.clone();
     for it in list(&report["mutants"])
         .iter()
-        .filter(|it| it["status"] != "unviable")
+        .filter(|mutant| mutant["status"] != "unviable")
     {
         assert!(
             it["status"] == "survived" || it["status"] == "uncovered",

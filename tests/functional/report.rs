@@ -14,17 +14,21 @@ fn suite_files_bring_the_source_as_it_was_measured() {
     fixture.write("src/lib.rs", "gone");
     let report = fixture.json("report --svg plots");
     assert!(page(&fixture).contains("pub fn classify"));
-    let plots = Vec::from_iter(list(&report["svg"]).iter().map(|it| it.as_str().unwrap()));
+    let plots = Vec::from_iter(
+        list(&report["svg"])
+            .iter()
+            .map(|path| path.as_str().unwrap()),
+    );
     let count = |kind: &str| {
         plots
             .iter()
-            .filter(|it| it.starts_with(&format!("plots/{kind}-")))
+            .filter(|path| path.starts_with(&format!("plots/{kind}-")))
             .count()
     };
     assert_eq!(["scatter", "gaps", "matrix"].map(count), [4 * 3, 4, 1]);
     assert!(count("detection") > 3);
     let scatter = String::from_utf8(fixture.read("plots/scatter-demo-psc-ms_raw.svg")).unwrap();
-    let [first, second] = ["#0072B2", "#E69F00"].map(|it| scatter.matches(it).count());
+    let [first, second] = ["#0072B2", "#E69F00"].map(|colour| scatter.matches(colour).count());
     // Ten suites of each size, and the mark in the legend.
     assert_eq!((first, second), (11, 11));
     let tau =
@@ -95,7 +99,9 @@ fn a_subject_of_a_table_is_text_in_the_page_and_the_plots_and_no_path() {
         .concat(),
     );
     let report = fixture.json("report own.csv --svg plots");
-    let plots = list(&report["svg"]).iter().map(|it| it.as_str().unwrap());
+    let plots = list(&report["svg"])
+        .iter()
+        .map(|path| path.as_str().unwrap());
     assert_eq!(plots.clone().count(), 1 + 3 * 2);
     assert_eq!(
         std::fs::read_dir(fixture.path("plots")).unwrap().count(),

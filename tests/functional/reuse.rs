@@ -30,7 +30,7 @@ fn run(fixture: &Fixture, options: &str) -> (Value, Option<(u32, u32)>) {
     assert!(output.status.success(), "{stderr}");
     let kept = stderr
         .lines()
-        .find(|it| it.contains("kept from the last run"))
+        .find(|line| line.contains("kept from the last run"))
         .map(|line| {
             let mut numbers = line.split(' ').flat_map(str::parse);
             (numbers.next().unwrap(), numbers.next().unwrap())
@@ -63,7 +63,7 @@ fn check(fixture: &Fixture, file: &str, from: &str, to: &str) -> Rerun {
 fn check_far_reach(fixture: Fixture, file: &str, from: &str, to: &str) {
     let rerun = check(&fixture, file, from, to);
     let statuses =
-        [&rerun.before, &rerun.after].map(|it| mutant(it, 1, ">", ">=")["status"].clone());
+        [&rerun.before, &rerun.after].map(|report| mutant(report, 1, ">", ">=")["status"].clone());
     assert_eq!(statuses, ["survived", "killed"]);
 }
 

@@ -28,7 +28,8 @@ fn a_file_of_several_row_groups_is_whole_and_the_same_on_any_number_of_threads()
     sample("--sizes 1,2 --count 35000 --jobs 3 --out three");
     sample("--sizes 2 --count 5 --out few");
     assert!(fixture.read("one/demo.parquet") == fixture.read("three/demo.parquet"));
-    let [many, few] = ["one", "few"].map(|it| fixture.suites(&format!("{it}/demo.parquet")));
+    let [many, few] =
+        ["one", "few"].map(|folder| fixture.suites(&format!("{folder}/demo.parquet")));
     assert!(
         many["suite"]
             .i64()
@@ -36,7 +37,7 @@ fn a_file_of_several_row_groups_is_whole_and_the_same_on_any_number_of_threads()
             .iter()
             .eq((0..70_000).map(Some))
     );
-    let [many, few] = [many.slice(35_000, 5), few].map(|it| it.drop("suite").unwrap());
+    let [many, few] = [many.slice(35_000, 5), few].map(|suites| suites.drop("suite").unwrap());
     assert!(many.equals_missing(&few), "{many}");
 }
 
@@ -48,7 +49,7 @@ fn a_suite_run_for_real_gets_the_scores_that_the_sampler_computed() {
     for row in 0..3 {
         let tests = frame["tests"].list().unwrap().get_as_series(row).unwrap();
         let names = tests.str().unwrap().iter().flatten();
-        let filters: String = names.map(|it| format!(" --test {it}")).collect();
+        let filters: String = names.map(|name| format!(" --test {name}")).collect();
         let score = |column: &str| json!(frame[column].f64().unwrap().get(row));
         let coverage = fixture.json(&format!(
             "coverage --criteria all --together --exact{filters}"
@@ -59,8 +60,8 @@ fn a_suite_run_for_real_gets_the_scores_that_the_sampler_computed() {
         assert_eq!(coverage["tests"], json!(["demo"]));
         // The others count tests or depend on the pool, and these ran as one and alone.
         let unions = coverage["counts"].as_object().unwrap().keys();
-        for name in unions.filter(|it| {
-            !["size", "psc_tests", "saturation", "saturation_hits"].contains(&it.as_str())
+        for name in unions.filter(|name| {
+            !["size", "psc_tests", "saturation", "saturation_hits"].contains(&name.as_str())
         }) {
             assert_eq!(coverage[name], score(name), "{name}");
         }
@@ -82,7 +83,7 @@ fn an_experiment_is_sample_and_then_correlate() {
     let cells = list(&run["subjects"][0]["cells"]).iter();
     let names: Vec<Value> = cells
         .take(4)
-        .map(|it| json!([it["metric"], it["score"]]))
+        .map(|cell| json!([cell["metric"], cell["score"]]))
         .collect();
     let expected = json!([
         ["lc", "ms_normalized"],

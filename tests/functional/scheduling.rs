@@ -40,8 +40,8 @@ fn ran_by_cargo(output: &str) -> Vec<Value> {
         }
         let test = line
             .strip_prefix("test ")
-            .and_then(|it| it.strip_suffix(" ... ok"));
-        ran.extend(test.map(|it| format!("{binary}::{it}").into()));
+            .and_then(|rest| rest.strip_suffix(" ... ok"));
+        ran.extend(test.map(|name| format!("{binary}::{name}").into()));
     }
     ran
 }
@@ -59,7 +59,7 @@ fn the_minimal_selection_runs_just_its_tests_and_keeps_the_score_that_it_says() 
         assert!(report["seconds"].as_f64() < report["pool_seconds"].as_f64());
         let filters: String = ran
             .iter()
-            .map(|it| format!(" --test {}", it.as_str().unwrap()))
+            .map(|name| format!(" --test {}", name.as_str().unwrap()))
             .collect();
         let rerun = |command| fixture.json(&format!("{command} --features extra --exact{filters}"));
         assert_eq!(rerun("mutants")["score"], report["score"]);
@@ -83,14 +83,14 @@ fn the_commands_of_an_order_run_the_tests_in_that_order() {
     assert!(order.len() == 10 && !order.is_sorted_by_key(Value::to_string));
 
     let mutants = fixture.json("mutants --matrix --features extra");
-    let first = |it: &Value| {
+    let first = |mutant: &Value| {
         order
             .iter()
-            .position(|test| list(&it["killed_by"]).contains(test))
+            .position(|test| list(&mutant["killed_by"]).contains(test))
     };
     let places: Vec<usize> = list(&mutants["mutants"]).iter().filter_map(first).collect();
     let (sum, faults) = (
-        places.iter().map(|it| it + 1).sum::<usize>() as f64,
+        places.iter().map(|place| place + 1).sum::<usize>() as f64,
         places.len() as f64,
     );
     let apfd = report["apfd"].as_f64().unwrap();
@@ -122,7 +122,9 @@ fn doctests_and_harnesses_of_the_crates_own_can_be_selected() {
 fn nextest_accepts_the_selection() {
     let (fixture, arguments) = (two_binaries(), "minimize --features extra --runner nextest");
     let output = run_script(&fixture, arguments);
-    let passed = output.lines().filter(|it| it.trim().starts_with("PASS"));
+    let passed = output
+        .lines()
+        .filter(|line| line.trim().starts_with("PASS"));
     let name = |line: &str| {
         let binary = if line.contains("demo::more") {
             "tests/more"

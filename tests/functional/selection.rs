@@ -21,7 +21,7 @@ fn fixture() -> Fixture {
 fn lines(report: &Value) -> Value {
     list(&report["lines"])
         .iter()
-        .map(|it| it["line"].clone())
+        .map(|line| line["line"].clone())
         .collect()
 }
 

@@ -78,8 +78,8 @@ fn a_missing_repeated_or_mismatched_shard_is_named() {
     let halves = std::fs::read_dir(fixture.path("../a/demo"))
         .unwrap()
         .flatten();
-    let states = halves.filter(|it| it.file_name().to_string_lossy().starts_with("states"));
-    states.for_each(|it| std::fs::remove_dir_all(it.path()).unwrap());
+    let states = halves.filter(|entry| entry.file_name().to_string_lossy().starts_with("states"));
+    states.for_each(|entry| std::fs::remove_dir_all(entry.path()).unwrap());
     fixture.fails(
         "merge ../a ../b ../c",
         2,

@@ -57,7 +57,7 @@ pub fn mix(a: u32, b: u32) -> u32 { a * 7 + b * 5 + (a ^ b) + (a & 9) + (b | 4) 
 fn pairs(report: &Value) -> usize {
     let outcomes = list(&report["mutants"])
         .iter()
-        .map(|it| it["outcomes"].as_object().unwrap().len());
+        .map(|mutant| mutant["outcomes"].as_object().unwrap().len());
     outcomes.sum()
 }
 
@@ -111,7 +111,11 @@ fn the_states_are_the_same_without_each_shortcut() {
     let with_path = "pub fn folder() -> usize { let path = std::env::temp_dir();\n path.iter().count() } #[test] fn temporary() { folder(); }";
     let fixture = Fixture::library(&format!("{SAMPLED}{with_path}"));
     let with_all = fixture.json("coverage");
-    assert!(list(&with_all["lines"]).iter().any(|it| it["states"] == 10));
+    assert!(
+        list(&with_all["lines"])
+            .iter()
+            .any(|line| line["states"] == 10)
+    );
     assert_eq!(omitted(&with_all, "states"), []);
     for names in ["sleeping", "forking"] {
         assert_eq!(
@@ -149,7 +153,7 @@ fn rewinding_saves_the_forks_and_forking_the_starts() {
         let pairs = pairs(&Machine::Old.report(&mut command).0);
         let log = std::fs::read_to_string(&log).unwrap();
         assert!(pairs > 20);
-        ["s", "f"].map(|it| log.matches(it).count() >= pairs)
+        ["s", "f"].map(|letter| log.matches(letter).count() >= pairs)
     };
     assert_eq!(starts_and_forks(""), [false, false]);
     assert_eq!(starts_and_forks("--no-shortcut rewinding"), [false, true]);

@@ -85,7 +85,7 @@ mod included { include!("part.in"); }
         "part.in",
         "twice.rs",
     ];
-    let files = files.map(|it| format!("code/{it}"));
+    let files = files.map(|file| format!("code/{file}"));
     let fixture = Fixture::empty()
         .with(
             "Cargo.toml",
@@ -94,7 +94,9 @@ mod included { include!("part.in"); }
         .with("code/root.rs", root)
         .with("code/elsewhere/named.rs", "pub mod sibling;")
         .with("code/unused.rs", function);
-    files.iter().for_each(|it| fixture.write(it, function));
+    for file in &files {
+        fixture.write(file, function);
+    }
     let report = fixture.check_states("code/twice.rs", "");
     assert_eq!(measured_files(&report), files);
     assert_eq!(report["psc"], 0.2);
@@ -301,7 +303,7 @@ fn skipped_mutants_are_counted_and_not_run() {
     let report = fixture.json("mutants --list --operators pit");
     let originals: Vec<_> = list(&report["mutants"])
         .iter()
-        .map(|it| &it["original"])
+        .map(|mutant| &mutant["original"])
         .collect();
     assert_eq!(originals, ["+", "4"]);
     assert_eq!(omitted(&report, "mutant").len(), 4);

@@ -152,7 +152,11 @@ pub fn consume(text: String, mut list: Vec<u8>) -> usize {
 }
 "#,
     );
-    let names = BTreeSet::from_iter(omitted(&report, "variable").iter().map(|it| it.0));
+    let names = BTreeSet::from_iter(
+        omitted(&report, "variable")
+            .iter()
+            .map(|omission| omission.0),
+    );
     assert_eq!(names, ["first", "list", "text"].into());
     // `text` on five lines, `list` on one, and `first` on three.
     assert_eq!(report["reads"]["left_out"], 9);

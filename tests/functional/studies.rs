@@ -12,13 +12,13 @@ fn with_known_answer() -> Fixture {
     let rows = || 0..900_u32;
     let score = |row: u32| f64::from(row % 3 * 1000 + row * 37 % 997);
     let mut frame = df!(
-        "subject" => Vec::from_iter(rows().map(|it| ["a", "b", "c"][it as usize / 300])),
-        "size" => Vec::from_iter(rows().map(|it| it % 3 + 1)),
-        "lc" => Vec::from_iter(rows().map(|it| f64::from(it % 3 * 1000 + it * it % 101))),
+        "subject" => Vec::from_iter(rows().map(|row| ["a", "b", "c"][row as usize / 300])),
+        "size" => Vec::from_iter(rows().map(|row| row % 3 + 1)),
+        "lc" => Vec::from_iter(rows().map(|row| f64::from(row % 3 * 1000 + row * row % 101))),
         "psc" => Vec::from_iter(rows().map(score)),
-        "decision" => Vec::from_iter(rows().map(|it| score(it) * 2.0)),
+        "decision" => Vec::from_iter(rows().map(|row| score(row) * 2.0)),
         "ms_normalized" => Vec::from_iter(rows().map(score)),
-        "ms_raw" => Vec::from_iter(rows().map(|it| -score(it))),
+        "ms_raw" => Vec::from_iter(rows().map(|row| -score(row))),
     )
     .unwrap();
     let fixture = Fixture::empty();
@@ -30,12 +30,12 @@ fn with_known_answer() -> Fixture {
 /// The one entry that has these keys and values.
 #[track_caller]
 fn entry(entries: &Value, wanted: Value) -> &Value {
-    let fits = |it: &&Value| {
+    let fits = |row: &&Value| {
         wanted
             .as_object()
             .unwrap()
             .iter()
-            .all(|(key, value)| it[key] == *value)
+            .all(|(key, value)| row[key] == *value)
     };
     let found: Vec<&Value> = list(entries).iter().filter(fits).collect();
     assert_eq!(found.len(), 1, "{wanted}");
@@ -130,7 +130,7 @@ fn a_sweep_gives_the_suites_of_plain_runs_and_measures_only_what_it_must() {
             .unwrap()
             .flatten();
         entries
-            .filter(|it| it.file_name().to_string_lossy().starts_with(start))
+            .filter(|entry| entry.file_name().to_string_lossy().starts_with(start))
             .count()
     };
     assert_eq!(
@@ -168,7 +168,7 @@ fn a_sweep_gives_the_suites_of_plain_runs_and_measures_only_what_it_must() {
     let labels = Vec::from_iter(
         list(&grid["sweep"])
             .iter()
-            .map(|it| it["variant"].as_str().unwrap()),
+            .map(|variant| variant["variant"].as_str().unwrap()),
     );
     assert_eq!(
         labels,
@@ -185,7 +185,7 @@ fn a_detection_curve_counts_the_suites_that_hold_a_killer() {
     let mutants = fixture.json("mutants --matrix --operators pit");
     let hard = list(&mutants["mutants"])
         .iter()
-        .filter(|it| list(&it["killed_by"]).len() == 1);
+        .filter(|mutant| list(&mutant["killed_by"]).len() == 1);
     assert_eq!(
         (&findings["faults"], &findings["size"]),
         (&json!(hard.count()), &json!(2))
@@ -193,7 +193,7 @@ fn a_detection_curve_counts_the_suites_that_hold_a_killer() {
 
     let mut curves = list(&findings["curves"]).iter();
     let curve = curves
-        .find(|it| it["metric"] == "psc" && it["mutant"].is_string())
+        .find(|curve| curve["metric"] == "psc" && curve["mutant"].is_string())
         .unwrap();
     let killer =
         entry(&mutants["mutants"], json!({ "id": curve["mutant"] }))["killed_by"][0].as_str();
@@ -204,18 +204,18 @@ fn a_detection_curve_counts_the_suites_that_hold_a_killer() {
             .filter(|&row| suites["psc"].f64().unwrap().get(row) >= point["level"].as_f64());
         let tests = above.map(|row| suites["tests"].list().unwrap().get_as_series(row).unwrap());
         let detect: Vec<bool> = tests
-            .map(|it| it.str().unwrap().iter().any(|it| it == killer))
+            .map(|tests| tests.str().unwrap().iter().any(|test| test == killer))
             .collect();
         assert_eq!(point["suites"], detect.len());
         assert_eq!(
             point["detected"],
-            detect.iter().filter(|it| **it).count() as f64 / detect.len() as f64
+            detect.iter().filter(|detects| **detects).count() as f64 / detect.len() as f64
         );
     }
     // Guided by its size, a suite is the whole pool.
     let by_size = entry(&findings["guided"], json!({ "metric": "size" }));
     assert_eq!(
-        ["size", "detected", "advantage"].map(|it| float(&by_size[it]["mean"])),
+        ["size", "detected", "advantage"].map(|key| float(&by_size[key]["mean"])),
         [7.0, 1.0, 0.0]
     );
 }
@@ -249,10 +249,10 @@ fn a_published_value_is_set_beside_the_repeats_of_its_design() {
         for cell in list(&study["published"]) {
             let mut repeats = list(&study["subjects"][0]["repeats"]).iter();
             let repeat = repeats
-                .find(|it| it["metric"] == cell["metric"] && it["score"] == cell["score"])
+                .find(|other| other["metric"] == cell["metric"] && other["score"] == cell["score"])
                 .unwrap();
             let [low, high, published] = [&repeat["low"], &repeat["high"], &cell["published"]]
-                .map(|it| it.as_f64().unwrap());
+                .map(|value| value.as_f64().unwrap());
             assert_eq!(cell["is_inside"], low <= published && published <= high);
         }
     }

@@ -134,7 +134,7 @@ fn colours_come_only_when_they_are_wanted() {
     let has_colours = |flags: &str, variables: &[&str]| {
         let mut command = fixture.command(&format!("mutants {flags}"));
         command.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE");
-        succeed(command.envs(variables.iter().map(|it| (it, "1")))).contains('\x1b')
+        succeed(command.envs(variables.iter().map(|name| (name, "1")))).contains('\x1b')
     };
     assert!(!has_colours("", &[]));
     assert!(has_colours("", &["CLICOLOR_FORCE"]));
@@ -151,16 +151,16 @@ fn a_narrow_terminal_gets_every_figure_whole() {
     let fixture = Fixture::empty();
     let at = |width| succeed(fixture.command("correlate").arg(file).env("COLUMNS", width));
     let (wide, narrow) = (at("200"), at("50"));
-    let rows = Vec::from_iter(narrow.lines().filter(|it| it.contains("   ")));
+    let rows = Vec::from_iter(narrow.lines().filter(|line| line.contains("   ")));
     assert!(
-        rows.len() > 30 && rows.iter().all(|it| it.chars().count() <= 50),
+        rows.len() > 30 && rows.iter().all(|row| row.chars().count() <= 50),
         "{narrow}"
     );
     let intervals = |text: &str| {
         let mut all = Vec::from_iter(
             text.split('[')
                 .skip(1)
-                .map(|it| it.split(']').next().unwrap().to_owned()),
+                .map(|rest| rest.split(']').next().unwrap().to_owned()),
         );
         all.sort();
         all

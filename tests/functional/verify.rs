@@ -23,7 +23,7 @@ fn a_planted_fault_is_caught() {
         "unviable_checked",
         "tests_checked",
     ];
-    assert_eq!(counts.map(|it| &report[it]), [4, 8, 1, 2]);
+    assert_eq!(counts.map(|key| &report[key]), [4, 8, 1, 2]);
 
     let provenance = Provenance {
         subject: "demo".into(),
@@ -39,14 +39,14 @@ fn a_planted_fault_is_caught() {
         matrix
             .mutants
             .iter()
-            .position(|it| it.replacement == to)
+            .position(|mutant| mutant.replacement == to)
             .unwrap()
     };
     let (boundary, constant) = (position("<="), position("3"));
     let cell = matrix
         .cells
         .iter_mut()
-        .find(|it| it.mutant.0 as usize == boundary);
+        .find(|cell| cell.mutant.0 as usize == boundary);
     cell.unwrap().outcome = Outcome::Passed;
     matrix.mutants[constant].viability = Viability::Unviable;
     Store::open(&fixture.path("planted"))
@@ -57,12 +57,12 @@ fn a_planted_fault_is_caught() {
     let output = fixture.run("verify --all --out planted --format json");
     assert_eq!(output.status.code(), Some(1));
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
-    let brief = |it: &Value| {
+    let brief = |finding: &Value| {
         json!([
-            it["mutant"]["replacement"],
-            it["test"],
-            it["measured"],
-            it["plain"]
+            finding["mutant"]["replacement"],
+            finding["test"],
+            finding["measured"],
+            finding["plain"]
         ])
     };
     let expected = json!([
@@ -89,7 +89,7 @@ fn check_rare_pass(period: u32, otherwise: &str, plain: &str) {
         witness.source()
     ));
     let report = fixture.json("verify --all --operators cargo-mutants");
-    let brief = |it: &Value| json!([it["measured"], it["plain"], it["reason"]]);
+    let brief = |finding: &Value| json!([finding["measured"], finding["plain"], finding["reason"]]);
     assert_eq!(
         Value::from_iter(list(&report["excused"]).iter().map(brief)),
         json!([["passed", plain, "the test is flaky"]])

@@ -5,7 +5,7 @@ use lab_sampler::{Design, DesignError, sample};
 
 /// Draws from a pool of 52 tests that reach nothing.
 fn suites(sizes: &[u32], count: u32) -> Result<Vec<Suite>, DesignError> {
-    let tests: Vec<String> = (10..62).map(|it| it.to_string()).collect();
+    let tests: Vec<String> = (10..62).map(|number| number.to_string()).collect();
     let test = |name: &String| TestStates {
         name: name.clone(),
         lines: Vec::new(),
@@ -28,7 +28,10 @@ fn suites(sizes: &[u32], count: u32) -> Result<Vec<Suite>, DesignError> {
 #[test]
 fn suites_come_size_by_size_and_draw_by_draw() {
     let drawn = suites(&[8, 1], 3).unwrap();
-    let shapes: Vec<_> = drawn.iter().map(|it| (it.tests.len(), it.draw)).collect();
+    let shapes: Vec<_> = drawn
+        .iter()
+        .map(|suite| (suite.tests.len(), suite.draw))
+        .collect();
     assert_eq!(shapes, [(8, 0), (8, 1), (8, 2), (1, 0), (1, 1), (1, 2)]);
     assert_eq!(
         suites(&[53], 1),
@@ -47,7 +50,7 @@ fn a_seed_draws_the_same_tests_in_every_release() {
     let tests: Vec<u32> = suites(&[8], 4).unwrap()[3]
         .tests
         .iter()
-        .map(|it| it.0)
+        .map(|test| test.0)
         .collect();
     assert_eq!(tests, [3, 9, 15, 29, 31, 36, 37, 41]);
 }

@@ -6,7 +6,7 @@ use lab_statistics::Stream;
 
 /// From the mutants that each test kills.
 fn faults(tests: &[Vec<u32>]) -> Faults {
-    let names: Vec<String> = (0..tests.len()).map(|it| it.to_string()).collect();
+    let names: Vec<String> = (0..tests.len()).map(|number| number.to_string()).collect();
     let mutant = Mutant {
         id: String::new(),
         file: String::new(),
@@ -62,7 +62,7 @@ fn orders(tests: u32) -> Vec<Vec<TestId>> {
             |order: &Vec<TestId>, at: usize| [&order[..at], &[TestId(test)], &order[at..]].concat();
         (orders
             .iter()
-            .flat_map(|it| (0..=it.len()).map(move |place| at(it, place))))
+            .flat_map(|order| (0..=order.len()).map(move |place| at(order, place))))
         .collect()
     };
     (0..tests).fold(vec![Vec::new()], with)
@@ -73,7 +73,7 @@ fn a_minimal_suite_keeps_the_score_and_can_spare_no_test() {
     // The greedy first choice becomes needless.
     let trap = faults(&[vec![0, 1, 2, 3], vec![0, 1, 4], vec![2, 3, 5]]);
     assert_eq!(minimize(&trap.killed(), 3), [TestId(1), TestId(2)]);
-    for killed in (0..50).map(|it| random_faults(it).killed()) {
+    for killed in (0..50).map(|seed| random_faults(seed).killed()) {
         let kept = minimize(&killed, 5);
         assert_eq!(killed.score(&kept).value(), Some(1.0));
         for spared in 0..kept.len() {
@@ -97,9 +97,9 @@ fn the_apfd_of_a_random_order_is_the_mean_over_all_orders() {
     for faults in (0..20).map(random_faults) {
         let all: Vec<_> = orders(5)
             .iter()
-            .map(|it| apfd(it, &faults).unwrap())
+            .map(|order| apfd(order, &faults).unwrap())
             .collect();
-        let mean = all.iter().map(|it| it.ordered).sum::<f64>() / 120.0;
+        let mean = all.iter().map(|result| result.ordered).sum::<f64>() / 120.0;
         assert!((mean - all[0].random).abs() < 1e-12);
     }
 }
@@ -115,10 +115,13 @@ fn a_guided_suite_is_adequate_and_is_compared_with_all_suites_of_its_size() {
             let (size, score) = (suite.tests.len(), |count| {
                 guide.score(&suite.tests[..count]).value()
             });
-            assert!(score(size) == Some(1.0) && (0..size).all(|it| score(it) < score(it + 1)));
+            assert!(
+                score(size) == Some(1.0)
+                    && (0..size).all(|length| score(length) < score(length + 1))
+            );
             let mean = orders(5)
                 .iter()
-                .map(|it| detected(&it[..size]))
+                .map(|order| detected(&order[..size]))
                 .sum::<f64>()
                 / 120.0;
             assert!((suite.by_chance - mean).abs() < 1e-12);
@@ -130,7 +133,7 @@ fn a_guided_suite_is_adequate_and_is_compared_with_all_suites_of_its_size() {
 #[test]
 fn a_hard_mutant_has_one_killer_or_few() {
     let faults = faults(&[vec![0, 1, 2], vec![1, 2], vec![2], vec![2]]);
-    let hard = |share| Vec::from_iter(faults.hard(share).list().iter().map(|it| it.mutant.0));
+    let hard = |share| Vec::from_iter(faults.hard(share).list().iter().map(|fault| fault.mutant.0));
     assert_eq!(
         [hard(0.0), hard(0.49), hard(0.5)],
         [vec![0], vec![0], vec![0, 1]]

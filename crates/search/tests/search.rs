@@ -13,8 +13,8 @@ fn numbers(count: usize) -> Shape {
 }
 
 fn read(input: &Value) -> Vec<i128> {
-    let number = |it: &Value| match it {
-        Value::Integer(it) => *it as i128 - ZERO as i128,
+    let number = |value: &Value| match value {
+        Value::Integer(value) => *value as i128 - ZERO as i128,
         other => panic!("{other:?}"),
     };
     input.parts().iter().map(number).collect()
@@ -22,7 +22,7 @@ fn read(input: &Value) -> Vec<i128> {
 
 /// Each pair must be equal, in this order.
 fn nested(pairs: &[(i128, i128)]) -> Fitness {
-    let miss = pairs.iter().position(|it| it.0 != it.1);
+    let miss = pairs.iter().position(|pair| pair.0 != pair.1);
     miss.map_or(Fitness::MET, |at| {
         Fitness::new((pairs.len() - at) as u32, pairs[at].0.abs_diff(pairs[at].1))
     })
@@ -40,10 +40,14 @@ fn run(
         budget,
         retries,
     };
-    let found = search.run((shape, &[]), &mut Sampler::new(seed, "", &[]), &mut |it| {
-        seen.push(it.clone());
-        Some(goal(it))
-    });
+    let found = search.run(
+        (shape, &[]),
+        &mut Sampler::new(seed, "", &[]),
+        &mut |input| {
+            seen.push(input.clone());
+            Some(goal(input))
+        },
+    );
     (found, seen)
 }
 
@@ -51,11 +55,15 @@ fn run(
 fn numbers_that_must_move_together_are_found() {
     for setting in AVM
         .into_iter()
-        .flat_map(|it| (0..10).map(move |seed| (it, seed)))
+        .flat_map(|setting| (0..10).map(move |seed| (setting, seed)))
     {
-        let (found, _) = run(setting, &numbers(3), |it| {
-            let it = read(it);
-            nested(&[(it[0], it[1]), (it[2], 2 * it[1]), (it[0], 123_456_789)])
+        let (found, _) = run(setting, &numbers(3), |input| {
+            let input = read(input);
+            nested(&[
+                (input[0], input[1]),
+                (input[2], 2 * input[1]),
+                (input[0], 123_456_789),
+            ])
         });
         let expected = [123_456_789, 123_456_789, 246_913_578];
         assert_eq!(read(&found.unwrap()), expected, "{setting:?}");
@@ -71,7 +79,7 @@ fn a_real_number_is_found_to_its_last_bit() {
         let (found, _) = run(
             (method, 1),
             &Shape::Float { is_single: false },
-            |it| match it {
+            |input| match input {
                 Value::Float(bits) if *bits == wanted.to_bits() => Fitness::MET,
                 Value::Float(bits) => {
                     Fitness::new(0, (f64::from_bits(*bits) - wanted).abs().to_bits().into())
@@ -85,19 +93,22 @@ fn a_real_number_is_found_to_its_last_bit() {
 
 #[test]
 fn hill_climbing_widens_its_step_across_a_plateau() {
-    let (found, seen) = run((Method::HillClimb, 1), &numbers(1), |it| {
-        nested(&[(read(it)[0] / 15, 20)])
+    let (found, seen) = run((Method::HillClimb, 1), &numbers(1), |input| {
+        nested(&[(read(input)[0] / 15, 20)])
     });
     assert_eq!(read(&found.unwrap())[0] / 15, 20);
-    assert!(seen.iter().all(|it| read(it)[0].abs() < 320), "no restart");
+    assert!(
+        seen.iter().all(|input| read(input)[0].abs() < 320),
+        "no restart"
+    );
 }
 
 #[test]
 fn every_method_keeps_its_budget_repeats_no_input_and_follows_its_seed() {
     for (name, method) in Method::ALL {
         assert_eq!(method.name(), name);
-        let never = |it: &Value| Fitness::new(1, read(it)[0].unsigned_abs());
-        let [first, again, other] = [1, 1, 2].map(|it| run((method, it), &numbers(2), never));
+        let never = |input: &Value| Fitness::new(1, read(input)[0].unsigned_abs());
+        let [first, again, other] = [1, 1, 2].map(|seed| run((method, seed), &numbers(2), never));
         assert_eq!((first.0, first.1.len()), (None, 3000), "{name}");
         assert_eq!(HashSet::<&Value>::from_iter(&first.1).len(), 3000);
         assert!(first.1 == again.1 && first.1 != other.1, "{name}");
@@ -130,7 +141,7 @@ fn shrinking_ends_at_the_border_of_what_serves() {
         }
         .into(),
     );
-    let serves = |it: &Value| read(it).iter().any(|it| *it > 777);
+    let serves = |input: &Value| read(input).iter().any(|number| *number > 777);
     let mut sampler = Sampler::new(1, "", &[]);
     let drawn = Vec::from_iter(
         (0..200)

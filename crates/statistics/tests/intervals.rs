@@ -20,7 +20,7 @@ fn populations(steps: Option<f64>) -> Vec<Population> {
     let mut suite = |size: usize| {
         let shared = noise() + size as f64 / 3.0;
         let values = [0.6, 1.2, 0.6].map(|spread| shared + spread * noise());
-        values.map(|it| steps.map_or(it, |steps| (it * steps).round()))
+        values.map(|value| steps.map_or(value, |steps| (value * steps).round()))
     };
     (0..SIZES)
         .map(|size| (0..400).map(|_| suite(size)).collect())
@@ -37,9 +37,10 @@ fn true_tau(populations: &[Population], metric: usize, scope: Scope) -> f64 {
     for group in &groups {
         for (one, other) in group
             .iter()
-            .flat_map(|one| group.iter().map(move |it| (one, it)))
+            .flat_map(|one| group.iter().map(move |other| (one, other)))
         {
-            let [x, y] = [metric, 2].map(|it| f64::from(one[it].total_cmp(&other[it]) as i8));
+            let [x, y] =
+                [metric, 2].map(|column| f64::from(one[column].total_cmp(&other[column]) as i8));
             surplus += x * y;
             untied = [untied[0] + x.abs(), untied[1] + y.abs()];
         }
@@ -55,18 +56,18 @@ fn study(
     number: u64,
 ) -> [[Estimate; 2]; 2] {
     let mut random = Stream::new(2, "study", number);
-    let sizes: Vec<u32> = (0..SIZES * count).map(|it| (it / count) as u32).collect();
+    let sizes: Vec<u32> = (0..SIZES * count).map(|row| (row / count) as u32).collect();
     let rows = Vec::from_iter(
         sizes
             .iter()
             .map(|&it| populations[it as usize][random.below(400) as usize]),
     );
-    let column = |at: usize| Ranks::of(&Vec::from_iter(rows.iter().map(|it| Some(it[at]))));
+    let column = |at: usize| Ranks::of(&Vec::from_iter(rows.iter().map(|row| Some(row[at]))));
     let strata = Strata::new(sizes.clone(), resamples, number);
     [Scope::Pooled, Scope::WithinSize].map(|scope| {
-        [0, 1].map(|it| {
+        [0, 1].map(|metric| {
             strata
-                .correlate(&column(it), &column(2), scope)
+                .correlate(&column(metric), &column(2), scope)
                 .unwrap()
                 .tau
         })
@@ -76,7 +77,7 @@ fn study(
 fn check_coverage(count: usize, steps: Option<f64>) {
     let populations = populations(steps);
     let truth = [Scope::Pooled, Scope::WithinSize]
-        .map(|it| [0, 1].map(|metric| true_tau(&populations, metric, it)));
+        .map(|scope| [0, 1].map(|metric| true_tau(&populations, metric, scope)));
     let mut covered = [[0; 2]; 2];
     for number in 0..STUDIES {
         for (scope, [one, other]) in study(&populations, count, 1000, number).iter().enumerate() {
@@ -87,7 +88,7 @@ fn check_coverage(count: usize, steps: Option<f64>) {
             {
                 let holds = estimate
                     .interval()
-                    .is_some_and(|it| it.low <= truth && truth <= it.high);
+                    .is_some_and(|interval| interval.low <= truth && truth <= interval.high);
                 covered[scope][kind] += u64::from(holds);
             }
         }
@@ -95,7 +96,7 @@ fn check_coverage(count: usize, steps: Option<f64>) {
     println!("{count} a size, steps {steps:?}: [[τ, gap] pooled, within size] = {covered:?}");
     // Only with few suites may an interval be much too wide.
     let most = if count < 100 { 100 } else { 97 };
-    let fits = |it: &u64| (STUDIES * 93 / 100..=STUDIES * most / 100).contains(it);
+    let fits = |count: &u64| (STUDIES * 93 / 100..=STUDIES * most / 100).contains(count);
     assert!(covered.as_flattened().iter().all(fits), "{covered:?}");
 }
 
@@ -116,7 +117,7 @@ fn resampling_a_part_of_many_suites_gives_the_width_that_all_would() {
     let populations = populations(Some(1.5));
     let [some, many] = [2500, 40_000].map(|count| study(&populations, count, 1000, 0));
     for (some, many) in some.as_flattened().iter().zip(many.as_flattened()) {
-        let [wide, narrow] = [some, many].map(|it| it.interval().unwrap());
+        let [wide, narrow] = [some, many].map(|estimate| estimate.interval().unwrap());
         assert!(narrow.low < many.value && many.value < narrow.high);
         // Sixteen times the suites make a quarter of the width.
         let ratio = (wide.high - wide.low) / (narrow.high - narrow.low);
@@ -129,7 +130,7 @@ fn too_few_suites_get_no_interval_and_lone_sizes_are_resampled_together() {
     let interval = |rows: u32| {
         let column = |step| {
             Ranks::of(&Vec::from_iter(
-                (0..rows).map(|it| Some(f64::from(it * step % 7))),
+                (0..rows).map(|row| Some(f64::from(row * step % 7))),
             ))
         };
         let strata = Strata::new((0..rows).collect(), 1000, 0);
@@ -145,5 +146,5 @@ fn too_few_suites_get_no_interval_and_lone_sizes_are_resampled_together() {
             .interval()
     };
     assert_eq!(interval(4), None);
-    assert!(interval(14).is_some_and(|it| it.high - it.low > 0.5));
+    assert!(interval(14).is_some_and(|bounds| bounds.high - bounds.low > 0.5));
 }

@@ -43,7 +43,11 @@ fn tau_equals_a_count_of_every_pair() {
         }
         let untied: f64 = x_untied * y_untied;
         let expected = (untied > 0.0).then(|| surplus / untied.sqrt());
-        assert_eq!(kendall(&pairs).map(|it| it.tau), expected, "{pairs:?}");
+        assert_eq!(
+            kendall(&pairs).map(|result| result.tau),
+            expected,
+            "{pairs:?}"
+        );
     }
 }
 
@@ -60,7 +64,9 @@ fn negative_zero_ties_with_zero() {
 
 #[test]
 fn one_swap_has_an_exact_p_value_at_any_length() {
-    let mut pairs: Vec<_> = (0..40).map(|it| (f64::from(it), f64::from(it))).collect();
+    let mut pairs: Vec<_> = (0..40)
+        .map(|rank| (f64::from(rank), f64::from(rank)))
+        .collect();
     (pairs[0].1, pairs[1].1) = (1.0, 0.0);
     let scipy = 9.804939513027087e-47;
     assert!((kendall(&pairs).unwrap().p / scipy - 1.0).abs() < 1e-9);
@@ -69,7 +75,10 @@ fn one_swap_has_an_exact_p_value_at_any_length() {
 #[test]
 fn values_that_differ_in_the_last_bit_do_not_tie() {
     let values = [0.0, f64::MIN_POSITIVE, 0.1, 0.1_f64.next_up()];
-    assert_eq!(kendall(&values.map(|it| (it, it))).unwrap().tau, 1.0);
+    assert_eq!(
+        kendall(&values.map(|value| (value, value))).unwrap().tau,
+        1.0
+    );
 }
 
 #[test]

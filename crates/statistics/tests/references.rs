@@ -6,7 +6,10 @@ use lab_statistics::{chance_of_detection, detection_curve, holm, kendall};
 #[track_caller]
 fn assert_near(interval: Interval, expected: [f64; 2]) {
     let distances = [interval.low - expected[0], interval.high - expected[1]];
-    assert!(distances.iter().all(|it| it.abs() < 1e-9), "{interval:?}");
+    assert!(
+        distances.iter().all(|distance| distance.abs() < 1e-9),
+        "{interval:?}"
+    );
 }
 
 fn ranks(values: &[u8]) -> Ranks {
@@ -25,16 +28,16 @@ fn within_size_the_counts_add_up_before_they_are_divided() {
 #[test]
 fn repeats_share_no_suite() {
     let (x, y): (Vec<u8>, Vec<u8>) = (0..9)
-        .map(|it| (it, if it == 4 { 0 } else { it + 1 }))
+        .map(|rank| (rank, if rank == 4 { 0 } else { rank + 1 }))
         .unzip();
     let strata = Strata::new(vec![1; 9], 0, 0);
     let taus = strata.repeats(&ranks(&x), &ranks(&y), 3, 100);
     assert_eq!(taus.len(), 3);
-    assert!(taus.iter().filter(|it| **it != Some(1.0)).count() <= 1);
+    assert!(taus.iter().filter(|tau| **tau != Some(1.0)).count() <= 1);
     let pairs = Vec::from_iter(x.iter().zip(&y).map(|(&x, &y)| (x.into(), y.into())));
     assert_eq!(
         strata.repeats(&ranks(&x), &ranks(&y), 9, 100),
-        [kendall(&pairs).map(|it| it.tau)]
+        [kendall(&pairs).map(|result| result.tau)]
     );
 }
 
@@ -68,7 +71,7 @@ fn holm_multiplies_by_the_tests_that_are_left_and_never_falls() {
 
 #[test]
 fn a_curve_has_wilsons_interval_at_each_level() {
-    let suites = (0..20).map(|it| (f64::from(it / 2), f64::from(it >= 13)));
+    let suites = (0..20).map(|suite| (f64::from(suite / 2), f64::from(suite >= 13)));
     let curve = detection_curve(suites.rev().collect());
     let (first, last) = (curve[0], curve[curve.len() - 1]);
     assert_eq!((curve.len(), first.suites, first.share), (10, 20, 0.35));
@@ -83,7 +86,7 @@ fn random_tests_detect_by_the_hypergeometric_law() {
     // From scipy.stats.hypergeom.
     assert!((chance_of_detection(52, 3, 8) - 0.4007239819004524).abs() < 1e-12);
     assert_eq!(
-        [(0, 5), (3, 0), (3, 8)].map(|it| chance_of_detection(10, it.0, it.1)),
+        [(0, 5), (3, 0), (3, 8)].map(|case| chance_of_detection(10, case.0, case.1)),
         [0.0, 0.0, 1.0]
     );
 }

@@ -36,7 +36,7 @@ fn a_measurement_of_version_one_gives_the_papers_example() {
     let scorer = Scorer::new(&Measurement::new(coverage, kills), &scoring, CRITERIA);
     let [first, second] = [0, 1].map(|test| scorer.scoring()(&[TestId(test)]));
     assert_eq!(
-        [&first, &second].map(|it| it.metrics[1].value()),
+        [&first, &second].map(|scores| scores.metrics[1].value()),
         [Some(0.5), Some(0.875)]
     );
     assert!(first.ms_raw.value() < Some(1.0) && second.ms_raw.value() == Some(1.0));
@@ -47,7 +47,11 @@ fn a_suite_file_of_version_one_gives_its_scores() {
     let subjects = lab_store::pool(&[sample().join("fig1.parquet")]).unwrap();
     let table = &subjects[0].table;
     assert_eq!((table.subject.as_str(), table.suites), ("fig1", 2));
-    let names: Vec<&str> = table.metrics.iter().map(|it| it.name.as_str()).collect();
+    let names: Vec<&str> = table
+        .metrics
+        .iter()
+        .map(|column| column.name.as_str())
+        .collect();
     assert_eq!(
         (names.len(), &names[..3]),
         (15, &["lc", "psc", "function"][..])
@@ -62,21 +66,31 @@ fn a_suite_file_of_version_one_gives_its_scores() {
 fn a_measurement_of_version_one_gives_its_source_and_decisions() {
     let (coverage, kills): (Coverage, KillMatrix) = (load(), load());
     let source = &coverage.sources["src/lib.rs"];
-    assert!(kills.mutants.iter().all(|it| it.span_in(source).is_some()));
+    assert!(
+        kills
+            .mutants
+            .iter()
+            .all(|mutant| mutant.span_in(source).is_some())
+    );
     let scorer = Scorer::new(
         &Measurement::new(coverage, kills),
         &Scoring::default(),
         CRITERIA,
     );
-    assert!(scorer.metrics.iter().any(|it| it.name == "weak_mutation"));
+    assert!(
+        scorer
+            .metrics
+            .iter()
+            .any(|metric| metric.name == "weak_mutation")
+    );
     // The loop goes on and ends in both tests, and only the second has a multiple of three.
     let decisions = scorer
         .metrics
         .iter()
-        .find(|it| it.name == "decision")
+        .find(|metric| metric.name == "decision")
         .unwrap();
     assert_eq!(
-        [0, 1].map(|it| decisions.criterion.score(&[TestId(it)]).value()),
+        [0, 1].map(|test| decisions.criterion.score(&[TestId(test)]).value()),
         [Some(0.75), Some(1.0)]
     );
 }

@@ -50,18 +50,20 @@ fn on_random_measurements(paf: &str, check: impl Fn(&Coverage, &[Metric])) {
             kills: &kills,
             paf: &paf.parse().unwrap(),
         };
-        let metrics = CRITERIA.iter().map(|it| it.metric(&evidence).unwrap());
+        let metrics = CRITERIA
+            .iter()
+            .map(|definition| definition.metric(&evidence).unwrap());
         check(&coverage, &Vec::from_iter(metrics));
     }
 }
 
 fn score(metrics: &[Metric], name: &str, suite: &[TestId]) -> Ratio {
-    let metric = metrics.iter().find(|it| it.name == name).unwrap();
+    let metric = metrics.iter().find(|metric| metric.name == name).unwrap();
     metric.criterion.score(suite)
 }
 
 fn others(suite: &[TestId]) -> impl Iterator<Item = TestId> {
-    (0..TESTS).map(TestId).filter(|it| !suite.contains(it))
+    (0..TESTS).map(TestId).filter(|test| !suite.contains(test))
 }
 
 #[test]
@@ -102,7 +104,7 @@ fn a_suite_to_which_no_test_adds_has_the_score_of_the_pool() {
                 );
                 for suite in suites() {
                     let score = tally.restart(&suite);
-                    let is_adequate = others(&suite).all(|it| !tally.gain(it).is_some());
+                    let is_adequate = others(&suite).all(|test| !tally.gain(test).is_some());
                     assert_eq!(is_adequate, score == whole, "{name}");
                 }
             }
@@ -114,7 +116,7 @@ fn a_suite_to_which_no_test_adds_has_the_score_of_the_pool() {
 fn psc_lies_between_a_tenth_of_lc_and_lc() {
     on_random_measurements("linear:10", |_, metrics| {
         for suite in suites() {
-            let [lc, psc] = ["lc", "psc"].map(|it| score(metrics, it, &suite));
+            let [lc, psc] = ["lc", "psc"].map(|name| score(metrics, name, &suite));
             assert_eq!(psc.denominator, 10 * lc.denominator);
             assert!((lc.numerator..=10 * lc.numerator).contains(&psc.numerator));
         }
@@ -123,7 +125,8 @@ fn psc_lies_between_a_tenth_of_lc_and_lc() {
 
 #[test]
 fn saturation_is_the_mean_share_of_the_pools_states_on_the_lines_that_run() {
-    let lines = |states: [&[u64]; 3]| Vec::from(states.map(|it| BTreeSet::from_iter(it.to_vec())));
+    let lines =
+        |states: [&[u64]; 3]| Vec::from(states.map(|seen| BTreeSet::from_iter(seen.to_vec())));
     let many = Vec::from_iter(0..30);
     // The pool has 3, 1 and at least 10 states on the three lines.
     let coverage = coverage(&[
@@ -159,11 +162,11 @@ fn lines_that_tests_reach_alike_each_count_as_if_alone() {
         // The last two lines have other states than the first, but those of the same tests.
         let mut truth = random_states(&mut random);
         for lines in &mut truth {
-            lines[4] = lines[0].iter().map(|it| it + 100).collect();
+            lines[4] = lines[0].iter().map(|state| state + 100).collect();
             lines[5] = lines[0].clone();
         }
         let count = |suite: &[TestId], line: usize| {
-            let states = suite.iter().flat_map(|it| &truth[it.0 as usize][line]);
+            let states = suite.iter().flat_map(|test| &truth[test.0 as usize][line]);
             BTreeSet::from_iter(states).len().min(CAP)
         };
         let evidence = Evidence {
@@ -171,10 +174,14 @@ fn lines_that_tests_reach_alike_each_count_as_if_alone() {
             kills: &KillMatrix::default(),
             paf: &"table:0,0,1".parse().unwrap(),
         };
-        let metrics = Vec::from_iter(CRITERIA.iter().filter_map(|it| it.metric(&evidence)));
+        let metrics = Vec::from_iter(
+            CRITERIA
+                .iter()
+                .filter_map(|definition| definition.metric(&evidence)),
+        );
         let psc = &metrics
             .iter()
-            .find(|it| it.name == "psc")
+            .find(|metric| metric.name == "psc")
             .unwrap()
             .criterion;
         let (pool, lines) = (suites().last().unwrap(), || 0..LINES as usize);
@@ -183,7 +190,7 @@ fn lines_that_tests_reach_alike_each_count_as_if_alone() {
             let reached = lines().filter(|&it| count(&suite, it) > 0);
             let shares = reached
                 .clone()
-                .map(|it| 2520 * count(&suite, it) / count(&pool, it));
+                .map(|line| 2520 * count(&suite, line) / count(&pool, line));
             let saturation = Ratio::of(shares.sum(), 2520 * reached.count());
             assert_eq!(score(&metrics, "saturation", &suite), saturation);
             let mut tally = psc.tally();
@@ -219,16 +226,17 @@ fn pairs_and_caps_count_over_all_tests_of_a_suite() {
             let shown = |kind: &str, site: u32| {
                 let all = suite
                     .iter()
-                    .flat_map(|it| &coverage.observed[kind].tests[it.0 as usize]);
-                Vec::from_iter(all.filter(|it| it.site == site).map(|it| it.value))
+                    .flat_map(|test| &coverage.observed[kind].tests[test.0 as usize]);
+                Vec::from_iter(all.filter(|mark| mark.site == site).map(|mark| mark.value))
             };
             let over_sites = |count: &dyn Fn(u32) -> usize| (0..3).map(count).sum::<usize>();
             let conditions = over_sites(&|site| {
-                let is_seen =
-                    |it: &usize| shown(kind::EVALUATIONS, site).contains(&EVALUATIONS[*it].value());
+                let is_seen = |evaluation: &usize| {
+                    shown(kind::EVALUATIONS, site).contains(&EVALUATIONS[*evaluation].value())
+                };
                 PAIRS
                     .iter()
-                    .filter(|it| it.iter().any(|pair| pair.iter().all(is_seen)))
+                    .filter(|pairs| pairs.iter().any(|pair| pair.iter().all(is_seen)))
                     .count()
             });
             let paths =

@@ -107,7 +107,7 @@ pub fn random_observations(random: &mut ChaCha8Rng, goals: u32, values: &[u64]) 
 pub fn suites() -> impl Iterator<Item = Vec<TestId>> {
     (0..1 << TESTS).map(|members| {
         (0..TESTS)
-            .filter(|it| members >> it & 1 == 1)
+            .filter(|test| members >> test & 1 == 1)
             .map(TestId)
             .collect()
     })

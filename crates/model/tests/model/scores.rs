@@ -22,9 +22,12 @@ fn by_definition(
         KillRule::Any => cell.outcome != Outcome::Passed,
         KillRule::Failures => cell.outcome == Outcome::Failed,
     };
-    let by_pool = BTreeSet::from_iter(matrix.cells.iter().filter(kills).map(|it| it.mutant.0));
-    let in_suite = matrix.cells.iter().filter(|it| suite.contains(&it.test));
-    let killed = BTreeSet::from_iter(in_suite.filter(kills).map(|it| it.mutant)).len();
+    let by_pool = BTreeSet::from_iter(matrix.cells.iter().filter(kills).map(|cell| cell.mutant.0));
+    let in_suite = matrix
+        .cells
+        .iter()
+        .filter(|cell| suite.contains(&cell.test));
+    let killed = BTreeSet::from_iter(in_suite.filter(kills).map(|cell| cell.mutant)).len();
     let counted: Vec<u32> = (1..12)
         .filter(|id| scoring.equivalent == Equivalence::None || by_pool.contains(id))
         .collect();
@@ -34,21 +37,21 @@ fn by_definition(
             .cells
             .iter()
             .filter(kills)
-            .filter(|it| it.mutant.0 == *id);
-        BTreeSet::from_iter(cells.map(|it| it.test))
+            .filter(|cell| cell.mutant.0 == *id);
+        BTreeSet::from_iter(cells.map(|cell| cell.test))
     };
     let sets = BTreeSet::from_iter(by_pool.iter().map(killers));
-    let minimal = sets.iter().filter(|it| {
+    let minimal = sets.iter().filter(|set| {
         sets.iter()
-            .all(|other| other == *it || !other.is_subset(it))
+            .all(|other| other == *set || !other.is_subset(set))
     });
     let hit = minimal
         .clone()
-        .filter(|it| suite.iter().any(|test| it.contains(test)));
+        .filter(|killers| suite.iter().any(|test| killers.contains(test)));
     let tests = |line: u32| {
         suite
             .iter()
-            .filter(|it| !truth[it.0 as usize][line as usize].is_empty())
+            .filter(|test| !truth[test.0 as usize][line as usize].is_empty())
             .count()
     };
     Scores {
@@ -76,7 +79,8 @@ fn capped_states_and_bit_sets_give_the_scores_of_the_definitions() {
             kills: [KillRule::Any, KillRule::Failures][round / 2 % 2],
         };
         let measurement = Measurement::new(coverage(&truth), matrix.clone());
-        let criteria = ["lc", "psc", "size", "psc_tests"].map(|it| Definition::named(it).unwrap());
+        let criteria =
+            ["lc", "psc", "size", "psc_tests"].map(|name| Definition::named(name).unwrap());
         let scorer = Scorer::new(&measurement, &scoring, criteria);
         let mut score = scorer.scoring();
         for suite in suites() {
