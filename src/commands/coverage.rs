@@ -84,12 +84,8 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
     let custom = custom_metrics(&arguments.outside, &subject)?;
     let is_default = |role| matches!(role, Role::Coverage | Role::Placebo);
     let chosen = criteria::choose(&arguments.criteria, &custom.names(), is_default)?;
-    let known = Vec::from_iter(
-        chosen
-            .iter()
-            .map(|criterion| criterion.name)
-            .chain(custom.names()),
-    );
+    let built_in = chosen.iter().map(|criterion| criterion.name);
+    let known = Vec::from_iter(built_in.chain(custom.names()));
     let mut required = Vec::new();
     for Requirement { criterion, least } in &arguments.fail_under {
         required.push((criteria::find(criterion, &known)?, *least));
@@ -101,11 +97,9 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
         observe(open.project()?, arguments, needs_mutants)
     })?;
 
-    let (coverage, kills, paf) = (
-        measurement.coverage(),
-        measurement.kills(),
-        &arguments.states.paf,
-    );
+    let coverage = measurement.coverage();
+    let kills = measurement.kills();
+    let paf = &arguments.states.paf;
     let omissions = all_omissions(coverage, kills);
     HOST.reporter.omissions(&subject.name, &omissions);
     let tests = KnownTests::new(&subject.name, coverage, &omissions);
@@ -227,20 +221,12 @@ fn to_json<'a>(
         line: line.number,
         states,
     });
+    let scores = totals.iter().map(|(name, score)| (&**name, score.value()));
+    let counts = totals.iter().map(|(name, score)| (&**name, count(score)));
     CoverageJson {
         subject,
-        scores: Object(
-            totals
-                .iter()
-                .map(|(name, score)| (&**name, score.value()))
-                .collect(),
-        ),
-        counts: Object(
-            totals
-                .iter()
-                .map(|(name, score)| (&**name, count(score)))
-                .collect(),
-        ),
+        scores: Object(scores.collect()),
+        counts: Object(counts.collect()),
         paf,
         cap: coverage.cap,
         tests: coverage.tests.iter().map(|test| &*test.name).collect(),

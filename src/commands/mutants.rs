@@ -256,16 +256,13 @@ fn each_mutant<S: Serializer>(
             .get(&id)
             .filter(|_| effort != Effort::List);
         let cells = matrix.cells_of(id).iter();
+        let outcomes = cells.map(|cell| (name(cell.test), cell.outcome.name()));
         MutantJson {
             edit: EditJson::from(&matrix.mutants[id.0 as usize]),
             status: status(matrix, id, effort).map(Status::name),
             why: survival.map(|survival| survival.why.name()),
             killed_by: matrix.killers(id).map(name).collect(),
-            outcomes: Object(
-                cells
-                    .map(|cell| (name(cell.test), cell.outcome.name()))
-                    .collect(),
-            ),
+            outcomes: Object(outcomes.collect()),
         }
     }))
 }

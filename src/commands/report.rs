@@ -64,10 +64,8 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
     format.check(Format::BASIC)?;
     files::check(&arguments.html)?;
     let options = AnalysisOptions::from(arguments.analysis.clone());
-    let ReportInput {
-        mut subjects,
-        suites,
-    } = gather(arguments, &options)?;
+    let input = gather(arguments, &options)?;
+    let (mut subjects, suites) = (input.subjects, input.suites);
     let caveats = lab_import::setting_differences(&suites);
     for caveat in &caveats {
         terminal::warn(caveat);

@@ -125,13 +125,8 @@ fn task_command(arguments: &Args, shards: u32) -> Result<Vec<OsString>, Failure>
 }
 
 fn print(results: &StudyResults, experiment: &Experiment, format: Format) -> Result<(), Failure> {
-    let StudyResults {
-        comparison,
-        faults,
-        published,
-        sweep,
-        ..
-    } = results;
+    let (comparison, sweep) = (&results.comparison, &results.sweep);
+    let (faults, published) = (&results.faults, &results.published);
     let samples = Samples(&results.measured, &results.samples);
     match format {
         Format::Csv => terminal::print(&csv::correlations(comparison)),

@@ -61,15 +61,9 @@ pub fn print_shards(shards: &[MeasuredShard], format: Format) -> Result<(), Fail
         return terminal::print_json(&SubjectsJson { subjects: shards });
     }
     let mut text = String::new();
-    for MeasuredShard {
-        shard,
-        subject,
-        pairs,
-        outcomes,
-        ..
-    } in shards
-    {
-        let (pairs, folder) = (counted(*pairs, "pair"), &outcomes.folder);
+    for part in shards {
+        let (shard, subject) = (part.shard, &part.subject);
+        let (pairs, folder) = (counted(part.pairs, "pair"), &part.outcomes.folder);
         text += &format!("Shard {shard} of {subject} has {pairs}, in {folder}\n");
     }
     terminal::print(&(text + "`lab merge` joins the shards."))
@@ -111,10 +105,8 @@ fn sizes(all: &[Measured]) -> Table {
 }
 
 fn to_json(measured: &Measured) -> MeasuredJson<'_> {
-    let (coverage, kills) = (
-        measured.measurement.coverage(),
-        measured.measurement.kills(),
-    );
+    let coverage = measured.measurement.coverage();
+    let kills = measured.measurement.kills();
     MeasuredJson {
         subject: &measured.name,
         subject_digest: &measured.identity.digest,

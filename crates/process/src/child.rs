@@ -49,10 +49,8 @@ pub fn output_with(
     command.stdout(stdout.try_clone()?);
     command.stderr(stderr.try_clone()?);
     // The `Debug` of a command would show the values of its variables.
-    let (program, arguments) = (
-        command.get_program().to_owned(),
-        Vec::from_iter(command.get_args()),
-    );
+    let program = command.get_program().to_owned();
+    let arguments = Vec::from_iter(command.get_args());
     tracing::debug!("running {program:?} with {arguments:?}");
     let status = Child::spawn(command, descriptors)?.0.wait()?;
     tracing::debug!("{program:?} ended with {status}");

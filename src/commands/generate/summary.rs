@@ -104,11 +104,9 @@ impl Summary<'_> {
     }
 
     fn totals(&self) -> String {
-        let (reached, all, tests) = (
-            self.reached(),
-            self.generated.targets.len(),
-            self.generated.tests,
-        );
+        let reached = self.reached();
+        let all = self.generated.targets.len();
+        let tests = self.generated.tests;
         let mut text = match self.arguments.goal {
             Goal::Decisions => format!("Reached {reached} of {}", counted(all, "target")),
             Goal::States => format!("Added states to {reached} of {}", counted(all, "line")),
@@ -173,18 +171,14 @@ fn target_line(target: &Target) -> String {
         Some(note) => ("not reached", format!(" ({note})")),
         None => ("not reached", String::new()),
     };
-    let (position, input) = (
-        position(&target.place),
-        target.input.as_deref().unwrap_or(missed),
-    );
+    let position = position(&target.place);
+    let input = target.input.as_deref().unwrap_or(missed);
     format!("{position} {}: {input}{note}", target.description)
 }
 
 fn incident_line(incident: &Incident) -> String {
-    let (input, message) = (
-        &incident.input,
-        incident.message.lines().next().unwrap_or_default(),
-    );
+    let input = &incident.input;
+    let message = incident.message.lines().next().unwrap_or_default();
     let intent = if incident.deliberate {
         ", which the code asks for"
     } else {

@@ -159,10 +159,8 @@ impl<'a> Study<'a> {
             .iter()
             .filter(|suite| suite.tests.len() == size as usize);
         let (name, matrix) = (&measured.name, measured.measurement.kills());
-        let (metrics, faults) = (
-            &sampled.scorer.metrics,
-            sampled.scorer.faults().hard(study.hard),
-        );
+        let metrics = &sampled.scorer.metrics;
+        let faults = sampled.scorer.faults().hard(study.hard);
         if faults.list().is_empty() {
             let warning = format!("{name}: no mutant is hard to kill; raise `hard`");
             self.host.reporter.warn(&warning);

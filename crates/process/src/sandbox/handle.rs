@@ -5,14 +5,16 @@ use std::io;
 use std::os::fd::{AsFd, BorrowedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
-use std::process::ExitStatus;
+use std::process::{Command, ExitStatus, Output};
 use std::time::Duration;
 
 use super::launcher;
 use super::messages::{Answer, Launch, Request, receive, send};
+use crate::os::linux::anonymous_file;
 use crate::os::posix::stays_silent;
 use crate::policy::{Activity, Policy, Usage};
 use crate::program::Program;
+use crate::shared_memory::contents;
 
 /// A confined program that is running. It ends, with all that it has started, when this is dropped
 /// or when we die.
@@ -53,6 +55,34 @@ impl Sandbox {
             },
         )?;
         Ok(Self { control, ending })
+    }
+
+    /// Runs a command in a sandbox, and returns what it printed and did. After each `interval`,
+    /// `must_stop` gets the sandbox and the file of stdout, and says whether to kill the command.
+    pub fn output(
+        command: &Command,
+        policy: &Policy,
+        descriptors: &[(BorrowedFd, RawFd)],
+        interval: Duration,
+        mut must_stop: impl FnMut(&mut Self, &File) -> io::Result<bool>,
+    ) -> io::Result<(Output, Activity)> {
+        let (stdout, stderr) = (anonymous_file()?, anonymous_file()?);
+        let program = Program::inheriting(command);
+        let mut sandbox = Self::spawn(program, policy, [&stdout, &stderr], descriptors)?;
+        let status = loop {
+            if let Some(status) = sandbox.wait_at_most(interval)? {
+                break status;
+            } else if must_stop(&mut sandbox, &stdout)? {
+                break ExitStatus::from_raw(libc::SIGKILL);
+            }
+        };
+        let activity = sandbox.finish()?;
+        let output = Output {
+            status,
+            stdout: contents(&stdout)?,
+            stderr: contents(&stderr)?,
+        };
+        Ok((output, activity))
     }
 
     /// Waits for the program to end. Returns `None` if it is still running after this time.

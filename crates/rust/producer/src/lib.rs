@@ -105,11 +105,8 @@ impl lab_producer::Project for Project<'_> {
         matrix: &KillMatrix,
         sample: Sample,
     ) -> Result<Verification, Error> {
-        verify::verify(
-            &Builder::new(self, Purpose::Mutants)?,
-            (coverage, matrix),
-            sample,
-        )
+        let builder = Builder::new(self, Purpose::Mutants)?;
+        verify::verify(&builder, (coverage, matrix), sample)
     }
 
     fn patch(&self, operators: OperatorSet, id: &str) -> Result<String, Error> {

@@ -43,10 +43,8 @@ impl Finder<'_> {
                 self.add((Operator::RangeBound, NEITHER), &span, other, Form::Body);
             }
             Expr::Break(jump) if jump.expr.is_none() => {
-                let (span, form) = (
-                    function.span_of(&jump.break_token),
-                    self.plain_copy(&whole()),
-                );
+                let span = function.span_of(&jump.break_token);
+                let form = self.plain_copy(&whole());
                 self.add((Operator::LoopExit, NEITHER), &span, "continue", form);
             }
             Expr::Continue(jump) => {
@@ -104,10 +102,8 @@ impl Finder<'_> {
 
     /// Adds the swaps of the operator of a binary expression, which is the last link of the chain.
     pub(super) fn swap_operator(&mut self, binary: &syn::ExprBinary) {
-        let (whole, token) = (
-            self.function.span_of(binary),
-            self.function.span_of(&binary.op),
-        );
+        let whole = self.function.span_of(binary);
+        let token = self.function.span_of(&binary.op);
         let from = &self.text[token.clone()];
         let by_reference = binary::is_comparison(from);
         for &(_, to, operator, presets) in BINARY_SWAPS.iter().filter(|swap| swap.0 == from) {
@@ -176,10 +172,8 @@ impl Finder<'_> {
                 self.force((Operator::Guard, CARGO), &guarded.guard, &["true", "false"]);
             } else if has_wildcard && !matches!(arm.pat, Pat::Wild(_)) {
                 let offset = self.function.span_of(&arm.pat).end;
-                let (span, form) = (
-                    self.function.span_with_attributes(arm),
-                    Form::Guard { offset },
-                );
+                let span = self.function.span_with_attributes(arm);
+                let form = Form::Guard { offset };
                 self.add((Operator::ArmDeletion, CARGO), &span, "", form);
             }
         }

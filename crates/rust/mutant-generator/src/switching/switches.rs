@@ -210,10 +210,8 @@ impl Rewrite for Switches<'_> {
 
     fn retreat(&mut self, unit: usize) -> bool {
         use Operator::{ArmDeletion, Logical, LoopExit, RemovedCall};
-        let (switched, cause) = (
-            &mut self.functions[unit],
-            "an error that points at no switch",
-        );
+        let switched = &mut self.functions[unit];
+        let cause = "an error that points at no switch";
         let changes_paths = |candidate: &Candidate| {
             [ArmDeletion, Logical, LoopExit, RemovedCall].contains(&candidate.mutant.operator)
         };

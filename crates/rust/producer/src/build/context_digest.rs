@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use lab_producer::{Error, Shortcut, files, inputs};
+use lab_producer::{Shortcut, files, inputs};
 
 use super::builder::Builder;
 use crate::project::digest::Digester;
 
 /// Hashes what the runs on a project depend on, as far as that is known before the build. The text
 /// of the parsed sources is left out, so that results can outlast an edit of other functions.
-pub(crate) fn context_digest(builder: &Builder) -> Result<Digester, Error> {
+pub(crate) fn context_digest(builder: &Builder) -> Digester {
     let (context, workspace) = (builder.context, &builder.workspace);
     let mut digester = Digester::default();
     // The copy is hashed, as the user may have edited on. Cargo may add a lock file to it.
@@ -40,5 +40,5 @@ pub(crate) fn context_digest(builder: &Builder) -> Result<Digester, Error> {
     let (variables, asked) = (inputs::environment(), &builder.asked);
     let runtime = &builder.cargo.runtime.folder;
     digester.and(format!("{variables:?}{without:?}{runtime:?}{asked:?}"));
-    Ok(digester)
+    digester
 }

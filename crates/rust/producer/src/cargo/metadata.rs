@@ -50,13 +50,11 @@ pub(crate) fn is_local(id: &PackageId) -> bool {
 /// The name in an id such as `path+file:///a/name#0.1.0` or `registry+https://a#name@0.1.0`.
 pub(crate) fn package_name(id: &PackageId) -> &str {
     let (url, fragment) = id.repr.rsplit_once('#').unwrap_or((&id.repr, ""));
-    match fragment.split_once('@') {
-        Some((name, _version)) => name,
-        None => {
-            let path = url.split('?').next().unwrap_or(url);
-            path.rsplit('/').next().unwrap_or(path)
-        }
+    if let Some((name, _version)) = fragment.split_once('@') {
+        return name;
     }
+    let path = url.split('?').next().unwrap_or(url);
+    path.rsplit('/').next().unwrap_or(path)
 }
 
 /// Has cargo unpack a published crate, as the dependency of an empty project, and says where.

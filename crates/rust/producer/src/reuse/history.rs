@@ -38,7 +38,7 @@ impl History {
     /// is instrumented.
     pub fn open(builder: &Builder, operators: OperatorSet) -> Result<Self, Error> {
         let outline = Outline::of(builder);
-        let mut settings = context_digest(builder)?;
+        let mut settings = context_digest(builder);
         settings.and(outline.frame).and(operators.to_string());
         let context = settings.finish();
         let file = builder.cargo.scratch.join(format!("history-{operators}"));

@@ -2,13 +2,10 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::io;
-use std::os::fd::{BorrowedFd, RawFd};
 use std::path::PathBuf;
-use std::process::{Command, Output};
 use std::time::Duration;
 
-use lab_process::{Activity, Links, Policy, Program, Sandbox, Tier, anonymous_file, contents};
+use lab_process::{Activity, Policy, Sandbox, Tier};
 use lab_producer::Error;
 use lab_producer::inputs::Reads;
 use lab_producer::isolation::LinkedCopy;
@@ -28,11 +25,19 @@ impl Bulk {
             let (of_cargo, of_others) = (RefCell::default(), RefCell::default());
             let result = build(&|command, descriptors| {
                 let is_build_tool = command.get_program() == "cargo";
-                let links = Links {
-                    is_build_tool,
-                    ..links.clone()
+                let mut policy = Policy {
+                    kept: vec!["/".into()],
+                    shares: true,
+                    signals: true,
+                    traces_reads: true,
+                    links: links.clone(),
+                    ..Policy::strict(Tier::Seccomp, &self.scratch)
                 };
-                let (output, activity) = self.run(command, descriptors, links)?;
+                policy.links.is_build_tool = is_build_tool;
+                let (output, activity) =
+                    Sandbox::output(command, &policy, descriptors, Duration::MAX, |_, _| {
+                        Ok(false)
+                    })?;
                 let so_far = if is_build_tool { &of_cargo } else { &of_others };
                 Activity::merge(&mut so_far.borrow_mut(), activity);
                 Ok(output)
@@ -76,36 +81,5 @@ impl Bulk {
             entries: in_bulk(&activity.looked_up),
             ..Reads::default()
         }
-    }
-
-    fn run(
-        &self,
-        command: &Command,
-        descriptors: &[(BorrowedFd, RawFd)],
-        links: Links,
-    ) -> io::Result<(Output, Activity)> {
-        let policy = Policy {
-            kept: vec!["/".into()],
-            shares: true,
-            signals: true,
-            traces_reads: true,
-            links,
-            ..Policy::strict(Tier::Seccomp, &self.scratch)
-        };
-        let (stdout, stderr) = (anonymous_file()?, anonymous_file()?);
-        let program = Program::inheriting(command);
-        let mut sandbox = Sandbox::spawn(program, &policy, [&stdout, &stderr], descriptors)?;
-        let status = loop {
-            if let Some(status) = sandbox.wait_at_most(Duration::MAX)? {
-                break status;
-            }
-        };
-        let activity = sandbox.finish()?;
-        let output = Output {
-            status,
-            stdout: contents(&stdout)?,
-            stderr: contents(&stderr)?,
-        };
-        Ok((output, activity))
     }
 }

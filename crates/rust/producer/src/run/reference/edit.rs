@@ -3,12 +3,11 @@
 use std::cell::{OnceCell, RefCell};
 use std::io;
 use std::os::fd::{BorrowedFd, RawFd};
-use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, ExitStatus, Output};
+use std::process::{Command, Output};
 use std::time::Duration;
 
 use lab_model::Mutant;
-use lab_process::{Activity, Policy, Program, Refusal, Sandbox, Tier, anonymous_file, contents};
+use lab_process::{Activity, Policy, Refusal, Sandbox, Tier, contents};
 use lab_producer::isolation::{Code, Isolation, Monitor, POLL_INTERVAL, Permissions};
 use lab_producer::{Error, files};
 use lab_syntax::Function;
@@ -22,7 +21,6 @@ use crate::project::sources::SourceFile;
 /// [`SPARE_BUILD_TIME`]. A mutant can make a build script endless.
 const BUILD_SLACK: u32 = 10;
 const SPARE_BUILD_TIME: Duration = Duration::from_secs(20);
-const SIGKILL: i32 = 9;
 
 /// The text of a source file with one mutant written into it.
 pub(crate) struct PlainEdit<'a> {
@@ -172,28 +170,17 @@ impl EditBuild<'_> {
         command: &Command,
         passed: &[(BorrowedFd, RawFd)],
     ) -> io::Result<(Output, Activity)> {
-        let (stdout, stderr) = (anonymous_file()?, anonymous_file()?);
-        let program = Program::inheriting(command);
-        let mut sandbox = Sandbox::spawn(program, policy, [&stdout, &stderr], passed)?;
         let limit = self.reference.build_time * BUILD_SLACK + SPARE_BUILD_TIME;
         let mut monitor = Monitor::for_tool(limit);
-        let status = loop {
-            if let Some(status) = sandbox.wait_at_most(4 * POLL_INTERVAL)? {
-                break status;
-            }
+        let interval = 4 * POLL_INTERVAL;
+        Sandbox::output(command, policy, passed, interval, |sandbox, stdout| {
             let is_endless = !self.reference.has_slow_constant
-                && String::from_utf8_lossy(&contents(&stdout)?).contains(SLOW_CONSTANT);
-            if is_endless || monitor.check(&mut sandbox, 0)?.is_some() {
+                && String::from_utf8_lossy(&contents(stdout)?).contains(SLOW_CONSTANT);
+            let must_stop = is_endless || monitor.check(sandbox, 0)?.is_some();
+            if must_stop {
                 debug!(is_endless, ?limit, "the build of a plain edit is stopped");
-                break ExitStatus::from_raw(SIGKILL);
             }
-        };
-        let activity = sandbox.finish()?;
-        let output = Output {
-            status,
-            stdout: contents(&stdout)?,
-            stderr: contents(&stderr)?,
-        };
-        Ok((output, activity))
+            Ok(must_stop)
+        })
     }
 }
