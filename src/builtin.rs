@@ -1,6 +1,7 @@
 //! The files of `subjects/` and `experiments/` that the binary carries.
 
-/// The Rust crates that stand in for the four Java packages of the paper, in its order.
+/// The Rust crates that stand in for the four Java subjects of the 2019 paper on program state
+/// coverage, in that paper's order.
 pub const COUNTERPARTS: [&str; 4] = ["num-rational", "rustnomial", "humantime", "htmlize"];
 
 macro_rules! embed {

@@ -2,7 +2,8 @@
 
 use lab_producer::{Error, Producer, Subject, producer_of};
 
-/// One producer for each language. A folder with the manifests of several is taken by the first.
+/// The back ends that measure projects, one for each language. A folder with the manifests of
+/// several languages goes to the first.
 pub const PRODUCERS: &[&dyn Producer] =
     &[&lab_rust_producer::Rust, &lab_java_producer::JavaProducer];
 

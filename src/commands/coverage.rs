@@ -48,7 +48,7 @@ pub struct Args {
     select: Select,
 }
 
-/// The score of all tests together, with the name of each criterion.
+/// The coverage of all tests together by each criterion, with the criterion's name.
 type Totals = [(String, Ratio)];
 
 #[derive(Serialize)]
@@ -187,8 +187,8 @@ fn has_role(name: &str, role: Role) -> bool {
     Definition::named(name).is_some_and(|criterion| criterion.role == role)
 }
 
-/// Tells whether the table shows a criterion. As text, LC and PSC stand below the table. A placebo,
-/// such as the number of tests, is shown only on request.
+/// Tells whether the coverage table shows a criterion. As text, line and program state coverage
+/// stand below it. A baseline such as the number of tests is shown only on request.
 fn has_row(name: &str, arguments: &Args, format: Format) -> bool {
     let stands_below = format == Format::Text && ["lc", "psc"].contains(&name);
     let asks = |given: &String| [name, criteria::ALL].contains(&criteria::canonical(given));

@@ -15,7 +15,7 @@ use crate::flags::{AnalysisFlags, Select, Shortcuts};
 use crate::host::HOST;
 use crate::print::{Format, files, terminal};
 
-/// The operator sets whose stored kill matrix a report shows, from the most wanted on.
+/// The sets of mutation operators whose stored kill matrix a report shows, in order of preference.
 const PREFERRED: [OperatorSet; 3] = [
     OperatorSet::All,
     OperatorSet::Pit,

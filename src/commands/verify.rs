@@ -18,7 +18,7 @@ use crate::host::HOST;
 use crate::print::json::{EditJson, MutantCounts};
 use crate::print::{Format, terminal};
 
-/// The operator sets whose stored kill matrix is checked, from the most wanted on.
+/// The sets of mutation operators whose stored kill matrix is checked, in order of preference.
 const PREFERRED: [OperatorSet; 3] = [
     OperatorSet::Pit,
     OperatorSet::All,

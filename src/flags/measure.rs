@@ -50,7 +50,7 @@ pub struct StateFlags {
 }
 
 impl MeasureFlags {
-    /// Makes a measurer for these flags, which stores its results in `--out`.
+    /// Makes a measurer of program states and kill matrices, which stores its results in `--out`.
     pub fn measurer(&self) -> Result<Measurer<'static>, Failure> {
         let experiment = self.states.experiment(self.operators);
         Measurer::saving(&HOST, &experiment, &self.out, self.shortcuts.turned_off())
@@ -58,7 +58,7 @@ impl MeasureFlags {
 }
 
 impl StateFlags {
-    /// Returns how deep states are hashed, and how many are kept for each line.
+    /// Returns how deep program states are hashed, and how many are kept for each line.
     pub fn settings(&self) -> StateSettings {
         StateSettings {
             depth: self.depth,
@@ -66,7 +66,7 @@ impl StateFlags {
         }
     }
 
-    /// Returns the default experiment, changed by these flags and to these operators.
+    /// Returns the default experiment, with these flags' settings and these mutation operators.
     pub fn experiment(&self, operators: OperatorSet) -> Experiment {
         Experiment {
             operators,

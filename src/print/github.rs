@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use lab_experiment::Failure;
 use lab_producer::{Origin, Subject};
 
-/// The path from the top of the repository to the subject, at which annotations start.
+/// The subject's folder relative to its repository, which prefixes paths in GitHub annotations.
 pub fn root(subject: &Subject) -> PathBuf {
     let Origin::Folder(folder) = &subject.origin else {
         return PathBuf::new();
@@ -23,7 +23,7 @@ pub fn root(subject: &Subject) -> PathBuf {
         .into()
 }
 
-/// Appends to the summary of the job. Outside GitHub Actions it does nothing.
+/// Appends Markdown to the job summary of GitHub Actions. Elsewhere it does nothing.
 pub fn add_to_summary(markdown: &str) -> Result<(), Failure> {
     let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else {
         return Ok(());

@@ -27,7 +27,8 @@ pub struct MutantCounts {
     unmeasured: usize,
 }
 
-/// How many reads of variables saw a value, with the share of those that saw none.
+/// For JSON output, how many variables in program states could be read, and the share that could
+/// not.
 #[derive(Serialize)]
 pub struct ReadsJson {
     #[serde(flatten)]

@@ -46,7 +46,7 @@ pub struct SampleJson<'a> {
 /// The measurements of some subjects, and the suites of each in the same order.
 pub struct Samples<'a>(pub &'a [Measured], pub &'a [SampleSummary]);
 
-/// Prints the size of each measurement.
+/// Prints a summary of each subject's measured program states and kill matrix.
 pub fn print(all: &[Measured], format: Format) -> Result<(), Failure> {
     if format == Format::Json {
         let subjects = &Vec::from_iter(all.iter().map(to_json));
@@ -70,7 +70,7 @@ pub fn print_shards(shards: &[MeasuredShard], format: Format) -> Result<(), Fail
 }
 
 impl<'a> Samples<'a> {
-    /// Makes the table of the measurements, and that of the first suite of each size.
+    /// Makes a table of the subjects' measurements, and one of the first random suite of each size.
     pub fn tables(&self, settings: &Settings) -> Vec<Table> {
         let suites = self.1.iter().flat_map(|sample| &sample.examples);
         let examples =

@@ -10,8 +10,8 @@ pub const ALL: &str = "all";
 /// The criteria that `--criteria` cannot leave out, as scripts rely on their columns and keys.
 const ALWAYS: [&str; 4] = ["lc", "psc", "decision", "size"];
 
-/// Returns the built-in criteria that are named, and the four that are always scored. With no name,
-/// it returns those whose role `is_default`. `custom` lists the user's metrics, whose names are valid too.
+/// Returns the built-in coverage criteria that are named (with no name, the default ones), and the
+/// four that are always scored. `custom` lists the user's own metrics, whose names are valid too.
 pub fn choose(
     names: &[String],
     custom: &[&str],

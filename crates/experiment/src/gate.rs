@@ -10,16 +10,16 @@ use lab_report::{counted, one_line, percent};
 use crate::failure::Failure;
 use crate::host::Reporter;
 
-/// The least score that passes, as a percentage.
+/// The least coverage or mutation score that passes a check such as `--fail-under`, in percent.
 #[derive(Clone, Copy)]
 pub struct Threshold(f64);
 
 /// A threshold for one coverage criterion, written as in `decision=80`.
 #[derive(Clone)]
 pub struct Requirement {
-    /// The criterion as the user spelt it, or `lc` if none was named.
+    /// The name of the coverage criterion as the user spelt it, or `lc` (line coverage) by default.
     pub criterion: String,
-    /// The least score by that criterion that passes.
+    /// The least coverage that passes the check.
     pub least: Threshold,
 }
 

@@ -11,22 +11,23 @@ use crate::failure::Failure;
 /// With fewer suites than this, a step is over too soon to be worth a progress bar.
 const MANY_SUITES: usize = 100_000;
 
-/// All that this crate needs from the program that calls it.
+/// What running experiments needs from the calling program: language back ends, built-in files, a
+/// cache folder and a way to show progress.
 pub struct Host {
-    /// One producer for each language. The first is the default language, and takes a folder that
-    /// has the manifests of several.
+    /// The back ends that measure projects, one for each language. The first is the default, and
+    /// takes a folder that has the manifests of several languages.
     pub producers: &'static [&'static dyn Producer],
-    /// The subjects and experiments that the binary carries.
+    /// The subject manifests and experiment files that are compiled into the binary.
     pub builtin: BuiltinFiles,
     /// Shows progress, notes and warnings to the user.
     pub reporter: &'static dyn Reporter,
     /// The folder in which subjects are copied and built.
     pub cache: PathBuf,
-    /// Tells whether lab wrote a file, which is then no part of the subject around it.
+    /// Tells whether a file is lab's own output, and so no part of the project in which it lies.
     pub is_output: fn(&Path) -> bool,
 }
 
-/// Shows the user what is no part of a command's result.
+/// Shows the user progress, notes and warnings, apart from a command's result.
 pub trait Reporter: Sync {
     /// Shows a remark that calls for no action.
     fn note(&self, text: &str);
@@ -53,7 +54,8 @@ pub struct BuiltinFiles {
 }
 
 impl Host {
-    /// Hands a subject and its producer to `work`, under a progress bar. A failure names the subject.
+    /// Calls `work` with a subject and its language's back end, under a progress bar. A failure
+    /// names the subject.
     pub fn with_subject<T>(
         &self,
         subject: &Subject,

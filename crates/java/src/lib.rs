@@ -26,7 +26,7 @@ use project::origin::{MavenOrigin, only_for_rust};
 use project::{Project, copy, digest, java_files};
 use run::{lines::MeasuredLines, session::Session};
 
-/// The producer for Maven projects.
+/// The back end that measures the coverage and the kill matrix of Maven projects.
 pub struct JavaProducer;
 
 /// A Java subject that is built when the first step needs it, so that a request which Java does not
@@ -82,7 +82,7 @@ impl lab_producer::Project for LazyProject<'_> {
         self.step(|session, lines| coverage::observe(session, lines, settings))
     }
 
-    /// Java has one set of operators, and runs every test that reaches a mutant, also after a kill.
+    /// Measures the kill matrix with PIT's mutants. Every test that reaches a mutant is run on it.
     fn mutate(&self, settings: &KillSettings, scope: &Scope) -> Result<KillMatrix, Error> {
         if settings.operators == OperatorSet::CargoMutants || scope.changes.is_some() {
             let options = "--operators cargo-mutants, --since and --in-diff are";

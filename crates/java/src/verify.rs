@@ -15,8 +15,8 @@ use crate::run::{parallel, runner::Runner, session::Session};
 /// What is added to a test's time when it is checked, as a new JVM is slower than a warm one.
 const SPARE_TIME: Duration = Duration::from_secs(2);
 
-/// Runs a sample of the matrix's cells again without lab's instrumentation, and reports each one in
-/// which a kill becomes a pass or a pass a kill.
+/// Runs a sample of the kill matrix's cells again without lab's instrumentation, and reports each
+/// one in which a kill becomes a pass or a pass a kill.
 pub fn verify(
     session: &Session,
     lines: &MeasuredLines,

@@ -9,14 +9,15 @@ use std::os::fd::{AsFd, BorrowedFd, RawFd};
 
 use crate::os::linux::duplicate_onto;
 
-/// The numbers under which descriptors can be handed down.
+/// The file descriptor numbers under which a child process can inherit files.
 const HANDED_DOWN: [RawFd; 2] = [198, 199];
 
 /// Keeps `/dev/null` open under the numbers in [`HANDED_DOWN`], so that no other file gets them.
 pub(crate) struct ReservedNumbers(File);
 
 impl ReservedNumbers {
-    /// Takes the numbers. It must be called while few descriptors are open.
+    /// Reserves the descriptor numbers that children inherit. Call it while few descriptors are
+    /// open.
     pub fn reserve() -> io::Result<Self> {
         let reserved = Self(File::open("/dev/null")?);
         reserved.clear().map(|()| reserved)

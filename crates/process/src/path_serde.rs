@@ -1,6 +1,6 @@
 //! Serialises paths as their bytes, since serde's own form of a path must be UTF-8.
 
-/// For a field that holds one path.
+/// Serde functions for a field that holds one path.
 pub mod one {
     use std::ffi::OsString;
     use std::path::{Path, PathBuf};
@@ -16,7 +16,7 @@ pub mod one {
     }
 }
 
-/// For a field that holds a collection of paths.
+/// Serde functions for a field that holds a collection of paths.
 pub mod many {
     use std::ffi::OsString;
     use std::path::PathBuf;

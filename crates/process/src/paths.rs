@@ -26,7 +26,8 @@ impl WorkFolder {
         }
     }
 
-    /// A path on the same disk that is not removed with the parent.
+    /// A path beside the work folder's parent, so on the same disk, that outlasts the parent's
+    /// removal.
     pub fn beside_parent(&self, name: &str) -> PathBuf {
         self.parent.with_file_name(name)
     }

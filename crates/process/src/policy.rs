@@ -13,14 +13,14 @@ pub enum Tier {
     Overlays,
     /// The kernel's Landlock, which can only deny a write.
     Landlock,
-    /// The supervisor alone. That is sound only for a policy that allows no write at all.
+    /// A seccomp filter alone. That is sound only for a policy that allows no write at all.
     Seccomp,
     /// The program is neither confined nor watched.
     None,
 }
 
 impl Tier {
-    /// The name of the tier in results and messages.
+    /// The name of the sandbox mechanism in results and messages.
     pub fn name(self) -> &'static str {
         match self {
             Self::Overlays => "overlays",
@@ -36,10 +36,10 @@ impl Tier {
 pub struct Policy {
     /// The mechanism that enforces the policy.
     pub tier: Tier,
-    /// A folder in which the supervisor keeps overlays and backups while it lives.
+    /// A folder in which the sandbox keeps its overlays and backups while it runs.
     #[serde(with = "crate::path_serde::one")]
     pub work: PathBuf,
-    /// Folders in which writes stay.
+    /// Folders in which the sandboxed program's writes are real and are not undone.
     #[serde(with = "crate::path_serde::many")]
     pub kept: Vec<PathBuf>,
     /// Folders in which writes are seen only by the program. They need [`Tier::Overlays`].
@@ -48,15 +48,16 @@ pub struct Policy {
     /// Files and folders in which writes are real, and are undone afterwards.
     #[serde(with = "crate::path_serde::many")]
     pub restored: Vec<PathBuf>,
-    /// Sockets of other programs that an overlay would hide.
+    /// Unix sockets of other programs that stay reachable, although an overlay would hide them.
     #[serde(with = "crate::path_serde::many")]
     pub sockets: Vec<PathBuf>,
     /// Files that the program is known to do without. A write to one is refused, and not reported.
     #[serde(with = "crate::path_serde::many")]
     pub dispensable: Vec<PathBuf>,
-    /// The symbolic links that the program must not be able to tell from copies.
+    /// The symbolic links in a project's copy, which the sandboxed program must not tell from
+    /// files.
     pub links: Links,
-    /// Whether the program may use what others use too: addresses, file locks and shared memory.
+    /// Whether the sandboxed program may use network addresses, file locks and shared memory.
     pub shares: bool,
     /// Whether the program may send a signal to a process outside the sandbox.
     pub signals: bool,
@@ -75,23 +76,23 @@ pub struct Links {
     /// The root folder of the project's copy.
     #[serde(with = "crate::path_serde::one")]
     pub copy: PathBuf,
-    /// The root folder of the original. A link leads to its own relative path below this.
+    /// The root folder of the user's project. Each link in the copy leads to the same path below
+    /// it.
     #[serde(with = "crate::path_serde::one")]
     pub original: PathBuf,
-    /// The folders of the copy that hold a link.
+    /// The folders of the project's copy that hold a symbolic link to the original.
     #[serde(with = "crate::path_serde::many")]
     pub folders: BTreeSet<PathBuf>,
-    /// Real paths below which all that the links lead to lies.
+    /// Real paths that together contain the targets of all symbolic links in the project's copy.
     #[serde(with = "crate::path_serde::many")]
     pub targets: BTreeSet<PathBuf>,
     /// An empty folder, which a build tool is shown in place of a linked one.
     #[serde(with = "crate::path_serde::one")]
     pub empty_folder: PathBuf,
-    /// Whether the program is a build tool, which looks at all files only to see what is out of date.
-    /// Such a look counts neither as a read nor as the sight of a link; that of its children does.
-    /// A linked folder looks empty to the tool, which spares it the walk: the caller must see to what
-    /// changes in there. The tool is killed at a refusal, so that it cannot take a disturbed step
-    /// for finished.
+    /// Whether the sandboxed program is a build tool, which scans all files to see what is out of
+    /// date. Its own scan, unlike its children's, counts neither as a read nor as noticing a link.
+    /// Linked folders look empty to it, so the caller must detect changes in those. It is killed
+    /// when a call is refused, so that it cannot take a disturbed build step for finished.
     pub is_build_tool: bool,
 }
 
@@ -124,8 +125,8 @@ pub enum Refusal {
     Write(#[serde(with = "crate::path_serde::one")] PathBuf),
     /// The call would have connected to this socket, which is not among [`Policy::sockets`].
     Socket(#[serde(with = "crate::path_serde::one")] PathBuf),
-    /// One of the [`Policy::links`] would have made a difference to the call. The path is that
-    /// link, what it leads to, or the folder that holds it.
+    /// The system call would have acted differently on one of the [`Policy::links`] than on a copy.
+    /// The path is that link, its target, or the folder that holds it.
     Link(#[serde(with = "crate::path_serde::one")] PathBuf),
     /// The call would have used an address, a lock or memory that needs [`Policy::shares`].
     Sharing,
@@ -140,7 +141,7 @@ pub struct Usage {
     pub time: Duration,
     /// The bytes of memory that the processes have touched and still hold.
     pub memory: u64,
-    /// Whether a call has been refused since the activity was last taken.
+    /// Whether the sandbox has refused a system call since its [`Activity`] was last taken.
     pub is_refused: bool,
 }
 
@@ -153,7 +154,8 @@ pub(crate) enum Treatment {
 }
 
 impl Policy {
-    /// Makes a policy that allows no write, sharing or signal, and sets no limit on sizes.
+    /// Makes a sandbox policy that allows no write, no shared resource and no signal to other
+    /// processes. It sets no limit on file sizes.
     pub fn strict(tier: Tier, work: &Path) -> Self {
         Self {
             tier,
@@ -214,7 +216,7 @@ impl Activity {
         paths
     }
 
-    /// Adds what was done in another run.
+    /// Adds the reads, writes and refused system calls of another sandboxed run.
     pub fn merge(&mut self, other: Self) {
         self.opened.extend(other.opened);
         self.looked_up.extend(other.looked_up);

@@ -5,8 +5,8 @@ use std::process::{Command, Stdio};
 
 use serde::{Deserialize, Serialize};
 
-/// The variables that git sets for a hook. With them, any git that we start would work on the
-/// hook's repository.
+/// The environment variables that git sets for a hook. With them, any git that we start would work
+/// on the hook's repository.
 pub(crate) const REPOSITORY_VARIABLES: [&str; 14] = [
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",

@@ -10,7 +10,7 @@ use memmap2::MmapRaw;
 
 use crate::os::linux::anonymous_file;
 
-/// Zeroed words, which a child that inherits the descriptor can map too.
+/// Zeroed 64-bit words of memory, which a child process that inherits the descriptor can map too.
 pub struct SharedMemory {
     file: File,
     mapping: MmapRaw,
@@ -23,7 +23,7 @@ pub fn contents(file: &File) -> io::Result<Vec<u8>> {
 }
 
 impl SharedMemory {
-    /// Maps this many words. Only those that are touched take up memory.
+    /// Maps this many 64-bit words of shared memory. Only those that are touched take up memory.
     pub fn new(words: usize) -> io::Result<Self> {
         let file = anonymous_file()?;
         file.set_len((words * size_of::<u64>()) as u64)?;

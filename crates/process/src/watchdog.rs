@@ -20,14 +20,15 @@ static WATCHED: Mutex<Watched> = Mutex::new(Watched {
     reserved: None,
 });
 
-/// Starts a process that is not watched, while no descriptor is in place for another.
+/// Starts a process that the watchdog will not kill, and that inherits no other child's
+/// descriptors.
 pub(crate) fn spawn_unwatched(command: &mut Command) -> io::Result<Child> {
     let mut watched = lock();
     watched.reserved()?;
     command.spawn()
 }
 
-/// Starts the leader of a process group, and has the group watched.
+/// Starts the leader of a process group, which the watchdog kills if this process dies.
 pub(crate) fn spawn(
     command: &mut Command,
     descriptors: &[(BorrowedFd, RawFd)],

@@ -12,7 +12,8 @@ pub struct Destination<'a> {
 }
 
 impl<'a> Destination<'a> {
-    /// Checks the path before any work is done, and fails if writing there would lose something.
+    /// Checks the file for generated tests before any work, and fails if writing would lose
+    /// something.
     pub fn new(path: &'a Path, may_replace: bool) -> Result<Self, Failure> {
         let destination = Self { path, may_replace };
         destination.check().map(|()| destination)

@@ -15,7 +15,8 @@ pub struct Summary<'a> {
     pub subject: &'a str,
     pub arguments: &'a Args,
     pub generated: &'a Generated,
-    /// For the goal of mutants, how many survive the existing tests, even in uncallable functions.
+    /// When tests are generated to kill mutants, how many mutants survive the existing tests,
+    /// including those in functions that cannot be called.
     pub survivors: Option<usize>,
     /// The file to which the tests were written.
     pub emitted: Option<&'a Path>,
@@ -134,7 +135,8 @@ impl Summary<'_> {
         targets.filter(|target| target.reached).count()
     }
 
-    /// For the goal of states, returns PSC without the generated tests and with them.
+    /// Returns program state coverage without the generated tests and with them, if it was the
+    /// goal.
     fn psc(&self) -> Option<[Ratio; 2]> {
         let (paf, lines) = (&self.arguments.states.paf, &self.generated.states);
         let ratio = |side: usize| Ratio {

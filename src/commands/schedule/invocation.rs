@@ -43,7 +43,7 @@ impl Invocation {
         Self { runner, place }
     }
 
-    /// Runs the tests with one command for each test binary.
+    /// Returns shell commands that run these tests, one for each test binary.
     pub fn together(&self, tests: &[&PlainTest]) -> Vec<String> {
         let mut tests = tests.to_vec();
         tests.sort_by_key(|test| &test.target);
@@ -53,7 +53,8 @@ impl Invocation {
             .collect()
     }
 
-    /// Runs the tests in order, with one command for each, as neither runner keeps the order of its filters.
+    /// Returns shell commands that run these tests in order: one for each, as neither cargo nor
+    /// nextest keeps the order of its filters.
     pub fn in_order(&self, tests: &[&PlainTest]) -> Vec<String> {
         tests.chunks(1).map(|tests| self.command(tests)).collect()
     }
@@ -81,7 +82,7 @@ impl Invocation {
         caveats
     }
 
-    /// Nextest runs neither doctests nor a harness of the crate's own.
+    /// Whether nextest is to run this test. It runs neither doctests nor a crate's own harness.
     fn uses_nextest(&self, test: &PlainTest) -> bool {
         self.runner == Runner::Nextest
             && test.target.kind != TestTarget::DOC

@@ -14,7 +14,7 @@ use crate::failure::Failure;
 
 /// How many suites of each size are drawn by default.
 pub const DEFAULT_COUNT: u32 = 10;
-/// How many levels of fields and elements belong to a program state by default.
+/// The default depth of a program state: how many levels of fields and elements are hashed.
 pub const DEFAULT_DEPTH: u32 = 3;
 /// The default seed of all random choices. It is the year of the paper on program state coverage.
 pub const DEFAULT_SEED: u64 = 2019;
@@ -27,11 +27,12 @@ pub const RESAMPLES: std::ops::RangeInclusive<i64> = 100..=20_000;
 const LEAST_FOR_REPEATS: usize = 10 * lab_analysis::REPEAT_COUNT;
 const MAX_ORDERS: u32 = 100_000;
 
-/// An experiment file, or the flags of `lab sample`.
+/// The design of an experiment: its subjects, and how random test suites are drawn and scored. It
+/// comes from an experiment file, or from the flags of `lab sample`.
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Experiment {
-    /// The names of the subjects, as they are written on the command line.
+    /// The names of the projects under test, as they are written on the command line.
     pub subjects: Vec<String>,
     /// Whether doctests are in the test pools. If set, it overrides the subjects' manifests.
     pub doctests: Option<bool>,
@@ -45,7 +46,8 @@ pub struct Experiment {
     pub operators: OperatorSet,
     /// How many levels of fields and elements belong to a program state.
     pub depth: u32,
-    /// The point function of PSC: what a line earns for its number of distinct states.
+    /// The point function of program state coverage (PSC): what a line earns for its number of
+    /// distinct states.
     pub paf: Paf,
     /// Which mutants are left out of the scores as equivalent.
     pub equivalent: Equivalence,
@@ -53,15 +55,18 @@ pub struct Experiment {
     pub kills: KillRule,
     /// The names of the criteria that score each suite. An empty list means all.
     pub criteria: Vec<String>,
-    /// The paths of tables of custom metrics, from the folder of the experiment file.
+    /// The paths of the files with the user's own coverage metrics, relative to the experiment
+    /// file.
     pub outside: Vec<String>,
     /// How many bootstrap resamples stand behind each confidence interval.
     pub resamples: u32,
-    /// Which two criteria are compared, and on which mutation score.
+    /// The two coverage criteria that are compared, and the mutation score that they are to
+    /// predict.
     pub contrast: Contrast,
     /// If set, the experiment also studies how suites detect the mutants that are hard to kill.
     pub faults: Option<FaultStudy>,
-    /// The other settings with which the same suites are scored again.
+    /// The alternative settings, such as other state depths, with which the suites are scored
+    /// again.
     pub sweep: Sweep,
     /// The four correlations that an earlier study published for each subject, to compare with.
     pub published: BTreeMap<String, [f64; 4]>,
@@ -73,9 +78,10 @@ pub struct Experiment {
 pub struct FaultStudy {
     /// A mutant is hard if at most this share of the tests kills it.
     pub hard: f64,
-    /// The size of the suites on a detection curve. The default is the experiment's middle size.
+    /// The size of the suites for which the detection of hard mutants is plotted against coverage.
+    /// The default is the median of the experiment's suite sizes.
     pub size: Option<u32>,
-    /// How many hard mutants get detection curves of their own.
+    /// How many hard-to-kill mutants each get their own curve of detection against coverage.
     pub singles: usize,
     /// How many suites are built under the guidance of each criterion.
     pub orders: u32,
@@ -125,7 +131,7 @@ impl FaultStudy {
 }
 
 impl Experiment {
-    /// Returns the experiment's own settings, which a sweep varies. They list no custom metric yet.
+    /// Returns the experiment's base settings for scoring suites, without any custom metric.
     pub fn settings(&self) -> Settings {
         Settings {
             operators: self.operators,
@@ -169,8 +175,8 @@ impl Experiment {
         Err(Failure::input(fault))
     }
 
-    /// Returns how to record the states of one depth. They are recorded once, so the cap is the
-    /// highest that any point function of the sweep needs at that depth.
+    /// Returns the settings for recording program states at this depth. Their cap on the distinct
+    /// states of a line is high enough for every variant of the experiment with that depth.
     pub(crate) fn states_at(&self, depth: u32) -> Result<StateSettings, Failure> {
         let all = self.all_settings()?;
         let alike = all.iter().filter(|settings| settings.depth == depth);

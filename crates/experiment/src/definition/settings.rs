@@ -5,17 +5,17 @@ use std::fmt;
 use lab_model::{OperatorSet, Scoring};
 use serde::{Deserialize, Serialize};
 
-/// What a suite's scores depend on, besides its subject and its tests. It displays as flags.
+/// The settings on which a test suite's coverage and mutation scores depend. They display as flags.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     /// The mutation operators that make the mutants.
     pub operators: OperatorSet,
     /// How many levels of fields and elements belong to a program state.
     pub depth: u32,
-    /// How states and kills are turned into scores.
+    /// How program states and kills are turned into coverage and mutation scores.
     #[serde(flatten)]
     pub scoring: Scoring,
-    /// The digest of each table of custom metrics that the suites were scored by.
+    /// The digest of each file of user-defined coverage metrics by which the suites were scored.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub outside: Vec<String>,
 }

@@ -19,12 +19,12 @@ pub struct Sweep {
     paf: Vec<Paf>,
     equivalent: Vec<Equivalence>,
     kills: Vec<KillRule>,
-    /// Whether every combination of values is tried, and not one setting at a time.
+    /// Whether a parameter sweep tries every combination of values, and not one setting at a time.
     grid: bool,
 }
 
 impl Sweep {
-    /// Returns the settings of each variant. They differ from `base` and from each other.
+    /// Returns each combination of settings that the sweep tries. All differ from `base`.
     pub(crate) fn variants(&self, base: &Settings) -> Result<Vec<Settings>, Failure> {
         let mut all = vec![base.clone()];
         self.vary(&mut all, &self.operators, |to| &mut to.operators)?;

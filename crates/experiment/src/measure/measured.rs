@@ -11,22 +11,22 @@ use crate::failure::Failure;
 
 /// A subject with the digest that its code had before it was measured.
 pub struct IdentifiedSubject<'a, 'b> {
-    /// The subject with its producer, which opens the project when it is first needed.
+    /// The subject with its language's back end, which opens the project when it is first needed.
     pub open: &'b OpenSubject<'a>,
     pub(crate) identity: Identity,
     /// The project, if the caller has opened it by itself.
     project: Option<&'b dyn Project>,
 }
 
-/// A subject's whole measurement, with where it is stored.
+/// A subject's program states and kill matrix, with the folders in which they are stored.
 pub struct Measured {
     /// The name of the subject.
     pub name: String,
     /// The digest of the code, and the toolchain, that the measurement was made from.
     pub identity: Identity,
-    /// The states of each test, and the kill matrix.
+    /// The program states that each test reaches, and the kill matrix.
     pub measurement: Measurement,
-    /// Where the states are stored.
+    /// Where the program states that the tests reach are stored.
     pub states: Stored,
     /// Where the kill matrix is stored.
     pub outcomes: Stored,
@@ -37,24 +37,24 @@ pub struct Measured {
 pub struct MeasuredShard {
     /// The name of the subject.
     pub subject: String,
-    /// Which shard it is, of how many.
+    /// Which shard of the kill matrix this is, and of how many.
     pub shard: Shard,
     /// How many pairs of a mutant and a test were run.
     pub pairs: usize,
     /// The kind of sandbox in which the tests ran on the mutants.
     pub confinement: Option<String>,
-    /// Where the subject's states are stored. Only the first shard measures them.
+    /// Where the subject's program states are stored. Only a matrix's first shard measures them.
     pub states: Option<Stored>,
-    /// Where the outcomes of the shard's pairs are stored.
+    /// Where this shard of the kill matrix is stored.
     pub outcomes: Stored,
 }
 
-/// The place of a part of a measurement in the store, and whether it was there already.
+/// Where a subject's program states or kill matrix are stored, and whether they were reused.
 #[derive(Serialize)]
 pub struct Stored {
-    /// The folder that holds the part, or would hold it if the command stored anything.
+    /// The folder that holds the program states or kill matrix, or would if they were stored.
     pub folder: String,
-    /// Whether the part was taken from the store, and not measured by this command.
+    /// Whether the result was read from an earlier measurement, and not measured by this command.
     pub reused: bool,
 }
 
@@ -84,14 +84,15 @@ impl<'a, 'b> IdentifiedSubject<'a, 'b> {
         }
     }
 
-    /// Returns the key under which the part of this subject with these settings is stored.
+    /// Returns the key under which this subject's states or kill matrix with these settings are
+    /// stored.
     pub(crate) fn key(&self, settings: &impl Serialize) -> Provenance {
         provenance(&self.open.subject.name, &self.identity, settings)
     }
 }
 
 impl Measured {
-    /// Returns all that the states and the kill matrix leave out, sorted.
+    /// Returns the tests, lines and mutants that were left out of the measurement, sorted.
     pub fn omissions(&self) -> Vec<Omission> {
         all_omissions(self.measurement.coverage(), self.measurement.kills())
     }
@@ -114,8 +115,8 @@ pub(crate) fn provenance(name: &str, identity: &Identity, settings: &impl Serial
     }
 }
 
-/// Returns all that the states and the kill matrix leave out, sorted. A test that fails in both is
-/// listed once, although it may print something else or end in another way in each.
+/// Returns the tests, lines and mutants that were left out of the coverage or the kill matrix,
+/// sorted. A test that fails in both is listed once, even if it fails in different ways.
 pub fn all_omissions(coverage: &Coverage, kills: &KillMatrix) -> Vec<Omission> {
     let mut all = [&coverage.omissions[..], &kills.omissions].concat();
     let mut failed = BTreeMap::new();

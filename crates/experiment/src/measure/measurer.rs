@@ -14,7 +14,7 @@ use crate::definition::Experiment;
 use crate::failure::Failure;
 use crate::host::Host;
 
-/// Measures subjects with one choice of settings, and reuses the measurements in an output folder.
+/// Measures the program states and kill matrices of subjects, or reuses those in an output folder.
 #[derive(Clone)]
 pub struct Measurer<'a> {
     pub(crate) host: &'a Host,
@@ -31,8 +31,8 @@ pub fn whole_matrix(operators: OperatorSet) -> KillSettings {
 }
 
 impl<'a> Measurer<'a> {
-    /// Makes a measurer with the experiment's settings that reads the folder `out` and stores
-    /// nothing. The shortcuts in `without` are turned off.
+    /// Makes a measurer with the experiment's settings that reuses results in `out` and stores
+    /// nothing. The optimisations in `without` are turned off.
     pub fn reading(
         host: &'a Host,
         experiment: &Experiment,
@@ -70,7 +70,7 @@ impl<'a> Measurer<'a> {
         Ok(measurer)
     }
 
-    /// Takes the digest of a subject and hands both to `work`, under a progress bar.
+    /// Calls `work` with the subject and the digest of its code, under a progress bar.
     pub fn with_subject<T>(
         &self,
         subject: &Subject,
@@ -126,8 +126,9 @@ impl<'a> Measurer<'a> {
         })
     }
 
-    /// Returns the measurement that `lab verify` checks. Its matrix is the first one stored for the
-    /// `preferred` operator sets. With none, only the sampled mutants of the set `fresh` are run.
+    /// Returns the measurement that `lab verify` checks. Its kill matrix is the first one stored
+    /// for the `preferred` operator sets. If none is, only a sample of the mutants of `fresh` is
+    /// run.
     pub fn to_verify(
         &self,
         subject: &IdentifiedSubject,
@@ -208,7 +209,8 @@ impl<'a> Measurer<'a> {
         self.part(subject, &self.states, observe)
     }
 
-    /// Reuses or measures the part with these settings. Fails if the subject is edited meanwhile.
+    /// Reuses or measures the program states or kill matrix with these settings. Fails if the
+    /// subject is edited meanwhile.
     fn part<Part: StoredPart, Settings: Serialize + Copy>(
         &self,
         subject: &IdentifiedSubject,

@@ -14,23 +14,23 @@ use super::measured::{IdentifiedSubject, Stored};
 use crate::failure::Failure;
 use crate::host::Reporter;
 
-/// A store, with the rules for when its parts are reused.
+/// The store of measured program states and kill matrices, with the rules for reusing them.
 #[derive(Clone)]
 pub struct Reuse {
     pub store: Store,
     pub reporter: &'static dyn Reporter,
-    /// Whether fresh parts are stored. If not, the store is only read.
+    /// Whether new measurements are stored. If not, the store is only read.
     pub saves: bool,
-    /// Whether parts from earlier commands may be used.
+    /// Whether measurements that earlier commands stored may be reused.
     pub is_on: bool,
-    /// The folders of the parts that this command has stored. They are used without a check, which
-    /// a part with unknown inputs would never pass. Clones share the set.
+    /// The folders of the measurements that this command has stored. They are reused without
+    /// checking their inputs, which may be unknown. Clones share the set.
     pub just_stored: Rc<RefCell<HashSet<PathBuf>>>,
 }
 
 impl Reuse {
-    /// Returns the first stored part that has one of the `reusable` settings and is up to date.
-    /// With none, it calls `measure`, and stores the result under the settings `fresh`.
+    /// Returns the first stored measurement that has one of the `reusable` settings and is up to
+    /// date. With none, it calls `measure`, and stores the result under the settings `fresh`.
     pub fn stored_or_fresh<Part: StoredPart, Settings: Serialize>(
         &self,
         identified: &IdentifiedSubject,
@@ -56,8 +56,8 @@ impl Reuse {
         Ok((part, Stored::new::<Part>(&self.store, &key, false)))
     }
 
-    /// Moves a stored part aside unless it is up to date. A part that is then found under this key
-    /// is fit for use, whichever process stored it.
+    /// Moves the stored measurement with this key aside unless it is up to date. Any that is later
+    /// found under the key is fit for use, whichever process stored it.
     pub fn set_aside_if_stale<Part: StoredPart>(
         &self,
         subject: &Subject,
@@ -69,14 +69,16 @@ impl Reuse {
         Ok(())
     }
 
-    /// Has the rest of this command use the part with this key without a check.
+    /// Lets the rest of this command reuse the measurement with this key without checking its
+    /// inputs.
     pub fn mark_just_stored<Part: StoredPart>(&self, key: &Provenance) {
         self.just_stored
             .borrow_mut()
             .insert(self.store.folder::<Part>(key));
     }
 
-    /// Loads the part with this key, if all the files and variables that it read are unchanged.
+    /// Loads the measurement with this key, if the files and environment variables that its runs
+    /// read are unchanged.
     fn up_to_date<Part: StoredPart>(
         &self,
         subject: &Subject,

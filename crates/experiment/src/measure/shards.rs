@@ -15,8 +15,8 @@ use crate::host::Host;
 /// How many missing shards an error names.
 const MAX_NAMED: usize = 20;
 
-/// The settings under which a shard is stored. They include those of the states, which the first
-/// shard of a subject measures.
+/// The settings under which a shard of a kill matrix is stored. They include the settings for
+/// program states, which the first shard of a subject measures.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ShardSettings {
     pub states: StateSettings,
@@ -24,14 +24,14 @@ pub struct ShardSettings {
     pub shard: Shard,
 }
 
-/// A shard that lies in the output folder `root`.
+/// A shard of a kill matrix, found in an output folder.
 pub struct FoundShard {
     pub root: PathBuf,
     pub identity: Identity,
     pub settings: ShardSettings,
 }
 
-/// The measurement that all shards of a subject make together, before it is stored.
+/// A subject's program states and whole kill matrix, assembled from its shards and not yet stored.
 pub struct JoinedShards {
     name: String,
     identity: Identity,
@@ -40,8 +40,8 @@ pub struct JoinedShards {
     kills: KillMatrix,
 }
 
-/// Joins the shards in these folders into one measurement for each subject, and stores those in
-/// `out`. Nothing is written unless the shards of every subject are complete.
+/// Merges the kill matrix shards in these folders into one measurement for each subject, and stores
+/// those in `out`. Nothing is written unless the shards of every subject are complete.
 pub fn merge(host: &Host, folders: &[PathBuf], out: &Path) -> Result<Vec<Measured>, Failure> {
     let mut joined = Vec::new();
     for (name, mut shards) in find(folders)? {
@@ -137,7 +137,7 @@ impl JoinedShards {
     }
 }
 
-/// Stores a part that was measured elsewhere. It replaces a stored one, unless the two are equal.
+/// Stores states or a kill matrix that were measured elsewhere, unless an equal copy is stored.
 fn save_unless_stored<Part: StoredPart + PartialEq>(
     store: &Store,
     key: &Provenance,
@@ -228,7 +228,8 @@ impl FoundShard {
         }
     }
 
-    /// Reads a part from the shard's output folder. An error calls the part `what`.
+    /// Reads the states or the kill matrix from the shard's output folder. An error calls them
+    /// `what`.
     fn load<Part: StoredPart>(&self, key: &Provenance, what: &str) -> Result<Part, Failure> {
         Store::at(&self.root).load(key)?.ok_or_else(|| {
             let (name, shard, root) = (&key.subject, self.settings.shard, self.root.display());

@@ -24,13 +24,13 @@ pub struct ClusterRun<'a> {
     pub measurer: &'a Measurer<'a>,
     /// The subjects to measure, in the same order on every node.
     pub subjects: &'a [Subject],
-    /// Into how many tasks each subject is cut.
+    /// Into how many Slurm tasks each subject's kill matrix is split.
     pub shards: u32,
     /// The output folder, in which the tasks store their shards.
     pub out: &'a Path,
 }
 
-/// The keys under which the parts of one subject are stored.
+/// The keys under which one subject's program states, kill matrix and shards are stored.
 struct SubjectKeys {
     identity: Identity,
     states: Provenance,
@@ -96,8 +96,8 @@ impl ClusterRun<'_> {
         })
     }
 
-    /// Moves aside the stale parts of a subject, so that any part found later is up to date or comes
-    /// from a task. The inputs of a task cannot be checked here, as a node has another environment.
+    /// Moves aside a subject's stale results, so that any found later is up to date or from a task.
+    /// A task's inputs cannot be checked here, as its node has other environment variables.
     fn set_aside_stale(&self, subject: &Subject, keys: &SubjectKeys) -> Result<(), Failure> {
         let reuse = &self.measurer.reuse;
         reuse.set_aside_if_stale::<Coverage>(subject, &keys.states)?;

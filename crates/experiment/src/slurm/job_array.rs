@@ -34,7 +34,7 @@ pub struct JobArray {
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Job {
     id: u64,
-    /// The cluster's name, which Slurm gives only if the options or the environment chose one.
+    /// The cluster's name, which Slurm gives only if an option or environment variable chose one.
     cluster: Option<String>,
 }
 

@@ -11,19 +11,20 @@ use crate::criteria;
 use crate::failure::Failure;
 use crate::host::Host;
 
-/// The user's choices for a comparison of criteria. What is not chosen follows from the suites' columns.
+/// The user's options for comparing how well coverage criteria predict the mutation score.
 pub struct AnalysisOptions {
-    /// The criteria to compare, beside LC, PSC, `metric` and `against`. An empty list means all.
+    /// The coverage criteria to compare, besides line coverage, program state coverage and the two
+    /// that are tested against each other. An empty list means all.
     pub criteria: Vec<String>,
     /// The files of custom metrics, with a number for each suite.
     pub custom: Vec<PathBuf>,
     /// How many bootstrap resamples stand behind each confidence interval.
     pub resamples: u32,
-    /// The criterion that is compared with every other. The default is PSC.
+    /// The coverage criterion that is compared with every other, by default program state coverage.
     pub metric: Option<String>,
-    /// The criterion against which `metric` gets its verdict. The default is LC.
+    /// The baseline criterion that the one under study must beat, by default line coverage.
     pub against: Option<String>,
-    /// The mutation score that the criteria are to predict. The default is the normalized one.
+    /// Which mutation score the coverage criteria are to predict, by default the normalized one.
     pub score: Option<String>,
     /// Whether only suites of equal size are compared with each other.
     pub within_size: bool,
@@ -31,11 +32,12 @@ pub struct AnalysisOptions {
     pub margin: f64,
 }
 
-/// A comparison of criteria with every choice made.
+/// Compares how well coverage criteria predict the mutation score of test suites.
 pub struct Comparer<'a> {
     pub host: &'a Host,
     pub contrast: &'a Contrast,
-    /// The criteria to compare, beside LC, PSC and the two of the contrast. An empty list means all.
+    /// The coverage criteria to compare, besides line coverage, program state coverage and the two
+    /// that are tested against each other. An empty list means all.
     pub criteria: &'a [String],
     pub custom: &'a CustomMetrics,
     pub resamples: u32,
@@ -57,7 +59,8 @@ pub fn read_suites(
 }
 
 impl AnalysisOptions {
-    /// Compares the criteria on these suites. Also returns their tables, with the compared columns.
+    /// Compares how well the coverage criteria predict the mutation scores of these suites. Also
+    /// returns the suites' tables of scores, with the compared columns.
     pub fn compare(
         &self,
         host: &Host,
@@ -82,8 +85,8 @@ impl AnalysisOptions {
         comparer.compare(suites)
     }
 
-    /// Fills in what the user did not name: PSC against LC if the tables have those, and else their
-    /// first columns.
+    /// Chooses the two criteria to test against each other. Unless the user named them, they are
+    /// program state and line coverage if the tables have those, and else the first columns.
     fn contrast(&self, suites: &[Pooled], custom: &CustomMetrics) -> Contrast {
         let columns = suites.iter().flat_map(|pooled| &pooled.table.metrics);
         let mut known = Vec::from_iter(columns.map(|column| &*column.name).chain(custom.names()));
@@ -120,7 +123,8 @@ impl AnalysisOptions {
 }
 
 impl Comparer<'_> {
-    /// Compares the criteria on these suites. Also returns their tables, with the compared columns.
+    /// Compares how well the coverage criteria predict the mutation scores of these suites. Also
+    /// returns the suites' tables of scores, with the compared columns.
     pub fn compare(&self, suites: Vec<Pooled>) -> Result<(Comparison, Vec<SuiteTable>), Failure> {
         let mut tables = Vec::new();
         for mut pooled in suites {
@@ -166,7 +170,8 @@ impl Comparer<'_> {
     }
 }
 
-/// Checks a contrast against the known metrics, and returns it with the exact names of their columns.
+/// Checks that the two criteria and the mutation score to compare are known, and returns them with
+/// the exact names of their columns.
 pub fn check_contrast(contrast: &Contrast, metrics: &[&str]) -> Result<Contrast, Failure> {
     let metric = criteria::find(&contrast.metric, metrics)?;
     let against = criteria::find(&contrast.against, metrics)?;

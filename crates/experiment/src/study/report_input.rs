@@ -18,20 +18,22 @@ use crate::measure::{Measurer, all_omissions, provenance, whole_matrix};
 
 /// How many suites of each size are drawn for a subject that has no suite file.
 const SUITES: u32 = 100;
-/// How many suites are drawn for a detection curve. A suite file often has too few.
+/// How many suites are drawn to plot mutant detection against coverage. A suite file often has too
+/// few.
 const SUITES_ON_A_CURVE: u32 = 1000;
 
 /// The subjects of an HTML report, and their suites.
 #[derive(Default)]
 pub struct ReportInput {
-    /// The source, mutants and curves of each subject. The suites are not yet filled in.
+    /// The source, mutants and detection curves of each subject, still without its test suites.
     pub subjects: Vec<html::Subject>,
-    /// The scores of the suites, for those subjects that have enough tests for any.
+    /// The coverage and mutation scores of the random suites, for each subject with enough tests.
     pub suites: Vec<Pooled>,
 }
 
 impl ReportInput {
-    /// Adds a subject from a suite file, with its measurement if that lies beside the file.
+    /// Adds a subject to the report from a file of scored suites, with any measurement beside that
+    /// file.
     pub fn add_file(&mut self, host: &Host, pooled: Pooled) -> Result<(), Failure> {
         let (name, file) = (&pooled.table.subject, &pooled.files[0]);
         let mut subject = html::Subject {

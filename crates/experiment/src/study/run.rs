@@ -27,11 +27,11 @@ pub struct Study<'a> {
     sampling: Sampling,
 }
 
-/// All that running an experiment finds.
+/// The results of an experiment: measurements, scored suites, and the comparison of criteria.
 pub struct StudyResults {
-    /// The measurement of each subject with the experiment's own settings.
+    /// The program states and kill matrix of each subject, with the experiment's base settings.
     pub measured: Vec<Measured>,
-    /// A summary of each subject's suites, in the order of `measured`.
+    /// A summary of the random test suites of each subject, in the experiment's order.
     pub samples: Vec<SampleSummary>,
     /// How well each criterion predicts the mutation scores.
     pub comparison: Comparison,
@@ -39,20 +39,20 @@ pub struct StudyResults {
     pub faults: Vec<FaultFindings>,
     /// Each correlation from the experiment's `[published]` table, beside the one found here.
     pub published: Vec<Replication>,
-    /// The results with each of the other settings in `[sweep]`.
+    /// The results with each alternative setting in the experiment file's `[sweep]` table.
     pub sweep: Vec<Variant>,
 }
 
-/// The results of an experiment with one of the other settings in its sweep.
+/// The results of an experiment under one alternative setting of its parameter sweep.
 #[derive(Serialize)]
 pub struct Variant {
     /// The settings with which the suites were scored.
     pub settings: Settings,
-    /// The suite file of each subject with these settings.
+    /// The file of scored test suites of each subject, for this variant of the experiment.
     pub files: Vec<PathBuf>,
-    /// Each published correlation beside the one found with these settings.
+    /// Each correlation that an earlier study published, beside the one found in this variant.
     pub published: Vec<Replication>,
-    /// The comparison with these settings, and how it differs from that with the experiment's own.
+    /// This variant's comparison of criteria, and how it differs from that with the base settings.
     #[serde(flatten)]
     pub variation: Variation,
 }
@@ -100,7 +100,8 @@ impl<'a> Study<'a> {
         })
     }
 
-    /// Measures what is not stored, writes the suite files, and analyses them.
+    /// Runs the experiment: measures the subjects, draws and scores suites, and compares the
+    /// criteria.
     pub fn run(&self, measurer: &Measurer) -> Result<StudyResults, Failure> {
         let measured = self.sampling.measure(measurer, &self.subjects)?;
         let settings = self.experiment.settings();

@@ -34,7 +34,7 @@ pub struct Sampled {
 pub struct SampleSummary {
     /// How many suites were drawn.
     pub suites: usize,
-    /// The first suite of each size.
+    /// The first random test suite of each size, to show as an example.
     pub examples: Vec<ExampleSuite>,
     /// The file that holds all the suites.
     pub file: PathBuf,
@@ -76,8 +76,8 @@ impl Sampling {
         subjects.iter().map(measure).collect()
     }
 
-    /// Draws and scores a subject's suites, and writes its suite file into the measurer's store. In
-    /// a sweep, `variant` is the label of the settings, which names the file.
+    /// Draws and scores a subject's random test suites, and writes them to a file in the output
+    /// folder. In a parameter sweep, `variant` is the label of the settings, which names the file.
     pub fn sample(
         &self,
         measurer: &Measurer,

@@ -11,7 +11,7 @@ use crate::host::Host;
 /// The limit on the size of a file, far above that of any manifest or lock file.
 const MAX_BYTES: u64 = 16 << 20;
 
-/// A TOML file on the disk or in the binary.
+/// A subject's manifest or an experiment file, in TOML, on the disk or built into the binary.
 pub struct Document<'a> {
     pub host: &'a Host,
     pub path: PathBuf,

@@ -56,7 +56,7 @@ pub fn git(text: &str) -> Option<(&str, Origin)> {
     Some((last.trim_end_matches(".git"), Origin::Git { url, revision }))
 }
 
-/// Returns the producer of the first language whose manifest lies in the folder.
+/// Returns the back end of the first language whose manifest, such as `pom.xml`, is in the folder.
 pub fn producer_in(host: &Host, folder: &Path) -> Option<&'static dyn Producer> {
     producer_of(host.producers, &Origin::Folder(folder.into()))
 }

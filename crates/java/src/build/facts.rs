@@ -7,9 +7,9 @@ use lab_producer::{Error, files};
 use crate::project::java_files::walk;
 use crate::project::pom::normalize;
 
-/// The keys and values that `Facts.java` wrote about one module or one Surefire fork.
+/// The keys and values that lab's Maven extension wrote about one module or one Surefire fork.
 pub struct Facts {
-    /// The folder of the file that was read. For a fork it also holds Surefire's settings.
+    /// The folder of the `facts` file. For a Surefire fork it also holds Surefire's settings.
     pub folder: PathBuf,
     pairs: Vec<(String, String)>,
 }

@@ -32,7 +32,7 @@ pub fn build_extension(maven: &Maven, folder: &Path) -> Result<PathBuf, Error> {
     Ok(classes)
 }
 
-/// Fills in the `tools` of the build and of each suite: lab's harness, PIT and a fitting JUnit.
+/// Adds the class path of lab's harness, PIT and a fitting JUnit to the build and to each suite.
 pub fn add_tools(project: &Project, maven: &Maven, build: &mut Build) -> Result<(), Error> {
     let folder = project.work.join("harness");
     let mut resolved: BTreeMap<Vec<String>, Vec<PathBuf>> = BTreeMap::new();

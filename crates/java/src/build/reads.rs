@@ -6,7 +6,7 @@ use lab_producer::inputs::Reads;
 
 use crate::project::pom::{self, child, child_text};
 
-/// Variables that choose the JDK, its locale or its time zone, or add options to it or to Maven.
+/// Environment variables that choose the JDK, its locale or time zone, or add JVM or Maven options.
 const VARIABLES: [&str; 12] = [
     "JAVA_HOME",
     "JAVA_TOOL_OPTIONS",
@@ -24,7 +24,7 @@ const VARIABLES: [&str; 12] = [
 /// Maven's configuration files, relative to the user's home folder.
 const SETTINGS: [&str; 3] = [".m2/settings.xml", ".m2/toolchains.xml", ".mavenrc"];
 
-/// The variables and files outside the project that a build with these POMs and jars depends on.
+/// The environment variables and outside files that a build with these POMs and jars depends on.
 pub fn build_reads<'a>(poms: &[PathBuf], jars: impl Iterator<Item = &'a PathBuf>) -> Reads {
     let mut reads = Reads::default();
     reads.variables.extend(VARIABLES.map(Into::into));

@@ -7,11 +7,11 @@ use lab_producer::coverage::{LineRecord, LineRecords};
 
 use crate::run::table::Row;
 
-/// What the tracer saw in one run of one test.
+/// The lines and program states that the tracer, a Java debugger, saw in one run of one test.
 #[derive(Default)]
 pub struct Trace {
     pub records: LineRecords,
-    /// The lines that the tracer stopped watching, as they ran very often with no new state.
+    /// The lines at which states were no longer recorded, as they ran very often with no new state.
     pub given_up: BTreeSet<LineId>,
 }
 
@@ -40,8 +40,8 @@ pub fn by_test<'a>(rows: impl Iterator<Item = &'a Row>, lines: &[Line]) -> HashM
     traces
 }
 
-/// Counts the variables at each line by the least of their value that the tracer ever hashed: all,
-/// a part or none. It adds an omission for each opaque one.
+/// Counts the variables at each line by how much of their value could be hashed at worst: all, a
+/// part or none. It adds an omission for each variable that could not be read.
 pub fn variable_reads<'a>(
     rows: impl Iterator<Item = &'a Row>,
     omissions: &mut Vec<Omission>,

@@ -18,11 +18,11 @@ pub struct Journal<'a> {
     path: PathBuf,
     /// The finished cells, by the id of the mutant and the name of the test.
     cells: RwLock<HashMap<(String, String), FinishedCell>>,
-    /// The open journal file, and the inputs that its lines already hold.
+    /// The open journal file, and the fingerprints of the outside inputs that it already records.
     file: Mutex<(File, Inputs)>,
 }
 
-/// The outcome of one test on one mutant, after a kill has been repeated.
+/// The outcome of one test on one mutant. A kill has been confirmed by running the test again.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct FinishedCell {
     pub outcome: Outcome,
@@ -36,7 +36,7 @@ struct Entry {
     mutant: String,
     test: String,
     cell: FinishedCell,
-    /// The outside files and variables that tests have read since the previous line.
+    /// The outside files and environment variables that tests have read since the previous entry.
     inputs: Inputs,
 }
 
@@ -48,8 +48,9 @@ impl FinishedCell {
 }
 
 impl<'a> Journal<'a> {
-    /// Loads the cells of earlier commands, and marks the `tests` that those found flaky. The
-    /// journal starts empty if reuse is off, or if anything that the earlier runs read has changed.
+    /// Loads the kill matrix cells that earlier commands finished, and marks the `tests` found
+    /// flaky. The journal starts empty if reuse is off, or if anything that those runs read has
+    /// changed.
     pub fn open(session: &'a Session, tests: &[PoolTest]) -> Result<Self, Error> {
         let name = format!("journal-{}", session.isolation.name());
         let path = session.project.work.join(name);
@@ -94,7 +95,8 @@ impl<'a> Journal<'a> {
         cells.get(&(mutant.into(), test.into())).copied()
     }
 
-    /// Appends a cell with what tests have read since the last one. An unmeasured cell is not kept.
+    /// Records a test's outcome on a mutant, unless it is unmeasured, with the inputs read
+    /// meanwhile.
     pub fn add(&self, mutant: &str, test: &str, cell: FinishedCell) -> Result<(), Error> {
         if cell.outcome == Outcome::Unmeasured {
             return Ok(());

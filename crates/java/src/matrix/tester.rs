@@ -28,12 +28,12 @@ pub struct MutantTester<'a> {
 /// The result of one test on one mutant.
 pub struct CellResult {
     pub cell: FinishedCell,
-    /// Why the cell could not be measured, if its outcome is `Unmeasured`.
+    /// Why the test could not be run on the mutant, if its outcome is `Unmeasured`.
     pub reason: Option<String>,
 }
 
 impl<'a> MutantTester<'a> {
-    /// A tester that takes finished cells from the journal, and adds new ones to it.
+    /// Makes a tester that skips the runs which the journal records, and adds new outcomes to it.
     pub fn new(session: &'a Session, journal: &'a Journal) -> Self {
         Self {
             runner: Runner::new(session, Mode::Steps),

@@ -10,7 +10,7 @@ use super::layout::Layout;
 use super::origin::MavenOrigin;
 use crate::toolchain::jdk;
 
-/// The folder that holds every copied file, given the subject's folder in the cache.
+/// The folder that holds all files copied from the project, given the subject's cache folder.
 pub fn tree(scratch: &Path) -> PathBuf {
     scratch.join("project")
 }
@@ -28,7 +28,7 @@ pub fn path_in(tree: &Path, original: &Path) -> PathBuf {
     tree.join(files::relative(original, Path::new("/")))
 }
 
-/// Makes a new copy. It holds no link, so a build cannot write through one to the user's files.
+/// Copies the project into `tree`, without links, so that a build cannot write to the user's files.
 pub fn create(context: &Context, layout: &Layout, folder: &Path, tree: &Path) -> Result<(), Error> {
     files::remove(tree)?;
     for file in layout.files(context) {

@@ -6,14 +6,15 @@ use super::layout::Layout;
 use super::origin::MavenOrigin;
 use crate::toolchain::{embedded, jdk};
 
-/// The version of the way of measuring. Raise it with every change to this crate's Rust code that
-/// can change a result. The Java programs are hashed, so a change to them needs no new number.
+/// The version of the Java measurement, which invalidates stored results. Raise it with each change
+/// to this crate's Rust code that can change a result. The Java programs are hashed instead.
 const METHOD: u32 = 4;
 /// The keys of a selection that apply to Java, as an error lists them.
 const SELECTION_KEYS: &str = "packages, test-packages, test-workspace, files, exclude-files, tests, \
     skip-tests, exact, serial, timeout, allow-write, unconfined, no-rebuild";
 
-/// Hashes the subject's files and selection, the JDK's version and lab's method. It builds nothing.
+/// Hashes the subject's files and selection and the versions of the JDK and of lab's Java
+/// measurement. It builds nothing.
 pub fn identify(context: &Context, subject: &Subject) -> Result<Identity, Error> {
     let origin = MavenOrigin::of(subject)?;
     check_keys(&subject.selection)?;

@@ -23,7 +23,7 @@ pub struct Layout {
     pub poms: BTreeSet<PathBuf>,
     /// The outermost other POM that lists the project as a module, directly or not.
     pub reactor: Option<PathBuf>,
-    /// The folders and files that a build can read. None lies in another.
+    /// The folders and files that a build of the project can read. None lies in another.
     parts: Vec<PathBuf>,
 }
 

@@ -20,11 +20,12 @@ pub struct Project<'a> {
     pub context: &'a Context<'a>,
     pub selection: &'a Selection,
     pub origin: MavenOrigin<'a>,
-    /// The digest of the subject's files and selection, the JDK and lab's method.
+    /// The digest of the subject's files and selection, the JDK and the version of lab's
+    /// measurement.
     pub digest: String,
     /// The subject's folder in the cache.
     pub scratch: PathBuf,
-    /// The folder in the cache that holds every copied file.
+    /// The folder in the cache that holds all files copied from the user's project.
     pub tree: PathBuf,
     /// The copy of the subject's own folder. Source files are named relative to it.
     pub root: PathBuf,

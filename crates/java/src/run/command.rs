@@ -31,7 +31,8 @@ pub enum Mode<'a> {
     },
 }
 
-/// The command of a JVM that writes the tests of a suite's classes from one table into another.
+/// The command of a JVM that lists a suite's tests. `tables` are its input file, which names the
+/// test classes, and its output file.
 pub fn lister(suite: &Suite, folder: &JvmFolder, tables: [&Path; 2]) -> Result<Command, Error> {
     let mut command = suite_jvm(suite, &suite.plain_class_path(), folder)?;
     command.arg("mutationlab.Lister").args(tables);

@@ -17,25 +17,26 @@ pub struct Job<'a> {
     pub test: &'a TestCase,
     /// The name of the mutated class and its class file, or `None` for the unchanged code.
     pub mutant: Option<(&'a str, &'a Path)>,
-    /// How many turns of loops the run may take. With `None`, they are not counted.
+    /// How many loop iterations the test run may take. With `None`, they are not counted.
     pub step_budget: Option<u64>,
     pub limit: TimeLimit,
-    /// The time limit that replaces `limit` in a new JVM, which must still load JUnit.
+    /// The longer time limit for a test run in a new JVM, which must still load JUnit.
     pub limit_in_new_jvm: Option<TimeLimit>,
 }
 
 /// The result of running one test once.
 pub struct JobResult {
-    /// How the test ended. A mutant's run with a refusal is `Unmeasured`; an ignored test `Passed`.
+    /// How the test ended. It is `Unmeasured` if the sandbox denied a mutant's run something, and
+    /// `Passed` if the test was skipped.
     pub outcome: Outcome,
     /// Whether JUnit skipped the test, as for an assumption that does not hold.
     pub is_ignored: bool,
-    /// What the sandbox denied to a run on a mutant, and cannot allow.
+    /// The action that the sandbox denied to the test on a mutant, and cannot allow.
     pub refusal: Option<Refusal>,
-    /// How many turns of loops the run took.
+    /// How many loop iterations the test run took.
     pub steps: u64,
     pub time: Duration,
-    /// Whether the run left its JVM unfit for another job.
+    /// Whether the test run left its JVM unfit to run another test.
     pub has_ended_jvm: bool,
     /// The class of the exception with which the test failed.
     pub exception: String,
@@ -44,7 +45,7 @@ pub struct JobResult {
     /// The lines that the test reached, separated by spaces. Each is `class:line` if the test
     /// passed the start of the line, and `class~line` if it entered the line in the middle.
     pub reached: String,
-    /// The rows that the tracer wrote during the run, in `Mode::States`.
+    /// The lines and program states that the tracer recorded during the test, in `Mode::States`.
     pub trace: Vec<Row>,
     pub found_disk_full: bool,
     /// Whether the test loaded a class that can read environment variables.
@@ -52,7 +53,7 @@ pub struct JobResult {
 }
 
 impl<'a> Job<'a> {
-    /// A run on the unchanged code whose steps are not counted.
+    /// A request to run the test on the unchanged code, without counting loop iterations.
     pub fn new(test: &'a TestCase, limit: TimeLimit) -> Self {
         Self {
             test,
@@ -74,7 +75,7 @@ impl<'a> Job<'a> {
 }
 
 impl JobResult {
-    /// Reads the row that `Worker.java` sends. `Alone.java` sends only the first two cells.
+    /// Parses a JVM's answer into a test's result. `Alone.java` sends only the first two fields.
     pub fn parse(answer: Answer) -> Self {
         let row = answer.unwrap_or_else(|outcome| vec![outcome.name().into()]);
         let cell = |index: usize| row.get(index).cloned().unwrap_or_default();

@@ -22,10 +22,10 @@ const STDIN: RawFd = 0;
 /// A folder for the files of one JVM, which its sandbox lets it write. It is removed when dropped.
 pub struct JvmFolder(PathBuf);
 
-/// A sandboxed JVM that runs one job after another.
+/// A sandboxed JVM that runs one test after another on request.
 pub struct Jvm {
     pub policy: Policy,
-    /// How many jobs have been sent to this JVM.
+    /// How many test runs this JVM has been asked for.
     pub jobs: usize,
     socket: BufReader<UnixStream>,
     stderr: File,
@@ -34,11 +34,11 @@ pub struct Jvm {
     pub folder: JvmFolder,
 }
 
-/// The cells of a JVM's answer to a job, or the outcome of a job that got no answer.
+/// The fields of a JVM's reply about a test run, or the run's outcome if no reply came.
 pub type Answer = Result<Vec<String>, Outcome>;
 
 impl JvmFolder {
-    /// Creates a new folder, with an empty temporary folder for the tests in it.
+    /// Creates a folder for one JVM's files, with an empty temporary folder for the tests in it.
     pub fn new(session: &Session) -> io::Result<Self> {
         let folder = Self(tempfile::tempdir_in(&session.isolation.temporary)?.keep());
         std::fs::create_dir(folder.path("tmp"))?;

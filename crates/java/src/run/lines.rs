@@ -16,7 +16,7 @@ use crate::toolchain::jdk;
 
 /// The executable lines of the selected packages and files.
 pub struct MeasuredLines {
-    /// The lines, grouped by module and class. A line that two methods share stands twice.
+    /// The executable lines, by module and class. A line that two methods share is listed twice.
     pub all: Vec<MethodLine>,
     /// For each suite, the measured classes that its tests load, each with its module's position.
     loaded: Vec<HashMap<String, usize>>,

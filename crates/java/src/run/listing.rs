@@ -12,7 +12,7 @@ use crate::project::packages;
 
 /// A test method, and what is needed to run it.
 pub struct TestCase {
-    /// The test's name in reports: its `method`, after the suite's label if two suites have it.
+    /// The test's name in reports: `Class#method`, after its suite's label if two suites have it.
     pub name: String,
     /// The position of the test's suite in the build.
     pub suite: usize,

@@ -24,7 +24,7 @@ const ROUNDS: usize = 3;
 pub struct Pool {
     /// The passing tests, sorted by name.
     pub tests: Vec<PoolTest>,
-    /// The test classes that PIT can run whole: no test of theirs is deselected, hangs, ends the
+    /// The test classes that PIT can run whole: none of their tests is deselected, hangs, ends the
     /// JVM, is flaky or needs more than its temporary folder.
     pub classes_for_pit: BTreeSet<String>,
     /// The selected tests that are left out of the pool, each with the reason.
@@ -34,7 +34,7 @@ pub struct Pool {
 /// A test that passes on the unchanged code, with what those runs showed.
 pub struct PoolTest {
     pub case: TestCase,
-    /// The number of steps after which this test's run on a mutant is suspected of being endless.
+    /// After how many loop iterations this test's run on a mutant is suspected of being endless.
     pub step_budget: u64,
     /// The time of the test's quickest run. A longer one may have been the first in its JVM.
     pub time: Duration,

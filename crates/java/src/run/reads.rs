@@ -12,21 +12,22 @@ use crate::project::pom::normalize;
 
 const USES_NETWORK: &str = "a test uses the network";
 
-/// The files and variables outside the subject that its build and its tests have read so far. A
+/// The files and environment variables outside the subject that its build and tests have read. A
 /// stored result is reused only while these are unchanged.
 pub struct TestReads(Mutex<Collected>);
 
 struct Collected {
     /// The subject's folder in the cache.
     scratch: PathBuf,
-    /// Folders in which no read is an input.
+    /// Folders whose files do not count as inputs of a stored result, even if a test reads them.
     ignored: BTreeSet<PathBuf>,
     reads: Reads,
     inputs: Inputs,
 }
 
 impl TestReads {
-    /// Starts from the build's `inputs`. Unless the sandbox `sees_runs`, test reads are unknown.
+    /// Starts a record of what tests read, from the build's `inputs`. Unless the sandbox can watch
+    /// test runs (`sees_runs`), their reads are marked as unknown.
     pub fn new(inputs: Inputs, sees_runs: bool, scratch: &Path) -> Self {
         let collected = Self(Mutex::new(Collected {
             scratch: scratch.into(),
@@ -44,7 +45,7 @@ impl TestReads {
         collected
     }
 
-    /// Leaves all later reads in this folder out of the inputs.
+    /// Stops counting files in this folder as inputs on which a stored result depends.
     pub fn ignore(&self, folder: &Path) {
         self.lock().ignored.insert(folder.into());
     }

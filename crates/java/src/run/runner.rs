@@ -28,7 +28,7 @@ pub struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    /// A runner whose JVMs record what `mode` says. It starts a JVM only when a job needs one.
+    /// Makes a test runner whose JVMs record what `mode` says. It starts a JVM only when needed.
     pub fn new(session: &'a Session, mode: Mode<'a>) -> Self {
         Self {
             session,

@@ -11,20 +11,20 @@ use super::reads::TestReads;
 use crate::build::output::Build;
 use crate::project::Project;
 
-/// A built subject, with the sandbox rules and the recorded reads of one step, such as observing
-/// states or filling the kill matrix.
+/// A built Java subject during one phase of measuring, such as filling the kill matrix, with its
+/// sandbox rules and a record of what its tests read.
 pub struct Session<'a> {
     pub project: &'a Project<'a>,
     pub build: &'a Build,
     pub progress: &'a dyn Progress,
     /// The sandbox rules for every JVM that runs the subject's code.
     pub isolation: Isolation,
-    /// What the build and this step's tests have read that the subject's digest does not cover.
+    /// The outside files and environment variables that the build and the tests have read.
     pub reads: TestReads,
 }
 
 impl<'a> Session<'a> {
-    /// Starts a step, with empty temporary folders and only the build's reads.
+    /// Starts a phase of measuring, with empty temporary folders and no test's reads recorded yet.
     pub fn new(project: &'a Project, build: &'a Build) -> Result<Self, Error> {
         let writable = std::slice::from_ref(&project.tree);
         let isolation = Isolation::new(&project.scratch, writable, project.selection)?;

@@ -10,16 +10,16 @@ use lab_producer::{Error, files};
 use super::jvm::{self, JvmFolder};
 use super::session::Session;
 
-/// The cells of one line of a table.
+/// The fields of one line in a tab-separated file that lab exchanges with its Java programs.
 pub type Row = Vec<String>;
 
-/// Reads the complete lines of a table. A missing file has no rows.
+/// Reads the complete lines of a tab-separated file. A missing file has no rows.
 pub fn read(path: &Path) -> Vec<Row> {
     let bytes = std::fs::read(path).unwrap_or_default();
     parse(&String::from_utf8_lossy(&bytes))
 }
 
-/// Splits the text of a table into rows. A last line without a line break is left out.
+/// Splits tab-separated text into rows. A last line without a line break is left out.
 pub fn parse(text: &str) -> Vec<Row> {
     let lines = text.split_inclusive('\n');
     let lines = lines.filter_map(|line| line.strip_suffix('\n'));

@@ -63,7 +63,7 @@ impl<'a> Guard<'a> {
         }
     }
 
-    /// Undoes the writes to restored paths, and starts a new record.
+    /// Returns what the sandboxed program did since the last call, and undoes its temporary writes.
     pub fn take_activity(&mut self) -> io::Result<Activity> {
         self.has_own_port = false;
         self.own_sockets.clear();

@@ -98,13 +98,13 @@ impl Sandbox {
         self.ask(Request::Usage)
     }
 
-    /// Returns what the program did since the last call. Writes to the policy's restored paths are
-    /// undone, so nothing may be running that could still write.
+    /// Returns what the sandboxed program did since the last call. Writes to [`Policy::restored`]
+    /// are undone, so nothing may be running that could still write.
     pub fn take_activity(&mut self) -> io::Result<Activity> {
         self.ask(Request::Activity)
     }
 
-    /// Ends all the program's processes, undoes its writes to restored paths, and returns what it
+    /// Ends the sandbox's processes, undoes writes to [`Policy::restored`], and returns what they
     /// did.
     pub fn finish(mut self) -> io::Result<Activity> {
         self.ask(Request::Finish)

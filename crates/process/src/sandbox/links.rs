@@ -18,7 +18,8 @@ pub(super) struct LinkGuard<'a> {
     links: &'a Links,
     /// The id of the build tool, once it has started.
     tool: Option<i32>,
-    /// What was opened through a link and lies outside the targets, each with that link.
+    /// The files outside the known link targets that were opened through a link, each with that
+    /// link.
     opened_elsewhere: Vec<(PathBuf, PathBuf)>,
 }
 
@@ -58,7 +59,8 @@ impl<'a> LinkGuard<'a> {
         }
     }
 
-    /// Whether the call opens a way to use files that we would not see, and that a build can do without.
+    /// Whether the system call would let files be used unseen by the sandbox, and a build can do
+    /// without it.
     pub fn would_hide_files(&self, call: &Call) -> bool {
         self.links.is_build_tool && call.number == libc::SYS_io_uring_setup
     }

@@ -14,7 +14,7 @@ use crate::shared_memory::contents;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
-/// Finds the best tier of confinement that works with `work` as its [`Policy::work`]. It also
+/// Finds the best sandbox mechanism that works here, with `work` as its [`Policy::work`]. It also
 /// returns why each better one failed.
 pub fn best_tier(work: &Path) -> io::Result<(Tier, Vec<String>)> {
     let trial = tempfile::tempdir_in(work)?;
@@ -37,7 +37,7 @@ pub fn best_tier(work: &Path) -> io::Result<(Tier, Vec<String>)> {
     Ok((Tier::None, reasons))
 }
 
-/// Has a shell write to a folder, which must stay as it was.
+/// Tests a sandbox mechanism: a confined shell writes to a folder, which must stay as it was.
 fn try_out(tier: Tier, trial: &Path) -> io::Result<()> {
     let [folder, work] = ["folder", "work"].map(|name| trial.join(name));
     fs::create_dir_all(&folder)?;

@@ -12,7 +12,7 @@ use crate::paths::{WorkFolder, errno, open_to_owner, remove};
 
 pub(super) struct Undo<'a> {
     work: &'a WorkFolder,
-    /// What each changed path held before. In this order, a folder comes before what lies in it.
+    /// What each changed path held before its first change. A folder sorts before what lies in it.
     saved: BTreeMap<PathBuf, Saved>,
     /// Why a path could not be saved. The write to it was refused.
     fault: Option<Errno>,
@@ -35,8 +35,7 @@ impl<'a> Undo<'a> {
         }
     }
 
-    /// Keeps what a path holds, unless that is kept already. It must be called before each change
-    /// of the path.
+    /// Backs up a path, unless it has a backup already. Call it before each change of the path.
     pub fn save(&mut self, path: &Path) -> Result<(), Errno> {
         if self.saved.contains_key(path) {
             return Ok(());

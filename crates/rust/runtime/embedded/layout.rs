@@ -18,34 +18,38 @@ pub const SIGNATURE: u64 = u64::from_le_bytes(*b"lab-run1");
 /// The first words of the memory that `lab` shares with a test process.
 #[derive(Clone, Copy)]
 pub enum Header {
-    /// Holds [`SIGNATURE`].
+    /// Holds [`SIGNATURE`], which identifies the shared memory as lab's.
     Signature,
     /// Not zero until the first process has mapped the shared memory.
     IsAwaited,
-    /// Not zero if the first process becomes the fork server.
+    /// Not zero if the first test process is to become a fork server, which forks once for each
+    /// run.
     IsServed,
-    /// How many probes, marks and switches the instrumented code has.
+    /// How many instrumentation points there are: state probes, control-flow marks and mutant
+    /// switches.
     Slots,
-    /// The slot of the switch whose mutant is active.
+    /// The number of the mutation site whose mutant is active.
     Site,
-    /// The arm that the switch at [`Self::Site`] takes. With 0 no mutant is active, and switches
-    /// set their flags.
+    /// Which mutant of the site [`Self::Site`] is active. With 0 none is, and each mutation site
+    /// records that it was reached.
     Choice,
     /// How many calls and loop iterations the run has made so far.
     Steps,
-    /// The run ends when it has taken more steps than this.
+    /// The most calls and loop iterations that a test run may make before it is ended.
     Budget,
-    /// After so many steps, a rewound run is watched for a state that repeats.
+    /// After so many calls and loop iterations, a test run in a batch is checked for an endless
+    /// loop.
     Patience,
-    /// The step from which the runtime next calls the rewinder's cycle detector.
+    /// The count of calls and loop iterations at which the endless-loop detector is next called.
     Alarm,
-    /// How many levels of a value are hashed.
+    /// How many levels of a variable's fields and elements are hashed into a program state.
     Depth,
-    /// How many distinct states a probe records at most.
+    /// The most distinct program states that are recorded at one probe in the code.
     Cap,
-    /// Not zero if probes read no value.
+    /// Not zero if state probes only record that they ran, and read no variable.
     IsBlind,
-    /// Not zero if instrumented code must not skip any probe or switch, even one that is done.
+    /// Not zero if instrumented code must call every state probe and mutant switch, even one that
+    /// has nothing more to record.
     Wakeful,
     /// Not zero if a fork takes the name of its test from [`CASE`], and its temporary folder from
     /// [`FOLDER`].
@@ -54,42 +58,42 @@ pub enum Header {
     IsLibtest,
     /// How many environment variables the test has read, which may be more than there is room for.
     Variables,
-    /// Not zero if a batch ends when a run reads a clock, a random number or its process id.
+    /// Not zero if a batch of mutant runs ends when one reads a clock, a random number or its pid.
     IsSealed,
-    /// How many runs the rewinder is to make in one process. With 0, libtest runs the test as
-    /// always.
+    /// How many mutants the test is to be run on in one process. With 0, libtest runs it as usual.
     Orders,
-    /// How many runs of the batch have a verdict.
+    /// How many runs in the batch of mutants have a verdict.
     Done,
-    /// The index of the word at which the program of the marks starts, or 0 if marks do nothing.
+    /// The word index of the operations that control-flow instrumentation runs, or 0 if it runs
+    /// none.
     Program,
-    /// The index of the word at which the log of the marks starts, or the exchange of a search.
+    /// The word index of the control-flow log, or in test generation, of the messages to a worker.
     Log,
-    /// How many entries the marks have logged, which may be more than there is room for.
+    /// How many entries control-flow instrumentation has logged, which may be more than fit.
     Logged,
-    /// How far the batch has come, as a [`Status`].
+    /// How far the batch of mutant runs has come, as a [`Status`].
     Status,
 }
 
-/// How far the process of a batch has come.
+/// The progress of a process that runs one test on a batch of mutants.
 #[derive(Clone, Copy)]
 pub enum Status {
-    /// No run of the batch has begun.
+    /// The test has not yet been run on any mutant of the batch.
     Preparing,
-    /// The runs of the batch are being made.
+    /// The test is being run on the mutants of the batch.
     Running,
-    /// The first run without a verdict was about to abort.
+    /// The test was about to abort on the first mutant that has no verdict.
     Aborted,
-    /// The first run without a verdict came back to an earlier state, or would wait for ever.
+    /// On the first mutant without a verdict, the test repeated a state or would wait for ever.
     Endless,
 }
 
-/// The words of an order, which asks the rewinder for one run of a batch and takes its result.
+/// The shared-memory words that request one test run on a mutant in a batch, and take its result.
 #[derive(Clone, Copy)]
 pub enum Order {
-    /// The slot of the switch whose mutant is active in this run.
+    /// The number of the mutation site whose mutant is active in this test run.
     Site,
-    /// The arm that the mutant's switch takes in this run.
+    /// Which of the mutation site's mutants is active in this test run.
     Choice,
     /// Not zero if the test passed.
     Passed,
@@ -99,7 +103,7 @@ pub enum Order {
     Entered,
 }
 
-/// The words in which one probe records the states that it has seen.
+/// The shared-memory words in which one probe in the code records the program states it has seen.
 #[derive(Clone, Copy)]
 pub enum Record {
     /// How many variables the probe reads.
@@ -109,72 +113,75 @@ pub enum Record {
     /// Bit `i` is set if variable `i` was ever read only in part. The last bit stands for all later
     /// ones too.
     Partial,
-    /// How often the probe ran, up to the cap or a little more.
+    /// How often the state probe ran. Counting stops at about the limit on distinct states.
     Hits,
     /// The first of the hashes of distinct states. Zero marks a free place.
     Hashes,
 }
 
-/// The words of an operation, which a mark applies to two words of its function's frame. The
-/// program of all marks starts with the positions of each slot's notes and of its writes, which follow
-/// them, and one for the end.
+/// The layout of an operation that a control-flow instrumentation point (a mark) applies to two of
+/// its function's local counters. It is a note, which logs, or a write. The list of all operations
+/// starts with the positions of each mark's notes and writes, and one for the end.
 ///
 /// A note logs the sum of its words, unless it has before; its operand links to its first entry.
 /// A write sets its first word to the sum of its second and its operand.
 #[derive(Clone, Copy)]
 pub enum Operation {
-    /// The indices of the two words of the frame, as [`Operation::on`] packs them.
+    /// The indices of the two local counters that the operation uses, packed by [`Operation::on`].
     Words,
-    /// For a note, the link to its first entry in the log. For a write, the number that it adds.
+    /// For a logging operation, the link to its first log entry. For a write, the number that it
+    /// adds.
     Operand,
-    /// For a note, a link to the log entry of its latest value, which a loop mostly repeats.
+    /// For a logging operation, a link to the entry of its latest value, which a loop mostly
+    /// repeats.
     Latest,
 }
 
-/// The words of an entry in the log of the marks.
+/// The shared-memory words of an entry in the log that control-flow instrumentation writes.
 #[derive(Clone, Copy)]
 pub enum Entry {
-    /// The position in the program of the note that made this entry.
+    /// The position of the control-flow operation that made this log entry.
     Operation,
-    /// The value that the note logged.
+    /// The value that a control-flow instrumentation point logged.
     Value,
-    /// The first of two links to other entries of the same note.
+    /// The first of two links to other log entries of the same operation, which form a search tree.
     Links,
 }
 
 impl Operation {
-    /// How many words an operation takes.
+    /// How many words of shared memory one operation of control-flow instrumentation takes.
     pub const WORDS: usize = Self::Latest as usize + 1;
 
-    /// Packs the indices of two words of a frame into the value of [`Self::Words`].
+    /// Packs the indices of two of a function's local counters into the value of [`Self::Words`].
     pub const fn on(words: [u32; 2]) -> u64 {
         words[0] as u64 | (words[1] as u64) << 32
     }
 
-    /// Unpacks the indices of two words of a frame from the value of [`Self::Words`].
+    /// Unpacks the indices of two of a function's local counters from the value of [`Self::Words`].
     pub const fn decode(words: u64) -> [usize; 2] {
         [words as u32 as usize, (words >> 32) as usize]
     }
 }
 
 impl Entry {
-    /// How many words an entry of the log takes.
+    /// How many words of shared memory an entry of the control-flow log takes.
     pub const WORDS: usize = Self::Links as usize + 2;
 }
 
-/// The most entries that the log of the marks can hold.
+/// The most entries that control-flow instrumentation can log.
 pub const LOG_ENTRIES: usize = 1 << 18;
-/// The bit of a switch's flag that says that its operands were not plain numbers. Bit 0 says that
-/// the switch ran, and bit `n` that arm `n` would have given another value.
+/// The bit of a mutation site's flag that says that its operands were not plain numbers. Bit 0 says
+/// that the site ran, and bit `n` that its mutant `n` would have given another value.
 pub const NOT_COMPARED: u64 = 1 << 63;
-/// The bits of a switch's flag that say that its condition was false, and that it was true.
+/// The bits of a mutation site's flag that say that its condition was false, and that it was true.
 pub const DECIDED: [u64; 2] = [1 << 61, 1 << 62];
-/// The operators whose values a switch can compare.
+/// The binary operators whose results the runtime can compare, for weak mutation.
 pub const OPERATORS: [&str; 16] = [
     "+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "==", "!=", "<", "<=", ">", ">=",
 ];
 
-/// Instrumented code can skip a probe or a switch that is done if its slot is below this number.
+/// Only state probes and mutation sites numbered below this can be skipped once they have nothing
+/// more to record.
 pub const SLEEPERS: u32 = 1 << 16;
 /// The index of the word at which the name of the test starts. Zeros pad the name.
 pub const CASE: usize = Header::Status as usize + 1;
@@ -196,18 +203,18 @@ pub const MAX_VARIABLES: usize = 128;
 pub const ENTERED: usize = VARIABLES + MAX_VARIABLES * VARIABLE_WORDS;
 /// How many words the bit set of entered functions takes.
 pub const ENTERED_WORDS: usize = 16;
-/// The most runs that the rewinder makes in one batch.
+/// The most mutants that one test is run on in one process.
 pub const MAX_ORDERS: usize = 1024;
-/// The index of the word at which the flags of the slots start.
+/// The word index in shared memory of the flags that say which instrumentation points ran.
 pub const FLAGS: usize = order(MAX_ORDERS);
 
-/// The index of the word at which the order with this number starts.
+/// The word index in shared memory of the request for the mutant run with this number in a batch.
 pub const fn order(number: usize) -> usize {
     ENTERED + ENTERED_WORDS + number * (Order::Entered as usize + ENTERED_WORDS)
 }
 
-/// The index of the word at which a slot's record starts. For `slot == slots`, that is where the
-/// program of the marks starts.
+/// The word index in shared memory at which the probe numbered `slot` records its program states.
+/// For `slot == slots`, that is where the operations of control-flow instrumentation start.
 pub const fn record(slot: usize, slots: usize, cap: usize) -> usize {
     FLAGS + slots + slot * (Record::Hashes as usize + cap)
 }

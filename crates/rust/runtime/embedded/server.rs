@@ -16,8 +16,8 @@ use crate::session::Session;
 #[link_section = ".init_array.00001"]
 static BEFORE_MAIN: extern "C" fn(i32, *const *mut c_char) = start;
 
-/// Joins the session, and becomes the fork server if `lab` asks for one. Only glibc passes the
-/// arguments to a constructor, so with another C library `lab` sets no test name.
+/// Maps the memory shared with `lab`, and becomes the fork server if asked to. Only glibc passes
+/// the arguments to a constructor, so with another C library `lab` sets no test name.
 extern "C" fn start(count: i32, arguments: *const *mut c_char) {
     let Some(session) = Session::join() else {
         return;

@@ -11,7 +11,7 @@ use crate::os::process::map_shared;
 static START: AtomicPtr<AtomicU64> = AtomicPtr::new(null_mut());
 static WORDS: AtomicUsize = AtomicUsize::new(0);
 
-/// The words that this process shares with `lab`, arranged as [`layout`] says.
+/// The 64-bit words of memory that a test process shares with `lab`, arranged as [`layout`] says.
 #[derive(Clone, Copy)]
 pub struct Session(pub &'static [AtomicU64]);
 
@@ -24,8 +24,8 @@ impl Session {
         Some(Self(words))
     }
 
-    /// The session that was joined. A process that `lab` did not start, such as a build script,
-    /// has none.
+    /// The memory that this process shares with `lab`. A process that `lab` did not start, such as
+    /// a build script, has none.
     #[inline]
     pub fn current() -> Option<Self> {
         let start = START.load(Acquire);
@@ -57,7 +57,8 @@ impl Session {
         &self.0[ENTERED..ENTERED + ENTERED_WORDS]
     }
 
-    /// Flags a slot as having run, and sets `bits` in its flag too. Returns the whole flag.
+    /// Flags the instrumentation point `slot` as reached, sets `bits` too, and returns its whole
+    /// flag.
     pub fn flag(self, slot: u32, bits: u64) -> u64 {
         let (flag, bits) = (&self.0[FLAGS + slot as usize], bits | 1);
         match flag.load(Relaxed) {
@@ -66,7 +67,7 @@ impl Session {
         }
     }
 
-    /// The words in which the probe in this slot records its states.
+    /// The shared words in which the probe numbered `slot` records its program states.
     pub fn record(self, slot: u32) -> &'static [AtomicU64] {
         let (slots, cap) = (self.get(Header::Slots), self.get(Header::Cap));
         let start = |slot: u32| layout::record(slot as usize, slots as usize, cap as usize);
@@ -76,7 +77,7 @@ impl Session {
 
 #[cfg(test)]
 impl Session {
-    /// A session in private memory, with so many zeroed words after the start of the flags.
+    /// A stand-in for the memory shared with `lab`, with so many zeroed words from the flags on.
     pub fn in_memory(words: usize) -> Self {
         Self(Vec::from_iter((0..FLAGS + words).map(|_| AtomicU64::new(0))).leak())
     }

@@ -20,14 +20,16 @@ macro_rules! sixteen {
 
 sixteen!(x0 x1 x2 x3 x4 x5 x6 x7 x8 x9 xa xb xc xd xe xf);
 
-/// Tells for each slot whether it is asleep: `ASLEEP.x0.x0.x1.xf` is the flag of slot 31.
+/// For each instrumentation point, whether it can be skipped: `ASLEEP.x0.x0.x1.xf` is for number
+/// 31.
 ///
 /// No reference to it is ever made. A flag only rises, and a thread that misses that makes a
 /// needless call.
 // SAFETY: zero is a valid `bool`.
 pub static mut ASLEEP: Sixteen<Sixteen<Sixteen<Sixteen<bool>>>> = unsafe { std::mem::zeroed() };
 
-/// Has instrumented code skip this slot for the rest of the run, unless the session forbids that.
+/// Has instrumented code skip the probe or mutation site `slot` for the rest of the test run,
+/// unless `lab` forbids skipping.
 pub fn put_to_sleep(session: Session, slot: u32) {
     if slot < SLEEPERS && session.get(Header::Wakeful) == 0 {
         let flags = (&raw mut ASLEEP).cast::<bool>();

@@ -3,19 +3,19 @@
 
 use crate::switch;
 
-/// Returns the arm that the switch in this slot takes: 0 for the original code.
+/// Returns which mutant is active at the mutation site `slot`: 0 for the original code.
 #[inline(never)]
 pub extern "C" fn site(slot: u32) -> u32 {
     switch::choice(slot)
 }
 
-/// Returns the arm that a switch between operators takes. The operands are not compared.
+/// Returns which mutant of a binary operator is active, or 0. The operands are not compared.
 #[inline(never)]
 pub extern "C" fn operands<L, R>(slot: u32, code: u64, _: &L, _: &R) -> u32 {
     switch::compare(slot, code, None, None)
 }
 
-/// Passes on the value of a condition that a switch can force.
+/// Passes on the value of a condition that a mutant can force to true or false.
 #[inline(never)]
 pub extern "C" fn decided(slot: u32, value: bool) -> bool {
     switch::decide(slot, value);
@@ -38,7 +38,7 @@ pub extern "C" fn step() {
 pub mod probes {
     use crate::probes::hasher::{Hasher, Observe};
 
-    /// Records that a probe ran.
+    /// Records that the state probe numbered `slot` was reached.
     #[inline(never)]
     pub extern "C" fn state(slot: u32, variables: &[&dyn Observe]) {
         crate::probes::probe::record(slot, variables, true);
@@ -46,8 +46,8 @@ pub mod probes {
 
     pub use state as scalar_state;
 
-    /// Runs the operations of the mark in this slot on its function's frame. It returns true, so
-    /// that it can stand in a condition.
+    /// Records control flow at the instrumentation point `slot`, using its function's local
+    /// counters. It returns true, so that it can stand in a condition.
     #[inline(never)]
     pub extern "C" fn mark(slot: u32, frame: *mut u64) -> bool {
         crate::probes::mark::run_on_frame(slot, frame);

@@ -35,7 +35,7 @@ macro_rules! pick {
     };
 }
 
-/// Returns the arm that the switch at `site` takes, which is 0 for the original code. While no
+/// Returns which mutant is active at this mutation site, or 0 for the original code. While no
 /// mutant is active, it flags the site as reached.
 pub fn choice(site: u32) -> u32 {
     let Some(session) = Session::current() else {
@@ -50,8 +50,8 @@ pub fn choice(site: u32) -> u32 {
     0
 }
 
-/// Returns the arm that a switch between operators takes. While no mutant is active, it flags each
-/// arm that would give another value on these operands (weak mutation), and stays awake until all
+/// Returns which mutant of a binary operator is active, or 0. While none is, it flags each mutant
+/// that would give another value on these operands (weak mutation), and is not skipped until all
 /// have. `code` holds one byte for each operator, from the original on.
 pub fn compare(site: u32, code: u64, left: Option<Scalar>, right: Option<Scalar>) -> u32 {
     let Some(session) = session_without_mutant() else {

@@ -5,8 +5,8 @@ use std::intrinsics::const_eval_select;
 use crate::scalar::Scalar;
 use crate::switch;
 
-/// Replaces the C library's `getenv`, to note which variables a test reads. The symbol is weak, so
-/// that a static C library still links.
+/// Replaces the C library's `getenv`, to note which environment variables a test reads. The symbol
+/// is weak, so that a static C library still links.
 #[no_mangle]
 #[linkage = "weak"]
 unsafe extern "C" fn getenv(name: *const std::ffi::c_char) -> *mut std::ffi::c_char {
@@ -15,20 +15,20 @@ unsafe extern "C" fn getenv(name: *const std::ffi::c_char) -> *mut std::ffi::c_c
 
 // `extern "C"` cannot unwind, which spares the compiler a landing pad for each call.
 
-/// Returns the arm that the switch in this slot takes: 0 for the original code.
+/// Returns which mutant is active at the mutation site `slot`: 0 for the original code.
 #[inline(never)]
 pub const extern "C" fn site(slot: u32) -> u32 {
     const_eval_select((slot,), no_choice, switch::choice)
 }
 
-/// Returns the arm that a switch between operators takes. While no mutant is active, it notes which
-/// arms would give another value on these operands.
+/// Returns which mutant of a binary operator is active, or 0. While none is, it notes which mutants
+/// would give another value on these operands.
 #[inline(never)]
 pub const extern "C" fn operands<L, R>(slot: u32, code: u64, left: &L, right: &R) -> u32 {
     const_eval_select((slot, code, left, right), no_comparison, compare)
 }
 
-/// Passes on the value of a condition that a switch can force.
+/// Passes on the value of a condition that a mutant can force to true or false.
 #[inline(never)]
 pub const extern "C" fn decided(slot: u32, value: bool) -> bool {
     const_eval_select((slot, value), no_decision, switch::decide);
@@ -108,7 +108,7 @@ pub mod probes {
     use crate::probes::hasher::{Fields, Hasher, Observe};
     use crate::probes::{mark::run_on_frame, probe};
 
-    /// Records the values of these variables as a state of the probe in this slot.
+    /// Records the values of these variables as a program state at the probe numbered `slot`.
     #[inline(never)]
     pub const extern "C" fn state(slot: u32, variables: &[&dyn Observe]) {
         const_eval_select((slot, variables, false), no_state, probe::record);
@@ -121,8 +121,8 @@ pub mod probes {
         const_eval_select((slot, variables, true), no_state, probe::record);
     }
 
-    /// Runs the operations of the mark in this slot on its function's frame. It returns true, so
-    /// that it can stand in a condition.
+    /// Records control flow at the instrumentation point `slot`, using its function's local
+    /// counters. It returns true, so that it can stand in a condition.
     #[inline(never)]
     pub const extern "C" fn mark(slot: u32, frame: *mut u64) -> bool {
         const_eval_select((slot, frame), no_mark, run_on_frame);

@@ -7,7 +7,7 @@ use crate::layout::{Header, MAX_VARIABLES, VARIABLE_WORDS, VARIABLES};
 use crate::os::process::{search_environment, thread_id};
 use crate::session::Session;
 
-/// The variables that libtest reads on its main thread to find out about the terminal.
+/// The environment variables that libtest reads on its main thread to find out about the terminal.
 const READ_BY_LIBTEST: [&[u8]; 4] = [b"HOME", b"TERM", b"TERMINFO", b"TERMINFO_DIRS"];
 
 static LIBTEST_THREAD: AtomicUsize = AtomicUsize::new(0);

@@ -22,17 +22,17 @@ pub const REWINDER_NAME: &str = "__lab_rewinder";
 /// The path of the runtime's crate root among the [`sources`].
 pub const ROOT: &str = "lib.rs";
 
-/// The path of the rewinder's crate root among the [`sources`].
+/// The crate root, among the [`sources`], of the libtest stand-in that runs mutants in batches.
 pub const REWINDER_ROOT: &str = "rewinder/lib.rs";
 
 /// The edition of the embedded source, whose macros rely on this edition's rule for temporaries at
 /// the end of a block.
 pub const EDITION: &str = "2021";
 
-/// The runtime and the rewinder. The compiler rebuilds this crate when one of the files changes.
+/// The source of the runtime and the libtest stand-in. A change to a file rebuilds this crate.
 static EMBEDDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/embedded");
 
-/// The relative path and the text of each source file of the runtime and of the rewinder.
+/// The relative path and the text of each source file of the runtime and of the libtest stand-in.
 pub fn sources() -> Vec<(&'static Path, &'static str)> {
     let (mut sources, mut folders) = (Vec::new(), vec![&EMBEDDED]);
     while let Some(folder) = folders.pop() {
@@ -43,8 +43,8 @@ pub fn sources() -> Vec<(&'static Path, &'static str)> {
     sources
 }
 
-/// The text of an expression that is true once the probe or switch in this slot has nothing more to
-/// do in a run. It cannot be evaluated at compile time. A slot with a very high number has none.
+/// The text of an expression that is true once the state probe or mutation site `slot` has nothing
+/// more to do in a test run. It is not `const`. A very high `slot` has none.
 ///
 /// The subject may forbid `unsafe`, but `lab` compiles it with all lints capped.
 pub fn is_asleep(slot: u32) -> Option<String> {

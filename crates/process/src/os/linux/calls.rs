@@ -28,14 +28,14 @@ pub(crate) struct Call {
     pub arguments: [u64; 6],
 }
 
-/// When a call is shown to the supervisor, by the bits of one of its arguments.
+/// When the seccomp filter hands a system call to the sandbox's supervisor, by an argument's bits.
 pub(crate) enum When {
     Always,
     AnyBit(u32, u32),
     NoBit(u32, u32),
 }
 
-/// What a call would do. Paths are absolute, and may hold links.
+/// What a sandboxed program's system call would do. Paths are absolute, and may hold links.
 pub(crate) enum Effect {
     Read(PathBuf),
     LookUp(PathBuf),
@@ -81,12 +81,12 @@ impl Change {
 pub(crate) enum Address {
     Path(PathBuf),
     Internet(SocketAddr),
-    /// A netlink address, or no address.
+    /// A netlink socket address, or none at all.
     Kernel,
     Other,
 }
 
-/// Lists the system calls that the seccomp filter hands to the supervisor under this policy.
+/// Lists the system calls that the seccomp filter hands to the sandbox's supervisor.
 pub(crate) fn watched(policy: &Policy) -> Vec<(c_long, When)> {
     use libc::*;
     let opening = |flags| {

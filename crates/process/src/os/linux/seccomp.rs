@@ -30,9 +30,9 @@ pub(crate) struct Listener(OwnedFd);
 
 /// The supervisor's answer to a system call.
 pub(crate) enum Verdict {
-    /// The kernel carries the call out.
+    /// The kernel carries out the sandboxed program's system call.
     Continue,
-    /// The supervisor has carried the call out in the program's place.
+    /// The sandbox's supervisor has carried out the system call in the program's place.
     Done,
     /// The call opens this file in place of the one that it names. Before Linux 5.9, it continues
     /// unchanged.
@@ -41,7 +41,7 @@ pub(crate) enum Verdict {
 }
 
 impl Listener {
-    /// Filters the calls of this thread, and of all that it starts.
+    /// Installs the policy's seccomp filter on this thread, and on all that it starts.
     pub fn install(policy: &Policy) -> io::Result<Self> {
         let mut instructions = program(policy).ok_or(io::ErrorKind::Unsupported)?;
         let program = libc::sock_fprog {
@@ -132,7 +132,7 @@ impl Listener {
         Errno::result(unsafe { libc::ioctl(self.0.as_raw_fd(), request, &raw const addition) })
     }
 
-    /// Whether no process is left behind the filter.
+    /// Whether all processes under the seccomp filter have ended.
     pub fn has_no_callers(&self) -> bool {
         let mut watched = [PollFd::new(self.as_fd(), PollFlags::empty())];
         poll(&mut watched, PollTimeout::ZERO) == Ok(1)

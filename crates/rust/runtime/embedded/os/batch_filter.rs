@@ -31,7 +31,7 @@ const WAIT_BITSET_PRIVATE: u32 = 137;
 const NO_ACCESS: usize = 0;
 const SET_CYCLE_COUNTER: usize = 26;
 const FAULT: usize = 2;
-/// The filter allows any call that has this value as its sixth argument.
+/// The seccomp filter allows any system call that has this value as its sixth argument.
 const PASSWORD: u32 = u32::from_le_bytes(*b"lab!");
 
 const TRAP: Instruction = Instruction(0x06, 0, 0, 0x0003_0000);
@@ -50,8 +50,8 @@ type Handler = extern "C" fn(c_int, &[c_int; 2]);
 #[repr(C)]
 struct Action(Handler, [u64; 16], c_int, usize);
 
-/// Has `handler` called in place of each system call of this thread that could leave a trace.
-/// Returns `None` if the kernel has no seccomp filters.
+/// Has `handler` called in place of each system call of this thread whose effect would outlast a
+/// restoring of memory. Returns `None` if the kernel has no seccomp filters.
 pub fn trap_lasting_calls(handler: Handler) -> Option<()> {
     let filter = [
         LOAD_ARCHITECTURE,

@@ -22,7 +22,8 @@ const CALENDAR: c_int = 0;
 /// and each part of the time of day.
 const SHIFT_SECONDS: c_long = ((401 * 24 + 5) * 60 + 7) * 60 + 11;
 
-/// Whether this worker sees the calendar set forward.
+/// Whether the wall clock is set forward in this process, to expose results that depend on the
+/// date.
 pub static IS_SHIFTED: AtomicBool = AtomicBool::new(false);
 
 /// Replaces the C library's `clock_gettime`, to shift the calendar. The seconds come first in

@@ -45,15 +45,15 @@ pub struct Region {
     pub end: usize,
 }
 
-/// What a mapping means to a snapshot.
+/// How a memory mapping is treated in the snapshot that is restored between mutant runs.
 #[derive(Debug, PartialEq)]
 pub enum Mapping {
     /// The kernel's code that reads a clock without a system call.
     ClockCode,
-    /// Memory that is read-only, the stack of the idle main thread, or the session, which must keep
-    /// what the runs write to it.
+    /// Memory that is not restored: what is read-only, the idle main thread's stack, and the memory
+    /// shared with `lab`, which must keep the results of the runs.
     Ignored,
-    /// Private memory that a run can write to.
+    /// Private memory that a test run can write to.
     Writable,
 }
 

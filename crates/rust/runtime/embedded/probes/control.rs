@@ -28,8 +28,8 @@ impl<I: Iterator> Iterator for Watched<'_, I> {
     }
 }
 
-/// Passes on the operand of a `?`. It runs the mark in `slot` if the function goes on, and the mark
-/// in the next slot if it returns.
+/// Passes on the operand of a `?`, and records the branch: it runs the control-flow mark numbered
+/// `slot` if the function goes on, and the next one if it returns.
 pub fn tried<T: Tried>(operand: T, slot: u32, frame: *mut u64) -> T {
     mark(slot + u32::from(operand.returns()), frame);
     operand

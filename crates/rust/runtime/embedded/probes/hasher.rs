@@ -25,7 +25,7 @@ pub trait Fields {
     fn __lab_fields(&self, hasher: &mut Hasher);
 }
 
-/// Reduces the variables at a probe to one hash, and notes whether any part could not be read.
+/// Hashes the variables at a point in the code into a program state, and notes unreadable parts.
 #[derive(Clone)]
 pub struct Hasher {
     hash: u64,
@@ -37,8 +37,8 @@ pub struct Hasher {
     collects_atoms: bool,
 }
 
-/// Returns from the method after collecting these atoms, if the hasher is taking a value apart for
-/// a branch distance.
+/// Collects these numbers or characters and returns from the method, if the hasher is taking a
+/// value apart for a branch distance.
 macro_rules! collect {
     ($hasher:ident, $atoms:expr) => {
         #[cfg(feature = "search")]
@@ -90,7 +90,7 @@ impl Hasher {
         }
     }
 
-    /// Hashes what a pointer or a wrapper holds, on the same level.
+    /// Hashes what a pointer or a wrapper holds, without counting a level of depth.
     pub(crate) fn through<T: ?Sized>(&mut self, value: &T) {
         Observe::__lab_observe(value, self);
     }

@@ -9,8 +9,8 @@ use crate::layout::{Entry, Header, LOG_ENTRIES, Operation};
 use crate::probes::probe::is_observing;
 use crate::session::Session;
 
-/// Runs the mark in this slot. `frame` must point to a length, followed by that many words: a slice
-/// would cost unoptimised code a stalled copy at each call.
+/// Runs the control-flow instrumentation point numbered `slot`. `frame` must point to a length,
+/// then that many local counters: a slice would cost unoptimised code a stalled copy at each call.
 pub fn run_on_frame(slot: u32, frame: *mut u64) {
     // SAFETY: only our own edits call marks, and each passes such an array.
     let words = unsafe { std::slice::from_raw_parts_mut(frame.add(1), *frame as usize) };
@@ -43,8 +43,8 @@ fn run(slot: u32, frame: &mut [u64]) {
     }
 }
 
-/// Adds a value to the log, unless this note has logged it before. The values of a note form a tree,
-/// which branches by the bits of a hash. A link is the position of an entry in the memory, or 0.
+/// Adds a value to the control-flow log, unless the operation `note` has logged it before. Its
+/// values form a tree that branches by the bits of a hash. A link is an entry's position, or 0.
 #[inline(never)]
 fn log(session: Session, note: &'static [AtomicU64], value: u64) {
     let mut link = &note[Operation::Operand as usize];

@@ -8,8 +8,8 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::sync::{Arc, MutexGuard, RwLockReadGuard, RwLockWriteGuard};
 
-/// Stands for the type `T` in a check. Calling `peel` on it goes through one pointer whose `Deref`
-/// is std's own.
+/// Stands for the type `T` in a compile-time check of what a pointer leads to. Calling `peel` on it
+/// goes through one pointer whose `Deref` is std's own.
 pub struct Pointee<T: ?Sized>(NoPointer<T>);
 
 /// Supplies a `peel` that changes nothing for each type that is not a pointer of std's. Method

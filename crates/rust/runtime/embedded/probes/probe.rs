@@ -14,7 +14,7 @@ thread_local! {
     static OBSERVING: Cell<bool> = const { Cell::new(false) };
 }
 
-/// The state on entry to a `for` loop. It counts only if no iteration begins.
+/// The program state on entry to a `for` loop. It is recorded only if no iteration begins.
 pub struct Entry(Option<Observation>);
 
 struct Observation {
@@ -48,7 +48,7 @@ impl Drop for Entry {
     }
 }
 
-/// Hashes the variables, and adds the hash to the record of the probe in this slot.
+/// Hashes the variables, and records the hash as a program state of the probe numbered `slot`.
 pub fn record(slot: u32, variables: &[&dyn Observe], scalars_only: bool) {
     store(observe(slot, variables, scalars_only));
 }

@@ -28,7 +28,8 @@ const BUILT_IN: [&str; 24] = [
 ];
 const CLOSURE: &str = "{{closure}}";
 
-/// Whether a value of the type with this `type_name` may be formatted.
+/// Whether the type with this `type_name` has a `Debug` that runs only std's code, and is safe to
+/// call.
 ///
 /// The name is read from its end, since only the end of a closure's path tells what it is.
 pub fn has_plain_debug(type_name: &str) -> bool {

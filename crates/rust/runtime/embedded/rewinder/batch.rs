@@ -25,8 +25,8 @@ struct Case {
     should_panic: ShouldPanic,
 }
 
-/// Runs the batch and ends the process, or returns if there is none. The last argument of the
-/// process names the test.
+/// If `lab` has asked for a batch of mutants, runs one test on each and ends the process. The last
+/// argument of the process names the test.
 pub fn run_if_ordered(tests: &[&TestDescAndFn]) {
     let Some(session) = Session::join().filter(|session| session.get(Header::Orders) != 0) else {
         return;

@@ -37,17 +37,18 @@ std::arch::global_asm!(
 
 extern "C" {
     fn __lab_look(detector: usize);
-    /// The static in which the runtime looks for the detector, or null if the test binary has no
+    /// The static in which the runtime looks for the endless-loop detector, or null without a
     /// runtime.
     #[linkage = "extern_weak"]
     static __lab_cycle_detector: *const AtomicUsize;
 }
 
-/// Finds out whether a rewound run is in an endless loop. It lies outside the memory that it
-/// compares.
+/// Detects an endless loop in a mutant's run, by finding that its stack and memory repeat. It lies
+/// outside the memory that it compares.
 #[repr(C)]
 pub struct CycleDetector<'a> {
-    /// The runtime calls this at each step from [`Header::Alarm`] on.
+    /// The function that the runtime calls at each call or loop iteration from [`Header::Alarm`]
+    /// on.
     entry: unsafe extern "C" fn(usize),
     session: Session,
     snapshot: &'a Snapshot,
@@ -55,7 +56,7 @@ pub struct CycleDetector<'a> {
     memory: MemoryCopy,
     known: Known,
     period: u64,
-    /// The step at which the next period is tried.
+    /// The step count at which the detector tries the next cycle length.
     renewal: u64,
 }
 
@@ -69,8 +70,8 @@ enum Known {
 }
 
 impl<'a> CycleDetector<'a> {
-    /// Places a detector in a mapping of its own. It must be called after the snapshot is taken,
-    /// and before system calls are filtered.
+    /// Places an endless-loop detector in a mapping of its own. Call it after the memory snapshot
+    /// is taken, and before system calls are filtered.
     pub fn new(session: Session, snapshot: &'a Snapshot) -> Option<*mut Self> {
         let room = Region::map(OWN_STACK_BYTES + size_of::<Self>())?;
         let place = (room.start + OWN_STACK_BYTES) as *mut Self;
@@ -90,8 +91,8 @@ impl<'a> CycleDetector<'a> {
         Some(place)
     }
 
-    /// Has the runtime call this detector in the coming run, from this step on. It must be called
-    /// after each restoring of the snapshot, which undoes it.
+    /// Has the runtime check the coming test run for an endless loop, from this step count on. Call
+    /// it after each restoring of the memory snapshot, which undoes it.
     pub fn attach(&mut self, step: u64) {
         // SAFETY: the runtime defines a static of this type under that name, or nothing does.
         if let Some(address) = unsafe { __lab_cycle_detector.as_ref() } {

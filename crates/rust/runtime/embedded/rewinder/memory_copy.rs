@@ -19,7 +19,8 @@ impl MemoryCopy {
         self.filled = 0;
     }
 
-    /// Replaces the copy by the content of these regions. Returns false if they do not fit.
+    /// Saves the content of these memory regions in place of the last copy. False if they do not
+    /// fit.
     pub fn keep(&mut self, regions: &[Region]) -> bool {
         self.clear();
         for region in regions {
@@ -34,12 +35,12 @@ impl MemoryCopy {
         true
     }
 
-    /// Makes the copy read-only, so that a stray write of a test cannot change it.
+    /// Makes the saved copy of memory read-only, so that a test's stray write cannot change it.
     pub fn lock(&self) {
         self.room.make_read_only();
     }
 
-    /// Whether these regions hold exactly what was copied.
+    /// Whether these memory regions still hold exactly what was saved from them.
     pub fn holds(&self, regions: &[Region]) -> bool {
         let mut at = 0;
         for region in regions {

@@ -18,8 +18,8 @@ const MAX_BYTES: usize = 4 << 20;
 const MAX_REGIONS: usize = 64;
 const MAX_LISTING_BYTES: usize = 16 << 10;
 
-/// The writable memory of the process as it was before the first run of a batch. The struct holds
-/// nothing on the heap, which a run may corrupt.
+/// The writable memory of a test process before its first mutant run, to be restored after each.
+/// The struct holds nothing on the heap, which a run may corrupt.
 pub struct Snapshot {
     regions: [Region; MAX_REGIONS],
     count: usize,
@@ -86,8 +86,8 @@ impl Snapshot {
         })
     }
 
-    /// Puts the memory back. What was unused becomes zero, so that even a run that reads it cannot
-    /// tell which ran before.
+    /// Restores the process's memory to the snapshot. What was unused becomes zero, so that even a
+    /// test that reads it cannot tell which mutant ran before.
     ///
     /// # Safety
     /// No other thread may run, and nothing that was allocated since may be used again.

@@ -8,7 +8,7 @@ thread_local! {
     static COLLECTED: RefCell<Vec<Atom>> = const { RefCell::new(Vec::new()) };
 }
 
-/// A number or a character in a value.
+/// One of the numbers or characters into which a value is split to compute a branch distance.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Atom {
     /// An integer, as whether it is negative and its absolute value.
@@ -16,12 +16,12 @@ pub enum Atom {
     Real(f64),
 }
 
-/// Appends to the atoms of the value that a hasher is reading on this thread.
+/// Adds to the numbers and characters that this thread has collected for a branch distance.
 pub fn collect(atoms: impl IntoIterator<Item = Atom>) {
     let _ = COLLECTED.try_with(|cell| cell.try_borrow_mut().map(|mut all| all.extend(atoms)));
 }
 
-/// Returns the atoms that this thread has collected, and forgets them.
+/// Returns and forgets the numbers and characters that this thread collected for a branch distance.
 pub fn take_collected() -> Vec<Atom> {
     let taken = COLLECTED.try_with(|cell| {
         cell.try_borrow_mut()

@@ -9,8 +9,8 @@ thread_local! {
     static BORROWED: RefCell<Vec<Owned>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Keeps a value until the current call has ended, and returns a reference to it. The borrow must
-/// end with the call, as that of a variable in a test must.
+/// Keeps an argument until the call of the function under test has ended, and returns a reference
+/// to it. The borrow must end with the call, as that of a variable in a test must.
 pub fn lend<'a, T>(value: T) -> &'a mut T {
     unsafe fn release<T>(value: *mut ()) {
         drop(Box::from_raw(value.cast::<T>()));
@@ -21,8 +21,8 @@ pub fn lend<'a, T>(value: T) -> &'a mut T {
     unsafe { &mut *value }
 }
 
-/// Drops the values that the call has borrowed. The latest goes first, since it may borrow an
-/// earlier one.
+/// Drops the arguments that the function under test has borrowed. The latest goes first, since it
+/// may borrow an earlier one.
 pub fn release_all() {
     while let Some((value, release)) = BORROWED.with_borrow_mut(Vec::pop) {
         // SAFETY: `lend` made the two for each other, and the call is over.

@@ -21,7 +21,7 @@ struct Distance {
     real: f64,
 }
 
-/// Notes the distance between the operands of a comparison, for the edge that is taken next.
+/// Notes the branch distance of a comparison, for the control-flow edge that is taken next.
 pub fn compare<L: ?Sized, R: ?Sized>(relation: u8, left: &L, right: &R) {
     let (left, right) = (atoms(left), atoms(right));
     let kept = left.len().min(right.len());
@@ -48,7 +48,7 @@ pub fn compare_scalars(left: Scalar, right: Scalar) {
     edges::set_gap(Distance::of(&[left.into()], &[right.into()]).gap());
 }
 
-/// Notes the gap between the operands of a switch.
+/// Notes the distance between the operands at a mutation site, to guide the search for a kill.
 pub fn operands(site: u32, left: Scalar, right: Scalar) {
     let gap = Distance::of(&[left.into()], &[right.into()]).gap();
     edges::add(OPERANDS, site, gap);
@@ -69,8 +69,8 @@ pub fn apart<L: ?Sized, R: ?Sized>(value: &L, constant: &R, side: i8) -> u128 {
         .saturating_add((distance.real * 1e6).ceil() as u128)
 }
 
-/// Notes the distance to each pattern of one `match`. Each comes with the mark that it leads to, or
-/// [`NOWHERE`].
+/// Notes the branch distance to each pattern of one `match`. Each comes with the number of the
+/// instrumentation point that it leads to, or [`NOWHERE`].
 pub fn patterns(all: &[(u32, u128)]) {
     let gap = |whole| Distance { whole, real: 0.0 }.gap();
     for &(mark, distance) in all.iter().filter(|(mark, _)| *mark != NOWHERE) {

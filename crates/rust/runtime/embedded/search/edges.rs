@@ -8,19 +8,20 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::exchange::{EDGE_WORDS, MAX_EDGES};
 use crate::probes::probe::is_observing;
 
-/// The index of the word in a function's frame that holds the slot of its last mark, plus one.
+/// The index of the local counter that holds a function's last instrumentation point, plus one.
 const LAST_MARK: usize = 1;
 
 thread_local! {
-    /// The branch distance of the latest comparison. It outlasts marks, so it also guides a search
-    /// through a flag or a callee.
+    /// The branch distance of the latest comparison. It outlasts control-flow edges, so it also
+    /// guides a search through a flag or a callee.
     static GAP: Cell<u128> = const { Cell::new(u128::MAX) };
     static EDGES: RefCell<Edges> = const { RefCell::new(Edges { edges: Vec::new(), latest: Vec::new() }) };
 }
 
 struct Edges {
     edges: Vec<Edge>,
-    /// For each slot, the position of the latest edge that leads there.
+    /// For each instrumentation point, the position of the latest control-flow edge that leads
+    /// there.
     latest: Vec<Option<usize>>,
 }
 
@@ -29,11 +30,11 @@ struct Edge {
     to: u32,
     count: u64,
     gap: u128,
-    /// The position of an earlier edge that leads to the same slot.
+    /// The position of an earlier control-flow edge that leads to the same instrumentation point.
     earlier: Option<usize>,
 }
 
-/// Records the edge from the last mark of this frame to the mark in `slot`.
+/// Records the control-flow edge from the function's last instrumentation point to that in `slot`.
 pub fn mark(slot: u32, frame: &mut [u64]) {
     let last = std::mem::replace(&mut frame[LAST_MARK], u64::from(slot) + 1);
     add(last.wrapping_sub(1) as u32, slot, GAP.get());
@@ -45,7 +46,7 @@ pub fn set_gap(gap: u128) {
     }
 }
 
-/// Counts an edge, and keeps the least branch distance with which it was taken.
+/// Counts a control-flow edge, and keeps the least branch distance with which it was taken.
 pub fn add(from: u32, to: u32, gap: u128) {
     // The subject's allocator may have marks.
     let _ = EDGES.try_with(|cell| match cell.try_borrow_mut() {
@@ -63,7 +64,7 @@ pub fn clear() {
     });
 }
 
-/// Writes the edges of the call to these shared words, and returns how many there are.
+/// Writes the control-flow edges that the call took to shared memory, and returns their number.
 pub fn publish(words: &[AtomicU64]) -> usize {
     EDGES.with_borrow(|taken| {
         for (places, edge) in words.chunks(EDGE_WORDS).zip(&taken.edges) {

@@ -5,23 +5,23 @@ use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-/// The first words of the memory that `lab` shares with a search worker. Each side writes to a
-/// cache line of its own.
+/// The header of the memory that `lab` shares with a worker process of test generation. Each side
+/// writes to a cache line of its own.
 #[derive(Clone, Copy)]
 pub enum Word {
-    /// Counts the calls that were asked for.
+    /// Counts the calls of functions under test that `lab` has asked the worker process for.
     Request,
     /// Not zero while `lab` waits on the socket.
     LabSleeps,
-    /// The position of the function to call in the driver's list.
+    /// The index of the function under test that the worker process is to call.
     Call,
-    /// Not zero if the calendar is to be set forward.
+    /// Not zero if the function under test is to see the wall clock set forward.
     IsLater,
-    /// Not zero if no call may be made without the filter of system calls.
+    /// Not zero if no function under test may be called without a seccomp filter.
     NeedsFilter,
-    /// Not zero if the request is for the driver to execute itself anew.
+    /// Not zero if the program that calls the functions under test is to execute itself anew.
     Renews,
-    /// Counts the calls that have ended.
+    /// Counts the calls of functions under test that the worker process has finished.
     Reply = 8,
     /// Not zero while the worker waits on the socket.
     WorkerSleeps,
@@ -31,13 +31,13 @@ pub enum Word {
     Status,
     /// The length of the call's output, in bytes.
     OutputBytes,
-    /// How many distinct edges from mark to mark the call took.
+    /// How many distinct control-flow edges the call of the function under test took.
     Edges,
     /// Not zero if a worker has ended between two calls, by its own choice.
     HasRetired,
 }
 
-/// How a call ended.
+/// How a call of a function under test ended, during test generation.
 #[derive(Clone, Copy)]
 pub enum Ending {
     /// The worker's process ended during the call.
@@ -46,11 +46,11 @@ pub enum Ending {
     Returned,
     /// The call panicked. The output is the file, the line and the message.
     Panicked,
-    /// The call panicked while its arguments were built.
+    /// Building the arguments for the function under test panicked.
     Refused,
     /// The output of the call does not fit into [`OUTPUT_BYTES`].
     TooLong,
-    /// The call came to a function that must not run.
+    /// The call reached a function that is excluded from test generation and must not run.
     Excluded,
     /// The call was not made, as the filter of system calls could not be installed.
     Unfiltered,
@@ -71,34 +71,34 @@ pub enum Relation {
     Part,
 }
 
-/// The index of the word at which the input of a call starts.
+/// The word index in shared memory of the encoded arguments for the function under test.
 pub const INPUT: usize = 16;
-/// The most words that the input of a call can have.
+/// The most 64-bit words that the encoded arguments for a function under test can take.
 pub const INPUT_WORDS: usize = 1 << 14;
-/// The index of the word at which the output of a call starts.
+/// The word index in shared memory of the printed results of the function under test.
 pub const OUTPUT: usize = INPUT + INPUT_WORDS;
-/// The most bytes that the output of a call can have.
+/// The most bytes that the printed results of a function under test can take.
 pub const OUTPUT_BYTES: usize = 1024;
 /// The byte that ends each text in the output of a call. UTF-8 never holds it.
 pub const END_OF_TEXT: u8 = 0xff;
 /// The byte that stands in the output for a value that has no `Debug`.
 pub const UNPRINTABLE: u8 = 0xfe;
-/// The index of the word at which the edges that a call took start.
+/// The word index in shared memory of the control-flow edges that the function under test took.
 pub const EDGES: usize = OUTPUT + OUTPUT_BYTES / 8;
-/// The size of an edge: one word for its two slots, one for how often it was taken, and two for its
-/// least branch distance.
+/// The size of a control-flow edge in shared memory: one word for its two ends, one for how often
+/// it was taken, and two for its least branch distance.
 pub const EDGE_WORDS: usize = 4;
-/// The most distinct edges that are recorded for one call.
+/// The most distinct control-flow edges that are recorded for one call of a function under test.
 pub const MAX_EDGES: usize = 1 << 14;
 /// How many words `lab` and a search worker share.
 pub const WORDS: usize = EDGES + MAX_EDGES * EDGE_WORDS;
-/// Stands for no slot. The edge to the first mark of a function comes from here.
+/// Stands for no instrumentation point, as at the start of a function's first control-flow edge.
 pub const NOWHERE: u32 = u32::MAX;
-/// As the first slot of an edge, it says that the distance is to the pattern that leads to the
-/// second slot.
+/// As the start of a control-flow edge, says that the branch distance is to the `match` pattern
+/// that leads to the edge's end.
 pub const PATTERN: u32 = u32::MAX - 1;
-/// As the first slot of an edge, it says that the distance is between the operands of the switch in
-/// the second slot.
+/// As the start of a control-flow edge, says that the distance is between the operands of the
+/// mutation site at the edge's end.
 pub const OPERANDS: u32 = u32::MAX - 2;
 
 /// The byte that a driver sends once it is in its `main`. A wake-up is a zero.
@@ -119,7 +119,7 @@ pub struct Wakeup {
 }
 
 impl Wakeup {
-    /// Takes one end of a pair of sockets.
+    /// Wraps one end of the socket pair by which `lab` and a worker process wake each other.
     pub fn new(socket: UnixStream) -> Self {
         Self {
             socket,
@@ -133,7 +133,7 @@ impl Wakeup {
         self.socket.write_all(&[STARTED])
     }
 
-    /// Waits for [`Self::announce_start`] on the other side.
+    /// Waits until the process at the socket's other end has reached its `main`.
     pub fn await_start(&mut self) -> io::Result<()> {
         let mut byte = [0];
         while byte != [STARTED] {
@@ -142,7 +142,7 @@ impl Wakeup {
         Ok(())
     }
 
-    /// Sets the time limit of each wait.
+    /// Sets how long a wait for the process at the socket's other end may block.
     pub fn limit(&self, time: Duration) -> io::Result<()> {
         self.socket.set_read_timeout(Some(time))
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::exchange::{END_OF_TEXT, OUTPUT_BYTES, UNPRINTABLE};
 use crate::hooks::search::Printable;
 
-/// The input and the output of one call.
+/// Supplies the generated arguments for one call of a function under test, and takes its results.
 pub struct Supply {
     input: std::slice::Iter<'static, AtomicU64>,
     pub(super) is_built: bool,
@@ -16,7 +16,7 @@ pub struct Supply {
 struct Bounded<'a>(&'a mut Vec<u8>);
 
 impl Supply {
-    /// Reads an integer from the input, in two's complement.
+    /// Reads the next integer from the generated arguments, in two's complement.
     pub fn whole(&mut self) -> u128 {
         u128::from(self.word()) << 64 | u128::from(self.word())
     }
@@ -29,7 +29,7 @@ impl Supply {
         char::from_u32(self.word() as u32).unwrap_or_default()
     }
 
-    /// Reads the length of a list, or the position of an alternative, from the input.
+    /// Reads the length of a list, or the index of an alternative, from the generated arguments.
     pub fn count(&mut self) -> usize {
         self.word() as usize
     }
