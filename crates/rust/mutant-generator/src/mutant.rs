@@ -21,20 +21,20 @@ pub struct Mutant {
     pub(crate) skipped: Option<&'static str>,
 }
 
-/// How a mutant is put behind a switch.
+/// How a mutant is written into the one build of all mutants, so that it can be chosen at run time.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Form {
-    /// The operands of this expression are evaluated once, and the switch picks the operator.
+    /// The operands of `whole` are evaluated once, and a run-time switch picks the operator.
     Operands { whole: Span, by_reference: bool },
-    /// This `&&` or `||` becomes an `if`.
+    /// The `&&` or `||` expression `whole` becomes an `if` that can act as either operator.
     Lazy { whole: Span },
-    /// The switch picks this expression or an edited copy of it.
+    /// A run-time switch picks the expression `whole` or a mutated copy of it.
     Copy { whole: Span, has_temporaries: bool },
-    /// The arm whose pattern ends here gets a guard.
+    /// The match arm whose pattern ends at `offset` gets a guard that fails under the mutant.
     Guard { offset: usize },
-    /// The function starts with an edited copy of its body. It is exact, but large.
+    /// A mutated copy of the whole body runs in place of the original. It is exact, but large.
     Body,
-    /// The edit is a syntax error.
+    /// The mutant is a syntax error, and is never built.
     Malformed,
 }
 

@@ -48,7 +48,7 @@ pub enum Operator {
     MethodPair,
 }
 
-/// The presets, besides [`OperatorSet::All`], that hold a mutant.
+/// The named operator sets, besides [`OperatorSet::All`], to which a mutant belongs.
 pub(crate) type Presets = &'static [OperatorSet];
 
 pub(crate) const PIT: Presets = &[OperatorSet::Pit];
@@ -56,7 +56,7 @@ pub(crate) const CARGO: Presets = &[OperatorSet::CargoMutants];
 pub(crate) const BOTH: Presets = &[OperatorSet::Pit, OperatorSet::CargoMutants];
 pub(crate) const NEITHER: Presets = &[];
 
-/// Each swap of a binary operator: the original, its replacement, the kind and the presets.
+/// Each mutation of a binary operator: original, replacement, mutation operator and operator sets.
 #[rustfmt::skip]
 pub(crate) const BINARY_SWAPS: &[(&str, &str, Operator, Presets)] = {
     use Operator::{Arithmetic as A, Bitwise as B, CompoundAssignment as C};
@@ -83,7 +83,7 @@ pub(crate) const BINARY_SWAPS: &[(&str, &str, Operator, Presets)] = {
     ]
 };
 
-/// The methods that are swapped both ways, in calls with this many arguments.
+/// The pairs of methods that mutate into each other, each with its number of arguments.
 pub(crate) const METHOD_PAIRS: &[(&str, &str, usize)] = &[
     ("min", "max", 0),
     ("min", "max", 1),

@@ -12,15 +12,16 @@ const MAX_POINTERS: usize = 6;
 
 /// A compile-time check, outside a closure, that reading a captured field calls no user code.
 pub(crate) struct FieldCheck<'a> {
-    /// The index of the point whose probe holds the check.
+    /// The index of the observation point at which this compile-time check is inserted.
     pub host: usize,
-    /// The indices of the points whose probes read the field, sorted.
+    /// The indices of the observation points at which the captured field is read, sorted.
     pub readers: Vec<usize>,
     pub read: &'a Read,
     pub is_rejected: bool,
 }
 
-/// Plans a check for each read of a captured field, if some earlier point can hold the check.
+/// Plans a compile-time check that no overloaded `Deref` runs, for each read of a field that a
+/// closure captures. A check needs an observation point before the closure.
 pub(crate) fn field_checks(flow: &ObservationPoints) -> Vec<FieldCheck<'_>> {
     let mut checks: Vec<FieldCheck> = Vec::new();
     let mut positions = HashMap::new();
@@ -51,8 +52,8 @@ pub(crate) fn field_checks(flow: &ObservationPoints) -> Vec<FieldCheck<'_>> {
 }
 
 impl FieldCheck<'_> {
-    /// Writes the check as a statement that does nothing at run time. It names the variable only in
-    /// unreachable code, where the variable may be moved or borrowed.
+    /// Writes the check for an overloaded `Deref` as a statement that does nothing at run time. It
+    /// names the variable only in unreachable code, where that may be moved or borrowed.
     pub fn statement(&self) -> String {
         let peels = ".peel()".repeat(MAX_POINTERS);
         let (mut owner, mut steps) = (self.read.name.clone(), String::new());

@@ -9,7 +9,7 @@ use crate::gauges::gauge::Gauge;
 use crate::marks::placement::place_marks;
 use crate::placement::place;
 
-/// A probe reads at most this many variables, the latest. Code size grows with the square of it.
+/// The most variables that one state probe reads, the latest. Code grows with the square of this.
 const MAX_READS: usize = 256;
 
 /// The levels of instrumentation that a function is tried with, in turn, until one compiles.
@@ -28,15 +28,15 @@ pub(crate) struct FunctionProbes<'a> {
     pub flow: &'a ObservationPoints,
     pub branching: Branching,
     pub level: Level,
-    /// The slot of the function's first probe. The slots of its marks follow those of its probes.
+    /// The index in shared memory of the function's first state probe. Its branch marks follow.
     pub first_slot: u32,
-    /// The reads that the compiler rejected, each as the index of a point and a variable.
+    /// The variable reads that the compiler rejected, each with the index of its observation point.
     pub withdrawn: HashSet<(usize, VariableId)>,
     pub field_checks: Vec<FieldCheck<'a>>,
     pub unreachable: HashSet<usize>,
     /// The function's number in the whole library. It is set only for test generation.
     pub number: Option<usize>,
-    /// The gauges for test generation. One that the compiler rejected is `None`.
+    /// The edits that report branch distances. One that the compiler rejected is `None`.
     pub gauges: Vec<Option<Gauge>>,
 }
 
@@ -71,7 +71,7 @@ impl FunctionProbes<'_> {
         self.first_slot + self.flow.points.len() as u32
     }
 
-    /// Lists the variables at a point that its probe reads if `allowed`, or else those left out.
+    /// Lists the variables read at an observation point if `allowed`, or else those left out.
     pub fn reads(&self, point: usize, allowed: bool) -> impl Iterator<Item = &Read> {
         let reads = &self.flow.points[point].reads;
         let selected = reads.iter().enumerate().filter(move |(index, read)| {
@@ -90,7 +90,7 @@ impl FunctionProbes<'_> {
         })
     }
 
-    /// Writes the first argument of a point's probe: its slot, after any field checks placed there.
+    /// Writes a state probe's first argument: its id, after any compile-time checks placed there.
     fn slot_argument(&self, function: usize, point: usize) -> Text<Tag> {
         let slot = self.first_slot + point as u32;
         let mut block = None;

@@ -2,9 +2,8 @@
 
 use lab_syntax::{Edits, Markers, Placement, Point, Text};
 
-/// Inserts a probe at a point. `call` is a state function of the runtime with its arguments, which
-/// is skipped while the expression `skip_if` is true. All inserted text gets `tag`. Points must be
-/// placed in their order.
+/// Inserts a call that records the program state at an observation point, skipped while the
+/// expression `skip_if` is true. All inserted text gets `tag`. Place points in their order.
 pub(crate) fn place<T: Copy>(
     edits: &mut Edits<T>,
     point: &Point,

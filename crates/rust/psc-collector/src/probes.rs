@@ -45,8 +45,8 @@ pub struct Probe {
 }
 
 impl<'a> Probes<'a> {
-    /// Plans probes and marks for these functions of `source`, and an impl that makes each of its
-    /// types readable. `redefined` lists the macros that the package defines itself.
+    /// Plans the state and branch instrumentation of these functions, and an impl that makes each
+    /// type of `source` readable. `redefined` lists the macros that the package defines itself.
     pub fn new(
         source: &'a Source,
         redefined: &'a [String],
@@ -74,8 +74,8 @@ impl<'a> Probes<'a> {
         }
     }
 
-    /// Adds what test generation needs: gauges for branch distances, and a count of steps. The
-    /// functions are numbered from `first_number`. Probes read variables only if `reads_states`.
+    /// Adds what test generation needs: branch distances, and a count of calls and loop turns. The
+    /// functions are numbered from `first_number`. Variables are read only if `reads_states`.
     #[must_use]
     pub fn for_search(mut self, first_number: usize, reads_states: bool) -> Self {
         for (probed, number) in self.functions.iter_mut().zip(first_number..) {
@@ -88,7 +88,7 @@ impl<'a> Probes<'a> {
         self
     }
 
-    /// Lists the probes as they were last rendered. Call it once the build has succeeded.
+    /// Lists the calls inserted to record program states. Call it once the build has succeeded.
     pub fn placed(&self) -> Vec<Probe> {
         let mut probes = Vec::new();
         for (index, probed) in self.functions.iter().enumerate() {
@@ -113,7 +113,7 @@ impl<'a> Probes<'a> {
         probes
     }
 
-    /// Lists the functions that compile with no probe, and the other code that is not instrumented.
+    /// Lists the functions that compile only uninstrumented, and the other code that is left out.
     pub fn unmeasured(&self) -> Vec<Unmeasured> {
         let mut parts = Vec::new();
         for (index, probed) in self.functions.iter().enumerate() {
@@ -131,7 +131,8 @@ impl<'a> Probes<'a> {
         parts
     }
 
-    /// Returns the functions that have marks, and the code that has none. `file` is for reports.
+    /// Returns the functions whose branches are recorded, and the code whose branches are not.
+    /// `file` is the file's name in reports.
     pub fn marked(&self, file: &'a str) -> (Vec<MarkedFunction<'a>>, Vec<Unmeasured>) {
         let (mut marked, mut unmarked) = (Vec::new(), Vec::new());
         for (index, probed) in self.functions.iter().enumerate() {
@@ -171,7 +172,7 @@ impl<'a> Probes<'a> {
         spans.iter().filter_map(read).collect()
     }
 
-    /// Withdraws a read, and with `until_assigned` the later ones up to the next assignment.
+    /// Stops reading a variable at a point, and with `until_assigned` up to its next assignment.
     fn withdraw_read(&mut self, at: ReadSite, code: &str, until_assigned: bool) {
         let probed = &mut self.functions[at.function];
         let point = &probed.flow.points[at.point];

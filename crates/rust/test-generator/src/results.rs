@@ -16,13 +16,14 @@ pub struct Generated {
     pub tests: usize,
     /// The source of the file of tests, if the request asked for it.
     pub source: Option<String>,
-    /// For the goal of states, each executable line's count of states without and with the tests.
+    /// When new program states are sought, each line's count of them without and with the new
+    /// tests.
     pub states: Vec<[u32; 2]>,
     /// How many calls of the subject's functions the search made.
     pub evaluations: u64,
     /// How long the search took, without the builds.
     pub seconds: f64,
-    /// The code that could get no targets, and the generated tests that were dropped.
+    /// The code for which no tests could be sought, and the generated tests that were dropped.
     pub omissions: Vec<Omission>,
 }
 

@@ -14,14 +14,16 @@ pub(crate) struct ChainLink {
     span: Span,
     precedence: u8,
     holds_let: bool,
-    /// Whether the chain that starts here holds a macro's `$op`, whose precedence is unknown.
+    /// Whether this operator chain holds a macro's `$op`, whose precedence is unknown. It is set
+    /// only on the outermost expression.
     pub has_unknown_operator: bool,
-    /// Whether the next link of the chain is this one's left operand.
+    /// Whether the nested binary expression being visited is this expression's left operand.
     pub is_left: bool,
 }
 
 impl ChainLink {
-    /// `text` is that of the function's file, and `is_root` tells whether the chain starts here.
+    /// Describes one binary expression of an operator chain. `text` is that of the function's file,
+    /// and `is_root` tells whether the expression is the outermost.
     pub fn new(binary: &ExprBinary, function: &Function, text: &str, is_root: bool) -> Self {
         let operator = &text[function.span_of(&binary.op)];
         Self {
@@ -36,7 +38,7 @@ impl ChainLink {
 
 pub(crate) enum Swap {
     KeepsShape,
-    /// The operands within this expression may regroup.
+    /// The new operator has another precedence, so the operands in this span may regroup.
     Regroups(Span),
     Malformed,
 }
@@ -60,7 +62,8 @@ pub(crate) fn is_comparison(operator: &str) -> bool {
     precedence(operator) == COMPARISON
 }
 
-/// What the operator `to` does to the parse of a binary expression, which is the last of `chain`.
+/// How replacing the operator of `binary` with `to` changes the parse. `chain` lists the binary
+/// expressions around it, and ends with `binary` itself.
 pub(crate) fn swap(binary: &ExprBinary, to: &str, chain: &[ChainLink]) -> Swap {
     let (this, parents) = chain.split_last().expect("the chain holds the expression");
     let new = precedence(to);

@@ -13,10 +13,10 @@ use super::values;
 use crate::mutant::{Form, Mutant};
 use crate::operator::{BOTH, NEITHER, Operator, PIT, Presets};
 
-/// A longer constant expression is not copied whole for each literal in it.
+/// The size limit of a constant expression that is copied whole to mutate a literal in it.
 const MAX_CONSTANT_BYTES: usize = 400;
 
-/// Every edit of a function, in source order, each with the presets that hold it. Ids are empty.
+/// Lists a function's mutants in source order, each with its operator sets. Ids are left empty.
 pub(super) fn find(
     function: &Function,
     source: &Source,
@@ -44,13 +44,13 @@ pub(super) fn find(
 
 pub(super) struct Finder<'a> {
     pub function: &'a Function,
-    /// All the functions of the file.
+    /// All the functions of the file being mutated.
     pub file: &'a [Function],
-    /// The text of the file.
+    /// The text of the file being mutated.
     pub text: &'a str,
     redefined: &'a [String],
     found: Vec<(Mutant, Presets)>,
-    /// Where each edit is in `found`, by its span and its replacement.
+    /// The index in `found` of each mutant, by its span and its replacement.
     positions: HashMap<(Span, String), usize>,
     variables: Variables<'a>,
     /// The binary expressions around the code being visited, with no parentheses between.
@@ -65,7 +65,7 @@ pub(super) struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    /// Records the mutant that replaces a span, with its operator and the presets that hold it.
+    /// Records the mutant that replaces a span. `kind` is its operator and its operator sets.
     pub fn add(&mut self, kind: (Operator, Presets), span: &Span, replacement: &str, form: Form) {
         let original = &self.text[span.clone()];
         if original == replacement {
@@ -103,8 +103,8 @@ impl Finder<'_> {
         self.found.push((mutant, presets));
     }
 
-    /// The switch that picks an expression or an edited copy of it. It suits any edit within the
-    /// expression that keeps its type.
+    /// Plans a run-time switch between the expression `whole` and a mutated copy of it. That suits
+    /// any mutation which keeps the expression's type.
     pub fn copy(&self, whole: &Span) -> Form {
         let text = &self.text[whole.clone()];
         // Temporaries are kept alive by a labelled block, which a bare jump cannot leave.
@@ -115,7 +115,7 @@ impl Finder<'_> {
         }
     }
 
-    /// The switch that picks an expression or an edited copy, where no temporary outlives either.
+    /// Plans a run-time switch between `whole` and a mutated copy, keeping no temporary alive.
     pub fn plain_copy(&self, whole: &Span) -> Form {
         Form::Copy {
             whole: self.constant.clone().unwrap_or(whole.clone()),

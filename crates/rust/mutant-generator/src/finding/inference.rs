@@ -17,7 +17,7 @@ const OPEN_ENDED: [&str; 14] = [
     "new ()", "default ()", "with_capacity (", "None", "[]", "collect ()", "into ()", "parse ()",
     "sum ()", "unzip ()", "channel (", "uninit ()", "zeroed ()", "null",
 ];
-/// A number with this many other uses gets its type from one of them.
+/// A variable set to a numeric literal is taken to have a fixed type past this many other uses.
 const USES_THAT_FIX_A_NUMBER: usize = 3;
 
 /// The variables of a function, by name.
@@ -35,7 +35,7 @@ struct Variable {
     openness: Openness,
 }
 
-/// How far a declaration leaves the type open.
+/// How far a `let` leaves the type of its variable to be inferred from later uses.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Openness {
     Fixed,

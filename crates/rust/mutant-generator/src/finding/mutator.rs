@@ -36,7 +36,7 @@ impl<'a> Mutator<'a> {
         })
     }
 
-    /// The mutants that the preset holds in one function, in source order.
+    /// Lists a function's mutants that belong to the chosen operator set, in source order.
     pub fn mutants(&self, function: &Function, points: &ObservationPoints) -> Vec<Mutant> {
         let mut counts = HashMap::new();
         let mut mutants = Vec::new();

@@ -33,7 +33,7 @@ pub(crate) fn calls_itself(function: &Function, value: &str, file: &[Function]) 
     false
 }
 
-/// The functions of the file that a replacement value calls.
+/// The constructors in `file` that `value` calls, as a mutant's return value for `function`.
 fn constructors<'a>(function: &Function, value: &str, file: &'a [Function]) -> Vec<&'a Function> {
     let ReturnType::Type(_, returned) = &function.signature.output else {
         return Vec::new();

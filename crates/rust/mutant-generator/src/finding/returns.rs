@@ -36,8 +36,8 @@ pub(crate) fn leaves_of_block(block: &Block, found: &mut impl FnMut(&Expr)) {
     }
 }
 
-/// What to return in place of `leaf`, whose source is `text`. `None` where the edit would change
-/// nothing, or repeat the mutant of a constant.
+/// The value that PIT's return-value mutator puts in place of the returned expression `leaf`, whose
+/// source is `text`. `None` if that would change nothing, or repeat a literal's mutant.
 pub(crate) fn replacement(output: &ReturnType, leaf: &Expr, text: &str) -> Option<String> {
     let ReturnType::Type(_, returned) = output else {
         return None;

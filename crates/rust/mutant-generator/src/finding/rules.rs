@@ -100,7 +100,7 @@ impl Finder<'_> {
         returns::leaves_of_block(body, &mut |leaf| self.replace_returned(leaf));
     }
 
-    /// Adds the swaps of the operator of a binary expression, which is the last link of the chain.
+    /// Adds the mutants that replace the operator of the binary expression being visited.
     pub(super) fn swap_operator(&mut self, binary: &syn::ExprBinary) {
         let whole = self.function.span_of(binary);
         let token = self.function.span_of(&binary.op);
@@ -145,8 +145,8 @@ impl Finder<'_> {
         }
     }
 
-    /// Whether the function would call itself without end, with this value for a returned one.
-    /// A value in a branch may be one that the inner call does not come to.
+    /// Whether the function would call itself without end if `value` replaced the expression at
+    /// `returned`. An expression in a branch may be one that the inner call does not reach.
     fn always_recurses(&self, returned: &Span, value: &str) -> bool {
         let function = self.function;
         let tail = function.body.stmts.last();

@@ -6,7 +6,7 @@ use crate::operator::Operator;
 
 const SKIP_COMMENT: &str = "// lab: skip";
 
-/// The operators that comments skip, by line. An empty list stands for all of them.
+/// The mutation operators that `// lab: skip` comments turn off, by line. An empty list means all.
 pub(super) type Skips = HashMap<u32, Vec<Operator>>;
 
 /// A `// lab: skip(…)` comment that names an unknown operator.
@@ -20,7 +20,7 @@ pub struct SkipError {
     name: String,
 }
 
-/// Reads a file's skip comments. One that stands alone on its line is about the next line.
+/// Reads a file's `// lab: skip` comments. One alone on its line applies to the next line.
 pub(super) fn read(file: &str) -> Result<Skips, SkipError> {
     let mut skips = Skips::new();
     for (text, line) in file.lines().zip(1..) {

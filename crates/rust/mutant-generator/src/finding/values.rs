@@ -11,7 +11,7 @@ pub(crate) const FLOATS: [&str; 2] = ["f32", "f64"];
 const WRAPPERS: [&str; 6] = ["Box", "Cell", "RefCell", "Arc", "Rc", "Mutex"];
 #[rustfmt::skip]
 const COLLECTIONS: [&str; 5] = ["BinaryHeap", "BTreeSet", "HashSet", "LinkedList", "VecDeque"];
-/// The most replacement values of one type. Those of wide tuples would multiply without end.
+/// The most return values tried as a function's body. A wide tuple has too many combinations.
 const MAX_VALUES: usize = 256;
 
 /// The mutant of a literal. The integer 1 becomes 0, and any other grows by one.
@@ -148,7 +148,7 @@ fn named(name: &str, arguments: &[&Type]) -> Vec<String> {
     }
 }
 
-/// The fixed values, then each pattern with each value of the inner type in place of `#`.
+/// Lists replacement values: `fixed`, then each pattern with each value of `inner` for its `#`.
 fn fill(fixed: &[&str], patterns: &[&str], inner: &Type) -> Vec<String> {
     let mut filled = list(fixed);
     for value in values(inner) {

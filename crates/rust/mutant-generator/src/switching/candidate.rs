@@ -7,11 +7,11 @@ use super::switch::Switch;
 use crate::mutant::{Form, Mutant};
 use crate::operator::Operator;
 
-/// The most bytes of copied bodies in one function.
+/// The most bytes that the mutated copies of one function's body may take in all.
 const MAX_COPIED_BYTES: usize = 2 << 20;
 /// Errors that say that an operator or a method does not exist, whatever stands around it.
 const NO_SUCH_OPERATION: [&str; 4] = ["E0368", "E0369", "E0599", "E0600"];
-/// Errors that a copy causes by repeating the items in a body.
+/// The codes of the compiler errors that a copy of a function's body causes by repeating its items.
 const REPEATED_ITEM: [&str; 4] = ["E0034", "E0119", "E0201", "E0592"];
 
 /// A function with the mutants that are to be switched into it.
@@ -21,27 +21,29 @@ pub(super) struct SwitchedFunction<'a> {
     pub candidates: Vec<Candidate>,
     /// Whether the function is left with no instrumentation at all.
     pub is_untouched: bool,
-    /// Whether the function may call the runtime. If not, it only tells whether it is compiled.
+    /// Whether calls of lab's runtime may be inserted. If not, the function gets no mutants.
     pub takes_calls: bool,
 }
 
-/// A mutant that goes into the build unless it is withdrawn.
+/// A mutant that goes into the build unless it is skipped or the compiler rejects it.
 pub(super) struct Candidate {
     pub mutant: Mutant,
-    /// The mutant's form in the last rendering, by which all errors of that rendering are judged.
+    /// How the mutant was written into the last compiled source, which that build's errors refer
+    /// to.
     pub rendered_as: Option<Form>,
     pub switch: Option<Switch>,
     pub withdrawn: Option<Fate>,
 }
 
 impl SwitchedFunction<'_> {
-    /// The mutants that have not been withdrawn.
+    /// The function's mutants that are still in the build.
     pub fn active(&mut self) -> impl Iterator<Item = &mut Candidate> {
         let candidates = self.candidates.iter_mut();
         candidates.filter(|candidate| candidate.withdrawn.is_none())
     }
 
-    /// Moves the smallest switch around an error to copies of the body, or else those inside it.
+    /// Moves the mutants of the smallest expression around a compiler error, or else those inside
+    /// its span, to copies of the function's body. False if there are none.
     pub fn suspect_around(&mut self, error: &Span, code: &str) -> bool {
         let extents = self.candidates.iter().filter_map(Candidate::extent);
         let around = extents.filter(|extent| contains(extent, error));
@@ -52,7 +54,7 @@ impl SwitchedFunction<'_> {
         })
     }
 
-    /// Moves each suspect mutant from its small switch to a copy of the body. False if there is none.
+    /// Moves each suspect mutant to its own copy of the function's body. False if there is none.
     pub fn move_to_copies(&mut self, cause: &str, is_suspect: impl Fn(&Candidate) -> bool) -> bool {
         let mut has_moved = false;
         for candidate in &mut self.candidates {
@@ -64,7 +66,7 @@ impl SwitchedFunction<'_> {
         has_moved
     }
 
-    /// Withdraws the mutants for which the body cannot be copied, or not once more.
+    /// Drops the mutants that need a copy of the body, if it returns `impl Trait` or is too large.
     pub fn limit_copies(&mut self) {
         // Each copy would hide a type of its own, and the errors from that would hit all mutants.
         let hides_type = self.function.hides_type();
@@ -101,7 +103,8 @@ impl Candidate {
         candidate
     }
 
-    /// Judges the mutant by an error that points at its own code.
+    /// Handles a compiler error in the mutant's code: drops the mutant, or retries it in a copy of
+    /// the function's body.
     pub fn reject(&mut self, is_primary: bool, code: &str) {
         let lacks_default =
             code == "E0277" && self.mutant.replacement.contains("Default::default()");

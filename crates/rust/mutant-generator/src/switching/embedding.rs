@@ -13,11 +13,11 @@ use crate::mutant::{Form, Mutant, padded};
 /// file.
 #[derive(Clone, Copy)]
 pub(crate) enum Tag {
-    /// The marker that shows whether the gate with this number is compiled.
+    /// The statement that shows whether the function's `cfg` region with this number is compiled.
     Marker(usize, usize),
     /// The code of the mutant with this number.
     Arm(usize, usize),
-    /// A part of a switch that is shared by the mutant with this number and any others.
+    /// The code that chooses at run time between the mutant with this number and its alternatives.
     Switch(usize, usize),
 }
 
@@ -33,11 +33,11 @@ pub(crate) struct Embedding<'a> {
     pub next_slot: u32,
 }
 
-/// Mutants that share a switch, each with its number in the function.
+/// The mutants that one run-time switch chooses among, each with its number in the function.
 type Arms<'a> = [(usize, &'a Mutant)];
 
 impl Embedding<'_> {
-    /// Writes the switches of these mutants. Returns each mutant's number with its switch.
+    /// Inserts these mutants behind run-time switches. Returns each one's number with its switch.
     pub fn embed(&mut self, mutants: &Arms) -> Vec<(usize, Switch)> {
         self.points
             .count_steps(self.edits, self.function, self.number);
@@ -169,8 +169,8 @@ impl Embedding<'_> {
         }
     }
 
-    /// Marks the last point before an edit, as its copy of the body is entered long before. Returns
-    /// the mark's slot. `marks` holds the slots of earlier marks, by place and `cfg`.
+    /// Inserts a call before the statement around `span`, to record that a test reaches a mutant in
+    /// a copy of the body. Returns its slot in shared memory. `marks` holds the earlier calls.
     fn mark_reach(
         &mut self,
         span: &Span,
@@ -189,8 +189,8 @@ impl Embedding<'_> {
         }))
     }
 
-    /// The mutated text of a span on one line. Loops in it count steps, and `line!()` keeps its
-    /// value.
+    /// The code of `whole` with the mutant applied, on one line. Its loops count towards the test's
+    /// step limit, and `line!()` keeps its value.
     fn copy(&self, mutant: &Mutant, whole: &Span) -> String {
         let mut edits = Edits::<()>::default();
         for start in &self.points.repeated {
@@ -217,12 +217,12 @@ impl Embedding<'_> {
         on_one_line(&edited).unwrap_or_else(|| "compile_error!(\"unbalanced\")".into())
     }
 
-    /// The code that asks the runtime which arm of a switch to take.
+    /// The code that asks the runtime which mutant is active at `site`, or 0 for none.
     fn choice(&self, site: u32) -> String {
         self.unless_asleep(site, &format!("site({site})"))
     }
 
-    /// The code for a call of the runtime that is skipped, and gives 0, while its site is idle.
+    /// The code for a runtime call that is skipped, and gives 0, while the switch `site` is idle.
     fn unless_asleep(&self, site: u32, call: &str) -> String {
         match lab_runtime::is_asleep(site).filter(|_| !self.function.may_be_const()) {
             Some(is_asleep) => format!("(if {is_asleep} {{ 0_u32 }} else {{ ::__lab::{call} }})"),

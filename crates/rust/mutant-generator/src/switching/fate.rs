@@ -4,23 +4,23 @@ use serde::{Deserialize, Serialize};
 
 use super::switch::Switch;
 
-/// What became of a mutant.
+/// What became of a mutant when all mutants were compiled into one build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
     /// The mutant is in the build, behind this switch.
     Built(Switch),
-    /// The edit does not compile.
+    /// The mutant does not compile.
     Unviable,
-    /// The edit may compile, but not behind a switch.
+    /// The mutant may compile alone, but not in the one build that holds all mutants.
     Unmeasured(Obstacle),
     /// The source asks to leave the mutant out. The text tells the user how.
     Skipped(&'static str),
 }
 
-/// Why an edit cannot be put behind a switch.
+/// Why a mutant cannot be put in the one build that holds all mutants behind run-time switches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Obstacle {
-    /// No switch compiles in the mutant's function.
+    /// The mutant's function does not compile with any run-time switch in it.
     Function,
     /// The mutant needs a copy of its function's body, which would repeat an impl.
     Items,
@@ -50,8 +50,8 @@ pub(crate) enum Verdict {
 }
 
 impl Fate {
-    /// Why the mutant counts in no score, as a clause for the user. `None` if it is built or
-    /// unviable.
+    /// Why the mutant is left out of the mutation score, as a clause for the user. `None` if it is
+    /// built or does not compile.
     pub fn reason(self) -> Option<&'static str> {
         Some(match self {
             Self::Built(_) | Self::Unviable => return None,

@@ -8,11 +8,12 @@ use crate::operator::Operator;
 /// How to activate a built mutant. Slots are positions in the table that tests share with lab.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Switch {
-    /// The slot of the switch, which the mutants of one expression may share.
+    /// The id of the run-time switch that activates the mutant. One expression's mutants may share
+    /// it.
     pub site: u32,
-    /// The mutant's arm of the switch, from 1. Arm 0 is the original code.
+    /// The value that selects this mutant at its run-time switch, from 1. 0 is the original code.
     pub choice: u32,
-    /// A test reaches the mutant if it runs the code of this slot.
+    /// The index of the flag in shared memory that is set when a test reaches the mutant.
     pub reach: u32,
     /// How a run of the original code shows that the mutant would change a value.
     pub witness: Witness,
@@ -25,9 +26,9 @@ pub enum Witness {
     Reach,
     /// The switch applies both the original and the mutant's operator, and compares the results.
     Operands,
-    /// The switch records the values of a condition, which the mutant forces to this one.
+    /// The mutant forces a condition to this value, so it infects if the other value is seen.
     Condition(bool),
-    /// Nothing shows it, as finding out would take the mutant's side effects.
+    /// Infection is unknown, as finding out would take the mutant's side effects.
     None,
 }
 
@@ -56,8 +57,8 @@ impl Witness {
 }
 
 impl Switch {
-    /// Whether the mutant would have changed a value, by the flag of its site after a run of the
-    /// original code that reached it. `None` if it is not known.
+    /// Whether the mutant would have infected the state, by the `flag` that a run of the original
+    /// code left in shared memory on reaching it. `None` if that is not known.
     pub fn differed(&self, flag: u64) -> Option<bool> {
         match self.witness {
             Witness::Reach => Some(true),
@@ -69,7 +70,7 @@ impl Switch {
     }
 }
 
-/// The operators of a switch as the runtime takes them: one byte each, from the original on.
+/// Packs a binary operator and its mutants for the runtime: one byte each, the original lowest.
 pub(crate) fn operator_code<'a>(operators: impl DoubleEndedIterator<Item = &'a str>) -> u64 {
     let mut code = 0;
     for operator in operators.rev() {

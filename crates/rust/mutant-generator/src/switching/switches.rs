@@ -52,7 +52,7 @@ impl<'a> Switches<'a> {
         }
     }
 
-    /// Starts each function where an earlier build of the same code ended, which saves compilations.
+    /// Reuses what an earlier build learnt about which mutants compile, which saves compilations.
     pub fn recall(&mut self, judgements: &BTreeMap<usize, Judgement>) {
         let cause = "an earlier build";
         for (switched, number) in self.functions.iter_mut().zip(self.first_number..) {
@@ -73,7 +73,7 @@ impl<'a> Switches<'a> {
         }
     }
 
-    /// Leaves each `const fn` without switches, for a runtime that such a function cannot call.
+    /// Leaves each `const fn` without mutants, for a runtime that such a function cannot call.
     pub fn spare_const_functions(&mut self) {
         for switched in &mut self.functions {
             switched.takes_calls = !switched.function.may_be_const();
@@ -85,7 +85,7 @@ impl<'a> Switches<'a> {
         }
     }
 
-    /// What the compiler made of each function in the build that succeeded, by its number.
+    /// Which mutants of each function compiled in the build that succeeded, by function number.
     pub fn judgements(&self) -> impl Iterator<Item = (usize, Judgement)> {
         let verdict = |candidate: &Candidate| match candidate.withdrawn {
             Some(Fate::Unviable) => Verdict::Unviable,

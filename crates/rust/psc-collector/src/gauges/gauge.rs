@@ -19,11 +19,12 @@ pub(crate) enum Gauge {
     },
     /// An expression that is matched against one pattern, with the code for its distance.
     Tested(Span, String),
-    /// A `match`: where its arms begin, and the mark and the code for the distance of some arms.
+    /// A `match`: the offset of its arms, and for some arms their branch's id and distance code.
     Arms(usize, Vec<(usize, String)>),
 }
 
-/// Finds the gauges of a function, outer ones first. `redefined` lists the package's own macros.
+/// Plans the edits that report a function's branch distances, outer ones first. `redefined` lists
+/// the package's own macros.
 pub(crate) fn gauges(
     source: &Source,
     function: &Function,
@@ -51,7 +52,7 @@ pub(crate) fn gauges(
 }
 
 impl Gauge {
-    /// Inserts the gauge. Call it after all other edits that wrap the same code.
+    /// Inserts the code that reports the branch distance. Call it after other edits of that span.
     pub fn place<T: Copy>(&self, edits: &mut Edits<T>, first_mark: u32, tag: T) {
         let tagged = |text: &str| Text::tagged(text, tag);
         match self {
@@ -132,8 +133,8 @@ fn arms(function: &Function, branching: &Branching, matching: &syn::ExprMatch) -
     (!arms.is_empty() && matching.attrs.is_empty()).then_some(Gauge::Arms(start, arms))
 }
 
-/// Makes the gauge for matching `value` against one pattern, as in `if let`. The gauge moves or
-/// copies the value, so a pattern that binds by `ref` gets none.
+/// Plans the branch distance for matching `value` against one pattern, as in `if let`. The inserted
+/// code moves or copies the value, so a pattern that binds by `ref` gets none.
 fn tested(function: &Function, value: &Expr, pattern: &Pat) -> Option<Gauge> {
     let distance =
         distance(pattern).filter(|_| words(&print(pattern)).all(|word| word != "ref"))?;

@@ -5,7 +5,7 @@ use lab_syntax::syn::{self, Expr, Lit, Pat};
 
 /// The name by which generated code refers to a reference to the matched value.
 pub(crate) const VALUE: &str = "__lab_v";
-/// How many alternatives of an or-pattern are measured, as each costs a call at run time.
+/// How many alternatives of an or-pattern get a branch distance, as each costs a call at run time.
 const MAX_ALTERNATIVES: usize = 64;
 
 /// Writes a `u128` expression for how far [`VALUE`] is from matching a pattern. Returns `None` if
@@ -39,7 +39,7 @@ pub(crate) fn distance(pattern: &Pat) -> Option<String> {
     }
 }
 
-/// Writes the distance to a compound pattern, as the sum of the distances of its parts.
+/// Writes the code for the branch distance to a compound pattern: the sum over its parts.
 fn parts<'a>(
     open: &str,
     parts: impl Iterator<Item = (Option<&'a syn::Member>, &'a Pat)>,
@@ -76,7 +76,7 @@ fn range(range: &syn::ExprRange) -> Option<String> {
     distances.reduce(|one, other| format!("{one}.saturating_add({other})"))
 }
 
-/// Writes the distance to a name if that is a constant, which only its capitals tell.
+/// Writes the code for the branch distance to a named constant. `None` unless it is in capitals.
 fn named(path: &str, name: &syn::Ident) -> Option<String> {
     let name = name.to_string();
     let is_constant = name.starts_with(char::is_uppercase) && !name.contains(char::is_lowercase);

@@ -3,15 +3,15 @@
 use lab_syntax::Branching;
 
 pub(crate) const ZERO: u32 = 0;
-/// The index of the frame's word that hashes the path since the entry or the head of a loop.
+/// The index, in a call's coverage array, of the hash of the path since the entry or a loop's head.
 pub(crate) const PATH: u32 = 1;
 
-/// The layout of the frames of a function's body and of each closure in it.
+/// The layout of the stack arrays in which a function and its closures track paths and data flow.
 pub(crate) struct Frames {
     pub sizes: Vec<u32>,
-    /// For each variable, the word that holds its last definition, or [`ZERO`] if it has only one.
+    /// For each variable, the array index of its last definition, or [`ZERO`] if it has only one.
     pub of_variables: Vec<u32>,
-    /// For each decision, the word that holds its evaluated conditions, or [`ZERO`] if it has one.
+    /// For each decision, the array index of its evaluated conditions, or [`ZERO`] if it has one.
     pub of_decisions: Vec<u32>,
 }
 

@@ -31,7 +31,8 @@ struct DecisionGoals {
 }
 
 impl<'a> Goals<'a> {
-    /// Finds a function's goals and adds them to `observed`. `routines` lists the reachable nodes.
+    /// Adds a function's coverage goals to `observed`. `routines` lists the reachable control-flow
+    /// nodes of its body and of each closure.
     pub fn of(
         marked: &'a MarkedFunction<'a>,
         routines: &[Vec<usize>],
@@ -117,7 +118,7 @@ impl<'a> Goals<'a> {
         Meaning::Path(*site, paths.clone())
     }
 
-    /// The meaning of a c-use, which is a read of a variable outside a predicate.
+    /// How to decode the value logged for a c-use, a read of a variable outside a predicate.
     pub fn computation(&self, number: usize) -> [Meaning; 1] {
         let (marked, flow) = (self.marked, self.marked.flow);
         let point = flow.governing(&marked.branching.uses[number].span);
@@ -136,7 +137,7 @@ impl<'a> Goals<'a> {
         meanings
     }
 
-    /// Lists the variable and the meaning of each p-use of a decision, when it takes this outcome.
+    /// Lists each p-use of a decision on this outcome: its variable, and how to decode its log.
     pub fn predicates(&self, decision: usize, outcome: usize) -> Vec<(usize, Meaning)> {
         let goals = &self.decisions[&decision];
         let rank = goals.outcomes.partition_point(|&other| other < outcome);
@@ -153,7 +154,7 @@ impl<'a> Goals<'a> {
         goals.uses.iter().map(meaning).collect()
     }
 
-    /// How many goals a use has for each definition that reaches it.
+    /// How many data-flow coverage goals a variable's use has for each definition that reaches it.
     fn goals_of_use(&self, number: usize) -> usize {
         let Some((decision, _)) = self.marked.branching.uses[number].predicate else {
             return 1;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use lab_syntax::{Branching, Step};
 
-/// The cap on the path goals of a function or closure. Past it, any distinct path meets one.
+/// The cap on the path-coverage goals of a function or closure. Past it, any new path meets one.
 pub(crate) const MAX_PATHS: usize = 1024;
 
 /// The hashes of a set of acyclic paths, or `None` if there are more than [`MAX_PATHS`].
@@ -38,9 +38,9 @@ pub(crate) fn reached_uses(branching: &Branching, node: usize, variable: usize) 
     nodes.into_iter().filter_map(own).collect()
 }
 
-/// Enumerates the acyclic paths through the nodes of a routine, after Ball and Larus (1996). A path
-/// starts at the entry or at the head of a loop, and ends with the routine or where a loop repeats.
-/// Its hash is the sum of its [`restart`] and the [`increment`] of each node.
+/// Enumerates the acyclic paths of a function or closure, after Ball and Larus (1996). A path
+/// starts at the entry or at a loop's head, and ends at the exit or where a loop repeats. Its hash
+/// is the sum of its [`restart`] and the [`increment`] of each node.
 pub(crate) fn paths(branching: &Branching, nodes: &[usize]) -> Paths {
     let mut onward: HashMap<usize, Paths> = HashMap::new();
     // Only a repeat leads to an earlier node.
@@ -76,7 +76,7 @@ pub(crate) fn increment(branching: &Branching, node: usize) -> u64 {
     }
 }
 
-/// The hash with which a path starts at the head of a loop.
+/// The initial hash of a control-flow path that starts at the head of a loop.
 pub(crate) fn restart(head: usize) -> u64 {
     scatter(1 << 62 | head as u64)
 }

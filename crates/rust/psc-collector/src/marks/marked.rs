@@ -10,12 +10,12 @@ pub struct MarkedFunction<'a> {
     pub source: &'a Source,
     /// The function's syntax.
     pub function: &'a Function,
-    /// The points at which the function has probes.
+    /// The places in the function at which the program state is recorded.
     pub flow: &'a ObservationPoints,
     /// The function's control-flow graph, without the code that a `cfg` leaves out.
     pub branching: Branching,
-    /// The slot in shared memory of the function's first probe.
+    /// The index in shared memory of the function's first call that records the program state.
     pub first_probe: u32,
-    /// The slot in shared memory of the function's first mark.
+    /// The index in shared memory of the function's first call that records a branch.
     pub first_slot: u32,
 }

@@ -8,33 +8,33 @@ use lab_syntax::Next;
 
 use crate::marks::graph::Paths;
 
-/// In a value that a mark logs, the bits below this one hold a variable's last definition. From
+/// In a value logged at a branch, the bits below this one hold a variable's last definition. From
 /// this bit on, there is one for each condition of a decision, set if it was evaluated.
 pub(crate) const FIRST_CONDITION_BIT: u32 = 32;
 
 /// For each condition of a decision, what is evaluated next if it is false, and if it is true.
 pub(crate) type Conditions = Rc<[[Next; 2]]>;
 
-/// How to read a value that a mark has logged.
+/// How to turn a value that the branch instrumentation has logged into a covered goal.
 pub(crate) enum Meaning {
-    /// The mark shows this observation for this kind of coverage, whatever its value.
+    /// Any logged value covers this fixed goal, of the kind of coverage with this name.
     Fixed(&'static str, Observation),
-    /// The value tells which conditions the decision at this site evaluated for this outcome.
+    /// The logged value tells which conditions this decision evaluated to come to this outcome.
     Evaluation(u32, Conditions, bool),
-    /// The value is the hash of a path through the routine at this site.
+    /// The logged value is the hash of an acyclic path through this function or closure.
     Path(u32, Paths),
-    /// The value tells which definition of a variable reached a use.
+    /// The logged value tells which definition of a variable reached a use.
     Use(Rc<ReachingDefinitions>, UseGoal),
 }
 
-/// The definitions that may reach one use of a variable. The key is what the variable's word in the
-/// frame holds after a definition, and the value is the first def-use goal of that pair.
+/// The definitions that may reach one use of a variable. The key is the number logged for a
+/// definition, and the value is the first coverage goal of that def-use pair.
 pub(crate) type ReachingDefinitions = HashMap<u32, Observation>;
 
 /// Picks among the goals of a def-use pair: a c-use has one, and a p-use has one for each outcome.
 pub(crate) enum UseGoal {
-    /// The one goal of a c-use. It is met only if the test ran the line of the probe in this slot,
-    /// since a run may end between two marks.
+    /// The one goal of a c-use. It is met only if the test ran the line whose probe has this id,
+    /// since a run may end between two branches.
     Computation(Option<u32>),
     /// The goal of a p-use for the outcome with this index.
     Outcome(u64),
@@ -45,7 +45,7 @@ pub(crate) enum UseGoal {
 impl Meaning {
     /// Turns a logged value into a kind of coverage and an observation. Returns `None` for what the
     /// source does not show to be possible, as after a jump inside a macro. `ran` tells whether the
-    /// test ran the line of the probe in a slot.
+    /// test ran the line whose probe has a given id.
     pub fn of(&self, value: u64, ran: impl Fn(u32) -> bool) -> Option<(&'static str, Observation)> {
         match self {
             Self::Fixed(kind, observation) => Some((kind, *observation)),

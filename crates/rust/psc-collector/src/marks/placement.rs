@@ -4,8 +4,8 @@ use lab_syntax::{Branching, Edits, Insertion, Markers};
 
 use crate::marks::frame::Frames;
 
-/// Inserts the marks of a function, with the slots from `first_slot` on. Each `while` must also be
-/// turned into a `loop` with an `if` and an `else`, as placing its probe does.
+/// Inserts the calls that record a function's branches, numbered from `first_slot`. Each `while`
+/// must also be turned into a `loop` with an `if` and an `else`, as placing its state probe does.
 pub(crate) fn place_marks<T>(edits: &mut Edits<T>, branching: &Branching, first_slot: u32) {
     let frames = Frames::of(branching);
     let arguments = |mark: &usize| format!("{}, &mut __lab_frame as _", first_slot + *mark as u32);

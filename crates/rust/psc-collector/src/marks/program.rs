@@ -31,7 +31,7 @@ pub struct Program {
 /// A [`Program`] in the form that the runtime reads, which also turns the log of each test into
 /// coverage of decisions, paths and data flow.
 pub struct Assembled {
-    /// The encoded program, to be copied into the memory that a test shares with `lab`.
+    /// The encoded operations of all branch instrumentation, to be copied into shared memory.
     pub words: Vec<u64>,
     /// How to read the values that each operation logs, by the operation's index in `words`.
     meanings: HashMap<u32, Vec<(u64, Meaning)>>,
@@ -39,7 +39,7 @@ pub struct Assembled {
 }
 
 impl Program {
-    /// Starts a program for a build with this many slots, in which no mark does anything yet.
+    /// Starts the plan for a build with `slots` instrumented places, none of which logs anything.
     pub fn new(slots: u32) -> Self {
         let observed = KINDS.map(|kind| (kind.into(), Observations::default()));
         let segments = (0..slots).map(|_| Segment::default()).collect();
@@ -49,7 +49,7 @@ impl Program {
         }
     }
 
-    /// Adds the coverage goals of a function, and the operations of its marks.
+    /// Adds the coverage goals of a function, and plans what is logged at each of its branches.
     pub fn add(&mut self, marked: &MarkedFunction) {
         let (branching, frames) = (&marked.branching, Frames::of(&marked.branching));
         let routines = graph::reachable(branching);
@@ -68,7 +68,7 @@ impl Program {
         }
     }
 
-    /// Encodes the program for the runtime, in the layout that [`Operation`] describes.
+    /// Encodes what each branch logs for the runtime, in the layout that [`Operation`] describes.
     pub fn assemble(self) -> Assembled {
         let mut words = vec![0; 2 * self.segments.len() + 1];
         let mut meanings = HashMap::new();
@@ -94,7 +94,7 @@ impl Program {
 
 impl Assembled {
     /// Adds the coverage of the next test. `notes` is its log, as pairs of an operation and a
-    /// value. `ran` tells whether the test ran the line of the probe in a slot.
+    /// value. `ran` tells whether the test ran the line whose probe has a given id.
     pub fn add_test(&mut self, notes: &[(u32, u64)], ran: impl Fn(u32) -> bool) {
         let mut shown: BTreeMap<&str, Vec<Observation>> = BTreeMap::new();
         for (operation, value) in notes {
@@ -117,7 +117,7 @@ impl Assembled {
         }
     }
 
-    /// Returns the goals of each kind, with what each test has shown of them.
+    /// Returns the goals of each kind of coverage, with those that each test has covered.
     pub fn into_observed(self) -> Observed {
         self.observed
     }

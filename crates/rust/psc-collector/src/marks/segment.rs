@@ -9,19 +9,19 @@ use crate::marks::goals::Goals;
 use crate::marks::graph;
 use crate::marks::meaning::{FIRST_CONDITION_BIT, Meaning};
 
-/// The operations of one mark: it logs sums of words of the frame, and then writes to the frame.
-/// All refer to the frame as the mark finds it, so no word is logged or written twice.
+/// What the call inserted at one branch does to the stack array that tracks paths and data flow: it
+/// logs sums of words, then writes words. All read the array as it was before the call.
 #[derive(Default)]
 pub(crate) struct Segment {
-    /// For each pair of words whose sum is logged: numbers to add, each with the result's meaning.
+    /// For each pair of stack words whose sum is logged: offsets to add, and how to decode each.
     pub notes: BTreeMap<[u32; 2], Vec<(u64, Meaning)>>,
-    /// For each word that is written, its new value as a word (itself or [`ZERO`]) plus a number.
+    /// For each stack word that is written, its new value: itself or [`ZERO`], plus a number.
     pub writes: BTreeMap<u32, (u32, u64)>,
 }
 
 impl Segment {
-    /// Plans all that happens from a mark up to the next. A loop without a decision is followed
-    /// until it has nothing new to show.
+    /// Plans what the instrumented branch at node `mark` records of the code up to the next one. A
+    /// loop without a decision is followed until it has nothing new to show.
     pub fn follow(
         &mut self,
         mark: usize,

@@ -7,7 +7,7 @@ use super::state::BranchFinder;
 use crate::walk::analysis::Nodes;
 use crate::walk::scope::short_circuits;
 
-/// The values of a decision's conditions must fit one word. With more, they count as one.
+/// The most conditions told apart in one decision, to fit a word. With more, they count as one.
 const MAX_CONDITIONS: usize = 31;
 
 /// The ways out of a part of a condition: first where it fails, then where it holds.
@@ -64,7 +64,7 @@ impl BranchFinder<'_> {
         [false, true].map(|value| vec![(condition, value, self.current.clone())])
     }
 
-    /// Records that the exits lead to `next`, and returns their nodes.
+    /// Records that these values of a decision's conditions lead to `next`. Returns their nodes.
     fn lead(&mut self, exits: Vec<Exit>, decision: usize, next: Next) -> Nodes {
         let conditions = &mut self.state.found.decisions[decision].conditions;
         for &(condition, value, _) in &exits {

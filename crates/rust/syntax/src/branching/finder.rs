@@ -53,7 +53,7 @@ impl Analysis for BranchFinder<'_> {
     type Event = Step;
     /// A position in [`Branching::decisions`].
     type Decision = usize;
-    /// The number of the mark that runs on the way.
+    /// The id of the instrumentation call that runs on one branch of a decision.
     type Way = usize;
     const JUNCTION: Step = Step::Junction;
 
@@ -68,7 +68,7 @@ impl Analysis for BranchFinder<'_> {
         }
     }
 
-    /// An assignment to a part leaves the rest as it was, and so uses the variable too.
+    /// Records an assignment as a definition. One to a field or an element is also a use.
     fn assign(&mut self, target: &Expr) {
         if !matches!(target, Expr::Path(_)) {
             self.visit_expr(target);
@@ -209,7 +209,7 @@ impl Analysis for BranchFinder<'_> {
         (head, exits)
     }
 
-    /// Outside a decision, `&&` and `||` are marked only so that the uses in them are known.
+    /// Instruments an `&&` or `||` outside a decision, to learn which variable uses in it run.
     fn test_left_operand(&mut self, binary: &syn::ExprBinary) -> Nodes {
         let is_and = matches!(binary.op, BinOp::And(_));
         let [left, right] = [&binary.left, &binary.right].map(|side| self.function.span_of(side));
@@ -256,7 +256,7 @@ impl Analysis for BranchFinder<'_> {
         self.insertions().push(Insertion::Statement(mark, end, cfg));
     }
 
-    /// Code that is not compiled gets its marks, but lies on no path.
+    /// Walks code under a `cfg`. If it is not compiled, it is instrumented but lies on no path.
     fn around_cfg(&mut self, span: Span, walk: impl FnOnce(&mut Self)) {
         if (self.state.is_compiled)(&span) {
             return walk(self);
@@ -314,7 +314,7 @@ impl Analysis for BranchFinder<'_> {
 }
 
 impl BranchFinder<'_> {
-    /// Walks a `?` or a `try!`, which decides whether the routine returns.
+    /// Walks a `?` or a `try!` as a decision on whether the function or closure returns.
     fn question_mark(&mut self, operand: &Expr, token: &impl ToTokens) {
         let outside = self.insertions().len();
         self.visit_expr(operand);
@@ -327,7 +327,7 @@ impl BranchFinder<'_> {
         self.insertions().insert(outside, insertion);
     }
 
-    /// Leaves the walker where a guard holds. Returns the mark there, and the nodes where it fails.
+    /// Walks a match guard. Returns the id of its true branch, and the nodes where it fails.
     fn guard(&mut self, guarded: &syn::PatGuard) -> (usize, Nodes) {
         let decision = self.decision(&guarded.if_token);
         self.state.found.decisions[decision].is_guard = true;

@@ -13,9 +13,10 @@ pub struct Branching {
     pub nodes: Vec<Node>,
     /// The function, and then each closure and async block in it.
     pub routines: Vec<Routine>,
-    /// How many marks there are. Their numbers do not depend on what is compiled.
+    /// How many calls are inserted to record branches. Their ids do not depend on any `cfg`.
     pub marks: usize,
-    /// The edits that make the marks run. Of two that wrap one span, the outer comes first.
+    /// The edits that insert the calls which record branches. Of two on one span, the outer is
+    /// first.
     pub insertions: Vec<Insertion>,
     /// The decisions, in the order in which they begin.
     pub decisions: Vec<Decision>,
@@ -29,17 +30,18 @@ pub struct Branching {
     pub definitions: Vec<Definition>,
     /// The places at which a variable's value is read.
     pub uses: Vec<Use>,
-    /// The decisions whose outcomes no mark can show, each with the reason.
+    /// The decisions whose outcomes cannot be recorded, each with the reason.
     pub unmarked: Vec<Unmeasured>,
 }
 
-/// A node of [`Branching::nodes`]. Several successors are all marks, and none ends the routine.
+/// A node of a function's control-flow graph. If it branches, each successor is a [`Step::Mark`];
+/// if it has none, the function or closure ends.
 pub type Node = GraphNode<Step>;
 
-/// What happens at a node of the graph. Numbers are positions in the lists of [`Branching`].
+/// What happens at a control-flow node. Numbers are positions in the lists of [`Branching`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
-    /// The mark with this number runs.
+    /// The inserted call with this number runs, to record that a branch was taken.
     Mark(usize),
     /// Paths meet, and nothing else happens.
     Junction,
@@ -51,7 +53,7 @@ pub enum Step {
     Condition(usize, usize),
     /// A decision (first number) has an outcome (second number). For an `if`, 1 is true.
     Outcome(usize, usize),
-    /// The routine with this number is made into a closure or a future.
+    /// The closure or async block with this index in [`Branching::routines`] is created.
     Closure(usize),
     /// A loop goes back to its head, which is the one successor.
     Repeat,
@@ -59,9 +61,9 @@ pub enum Step {
 
 /// A function, closure or async block: a body with its own entry and its own variables.
 pub struct Routine {
-    /// The byte offset at which the routine starts.
+    /// The byte offset at which the function, closure or async block starts.
     pub offset: usize,
-    /// The node of the routine's first mark.
+    /// The index of the control-flow node at which the function or closure is entered.
     pub entry: usize,
 }
 
@@ -69,7 +71,7 @@ pub struct Routine {
 pub struct Decision {
     /// The byte offset of the decision's keyword.
     pub offset: usize,
-    /// The number of the routine that holds the decision.
+    /// The index of the function, closure or async block that holds the decision.
     pub routine: usize,
     /// Where each condition leads if it fails, and if it holds. Only `if`, `while` and guards have
     /// conditions.
@@ -84,7 +86,7 @@ pub struct Arm {
     pub pattern: Span,
     /// The number of the `match` among the decisions, and of this arm among its outcomes.
     pub outcome: (usize, usize),
-    /// The mark that runs when the pattern matches, before any guard.
+    /// The id of the inserted call that runs when the arm's pattern matches, before any guard.
     pub mark: usize,
 }
 
@@ -97,13 +99,14 @@ pub enum Next {
     Outcome(bool),
 }
 
-/// A parameter or a local variable of one routine.
+/// A parameter or a local variable of a function, closure or async block.
 pub struct Variable {
     /// The variable's name, as it is written in the source.
     pub name: String,
-    /// The number of the routine that declares the variable.
+    /// The index of the function, closure or async block that declares the variable.
     pub routine: usize,
-    /// Whether some assignment, compiled or not, names it. Otherwise it has at most one definition.
+    /// Whether any assignment, compiled or not, names the variable. If not, it is defined once at
+    /// most.
     pub may_be_assigned: bool,
 }
 
@@ -117,7 +120,7 @@ pub struct Definition {
 
 /// A place at which a variable's value is read.
 pub struct Use {
-    /// The span of the name, or of the macro call or closure that holds it.
+    /// The span of the variable's name, or of the macro call or closure that holds that name.
     pub span: Span,
     /// The number of the variable that is read.
     pub variable: usize,
@@ -125,26 +128,30 @@ pub struct Use {
     pub predicate: Option<(usize, Option<usize>)>,
 }
 
-/// An edit that makes a mark run. The first field is always the number of the mark.
+/// Where to insert a call that records a branch. The first field is always the id of the call.
 pub enum Insertion {
-    /// The mark is a statement at this offset, which must repeat these `cfg` predicates.
+    /// The recording call is a statement at this offset, under these `cfg` predicates.
     Statement(usize, usize, Vec<String>),
-    /// The mark is a statement at this offset, where the function's body starts.
+    /// The recording call is a statement at this offset, where the function's body starts.
     Function(usize, usize),
-    /// The mark runs before this expression, which is the body of the routine with this number.
+    /// The recording call runs before this span, the body of the closure with this index.
     Closure(usize, Span, usize),
-    /// The mark runs before this expression. The flag tells whether it may be put in parentheses.
+    /// The recording call runs before this expression, which may be parenthesised if the flag is
+    /// set.
     Before(usize, Span, bool),
-    /// The mark goes in a new `else` after this block of an `if`.
+    /// The recording call goes in a new `else` after this block of an `if`.
     Else(usize, Span),
-    /// The mark runs when the condition fails of the `while` loop with this body.
+    /// The recording call runs when the condition of the `while` loop with this body is false.
     WhileEnds(usize, Span),
-    /// The mark runs when a `for` loop runs out of items. The spans are its iterator and itself.
+    /// The recording call runs when a `for` runs out of items. The spans are its iterator and
+    /// itself.
     ForEnds(usize, Span, Span),
-    /// The mark runs before the operand at this offset, which follows `&&` (true) or `||` (false).
+    /// The recording call runs before the operand at this offset, after `&&` (true) or `||`
+    /// (false).
     Operand(usize, usize, bool),
-    /// The mark runs after this expression, if the expression has this value.
+    /// The recording call runs after this expression, if the expression has this value.
     Value(usize, Span, bool),
-    /// The mark runs if the `?` after this operand goes on. The next mark runs if it returns.
+    /// The recording call runs if the `?` after this operand goes on. The next id is for its
+    /// return.
     Try(usize, Span),
 }

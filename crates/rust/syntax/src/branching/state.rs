@@ -17,9 +17,9 @@ pub(super) struct BranchState<'a> {
     pub found: Branching,
     /// Tells whether the part with this span, which has a `cfg`, is compiled.
     pub is_compiled: &'a dyn Fn(&Span) -> bool,
-    /// The number of the routine being walked.
+    /// The index of the function, closure or async block being walked.
     pub routine: usize,
-    /// The variables of other routines that the open closures mention.
+    /// The outer variables that the closures being walked mention.
     pub captured: Vec<usize>,
     /// The names that stand on the left of an assignment.
     pub assigned: HashSet<String>,
@@ -30,7 +30,7 @@ pub(super) struct BranchState<'a> {
 }
 
 impl BranchFinder<'_> {
-    /// Goes on from these nodes through a new mark, and returns its number.
+    /// Adds a control-flow node after `from` for a call that records a branch. Returns its id.
     pub fn mark(&mut self, from: &[usize]) -> usize {
         let mark = self.state.found.marks;
         self.state.found.marks += 1;
@@ -39,15 +39,15 @@ impl BranchFinder<'_> {
         mark
     }
 
-    /// Goes on from these nodes through a new mark that shows an outcome, and returns its number.
+    /// Adds the nodes after `from` that record an outcome of a decision. Returns the branch's id.
     pub fn outcome(&mut self, from: &[usize], decision: usize, outcome: usize) -> usize {
         let mark = self.mark(from);
         self.step(Step::Outcome(decision, outcome));
         mark
     }
 
-    /// Marks both outcomes of a decision, and goes on where it holds. Returns the mark for false,
-    /// the mark for true, and the nodes after the mark for false.
+    /// Adds the nodes that record both outcomes of a decision, and goes on where it holds. Returns
+    /// the ids of the false and the true branch, and the nodes at which the false one goes on.
     pub fn outcomes(
         &mut self,
         [fails, holds]: [Nodes; 2],
@@ -58,7 +58,7 @@ impl BranchFinder<'_> {
         (failed, self.outcome(&holds, decision, 1), otherwise)
     }
 
-    /// Records that this code begins at the current node.
+    /// Records the control-flow node at which this statement, branch or condition begins.
     pub fn place(&mut self, code: &impl ToTokens) {
         if let Some(&node) = self.current.last() {
             let span = self.function.span_of(code);

@@ -35,7 +35,7 @@ impl BranchFinder<'_> {
         }
     }
 
-    /// Records a definition of the variable that a place is, or is a part of.
+    /// Records a definition of the variable at the root of an assigned place, as `a` in `a.b[0]`.
     pub(super) fn define_root(&mut self, place: &Expr) {
         match place {
             Expr::Field(field) => self.define_root(&field.base),

@@ -12,19 +12,19 @@ const STANDARD_TYPES: [&str; 20] = [
     "RefCell", "RwLock", "String", "UnsafeCell", "Vec",
 ];
 
-/// The name of a function that a macro's caller chooses.
+/// The stand-in name of a function in a macro whose real name the macro's caller chooses.
 pub(super) const ANY_NAME: &str = "$";
 
 /// Finds the functions that may be evaluated at compile time, from the names that constants
 /// mention. Add all of a project's code, then call [`Self::called_functions`].
 #[derive(Default)]
 pub struct ConstGraph {
-    /// The names in code that the compiler evaluates.
+    /// The names mentioned in code that is evaluated at compile time.
     pub(super) roots: Vec<Mention>,
     definitions: HashMap<String, Vec<Referent>>,
     /// The names of the structs, enums and unions.
     pub(super) types: HashSet<String>,
-    /// The names that stand for something with another name: aliases, renames and parameters.
+    /// The names that stand for something with another name: type aliases and renamed imports.
     pub(super) aliases: HashSet<String>,
     pub(super) defined_macros: HashSet<String>,
     pub(super) called_macros: HashSet<String>,
@@ -56,7 +56,7 @@ pub(super) struct Referent {
 }
 
 impl ConstGraph {
-    /// The functions of the added sources that the compiler may call.
+    /// The functions of the added files that may be evaluated at compile time.
     pub fn called_functions(&self) -> HashSet<FunctionPosition> {
         let mut pending = self.roots.clone();
         pending.push(Mention::bare(ANY_NAME));

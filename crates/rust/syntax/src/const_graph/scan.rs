@@ -16,18 +16,19 @@ use crate::tokens::text::{blank_preamble, words};
 const QUALIFIERS: [&str; 4] = ["async", "extern", "safe", "unsafe"];
 
 impl ConstGraph {
-    /// Adds a file whose functions will be asked about, under a number of the caller's choice.
+    /// Adds a file whose functions may run at compile time, under a number of the caller's choice.
     pub fn add_source(&mut self, number: usize, source: &Source) {
         let code = blank_preamble(&source.text);
         self.scan(&code, Some((number, source)), &Context::default());
     }
 
-    /// Adds Rust code that may call those functions, such as a test's. It need not parse.
+    /// Adds code, such as a test, whose constants may call the project's functions. It need not
+    /// parse.
     pub fn add_code(&mut self, code: &str) {
         self.scan(code, None, &Context::default());
     }
 
-    /// Adds the Rust examples of a Markdown text.
+    /// Adds the Rust examples of a Markdown text, whose constants may call the project's functions.
     pub fn add_markdown(&mut self, text: &str) {
         for example in markdown::examples(text) {
             self.add_code(&example);
@@ -43,7 +44,7 @@ impl ConstGraph {
     }
 }
 
-/// A parsed file with its number, if its functions will be asked about.
+/// A parsed file with its number, or `None` for code that is scanned only for its constants.
 type Numbered<'a> = Option<(usize, &'a Source)>;
 
 struct Scanner<'a> {
@@ -52,7 +53,7 @@ struct Scanner<'a> {
     context: &'a Context,
 }
 
-/// What surrounds some tokens.
+/// The impl and the macro definitions around the tokens being scanned.
 #[derive(Clone, Default)]
 struct Context {
     /// The type that `Self` stands for.
@@ -211,7 +212,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Between angle brackets, a block, a macro call or a metavariable may be a constant.
+    /// Notes the blocks, macro calls and metavariables in `<…>` as evaluated at compile time.
     fn generic_arguments(&mut self, tokens: &[TokenTree]) {
         let mut depth = 0_usize;
         for (at, token) in tokens.iter().enumerate() {

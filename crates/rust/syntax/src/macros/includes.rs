@@ -49,7 +49,8 @@ impl IncludePath {
     }
 }
 
-/// Offers `read` the tokens before and inside each pair of brackets, and searches what it refuses.
+/// Collects the macro calls that `read` recognises, at any depth. `read` gets the tokens before and
+/// inside each pair of brackets.
 pub(super) fn find_calls<T>(
     code: TokenStream,
     read: fn(&[TokenTree], TokenStream) -> Option<T>,

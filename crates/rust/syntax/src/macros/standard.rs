@@ -4,13 +4,14 @@ use syn::ext::IdentExt;
 use syn::parse::ParseStream;
 use syn::{Attribute, Block, Expr, Macro, Pat, Token};
 
-/// The macros whose arguments are measured. Assertions are absent: they print their own source.
+/// The standard macros whose arguments get instrumented. Assertions do not: they print their
+/// source.
 #[rustfmt::skip]
 const MEASURED: [&str; 11] = [
     "vec", "write", "writeln", "format", "format_args", "print", "println", "eprint", "eprintln",
     "matches", "try",
 ];
-/// The other standard macros that expand to no item, and evaluate no input at compile time.
+/// The standard macros whose arguments are left alone, and which make no item and no constant.
 #[rustfmt::skip]
 const UNMEASURED: [&str; 10] = [
     "assert", "assert_eq", "assert_ne", "debug_assert", "debug_assert_eq", "debug_assert_ne", "cfg",

@@ -10,7 +10,7 @@ use crate::walk::scope::VariableId;
 pub(super) struct Captures {
     /// Variables with a lower id belong to the code around the closure.
     pub first_own: VariableId,
-    /// How many `cfg` predicates stand around the closure. A mention under more may not be compiled.
+    /// How many `cfg` predicates stand around the closure. A use under more may not be compiled.
     pub cfg_depth: usize,
     /// Each captured variable, with the path to the captured field.
     pub places: Vec<(VariableId, Vec<String>)>,

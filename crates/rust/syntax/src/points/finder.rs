@@ -113,7 +113,7 @@ impl Analysis for PointFinder<'_> {
         }
     }
 
-    /// A closure captures only the parts of a matched value that the patterns read.
+    /// Walks a matched value. A closure captures only the parts of it that the patterns read.
     fn scrutinee(&mut self, value: &Expr, patterns: &[&Pat], _: Option<()>) {
         let place = captures::place(value).filter(|_| self.state.captures_fields);
         let Some((name, fields)) = place else {
@@ -193,7 +193,7 @@ impl Analysis for PointFinder<'_> {
 
     fn let_fails(&mut self, (): ()) {}
 
-    /// It is not known yet whether the code is compiled, so paths lead both through it and past it.
+    /// Walks code under a `cfg`. It may not be compiled, so paths lead both through it and past it.
     fn around_cfg(&mut self, span: Span, walk: impl FnOnce(&mut Self)) {
         let (mut bypass, cfg) = (self.current.clone(), self.cfg.clone());
         self.state.gates.push(Gate { span, cfg });
@@ -266,7 +266,8 @@ impl Analysis for PointFinder<'_> {
 }
 
 impl PointFinder<'_> {
-    /// Adds the point of an arm's body, a closure's body or an `else if`, unless it holds one.
+    /// Adds an observation point before an arm, a closure's body or an `else if`, unless it holds
+    /// one.
     fn point_before_body(&mut self, body: &Expr) {
         let span = self.function.span_with_attributes(body);
         if has_own_point(body) {
@@ -298,7 +299,8 @@ impl PointFinder<'_> {
         }
     }
 
-    /// Mentions what a standard macro's format string names, and its arguments unless they are walked.
+    /// Records as used the variables in a standard macro's format string, and those in its
+    /// arguments unless they `are_walked`.
     fn mention_arguments(&mut self, call: &syn::Macro, are_walked: bool) {
         let arguments = listed_arguments(call);
         if !are_walked {
@@ -313,7 +315,7 @@ impl PointFinder<'_> {
     }
 }
 
-/// Whether a point stands before this expression. The first point of a block lies inside it.
+/// Whether an observation point stands before this expression, and not inside it as in a block.
 fn has_own_point(expression: &Expr) -> bool {
     match expression {
         Expr::Block(_) | Expr::Unsafe(_) | Expr::While(_) | Expr::ForLoop(_) => false,

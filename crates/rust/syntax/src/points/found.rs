@@ -26,11 +26,11 @@ pub struct ObservationPoints {
 
 /// A place at which the program state is observed, such as the start of a statement.
 pub struct Point {
-    /// A byte offset on the line to which the point belongs.
+    /// A byte offset on the source line to which this observation point belongs.
     pub offset: usize,
-    /// The code that never runs unless this point was passed.
+    /// The span of the code that never runs unless this observation point was passed.
     pub governs: Span,
-    /// How a probe can be made to run at this point.
+    /// How to insert a statement so that it runs at this observation point.
     pub placement: Placement,
     /// The `cfg` predicates that a statement placed at this point must repeat.
     pub cfg: Vec<String>,
@@ -42,32 +42,32 @@ pub struct Point {
 /// How to edit the source so that a statement runs at an observation point.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Placement {
-    /// The statement can be inserted at this offset.
+    /// The inserted statement goes at this byte offset.
     Before(usize),
-    /// The expression in this span must become the tail of a block that starts with the statement.
+    /// The expression in this span is wrapped in a block that starts with the inserted statement.
     Around(Span),
-    /// The statement runs before each test of a `while` condition.
+    /// The inserted statement runs before each test of a `while` condition.
     While {
         /// The span of the word `while`.
         keyword: Span,
         /// The span of the loop, from the word `while` on.
         whole: Span,
     },
-    /// The statement runs on entry to a `for` loop. Its iterations have a [`Placement::Before`].
+    /// The inserted statement runs once, on entry to a `for` loop.
     ForEntry {
         /// The span of the loop, with its label.
         whole: Span,
         /// The offset at which the loop's body starts.
         body: usize,
     },
-    /// The statement runs after this tail of a loop body, whose temporaries must outlive the
-    /// body's locals.
+    /// The inserted statement runs after this tail expression of a loop body, whose temporaries
+    /// must outlive the body's locals.
     AfterTail(Span),
-    /// The statement goes at this end of a loop body, where a semicolon may be missing.
+    /// The inserted statement goes at this end of a loop body, where a semicolon may be missing.
     End(usize),
 }
 
-/// A variable that a probe can read, or in a closure the part of one that it captures.
+/// A variable read as part of the program state, or in a closure the captured part of one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Read {
     /// The variable's id, which tells variables of one name apart.
@@ -84,9 +84,9 @@ pub struct Read {
 
 /// A part of a function that is compiled only under some `cfg` predicates.
 pub struct Gate {
-    /// The span of the part, with its attributes.
+    /// The span of the conditionally compiled code, with its attributes.
     pub span: Span,
-    /// The `cfg` predicates of the part, after those of the gates around it.
+    /// The `cfg` predicates that the code is compiled under, those of enclosing code first.
     pub cfg: Vec<String>,
 }
 
@@ -99,7 +99,7 @@ impl Read {
 }
 
 impl Placement {
-    /// Makes the loop body or closure that starts here count one step of the test's budget.
+    /// Makes the loop body or closure that starts here count towards the test's step limit.
     pub fn count_step<T>(&self, edits: &mut Edits<T>) {
         let statement = "::__lab::step();";
         match self {
@@ -119,13 +119,13 @@ impl ObservationPoints {
         }
     }
 
-    /// The position in [`Self::gates`] of the innermost gate around a span.
+    /// The position in [`Self::gates`] of the innermost `cfg` region around a span, or 0 for none.
     pub fn gate_of(&self, span: &Span) -> usize {
         let around = |gate: &Gate| contains(&gate.span, span);
         self.gates.iter().rposition(around).unwrap_or(0)
     }
 
-    /// The points that always run before this span, innermost first.
+    /// The observation points that always run before this span, innermost first.
     pub fn governing(&self, span: &Span) -> Vec<&Point> {
         let around = |point: &&Point| contains(&point.governs, span);
         let mut points: Vec<_> = self.points.iter().rev().filter(around).collect();
@@ -133,7 +133,7 @@ impl ObservationPoints {
         points
     }
 
-    /// This point, and the points that a path from it reaches before the variable is assigned.
+    /// The observation points from `point` on that are reached before the variable is assigned.
     pub fn until_assigned(&self, point: usize, variable: VariableId) -> Vec<usize> {
         let start = self.points[point].node;
         self.graph.points_until_assigned(start, variable)
@@ -146,13 +146,13 @@ impl ObservationPoints {
         events.contains(&Event::Use(variable))
     }
 
-    /// The points to which some path leads, given those that are known to be unreachable.
+    /// The observation points to which some path leads, given those known to be unreachable.
     pub fn reachable(&self, is_unreachable: impl Fn(usize) -> bool) -> Vec<usize> {
         let is_barrier = |event| matches!(event, Event::Point(point) if is_unreachable(point));
         self.graph.points_from(vec![0], is_barrier)
     }
 
-    /// The points that may follow an unsafe call which frees memory or leaves it uninitialised.
+    /// The observation points that may follow an unsafe call which frees or uninitialises memory.
     pub fn after_hazards(&self) -> Vec<usize> {
         let nodes = &self.graph.0;
         let hazards = (0..nodes.len()).filter(|&node| nodes[node].step == Event::Hazard);

@@ -26,7 +26,7 @@ pub(super) struct PointState<'a> {
     pub open_closures: Vec<usize>,
 }
 
-/// What can be named at a point. Its reads are known only once its closure has been walked.
+/// The variables in scope at an observation point, and the closure that the point lies in.
 pub(super) struct Snapshot {
     visible: Vec<VariableId>,
     closure: Option<usize>,
@@ -49,7 +49,7 @@ impl PointFinder<'_> {
             .push((point, Snapshot { visible, closure }));
     }
 
-    /// Adds an event for the variable with this name, if any, and lets open closures capture it.
+    /// Records a use or an assignment of the named variable, which enclosing closures then capture.
     pub fn mention(&mut self, name: &str, fields: &[String], event: fn(VariableId) -> Event) {
         if let Some(variable) = self.scope.find(name) {
             let state = &mut self.state;

@@ -25,13 +25,13 @@ pub struct Rendered<T> {
 }
 
 struct Piece<T> {
-    /// The span that the piece replaces, which is empty for an insertion.
+    /// The span of the original text that this edit replaces, which is empty for an insertion.
     span: Span,
     order: Order,
     text: Text<T>,
 }
 
-/// The order of pieces at one offset. The first number is the length of the wrapped span.
+/// The order of edits at one offset. The first number is the length of the wrapped span.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Order {
     Close(usize, Reverse<usize>),
@@ -41,7 +41,7 @@ enum Order {
 }
 
 impl<T> Text<T> {
-    /// Puts a tag on the whole of a text. Tags on its parts stay.
+    /// Labels a whole text with `tag`, to trace compiler errors to it. Tags on its parts stay.
     pub fn tagged(text: impl Into<Self>, tag: T) -> Self {
         let mut tagged = text.into();
         tagged.tags.push((0..tagged.text.len(), tag));

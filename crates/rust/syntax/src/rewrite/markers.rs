@@ -17,7 +17,8 @@ pub struct Markers {
 }
 
 impl Markers {
-    /// Inserts a marker for each gate of a function. `tag` makes its tag from the gate's number.
+    /// Inserts a use of a deprecated constant for a function and for each `cfg` region in it, so
+    /// that warnings show which are compiled. `tag` labels each use by the region's number.
     pub fn place<T>(
         edits: &mut Edits<T>,
         function: &Function,
@@ -38,7 +39,7 @@ impl Markers {
         }
     }
 
-    /// Records that the compiler warned of the marker for this gate of this function.
+    /// Records that a warning has shown the `cfg` region `gate` of this function to be compiled.
     pub fn saw(&mut self, function: usize, gate: usize) {
         self.seen.insert((function, gate));
     }

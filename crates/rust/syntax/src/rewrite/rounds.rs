@@ -20,20 +20,20 @@ pub struct Diagnostic {
 ///
 /// It is made of units, such as functions, that can be switched off to find the cause of an error.
 pub trait Rewrite {
-    /// How many units the file's instrumentation has.
+    /// How many parts, such as functions, the file has that can be instrumented separately.
     fn units(&self) -> usize;
 
-    /// Writes the file with its first `units` instrumented. It takes the slots of the runtime's
-    /// shared table that it needs from `next_slot` on.
+    /// Writes the file with its first `units` functions or types instrumented. It takes the indices
+    /// that it needs in the runtime's shared table from `next_slot` on.
     fn render(&mut self, units: usize, next_slot: &mut u32) -> String;
 
-    /// Withdraws what an error in the last rendering points at. False if it points at nothing.
+    /// Removes the instrumentation that a compiler error points at. False if it points at none.
     fn withdraw(&mut self, error: &Diagnostic) -> bool;
 
-    /// The unit in which an error lies, if it lies in just one.
+    /// The index of the instrumented function in which an error lies, if it lies in just one.
     fn unit_at(&self, error: &Diagnostic) -> Option<usize>;
 
-    /// Takes a unit one step back towards its original code. False if it is there already.
+    /// Reduces the instrumentation of the function or type `unit` by a step. False if it has none.
     fn retreat(&mut self, unit: usize) -> bool;
 
     /// Learns from a warning of the build that succeeded. False if the instrumentation did not

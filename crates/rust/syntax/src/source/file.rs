@@ -15,7 +15,7 @@ pub struct Source {
     pub functions: Vec<Function>,
     /// The functions that a plain `#[test]` marks.
     pub tests: Vec<TestFunction>,
-    /// The structs, enums and unions. Those of test code count too, as probes can meet them.
+    /// The file's structs, enums and unions, with those of test code, as states can hold them.
     pub types: Vec<TypeDefinition>,
     /// The modules that the file declares without a body.
     pub modules: Vec<Module>,
@@ -23,7 +23,7 @@ pub struct Source {
     pub includes: Vec<Include>,
     /// The names of the macros that the file defines.
     pub macros: Vec<String>,
-    /// The code that gets no probes and no mutants.
+    /// The code of the file that gets no instrumentation and no mutants.
     pub unmeasured: Vec<Unmeasured>,
     /// Whether an inner attribute makes the whole file test code.
     pub is_test_only: bool,

@@ -59,7 +59,7 @@ struct EnclosingItems {
     is_in_macro: bool,
     skips_mutants: bool,
     has_unknown_attribute: bool,
-    /// Whether the code is the input of an unknown macro, which must stay as it is.
+    /// Whether the code is the input of an unknown macro, and so must not be edited.
     is_frozen: bool,
 }
 

@@ -49,8 +49,8 @@ pub struct Field {
 }
 
 impl TypeDefinition {
-    /// `None` for an item that is no type, and for a packed struct, whose fields cannot be
-    /// borrowed.
+    /// Describes the struct, enum or union that an item defines. `None` for any other item, and for
+    /// a packed struct, whose fields cannot be borrowed.
     pub(crate) fn of(item: &Item) -> Option<Self> {
         let new = |attributes: &[Attribute], name: &Ident, generics: &Generics, shape| {
             let (impl_generics, arguments, where_clause) = generics.split_for_impl();

@@ -5,7 +5,7 @@ use syn::visit::Visit;
 
 use super::predicates::{has_braces, is_any_punct, is_group, is_punct, is_word};
 
-/// Parses a file of any edition. The respelled form is taken only if more of it is understood.
+/// Parses a file of any edition. Syntax of edition 2015 is rewritten if syn then parses more.
 pub(crate) fn parse(tokens: TokenStream) -> syn::Result<syn::File> {
     let plain = syn::parse2(tokens.clone());
     if gaps(&plain) == 0 {

@@ -36,7 +36,8 @@ impl Limit {
         Some(tokens)
     }
 
-    /// Checks the nesting of tokens at this depth, to which `outer` tokens of one expression lead.
+    /// Checks tokens against the limits on nesting and on an expression's length. They lie `depth`
+    /// brackets deep, after `outer` tokens of the same expression.
     pub(crate) fn check_shape(tokens: TokenStream, depth: usize, outer: usize) -> Result<(), Self> {
         let mut row = outer;
         let mut tokens = tokens.into_iter().peekable();

@@ -26,7 +26,7 @@ pub(crate) enum Branch<Way> {
 /// Each `test_` hook walks the test of one construct. It leaves the walker on the way into the
 /// body, and returns the nodes from which the body is skipped.
 pub(crate) trait Analysis: Sized {
-    /// What happens at a node of the graph.
+    /// What happens at a node of the control-flow graph.
     type Event;
     /// How the analysis identifies a `match` or a `let … else`.
     type Decision: Copy;
@@ -52,25 +52,25 @@ pub(crate) trait Analysis: Sized {
 
     /// Starts the decision that this keyword introduces.
     fn decision(&mut self, keyword: &impl ToTokens) -> Self::Decision;
-    /// Walks the condition of an `if`. It also returns the way to the `else`.
+    /// Walks the condition of an `if`. Returns the `else` branch, and the nodes that lead to it.
     fn test_if(&mut self, conditional: &syn::ExprIf) -> (Self::Way, Nodes);
     /// Walks the condition of a `while`.
     fn test_while(&mut self, looped: &syn::ExprWhile) -> Nodes;
-    /// Walks the iterator of a `for` and binds an item. It also returns the head of the loop.
+    /// Walks the iterator of a `for` and binds an item. Returns the loop's head and its exit nodes.
     fn test_for(&mut self, looped: &syn::ExprForLoop) -> (usize, Nodes);
     /// Walks the left operand of `&&` or `||`.
     fn test_left_operand(&mut self, binary: &syn::ExprBinary) -> Nodes;
     /// Binds the pattern of the arm with this number, and walks its guard. It returns the way to
     /// the body, and the nodes at which the guard fails.
     fn test_arm(&mut self, pattern: &Pat, of: Self::Decision, number: usize) -> (Self::Way, Nodes);
-    /// Takes the way on which the pattern of a `let … else` fails.
+    /// Enters the branch on which the pattern of a `let … else` fails.
     fn let_fails(&mut self, decision: Self::Decision) -> Self::Way;
-    /// Takes the way on which the pattern of a `let … else` matches.
+    /// Enters the branch on which the pattern of a `let … else` matches.
     fn let_matches(&mut self, _local: &syn::Local, _decision: Self::Decision) {}
 
     /// Calls `walk` for the code in this span, which has a `cfg` of its own.
     fn around_cfg(&mut self, span: Span, walk: impl FnOnce(&mut Self));
-    /// Calls `walk` for a closure or an async block. It returns to where the closure is made.
+    /// Calls `walk` for a closure or an async block, and then goes on where that is created.
     fn around_closure(&mut self, whole: &Expr, body: &impl ToTokens, walk: impl FnOnce(&mut Self));
     /// Calls `walk` for the statements of a block.
     fn around_block(&mut self, walk: impl FnOnce(&mut Self)) {

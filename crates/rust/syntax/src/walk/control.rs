@@ -130,7 +130,7 @@ where
         self.exit()
     }
 
-    /// Walks a body that runs at some other time, so that no path or jump leads out of it.
+    /// Walks a closure or an async block, from which no path or jump leads to the code around it.
     fn closure(&mut self, whole: &Expr, body: &impl ToTokens, walk_body: impl FnOnce(&mut Self)) {
         let outside = (self.current.clone(), mem::take(&mut self.targets));
         self.around_closure(whole, body, |walker| {
@@ -156,7 +156,7 @@ where
         }
     }
 
-    /// The position of the target with this label. With no label, it is the innermost loop.
+    /// The index in `targets` of the loop or block with this label, or else of the innermost loop.
     pub fn target_of(&self, label: &Option<Lifetime>) -> Option<usize> {
         self.targets.iter().rposition(|target| match label {
             Some(label) => target.label == Some(print(&label.ident)),

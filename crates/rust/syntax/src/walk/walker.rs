@@ -59,7 +59,7 @@ impl<'a, E, S> Walker<'a, E, S> {
         }
     }
 
-    /// Leads the current paths through a new node, and returns its position.
+    /// Adds a control-flow node after the nodes where the walk stands, and returns its position.
     pub fn step(&mut self, step: E) -> usize {
         let (node, successors) = (self.nodes.len(), Vec::new());
         self.nodes.push(GraphNode { step, successors });
@@ -68,7 +68,7 @@ impl<'a, E, S> Walker<'a, E, S> {
         node
     }
 
-    /// Ends the current paths at a node.
+    /// Adds an edge to `node` from each control-flow node where the walk stands, and ends there.
     pub fn lead_to(&mut self, node: usize) {
         for from in self.current.drain(..) {
             self.nodes[from].successors.push(node);

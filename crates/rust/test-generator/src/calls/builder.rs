@@ -11,14 +11,15 @@ use crate::rustdoc::types::{Type, turbofish};
 const MAX_NESTING: usize = 4;
 /// How many constructors are used for an argument's type, and for a type nested in that.
 const MAX_CONSTRUCTORS: [usize; 2] = [6, 2];
-/// No further constructor of a type is used once its templates have this many nodes.
+/// No further constructor is tried for an argument once its expression trees have this many nodes.
 const MAX_SIZE: usize = 200;
 const MAX_METHODS: usize = 12;
 /// How deep a value may be nested and still get a chain of builder methods.
 const MAX_CHAINED_NESTING: usize = 2;
 const MAX_ARRAY_LENGTH: usize = 256;
 
-/// Makes templates for arguments, from literals, variants and the library's constructors.
+/// Works out how to build a call's arguments, from literals, variants and the library's
+/// constructors.
 pub struct CallBuilder<'a> {
     pub library: &'a Library,
     /// The library's functions whose calls compile, and so may be used to build an argument.
@@ -60,7 +61,7 @@ impl<'a> CallBuilder<'a> {
         }
     }
 
-    /// Makes a template for an argument. For an `impl Trait`, it states the type of the value.
+    /// Works out the expression for an argument. For an `impl Trait`, it states the value's type.
     pub fn input(&mut self, input: &Input) -> Option<Template> {
         Some(match self.template(&input.ty)? {
             template @ (Template::Text | Template::Character) => template,
@@ -87,7 +88,7 @@ impl<'a> CallBuilder<'a> {
         all.map(|part| self.template(part)).collect()
     }
 
-    /// Makes a template for a type of the standard library. In its code, `#` stands for `path`.
+    /// Works out the expression that builds a value of the standard library's type at `path`.
     fn standard(&mut self, ty: &Type, path: &str) -> Option<Template> {
         let plain = |code: &str| Template::code(&code.replace('#', path), []);
         // Each `@` in the code is a value of the type `part`.
@@ -221,7 +222,7 @@ impl<'a> CallBuilder<'a> {
         })
     }
 
-    /// Makes templates that call up to `limit` functions which return the type, its own first.
+    /// Works out expressions that build the type by up to `limit` functions, its own methods first.
     fn constructors(&mut self, ty: &Type, limit: usize) -> Vec<Template> {
         let makes =
             |maker: &&Signature| maker.output == *ty || maker.output.unwrapped() == Some(ty);

@@ -9,7 +9,7 @@ use crate::rustdoc::names::{identifier, snake_case, with_last_names, with_whole_
 use crate::rustdoc::signature::{Input, Signature, unbuildable};
 use crate::rustdoc::types::Type;
 
-/// An iterator may be endless, so only its first items are taken.
+/// The code that collects the first items of a returned iterator, which may be endless.
 const FIRST_ITEMS: &str = ".take(20).collect::<Vec<_>>()";
 
 /// A call of a public function, with templates that build its arguments from the input of a search.
@@ -19,7 +19,7 @@ pub struct Call {
     /// The start of the name of each test that makes this call.
     pub title: String,
     pub variables: Vec<Variable>,
-    /// The call as source, with a hole for each argument that is not in `variables`.
+    /// The call as source, with a placeholder for each argument that is not in `variables`.
     code: String,
     arguments: Vec<Template>,
     pub output: Type,
@@ -171,7 +171,7 @@ impl CallBuilder<'_> {
 }
 
 impl Call {
-    /// Writes the code by which the driver decodes the arguments, calls, and prints the results.
+    /// Writes the code by which the search's program decodes arguments, calls, and prints results.
     pub fn body(&self) -> String {
         let mut code = String::new();
         for variable in &self.variables {

@@ -13,7 +13,8 @@ pub struct LiteralWriter {
 }
 
 impl LiteralWriter {
-    /// Writes a value as an argument of a function, which unlike a variable may borrow a temporary.
+    /// Writes a value as a function's argument, where, unlike in a `let`, a temporary may be
+    /// borrowed.
     pub fn argument(&mut self, template: &Template, value: &Value) -> String {
         match template {
             Template::Borrow(is_mutable, inner) => {

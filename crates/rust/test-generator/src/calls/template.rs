@@ -16,9 +16,9 @@ pub enum Template {
     Character,
     Text,
     Vector(Box<Template>),
-    /// A borrowed slice of such elements, which is mutable if the flag is true.
+    /// A borrowed slice of elements built by the inner template. It is mutable if the flag is true.
     Slice(bool, Box<Template>),
-    /// A reference to such a value, which is mutable if the flag is true.
+    /// A reference to a value built by the inner template. It is mutable if the flag is true.
     Borrow(bool, Box<Template>),
     /// Source code with a [`HOLE`] for each part.
     Code(String, Vec<Template>),
@@ -83,8 +83,8 @@ impl Template {
         }
     }
 
-    /// Writes the expression by which the driver builds the value, from the words that [`encode`]
-    /// wrote. The driver reads those through the variable `__s`.
+    /// Writes the expression that builds the argument at run time from the words that [`encode`]
+    /// wrote, which it reads through the variable `__s`.
     pub fn decoder(&self) -> String {
         let all = |element: &Self| {
             let element = element.decoder();

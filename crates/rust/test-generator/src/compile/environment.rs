@@ -20,7 +20,8 @@ const NEEDED_TO_BUILD: [&str; 14] = [
     "RUSTC_WRAPPER", "RUSTDOC", "RUSTFLAGS", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN",
     "RUSTUP_TOOLCHAIN_SOURCE", "TMPDIR",
 ];
-/// A value shorter than this is not sought in a build script's output, as it may match by chance.
+/// The least length of an environment variable's value that is sought in a build script's output. A
+/// shorter one may match by chance.
 const SHORTEST_RECOGNISED: usize = 6;
 
 /// Builds the library as `prepare` instruments it. If that compiles in the value of one of the
@@ -83,7 +84,7 @@ fn compiled_in(builder: &Builder) -> BTreeMap<String, String> {
     found
 }
 
-/// Lists our environment variables, and those that cargo's configuration outside the project sets.
+/// Lists lab's environment variables, and those set by cargo configuration outside the project.
 fn user_variables(builder: &Builder) -> BTreeMap<String, String> {
     let mut variables = BTreeMap::new();
     for (name, value) in std::env::vars_os() {
@@ -134,7 +135,7 @@ fn build_records(builder: &Builder) -> (String, String) {
     (read, made.replace(&*scratch, ""))
 }
 
-/// Chooses a made-up value for a variable. A number stays a number, as a `const` may parse it.
+/// Makes up a value for an environment variable. A number stays one, as a `const` may parse it.
 fn placeholder(value: &str) -> &'static str {
     match value.parse::<u64>() {
         Ok(1) => "2",

@@ -24,7 +24,7 @@ pub struct FunctionIndex<'a> {
     /// The functions, at the numbers by which the instrumented code tells that each is entered.
     pub functions: Vec<IndexedFunction<'a>>,
     pub calls: Vec<Call>,
-    /// For each call, its body in the driver, or `None` if that does not compile.
+    /// For each call, the generated code that makes it, or `None` if that does not compile.
     bodies: Vec<Option<String>>,
 }
 
@@ -34,7 +34,7 @@ pub struct IndexedFunction<'a> {
     pub is_selected: bool,
     is_excluded: bool,
     pub calls: Vec<usize>,
-    /// Why the function has no call, though it is public.
+    /// Why no call of the function can be generated, though it is public.
     pub uncallable_reason: Option<String>,
 }
 
@@ -65,8 +65,8 @@ impl<'a> FunctionIndex<'a> {
         })
     }
 
-    /// Finds the calls of the selected functions, and of the callers of those that have none.
-    /// Returns the path of the compiled driver that makes these calls.
+    /// Generates calls of the selected functions, and of the callers of those that cannot be
+    /// called. Returns the path of the compiled program that makes these calls.
     pub fn list_calls(&mut self, builder: &Builder, linker: &Linker) -> Result<PathBuf, Error> {
         builder.progress.phase("building the calls", None);
         // Each public function, as the indices of its possible sources and its signatures.
@@ -120,7 +120,7 @@ impl<'a> FunctionIndex<'a> {
         Ok(driver)
     }
 
-    /// Compiles a driver with the same calls against another build of the library.
+    /// Compiles the program that makes the generated calls against another build of the library.
     pub fn driver(&self, name: &str, linker: &Linker) -> Result<PathBuf, Error> {
         let source = driver(&self.bodies, &self.excluded());
         let message = "the driver compiles with only one of two builds";

@@ -17,17 +17,19 @@ use crate::fitness::graph::{FunctionGraph, MarkGraph};
 pub struct InstrumentedBuild {
     pub driver: PathBuf,
     pub graph: MarkGraph,
-    /// The graph of each compiled function that has marks, by its number in the [`FunctionIndex`].
+    /// The control-flow graph of each instrumented function, by its number in the
+    /// [`FunctionIndex`].
     pub functions: BTreeMap<usize, FunctionGraph>,
     /// The probes that record program states, each with the index of its file.
     pub probes: Vec<(usize, Probe)>,
-    /// How many slots of shared memory the probes and marks use.
+    /// How many entries of shared memory the state and branch instrumentation uses.
     pub slots: u32,
     pub omissions: Vec<Omission>,
 }
 
 impl InstrumentedBuild {
-    /// Builds the library and its driver, and adds the driver's calls to `index`.
+    /// Builds the instrumented library and the program that calls it, and adds the calls to
+    /// `index`.
     pub fn new(
         builder: &Builder,
         index: &mut FunctionIndex,

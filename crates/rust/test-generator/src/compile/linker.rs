@@ -112,7 +112,8 @@ impl<'a> Linker<'a> {
         Ok(Err(lines))
     }
 
-    /// Compiles a driver, setting each of its `bodies` that has an error to `None`.
+    /// Compiles the program that makes the generated calls, setting each of their `bodies` that has
+    /// an error to `None`.
     pub fn compile_and_withdraw(
         &self,
         name: &str,

@@ -8,10 +8,11 @@ use lab_search::Fitness;
 
 use crate::fitness::graph::MarkGraph;
 
-/// An edge from one mark to the next that a run took, as the runtime reports it.
+/// A control-flow edge that a run took from one instrumented branch to the next.
 #[derive(Clone, Copy, Debug)]
 pub struct Edge {
-    /// The slot of the first mark, or a value such as [`PATTERN`] for a mere report of a distance.
+    /// The id of the branch that the edge leaves, or a value such as [`PATTERN`] if the record only
+    /// reports a branch distance.
     pub from: u32,
     pub to: u32,
     pub count: u32,
@@ -19,26 +20,24 @@ pub struct Edge {
     pub distance: u128,
 }
 
-/// The approach level of every mark from which a goal can be reached.
+/// The approach level of every branch from which one search target can be reached.
 pub struct Approach {
     goals: Vec<u32>,
-    /// The approach level of the mark in each slot, or `None` if it cannot lead to the goal.
+    /// The approach level of each branch, by its id, or `None` if it cannot lead to the target.
     nodes: Vec<Option<Node>>,
 }
 
 #[derive(Clone)]
 struct Node {
-    /// How many decisions lie between the mark and the goal, on the shortest path.
+    /// The approach level: how many decisions lie on the shortest path from here to the target.
     level: u32,
-    /// The next marks that lead on to the goal, if a decision that controls the goal follows.
+    /// The next branches that lead on to the target, if a decision that controls it follows.
     onward: Vec<u32>,
 }
 
 impl Approach {
-    /// Computes the approach levels for reaching any of the marks in `goals`.
-    ///
-    /// A level takes in each mark from which all paths lead into it. So a branch that joins again
-    /// counts for nothing, and one that can lead away, as to an early return, starts a new level.
+    /// Computes the approach levels for reaching any of the branches with the ids `goals`. A
+    /// decision starts a new level only if it can lead away from them, as to an early return.
     pub fn new(graph: &MarkGraph, goals: &[u32]) -> Self {
         let mut found: HashMap<u32, Node> = HashMap::new();
         let mut layer = Vec::from_iter(goals.iter().map(|goal| (*goal, Vec::new())));
@@ -91,8 +90,8 @@ impl Approach {
         edges.iter().any(is_goal)
     }
 
-    /// Rates a run that missed the goal by the nearest decision at which it went the wrong way. If
-    /// there is none, the run has the level of its nearest mark, or one more if it `is_cut_short`.
+    /// Rates a run that missed the target by the nearest decision at which it went the wrong way.
+    /// If there is none, it has the level of its nearest branch, or one more if it `is_cut_short`.
     pub fn fitness(&self, edges: &[Edge], is_cut_short: bool) -> Fitness {
         let wrong = |edge: &Edge| {
             let Node { level, onward } = self.node(edge.from)?;

@@ -7,22 +7,22 @@ use lab_syntax::{Branching, Insertion, Span, Step};
 
 use crate::fitness::outcome::Outcome;
 
-/// The control-flow graph of a whole library, whose nodes are the slots of marks.
+/// The control-flow graph of a whole library, whose nodes are the ids of instrumented branches.
 #[derive(Default)]
 pub struct MarkGraph {
     pub successors: HashMap<u32, Vec<u32>>,
     pub predecessors: HashMap<u32, Vec<u32>>,
-    /// The marks at which a loop runs out. Every loop is taken to do so in the end.
+    /// The branches on which a loop runs out. Every loop is taken to do so in the end.
     pub loop_ends: HashSet<u32>,
-    /// For the entry of a closure, the marks after which it is made.
+    /// For the entry node of each closure, the branches on which the closure is created.
     closure_creators: HashMap<u32, Vec<u32>>,
-    /// For the entry of a function that is reached only through others, its name.
+    /// The name of each function that the search cannot call directly, by its entry node.
     inner: HashMap<u32, String>,
-    /// For each name of a function, the marks after which it is called.
+    /// For each name of a function, the branches on which it is called.
     callers: HashMap<String, Vec<u32>>,
 }
 
-/// Where the marks of one function lie in its source, and the outcomes of its decisions.
+/// Where the branches of one function lie in its source, and the outcomes of its decisions.
 pub struct FunctionGraph {
     pub entry: u32,
     /// The outcomes to which some path leads, in the order of the source.
@@ -70,16 +70,16 @@ impl MarkGraph {
         graph
     }
 
-    /// For the first mark of a closure or of a function that is not called directly, lists the
-    /// marks after which that closure is made or that function is called.
+    /// For the entry node of a closure, or of a function that the search cannot call directly,
+    /// lists the branches on which that closure is created or that function is called.
     pub fn outer_predecessors(&self, mark: u32) -> &[u32] {
         let callers = || self.callers.get(self.inner.get(&mark)?);
         let marks = self.closure_creators.get(&mark).or_else(callers);
         marks.map_or(&[], Vec::as_slice)
     }
 
-    /// Adds the edges between the reachable marks of a function. Returns, for each node of its
-    /// control-flow graph, the marks that lead to the node with no other mark between.
+    /// Adds the edges between the reachable branches of a function. Returns, for each node of its
+    /// control-flow graph, the ids of the branches that may be the last taken before it.
     fn link(&mut self, branching: &Branching, first_slot: u32) -> Vec<Vec<u32>> {
         let nodes = &branching.nodes;
         let slot = |node: usize| match nodes[node].step {
@@ -116,7 +116,7 @@ impl MarkGraph {
 }
 
 impl FunctionGraph {
-    /// Lists the marks of which one runs last before the code at this byte offset.
+    /// Lists the ids of the branches that may be the last taken before the code at this offset.
     pub fn marks_before(&self, offset: usize) -> Vec<u32> {
         let innermost = self.places.iter().rfind(|(span, _)| span.contains(&offset));
         innermost.map_or(vec![self.entry], |(_, marks)| marks.clone())

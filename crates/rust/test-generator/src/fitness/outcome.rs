@@ -5,7 +5,7 @@ use lab_psc_collector::MarkedFunction;
 /// One outcome of a decision, such as the false branch of an `if` or one arm of a `match`.
 pub struct Outcome {
     pub offset: usize,
-    /// The slot of the mark that runs on this outcome.
+    /// The id of the instrumented branch that is taken on this outcome.
     pub mark: u32,
     /// The start of the decision's code, or the arm's pattern.
     pub code: String,

@@ -14,7 +14,7 @@ struct Branch<'a> {
     function: SearchedFunction<'a>,
     /// The outcome to cover, or `None` for the entry of a function that has no decision.
     outcome: Option<&'a Outcome>,
-    /// The slot of the mark that runs when the branch is taken.
+    /// The id by which the instrumented code reports that this branch was taken.
     mark: u32,
     case: Option<Case>,
     /// Whether an input took the branch, but then ended in a way that no test can expect.
@@ -62,7 +62,7 @@ pub fn search(searcher: &mut Searcher) -> Candidates {
     candidates
 }
 
-/// Covers branches on half of the budget, so that another goal has inputs to start from.
+/// Searches for branch coverage on half of the budget, to seed a search for kills or states.
 pub fn fill_corpus(searcher: &mut Searcher) {
     cover(searcher, searcher.request.search.budget / 2);
 }

@@ -29,7 +29,7 @@ const LEVEL_NOTES: [&str; 3] = [
     "reached only by calls that panic or give too much",
 ];
 
-/// The name of a test holds both sides of an edit only if they are this short.
+/// The longest original or mutated code for which a test's name quotes both.
 const MAX_NAMED_BYTES: usize = 16;
 
 /// The search for a kill is given up after this many kills that could not be repeated.
@@ -89,7 +89,7 @@ pub fn search<'a>(
     Ok(candidates)
 }
 
-/// Builds the library with only the `wanted` mutants, each behind a switch, and a worker for it.
+/// Builds the library with only the `wanted` mutants, and a worker that runs calls on that build.
 fn build<'a>(
     searcher: &Searcher<'a>,
     operators: OperatorSet,
@@ -140,7 +140,7 @@ fn build<'a>(
 }
 
 impl Survivor<'_> {
-    /// Searches for a small input that kills the mutant. Also returns the best level of any input.
+    /// Searches for a small input that kills the mutant. Also returns the best fitness level seen.
     fn find_kill(&self, searcher: &mut Searcher, worker: &mut Worker) -> (Option<Case>, u32) {
         let approach = searcher.approach_to(self.function, self.offset);
         let (mut budget, mut level) = (searcher.request.search.budget, u32::MAX);
@@ -251,7 +251,7 @@ impl Survivor<'_> {
     }
 }
 
-/// Whether a test that expects the `original` ending fails on the `mutated` one.
+/// Whether a test that expects the `original` result of a call fails on the `mutated` result.
 fn tells_apart(original: &Ending, mutated: &Ending) -> bool {
     // `assert_eq!` takes both zeros for equal.
     let compared = |text: &Option<String>| Some(text.as_ref()?.replace("-0.0", "0.0"));

@@ -19,7 +19,7 @@ struct Line<'a> {
     states: BTreeSet<u64>,
 }
 
-/// Searches for inputs that add states to the `known` coverage, until each line has `cap`.
+/// Searches for inputs that run lines in program states beyond those `known`, up to `cap` a line.
 pub fn search(searcher: &mut Searcher, cap: u32, known: &Coverage) -> Candidates {
     decisions::fill_corpus(searcher);
     let (mut lines, counts) = lines(searcher, known);

@@ -23,16 +23,16 @@ use crate::fitness::approach::Edge;
 use crate::run::confinement::{Confinement, bare_command, dev_null};
 use crate::run::ending::{Ending, Panic, Stop};
 
-/// The time limit of one call, which stops one that counts no steps, as when it sleeps.
+/// The time limit of one generated call, for one that the step limit misses, as when it sleeps.
 pub const TIME_LIMIT: Duration = Duration::from_secs(2);
 const TIME_TO_START: Duration = Duration::from_secs(60);
 /// The number of the signal `SIGSYS`, with which the seccomp filter ends a process.
 const BAD_SYSTEM_CALL: i32 = 31;
 
-/// Calls the subject's functions in a driver's process, which it starts and replaces as needed.
+/// Calls the functions under test in a sandboxed process, which it starts and replaces as needed.
 pub struct Worker {
     pub session: Session,
-    /// The edges from mark to mark that the last call took. It is empty if that call was stopped.
+    /// The control-flow edges that the last call took. It is empty if that call was stopped.
     pub edges: Vec<Edge>,
     calls: u64,
     pub confinement: Rc<Confinement>,
@@ -108,7 +108,7 @@ impl Worker {
         taken.map(|edge| edge.to)
     }
 
-    /// Has the driver make the call with this index on an encoded input, and waits for its end.
+    /// Makes the call with this index on an encoded input in the sandbox, and waits for its end.
     pub fn call(&mut self, call: usize, input: &[u64], max_steps: u64) -> Result<Ending, Error> {
         self.edges.clear();
         if input.len() > exchange::INPUT_WORDS {
@@ -150,7 +150,7 @@ impl Worker {
         &self.session.extra_words()[word as usize]
     }
 
-    /// Starts a new driver with no mutant active, and returns once it is in its `main`.
+    /// Starts a new process for calls with no mutant active, and returns once it is in its `main`.
     fn start(&self, old: Option<(Sandbox, Wakeup)>) -> Result<(Sandbox, Wakeup), Error> {
         let switch = [Header::Site, Header::Choice].map(|word| (word, self.session.get(word)));
         for (word, _) in switch {
@@ -167,7 +167,7 @@ impl Worker {
         Ok(process)
     }
 
-    /// Has the driver execute itself anew, which takes far less time than a new sandbox.
+    /// Has the sandboxed process execute itself anew, which is far faster than a new sandbox.
     fn renew(&self, (sandbox, mut wakeup): (Sandbox, Wakeup)) -> Option<(Sandbox, Wakeup)> {
         self.word(Word::Renews).store(1, SeqCst);
         self.word(Word::Request).store(u64::MAX, SeqCst);

@@ -7,7 +7,7 @@ use crate::rustdoc::types::Type;
 
 /// The value given to a const generic parameter, such as a capacity.
 const CONST_ARGUMENT: &str = "4";
-/// How often all parameters are guessed, as one can depend on another, and that on a third.
+/// How many passes guess the types of generic parameters, as one guess can depend on another.
 const PASSES: usize = 3;
 
 /// The types that are tried, in order, for a generic parameter whose bounds suggest none.

@@ -8,7 +8,7 @@ const MARK: char = '\u{1}';
 /// The types and traits that need no import in any edition.
 pub const PRELUDE: &str = "Box Option Result String Vec AsMut AsRef Clone Default Extend From \
     Into IntoIterator Iterator Ord PartialEq PartialOrd ToString";
-/// Further names that must not be imported, as that would hide what the tests use.
+/// The names outside [`PRELUDE`] that a generated test must not import, as it uses them itself.
 const TAKEN: &str = "Some None Ok Err assert assert_eq format vec test";
 const KEYWORDS: &str = "abstract as async await become box break const continue crate do dyn else enum \
     extern false final fn for gen if impl in let loop macro match mod move mut override priv pub \

@@ -8,13 +8,13 @@ use crate::search::case::Case;
 /// The most characters of each piece of code that the description of a target quotes.
 const MAX_CODE_CHARACTERS: usize = 72;
 
-/// The targets of one goal, and the cases that were found to meet them.
+/// The targets of one run of test generation, and the calls and inputs found to meet them.
 #[derive(Default)]
 pub struct Candidates {
     pub objectives: Vec<Objective>,
-    /// For the goal of states only, the number of states of each line that is not an objective.
+    /// When new program states are sought, the number of states of each line that is no target.
     pub other_lines: Option<Vec<u32>>,
-    /// How many distinct values an objective needs: the cap for the goal of states, and else 1.
+    /// How many distinct values a target needs: the cap on a line's program states, or else 1.
     pub enough: usize,
     pub cases: Vec<Candidate>,
 }
@@ -28,11 +28,11 @@ pub struct Objective {
     pub is_listed: bool,
 }
 
-/// A case that may become a test, and what it contributes.
+/// A call and input that may become a test, with the targets that it meets.
 pub struct Candidate {
     pub case: Case,
-    /// The index of each objective that the case meets, with each value that it gives that
-    /// objective. A value is the hash of a new state, or 0 for the other goals.
+    /// The index of each target that the input meets, with each value that it gives that target. A
+    /// value is the hash of a new program state, or 0 for a branch or a kill.
     pub values: BTreeSet<(usize, u64)>,
 }
 

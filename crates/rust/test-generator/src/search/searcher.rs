@@ -21,14 +21,14 @@ use crate::search::case::{Case, Cause};
 
 /// The most steps, which are function calls and turns of loops, in one call of the unchanged code.
 pub const MAX_STEPS: u64 = 100_000;
-/// A search also ends after this many steps for each evaluation of its budget, on average.
+/// The calls and loop turns that a search may spend for each fitness evaluation, on average.
 const STEPS_PER_EVALUATION: u64 = 1000;
 const MIN_STEPS: u64 = 50 * MAX_STEPS;
 /// No further target is sought through a call that has run out of time on this many inputs.
 const MAX_TIMEOUTS: usize = 8;
 /// How many random inputs each call gets before the search for targets starts.
 const INITIAL_SAMPLES: u64 = 40;
-/// Among how many calls the budget of a target is shared.
+/// The most public functions through which the search tries to reach one target.
 const MAX_CALLS: usize = 4;
 /// How many inputs from the corpus the search through one call may start from.
 const MAX_STARTS: usize = 12;
@@ -46,7 +46,7 @@ pub struct SearchedFunction<'a> {
     pub graph: &'a FunctionGraph,
 }
 
-/// What the searches for all targets share: the worker, and what its earlier calls have shown.
+/// The state that the searches for all targets share: the process that makes calls, and the corpus.
 pub struct Searcher<'a> {
     pub builder: &'a Builder<'a>,
     pub index: &'a FunctionIndex<'a>,
@@ -55,9 +55,10 @@ pub struct Searcher<'a> {
     pub worker: Worker,
     /// The first case that panicked or was stopped for each cause, with its ending.
     pub failures: BTreeMap<Cause, (Case, Ending)>,
-    /// For each call, the inputs with which it first reached some mark.
+    /// For each callable function, the inputs with which it first reached some branch.
     pub corpus: Vec<Vec<Value>>,
-    /// For each mark, the calls that have reached it, and whether with an ending fit for a test.
+    /// For each branch, the calls that have reached it, and whether with a result a test can
+    /// expect.
     visitors: Vec<BTreeMap<usize, bool>>,
     timeouts: Vec<Vec<Value>>,
     examples: &'a [String],
@@ -115,13 +116,13 @@ impl<'a> Searcher<'a> {
         }
     }
 
-    /// Lists the selected functions that are compiled with marks, and are not `unsafe`.
+    /// Lists the selected functions whose branches are instrumented, and which are not `unsafe`.
     pub fn functions(&self) -> Vec<SearchedFunction<'a>> {
         let is_safe = |function: &SearchedFunction| !function.indexed.is_unsafe();
         self.selected().filter(is_safe).collect()
     }
 
-    /// Whether a call names the function, or has entered it.
+    /// Whether the search can call the function directly, or has entered it through another.
     pub fn can_call(&self, SearchedFunction { indexed, graph }: SearchedFunction) -> bool {
         !indexed.calls.is_empty() || !self.visitors[graph.entry as usize].is_empty()
     }
@@ -314,7 +315,7 @@ impl<'a> Searcher<'a> {
         Case { call, input }
     }
 
-    /// Does timed work under a fresh budget of steps, which is sized for this many evaluations.
+    /// Runs and times `work` under a fresh limit on calls and loop turns, sized for `evaluations`.
     pub fn with_steps<T>(&mut self, evaluations: u64, work: impl FnOnce(&mut Self) -> T) -> T {
         let start = Instant::now();
         self.steps_left = MIN_STEPS.max(evaluations.saturating_mul(STEPS_PER_EVALUATION));

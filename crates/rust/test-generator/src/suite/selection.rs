@@ -113,8 +113,8 @@ fn expectation(searcher: &mut Searcher, case: &Case) -> Option<Expectation> {
     })
 }
 
-/// Goes through the cases in order, and drops each without which no objective loses a value that it
-/// needs. Returns how many values each objective then has.
+/// Minimises the test suite: drops, in order, each case that no target needs. Returns how many
+/// values, such as program states, each target then has.
 fn drop_redundant(
     candidates: &Candidates,
     cases: &mut Vec<(&Candidate, Expectation)>,
@@ -147,8 +147,8 @@ fn drop_redundant(
     counts.into_iter().map(|count| count.min(enough)).collect()
 }
 
-/// Makes a test of each case, named after an objective of it that the fewest other cases meet. The
-/// cases and the tests are sorted by that objective.
+/// Makes a test of each case, named after a target of it that the fewest other cases meet. The
+/// cases and the tests are sorted by that target.
 fn name_tests<'a>(
     objectives: &[Objective],
     kept: &mut [(&Candidate, Expectation)],

@@ -19,7 +19,7 @@ use crate::suite::source::{Test, suite};
 
 const TIME_LIMIT: Duration = Duration::from_secs(300);
 
-/// The binary of the generated tests, and the environment to run it in.
+/// The binary of the generated tests, with the sandbox and environment variables to run it with.
 struct TestBinary<'a> {
     confinement: &'a Confinement,
     program: &'a Path,
@@ -101,7 +101,8 @@ fn has_failed(log: &str, test: &str) -> bool {
 }
 
 impl TestBinary<'_> {
-    /// Runs the tests in this environment and then in the user's, and returns any that must go.
+    /// Runs the generated tests without the user's environment variables and then with them, and
+    /// returns any tests that must be dropped.
     fn try_out(mut self, tests: &[Test]) -> io::Result<Option<Rejected>> {
         if let Some(rejected) = self.reject(tests, "it fails on the unchanged code")? {
             return Ok(Some(rejected));
