@@ -13,24 +13,25 @@ pub struct Comparison {
     pub subjects: Vec<SubjectCorrelations>,
     /// The means over the subjects.
     pub overall: Overall,
-    /// The comparison that was named in advance. Its metric is also compared with every other.
+    /// The pair of criteria named in advance. The first is also compared with all other criteria.
     pub contrast: Contrast,
     /// The number of bootstrap resamples behind each subject's intervals.
     pub resamples: usize,
 }
 
-/// Means over the subjects. With one subject, the intervals are that subject's.
+/// The mean correlations of coverage with mutation score over all subjects. With one subject, the
+/// intervals are that subject's.
 #[derive(Default, Serialize)]
 pub struct Overall {
-    /// The mean τ of each metric and score, over pairs of suites of any sizes.
+    /// The mean Kendall's τ of each criterion with each mutation score, over suites of any sizes.
     pub cells: Vec<OverallCell>,
-    /// The mean τ of each metric and score, over pairs of suites of equal size.
+    /// The mean Kendall's τ of each criterion with each mutation score, among suites of equal size.
     pub within_size: Vec<OverallCell>,
-    /// The mean differences in τ between metrics, each with its verdict.
+    /// The mean differences in Kendall's τ between coverage criteria, each with its verdict.
     pub gaps: Vec<Gap>,
 }
 
-/// The mean, over the subjects, of Kendall's τ between one metric and one mutation score.
+/// The mean, over the subjects, of Kendall's τ between one criterion and one mutation score.
 #[derive(Serialize)]
 pub struct OverallCell {
     /// The name of the criterion, such as `psc`.
@@ -47,8 +48,9 @@ pub struct OverallCell {
 }
 
 impl Comparison {
-    /// Computes all correlations and gaps. `on_subject` is called as the work on a subject begins,
-    /// and what it returns, such as a progress bar, is dropped when that work ends.
+    /// Correlates each criterion with each mutation score, and compares the
+    /// criteria. `on_subject` is called as a subject begins, and its result, such
+    /// as a progress bar, is dropped as it ends.
     pub fn of<Guard>(
         tables: &[SuiteTable],
         contrast: &Contrast,
@@ -74,7 +76,7 @@ impl Comparison {
         this
     }
 
-    /// How far the τ of a metric lies above that in another comparison of the same suites.
+    /// How far a criterion's τ with a mutation score exceeds that in `other`, on the same suites.
     pub fn change_from(&self, other: &Self, metric: &str, score: &str, within: bool) -> Figure {
         let [new, old] =
             [self, other].map(|comparison| comparison.estimates(metric, score, within));
@@ -134,7 +136,7 @@ impl Overall {
         }
     }
 
-    /// The mean correlation of this metric with this mutation score.
+    /// The mean correlation, over the subjects, of the named criterion with a mutation score.
     pub fn cell(&self, metric: &str, score: &str, within_size: bool) -> Option<&OverallCell> {
         self.cells_in(within_size)
             .iter()
@@ -142,7 +144,7 @@ impl Overall {
     }
 }
 
-/// Lists the gaps to compute: the named metric against each other one, and PSC against LC.
+/// Lists the pairs of criteria to compare: the named one with each other, and PSC with LC.
 fn contrasts(tables: &[SuiteTable], named: &Contrast) -> Vec<Contrast> {
     let (paper, mut contrasts) = (Contrast::default(), Vec::new());
     for table in tables {

@@ -20,7 +20,7 @@ pub struct Contrast {
 }
 
 impl Default for Contrast {
-    /// The paper's question: PSC against LC, for the normalized mutation score.
+    /// Program state coverage against line coverage, for the normalized mutation score.
     fn default() -> Self {
         Self {
             metric: "psc".into(),

@@ -6,33 +6,33 @@ use serde::Serialize;
 
 use crate::Bounds;
 
-/// A detection curve: how often the suites at or above each level of a metric detect a mutant.
+/// A detection curve: how often the suites at or above each level of coverage detect a mutant.
 #[derive(Serialize)]
 pub struct Curve {
     /// The name of the criterion whose levels the curve follows.
     pub metric: String,
-    /// The id of the mutant. If `None`, the shares are means over all the mutants.
+    /// The id of the mutant whose detection the curve shows, or `None` for the mean over all.
     pub mutant: Option<String>,
-    /// The points by rising level. The first holds every suite.
+    /// The points of the detection curve by rising coverage. The first stands for all suites.
     pub points: Vec<CurvePoint>,
 }
 
 /// A point of a detection curve: the suites that reach one level of coverage.
 #[derive(Serialize)]
 pub struct CurvePoint {
-    /// The least value of the metric among the point's suites.
+    /// The coverage threshold of this point of a detection curve: the least among its suites.
     pub level: f64,
-    /// The number of suites at or above the level.
+    /// The number of suites whose coverage is at or above this point's threshold.
     pub suites: usize,
-    /// The share of the suites at or above the level that detects the mutant.
+    /// The share that detects the mutant, of the suites at or above this point's coverage.
     pub detected: f64,
     /// The 95% interval of the detected share, by Wilson's method.
     #[serde(flatten)]
     pub bounds: Bounds,
 }
 
-/// For each metric, one curve over all the faults, and one each for `singles` of them, which are
-/// spread evenly over the source. There is none without a fault.
+/// Computes curves of detection against coverage. Each criterion gets one over all the mutants, and
+/// one each for `singles` mutants spread evenly over the source. Without mutants there is none.
 pub fn curves(
     metrics: &[Metric],
     suites: &[&Suite],

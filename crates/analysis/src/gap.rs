@@ -5,26 +5,26 @@ use serde::{Serialize, Serializer};
 
 use crate::{Bounds, Contrast};
 
-/// The τ of one metric minus that of another, with a verdict on which predicts the score better.
+/// The difference between two criteria's Kendall's τ with a mutation score, and which is better.
 #[derive(Serialize)]
 pub struct Gap {
-    /// The two metrics and the mutation score that are compared.
+    /// The two coverage criteria that are compared, and the mutation score they should predict.
     #[serde(flatten)]
     pub contrast: Contrast,
-    /// The difference in τ, or `None` if either τ is undefined.
+    /// The first criterion's τ with the mutation score minus the second's, if both are defined.
     pub gap: Option<f64>,
-    /// The 95% interval of the difference, not corrected for the number of subjects.
+    /// The 95% interval of the difference in τ, not corrected for the number of subjects.
     #[serde(flatten)]
     pub bounds: Bounds,
-    /// The two-sided p-value for a difference of 0. That of one subject has Holm's correction.
+    /// The two-sided p-value for equal τ. On a single subject, it has Holm's correction.
     pub p: Option<f64>,
-    /// Whether the contrast's metric is better than its rival, worse, or equivalent.
+    /// Whether the first criterion predicts the mutation score better, worse or as well.
     #[serde(serialize_with = "by_name")]
     pub verdict: Verdict,
 }
 
 impl Gap {
-    /// Finds the gap for this contrast in a list.
+    /// Finds in a list the difference in τ for the criteria and mutation score of `contrast`.
     pub fn among<'a>(gaps: &'a [Self], contrast: &Contrast) -> Option<&'a Self> {
         gaps.iter().find(|gap| gap.contrast == *contrast)
     }

@@ -11,18 +11,18 @@ use crate::Figure;
 pub struct Guidance {
     /// The name of the criterion that picked the tests.
     pub metric: String,
-    /// The mean number of tests in a guided suite.
+    /// The mean number of tests in a suite whose tests the criterion picked.
     pub size: Figure,
-    /// The mean share of the mutants that a guided suite detects.
+    /// The mean share of the mutants that a suite picked by the criterion detects.
     pub detected: Figure,
-    /// The mean share of the mutants that as many random tests detect.
+    /// The mean share of the mutants detected by random suites as large as the guided ones.
     pub by_chance: Figure,
-    /// How far a guided suite's detected share lies above that of as many random tests.
+    /// The share of mutants that a coverage-guided suite detects, minus a random one's of its size.
     pub advantage: Figure,
 }
 
-/// For each metric, builds one adequate suite from each of `orders` random orders of the tests, and
-/// compares those suites with random ones.
+/// For each criterion, builds one adequate suite from each of `orders` random orders of the tests,
+/// and compares the mutants that those suites detect with what random suites of their size do.
 pub fn guidance(metrics: &[Metric], faults: &Faults, orders: u32, seed: u64) -> Vec<Guidance> {
     let of_metric = |metric: &Metric| {
         let suites = guided(&*metric.criterion, faults, orders, seed);

@@ -13,17 +13,17 @@ pub struct Replication {
     pub metric: &'static str,
     /// The name of the mutation score, such as `ms_raw`.
     pub score: &'static str,
-    /// The τ that the earlier study reported.
+    /// The Kendall's τ of coverage with mutation score that the replicated study reported.
     pub published: f64,
     /// The number of repeats of the study in which τ is defined.
     pub studies: usize,
-    /// The mean τ of the repeats.
+    /// The mean Kendall's τ over the repeats of the published study.
     pub mean: f64,
-    /// The 2.5th percentile of the τ of the repeats.
+    /// The 2.5th percentile of Kendall's τ over the repeats of the published study.
     pub low: f64,
-    /// The 97.5th percentile of the τ of the repeats.
+    /// The 97.5th percentile of Kendall's τ over the repeats of the published study.
     pub high: f64,
-    /// Whether the published τ lies within the central 95% of the repeats.
+    /// Whether the published τ lies within the central 95% of the τ from repeating the study.
     pub is_inside: bool,
 }
 

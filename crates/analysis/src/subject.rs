@@ -7,14 +7,15 @@ use serde::Serialize;
 
 use crate::{Bounds, Contrast, Gap};
 
-/// The metric and the score of each column of the paper's Table III.
+/// The coverage criterion and the mutation score that each column correlates in Table III of the
+/// paper on program state coverage (Etemadi Someoliayi et al. 2019).
 pub const TABLE_III: [(&str, &str); 4] = [
     ("lc", "ms_normalized"),
     ("lc", "ms_raw"),
     ("psc", "ms_normalized"),
     ("psc", "ms_raw"),
 ];
-/// How many suites of each size the paper draws.
+/// How many suites of each size the replicated study (Etemadi Someoliayi et al. 2019) draws.
 pub const REPEAT_COUNT: usize = 10;
 const MIN_REPEATS: usize = 10;
 const MAX_REPEATS: usize = 1000;
@@ -28,31 +29,33 @@ pub struct SubjectCorrelations {
     pub subject: String,
     /// The number of the subject's suites.
     pub suites: usize,
-    /// The τ of each metric and score over suites of any sizes. Those of [`TABLE_III`] come first.
+    /// Kendall's τ of each criterion with each mutation score, over suites of any sizes. Those of
+    /// [`TABLE_III`] come first.
     pub cells: Vec<Cell>,
-    /// The τ of each metric and score over suites of equal size. It is empty if sizes are unknown.
+    /// Kendall's τ of each criterion with each mutation score, among suites of equal size. It is
+    /// empty if the sizes are unknown.
     pub within_size: Vec<Cell>,
-    /// The differences in τ between metrics, each with its verdict.
+    /// The differences in Kendall's τ between coverage criteria, each with its verdict.
     pub gaps: Vec<Gap>,
-    /// How τ varies between small studies of the paper's design. It is empty if suites are too few.
+    /// How τ varies between small studies of ten suites a size. It is empty if suites are too few.
     pub repeats: Vec<Repeat>,
-    /// The difference in τ for each contrast, until it is judged and moves to `gaps`.
+    /// The difference in τ for each pair of criteria, until it gets a verdict and moves to `gaps`.
     #[serde(skip)]
     pub(crate) differences: Vec<Option<Estimate>>,
 }
 
-/// Kendall's τ between one metric and one mutation score, on the suites of one subject.
+/// Kendall's τ between one criterion and one mutation score, on the suites of one subject.
 #[derive(Serialize)]
 pub struct Cell {
     /// The name of the criterion, such as `psc`.
     pub metric: String,
     /// The name of the mutation score, such as `ms_raw`.
     pub score: String,
-    /// The number of suites for which both the metric and the score are defined.
+    /// The number of suites for which both the coverage and the mutation score are defined.
     pub suites: usize,
-    /// Kendall's τ-b, or `None` if the metric or the score is the same for all suites.
+    /// Kendall's τ-b, or `None` if the coverage or the mutation score is the same for all suites.
     pub tau: Option<f64>,
-    /// The two-sided p-value for the hypothesis that metric and score are independent.
+    /// The two-sided p-value for the hypothesis that coverage and mutation score are independent.
     pub p: Option<f64>,
     /// The 95% interval of τ, from the bootstrap.
     #[serde(flatten)]
@@ -61,24 +64,24 @@ pub struct Cell {
     estimate: Option<Estimate>,
 }
 
-/// How a figure of Table III moves from one study of the paper's size to the next.
+/// How a Kendall's τ of coverage with mutation score varies between studies of ten suites a size.
 #[derive(Serialize)]
 pub struct Repeat {
-    /// The figure that is repeated: the τ of `lc` or of `psc`, or `psc-lc` for their difference.
+    /// The criterion whose τ is summarized, `lc` or `psc`, or `psc-lc` for their difference.
     pub metric: &'static str,
     /// The name of the mutation score, such as `ms_raw`.
     pub score: &'static str,
-    /// The number of repeated studies in which the figure is defined.
+    /// The number of repeated studies in which τ, or the difference in τ, is defined.
     pub studies: usize,
-    /// The mean of the figure over the studies.
+    /// The mean of τ, or of the difference in τ, over the repeated studies.
     pub mean: f64,
-    /// The standard deviation of the figure over the studies.
+    /// The standard deviation of τ, or of the difference in τ, over the repeated studies.
     pub deviation: f64,
-    /// The 2.5th percentile of the figure over the studies.
+    /// The 2.5th percentile of τ, or of the difference in τ, over the repeated studies.
     pub low: f64,
-    /// The 97.5th percentile of the figure over the studies.
+    /// The 97.5th percentile of τ, or of the difference in τ, over the repeated studies.
     pub high: f64,
-    /// The share of the studies in which the figure is above 0.
+    /// The share of the repeated studies in which τ, or the difference in τ, is above 0.
     pub positive: f64,
 }
 
@@ -165,7 +168,7 @@ impl SubjectCorrelations {
         }
     }
 
-    /// The correlation of this metric with this mutation score.
+    /// The subject's correlation of the named coverage criterion with the named mutation score.
     pub fn cell(&self, metric: &str, score: &str, within_size: bool) -> Option<&Cell> {
         self.cells_in(within_size)
             .iter()

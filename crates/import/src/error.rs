@@ -17,7 +17,7 @@ pub enum Error {
     /// The content of a table is wrong. The message names the place, the cause and the fix.
     #[error("{0}")]
     Invalid(String),
-    /// A Parquet file of suites cannot be read, or does not fit the others.
+    /// A Parquet file of suites cannot be read, or cannot be combined with the other files given.
     #[error(transparent)]
     Store(#[from] lab_store::Error),
 }

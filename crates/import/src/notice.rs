@@ -3,9 +3,9 @@
 /// A message for the user about how a table was read. It is displayed with its level in front.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Notice {
-    /// A harmless decision, such as leaving out a row of totals.
+    /// A harmless decision in reading a user's table, such as leaving out a row of totals.
     Note(String),
-    /// A guess that changes the results if it is wrong.
+    /// A guess about the meaning of a user's table, which changes the results if it is wrong.
     Warning(String),
 }
 

@@ -9,7 +9,7 @@ use crate::{Inputs, Observed, Omission, Ratio, TestId};
 /// The lines and program states that each test reaches on the unchanged code.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Coverage {
-    /// The number of distinct states at which a set is [`States::Full`].
+    /// The number of distinct program states at which counting stops for a test and a line.
     pub cap: u32,
     /// Every executable line of the subject, sorted by file and number.
     pub lines: Vec<Line>,
@@ -54,22 +54,22 @@ pub struct TestStates {
 pub enum States {
     /// The sorted hashes of the states, of which there are fewer than [`Coverage::cap`].
     Few(Vec<u64>),
-    /// At least [`Coverage::cap`] states. Their hashes are dropped, as further states earn nothing.
+    /// The test ran the line in at least [`Coverage::cap`] states, whose hashes are dropped.
     Full,
 }
 
 /// Counts of variable reads: pairs of an executed observation point and a variable in scope there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reads {
-    /// The reads that always hashed the variable's whole value.
+    /// The number of variable reads that always hashed the whole value into the program state.
     pub whole: u64,
-    /// The reads that hashed a part of the variable's value, as the rest could not be read.
+    /// The number of variable reads that hashed a part of the value, as the rest was unreadable.
     pub partial: u64,
-    /// The reads that at least once could not see the value, and hashed a constant in its place.
+    /// The number of variable reads that at least once saw no value, and hashed a constant instead.
     pub opaque: u64,
-    /// The reads that were not made, as the compiler forbids them or as they are unsafe.
+    /// The number of variable reads that were not made, as they would not compile or are unsafe.
     pub left_out: u64,
-    /// Whether no value could be read with this toolchain, which leaves PSC undefined.
+    /// Whether this toolchain can read no variable, which leaves program state coverage undefined.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_unavailable: bool,
 }
@@ -106,7 +106,7 @@ impl Coverage {
 }
 
 impl Reads {
-    /// The share of variable reads that saw no value. The higher it is, the less PSC can see.
+    /// The share of variable reads that saw no value, and so add nothing to program state coverage.
     pub fn unread(&self) -> Ratio {
         let unread = self.opaque + self.left_out;
         Ratio {

@@ -24,11 +24,11 @@ pub struct KillMatrix {
     pub omissions: Vec<Omission>,
     /// What the build and the tests read outside the subject.
     pub inputs: Inputs,
-    /// The name of the mechanism that confined the runs, if any ran and it is known.
+    /// The name of the sandbox mechanism that the tests ran in, if any ran and it is known.
     pub confinement: Option<String>,
 }
 
-/// One small edit of the source.
+/// A mutant: one small edit of the source, with its place and its operator.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mutant {
     /// The mutant's identifier, which stays the same when other functions are edited.
@@ -69,7 +69,7 @@ pub enum Viability {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct MutantId(pub u32);
 
-/// A position in a sorted list of tests.
+/// A test, as its position in the subject's sorted list of tests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TestId(pub u32);
 
@@ -80,7 +80,7 @@ pub struct Cell {
     pub mutant: MutantId,
     /// The test that ran.
     pub test: TestId,
-    /// How the run ended.
+    /// How the test's run on the mutant ended.
     pub outcome: Outcome,
 }
 
@@ -104,7 +104,7 @@ pub enum Outcome {
     Passed,
     /// The test harness reported a failure.
     Failed,
-    /// The test ran out of steps or of time.
+    /// The test exceeded its limit on executed steps or on time.
     Timeout,
     /// The test ran into the limit on memory.
     Memory,
@@ -178,7 +178,7 @@ impl Status {
 }
 
 impl KillMatrix {
-    /// The position of every mutant.
+    /// The id of every mutant in the kill matrix, in source order.
     pub fn mutant_ids(&self) -> impl Iterator<Item = MutantId> + use<> {
         (0..self.mutants.len() as u32).map(MutantId)
     }

@@ -11,8 +11,8 @@ pub struct Measurement {
 }
 
 impl Measurement {
-    /// Joins coverage and kills. The pool is the tests that both have; each names in its omissions
-    /// the tests that it could not use.
+    /// Combines coverage and a kill matrix, keeping only the tests that both have. Each of the two
+    /// lists in its omissions the tests that it could not use.
     pub fn new(mut coverage: Coverage, kills: KillMatrix) -> Self {
         let is_shared = |test: &TestStates| kills.tests.binary_search(&test.name).is_ok();
         let kept: Vec<bool> = coverage.tests.iter().map(is_shared).collect();
@@ -28,7 +28,7 @@ impl Measurement {
         &self.kills.tests
     }
 
-    /// The lines and states of each test.
+    /// The lines and program states that each test reaches on the unchanged code.
     pub fn coverage(&self) -> &Coverage {
         &self.coverage
     }

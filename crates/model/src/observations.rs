@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
-/// Observations of one kind, such as the outcomes of decisions or the rows of a table.
+/// What each test did at the probed places in the code, of one kind such as branch outcomes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Observations {
-    /// All places at which something could be observed.
+    /// All places in the code at which this kind of observation can be made.
     pub sites: Vec<Site>,
-    /// What each test showed, sorted and with no repeats.
+    /// The observations of each test, sorted and with no repeats.
     pub tests: Vec<Vec<Observation>>,
 }
 
-/// A place in the code, such as a decision, at which tests show values.
+/// A probed place in the code, such as a decision, at which values are recorded for each test.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Site {
     /// A description of the place for people. At a mutant, it is the mutant's id.
@@ -20,19 +20,19 @@ pub struct Site {
     pub goals: u32,
 }
 
-/// A value that a test showed at a site. The [`kind`] of observation says what it means.
+/// A value recorded for a test at a place in the code, such as a branch outcome; see [`kind`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Observation {
-    /// A position in [`Observations::sites`].
+    /// The place in the code where the value was seen, as a position in [`Observations::sites`].
     pub site: u32,
-    /// What was seen. Equal values at one site count once, whichever tests show them.
+    /// What was seen, such as a branch outcome. Equal values at one place count once in a suite.
     pub value: u64,
 }
 
-/// Observations by their [`kind`], all over one list of tests.
+/// What the tests did at the probed places, by [`kind`] of observation, over one list of tests.
 pub type Observed = BTreeMap<String, Observations>;
 
-/// The kinds of observation that a producer may give. A criterion whose kind is missing is absent.
+/// The names of the kinds of coverage data. A criterion whose kind was not measured is left out.
 pub mod kind {
     /// Hit counts: a site is a line, and the value how often the test ran it, up to the cap.
     pub const HITS: &str = "hits";
@@ -50,30 +50,30 @@ pub mod kind {
     /// Weak mutation: a site is a viable mutant, and the value [`DIFFERED`] or [`NOT_COMPARED`].
     /// There is none if the test missed the mutant, or if it always gave the original's value.
     pub const INFECTIONS: &str = "infections";
-    /// The mutant gave another value than the original.
+    /// The observed value in weak mutation when the mutant gave another value than the original.
     pub const DIFFERED: u64 = 0;
-    /// The two values could not be compared.
+    /// The observed value in weak mutation when mutant and original could not be compared.
     pub const NOT_COMPARED: u64 = 1;
 }
 
 /// One evaluation of a decision's conditions. Condition `n` is bit `n` of each mask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Evaluation {
-    /// The conditions that were evaluated, and not skipped by a short circuit.
+    /// A bit mask of the conditions that were evaluated, and not skipped by a short circuit.
     pub evaluated: u32,
-    /// The evaluated conditions that were true.
+    /// A bit mask of the decision's conditions that were evaluated and true.
     pub held: u32,
     /// The value of the whole decision.
     pub outcome: bool,
 }
 
 impl Observations {
-    /// The total number of goals at all sites.
+    /// The total number of coverage goals, such as branch outcomes, at all places in the code.
     pub fn goals(&self) -> u64 {
         self.sites.iter().map(|site| u64::from(site.goals)).sum()
     }
 
-    /// Adds a site, and returns its position.
+    /// Adds a place in the code with this many coverage goals, and returns its position.
     pub fn add_site(&mut self, name: String, goals: u32) -> u32 {
         self.sites.push(Site { name, goals });
         self.sites.len() as u32 - 1
@@ -94,7 +94,7 @@ impl Evaluation {
         u64::from(self.evaluated) << 32 | u64::from(self.held) << 1 | u64::from(self.outcome)
     }
 
-    /// The inverse of [`Self::value`].
+    /// Unpacks an evaluation of a decision's conditions from the number that [`Self::value`] gives.
     pub fn from_value(value: u64) -> Self {
         Self {
             evaluated: (value >> 32) as u32,
@@ -110,7 +110,7 @@ impl Evaluation {
     }
 }
 
-/// Keeps the tests for which `kept` is true.
+/// Keeps, in each kind of observation, only those of the tests for which `kept` is true.
 pub(crate) fn retain_tests(observed: &mut Observed, kept: &[bool]) {
     for observations in observed.values_mut() {
         let mut kept = kept.iter();

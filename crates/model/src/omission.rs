@@ -7,7 +7,7 @@ use strum::{EnumString, IntoStaticStr};
 pub struct Omission {
     /// Whether a test, code, a mutant or something else is left out.
     pub kind: Omitted,
-    /// Why it is left out, as a phrase that all omissions with this cause share.
+    /// Why the item was not measured, as a phrase that all omissions with this cause share.
     pub reason: String,
     /// The path of the omitted item from the subject's root, if it has a place in the source.
     pub file: Option<String>,
@@ -21,21 +21,21 @@ pub struct Omission {
     pub failure: Option<String>,
 }
 
-/// The sorts of thing that can be left out.
+/// The sorts of thing that a measurement can leave out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Omitted {
-    /// A test that is not in the pool.
+    /// A test that is left out of all coverage and mutation scores.
     Test,
-    /// Source that has no lines and no mutants.
+    /// Source code that is neither probed for coverage nor mutated.
     Code,
     /// A mutant that was not run.
     Mutant,
-    /// A variable that is missing from some states.
+    /// A variable whose value is missing from some of the recorded program states.
     Variable,
-    /// A test in the pool whose states are incomplete or do not repeat.
+    /// A test that is used, but whose program states are incomplete or differ between runs.
     States,
-    /// Source that has lines, but no decisions, paths or uses.
+    /// Source code that has line coverage, but no decision, path or data-flow coverage.
     Flow,
     /// A file of a selected package of which nothing is measured. The name is the package's.
     Package,

@@ -12,7 +12,7 @@ pub enum OperatorSet {
     Pit,
     /// The mutations that cargo-mutants generates.
     CargoMutants,
-    /// The operators of both other sets, and those that are specific to Rust.
+    /// The operators of PIT and of cargo-mutants, and those that are specific to Rust.
     All,
 }
 

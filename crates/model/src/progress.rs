@@ -1,6 +1,6 @@
 //! How a producer of measurements says what it is doing.
 
-/// Receives progress from any thread.
+/// Receives reports on the progress of a measurement, from any thread.
 pub trait Progress: Sync {
     /// A phase begins. `work` is its size in units of [`Self::advance`], if known.
     fn phase(&self, name: &str, work: Option<u64>);

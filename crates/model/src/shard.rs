@@ -25,7 +25,7 @@ impl Shard {
         (0..count).map(move |index| Self { count, index })
     }
 
-    /// The K of `K/N`, counted from 0.
+    /// The shard's number, counted from 0: the K of `K/N`.
     pub fn index(self) -> u32 {
         self.index
     }
@@ -82,7 +82,7 @@ pub fn join_shards(parts: Vec<KillMatrix>) -> Option<KillMatrix> {
     Some(whole)
 }
 
-/// Shards from different machines may have been confined in different ways. Each way is named.
+/// Lists the distinct sandbox mechanisms that the shards ran in, which can differ by machine.
 fn joined_confinement(parts: &[KillMatrix]) -> Option<String> {
     let names = parts.iter().filter_map(|part| part.confinement.as_deref());
     let names = Vec::from_iter(BTreeSet::from_iter(names));

@@ -9,7 +9,7 @@ use crate::{KillMatrix, MutantId, Status, TestId, kind};
 /// Why a mutant that no test detects survives, and which tests come close to it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Survival {
-    /// The step at which detection fails for the test that comes closest.
+    /// Why the mutant survives: it is not reached, changes no value, or its change goes unnoticed.
     pub why: SurvivalCause,
     /// The tests that run the mutated code, sorted.
     pub reached_by: Vec<TestId>,

@@ -7,7 +7,7 @@ use strsim::damerau_levenshtein as edit_distance;
 
 const MAX_TYPOS: usize = 2;
 const MAX_NEAREST: usize = 6;
-/// A longer name is cut before it is compared, as an edit distance takes quadratic time.
+/// The length to which a misspelt name is cut, as an edit distance takes quadratic time.
 const MAX_COMPARED_CHARS: usize = 200;
 
 /// Ends the cause in an error message with `;`, and with "did you mean" before that if one of the

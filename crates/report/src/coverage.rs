@@ -5,7 +5,7 @@ use lab_model::{Coverage, Definition, Paf, Ratio, Reads};
 use crate::table::Table;
 use crate::words::{counted, decimal, one_line, percent};
 
-/// Lists each executable line with its number of states. A `+` marks a line that reached the cap.
+/// Lists each executable line with its number of distinct program states, and `+` if at the cap.
 pub fn listing(coverage: &Coverage) -> String {
     let counts: Vec<_> = coverage.lines.iter().zip(coverage.state_counts()).collect();
     let mut text = String::new();

@@ -6,7 +6,7 @@ use crate::formats::markdown;
 use crate::words::shortened;
 use crate::{one_line, visible};
 
-/// How many lines are shown from the start of long output. More are from its end, where a panic is.
+/// How many lines are shown from the start of a failed test's output, if it is long.
 const FIRST_LINES: usize = 10;
 const LAST_LINES: usize = 30;
 const LINE_LENGTH: usize = 400;
@@ -36,8 +36,8 @@ pub fn failed_tests(omissions: &[Omission]) -> Vec<FailedTest> {
 }
 
 impl FailedTest {
-    /// The title, and then the message. A bar starts each of its lines, so that a CI runner takes
-    /// none for a command.
+    /// A failed test's name and output as text. A bar starts each line of the output, so that a CI
+    /// runner takes none for a command.
     pub fn text(&self) -> String {
         let mut text = format!("  {}", self.title);
         for line in self.message.lines() {
@@ -47,7 +47,7 @@ impl FailedTest {
     }
 }
 
-/// The paragraphs of a job summary on these tests.
+/// The Markdown paragraphs on these failed tests for a job summary of GitHub Actions.
 pub(crate) fn summary(tests: &[FailedTest]) -> Vec<String> {
     let mut parts = Vec::new();
     for test in tests.iter().take(IN_SUMMARY) {

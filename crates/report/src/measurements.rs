@@ -5,7 +5,7 @@ use lab_model::{Equivalence, Measurement, Ratio};
 use crate::table::Table;
 use crate::words::{decimal, percent};
 
-/// One sampled suite with its main scores, as a row of the paper's Table II.
+/// One sampled suite with its coverage and mutation scores, as a row that `lab sample` prints.
 #[derive(Clone)]
 pub struct ExampleSuite {
     /// The name of the subject whose tests the suite holds.
@@ -24,7 +24,7 @@ pub struct ExampleSuite {
     pub ms_raw: Ratio,
 }
 
-/// Makes a table with the size of each named measurement, and how much it could not see.
+/// Makes a table of each subject's numbers of tests, lines, mutants and unread variables.
 pub fn sizes<'a>(measurements: impl Iterator<Item = (&'a str, &'a Measurement)>) -> Table {
     let heading = [
         "Subject",
@@ -50,7 +50,8 @@ pub fn sizes<'a>(measurements: impl Iterator<Item = (&'a str, &'a Measurement)>)
     Table::new(&heading, 1, rows)
 }
 
-/// Makes the paper's Table II from these suites, with notes on the settings that scored them.
+/// Makes a table of these suites' coverage and mutation scores, with notes on the settings. It has
+/// the layout of Table II in Etemadi Someoliayi et al. (2019).
 pub fn examples<'a>(
     suites: impl Iterator<Item = &'a ExampleSuite>,
     settings: &str,

@@ -9,14 +9,14 @@ use serde::Serialize;
 use crate::failures::excerpt;
 use crate::words::{counted, one_line};
 
-/// How many omissions of one cause are named in text. JSON has them all.
+/// How many unmeasured items with one cause are named in text output. JSON has them all.
 const MAX_NAMED: usize = 5;
 
 /// One line on all the tests, lines or mutants that were left out for the same reason.
 pub struct Cause {
     /// Whether the omissions may distort a score, and so deserve a warning and not just a note.
     pub is_warning: bool,
-    /// How much was left out, why, and the first few names.
+    /// A line on how much a measurement left out for one reason, with the first few names.
     pub text: String,
 }
 

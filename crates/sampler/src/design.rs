@@ -18,21 +18,21 @@ pub struct Design {
     seed: u64,
 }
 
-/// A design that cannot be drawn.
+/// Why random suites cannot be drawn with the requested sizes and count.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DesignError {
-    /// The design has no suite size, or a size of 0.
+    /// No suite size is given, or a size of 0.
     #[error("a suite needs at least one test; give sizes such as 3,8,15")]
     NoTests,
-    /// The design has this size twice, so the same suites would be drawn twice.
+    /// This suite size is given twice, so the same suites would be drawn twice.
     #[error(
         "the size {0} is given twice; name each size once, and raise the count for more suites"
     )]
     RepeatedSize(u32),
-    /// The design asks for 0 suites of each size.
+    /// The requested number of suites of each size is 0.
     #[error("a count of 0 draws no suite; give a count of 1 or more")]
     NoSuites,
-    /// The design asks for this many suites, which is more than [`MAX_SUITES`].
+    /// This many suites are requested in all, which is more than [`MAX_SUITES`].
     #[error("{0} suites are more than the limit of {MAX_SUITES}; lower the count")]
     TooManySuites(u64),
     /// A suite would need more tests than the pool has, as it holds no test twice.
@@ -40,7 +40,7 @@ pub enum DesignError {
         "a suite of {size} distinct tests cannot come from a pool of {pool}; give sizes up to {pool}"
     )]
     SizeAbovePool {
-        /// The largest size asked for.
+        /// The largest requested number of tests in a suite.
         size: u32,
         /// The number of usable tests.
         pool: usize,
@@ -48,7 +48,7 @@ pub enum DesignError {
 }
 
 impl Design {
-    /// Checks and makes a design with `count` suites of each size.
+    /// Checks and makes a plan for drawing `count` random suites of each size.
     pub fn new(sizes: Vec<u32>, count: u32, seed: u64) -> Result<Self, DesignError> {
         let repeated = (0..sizes.len()).find(|&at| sizes[..at].contains(&sizes[at]));
         let total = sizes.len() as u64 * u64::from(count);
@@ -70,7 +70,7 @@ impl Design {
         self.seed
     }
 
-    /// How many suites there are of all sizes.
+    /// The number of suites to draw, over all sizes together.
     pub fn suites(&self) -> usize {
         self.sizes.len() * self.count as usize
     }
@@ -84,7 +84,7 @@ impl Design {
     }
 }
 
-/// Draws and scores the suites, size by size.
+/// Draws the random suites of a design, size by size, and computes their scores.
 pub fn sample(scorer: &Scorer, design: &Design) -> Result<Vec<Suite>, DesignError> {
     let (pool, count) = (scorer.faults().pool_size(), design.count as usize);
     design.fits(pool)?;

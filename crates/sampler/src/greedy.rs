@@ -9,7 +9,7 @@ use lab_model::{Criterion, Faults, TestId};
 /// The average percentage of faults detected (Rothermel et al. 2001), from 0 to 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Apfd {
-    /// The APFD of the given order of tests.
+    /// The average percentage of faults detected (APFD) by the given order of tests, from 0 to 1.
     pub ordered: f64,
     /// The exact mean APFD of all possible orders of the tests.
     pub random: f64,
@@ -63,7 +63,7 @@ pub fn apfd(order: &[TestId], faults: &Faults) -> Option<Apfd> {
     })
 }
 
-/// Takes tests out of `rest`, the best first, until none adds anything.
+/// Greedily moves tests from `rest` into a suite, until none adds to the suite's coverage.
 fn adequate(criterion: &dyn Criterion, rest: &mut Vec<TestId>) -> Vec<TestId> {
     let (mut tally, mut taken) = (criterion.tally(), Vec::new());
     let mut candidates = rest.clone();

@@ -6,14 +6,14 @@ use lab_model::{Criterion, Faults, TestId};
 use lab_statistics::{Stream, chance_of_detection};
 use rayon::prelude::*;
 
-/// An adequate suite, made by taking the tests in random order and keeping those that add to it.
+/// An adequate suite, made by taking tests in random order and keeping those that add coverage.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Guided {
     /// The tests of the suite, in the order in which they were kept.
     pub tests: Vec<TestId>,
     /// The share of the mutants that the suite detects.
     pub detected: f64,
-    /// The share of the mutants that as many random tests detect, on average.
+    /// The expected share of the mutants that a random suite of the same size detects.
     pub by_chance: f64,
 }
 

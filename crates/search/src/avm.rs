@@ -5,7 +5,7 @@ use crate::landscape::{End, Landscape, SearchPoint};
 use crate::line::LineSearch;
 use crate::value::{MAX_LENGTH, Shape};
 
-/// How many numbers are moved together at most. The evaluations grow with the square of this.
+/// The most numbers of an input that the search moves together. The cost grows with its square.
 const MAX_COUPLED: usize = 6;
 /// How many steps of bisection look for the edge of a plateau.
 const HALVINGS: usize = 10;

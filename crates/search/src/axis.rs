@@ -3,7 +3,7 @@
 use crate::sampler::Sampler;
 use crate::value::{MAX_LENGTH, Path, Shape, Value};
 
-/// The decimal places at which a float is searched, before its last bits are.
+/// The decimal places in which the search changes a float, before it tries adjacent floats.
 const PLACES: [i32; 5] = [0, 1, 2, 4, 7];
 
 /// One part of an input, and the unit in which a search changes it.
@@ -15,22 +15,22 @@ pub(crate) struct Axis {
 
 #[derive(Clone)]
 enum Step {
-    /// An integer changes by one, up to this greatest value.
+    /// A search step that changes an integer by one, up to this greatest value.
     Integer(u128),
     Character,
     /// A float changes by one in this decimal place. The flag is true for an `f32`.
     Decimal(i32, bool),
     /// A float moves to the next one that can be represented. The flag is true for an `f32`.
     Adjacent(bool),
-    /// A list loses its last element, or grows by this one.
+    /// A search step that drops a list's last element, or appends this value.
     Length(Value),
 }
 
-/// A move along several axes at once, with the number of steps on each.
+/// A move that changes several parts of an input at once, with the number of steps for each.
 pub(crate) type Direction = Vec<(Axis, i128)>;
 
 impl Axis {
-    /// Lists the axes of the part of an input at `path`, coarse ones first.
+    /// Lists the units in which a search can change the part of an input at `path`, coarse first.
     pub fn of(path: &Path, shape: &Shape, sampler: &mut Sampler) -> Vec<Self> {
         let steps = match *shape {
             Shape::Integer { max, .. } => vec![Step::Integer(max)],

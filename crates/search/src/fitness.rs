@@ -9,7 +9,7 @@ pub struct Fitness {
     pub level: u32,
     /// How often the decision where the run turned away also went the right way, as in a loop.
     pub passes: Reverse<u32>,
-    /// The branch distance: how far that decision was from going the right way.
+    /// The branch distance: how far the decision where the run missed the goal was from flipping.
     pub distance: u128,
 }
 

@@ -6,8 +6,8 @@ use crate::value::Value;
 
 /// A point with no better neighbour within this many steps is a local optimum.
 const MAX_STEP: i128 = 20;
-/// Up to this many axes, every combination of moves is a neighbour. With more, each axis moves
-/// alone, and as many combinations are drawn as there are axes.
+/// Up to this many variables, hill climbing tries every combination of moves. With more, each moves
+/// alone, and as many combinations are drawn as there are variables.
 const MAX_COMBINED: usize = 4;
 
 pub(crate) fn climb(landscape: &mut Landscape, point: &mut SearchPoint) -> Result<(), End> {

@@ -8,14 +8,14 @@ const MAX_STRIDE: i128 = 1 << 123;
 
 type Line<'a, E> = &'a mut dyn FnMut(i128) -> Result<Fitness, E>;
 
-/// How a line is searched once a growing stride has overshot.
+/// How the alternating variable method goes on once its growing stride has overshot the optimum.
 #[derive(Clone, Copy)]
 pub(crate) enum LineSearch {
-    /// Starts again with a stride of one.
+    /// Iterated pattern search, which starts again with a stride of one after it overshoots.
     IteratedPattern,
-    /// Bisects the interval that holds the optimum.
+    /// Geometric search, which bisects the interval that holds the optimum.
     Geometric,
-    /// Narrows the interval that holds the optimum by Fibonacci numbers.
+    /// Lattice search, which narrows the interval that holds the optimum by Fibonacci numbers.
     Lattice,
 }
 

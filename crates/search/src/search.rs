@@ -33,7 +33,7 @@ pub struct Search {
     pub method: Method,
     /// The most evaluations of the fitness function. An input that comes again costs none.
     pub budget: u64,
-    /// The most restarts. Random search instead ends after this many repeated inputs in a row.
+    /// The most restarts of a search. Random search ends after this many repeated inputs in a row.
     pub retries: u32,
 }
 

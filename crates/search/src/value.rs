@@ -7,9 +7,9 @@ pub(crate) const MAX_LENGTH: usize = 256;
 pub enum Shape {
     /// Integers, counted from the least value of their type, so that any width and sign fits.
     Integer {
-        /// The count that stands for zero, such as 128 for an `i8`.
+        /// The offset of zero from the integer type's least value, such as 128 for an `i8`.
         zero: u128,
-        /// The count of the greatest value, such as 255 for an `i8`.
+        /// The offset of the integer type's greatest value from its least, such as 255 for an `i8`.
         max: u128,
     },
     /// Floating-point numbers.
@@ -27,7 +27,7 @@ pub enum Shape {
     Choice(Vec<Shape>),
 }
 
-/// An input, or a part of one.
+/// A generated test input, or a part of one, as a tree of numbers, characters, lists and choices.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
     /// An integer, as its distance from the least value of its shape.
@@ -36,7 +36,7 @@ pub enum Value {
     Float(u64),
     /// One character.
     Character(char),
-    /// The parts of a list or a group.
+    /// The elements of a list or the fields of a tuple in a generated input.
     Parts(Vec<Value>),
     /// The index of the chosen alternative, and its value.
     Choice(usize, Box<Value>),
@@ -99,7 +99,7 @@ impl Shape {
 }
 
 impl Value {
-    /// The elements of a list or a group. Other values have none.
+    /// The elements of a list or a tuple. Other values have none.
     pub fn parts(&self) -> &[Self] {
         match self {
             Self::Parts(parts) => parts,

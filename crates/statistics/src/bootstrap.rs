@@ -15,7 +15,7 @@ use crate::ranks::Ranks;
 pub(crate) const MAX_ROWS: usize = 8192;
 const LANES: usize = 32;
 
-/// How often a row is in each resample of a block.
+/// How often one row occurs in each of the bootstrap resamples that are computed together.
 #[derive(Clone, Copy, Default)]
 struct Weights([u16; LANES]);
 
@@ -64,7 +64,7 @@ impl Resamples {
         &self.rows
     }
 
-    /// τ of each resample, over the pairs of rows that have the same label.
+    /// Kendall's τ of `x` and `y` in each resample, over the pairs of rows with the same `label`.
     pub fn taus(&self, x: &Ranks, y: &Ranks, label: impl Fn(u32) -> u32) -> Vec<Option<f64>> {
         let labelled = |(position, &row): (usize, &u32)| {
             let (x, y) = (x.at(row)?, y.at(row)?);
@@ -86,7 +86,7 @@ impl Resamples {
     }
 }
 
-/// Numbers the values of y without gaps, and tells how many there are.
+/// Renumbers the rows' ranks in `y` without gaps, and returns the number of distinct ranks too.
 fn with_dense_ranks(mut rows: Vec<RankedRow>) -> (Vec<RankedRow>, usize) {
     let mut distinct: Vec<u32> = rows.iter().map(|row| row.y).collect();
     distinct.sort_unstable();

@@ -9,16 +9,16 @@ use crate::{Estimate, Kendall, Ranks, Stream};
 /// The fewest rows that are resampled as a group. Fewer say too little about their own spread.
 const MIN_RESAMPLED: usize = 5;
 
-/// Which pairs of suites are compared.
+/// Which pairs of suites Kendall's τ is computed over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
-    /// All pairs of suites are compared, whatever their sizes, as in the paper.
+    /// All pairs of suites are compared, whatever their numbers of tests.
     Pooled,
     /// Only pairs of suites with the same number of tests are compared.
     WithinSize,
 }
 
-/// The rows of a table by their size, and the resamples that all its columns share.
+/// The suites of a table grouped by size, with the stratified bootstrap resamples drawn from them.
 pub struct Strata {
     sizes: Vec<u32>,
     /// The rows of each size, in random order, so that any part of a group is a fair sample.
@@ -86,8 +86,8 @@ impl Strata {
         Some(Correlation { tau, p })
     }
 
-    /// Deals the rows to smaller studies with `count` of each size, and gives the pooled τ of each,
-    /// for up to `most` studies.
+    /// Splits the suites into up to `most` disjoint studies with `count` suites of each size, and
+    /// gives Kendall's τ of `x` and `y` in each study.
     pub fn repeats(&self, x: &Ranks, y: &Ranks, count: usize, most: usize) -> Vec<Option<f64>> {
         let studies = self.groups.iter().map(|group| group.len() / count).min();
         let tau = |study: usize| {

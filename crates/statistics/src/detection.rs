@@ -3,19 +3,19 @@
 use crate::Interval;
 use crate::normal::Z_95;
 
-/// The levels of a curve: at most this percentage of the suites lies below each.
+/// The percentiles of the suites' coverage at which a detection curve has its points.
 const PERCENTILES: [usize; 11] = [0, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95];
 
-/// A point of a detection curve.
+/// A point of a detection curve: how often the suites with at least some coverage detect a fault.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Detection {
     /// The least coverage among the suites of this point.
     pub level: f64,
-    /// The number of suites at or above the level.
+    /// The number of suites whose coverage is at or above this point's threshold.
     pub suites: usize,
-    /// The share of the suites at or above the level that detects the fault.
+    /// The share that detects the fault, of the suites at or above this point's coverage.
     pub share: f64,
-    /// The 95% interval of the share, by Wilson's method.
+    /// The 95% interval of the share of suites that detect the fault, by Wilson's method.
     pub interval: Interval,
 }
 

@@ -5,7 +5,7 @@ use crate::Summary;
 /// The largest share of resamples in which a statistic may be undefined and still get an interval.
 const MAX_UNDEFINED: f64 = 0.1;
 
-/// A statistic, and its value in each resample.
+/// A statistic, with its value in each bootstrap resample.
 #[derive(Clone, Debug)]
 pub struct Estimate {
     /// The statistic on the original data.
@@ -13,7 +13,7 @@ pub struct Estimate {
     replicates: Vec<Option<f64>>,
 }
 
-/// A 95% interval.
+/// A 95% interval, such as a confidence interval or the central range of a sample.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Interval {
     /// The lower end of the interval.

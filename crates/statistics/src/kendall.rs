@@ -6,7 +6,7 @@ use crate::fenwick::Fenwick;
 use crate::normal::two_sided_p;
 use crate::ranks::Ranks;
 
-/// Without ties, scipy gives the exact p-value up to this many pairs.
+/// The most observations without ties for which τ gets an exact p-value, as in scipy.
 const EXACT_UP_TO: usize = 33;
 
 /// Kendall's rank correlation of two columns, with its p-value.
@@ -35,7 +35,7 @@ pub(crate) struct Group {
     exact_p: Option<f64>,
 }
 
-/// τ-b of the pairs, which must hold no NaN. `None` if either column is constant.
+/// Kendall's τ-b of paired values, which must hold no NaN. `None` if either side is constant.
 pub fn kendall(pairs: &[(f64, f64)]) -> Option<Kendall> {
     let column = |part: fn(&(f64, f64)) -> f64| {
         Ranks::of(&Vec::from_iter(pairs.iter().map(|pair| Some(part(pair)))))
@@ -113,14 +113,14 @@ impl Group {
     }
 }
 
-/// Sums over the groups of t equal values.
+/// The tie corrections of Kendall's τ for one column, as sums over its groups of t equal values.
 #[derive(Default)]
 struct Ties {
-    /// Σ t(t−1)/2
+    /// The number of tied pairs, Σ t(t−1)/2 over the groups of t equal values.
     pairs: u64,
-    /// Σ t(t−1)(t−2)
+    /// The tie term Σ t(t−1)(t−2) in the variance of Kendall's τ, over groups of t equal values.
     triples: f64,
-    /// Σ t(t−1)(2t+5)
+    /// The tie term Σ t(t−1)(2t+5) in the variance of Kendall's τ, over groups of t equal values.
     variance_lost: f64,
 }
 

@@ -24,7 +24,7 @@ impl Ranks {
         }
     }
 
-    /// This column without the rows that `other` lacks, or `None` if that removes nothing.
+    /// These ranks without the rows that have no value in `other`, or `None` if that drops none.
     pub fn beside(&self, other: &Self) -> Option<Self> {
         let pairs = self.ranks.iter().zip(&other.ranks);
         let ranks =

@@ -5,30 +5,30 @@ use crate::{Estimate, Interval, Summary};
 
 const LEVEL: f64 = 0.05;
 
-/// What a gap in τ between two metrics shows, given a margin: the smallest gap that matters.
+/// Whether one criterion's Kendall's τ beats another's, given the smallest difference that matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Verdict {
-    /// The gap is significantly above 0, and its estimate is at least the margin.
+    /// The first criterion's τ is significantly higher, and by at least the margin that matters.
     Better,
-    /// The gap is significantly below 0, and its estimate is at least the margin below.
+    /// The first criterion's τ is significantly lower, and by at least the margin that matters.
     Worse,
-    /// The gap lies significantly within the margin on both sides of 0.
+    /// The two criteria's τ differ by significantly less than the margin that matters.
     Equivalent,
-    /// The data show neither a gap that matters nor that there is none.
+    /// The data show neither a difference in τ that matters nor that there is none.
     Undecided,
 }
 
-/// A gap in τ between two metrics, with its uncertainty and its verdict.
+/// A difference in Kendall's τ between two criteria, with its uncertainty and its verdict.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Judged {
-    /// The estimate of the gap.
+    /// The estimated difference between the Kendall's τ of two criteria.
     pub gap: f64,
-    /// The 95% interval of the gap, not corrected for the number of subjects.
+    /// The 95% interval of the difference in τ, not corrected for the number of subjects.
     pub interval: Option<Interval>,
-    /// The two-sided p-value for a gap of 0. That of one subject has Holm's correction.
+    /// The two-sided p-value for equal τ. On a single subject, it has Holm's correction.
     pub p: Option<f64>,
-    /// Whether the gap shows the metric to be better, worse or equivalent.
+    /// Whether the first criterion's τ is better than the second's, worse, or equivalent.
     pub verdict: Verdict,
 }
 
@@ -39,8 +39,8 @@ impl Verdict {
     }
 }
 
-/// Judges the gap on each subject, with Holm's correction over them all. The p-values come from the
-/// bootstrap's standard error, as its percentiles are too coarse in the tails.
+/// Tests a difference in τ on each subject, with Holm's correction over them all. The p-values come
+/// from the bootstrap's standard error, as its percentiles are too coarse in the tails.
 pub fn judge(gaps: &[Option<Estimate>], margin: f64) -> Vec<Option<Judged>> {
     let corrected = |distance: &dyn Fn(f64) -> f64| {
         let p = |gap: &Estimate| {
@@ -81,7 +81,7 @@ pub fn holm(p_values: &[Option<f64>]) -> Vec<Option<f64>> {
 }
 
 impl Judged {
-    /// Judges the mean of the gaps of several subjects by Student's t.
+    /// Tests the mean of several subjects' differences in τ by Student's t, and gives a verdict.
     pub fn over(gaps: &Summary, margin: f64) -> Self {
         Self {
             gap: gaps.mean(),

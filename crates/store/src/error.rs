@@ -24,14 +24,14 @@ pub enum Error {
         /// The error of the operating system.
         cause: io::Error,
     },
-    /// A file does not hold what it should.
+    /// A file of stored results is damaged, or does not hold what it should.
     #[error("{} {fault}; {fix}", path.display())]
     Content {
         /// The file with the wrong content.
         path: PathBuf,
         /// What is wrong, as a phrase that follows the file's name, such as "is not sorted".
         fault: String,
-        /// What the user can do about the fault.
+        /// What the user can do about the file's wrong content.
         fix: String,
     },
     /// A later release of lab wrote the file, in a format that this one cannot read.

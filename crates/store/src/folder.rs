@@ -11,7 +11,7 @@ use crate::format::Keys;
 use crate::parquet::draft::Draft;
 use crate::parquet::table::Table;
 
-/// The folder of one stored part, with the metadata that each of its tables carries.
+/// The folder of a stored coverage or kill matrix, with the metadata that each of its tables has.
 pub struct Folder {
     pub(crate) path: PathBuf,
     pub(crate) keys: Keys,

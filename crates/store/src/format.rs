@@ -14,7 +14,7 @@ pub(crate) type Keys = BTreeMap<String, String>;
 
 /// The start of the name of an unfinished file or folder.
 pub(crate) const DRAFT_PREFIX: &str = ".lab-draft-";
-/// The start of the name of a part that was set aside. A number and its former name follow.
+/// The prefix of a superseded result's folder. A number and the folder's former name follow.
 pub(crate) const REPLACED_PREFIX: &str = "replaced-";
-/// How many hexadecimal digits end the name of a part's folder.
+/// How many hexadecimal digits of a hash end the folder name of a stored coverage or kill matrix.
 pub(crate) const KEY_DIGITS: usize = 16;

@@ -8,8 +8,8 @@ use crate::Error;
 use crate::folder::Folder;
 use crate::parquet::draft::Draft;
 
-/// The metadata of `tests` has this key if the part has a table of inputs, so that a lost table is
-/// not taken for an empty one.
+/// The metadata key in `tests.parquet` which says that a table of the files and environment
+/// variables read was stored too, so that a lost table is not taken for an empty one.
 pub(crate) const INPUTS_KEY: &str = "inputs";
 
 impl Folder {

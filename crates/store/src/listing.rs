@@ -7,7 +7,7 @@ use crate::parquet::table::Table;
 use crate::{Error, Provenance, Store, StoredPart};
 
 impl Store {
-    /// The provenance of each stored part of the kind `P`, for the subject `only` or for all.
+    /// What each stored result of the type `P` was made from, for the subject `only` or for all.
     pub fn list<P: StoredPart>(&self, only: Option<&str>) -> Result<Vec<Provenance>, Error> {
         let prefix = format!("{}-", P::NAME);
         let mut found = Vec::new();

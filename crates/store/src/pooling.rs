@@ -10,7 +10,7 @@ use crate::format::Keys;
 use crate::parquet::table::Table;
 use crate::suites::{self, METRICS_KEY};
 
-/// The keys in which two files of one subject must agree, each with the complaint if they do not.
+/// The metadata keys in which two suite files of one subject must agree, each with its error text.
 const MUST_AGREE: [(&str, &str); 4] = [
     (METRICS_KEY, "hold different criteria for"),
     ("settings", "were made with different settings for"),
@@ -30,7 +30,7 @@ pub struct Pooled {
     pub files: Vec<PathBuf>,
     /// Each suite's value in the column `suite`, or else its row in its file.
     pub numbers: Vec<u32>,
-    /// The settings that the files record, or null.
+    /// The settings with which the suites were measured and scored, or null if none are recorded.
     pub settings: serde_json::Value,
     /// The hash of the subject's code and tests, if the files record it.
     pub subject_digest: Option<String>,

@@ -7,8 +7,8 @@ use lab_model::{Inputs, KillMatrix};
 use crate::folder::Folder;
 use crate::{Error, Provenance, Store, StoredPart};
 
-/// The kill matrix of one shard: all mutants, but only the outcomes of its own. It is stored under
-/// a name of its own, so that it is not taken for the whole matrix.
+/// The kill matrix of one shard: it lists all mutants, but has outcomes only for the shard's share.
+/// It is stored under another name, so that it is not taken for the whole matrix.
 pub struct ShardOutcomes(pub KillMatrix);
 
 impl StoredPart for ShardOutcomes {

@@ -32,13 +32,13 @@ pub struct Provenance {
 /// A part of a measurement, such as its coverage or its kill matrix, that is stored as a folder of
 /// tables and reused on its own.
 pub trait StoredPart: Sized {
-    /// The start of the name of the part's folder, such as `states`.
+    /// The prefix of the folder in which this kind of result is stored, such as `states`.
     const NAME: &str;
 
-    /// The files and variables outside the subject that the part depends on.
+    /// The files and environment variables outside the subject that this result depends on.
     fn inputs(&self) -> &Inputs;
 
-    /// The files and variables outside the subject that the part depends on, for adding to them.
+    /// The files and environment variables that this result depends on, for adding to them.
     fn inputs_mut(&mut self) -> &mut Inputs;
 
     #[doc(hidden)]
@@ -61,7 +61,7 @@ impl Store {
         Self { root: root.into() }
     }
 
-    /// The folder that holds, or would hold, the part with this provenance.
+    /// The folder that holds, or would hold, the coverage or kill matrix with this provenance.
     pub fn folder<P: StoredPart>(&self, provenance: &Provenance) -> PathBuf {
         let inputs = format!("{}{}", provenance.subject_digest, provenance.settings);
         let key = blake3::hash(inputs.as_bytes()).to_hex();
@@ -70,7 +70,7 @@ impl Store {
             .join(format!("{}-{}", P::NAME, &key[..KEY_DIGITS]))
     }
 
-    /// Whether the part with this provenance is stored.
+    /// Whether a coverage or kill matrix of the type `P` is stored for this provenance.
     pub fn holds<P: StoredPart>(&self, provenance: &Provenance) -> bool {
         self.folder::<P>(provenance).exists()
     }
@@ -83,7 +83,7 @@ impl Store {
         draft.map_err(Error::write(&parent))
     }
 
-    /// The stored part with this provenance, if there is one.
+    /// Reads the coverage or kill matrix that is stored for this provenance, if there is one.
     pub fn load<P: StoredPart>(&self, provenance: &Provenance) -> Result<Option<P>, Error> {
         let (path, keys) = (self.folder::<P>(provenance), provenance.keys());
         let is_stored = path.exists();
@@ -93,7 +93,7 @@ impl Store {
             .transpose()
     }
 
-    /// Stores a part atomically. An earlier one with the same provenance is set aside, not deleted.
+    /// Stores a coverage or kill matrix atomically. An earlier one is renamed, not deleted.
     pub fn save<P: StoredPart>(&self, provenance: &Provenance, part: &P) -> Result<(), Error> {
         let path = self.folder::<P>(provenance);
         let draft = self.draft_folder(&provenance.subject)?;
@@ -111,7 +111,7 @@ impl Store {
         }
     }
 
-    /// Renames the part with this provenance, if there is one, so that nothing loads or lists it.
+    /// Renames the stored result with this provenance, if any, so that nothing loads or lists it.
     pub fn set_aside<P: StoredPart>(&self, provenance: &Provenance) -> Result<(), Error> {
         let path = self.folder::<P>(provenance);
         let name = path.file_name().unwrap_or_default().display();

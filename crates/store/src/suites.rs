@@ -12,7 +12,7 @@ use crate::parquet::draft::{Draft, write_in_groups};
 use crate::{Error, Provenance, Store};
 
 pub(crate) const TABLE: &str = "suites";
-/// The key that lists the columns which hold a criterion.
+/// The key in a suite file's metadata that lists the columns which hold a criterion's scores.
 pub(crate) const METRICS_KEY: &str = "metrics";
 /// The column of each suite's number of tests, which every file has and which is also a criterion.
 pub(crate) const SIZE: &str = "size";

@@ -17,12 +17,12 @@ const MAX_UNITS: f64 = (1_u64 << 53) as f64;
 pub struct KnownTests<'a> {
     subject: &'a str,
     tests: Vec<&'a str>,
-    /// The whole names that a name may mean: itself, or else each test that `cargo test` calls so.
+    /// Maps a test's full name, or its short name in `cargo test`, to the full names it may mean.
     by_name: HashMap<&'a str, Vec<&'a str>>,
 }
 
 impl<'a> KnownTests<'a> {
-    /// Lists the usable and the omitted tests. A row for an omitted test is ignored.
+    /// Lists a subject's usable and omitted tests. A table's row for an omitted test is ignored.
     pub fn new(subject: &'a str, coverage: &'a Coverage, omissions: &'a [Omission]) -> Self {
         let tests = Vec::from_iter(coverage.tests.iter().map(|test| test.name.as_str()));
         let left_out = omissions
@@ -64,8 +64,8 @@ impl<'a> KnownTests<'a> {
     }
 }
 
-/// Turns a table about tests into one criterion for each of its metrics. There is none if the table
-/// has no row for the subject.
+/// Turns a user's table of goals or numbers for each test into one adequacy criterion for each of
+/// its metrics. There is none if the table has no row for the subject.
 pub fn metrics(
     table: &MetricTable,
     pool: &KnownTests,

@@ -25,7 +25,7 @@ pub struct CustomMetrics {
 }
 
 impl CustomMetrics {
-    /// Reads tables about tests or suites, and checks that the name of each metric is free.
+    /// Reads a user's CSV files of metrics for tests or suites, and checks that no name is taken.
     pub fn read(paths: &[PathBuf], notices: &mut Vec<Notice>) -> Result<Self, Error> {
         let mut this = Self::default();
         for path in paths {
@@ -53,13 +53,13 @@ impl CustomMetrics {
         Ok(this)
     }
 
-    /// Reads tables for a command that scores tests, and refuses a table about suites.
+    /// Reads a user's tables of metrics for each test, and refuses one whose rows are suites.
     pub fn read_for_tests(paths: &[PathBuf], notices: &mut Vec<Notice>) -> Result<Self, Error> {
         let fault = "it has numbers for suites; give it to `lab correlate`";
         Self::read(paths, notices)?.refuse(MetricTable::is_about_suites, fault)
     }
 
-    /// Reads tables for a command that has only suites, and refuses a table about tests.
+    /// Reads a user's tables of metrics for each suite, and refuses one whose rows are tests.
     pub fn read_for_suites(paths: &[PathBuf], notices: &mut Vec<Notice>) -> Result<Self, Error> {
         let fault = "it is about tests; give it to `lab sample`, which makes it a column";
         Self::read(paths, notices)?.refuse(|table| !table.is_about_suites(), fault)
@@ -71,7 +71,8 @@ impl CustomMetrics {
         metrics.map(String::as_str).collect()
     }
 
-    /// Checks that each table can tell these subjects apart, and is about at least one of them.
+    /// Checks that each table of custom metrics has rows for one of these subjects, and a column
+    /// `subject` if there are several.
     pub fn check_subjects(
         &self,
         subjects: &[&str],
@@ -81,12 +82,12 @@ impl CustomMetrics {
         self.tables.iter().try_for_each(check)
     }
 
-    /// Checks that the tables fit a subject's tests, so that a mistake shows before mutants are run.
+    /// Checks the custom metrics against a subject's tests, so a mistake shows before mutants run.
     pub fn check_tests(&self, tests: &KnownTests) -> Result<(), Error> {
         self.metrics(tests, &mut Vec::new()).map(drop)
     }
 
-    /// Turns the tables about tests into criteria that score any suite of one subject.
+    /// Turns the user's metrics for each test into criteria that score any suite of one subject.
     pub fn metrics(
         &self,
         tests: &KnownTests,
@@ -99,13 +100,13 @@ impl CustomMetrics {
         Ok(metrics)
     }
 
-    /// Adds the tables about suites to a subject's columns. A suite with no row gets no value.
+    /// Adds the user's metrics for each suite as columns. A suite with no row gets no value.
     pub fn add_columns(&self, pooled: &mut Pooled) -> Result<(), Error> {
         let mut tables = self.tables.iter().filter(|table| table.is_about_suites());
         tables.try_for_each(|table| columns::add(table, pooled))
     }
 
-    /// A short hash of each table about tests. A suite file records them among its settings.
+    /// A short hash of each table of custom metrics for tests, which suite files record.
     pub fn digests(&self) -> Vec<String> {
         let digest = |table: &MetricTable| table.sheet.digest.to_hex()[..16].into();
         self.about_tests().map(digest).collect()

@@ -78,7 +78,7 @@ impl MetricTable {
         self.layout == Layout::NumbersOfSuites
     }
 
-    /// Checks that the table can tell these subjects apart, and is about at least one of them.
+    /// Checks that the table has rows for one of these subjects, and a column `subject` if several.
     pub fn check_subjects(
         &self,
         subjects: &[&str],

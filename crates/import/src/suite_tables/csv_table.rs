@@ -14,7 +14,7 @@ use crate::notice::Notice;
 use crate::sheet::{Row, Sheet};
 
 const MAX_CUSTOM_METRICS: usize = 100;
-/// The position of each column that we know, by our name for it.
+/// The position of each recognized column in a user's table, by lab's name for the column.
 type Positions = HashMap<&'static str, usize>;
 
 /// Reads the suites in a CSV file. A column with an unknown heading is a metric if it is `wanted`,

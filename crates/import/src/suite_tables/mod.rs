@@ -82,7 +82,7 @@ pub fn setting_differences(subjects: &[Pooled]) -> Vec<String> {
     subjects.iter().filter_map(difference).collect()
 }
 
-/// Whether the store should read this path. That includes a folder, for which it has a message.
+/// Whether a path is to be read as Parquet. A folder counts, as that reader has an error for it.
 fn is_parquet(path: &Path) -> bool {
     let mut start = [0; 4];
     let mut read = || File::open(path)?.read_exact(&mut start);

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-/// What a test shows at a site.
+/// What one test adds to the count at a place in the code, such as a line.
 #[derive(Clone, Copy)]
 pub(super) enum Shown {
     /// A value, such as a state's hash, that counts as one however many tests show it.
@@ -11,14 +11,14 @@ pub(super) enum Shown {
     Amount(u32),
 }
 
-/// A set of sites that have the same count in every suite, as the lines of a block mostly do.
+/// A set of places in the code with the same count in every suite, like the lines of a block.
 pub(super) struct SiteClass {
     pub sites: u32,
-    /// The count at which a site is full, or that all tests together reach if that is lower.
+    /// The count beyond which a place earns nothing more, or that all tests reach if that is lower.
     pub cap: u32,
 }
 
-/// An amount that a test adds to the count of a class of sites.
+/// An amount, such as of distinct states, that a test adds to the count at a group of places.
 pub(super) struct Contribution {
     pub class: u32,
     pub amount: u32,
@@ -28,18 +28,18 @@ pub(super) struct Contribution {
 
 #[derive(Default)]
 pub(super) struct Contributions {
-    /// The classes of sites. A site that no test reaches is in none.
+    /// The groups of places in the code that always have equal counts, without unreached places.
     pub classes: Vec<SiteClass>,
     pub parts: u32,
-    /// The contributions of each test, sorted by class.
+    /// What each test adds to the count of each group of places, sorted by group.
     pub tests: Vec<Vec<Contribution>>,
 }
 
-/// Maps a set of tests to the amount that a site gains if a suite has any of them.
+/// Maps a set of tests to what the count at a place in the code gains if a suite has any of them.
 type Parts = BTreeMap<Vec<usize>, u32>;
 
 impl Contributions {
-    /// Compresses what each test shows. `caps` holds the count at which each site is full.
+    /// Compresses each test's observations. `caps` holds each place's highest count that matters.
     pub fn new(
         caps: Vec<u32>,
         tests: impl IntoIterator<Item = impl IntoIterator<Item = (u32, Shown)>>,

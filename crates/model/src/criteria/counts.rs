@@ -4,20 +4,21 @@ use super::contributions::{Contribution, Contributions, Shown, SiteClass};
 use super::criterion::{Criterion, Gain, Tally};
 use crate::{Observations, Paf, Ratio, TestId};
 
-/// A criterion that counts at each site, and turns each count into points.
+/// A criterion that counts states or runs at each place in the code, and gives points for them.
 pub(super) struct Counts {
     /// The score's denominator, or `None` for [`SHARE_UNITS`] times the sites that a suite reaches.
     possible: Option<u64>,
-    /// The factor for the points of each class of sites.
+    /// The factor for the points of each group of places in the code that have equal counts.
     weights: Vec<u64>,
-    /// The points that a site earns for a count of 0, 1, … up to the highest cap.
+    /// The points that a place in the code earns for a count of 0, 1, … up to the highest cap.
     points: Vec<u64>,
     contributions: Contributions,
 }
 
-/// The count up to which shares of the pool are taken. Every measurement keeps this many states.
+/// The most states or runs per line that the saturation criteria count. No measurement keeps fewer.
 const SHARE_CAP: u32 = 10;
-/// The points of a saturated site. Each count up to [`SHARE_CAP`] divides it, so shares are exact.
+/// The points of a line at which a suite sees all that the whole pool does. Each count up to
+/// [`SHARE_CAP`] divides it, so shares are exact.
 const SHARE_UNITS: u64 = 2520;
 
 struct CountsTally<'a> {
@@ -29,7 +30,7 @@ struct CountsTally<'a> {
 }
 
 impl Counts {
-    /// A criterion in which each site earns points for its count by the point assignment function.
+    /// A criterion in which each line earns points for its count by the point assignment function.
     pub fn with_paf(
         sites: usize,
         paf: &Paf,
@@ -42,7 +43,7 @@ impl Counts {
         Self::new(sites as u64 * paf.full_marks(), points, contributions)
     }
 
-    /// A criterion in which each distinct value earns a point, up to the goals of its site.
+    /// A criterion with a point for each distinct value at a place, up to its number of goals.
     pub fn up_to_goals(observations: &Observations) -> Self {
         let caps: Vec<u32> = observations.sites.iter().map(|site| site.goals).collect();
         let points = (0..=caps.iter().copied().max().unwrap_or(0)).map(u64::from);
@@ -57,8 +58,8 @@ impl Counts {
         )
     }
 
-    /// A criterion that averages, over the sites that a suite reaches, the suite's share of what
-    /// all tests show there.
+    /// A criterion that averages, over the lines that a suite reaches, the suite's share of the
+    /// states or runs that all tests together have there.
     pub fn shares_of_the_pool(
         sites: usize,
         tests: impl IntoIterator<Item = impl IntoIterator<Item = (u32, Shown)>>,
@@ -83,7 +84,7 @@ impl Counts {
         }
     }
 
-    /// The points that one site of the class earns for this count.
+    /// The points that each place in the code of this group earns for this count.
     fn points(&self, class: &SiteClass, count: u32) -> u64 {
         self.points[count.min(class.cap) as usize]
     }

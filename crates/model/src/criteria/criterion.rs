@@ -37,20 +37,20 @@ pub trait Tally {
     }
 }
 
-/// What a test adds to a suite. The default is nothing.
+/// What a further test adds to a suite's coverage by one criterion. The default is nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Gain {
-    /// How much the test adds to the numerator of the score.
+    /// How much the test adds to the numerator of the suite's coverage, such as new lines.
     pub points: u64,
-    /// How many new observations earn nothing yet, but can with those of later tests.
+    /// How many goals the test advances without earning points, as with half of an MC/DC pair.
     pub prospects: u64,
 }
 
-/// A criterion, and what its column is called.
+/// A test adequacy criterion, with the name under which its scores are stored and reported.
 pub struct Metric {
     /// The name of the metric's column, which is unique within a subject.
     pub name: String,
-    /// The criterion that scores suites for this column.
+    /// The adequacy criterion that computes this metric for a suite.
     pub criterion: Box<dyn Criterion>,
 }
 

@@ -47,12 +47,12 @@ impl Goals {
         }
     }
 
-    /// A criterion in which each distinct value at each site is a goal.
+    /// A criterion whose goals are the distinct values at each place, such as branch outcomes.
     pub fn of_values(observations: &Observations) -> Self {
         Self::new(observations.goals(), &observations.tests)
     }
 
-    /// A criterion in which each site is a goal, which a test meets by showing any value there.
+    /// A criterion whose goals are places in the code, each met by any observation of a test there.
     pub fn of_sites(observations: &Observations) -> Self {
         let site = |observation: &Observation| observation.site;
         let tests = observations.tests.iter().map(|test| test.iter().map(site));

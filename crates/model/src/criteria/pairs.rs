@@ -58,7 +58,7 @@ impl Pairs {
     }
 }
 
-/// The bit of the one condition that explains why the outcomes differ.
+/// The bit of the only condition that differs between two evaluations with different outcomes.
 fn sole_cause(one: u64, other: u64) -> Option<u32> {
     let [one, other] = [one, other].map(Evaluation::from_value);
     let differing = one.evaluated & other.evaluated & (one.held ^ other.held);

@@ -11,7 +11,7 @@ use crate::{
     Coverage, Evaluation, KillMatrix, LineId, Observation, Observations, Paf, States, kind,
 };
 
-/// A built-in criterion.
+/// The name, description and constructor of a built-in test adequacy criterion.
 pub struct Definition {
     /// The criterion's name on the command line, and that of its column and its JSON key.
     pub name: &'static str,

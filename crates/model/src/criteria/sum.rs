@@ -5,9 +5,9 @@ use crate::{Ratio, TestId};
 
 /// A criterion that scores a suite by the sum of one number for each of its tests.
 pub struct Sum {
-    /// The number of each test, in units of `1 / scale`.
+    /// The number that each test adds to a suite's score, in units of `1 / scale`.
     pub numbers: Vec<u64>,
-    /// How many units make 1, such as 100 for numbers with two decimals.
+    /// The fixed-point divisor of the tests' numbers, such as 100 for numbers with two decimals.
     pub scale: u64,
 }
 

@@ -107,8 +107,8 @@ impl Faults {
         self.filter(|fault| is_rare(fault.killers.count_ones(..)))
     }
 
-    /// One mutant for each set of killers that is not empty and holds no other such set (Papadakis
-    /// et al. 2016). A suite that kills these kills all.
+    /// The subsuming mutants (Papadakis et al. 2016): one for each minimal, non-empty set of
+    /// killing tests. A suite that kills these kills every mutant that any test kills.
     #[must_use]
     pub fn subsuming(&self) -> Self {
         let mut killed: Vec<&Fault> = self.faults.iter().collect();

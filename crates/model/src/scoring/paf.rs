@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 /// The most states that a point function may need for full marks.
 const MAX_FLAT_POINT: usize = 1000;
 const MAX_DECIMALS: usize = 6;
-/// Every point function up to `linear:10` shares one measurement.
+/// The fewest program states kept per test and line, so all up to `linear:10` share a measurement.
 const MIN_CAP: u32 = 10;
 
-/// PSC's point assignment function, which gives a line points for its number of distinct states. It
-/// is written `linear:N`, or as the points for 1, 2, … states, as in `table:0.5,1`.
+/// The point assignment function of program state coverage: a line's points for its number of
+/// distinct states. It is written `linear:N`, or as points for 1, 2, … states: `table:0.5,1`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Paf {
@@ -27,7 +27,7 @@ pub struct Paf {
 pub struct PafError(String);
 
 impl Paf {
-    /// The points for this many distinct states, out of [`Self::full_marks`].
+    /// The points of a line that ran in this many distinct states, out of [`Self::full_marks`].
     pub fn points(&self, states: u32) -> u64 {
         match (states as usize).min(self.points.len()) {
             0 => 0,
@@ -80,7 +80,7 @@ impl Paf {
 }
 
 impl Default for Paf {
-    /// The paper's min(1, x / 10).
+    /// The function min(1, x / 10) for a line with x states (Etemadi Someoliayi et al. 2019).
     fn default() -> Self {
         Self::linear(10)
     }
@@ -105,7 +105,7 @@ impl FromStr for Paf {
     }
 }
 
-/// Equal functions print alike, however they were written.
+/// Writes a point function as `linear:N` or `table:…`, alike for equal functions.
 impl fmt::Display for Paf {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         if self.points.iter().copied().eq(1..=self.full_marks) {
@@ -133,7 +133,7 @@ impl From<Paf> for String {
 
 const MILLION: u64 = 10_u64.pow(MAX_DECIMALS as u32);
 
-/// Reads a decimal exactly, which a float would not.
+/// Parses a decimal from 0 to 1 as a whole number of millionths, without a float's rounding.
 fn millionths(entry: &str) -> Result<u64, PafError> {
     let (whole, decimals) = entry.split_once('.').unwrap_or((entry, ""));
     let digits = format!("{whole}{decimals:0<MAX_DECIMALS$}");

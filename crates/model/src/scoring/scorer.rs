@@ -8,15 +8,15 @@ use crate::{Measurement, Metric, Paf, Ratio, Scores, TestId};
 /// The choices that turn a measurement into scores.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Scoring {
-    /// The point function of PSC.
+    /// The function by which program state coverage gives a line points for its distinct states.
     pub paf: Paf,
     /// Which mutants are left out as equivalent.
     pub equivalent: Equivalence,
-    /// Which outcomes are kills.
+    /// Which outcomes of a test, such as a timeout, count as killing a mutant.
     pub kills: KillRule,
 }
 
-/// A measurement, indexed for scoring many suites.
+/// Computes the coverage and the mutation scores of any suite from one measurement.
 pub struct Scorer {
     /// The criteria that each suite is scored by, in the order of [`Scores::metrics`].
     pub metrics: Vec<Metric>,

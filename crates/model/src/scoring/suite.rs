@@ -26,18 +26,18 @@ pub struct Scores {
     pub ms_subsuming: Ratio,
 }
 
-/// The suites of one subject, as columns of equal length.
+/// The coverage and the mutation scores of one subject's suites, as columns of equal length.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SuiteTable {
     /// The name of the subject.
     pub subject: String,
-    /// How many suites there are.
+    /// The number of suites, which is the length of each column.
     pub suites: usize,
     /// The number of tests in each suite, if that is known.
     pub sizes: Option<Vec<u32>>,
-    /// One column for each criterion.
+    /// The coverage of the suites, in one column for each criterion.
     pub metrics: Vec<Column>,
-    /// One column for each mutation score.
+    /// The mutation scores of the suites, in one column for each variant of the score.
     pub scores: Vec<Column>,
 }
 

@@ -8,7 +8,7 @@ use crate::{Table, decimal};
 /// The share of the suites that is shown as those with the highest coverage.
 const TOP_SHARE: f64 = 0.1;
 
-/// A table of how well the suites that each criterion favours detect the hard mutants.
+/// A table of how well the suites that each criterion favours detect mutants that few tests kill.
 pub fn faults(findings: &[FaultFindings]) -> Table {
     let findings = Vec::from_iter(findings.iter().filter(|subject| subject.faults > 0));
     let Some(first) = findings.first() else {

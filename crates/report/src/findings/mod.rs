@@ -14,7 +14,8 @@ pub use sweep::sweep;
 
 use crate::Table;
 
-/// The tables of a comparison: the paper's Table III, the contrast, all criteria, and the repeats.
+/// The tables on how well criteria predict the mutation score: τ on each subject, the gap between
+/// the two chosen criteria, τ of all criteria, and the spread of τ over small studies.
 pub fn comparison(comparison: &Comparison) -> Vec<Table> {
     vec![
         table_three::table(comparison),

@@ -4,8 +4,8 @@ use lab_analysis::{REPEAT_COUNT, Replication, TABLE_III};
 
 use crate::{Table, label};
 
-/// A table of the published τ beside the repeats of the study. `settings` describes those that
-/// differ from the experiment's own, if any do.
+/// A table of each published Kendall's τ beside its range when the study is repeated. `settings`
+/// describes the settings that differ from the experiment's own, if any do.
 pub fn replication(cells: &[Replication], settings: Option<&str>) -> Table {
     let columns =
         TABLE_III.map(|(metric, score)| format!("{} and\n{}", label(metric), label(score)));

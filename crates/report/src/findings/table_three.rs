@@ -99,8 +99,8 @@ pub fn repeats(comparison: &Comparison) -> Table {
     Table::new(&Vec::from_iter(heading), 1, lines).titled(&title)
 }
 
-/// The metric and the score of each column: the paper's, as far as some subject has them, and the
-/// first pair of each subject.
+/// The criterion and the mutation score of each column of the table of τ: those of [`TABLE_III`]
+/// that some subject has, and the first pair of each subject.
 fn columns(comparison: &Comparison) -> Vec<(&str, &str)> {
     let rows = &comparison.subjects;
     let is_there = |(metric, score): &(&str, &str)| {

@@ -31,13 +31,13 @@ pub struct Subject {
     pub evidence: Option<Evidence>,
 }
 
-/// The measurement behind a subject's suites.
+/// The coverage, kill matrix and other measured data of one subject in the HTML report.
 pub struct Evidence {
     /// The subject's coverage and its whole kill matrix.
     pub measurement: Measurement,
-    /// The point function of PSC.
+    /// The function by which program state coverage gives a line points for its distinct states.
     pub paf: Paf,
-    /// How well suites detect the hard mutants, or `None` if no suites could be drawn.
+    /// How well suites detect mutants that few tests kill, or `None` if no suites could be drawn.
     pub faults: Option<FaultFindings>,
     /// What was not measured, in one line for each cause.
     pub omissions: Vec<String>,

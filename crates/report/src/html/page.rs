@@ -10,7 +10,7 @@ use crate::{SIGNATURE, one_line};
 
 const STYLE: &str = include_str!("../../web/report.css");
 const SCRIPT: &str = include_str!("../../web/report.js");
-/// Whatever the page holds, it can fetch nothing.
+/// The Content Security Policy of the HTML report, which lets the page fetch nothing.
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 const VIEWS: [(&str, &str); 7] = [

@@ -7,9 +7,9 @@ use super::report::MutantReport;
 use super::wording::{detail, edit, excerpt, explain};
 use crate::{one_line, visible};
 
-/// How many tests are named under a mutant, unless it is the only one.
+/// How many tests each list under a mutant names, unless the report has only that mutant.
 const NAMED: usize = 3;
-/// The narrowest width to render for. Below it, nothing would be left of the source.
+/// The narrowest width for a mutant's diagnostic. Below it, nothing would be left of the source.
 const MIN_WIDTH: usize = 30;
 
 /// The properties of the terminal or the file that diagnostics are rendered for.

@@ -80,7 +80,7 @@ impl MutantReport<'_> {
     }
 }
 
-/// The name by which viewers choose how to highlight a file.
+/// The language of a source file, by which viewers of Stryker reports highlight its syntax.
 fn language(path: &str) -> &'static str {
     match path.rsplit('.').next() {
         Some("java") => "java",

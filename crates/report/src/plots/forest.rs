@@ -15,8 +15,8 @@ const ROW: u32 = 22;
 const RIGHT: u32 = 210;
 const NAME_LENGTH: usize = 30;
 
-/// Forest plots of the contrast's gap on each subject, and of its metric's gap to each other
-/// criterion, each with the suite sizes pooled and within size.
+/// Forest plots of differences in τ: between the two chosen criteria on each subject, and between
+/// the first and each other criterion. Each is drawn over all suite sizes and within size.
 pub fn forests(comparison: &Comparison) -> Vec<Plot> {
     let (subjects, overall) = (&comparison.subjects, &comparison.overall);
     let contrasts = [false, true].map(|within_size| Contrast {

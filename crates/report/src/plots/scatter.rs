@@ -18,7 +18,7 @@ struct Bands {
     ends: Vec<u32>,
 }
 
-/// Plots each metric against each score, with a point for up to `most` evenly spaced suites.
+/// Plots each criterion against each mutation score, with up to `most` evenly spaced suites.
 pub fn scatters(table: &SuiteTable, row: &SubjectCorrelations, most: usize) -> Vec<Vec<Plot>> {
     let bands = Bands::of(table.sizes.as_deref().unwrap_or_default());
     let of_metric = |x| {
