@@ -15,14 +15,14 @@ pub struct Context<'a> {
     /// The real path of a file that the command is about to overwrite, such as one of generated
     /// tests. That file is empty in the copy.
     pub replaced: Option<PathBuf>,
-    /// The shortcuts that are turned off.
+    /// The optimisations, such as fork servers, that are turned off.
     pub without: &'a [Shortcut],
     /// Receives the phases of the work, and notes for the user.
     pub progress: &'a dyn Progress,
 }
 
 impl Context<'_> {
-    /// Whether the shortcut is on.
+    /// Whether an optimisation, such as fork servers, is turned on.
     pub fn takes(&self, shortcut: Shortcut) -> bool {
         !self.without.contains(&shortcut)
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use lab_model::{Coverage, Line, LineId, Observation, Observations, Omission, Omitted};
 use lab_model::{States, TestStates, kind};
 
-/// What one run of a test showed at one line.
+/// The program states and the hit count of one source line in one run of a test.
 #[derive(Clone, Default)]
 pub struct LineRecord {
     /// The hashes of the distinct program states.
@@ -14,7 +14,7 @@ pub struct LineRecord {
     pub hits: u64,
 }
 
-/// What one run of a test showed at each line that it executed.
+/// The program states and the hit count of each line that one run of a test executed.
 pub type LineRecords = BTreeMap<LineId, LineRecord>;
 
 /// Collects the states and the hit counts of one test after another into a [`Coverage`].
@@ -24,7 +24,8 @@ pub struct CoverageBuilder {
 }
 
 impl CoverageBuilder {
-    /// Starts with the sorted executable lines. A line with `cap` distinct states counts as full.
+    /// Starts an empty coverage of the sorted executable `lines`. At most `cap` distinct states are
+    /// recorded for each test and line.
     pub fn new(lines: Vec<Line>, cap: u32) -> Self {
         let mut hits = Observations::default();
         for Line { file, number } in &lines {
@@ -65,8 +66,8 @@ impl CoverageBuilder {
         });
     }
 
-    /// Returns the coverage, with these omissions added. The caller fills in its sources, reads and
-    /// inputs.
+    /// Returns the coverage of the added tests, with `omissions` (notes on what was not measured)
+    /// added. The caller fills in its sources, reads and inputs.
     pub fn finish(mut self, omissions: Vec<Omission>) -> Coverage {
         self.coverage.observed.insert(kind::HITS.into(), self.hits);
         self.coverage.omissions.extend(omissions);

@@ -39,7 +39,7 @@ pub enum Error {
          passes only outside lab depends on its folder's path, or on what confinement denies."
     )]
     NoTest(String),
-    /// The toolchain cannot compile the runtime.
+    /// The toolchain cannot compile lab's runtime library, which instrumented code calls.
     #[error(
         "lab's runtime does not compile with {toolchain}:\n{report}\n\
          Use Rust 1.95, as with `RUSTUP_TOOLCHAIN=1.95`."
@@ -55,7 +55,7 @@ pub enum Error {
     Start {
         /// The name of the program.
         program: String,
-        /// What the system said.
+        /// The operating system's error on starting the program.
         cause: io::Error,
     },
     /// A file of the subject or the cache could not be used.
@@ -65,7 +65,7 @@ pub enum Error {
         action: &'static str,
         /// The file or folder that could not be used.
         path: PathBuf,
-        /// What the system said.
+        /// The operating system's error on using the file.
         cause: io::Error,
     },
     /// The subject builds, and the instrumented copy does not.

@@ -9,11 +9,11 @@ use crate::{Error, Selection};
 
 /// How long a test may take on the unchanged code if `--timeout` is not given.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
-/// The reason given for a test that passes too seldom to be in the pool.
+/// The reason given for excluding a test that passes too seldom on the unchanged code.
 pub const FLAKY: &str = "it is flaky";
 /// The reason given for a test that its framework skips.
 pub const IGNORED: &str = "it is ignored";
-/// How many of the excluded tests the error for an empty pool names.
+/// How many excluded tests are named in the error that no test passes.
 const EXAMPLES: usize = 5;
 
 /// How long a test may take on the unchanged code: the user's `--timeout`, but at least a second.
@@ -22,7 +22,7 @@ pub fn timeout(selection: &Selection) -> Duration {
     selection.timeout.map_or(DEFAULT_TIMEOUT, chosen)
 }
 
-/// Why a test of this reliability is left out of the pool. `None` if it stays in.
+/// Why a test of this reliability is excluded from the measurement. `None` if it is not.
 pub fn exclusion_reason(reliability: Reliability) -> Option<&'static str> {
     Some(match reliability {
         Reliability::Passes | Reliability::MostlyPasses => return None,
@@ -37,7 +37,7 @@ pub fn exclusion_reason(reliability: Reliability) -> Option<&'static str> {
     })
 }
 
-/// The error for an empty pool. It names the first excluded tests, and quotes their failures.
+/// The error that no selected test passes. It names the first excluded tests, and quotes failures.
 pub fn no_passing_test(excluded: &[Omission]) -> Error {
     let mut examples = String::new();
     for omission in excluded.iter().take(EXAMPLES) {

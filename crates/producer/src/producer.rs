@@ -8,11 +8,11 @@ use lab_model::{Coverage, KillMatrix, OperatorSet};
 use crate::{Context, Error, KillSettings, Origin, Sample, Scope, StateSettings};
 use crate::{Subject, Verification};
 
-/// The stack of a thread that calls a producer. Syntax trees are walked by recursion, and only the
-/// pages that are touched take up memory.
+/// The stack size of a thread that measures a project. Syntax trees are walked by recursion, and
+/// only the pages that are touched take up memory.
 pub const STACK_BYTES: usize = 1 << 30;
 
-/// Measures the projects of one language.
+/// The back end for one language, which measures the coverage and kill matrix of its projects.
 pub trait Producer: Sync {
     /// The name of the language, such as `Rust`.
     fn language(&self) -> &'static str;
@@ -23,7 +23,8 @@ pub trait Producer: Sync {
     /// The name of the tool that builds a project, such as `Cargo`, for messages.
     fn build_tool(&self) -> &'static str;
 
-    /// Whether the language has doctests, which an experiment may put in the pool or leave out.
+    /// Whether the language has doctests, which an experiment may count among the tests
+    /// or leave out.
     fn has_doctests(&self) -> bool {
         false
     }
@@ -42,7 +43,8 @@ pub trait Producer: Sync {
     /// Whether this producer can download or create a project of this origin, which is no folder.
     fn fetches(&self, origin: &Origin) -> bool;
 
-    /// What a measurement of the subject depends on. It builds nothing.
+    /// Hashes the subject's code, settings and toolchain, to tell if stored results
+    /// hold. Builds nothing.
     fn identify(&self, context: &Context, subject: &Subject) -> Result<Identity, Error>;
 
     /// Copies the subject into the cache, and reads it. No other run can use it meanwhile.
@@ -74,7 +76,8 @@ pub trait Project {
     /// Generates the mutants, and runs the tests on them as far as the settings and the scope ask.
     fn mutate(&self, settings: &KillSettings, scope: &Scope) -> Result<KillMatrix, Error>;
 
-    /// Checks a measurement against plain edits. The matrix must hold every cell of the sample.
+    /// Checks a measurement by editing sampled mutants into the source, and testing them without
+    /// instrumentation. The matrix must hold the result of every test on those mutants.
     fn verify(
         &self,
         coverage: &Coverage,
@@ -86,7 +89,7 @@ pub trait Project {
     fn patch(&self, operators: OperatorSet, id: &str) -> Result<String, Error>;
 }
 
-/// What a measurement was made from.
+/// The code, settings and toolchain that a measurement was made from, to tell if it is out of date.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Identity {
     /// A hash of the subject's code and selection, the toolchain, its flags and lab's method.
@@ -95,18 +98,18 @@ pub struct Identity {
     pub toolchain: String,
 }
 
-/// A subject with its producer. The project is opened when it is first needed, and then only once.
+/// A project to measure, with its language's back end. It is copied and parsed once, on first use.
 pub struct OpenSubject<'a> {
     /// The settings of the command.
     pub context: &'a Context<'a>,
     /// The subject that is measured.
     pub subject: &'a Subject,
-    /// The producer for the subject's language.
+    /// The back end that measures projects in the subject's language.
     pub producer: &'a dyn Producer,
     project: OnceCell<Box<dyn Project + 'a>>,
 }
 
-/// The first of the producers that can measure a project of this origin.
+/// The first of the language back ends that can measure a project of this origin.
 pub fn producer_of<'a>(
     producers: &[&'a dyn Producer],
     origin: &Origin,
@@ -133,7 +136,7 @@ impl<'a> OpenSubject<'a> {
         })
     }
 
-    /// What a measurement of the subject depends on, as it is now.
+    /// Hashes the subject's present code, settings and toolchain, to tell if stored results hold.
     pub fn identify(&self) -> Result<Identity, Error> {
         self.producer.identify(self.context, self.subject)
     }

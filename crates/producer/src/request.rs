@@ -30,9 +30,11 @@ pub struct KillSettings {
 pub enum Effort {
     /// The mutants are only compiled, and no test runs on them.
     List,
-    /// The tests run only on the unchanged code, which shows the mutants that would change a value.
+    /// The tests run only on the unchanged code, to find the mutants that infect the
+    /// state (weak kills).
     Infections,
-    /// Tests run on each mutant until one kills it, those with the fewest steps first.
+    /// Tests run on each mutant until one kills it, those with the fewest calls and
+    /// iterations first.
     FirstKill,
     /// Tests run only on the mutants that a verification picks.
     Sample(Sample),
@@ -40,7 +42,7 @@ pub enum Effort {
     Matrix,
 }
 
-/// The mutants that are wanted. The default is all of them.
+/// Which of a project's mutants are listed and tested. The default is all of them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Scope {
     /// Only the mutants on changed lines are listed.
@@ -51,7 +53,7 @@ pub struct Scope {
     pub shard: Option<Shard>,
 }
 
-/// Which code is new.
+/// The source of the diff that limits mutation to changed lines.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Changes {
     /// The text of a unified diff whose new side is the subject as it is.
@@ -65,12 +67,13 @@ pub enum Changes {
 pub struct Sample {
     /// How many mutants that compile are chosen; `usize::MAX` for all.
     pub count: usize,
-    /// The seed of the choice. The same seed picks the same mutants.
+    /// The seed of the random sample. The same seed picks the same mutants.
     pub seed: u64,
 }
 
 impl Sample {
-    /// All mutants, in the order of choice. Adding or removing one does not move the others.
+    /// All mutants in the seeded order in which they are sampled. Adding one does not
+    /// reorder the others.
     pub fn order(&self, matrix: &KillMatrix) -> Vec<MutantId> {
         let mut ids: Vec<MutantId> = matrix.mutant_ids().collect();
         ids.sort_by_cached_key(|id| {
@@ -80,7 +83,7 @@ impl Sample {
         ids
     }
 
-    /// The mutants that are checked, sorted.
+    /// The sampled mutants, which a verification checks, sorted.
     pub fn choose(&self, matrix: &KillMatrix) -> Vec<MutantId> {
         let ids = self.order(matrix);
         let with = |viability| {

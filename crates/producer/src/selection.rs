@@ -67,8 +67,8 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// Combines this selection with a more specific one, `top`. A list of what to take is replaced
-    /// by that of `top`, and the other lists add up.
+    /// Combines this selection with a more specific one, `top`. Lists of what to include are
+    /// replaced by those of `top`, and the other lists are concatenated.
     #[must_use]
     pub fn under(&self, top: &Self) -> Self {
         let replaced = |list: fn(&Self) -> &Vec<String>| {
@@ -108,7 +108,8 @@ impl Selection {
         }
     }
 
-    /// The keys that differ from their defaults. A digest of only these stays valid when a key is added.
+    /// The settings that differ from their defaults. A hash of only these stays valid
+    /// when one is added.
     pub fn what_is_set(&self) -> serde_json::Map<String, serde_json::Value> {
         let [own, unset] = [self, &Self::default()].map(|selection| serde_json::json!(selection));
         let mut table = own.as_object().cloned().unwrap_or_default();

@@ -1,14 +1,14 @@
 //! The ways of saving time that can be turned off.
 
-/// A way of saving time that changes no result.
+/// An optimisation of lab's that changes no result, and can be turned off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shortcut {
     /// A test is not run on a mutant that it does not reach.
     Reach,
     /// A run starts from a fork of a waiting process, and not from a new one.
     Forking,
-    /// Once a line has all its states, its probe is skipped without a call. So is the check for a
-    /// mutant that is not active.
+    /// Instrumentation is skipped without a call where it has nothing to do: at a line that has
+    /// recorded its maximum of states, and at a mutant that is not active.
     Sleeping,
     /// Runs that make no system call share a process, whose memory is put back after each.
     Rewinding,

@@ -13,21 +13,24 @@ pub struct Verification {
     pub cells: usize,
     /// How many tests were checked on the unchanged code.
     pub tests: usize,
-    /// Each disagreement with the measurement, whether it has an excuse or not.
+    /// Each result that differs between the measurement and the uninstrumented builds,
+    /// explained or not.
     pub findings: Vec<Finding>,
 }
 
 /// A disagreement between the measurement and a build without instrumentation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
-    /// The mutant on which the two disagree. `None` if they disagree on the unchanged code.
+    /// The mutant whose measured and uninstrumented results differ. `None` for the unchanged code.
     pub mutant: Option<MutantId>,
-    /// The test on which the two disagree. `None` if they disagree on whether the mutant compiles.
+    /// The test whose measured and uninstrumented results differ. `None` if the difference is in
+    /// whether the mutant compiles.
     pub test: Option<String>,
     /// The result in the measurement, in words.
     pub measured: &'static str,
     /// The result of the build without instrumentation, in words.
     pub plain: &'static str,
-    /// A known reason why the two results may differ. With none, the measurement is wrong.
+    /// A known reason why the uninstrumented result may differ. With none, the
+    /// measurement is wrong.
     pub excuse: Option<&'static str>,
 }

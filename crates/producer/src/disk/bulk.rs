@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 use super::files;
 use crate::Context;
 
-/// A file, or a folder without Rust code, is bulky if it holds more bytes than this.
+/// The size above which a file, or a folder without Rust code, is too bulky to copy.
 pub const MOST_BYTES: u64 = 8 << 20;
-/// A folder without Rust code is bulky if it holds more entries than this, at any depth.
+/// The number of entries, at any depth, above which a folder without Rust code is too
+/// bulky to copy.
 pub const MOST_ENTRIES: usize = 1000;
 /// The search for Rust code in a folder ends after this many entries.
 const MOST_SEARCHED: usize = 10_000;
@@ -25,16 +26,16 @@ const CARGO_FILES: [&str; 4] = [
 /// A folder of this name is bulky, whatever it holds.
 const NODE_MODULES: &str = "node_modules";
 
-/// The files and folders of a project, split into the bulky ones and the rest. Both lists are
-/// sorted, and their paths start at the project's root.
+/// The files and folders of a project, split into those too bulky to copy and the rest. Both lists
+/// are sorted, and their paths start at the project's root.
 pub struct Survey {
-    /// The entries that lie in nothing bulky, each with whether it is a folder.
+    /// The paths that are small enough to copy, each with whether it is a folder.
     pub entries: Vec<(PathBuf, bool)>,
     /// The big files, and the big folders without Rust code. None of them lies in another.
     pub bulky: Vec<PathBuf>,
 }
 
-/// What a file or a folder holds.
+/// Whether a folder holds Rust code, and if not, whether it is too bulky to copy.
 #[derive(PartialEq)]
 enum Content {
     Rust,
@@ -42,7 +43,7 @@ enum Content {
     Little,
 }
 
-/// Splits [`files::project_entries`] into the bulky ones and the rest, and lists nothing in the former.
+/// Lists a project's files and folders, split into those too bulky to copy and the rest.
 pub fn survey(context: &Context, root: &Path) -> Survey {
     let mut bulky = Vec::new();
     let mut small: Option<PathBuf> = None;

@@ -28,7 +28,7 @@ pub fn scratch(cache: &Path, subject: &Subject) -> PathBuf {
     keyed(cache, BUILD_PREFIX, &format!("{:?}", subject.origin))
 }
 
-/// The folder of the runtime that is compiled from these inputs.
+/// The cache folder for lab's runtime library. `inputs` identifies what it is compiled from.
 pub fn runtime(cache: &Path, inputs: &str) -> PathBuf {
     keyed(cache, RUNTIME_PREFIX, inputs)
 }

@@ -14,28 +14,31 @@ use lab_model::{Input, InputKind, Inputs};
 
 /// A file above this size is known by its size and ctime, and its content is not hashed.
 const MAX_HASHED_BYTES: u64 = 64 << 20;
-/// Variables that a shell changes from one command to the next.
+/// Environment variables that a shell changes from one command to the next.
 const SHELL_VARIABLES: [&str; 6] = ["_", "COLUMNS", "LINES", "OLDPWD", "PWD", "SHLVL"];
 
 static MEASURING_SINCE: OnceLock<SystemTime> = OnceLock::new();
 
-/// What a build or some tests read. Paths are absolute, and lie in the user's tree, not in our copy.
+/// The files and environment variables that a build or some tests read. Paths are absolute, and lie
+/// in the user's folders, not in lab's copy of the project.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Reads {
     /// Files that were opened or run, and folders that were listed. They may be missing.
     pub contents: BTreeSet<PathBuf>,
     /// Paths that were only looked at, as by `stat`. They may be missing.
     pub entries: BTreeSet<PathBuf>,
-    /// The names of environment variables.
+    /// The names of the environment variables that were read.
     pub variables: BTreeSet<OsString>,
-    /// Whether any variable may matter, as when a test runs a foreign program or lists them all.
+    /// Whether any environment variable may matter, as when a test starts a program or
+    /// lists them all.
     pub whole_environment: bool,
     /// Why not all that was read can be known, such as "a test uses the network".
     pub unknown: Option<String>,
 }
 
 impl Reads {
-    /// Adds the other reads. Of two reasons for `unknown`, the first stays.
+    /// Adds the files and environment variables of `other`. Of two reasons for
+    /// `unknown`, the first stays.
     pub fn merge(&mut self, other: Self) {
         self.contents.extend(other.contents);
         self.entries.extend(other.entries);
@@ -51,8 +54,8 @@ pub fn start_measuring() {
     MEASURING_SINCE.get_or_init(SystemTime::now);
 }
 
-/// The [`fingerprints`] of what a measurement has read. If a file has been edited since
-/// [`start_measuring`], they never count as unchanged.
+/// The [`fingerprints`] of the files and environment variables that a measurement has read. If a
+/// file has been edited since [`start_measuring`], they never count as unchanged.
 pub fn record(reads: &Reads) -> Inputs {
     let mut inputs = fingerprints(reads);
     let mut paths = reads.contents.iter();
@@ -66,7 +69,8 @@ pub fn record(reads: &Reads) -> Inputs {
     inputs
 }
 
-/// The fingerprints of these reads, as things are now. Of a variable it keeps only a hash.
+/// Hashes the present state of each file and environment variable in `reads`, to detect
+/// later edits.
 pub fn fingerprints(reads: &Reads) -> Inputs {
     let mut inputs = Vec::new();
     for path in &reads.contents {
@@ -85,8 +89,8 @@ pub fn fingerprints(reads: &Reads) -> Inputs {
     inputs.into_iter().collect()
 }
 
-/// Says which input is no longer as it was recorded, or why that cannot be known, as in "data.csv
-/// has changed". `None` if all are unchanged.
+/// Says which file or environment variable differs from its recorded fingerprint, or why that
+/// cannot be known, as in "data.csv has changed". `None` if all are unchanged.
 pub fn changed(inputs: &Inputs) -> Option<String> {
     let differs = |input: &&Input| {
         input.kind != InputKind::Location
@@ -121,7 +125,7 @@ pub fn moved(inputs: &Inputs, folder: &Path) -> Option<String> {
     ))
 }
 
-/// Our environment, without the variables that a shell changes from one command to the next.
+/// Lab's environment variables, without those that a shell changes from one command to the next.
 pub fn environment() -> BTreeMap<OsString, OsString> {
     let mut variables = BTreeMap::from_iter(std::env::vars_os());
     variables.retain(|name, _| !SHELL_VARIABLES.iter().any(|ignored| name == ignored));

@@ -14,10 +14,10 @@ pub const POLL_INTERVAL: Duration = Duration::from_millis(50);
 const SLACK: u32 = 10;
 const SPARE_STEPS: u64 = 1_000_000;
 const SPARE_TIME: Duration = Duration::from_millis(500);
-/// The spare wall-clock time of a run that waits. Waiting costs no
+/// The extra wall-clock time for a test that sleeps or blocks on a mutant. Waiting costs no
 /// processor time, and a retry or a time limit of some seconds is common.
 const SPARE_TIME_TO_WAIT: Duration = Duration::from_secs(5);
-/// What counting a step, and the switches around it, add to its time. We measured 9 to 13.
+/// The time that instrumentation adds to each call or loop iteration. It was measured at 9 to 13.
 const NANOSECONDS_PER_STEP: u64 = 13;
 /// Instrumented code takes at most about this many times as long as plain code.
 const MOST_SLOWDOWN: u32 = 5;
@@ -25,7 +25,7 @@ const MOST_SLOWDOWN: u32 = 5;
 /// The memory that all runs together may use: half of what was free when the first began.
 static MEMORY_BYTES: LazyLock<u64> = LazyLock::new(|| lab_process::available_memory() / 2);
 
-/// How long a run may take.
+/// The limits of wall-clock and processor time for one run of a test.
 #[derive(Clone, Copy)]
 pub struct TimeLimit {
     /// The run is stopped after this wall-clock time.
@@ -51,7 +51,7 @@ pub fn step_budget(unchanged_steps: u64) -> u64 {
 }
 
 impl TimeLimit {
-    /// Stops a run after this time.
+    /// A limit that stops a test after this wall-clock time, whatever processor time it uses.
     pub fn fixed(wall: Duration) -> Self {
         Self { wall, busy: None }
     }
@@ -101,7 +101,8 @@ impl Monitor {
         (self.started, self.time_before) = (Instant::now(), None);
     }
 
-    /// Checks a run that has taken this many steps. Returns its outcome if it must be stopped now.
+    /// Checks the time and memory of a running test, which has made `steps` calls and loop
+    /// iterations. Returns its outcome if it must be stopped now.
     pub fn check(&mut self, sandbox: &mut Sandbox, steps: u64) -> io::Result<Option<Outcome>> {
         let (usage, elapsed) = (sandbox.usage()?, self.started.elapsed());
         let computed = usage

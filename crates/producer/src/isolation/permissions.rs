@@ -23,7 +23,7 @@ pub struct Permissions {
     /// The folders in which writes are real, and are undone after the run.
     pub(super) restored: BTreeSet<PathBuf>,
     pub(super) sockets: BTreeSet<PathBuf>,
-    /// Whether the test may use what processes share, such as the network.
+    /// Whether the test may use resources that processes share, such as the network.
     pub(super) shares: bool,
     pub(super) starts_cargo: bool,
     pub(super) is_build: bool,

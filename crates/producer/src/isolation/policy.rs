@@ -31,7 +31,7 @@ static BEST_TIER: OnceLock<(Tier, Vec<String>)> = OnceLock::new();
 
 /// Confines the runs on one copy of a subject, and decides which of them may run at the same time.
 pub struct Isolation {
-    /// The parent of the tests' temporary folders. Whoever runs a test must clear its folder first.
+    /// The parent of the tests' temporary folders. A test's folder must be cleared before each run.
     pub temporary: PathBuf,
     /// Build folders in which a cargo that an unchanged test starts keeps its work for later runs.
     pub nested_targets: Vec<PathBuf>,
@@ -89,7 +89,7 @@ impl Isolation {
         }
     }
 
-    /// Whether this machine lets lab see which files a run reads and writes.
+    /// Whether the sandbox on this machine can trace which files a test reads and writes.
     pub fn sees_runs(&self) -> bool {
         self.tier != Tier::None
     }
@@ -110,7 +110,7 @@ impl Isolation {
         ))
     }
 
-    /// Makes all later runs happen one at a time.
+    /// Makes all later test runs happen one at a time.
     pub fn make_serial(&mut self) {
         self.is_serial = true;
     }
@@ -121,8 +121,9 @@ impl Isolation {
         self.restorations.load(Relaxed)
     }
 
-    /// Calls `run` with a sandbox policy, and again with wider `permissions` as long as a refusal can
-    /// be lifted. If the activity that is returned still holds a refusal, the outcome is void.
+    /// Calls `run` with a sandbox policy, and again with wider `permissions` while the sandbox
+    /// denies something that can be allowed. If the returned activity still holds a denial, the
+    /// outcome is void.
     pub fn run<T>(
         &self,
         permissions: &mut Permissions,
@@ -157,7 +158,8 @@ impl Isolation {
         self.in_turn(false, || run(self.with_links(policy, false)))
     }
 
-    /// Why a run with this refusal was not measured, and how to allow it.
+    /// Tells the user what the sandbox denied a test, which left it unmeasured, and how
+    /// to allow that.
     pub fn explain(&self, refusal: &Refusal) -> String {
         match refusal {
             Refusal::Write(_) if !self.can_allow_writes() => {
@@ -253,7 +255,8 @@ impl Isolation {
         }
     }
 
-    /// Adds the copy's links to a policy. They stay as they are only while the caller holds the gate.
+    /// Adds to a sandbox policy the symbolic links that stand for big files in the project's copy.
+    /// They stay as they are only while the caller holds the lock `gate`.
     fn with_links(&self, mut policy: Policy, is_build_tool: bool) -> Policy {
         if let Some(links) = self.linked_copy.as_ref().and_then(|copy| copy.links()) {
             policy.traces_reads = true;
@@ -265,8 +268,8 @@ impl Isolation {
         policy
     }
 
-    /// Replaces the links that were in the way of a run, which started with the links `met`. Returns
-    /// whether the run must be repeated.
+    /// Makes real copies of the linked files that a run needed as such. `met` holds the symbolic
+    /// links that the run started with. Returns whether the run must be repeated.
     fn replace_links(&self, met: &Links, activity: &Activity) -> io::Result<bool> {
         let obstacles = activity.obstacles();
         let Some(copy) = self.linked_copy.as_ref().filter(|_| !obstacles.is_empty()) else {

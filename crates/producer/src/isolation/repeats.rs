@@ -6,8 +6,8 @@ use lab_model::Outcome;
 
 /// A test that takes longer than this is repeated less often.
 const QUICK: Duration = Duration::from_millis(50);
-/// A test that has failed on the unchanged code stays in the pool if it passes this often before it
-/// has failed [`MOST_FAILURES`] times.
+/// How often a test that has failed on the unchanged code must pass, before it has failed
+/// [`MOST_FAILURES`] times, to be run on mutants.
 const PASSES_NEEDED: u32 = 5;
 const MOST_FAILURES: u32 = 10;
 /// A slow test that has never passed is given up after this time, and at least two runs.
@@ -29,7 +29,7 @@ pub enum Reliability {
     NeverPasses(Outcome),
 }
 
-/// What repeating a kill showed.
+/// The result of running a test again on a mutant that it killed, to rule out flakiness.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum KillCheck {
     /// The kill repeats, and the unchanged code passes.
@@ -93,8 +93,8 @@ pub fn confirm_kill<E>(
     Ok(KillCheck::Confirmed)
 }
 
-/// A mutant can itself bring in chance, as by a race. It is detected if the test fails on it in most
-/// runs, and in none on the unchanged code.
+/// Judges a kill that does not always repeat, as when a mutant brings in a race. It is confirmed if
+/// the test fails in most runs on the mutant, and in none on the unchanged code.
 fn compare_rates<E>(
     time: Duration,
     mut run: impl FnMut(bool) -> Result<Outcome, E>,

@@ -35,7 +35,7 @@ pub use session::{Session, Shape};
 pub use timing::PlainTest;
 pub use timing::package_flags::PackageFlags;
 
-/// The producer for Cargo projects.
+/// The back end that measures the coverage and kill matrix of Cargo projects.
 pub struct Rust;
 
 impl Producer for Rust {
@@ -114,7 +114,7 @@ impl lab_producer::Project for Project<'_> {
     }
 }
 
-/// Runs these tests of a measurement once, on a plain build.
+/// Times one run of each test named in `pool`, on a build without instrumentation.
 pub fn time_tests(project: &Project, pool: &[String]) -> Result<Vec<PlainTest>, Error> {
     timing::time_tests(&Builder::new(project, Purpose::Mutants)?, pool)
 }

@@ -15,12 +15,13 @@ use lab_producer::Error;
 use serde::{Deserialize, Serialize};
 
 /// The memory that lab shares with an instrumented process. Through it lab chooses the test and the
-/// mutant, and reads what the probes, marks and switches recorded.
+/// mutant, and reads the recorded states, branches and reached mutants.
 pub struct Session {
     memory: SharedMemory,
     slots: usize,
     cap: usize,
-    /// Where the program and the log start. They are kept here, as a test may overwrite the header.
+    /// Where the table of what branches log starts. It is kept here, as a test may
+    /// overwrite the header.
     program: usize,
     log: usize,
 }
@@ -28,18 +29,19 @@ pub struct Session {
 /// The sizes and the contents with which a [`Session`] is laid out for one instrumented build.
 #[derive(Clone, Copy)]
 pub struct Shape<'a> {
-    /// How many slots the build has. A slot is the number of one probe, mark or switch.
+    /// How many instrumented points the build has: state probes, branches or mutation sites.
     pub slots: u32,
-    /// How many distinct state hashes each slot can hold.
+    /// How many distinct hashes of program states each probe can record.
     pub cap: u32,
-    /// The program that tells each mark (a call at a branch) what to log. Empty without marks.
+    /// The table that tells the instrumentation at each branch what to log. Empty if there is none.
     pub program: &'a [u64],
 }
 
-/// What the marks at the branches logged, from which paths and data flow are worked out.
+/// The values logged at branches in a test run, from which paths and data flow are worked out.
 #[derive(Default)]
 pub struct Notes {
-    /// Each logged value, after the position in the marks' program of the note that logged it.
+    /// Each value logged at a branch, after the position in [`Shape::program`] of the
+    /// entry that logs it.
     pub values: Vec<(u32, u64)>,
     /// Whether the log was too short for all values.
     pub has_overflowed: bool,
@@ -53,7 +55,7 @@ pub struct Recorded {
     pub opaque: u64,
     /// A bit for each variable whose value could be read only in part in some run.
     pub partial: u64,
-    /// How often the probe ran, up to about the cap.
+    /// How often the probe ran, counted up to about the limit on distinct states.
     pub hits: u64,
     /// The hashes of the distinct states.
     pub hashes: Vec<u64>,
@@ -81,7 +83,8 @@ impl FunctionSet {
 }
 
 impl Shape<'_> {
-    /// The shape for a build with mutants, whose slots are switches and record no states.
+    /// The layout of shared memory for a build with this many mutation sites, which
+    /// records no states.
     pub fn of_switches(slots: u32) -> Self {
         Self {
             slots,
@@ -92,13 +95,15 @@ impl Shape<'_> {
 }
 
 impl Session {
-    /// Maps the memory for a build of this shape, with a log if the build has marks.
+    /// Maps the memory shared with a test process, with room for a log if branches are
+    /// instrumented.
     pub fn new(shape: Shape) -> Result<Self, Error> {
         let has_log = !shape.program.is_empty();
         Self::with_extra_words(shape, usize::from(has_log) * LOG_ENTRIES * Entry::WORDS)
     }
 
-    /// Maps the memory with `extra` words at its end, for the marks' log or the inputs of a search.
+    /// Maps the shared memory with `extra` words at its end, for the branch log or
+    /// generated test inputs.
     pub fn with_extra_words(shape: Shape, extra: usize) -> Result<Self, Error> {
         let (slots, cap) = (shape.slots as usize, shape.cap as usize);
         let program = layout::record(slots, slots, cap);
@@ -134,12 +139,12 @@ impl Session {
         &self.memory.words()[self.log..]
     }
 
-    /// Reads a word of the header.
+    /// Reads a word of the header of the memory that is shared with the test process.
     pub fn get(&self, word: Header) -> u64 {
         self.memory.words()[word as usize].load(Relaxed)
     }
 
-    /// Writes a word of the header.
+    /// Writes a word of the header of the memory that is shared with the test process.
     pub fn set(&self, word: Header, value: u64) {
         self.memory.words()[word as usize].store(value, Relaxed);
     }
@@ -177,12 +182,12 @@ impl Session {
         self.set(Header::Variables, 0);
     }
 
-    /// Turns the logging by the marks at branches on or off. It is off in a new session.
+    /// Turns the logging of branches in the test process on or off. It is off at first.
     pub fn enable_marks(&self, is_on: bool) {
         self.set(Header::Program, if is_on { self.program as u64 } else { 0 });
     }
 
-    /// Lets a run take any number of steps.
+    /// Lets a test run make any number of calls and loop iterations.
     pub fn lift_limits(&self) {
         for limit in [Header::Budget, Header::Patience, Header::Alarm] {
             self.set(limit, u64::MAX);
@@ -195,7 +200,7 @@ impl Session {
         self.set(Header::Choice, switch.choice.into());
     }
 
-    /// The steps and the entered functions of the last run.
+    /// How many calls and loop iterations the last test run made, and which functions it entered.
     pub(crate) fn trace(&self) -> Trace {
         Trace {
             steps: self.get(Header::Steps),
@@ -234,19 +239,19 @@ impl Session {
         }
     }
 
-    /// The numbers of the probes and switches that ran, sorted.
+    /// The numbers of the state probes and mutation sites that ran, sorted.
     pub fn flagged(&self) -> Vec<u32> {
         let is_set = |slot: &u32| self.flag(*slot).load(Relaxed) != 0;
         (0..self.slots as u32).filter(is_set).collect()
     }
 
-    /// The flag of a probe or switch, which is 0 unless it ran. The flag of a switch also says which
-    /// of its mutants would have given another value.
+    /// The flag of a state probe or mutation site, which is 0 unless it ran. That of a mutation
+    /// site also says which of its mutants would have given another value.
     pub fn flag_of(&self, slot: u32) -> u64 {
         self.flag(slot).load(Relaxed)
     }
 
-    /// What the marks have logged since the session was cleared.
+    /// The values logged at branches since the shared memory was cleared.
     pub fn notes(&self) -> Notes {
         let get = |entry: &[AtomicU64], word: Entry| entry[word as usize].load(Relaxed);
         let noted = |entry| {
@@ -274,13 +279,13 @@ impl Session {
         }
     }
 
-    /// Forgets that a slot ran, and what it recorded.
+    /// Forgets that one state probe or mutation site ran, and what it recorded.
     pub fn clear_slot(&self, slot: u32) {
         zero(self.record(slot));
         self.flag(slot).store(0, Relaxed);
     }
 
-    /// Forgets which slots ran, what they recorded, and what the marks logged.
+    /// Forgets which probes and mutation sites ran, what they recorded, and the log of branches.
     pub fn clear(&self) {
         for slot in self.flagged() {
             self.clear_slot(slot);

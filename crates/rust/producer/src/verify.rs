@@ -15,8 +15,8 @@ use crate::run::reference::{EditBuild, EditStatus, PlainEdit, ReferenceBuild, Re
 use crate::run::setup::isolate;
 
 const FLAKY: &str = "the test is flaky";
-/// A run that disagrees is repeated this often, to tell a flaky test from a fault. It takes many,
-/// as a race may go the measured way only once in ten or twenty runs.
+/// How often a run that contradicts the kill matrix is repeated, to tell a flaky test from a fault.
+/// It takes many, as a race may go the measured way only once in ten or twenty runs.
 const REPEATS: RangeInclusive<usize> = 4..=100;
 /// After this time, a run that disagrees is repeated no more than the least of [`REPEATS`].
 const TIME_FOR_REPEATS: Duration = Duration::from_secs(30);
@@ -26,7 +26,7 @@ struct Verifier<'a> {
     matrix: &'a KillMatrix,
     build: &'a ReferenceBuild,
     isolation: &'a Isolation,
-    /// The tests of the pool that pass on the unchanged code without instrumentation.
+    /// The measured tests that pass on the unchanged code without instrumentation.
     tests: Vec<(TestId, &'a Test, &'a ReferenceRun)>,
     binaries: Vec<(WholeBinary, ReferenceRun)>,
 }
@@ -40,7 +40,8 @@ struct CheckedCell<'a> {
     reference: &'a ReferenceRun,
 }
 
-/// Checks the pool, and each cell of the sampled mutants, against builds without instrumentation.
+/// Checks the set of passing tests, and each sampled mutant's results, against
+/// uninstrumented builds.
 pub(crate) fn verify(
     builder: &Builder,
     (coverage, matrix): (&Coverage, &KillMatrix),
@@ -216,7 +217,8 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    /// Runs the test of a cell on the plain edit. An `expected` timeout gets only a short time limit.
+    /// Runs a test on a mutant edited into the source. An `expected` timeout gets only
+    /// a short limit.
     fn run(&self, cell: &CheckedCell, expected: Outcome) -> Result<Outcome, Error> {
         let reference = cell.reference;
         let limit = match expected {
@@ -227,7 +229,8 @@ impl Verifier<'_> {
         Ok(run.outcome)
     }
 
-    /// Whether more runs of a cell's test on the plain edit disagree with one that had this outcome.
+    /// Whether repeating a test on a mutant edited into the source gives another result
+    /// than `outcome`.
     fn varies(&self, cell: &CheckedCell, outcome: Outcome) -> Result<bool, Error> {
         let started = Instant::now();
         let is_due = |done: &usize| done < REPEATS.start() || started.elapsed() < TIME_FOR_REPEATS;

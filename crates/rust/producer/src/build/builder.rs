@@ -18,7 +18,7 @@ use crate::project::Project;
 /// builds. It dereferences to its project. Only one builder of a project may be in use at a time.
 pub struct Builder<'a> {
     project: &'a Project<'a>,
-    /// Runs cargo in the copy, with the runtime for this purpose.
+    /// Runs cargo in the project's copy, with lab's runtime library linked in.
     pub cargo: Cargo,
     pub(super) pristine_copies: RefCell<PristineCopies>,
     /// The dev-dependencies that are taken out of the copy's manifests. Emptying it puts them back.
@@ -34,8 +34,8 @@ impl<'a> Deref for Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    /// Compiles the runtime for this purpose, unless it is cached, and removes any instrumentation
-    /// that an earlier builder has left in the copy.
+    /// Prepares to build a project. It compiles lab's runtime library, unless that is cached, and
+    /// removes any instrumentation that an earlier builder has left in the project's copy.
     pub fn new(project: &'a Project<'a>, purpose: Purpose) -> Result<Self, Error> {
         let (context, toolchain) = (project.context, &project.toolchain);
         let (metadata, configuration) = (&project.metadata, &project.configuration);
@@ -98,7 +98,7 @@ impl<'a> Builder<'a> {
         self.pristine_copies.borrow().embedded_sources(self)
     }
 
-    /// Puts the trimmed dev-dependencies back if an error names one of them, and says whether it did.
+    /// Puts the removed dev-dependencies back if a build error names one, and says whether it did.
     pub(super) fn restore_missed_dependencies(&self, report: &str) -> bool {
         let is_missed =
             |trimmed: &mut Trimmed| trimmed.crates.iter().any(|name| report.contains(name));

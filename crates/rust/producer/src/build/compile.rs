@@ -17,18 +17,18 @@ use crate::cargo::{self, Build};
 use crate::project::digest::{Digest, Digester};
 use crate::session::{Session, Shape};
 
-/// An instrumented copy that has been built.
+/// A successful build of the project's instrumented copy.
 pub struct Compiled {
-    /// How many slots of shared memory the instrumentation uses: one for each probe or switch.
+    /// How many slots of shared memory the build uses: one for each state probe or mutation site.
     pub slots: u32,
     /// Every target that was compiled, or found to be up to date.
     pub artifacts: Vec<Artifact>,
-    /// The code of which it cannot be told whether it is compiled.
+    /// Notes on the code that is not measured, as lab cannot tell whether it is compiled.
     pub omissions: Vec<Omission>,
-    /// The files and variables that the build read, and that the subject's digest does not cover.
+    /// The files and environment variables that the build read, beyond those in the subject's hash.
     pub reads: Reads,
     pub(crate) test_binaries: Vec<Artifact>,
-    /// The slots whose code was run by a build script or a proc macro, sorted.
+    /// The numbers of the probes or mutation sites that a build script or a proc macro ran, sorted.
     pub(crate) ran_while_building: Vec<u32>,
     /// A digest of what the build scripts of local packages made, and of the state of `reads`.
     pub(crate) generated: Digest,
@@ -43,7 +43,7 @@ struct Attempt {
     ran_while_building: Vec<u32>,
 }
 
-/// The index of a source file, and the number of a unit in its [`Rewrite`].
+/// A piece of code that is instrumented as a whole: its file's index, and its number in the file.
 type Unit = (usize, usize);
 
 /// Instruments the copy and compiles it, again and again, each time without the mutants or probes
@@ -80,8 +80,8 @@ pub fn build_plain(builder: &Builder) -> Result<Build, Error> {
     Ok(build)
 }
 
-/// Turns off trimming or rewinding, if the compiler's report suggests that it is why the unchanged
-/// code does not build. Returns whether it did.
+/// Stops removing dev-dependencies or replacing libtest, if the compiler's report suggests that
+/// this is why the unchanged code does not build. Returns whether it did.
 fn gives_up_shortcut(builder: &Builder, report: &str) -> bool {
     if builder.restore_missed_dependencies(report) {
         return true;
@@ -95,7 +95,7 @@ fn gives_up_shortcut(builder: &Builder, report: &str) -> bool {
     stops_rewinding
 }
 
-/// Builds until a build succeeds. Each round takes something from the rewrites, so the rounds end.
+/// Builds again and again, each time with less instrumentation, until a build succeeds.
 fn rounds(builder: &Builder, rewrites: &mut [impl Rewrite], what: &str) -> Result<Compiled, Error> {
     let progress = builder.progress;
     let (mut round, mut has_built_plain) = (0, false);
@@ -154,7 +154,8 @@ fn withdraw(rewrites: &mut [impl Rewrite], errors: &[Located]) -> bool {
     has_withdrawn
 }
 
-/// Instruments each unit that holds an error less. Returns whether any could be.
+/// Reduces the instrumentation of each piece of code with a compile error. Returns
+/// whether it could.
 fn retreat(rewrites: &mut [impl Rewrite], errors: &[Located]) -> bool {
     let mut units = BTreeSet::<Unit>::new();
     for error in errors {
@@ -173,7 +174,7 @@ fn retreat(rewrites: &mut [impl Rewrite], errors: &[Located]) -> bool {
     has_retreated
 }
 
-/// Finds the first unit whose instrumentation makes the build fail as `failed` did, if any.
+/// Bisects for the first piece of code whose instrumentation makes the build fail as `failed` did.
 fn bisect(
     builder: &Builder,
     rewrites: &mut [impl Rewrite],
@@ -198,7 +199,7 @@ fn bisect(
     Ok(low.checked_sub(1).map(|last| units[last]))
 }
 
-/// Builds with the first `units` instrumented, counted through all files.
+/// Builds with only the first `units` pieces of code instrumented, counted through all files.
 fn attempt(
     builder: &Builder,
     rewrites: &mut [impl Rewrite],

@@ -58,8 +58,8 @@ impl fmt::Display for Located<'_> {
     }
 }
 
-/// Hands the warnings of a successful build to the rewrites, which learn from them what is
-/// compiled. Returns the places of which that cannot be told.
+/// Tells each file's instrumentation the warnings of a successful build, which show what code is
+/// compiled. Returns the places for which that remains unknown.
 pub(super) fn note_warnings(
     project: &Project,
     rewrites: &mut [impl Rewrite],

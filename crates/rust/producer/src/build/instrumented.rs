@@ -11,8 +11,8 @@ use crate::project::sources::Sources;
 /// every edition, and draws one warning, which shows that the crate is compiled.
 const LINK: &str = "\nextern crate __lab; const _: () = ::__lab::COMPILED;\n";
 
-/// Writes each file with its rewrite applied, to the first `units` counted through all files.
-/// Returns how many slots the instrumentation uses.
+/// Writes the source files with their first `units` pieces of code instrumented, counted through
+/// all files. Returns how many slots of shared memory the instrumentation uses.
 pub(super) fn write(
     project: &Project,
     pristine_copies: &mut PristineCopies,

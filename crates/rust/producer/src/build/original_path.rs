@@ -32,9 +32,9 @@ impl<'a> Originals<'a> {
     }
 
     /// The user's file to watch for changes, given a path that a build or a test used. A relative
-    /// path starts at the copied workspace. `None` if nothing needs watching: the digest covers the
-    /// file, or it is a part of our cache, of a downloaded package, of the toolchain or of the
-    /// running system.
+    /// path starts at the copied workspace. `None` if nothing needs watching: the subject's hash
+    /// covers the file, or it is a part of lab's cache, of a downloaded package, of the toolchain
+    /// or of the running system.
     pub fn path(&self, path_seen_in_the_copy: &Path) -> Option<PathBuf> {
         let scratch = self.scratch;
         let seen = self.workspace.join(path_seen_in_the_copy);

@@ -14,15 +14,15 @@ use lab_syntax::{Embed, IncludePath};
 use crate::project::Project;
 use crate::project::sources::SourceFile;
 
-/// The extension that the runtime's macros add to a path, to name the file's pristine copy.
+/// The extension of a source file's uninstrumented copy, which `include_str!` is made to read.
 const EXTENSION: &str = "lab-pristine";
 
 /// The files that need a copy with their unchanged text, for `include_str!` and `include_bytes!`.
 #[derive(Default)]
 pub(super) struct PristineCopies {
     originals: BTreeSet<PathBuf>,
-    /// Whether calls with a computed path are left alone, because one of them has led out of the
-    /// copied workspace, where lab cannot write.
+    /// Whether `include_str!` and `include_bytes!` with a computed path are not redirected, because
+    /// one such path has led out of the copied workspace, where lab cannot write.
     spares_computed: bool,
 }
 
@@ -47,8 +47,8 @@ impl PristineCopies {
         text
     }
 
-    /// Notes the pristine copies that the compiler misses, as only it knows a computed path. Returns
-    /// whether the next build will differ.
+    /// Learns from compile errors which included files still need an uninstrumented copy, as only
+    /// the compiler knows a computed path. Returns whether the next build will differ.
     pub fn learn_from(&mut self, project: &Project, errors: &[Diagnostic]) -> bool {
         let mut has_learnt = false;
         let messages = errors.iter().map(|error| error.message.as_str());
@@ -85,7 +85,8 @@ impl PristineCopies {
         Ok(())
     }
 
-    /// Removes the pristine copies once all is built, as a test may list the project's files.
+    /// Removes the uninstrumented copies made for `include_str!`, as a test may list
+    /// the project's files.
     pub fn remove(&self) -> Result<(), Error> {
         for original in &self.originals {
             files::remove(&original.with_added_extension(EXTENSION))?;
@@ -114,7 +115,8 @@ impl PristineCopies {
     }
 }
 
-/// Maps the path of a pristine copy to that of its file. Any other path is returned as it is.
+/// Maps the path of a source file's uninstrumented copy to that of the file. Others
+/// stay as they are.
 pub(super) fn original_of(mut path: PathBuf) -> PathBuf {
     if path.extension().is_some_and(|ending| ending == EXTENSION) {
         path.set_extension("");
@@ -122,7 +124,7 @@ pub(super) fn original_of(mut path: PathBuf) -> PathBuf {
     path
 }
 
-/// The file whose pristine copy the compiler could not read, if the error is about one.
+/// The included file whose uninstrumented copy the compiler could not read, if the error says so.
 fn missed_path(message: &str) -> Option<&str> {
     let (start, _) = message.split_once(&format!(".{EXTENSION}`"))?;
     Some(start.split_once('`')?.1)

@@ -13,7 +13,7 @@ use super::freshness;
 use super::original_path::Originals;
 use crate::cargo::{Build, Compilation, DepInfo, is_installed, is_local, package_name};
 
-/// The prefixes of the variables that cargo sets for rustc, whatever our own environment holds.
+/// The prefixes of the environment variables that cargo sets for rustc, whatever the user has set.
 const SET_BY_CARGO: [&str; 7] = [
     "CARGO_BIN_",
     "CARGO_CRATE_NAME",
@@ -24,8 +24,8 @@ const SET_BY_CARGO: [&str; 7] = [
     "OUT_DIR",
 ];
 
-/// The files and variables that a successful build depends on, besides those in the digest. It also
-/// notes the files of each package, so that a later run can tell which to build again.
+/// The files and environment variables that a build depends on, beyond those in the subject's hash.
+/// It also notes the files of each package, so that a later run can tell which to build again.
 pub(super) fn build_reads(builder: &Builder, build: &Build) -> Result<Reads, Error> {
     let mut by_package: BTreeMap<&PackageId, Reads> = BTreeMap::new();
     let mut folders = HashMap::new();

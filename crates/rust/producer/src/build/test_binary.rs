@@ -13,7 +13,7 @@ use crate::project::members::Member;
 
 /// One row of the kill matrix: a test function, a doctest, or a whole test binary.
 pub(crate) struct Test {
-    /// The name in reports: that of the binary, and then the one that `cargo test` prints.
+    /// The test's name in reports: that of its binary, and then the one that `cargo test` prints.
     pub name: String,
     pub binary: Arc<Binary>,
     /// The names of the test functions to run. There are several under `--together`, and none for a

@@ -16,7 +16,8 @@ use crate::project::Project;
 
 const TABLES: [&str; 2] = ["dev-dependencies", "dev_dependencies"];
 
-/// Dev-dependencies that the copy's manifests lack until this is dropped.
+/// A guard for the unused dev-dependencies removed from the copy's manifests. Dropping
+/// restores them.
 #[derive(Default)]
 pub(crate) struct Trimmed {
     /// The names of the removed crates, as Rust code spells them.

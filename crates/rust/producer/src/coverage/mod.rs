@@ -117,8 +117,8 @@ fn probes(file: &SourceFile) -> Probes<'_> {
     Probes::new(&file.source, &file.macros, functions.collect())
 }
 
-/// Assembles the program that tells the marks at branches what to log. Also returns an omission for
-/// each piece of code that has no marks.
+/// Assembles the table that tells the instrumentation at each branch what to log. Also returns an
+/// omission for each piece of code whose branches are not instrumented.
 fn program_of_marks(
     files: &[SourceFile],
     rewrites: &[Probes],

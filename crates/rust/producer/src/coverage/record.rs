@@ -16,15 +16,15 @@ use crate::run::runner_cache::RunnerCache;
 use crate::run::setup::{Neighbours, Setup};
 use crate::session::{Notes, Recorded, Session};
 
-/// What each probe that ran recorded, by its slot.
+/// The program states and hit count of each probe that ran, by the probe's number.
 pub(super) type ProbeRecords = BTreeMap<u32, Recorded>;
 
-/// What two runs of one test recorded. The second only shows whether the states are stable.
+/// The coverage and states of two runs of one test. The second only shows if the states are stable.
 #[derive(Default)]
 pub(super) struct TestRecord {
     pub first: ProbeRecords,
     pub second: ProbeRecords,
-    /// What the marks at the branches logged in the first run.
+    /// The values that the instrumentation at branches logged in the test's first run.
     pub notes: Notes,
     pub activity: Activity,
     pub variables: Option<Vec<OsString>>,

@@ -7,8 +7,8 @@ use crate::matrix::rebuild::plan::{RebuildCause, RebuildPlan};
 use crate::run::baseline::Baseline;
 use crate::run::pool::Pool;
 
-/// For each test, the mutants that would have changed a value in its run on the unchanged code. It
-/// leaves out mutants that run where no switch compares their value, as at compile time.
+/// For each test, the mutants that it kills weakly: they would have changed a value in its run on
+/// the unchanged code. It leaves out those whose value cannot be compared, as at compile time.
 pub(super) fn observe(build: &MutantBuild, pool: &Pool<Baseline>, plan: &RebuildPlan) -> Observed {
     let mut switches = build.switches.clone();
     switches.retain(|(id, switch)| match plan.mutants.get(id) {

@@ -57,7 +57,8 @@ pub(crate) fn mutate(
     })
 }
 
-/// Runs the tests unchanged, then behind the switches, and then on the plain edits that are needed.
+/// Runs the tests on the unchanged code, then on the mutants in the shared build, and then on those
+/// mutants that need a build of their own.
 fn run(
     builder: &Builder,
     mut build: MutantBuild,

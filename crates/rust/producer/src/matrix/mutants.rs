@@ -18,7 +18,7 @@ const MAX_MUTANTS: usize = 200_000;
 pub(crate) struct MutantBuild {
     /// The list of mutants, in a matrix that has no tests yet.
     pub matrix: KillMatrix,
-    /// The switch of each viable mutant, sorted by the mutant.
+    /// For each mutant that compiles, the run-time switch that activates it, sorted by the mutant.
     pub switches: Vec<(MutantId, Switch)>,
     pub compiled: Compiled,
 }

@@ -16,7 +16,8 @@ use crate::run::pool::Pool;
 use crate::run::runner_cache::RunnerCache;
 use crate::session::Shape;
 
-/// Adds the kills that only whole binaries make to `outcomes`, which the request `alone` gave.
+/// Adds to `outcomes` the kills that occur only when a binary's tests run together in one process.
+/// `alone` is the request that gave `outcomes`, in which each test ran alone.
 pub(super) fn add_kills(
     builder: &Builder,
     pool: &Pool<Baseline>,

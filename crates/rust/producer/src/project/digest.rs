@@ -70,7 +70,7 @@ impl Digester {
         self.files(tree, &files::project_entries(context, tree), |_| false);
     }
 
-    /// Adds the files in a folder of packages. Of its bulky parts it adds only the names.
+    /// Hashes the files in a folder of packages. Of big files and folders it hashes only the names.
     pub fn packages(&mut self, context: &Context, tree: &Path) {
         let survey = bulk::survey(context, tree);
         self.and(format!("{:?}", survey.bulky));
@@ -96,8 +96,8 @@ impl Digester {
         }
     }
 
-    /// Adds the present state of the files and variables that were read. If not all of them are
-    /// known, the digest equals no other.
+    /// Hashes the present state of the files and environment variables that were read. If not all
+    /// of them are known, the digest equals no other.
     pub fn reads(&mut self, reads: &Reads) -> &mut Self {
         let recorded = inputs::record(reads);
         let mut kinds = recorded.iter().map(|input| input.kind);

@@ -13,9 +13,9 @@ pub struct Member {
     /// The settings for this package: the user's override the package's own, which override the
     /// workspace's. Its globs start at the subject's folder.
     pub selection: Selection,
-    /// Whether its code gets mutants and probes.
+    /// Whether the package's code is mutated, and its coverage recorded.
     pub is_measured: bool,
-    /// Whether its tests are run.
+    /// Whether the package's tests are run.
     pub is_tested: bool,
 }
 
@@ -26,8 +26,8 @@ impl Member {
     }
 }
 
-/// Chooses the members from what the user has `asked` and from the `metadata.lab` tables. Returns
-/// them with the settings for the build as a whole. `root` is the subject's folder.
+/// Chooses the packages to measure and test, from what the user has `asked` and the `metadata.lab`
+/// tables. Returns them with the settings for the whole build. `root` is the subject's folder.
 pub(super) fn choose(
     metadata: &Metadata,
     root: &Path,

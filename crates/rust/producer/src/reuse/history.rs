@@ -34,8 +34,8 @@ pub(crate) struct History {
 }
 
 impl History {
-    /// Loads the subject's history, and drops what no longer holds. It must be called before the copy
-    /// is instrumented.
+    /// Loads the results of earlier runs on the subject, and drops those that no longer hold. It
+    /// must be called before the project's copy is instrumented.
     pub fn open(builder: &Builder, operators: OperatorSet) -> Result<Self, Error> {
         let outline = Outline::of(builder);
         let mut settings = context_digest(builder);
@@ -176,13 +176,13 @@ impl History {
         }
     }
 
-    /// The stored outcomes on the plain edit of a mutant. They are empty if it was not built.
+    /// The stored test outcomes on a mutant's own build. They are empty if it had none.
     pub fn plain_edit(&self, mutant: MutantKey) -> EditOutcomes {
         let stored = self.stored();
         stored.plain_edits.get(&mutant).cloned().unwrap_or_default()
     }
 
-    /// Stores the outcomes on the plain edit of a mutant, and the `inputs` that its tests read.
+    /// Stores the test outcomes on a mutant's own build, and the `inputs` that its tests read.
     pub fn record_plain_edit(&self, mutant: MutantKey, outcomes: EditOutcomes, inputs: Inputs) {
         let mut stored = self.stored();
         stored.plain_edits.insert(mutant, outcomes);
@@ -190,7 +190,8 @@ impl History {
         stored.is_unsaved = true;
     }
 
-    /// The files and variables that this command's tests have read, now or in the reused runs.
+    /// The files and environment variables that this command's tests read, now or in
+    /// the reused runs.
     pub fn inputs(&self) -> Inputs {
         let stored = self.stored();
         let mut inputs = stored.plain_inputs.clone();

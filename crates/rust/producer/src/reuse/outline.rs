@@ -12,9 +12,9 @@ use crate::project::sources::SourceFile;
 /// Digests of a project's sources, split so that an edit inside a function body changes only the
 /// digest of that body. All else is the frame, and a change to it may affect any test.
 pub(super) struct Outline {
-    /// The digest of all text that is left when the bodies and the tests are cut out.
+    /// The hash of the source text that is left when function bodies and tests are cut out.
     pub frame: Digest,
-    /// The digest of the lines and columns at which the pieces of the frame start.
+    /// The hash of the lines and columns at which the code outside function bodies and tests lies.
     pub lines: Digest,
     /// The digest of each function's body, by the number of the function.
     pub bodies: Vec<Digest>,
@@ -22,7 +22,8 @@ pub(super) struct Outline {
     pub tests: BTreeMap<String, Digest>,
 }
 
-/// A span that is cut out of the frame, with the words in it that may affect code outside it.
+/// The span of a function body or test that is hashed apart, with the words in it that may affect
+/// code outside it.
 type Hole = (Span, BTreeSet<String>);
 
 impl Outline {
@@ -84,7 +85,8 @@ fn is_only_called(function: &Function) -> bool {
         && !may_hide_type
 }
 
-/// Adds the text of a file without its holes to `frame`, and the positions of those pieces to `lines`.
+/// Hashes the text of a file outside the spans `holes` into `frame`, and its positions
+/// into `lines`.
 fn cut(file: &SourceFile, mut holes: Vec<Hole>, frame: &mut Digester, lines: &mut Digester) {
     let text = &file.source.text;
     holes.sort_by_key(|(span, _)| span.start);

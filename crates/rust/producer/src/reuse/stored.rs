@@ -16,8 +16,8 @@ use crate::run::setup::WidenedCaps;
 use crate::run::test_inputs::TestInputs;
 use crate::session::{FunctionSet, Trace};
 
-/// The contents of the history file. It is a cache with no stable format, which any other build of
-/// lab ignores.
+/// The results that are kept on disk for incremental runs. It is a cache with no stable format,
+/// which any other build of lab ignores.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct StoredHistory {
     /// The digest of the settings, the toolchain and all source text outside function bodies.
@@ -37,7 +37,7 @@ pub(super) struct StoredHistory {
     /// The distinct sets of functions that runs entered. Many runs share one.
     pub function_sets: IndexSet<FunctionSet>,
     pub plain_edits: BTreeMap<MutantKey, EditOutcomes>,
-    /// The files and variables that tests read while they ran on plain edits.
+    /// The files and environment variables that tests read on mutants with a build of their own.
     pub plain_inputs: Inputs,
     #[serde(skip)]
     pub is_unsaved: bool,
@@ -49,15 +49,18 @@ pub(super) struct TestHistory {
     /// The digest of the test's own source, and of the tests that run in its process.
     pub code: Digest,
     pub caps: WidenedCaps,
-    /// The trace of the test on the unchanged code. `None` if it entered a function since edited.
+    /// The test's step count and entered functions on the unchanged code. `None` if one
+    /// was since edited.
     pub trace: Option<Trace>,
     pub runs: BTreeMap<MutantKey, StoredRun>,
     pub inputs: Inputs,
     reads_sources: bool,
-    /// The name of a doctest holds its line, so it may be another's after lines have moved.
+    /// Whether the test is a doctest, whose name holds its line and so may be another's
+    /// after an edit.
     pub is_doctest: bool,
     pub is_flaky: bool,
-    /// What this command has added to `inputs`. `None` if the test has not run in this command.
+    /// The files and environment variables that the test read in this command. `None`
+    /// if it has not run.
     #[serde(skip)]
     pub seen: Option<Reads>,
 }
@@ -129,7 +132,7 @@ impl StoredHistory {
         }
     }
 
-    /// Forgets the results of the tests that read a file or a variable which has changed since.
+    /// Forgets the results of the tests that read a file or environment variable that has changed.
     pub fn forget_changed_inputs(&mut self) {
         // Many tests read the same files, and each is hashed only once.
         let all = BTreeSet::from_iter(self.tests.values().flat_map(|test| test.inputs.iter()));

@@ -17,7 +17,8 @@ use crate::run::runner::Runner;
 use crate::run::setup::{Neighbours, Setup};
 use crate::session::{Shape, Trace};
 
-/// Many mutants add this many steps to a run and still end, so no cycle is looked for before that.
+/// The extra calls and loop iterations that a mutant may cause before lab looks for an
+/// endless loop.
 const HARMLESS_STEPS: u64 = 500;
 
 const NO_MUTANT: Switch = Switch {
@@ -29,23 +30,25 @@ const NO_MUTANT: Switch = Switch {
 
 /// What a test does in the build with mutants while no mutant is active, as seen in two runs.
 pub(crate) struct Baseline {
-    /// The slots of the switches that the test reached, sorted.
+    /// The numbers of the mutation sites that the test reached, sorted.
     pub reached: Vec<u32>,
-    /// For each reached switch, the bits that say which of its mutants would have changed a value.
+    /// For each reached mutation site, a bit for each of its mutants that would have
+    /// changed a value.
     pub flags: Vec<u64>,
-    /// The steps and the entered functions of the longer run.
+    /// The count of calls and loop iterations, and the entered functions, of the test's longer run.
     pub trace: Trace,
     pub time: Duration,
     pub setup: Setup,
     pub activity: Activity,
-    /// The environment variables that the test read. `None` if the runtime lost count.
+    /// The environment variables that the test read. `None` if they could not all be recorded.
     pub variables: Option<Vec<OsString>>,
     /// Whether the test can run on many mutants in one process, whose memory is rewound after each.
     pub rewinds: bool,
     /// Whether the test passes without reading a clock, random numbers or its process id. Any failure
     /// on a mutant is then the mutant's doing.
     pub is_deterministic: bool,
-    /// Whether both runs took the same number of steps, in the same functions.
+    /// Whether two unmutated runs of the test made as many calls and iterations, in the
+    /// same functions.
     pub is_steady: bool,
     /// Whether the test also failed in some runs.
     pub is_flaky: bool,
@@ -89,12 +92,13 @@ impl Pool<Baseline> {
 }
 
 impl Baseline {
-    /// The number of steps after which a run of this test on a mutant is suspected of being endless.
+    /// The number of calls and loop iterations after which this test on a mutant may be endless.
     pub fn budget(&self) -> u64 {
         step_budget(self.trace.steps)
     }
 
-    /// The number of steps after which a run of this test on a mutant is watched for a state that repeats.
+    /// The number of calls and loop iterations after which a mutant is watched for a
+    /// repeating state.
     pub fn steps_before_cycle_check(&self) -> u64 {
         self.trace.steps + HARMLESS_STEPS
     }
@@ -104,7 +108,7 @@ impl Baseline {
     }
 }
 
-/// Measures the baseline of the runner's test. A mutant that either run reaches counts as reached.
+/// Runs a test twice with no mutant active, and notes the mutants that either run reaches.
 pub(crate) fn measure(runner: &mut Runner, may_rewind: bool) -> Result<Admission<Baseline>, Error> {
     let test = runner.process.test;
     let limit = TimeLimit::fixed(test.clock);

@@ -20,7 +20,8 @@ use crate::run::{libtest, symbols};
 pub(crate) struct WholeBinary {
     pub test: Test,
     pub setup: Setup,
-    /// The id of each joined test, with the names that libtest has for it.
+    /// The id of each test that runs in the binary's one process, with the names that
+    /// libtest has for it.
     members: Vec<(TestId, Vec<String>)>,
 }
 

@@ -17,7 +17,7 @@ use crate::run::process::{Ending, TestProcess, folder_name};
 use crate::run::setup::WidenedCaps;
 use crate::session::Session;
 
-/// How many fork servers a runner keeps, for runs with different permissions or caps.
+/// How many fork servers are kept for a test binary, for runs with different permissions or limits.
 const MOST_WAITING: usize = 3;
 
 /// The waiting fork servers of one test binary, the most recently used first.
@@ -144,7 +144,7 @@ fn unusable(cause: &str, fix: &str, process: &TestProcess) -> io::Error {
     io::Error::other(Error::Unusable(format!("{cause}:\n{output}\n{fix}")))
 }
 
-/// Tells the runtime in the next process whether it is to become a fork server, and its harness.
+/// Tells the next test process whether to become a fork server, and whether it uses libtest.
 fn await_process(session: &Session, process: &TestProcess, is_served: bool) {
     let is_libtest = process.test.binary.harness == Harness::Libtest;
     session.set(Header::IsAwaited, 1);

@@ -17,7 +17,7 @@ use crate::run::setup::{Setup, isolate};
 use crate::run::{binaries, libtest};
 use crate::session::Shape;
 
-/// What a test showed on the unchanged code if it passed there, or else why it is excluded.
+/// What was measured of a test that passes on the unchanged code, or else why it is excluded.
 pub(crate) type Admission<T> = Result<T, Exclusion>;
 
 /// The selected tests of a build, with what each showed (a `T`) on the unchanged code.
@@ -29,7 +29,7 @@ pub(crate) struct Pool<T> {
     pub isolation: Isolation,
 }
 
-/// Why a test is left out of the pool: it does not pass reliably on the unchanged code.
+/// Why a test is excluded from the measurement: it does not pass reliably on the unchanged code.
 pub(crate) struct Exclusion {
     pub reliability: Reliability,
     /// What the test printed when it last failed.
@@ -78,8 +78,8 @@ impl<T: Send> Pool<T> {
         failing.map(|(test, _)| test).collect()
     }
 
-    /// The names of the tests in the pool, and an omission for each other test. `plain_only` names the
-    /// tests that pass only without instrumentation, which stay in. Fails if the pool is empty.
+    /// The names of the tests that count, and an omission for each other test. `plain_only` names
+    /// the tests that pass only without instrumentation, which count too. Fails if no test does.
     pub fn conclude(
         &self,
         plain_only: &HashSet<String>,

@@ -32,7 +32,8 @@ const WIDENING: u64 = 8;
 const TAIL_BYTES: u64 = 256 << 10;
 const SIGXFSZ: i32 = 25;
 const NO_SPACE: [&str; 2] = ["No space left on device", "Disk quota exceeded"];
-/// Variables that are hidden from tests, as a test that updates its snapshot accepts any mutant.
+/// Environment variables that tests do not get, as one that updates its snapshot
+/// accepts any mutant.
 const UPDATING_SNAPSHOTS: [&str; 5] = [
     "INSTA_FORCE_PASS",
     "UPDATE_EXPECT",
@@ -40,8 +41,8 @@ const UPDATING_SNAPSHOTS: [&str; 5] = [
     "SNAPSHOTS",
     "TRYCMD",
 ];
-/// Variables that every test gets. A backtrace costs more than most tests, and with optional locks
-/// `git status` would write.
+/// Environment variables that every test gets. A backtrace costs more than most tests, and with
+/// optional locks `git status` would write.
 const FIXED_VARIABLES: [(&str, &str); 3] = [
     ("RUST_BACKTRACE", "0"),
     ("INSTA_UPDATE", "no"),
@@ -55,7 +56,8 @@ pub(crate) struct TestProcess<'a> {
     /// Whether the process reads the name of its test from shared memory, not from its arguments.
     pub is_retargetable: bool,
     pub isolation: &'a Isolation,
-    /// Without instrumentation, a test gets only the stack that it has under cargo.
+    /// Whether the binary is instrumented. If not, a test gets only the stack that it
+    /// has under cargo.
     is_instrumented: bool,
     output: File,
     temporary: PathBuf,
@@ -93,8 +95,9 @@ impl<'a> TestProcess<'a> {
         })
     }
 
-    /// Calls `attempt`, which runs the test once, until neither the sandbox nor one of lab's caps can
-    /// have decided the outcome. What had to be widened for the unchanged code stays in the setup.
+    /// Calls `attempt`, which runs the test once, until neither the sandbox nor a limit
+    /// on stack, file size or memory can have decided the outcome. Limits raised for
+    /// the unchanged code stay raised.
     pub fn run(
         &mut self,
         code: Code,
@@ -174,7 +177,7 @@ impl<'a> TestProcess<'a> {
         Sandbox::spawn(program, &policy, [&self.output; 2], descriptors)
     }
 
-    /// Runs the test with its present caps. The result names the caps that the run should have had.
+    /// Runs the test under its present resource limits. The result names those that were too low.
     fn run_once(
         &mut self,
         code: Code,

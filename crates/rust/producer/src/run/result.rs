@@ -18,7 +18,7 @@ pub(crate) struct TestRun {
     pub activity: Activity,
     /// The end of what the test printed.
     pub output: String,
-    /// The caps that were widened for this run, or that it has hit.
+    /// The limits on stack, file size and memory that were raised for this run, or that it has hit.
     pub caps: WidenedCaps,
 }
 
@@ -34,7 +34,8 @@ pub(crate) struct PairResult {
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Certainty {
     Certain,
-    /// The run was stopped by the budget of steps or a short time limit, and may only be slow.
+    /// The run was stopped by a short limit on time or on calls and iterations, and may
+    /// only be slow.
     MayBeSlow,
     /// The test passed with more stack than it has without instrumentation.
     MayOverflow,

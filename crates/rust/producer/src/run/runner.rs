@@ -25,7 +25,7 @@ pub(crate) struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    /// Whether this runner can be turned to that test without starting a new process.
+    /// Whether this runner can go on to run `test` without starting a new process.
     pub fn can_retarget(&self, test: &Test, setup: &Setup) -> bool {
         Arc::ptr_eq(&self.process.test.binary, &test.binary)
             && test.only_case().is_some()

@@ -20,7 +20,7 @@ pub(crate) struct Setup {
 pub(crate) enum Neighbours {
     #[default]
     None,
-    /// These tests of the same binary, which come before it by name.
+    /// The named tests of the same binary run first, in the test's process. They sort before it.
     Earlier(Vec<String>),
     /// All tests of the binary, which is then started without arguments.
     All,
@@ -29,11 +29,11 @@ pub(crate) enum Neighbours {
 /// Which of lab's caps on stack, file size and memory are widened, because a run has hit them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct WidenedCaps {
-    /// Instrumented frames are larger, and may need more stack. A pass with more stack does not prove
-    /// that the code passes without instrumentation too.
+    /// Whether the stack limit is raised, as instrumented frames are larger. A pass with more stack
+    /// does not prove that the code passes without instrumentation too.
     pub stack: bool,
     pub file_size: bool,
-    /// The test then runs alone, with the memory that all threads would have shared.
+    /// Whether the memory limit is raised: the test runs alone, with the share of all threads.
     pub memory: bool,
 }
 

@@ -50,7 +50,7 @@ pub(crate) struct InputResolver<'a> {
     /// The folders of `LD_LIBRARY_PATH`.
     library_folders: Vec<PathBuf>,
     sees_runs: bool,
-    /// Whether a test may read variables in a way that the runtime does not see.
+    /// Whether a test may list all environment variables, so that lab cannot see which it reads.
     lists_variables: bool,
 }
 
@@ -82,8 +82,8 @@ impl<'a> InputResolver<'a> {
         }
     }
 
-    /// The inputs of a run with this activity. `variables` names the environment variables that the
-    /// runtime saw it read, and is `None` if the runtime lost count.
+    /// The files and environment variables that a test run depends on, given its traced `activity`.
+    /// `variables` names those that it read, and is `None` if they could not all be recorded.
     pub fn resolve(&self, activity: &Activity, variables: Option<Vec<OsString>>) -> TestInputs {
         let compiles = starts_compiler(activity);
         // Cargo only looks at a file that it has built before.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use lab_syntax::syn::{self, LitStr};
 
-/// With this variable, a merged binary runs only the doctest of that number, in its own process.
+/// The environment variable that makes a binary of merged doctests run only the one of that number.
 pub(super) const NUMBER_VARIABLE: &str = "RUSTDOC_DOCTEST_RUN_NB_TEST";
 
 /// Text which shows that code can learn where its caller stands, or what a type of the caller is

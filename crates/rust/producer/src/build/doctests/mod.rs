@@ -21,8 +21,8 @@ pub(super) fn build<'a>(builder: &'a Builder) -> Result<Vec<Case<'a>>, Error> {
     builder.bulk.guard(|run| build_with(builder, run))
 }
 
-/// Builds the selected doctests, with cargo and rustdoc started by `run`. If one misses a trimmed
-/// dev-dependency, that is put back and all are built again.
+/// Builds the selected doctests, with cargo and rustdoc started by `run`. If one needs a
+/// dev-dependency that lab removed as unused, that is put back and all are built again.
 pub(crate) fn build_with<'a>(builder: &'a Builder, run: Run) -> Result<Vec<Case<'a>>, Error> {
     if !builder.cargo.builds_doctests {
         return Ok(Vec::new());

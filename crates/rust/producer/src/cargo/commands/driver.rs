@@ -22,14 +22,14 @@ pub struct Cargo {
     pub scratch: PathBuf,
     /// The compiler that `cargo test` would use in the user's folder.
     pub toolchain: Toolchain,
-    /// The runtime for the platform of the tests.
+    /// Lab's runtime library, compiled for the platform of the tests.
     pub runtime: Runtime,
     /// The packages, features and tests to build, with the project's own settings applied.
     pub selection: Selection,
     /// Harmless values that replace those of the user's environment variables, by name. Builds
     /// with any such value have a build folder of their own.
     pub stand_ins: RefCell<BTreeMap<String, &'static str>>,
-    /// The runtime for build scripts and proc macros.
+    /// Lab's runtime library, compiled for build scripts and proc macros.
     pub(crate) host_runtime: Runtime,
     /// The program, with its arguments, through which cargo starts tests. Usually it is empty.
     pub(crate) runner: Vec<OsString>,
@@ -46,7 +46,7 @@ pub struct Cargo {
     pub(crate) is_incremental: Cell<bool>,
     /// Whether cargo gets `--locked`.
     pub(crate) is_locked: Cell<bool>,
-    /// Whether libtest is replaced by the rewinder, which runs many mutants in one process.
+    /// Whether libtest is replaced by lab's own harness, which runs many mutants in one process.
     pub(crate) rewinds: Cell<bool>,
 }
 
@@ -138,7 +138,8 @@ impl Cargo {
         command
     }
 
-    /// The variables that lab sets, or unsets with `None`, for its builds but not for tests.
+    /// The environment variables that lab sets, or unsets with `None`, for builds but
+    /// not for tests.
     pub(super) fn build_variables(&self) -> [(&'static str, Option<OsString>); 9] {
         let [outer, inner] = wrapper::links(&self.scratch, &self.runtime, &self.toolchain);
         let settings = wrapper::Settings {

@@ -11,15 +11,15 @@ use super::driver::Cargo;
 use super::recording::{Launch, Record, record};
 use crate::cargo::process::{Run, refuse_full_disk};
 
-/// The variables that we set only to record calls, or that cargo sets for its own children.
+/// The environment variables that lab sets only to record calls, or cargo sets for its children.
 const RECORDING_VARIABLES: [&str; 3] = ["CARGO_MAKEFLAGS", "LAB_RECORDER_EXIT", "RUSTDOC"];
 /// The descriptor by which cargo finds the recorder script as its runner. A path would not do, as
 /// cargo splits the runner's variable at spaces.
 const RECORDER_FD: RawFd = 198;
 
 impl Cargo {
-    /// Learns the folder and the variables with which `cargo test` would start each binary, by
-    /// making the recorder script its runner.
+    /// Learns the folder and environment variables with which `cargo test` would start each binary,
+    /// by giving cargo a runner script that only records them.
     pub(crate) fn launches(&self, binaries: &[&Path], run: Run) -> Result<Vec<Launch>, Error> {
         let targets = if self.selection.takes_only_library() {
             "--lib"
@@ -94,7 +94,7 @@ impl Cargo {
         command
     }
 
-    /// Runs a command under which the recorder may be started as the runner.
+    /// Runs a command with a runner script that records how each test is started, and runs none.
     fn record(&self, command: &mut Command, run: Run) -> Result<(Output, Vec<Record>), Error> {
         let recorder =
             File::open(self.recorder()).map_err(Error::file("read", &self.recorder()))?;
@@ -109,7 +109,7 @@ impl Cargo {
         format!("CARGO_TARGET_{}_RUNNER", platform.replace(['-', '.'], "_"))
     }
 
-    /// Undoes our build variables in a recorded launch, as a test may start a cargo of its own.
+    /// Takes lab's build-only environment variables out of a test's launch, as it may start cargo.
     fn for_test(&self, mut launch: Launch) -> Launch {
         let runner_variable = self.runner_variable();
         let of_builds = self.build_variables().map(|(name, _)| name);

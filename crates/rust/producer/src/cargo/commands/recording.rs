@@ -25,7 +25,7 @@ pub(crate) struct Launch {
     pub runner: Vec<OsString>,
 }
 
-/// The arguments, folder and variables with which the recorder script was started once.
+/// The arguments, folder and environment variables of one call that `recorder.sh` intercepted.
 pub(crate) struct Record {
     pub arguments: Vec<OsString>,
     pub launch: Launch,
@@ -64,7 +64,7 @@ impl Record {
     }
 }
 
-/// Runs a command, and returns what it printed and each start of the recorder under it.
+/// Runs a command, and returns what it printed and each call that `recorder.sh` intercepted.
 pub(super) fn record(command: &mut Command, run: Run) -> Result<(Output, Vec<Record>), Error> {
     if command.get_program() == "cargo" {
         log(command);

@@ -10,8 +10,9 @@ use crate::cargo::settings::configuration::Configuration;
 use crate::cargo::settings::redirections::own_lock_file;
 
 impl Cargo {
-    /// The runner with its arguments, or nothing. Cargo tells rustdoc which of the configured
-    /// runners applies, so it is asked to test the docs of an empty package from our folder.
+    /// The program and arguments through which cargo is configured to start tests, or
+    /// nothing. Cargo tells rustdoc which runner applies, so it is asked to test the
+    /// docs of an empty package.
     pub(crate) fn find_runner(
         &self,
         configuration: &Configuration,

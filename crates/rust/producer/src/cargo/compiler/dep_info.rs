@@ -8,7 +8,7 @@ use cargo_metadata::BuildScript;
 
 use super::compilation::Compilation;
 
-/// The files and variables that one compilation, or one run of a build script, depends on.
+/// The files and environment variables that one compilation or build script run depends on.
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct DepInfo {
     /// The files and folders that were read, absolute or from where the compiler or script ran.

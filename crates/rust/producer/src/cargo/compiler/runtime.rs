@@ -37,7 +37,7 @@ pub enum Purpose {
     Search,
 }
 
-/// What a runtime is built from, besides its sources.
+/// What lab's runtime library is built from, besides its sources.
 #[derive(Clone, Copy)]
 pub(crate) struct Recipe<'a> {
     pub toolchain: &'a Toolchain,
@@ -85,8 +85,8 @@ impl Runtime {
         Ok(Self { folder, is_shared })
     }
 
-    /// Whether the runtime was built without unstable features. It then reads no value, and a
-    /// `const fn` cannot call it.
+    /// Whether lab's runtime library was built without unstable features. It then cannot record the
+    /// values of variables, and a `const fn` cannot call it.
     pub fn is_stable(&self) -> bool {
         self.folder.join(UNSTABLE_ERROR).exists()
     }

@@ -31,12 +31,12 @@ const LINT_OPTIONS: [&str; 4] = [
 ];
 const SCOPE_OPTION: &str = "--remap-path-scope";
 
-/// What the wrapper must know of a build.
+/// The settings that lab passes to itself when cargo calls it as a wrapper of rustc.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Settings {
-    /// The runtime for code that is built for the platform of the tests.
+    /// Lab's runtime library for code that is built for the platform of the tests.
     pub runtime: Runtime,
-    /// The runtime for build scripts, proc macros and their dependencies.
+    /// Lab's runtime library for build scripts, proc macros and their dependencies.
     pub host_runtime: Runtime,
     pub rewinder: Option<PathBuf>,
     pub user_wrapper: Option<PathBuf>,
@@ -53,7 +53,7 @@ pub(crate) fn links(scratch: &Path, runtime: &Runtime, toolchain: &Toolchain) ->
     [folder.join(OUTER_NAME), own.join(INNER_NAME)]
 }
 
-/// Makes the [`links`] lead to this program.
+/// Creates the symbolic links through which cargo calls lab as its wrapper of rustc.
 pub(crate) fn install(links: [PathBuf; 2]) -> Result<(), Error> {
     let program = std::env::current_exe().map_err(|cause| Error::start("lab", cause))?;
     for link in links {
@@ -64,8 +64,8 @@ pub(crate) fn install(links: [PathBuf; 2]) -> Result<(), Error> {
     Ok(())
 }
 
-/// Does not return if cargo has started this process as its wrapper of rustc. A program that
-/// measures Rust must call this first in its `main`.
+/// Acts as a wrapper of rustc and never returns, if cargo has started this process as one. A
+/// program that measures Rust must call this first in its `main`.
 pub fn serve_if_compiler_wrapper() {
     let mut arguments = Vec::from_iter(std::env::args_os());
     let is_named = |name: &str, word: &OsString| Path::new(word).ends_with(name);

@@ -62,7 +62,7 @@ const IRRELEVANT_VARIABLES: [&str; 6] = [
 
 /// The `.cargo/config.toml` files that apply in one folder.
 pub(crate) struct Configuration {
-    /// Where cargo is run.
+    /// The folder in which cargo is run.
     folder: PathBuf,
     /// The configuration files, with the one that takes precedence first.
     files: Vec<ConfigFile>,
@@ -84,9 +84,9 @@ pub struct Variable {
     pub value: String,
     /// Whether the value was given as a path relative to [`Self::root`].
     pub is_path: bool,
-    /// Whether it overrides a value that the environment already has.
+    /// Whether this `[env]` entry overrides an environment variable that is already set.
     pub is_forced: bool,
-    /// The folder that holds the `.cargo` in which it is set.
+    /// The folder that holds the `.cargo` whose configuration sets this environment variable.
     pub root: PathBuf,
 }
 
@@ -121,7 +121,7 @@ impl Configuration {
         found.map(|file| file.path.clone())
     }
 
-    /// The program that a key of `[build]` names, such as `rustc`, or that its variables name.
+    /// The program that a key of `[build]`, such as `rustc`, or its environment variables name.
     pub fn tool(&self, key: &str) -> Option<PathBuf> {
         let name = key.to_uppercase().replace('-', "_");
         let variable =
@@ -140,7 +140,7 @@ impl Configuration {
         }
     }
 
-    /// The names in `build.target`.
+    /// The target platforms that `build.target` names in cargo's configuration.
     pub fn targets(&self) -> Vec<String> {
         if let Ok(name) = std::env::var("CARGO_BUILD_TARGET") {
             return vec![name];
@@ -283,7 +283,7 @@ impl ConfigFile {
     }
 }
 
-/// The variables of our environment that can change a build.
+/// The environment variables of lab's process that can change a build.
 pub(crate) fn build_variables() -> BTreeMap<String, OsString> {
     let mut variables = BTreeMap::new();
     for (name, value) in std::env::vars_os() {

@@ -25,7 +25,7 @@ pub struct Toolchain {
     pub(crate) member_wrapper: Option<PathBuf>,
     /// The value of `build.target`.
     pub(crate) target: Option<String>,
-    /// What cargo's configuration adds to the compiler's environment.
+    /// The environment variables that cargo's configuration sets for the compiler.
     pub variables: Vec<Variable>,
     /// Rustup's name for the toolchain, once [`Self::pinned`] has asked for it.
     rustup_name: Option<String>,

@@ -25,10 +25,10 @@ use crate::session::Shape;
 /// How often a batch is repeated on the mutants killed by a test that reads a clock or random numbers.
 const BATCH_REPEATS: usize = 4;
 
-/// The state that all threads share while they run the pairs of one request.
+/// The state that all threads share while they run a set of tests on a set of mutants.
 pub(super) struct Job<'a> {
     request: &'a PairRequest<'a>,
-    /// The rows in the order in which they run. The position of a row is its rank.
+    /// The tests with their mutants, in the order in which they run. A test's position is its rank.
     rows: &'a [Row<'a>],
     runners: RunnerCache<'a>,
     progress: &'a dyn Progress,
@@ -43,7 +43,8 @@ pub(super) struct Job<'a> {
 enum RunLength {
     /// The run is stopped as soon as it is suspected of being endless.
     Brief,
-    /// The run has no budget of steps, and is stopped only when it counts as endless.
+    /// The run may make any number of calls and iterations, and is stopped only once it
+    /// is a timeout.
     Deciding,
 }
 
@@ -61,8 +62,8 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// Runs all pairs that have no result. A test that turns out to be flaky loses its kills, and those
-    /// pairs run again with more repeats.
+    /// Runs each test on the mutants for which it has no result. A test that turns out to be flaky
+    /// loses its kills, and runs on those mutants again with more repeats.
     pub fn run(&self) -> Result<(), Error> {
         loop {
             let were_flaky = Vec::from_iter(self.rows.iter().map(|row| row.is_flaky.load(Relaxed)));
@@ -233,7 +234,7 @@ impl<'a> Job<'a> {
         Ok(runner)
     }
 
-    /// Runs one pair in a process of its own, and repeats it where a kill may not be the mutant's doing.
+    /// Runs a test on one mutant in a forked process, and repeats a kill that may be due to chance.
     fn run_fork(
         &self,
         runner: &mut Runner,
@@ -322,8 +323,8 @@ impl<'a> Job<'a> {
     }
 }
 
-/// Runs a test on these mutants in one rewound process. A pair has no result if it needs a process of
-/// its own, or if its kill did not repeat, in which case its mutant is added to `varied`.
+/// Runs a test on these mutants in one process, whose memory is reset after each. A mutant has no
+/// result if it needs its own process, or if its kill did not repeat, which adds it to `varied`.
 fn run_batch(
     runner: &mut Runner,
     row: &Row,

@@ -21,7 +21,7 @@ use crate::run::result::Certainty;
 /// The name of the phase in which each test runs alone on the mutants that it reaches.
 pub(super) const RUNNING_MUTANTS: &str = "running mutants";
 
-/// What the runs of a [`PairRequest`] showed.
+/// The results of running the tests of a [`PairRequest`] on its mutants.
 #[derive(Default)]
 pub(super) struct PairOutcomes {
     /// The cells for the kill matrix, sorted.
@@ -33,7 +33,7 @@ pub(super) struct PairOutcomes {
     pub flaky: Vec<TestId>,
 }
 
-/// Runs the pairs of a request, except those whose result the history holds.
+/// Runs the requested tests on the mutants, except where the result of an earlier run still holds.
 pub(super) fn run(builder: &Builder, request: &PairRequest) -> Result<PairOutcomes, Error> {
     let mut rows = rows::plan(builder, request);
     if request.stops_at_first_kill {

@@ -14,9 +14,9 @@ pub(crate) struct PairRequest<'a> {
     pub tests: Vec<(TestId, &'a Test, &'a Baseline)>,
     /// The mutants, sorted, each with the switch that activates it.
     pub switches: &'a [(MutantId, Switch)],
-    /// The key in the history of each mutant of the matrix, by its id.
+    /// The key under which each mutant's results are stored for later runs, by the mutant's id.
     pub keys: &'a [MutantKey],
-    /// How many switches the build has.
+    /// How many mutation sites, each with a run-time switch, the build has.
     pub slots: u32,
     /// Whether a mutant needs no more runs once a test has failed on it.
     pub stops_at_first_kill: bool,

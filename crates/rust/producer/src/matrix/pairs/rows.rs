@@ -14,11 +14,12 @@ use crate::build::{Builder, Test};
 use crate::run::baseline::Baseline;
 use crate::run::result::Certainty;
 
-/// The overhead of a run in a rewound process, as a number of steps of the test.
+/// The overhead of a run in a reused process, in steps (calls and loop iterations) of the test.
 const REWIND_COST: u64 = 2_000;
-/// The overhead of a run in a fork of its own, as a number of steps of the test.
+/// The overhead of a run in a fork of its own, in steps (calls and loop iterations) of the test.
 const FORK_COST: u64 = 100_000;
-/// A row is cut into parts of about this many steps, beside which the start of a process is small.
+/// The work, in calls and loop iterations, that a thread takes at a time. It dwarfs a
+/// process start.
 const PART_COST: u64 = 10_000_000;
 
 type RowResults = BTreeMap<MutantId, (Outcome, Certainty)>;
@@ -36,7 +37,8 @@ pub(super) struct Row<'a> {
     results: Mutex<RowResults>,
 }
 
-/// Makes a row for each test of the request, with the results that the history holds.
+/// Makes a row of the kill matrix for each requested test, with the reusable results of
+/// earlier runs.
 pub(super) fn plan<'a>(builder: &Builder, request: &PairRequest<'a>) -> Vec<Row<'a>> {
     let mut by_slot: HashMap<u32, Vec<_>> = HashMap::new();
     for &(id, switch) in request.switches {
@@ -82,7 +84,7 @@ impl Row<'_> {
         pending
     }
 
-    /// The expected cost of one run of the test on a mutant, in steps.
+    /// The expected cost of one run of the test on a mutant, in steps (calls and loop iterations).
     pub fn cost(&self) -> u64 {
         let start = if self.baseline.rewinds {
             REWIND_COST

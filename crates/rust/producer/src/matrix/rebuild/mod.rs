@@ -19,7 +19,7 @@ use crate::run::pool::Pool;
 use crate::run::result::is_failure;
 use crate::run::test_inputs::InputResolver;
 
-/// The last pass over a matrix, which corrects its cells by the planned builds of plain edits.
+/// The last pass over a kill matrix, which corrects the mutants that need a build of their own.
 pub(super) struct RebuildPass<'a> {
     pub builder: &'a Builder<'a>,
     pub pool: &'a Pool<Baseline>,
@@ -107,7 +107,7 @@ impl<'a> RebuildPass<'a> {
         Ok((Some(rebuilder), plain_only))
     }
 
-    /// The tests that must run on the plain edit of a mutant. `None` if there is no need to build it.
+    /// The tests that must run on a mutant's own build. `None` if the mutant needs no such build.
     fn tests_to_run(
         &self,
         matrix: &KillMatrix,
@@ -131,7 +131,8 @@ impl<'a> RebuildPass<'a> {
         (!open.is_empty()).then_some(open)
     }
 
-    /// The outcome of each test on a mutant's plain edit. It also corrects the mutant's viability.
+    /// The outcome of each test on a mutant's own build. It also corrects whether the
+    /// mutant compiles.
     fn outcomes(
         &mut self,
         matrix: &mut KillMatrix,
@@ -164,8 +165,8 @@ impl<'a> RebuildPass<'a> {
         Ok(names.iter().map(outcome).collect())
     }
 
-    /// The outcomes on a plain edit, from the history or else from a build. `None` if the edit may
-    /// not be built.
+    /// The test outcomes on a mutant's own build, stored from an earlier run or else measured now.
+    /// `None` if the mutant may not be built.
     fn recall_or_build(
         &mut self,
         request: &EditRequest,
@@ -209,8 +210,8 @@ impl<'a> RebuildPass<'a> {
         Ok((!result.is_denied).then_some(result.found))
     }
 
-    /// Writes the outcomes on plain edits into the matrix. A pass gets a new cell only if the test may
-    /// reach the mutant.
+    /// Writes the test outcomes on mutants' own builds into the kill matrix. A pass gets a new cell
+    /// only if the test may reach the mutant.
     fn replace_cells(
         &self,
         matrix: &mut KillMatrix,
@@ -236,7 +237,7 @@ impl<'a> RebuildPass<'a> {
     }
 }
 
-/// Whether the stored outcomes on a plain edit leave nothing of the request to be run.
+/// Whether the stored outcomes on a mutant's own build leave none of the requested tests to run.
 fn answers(known: &EditOutcomes, request: &EditRequest) -> bool {
     let recall = |name: &&str| known.outcomes.get(*name).copied();
     let mut outcomes = request.tests.iter().map(recall);

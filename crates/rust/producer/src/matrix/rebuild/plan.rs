@@ -12,8 +12,8 @@ use crate::run::baseline::Baseline;
 use crate::run::pool::Pool;
 use crate::run::test_inputs::InputResolver;
 
-/// Why switching a mutant on at run time may not show what its plain edit does. Of several causes,
-/// the last one listed here counts.
+/// Why switching a mutant on at run time may act otherwise than editing it into the source. Of
+/// several causes, the last one listed here counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum RebuildCause {
     Stack,
@@ -24,23 +24,23 @@ pub(crate) enum RebuildCause {
     NoSwitch,
 }
 
-/// Why one mutant must be built as a plain edit, and which tests must then run on it.
+/// Why one mutant must be edited into the source and built alone, and which tests must run on it.
 pub(crate) struct PlannedRebuild {
     pub cause: RebuildCause,
-    /// The tests that must run on the plain edit. `None` stands for all.
+    /// The tests that must run on the mutant's own build. `None` stands for all.
     pub tests: Option<BTreeSet<TestId>>,
     /// The tests that may run the mutated code although they do not reach its switch.
     pub may_reach: BTreeSet<TestId>,
 }
 
-/// The mutants that must be built as plain edits.
+/// The mutants that must be edited into the source and built alone, not switched on at run time.
 #[derive(Default)]
 pub(crate) struct RebuildPlan {
     pub mutants: BTreeMap<MutantId, PlannedRebuild>,
 }
 
 impl RebuildCause {
-    /// The text of the omission that is reported if the plain edit is not built.
+    /// The reason reported for an unmeasured mutant that needed a build of its own and got none.
     pub fn reason(self) -> &'static str {
         match self {
             Self::Stack => "it may overflow the stack, which only a rebuild shows",
@@ -52,15 +52,16 @@ impl RebuildCause {
         }
     }
 
-    /// Whether even a kill behind the switch may be false, as when a test compares a constant with
-    /// a call that only the switch has changed.
+    /// Whether even a kill of the mutant switched on at run time may be false, as when a test
+    /// compares an unmutated constant with a call of the mutated function.
     pub fn voids_kills(self) -> bool {
         self >= Self::CompileTime
     }
 }
 
 impl RebuildPlan {
-    /// Plans the rebuilds that the sources, the build and the runs on the unchanged code call for.
+    /// Finds the mutants that need their own build, from the sources, the build and the
+    /// unmutated runs.
     pub fn new(
         builder: &Builder,
         build: &MutantBuild,
@@ -126,7 +127,7 @@ impl RebuildPlan {
         plan
     }
 
-    /// Plans to run one test, or with `None` all tests, on the plain edit of a mutant.
+    /// Plans to build a mutant alone, and to run one test on it, or with `None` all tests.
     pub fn add(
         &mut self,
         mutant: MutantId,

@@ -14,8 +14,8 @@ use crate::run::reference::{EditBuild, EditStatus, PlainEdit, ReferenceBuild, Re
 use crate::run::result::{TestRun, is_failure};
 use crate::run::test_inputs::InputResolver;
 
-/// Builds mutants as plain edits and tests them. It holds the runs of the same tests on the
-/// unchanged code, which give their setups and time limits.
+/// Edits one mutant at a time into the source, builds it and tests it. It holds the runs of the
+/// same tests on the unchanged code, which give their setups and time limits.
 pub(super) struct Rebuilder<'a> {
     builder: &'a Builder<'a>,
     isolation: &'a Isolation,
@@ -25,23 +25,24 @@ pub(super) struct Rebuilder<'a> {
     binaries: Vec<(WholeBinary, ReferenceRun)>,
 }
 
-/// A mutant to build as a plain edit, and the names of the tests to run on it.
+/// A mutant to edit into the source and build alone, and the names of the tests to run on it.
 pub(super) struct EditRequest<'a> {
     pub id: MutantId,
     pub mutant: &'a Mutant,
     pub tests: &'a [&'a str],
-    /// Whether whole binaries run too, if no test detects the mutant alone.
+    /// Whether each binary's tests also run together in one process, if none kills the
+    /// mutant alone.
     pub runs_whole_binaries: bool,
     pub stops_at_first_kill: bool,
 }
 
-/// What building and testing one plain edit showed.
+/// The result of editing one mutant into the source, building it and testing it.
 #[derive(Default)]
 pub(super) struct EditResult {
-    /// Whether the edit could not be built without harm, so that nothing was found.
+    /// Whether the mutant could not be built within the sandbox, so that no test ran.
     pub is_denied: bool,
     pub found: EditOutcomes,
-    /// The files and variables that the tests read.
+    /// The files and environment variables that the tests read.
     pub inputs: Inputs,
     pub obstacles: Vec<Obstacle>,
 }
@@ -188,7 +189,7 @@ impl<'a> Rebuilder<'a> {
     }
 }
 
-/// Runs a test on the plain edit that is built. A failure counts only if it repeats.
+/// Runs a test on the mutant that is edited into the source. A failure counts only if it repeats.
 fn run_confirmed(
     reference: &ReferenceRun,
     test: Option<&Test>,

@@ -32,24 +32,24 @@ pub(crate) struct Bulk {
     copy: PathBuf,
     /// Whether the sandbox can see what a program does with a link. If not, everything is copied.
     pub(super) is_supervised: bool,
-    /// The bulky parts of packages outside the workspace, which are not copied at all.
+    /// The big files and folders of packages outside the workspace, which are not copied at all.
     of_other_trees: Vec<PathBuf>,
     state: Mutex<BulkState>,
 }
 
 #[derive(Default)]
 pub(super) struct BulkState {
-    /// The bulky parts of the workspace, by their paths from its root.
+    /// How the copy holds each big file or folder, by its path from the workspace's root.
     forms: BTreeMap<PathBuf, Form>,
-    /// What cargo's builds have read in bulky parts. The reads of earlier runs count too, as cargo
-    /// does not repeat a step that is up to date.
+    /// What cargo's builds have read in the project's big files and folders. Earlier runs count
+    /// too, as cargo does not repeat a step that is up to date.
     pub(super) read_by_cargo: Reads,
-    /// What the builds of doctests and of single mutants have read in bulky parts, in this run.
+    /// What this run's builds of doctests and single mutants have read in big files and folders.
     pub(super) read_by_others: Reads,
     remarks: Vec<String>,
 }
 
-/// How the copy holds a bulky part. Each form costs more than the one before.
+/// How the project's copy holds a big file or folder, from the cheapest form to the costliest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 enum Form {
     Link,
@@ -57,7 +57,7 @@ enum Form {
     Copy,
 }
 
-/// The forms of the bulky parts and cargo's reads in them, as kept for the next run.
+/// Which big files and folders were linked or copied, and what cargo read there, for the next run.
 #[derive(Default, Serialize, Deserialize)]
 struct SavedState {
     forms: Vec<(OsString, Form)>,
@@ -66,7 +66,7 @@ struct SavedState {
 }
 
 impl Bulk {
-    /// Puts these bulky parts of `original` into `copy`, each in the form that it last needed.
+    /// Links or copies these big files and folders of `original` into `copy`, as each last needed.
     pub fn place(
         scratch: &Path,
         (original, copy): (&Path, &Path),
@@ -100,7 +100,7 @@ impl Bulk {
         Ok(bulk)
     }
 
-    /// Adds the bulky parts of the trees that lie outside the workspace.
+    /// Finds the big files and folders of the local dependencies outside the workspace.
     pub fn survey_other_trees(&mut self, context: &Context, trees: &Trees) {
         for tree in trees.iter().filter(|tree| **tree != self.original) {
             for part in bulk::survey(context, tree).bulky {
@@ -109,20 +109,21 @@ impl Bulk {
         }
     }
 
-    /// The bulky parts of the workspace, by their paths from its root, sorted.
+    /// The workspace's files and folders that are too big to copy by default, from its
+    /// root, sorted.
     pub fn parts(&self) -> Vec<PathBuf> {
         self.state().forms.keys().cloned().collect()
     }
 
-    /// The user's file or folder, if this path is that of a bulky part in the copy.
+    /// The user's big file or folder that this path in the project's copy stands for, if any.
     pub fn original_of(&self, path: &Path) -> Option<PathBuf> {
         let part = path.strip_prefix(&self.copy).ok()?;
         let is_part = self.state().forms.contains_key(part);
         is_part.then(|| self.original.join(part))
     }
 
-    /// Resolves `..` in a path, and the links and bulky parts that lie in the cache. The user's own
-    /// links stay in the path, so that a later check sees when one leads elsewhere.
+    /// Resolves `..` in a path, and the links and copies of big files that lie in the cache. The
+    /// user's own links stay in the path, so that a later check sees when one leads elsewhere.
     pub fn resolve(&self, path: &Path) -> PathBuf {
         let mut resolved = PathBuf::new();
         for part in path.components() {
@@ -144,7 +145,8 @@ impl Bulk {
         resolved
     }
 
-    /// Whether a path lies in a bulky part of the user's workspace or of another tree.
+    /// Whether a path lies in a big file or folder of the user's workspace or of a
+    /// local dependency.
     pub fn holds(&self, path: &Path) -> bool {
         let inside = path.strip_prefix(&self.original);
         let mut others = self.of_other_trees.iter();
@@ -153,8 +155,8 @@ impl Bulk {
             || others.any(|part| path.starts_with(part))
     }
 
-    /// Makes real copies of the parts that hold these files, as we may edit them or write beside them.
-    /// Returns whether one lay behind a link.
+    /// Copies the big files and folders that hold these files, as lab may edit them or write beside
+    /// them. Returns whether one lay behind a symbolic link.
     pub fn copy_for_editing<'a>(
         &self,
         files: impl IntoIterator<Item = &'a Path>,
@@ -177,15 +179,15 @@ impl Bulk {
         Ok(!parts.is_empty())
     }
 
-    /// Tells the user what had to be copied in this run.
+    /// Tells the user which big files and folders had to be copied, and not linked, in this run.
     pub fn report(&self, progress: &dyn Progress) {
         for remark in self.state().remarks.drain(..) {
             progress.remark(&remark);
         }
     }
 
-    /// Puts a bulky part into the copy in this form. Returns the form that it got, as a file cannot
-    /// be a folder of links and is copied instead.
+    /// Links or copies a big file or folder into the project's copy, as `form` says. Returns the
+    /// form that it got, as a file cannot be a folder of links and is copied instead.
     fn give_form(&self, part: &Path, form: Form) -> Result<Form, Error> {
         tracing::debug!(
             "{} is big, and the copy holds it as {form:?}",
@@ -283,15 +285,15 @@ impl LinkedCopy for Bulk {
     }
 }
 
-/// A bulky part of the workspace that the copy holds as a link, or as a folder of links.
+/// A big file or folder of the workspace that the copy holds as a link, or as a folder of links.
 struct LinkedPart {
-    /// The path of the part from the root of the workspace.
+    /// The path of the big file or folder from the root of the workspace.
     name: PathBuf,
     form: Form,
     in_copy: PathBuf,
     /// The folder of the copy that holds the link, or the links.
     folder: PathBuf,
-    /// The real path of the original.
+    /// The real path of the user's file or folder that is linked.
     target: PathBuf,
 }
 

@@ -15,8 +15,8 @@ use crate::cargo::Run;
 
 impl Bulk {
     /// Calls `build` with a function that runs commands in a sandbox. If a command writes through a
-    /// link to a bulky part, or could tell it from a copy, the link is replaced and `build` is
-    /// called again.
+    /// link to one of the user's big files or folders, or could tell it from a copy, the link is
+    /// replaced and `build` is called again.
     pub fn guard<T>(&self, mut build: impl FnMut(Run) -> Result<T, Error>) -> Result<T, Error> {
         loop {
             let Some(links) = self.links().filter(|_| self.is_supervised) else {
@@ -54,23 +54,26 @@ impl Bulk {
         }
     }
 
-    /// Notes what the build of doctests or of a single mutant has read in bulky parts.
+    /// Notes what a build of doctests or of one mutant has read in the project's big
+    /// files and folders.
     pub fn note_build(&self, activity: &Activity) {
         let reads = self.reads(activity);
         self.state().read_by_others.merge(reads);
     }
 
-    /// What cargo's builds have read in bulky parts, be it in the copy or through a link.
+    /// What cargo's builds have read in the project's big files and folders, whether
+    /// copied or linked.
     pub fn read_by_cargo(&self) -> Reads {
         self.state().read_by_cargo.clone()
     }
 
-    /// What the builds of doctests and of single mutants have read in bulky parts so far.
+    /// What the builds of doctests and single mutants have read in the project's big
+    /// files and folders.
     pub fn read_by_others(&self) -> Reads {
         self.state().read_by_others.clone()
     }
 
-    /// The reads of a sandboxed command that lie in bulky parts, by the paths of the user's files.
+    /// What a sandboxed command read in the project's big files and folders, by the user's paths.
     fn reads(&self, activity: &Activity) -> Reads {
         let in_bulk = |paths: &BTreeSet<PathBuf>| {
             let resolved = paths.iter().map(|path| self.resolve(path));

@@ -10,7 +10,7 @@ use lab_syntax::{Documentation, IncludePath, words};
 use super::file::{SourceFile, Sources};
 use crate::project::members::Member;
 
-/// Which members may have doctests, going by the text of their doc comments.
+/// Which of the selected packages may have doctests, going by the text of their doc comments.
 #[derive(Default)]
 pub(crate) struct DoctestSurvey {
     /// The indices of the members whose doctests are selected, and that may have one.

@@ -7,7 +7,7 @@ use lab_syntax::{Function, IncludePath, ObservationPoints, Source, Unmeasured};
 
 use crate::project::members::Member;
 
-/// The Rust files that are compiled into the members and their tests.
+/// The Rust files that are compiled into the selected packages and their tests.
 #[derive(Default)]
 pub struct Sources {
     /// The files that could be parsed, sorted by name.
@@ -20,7 +20,7 @@ pub struct Sources {
     pub(crate) has_unparsed_file: bool,
 }
 
-/// One parsed Rust file of a member.
+/// One parsed Rust file of a package that is measured or tested.
 pub struct SourceFile {
     /// The real path of the file in the copy.
     pub path: PathBuf,

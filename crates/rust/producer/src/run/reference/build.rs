@@ -20,7 +20,7 @@ use crate::run::test_inputs::starts_compiler;
 /// The lint that stops the compiler in an endless constant. In lab's builds it only warns.
 pub(super) const SLOW_CONSTANT: &str = "long_running_const_eval";
 
-/// The build of the unchanged code without instrumentation, with which plain edits are compared.
+/// The uninstrumented build of the unchanged code, the reference for mutants that are built alone.
 pub(crate) struct ReferenceBuild {
     /// The selected tests, sorted by name.
     pub tests: Vec<Test>,
@@ -130,8 +130,8 @@ impl ReferenceRun {
         }))
     }
 
-    /// Runs the test again with the same setup, on the plain edit that is now built. `None` stands for
-    /// a doctest that the edit keeps from compiling, which counts as a failure.
+    /// Runs the test again with the same setup, on the mutant now edited into the source. `None`
+    /// stands for a doctest that the mutant keeps from compiling, which counts as a failure.
     pub fn repeat_on_edit(
         &self,
         test: Option<&Test>,

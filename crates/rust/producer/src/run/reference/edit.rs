@@ -17,8 +17,8 @@ use super::build::{ReferenceBuild, SLOW_CONSTANT};
 use crate::build::{Builder, Test, TestTarget, doctests};
 use crate::project::sources::SourceFile;
 
-/// A build of a plain edit may take this many times as long as the build of the unchanged code, plus
-/// [`SPARE_BUILD_TIME`]. A mutant can make a build script endless.
+/// The build of a single mutant may take this many times as long as that of the unchanged code,
+/// plus [`SPARE_BUILD_TIME`]. A mutant can make a build script endless.
 const BUILD_SLACK: u32 = 10;
 const SPARE_BUILD_TIME: Duration = Duration::from_secs(20);
 
@@ -29,16 +29,17 @@ pub(crate) struct PlainEdit<'a> {
     text: String,
 }
 
-/// How the build of a plain edit ended.
+/// How the build of one mutant that is edited into the source ended.
 pub(crate) enum EditStatus {
     Viable,
     /// The edit does not compile, or its build does not end.
     Unviable,
-    /// The edit could not be built without harm, for this reason.
+    /// The mutant could not be built within the sandbox, for this reason.
     Denied(String),
 }
 
-/// The build of a plain edit, which lasts while the copy of the project holds that edit.
+/// The build of one mutant edited into the source. It lasts while the project's copy
+/// holds the edit.
 pub(crate) struct EditBuild<'a> {
     builder: &'a Builder<'a>,
     reference: &'a ReferenceBuild,
