@@ -15,7 +15,7 @@ pub use finding::mutator::Mutator;
 pub use finding::skips::SkipError;
 pub use lab_model::OperatorSet;
 pub use mutant::{Mutant, padded};
-pub use operator::Operator;
+pub use operator::{OPERATORS_VERSION, Operator};
 pub use switching::fate::{Fate, Judgement, Obstacle};
 pub use switching::switch::{Switch, Witness};
 pub use switching::switches::Switches;

@@ -2,6 +2,9 @@
 
 use lab_model::OperatorSet;
 
+/// Raise this number with each change to which mutants are made, so that no stored result is reused.
+pub const OPERATORS_VERSION: u32 = 1;
+
 /// A mutation operator: one kind of edit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]

@@ -6,7 +6,7 @@ use std::path::Path;
 use lab_producer::{Shortcut, files, inputs};
 
 use super::builder::Builder;
-use crate::project::digest::Digester;
+use crate::project::digest::{Digester, METHOD};
 
 /// Hashes what the runs on a project depend on, as far as that is known before the build. The text
 /// of the parsed sources is left out, so that results can outlast an edit of other functions.
@@ -39,6 +39,7 @@ pub(crate) fn context_digest(builder: &Builder) -> Digester {
     without.retain(|shortcut| *shortcut != Shortcut::Reuse);
     let (variables, asked) = (inputs::environment(), &builder.asked);
     let runtime = &builder.cargo.runtime.folder;
+    digester.and(METHOD.to_string());
     digester.and(format!("{variables:?}{without:?}{runtime:?}{asked:?}"));
     digester
 }
