@@ -57,7 +57,8 @@ pub struct Policy {
     /// The symbolic links in a project's copy, which the sandboxed program must not tell from
     /// files.
     pub links: Links,
-    /// Whether the sandboxed program may use network addresses, file locks and shared memory.
+    /// Whether the sandboxed program may use network addresses, file locks and memory that other
+    /// processes share. Locks on its private files are always allowed.
     pub shares: bool,
     /// Whether the program may send a signal to a process outside the sandbox.
     pub signals: bool,

@@ -43,8 +43,8 @@ pub trait Producer: Sync {
     /// Whether this producer can download or create a project of this origin, which is no folder.
     fn fetches(&self, origin: &Origin) -> bool;
 
-    /// Hashes the subject's code, settings and toolchain, to tell if stored results
-    /// hold. Builds nothing.
+    /// Hashes the subject's code and selection, the toolchain and lab's method, to tell whether
+    /// stored results hold. It builds nothing.
     fn identify(&self, context: &Context, subject: &Subject) -> Result<Identity, Error>;
 
     /// Copies the subject into the cache, and reads it. No other run can use it meanwhile.

@@ -17,6 +17,7 @@ pub struct Selection {
     /// The packages that are left out, as with cargo's `--exclude`.
     pub exclude: Vec<String>,
     /// The packages whose tests are run. With none, the measured packages' own tests are.
+    /// [`Self::test_workspace`] overrides it.
     pub test_packages: Vec<String>,
     /// Whether the tests of all packages of the workspace are run.
     pub test_workspace: bool,

@@ -29,8 +29,8 @@ pub struct Reuse {
 }
 
 impl Reuse {
-    /// Returns the first stored measurement that has one of the `reusable` settings and is up to
-    /// date. With none, it calls `measure`, and stores the result under the settings `fresh`.
+    /// Returns the first stored coverage or kill matrix that has one of the `reusable` settings and
+    /// is up to date. With none, it calls `measure`, and stores the result under the settings `fresh`.
     pub fn stored_or_fresh<Part: StoredPart, Settings: Serialize>(
         &self,
         identified: &IdentifiedSubject,

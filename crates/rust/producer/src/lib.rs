@@ -2,8 +2,8 @@
 //!
 //! The modules form a pipeline, and each uses only those before it: `cargo` calls the tools,
 //! `project` copies and parses a subject, `build` instruments and compiles it, `run` runs its tests,
-//! and `coverage` and `matrix` collect the two halves of a measurement. Tests run on rayon's global
-//! pool, and cargo gets as many jobs as that has threads.
+//! `reuse` keeps earlier results, and `coverage` and `matrix` collect the two halves of a
+//! measurement. Tests run on rayon's global pool, and cargo gets as many jobs as that has threads.
 //!
 //! The command needs only [`Rust`] and a few functions. The test generator opens a [`Project`], and
 //! builds it with its own instrumentation through a [`Builder`] and [`compile_and_withdraw`].

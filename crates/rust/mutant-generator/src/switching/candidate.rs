@@ -25,7 +25,8 @@ pub(super) struct SwitchedFunction<'a> {
     pub takes_calls: bool,
 }
 
-/// A mutant that goes into the build unless it is skipped or the compiler rejects it.
+/// A mutant that goes into the build unless it is skipped, does not compile, or needs a copy of
+/// its function's body that cannot be made.
 pub(super) struct Candidate {
     pub mutant: Mutant,
     /// How the mutant was written into the last compiled source, which that build's errors refer

@@ -55,7 +55,7 @@ pub struct Searcher<'a> {
     pub worker: Worker,
     /// The first case that panicked or was stopped for each cause, with its ending.
     pub failures: BTreeMap<Cause, (Case, Ending)>,
-    /// For each callable function, the inputs with which it first reached some branch.
+    /// For each callable function, the inputs that first reached some branch or killed a mutant.
     pub corpus: Vec<Vec<Value>>,
     /// For each branch, the calls that have reached it, and whether with a result a test can
     /// expect.
