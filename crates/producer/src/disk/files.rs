@@ -145,7 +145,20 @@ pub(crate) fn belongs(context: &Context, path: &Path, is_folder: bool) -> bool {
     }
     let is_beside = |manifest: &str| path.with_file_name(manifest).exists();
     let is_target = path.ends_with("target") && (is_beside("Cargo.toml") || is_beside("pom.xml"));
-    !is_target && !path.join(CACHE_TAG).exists()
+    !is_target && !path.join(CACHE_TAG).exists() && !holds_only_measurements(context, path)
+}
+
+/// Whether lab made this folder for a subject's stored measurements. It comes into being during a
+/// run, and must not make the project look changed to the next.
+fn holds_only_measurements(context: &Context, folder: &Path) -> bool {
+    let mut has_measurement = false;
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if !(context.is_output)(&entry.path()) {
+            return false;
+        }
+        has_measurement |= entry.path().is_dir();
+    }
+    has_measurement
 }
 
 /// The names in a folder. There are none if it cannot be listed.
