@@ -8,6 +8,7 @@
 
 mod finding;
 mod mutant;
+mod naming;
 mod operator;
 mod switching;
 
@@ -15,6 +16,7 @@ pub use finding::mutator::Mutator;
 pub use finding::skips::SkipError;
 pub use lab_model::OperatorSet;
 pub use mutant::{Mutant, padded};
+pub use naming::names::{FunctionName, MutantName, MutantNames};
 pub use operator::{OPERATORS_VERSION, Operator};
 pub use switching::fate::{Fate, Judgement, Obstacle};
 pub use switching::switch::{Switch, Witness};

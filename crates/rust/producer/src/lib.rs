@@ -28,6 +28,7 @@ use lab_producer::{EnclosingProject, StateSettings, Subject, Verification, cache
 pub use build::{Builder, Compiled, TestTarget, build_plain, compile_and_withdraw};
 pub use cargo::serve_if_compiler_wrapper;
 pub use cargo::{Build, Cargo, Compilation, Purpose, Runtime, Toolchain, Variable};
+pub use lab_mutant_generator::{FunctionName, MutantName, MutantNames};
 pub use project::Project;
 pub use project::members::Member;
 pub use project::sources::{SourceFile, Sources};

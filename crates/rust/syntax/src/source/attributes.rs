@@ -101,7 +101,7 @@ fn cfgs(attributes: &[Attribute]) -> impl Iterator<Item = proc_macro2::TokenStre
 }
 
 /// The attributes, and those that a `cfg_attr` among them may add.
-fn possible<'a>(attributes: impl IntoIterator<Item = &'a Attribute>) -> Vec<Meta> {
+pub(crate) fn possible<'a>(attributes: impl IntoIterator<Item = &'a Attribute>) -> Vec<Meta> {
     let mut metas = Vec::from_iter(attributes.into_iter().map(|outer| outer.meta.clone()));
     let mut next = 0;
     while let Some(meta) = metas.get(next) {

@@ -1,0 +1,3 @@
+//! The names that cargo-mutants gives mutants, which users' patterns and scripts rely on.
+
+pub(crate) mod names;
