@@ -144,6 +144,11 @@ pub struct Usage {
     pub memory: u64,
     /// Whether the sandbox has refused a system call since its [`Activity`] was last taken.
     pub is_refused: bool,
+    /// Whether all threads sleep or are blocked just now. False if the system cannot tell.
+    pub is_waiting: bool,
+    /// If all threads wait with no timer, and nothing outside can wake one, a number that changes
+    /// whenever one of them runs. The same number twice in a row proves a deadlock.
+    pub standstill: Option<u64>,
 }
 
 /// What becomes of a write below one of a policy's paths.

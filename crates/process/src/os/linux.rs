@@ -1,6 +1,7 @@
 //! The calls and the files under `/proc` that only Linux has.
 
 pub mod calls;
+pub mod deadlock;
 pub mod landlock;
 pub mod namespaces;
 pub mod processes;

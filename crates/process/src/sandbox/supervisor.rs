@@ -10,12 +10,13 @@ use std::time::Duration;
 
 use super::guard::Guard;
 use super::messages::{Answer, Launch, Request, SentError, receive, send};
-use crate::os::linux::{self, landlock, namespaces, processes, seccomp::Listener};
+use crate::os::linux::{self, deadlock, landlock, namespaces, processes, seccomp::Listener};
 use crate::os::posix;
 use crate::paths::WorkFolder;
 use crate::policy::{Policy, Tier, Usage};
 
 struct Supervisor<'a> {
+    policy: &'a Policy,
     guard: Guard<'a>,
     /// Receives the program's system calls. It is `None` if the program is not watched, or once all
     /// its processes have ended.
@@ -34,6 +35,7 @@ pub(super) fn run(lab_socket: BorrowedFd, mut descriptors: Vec<OwnedFd>) -> io::
     match start(launch, &work, descriptors, &ending) {
         Ok((listener, reaper)) => {
             let mut supervisor = Supervisor {
+                policy: &policy,
                 guard: Guard::new(&policy, &work),
                 reaper: Some(reaper),
                 listener,
@@ -119,7 +121,7 @@ impl Supervisor<'_> {
             }
             if has_request {
                 match receive(control)? {
-                    Request::Usage => send(control, &Answer::Ok(usage(self.guard.has_refused())))?,
+                    Request::Usage => send(control, &Answer::Ok(self.usage()))?,
                     Request::Activity => self.report(control)?,
                     Request::Finish => {
                         self.end_processes();
@@ -138,6 +140,26 @@ impl Supervisor<'_> {
             Some(call) => listener.answer(&call, self.guard.judge(&call)),
             None if listener.has_no_callers() => self.listener = None,
             None => {}
+        }
+    }
+
+    fn usage(&self) -> Usage {
+        let own_id = std::process::id() as i32;
+        let processes = processes::descendants(own_id);
+        let (time, memory) = processes::usage_below(own_id, &processes);
+        // A thread whose call we have yet to answer sleeps too, and goes on at once.
+        let is_quiet = |listener: &Listener| posix::stays_silent(listener.as_fd(), Duration::ZERO);
+        let is_waiting = !processes.is_empty()
+            && processes.iter().all(processes::Process::is_waiting)
+            && self.listener.as_ref().is_none_or(is_quiet);
+        let may_communicate = self.policy.shares || self.listener.is_none();
+        let standstill = is_waiting.then(|| deadlock::standstill(&processes, may_communicate));
+        Usage {
+            time,
+            memory,
+            is_refused: self.guard.has_refused(),
+            is_waiting,
+            standstill: standstill.flatten(),
         }
     }
 
@@ -162,14 +184,5 @@ impl Supervisor<'_> {
             std::thread::sleep(pause);
             pause = Duration::from_millis(10).min(pause * 2);
         }
-    }
-}
-
-fn usage(is_refused: bool) -> Usage {
-    let (time, memory) = processes::usage_below(std::process::id() as i32);
-    Usage {
-        time,
-        memory,
-        is_refused,
     }
 }

@@ -12,9 +12,13 @@ pub(crate) struct Process {
     pub id: i32,
     pub parent: i32,
     pub group: i32,
+    /// Whether the process, or of several threads the first, sleeps or has ended.
+    is_asleep: bool,
     /// The processor time of the process and of the children that it has waited for, in clock
     /// ticks.
     ticks: u64,
+    /// The part of [`Self::ticks`] that the children have used.
+    ticks_of_children: u64,
 }
 
 impl Process {
@@ -27,13 +31,47 @@ impl Process {
     fn parse(id: i32, stat: &str) -> Option<Self> {
         let after_name = stat.rsplit_once(')')?.1;
         let fields: Vec<&str> = after_name.split_whitespace().collect();
-        let times = fields.get(11..15)?.iter();
+        let sum = |times: &[&str]| {
+            times
+                .iter()
+                .filter_map(|time| time.parse::<u64>().ok())
+                .sum()
+        };
         Some(Self {
+            ticks: sum(fields.get(11..15)?),
+            ticks_of_children: sum(&fields[13..15]),
             id,
+            is_asleep: matches!(fields[0], "S" | "Z" | "T"),
             parent: fields[1].parse().ok()?,
             group: fields[2].parse().ok()?,
-            ticks: times.filter_map(|time| time.parse::<u64>().ok()).sum(),
         })
+    }
+
+    /// The ids of the process's threads.
+    pub fn threads(&self) -> Vec<i32> {
+        numbered_entries(&format!("/proc/{}/task", self.id))
+    }
+
+    /// Whether no thread of the process computes, waits for a core, or waits for a disk.
+    pub fn is_waiting(&self) -> bool {
+        let is_asleep = |thread: i32| {
+            let stat = fs::read(format!("/proc/{}/task/{thread}/stat", self.id));
+            let found = Self::parse(thread, &String::from_utf8_lossy(&stat.unwrap_or_default()));
+            found.is_some_and(|thread| thread.is_asleep)
+        };
+        let others = || self.threads().into_iter().filter(|&id| id != self.id);
+        self.is_asleep && others().all(is_asleep)
+    }
+
+    fn children(&self) -> Vec<Self> {
+        let mut children = Vec::new();
+        for thread in self.threads() {
+            let ids = fs::read_to_string(format!("/proc/{}/task/{thread}/children", self.id));
+            let ids = ids.unwrap_or_default();
+            let ids = ids.split_whitespace().filter_map(|id| id.parse().ok());
+            children.extend(ids.filter_map(Self::with_id));
+        }
+        children
     }
 
     /// How many pages the process has touched, without those that a file backs.
@@ -51,30 +89,37 @@ impl Process {
 }
 
 pub(crate) fn all() -> Vec<Process> {
-    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    let ids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    let ids = numbered_entries("/proc").into_iter();
     ids.filter_map(Process::with_id).collect()
+}
+
+fn numbered_entries(folder: &str) -> Vec<i32> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let ids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    ids.collect()
 }
 
 /// The children of a process, their children, and so on.
 pub(crate) fn descendants(root: i32) -> Vec<Process> {
-    let table = all();
-    let (mut found, mut parents) = (Vec::new(), vec![root]);
+    // The whole table takes long to read, and not all kernels list a process's children.
+    let table = (!Path::new("/proc/thread-self/children").exists()).then(all);
+    let (mut found, mut parents) = (Vec::new(), Vec::from_iter(Process::with_id(root)));
     while let Some(parent) = parents.pop() {
-        for child in table.iter().filter(|process| process.parent == parent) {
-            found.push(*child);
-            parents.push(child.id);
-        }
+        let mut children = table.clone().unwrap_or_else(|| parent.children());
+        children.retain(|process| process.parent == parent.id);
+        found.extend(&children);
+        parents.extend(children);
     }
     found
 }
 
-/// The processor time and the bytes of private memory that all descendants of a process use.
-pub(crate) fn usage_below(root: i32) -> (Duration, u64) {
+/// The processor time and the bytes of private memory that the `descendants` of a process use. The
+/// time includes that of the children which it has waited for.
+pub(crate) fn usage_below(root: i32, descendants: &[Process]) -> (Duration, u64) {
     let setting = |name| sysconf(name).ok().flatten().unwrap_or(1) as u64;
-    let processes = descendants(root);
-    let ticks: u64 = processes.iter().map(|process| process.ticks).sum();
-    let pages: u64 = processes.iter().map(Process::private_pages).sum();
+    let ended = Process::with_id(root).map_or(0, |root| root.ticks_of_children);
+    let ticks = ended + descendants.iter().map(|process| process.ticks).sum::<u64>();
+    let pages: u64 = descendants.iter().map(Process::private_pages).sum();
     let time = Duration::from_millis(ticks * 1000 / setting(SysconfVar::CLK_TCK));
     (time, pages * setting(SysconfVar::PAGE_SIZE))
 }
