@@ -1,6 +1,7 @@
 //! `lab coverage`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use lab_experiment::gate::{self, Requirement};
 use lab_experiment::measure::all_omissions;
@@ -11,7 +12,7 @@ use lab_model::{Paf, Ratio, Role, TestId};
 use lab_producer::{Effort, KillSettings, Origin, Project, Scope, Subject};
 use lab_report::formats::csv;
 use lab_report::omissions::{self, OmissionJson};
-use lab_report::{coverage as text, label, lcov};
+use lab_report::{coverage as text, label};
 use serde::Serialize;
 
 use crate::flags::{OUTSIDE, Select, Shortcuts, StateFlags, custom_metrics};
@@ -79,7 +80,7 @@ struct LineJson<'a> {
 }
 
 pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
-    format.check(&[Format::TABULAR, &[Format::Lcov]].concat())?;
+    format.check(&[Format::TABULAR, &[Format::Lcov, Format::Cobertura]].concat())?;
     let subject = arguments.select.subject(&arguments.subject)?;
     let custom = custom_metrics(&arguments.outside, &subject)?;
     let is_default = |role| matches!(role, Role::Coverage | Role::Placebo);
@@ -120,6 +121,8 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
             .iter()
             .filter(|(name, _)| has_row(name, arguments, format)),
     )];
+    let here = std::env::current_dir().unwrap_or_default();
+    let root = root(&subject, &here);
     match format {
         Format::Text => {
             let summary =
@@ -131,18 +134,21 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
             terminal::print_json(&to_json(&subject.name, coverage, paf, &totals, &omissions))
         }
         Format::Csv => terminal::print(&csv::lines(coverage)),
-        Format::Lcov => terminal::print(&lcov::tracefile(coverage, &root(&subject))),
+        Format::Lcov => terminal::print(&text::lcov(coverage, &root)),
+        Format::Cobertura => {
+            terminal::print(&text::cobertura(coverage, &here, &root, SystemTime::now()))
+        }
         _ => terminal::print_tables(&table, format),
     }?;
 
     if !required.is_empty() {
-        gate::check_measurement(&omissions)?;
+        gate::check_measurement(gate::FAIL_UNDER, &omissions)?;
     }
     if required
         .iter()
         .any(|(name, _)| has_role(name, Role::Mutation))
     {
-        gate::check_mutants(kills)?;
+        gate::check_believable(gate::FAIL_UNDER, kills)?;
     }
     for (name, least) in required {
         least.check(label(name), total(&totals, name)?, HOST.reporter)?;
@@ -195,9 +201,8 @@ fn has_row(name: &str, arguments: &Args, format: Format) -> bool {
     !stands_below && (!has_role(name, Role::Placebo) || arguments.criteria.iter().any(asks))
 }
 
-/// Returns the path to the subject's files, for a tool that is run in the current folder.
-fn root(subject: &Subject) -> PathBuf {
-    let here = std::env::current_dir().unwrap_or_default();
+/// Returns the path to the subject's files, for a tool that is run in the folder `here`.
+fn root(subject: &Subject, here: &Path) -> PathBuf {
     match &subject.origin {
         Origin::Folder(folder) => folder.strip_prefix(here).unwrap_or(folder).into(),
         _ => PathBuf::new(),

@@ -1,4 +1,4 @@
-//! The pages and plots that `lab report` writes. They replace only others of their kind.
+//! The pages, plots and baselines that `lab` writes. They replace only others of their kind.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
@@ -7,21 +7,36 @@ use std::path::Path;
 
 use lab_experiment::Failure;
 use lab_report::SIGNATURE;
+use lab_report::baseline::BASELINE_HEADING;
 
 /// Whether `lab` wrote this file, so that it is no part of the subject around it.
 pub fn is_ours(path: &Path) -> bool {
     let is_figure = path
         .extension()
         .is_some_and(|extension| extension == "html" || extension == "svg");
-    lab_store::is_ours(path) || is_figure && is_signed(path)
+    // Only likely files are opened. A baseline of another name is copied, which does no harm.
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let may_be_baseline = name.contains("baseline") || name.ends_with(".txt");
+    lab_store::is_ours(path)
+        || is_figure && starts_with(path, SIGNATURE)
+        || may_be_baseline && starts_with(path, BASELINE_HEADING)
+}
+
+/// Fails if the path holds something that is neither empty nor a baseline.
+pub fn check_baseline(path: &Path) -> Result<(), Failure> {
+    check_signed(path, BASELINE_HEADING, "--save-baseline")
 }
 
 /// Fails if the path holds something that `lab report` did not write.
 pub fn check(path: &Path) -> Result<(), Failure> {
+    check_signed(path, SIGNATURE, "`lab report`")
+}
+
+fn check_signed(path: &Path, signature: &str, writer: &str) -> Result<(), Failure> {
     match path.metadata() {
-        Ok(found) if !found.is_file() || found.len() > 0 && !is_signed(path) => {
+        Ok(found) if !found.is_file() || found.len() > 0 && !starts_with(path, signature) => {
             Err(Failure::input(format!(
-                "{} exists, and `lab report` did not write it; move it, or name another",
+                "{} exists, and {writer} did not write it; move it, or name another",
                 path.display()
             )))
         }
@@ -51,11 +66,12 @@ pub fn replace(path: &Path, text: &str) -> Result<(), Failure> {
     })
 }
 
-fn is_signed(path: &Path) -> bool {
+/// Whether the signature stands near the start of a file.
+fn starts_with(path: &Path, signature: &str) -> bool {
     let mut start = Vec::new();
     let read = File::open(path).and_then(|file| {
-        file.take(2 * SIGNATURE.len() as u64)
+        file.take(2 * signature.len() as u64)
             .read_to_end(&mut start)
     });
-    read.is_ok() && String::from_utf8_lossy(&start).contains(SIGNATURE)
+    read.is_ok() && String::from_utf8_lossy(&start).contains(signature)
 }

@@ -14,6 +14,7 @@ pub enum Format {
     Stryker,
     Github,
     Lcov,
+    Cobertura,
 }
 
 impl Format {

@@ -1,11 +1,13 @@
 //! End-to-end tests: each makes a throw-away project, and runs the real binary on it.
 
 mod bad_input;
+mod baseline;
 mod big_folders;
 mod changes;
 mod cluster;
 mod confinement;
 mod copy;
+mod coverage_formats;
 mod criteria;
 mod cycles;
 mod doctests;

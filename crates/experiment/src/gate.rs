@@ -1,14 +1,18 @@
-//! `--fail-under`: the least score that passes, and what fails whatever the score.
+//! `--fail-under` and `--baseline`: what passes, and what fails whatever the score.
 
 use std::collections::BTreeSet;
 use std::str::FromStr;
 
 use lab_model::{KillMatrix, Omission, Omitted, Ratio, Status};
+use lab_report::baseline::Comparison;
 use lab_report::failures::failed_tests;
 use lab_report::{counted, one_line, percent};
 
 use crate::failure::Failure;
 use crate::host::Reporter;
+
+/// The flag that sets a [`Threshold`].
+pub const FAIL_UNDER: &str = "--fail-under";
 
 /// The least coverage or mutation score that passes a check such as `--fail-under`, in percent.
 #[derive(Clone, Copy)]
@@ -24,8 +28,8 @@ pub struct Requirement {
 }
 
 /// Fails if no score of this measurement can be believed: a test fails on the unchanged code, or a
-/// selected package is not measured at all.
-pub fn check_measurement(omissions: &[Omission]) -> Result<(), Failure> {
+/// selected package is not measured at all. `flag` is the one that asks for the check.
+pub fn check_measurement(flag: &str, omissions: &[Omission]) -> Result<(), Failure> {
     let mut faults = Vec::new();
     let failed = failed_tests(omissions);
     if let Some(first) = failed.first() {
@@ -51,23 +55,36 @@ pub fn check_measurement(omissions: &[Omission]) -> Result<(), Failure> {
     if faults.is_empty() {
         return Ok(());
     }
-    Err(refusal(&faults.join("\nand as ")))
+    Err(refusal(flag, &faults.join("\nand as ")))
 }
 
-/// Fails if there are mutants to score, and every one of them is unmeasured.
-pub fn check_mutants(matrix: &KillMatrix) -> Result<(), Failure> {
+/// Fails as [`check_measurement`] does, and also if every mutant that could be scored is unmeasured.
+pub fn check_believable(flag: &str, matrix: &KillMatrix) -> Result<(), Failure> {
+    check_measurement(flag, &matrix.omissions)?;
     let unmeasured = matrix.count(Status::Unmeasured);
     if unmeasured > 0 && matrix.score().denominator == 0 {
         let mutants = counted(unmeasured, "mutant");
-        return Err(refusal(&format!(
-            "nothing is scored, with {mutants} unmeasured; the notes above say why"
-        )));
+        return Err(refusal(
+            flag,
+            &format!("nothing is scored, with {mutants} unmeasured; the notes above say why"),
+        ));
     }
     Ok(())
 }
 
-fn refusal(cause: &str) -> Failure {
-    Failure::check(format!("--fail-under fails, as {cause}"))
+/// Fails if no test detects a mutant that the baseline does not accept.
+pub fn check_baseline(comparison: &Comparison) -> Result<(), Failure> {
+    match comparison.new.len() {
+        0 => Ok(()),
+        new => Err(Failure::check(format!(
+            "no test detects {} outside the baseline; add tests, or accept all with --save-baseline",
+            counted(new, "mutant")
+        ))),
+    }
+}
+
+fn refusal(flag: &str, cause: &str) -> Failure {
+    Failure::check(format!("{flag} fails, as {cause}"))
 }
 
 impl Threshold {

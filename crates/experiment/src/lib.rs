@@ -3,6 +3,7 @@
 //! This crate knows no command line, no terminal and no programming language. The program that
 //! calls it supplies those as a [`Host`].
 
+pub mod baseline;
 pub mod criteria;
 pub mod definition;
 mod failure;
@@ -12,6 +13,7 @@ pub mod measure;
 pub mod slurm;
 pub mod study;
 pub mod subjects;
+pub mod workspace;
 
 pub use failure::{Failure, FailureKind};
 pub use host::{BuiltinFiles, Host, Reporter};

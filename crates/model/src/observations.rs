@@ -67,6 +67,23 @@ pub struct Evaluation {
     pub outcome: bool,
 }
 
+impl Site {
+    /// The name of a site that has a place in the source. `label` says what stands there.
+    pub fn name_at(file: &str, line: u32, column: u32, label: &str) -> String {
+        format!("{file}:{line}:{column} {label}")
+    }
+
+    /// The file, the line and the label of a site that was named by [`Self::name_at`].
+    pub fn place(&self) -> Option<(&str, u32, &str)> {
+        self.name.match_indices(' ').find_map(|(space, _)| {
+            let (place, column) = self.name[..space].rsplit_once(':')?;
+            let (file, line) = place.rsplit_once(':')?;
+            column.parse::<u32>().ok()?;
+            Some((file, line.parse().ok()?, &self.name[space + 1..]))
+        })
+    }
+}
+
 impl Observations {
     /// The total number of coverage goals, such as branch outcomes, at all places in the code.
     pub fn goals(&self) -> u64 {

@@ -1,12 +1,12 @@
 //! Parts of a kill matrix that can be measured apart, and their union.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{KillMatrix, Omitted, Viability};
+use crate::{KillMatrix, MutantId, Omitted, Viability};
 
 /// One of N parts of a subject's mutants, which can be measured apart. It is written `K/N`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -35,11 +35,29 @@ impl Shard {
         self.count
     }
 
-    /// This shard's share of the items: every N-th, from the K-th on. Neighbouring mutants cost
-    /// about the same, so the shards do too.
-    pub fn part_of<T>(self, items: Vec<T>) -> Vec<T> {
-        let own = items.into_iter().skip(self.index as usize);
-        own.step_by(self.count as usize).collect()
+    /// Whether a mutant is this shard's: every N-th of those listed, from the K-th on. Neighbouring
+    /// mutants cost about the same, so the shards do too.
+    pub fn holds(self, mutant: MutantId) -> bool {
+        mutant.0 % self.count == self.index
+    }
+
+    /// Removes the mutants of the other shards from a matrix, and the omissions that name them.
+    pub fn narrow(self, matrix: &mut KillMatrix) {
+        let mut others = HashSet::new();
+        for (mutant, position) in std::mem::take(&mut matrix.mutants).into_iter().zip(0..) {
+            if self.holds(MutantId(position)) {
+                matrix.mutants.push(mutant);
+            } else {
+                others.insert(mutant.id);
+            }
+        }
+        matrix.cells.retain(|cell| self.holds(cell.mutant));
+        for cell in &mut matrix.cells {
+            cell.mutant.0 /= self.count;
+        }
+        matrix.omissions.retain(|omission| {
+            omission.kind != Omitted::Mutant || !others.contains(&omission.name)
+        });
     }
 }
 

@@ -3,6 +3,8 @@
 use lab_analysis::Bounds;
 use lab_model::Ratio;
 
+/// How many characters of an edit are shown on one line.
+pub(crate) const EXCERPT: usize = 48;
 const STAND_IN: &str = "\u{fffd}";
 
 /// Formats a number with `digits` decimals, or as "undefined". A rounded zero has no minus sign.
@@ -67,6 +69,12 @@ pub(crate) fn shortened(text: &str, length: usize) -> String {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.into(),
     }
+}
+
+/// The start of a piece of code, on one line and with single spaces.
+pub(crate) fn excerpt(code: &str) -> String {
+    let code = Vec::from_iter(code.split_whitespace()).join(" ");
+    shortened(&one_line(&code), EXCERPT)
 }
 
 /// Formats a value with its interval, as in `0.35 [0.10, 0.56]`.

@@ -63,7 +63,10 @@ pub fn mutate(
     let (mutants, pit_mutants): (Vec<Mutant>, Vec<PitMutant>) = found.into_iter().unzip();
     let chosen = match wanted {
         Wanted::None => Vec::new(),
-        Wanted::Shard(shard) => shard.part_of(Vec::from_iter(0..mutants.len())),
+        Wanted::Shard(shard) => {
+            let is_own = |position: &usize| shard.holds(MutantId(*position as u32));
+            (0..mutants.len()).filter(is_own).collect()
+        }
         _ => Vec::from_iter(0..mutants.len()),
     };
     let rows = fill_rows(session, lines, &pool, &pit_mutants, &chosen)?;

@@ -4,7 +4,8 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use lab_model::{Mutant, MutantId, Outcome, Status, TestId};
 
 use super::report::MutantReport;
-use super::wording::{detail, edit, excerpt, explain};
+use super::wording::{detail, edit, explain};
+use crate::words::excerpt;
 use crate::{one_line, visible};
 
 /// How many tests each list under a mutant names, unless the report has only that mutant.

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use lab_model::text::abridged;
 use lab_model::{MutantId, Status};
 
 use super::diagnostic::Screen;
@@ -56,11 +57,16 @@ impl MutantReport<'_> {
         for id in self.missed().take(SHOWN) {
             parts.push(markdown::fenced(&self.diagnostic(id, screen)));
         }
-        if let more @ 1.. = self.survivals.len().saturating_sub(SHOWN) {
+        if let more @ 1.. = self.missed().count().saturating_sub(SHOWN) {
             let command = markdown::fenced(&one_line(rerun));
             parts.push(format!(
                 "This shows {more} more that no test detects:\n\n{command}"
             ));
+        }
+        let outdated = self.outdated_entries();
+        if !outdated.is_empty() {
+            let lines = abridged(outdated.lines().map(String::from), SHOWN);
+            parts.push(markdown::fenced(&lines.join("\n")));
         }
         parts.retain(|part| !part.is_empty());
         parts.join("\n\n")

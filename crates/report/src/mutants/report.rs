@@ -1,9 +1,10 @@
 //! A kill matrix with its source, from which every format is rendered.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use lab_model::{KillMatrix, Mutant, MutantId, Outcome, Status, Survival, TestId};
 
+use crate::baseline::Comparison;
 use crate::{counted, one_line, percent};
 
 /// A subject's kill matrix with its source, which can be rendered as text, tables or other formats.
@@ -16,6 +17,8 @@ pub struct MutantReport<'a> {
     pub(super) sources: &'a BTreeMap<String, String>,
     /// The explanation for each mutant that no test detects.
     pub survivals: BTreeMap<MutantId, Survival>,
+    /// How the run differs from the project's baseline, if it has one.
+    pub baseline: Option<&'a Comparison>,
 }
 
 impl<'a> MutantReport<'a> {
@@ -31,27 +34,51 @@ impl<'a> MutantReport<'a> {
             matrix,
             sources,
             survivals,
+            baseline: None,
         }
     }
 
-    /// The mutants that no test detects: first those that survived, and then the uncovered ones.
+    /// Has the report pass over the undetected mutants that a baseline accepts.
+    #[must_use]
+    pub fn against(self, baseline: Option<&'a Comparison>) -> Self {
+        Self { baseline, ..self }
+    }
+
+    /// The mutants that no test detects and no baseline accepts: first those that survived, and
+    /// then the uncovered ones.
     pub fn missed(&self) -> impl DoubleEndedIterator<Item = MutantId> + use<'_> {
+        let known = self.baseline.iter().flat_map(|baseline| &baseline.known);
+        let known: HashSet<&String> = known.map(|entry| &entry.id).collect();
         [Status::Survived, Status::Uncovered]
             .into_iter()
             .flat_map(|status| self.with_status(status))
+            .filter(move |&id| !known.contains(&self.mutant(id).id))
     }
 
     /// The mutants that have this status, in source order.
-    pub fn with_status(
-        &self,
-        status: Status,
-    ) -> impl DoubleEndedIterator<Item = MutantId> + use<'_> {
+    fn with_status(&self, status: Status) -> impl DoubleEndedIterator<Item = MutantId> + use<'_> {
         let ids = (0..self.matrix.mutants.len() as u32).map(MutantId);
         ids.filter(move |&id| self.matrix.status(id) == status)
     }
 
-    /// Two lines of text: the number of mutants with each status, and the mutation score.
-    pub fn totals(&self) -> [String; 2] {
+    /// One line for each entry of the baseline that is no longer needed.
+    pub fn outdated_entries(&self) -> String {
+        let mut text = String::new();
+        for baseline in self.baseline.iter() {
+            for (label, entries) in [("now killed", &baseline.killed), ("gone", &baseline.gone)] {
+                for entry in entries {
+                    let (id, file, description) = (&entry.id, &entry.file, &entry.description);
+                    text += &one_line(&format!("{label:<10} {id} {file}: {description}"));
+                    text.push('\n');
+                }
+            }
+        }
+        text
+    }
+
+    /// Lines of text: the number of mutants with each status, the mutation score, and how the run
+    /// differs from the baseline.
+    pub fn totals(&self) -> Vec<String> {
         let matrix = self.matrix;
         let counts =
             Status::ALL.map(|status| format!("{} {}", matrix.count(status), status.name()));
@@ -63,10 +90,12 @@ impl<'a> MutantReport<'a> {
         }
         let (all, percent) = (counted(matrix.mutants.len(), "mutant"), percent(score));
         let (killed, viable) = (score.numerator, score.denominator);
-        [
+        let mut lines = vec![
             format!("{all}: {}", counts.join(", ")),
             format!("Mutation score {percent}  ({killed} of {viable} viable mutants, by {tests})"),
-        ]
+        ];
+        lines.extend(self.baseline.map(Comparison::summary));
+        lines
     }
 
     pub(super) fn mutant(&self, id: MutantId) -> &'a Mutant {

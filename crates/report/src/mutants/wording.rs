@@ -2,10 +2,7 @@
 
 use lab_model::{KillMatrix, Mutant, MutantId, Outcome, Status, SurvivalCause};
 
-use crate::words::{one_line, shortened};
-
-/// How many characters of an edit are shown on one line.
-const EXCERPT: usize = 48;
+use crate::words::{EXCERPT, excerpt, one_line, shortened};
 
 /// One line with `label`, such as "survived", and the mutant's id, place, edit and function.
 pub fn describe(mutant: &Mutant, label: &str) -> String {
@@ -65,9 +62,4 @@ pub(crate) fn explain(why: SurvivalCause) -> [&'static str; 2] {
             "assert on its effect, with an input for which it matters",
         ],
     }
-}
-
-pub(super) fn excerpt(code: &str) -> String {
-    let code = Vec::from_iter(code.split_whitespace()).join(" ");
-    shortened(&one_line(&code), EXCERPT)
 }

@@ -149,7 +149,7 @@ fn choose(
         Effort::FirstKill | Effort::Matrix => {
             let mut chosen = Vec::from_iter(matrix.mutant_ids().filter(may_be_viable));
             if let Some(shard) = shard {
-                chosen = shard.part_of(chosen);
+                chosen.retain(|id| shard.holds(*id));
             }
             (chosen, usize::MAX)
         }

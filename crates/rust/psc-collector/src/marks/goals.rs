@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use lab_model::{Observation, Observed, kind};
+use lab_model::{Observation, Observed, Site, kind};
 use lab_syntax::{Branching, Step};
 
 use crate::marks::frame::{Frames, ZERO};
@@ -42,7 +42,7 @@ impl<'a> Goals<'a> {
         let branching = &marked.branching;
         let mut add_site = |kind: &str, offset: usize, label: &str, goals: usize| {
             let (line, column) = (marked.source.line(offset), marked.source.column(offset));
-            let name = format!("{}:{line}:{column} {label}", marked.file);
+            let name = Site::name_at(marked.file, line, column, label);
             let observations = observed.entry(kind.into()).or_default();
             observations.add_site(name, goals as u32)
         };

@@ -1,0 +1,10 @@
+//! Coverage as text, and in the formats of other tools.
+
+mod by_file;
+mod cobertura;
+mod lcov;
+mod text;
+
+pub use cobertura::cobertura;
+pub use lcov::lcov;
+pub use text::{listing, summary, table};

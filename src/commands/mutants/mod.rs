@@ -1,0 +1,162 @@
+//! `lab mutants`.
+
+mod args;
+mod json;
+mod text;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use clap::ArgMatches;
+use lab_experiment::{Failure, baseline, gate};
+use lab_model::KillMatrix;
+use lab_producer::{Effort, KillSettings, Subject};
+use lab_report::baseline::{Baseline, Comparison};
+use lab_report::counted;
+use lab_report::mutants::MutantReport;
+
+pub use self::args::Args;
+use self::json::{MutantsJson, PatchJson};
+use crate::flags::hints::about_same_mutants;
+use crate::host::HOST;
+use crate::print::{Format, files, github, terminal};
+
+/// The results of the selected mutants.
+struct Measured {
+    matrix: KillMatrix,
+    /// The text of each file that has a mutant, by its path.
+    sources: BTreeMap<String, String>,
+    /// How the results differ from the baseline, if one is read or saved.
+    comparison: Option<Comparison>,
+}
+
+/// Runs the command. `given` holds its arguments as typed, for the commands that it suggests.
+pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), Failure> {
+    if arguments.list || arguments.patch {
+        format.check(Format::BASIC)?;
+    }
+    format.check(&[Format::TABULAR, &[Format::Stryker, Format::Github]].concat())?;
+    let subject = arguments.select.subject(&arguments.subject)?;
+    if let Some(id) = arguments.id.as_ref().filter(|_| arguments.patch) {
+        let patch = HOST.with_subject(&subject, &[], |open| {
+            Ok(open.project()?.patch(arguments.operators, id)?)
+        })?;
+        return match format {
+            Format::Json => terminal::print_json(&PatchJson { patch }),
+            _ => terminal::print_exactly(&patch),
+        };
+    }
+    let measured = mutate(&subject, arguments, read_baseline(arguments)?)?;
+    let (matrix, comparison) = (&measured.matrix, measured.comparison.as_ref());
+    let gating = comparison.filter(|_| arguments.baseline.is_some());
+    let results = MutantReport::new(&subject.name, matrix, &measured.sources).against(gating);
+    print(&results, &subject, arguments, given, format)?;
+    if let Some((path, comparison)) = arguments.save_baseline.as_ref().zip(comparison) {
+        gate::check_believable("--save-baseline", matrix)?;
+        save_baseline(path, comparison)?;
+    }
+    if let Some(comparison) = gating {
+        gate::check_believable("--baseline", matrix)?;
+        gate::check_baseline(comparison)?;
+    }
+    let Some(least) = arguments.fail_under else {
+        return Ok(());
+    };
+    gate::check_believable(gate::FAIL_UNDER, matrix)?;
+    least.check("the mutation score", matrix.score(), HOST.reporter)
+}
+
+/// Reads the baseline that the run is compared with. A file that is to be saved is read too, so
+/// that the entries outside a narrow run stay, and that no other file is overwritten.
+fn read_baseline(arguments: &Args) -> Result<Option<Baseline>, Failure> {
+    let is_mode = |path: &Path| (path == "skip" || path == "run") && !path.exists();
+    match (&arguments.baseline, &arguments.save_baseline) {
+        (Some(path), _) if is_mode(path) => {
+            terminal::note(
+                "the tests always run unchanged first; --baseline takes a file of survivors",
+            );
+            Ok(None)
+        }
+        (Some(path), _) => baseline::read(&HOST, path).map(Some),
+        (None, Some(path)) if !path.exists() => Ok(Some(Baseline::default())),
+        (None, Some(path)) => {
+            files::check_baseline(path)?;
+            baseline::read(&HOST, path).map(Some)
+        }
+        (None, None) => Ok(None),
+    }
+}
+
+fn save_baseline(path: &Path, comparison: &Comparison) -> Result<(), Failure> {
+    let baseline = comparison.updated();
+    files::replace(path, &baseline.text())?;
+    terminal::note(&format!(
+        "{} lists {}: {} added, {} removed",
+        path.display(),
+        counted(baseline.entries.len(), "mutant"),
+        comparison.new.len(),
+        comparison.killed.len() + comparison.gone.len()
+    ));
+    Ok(())
+}
+
+fn mutate(
+    subject: &Subject,
+    arguments: &Args,
+    baseline: Option<Baseline>,
+) -> Result<Measured, Failure> {
+    let (operators, effort, scope) = (arguments.operators, arguments.effort(), arguments.scope()?);
+    let measured = HOST.with_subject(subject, &arguments.shortcuts.turned_off(), |open| {
+        let mut matrix = open
+            .project()?
+            .mutate(&KillSettings { operators, effort }, &scope)?;
+        let compare = |baseline| baseline::compare(&baseline, open, &matrix, arguments.extent());
+        let comparison = baseline.map(compare).transpose()?;
+        if let Some(shard) = arguments.shard {
+            shard.narrow(&mut matrix);
+        }
+        let mut sources = BTreeMap::new();
+        for mutants in matrix.mutants.chunk_by(|a, b| a.file == b.file) {
+            if let Some(text) = open.source(&mutants[0].file) {
+                sources.insert(mutants[0].file.clone(), text);
+            }
+        }
+        Ok(Measured {
+            matrix,
+            sources,
+            comparison,
+        })
+    })?;
+    HOST.reporter
+        .omissions(&subject.name, &measured.matrix.omissions);
+    match &arguments.id {
+        Some(id) if measured.matrix.mutants.is_empty() => Err(Failure::input(format!(
+            "the mutant `{id}` is skipped, or not compiled; check its attributes and the features"
+        ))),
+        _ => Ok(measured),
+    }
+}
+
+fn print(
+    results: &MutantReport,
+    subject: &Subject,
+    arguments: &Args,
+    given: &ArgMatches,
+    format: Format,
+) -> Result<(), Failure> {
+    let (rerun, effort) = (about_same_mutants("mutants", given), arguments.effort());
+    match format {
+        Format::Text => terminal::print_styled(&text::to_text(results, arguments, given)),
+        Format::Json => terminal::print_json(&MutantsJson::new(results, effort)),
+        Format::Stryker => terminal::print_json(&results.stryker(effort == Effort::Matrix)),
+        Format::Csv => terminal::print(&results.csv()),
+        Format::Markdown => terminal::print(&results.summary(&rerun)),
+        Format::Github => {
+            let annotations = results.annotations(&github::root(subject), &rerun);
+            let outdated = results.outdated_entries();
+            terminal::print(&(annotations + &outdated + &results.totals().join("\n")))?;
+            github::add_to_summary(&results.summary(&rerun))
+        }
+        _ => terminal::print_tables(&[results.by_file()], format),
+    }
+}
