@@ -30,6 +30,7 @@ mod limits;
 mod log;
 mod machine;
 mod misbehaving;
+mod mutants_out;
 mod operators;
 mod outside;
 mod own_tables;

@@ -54,6 +54,9 @@ pub struct Args {
     /// Only every N-th mutant, from the K-th on, with K counted from 0
     #[arg(long, value_name = "K/N", conflicts_with = "id")]
     pub shard: Option<Shard>,
+    /// Also write the results as DIR/mutants.out, in the layout of cargo-mutants
+    #[arg(short, long, value_name = "DIR", conflicts_with_all = ["list", "patch"])]
+    pub output: Option<PathBuf>,
     #[command(flatten)]
     pub shortcuts: Shortcuts,
     #[command(flatten)]

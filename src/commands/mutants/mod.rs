@@ -2,6 +2,7 @@
 
 mod args;
 mod json;
+mod output;
 mod text;
 
 use std::collections::BTreeMap;
@@ -17,6 +18,7 @@ use lab_report::mutants::MutantReport;
 
 pub use self::args::Args;
 use self::json::{MutantsJson, PatchJson};
+use self::output::Output;
 use crate::flags::hints::about_same_mutants;
 use crate::host::HOST;
 use crate::print::{Format, files, github, terminal};
@@ -107,6 +109,11 @@ fn mutate(
 ) -> Result<Measured, Failure> {
     let (operators, effort, scope) = (arguments.operators, arguments.effort(), arguments.scope()?);
     let measured = HOST.with_subject(subject, &arguments.shortcuts.turned_off(), |open| {
+        let output = arguments
+            .output
+            .as_ref()
+            .map(|folder| Output::prepare(folder, open));
+        let output = output.transpose()?;
         let mut matrix = open
             .project()?
             .mutate(&KillSettings { operators, effort }, &scope)?;
@@ -114,6 +121,9 @@ fn mutate(
         let comparison = baseline.map(compare).transpose()?;
         if let Some(shard) = arguments.shard {
             shard.narrow(&mut matrix);
+        }
+        if let Some(output) = output {
+            output.write(open, &matrix)?;
         }
         let mut sources = BTreeMap::new();
         for mutants in matrix.mutants.chunk_by(|a, b| a.file == b.file) {

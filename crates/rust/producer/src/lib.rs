@@ -12,6 +12,7 @@ mod build;
 mod cargo;
 mod coverage;
 mod matrix;
+mod mutants_out;
 mod project;
 mod reuse;
 mod run;
@@ -28,7 +29,7 @@ use lab_producer::{EnclosingProject, StateSettings, Subject, Verification, cache
 pub use build::{Builder, Compiled, TestTarget, build_plain, compile_and_withdraw};
 pub use cargo::serve_if_compiler_wrapper;
 pub use cargo::{Build, Cargo, Compilation, Purpose, Runtime, Toolchain, Variable};
-pub use lab_mutant_generator::{FunctionName, MutantName, MutantNames};
+pub use mutants_out::{MutantsOut, OutputFolder};
 pub use project::Project;
 pub use project::members::Member;
 pub use project::sources::{SourceFile, Sources};
