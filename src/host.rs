@@ -1,7 +1,7 @@
 //! Hands the libraries what only the command knows: the languages, built-in files, cache and terminal.
 
 use std::path::PathBuf;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Once};
 
 use lab_experiment::{BuiltinFiles, Host, Reporter};
 use lab_model::{Omission, Progress};
@@ -11,6 +11,9 @@ use lab_report::{counted, omissions};
 use crate::print::{Bar, files, terminal};
 use crate::producer::PRODUCERS;
 use crate::{builtin, log};
+
+const PORTABLE_NOTE: &str = "on the portable path, each run takes a new process, no result of a test \
+    is reused, and a write outside the copy is denied; see docs/set-ups.md";
 
 /// The languages, built-in files, cache and reporter with which every command runs.
 pub static HOST: LazyLock<Host> = LazyLock::new(|| Host {
@@ -63,6 +66,10 @@ impl Reporter for Stderr {
 
     fn work_starts(&self) {
         log::keep_in(&HOST.cache);
+        static NOTED: Once = Once::new();
+        if lab_process::is_portable() {
+            NOTED.call_once(|| terminal::note(PORTABLE_NOTE));
+        }
     }
 }
 

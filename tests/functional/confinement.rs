@@ -185,20 +185,19 @@ const FILE: &str = {file:?};
     );
     fixture.write("src/lib.rs", source);
     let (before, mode) = (files(&fixture), file.metadata().unwrap().permissions());
+    let denied = [
+        "unmeasured",
+        "unmeasured",
+        "unmeasured",
+        "survived",
+        "unmeasured",
+    ];
     let expected = [
         (Machine::Overlays, ["survived"; 5]),
-        (
-            Machine::Landlock,
-            [
-                "unmeasured",
-                "unmeasured",
-                "unmeasured",
-                "survived",
-                "unmeasured",
-            ],
-        ),
+        (Machine::Landlock, denied),
         (Machine::Seccomp, ["unmeasured"; 5]),
         (Machine::Old, ["unmeasured"; 5]),
+        (Machine::Portable, denied),
     ];
     for (machine, expected) in expected {
         let mut command = fixture.command("mutants --lib --operators pit --no-shortcut reuse");
@@ -228,6 +227,7 @@ fn a_build_script_that_runs_a_mutant_is_confined() {
     for (machine, status) in [
         (Machine::Overlays, "survived"),
         (Machine::Landlock, "unmeasured"),
+        (Machine::Portable, "unmeasured"),
     ] {
         let (report, _) =
             machine.report(&mut fixture.command("mutants --operators pit --no-shortcut reuse"));
@@ -255,7 +255,7 @@ fn moves_that_only_confinement_would_stop_are_no_failure() {
 }"#,
     )
     .with("data/inner/file", "old");
-    for machine in [Machine::Overlays, Machine::Landlock] {
+    for machine in [Machine::Overlays, Machine::Landlock, Machine::Portable] {
         let mut command = fixture.command("mutants --no-shortcut reuse");
         if machine == Machine::Overlays {
             command = as_ordinary_user(command);

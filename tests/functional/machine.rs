@@ -1,9 +1,11 @@
 //! Runs `lab` as on a machine that lacks the better ways to confine, or as an ordinary user.
 
+use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 use std::process::{Command, Output};
 
-use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
+use seccompiler::{BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp};
+use seccompiler::{SeccompCondition, SeccompFilter, SeccompRule};
 use serde_json::Value;
 
 /// The best way to confine that a machine has.
@@ -15,24 +17,32 @@ pub enum Machine {
     Seccomp,
     /// A machine whose kernel has plain seccomp filters, and no supervisor for them.
     Old,
+    /// As on a Mac: `lab` takes the portable path, and any use of what only Linux has is fatal.
+    Portable,
 }
 
 impl Machine {
     pub fn run(self, command: &mut Command) -> Output {
-        let lacking = [
-            libc::SYS_unshare,
-            libc::SYS_landlock_create_ruleset,
-            libc::SYS_seccomp,
-        ];
-        let rules = lacking[..self as usize]
-            .iter()
-            .map(|call| (*call, Vec::new()));
-        let (allow, refuse) = (
-            SeccompAction::Allow,
-            SeccompAction::Errno(libc::ENOSYS as u32),
+        command.env(
+            "LAB_PORTABLE",
+            if self == Self::Portable { "1" } else { "0" },
         );
+        let (rules, refuse) = match self {
+            Self::Portable => (linux_only_calls(), SeccompAction::KillProcess),
+            _ => {
+                let lacking = [
+                    libc::SYS_unshare,
+                    libc::SYS_landlock_create_ruleset,
+                    libc::SYS_seccomp,
+                ];
+                let rules = lacking[..self as usize]
+                    .iter()
+                    .map(|call| (*call, Vec::new()));
+                (rules.collect(), SeccompAction::Errno(libc::ENOSYS as u32))
+            }
+        };
         let processor = std::env::consts::ARCH.try_into().unwrap();
-        let filter = SeccompFilter::new(rules.collect(), allow, refuse, processor).unwrap();
+        let filter = SeccompFilter::new(rules, SeccompAction::Allow, refuse, processor).unwrap();
         // The filter binds only this thread, and what it starts.
         let run = || {
             seccompiler::apply_filter(&BpfProgram::try_from(filter).unwrap()).unwrap();
@@ -49,6 +59,26 @@ impl Machine {
         assert!(output.status.success(), "{self:?}: {stderr}");
         (serde_json::from_slice(&output.stdout).unwrap(), stderr)
     }
+}
+
+/// The system calls that macOS has no counterpart for, each with the arguments that make it so.
+fn linux_only_calls() -> BTreeMap<i64, Vec<SeccompRule>> {
+    let calls = [
+        libc::SYS_inotify_init1,
+        libc::SYS_memfd_create,
+        libc::SYS_mount,
+        libc::SYS_process_vm_readv,
+        libc::SYS_seccomp,
+        libc::SYS_unshare,
+    ];
+    let mut rules = BTreeMap::from(calls.map(|call| (call, Vec::new())));
+    let options = [libc::PR_SET_CHILD_SUBREAPER, libc::PR_SET_SECCOMP].map(|option| {
+        let first =
+            SeccompCondition::new(0, SeccompCmpArgLen::Dword, SeccompCmpOp::Eq, option as u64);
+        SeccompRule::new(vec![first.unwrap()]).unwrap()
+    });
+    rules.insert(libc::SYS_prctl, options.into());
+    rules
 }
 
 /// The command behind a program and its arguments, in the same folder and with the same variables.

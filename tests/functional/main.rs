@@ -35,6 +35,7 @@ mod operators;
 mod outside;
 mod own_tables;
 mod paper;
+mod portable;
 mod printed_commands;
 mod project_shapes;
 mod published;

@@ -63,6 +63,10 @@ impl Producer for JavaProducer {
         context: &'a Context<'a>,
         subject: &'a Subject,
     ) -> Result<Box<dyn lab_producer::Project + 'a>, Error> {
+        if lab_process::is_portable() {
+            let reason = "Java can be measured only on Linux, and without LAB_PORTABLE";
+            return Err(Error::Unusable(reason.into()));
+        }
         Ok(Box::new(LazyProject {
             context,
             subject,

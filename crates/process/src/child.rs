@@ -5,7 +5,8 @@ use std::os::fd::{BorrowedFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Output, Stdio};
 
-use crate::os::linux::{anonymous_file, processes};
+use crate::os::anonymous_file;
+use crate::os::native::processes;
 use crate::os::posix::kill;
 use crate::program::REPOSITORY_VARIABLES;
 use crate::shared_memory::contents;

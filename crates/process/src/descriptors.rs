@@ -7,7 +7,9 @@ use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, RawFd};
 
-use crate::os::linux::duplicate_onto;
+use nix::fcntl::FdFlag;
+
+use crate::os::posix::duplicate_onto;
 
 /// The file descriptor numbers under which a child process can inherit files.
 const HANDED_DOWN: [RawFd; 2] = [198, 199];
@@ -31,7 +33,7 @@ impl ReservedNumbers {
     ) -> io::Result<T> {
         let placed = descriptors.iter().try_for_each(|&(from, to)| {
             assert!(HANDED_DOWN.contains(&to), "{to} is not reserved");
-            duplicate_onto(from, to, 0)
+            duplicate_onto(from, to, FdFlag::empty())
         });
         let child = placed.and_then(|()| spawn());
         self.clear().and(child)
@@ -39,7 +41,7 @@ impl ReservedNumbers {
 
     fn clear(&self) -> io::Result<()> {
         for number in HANDED_DOWN {
-            duplicate_onto(self.0.as_fd(), number, libc::O_CLOEXEC)?;
+            duplicate_onto(self.0.as_fd(), number, FdFlag::FD_CLOEXEC)?;
         }
         Ok(())
     }

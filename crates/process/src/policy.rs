@@ -6,6 +6,19 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+/// The devices that keep nothing of what is written to them.
+pub(crate) const HARMLESS_DEVICES: [&str; 9] = [
+    "/dev/null",
+    "/dev/zero",
+    "/dev/full",
+    "/dev/random",
+    "/dev/urandom",
+    "/dev/tty",
+    "/dev/ptmx",
+    "/dev/pts",
+    "/dev/dtracehelper",
+];
+
 /// The mechanism that confines a program, from the best to none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Tier {
@@ -15,6 +28,11 @@ pub enum Tier {
     Landlock,
     /// A seccomp filter alone. That is sound only for a policy that allows no write at all.
     Seccomp,
+    /// The system's own sandbox, which can only deny. The supervisor hears of calls from a library
+    /// that is preloaded into the program, and so not of all.
+    Portable,
+    /// The preloaded library alone. A program can get round it, so it confines nothing.
+    Preload,
     /// The program is neither confined nor watched.
     None,
 }
@@ -26,8 +44,15 @@ impl Tier {
             Self::Overlays => "overlays",
             Self::Landlock => "landlock",
             Self::Seccomp => "seccomp",
+            Self::Portable => "portable",
+            Self::Preload => "preload",
             Self::None => "none",
         }
+    }
+
+    /// Whether the supervisor sees each system call that names a file, an address or a process.
+    pub fn sees_all_calls(self) -> bool {
+        matches!(self, Self::Overlays | Self::Landlock | Self::Seccomp)
     }
 }
 
@@ -48,6 +73,10 @@ pub struct Policy {
     /// Files and folders in which writes are real, and are undone afterwards.
     #[serde(with = "crate::path_serde::many")]
     pub restored: Vec<PathBuf>,
+    /// Restored folders that no other program uses. They are backed up whole before the program
+    /// starts, so that writes which the supervisor does not see are undone too.
+    #[serde(with = "crate::path_serde::many")]
+    pub swept: Vec<PathBuf>,
     /// Unix sockets of other programs that stay reachable, although an overlay would hide them.
     #[serde(with = "crate::path_serde::many")]
     pub sockets: Vec<PathBuf>,
@@ -115,6 +144,10 @@ pub struct Activity {
     pub changed_overlay: bool,
     /// Whether the program used an address or memory that other programs can use too.
     pub communicated: bool,
+    /// Whether a program ran that did not load the preloaded library, so that its calls are unknown.
+    pub ran_unseen: bool,
+    /// Whether such a program failed in a sandbox, which may have denied it something.
+    pub may_be_denied: bool,
     /// What the program tried and was not allowed to do.
     pub refusals: BTreeSet<Refusal>,
 }
@@ -133,6 +166,8 @@ pub enum Refusal {
     Sharing,
     /// The call would have signalled a process outside the sandbox.
     Signal,
+    /// A program whose calls are unknown may have been denied one.
+    Unseen,
 }
 
 /// The time and memory that all the processes of a sandbox use.
@@ -169,6 +204,7 @@ impl Policy {
             kept: Vec::new(),
             overlaid: Vec::new(),
             restored: Vec::new(),
+            swept: Vec::new(),
             sockets: Vec::new(),
             dispensable: Vec::new(),
             links: Links::default(),
@@ -230,6 +266,8 @@ impl Activity {
         self.wrote |= other.wrote;
         self.changed_overlay |= other.changed_overlay;
         self.communicated |= other.communicated;
+        self.ran_unseen |= other.ran_unseen;
+        self.may_be_denied |= other.may_be_denied;
         self.refusals.extend(other.refusals);
     }
 }

@@ -29,9 +29,9 @@ pub(crate) const REPOSITORY_VARIABLES: [&str; 14] = [
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Program {
     pub(crate) path: OsString,
-    arguments: Vec<OsString>,
-    folder: OsString,
-    environment: Vec<(OsString, OsString)>,
+    pub(crate) arguments: Vec<OsString>,
+    pub(crate) folder: OsString,
+    pub(crate) environment: Vec<(OsString, OsString)>,
 }
 
 impl Program {
@@ -59,6 +59,12 @@ impl Program {
             }
         }
         program
+    }
+
+    /// Removes an environment variable, and returns its value.
+    pub(crate) fn take_variable(&mut self, name: &str) -> Option<OsString> {
+        let position = self.environment.iter().position(|(own, _)| own == name)?;
+        Some(self.environment.remove(position).1)
     }
 
     /// Makes a command that runs the program, with nothing to read on stdin.

@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicU64;
 
 use memmap2::MmapRaw;
 
-use crate::os::linux::anonymous_file;
+use crate::os::anonymous_file;
 
 /// Zeroed 64-bit words of memory, which a child process that inherits the descriptor can map too.
 pub struct SharedMemory {

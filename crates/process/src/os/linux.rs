@@ -8,32 +8,27 @@ pub mod processes;
 pub mod seccomp;
 
 use std::fs::{self, File};
-use std::io::{self, IoSlice, IoSliceMut};
-use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use nix::NixPath;
 use nix::errno::Errno;
 use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, openat2};
 use nix::sys::memfd::{MFdFlags, memfd_create};
-use nix::sys::socket::{ControlMessage, ControlMessageOwned, MsgFlags, recvmsg, sendmsg};
 
+pub(crate) use self::landlock::confine;
+
+/// The environment variable that has the loader add a library to a program.
+pub const PRELOAD_VARIABLE: &str = "LD_PRELOAD";
 /// The path under which a process finds its own executable.
 pub const OWN_EXECUTABLE: &str = "/proc/self/exe";
 /// The folders in which the kernel shows devices and its own state. Their files change from one
 /// moment to the next.
 pub const KERNEL_FOLDERS: [&str; 3] = ["/dev", "/proc", "/sys"];
-/// The most descriptors that one message can carry.
-const MAX_DESCRIPTORS: usize = 8;
 
 /// Makes a file in memory, with no name to clean up.
-pub fn anonymous_file() -> io::Result<File> {
+pub fn file_in_memory() -> io::Result<File> {
     Ok(memfd_create("lab", MFdFlags::MFD_CLOEXEC)?.into())
-}
-
-/// The path under which a process can open one of its own descriptors anew.
-pub fn descriptor_path(number: RawFd) -> String {
-    format!("/proc/self/fd/{number}")
 }
 
 /// The bytes of memory that can be had without swapping, within the limits of our control groups.
@@ -93,34 +88,6 @@ pub fn rename(from: &Path, to: &Path, flags: u32) -> Result<(), Errno> {
         })
     })??;
     Errno::result(result).map(drop)
-}
-
-/// Opens `from` under the number `to` as well, which the caller must have reserved.
-pub fn duplicate_onto(from: BorrowedFd, to: RawFd, flags: i32) -> io::Result<()> {
-    // SAFETY: it touches no memory, and nothing else owns a reserved number.
-    Errno::result(unsafe { libc::dup3(from.as_raw_fd(), to, flags) })?;
-    Ok(())
-}
-
-/// Sends copies of these descriptors over a Unix socket.
-pub fn send_descriptors(socket: BorrowedFd, descriptors: &[BorrowedFd]) -> io::Result<()> {
-    let numbers: Vec<RawFd> = descriptors.iter().map(AsRawFd::as_raw_fd).collect();
-    let (text, rights) = ([IoSlice::new(&[0])], [ControlMessage::ScmRights(&numbers)]);
-    sendmsg::<()>(socket.as_raw_fd(), &text, &rights, MsgFlags::empty(), None)?;
-    Ok(())
-}
-
-/// Receives what [`send_descriptors`] has sent. Returns `None` once the other end is closed.
-pub fn receive_descriptors(socket: BorrowedFd) -> io::Result<Option<Vec<OwnedFd>>> {
-    let (mut byte, mut room) = ([0], nix::cmsg_space!([RawFd; MAX_DESCRIPTORS]));
-    let (mut text, flags) = ([IoSliceMut::new(&mut byte)], MsgFlags::MSG_CMSG_CLOEXEC);
-    let message = recvmsg::<()>(socket.as_raw_fd(), &mut text, Some(&mut room), flags)?;
-    let Some(ControlMessageOwned::ScmRights(numbers)) = message.cmsgs()?.next() else {
-        return Ok(None);
-    };
-    // SAFETY: the kernel has just opened them for us.
-    let own = |number| unsafe { OwnedFd::from_raw_fd(number) };
-    Ok(Some(numbers.into_iter().map(own).collect()))
 }
 
 /// Makes this process the parent of each descendant whose own parent ends.

@@ -1,7 +1,8 @@
 //! The calls that every Unix has.
 
-use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd, RawFd};
+use std::fs::File;
+use std::io::{self, IoSlice, IoSliceMut, Write};
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -9,13 +10,20 @@ use std::process::Command;
 use std::time::Duration;
 
 use nix::errno::Errno;
+use nix::fcntl::{FcntlArg, FdFlag, OFlag, fcntl};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{self, SigHandler, Signal};
+use nix::sys::socket::{ControlMessage, ControlMessageOwned, MsgFlags, recvmsg, sendmsg};
 pub use nix::unistd::setsid as leave_terminal;
 use nix::unistd::{AccessFlags, Pid, access, getegid, geteuid};
 
 use crate::policy::Policy;
+
+/// The most descriptors that one message can carry.
+const MAX_DESCRIPTORS: usize = 8;
+/// The limit on open files that macOS grants, whatever it reports as the hard one.
+const USUAL_OPEN_FILES: libc::rlim_t = 10240;
 
 /// The bytes that we may still write to the disk that holds this path.
 pub fn free_bytes(path: &Path) -> io::Result<u64> {
@@ -72,8 +80,10 @@ pub fn await_detached() {
 
 /// Lets this process open as many files as its hard limit allows.
 pub fn raise_open_file_limit() -> io::Result<()> {
-    let (_, most) = getrlimit(Resource::RLIMIT_NOFILE)?;
-    let _ = setrlimit(Resource::RLIMIT_NOFILE, most, most);
+    let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE)?;
+    if setrlimit(Resource::RLIMIT_NOFILE, hard, hard).is_err() {
+        let _ = setrlimit(Resource::RLIMIT_NOFILE, soft.max(USUAL_OPEN_FILES), hard);
+    }
     Ok(())
 }
 
@@ -93,9 +103,12 @@ pub fn prepare_child(command: &mut Command, descriptors: Vec<(OwnedFd, RawFd)>, 
             let (soft, hard) = getrlimit(resource)?;
             setrlimit(resource, soft.min(most), hard)?;
         }
-        let (soft, hard) = getrlimit(Resource::RLIMIT_STACK)?;
-        let stack_bytes = soft.saturating_mul(stack_factor).min(hard);
-        Ok(setrlimit(Resource::RLIMIT_STACK, stack_bytes, hard)?)
+        if stack_factor > 1 {
+            let (soft, hard) = getrlimit(Resource::RLIMIT_STACK)?;
+            let stack_bytes = soft.saturating_mul(stack_factor).min(hard);
+            setrlimit(Resource::RLIMIT_STACK, stack_bytes, hard)?;
+        }
+        Ok(())
     };
     // SAFETY: the closure only makes system calls.
     unsafe { command.pre_exec(prepare) };
@@ -109,12 +122,12 @@ pub fn stays_silent(descriptor: BorrowedFd, time: Duration) -> bool {
 }
 
 /// Waits until one of `inputs` can be read, and tells which. Returns `None` once the other end of
-/// `parent` is closed.
+/// the pipe `lifeline` is closed.
 pub fn await_input(
-    parent: BorrowedFd,
+    lifeline: BorrowedFd,
     inputs: [Option<BorrowedFd>; 2],
 ) -> io::Result<Option<[bool; 2]>> {
-    let mut watched = vec![PollFd::new(parent, PollFlags::empty())];
+    let mut watched = vec![PollFd::new(lifeline, PollFlags::POLLIN)];
     watched.extend(
         inputs
             .iter()
@@ -128,4 +141,56 @@ pub fn await_input(
         return Ok(None);
     }
     Ok(Some(inputs.map(|input| input.is_some() && is_next_ready())))
+}
+
+/// The session of a process, unless it has ended.
+pub fn session_of(process: i32) -> Option<i32> {
+    let session = nix::unistd::getsid(Some(Pid::from_raw(process)));
+    session.ok().map(Pid::as_raw)
+}
+
+/// Opens `from` under the number `to` as well, which the caller must have reserved. With
+/// `FD_CLOEXEC`, no child may start meanwhile.
+pub fn duplicate_onto(from: BorrowedFd, to: RawFd, flags: FdFlag) -> io::Result<()> {
+    // SAFETY: these touch no memory, and nothing else owns a reserved number.
+    unsafe {
+        Errno::result(libc::dup2(from.as_raw_fd(), to))?;
+        Errno::result(libc::fcntl(to, libc::F_SETFD, flags.bits()))?;
+    }
+    Ok(())
+}
+
+/// Adds bytes to the end of the file that this process has inherited under this number. They stay
+/// in one piece if other processes do the same.
+pub fn append_to_inherited(number: RawFd, bytes: &[u8]) -> io::Result<()> {
+    // SAFETY: the copy is new, and so ours.
+    let mut file = unsafe { File::from_raw_fd(Errno::result(libc::dup(number))?) };
+    fcntl(&file, FcntlArg::F_SETFL(OFlag::O_APPEND))?;
+    file.write_all(bytes)
+}
+
+/// Sends copies of these descriptors over a Unix socket.
+pub fn send_descriptors(socket: BorrowedFd, descriptors: &[BorrowedFd]) -> io::Result<()> {
+    let numbers: Vec<RawFd> = descriptors.iter().map(AsRawFd::as_raw_fd).collect();
+    let (text, rights) = ([IoSlice::new(&[0])], [ControlMessage::ScmRights(&numbers)]);
+    sendmsg::<()>(socket.as_raw_fd(), &text, &rights, MsgFlags::empty(), None)?;
+    Ok(())
+}
+
+/// Receives what [`send_descriptors`] has sent. Returns `None` once the other end is closed. No
+/// child may start meanwhile, as it would inherit them.
+pub fn receive_descriptors(socket: BorrowedFd) -> io::Result<Option<Vec<OwnedFd>>> {
+    let (mut byte, mut room) = ([0], nix::cmsg_space!([RawFd; MAX_DESCRIPTORS]));
+    let (mut text, flags) = ([IoSliceMut::new(&mut byte)], MsgFlags::empty());
+    let message = recvmsg::<()>(socket.as_raw_fd(), &mut text, Some(&mut room), flags)?;
+    let Some(ControlMessageOwned::ScmRights(numbers)) = message.cmsgs()?.next() else {
+        return Ok(None);
+    };
+    // SAFETY: the kernel has just opened them for us.
+    let own = |number| unsafe { OwnedFd::from_raw_fd(number) };
+    let descriptors = Vec::from_iter(numbers.into_iter().map(own));
+    for descriptor in &descriptors {
+        fcntl(descriptor, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC))?;
+    }
+    Ok(Some(descriptors))
 }

@@ -6,46 +6,40 @@ use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
 
-use super::links::LinkGuard;
+use super::family::Family;
 use super::moves;
 use super::undo::Undo;
-use crate::os::linux::calls::{Address, Call, Change, Effect};
-use crate::os::linux::processes::{self, Process};
-use crate::os::linux::seccomp::Verdict;
+use crate::effect::{Address, Change, Effect};
 use crate::os::posix::check_writable;
 use crate::paths::{WorkFolder, errno, resolve};
-use crate::policy::{Activity, Policy, Refusal, Tier, Treatment};
+#[cfg(target_os = "linux")]
+use crate::policy::Tier;
+use crate::policy::{Activity, HARMLESS_DEVICES, Policy, Refusal, Treatment};
 
-/// Linux hands out ports from here on to programs that ask for any.
+/// Systems hand out ports from here on to programs that ask for any.
 const FIRST_EPHEMERAL_PORT: u16 = 32768;
-/// The devices that keep nothing of what is written to them.
-const HARMLESS_DEVICES: [&str; 8] = [
-    "/dev/null",
-    "/dev/zero",
-    "/dev/full",
-    "/dev/random",
-    "/dev/urandom",
-    "/dev/tty",
-    "/dev/ptmx",
-    "/dev/pts",
-];
+
+/// How a call that the policy allows is carried out.
+pub(super) enum Allowed {
+    /// The program makes the call itself.
+    Continue,
+    /// The supervisor has carried the call out in the program's place.
+    Done,
+}
 
 pub(super) struct Guard<'a> {
-    policy: &'a Policy,
+    pub policy: &'a Policy,
     roots: Vec<(&'a Path, Treatment)>,
     /// The folders in which the kernel allows writes. As mount points or the tops of Landlock's
     /// rules, they cannot be removed.
     grants: Vec<&'a Path>,
-    activity: Activity,
+    pub activity: Activity,
+    pub family: Family,
     undo: Undo<'a>,
-    links: LinkGuard<'a>,
     /// The sockets that the program has made in the file system.
     own_sockets: Vec<PathBuf>,
     /// Whether the program has bound a port that the kernel chose.
     has_own_port: bool,
-    /// Whether the confined program itself has started, so that any further `exec` is its own
-    /// doing.
-    has_started: bool,
 }
 
 impl<'a> Guard<'a> {
@@ -56,10 +50,9 @@ impl<'a> Guard<'a> {
             grants: policy.grants().into_iter().map(|(path, _)| path).collect(),
             activity: Activity::default(),
             undo: Undo::new(work),
-            links: LinkGuard::new(&policy.links),
+            family: Family::default(),
             own_sockets: Vec::new(),
             has_own_port: false,
-            has_started: false,
         }
     }
 
@@ -75,28 +68,21 @@ impl<'a> Guard<'a> {
         !self.activity.refusals.is_empty()
     }
 
-    pub fn judge(&mut self, call: &Call) -> Verdict {
-        let effect = match call.effect() {
-            Ok(_) if self.links.would_hide_files(call) => return Verdict::Fail(Errno::ENOSYS),
-            Ok(effect) => effect,
-            Err(errno) => return Verdict::Fail(errno),
-        };
-        if let Some(verdict) = self.links.answer_tool(call, &effect) {
-            return verdict;
-        }
-        if let Some(obstacle) = self.links.obstacle(call, &effect) {
-            self.links.stop_tool();
-            return Verdict::Fail(self.refuse(Refusal::Link(obstacle), Errno::EACCES));
-        }
-        self.allow(effect).unwrap_or_else(Verdict::Fail)
+    /// Backs up all of [`Policy::swept`].
+    pub fn save_swept_folders(&mut self) -> io::Result<()> {
+        let mut folders = self.policy.swept.iter();
+        folders.try_for_each(|folder| self.undo.save_folder(folder))
     }
 
-    fn allow(&mut self, effect: Effect) -> Result<Verdict, Errno> {
+    /// Judges and records a call. The error is the one that it is to fail with.
+    pub fn allow(&mut self, effect: Effect) -> Result<Allowed, Errno> {
         match effect {
             Effect::Read(path) => _ = self.activity.opened.insert(path),
+            #[cfg(target_os = "linux")]
             Effect::LookUp(path) => _ = self.activity.looked_up.insert(path),
+            #[cfg(target_os = "linux")]
             Effect::Run(path) => {
-                if std::mem::replace(&mut self.has_started, true) && path.exists() {
+                if path.exists() {
                     self.activity.programs.insert(path.clone());
                 }
                 self.activity.opened.insert(path);
@@ -107,11 +93,11 @@ impl<'a> Guard<'a> {
             Effect::Lock(path) => self.lock(&path)?,
             Effect::Bind(address) => self.bind(address)?,
             Effect::Connect(address) => self.connect(address)?,
-            Effect::Signal(target) if is_own_process(target) => {}
+            Effect::Signal(target) if self.policy.signals || self.family.holds(target) => {}
             Effect::Signal(_) => return Err(self.refuse(Refusal::Signal, Errno::EPERM)),
             Effect::Communicate => self.communicate()?,
         }
-        Ok(Verdict::Continue)
+        Ok(Allowed::Continue)
     }
 
     /// Judges and records a change of a path, and returns that path with its links resolved.
@@ -125,7 +111,7 @@ impl<'a> Guard<'a> {
             }
         }
         let path = resolve(path, change.follows_link())?;
-        if is_harmless(&path, change) {
+        if is_harmless(&path, change, &self.family) {
             return Ok(path);
         }
         if self.policy.dispensable.contains(&path) {
@@ -134,6 +120,7 @@ impl<'a> Guard<'a> {
         check_possible(&path, change)?;
         let changed = match change {
             // Such a file has no name, and lies in the folder.
+            #[cfg(target_os = "linux")]
             Change::Content(flags) if flags & libc::O_TMPFILE == libc::O_TMPFILE => path.join("_"),
             _ => path.clone(),
         };
@@ -155,7 +142,8 @@ impl<'a> Guard<'a> {
         (change != Change::Remove || !self.grants.contains(&path)).then_some(*treatment)
     }
 
-    fn rename(&mut self, from: &Path, to: &Path, flags: u32) -> Result<Verdict, Errno> {
+    #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+    fn rename(&mut self, from: &Path, to: &Path, flags: u32) -> Result<Allowed, Errno> {
         let from = self.write(from, Change::Remove)?;
         let is_replaced = to.symlink_metadata().is_ok();
         let change = if is_replaced {
@@ -173,14 +161,16 @@ impl<'a> Guard<'a> {
                 }
             }
         }
-        let is_confined = matches!(self.policy.tier, Tier::Overlays | Tier::Landlock);
-        if is_confined && (from.parent() != to.parent() || from.is_dir()) {
-            return moves::rename(&from, &to, flags).map(|()| Verdict::Done);
+        #[cfg(target_os = "linux")]
+        if matches!(self.policy.tier, Tier::Overlays | Tier::Landlock)
+            && (from.parent() != to.parent() || from.is_dir())
+        {
+            return moves::rename(&from, &to, flags).map(|()| Allowed::Done);
         }
-        Ok(Verdict::Continue)
+        Ok(Allowed::Continue)
     }
 
-    fn link(&mut self, from: &Path, to: &Path) -> Result<Verdict, Errno> {
+    fn link(&mut self, from: &Path, to: &Path) -> Result<Allowed, Errno> {
         let (from, to) = (resolve(from, false)?, self.write(to, Change::Create)?);
         let root_of = |path: &Path| {
             self.roots
@@ -188,15 +178,15 @@ impl<'a> Guard<'a> {
                 .rposition(|(root, _)| path.starts_with(root))
         };
         if from.starts_with("/proc") {
-            return Ok(Verdict::Continue);
+            return Ok(Allowed::Continue);
         }
         // A link into another root would be a way to write to the file, so it gets a copy.
         if root_of(&from) != root_of(&to) {
-            return moves::copy(&from, &to).map(|()| Verdict::Done);
+            return moves::copy(&from, &to).map(|()| Allowed::Done);
         }
         let follows_link = false;
         self.write(&from, Change::Metadata { follows_link })?;
-        Ok(Verdict::Continue)
+        Ok(Allowed::Continue)
     }
 
     fn lock(&mut self, path: &Path) -> Result<(), Errno> {
@@ -263,7 +253,8 @@ impl<'a> Guard<'a> {
         Ok(())
     }
 
-    fn refuse(&mut self, refusal: Refusal, errno: Errno) -> Errno {
+    /// Records a refusal, and returns the error that is passed in.
+    pub fn refuse(&mut self, refusal: Refusal, errno: Errno) -> Errno {
         self.activity.refusals.insert(refusal);
         errno
     }
@@ -271,18 +262,19 @@ impl<'a> Guard<'a> {
 
 /// Whether a change leaves nothing behind once the program has ended, as that of a terminal, a pipe
 /// or its own files under `/proc`.
-fn is_harmless(path: &Path, change: Change) -> bool {
+fn is_harmless(path: &Path, change: Change, family: &Family) -> bool {
     let process = path
         .strip_prefix("/proc")
         .ok()
         .and_then(|rest| rest.iter().next());
     if let Some(id) = process.and_then(|id| id.to_str()?.parse().ok()) {
-        return is_own_process(id);
+        return family.holds(id);
     }
+    let is_terminal_of_macos =
+        cfg!(target_os = "macos") && path.to_string_lossy().starts_with("/dev/ttys");
+    let mut devices = HARMLESS_DEVICES.iter();
     matches!(change, Change::Content(_))
-        && HARMLESS_DEVICES
-            .iter()
-            .any(|device| path.starts_with(device))
+        && (is_terminal_of_macos || devices.any(|device| path.starts_with(device)))
 }
 
 /// Fails as the call would fail without a sandbox. Such a failure is no refusal.
@@ -327,29 +319,13 @@ fn can_copy_up(path: &Path, change: Change) -> bool {
     changed.err().and_then(|error| error.raw_os_error()) != Some(libc::EOVERFLOW)
 }
 
-/// Whether a target of `kill` holds no process from outside the sandbox.
-fn is_own_process(target: i32) -> bool {
-    let is_inside = |process: &Process| process.descends_from(std::process::id() as i32);
-    match target {
-        1.. => Process::with_id(target).as_ref().is_none_or(is_inside),
-        // The caller's own group, which lies in our session.
-        0 => true,
-        -1 => false,
-        _ => {
-            let table = processes::all();
-            let mut members = table.iter().filter(|process| process.group == -target);
-            members.all(is_inside)
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn only_the_content_of_a_device_that_keeps_nothing_is_harmless() {
-        let check = |path: &str, change| is_harmless(path.as_ref(), change);
+        let check = |path: &str, change| is_harmless(path.as_ref(), change, &Family::default());
         assert!(check("/dev/pts/3", Change::Content(libc::O_WRONLY)));
         assert!(!check("/dev/null", Change::Remove));
         assert!(!check("/dev/nullable", Change::Content(libc::O_WRONLY)));

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use super::launcher;
 use super::messages::{Answer, Launch, Request, receive, send};
-use crate::os::linux::anonymous_file;
+use crate::os::anonymous_file;
 use crate::os::posix::stays_silent;
 use crate::policy::{Activity, Policy, Usage};
 use crate::program::Program;

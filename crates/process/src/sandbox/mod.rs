@@ -5,17 +5,23 @@
 //! call that names a file, an address or a process. It refuses what the policy does not allow, so
 //! every refusal is known. The kernel enforces the same policy, by read-only mounts or by Landlock,
 //! as a supervisor alone could be outrun by another thread.
+//!
+//! On the portable path, a preloaded library takes the place of the filter.
 
+mod family;
+#[cfg(target_os = "linux")]
+mod filtered;
 mod guard;
 mod handle;
 mod launcher;
-mod links;
 mod messages;
 mod moves;
 mod overlay_folder;
+mod preloaded;
 mod supervisor;
 mod tier;
 mod undo;
+mod watcher;
 
 pub use handle::Sandbox;
 pub(crate) use launcher::end_all;

@@ -10,11 +10,13 @@ use std::path::{Path, PathBuf};
 use nix::errno::Errno;
 use walkdir::WalkDir;
 
-use crate::os::linux;
-use crate::paths::{errno, remove};
+use crate::paths::errno;
+#[cfg(target_os = "linux")]
+use crate::{os::linux, paths::remove};
 
 /// Renames a path, by copying it where the kernel refuses to cross a mount. The flags are those of
 /// `renameat2`.
+#[cfg(target_os = "linux")]
 pub(super) fn rename(from: &Path, to: &Path, flags: u32) -> Result<(), Errno> {
     match linux::rename(from, to, flags) {
         Err(Errno::EXDEV) if flags & libc::RENAME_EXCHANGE == 0 => {}

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::os::{linux::mount_points, posix::is_ours};
+use crate::os::{native::mount_points, posix::is_ours};
 
 /// The highest folder that can be overlaid for a write to this path, so that one overlay serves
 /// many writes. It lies no higher than `ceiling`. `None` if no folder can be.

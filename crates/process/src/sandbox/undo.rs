@@ -7,6 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::paths::{WorkFolder, errno, open_to_owner, remove};
 
@@ -14,6 +15,8 @@ pub(super) struct Undo<'a> {
     work: &'a WorkFolder,
     /// What each changed path held before its first change. A folder sorts before what lies in it.
     saved: BTreeMap<PathBuf, Saved>,
+    /// The folders that are backed up whole, so that all else in them is new.
+    whole_folders: Vec<PathBuf>,
     /// Why a path could not be saved. The write to it was refused.
     fault: Option<Errno>,
 }
@@ -31,6 +34,7 @@ impl<'a> Undo<'a> {
         Self {
             work,
             saved: BTreeMap::new(),
+            whole_folders: Vec::new(),
             fault: None,
         }
     }
@@ -53,8 +57,22 @@ impl<'a> Undo<'a> {
         Ok(())
     }
 
+    /// Backs up a folder with all that it holds, so that changes need not be announced.
+    pub fn save_folder(&mut self, folder: &Path) -> io::Result<()> {
+        for path in contents(folder) {
+            self.save(&path)?;
+        }
+        self.whole_folders.push(folder.into());
+        Ok(())
+    }
+
     /// Puts back every saved path that it can, and returns the first failure.
     pub fn roll_back(&mut self) -> io::Result<()> {
+        for folder in std::mem::take(&mut self.whole_folders) {
+            for path in contents(&folder) {
+                self.saved.entry(path).or_insert(Saved::Absent);
+            }
+        }
         let saved = std::mem::take(&mut self.saved);
         let mut result = self.fault.take().map_or(Ok(()), |fault| Err(fault.into()));
         for (path, state) in &saved {
@@ -114,6 +132,18 @@ impl<'a> Undo<'a> {
             return Ok(None);
         }))
     }
+}
+
+/// Lists a folder and all below it, but for build folders, which are large and which cargo keeps up
+/// to date itself.
+fn contents(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let is_kept = |entry: &DirEntry| {
+        entry.depth() == 0 || entry.file_name() != "target" || !entry.file_type().is_dir()
+    };
+    let walk = WalkDir::new(folder).follow_root_links(false).into_iter();
+    walk.filter_entry(is_kept)
+        .flatten()
+        .map(DirEntry::into_path)
 }
 
 /// Removes a path that the program has created. A folder stays if another program has put something
@@ -227,6 +257,25 @@ mod tests {
         });
         undo.roll_back().unwrap();
         assert_eq!(listing(root.path()), before);
+    }
+
+    #[test]
+    fn in_a_folder_that_is_saved_whole_changes_need_no_notice() {
+        let [root, work] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let path = |name: &str| root.path().join(name);
+        fs::create_dir(path("folder")).unwrap();
+        for name in ["folder/inner", "edited"] {
+            fs::write(path(name), name).unwrap();
+        }
+        let (before, work) = (listing(root.path()), WorkFolder::new(work.path()));
+        let mut undo = Undo::new(&work);
+        undo.save_folder(root.path()).unwrap();
+        fs::rename(path("folder"), path("moved")).unwrap();
+        fs::write(path("edited"), "EDITED").unwrap();
+        for _ in 0..2 {
+            undo.roll_back().unwrap();
+            assert_eq!(listing(root.path()), before);
+        }
     }
 
     #[test]

@@ -52,7 +52,7 @@ pub struct Isolation {
 
 impl Isolation {
     /// Prepares to confine runs. `scratch` is the subject's folder in the cache, and `own` lists the
-    /// folders inside it that tests may write to.
+    /// folders inside it that tests may write to, the copy first.
     pub fn new(scratch: &Path, own: &[PathBuf], selection: &Selection) -> Result<Self, Error> {
         let [temporary, work] = ["tmp", "sandboxes"].map(|name| scratch.join(name));
         for folder in [&temporary, &work] {
@@ -91,20 +91,37 @@ impl Isolation {
 
     /// Whether the sandbox on this machine can trace which files a test reads and writes.
     pub fn sees_runs(&self) -> bool {
-        self.tier != Tier::None
+        match self.tier {
+            Tier::None => false,
+            // A mutant could get round the library alone.
+            Tier::Preload => self.is_unconfined,
+            _ => true,
+        }
+    }
+
+    /// Whether all that a test reads is known, so that its results can be reused.
+    pub fn sees_all_reads(&self) -> bool {
+        self.tier.sees_all_calls()
     }
 
     /// Whether mutated code can be allowed to write anything at all.
     pub fn can_allow_writes(&self) -> bool {
-        self.is_unconfined || matches!(self.tier, Tier::Overlays | Tier::Landlock)
+        self.is_unconfined || matches!(self.tier, Tier::Overlays | Tier::Landlock | Tier::Portable)
     }
 
     /// The error for tests that do more than compute, where [`Self::can_allow_writes`] is false.
     pub fn cannot_confine(&self, what_needs_it: &str) -> Error {
         let reasons = BEST_TIER.get().map(|(_, reasons)| reasons.join("; "));
+        let mechanisms = if cfg!(target_os = "macos") {
+            "`sandbox-exec` works"
+        } else if lab_process::is_portable() {
+            "Landlock works (Linux 6.12) or without LAB_PORTABLE"
+        } else {
+            "user namespaces or Landlock work"
+        };
         Error::Unusable(format!(
             "{what_needs_it}, and this system has no way to keep a mutant from harming your files \
-             ({}).\nRun lab where user namespaces or Landlock work, or pass --unconfined on a \
+             ({}).\nRun lab where {mechanisms}, or pass --unconfined on a \
              machine that you can afford to lose.",
             reasons.unwrap_or_default()
         ))
@@ -130,6 +147,10 @@ impl Isolation {
         code: Code,
         mut run: impl FnMut(Policy) -> io::Result<(T, Activity)>,
     ) -> io::Result<(T, Activity)> {
+        // Nothing would hold back an unseen write of the first run.
+        if self.tier == Tier::Preload {
+            self.allow_unseen(permissions);
+        }
         loop {
             let policy = self.policy(permissions, code);
             let restores = !policy.restored.is_empty();
@@ -144,6 +165,11 @@ impl Isolation {
             });
             let (result, activity) = ran?;
             if self.replace_links(&links, &activity)? {
+                continue;
+            }
+            if activity.ran_unseen && !permissions.runs_unseen && !permissions.is_build {
+                debug!("repeating a run that starts a program whose calls are not seen");
+                self.allow_unseen(permissions);
                 continue;
             }
             if !self.widen(permissions, code, &activity) {
@@ -175,6 +201,9 @@ impl Isolation {
             }
             Refusal::Signal => {
                 "a signal to another process was denied; --unconfined allows it".into()
+            }
+            Refusal::Unseen => {
+                "a program that lab cannot watch failed, perhaps for a denied call; --unconfined allows it".into()
             }
             Refusal::Sharing | Refusal::Socket(_) => {
                 "use of the network cannot be confined here; --unconfined allows it".into()
@@ -230,7 +259,7 @@ impl Isolation {
                     permissions.shares = true;
                 }
                 Refusal::Sharing => permissions.shares = true,
-                Refusal::Signal | Refusal::Link(_) => {}
+                Refusal::Signal | Refusal::Link(_) | Refusal::Unseen => {}
             }
         }
         permissions.is_unrestricted |=
@@ -250,9 +279,43 @@ impl Isolation {
             && !before.overlaid.contains(&folder)
         {
             permissions.overlaid.insert(folder);
+        } else if let Some(own) = own.filter(|_| !self.sees_all_reads()) {
+            // The folder will be backed up whole before each run, so the smallest is taken.
+            let nested = self.nested_targets.iter().find(holds_path);
+            let mut above = path
+                .ancestors()
+                .skip(1)
+                .filter(|above| above.starts_with(own));
+            let nearest = above.find(|above| above.is_dir()).unwrap_or(own);
+            permissions.restore(nested.map_or(nearest, PathBuf::as_path));
         } else if let Some(root) = own.or(self.allowed.iter().find(holds_path)) {
             permissions.restored.insert(root.clone());
         }
+    }
+
+    /// Allows all that can be allowed to a test which starts a program that is not watched, as no
+    /// refusal will tell what that needs.
+    fn allow_unseen(&self, permissions: &mut Permissions) {
+        (permissions.runs_unseen, permissions.shares) = (true, true);
+        permissions.restored.extend(self.allowed.iter().cloned());
+        // Of a build folder, tests write only to `CARGO_TARGET_TMPDIR`.
+        let temporary = self.own.iter().map(|folder| folder.join("tmp"));
+        for folder in self.own.iter().take(1).cloned().chain(temporary) {
+            if folder.is_dir() {
+                permissions.restore(&folder);
+            }
+        }
+    }
+
+    /// The folders of ours that are backed up whole before a run, as not each write is seen.
+    fn swept(&self, permissions: &Permissions) -> Vec<PathBuf> {
+        let mut folders = Vec::from_iter(permissions.restored.iter().cloned());
+        folders.retain(|folder| {
+            !self.sees_all_reads()
+                && self.own.iter().any(|own| folder.starts_with(own))
+                && !self.nested_targets.contains(folder)
+        });
+        folders
     }
 
     /// Adds to a sandbox policy the symbolic links that stand for big files in the project's copy.
@@ -305,6 +368,7 @@ impl Isolation {
         }
         policy.kept.push(self.temporary.clone());
         policy.shares = permissions.shares;
+        policy.swept = self.swept(permissions);
         if permissions.is_build {
             policy.kept.extend(self.own.iter().cloned());
             policy.traces_reads = false;
@@ -315,9 +379,13 @@ impl Isolation {
         }
         if permissions.is_unrestricted
             && (code == Code::Unchanged || self.is_unconfined)
-            && self.sees_runs()
+            && self.tier != Tier::None
         {
-            policy.tier = Tier::Seccomp;
+            policy.tier = if self.sees_all_reads() {
+                Tier::Seccomp
+            } else {
+                Tier::Preload
+            };
             policy.restored.push("/".into());
             policy.signals = true;
         } else {

@@ -8,8 +8,9 @@
 
 #![cfg_attr(
     not(feature = "stable"),
-    feature(const_eval_select, core_intrinsics, linkage, specialization)
+    feature(const_eval_select, core_intrinsics, specialization)
 )]
+#![cfg_attr(all(not(feature = "stable"), target_os = "linux"), feature(linkage))]
 #![cfg_attr(feature = "stable", allow(dead_code))] // Nothing reads values.
 #![allow(incomplete_features, internal_features, improper_ctypes_definitions)]
 
@@ -41,6 +42,7 @@ mod session;
 mod sleep;
 mod switch;
 mod test_name;
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))] // Only Linux reuses results.
 mod variables;
 
 pub use hooks::{decided, enter, operands, site, step};

@@ -10,10 +10,11 @@ use crate::layout::{CONTROL_FD, Header};
 use crate::os::process::{Forked, adopt_orphans, exit, fork_and_wait, has_children};
 use crate::session::Session;
 
-/// Has the loader call [`start`]. The number in the section's name puts it before the subject's own
-/// constructors, which then run in each fork.
+/// Has the loader call [`start`]. On Linux, the number in the section's name puts it before the
+/// subject's own constructors, which then run in each fork.
 #[used]
-#[link_section = ".init_array.00001"]
+#[cfg_attr(target_os = "linux", link_section = ".init_array.00001")]
+#[cfg_attr(target_os = "macos", link_section = "__DATA,__mod_init_func")]
 static BEFORE_MAIN: extern "C" fn(i32, *const *mut c_char) = start;
 
 /// Maps the memory shared with `lab`, and becomes the fork server if asked to. Only glibc passes

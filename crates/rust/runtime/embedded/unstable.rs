@@ -7,6 +7,7 @@ use crate::switch;
 
 /// Replaces the C library's `getenv`, to note which environment variables a test reads. The symbol
 /// is weak, so that a static C library still links.
+#[cfg(target_os = "linux")]
 #[no_mangle]
 #[linkage = "weak"]
 unsafe extern "C" fn getenv(name: *const std::ffi::c_char) -> *mut std::ffi::c_char {

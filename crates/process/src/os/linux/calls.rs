@@ -2,22 +2,21 @@
 
 use std::ffi::{OsStr, c_long};
 use std::io::IoSliceMut;
-use std::net::{IpAddr, SocketAddr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use libc::{AT_FDCWD, O_CREAT, O_TRUNC};
+use libc::AT_FDCWD;
 use nix::errno::Errno;
 use nix::sys::uio::{RemoteIoVec, process_vm_readv};
 use nix::unistd::Pid;
 
+use crate::effect::{Address, Change, Effect, WRITING, opening};
 use crate::policy::{Policy, Tier};
 
 // These calls have one number on all processors, and the crate `libc` lacks them on some.
 const FCHMODAT2: c_long = 452;
 const SETXATTRAT: c_long = 463;
 const REMOVEXATTRAT: c_long = 466;
-const WRITING: i32 = libc::O_WRONLY | libc::O_RDWR | O_CREAT | O_TRUNC;
 const PAGE: usize = 4096;
 
 /// A system call of a confined program, which waits for the supervisor's answer.
@@ -33,57 +32,6 @@ pub(crate) enum When {
     Always,
     AnyBit(u32, u32),
     NoBit(u32, u32),
-}
-
-/// What a sandboxed program's system call would do. Paths are absolute, and may hold links.
-pub(crate) enum Effect {
-    Read(PathBuf),
-    LookUp(PathBuf),
-    Run(PathBuf),
-    Write(PathBuf, Change),
-    /// A rename from the first path to the second, with the flags of `renameat2`.
-    Rename(PathBuf, PathBuf, u32),
-    Link(PathBuf, PathBuf),
-    Lock(PathBuf),
-    Bind(Address),
-    Connect(Address),
-    /// A signal to a process or a thread, or if the number is not positive, to a group as for
-    /// `kill`.
-    Signal(i32),
-    /// The opening of a channel whose use the supervisor would not see, such as shared memory.
-    Communicate,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Change {
-    /// A change of a file's content, with the flags of `open`.
-    Content(i32),
-    Create,
-    Remove,
-    /// A change of the mode, the owner, the times or the attributes.
-    Metadata {
-        follows_link: bool,
-    },
-}
-
-impl Change {
-    /// Whether the change applies to what a link at the end of the path leads to, and not to that
-    /// link.
-    pub fn follows_link(self) -> bool {
-        match self {
-            Self::Content(flags) => flags & (libc::O_NOFOLLOW | libc::O_EXCL) == 0,
-            Self::Metadata { follows_link } => follows_link,
-            Self::Create | Self::Remove => false,
-        }
-    }
-}
-
-pub(crate) enum Address {
-    Path(PathBuf),
-    Internet(SocketAddr),
-    /// A netlink socket address, or none at all.
-    Kernel,
-    Other,
 }
 
 /// Lists the system calls that the seccomp filter hands to the sandbox's supervisor.
@@ -306,26 +254,7 @@ impl Call {
     fn address(&self, index: usize) -> Result<Address, Errno> {
         let length = (self.arguments[index + 1] as usize).min(size_of::<libc::sockaddr_un>());
         let bytes = self.memory(self.arguments[index], length)?;
-        let (family, rest) = bytes.split_first_chunk().ok_or(Errno::EINVAL)?;
-        let internet = |host: IpAddr| {
-            Address::Internet(SocketAddr::new(
-                host,
-                u16::from_be_bytes([rest[0], rest[1]]),
-            ))
-        };
-        let host = |start: usize| rest.get(start..).ok_or(Errno::EINVAL);
-        Ok(match u16::from_ne_bytes(*family).into() {
-            libc::AF_UNIX => match rest.split(|byte| *byte == 0).next() {
-                None | Some([]) => Address::Other,
-                Some(path) => Address::Path(self.absolute(AT_FDCWD, path)?),
-            },
-            libc::AF_INET => internet((*host(2)?.first_chunk::<4>().ok_or(Errno::EINVAL)?).into()),
-            libc::AF_INET6 => {
-                internet((*host(6)?.first_chunk::<16>().ok_or(Errno::EINVAL)?).into())
-            }
-            libc::AF_NETLINK | libc::AF_UNSPEC => Address::Kernel,
-            _ => Address::Other,
-        })
+        Address::parse(&bytes, |path| self.absolute(AT_FDCWD, path))
     }
 
     /// Finds the process that one of the caller's descriptors stands for, unless that has ended.
@@ -345,13 +274,5 @@ impl Call {
         let thread = Pid::from_raw(self.thread);
         process_vm_readv(thread, &mut [IoSliceMut::new(&mut bytes)], &[remote])?;
         Ok(bytes)
-    }
-}
-
-fn opening(path: PathBuf, flags: i32) -> Effect {
-    if flags & WRITING == 0 {
-        Effect::Read(path)
-    } else {
-        Effect::Write(path, Change::Content(flags))
     }
 }

@@ -12,6 +12,8 @@ pub(crate) struct Process {
     pub id: i32,
     pub parent: i32,
     pub group: i32,
+    /// Whether the process, or of several threads the first, only waits for its parent.
+    pub has_ended: bool,
     /// Whether the process, or of several threads the first, sleeps or has ended.
     is_asleep: bool,
     /// The processor time of the process and of the children that it has waited for, in clock
@@ -41,6 +43,7 @@ impl Process {
             ticks: sum(fields.get(11..15)?),
             ticks_of_children: sum(&fields[13..15]),
             id,
+            has_ended: fields[0] == "Z",
             is_asleep: matches!(fields[0], "S" | "Z" | "T"),
             parent: fields[1].parse().ok()?,
             group: fields[2].parse().ok()?,
@@ -80,11 +83,6 @@ impl Process {
         let mut sizes = sizes.split(' ').map(|size| size.parse().unwrap_or(0_u64));
         let resident = sizes.nth(1).unwrap_or(0);
         resident.saturating_sub(sizes.next().unwrap_or(0))
-    }
-
-    pub fn descends_from(&self, ancestor: i32) -> bool {
-        let mut line = std::iter::successors(Some(*self), |process| Self::with_id(process.parent));
-        line.any(|process| process.parent == ancestor)
     }
 }
 

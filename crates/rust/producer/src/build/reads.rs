@@ -117,7 +117,7 @@ fn script_reads(script: &BuildScript, folder: &Path) -> Reads {
         let library = without_kind(library.as_str());
         for search_path in &script.linked_paths {
             let search_path = folder.join(without_kind(search_path.as_str()));
-            for ending in ["a", "so"] {
+            for ending in ["a", std::env::consts::DLL_EXTENSION] {
                 let file = search_path.join(format!("lib{library}.{ending}"));
                 if file.is_file() {
                     reads.contents.insert(file);

@@ -59,8 +59,8 @@ impl ForkServers {
     ) -> io::Result<(Ending, Activity)> {
         session.clear_trace();
         let test = process.test;
-        if !test.binary.launch.runner.is_empty() {
-            return run_through_runner(session, process, &policy, limit);
+        if !test.binary.launch.runner.is_empty() || lab_process::is_portable() {
+            return run_in_new_process(session, process, &policy, limit);
         }
         if let Some(case) = test.only_case().filter(|_| process.is_retargetable) {
             session.select_test(case, &folder_name(test));
@@ -81,11 +81,7 @@ impl ForkServers {
             server.sandbox.wait_at_most(POLL_INTERVAL)?;
             let activity = server.sandbox.finish()?;
             if activity.refusals.is_empty() {
-                return Err(unusable(
-                    "a test binary ends before lab's runtime starts in it",
-                    "Look for the cause in its compiler flags and its linker.",
-                    process,
-                ));
+                return Err(ended_early(process));
             }
             return Ok((ending, activity));
         }
@@ -104,9 +100,9 @@ impl ForkServers {
     }
 }
 
-/// Runs a test through the runner in the user's cargo configuration. That may act before and after
-/// the binary, and has the last word on the verdict, so each run starts it anew.
-fn run_through_runner(
+/// Runs a test without a fork server. The portable path has none. A runner in the user's cargo
+/// configuration may act before and after the binary, and has the last word on the verdict.
+fn run_in_new_process(
     session: &Session,
     process: &TestProcess,
     policy: &Policy,
@@ -125,9 +121,11 @@ fn run_through_runner(
     };
     let activity = sandbox.finish()?;
     if session.get(Header::IsAwaited) != 0 && activity.refusals.is_empty() && ending.is_ok() {
-        let runner = process.test.binary.launch.runner[0].display();
+        let Some(runner) = process.test.binary.launch.runner.first() else {
+            return Err(ended_early(process));
+        };
         return Err(unusable(
-            &format!("the runner `{runner}` cuts a test off from lab"),
+            &format!("the runner `{}` cuts a test off from lab", runner.display()),
             "It must start the test on this machine, and leave its descriptors open.",
             process,
         ));
@@ -136,6 +134,14 @@ fn run_through_runner(
         ending = Err(Outcome::Timeout);
     }
     Ok((ending, activity))
+}
+
+fn ended_early(process: &TestProcess) -> io::Error {
+    unusable(
+        "a test binary ends before lab's runtime starts in it",
+        "Look for the cause in its compiler flags and its linker.",
+        process,
+    )
 }
 
 /// An error that quotes what the test last printed, between its cause and its fix.

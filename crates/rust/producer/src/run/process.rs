@@ -11,7 +11,7 @@ use std::process::ExitStatus;
 use std::time::Instant;
 
 use lab_model::Outcome;
-use lab_process::{Activity, Policy, Program, Sandbox};
+use lab_process::{Activity, Policy, Program, Refusal, Sandbox};
 use lab_producer::isolation::{Code, Isolation, Monitor, TimeLimit};
 use lab_producer::{Error, files};
 use lab_runtime::layout::{CASE_BYTES, FOLDER_BYTES};
@@ -187,7 +187,10 @@ impl<'a> TestProcess<'a> {
         let result = self.isolation.run(&mut permissions, code, |policy| {
             self.clear()?;
             let started = Instant::now();
-            let (ending, activity) = attempt(self, policy)?;
+            let (ending, mut activity) = attempt(self, policy)?;
+            if activity.may_be_denied && !ending.is_ok_and(|status| status.success()) {
+                activity.refusals.insert(Refusal::Unseen);
+            }
             Ok(((ending, started.elapsed()), activity))
         });
         if code == Code::Unchanged && permissions != self.setup.permissions {

@@ -44,7 +44,8 @@ impl<'a> RunnerCache<'a> {
             forks: builder.context.takes(Shortcut::Forking),
             sleeps: builder.context.takes(Shortcut::Sleeping),
             can_retarget: builder.cargo.toolchain.platform().ends_with("-gnu")
-                && builder.cargo.runner.is_empty(),
+                && builder.cargo.runner.is_empty()
+                && !lab_process::is_portable(),
             idle: Mutex::default(),
         }
     }

@@ -75,7 +75,7 @@ impl<'a> InputResolver<'a> {
             originals: Originals::of(builder),
             bulk: &builder.bulk,
             library_folders: library_folders.filter(|path| path.is_absolute()).collect(),
-            sees_runs: pool.isolation.sees_runs(),
+            sees_runs: pool.isolation.sees_all_reads(),
             lists_variables: builder.cargo.runtime.is_stable()
                 || texts.any(|text| text.contains("vars_os"))
                 || abilities.any(|binary| binary.lists_variables),
@@ -89,7 +89,11 @@ impl<'a> InputResolver<'a> {
         // Cargo only looks at a file that it has built before.
         let looked_up = activity.looked_up.iter().filter(|_| compiles);
         let touched = activity.opened.iter().chain(looked_up);
-        let sources = touched.filter_map(|path| self.source_at(path)).collect();
+        let mut sources = BTreeSet::from_iter(touched.filter_map(|path| self.source_at(path)));
+        // The portable path sees no look at a file, and nothing that some programs do.
+        if activity.ran_unseen || compiles && !self.sees_runs {
+            sources.extend(0..self.sources.len());
+        }
         let mut reads = Reads {
             contents: self.originals(&activity.opened),
             entries: self.originals(&activity.looked_up),

@@ -5,14 +5,19 @@ use std::ptr::null_mut;
 use std::sync::atomic::AtomicU64;
 
 extern "C" {
+    #[cfg(target_os = "linux")]
     static environ: *const *mut c_char;
     fn _exit(code: c_int) -> !;
+    #[cfg(target_os = "macos")]
+    fn _NSGetEnviron() -> *const *const *mut c_char;
+    #[cfg(target_os = "linux")]
     fn clearenv() -> c_int;
     fn fork() -> c_int;
     fn getenv(name: *const c_char) -> *mut c_char;
     fn lseek(fd: c_int, offset: isize, whence: c_int) -> isize;
     fn mmap(at: usize, len: usize, prot: c_int, flags: c_int, fd: c_int, offset: isize) -> usize;
     fn pause() -> c_int;
+    #[cfg(target_os = "linux")]
     pub(super) fn prctl(option: c_int, ...) -> c_int;
     fn pread(fd: c_int, buffer: *mut c_void, count: usize, offset: isize) -> isize;
     fn pthread_self() -> usize;
@@ -52,10 +57,13 @@ pub unsafe fn fork_and_wait() -> Option<Forked> {
     }
 }
 
-/// Makes this process the parent of each descendant whose own parent ends.
+/// Makes this process the parent of each descendant whose own parent ends. Only Linux can.
 pub fn adopt_orphans() {
     // SAFETY: it touches no memory. If it fails, we only miss orphans that leave the process group.
-    unsafe { prctl(PR_SET_CHILD_SUBREAPER, 1_usize) };
+    #[cfg(target_os = "linux")]
+    unsafe {
+        prctl(PR_SET_CHILD_SUBREAPER, 1_usize);
+    }
 }
 
 /// Whether this process has a child that it has not waited for.
@@ -94,6 +102,7 @@ pub fn limit_heap(bytes: u32) {
 ///
 /// # Safety
 /// The process must have one thread.
+#[cfg(target_os = "linux")]
 pub unsafe fn clear_environment() {
     clearenv();
 }
@@ -111,7 +120,10 @@ pub unsafe fn variable(name: &CStr) -> *mut c_char {
 /// # Safety
 /// No other thread may change the environment.
 pub unsafe fn search_environment(name: &[u8]) -> *mut c_char {
+    #[cfg(target_os = "linux")]
     let mut entry = environ;
+    #[cfg(target_os = "macos")]
+    let mut entry = *_NSGetEnviron();
     while !entry.is_null() && !(*entry).is_null() {
         let rest = CStr::from_ptr(*entry).to_bytes().strip_prefix(name);
         if !name.is_empty() && rest.is_some_and(|rest| rest.starts_with(b"=")) {

@@ -25,6 +25,13 @@ pub struct Confinement {
 
 impl Confinement {
     pub fn new(builder: &Builder) -> Result<Self, Error> {
+        if lab_process::is_portable() {
+            return Err(Error::Unusable(
+                "`generate` calls your functions with arbitrary arguments, and needs seccomp to keep \
+                 them from your files; run it on Linux, and without LAB_PORTABLE"
+                    .into(),
+            ));
+        }
         let selection = &builder.cargo.selection;
         let isolation = Isolation::new(&builder.cargo.scratch, &[], selection)?;
         let mut policy = isolation.run_sealed(|usual| Policy::strict(usual.tier, &usual.work));

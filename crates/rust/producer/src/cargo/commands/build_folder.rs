@@ -15,7 +15,7 @@ impl Cargo {
     /// Gets the build folder ready, without the temporary files and examples of earlier runs.
     pub(crate) fn prepare_target(&self) -> Result<(), Error> {
         let links = wrapper::links(&self.scratch, &self.runtime, &self.toolchain);
-        wrapper::install(links)?;
+        wrapper::install(links.into_iter().chain([self.recorder()]))?;
         // Cargo would not compile again what lies there, and so it would never be noted.
         if !self.notes().exists() {
             self.clean()?;

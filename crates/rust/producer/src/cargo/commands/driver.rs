@@ -9,7 +9,7 @@ use std::process::Command;
 use lab_producer::Selection;
 
 use crate::cargo::compiler::runtime::Runtime;
-use crate::cargo::compiler::wrapper;
+use crate::cargo::compiler::{recorder, wrapper};
 use crate::cargo::process::cargo;
 use crate::cargo::settings::redirections::Redirections;
 use crate::cargo::settings::toolchain::Toolchain;
@@ -65,9 +65,9 @@ impl Cargo {
         self.target().join("lab-compilations")
     }
 
-    /// The path of the script that notes how it was started, in place of a test or of rustdoc.
+    /// The path of the program that notes how it was started, in place of a test or of rustdoc.
     pub(super) fn recorder(&self) -> PathBuf {
-        self.runtime.script("recorder.sh")
+        recorder::link(&self.scratch)
     }
 
     /// A cargo command that builds the selected packages in the test profile.

@@ -1,32 +1,28 @@
 //! Learns from cargo and rustdoc how they would start each test binary.
 
-use std::fs::File;
-use std::os::fd::{AsFd, RawFd};
 use std::path::Path;
 use std::process::{Command, Output};
 
-use lab_producer::{Error, last_lines};
+use lab_producer::{Error, files, last_lines};
 
 use super::driver::Cargo;
 use super::recording::{Launch, Record, record};
+use crate::cargo::compiler::recorder::FAILS_VARIABLE;
 use crate::cargo::process::{Run, refuse_full_disk};
 
 /// The environment variables that lab sets only to record calls, or cargo sets for its children.
-const RECORDING_VARIABLES: [&str; 3] = ["CARGO_MAKEFLAGS", "LAB_RECORDER_EXIT", "RUSTDOC"];
-/// The descriptor by which cargo finds the recorder script as its runner. A path would not do, as
-/// cargo splits the runner's variable at spaces.
-const RECORDER_FD: RawFd = 198;
+const RECORDING_VARIABLES: [&str; 3] = ["CARGO_MAKEFLAGS", FAILS_VARIABLE, "RUSTDOC"];
 
 impl Cargo {
     /// Learns the folder and environment variables with which `cargo test` would start each binary,
-    /// by giving cargo a runner script that only records them.
+    /// by giving cargo a runner that only records them.
     pub(crate) fn launches(&self, binaries: &[&Path], run: Run) -> Result<Vec<Launch>, Error> {
         let targets = if self.selection.takes_only_library() {
             "--lib"
         } else {
             "--tests"
         };
-        let (output, records) = self.record(&mut self.recording(targets), run)?;
+        let (output, records) = record(&mut self.recording(targets), run)?;
         refuse_full_disk(&output)?;
         let launch = |binary: &&Path| {
             let record = records.iter().find(|record| record.binary() == *binary)?;
@@ -39,7 +35,7 @@ impl Cargo {
     /// Asks cargo how it would start rustdoc for the doctests of each package.
     pub(crate) fn rustdoc_calls(&self, run: Run) -> Result<Vec<Record>, Error> {
         let mut command = self.recording("--doc");
-        let (output, calls) = self.record(command.env("RUSTDOC", self.recorder()), run)?;
+        let (output, calls) = record(command.env("RUSTDOC", self.recorder()), run)?;
         refuse_full_disk(&output)?;
         if !output.status.success() {
             return Err(Error::Build(last_lines(&output.stderr)));
@@ -48,7 +44,7 @@ impl Cargo {
     }
 
     /// Runs one of the [`Self::rustdoc_calls`] with more options, so that it builds the doctests
-    /// into `folder` with the runtime linked in. No doctest runs: the recorder script notes each
+    /// into `folder` with the runtime linked in. No doctest runs: the recorder notes each
     /// binary, and fails.
     pub(crate) fn record_doctests(
         &self,
@@ -62,7 +58,7 @@ impl Cargo {
         command.envs(self.for_test(call.launch.clone()).environment);
         // Rustdoc has only unstable options for this.
         command.env("RUSTC_BOOTSTRAP", "1");
-        command.env("LAB_RECORDER_EXIT", "1");
+        command.env(FAILS_VARIABLE, "1");
         command.env_remove("RUST_TEST_NOCAPTURE");
         command.args(&call.arguments).args(options);
         command.args([
@@ -76,7 +72,7 @@ impl Cargo {
         command.arg("--test-args=--color=never");
         let threads = rayon::current_num_threads();
         command.arg(format!("--test-args=--test-threads={threads}"));
-        let (output, mut records) = self.record(&mut command, run)?;
+        let (output, mut records) = record(&mut command, run)?;
         refuse_full_disk(&output)?;
         for record in &mut records {
             record.launch = self.for_test(record.launch.clone());
@@ -89,19 +85,10 @@ impl Cargo {
 
     fn recording(&self, targets: &str) -> Command {
         let mut command = self.command(&["test", targets, "--no-fail-fast"]);
-        let recorder = lab_process::descriptor_path(RECORDER_FD);
+        // Cargo splits this variable at spaces, and the way up from the copy has none.
+        let recorder = files::relative(&self.recorder(), &self.folder);
         command.env(self.runner_variable(), recorder);
         command
-    }
-
-    /// Runs a command with a runner script that records how each test is started, and runs none.
-    fn record(&self, command: &mut Command, run: Run) -> Result<(Output, Vec<Record>), Error> {
-        let recorder =
-            File::open(self.recorder()).map_err(Error::file("read", &self.recorder()))?;
-        let own = [(recorder.as_fd(), RECORDER_FD)];
-        record(command, &|command, passed| {
-            run(command, &[passed, &own].concat())
-        })
     }
 
     fn runner_variable(&self) -> String {

@@ -1,20 +1,16 @@
-//! Learns how a program would have been started, from a script that stands in for it.
+//! Learns how a program would have been started, from a recorder that stands in for it.
 
 use std::ffi::{OsStr, OsString};
-use std::io::Read;
-use std::os::fd::{AsFd, RawFd};
+use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use lab_producer::Error;
 
+pub(crate) use crate::cargo::compiler::recorder::RECORDED;
+use crate::cargo::compiler::recorder::RECORDS_FD;
 use crate::cargo::process::{Run, log};
-
-/// The words that `recorder.sh` prints before its first argument.
-pub(crate) const RECORDED: &str = "lab recorded ";
-/// The number under which `recorder.sh` finds the file for its records.
-const RECORDS_FD: RawFd = 199;
 
 /// How `cargo test` starts a test binary.
 #[derive(Clone)]
@@ -25,7 +21,7 @@ pub(crate) struct Launch {
     pub runner: Vec<OsString>,
 }
 
-/// The arguments, folder and environment variables of one call that `recorder.sh` intercepted.
+/// The arguments, folder and environment variables of one call that the recorder intercepted.
 pub(crate) struct Record {
     pub arguments: Vec<OsString>,
     pub launch: Launch,
@@ -58,23 +54,21 @@ impl Launch {
 }
 
 impl Record {
-    /// The test binary that would have run in place of the recorder script.
+    /// The test binary that would have run in place of the recorder.
     pub fn binary(&self) -> &Path {
         self.arguments.first().map_or(Path::new(""), Path::new)
     }
 }
 
-/// Runs a command, and returns what it printed and each call that `recorder.sh` intercepted.
+/// Runs a command, and returns what it printed and each call that the recorder intercepted.
 pub(super) fn record(command: &mut Command, run: Run) -> Result<(Output, Vec<Record>), Error> {
     if command.get_program() == "cargo" {
         log(command);
     }
     let mut attempt = || {
-        let mut file = lab_process::anonymous_file()?;
+        let file = lab_process::anonymous_file()?;
         let output = run(command, &[(file.as_fd(), RECORDS_FD)])?;
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes)?;
-        Ok((output, parse(&bytes)))
+        Ok((output, parse(&lab_process::contents(&file)?)))
     };
     attempt().map_err(|cause| Error::start(&command.get_program().to_string_lossy(), cause))
 }

@@ -2,5 +2,6 @@
 
 pub(super) mod compilation;
 pub(super) mod dep_info;
+pub(super) mod recorder;
 pub(super) mod runtime;
 pub(super) mod wrapper;

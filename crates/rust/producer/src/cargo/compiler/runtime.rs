@@ -1,5 +1,6 @@
 //! Builds the runtime with the subject's toolchain, and keeps it in the cache.
 
+use std::env::consts::DLL_EXTENSION;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -11,10 +12,7 @@ use crate::cargo::process::refuse_full_disk;
 use crate::cargo::settings::toolchain::Toolchain;
 
 /// The scripts that lie beside the built runtime.
-const SCRIPTS: [(&str, &str); 2] = [
-    ("bundler.sh", include_str!("bundler.sh")),
-    ("recorder.sh", include_str!("recorder.sh")),
-];
+const SCRIPTS: [(&str, &str); 1] = [("bundler.sh", include_str!("bundler.sh"))];
 const SOURCE_FOLDER: &str = "source";
 /// The file that holds the compiler's error, if the runtime's unstable features did not compile.
 const UNSTABLE_ERROR: &str = "unstable-error.txt";
@@ -65,7 +63,12 @@ impl Runtime {
             ..
         } = recipe.toolchain;
         let compiler = (description, rustc, wrapper);
-        let options = (recipe.purpose, recipe.platform, recipe.is_shared);
+        let options = (
+            recipe.purpose,
+            recipe.platform,
+            recipe.is_shared,
+            lab_process::is_portable(),
+        );
         let inputs = format!("{:?}", (lab_runtime::sources(), SCRIPTS, compiler, options));
         let folder = cache::runtime(cache, &inputs);
         if !folder.exists() {
@@ -115,10 +118,15 @@ impl Runtime {
         };
         let mut options = vec![option("rlib")];
         if self.is_shared {
-            options.push(option("so"));
+            options.push(option(DLL_EXTENSION));
             // Nothing may call it, and it must still be loaded.
-            let file = format!("-l:lib{CRATE_NAME}.so");
-            options.push("-Clink-args=-Wl,--no-as-needed -Xlinker -rpath -Xlinker".into());
+            let file = if cfg!(target_os = "macos") {
+                format!("-Wl,-needed-l{CRATE_NAME}")
+            } else {
+                options.push("-Clink-arg=-Wl,--no-as-needed".into());
+                format!("-l:lib{CRATE_NAME}.so")
+            };
+            options.push("-Clink-args=-Xlinker -rpath -Xlinker".into());
             options.push(joined("-Clink-arg=", &self.folder));
             options.push(joined("-Clink-arg=-L", &self.folder));
             options.push(format!("-Clink-arg={file}").into());
@@ -178,6 +186,8 @@ impl Recipe<'_> {
         }
         if self.is_shared {
             options.extend(["--crate-type=dylib", "-Cprefer-dynamic"]);
+            // Without this, macOS would look for the library in the folder where it was built.
+            options.extend(cfg!(target_os = "macos").then_some("-Crpath"));
         }
         let runtime = (CRATE_NAME, lab_runtime::ROOT);
         let Some(mut report) = self.compile(folder, runtime, &options)? else {
@@ -198,7 +208,7 @@ impl Recipe<'_> {
 
     /// Compiles the replacement for libtest, trying both forms that its entry point has had.
     fn build_rewinder(self, folder: &Path) -> Result<(), Error> {
-        if self.purpose != Purpose::Mutants {
+        if self.purpose != Purpose::Mutants || lab_process::is_portable() {
             return Ok(());
         }
         let rewinder = (REWINDER_NAME, lab_runtime::REWINDER_ROOT);

@@ -53,8 +53,8 @@ pub(crate) fn links(scratch: &Path, runtime: &Runtime, toolchain: &Toolchain) ->
     [folder.join(OUTER_NAME), own.join(INNER_NAME)]
 }
 
-/// Creates the symbolic links through which cargo calls lab as its wrapper of rustc.
-pub(crate) fn install(links: [PathBuf; 2]) -> Result<(), Error> {
+/// Creates the symbolic links through which cargo calls lab.
+pub(crate) fn install(links: impl IntoIterator<Item = PathBuf>) -> Result<(), Error> {
     let program = std::env::current_exe().map_err(|cause| Error::start("lab", cause))?;
     for link in links {
         files::create_folder(&link.with_file_name(""))?;
@@ -64,9 +64,10 @@ pub(crate) fn install(links: [PathBuf; 2]) -> Result<(), Error> {
     Ok(())
 }
 
-/// Acts as a wrapper of rustc and never returns, if cargo has started this process as one. A
-/// program that measures Rust must call this first in its `main`.
+/// Acts as a wrapper of rustc or as the recorder and never returns, if cargo has started this
+/// process as one. A program that measures Rust must call this first in its `main`.
 pub fn serve_if_compiler_wrapper() {
+    super::recorder::serve_if_recorder();
     let mut arguments = Vec::from_iter(std::env::args_os());
     let is_named = |name: &str, word: &OsString| Path::new(word).ends_with(name);
     let is_link = |word: &&OsString| is_named(OUTER_NAME, word) || is_named(INNER_NAME, word);

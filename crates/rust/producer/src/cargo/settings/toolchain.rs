@@ -142,6 +142,7 @@ fn choose_target(configured: &[String], host: &str) -> Result<Option<String>, Er
     let processor = |name: &str| name.split('-').next().map(String::from);
     let runs_here = |name: &str| {
         processor(name) == processor(host)
+            && host.contains("-linux-")
             && (name.ends_with("-linux-gnu") || name.ends_with("-linux-musl"))
     };
     match targets[..] {

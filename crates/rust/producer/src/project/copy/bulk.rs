@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use lab_model::Progress;
-use lab_process::{Links, Tier};
+use lab_process::Links;
 use lab_producer::inputs::Reads;
 use lab_producer::isolation::{self, LinkedCopy};
 use lab_producer::{Context, Error, bulk, files};
@@ -76,7 +76,7 @@ impl Bulk {
             scratch: scratch.into(),
             original: original.into(),
             copy: copy.into(),
-            is_supervised: isolation::best_tier(scratch)? != Tier::None,
+            is_supervised: isolation::best_tier(scratch)?.sees_all_calls(),
             ..Self::default()
         };
         files::create_folder(&scratch.join(EMPTY_FOLDER))?;

@@ -7,7 +7,8 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use crate::os::linux::calls::{Address, Call, Change, Effect};
+use crate::effect::{Address, Change, Effect};
+use crate::os::linux::calls::Call;
 use crate::os::linux::{may_hold_link, processes::has_thread, seccomp::Verdict};
 use crate::os::posix::kill;
 use crate::paths::MAX_LINKS;
