@@ -7,6 +7,7 @@ mod flags;
 #[cfg(test)]
 mod flags_page;
 mod host;
+mod interruption;
 mod log;
 mod print;
 mod producer;
@@ -17,10 +18,7 @@ use std::sync::Mutex;
 use lab_experiment::{Failure, FailureKind};
 
 use crate::cli::Cli;
-use crate::host::HOST;
 use crate::print::terminal;
-
-const EXIT_INTERRUPTED: i32 = 130;
 
 /// The message of the latest panic. Libraries catch some, so one is reported only if it ends the command.
 static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
@@ -36,13 +34,7 @@ fn main() -> ExitCode {
             *last = panic.to_string();
         }
     }));
-    // Should this fail, the default action ends us, and the watchdog ends our children.
-    let _ = ctrlc::set_handler(|| {
-        lab_experiment::slurm::cancel_for_exit(HOST.reporter);
-        lab_process::end_all();
-        terminal::error("interrupted; finished pairs and measurements are kept");
-        std::process::exit(EXIT_INTERRUPTED);
-    });
+    interruption::handle_signals();
     let thread = std::thread::Builder::new().stack_size(lab_producer::STACK_BYTES);
     let result = match thread.spawn(move || cli.run(&matches)) {
         Ok(thread) => thread.join().unwrap_or_else(|_| {

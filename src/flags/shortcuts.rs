@@ -5,12 +5,14 @@ use clap::builder::PossibleValuesParser;
 use lab_producer::Shortcut;
 
 const ALL: &str = "all";
-const NAMES: [(&str, Shortcut); 7] = [
+const NAMES: [(&str, Shortcut); 9] = [
     ("reach", Shortcut::Reach),
     ("forking", Shortcut::Forking),
     ("sleeping", Shortcut::Sleeping),
     ("rewinding", Shortcut::Rewinding),
     ("cycles", Shortcut::Cycles),
+    ("overlapping", Shortcut::Overlapping),
+    ("deadlocks", Shortcut::Deadlocks),
     ("trimming", Shortcut::Trimming),
     ("reuse", Shortcut::Reuse),
 ];

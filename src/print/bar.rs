@@ -1,79 +1,170 @@
 //! Shows progress on stderr: as a bar on a terminal, and elsewhere as lines.
 
 use std::io::IsTerminal;
-use std::sync::Mutex;
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
-use lab_model::Progress;
+use lab_model::{Cell, MutantCounts, MutantId, PartialMatrix, Progress, Status, Viability};
 use lab_report::one_line;
 
+use super::forecast::Forecast;
+use super::live::{self, SharedMatrix, lock};
 use super::terminal::{self, BARS};
 
-const WITH_BAR: &str = "{prefix}: {msg} [{wide_bar}] {percent}%, {eta} left";
+const WITH_BAR: &str = "{prefix}: {msg} [{wide_bar}]";
 const WITH_SPINNER: &str = "{prefix}: {msg} {spinner} {elapsed}";
-/// How often a line of progress is printed where stderr cannot show a bar.
-const LINE_INTERVAL: Duration = Duration::from_secs(10);
+const TICK: Duration = Duration::from_millis(200);
+/// Where stderr cannot show a bar, a line of progress follows the last after a fifth of the phase's
+/// age, within these bounds.
+const LINE_INTERVAL: [Duration; 2] = [Duration::from_secs(10), Duration::from_secs(60)];
 
 /// A progress bar with a label, such as a subject's name. It disappears when it is dropped.
 pub struct Bar {
+    display: Arc<Display>,
+    /// Closing this ends the thread that refreshes the display.
+    _stop: Sender<()>,
+}
+
+struct Display {
     bar: ProgressBar,
-    last_line: Mutex<Instant>,
+    phase: Mutex<Phase>,
+    mutants: SharedMatrix,
+}
+
+struct Phase {
+    name: String,
+    has_size: bool,
+    forecast: Forecast,
+    last_line: Instant,
 }
 
 impl Bar {
     pub fn new(label: &str) -> Self {
-        Self {
+        let display = Arc::new(Display {
             bar: BARS.add(ProgressBar::no_length().with_prefix(one_line(label))),
-            last_line: Mutex::new(Instant::now()),
+            phase: Mutex::new(Phase::new("", false)),
+            mutants: live::matrix(),
+        });
+        let ((stop, stopped), shown) = (channel(), Arc::clone(&display));
+        // Without this thread, only the start of each phase is shown.
+        let _ = std::thread::Builder::new().spawn(move || {
+            while stopped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                shown.refresh();
+            }
+        });
+        Self {
+            display,
+            _stop: stop,
         }
     }
 }
 
-impl Progress for Bar {
-    fn phase(&self, name: &str, work: Option<u64>) {
-        tracing::info!(work, "{}: {name}", self.bar.prefix());
-        let template = if work.is_some() {
-            WITH_BAR
-        } else {
-            WITH_SPINNER
-        };
-        let style = ProgressStyle::with_template(template).expect("the templates are valid");
-        self.bar.set_style(style.progress_chars("=> "));
-        self.bar.set_message(name.to_owned());
-        self.bar.set_length(work.unwrap_or(0));
-        self.bar.reset();
-        if std::io::stderr().is_terminal() {
-            self.bar.enable_steady_tick(Duration::from_millis(200));
-        } else {
-            self.remark(name);
+impl Phase {
+    fn new(name: &str, has_size: bool) -> Self {
+        Self {
+            name: name.into(),
+            forecast: Forecast::default(),
+            last_line: Instant::now(),
+            has_size,
+        }
+    }
+}
+
+impl Display {
+    fn refresh(&self) {
+        let (bar, mut phase) = (&self.bar, lock(&self.phase));
+        let (counts, elapsed) = (lock(&self.mutants).counts(), bar.elapsed());
+        if phase.name.is_empty() || bar.is_finished() {
+            return;
+        }
+        let share = bar.position() as f64 / bar.length().unwrap_or(0).max(1) as f64;
+        let mut text = phase.name.clone();
+        let has_counts = counts.done < counts.total;
+        if has_counts {
+            text += &format!(", {}", describe(counts));
+        } else if phase.has_size {
+            text += &format!(", {:.0}%", (share * 100.0).floor());
+        }
+        if let Some(left) = phase.forecast.time_left(elapsed, share) {
+            text += &format!(", {} left", HumanDuration(left));
+        }
+        let interval = (elapsed / 5).clamp(LINE_INTERVAL[0], LINE_INTERVAL[1]);
+        if !bar.is_hidden() {
+            bar.set_message(text);
+            bar.tick();
+        } else if (phase.has_size || has_counts) && phase.last_line.elapsed() > interval {
+            phase.last_line = Instant::now();
+            self.remark(&text);
         }
     }
 
     fn remark(&self, text: &str) {
         terminal::line(&format!("{}: {text}", self.bar.prefix()));
     }
+}
+
+fn describe(counts: MutantCounts) -> String {
+    let mut text = format!(
+        "{} of {} done, {} killed, {} survived",
+        counts.done, counts.total, counts.killed, counts.survived
+    );
+    if counts.uncovered > 0 {
+        text += &format!(", {} uncovered", counts.uncovered);
+    }
+    text
+}
+
+impl Progress for Bar {
+    fn phase(&self, name: &str, work: Option<u64>) {
+        let (bar, mut phase) = (&self.display.bar, lock(&self.display.phase));
+        tracing::info!(work, "{}: {name}", bar.prefix());
+        let template = if work.is_some() {
+            WITH_BAR
+        } else {
+            WITH_SPINNER
+        };
+        *phase = Phase::new(name, work.is_some());
+        let style = ProgressStyle::with_template(template).expect("the templates are valid");
+        bar.set_style(style.progress_chars("=> "));
+        bar.set_message(name.to_owned());
+        bar.set_length(work.unwrap_or(0));
+        bar.reset();
+        if !std::io::stderr().is_terminal() {
+            self.remark(name);
+        }
+    }
+
+    fn remark(&self, text: &str) {
+        self.display.remark(text);
+    }
 
     fn advance(&self, work: u64) {
-        let bar = &self.bar;
-        bar.inc(work);
-        if let Ok(mut last) = self.last_line.try_lock()
-            && last.elapsed().min(bar.elapsed()) > LINE_INTERVAL
-            && bar.is_hidden()
-        {
-            *last = Instant::now();
-            let (done, all) = (bar.position().max(1), bar.length().unwrap_or(0).max(1));
-            let left = bar
-                .elapsed()
-                .mul_f64(all.saturating_sub(done) as f64 / done as f64);
-            let (percent, left) = (done * 100 / all, HumanDuration(left));
-            self.remark(&format!("{}, {percent}%, {left} left", bar.message()));
+        self.display.bar.inc(work);
+    }
+
+    fn start_mutants(&self, matrix: PartialMatrix) {
+        *lock(&self.display.mutants) = matrix;
+    }
+
+    fn settle(&self, mutant: MutantId, viability: Viability, cells: Vec<Cell>) {
+        let mut matrix = lock(&self.display.mutants);
+        if let Some((survivor, Status::Survived)) = matrix.settle(mutant, viability, cells) {
+            let survivor = survivor.clone();
+            drop(matrix);
+            live::announce(&survivor);
         }
+    }
+
+    fn reopen(&self, mutant: MutantId) {
+        lock(&self.display.mutants).reopen(mutant);
     }
 }
 
 impl Drop for Bar {
     fn drop(&mut self) {
-        self.bar.finish_and_clear();
+        let _phase = lock(&self.display.phase);
+        self.display.bar.finish_and_clear();
     }
 }

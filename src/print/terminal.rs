@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, ErrorKind, IsTerminal, Stdout, Write};
 use std::sync::LazyLock;
 
 use anstream::{AutoStream, ColorChoice};
-use indicatif::MultiProgress;
+use indicatif::{MultiProgress, ProgressDrawTarget};
 use lab_experiment::Failure;
 use lab_report::formats::{csv, latex, markdown, plain};
 use lab_report::mutants::Screen;
@@ -91,6 +91,12 @@ pub fn note(text: &str) {
 
 pub fn warn(text: &str) {
     line(&format!("warning: {text}"));
+}
+
+/// Takes the progress bars off the terminal for good.
+pub fn hide_bars() {
+    let _ = BARS.clear();
+    BARS.set_draw_target(ProgressDrawTarget::hidden());
 }
 
 pub fn error(text: &str) {

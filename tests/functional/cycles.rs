@@ -62,10 +62,13 @@ fn a_cycle_is_proven_endless_and_needs_no_long_run() {
     let fixture =
         Fixture::library("pub fn spin(n: u8) { while n > 5 {} }\n#[test] fn spins() { spin(5) }");
     let has_long_run = |options: &str| {
-        let output = fixture.run(&format!("mutants --operators pit --format json {options}"));
+        let output = fixture.run(&format!(
+            "mutants --operators pit --format json -v {options}"
+        ));
         let report = serde_json::from_slice(&output.stdout).unwrap();
         assert_eq!(mutant(&report, 1, ">", ">=")["status"], "timeout");
-        String::from_utf8_lossy(&output.stderr).contains("telling slow mutants from endless ones")
+        String::from_utf8_lossy(&output.stderr)
+            .contains("telling a slow mutant from an endless one")
     };
     assert!(!has_long_run(""));
     assert!(has_long_run("--no-shortcut cycles"));

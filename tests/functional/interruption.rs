@@ -10,7 +10,7 @@ fn a_signal_leaves_no_process() {
     for (signal, code) in [("-INT", Some(130)), ("-KILL", None)] {
         let witness = Witness::start();
         let source = "pub fn one() -> u8 { 1 }
-            #[test] fn waits() { if one() != 1 && tell(\"held\") == 0 { loop { std::thread::park() } } }";
+            #[test] fn waits() { if one() != 1 && tell(\"held\") == 0 { loop { std::thread::park_timeout(std::time::Duration::from_secs(9)) } } }";
         let fixture = Fixture::library(&format!("{source}\n{}", witness.source()));
         let mut lab = fixture
             .command("sample --sizes 1")
@@ -41,6 +41,7 @@ fn after_a_signal_the_same_command_goes_on_from_the_finished_pairs() {
             #[test] fn test() {
                 std::thread::sleep(std::time::Duration::from_millis(150));
                 if values()[5] == 8 {
+                    std::thread::sleep(std::time::Duration::from_millis(800));
                     std::process::Command::new("sh").args(["-c", "sleep 1; :", "MARK"]).status().unwrap();
                 }
                 assert_eq!(values()[0], 2);

@@ -58,4 +58,5 @@ mod survivors;
 mod test_shapes;
 mod toolchains;
 mod verify;
+mod waiting;
 mod witness;

@@ -175,6 +175,21 @@ impl Status {
         Self::Unviable,
         Self::Unmeasured,
     ];
+
+    /// The status of a mutant with this viability, on which the tests have these results.
+    pub(crate) fn of(viability: Viability, cells: &[Cell]) -> Self {
+        let has = |outcome| cells.iter().any(|cell| cell.outcome == outcome);
+        let failures = [Outcome::Failed, Outcome::Crashed, Outcome::Memory];
+        match viability {
+            Viability::Unviable => Self::Unviable,
+            Viability::Unmeasured => Self::Unmeasured,
+            Viability::Viable if cells.is_empty() => Self::Uncovered,
+            Viability::Viable if failures.into_iter().any(has) => Self::Killed,
+            Viability::Viable if has(Outcome::Timeout) => Self::Timeout,
+            Viability::Viable if has(Outcome::Unmeasured) => Self::Unmeasured,
+            Viability::Viable => Self::Survived,
+        }
+    }
 }
 
 impl KillMatrix {
@@ -206,18 +221,8 @@ impl KillMatrix {
 
     /// The status of a mutant, from its viability and the outcomes of all tests on it.
     pub fn status(&self, mutant: MutantId) -> Status {
-        let cells = self.cells_of(mutant);
-        let has = |outcome| cells.iter().any(|cell| cell.outcome == outcome);
-        let failures = [Outcome::Failed, Outcome::Crashed, Outcome::Memory];
-        match self.mutants[mutant.0 as usize].viability {
-            Viability::Unviable => Status::Unviable,
-            Viability::Unmeasured => Status::Unmeasured,
-            Viability::Viable if cells.is_empty() => Status::Uncovered,
-            Viability::Viable if failures.into_iter().any(has) => Status::Killed,
-            Viability::Viable if has(Outcome::Timeout) => Status::Timeout,
-            Viability::Viable if has(Outcome::Unmeasured) => Status::Unmeasured,
-            Viability::Viable => Status::Survived,
-        }
+        let viability = self.mutants[mutant.0 as usize].viability;
+        Status::of(viability, self.cells_of(mutant))
     }
 
     /// How many mutants have this status.

@@ -6,6 +6,7 @@ pub mod coverage;
 mod disk;
 mod error;
 pub mod globs;
+pub mod interruption;
 pub mod isolation;
 pub mod pool;
 mod producer;

@@ -14,6 +14,10 @@ pub enum Shortcut {
     Rewinding,
     /// A run whose memory comes back to an earlier state counts as a timeout at once.
     Cycles,
+    /// A run that sleeps or blocks lends its core to another.
+    Overlapping,
+    /// A run in which all threads wait for each other, with no timer, counts as a timeout at once.
+    Deadlocks,
     /// Dev-dependencies that no compiled test uses are not built.
     Trimming,
     /// The results that an edit cannot have changed are kept from the last run.

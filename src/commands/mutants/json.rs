@@ -12,6 +12,7 @@ use crate::print::json::{EditJson, Object};
 #[derive(Serialize)]
 pub struct MutantsJson<'a> {
     subject: &'a str,
+    partial: bool,
     score: Option<f64>,
     confinement: Option<&'a str>,
     tests: &'a [String],
@@ -48,9 +49,11 @@ pub struct PatchJson {
 impl<'a> MutantsJson<'a> {
     pub fn new(results: &'a MutantReport, effort: Effort) -> Self {
         let matrix = results.matrix;
+        let has_score = effort != Effort::List && !results.is_partial();
         Self {
             subject: results.subject,
-            score: matrix.score().value().filter(|_| effort != Effort::List),
+            partial: results.is_partial(),
+            score: matrix.score().value().filter(|_| has_score),
             confinement: matrix.confinement.as_deref(),
             tests: &matrix.tests,
             mutants: (results, effort),
@@ -93,7 +96,7 @@ fn each_mutant<S: Serializer>(
         let outcomes = cells.map(|cell| (name(cell.test), cell.outcome.name()));
         MutantJson {
             edit: EditJson::from(&matrix.mutants[id.0 as usize]),
-            status: status(matrix, id, effort).map(Status::name),
+            status: status(matrix, id, effort).map(|_| results.status_name(id)),
             why: survival.map(|survival| survival.why.name()),
             killed_by: matrix.killers(id).map(name).collect(),
             outcomes: Object(outcomes.collect()),

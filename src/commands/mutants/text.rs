@@ -14,7 +14,9 @@ use crate::print::terminal;
 pub fn to_text(results: &MutantReport, arguments: &Args, given: &ArgMatches) -> String {
     let (matrix, screen) = (results.matrix, terminal::screen());
     let line = |id: MutantId, label| describe(&matrix.mutants[id.0 as usize], label);
-    if matrix.mutants.is_empty() && arguments.extent().has_only_changed_lines {
+    if matrix.mutants.is_empty() && results.is_partial() {
+        return results.totals().join("\n");
+    } else if matrix.mutants.is_empty() && arguments.extent().has_only_changed_lines {
         let of_shard = if arguments.shard.is_some() {
             " of this shard"
         } else {

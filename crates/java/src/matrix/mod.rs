@@ -12,12 +12,13 @@ mod tester;
 use std::collections::{BTreeMap, BTreeSet};
 
 use lab_model::{Cell, KillMatrix, Mutant, MutantId, Omission, Omitted, Shard, TestId};
+use lab_model::{PartialMatrix, Viability};
 use lab_producer::Error;
 
-use crate::project::packages::class_of;
+use crate::project::{java_files, packages::class_of};
 use crate::run::pool::{self, Pool, PoolTest};
 use crate::run::{lines::MeasuredLines, parallel, session::Session};
-use journal::Journal;
+use journal::{FinishedCell, Journal};
 use mutant::PitMutant;
 use tester::{CellResult, MutantTester};
 
@@ -69,17 +70,14 @@ pub fn mutate(
         }
         _ => Vec::from_iter(0..mutants.len()),
     };
+    announce(session, &pool, &mutants, &chosen);
     let rows = fill_rows(session, lines, &pool, &pit_mutants, &chosen)?;
     let (mut cells, mut omissions) = (Vec::new(), pool.omissions);
     for (position, row) in rows {
         let (mutant, mut reasons) = (&mutants[position], BTreeSet::new());
         for (test, result) in row {
             reasons.extend(result.reason);
-            cells.push(Cell {
-                mutant: MutantId(position as u32),
-                test: TestId(test as u32),
-                outcome: result.cell.outcome,
-            });
+            cells.push(cell(position, test, &result.cell));
         }
         for reason in reasons {
             tracing::debug!("a cell of mutant {} is unmeasured: {reason}", mutant.id);
@@ -103,6 +101,35 @@ pub fn mutate(
         session.progress.remark(&remark);
     }
     Ok(matrix)
+}
+
+/// Tells the progress display which mutants there are, and which of them are to be tested.
+fn announce(session: &Session, pool: &Pool, mutants: &[Mutant], chosen: &[usize]) {
+    let frame = KillMatrix {
+        mutants: mutants.into(),
+        tests: Vec::from_iter(pool.tests.iter().map(|test| test.case.name.clone())),
+        omissions: pool.omissions.clone(),
+        confinement: Some(session.isolation.name().into()),
+        ..KillMatrix::default()
+    };
+    let tests = Vec::from_iter((0..pool.tests.len() as u32).map(TestId));
+    let chosen = Vec::from_iter(chosen.iter().map(|&position| MutantId(position as u32)));
+    let mut partial = PartialMatrix::new(frame, &tests, &chosen);
+    for of_file in mutants.chunk_by(|one, other| one.file == other.file) {
+        let file = &of_file[0].file;
+        if let Some(text) = java_files::read_source(&session.project.root.join(file)) {
+            partial.sources.insert(file.clone(), text);
+        }
+    }
+    session.progress.start_mutants(partial);
+}
+
+fn cell(mutant: usize, test: usize, finished: &FinishedCell) -> Cell {
+    Cell {
+        mutant: MutantId(mutant as u32),
+        test: TestId(test as u32),
+        outcome: finished.outcome,
+    }
 }
 
 /// Tests the mutants at the `chosen` positions, and returns their rows by position.
@@ -133,7 +160,15 @@ fn fill_rows(
             let (positions, tests): (Vec<usize>, Vec<&PoolTest>) = reaching(mutant).unzip();
             let results = tester.test(&mutants[mutant], &tests)?;
             session.progress.advance(tests.len() as u64);
-            Ok(MatrixRow::from_iter(positions.into_iter().zip(results)))
+            let row = MatrixRow::from_iter(positions.into_iter().zip(results));
+            let cells = row
+                .iter()
+                .map(|(test, result)| cell(mutant, *test, &result.cell));
+            let id = MutantId(mutant as u32);
+            session
+                .progress
+                .settle(id, Viability::Viable, cells.collect());
+            Ok(row)
         })?;
         rows.extend(pending.into_iter().zip(filled));
         pending = chosen.to_vec();
@@ -141,6 +176,9 @@ fn fill_rows(
             let mut row = rows[mutant].iter();
             row.any(|(test, result)| result.cell.needs_recheck(&pool.tests[*test]))
         });
+        for &mutant in &pending {
+            session.progress.reopen(MutantId(mutant as u32));
+        }
     }
     Ok(rows)
 }

@@ -1,14 +1,7 @@
-//! When a run is stopped: its budget of steps, its time and its memory.
+//! When a run is stopped: its budget of steps and its time.
 
-use std::io;
-use std::sync::LazyLock;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use lab_model::Outcome;
-use lab_process::Sandbox;
-
-/// The pause between two checks of a running test's time and memory.
-pub const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// A run on a mutant may take this many times the steps and the time of the unchanged run, plus
 /// [`SPARE_STEPS`] and [`SPARE_TIME`].
 const SLACK: u32 = 10;
@@ -22,26 +15,13 @@ const NANOSECONDS_PER_STEP: u64 = 13;
 /// Instrumented code takes at most about this many times as long as plain code.
 const MOST_SLOWDOWN: u32 = 5;
 
-/// The memory that all runs together may use: half of what was free when the first began.
-static MEMORY_BYTES: LazyLock<u64> = LazyLock::new(|| lab_process::available_memory() / 2);
-
 /// The limits of wall-clock and processor time for one run of a test.
 #[derive(Clone, Copy)]
 pub struct TimeLimit {
     /// The run is stopped after this wall-clock time.
-    wall: Duration,
+    pub(super) wall: Duration,
     /// The run is stopped sooner once it has used this much processor time, less the instrumentation's.
     busy: Option<Duration>,
-}
-
-/// Checks one running sandbox against its limits of time and memory.
-pub struct Monitor {
-    limit: TimeLimit,
-    memory_bytes: u64,
-    started: Instant,
-    stops_at_refusal: bool,
-    /// The processor time that the sandbox had used at the first check.
-    time_before: Option<Duration>,
 }
 
 /// The number of steps (calls and loop iterations) after which a run on a mutant is suspected of
@@ -74,65 +54,13 @@ impl TimeLimit {
     pub fn patient(unchanged: Duration) -> Self {
         Self::fixed(unchanged * SLACK + SPARE_TIME_TO_WAIT)
     }
-}
 
-impl Monitor {
-    /// Starts timing a test. `runs` is how many runs share the machine's memory, this one included.
-    pub fn new(limit: TimeLimit, runs: usize) -> Self {
-        Self {
-            memory_bytes: *MEMORY_BYTES / runs as u64,
-            started: Instant::now(),
-            stops_at_refusal: true,
-            time_before: None,
-            limit,
-        }
-    }
-
-    /// Starts timing a tool such as cargo, which is not stopped when the sandbox refuses it something.
-    pub fn for_tool(limit: Duration) -> Self {
-        Self {
-            stops_at_refusal: false,
-            ..Self::new(TimeLimit::fixed(limit), 1)
-        }
-    }
-
-    /// Starts the clock again, for the next run in the same sandbox.
-    pub fn restart(&mut self) {
-        (self.started, self.time_before) = (Instant::now(), None);
-    }
-
-    /// Checks the time and memory of a running test, which has made `steps` calls and loop
-    /// iterations. Returns its outcome if it must be stopped now.
-    pub fn check(&mut self, sandbox: &mut Sandbox, steps: u64) -> io::Result<Option<Outcome>> {
-        let (usage, elapsed) = (sandbox.usage()?, self.started.elapsed());
-        let computed = usage
-            .time
-            .saturating_sub(*self.time_before.get_or_insert(usage.time));
-        let has_computed_enough = self.limit.busy.is_some_and(|busy| {
+    /// Whether a run that has lasted and computed for so long, and made so many steps, must stop.
+    pub(super) fn is_spent(self, elapsed: Duration, computed: Duration, steps: u64) -> bool {
+        let has_computed_enough = self.busy.is_some_and(|busy| {
             let added = Duration::from_nanos(steps.saturating_mul(NANOSECONDS_PER_STEP));
             computed.min(elapsed) >= busy + added.min(SPARE_TIME * (MOST_SLOWDOWN - 1))
         });
-        Ok(if usage.memory > self.memory_bytes {
-            Some(Outcome::Memory)
-        } else if has_computed_enough || elapsed >= self.limit.wall {
-            Some(Outcome::Timeout)
-        } else {
-            // After a refusal the run says nothing, and may wait for ever for what it was denied.
-            (usage.is_refused && self.stops_at_refusal).then_some(Outcome::Unmeasured)
-        })
-    }
-
-    /// Waits for the program in a sandbox. The inner error is the outcome of one that was stopped.
-    pub fn wait(
-        mut self,
-        sandbox: &mut Sandbox,
-    ) -> io::Result<Result<std::process::ExitStatus, Outcome>> {
-        loop {
-            if let Some(status) = sandbox.wait_at_most(POLL_INTERVAL)? {
-                return Ok(Ok(status));
-            } else if let Some(outcome) = self.check(sandbox, 0)? {
-                return Ok(Err(outcome));
-            }
-        }
+        has_computed_enough || elapsed >= self.wall
     }
 }

@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock, RwLock};
 use lab_process::{Activity, Links, Policy, Refusal, Tier};
 use tracing::debug;
 
+use super::cores;
 use super::links::LinkedCopy;
 use super::permissions::{Code, Permissions};
 use crate::{Error, Selection, files};
@@ -37,6 +38,10 @@ pub struct Isolation {
     pub nested_targets: Vec<PathBuf>,
     /// The copy of the subject, if it holds links instead of big files.
     pub linked_copy: Option<Arc<dyn LinkedCopy>>,
+    /// Whether a run that waits lends its core to another.
+    pub overlaps: bool,
+    /// Whether a run in which all threads wait for each other is a timeout at once.
+    pub finds_deadlocks: bool,
     tier: Tier,
     work: PathBuf,
     /// The folders of the copy and of its build.
@@ -71,6 +76,8 @@ impl Isolation {
             cargo_home: cargo_home.and_then(|home| home.canonicalize().ok()),
             nested_targets: Vec::new(),
             linked_copy: None,
+            overlaps: false,
+            finds_deadlocks: false,
             is_unconfined: selection.unconfined,
             is_serial: selection.serial,
             gate: RwLock::new(()),
@@ -348,12 +355,13 @@ impl Isolation {
     }
 
     fn in_turn<T>(&self, is_alone: bool, run: impl FnOnce() -> T) -> T {
+        cores::await_core();
         if is_alone || self.is_serial {
             let _alone = self.gate.write();
-            run()
+            cores::during_run(true, false, run)
         } else {
             let _shared = self.gate.read();
-            run()
+            cores::during_run(false, self.overlaps, run)
         }
     }
 

@@ -39,6 +39,7 @@ impl MutantReport<'_> {
     pub fn summary(&self, rerun: &str) -> String {
         let score = self.matrix.score();
         let heading = match score.value() {
+            _ if self.is_partial() => format!("Partial result of {}", self.subject),
             Some(_) => format!("Mutation score of {}: {}", self.subject, percent(score)),
             None if self.matrix.count(Status::Unmeasured) > 0 => {
                 format!("No mutant of {} could be measured", self.subject)

@@ -19,6 +19,8 @@ pub struct MutantReport<'a> {
     pub survivals: BTreeMap<MutantId, Survival>,
     /// How the run differs from the project's baseline, if it has one.
     pub baseline: Option<&'a Comparison>,
+    /// If the run was interrupted, the ids of the mutants that it left without a result.
+    untested: Option<&'a HashSet<String>>,
 }
 
 impl<'a> MutantReport<'a> {
@@ -35,6 +37,7 @@ impl<'a> MutantReport<'a> {
             sources,
             survivals,
             baseline: None,
+            untested: None,
         }
     }
 
@@ -42,6 +45,34 @@ impl<'a> MutantReport<'a> {
     #[must_use]
     pub fn against(self, baseline: Option<&'a Comparison>) -> Self {
         Self { baseline, ..self }
+    }
+
+    /// Marks the report as partial, so that it has no score. The mutants with these ids have no
+    /// result, and must be unmeasured in the matrix.
+    #[must_use]
+    pub fn interrupted(self, untested: &'a HashSet<String>) -> Self {
+        let untested = Some(untested);
+        Self { untested, ..self }
+    }
+
+    /// Whether the run was interrupted.
+    pub fn is_partial(&self) -> bool {
+        self.untested.is_some()
+    }
+
+    /// Whether the run was interrupted before this mutant had a result.
+    pub fn is_untested(&self, id: MutantId) -> bool {
+        let name = &self.mutant(id).id;
+        self.untested.is_some_and(|ids| ids.contains(name))
+    }
+
+    /// The name of a mutant's status, which in a partial report may be `untested`.
+    pub fn status_name(&self, id: MutantId) -> &'static str {
+        if self.is_untested(id) {
+            "untested"
+        } else {
+            self.matrix.status(id).name()
+        }
     }
 
     /// The mutants that no test detects and no baseline accepts: first those that survived, and
@@ -79,6 +110,9 @@ impl<'a> MutantReport<'a> {
     /// Lines of text: the number of mutants with each status, the mutation score, and how the run
     /// differs from the baseline.
     pub fn totals(&self) -> Vec<String> {
+        if self.is_partial() {
+            return self.partial_totals();
+        }
         let matrix = self.matrix;
         let counts =
             Status::ALL.map(|status| format!("{} {}", matrix.count(status), status.name()));
@@ -96,6 +130,27 @@ impl<'a> MutantReport<'a> {
         ];
         lines.extend(self.baseline.map(Comparison::summary));
         lines
+    }
+
+    fn partial_totals(&self) -> Vec<String> {
+        let names = Vec::from_iter(self.matrix.mutant_ids().map(|id| self.status_name(id)));
+        if names.is_empty() {
+            return vec![
+                "Partial result: the run was interrupted before any mutant was tested".into(),
+            ];
+        }
+        let count = |name: &str| {
+            let count = names.iter().filter(|own| **own == name).count();
+            format!("{count} {name}")
+        };
+        let counts = Status::ALL.map(|status| count(status.name())).join(", ");
+        let (all, untested) = (counted(names.len(), "mutant"), count("untested"));
+        vec![
+            format!("{all}: {counts}, {untested}"),
+            format!(
+                "Partial result: the run was interrupted with {untested}, so there is no score"
+            ),
+        ]
     }
 
     pub(super) fn mutant(&self, id: MutantId) -> &'a Mutant {

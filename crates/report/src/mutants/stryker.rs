@@ -106,6 +106,7 @@ impl Serialize for StrykerMutant<'_> {
         let survival = mutants.survivals.get(&id);
         let cause = survival.map(|survival| explain(survival.why)[0]);
         let (status, reason) = match matrix.status(id) {
+            _ if mutants.is_untested(id) => ("Pending", Some("the run was interrupted")),
             Status::Killed => ("Killed", detail(matrix, id)),
             Status::Timeout => ("Timeout", detail(matrix, id)),
             Status::Survived => ("Survived", cause),

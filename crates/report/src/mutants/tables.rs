@@ -22,7 +22,12 @@ impl MutantReport<'_> {
             counts.entry(&self.mutant(id).file).or_default()[column] += 1;
         }
         let row = |(file, counts): (&str, [usize; 3])| {
-            let score = percent(Ratio::of(counts[0], counts.iter().sum()));
+            // Kills are known sooner than survivors, so a partial score would be too high.
+            let score = if self.is_partial() {
+                "partial".into()
+            } else {
+                percent(Ratio::of(counts[0], counts.iter().sum()))
+            };
             let [detected, survived, uncovered] = counts.map(|count| count.to_string());
             vec![file.into(), detected, survived, uncovered, score]
         };
@@ -69,7 +74,7 @@ impl MutantReport<'_> {
                 &mutant.operator,
                 &mutant.original,
                 &mutant.replacement,
-                self.matrix.status(id).name(),
+                self.status_name(id),
                 why.unwrap_or_default(),
                 &killers.join("; "),
             ];

@@ -4,6 +4,7 @@
 //! survivors against `whole_binaries`, and builds of plain edits where a switch is not enough (`rebuild`).
 
 mod infections;
+mod live;
 mod mutants;
 mod obstacle;
 mod omissions;
@@ -16,6 +17,7 @@ use std::collections::HashSet;
 use lab_model::{KillMatrix, MutantId, Shard, Viability};
 use lab_producer::{Effort, Error, KillSettings, Scope};
 
+use self::live::Live;
 use self::mutants::MutantBuild;
 use self::pairs::PairRequest;
 use self::rebuild::RebuildPass;
@@ -80,7 +82,7 @@ fn run(
     let stops_at_first_kill = effort == Effort::FirstKill;
     let request = PairRequest {
         tests: pool.passing().collect(),
-        switches: &switches,
+        switches,
         keys: &keys,
         slots: build.compiled.slots,
         stops_at_first_kill,
@@ -89,8 +91,12 @@ fn run(
         resolver: &resolver,
         history,
     };
-    let mut outcomes = pairs::run(builder, &request)?;
-    whole_binaries::add_kills(builder, &pool, &request, &mut outcomes)?;
+    let mut frame = build.matrix.clone();
+    if !builder.cargo.runtime.is_stable() && !chosen.is_empty() {
+        frame.observed = infections::observe(&build, &pool, &plan);
+    }
+    let live = Live::start(builder, frame, &pool, &plan, &chosen);
+    let outcomes = whole_binaries::run_alone_and_together(builder, &pool, &request, &live)?;
     build.matrix.cells = outcomes.cells;
     for (mutant, test) in outcomes.may_overflow {
         plan.add(mutant, RebuildCause::Stack, Some(test), []);

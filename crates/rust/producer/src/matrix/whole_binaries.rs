@@ -1,92 +1,234 @@
 //! Runs the mutants that no test detects alone against all tests of a binary in one process.
+//!
+//! This goes on beside the tests that run alone, so that a survivor is known long before the end.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::sync::OnceLock;
+use std::sync::mpsc::{Receiver, channel};
+use std::thread::{Scope, ScopedJoinHandle};
+use std::time::{Duration, Instant};
 
 use lab_model::{Cell, MutantId, Outcome, TestId};
+use lab_mutant_generator::Switch;
 use lab_producer::Error;
-use lab_producer::isolation::TimeLimit;
+use lab_producer::isolation::{TimeLimit, run_each};
 use lab_runtime::layout::Header;
-use rayon::prelude::*;
 
 use crate::build::Builder;
-use crate::matrix::pairs::{self, PairOutcomes, PairRequest};
+use crate::matrix::live::Live;
+use crate::matrix::obstacle::Obstacle;
+use crate::matrix::pairs::{Job, MutantOutcomes, PairOutcomes, PairRequest};
 use crate::run::baseline::{self, Baseline};
 use crate::run::binaries::WholeBinary;
 use crate::run::pool::Pool;
 use crate::run::runner_cache::RunnerCache;
 use crate::session::Shape;
 
-/// Adds to `outcomes` the kills that occur only when a binary's tests run together in one process.
-/// `alone` is the request that gave `outcomes`, in which each test ran alone.
-pub(super) fn add_kills(
+const PHASE: &str = "running survivors against whole binaries";
+/// Survivors are gathered for this long, as the binaries start anew for each wave of them.
+const WAVE_INTERVAL: Duration = Duration::from_secs(1);
+
+/// Mutants that no test detects alone, with what those tests make of each.
+type Survivors = Vec<(MutantId, MutantOutcomes)>;
+
+/// The kills that occur only when a binary's tests run together, and why some runs say nothing.
+type Kills = (Vec<Cell>, BTreeSet<Obstacle>);
+
+/// The whole binaries of one request. They are found and run unchanged once there is a survivor.
+struct Binaries<'a> {
+    alone: &'a PairRequest<'a>,
+    runners: RunnerCache<'a>,
+    live: &'a Live<'a>,
+    found: &'a OnceLock<Vec<WholeBinary>>,
+    /// The unchanged run of each binary that is found. `None` if its tests do not pass together.
+    baselines: OnceLock<Vec<Option<Baseline>>>,
+}
+
+/// Runs each test of the request alone, and the mutants that none detects against whole binaries.
+pub(super) fn run_alone_and_together(
     builder: &Builder,
     pool: &Pool<Baseline>,
     alone: &PairRequest,
-    outcomes: &mut PairOutcomes,
-) -> Result<(), Error> {
-    let is_detection = |cell: &&Cell| cell.outcome != Outcome::Passed;
-    let detections = outcomes.cells.iter().filter(is_detection);
-    let detected: HashSet<MutantId> = detections.map(|cell| cell.mutant).collect();
-    let mut survivors = alone.switches.to_vec();
-    survivors.retain(|(mutant, _)| !detected.contains(mutant));
-    if survivors.is_empty() {
-        return Ok(());
+    live: &Live,
+) -> Result<PairOutcomes, Error> {
+    let (sender, receiver) = channel();
+    let listener = |mutant, outcomes: Option<MutantOutcomes>| match outcomes {
+        Some(passed) if passed.all_passed() => _ = sender.send(Some((mutant, passed))),
+        Some(detected) => live.tell(mutant, &detected),
+        None => live.withdraw(mutant),
+    };
+    let found = OnceLock::new();
+    let binaries = Binaries {
+        runners: RunnerCache::new(builder, alone.isolation, Shape::of_switches(alone.slots)),
+        found: &found,
+        baselines: OnceLock::new(),
+        alone,
+        live,
+    };
+    let job = Job::new(builder, alone.clone(), &listener);
+    std::thread::scope(|scope| {
+        let pairs = scope.spawn(|| {
+            let outcomes = job.run();
+            let _ = sender.send(None);
+            outcomes
+        });
+        let waves = binaries.start_waves(builder, pool, scope, &receiver, &pairs);
+        let mut outcomes = join(pairs)?;
+        let mut kills = Vec::new();
+        for wave in waves? {
+            let (cells, obstacles) = join(wave)?;
+            kills.extend(cells);
+            outcomes.obstacles.extend(obstacles);
+        }
+        replace_cells(&mut outcomes.cells, kills);
+        Ok(outcomes)
+    })
+}
+
+impl<'a> Binaries<'a> {
+    /// Starts the runs on the survivors that come in, until the thread of the `pairs` has ended.
+    fn start_waves<'scope>(
+        &'scope self,
+        builder: &'scope Builder,
+        pool: &Pool<Baseline>,
+        scope: &'scope Scope<'scope, '_>,
+        survivors: &Receiver<Option<(MutantId, MutantOutcomes)>>,
+        pairs: &ScopedJoinHandle<Result<PairOutcomes, Error>>,
+    ) -> Result<Vec<ScopedJoinHandle<'scope, Result<Kills, Error>>>, Error> {
+        let (mut waves, mut seen, mut wave) = (Vec::new(), HashSet::new(), Survivors::new());
+        let (mut measuring, mut last_wave, mut is_over) = (None, Instant::now(), false);
+        while !is_over {
+            // A thread that panics sends no last message.
+            is_over = pairs.is_finished();
+            let first = survivors.recv_timeout(WAVE_INTERVAL / 4).ok();
+            for message in first.into_iter().chain(survivors.try_iter()) {
+                is_over |= message.is_none();
+                wave.extend(message.filter(|(mutant, _)| seen.insert(*mutant)));
+            }
+            if seen.is_empty() {
+                continue;
+            }
+            let found = self.found.get_or_init(|| find(builder, pool));
+            if found.is_empty() {
+                for (mutant, outcomes) in wave.drain(..) {
+                    self.live.tell(mutant, &outcomes);
+                }
+                continue;
+            }
+            if is_over {
+                builder.progress.phase(PHASE, None);
+            }
+            if self.baselines.get().is_none() {
+                measuring.get_or_insert_with(|| scope.spawn(|| self.measure(found)));
+                if let Some(thread) = measuring.take_if(|thread| is_over || thread.is_finished()) {
+                    self.admit(builder, found, join(thread)?);
+                }
+            }
+            let is_due = is_over || last_wave.elapsed() >= WAVE_INTERVAL;
+            if let Some(baselines) = self.baselines.get().filter(|_| is_due && !wave.is_empty()) {
+                let wave = std::mem::take(&mut wave);
+                let job = Job::new(builder, self.request(found, baselines, &wave), &|_, _| {});
+                waves.push(scope.spawn(move || self.finish_wave(job.run()?, wave)));
+                last_wave = Instant::now();
+            }
+        }
+        Ok(waves)
     }
+
+    fn measure(&self, found: &'a [WholeBinary]) -> Result<Vec<Option<Baseline>>, Error> {
+        run_each(found, |binary| {
+            let mut runner = self.runners.lease(&binary.test, binary.setup.clone())?;
+            Ok(baseline::measure(&mut runner, false)?.ok())
+        })
+    }
+
+    fn admit(&self, builder: &Builder, found: &[WholeBinary], baselines: Vec<Option<Baseline>>) {
+        for (binary, _) in (found.iter().zip(&baselines)).filter(|(_, run)| run.is_none()) {
+            builder.progress.remark(&format!(
+                "{} pass alone, and not one after another in one process; they are only run alone",
+                binary.test.name
+            ));
+        }
+        self.baselines.get_or_init(|| baselines);
+    }
+
+    fn request<'b>(
+        &'b self,
+        found: &'b [WholeBinary],
+        baselines: &'b [Option<Baseline>],
+        wave: &Survivors,
+    ) -> PairRequest<'b> {
+        let mut tests = Vec::new();
+        for ((number, binary), baseline) in (0..).zip(found).zip(baselines) {
+            if let Some(baseline) = baseline {
+                tests.push((TestId(number), &binary.test, baseline));
+            }
+        }
+        let mut switches = Vec::from_iter(wave.iter().map(|(id, _)| (*id, self.switch_of(*id))));
+        switches.sort_by_key(|(id, _)| *id);
+        PairRequest {
+            tests,
+            switches,
+            stops_at_first_kill: true,
+            phase: PHASE,
+            ..*self.alone
+        }
+    }
+
+    /// Finds the test to which each kill by a whole binary belongs, and tells of the wave's mutants.
+    fn finish_wave(&self, together: PairOutcomes, wave: Survivors) -> Result<Kills, Error> {
+        let detections = together.cells.into_iter();
+        let detections = detections.filter(|cell| cell.outcome != Outcome::Passed);
+        let kills = run_each(detections, |cell| {
+            let test = self.failed_test(cell)?;
+            Ok(Cell { test, ..cell })
+        })?;
+        for (mutant, mut outcomes) in wave {
+            let own = kills.iter().filter(|cell| cell.mutant == mutant);
+            replace_cells(&mut outcomes.cells, own.copied().collect());
+            self.live.tell(mutant, &outcomes);
+        }
+        Ok((kills, together.obstacles))
+    }
+
+    /// Runs a binary on a mutant once more, to see which of its tests fails.
+    fn failed_test(&self, cell: Cell) -> Result<TestId, Error> {
+        let number = cell.test.0 as usize;
+        let binary = self.found.get().map(|found| &found[number]);
+        let baseline = self.baselines.get().and_then(|all| all[number].as_ref());
+        let (binary, baseline) = binary.zip(baseline).expect("the binary has run");
+        let mut runner = self.runners.lease(&binary.test, baseline.setup.clone())?;
+        runner.session.set(Header::Budget, baseline.budget());
+        let switch = self.switch_of(cell.mutant);
+        let run = runner.run_mutant(switch, TimeLimit::brief(baseline.time))?;
+        Ok(binary.failed_test(&run.output))
+    }
+
+    fn switch_of(&self, mutant: MutantId) -> Switch {
+        let switches = &self.alone.switches;
+        switches[switches.partition_point(|(id, _)| *id < mutant)].1
+    }
+}
+
+fn find(builder: &Builder, pool: &Pool<Baseline>) -> Vec<WholeBinary> {
     let tests = pool.tests.iter().map(|(test, baseline)| {
         let passed = baseline.as_ref().ok();
         (test, passed.map(|run| (&run.setup, &run.activity)))
     });
-    let binaries = WholeBinary::find_all(builder, &pool.isolation, tests);
-    if binaries.is_empty() {
-        return Ok(());
-    }
-    let phase = "running whole binaries unchanged";
-    builder.progress.phase(phase, None);
-    let runners = RunnerCache::new(builder, alone.isolation, Shape::of_switches(alone.slots));
-    let baselines = binaries.par_iter().map(|binary| {
-        let mut runner = runners.lease(&binary.test, binary.setup.clone())?;
-        baseline::measure(&mut runner, false)
-    });
-    let baselines: Vec<_> = baselines.collect::<Result<_, _>>()?;
-    let mut tests = Vec::new();
-    for ((number, binary), baseline) in (0..).zip(&binaries).zip(&baselines) {
-        match baseline {
-            Ok(baseline) => tests.push((TestId(number), &binary.test, baseline)),
-            Err(_) => builder.progress.remark(&format!(
-                "{} pass alone, and not one after another in one process; they are only run alone",
-                binary.test.name
-            )),
-        }
-    }
-    let request = PairRequest {
-        tests,
-        switches: &survivors,
-        stops_at_first_kill: true,
-        phase: "running survivors against whole binaries",
-        ..*alone
-    };
-    let together = pairs::run(builder, &request)?;
-    let mut kills = Vec::new();
-    // One more run of the binary shows which of its tests the kill belongs to.
-    for cell in together.cells.iter().filter(is_detection) {
-        let binary = &binaries[cell.test.0 as usize];
-        let Ok(baseline) = &baselines[cell.test.0 as usize] else {
-            continue;
-        };
-        let (_, switch) = survivors[survivors.partition_point(|(id, _)| *id < cell.mutant)];
-        let mut runner = runners.lease(&binary.test, baseline.setup.clone())?;
-        runner.session.set(Header::Budget, baseline.budget());
-        let run = runner.run_mutant(switch, TimeLimit::brief(baseline.time))?;
-        let test = binary.failed_test(&run.output);
-        kills.push(Cell { test, ..*cell });
-    }
+    WholeBinary::find_all(builder, &pool.isolation, tests)
+}
+
+/// Adds `kills` to the sorted `cells`, in place of those of the same pairs.
+fn replace_cells(cells: &mut Vec<Cell>, kills: Vec<Cell>) {
     let pair = |cell: &Cell| (cell.mutant, cell.test);
     let replaced: HashSet<_> = kills.iter().map(pair).collect();
-    let cells = &mut outcomes.cells;
     cells.retain(|cell| !replaced.contains(&pair(cell)));
     cells.extend(kills);
     cells.sort();
     cells.dedup_by_key(|cell| pair(cell));
-    outcomes.obstacles.extend(together.obstacles);
-    Ok(())
+}
+
+fn join<T>(thread: ScopedJoinHandle<T>) -> T {
+    let result = thread.join();
+    result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

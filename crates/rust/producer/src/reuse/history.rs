@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use lab_model::{Inputs, OperatorSet, Outcome};
 use lab_mutant_generator::Judgement;
+use lab_producer::interruption::with_last_step;
 use lab_producer::{Error, Shortcut};
 use tracing::{debug, info};
 
@@ -113,7 +114,7 @@ impl History {
         let known = stored.tests.entry(test.name.clone()).or_default();
         let change = if (known.code, known.caps) != (code, caps) {
             Some("its code or its caps have changed")
-        } else if known.trace.is_some() && known.trace != trace {
+        } else if known.trace.is_some() && known.trace != trace && !baseline.path_may_vary() {
             Some("it takes another path, and no edit explains that")
         } else {
             (baseline.is_flaky && !known.is_flaky).then_some("it has turned out to be flaky")
@@ -168,10 +169,10 @@ impl History {
         }
     }
 
-    /// Forgets the kills of a test that has been seen to fail by chance.
-    pub fn mark_flaky(&self, test: &Test) {
+    /// Forgets the kills of a test that has been seen to fail by chance, or only in a crowd.
+    pub fn forget_kills(&self, test: &Test, is_flaky: bool) {
         if let Some(known) = self.stored().tests.get_mut(&test.name) {
-            known.is_flaky = true;
+            known.is_flaky |= is_flaky;
             known.runs.retain(|_, run| !run.outcome.is_kill());
         }
     }
@@ -216,7 +217,7 @@ impl History {
                 }
             });
             let _stop_when_done = stop;
-            work()
+            with_last_step(|| self.save(), work)
         });
         self.save();
         result
@@ -224,6 +225,8 @@ impl History {
 
     /// Writes the history file. A failure is only logged, and the last whole file then stays.
     fn save(&self) {
+        static ONE_DRAFT: Mutex<()> = Mutex::new(());
+        let _writing = ONE_DRAFT.lock();
         let mut stored = self.stored();
         stored.is_unsaved = false;
         let Ok(bytes) = postcard::to_stdvec(&*stored) else {

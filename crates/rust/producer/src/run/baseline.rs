@@ -21,7 +21,7 @@ use crate::session::{Shape, Trace};
 /// endless loop.
 const HARMLESS_STEPS: u64 = 500;
 
-const NO_MUTANT: Switch = Switch {
+pub(crate) const NO_MUTANT: Switch = Switch {
     site: 0,
     choice: 0,
     reach: 0,
@@ -38,6 +38,8 @@ pub(crate) struct Baseline {
     /// The count of calls and loop iterations, and the entered functions, of the test's longer run.
     pub trace: Trace,
     pub time: Duration,
+    /// The time of the quicker run, which is nearer to what a run costs than the slower is.
+    pub shortest_time: Duration,
     pub setup: Setup,
     pub activity: Activity,
     /// The environment variables that the test read. `None` if they could not all be recorded.
@@ -103,6 +105,11 @@ impl Baseline {
         self.trace.steps + HARMLESS_STEPS
     }
 
+    /// Whether the test may take another path with nothing changed, as timing decides some of it.
+    pub fn path_may_vary(&self) -> bool {
+        !self.is_steady || self.setup.pace.is_some_and(|pace| pace.waits())
+    }
+
     pub fn reaches(&self, switch: &Switch) -> bool {
         self.reached.binary_search(&switch.reach).is_ok()
     }
@@ -138,7 +145,7 @@ pub(crate) fn measure(runner: &mut Runner, may_rewind: bool) -> Result<Admission
     };
     let is_deterministic = may_rewind && !is_flaky && passes_rewound(true)?;
     let rewinds = is_deterministic || may_rewind && passes_rewound(false)?;
-    let mut is_steady = true;
+    let (mut is_steady, mut shortest_time) = (true, time);
     if !rewinds {
         let reason = obstacle.unwrap_or("it makes a system call, or runs differently when rewound");
         debug!(test = test.name, reason, "a test is not rewound");
@@ -151,7 +158,7 @@ pub(crate) fn measure(runner: &mut Runner, may_rewind: bool) -> Result<Admission
         is_steady = second_trace == trace;
         is_flaky |= has_failed;
         trace = std::cmp::max_by_key(trace, second_trace, |trace| trace.steps);
-        time = time.max(second.time);
+        (shortest_time, time) = (time.min(second.time), time.max(second.time));
         activity.merge(second.activity);
     }
     let reached = runner.session.flagged();
@@ -162,6 +169,7 @@ pub(crate) fn measure(runner: &mut Runner, may_rewind: bool) -> Result<Admission
         reached,
         trace,
         time,
+        shortest_time,
         activity,
         rewinds,
         is_deterministic,

@@ -4,6 +4,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
 use std::process::ExitStatus;
 
 use lab_model::Outcome;
@@ -13,7 +14,7 @@ use lab_producer::{Error, last_lines};
 use lab_runtime::layout::{self, Header};
 
 use crate::build::Harness;
-use crate::run::process::{Ending, TestProcess, folder_name};
+use crate::run::process::{Ending, TestProcess};
 use crate::run::setup::WidenedCaps;
 use crate::session::Session;
 
@@ -39,6 +40,8 @@ struct StartConditions {
     policy: Policy,
     caps: WidenedCaps,
     restorations: u64,
+    /// The temporary folder, unless each fork is told its own.
+    temporary: Option<PathBuf>,
 }
 
 impl ForkServers {
@@ -63,19 +66,21 @@ impl ForkServers {
             return run_in_new_process(session, process, &policy, limit);
         }
         if let Some(case) = test.only_case().filter(|_| process.is_retargetable) {
-            session.select_test(case, &folder_name(test));
+            session.select_test(case, process.folder_name());
         }
         let conditions = StartConditions {
             policy,
             caps: process.setup.caps,
             restorations: process.isolation.restorations(),
+            temporary: (!process.is_retargetable).then(|| process.temporary()),
         };
         let is_suitable = |server: &Server| server.conditions == conditions;
         let mut server = match self.waiting.iter().position(is_suitable) {
             Some(position) => self.waiting.remove(position),
             None => Server::start(session, process, conditions)?,
         };
-        let (mut ending, is_clean) = server.fork(session, process.monitor(limit))?;
+        let mut monitor = process.monitor(limit);
+        let (mut ending, is_clean) = server.fork(session, &mut monitor)?;
         if session.get(Header::IsAwaited) != 0 && ending == Err(Outcome::Crashed) {
             // It says why the program could not start, if that is so.
             server.sandbox.wait_at_most(POLL_INTERVAL)?;
@@ -85,6 +90,7 @@ impl ForkServers {
             }
             return Ok((ending, activity));
         }
+        process.note_pace(monitor, &mut server.sandbox);
         if session.get(Header::Steps) > session.get(Header::Budget) {
             ending = Err(Outcome::Timeout);
         }
@@ -112,13 +118,14 @@ fn run_in_new_process(
     let mut sandbox = process.spawn(policy, &[session.descriptor()])?;
     let mut monitor = process.monitor(limit);
     let mut ending = loop {
-        if let Some(status) = sandbox.wait_at_most(POLL_INTERVAL)? {
+        if let Some(status) = sandbox.wait_at_most(monitor.pause())? {
             break Ok(status);
         }
         if let Some(outcome) = monitor.check(&mut sandbox, session.get(Header::Steps))? {
             break Err(outcome);
         }
     };
+    process.note_pace(monitor, &mut sandbox);
     let activity = sandbox.finish()?;
     if session.get(Header::IsAwaited) != 0 && activity.refusals.is_empty() && ending.is_ok() {
         let Some(runner) = process.test.binary.launch.runner.first() else {
@@ -165,7 +172,6 @@ impl Server {
         conditions: StartConditions,
     ) -> io::Result<Self> {
         let (control, theirs) = UnixStream::pair()?;
-        control.set_read_timeout(Some(POLL_INTERVAL))?;
         await_process(session, process, true);
         let descriptors = [session.descriptor(), (theirs.as_fd(), layout::CONTROL_FD)];
         Ok(Self {
@@ -176,11 +182,12 @@ impl Server {
     }
 
     /// Has the server fork once. Returns how the fork ended, and whether it left no process behind.
-    fn fork(&mut self, session: &Session, mut monitor: Monitor) -> io::Result<(Ending, bool)> {
+    fn fork(&mut self, session: &Session, monitor: &mut Monitor) -> io::Result<(Ending, bool)> {
         let (mut answer, mut done) = ([0; 5], session.get(Header::Done));
         // A server that is gone shows when its answer is read.
         let _ = self.control.write_all(&[1]);
         loop {
+            self.control.set_read_timeout(Some(monitor.pause()))?;
             let read = self.control.read_exact(&mut answer);
             match read.map_err(|error| error.kind()) {
                 Ok(()) => {

@@ -16,4 +16,5 @@ pub mod runner;
 pub mod runner_cache;
 pub mod setup;
 mod symbols;
+mod temporary;
 pub mod test_inputs;

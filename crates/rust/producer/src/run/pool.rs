@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use cargo_metadata::Artifact;
 use lab_model::{Omission, Omitted, Outcome, TestId};
-use lab_producer::isolation::{Isolation, Reliability, try_unchanged};
+use lab_producer::isolation::{
+    Isolation, Reliability, run_each, try_unchanged, uncrowded, was_crowded,
+};
 use lab_producer::pool::{exclusion_reason, no_passing_test};
 use lab_producer::{Error, files};
-use rayon::prelude::*;
 use tracing::{debug, info};
 
 use crate::build::{Builder, Test, list_tests};
@@ -125,12 +126,11 @@ pub(super) fn admit_all<'a, T: Send>(
     admit: impl Fn(&'a Test, Setup) -> Result<Admission<T>, Error> + Sync,
 ) -> Result<Vec<Admission<T>>, Error> {
     let progress = builder.progress;
-    let alone = tests.par_iter().with_max_len(1).map(|test| {
+    let mut admissions = run_each(tests, |test| {
         let result = admit(test, Setup::default());
         progress.advance(1);
         result
-    });
-    let mut admissions: Vec<Admission<T>> = alone.collect::<Result<_, _>>()?;
+    })?;
     for group in binaries::by_binary(tests.iter().zip(admissions.iter().map(outcome_of))) {
         for (test, neighbours) in binaries::find_neighbours(builder, isolation, &group)? {
             if let Ok(shown) = admit(test, Setup::with_neighbours(neighbours))? {
@@ -147,14 +147,22 @@ pub(super) fn admit_all<'a, T: Send>(
 pub(crate) fn run_until_passed(
     mut run: impl FnMut() -> Result<TestRun, Error>,
 ) -> Result<Admission<(TestRun, bool)>, Error> {
+    let first = run()?;
+    if first.outcome == Outcome::Passed {
+        return Ok(Ok((first, false)));
+    }
+    // A failure among more runs than jobs may be due to those, and does not count. To wait out the
+    // time limit again would take long, and the clock already allows for them.
+    let mut first = Some(first).filter(|run| !was_crowded() || run.outcome == Outcome::Timeout);
     let (mut last, mut message) = (None, String::new());
-    let reliability = try_unchanged(|| {
-        let run = last.insert(run()?);
+    let mut next = || {
+        let run = last.insert(first.take().map_or_else(&mut run, Ok)?);
         if run.outcome != Outcome::Passed {
             message = libtest::message(&run.output);
         }
         Ok::<_, Error>((run.outcome, run.time))
-    })?;
+    };
+    let reliability = uncrowded(|| try_unchanged(&mut next))?;
     Ok(match (reliability, last) {
         (Reliability::Passes, Some(run)) => Ok((run, false)),
         (Reliability::MostlyPasses, Some(run)) => Ok((run, true)),

@@ -1,5 +1,6 @@
 //! Starts the process of a test, and judges how it ended.
 
+use std::cell::Cell;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Seek};
@@ -12,15 +13,16 @@ use std::time::Instant;
 
 use lab_model::Outcome;
 use lab_process::{Activity, Policy, Program, Refusal, Sandbox};
-use lab_producer::isolation::{Code, Isolation, Monitor, TimeLimit};
+use lab_producer::isolation::{Code, IsNeedless, Isolation, Monitor, Pace, TimeLimit};
 use lab_producer::{Error, files};
-use lab_runtime::layout::{CASE_BYTES, FOLDER_BYTES};
+use lab_runtime::layout::CASE_BYTES;
 use tracing::debug;
 
 use crate::build::{Harness, Test};
 use crate::run::libtest;
 use crate::run::result::TestRun;
 use crate::run::setup::{Neighbours, Setup};
+use crate::run::temporary::FolderName;
 
 /// The size of the largest file that a test may write, until that cap is widened.
 const FILE_BYTES: u64 = 128 << 20;
@@ -56,11 +58,15 @@ pub(crate) struct TestProcess<'a> {
     /// Whether the process reads the name of its test from shared memory, not from its arguments.
     pub is_retargetable: bool,
     pub isolation: &'a Isolation,
+    /// Lets a run be stopped, as unmeasured, once its result is no longer wanted.
+    pub is_needless: Option<IsNeedless>,
     /// Whether the binary is instrumented. If not, a test gets only the stack that it
     /// has under cargo.
     is_instrumented: bool,
     output: File,
-    temporary: PathBuf,
+    /// The name of the temporary folder of the present or last run.
+    folder_name: String,
+    last_pace: Cell<Pace>,
 }
 
 /// The exit status of a test process, or the outcome if lab stopped it.
@@ -70,7 +76,9 @@ impl<'a> TestProcess<'a> {
     pub fn new(test: &'a Test, setup: Setup, isolation: &'a Isolation) -> Result<Self, Error> {
         Ok(Self {
             output: lab_process::anonymous_file().map_err(Error::file("run", &test.binary.path))?,
-            temporary: isolation.temporary.join(folder_name(test)),
+            folder_name: FolderName::first(test),
+            last_pace: Cell::default(),
+            is_needless: None,
             is_retargetable: false,
             is_instrumented: true,
             test,
@@ -81,7 +89,8 @@ impl<'a> TestProcess<'a> {
 
     /// Makes later runs execute another test of the same binary.
     pub fn retarget(&mut self, test: &'a Test, setup: Setup) {
-        self.temporary.set_file_name(folder_name(test));
+        self.folder_name = FolderName::first(test);
+        self.last_pace.take();
         (self.test, self.setup) = (test, setup);
     }
 
@@ -90,7 +99,9 @@ impl<'a> TestProcess<'a> {
         self.is_instrumented = false;
         self.run(code, |process, policy| {
             let mut sandbox = process.spawn(&policy, &[])?;
-            let ending = process.monitor(limit).wait(&mut sandbox)?;
+            let mut monitor = process.monitor(limit);
+            let ending = monitor.wait(&mut sandbox)?;
+            process.note_pace(monitor, &mut sandbox);
             Ok((ending, sandbox.finish()?))
         })
     }
@@ -129,6 +140,8 @@ impl<'a> TestProcess<'a> {
         };
         if code == Code::Mutated {
             self.setup = before;
+        } else if run.outcome == Outcome::Passed {
+            self.setup.pace = Some(run.pace);
         }
         Ok(run)
     }
@@ -136,7 +149,29 @@ impl<'a> TestProcess<'a> {
     /// Starts timing a run of the test, which gets its share of the machine's memory.
     pub fn monitor(&self, limit: TimeLimit) -> Monitor {
         let threads = rayon::current_num_threads();
-        Monitor::new(limit, if self.setup.caps.memory { 1 } else { threads })
+        let mut monitor = Monitor::new(limit, if self.setup.caps.memory { 1 } else { threads });
+        monitor.finds_deadlocks = self.isolation.finds_deadlocks;
+        monitor.expected = self.setup.pace;
+        monitor.is_needless = self.is_needless.clone();
+        monitor
+    }
+
+    /// Keeps how the run that has just ended in this sandbox spent its time.
+    pub fn note_pace(&self, monitor: Monitor, sandbox: &mut Sandbox) {
+        self.last_pace.set(monitor.pace(sandbox));
+    }
+
+    pub fn last_pace(&self) -> Pace {
+        self.last_pace.get()
+    }
+
+    pub fn folder_name(&self) -> &str {
+        &self.folder_name
+    }
+
+    /// The temporary folder of the present or last run.
+    pub fn temporary(&self) -> PathBuf {
+        self.isolation.temporary.join(&self.folder_name)
     }
 
     pub fn spawn(
@@ -169,7 +204,9 @@ impl<'a> TestProcess<'a> {
             command.env("RUST_MIN_STACK", wide.to_string());
             policy.stack_factor = WIDENING;
         }
-        command.envs(FIXED_VARIABLES).env("TMPDIR", &self.temporary);
+        command
+            .envs(FIXED_VARIABLES)
+            .env("TMPDIR", self.temporary());
         for name in UPDATING_SNAPSHOTS {
             command.env_remove(name);
         }
@@ -183,6 +220,8 @@ impl<'a> TestProcess<'a> {
         code: Code,
         attempt: &mut impl FnMut(&Self, Policy) -> io::Result<(Ending, Activity)>,
     ) -> Result<TestRun, Error> {
+        let folder = FolderName::reserve(self.test);
+        self.folder_name = folder.to_string();
         let mut permissions = self.setup.permissions.clone();
         let result = self.isolation.run(&mut permissions, code, |policy| {
             self.clear()?;
@@ -201,7 +240,7 @@ impl<'a> TestProcess<'a> {
         let explain = |cause: io::Error| cause.downcast().unwrap_or_else(failed());
         let ((ending, time), activity) = result.map_err(explain)?;
         if activity.wrote {
-            files::remove(&self.temporary)?;
+            files::remove(&self.temporary())?;
         }
         let output = self.tail().map_err(failed())?;
         let signal = ending.ok().and_then(|status| status.signal());
@@ -219,6 +258,7 @@ impl<'a> TestProcess<'a> {
         Ok(TestRun {
             outcome,
             time,
+            pace: self.last_pace(),
             activity,
             output,
             caps,
@@ -227,9 +267,10 @@ impl<'a> TestProcess<'a> {
 
     /// Empties the temporary folder and the output file.
     fn clear(&self) -> io::Result<()> {
-        if !fs::read_dir(&self.temporary).is_ok_and(|mut entries| entries.next().is_none()) {
-            files::remove(&self.temporary).map_err(io::Error::other)?;
-            fs::create_dir_all(&self.temporary)?;
+        let temporary = self.temporary();
+        if !fs::read_dir(&temporary).is_ok_and(|mut entries| entries.next().is_none()) {
+            files::remove(&temporary).map_err(io::Error::other)?;
+            fs::create_dir_all(&temporary)?;
         }
         self.output.set_len(0)?;
         (&self.output).rewind()
@@ -284,11 +325,6 @@ pub(crate) fn is_set_for_test(name: &OsStr) -> bool {
         || UPDATING_SNAPSHOTS.contains(&name)
         || FIXED_VARIABLES.iter().any(|(fixed, _)| *fixed == name)
         || prefixes.iter().any(|prefix| name.starts_with(prefix))
-}
-
-/// The name of a test's temporary folder. It is short, as the path of a socket in it must be.
-pub(crate) fn folder_name(test: &Test) -> String {
-    blake3::hash(test.name.as_bytes()).to_hex()[..FOLDER_BYTES].into()
 }
 
 #[cfg(test)]

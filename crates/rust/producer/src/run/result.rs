@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use lab_model::Outcome;
 use lab_process::{Activity, Refusal};
-use lab_producer::isolation::Isolation;
+use lab_producer::isolation::{Isolation, Pace};
 use serde::{Deserialize, Serialize};
 
 use crate::build::Test;
@@ -15,6 +15,7 @@ use crate::session::Trace;
 pub(crate) struct TestRun {
     pub outcome: Outcome,
     pub time: Duration,
+    pub pace: Pace,
     pub activity: Activity,
     /// The end of what the test printed.
     pub output: String,
@@ -47,6 +48,7 @@ impl TestRun {
         Self {
             outcome,
             time: Duration::ZERO,
+            pace: Pace::default(),
             activity: Activity::default(),
             output: String::new(),
             caps: WidenedCaps::default(),

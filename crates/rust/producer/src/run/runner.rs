@@ -27,7 +27,12 @@ pub(crate) struct Runner<'a> {
 impl<'a> Runner<'a> {
     /// Whether this runner can go on to run `test` without starting a new process.
     pub fn can_retarget(&self, test: &Test, setup: &Setup) -> bool {
-        Arc::ptr_eq(&self.process.test.binary, &test.binary)
+        let process = &self.process;
+        if !process.is_retargetable {
+            return std::ptr::eq(process.test, test)
+                && process.setup.neighbours == setup.neighbours;
+        }
+        Arc::ptr_eq(&process.test.binary, &test.binary)
             && test.only_case().is_some()
             && setup.neighbours == Neighbours::None
     }

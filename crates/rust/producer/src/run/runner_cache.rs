@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use lab_producer::isolation::Isolation;
+use lab_producer::isolation::{Isolation, seats_taken};
 use lab_producer::{Error, Shortcut};
 use lab_runtime::layout::Header;
 
@@ -100,10 +100,13 @@ impl DerefMut for Lease<'_, '_> {
 impl Drop for Lease<'_, '_> {
     fn drop(&mut self) {
         let mut idle = self.owner.idle();
-        let runner = self.runner.take();
-        idle.extend(runner.filter(|runner| runner.process.is_retargetable));
-        if idle.len() > IDLE_PER_THREAD * rayon::current_num_threads() {
-            idle.remove(0);
-        }
+        idle.extend(self.runner.take());
+        // Runs that wait end in bursts, and new ones soon take their places.
+        let room = IDLE_PER_THREAD * rayon::current_num_threads() + seats_taken() / 4;
+        let excess = idle.len().saturating_sub(room);
+        let ended = Vec::from_iter(idle.drain(..excess));
+        // Ending a process takes time, in which others may need the lock.
+        drop(idle);
+        drop(ended);
     }
 }

@@ -1,7 +1,7 @@
 //! The conditions under which tests are run: the confinement of all, and the setup of each.
 
-use lab_producer::isolation::{Isolation, Permissions};
-use lab_producer::{Error, files};
+use lab_producer::isolation::{Isolation, Pace, Permissions};
+use lab_producer::{Error, Shortcut, files};
 use serde::{Deserialize, Serialize};
 use tracing::debug;
 
@@ -13,6 +13,8 @@ pub(crate) struct Setup {
     pub neighbours: Neighbours,
     pub permissions: Permissions,
     pub caps: WidenedCaps,
+    /// How the test's last pass on the unchanged code spent its time. `None` before the first.
+    pub pace: Option<Pace>,
 }
 
 /// The other tests that run in the same process as a test, one after another.
@@ -59,6 +61,11 @@ pub(crate) fn isolate(builder: &Builder, tests: &[Test]) -> Result<Isolation, Er
     files::create_folder(&nested_target)?;
     isolation.nested_targets.push(nested_target);
     isolation.linked_copy = Some(builder.bulk.clone());
+    // One job on a machine with more cores asks for one run at a time.
+    let has_one_core = std::thread::available_parallelism().is_ok_and(|cores| cores.get() == 1);
+    let may_overlap = rayon::current_num_threads() > 1 || has_one_core;
+    isolation.overlaps = may_overlap && builder.context.takes(Shortcut::Overlapping);
+    isolation.finds_deadlocks = builder.context.takes(Shortcut::Deadlocks);
     let launches = tests.iter().map(|test| &test.binary.launch);
     let mut thread_counts = launches.filter_map(|launch| launch.get("RUST_TEST_THREADS"));
     if thread_counts.any(|count| count == "1") {

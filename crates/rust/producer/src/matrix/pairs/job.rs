@@ -1,228 +1,299 @@
-//! Runs the rows of one request, and makes sure of each kill.
+//! Works off the pairs of one request, and tells of each mutant once its tests have run.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
-use lab_model::{MutantId, Outcome, Progress};
-use lab_mutant_generator::Switch;
+use lab_model::{MutantId, Outcome, Progress, Silent};
 use lab_process::Activity;
-use lab_producer::isolation::{KillCheck, TimeLimit, confirm_kill};
+use lab_producer::isolation::{Queue, uncrowded};
 use lab_producer::{Error, Shortcut};
 use lab_runtime::layout::Header;
-use rayon::prelude::*;
 use tracing::info;
 
-use super::request::PairRequest;
-use super::rows::Row;
+use super::request::{MutantOutcomes, PairOutcomes, PairRequest, RUNNING_MUTANTS};
+use super::rows::{self, Row};
+use super::table::Table;
+use super::tasks::{self, Task};
+use super::trial::{RunLength, Trial, Verdict};
 use crate::build::Builder;
 use crate::matrix::obstacle::Obstacle;
-use crate::run::result::{Certainty, PairResult, is_failure};
-use crate::run::runner::Runner;
+use crate::run::result::{Certainty, PairResult};
 use crate::run::runner_cache::{Lease, RunnerCache};
 use crate::session::Shape;
 
-/// How often a batch is repeated on the mutants killed by a test that reads a clock or random numbers.
-const BATCH_REPEATS: usize = 4;
+/// Hears what the tests make of a mutant, as soon as that is known. It may hear of a kill again with
+/// other cells, and hears `None` if the kill is withdrawn. A mutant on which all tests pass stays so.
+pub(crate) type Listener<'a> = &'a (dyn Fn(MutantId, Option<MutantOutcomes>) + Sync);
 
-/// The state that all threads share while they run a set of tests on a set of mutants.
-pub(super) struct Job<'a> {
-    request: &'a PairRequest<'a>,
-    /// The tests with their mutants, in the order in which they run. A test's position is its rank.
-    rows: &'a [Row<'a>],
+/// The runs of a set of tests on a set of mutants, except where the result of an earlier run holds.
+pub(crate) struct Job<'a> {
+    request: PairRequest<'a>,
+    table: Table<'a>,
     runners: RunnerCache<'a>,
     progress: &'a dyn Progress,
+    listener: Listener<'a>,
     looks_for_cycles: bool,
-    /// For each mutant, the lowest rank so far of a test that fails on it.
-    killers: Vec<AtomicUsize>,
     obstacles: Mutex<BTreeSet<Obstacle>>,
 }
 
-/// How long a run on a mutant may go on.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum RunLength {
-    /// The run is stopped as soon as it is suspected of being endless.
-    Brief,
-    /// The run may make any number of calls and iterations, and is stopped only once it
-    /// is a timeout.
-    Deciding,
-}
-
 impl<'a> Job<'a> {
-    pub fn new(builder: &'a Builder, request: &'a PairRequest, rows: &'a [Row<'a>]) -> Self {
+    pub fn new(builder: &'a Builder, request: PairRequest<'a>, listener: Listener<'a>) -> Self {
+        let mut rows = rows::plan(builder, &request);
+        if request.stops_at_first_kill {
+            rows.sort_by_key(Row::price);
+        } else {
+            rows.sort_by_key(|row| Reverse(row.cost()));
+        }
+        let kept: usize = rows.iter().map(|row| row.state().results.len()).sum();
+        let all: usize = rows.iter().map(|row| row.mutants.len()).sum();
+        info!(pairs = all, reused = kept, "{}", request.phase);
+        let is_shown = request.phase == RUNNING_MUTANTS && !request.switches.is_empty();
+        let progress = if is_shown { builder.progress } else { &Silent };
+        if kept > 0 {
+            progress.remark(&format!(
+                "{kept} of {all} pairs are kept from the last run; `--no-shortcut reuse` runs them again"
+            ));
+        }
         let shape = Shape::of_switches(request.slots);
         Self {
+            table: Table::new(rows, &request.switches, request.stops_at_first_kill),
             runners: RunnerCache::new(builder, request.isolation, shape),
-            killers: request.keys.iter().map(|_| usize::MAX.into()).collect(),
             looks_for_cycles: builder.context.takes(Shortcut::Cycles),
-            progress: builder.progress,
             obstacles: Mutex::default(),
+            progress,
             request,
-            rows,
+            listener,
         }
     }
 
-    /// Runs each test on the mutants for which it has no result. A test that turns out to be flaky
-    /// loses its kills, and runs on those mutants again with more repeats.
-    pub fn run(&self) -> Result<(), Error> {
+    /// Runs each test on the mutants for which it has no result. A test that turns out to be flaky,
+    /// or to mind crowds, loses its kills, and runs on those mutants again with more care.
+    pub fn run(self) -> Result<PairOutcomes, Error> {
+        let rows = &self.table.rows;
+        let doubts = |row: &Row| {
+            let state = row.state();
+            (state.is_flaky, state.minds_crowds, state.uncrowded.len())
+        };
         loop {
-            let were_flaky = Vec::from_iter(self.rows.iter().map(|row| row.is_flaky.load(Relaxed)));
-            self.find_killers();
+            let before = Vec::from_iter(rows.iter().map(doubts));
             self.run_pending()?;
-            self.decide_timeouts()?;
-            let mut is_done = true;
-            for (row, was_flaky) in self.rows.iter().zip(were_flaky) {
-                if row.is_flaky.load(Relaxed) && !was_flaky {
-                    row.results().retain(|_, (outcome, _)| !outcome.is_kill());
-                    self.request.history.mark_flaky(row.test);
-                    is_done = false;
+            let mut mutants = self.table.columns.keys();
+            let is_complete = mutants.all(|mutant| self.table.is_complete(*mutant));
+            if is_complete && rows.iter().map(doubts).eq(before.iter().copied()) {
+                break;
+            }
+            for (row, (was_flaky, minded_crowds, _)) in rows.iter().zip(before) {
+                let (is_flaky, minds_crowds, _) = doubts(row);
+                if is_flaky != was_flaky || minds_crowds != minded_crowds {
+                    self.withdraw_kills(row);
                 }
             }
-            if is_done {
-                return Ok(());
-            }
         }
-    }
-
-    pub fn has_killer(&self, mutant: MutantId) -> bool {
-        self.killers[mutant.0 as usize].load(Relaxed) != usize::MAX
-    }
-
-    /// Whether the result of the test with this rank on a mutant is wanted. It is not if only first
-    /// kills are, and an earlier test has one.
-    pub fn is_needed(&self, rank: usize, mutant: MutantId) -> bool {
-        !self.request.stops_at_first_kill || rank <= self.killers[mutant.0 as usize].load(Relaxed)
-    }
-
-    pub fn into_obstacles(self) -> BTreeSet<Obstacle> {
+        let mut outcomes = self.table.outcomes();
         let obstacles = self.obstacles.into_inner();
-        obstacles.unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn find_killers(&self) {
-        for killer in &self.killers {
-            killer.store(usize::MAX, Relaxed);
-        }
-        for (rank, row) in self.rows.iter().enumerate() {
-            for (mutant, (outcome, _)) in row.results().iter() {
-                if is_failure(*outcome) {
-                    self.killers[mutant.0 as usize].fetch_min(rank, Relaxed);
-                }
-            }
-        }
+        outcomes.obstacles = obstacles.unwrap_or_else(PoisonError::into_inner);
+        Ok(outcomes)
     }
 
     fn run_pending(&self) -> Result<(), Error> {
-        let pending = Vec::from_iter(self.rows.iter().map(Row::pending));
-        let rows = self.rows.iter().zip(&pending);
-        let cost = |(row, mutants): (&Row, &Vec<_>)| row.cost() * mutants.len() as u64;
-        let work = rows.clone().map(cost);
-        if !self.request.switches.is_empty() {
-            self.progress.phase(self.request.phase, Some(work.sum()));
-        }
-        let parts = rows.enumerate().flat_map(|(rank, (row, mutants))| {
-            let parts = mutants.chunks(row.part_size());
-            parts.map(move |part| (rank, part))
+        let (table, stops_at_first_kill) = (&self.table, self.request.stops_at_first_kill);
+        let mut tasks = tasks::order(&table.rows, &table.columns, stops_at_first_kill);
+        let work = tasks.iter().map(|task| match task {
+            Task::Run { row, mutants, .. } => self.work_of(*row, mutants.len()),
+            Task::Decide(_) => 0,
         });
-        parts.par_bridge().try_for_each(|(rank, part)| {
-            let cost = self.rows[rank].cost();
-            let mut done = 0;
-            self.run_part(rank, part, RunLength::Brief, &mut || {
-                done += 1;
-                self.progress.advance(cost);
-            })?;
-            self.progress.advance(cost * (part.len() as u64 - done));
-            Ok(())
+        self.progress.phase(self.request.phase, Some(work.sum()));
+        let complete = table.start_pass();
+        for &mutant in table.columns.keys().filter(|id| table.is_killed(**id)) {
+            (self.listener)(mutant, Some(table.outcomes_of(mutant)));
+        }
+        let decisions = complete.into_iter().filter_map(|id| self.conclude(id));
+        tasks.splice(..0, decisions);
+        Queue::work_off(tasks, |task, queue| match task {
+            Task::Run { rank, row, mutants } => self.run_part(rank, row, mutants, queue),
+            Task::Decide(mutant) => self.decide(mutant),
         })
     }
 
-    /// Repeats the runs that were stopped early with their full time, for each mutant the cheapest
-    /// test first, until one is endless. The mutant's other stopped runs then count as endless too.
-    fn decide_timeouts(&self) -> Result<(), Error> {
-        let mut timeouts: BTreeMap<MutantId, (Switch, Vec<_>)> = BTreeMap::new();
-        for (rank, row) in self.rows.iter().enumerate() {
-            let results = row.results();
-            for (mutant, switch) in &row.mutants {
-                if let Some(&(Outcome::Timeout, certainty)) = results.get(mutant) {
-                    let (_, runs) = timeouts.entry(*mutant).or_insert((*switch, Vec::new()));
-                    runs.push((row.baseline.trace.steps, row.id, rank, certainty));
-                }
-            }
+    /// Tells of a mutant on which all tests have run, or returns the task that it still needs.
+    fn conclude(&self, mutant: MutantId) -> Option<Task> {
+        if !self.table.suspected_runs(mutant).is_empty() {
+            return Some(Task::Decide(mutant));
         }
-        timeouts.retain(|mutant, (_, runs)| {
-            runs.sort_by_key(|&(steps, test, ..)| (steps, test));
-            let is_settled = self.request.stops_at_first_kill && self.has_killer(*mutant);
-            !is_settled && runs[0].3 == Certainty::MayBeSlow
-        });
-        if timeouts.is_empty() {
-            return Ok(());
-        }
-        let count = timeouts.len() as u64;
-        let phase = "telling slow mutants from endless ones";
-        self.progress.phase(phase, Some(count));
-        let suspects = timeouts.iter().par_bridge();
-        suspects.try_for_each(|(mutant, (switch, runs))| {
-            for &(_, _, rank, certainty) in runs {
-                if certainty == Certainty::MayBeSlow {
-                    self.run_part(rank, &[(*mutant, *switch)], RunLength::Deciding, &mut || {})?;
-                }
-                if self.rows[rank].results()[mutant] == (Outcome::Timeout, Certainty::Certain) {
-                    break;
-                }
-            }
-            self.progress.advance(1);
-            Ok(())
-        })
+        self.tell_if_complete(mutant);
+        None
     }
 
-    /// Runs the test of one row on some of its mutants: in a batch where it can, and else in forks.
+    fn tell_if_complete(&self, mutant: MutantId) {
+        if self.table.is_complete(mutant) {
+            (self.listener)(mutant, Some(self.table.outcomes_of(mutant)));
+        }
+    }
+
+    /// Repeats a mutant's runs that were stopped early with their full time, the cheapest test first,
+    /// until one is endless. The mutant's other stopped runs then count as endless too.
+    fn decide(&self, mutant: MutantId) -> Result<(), Error> {
+        info!(
+            mutant = mutant.0,
+            "telling a slow mutant from an endless one"
+        );
+        for (rank, row) in self.table.suspected_runs(mutant) {
+            let result = || self.table.rows[row].result(mutant);
+            if result() == Some((Outcome::Timeout, Certainty::MayBeSlow)) {
+                self.run_mutants(rank, row, vec![mutant], RunLength::Deciding, &mut |_| {})?;
+            }
+            if result().is_none_or(|result| result == (Outcome::Timeout, Certainty::Certain)) {
+                break;
+            }
+        }
+        self.tell_if_complete(mutant);
+        Ok(())
+    }
+
     fn run_part(
         &self,
         rank: usize,
-        part: &[(MutantId, Switch)],
-        length: RunLength,
-        on_result: &mut dyn FnMut(),
+        row: usize,
+        mutants: Vec<MutantId>,
+        queue: &Queue<Task>,
     ) -> Result<(), Error> {
-        let row = &self.rows[rank];
-        let mut pending = part.to_vec();
-        pending.retain(|(mutant, _)| self.is_needed(rank, *mutant));
-        if pending.is_empty() {
-            return Ok(());
-        }
-        let (mut runner, mut varied) = (self.lease(row, length)?, Vec::new());
-        if row.baseline.rewinds && !row.is_flaky.load(Relaxed) {
-            let results = run_batch(&mut runner, row, &pending, length, &mut varied)?;
-            let mut finished = Vec::new();
-            for (pair, result) in std::mem::take(&mut pending).into_iter().zip(results) {
-                match result {
-                    Some(result) => finished.push((pair.0, result)),
-                    None => pending.push(pair),
-                }
+        let rest = self.run_mutants(rank, row, mutants, RunLength::Brief, &mut |mutant| {
+            self.progress.advance(self.work_of(row, 1));
+            if self.table.finish_pair(mutant)
+                && let Some(task) = self.conclude(mutant)
+            {
+                queue.push_front(task);
             }
-            self.record(rank, &finished, length);
-            for _ in finished {
-                on_result();
-            }
+        })?;
+        for mutants in rest.into_iter().rev().map(|mutant| vec![mutant]) {
+            queue.push_front(Task::Run { rank, row, mutants });
         }
-        let _folder = (!pending.is_empty()).then(|| row.folder_lock.lock());
-        for (mutant, switch) in pending {
-            if self.is_needed(rank, mutant) {
-                let result = self.run_fork(&mut runner, row, (mutant, switch), length)?;
-                if result.outcome == Outcome::Passed && varied.contains(&mutant) {
-                    self.note_flaky(row);
-                }
-                self.record(rank, &[(mutant, result)], length);
-                on_result();
-            }
+        Ok(())
+    }
+
+    /// Runs the test of one row on some mutants: in a batch where it can, and else in forks. It stops
+    /// after a run that waited, and returns the mutants that are left, so that their runs can overlap.
+    fn run_mutants(
+        &self,
+        rank: usize,
+        number: usize,
+        mut mutants: Vec<MutantId>,
+        length: RunLength,
+        on_done: &mut dyn FnMut(MutantId),
+    ) -> Result<Vec<MutantId>, Error> {
+        let (table, row) = (&self.table, &self.table.rows[number]);
+        for mutant in mutants.extract_if(.., |mutant| !table.is_needed(rank, *mutant)) {
+            on_done(mutant);
         }
+        let Some(first) = mutants.first() else {
+            return Ok(mutants);
+        };
+        let needs_calm = row.state().uncrowded.contains(first);
+        let mut runner = self.lease(row, length)?;
+        let trial = Trial {
+            request: &self.request,
+            runner: &mut runner,
+            row,
+            length,
+        };
+        let run = || self.run_trial(trial, rank, mutants, on_done);
+        let rest = if needs_calm { uncrowded(run) } else { run() }?;
         // A mutant may read a variable that the unchanged code does not.
         let (resolver, variables) = (self.request.resolver, runner.session.variables());
         let inputs = resolver.resolve(&Activity::default(), variables);
         self.request.history.add_inputs(row.test, &inputs);
-        Ok(())
+        Ok(rest)
     }
 
-    fn lease(&self, row: &'a Row, length: RunLength) -> Result<Lease<'a, '_>, Error> {
+    fn run_trial(
+        &self,
+        mut trial: Trial,
+        rank: usize,
+        mut mutants: Vec<MutantId>,
+        on_done: &mut dyn FnMut(MutantId),
+    ) -> Result<Vec<MutantId>, Error> {
+        let (table, row, length) = (&self.table, trial.row, trial.length);
+        let (switch_of, mut varied) = (|id: &MutantId| table.columns[id].switch, Vec::new());
+        if row.is_batched() {
+            let (switches, mut positions) = (Vec::from_iter(mutants.iter().map(switch_of)), vec![]);
+            let results = trial.run_batch(&switches, &mut positions)?;
+            varied.extend(positions.into_iter().map(|position| mutants[position]));
+            let mut finished = Vec::new();
+            for (mutant, result) in std::mem::take(&mut mutants).into_iter().zip(results) {
+                match result {
+                    Some(result) => finished.push((mutant, result)),
+                    None => mutants.push(mutant),
+                }
+            }
+            self.record(rank, row, &finished, length);
+            for (mutant, _) in finished {
+                on_done(mutant);
+            }
+        }
+        for (position, &mutant) in mutants.iter().enumerate() {
+            if table.is_needed(rank, mutant) {
+                trial.runner.process.is_needless = Some(table.needlessness(rank, mutant));
+                let verdict = trial.run_fork(mutant, switch_of(&mutant))?;
+                trial.runner.process.is_needless = None;
+                // A run that has become needless may have been cut short.
+                if table.is_needed(rank, mutant) {
+                    self.take(
+                        verdict,
+                        (rank, row, mutant),
+                        length,
+                        varied.contains(&mutant),
+                    );
+                }
+            }
+            on_done(mutant);
+            if trial.runner.process.last_pace().waits() && varied.is_empty() {
+                return Ok(mutants.split_off(position + 1));
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    /// Acts on what came of a pair in a fork. `has_varied` says that its kill in a batch did not repeat.
+    fn take(
+        &self,
+        verdict: Verdict,
+        (rank, row, mutant): (usize, &Row, MutantId),
+        length: RunLength,
+        has_varied: bool,
+    ) {
+        let result = match verdict {
+            Verdict::Measured(result) if !has_varied || result.outcome != Outcome::Passed => result,
+            Verdict::Measured(result) | Verdict::Flaky(result) => {
+                if !std::mem::replace(&mut row.state().is_flaky, true) {
+                    info!(test = row.test.name, "a test turns out to be flaky");
+                    self.distrust_kills(row);
+                }
+                result
+            }
+            Verdict::Unmeasured(result, obstacle) => {
+                let lock = self.obstacles.lock();
+                lock.unwrap_or_else(PoisonError::into_inner)
+                    .insert(obstacle);
+                result
+            }
+            Verdict::MindsCrowds | Verdict::NeedsCalm => {
+                let mut state = row.state();
+                state.results.remove(&mutant);
+                state.uncrowded.insert(mutant);
+                if matches!(verdict, Verdict::MindsCrowds) && !state.minds_crowds {
+                    state.minds_crowds = true;
+                    drop(state);
+                    info!(test = row.test.name, "a test may fail in a crowd");
+                    self.distrust_kills(row);
+                }
+                return;
+            }
+        };
+        self.record(rank, row, &[(mutant, result)], length);
+    }
+
+    fn lease(&self, row: &Row<'a>, length: RunLength) -> Result<Lease<'a, '_>, Error> {
         let runner = self.runners.lease(row.test, row.baseline.setup.clone())?;
         if length == RunLength::Brief {
             runner.session.set(Header::Budget, row.baseline.budget());
@@ -234,129 +305,50 @@ impl<'a> Job<'a> {
         Ok(runner)
     }
 
-    /// Runs a test on one mutant in a forked process, and repeats a kill that may be due to chance.
-    fn run_fork(
-        &self,
-        runner: &mut Runner,
-        row: &Row,
-        (mutant, switch): (MutantId, Switch),
-        length: RunLength,
-    ) -> Result<PairResult, Error> {
-        let (baseline, mut limit) = (row.baseline, time_limit(row, length));
-        let run = runner.run_mutant(switch, limit)?;
-        let mut result = PairResult::new(run.outcome, runner.session.trace());
-        let resolver = self.request.resolver;
-        let inputs = resolver.resolve(&run.activity, Some(Vec::new()));
-        self.request.history.add_inputs(row.test, &inputs);
-        if let Some(obstacle) = Obstacle::of_run(mutant, row.test, &run, self.request.isolation) {
-            self.note_obstacle(obstacle);
-        }
-        if run.outcome == Outcome::Passed && run.caps.stack {
-            result.certainty = Certainty::MayOverflow;
-        }
-        let is_flaky = row.is_flaky.load(Relaxed);
-        let needs_control = inputs.has_side_effects || !run.activity.programs.is_empty();
-        let needs_repeats = match run.outcome {
-            // The deciding run is already the repeat of a timeout.
-            Outcome::Timeout => {
-                length == RunLength::Deciding && (is_flaky || run.activity.communicated)
-            }
-            outcome => outcome.is_kill() && (needs_control || !baseline.is_deterministic),
-        };
-        if !needs_repeats {
-            return Ok(result);
-        }
-        if run.outcome == Outcome::Timeout {
-            limit = TimeLimit::brief(baseline.time);
-        }
-        let check = confirm_kill(baseline.time, is_flaky, needs_control, |is_mutated| {
-            let run = if is_mutated {
-                runner.run_mutant(switch, limit)
-            } else {
-                runner.run_unchanged(TimeLimit::patient(baseline.time), false)
-            };
-            run.map(|run| run.outcome)
-        })?;
-        match check {
-            KillCheck::Confirmed => {}
-            KillCheck::Passed => {
-                self.note_flaky(row);
-                result = PairResult::new(Outcome::Passed, result.trace);
-            }
-            KillCheck::Inconclusive => {
-                self.note_obstacle(Obstacle::broken_test(mutant, row.test));
-                result = PairResult::new(Outcome::Unmeasured, result.trace);
-            }
-        }
-        Ok(result)
-    }
-
-    fn record(&self, rank: usize, runs: &[(MutantId, PairResult)], length: RunLength) {
-        let (row, mut kept) = (&self.rows[rank], Vec::new());
-        let mut results = row.results();
+    fn record(&self, rank: usize, row: &Row, runs: &[(MutantId, PairResult)], length: RunLength) {
+        let (mut kept, mut killed) = (Vec::new(), Vec::new());
         for &(mutant, mut result) in runs {
             if length == RunLength::Deciding && result.certainty == Certainty::MayBeSlow {
                 result.certainty = Certainty::Certain;
             }
-            if is_failure(result.outcome) {
-                self.killers[mutant.0 as usize].fetch_min(rank, Relaxed);
+            if self.table.insert(rank, row, mutant, result) {
+                killed.push(mutant);
             }
-            results.insert(mutant, (result.outcome, result.certainty));
             if result.outcome != Outcome::Unmeasured {
                 kept.push((self.request.keys[mutant.0 as usize], result));
             }
         }
         self.request.history.record(row.test, &kept);
-    }
-
-    fn note_flaky(&self, row: &Row) {
-        if !row.is_flaky.swap(true, Relaxed) {
-            info!(test = row.test.name, "a test turns out to be flaky");
-            self.request.history.mark_flaky(row.test);
+        for mutant in killed {
+            (self.listener)(mutant, Some(self.table.outcomes_of(mutant)));
         }
     }
 
-    fn note_obstacle(&self, obstacle: Obstacle) {
-        let lock = self.obstacles.lock();
-        let mut obstacles = lock.unwrap_or_else(PoisonError::into_inner);
-        obstacles.insert(obstacle);
+    /// Takes the kills of a test out of the history and of what has been told, and returns their
+    /// mutants. The row keeps them until the pass has ended.
+    fn distrust_kills(&self, row: &Row) -> Vec<MutantId> {
+        let state = row.state();
+        let kills = state.results.iter().filter(|(_, (end, _))| end.is_kill());
+        let (killed, is_flaky) = (Vec::from_iter(kills.map(|(id, _)| *id)), state.is_flaky);
+        drop(state);
+        self.request.history.forget_kills(row.test, is_flaky);
+        for &mutant in &killed {
+            (self.listener)(mutant, None);
+        }
+        killed
     }
-}
 
-/// Runs a test on these mutants in one process, whose memory is reset after each. A mutant has no
-/// result if it needs its own process, or if its kill did not repeat, which adds it to `varied`.
-fn run_batch(
-    runner: &mut Runner,
-    row: &Row,
-    pairs: &[(MutantId, Switch)],
-    length: RunLength,
-    varied: &mut Vec<MutantId>,
-) -> Result<Vec<Option<PairResult>>, Error> {
-    let switches = Vec::from_iter(pairs.iter().map(|(_, switch)| *switch));
-    let mut results = runner.run_batch(&switches, time_limit(row, length))?;
-    if row.baseline.is_deterministic {
-        return Ok(results);
-    }
-    for _ in 0..BATCH_REPEATS {
-        let is_kill =
-            |result: PairResult| result.outcome.is_kill() && result.certainty == Certainty::Certain;
-        let kills = (0..results.len()).filter(|&index| results[index].is_some_and(is_kill));
-        let kills = Vec::from_iter(kills);
-        let killed = Vec::from_iter(kills.iter().map(|&index| switches[index]));
-        let repeated = runner.run_batch(&killed, time_limit(row, length))?;
-        for (index, again) in kills.into_iter().zip(repeated) {
-            if !again.is_some_and(|result| result.outcome.is_kill()) {
-                results[index] = None;
-                varied.push(pairs[index].0);
-            }
+    fn withdraw_kills(&self, row: &Row) {
+        let killed = self.distrust_kills(row);
+        let mut state = row.state();
+        state.results.retain(|_, (outcome, _)| !outcome.is_kill());
+        if state.minds_crowds {
+            state.uncrowded.extend(killed);
         }
     }
-    Ok(results)
-}
 
-fn time_limit(row: &Row, length: RunLength) -> TimeLimit {
-    match length {
-        RunLength::Brief => TimeLimit::brief(row.baseline.time),
-        RunLength::Deciding => TimeLimit::deciding(row.baseline.time),
+    /// The size of some runs of a test, in the units of the progress display.
+    fn work_of(&self, row: usize, runs: usize) -> u64 {
+        self.table.rows[row].cost().as_micros() as u64 * runs as u64
     }
 }

@@ -1,13 +1,12 @@
 //! Decides which pairs of a test and a mutant must run, and holds their results.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::atomic::AtomicBool;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use lab_model::{MutantId, Outcome, TestId};
 use lab_mutant_generator::Switch;
 use lab_producer::Shortcut;
-use lab_runtime::layout::MAX_ORDERS;
 
 use super::request::PairRequest;
 use crate::build::{Builder, Test};
@@ -15,14 +14,12 @@ use crate::run::baseline::Baseline;
 use crate::run::result::Certainty;
 
 /// The overhead of a run in a reused process, in steps (calls and loop iterations) of the test.
-const REWIND_COST: u64 = 2_000;
-/// The overhead of a run in a fork of its own, in steps (calls and loop iterations) of the test.
-const FORK_COST: u64 = 100_000;
-/// The work, in calls and loop iterations, that a thread takes at a time. It dwarfs a
-/// process start.
-const PART_COST: u64 = 10_000_000;
-
-type RowResults = BTreeMap<MutantId, (Outcome, Certainty)>;
+const REWIND_STEPS: u64 = 2_000;
+/// About how long a call or a loop iteration takes in the build with mutants.
+const NANOSECONDS_PER_STEP: u64 = 15;
+/// Tests are sorted by how many of these times their waiting exceeds. The classes are few, and part
+/// at times that tests seldom choose, so that two runs of lab agree on the order.
+const WAITING_CLASSES: [Duration; 2] = [Duration::from_millis(170), Duration::from_millis(1700)];
 
 /// One row of the kill matrix: a test, the mutants that it must run on, and its results so far.
 pub(super) struct Row<'a> {
@@ -30,18 +27,26 @@ pub(super) struct Row<'a> {
     pub test: &'a Test,
     pub baseline: &'a Baseline,
     pub mutants: Vec<(MutantId, Switch)>,
+    state: Mutex<RowState>,
+}
+
+/// What the runs of one test on its mutants have shown so far.
+#[derive(Default)]
+pub(super) struct RowState {
+    pub results: BTreeMap<MutantId, (Outcome, Certainty)>,
     /// Whether the test is known to fail by chance.
-    pub is_flaky: AtomicBool,
-    /// A lock that is held while the test runs in a fork, as its runs share one temporary folder.
-    pub folder_lock: Mutex<()>,
-    results: Mutex<RowResults>,
+    pub is_flaky: bool,
+    /// Whether the test may fail only because more runs than jobs are under way.
+    pub minds_crowds: bool,
+    /// The mutants on which the test runs only while no more runs than jobs are under way.
+    pub uncrowded: BTreeSet<MutantId>,
 }
 
 /// Makes a row of the kill matrix for each requested test, with the reusable results of
 /// earlier runs.
 pub(super) fn plan<'a>(builder: &Builder, request: &PairRequest<'a>) -> Vec<Row<'a>> {
     let mut by_slot: HashMap<u32, Vec<_>> = HashMap::new();
-    for &(id, switch) in request.switches {
+    for &(id, switch) in &request.switches {
         by_slot.entry(switch.reach).or_default().push((id, switch));
     }
     let mut rows = Vec::new();
@@ -59,10 +64,13 @@ pub(super) fn plan<'a>(builder: &Builder, request: &PairRequest<'a>) -> Vec<Row<
             let key = request.keys[mutant.0 as usize];
             Some((mutant, request.history.result(test, key)?))
         };
+        let state = RowState {
+            results: mutants.iter().filter_map(recall).collect(),
+            is_flaky,
+            ..RowState::default()
+        };
         rows.push(Row {
-            results: Mutex::new(mutants.iter().filter_map(recall).collect()),
-            is_flaky: is_flaky.into(),
-            folder_lock: Mutex::new(()),
+            state: Mutex::new(state),
             id,
             test,
             baseline,
@@ -73,33 +81,40 @@ pub(super) fn plan<'a>(builder: &Builder, request: &PairRequest<'a>) -> Vec<Row<
 }
 
 impl Row<'_> {
-    pub fn results(&self) -> MutexGuard<'_, RowResults> {
-        self.results.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn state(&self) -> MutexGuard<'_, RowState> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The mutants that have no result yet.
-    pub fn pending(&self) -> Vec<(MutantId, Switch)> {
-        let (results, mut pending) = (self.results(), self.mutants.clone());
-        pending.retain(|(id, _)| !results.contains_key(id));
-        pending
+    pub fn result(&self, mutant: MutantId) -> Option<(Outcome, Certainty)> {
+        self.state().results.get(&mutant).copied()
     }
 
-    /// The expected cost of one run of the test on a mutant, in steps (calls and loop iterations).
-    pub fn cost(&self) -> u64 {
-        let start = if self.baseline.rewinds {
-            REWIND_COST
-        } else {
-            FORK_COST
-        };
-        self.baseline.trace.steps + start
+    /// Whether the test runs on many mutants in one process.
+    pub fn is_batched(&self) -> bool {
+        self.baseline.rewinds && !self.state().is_flaky
     }
 
-    /// How many of the row's mutants one thread takes at a time.
-    pub fn part_size(&self) -> usize {
+    /// The expected time of one run of the test on a mutant.
+    pub fn cost(&self) -> Duration {
         if self.baseline.rewinds {
-            ((PART_COST / self.cost()) as usize).clamp(1, MAX_ORDERS)
+            let steps = self.baseline.trace.steps + REWIND_STEPS;
+            Duration::from_nanos(steps.saturating_mul(NANOSECONDS_PER_STEP))
         } else {
-            usize::MAX
+            self.baseline.shortest_time
         }
+    }
+
+    /// A coarse price of the test, the lowest first. Unlike [`Self::cost`], it hardly depends on
+    /// the load of the machine, so each run of lab finds the same first killers.
+    pub fn price(&self) -> (usize, u64) {
+        let waited = self.baseline.setup.pace.unwrap_or_default().waited;
+        let class = WAITING_CLASSES.partition_point(|least| *least < waited);
+        (class, self.baseline.trace.steps)
+    }
+
+    /// Whether the mutant never gives another value than the original in the test's unchanged run.
+    pub fn never_differs(&self, switch: &Switch) -> bool {
+        let position = self.baseline.reached.binary_search(&switch.reach);
+        position.is_ok_and(|at| switch.differed(self.baseline.flags[at]) == Some(false))
     }
 }
