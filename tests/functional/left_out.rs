@@ -115,3 +115,51 @@ fn a_const_fn_is_never_uncovered_if_a_constant_in_any_file_calls_it() {
         ["unmeasured", "unmeasured", "unmeasured", "uncovered"]
     );
 }
+
+#[test]
+fn files_and_modules_behind_a_feature_that_is_off_are_named_with_the_flag() {
+    let fixture = Fixture::library(
+        r#"macro_rules! with_extra { ($($item:item)*) => { $(#[cfg(feature = "extra")] $item)* } }
+        #[cfg(feature = "extra")] mod outer;
+        #[cfg(all(feature = "extra", feature = "more"))] mod inline {
+            mod nested { fn f() {} }
+        }
+        with_extra! { mod wrapped; }
+        #[cfg(feature = "on")] mod compiled { pub fn f() -> u8 { 1 } }
+        #[cfg(all(test, feature = "extra"))] mod tests {}
+        #[cfg(not(feature = "more"))] mod either;
+        #[cfg(feature = "more")] pub mod either;
+        #[test] fn test() { compiled::f(); }"#,
+    )
+    .with(
+        "Cargo.toml",
+        package(
+            "demo",
+            "[features]\ndefault = [\"on\"]\non = []\nextra = []\nmore = []",
+        ),
+    )
+    .with("src/outer.rs", "mod deeper;\nfn f() {}\n")
+    .with("src/outer/deeper.rs", "fn f() {}\n")
+    .with("src/either.rs", "\n")
+    .with("src/wrapped.rs", "fn f() {}\n");
+    let reason = |list| format!("it is behind a feature that is off; add --features {list}");
+    let report = fixture.json("mutants --list");
+    assert_eq!(
+        files_left_out(&report, &reason("extra")),
+        [
+            ("src/outer.rs", 2),
+            ("src/outer/deeper.rs", 1),
+            ("src/wrapped.rs", 1)
+        ]
+    );
+    assert_eq!(
+        files_left_out(&report, &reason("extra,more")),
+        [("src/lib.rs", 3)]
+    );
+    let report = fixture.json("coverage --features extra --fail-under 100");
+    assert_eq!(
+        files_left_out(&report, &reason("more")),
+        [("src/lib.rs", 3)]
+    );
+    assert_eq!(list(&report["omissions"]).len(), 1);
+}

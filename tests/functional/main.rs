@@ -29,6 +29,7 @@ mod left_out;
 mod limits;
 mod log;
 mod machine;
+mod macro_input;
 mod misbehaving;
 mod mutants_out;
 mod operators;

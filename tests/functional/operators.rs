@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::fixture::{Fixture, SAMPLED, list, mutant};
+use crate::fixture::{Fixture, SAMPLED, list, mutant, mutated_lines, omitted};
 
 fn edits(report: &Value) -> Vec<String> {
     let edit = |mutant: &Value| {
@@ -204,4 +204,49 @@ fn a_mutant_that_needs_a_copy_behind_impl_trait_spoils_no_other() {
         (&report["mutants"]["viable"], &report["mutants"]["unviable"]),
         (&json!(10), &json!(0))
     );
+}
+
+#[test]
+fn constants_are_mutated_by_rebuilds_and_lazy_values_by_switches() {
+    let fixture = Fixture::library(
+        "pub const MASK: u8 = A | B;
+         pub struct S; impl S { pub const SIZE: usize = 4; }
+         pub fn inner() -> u8 { static BOTH: u8 = A << B; BOTH }
+         pub static LAZY: std::sync::LazyLock<u8> = std::sync::LazyLock::new(|| A + B);
+         pub fn block() -> u8 { const { A - B } }
+         pub const TABLE: [u8; 5] = [1, 2, 3, 4, 5];
+         #[cfg(windows)] pub const OTHER: u8 = 1 + 1;
+         use limits::*; #[cfg_attr(any(), mutants::skip)] mod limits { pub const A: u8 = 2; pub const B: u8 = 1; }
+         #[test] fn test() { assert_eq!([MASK, inner(), *LAZY, block()], [3, 4, 3, 1]); }",
+    );
+    let expected = [
+        (1, "|", "&", "unmeasured", "killed"),
+        (1, "|", "^", "unmeasured", "survived"),
+        (2, "4", "5", "unmeasured", "survived"),
+        (3, "<<", ">>", "unmeasured", "killed"),
+        (4, "+", "-", "killed", "killed"),
+        (5, "-", "+", "killed", "killed"),
+    ];
+    let (switched, rebuilt) = (
+        fixture.json("mutants --no-rebuild"),
+        fixture.json("mutants"),
+    );
+    for (line, original, replacement, without, with) in expected {
+        let status = |report| &mutant(report, line, original, replacement)["status"];
+        assert_eq!(
+            [status(&switched), status(&rebuilt)],
+            [without, with],
+            "line {line}"
+        );
+    }
+    let count = |report, reason: &str| {
+        let omissions = omitted(report, "mutant").into_iter();
+        omissions
+            .filter(|(_, given)| given.contains(reason))
+            .count()
+    };
+    assert_eq!(count(&switched, "only a rebuild changes"), 4);
+    assert_eq!(count(&rebuilt, "only a rebuild changes"), 0);
+    assert_eq!(count(&rebuilt, "the limit is 4 in a constant"), 5);
+    assert_eq!(mutated_lines(&rebuilt, "src/lib.rs"), [1, 2, 3, 4, 5]);
 }

@@ -144,10 +144,7 @@ pub fn frozen() -> &'static str {
         .with("../cfg_if/Cargo.toml", package("cfg_if", ""))
         .with("../cfg_if/src/lib.rs", cfg_if);
     let report = fixture.check_states("src/lib.rs", "");
-    assert_eq!(
-        omitted(&report, "code"),
-        [("frozen", "it is the input of a macro")]
-    );
+    assert_eq!(omitted(&report, "code"), []);
     let report = fixture.json("mutants --operators pit");
     for (line, original, replacement) in [
         (3, "*", "/"),
@@ -165,7 +162,7 @@ pub fn frozen() -> &'static str {
 }
 
 #[test]
-fn a_const_fn_is_measured_at_run_time_and_initialisers_are_reported() {
+fn a_const_fn_is_measured_at_run_time_and_a_constant_has_no_line() {
     let fixture = Fixture::library(
         "pub const fn next(n: u8) -> u8 {
              n + 1 //= 1
@@ -176,9 +173,8 @@ fn a_const_fn_is_measured_at_run_time_and_initialisers_are_reported() {
          #[test] fn at_compile_time() { assert_eq!(TWO, 2); }",
     );
     let report = fixture.check_states("src/lib.rs", "");
-    let reason = "it initialises a constant or a static";
-    assert_eq!(omitted(&report, "code"), [("TWO", reason), ("SIX", reason)]);
-    let report = fixture.json("mutants --matrix");
+    assert_eq!(omitted(&report, "code"), []);
+    let report = fixture.json("mutants --matrix --operators pit");
     assert_eq!(
         mutant(&report, 2, "+", "-")["killed_by"],
         json!(["demo::at_compile_time", "demo::at_run_time"])
@@ -273,7 +269,7 @@ fn columns_count_characters_whatever_stands_before() {
 }
 
 #[test]
-fn a_file_that_cannot_be_parsed_is_named_and_left_as_it_is() {
+fn a_file_that_cannot_be_parsed_is_named_and_counts_as_not_covered() {
     let report =
         Fixture::library("mod odd;\npub fn f() -> u8 { odd::g() }\n#[test] fn test() { f(); }")
             .with(
@@ -281,7 +277,8 @@ fn a_file_that_cannot_be_parsed_is_named_and_left_as_it_is() {
                 "pub fn g() -> u8 { 1 }\n#[cfg(any())] fn h() { 1 as Fn(u8); }\n",
             )
             .json("coverage");
-    assert_eq!(measured_files(&report), ["src/lib.rs"]);
+    assert_eq!(measured_files(&report), ["src/lib.rs", "src/odd.rs"]);
+    assert_eq!(report["lc"], 0.5);
     let omission = &report["omissions"][0];
     assert_eq!(
         (&omission["file"], &omission["amount"]),
@@ -346,16 +343,13 @@ fn repetitions_and_operators_from_a_macros_caller_are_measured() {
 make!(*: a, b);
 macro_rules! getter { ($e:expr) => { pub fn get() -> u8 { $e } } } //= 0
 getter!({
-    1 + 2
+    1 + 2 //= 0
 });
 #[test] fn test() { assert_eq!((all(true, true), sum(1, 2), mixed(2)), (true, 6, 5)); }
 "#;
     let fixture = Fixture::library(source);
     let report = fixture.check_states("src/lib.rs", "");
-    assert_eq!(
-        omitted(&report, "code"),
-        [("getter!", "it is the input of a macro that makes items")]
-    );
+    assert_eq!(omitted(&report, "code"), []);
     assert_eq!(fixture.verify_all("")["mutants"]["unviable"], 0);
 }
 

@@ -3,7 +3,7 @@
 use lab_model::OperatorSet;
 
 /// Raise this number with each change to which mutants are made, so that no stored result is reused.
-pub const OPERATORS_VERSION: u32 = 1;
+pub const OPERATORS_VERSION: u32 = 2;
 
 /// A mutation operator: one kind of edit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]

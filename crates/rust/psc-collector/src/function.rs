@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use lab_syntax::{Branching, Edits, Function, Markers, ObservationPoints, Read, Text, VariableId};
+use lab_syntax::{InputState, InputStates, Origin};
 
 use crate::field_checks::FieldCheck;
 use crate::gauges::gauge::Gauge;
@@ -28,6 +29,7 @@ pub(crate) struct FunctionProbes<'a> {
     pub flow: &'a ObservationPoints,
     pub branching: Branching,
     pub level: Level,
+    pub inputs: InputStates<'a>,
     /// The index in shared memory of the function's first state probe. Its branch marks follow.
     pub first_slot: u32,
     /// The variable reads that the compiler rejected, each with the index of its observation point.
@@ -91,9 +93,11 @@ impl FunctionProbes<'_> {
     }
 
     /// Writes a state probe's first argument: its id, after any compile-time checks placed there.
-    fn slot_argument(&self, function: usize, point: usize) -> Text<Tag> {
+    fn slot_argument(&mut self, function: usize, point: usize) -> Text<Tag> {
         let slot = self.first_slot + point as u32;
-        let mut block = None;
+        let governed = &self.flow.points[point].governs;
+        let tracer = self.inputs.tracer(governed, !self.function.may_be_const());
+        let mut block = (!tracer.is_empty()).then(|| Text::from(format!("{{{tracer}")));
         for (at, check) in self.field_checks.iter().enumerate() {
             if check.host == point && !check.is_rejected && self.level.states {
                 let statement = Text::tagged(check.statement(), Tag::FieldCheck(function, at));
@@ -106,9 +110,17 @@ impl FunctionProbes<'_> {
         }
     }
 
-    pub fn render(&self, function: usize, edits: &mut Edits<Tag>) {
+    pub fn render(&mut self, function: usize, edits: &mut Edits<Tag>) {
+        self.inputs.begin(self.first_slot);
+        let is_constant = self.function.origin == Origin::Constant;
+        if !self.level.lines || is_constant || self.inputs.of_body() != InputState::Open {
+            return;
+        }
         let marker = |gate| Tag::Marker(function, gate);
         Markers::place(edits, self.function, self.flow, marker);
+        let tracer = self.inputs.tracer_of_body(!self.function.may_be_const());
+        edits.insert(self.function.inside.start, tracer);
+        let earlier_edits = edits.count();
         if let Some(number) = self.number {
             self.flow.count_steps(edits, self.function, number);
         }
@@ -141,5 +153,7 @@ impl FunctionProbes<'_> {
                 gauge.place(edits, self.first_mark(), Tag::Gauge(function, at));
             }
         }
+        let closed = self.inputs.not_open().map(|(input, _)| input.span.clone());
+        edits.drop_within(earlier_edits, &Vec::from_iter(closed));
     }
 }

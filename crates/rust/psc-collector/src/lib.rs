@@ -12,10 +12,12 @@ mod fields_impl;
 mod function;
 mod gauges;
 mod marks;
+mod placed;
 mod placement;
 mod probes;
 
 pub use gauges::nodes::callees;
 pub use marks::marked::MarkedFunction;
 pub use marks::program::{Assembled, Program};
-pub use probes::{Probe, Probes};
+pub use placed::Probe;
+pub use probes::Probes;

@@ -5,43 +5,26 @@ use std::collections::HashSet;
 use lab_syntax::{
     Branching, Diagnostic, Edits, Function, Markers, ObservationPoints, Read, Rendered, Rewrite,
 };
-use lab_syntax::{Source, Span, Text, Unmeasured};
+use lab_syntax::{InputStates, Source, Span, Text, Tracers};
 use tracing::debug;
 
 use crate::field_checks::field_checks;
 use crate::fields_impl::fields_impl;
 use crate::function::{FunctionProbes, LEVELS, ReadSite, Tag};
 use crate::gauges::gauge::gauges;
-use crate::marks::marked::MarkedFunction;
 
 /// The error codes for a use of a moved or uninitialised value. rustc reports only the first use.
 const MOVED_OR_UNINITIALISED: [&str; 2] = ["E0381", "E0382"];
 
 /// The instrumentation of one file. Its units as a [`Rewrite`] are its functions, then its types.
 pub struct Probes<'a> {
-    source: &'a Source,
-    redefined: &'a [String],
-    functions: Vec<FunctionProbes<'a>>,
+    pub(crate) source: &'a Source,
+    pub(crate) redefined: &'a [String],
+    pub(crate) functions: Vec<FunctionProbes<'a>>,
     types_without_impl: HashSet<usize>,
-    markers: Markers,
+    pub(crate) markers: Markers,
+    tracers: Tracers,
     rendered: Rendered<Tag>,
-}
-
-/// A call that was inserted to record the program state at one point of a function.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Probe {
-    /// The probe's number in the memory that a test shares with `lab`.
-    pub slot: u32,
-    /// The probe's byte offset in the original source.
-    pub offset: usize,
-    /// The probe's line, counted from 1.
-    pub line: u32,
-    /// Whether the code at the probe is compiled and can be reached.
-    pub is_executable: bool,
-    /// The names of the variables that the probe reads, in order.
-    pub read: Vec<String>,
-    /// The variables in scope that the compiler does not let the probe read.
-    pub left_out: Vec<String>,
 }
 
 impl<'a> Probes<'a> {
@@ -52,11 +35,12 @@ impl<'a> Probes<'a> {
         redefined: &'a [String],
         functions: Vec<(&'a Function, &'a ObservationPoints)>,
     ) -> Self {
-        let probed = |(function, flow)| FunctionProbes {
+        let probed = |(function, flow): (_, &'a ObservationPoints)| FunctionProbes {
             function,
             flow,
             branching: Branching::of(function, redefined, &|_| true),
             level: LEVELS[0],
+            inputs: InputStates::new(&flow.inputs),
             first_slot: 0,
             withdrawn: HashSet::new(),
             field_checks: field_checks(flow),
@@ -70,6 +54,7 @@ impl<'a> Probes<'a> {
             functions: functions.into_iter().map(probed).collect(),
             types_without_impl: HashSet::new(),
             markers: Markers::default(),
+            tracers: Tracers::default(),
             rendered: Rendered::default(),
         }
     }
@@ -88,80 +73,25 @@ impl<'a> Probes<'a> {
         self
     }
 
-    /// Lists the calls inserted to record program states. Call it once the build has succeeded.
-    pub fn placed(&self) -> Vec<Probe> {
-        let mut probes = Vec::new();
-        for (index, probed) in self.functions.iter().enumerate() {
-            if !probed.level.lines {
-                continue;
-            }
-            let is_cut_off = |point| probed.unreachable.contains(&point);
-            let reachable = HashSet::<usize>::from_iter(probed.flow.reachable(is_cut_off));
-            for (number, point) in probed.flow.points.iter().enumerate() {
-                let names = |allowed| probed.reads(number, allowed).map(Read::place);
-                probes.push(Probe {
-                    slot: probed.first_slot + number as u32,
-                    offset: point.offset,
-                    line: self.source.line(point.offset),
-                    is_executable: reachable.contains(&number)
-                        && self.markers.is_compiled(index, probed.flow, &point.governs),
-                    read: names(true).collect(),
-                    left_out: names(false).collect(),
-                });
+    /// Takes the instrumentation out of the input of macros at which an error points. False if there
+    /// is none.
+    fn close_inputs(&mut self, error: &Diagnostic) -> bool {
+        let (rendered, mut has_closed) = (&self.rendered, false);
+        for FunctionProbes {
+            function, inputs, ..
+        } in &mut self.functions
+        {
+            let mut spans = error.spans().map(|span| rendered.original(span));
+            if inputs.reject(error, rendered) || spans.any(|span| inputs.close_around(&span)) {
+                debug!(
+                    function = function.name,
+                    code = error.code,
+                    "withdrew from a macro's input"
+                );
+                has_closed = true;
             }
         }
-        probes
-    }
-
-    /// Lists the functions that compile only uninstrumented, and the other code that is left out.
-    pub fn unmeasured(&self) -> Vec<Unmeasured> {
-        let mut parts = Vec::new();
-        for (index, probed) in self.functions.iter().enumerate() {
-            if !probed.level.lines {
-                parts.push(Unmeasured {
-                    span: probed.function.span.clone(),
-                    name: probed.function.name.clone(),
-                    reason: "it does not compile with probes",
-                });
-            }
-            let is_compiled =
-                |part: &&Unmeasured| self.markers.is_compiled(index, probed.flow, &part.span);
-            parts.extend(probed.flow.unmeasured.iter().filter(is_compiled).cloned());
-        }
-        parts
-    }
-
-    /// Returns the functions whose branches are recorded, and the code whose branches are not.
-    /// `file` is the file's name in reports.
-    pub fn marked(&self, file: &'a str) -> (Vec<MarkedFunction<'a>>, Vec<Unmeasured>) {
-        let (mut marked, mut unmarked) = (Vec::new(), Vec::new());
-        for (index, probed) in self.functions.iter().enumerate() {
-            let (function, flow) = (probed.function, probed.flow);
-            let is_compiled = |span: &Span| self.markers.is_compiled(index, flow, span);
-            if !is_compiled(&function.span) {
-                continue;
-            } else if !probed.level.marks {
-                unmarked.push(Unmeasured {
-                    span: function.span.clone(),
-                    name: function.name.clone(),
-                    reason: "it does not compile with marks",
-                });
-                continue;
-            }
-            let branching = Branching::of(function, self.redefined, &is_compiled);
-            let parts = branching.unmarked.iter();
-            unmarked.extend(parts.filter(|part| is_compiled(&part.span)).cloned());
-            marked.push(MarkedFunction {
-                file,
-                source: self.source,
-                function,
-                flow,
-                branching,
-                first_probe: probed.first_slot,
-                first_slot: probed.first_mark(),
-            });
-        }
-        (marked, unmarked)
+        has_closed
     }
 
     fn reads_at(&self, spans: &[Span]) -> Vec<ReadSite> {
@@ -207,9 +137,7 @@ impl Rewrite for Probes<'_> {
         for (index, probed) in self.functions.iter_mut().enumerate().take(units) {
             probed.first_slot = *next_slot;
             *next_slot = probed.first_mark() + probed.branching.marks as u32;
-            if probed.level.lines {
-                probed.render(index, &mut edits);
-            }
+            probed.render(index, &mut edits);
         }
         self.rendered = edits.apply(&self.source.text, 0..self.source.text.len());
         self.rendered.text.clone()
@@ -245,7 +173,7 @@ impl Rewrite for Probes<'_> {
                     debug!(field = check.read.place(), code, "withdrew a captured read");
                     check.is_rejected = true;
                 }
-                _ => return false,
+                _ => return self.close_inputs(error),
             },
         }
         true
@@ -271,6 +199,14 @@ impl Rewrite for Probes<'_> {
         let Some(next) = levels.nth(1) else {
             return false;
         };
+        if !next.lines && probed.inputs.close_fragments() {
+            debug!(
+                function,
+                "withdrew from the input of all macros in a function"
+            );
+            probed.level = LEVELS[0];
+            return true;
+        }
         debug!(function, ?next, "fell back to less instrumentation");
         probed.level = *next;
         true
@@ -284,8 +220,17 @@ impl Rewrite for Probes<'_> {
             ("unreachable_code", Some(&Tag::Point(function, point))) => {
                 self.functions[function].unreachable.insert(point);
             }
-            _ => return false,
+            _ => return self.tracers.note(warning, &self.rendered),
         }
         true
+    }
+
+    fn review(&mut self, is_quoted: &dyn Fn(&str) -> bool) -> bool {
+        let (tracers, mut has_withdrawn) = (std::mem::take(&mut self.tracers), false);
+        for (index, probed) in self.functions.iter_mut().enumerate() {
+            let is_compiled = |span: &Span| self.markers.is_compiled(index, probed.flow, span);
+            has_withdrawn |= probed.inputs.review(&tracers, is_compiled, is_quoted);
+        }
+        has_withdrawn
     }
 }

@@ -19,17 +19,26 @@ pub use branching::found::{Branching, Insertion, Next, Node, Step};
 pub use const_graph::graph::{ConstGraph, FunctionPosition};
 pub use docs::documentation::{CodeBlock, Documentation};
 pub use macros::embeds::Embed;
+pub use macros::fragments::{Code, Fragment, fragments};
 pub use macros::hidden_items::loose_ends;
 pub use macros::includes::IncludePath;
-pub use macros::standard::{cfg_branches, macro_arguments, macro_diverges};
+pub use macros::rules::MacroRules;
+pub use macros::standard::{
+    cfg_branches, is_assertion, is_debug_assertion, macro_arguments, macro_diverges,
+};
 pub use outline::respace;
 pub use outline::visitor::{Exclusion, NamedFunction, Outline};
 pub use points::found::{Gate, ObservationPoints, Placement, Point, Read};
+pub use points::inputs::MacroInput;
 pub use rewrite::edit::{Edits, Rendered, Text};
+pub use rewrite::inputs::{InputState, InputStates, TRACER_PREFIX, Tracers};
 pub use rewrite::markers::Markers;
 pub use rewrite::rounds::{Diagnostic, Rewrite};
-pub use source::file::{Include, Module, Source, SourceError, TestFunction, Unmeasured};
-pub use source::function::Function;
+pub use source::features::missing_features;
+pub use source::file::{
+    Conditions, Include, Module, Source, SourceError, TestFunction, Unmeasured,
+};
+pub use source::function::{Function, Origin};
 pub use source::live_words::live_words;
 pub use source::type_definition::{Field, Shape, TypeDefinition, Variant};
 pub use span::{Span, contains};

@@ -5,13 +5,14 @@ use std::collections::HashMap;
 use lab_model::OperatorSet;
 use lab_syntax::syn::visit::{self, Visit};
 use lab_syntax::syn::{self, Expr, Pat, Stmt};
-use lab_syntax::{Function, Source, Span, cfg_branches, macro_arguments, print};
+use lab_syntax::{Code, Function, Origin, Source, Span, cfg_branches, fragments, macro_arguments};
+use lab_syntax::{is_assertion, is_debug_assertion, macro_diverges, print};
 
 use super::binary::ChainLink;
 use super::inference::Variables;
 use super::values;
 use crate::mutant::{Form, Mutant};
-use crate::operator::{BOTH, NEITHER, Operator, PIT, Presets};
+use crate::operator::{BOTH, CARGO, NEITHER, Operator, PIT, Presets};
 
 /// The size limit of a constant expression that is copied whole to mutate a literal in it.
 const MAX_CONSTANT_BYTES: usize = 400;
@@ -34,8 +35,13 @@ pub(super) fn find(
         constant: None,
         closure: None,
         sizes_a_buffer: false,
+        macro_block: None,
+        is_in_const_block: false,
+        is_outside_pit: matches!(function.origin, Origin::Constant | Origin::LazyValue),
     };
-    finder.mutate_body();
+    if function.origin == Origin::Function {
+        finder.mutate_body();
+    }
     finder.visit_block(&function.body);
     let mut found = finder.found;
     found.sort_by_key(|(mutant, _)| (mutant.span.start, mutant.span.end));
@@ -62,6 +68,12 @@ pub(super) struct Finder<'a> {
     pub closure: Option<usize>,
     /// Whether the code being visited is in a call of `with_capacity`.
     sizes_a_buffer: bool,
+    /// Where the innermost statements start that a macro is given, and may put into a closure.
+    macro_block: Option<usize>,
+    /// Whether the code being visited is in a `const { … }`, where no switch works.
+    is_in_const_block: bool,
+    /// Whether the code being visited is an initialiser or an assertion, which PIT passes over.
+    is_outside_pit: bool,
 }
 
 impl Finder<'_> {
@@ -75,6 +87,10 @@ impl Finder<'_> {
         if self.is_skipped_by_cargo_mutants() {
             let is_in_pit = presets.contains(&OperatorSet::Pit);
             presets = if is_in_pit { PIT } else { NEITHER };
+        }
+        if self.is_outside_pit {
+            let is_in_cargo = presets.contains(&OperatorSet::CargoMutants);
+            presets = if is_in_cargo { CARGO } else { NEITHER };
         }
         // Two operators can make one edit, as when a body of `Some(1)` becomes `None`.
         let edit = (span.clone(), replacement.to_owned());
@@ -90,8 +106,11 @@ impl Finder<'_> {
         let drops_a_type = operator == Operator::SomeToNone
             || operator != Operator::MethodPair
                 && !replacement.contains(original)
-                && self.variables.depend_on(original, self.closure);
-        let is_copied = drops_a_type && form != Form::Malformed && !self.function.hides_type();
+                && self
+                    .variables
+                    .depend_on(original, self.closure.max(self.macro_block));
+        let is_copied = form != Form::Malformed
+            && (self.is_in_const_block || drops_a_type && !self.function.hides_type());
         let mutant = Mutant {
             id: String::new(),
             skipped: None,
@@ -121,6 +140,32 @@ impl Finder<'_> {
             whole: self.constant.clone().unwrap_or(whole.clone()),
             has_temporaries: false,
         }
+    }
+
+    /// Visits what parses as Rust in the input of a macro that is not known. In a constant no
+    /// switch could tell whether the macro takes that for code.
+    fn visit_input(&mut self, call: &syn::Macro) {
+        if is_debug_assertion(call)
+            || self.is_in_const_block
+            || self.function.origin == Origin::Constant
+        {
+            return;
+        }
+        let outer = (self.macro_block, self.is_outside_pit);
+        self.is_outside_pit |= is_assertion(call) || macro_diverges(call);
+        for fragment in fragments(call) {
+            match &fragment.code {
+                Code::Expression(expression) => self.visit_expr(expression),
+                Code::Statements(statements, span) => {
+                    self.macro_block = Some(span.start);
+                    for statement in statements {
+                        self.visit_stmt(statement);
+                    }
+                    self.macro_block = outer.0;
+                }
+            }
+        }
+        (self.macro_block, self.is_outside_pit) = outer;
     }
 
     fn is_skipped_by_cargo_mutants(&self) -> bool {
@@ -162,7 +207,14 @@ impl Visit<'_> for Finder<'_> {
         }
         self.mutate_expression(expression);
         match expression {
-            Expr::Const(_) => {}
+            Expr::Const(constant) => {
+                let outer = (self.is_in_const_block, self.is_outside_pit);
+                (self.is_in_const_block, self.is_outside_pit) = (true, true);
+                self.visit_block(&constant.block);
+                (self.is_in_const_block, self.is_outside_pit) = outer;
+            }
+            // Each counts as a function of its own.
+            Expr::Closure(_) if self.function.origin == Origin::Constant => {}
             Expr::Repeat(array) => self.visit_expr(&array.expr),
             _ => visit::visit_expr(self, expression),
         }
@@ -176,8 +228,13 @@ impl Visit<'_> for Finder<'_> {
     }
 
     fn visit_macro(&mut self, call: &syn::Macro) {
-        for argument in macro_arguments(call, self.redefined).unwrap_or_default() {
-            self.visit_expr(&argument);
+        match macro_arguments(call, self.redefined) {
+            Some(arguments) => {
+                for argument in &arguments {
+                    self.visit_expr(argument);
+                }
+            }
+            None => self.visit_input(call),
         }
         for (_, block) in cfg_branches(call).unwrap_or_default() {
             self.visit_block(&block);

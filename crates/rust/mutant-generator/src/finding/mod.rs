@@ -8,4 +8,5 @@ mod recursion;
 mod returns;
 mod rules;
 pub(crate) mod skips;
+mod tables;
 mod values;

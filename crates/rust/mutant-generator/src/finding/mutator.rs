@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use lab_model::OperatorSet;
-use lab_syntax::{Function, ObservationPoints, Source, Span, contains};
+use lab_syntax::{Function, ObservationPoints, Origin, Source, Span, contains};
 
-use super::finder;
 use super::skips::{self, SkipError, Skips};
+use super::{finder, tables};
 use crate::mutant::Mutant;
 
 /// Lists the mutants of one file.
@@ -16,6 +16,8 @@ pub struct Mutator<'a> {
     redefined: &'a [String],
     preset: OperatorSet,
     skips: Skips,
+    /// Where the constants start whose literals are mutated.
+    small_constants: Vec<usize>,
 }
 
 impl<'a> Mutator<'a> {
@@ -33,6 +35,7 @@ impl<'a> Mutator<'a> {
             redefined,
             preset,
             skips: skips::read(&source.text)?,
+            small_constants: tables::within_limit(source, redefined),
         })
     }
 
@@ -40,6 +43,10 @@ impl<'a> Mutator<'a> {
     pub fn mutants(&self, function: &Function, points: &ObservationPoints) -> Vec<Mutant> {
         let mut counts = HashMap::new();
         let mut mutants = Vec::new();
+        // The preset of cargo-mutants has no limit, like that tool.
+        let is_limited = function.origin == Origin::Constant
+            && self.preset == OperatorSet::All
+            && !self.small_constants.contains(&function.span.start);
         for (mut mutant, presets) in finder::find(function, self.source, self.redefined) {
             let original = &self.source.text[mutant.span.clone()];
             let [original, replacement] = [original, &mutant.replacement]
@@ -57,6 +64,8 @@ impl<'a> Mutator<'a> {
                 && (named.is_empty() || named.contains(&mutant.operator))
             {
                 mutant.skipped = Some("it is skipped by a comment");
+            } else if is_limited && tables::changes_literal(&mutant, &self.source.text) {
+                mutant.skipped = Some(tables::PAST_LIMIT);
             }
             let is_in_preset = self.preset == OperatorSet::All || presets.contains(&self.preset);
             if is_in_preset && !lies_in(&points.test_only) {
@@ -110,6 +119,16 @@ mod tests {
             &["4"],
         );
         check("fn f() { a + 1; // lab: skip(constant)\n}", Pit, &["-"]);
+    }
+
+    #[test]
+    fn a_constant_has_no_mutant_of_pit_and_a_table_none_of_its_literals() {
+        check("const C: u8 = A + 1;", Pit, &[]);
+        check("const C: u8 = A + 1;", CargoMutants, &["-", "*"]);
+        check("const C: u8 = A + 1;", All, &["-", "*", "0"]);
+        check("const C: T = [1, -2, 3, 4, A << 5];", All, &[">>"]);
+        check(&"const C: u8 = 1;".repeat(12), All, &["0"]);
+        check(&"const C: u8 = 1;".repeat(13), All, &[]);
     }
 
     #[test]

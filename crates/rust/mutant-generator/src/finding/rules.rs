@@ -293,8 +293,14 @@ mod tests {
     }
 
     #[test]
-    fn patterns_types_and_compile_time_code_stay_as_they_are() {
-        let body = "let 5: [u8; 6] = [1; 7]; const { 8 }; other!(9); assert!(10); vec![2]";
+    fn patterns_types_and_templates_stay_as_they_are() {
+        let body = "let 5: [u8; 6] = [1; 7]; quote!(8); debug_assert!(9); vec![2]";
         check(Constant, body, &["1 -> 0", "2 -> 3"]);
+    }
+
+    #[test]
+    fn const_blocks_and_the_input_of_macros_are_mutated() {
+        let body = "const { 2 }; other!(a => 3); assert!(b(4));";
+        check(Constant, body, &["2 -> 3", "3 -> 4", "4 -> 5"]);
     }
 }

@@ -1,6 +1,6 @@
 //! What has become of each mutant of one function, as the compiler's errors come in.
 
-use lab_syntax::{Function, ObservationPoints, Span, contains};
+use lab_syntax::{Function, InputState, InputStates, ObservationPoints, Origin, Span, contains};
 
 use super::fate::{Fate, Obstacle};
 use super::switch::Switch;
@@ -19,6 +19,7 @@ pub(super) struct SwitchedFunction<'a> {
     pub function: &'a Function,
     pub points: &'a ObservationPoints,
     pub candidates: Vec<Candidate>,
+    pub inputs: InputStates<'a>,
     /// Whether the function is left with no instrumentation at all.
     pub is_untouched: bool,
     /// Whether calls of lab's runtime may be inserted. If not, the function gets no mutants.
@@ -36,7 +37,51 @@ pub(super) struct Candidate {
     pub withdrawn: Option<Fate>,
 }
 
-impl SwitchedFunction<'_> {
+impl<'a> SwitchedFunction<'a> {
+    pub fn new(
+        function: &'a Function,
+        points: &'a ObservationPoints,
+        mutants: Vec<Mutant>,
+    ) -> Self {
+        let is_constant = function.origin == Origin::Constant;
+        let mut switched = Self {
+            function,
+            points,
+            candidates: mutants.into_iter().map(Candidate::new).collect(),
+            inputs: InputStates::new(&points.inputs),
+            is_untouched: false,
+            takes_calls: !is_constant,
+        };
+        for candidate in switched.active() {
+            let span = &candidate.mutant.span;
+            let mut inputs = points.inputs.iter();
+            if is_constant {
+                candidate.withdraw(Fate::Unmeasured(Obstacle::Constant), "a constant");
+            } else if inputs.any(|input| input.needs_copies && contains(&input.span, span)) {
+                candidate.move_to_copy("the rules of a macro");
+            }
+        }
+        switched
+    }
+
+    /// Takes the switches out of the input of macros that must keep its tokens. A copy of the body
+    /// holds the whole call with the plain edit, whatever the macro makes of that.
+    pub fn respect_macros(&mut self) {
+        let cause = "the input of a macro";
+        self.is_untouched |= self.inputs.of_body() != InputState::Open;
+        for candidate in &mut self.candidates {
+            match self.inputs.at(&candidate.mutant.span) {
+                InputState::Data => candidate.withdrawn = Some(Fate::Absent),
+                InputState::Open => {}
+                _ if candidate.withdrawn.is_some() => {}
+                _ if self.is_untouched => {
+                    candidate.withdraw(Fate::Unmeasured(Obstacle::Function), cause);
+                }
+                _ => candidate.move_to_copy(cause),
+            }
+        }
+    }
+
     /// The function's mutants that are still in the build.
     pub fn active(&mut self) -> impl Iterator<Item = &mut Candidate> {
         let candidates = self.candidates.iter_mut();
@@ -71,13 +116,17 @@ impl SwitchedFunction<'_> {
     pub fn limit_copies(&mut self) {
         // Each copy would hide a type of its own, and the errors from that would hit all mutants.
         let hides_type = self.function.hides_type();
+        let obstacle = match self.function.origin {
+            Origin::Function => Obstacle::HiddenType,
+            _ => Obstacle::NoFunction,
+        };
         let mut room = MAX_COPIED_BYTES / self.function.inside.len().max(1);
         for copied in self
             .active()
             .filter(|active| active.mutant.form == Form::Body)
         {
             if hides_type {
-                copied.withdraw(Fate::Unmeasured(Obstacle::HiddenType), "`impl Trait`");
+                copied.withdraw(Fate::Unmeasured(obstacle), "a type that has no name");
             } else if copied.mutant.operator != Operator::Body {
                 if room == 0 {
                     copied.withdraw(Fate::Unmeasured(Obstacle::Size), "the limit on copies");

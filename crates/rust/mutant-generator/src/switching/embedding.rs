@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use lab_syntax::{Edits, Function, Markers, ObservationPoints, Placement, Source, Span, Text};
-use lab_syntax::{contains, on_one_line};
+use lab_syntax::{InputState, InputStates, contains, on_one_line};
 
 use super::switch::{Switch, Witness, operator_code};
 use crate::mutant::{Form, Mutant, padded};
@@ -21,7 +21,7 @@ pub(crate) enum Tag {
     Switch(usize, usize),
 }
 
-pub(crate) struct Embedding<'a> {
+pub(crate) struct Embedding<'a, 'f> {
     pub source: &'a Source,
     /// The position of the function in its file.
     pub index: usize,
@@ -30,13 +30,14 @@ pub(crate) struct Embedding<'a> {
     pub function: &'a Function,
     pub points: &'a ObservationPoints,
     pub edits: &'a mut Edits<Tag>,
+    pub inputs: &'a mut InputStates<'f>,
     pub next_slot: u32,
 }
 
 /// The mutants that one run-time switch chooses among, each with its number in the function.
 type Arms<'a> = [(usize, &'a Mutant)];
 
-impl Embedding<'_> {
+impl Embedding<'_, '_> {
     /// Inserts these mutants behind run-time switches. Returns each one's number with its switch.
     pub fn embed(&mut self, mutants: &Arms) -> Vec<(usize, Switch)> {
         self.points
@@ -83,7 +84,15 @@ impl Embedding<'_> {
         let index = self.index;
         let shared = |text: &str| Text::tagged(text, Tag::Switch(index, number));
         let own = |number, code: String| Text::tagged(code, Tag::Arm(index, number));
-        let mut choice = self.choice(site);
+        let tracer = match first.form {
+            Form::Body => String::new(),
+            _ => self.inputs.tracer(&first.span, true),
+        };
+        let traced = |choice: String| match tracer.as_str() {
+            "" => choice,
+            tracer => format!("({{{tracer}{choice} }})"),
+        };
+        let mut choice = traced(self.choice(site));
         let witnesses = Vec::from_iter(arms.iter().map(|(_, mutant)| self.witness(mutant)));
         let other_arms = |code: &dyn Fn(&Mutant) -> String| {
             let mut text = shared("");
@@ -111,7 +120,7 @@ impl Embedding<'_> {
                 let code = operator_code([original].into_iter().chain(others));
                 let compared = format!("operands({site}, {code}, &__lab_l, &__lab_r)");
                 if witnesses.contains(&Witness::Operands) {
-                    choice = self.unless_asleep(site, &compared);
+                    choice = traced(self.unless_asleep(site, &compared));
                 }
                 let original = apply(original);
                 let end =
@@ -177,14 +186,16 @@ impl Embedding<'_> {
         marks: &mut BTreeMap<(usize, String), u32>,
     ) -> Option<u32> {
         let mut points = self.points.governing(span).into_iter();
-        let (offset, cfg) = points.find_map(|point| match point.placement {
-            Placement::Before(offset) => Some((offset, Markers::cfg(&point.cfg))),
+        let (offset, point) = points.find_map(|point| match point.placement {
+            _ if self.inputs.at(&point.governs) != InputState::Open => None,
+            Placement::Before(offset) => Some((offset, point)),
             _ => None,
         })?;
+        let cfg = Markers::cfg(&point.cfg);
         Some(*marks.entry((offset, cfg)).or_insert_with_key(|(_, cfg)| {
-            let slot = self.slot();
-            self.edits
-                .insert(offset, format!(" {cfg}let _ = {};", self.choice(slot)));
+            let (slot, tracer) = (self.slot(), self.inputs.tracer(&point.governs, true));
+            let call = format!("{tracer} {cfg}let _ = {};", self.choice(slot));
+            self.edits.insert(offset, call);
             slot
         }))
     }

@@ -15,6 +15,8 @@ pub enum Fate {
     Unmeasured(Obstacle),
     /// The source asks to leave the mutant out. The text tells the user how.
     Skipped(&'static str),
+    /// The edit lies in the input of a macro that does not compile it as code.
+    Absent,
 }
 
 /// Why a mutant cannot be put in the one build that holds all mutants behind run-time switches.
@@ -30,6 +32,10 @@ pub enum Obstacle {
     /// The mutant needs a copy of its function's body, but the copies are past their limit in
     /// bytes.
     Size,
+    /// The mutant lies in an initialiser that the compiler evaluates.
+    Constant,
+    /// The mutant needs a copy of its function's body, but stands in no function.
+    NoFunction,
 }
 
 /// What the compiler made of one function's mutants. A later build can start from it, as long as
@@ -39,6 +45,8 @@ pub struct Judgement {
     /// Whether the function is left with no instrumentation at all.
     pub is_untouched: bool,
     pub(crate) verdicts: Vec<Verdict>,
+    /// The positions of the inputs of macros that must keep their tokens.
+    pub(crate) closed_inputs: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -47,6 +55,7 @@ pub(crate) enum Verdict {
     Copied,
     Unviable,
     Unmeasured(Obstacle),
+    Absent,
 }
 
 impl Fate {
@@ -54,12 +63,18 @@ impl Fate {
     /// built or does not compile.
     pub fn reason(self) -> Option<&'static str> {
         Some(match self {
-            Self::Built(_) | Self::Unviable => return None,
+            Self::Built(_) | Self::Unviable | Self::Absent => return None,
             Self::Skipped(reason) => reason,
             Self::Unmeasured(Obstacle::Function) => "its function does not compile with switches",
             Self::Unmeasured(Obstacle::Items) => "its function holds items that cannot be copied",
             Self::Unmeasured(Obstacle::HiddenType) => "it may change the type behind `impl Trait`",
             Self::Unmeasured(Obstacle::Size) => "its function is too large to copy again",
+            Self::Unmeasured(Obstacle::Constant) => {
+                "it is in a constant, which only a rebuild changes"
+            }
+            Self::Unmeasured(Obstacle::NoFunction) => {
+                "it stands in no function that could be copied"
+            }
         })
     }
 }

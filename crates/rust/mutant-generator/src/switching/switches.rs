@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use lab_syntax::{Diagnostic, Edits, Function, Markers, ObservationPoints, Rendered, Rewrite};
-use lab_syntax::{Source, Unmeasured};
+use lab_syntax::{Origin, Source, Span, Tracers, Unmeasured};
 
 use super::candidate::{Candidate, SwitchedFunction};
 use super::embedding::{Embedding, Tag};
@@ -25,6 +25,7 @@ pub struct Switches<'a> {
     functions: Vec<SwitchedFunction<'a>>,
     first_number: usize,
     markers: Markers,
+    tracers: Tracers,
     rendered: Rendered<Tag>,
 }
 
@@ -36,18 +37,14 @@ impl<'a> Switches<'a> {
         first_number: usize,
         functions: Vec<(&'a Function, &'a ObservationPoints, Vec<Mutant>)>,
     ) -> Self {
-        let switched = |(function, points, mutants): (_, _, Vec<Mutant>)| SwitchedFunction {
-            function,
-            points,
-            candidates: mutants.into_iter().map(Candidate::new).collect(),
-            is_untouched: false,
-            takes_calls: true,
-        };
+        let switched =
+            |(function, points, mutants)| SwitchedFunction::new(function, points, mutants);
         Self {
             source,
             functions: functions.into_iter().map(switched).collect(),
             first_number,
             markers: Markers::default(),
+            tracers: Tracers::default(),
             rendered: Rendered::default(),
         }
     }
@@ -61,8 +58,10 @@ impl<'a> Switches<'a> {
             };
             switched.is_untouched =
                 judgement.is_untouched && judgement.verdicts.len() >= switched.candidates.len();
+            switched.inputs.recall(&judgement.closed_inputs);
             for (candidate, verdict) in switched.candidates.iter_mut().zip(&judgement.verdicts) {
                 match *verdict {
+                    Verdict::Absent => candidate.withdrawn = Some(Fate::Absent),
                     _ if candidate.withdrawn.is_some() => {}
                     Verdict::AsPlanned => {}
                     Verdict::Copied => candidate.move_to_copy(cause),
@@ -89,6 +88,7 @@ impl<'a> Switches<'a> {
     pub fn judgements(&self) -> impl Iterator<Item = (usize, Judgement)> {
         let verdict = |candidate: &Candidate| match candidate.withdrawn {
             Some(Fate::Unviable) => Verdict::Unviable,
+            Some(Fate::Absent) => Verdict::Absent,
             Some(Fate::Unmeasured(obstacle)) => Verdict::Unmeasured(obstacle),
             _ if candidate.mutant.form == Form::Body => Verdict::Copied,
             _ => Verdict::AsPlanned,
@@ -96,6 +96,7 @@ impl<'a> Switches<'a> {
         let judgements = self.functions.iter().map(move |switched| Judgement {
             is_untouched: switched.is_untouched,
             verdicts: switched.candidates.iter().map(verdict).collect(),
+            closed_inputs: switched.inputs.closed(),
         });
         let numbered = (self.first_number..).zip(judgements);
         numbered.filter(|(_, judgement)| judgement.is_untouched || !judgement.verdicts.is_empty())
@@ -105,7 +106,7 @@ impl<'a> Switches<'a> {
     pub fn unmeasured(&self) -> impl Iterator<Item = (usize, &Unmeasured)> {
         let functions = self.functions.iter().map(|switched| switched.points);
         functions.enumerate().flat_map(move |(index, points)| {
-            let parts = points.unmeasured.iter().map(move |part| (index, part));
+            let parts = points.unmutated.iter().map(move |part| (index, part));
             parts.filter(move |(_, part)| self.markers.is_compiled(index, points, &part.span))
         })
     }
@@ -123,6 +124,7 @@ impl<'a> Switches<'a> {
                 };
                 if (switched.is_untouched || self.markers.is_compiled(index, points, span))
                     && let Some(fate) = candidate.withdrawn.or(candidate.switch.map(Fate::Built))
+                    && fate != Fate::Absent
                 {
                     fates.push((function, points, mutant, fate));
                 }
@@ -141,9 +143,23 @@ impl Rewrite for Switches<'_> {
         let text = &self.source.text;
         let mut edits = Edits::default();
         let functions = self.functions.iter_mut().enumerate().take(units);
-        for (index, switched) in functions.filter(|(_, switched)| !switched.is_untouched) {
+        for (index, switched) in functions {
+            let (function, number) = (switched.function, self.first_number + index);
+            switched.inputs.begin(number as u32);
+            switched.respect_macros();
+            if switched.is_untouched
+                || function.origin == Origin::Constant && switched.candidates.is_empty()
+            {
+                continue;
+            }
             let marker = |gate| Tag::Marker(index, gate);
-            Markers::place(&mut edits, switched.function, switched.points, marker);
+            Markers::place(&mut edits, function, switched.points, marker);
+            // The names in constants tell which `const fn` the compiler may call.
+            let needs_run_time = !matches!(function.origin, Origin::Function | Origin::Constant);
+            edits.insert(
+                function.inside.start,
+                switched.inputs.tracer_of_body(needs_run_time),
+            );
             if !switched.takes_calls {
                 continue;
             }
@@ -162,8 +178,9 @@ impl Rewrite for Switches<'_> {
             let mut embedding = Embedding {
                 source: self.source,
                 index,
-                number: self.first_number + index,
-                function: switched.function,
+                number,
+                function,
+                inputs: &mut switched.inputs,
                 points: switched.points,
                 edits: &mut edits,
                 next_slot: *next_slot,
@@ -179,6 +196,21 @@ impl Rewrite for Switches<'_> {
 
     fn withdraw(&mut self, error: &Diagnostic) -> bool {
         let tags = Vec::from_iter(error.spans().map(|span| self.rendered.tag_at(span)));
+        let is_in_copy = |tag: &Tag| match *tag {
+            Tag::Arm(function, number) => {
+                self.functions[function].candidates[number].rendered_as == Some(Form::Body)
+            }
+            _ => false,
+        };
+        if !tags.iter().copied().flatten().any(is_in_copy) {
+            let mut has_closed = false;
+            for switched in &mut self.functions {
+                has_closed |= switched.inputs.reject(error, &self.rendered);
+            }
+            if has_closed {
+                return true;
+            }
+        }
         for (at, tag) in tags.iter().enumerate() {
             if let Some(&Tag::Arm(function, number)) = *tag {
                 let is_primary = at < error.primary.len();
@@ -215,7 +247,9 @@ impl Rewrite for Switches<'_> {
         let changes_paths = |candidate: &Candidate| {
             [ArmDeletion, Logical, LoopExit, RemovedCall].contains(&candidate.mutant.operator)
         };
-        if switched.move_to_copies(cause, changes_paths) || switched.move_to_copies(cause, |_| true)
+        if switched.move_to_copies(cause, changes_paths)
+            || switched.move_to_copies(cause, |_| true)
+            || switched.inputs.close_fragments()
         {
             return true;
         }
@@ -237,6 +271,15 @@ impl Rewrite for Switches<'_> {
             self.markers.saw(function, gate);
             return true;
         }
-        false
+        self.tracers.note(warning, &self.rendered)
+    }
+
+    fn review(&mut self, is_quoted: &dyn Fn(&str) -> bool) -> bool {
+        let (tracers, mut has_withdrawn) = (std::mem::take(&mut self.tracers), false);
+        for (index, switched) in self.functions.iter_mut().enumerate() {
+            let is_compiled = |span: &Span| self.markers.is_compiled(index, switched.points, span);
+            has_withdrawn |= switched.inputs.review(&tracers, is_compiled, is_quoted);
+        }
+        has_withdrawn
     }
 }

@@ -31,7 +31,7 @@ fn check(file: &str, errors: &[(&str, &str)], expected: &[&str]) {
         Fate::Unmeasured(Obstacle::Items) => "items",
         Fate::Unmeasured(Obstacle::HiddenType) => "hidden",
         Fate::Unmeasured(_) => "unmeasured",
-        Fate::Skipped(_) => "skipped",
+        Fate::Skipped(_) | Fate::Absent => "skipped",
     });
     assert_eq!(Vec::from_iter(fates), expected);
 

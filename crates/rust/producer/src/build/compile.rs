@@ -1,5 +1,6 @@
 //! Builds an instrumented copy, withdrawing what the compiler rejects until it builds.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -15,6 +16,7 @@ use super::reads::build_reads;
 use super::{instrumented, trim};
 use crate::cargo::{self, Build};
 use crate::project::digest::{Digest, Digester};
+use crate::project::sources::quoted;
 use crate::session::{Session, Shape};
 
 /// A successful build of the project's instrumented copy.
@@ -107,7 +109,12 @@ fn rounds(builder: &Builder, rewrites: &mut [impl Rewrite], what: &str) -> Resul
         let count = build.errors.len();
         tracing::debug!("round {round} with {what}: {slots} slots, {count} errors");
         if build.succeeded {
-            return finish(builder, rewrites, attempt);
+            let omissions = diagnostics::note_warnings(builder, rewrites, &build.warnings)?;
+            if review(rewrites, build)? {
+                tracing::debug!("withdrew from input that a macro does not simply compile");
+                continue;
+            }
+            return finish(builder, attempt, omissions);
         }
         let (copies, errors) = (&builder.pristine_copies, &build.errors);
         if copies.borrow_mut().learn_from(builder, errors) {
@@ -139,6 +146,23 @@ fn rounds(builder: &Builder, rewrites: &mut [impl Rewrite], what: &str) -> Resul
             return Err(Error::Instrumentation(build.report()));
         }
     }
+}
+
+/// Withdraws the instrumentation that a macro has dropped or turned into text in a successful build.
+/// Returns whether there was any.
+fn review(rewrites: &mut [impl Rewrite], build: &Build) -> Result<bool, Error> {
+    // Most builds have no instrumentation in the input of a macro, and need no search.
+    let quoted = OnceCell::new();
+    let is_quoted = |tracer: &str| {
+        let names = quoted.get_or_init(|| quoted::quoted_tracers(&build.artifacts));
+        names.as_ref().is_ok_and(|names| names.contains(tracer))
+    };
+    let mut has_withdrawn = false;
+    for rewrite in rewrites {
+        has_withdrawn |= rewrite.review(&is_quoted);
+    }
+    quoted.into_inner().transpose()?;
+    Ok(has_withdrawn)
 }
 
 /// Withdraws each mutant or probe that an error points at. Returns whether there was any.
@@ -227,11 +251,15 @@ fn attempt(
 
 fn finish(
     builder: &Builder,
-    rewrites: &mut [impl Rewrite],
     attempt: Attempt,
+    mut omissions: Vec<Omission>,
 ) -> Result<Compiled, Error> {
     let build = attempt.build;
-    let omissions = diagnostics::note_warnings(builder, rewrites, &build.warnings)?;
+    omissions.extend(
+        builder
+            .sources
+            .behind_features(&builder.members, &build.artifacts),
+    );
     let reads = build_reads(builder, &build)?;
     let mut generated = Digester::default();
     generated.and(script_outputs(builder, &build)).reads(&reads);

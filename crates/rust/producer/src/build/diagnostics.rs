@@ -9,6 +9,7 @@ use lab_producer::Error;
 use lab_syntax::{Diagnostic, Rewrite};
 
 use crate::project::Project;
+use crate::project::sources::MISPLACED;
 
 /// A message of the compiler, split by the source files that it points into.
 pub(super) struct Located<'a> {
@@ -80,8 +81,7 @@ pub(super) fn note_warnings(
         let line = first_span.map_or(0, |span| span.line_start as u32);
         let is_link = line > file.source.line(file.source.text.len());
         if is_marker && !is_known && !is_link {
-            let reason = "a macro loses its place, so only the lines that run are known";
-            let omission = Omission::new(Omitted::Code, "the item", reason);
+            let omission = Omission::new(Omitted::Code, "the item", MISPLACED);
             omissions.insert(omission.at(&file.name, line, 1));
         }
     }

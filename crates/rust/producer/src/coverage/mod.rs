@@ -14,7 +14,7 @@ use tracing::info;
 use self::read_counts::{PlacedProbes, count_reads};
 use self::record::{ProbeRecords, TestRecord};
 use crate::build::{Builder, compile_and_withdraw};
-use crate::project::sources::SourceFile;
+use crate::project::sources::{MISPLACED, SourceFile};
 use crate::run::pool::Pool;
 use crate::run::reference::ReferenceBuild;
 use crate::run::test_inputs::InputResolver;
@@ -53,9 +53,9 @@ pub(crate) fn observe(builder: &Builder, settings: &StateSettings) -> Result<Cov
         }
     }
     let all_records = || pool.passing().flat_map(|(.., record)| &record.first);
-    let (lines, line_of) =
-        executable_lines(&placed, all_records().map(|(slot, _)| *slot).collect());
-    if lines.is_empty() {
+    let ran = all_records().map(|(slot, _)| *slot).collect();
+    let (lines, line_of) = executable_lines(&placed, ran, &unknown_lines(builder, &omissions));
+    if line_of.is_empty() {
         return Err(no_executable_line(&omissions));
     }
 
@@ -159,13 +159,28 @@ fn passing_only_without_probes(
     Ok(names)
 }
 
+/// One line for each piece of code whose lines are not known. It counts as not covered.
+fn unknown_lines(builder: &Builder, omissions: &[Omission]) -> Vec<Line> {
+    let mut lines = builder.sources.unparsed_lines.clone();
+    for omission in omissions
+        .iter()
+        .filter(|omission| omission.reason == MISPLACED)
+    {
+        let place = omission.file.clone().zip(omission.line);
+        lines.extend(place.map(|(file, number)| Line { file, number }));
+    }
+    lines
+}
+
 /// The sorted executable lines, and the line of each probe by its slot. A probe that `ran` makes its
-/// line executable, even if the source did not look so.
+/// line executable, even if the source did not look so. The `unknown` lines have no probe.
 fn executable_lines(
     placed: &PlacedProbes,
     ran: BTreeSet<u32>,
+    unknown: &[Line],
 ) -> (Vec<Line>, HashMap<u32, LineId>) {
-    let mut slots_by_line: BTreeMap<Line, Vec<u32>> = BTreeMap::new();
+    let without_slots = unknown.iter().map(|line| (line.clone(), Vec::new()));
+    let mut slots_by_line: BTreeMap<Line, Vec<u32>> = without_slots.collect();
     for (slot, (file, probe)) in placed {
         if probe.is_executable || ran.contains(slot) {
             let (file, number) = (file.to_string(), probe.line);

@@ -60,7 +60,7 @@ pub(crate) fn build(
         compiled,
         switches: Vec::new(),
         matrix: KillMatrix {
-            omissions: builder.sources.omissions.clone(),
+            omissions: [&builder.sources.omissions[..], &builder.sources.unmutated].concat(),
             ..KillMatrix::default()
         },
     };
@@ -128,7 +128,7 @@ impl MutantBuild {
                 }
                 Fate::Unviable => Viability::Unviable,
                 Fate::Unmeasured(_) => Viability::Unmeasured,
-                Fate::Skipped(_) => continue,
+                Fate::Skipped(_) | Fate::Absent => continue,
             };
             let governing = flow.governing(&mutant.span).first().copied();
             let point = governing.or(flow.points.first());

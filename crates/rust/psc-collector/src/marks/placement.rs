@@ -8,13 +8,19 @@ use crate::marks::frame::Frames;
 /// must also be turned into a `loop` with an `if` and an `else`, as placing its state probe does.
 pub(crate) fn place_marks<T>(edits: &mut Edits<T>, branching: &Branching, first_slot: u32) {
     let frames = Frames::of(branching);
-    let arguments = |mark: &usize| format!("{}, &mut __lab_frame as _", first_slot + *mark as u32);
+    // A macro may splice statements into its caller's block, where they must hide no other frame.
+    let frame = |mark: &usize| match branching.macro_depths[*mark] {
+        0 => "__lab_frame".into(),
+        depth => format!("__lab_frame{depth}"),
+    };
+    let arguments =
+        |mark: &usize| format!("{}, &mut {} as _", first_slot + *mark as u32, frame(mark));
     let call = |mark: &usize| format!("::__lab::mark({})", arguments(mark));
     let entry = |mark, routine: usize| {
         let size = frames.sizes[routine];
         let words = ", 0".repeat(size as usize);
-        let call = call(mark);
-        format!(" let mut __lab_frame = [{size}_u64{words}]; {call}; ")
+        let (frame, call) = (frame(mark), call(mark));
+        format!(" let mut {frame} = [{size}_u64{words}]; {call}; ")
     };
     for insertion in &branching.insertions {
         match insertion {
@@ -24,6 +30,12 @@ pub(crate) fn place_marks<T>(edits: &mut Edits<T>, branching: &Branching, first_
             Insertion::Function(mark, offset) => edits.insert(*offset, entry(mark, 0)),
             Insertion::Closure(mark, body, routine) => {
                 edits.wrap(body, format!("{{{}(", entry(mark, *routine)), ") }");
+            }
+            Insertion::Argument(mark, value, routine) => {
+                edits.wrap(value, format!("({{{}(", entry(mark, *routine)), ") })");
+            }
+            Insertion::Statements(mark, offset, routine) => {
+                edits.insert(*offset, entry(mark, *routine));
             }
             Insertion::Before(mark, span, true) => {
                 edits.wrap(span, format!("{{ {}; (", call(mark)), ") }");

@@ -10,9 +10,9 @@ use syn::{BinOp, Expr, Pat, Stmt};
 
 use super::found::{Arm, Branching, Decision, Insertion, Step, Variable};
 use super::state::{BranchFinder, BranchState};
-use super::variables::is_compound_assignment;
-use crate::source::function::Function;
+use crate::source::function::{Function, Origin};
 use crate::span::Span;
+use crate::tokens::predicates::is_compound_assignment;
 use crate::tokens::text::{print, words};
 use crate::walk::analysis::{Analysis, Branch, Nodes};
 use crate::walk::scope::{VariableId, holds_let};
@@ -35,11 +35,14 @@ impl Branching {
             assigned: HashSet::new(),
             predicate: None,
             endless_loop: None,
+            macro_depth: 0,
         };
         let mut finder = BranchFinder::new(function, redefined, state);
         let start = function.inside.start;
         finder.begin_routine(function.span.start, |mark| Insertion::Function(mark, start));
-        finder.walk_function();
+        if function.origin != Origin::Constant {
+            finder.walk_function();
+        }
         let mut found = finder.state.found;
         for variable in &mut found.variables {
             variable.may_be_assigned = finder.state.assigned.contains(&variable.name);
@@ -124,6 +127,7 @@ impl Analysis for BranchFinder<'_> {
                     self.leave_unmarked(call, HIDDEN_BREAK);
                 }
                 self.use_names(call.tokens.clone(), call);
+                self.macro_input(call);
             }
         }
     }
@@ -270,16 +274,13 @@ impl Analysis for BranchFinder<'_> {
     }
 
     fn around_closure(&mut self, whole: &Expr, body: &impl ToTokens, walk: impl FnOnce(&mut Self)) {
-        let outer = (self.state.routine, self.state.predicate.take());
-        let (own, first_capture) = (self.state.found.routines.len(), self.state.captured.len());
         let offset = self.function.span_of(whole).start;
         let body = self.function.span_with_attributes(body);
-        self.begin_routine(offset, |mark| Insertion::Closure(mark, body, own));
-        walk(self);
-        self.state.endless_loop = None;
-        (self.state.routine, self.state.predicate) = outer;
-        self.step(Step::Closure(own));
-        let captured = self.state.captured.split_off(first_capture);
+        let captured = self.routine(
+            offset,
+            |mark, own| Insertion::Closure(mark, body, own),
+            walk,
+        );
         self.use_each(captured, whole);
     }
 

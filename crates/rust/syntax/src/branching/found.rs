@@ -15,6 +15,8 @@ pub struct Branching {
     pub routines: Vec<Routine>,
     /// How many calls are inserted to record branches. Their ids do not depend on any `cfg`.
     pub marks: usize,
+    /// For each of those calls, how many fragments of macro input lie around it.
+    pub macro_depths: Vec<usize>,
     /// The edits that insert the calls which record branches. Of two on one span, the outer is
     /// first.
     pub insertions: Vec<Insertion>,
@@ -136,6 +138,11 @@ pub enum Insertion {
     Function(usize, usize),
     /// The recording call runs before this span, the body of the closure with this index.
     Closure(usize, Span, usize),
+    /// The recording call runs before this expression, a macro's argument with this routine's index.
+    Argument(usize, Span, usize),
+    /// The recording call is a statement at this offset, where the statements that a macro is given
+    /// start. They are the routine with this index.
+    Statements(usize, usize, usize),
     /// The recording call runs before this expression, which may be parenthesised if the flag is
     /// set.
     Before(usize, Span, bool),

@@ -6,6 +6,7 @@
 mod conditions;
 mod finder;
 pub(crate) mod found;
+mod fragments;
 mod state;
 #[cfg(test)]
 mod tests;

@@ -27,6 +27,8 @@ pub(super) struct BranchState<'a> {
     pub predicate: Option<(usize, Option<usize>)>,
     /// The span of the last statement, if that is a `loop` which no `break` leaves.
     pub endless_loop: Option<Span>,
+    /// How many fragments of macro input lie around the code being walked.
+    pub macro_depth: usize,
 }
 
 impl BranchFinder<'_> {
@@ -34,6 +36,7 @@ impl BranchFinder<'_> {
     pub fn mark(&mut self, from: &[usize]) -> usize {
         let mark = self.state.found.marks;
         self.state.found.marks += 1;
+        self.state.found.macro_depths.push(self.state.macro_depth);
         self.current = from.to_vec();
         self.step(Step::Mark(mark));
         mark
@@ -75,6 +78,25 @@ impl BranchFinder<'_> {
         self.state.routine = self.state.found.routines.len();
         self.state.found.routines.push(Routine { offset, entry });
         self.insertions().push(insertion(mark));
+    }
+
+    /// Calls `walk` for code with an entry of its own, and returns the outer variables that it
+    /// mentions. `walk` must go back to where that code is created. `insertion` gets the entry's mark and the
+    /// routine's index.
+    pub fn routine(
+        &mut self,
+        offset: usize,
+        insertion: impl FnOnce(usize, usize) -> Insertion,
+        walk: impl FnOnce(&mut Self),
+    ) -> Vec<usize> {
+        let outer = (self.state.routine, self.state.predicate.take());
+        let (own, first_capture) = (self.state.found.routines.len(), self.state.captured.len());
+        self.begin_routine(offset, |mark| insertion(mark, own));
+        walk(self);
+        self.state.endless_loop = None;
+        (self.state.routine, self.state.predicate) = outer;
+        self.step(Step::Closure(own));
+        self.state.captured.split_off(first_capture)
     }
 
     pub fn leave_unmarked(&mut self, code: &impl ToTokens, reason: &'static str) {

@@ -66,11 +66,6 @@ impl BranchFinder<'_> {
     }
 }
 
-pub(super) fn is_compound_assignment(binary: &syn::ExprBinary) -> bool {
-    let operator = print(&binary.op);
-    operator.ends_with('=') && !["==", "!=", "<=", ">="].contains(&operator.as_str())
-}
-
 /// The names among tokens that are no field, method, macro or part of a path, and the names that a
 /// format string takes.
 fn variable_names(tokens: TokenStream) -> Vec<String> {

@@ -4,22 +4,29 @@ use syn::ext::IdentExt;
 use syn::parse::ParseStream;
 use syn::{Attribute, Block, Expr, Macro, Pat, Token};
 
-/// The standard macros whose arguments get instrumented. Assertions do not: they print their
-/// source.
+/// The standard macros that are known to evaluate each argument once, in order.
 #[rustfmt::skip]
 const MEASURED: [&str; 11] = [
     "vec", "write", "writeln", "format", "format_args", "print", "println", "eprint", "eprintln",
     "matches", "try",
 ];
-/// The standard macros whose arguments are left alone, and which make no item and no constant.
+/// The other standard macros that make no item and no constant.
 #[rustfmt::skip]
-const UNMEASURED: [&str; 10] = [
+const PLAIN: [&str; 10] = [
     "assert", "assert_eq", "assert_ne", "debug_assert", "debug_assert_eq", "debug_assert_ne", "cfg",
     "concat", "dbg", "stringify",
 ];
 const DIVERGING: [&str; 4] = ["panic", "unreachable", "todo", "unimplemented"];
+/// Well-known macros whose input is never code of the calling crate. For any other such macro, it
+/// takes a build to find that out.
+#[rustfmt::skip]
+const TAKING_DATA: [&str; 14] = [
+    "cfg", "compile_error", "concat", "env", "include", "include_bytes", "include_str",
+    "option_env", "parse_quote", "parse_quote_spanned", "quote", "quote_spanned", "stringify",
+    "Token",
+];
 
-/// The expressions that a standard macro evaluates, or `None` if its input must stay as it is.
+/// The expressions that a standard macro evaluates, or `None` for any other macro.
 /// `redefined` lists the macros that the package defines itself.
 pub fn macro_arguments(call: &Macro, redefined: &[String]) -> Option<Vec<Expr>> {
     let name = standard_name(call).filter(|name| MEASURED.contains(&name.as_str()))?;
@@ -58,13 +65,32 @@ pub fn macro_diverges(call: &Macro) -> bool {
 }
 
 /// Whether a macro call is `assert!` or one of its kin, which neither assign nor jump.
-pub(crate) fn is_assertion(call: &Macro) -> bool {
+pub fn is_assertion(call: &Macro) -> bool {
     standard_name(call).is_some_and(|name| name.trim_start_matches("debug_").starts_with("assert"))
+}
+
+/// Whether a macro call is `debug_assert!` or one of its kin.
+pub fn is_debug_assertion(call: &Macro) -> bool {
+    standard_name(call).is_some_and(|name| name.starts_with("debug_assert"))
+}
+
+/// Whether a macro is known to take its input for data, and never for code.
+pub(crate) fn takes_data(call: &Macro) -> bool {
+    let last = call.path.segments.last();
+    last.is_some_and(|last| TAKING_DATA.iter().any(|name| last.ident == name))
+}
+
+/// Whether a call of a standard macro is known to print the text of its arguments.
+pub(crate) fn prints_its_input(call: &Macro) -> bool {
+    match standard_name(call).as_deref() {
+        Some("assert" | "debug_assert") => listed_arguments(call).len() == 1,
+        name => name == Some("dbg"),
+    }
 }
 
 /// Whether a standard macro of this name expands to an expression that runs at run time.
 pub(crate) fn is_plain_macro(name: &str) -> bool {
-    MEASURED.contains(&name) || UNMEASURED.contains(&name) || DIVERGING.contains(&name)
+    MEASURED.contains(&name) || PLAIN.contains(&name) || DIVERGING.contains(&name)
 }
 
 /// The arguments of a macro that takes a list of expressions.

@@ -5,14 +5,15 @@ use quote::ToTokens;
 use syn::visit::Visit;
 use syn::{Attribute, BinOp, Block, Expr, Pat, Stmt};
 
-use super::captures::{self, Captures};
+use super::captures;
 use super::found::{Gate, ObservationPoints, Placement};
 use super::graph::Event;
+use super::inputs::MacroInput;
 use super::state::{PointFinder, PointState};
 use crate::macros::standard::{is_assertion, listed_arguments, macro_arguments, macro_diverges};
 use crate::source::attributes;
 use crate::source::file::Source;
-use crate::source::function::{Function, inside_of};
+use crate::source::function::{Function, Origin, inside_of};
 use crate::span::Span;
 use crate::tokens::macro_body::is_metavariable;
 use crate::tokens::text::print;
@@ -37,11 +38,14 @@ impl ObservationPoints {
             captures_fields: edition >= 2021,
             is_unsafe: matches!(function.signature.safety, syn::Safety::Unsafe(_)),
             gates: vec![Gate { span, cfg }],
+            inputs: Vec::from_iter(MacroInput::of_body(function, edition)),
             ..PointState::default()
         };
         let mut finder = PointFinder::new(function, redefined, state);
         finder.step(Event::Junction);
-        finder.walk_function();
+        if function.origin != Origin::Constant {
+            finder.walk_function();
+        }
         finder.finish()
     }
 }
@@ -66,10 +70,6 @@ impl Analysis for PointFinder<'_> {
     fn expression(&mut self, expression: &Expr) {
         if let Some((name, fields)) = captures::place(expression) {
             return self.mention(&name, &fields, Event::Use);
-        }
-        if matches!(expression, Expr::Const(_)) {
-            let span = self.function.span_of(expression);
-            self.leave_out(span, "it is evaluated at compile time");
         }
         let was_unsafe = self.state.is_unsafe;
         self.state.is_unsafe |= matches!(expression, Expr::Unsafe(_));
@@ -103,10 +103,8 @@ impl Analysis for PointFinder<'_> {
                 }
             }
         }
-        let is_literal = |token| matches!(token, TokenTree::Literal(_));
-        if arguments.is_none() && !call.tokens.clone().into_iter().all(is_literal) {
-            let span = self.function.span_of(&call.tokens);
-            self.leave_out(span, "it is the input of a macro");
+        if arguments.is_none() {
+            self.macro_input(call);
         }
         for argument in arguments.iter().flatten() {
             self.visit_expr(argument);
@@ -140,7 +138,9 @@ impl Analysis for PointFinder<'_> {
                 .map(|inside| Placement::Before(inside.start)),
             other => Some(Placement::Around(self.function.span_of(other))),
         };
-        self.state.repeated.extend(start);
+        if let Some(start) = start {
+            self.repeat(start);
+        }
         self.point_before_body(body);
         self.visit_expr(body);
     }
@@ -203,14 +203,7 @@ impl Analysis for PointFinder<'_> {
     }
 
     fn around_closure(&mut self, _: &Expr, _: &impl ToTokens, walk: impl FnOnce(&mut Self)) {
-        self.state.open_closures.push(self.state.closures.len());
-        self.state.closures.push(Captures {
-            first_own: VariableId(self.scope.declarations.len()),
-            cfg_depth: self.cfg.len(),
-            places: Vec::new(),
-        });
-        walk(self);
-        self.state.open_closures.pop();
+        self.capturing(walk);
     }
 
     fn start_statement(&mut self, statement: &Stmt) {
@@ -260,7 +253,7 @@ impl Analysis for PointFinder<'_> {
             }
             _ => Placement::End(inside.end),
         };
-        self.state.repeated.push(Placement::Before(inside.start));
+        self.repeat(Placement::Before(inside.start));
         self.point(inside.end, inside.end..inside.end, placement);
     }
 }
@@ -268,7 +261,7 @@ impl Analysis for PointFinder<'_> {
 impl PointFinder<'_> {
     /// Adds an observation point before an arm, a closure's body or an `else if`, unless it holds
     /// one.
-    fn point_before_body(&mut self, body: &Expr) {
+    pub(super) fn point_before_body(&mut self, body: &Expr) {
         let span = self.function.span_with_attributes(body);
         if has_own_point(body) {
             self.point(span.start, span.clone(), Placement::Around(span));

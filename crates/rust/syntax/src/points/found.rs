@@ -1,6 +1,8 @@
 //! The observation points of a function, and what can be asked about the paths between them.
 
 use super::graph::{Event, Graph};
+use super::inputs::MacroInput;
+use crate::macros::rules::MacroRules;
 use crate::rewrite::edit::Edits;
 use crate::source::file::Unmeasured;
 use crate::source::function::Function;
@@ -19,8 +21,10 @@ pub struct ObservationPoints {
     pub test_only: Vec<Span>,
     /// The parts of the function on which `mutants::skip` stands.
     pub skipped: Vec<Span>,
-    /// The parts of the function that get no probes and no mutants, such as a macro's input.
-    pub unmeasured: Vec<Unmeasured>,
+    /// The parts of the function that get no mutants, such as a debug assertion.
+    pub unmutated: Vec<Unmeasured>,
+    /// The parts of the function that macros are given, outer ones first.
+    pub inputs: Vec<MacroInput>,
     pub(super) graph: Graph,
 }
 
@@ -111,6 +115,14 @@ impl Placement {
 }
 
 impl ObservationPoints {
+    /// Notes the inputs whose instrumentation would have one of these macros pick another rule.
+    /// `text` is that of the function's file.
+    pub fn check_macro_rules(&mut self, text: &str, rules: &MacroRules) {
+        for input in &mut self.inputs {
+            input.check_rules(text, rules);
+        }
+    }
+
     /// Makes the function report its `number` on entry, and count a step in each loop and closure.
     pub fn count_steps<T>(&self, edits: &mut Edits<T>, function: &Function, number: usize) {
         edits.insert(function.inside.start, format!("::__lab::enter({number});"));

@@ -5,7 +5,9 @@
 mod captures;
 mod finder;
 pub(crate) mod found;
+mod fragments;
 mod graph;
+pub(crate) mod inputs;
 mod state;
 #[cfg(test)]
 mod tests;

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::captures::Captures;
 use super::found::{Gate, ObservationPoints, Placement, Point, Read};
 use super::graph::{Event, Graph};
+use super::inputs::MacroInput;
 use crate::span::Span;
 use crate::walk::scope::{Declaration, VariableId};
 use crate::walk::walker::Walker;
@@ -21,6 +22,9 @@ pub(super) struct PointState<'a> {
     pub points: Vec<(Point, Snapshot)>,
     pub gates: Vec<Gate>,
     pub repeated: Vec<Placement>,
+    pub inputs: Vec<MacroInput>,
+    /// Whether the code being walked is a fragment of a macro's input.
+    pub is_in_fragment: bool,
     pub closures: Vec<Captures>,
     /// The positions in `closures` of the closures around the code being walked.
     pub open_closures: Vec<usize>,
@@ -47,6 +51,25 @@ impl PointFinder<'_> {
         self.state
             .points
             .push((point, Snapshot { visible, closure }));
+    }
+
+    /// Notes the start of a loop's body or of a closure, unless a macro is given it.
+    pub fn repeat(&mut self, start: Placement) {
+        if !self.state.is_in_fragment {
+            self.state.repeated.push(start);
+        }
+    }
+
+    /// Calls `walk` for code that may read only those outer variables which it mentions.
+    pub fn capturing(&mut self, walk: impl FnOnce(&mut Self)) {
+        self.state.open_closures.push(self.state.closures.len());
+        self.state.closures.push(Captures {
+            first_own: VariableId(self.scope.declarations.len()),
+            cfg_depth: self.cfg.len(),
+            places: Vec::new(),
+        });
+        walk(self);
+        self.state.open_closures.pop();
     }
 
     /// Records a use or an assignment of the named variable, which enclosing closures then capture.
@@ -81,7 +104,8 @@ impl PointFinder<'_> {
             repeated: self.state.repeated,
             test_only: self.test_only,
             skipped: self.skipped,
-            unmeasured: self.unmeasured,
+            unmutated: self.unmeasured,
+            inputs: self.state.inputs,
             graph,
         }
     }

@@ -97,6 +97,17 @@ impl<T> Edits<T> {
         self.push(span.clone(), Order::Replace, text.into());
     }
 
+    /// How many edits there are so far, for [`Self::drop_within`].
+    pub fn count(&self) -> usize {
+        self.pieces.len()
+    }
+
+    /// Takes back the edits in these spans and at their ends, apart from the first `kept` edits.
+    pub fn drop_within(&mut self, kept: usize, spans: &[Span]) {
+        let is_within = |piece: &mut Piece<T>| spans.iter().any(|span| contains(span, &piece.span));
+        self.pieces.extract_if(kept.., is_within).for_each(drop);
+    }
+
     /// Applies the edits to the part `within` of the original text. All must lie in that part.
     pub fn apply(mut self, original: &str, within: Span) -> Rendered<T> {
         let pieces = &mut self.pieces;

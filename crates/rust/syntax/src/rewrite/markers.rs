@@ -18,13 +18,18 @@ pub struct Markers {
 
 impl Markers {
     /// Inserts a use of a deprecated constant for a function and for each `cfg` region in it, so
-    /// that warnings show which are compiled. `tag` labels each use by the region's number.
+    /// that warnings show which are compiled. `tag` labels each use by the region's number. It
+    /// must be the function's first edit, as it also adds the braces that a body may lack.
     pub fn place<T>(
         edits: &mut Edits<T>,
         function: &Function,
         points: &ObservationPoints,
         tag: impl Fn(usize) -> T,
     ) {
+        if function.lacks_braces {
+            edits.insert(function.inside.start, Text::tagged("{ ", tag(0)));
+            edits.insert(function.inside.end, Text::tagged(" }", tag(0)));
+        }
         for (number, gate) in points.gates.iter().enumerate() {
             let marker = format!("{}let _ = ::__lab::COMPILED;", Self::cfg(&gate.cfg));
             edits.insert(function.inside.start, Text::tagged(marker, tag(number)));

@@ -39,6 +39,10 @@ pub trait Rewrite {
     /// Learns from a warning of the build that succeeded. False if the instrumentation did not
     /// cause it.
     fn note(&mut self, warning: &Diagnostic) -> bool;
+
+    /// Withdraws the instrumentation that a macro has not simply compiled, once all warnings are
+    /// noted. `is_quoted` tells whether a name shows as text in the built files. False if all stays.
+    fn review(&mut self, is_quoted: &dyn Fn(&str) -> bool) -> bool;
 }
 
 impl Diagnostic {

@@ -142,7 +142,7 @@ fn outside_tests(predicate: proc_macro2::TokenStream) -> Option<bool> {
 }
 
 /// The value of a `cfg` predicate, if the options that are `known` decide it.
-fn value(meta: &Meta, known: &dyn Fn(&Meta) -> Option<bool>) -> Option<bool> {
+pub(super) fn value(meta: &Meta, known: &dyn Fn(&Meta) -> Option<bool>) -> Option<bool> {
     let operands = Vec::from_iter(arguments(meta).iter().map(|inner| value(inner, known)));
     let are_all_known = !operands.is_empty() && !operands.contains(&None);
     match meta.path().get_ident()?.to_string().as_str() {

@@ -11,7 +11,7 @@ use crate::tokens::limits::Limit;
 pub struct Source {
     /// The file's text, unchanged.
     pub text: String,
-    /// The functions that have a body, outer ones first.
+    /// The functions that have a body, and the code that is measured like one. Outer ones come first.
     pub functions: Vec<Function>,
     /// The functions that a plain `#[test]` marks.
     pub tests: Vec<TestFunction>,
@@ -21,10 +21,16 @@ pub struct Source {
     pub modules: Vec<Module>,
     /// The calls of `include!` in the file.
     pub includes: Vec<Include>,
-    /// The names of the macros that the file defines.
-    pub macros: Vec<String>,
-    /// The code of the file that gets no instrumentation and no mutants.
+    /// The modules whose bodies lie in the file, outer ones first.
+    pub inline_modules: Vec<InlineModule>,
+    /// The name and the rules of each macro that the file defines.
+    pub macros: Vec<(String, proc_macro2::TokenStream)>,
+    /// The code of the file that has lines, but gets no instrumentation and no mutants.
     pub unmeasured: Vec<Unmeasured>,
+    /// The code of the file that has no lines of its own, and gets no mutants.
+    pub unmutated: Vec<Unmeasured>,
+    /// The predicates of the file's inner `cfg` attributes.
+    pub cfg: Vec<String>,
     /// Whether an inner attribute makes the whole file test code.
     pub is_test_only: bool,
     pub(super) line_starts: Vec<usize>,
@@ -51,6 +57,27 @@ pub struct Module {
     pub paths: Vec<String>,
     /// Whether only tests compile the module.
     pub is_test_only: bool,
+    /// What must hold for the module to be compiled, as far as this file tells.
+    pub conditions: Conditions,
+}
+
+/// A module whose body stands in braces.
+pub struct InlineModule {
+    /// The module's path within the file.
+    pub name: String,
+    /// The span of the module, without its attributes.
+    pub span: Span,
+    /// What must hold for the module to be compiled, as far as this file tells.
+    pub conditions: Conditions,
+}
+
+/// What decides whether an item is compiled.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Conditions {
+    /// The predicates of the `cfg` attributes on and around the item.
+    pub cfg: Vec<String>,
+    /// The names of the macros that are given the item, each of which may add a `cfg`.
+    pub macros: Vec<String>,
 }
 
 /// A call of `include!`.
@@ -61,6 +88,8 @@ pub struct Include {
     pub is_expression: bool,
     /// Whether only tests compile the call.
     pub is_test_only: bool,
+    /// What must hold for the call to be compiled, as far as this file tells.
+    pub conditions: Conditions,
 }
 
 /// A piece of code that lab leaves without instrumentation, with the reason.
@@ -83,6 +112,17 @@ pub enum SourceError {
     /// The parser rejects the file.
     #[error("line {} cannot be parsed: {}", .0.span().start().line, .0)]
     Syntax(#[from] syn::Error),
+}
+
+impl Conditions {
+    /// The conditions of an item that needs both these and the `inner` ones.
+    #[must_use]
+    pub fn and(&self, inner: &Self) -> Self {
+        Self {
+            cfg: [&self.cfg[..], &inner.cfg].concat(),
+            macros: [&self.macros[..], &inner.macros].concat(),
+        }
+    }
 }
 
 impl Source {

@@ -4,9 +4,9 @@ use quote::ToTokens;
 use syn::{AttrStyle, Attribute, Block, Signature};
 
 use crate::span::{Span, contains};
-use crate::tokens::text::{print, span_of};
+use crate::tokens::text::{last_name, print, span_of};
 
-/// A free function, a method, or either inside a `macro_rules!`.
+/// A free function, a method, or other code that is measured like the body of one.
 pub struct Function {
     /// The function's path within the file, such as `Ratio::new` or `<Ratio as Add>::add`.
     pub name: String,
@@ -32,27 +32,63 @@ pub struct Function {
     pub is_in_macro: bool,
     /// The span of each `$( … )*` within the function, inner ones first.
     pub(crate) repetitions: Vec<Span>,
+    /// What kind of code the function stands for.
+    pub origin: Origin,
+    /// Whether the body needs braces around it before a statement can be added.
+    pub(crate) lacks_braces: bool,
+    /// The innermost macro call that is given the function.
+    pub(crate) call: Option<MacroCall>,
+}
+
+/// The kinds of code that a [`Function`] can stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// An item that starts with `fn`.
+    Function,
+    /// The initialiser of a constant or a static, without its closures. The compiler evaluates it.
+    Constant,
+    /// An initialiser that runs at its first use, or a closure in any other initialiser.
+    LazyValue,
+    /// A rule of a `macro_rules!` that expands to statements or to control flow.
+    MacroRule {
+        /// Whether other crates can call the macro.
+        is_exported: bool,
+    },
+    /// A block or a closure that is given to a macro which makes items.
+    MacroInput,
+}
+
+/// The place of a macro call.
+#[derive(Clone)]
+pub(crate) struct MacroCall {
+    /// The macro's name, without its path.
+    pub name: String,
+    pub span: Span,
+    /// The span between the call's brackets.
+    pub arguments: Span,
 }
 
 impl Function {
     /// The span of a syntax node of this function, without the node's attributes.
     pub fn span_of(&self, node: &impl ToTokens) -> Span {
-        self.balance(span_of(node, false))
+        balance(span_of(node, false), &self.repetitions)
     }
 
     /// The span of a syntax node of this function, with the node's attributes.
     pub fn span_with_attributes(&self, node: &impl ToTokens) -> Span {
-        self.balance(span_of(node, true))
+        balance(span_of(node, true), &self.repetitions)
     }
 
-    /// Whether the function returns an `impl Trait`.
+    /// Whether the function returns an `impl Trait`, or has no signature that tells its type.
     pub fn hides_type(&self) -> bool {
-        print(&self.signature.output).contains("impl ")
+        self.origin != Origin::Function || print(&self.signature.output).contains("impl ")
     }
 
     /// Whether the compiler may evaluate the function. An attribute macro can make it `const`.
     pub fn may_be_const(&self) -> bool {
-        self.signature.constness.is_some() || self.has_unknown_attribute
+        matches!(self.origin, Origin::Constant | Origin::MacroRule { .. })
+            || self.signature.constness.is_some()
+            || self.has_unknown_attribute
     }
 
     /// Whether a macro's `$( … )*` may write the span `inner` many times in one `outer`.
@@ -75,18 +111,29 @@ impl Function {
             }
         })
     }
+}
 
-    /// Widens a span that would cut a `$( … )*` in two.
-    fn balance(&self, mut span: Span) -> Span {
-        for repetition in &self.repetitions {
-            match [span.start, span.end].map(|offset| repetition.contains(&offset)) {
-                [true, false] => span.start = repetition.start,
-                [false, true] if span.end > repetition.start => span.end = repetition.end,
-                _ => {}
-            }
+impl MacroCall {
+    pub fn of(call: &syn::Macro) -> Self {
+        let brackets = call.delimiter.span().join().byte_range();
+        Self {
+            name: last_name(&call.path),
+            span: span_of(&call.path, true).start..brackets.end,
+            arguments: brackets.start + 1..brackets.end - 1,
         }
-        span
     }
+}
+
+/// Widens a span that would cut one of these `$( … )*` in two.
+pub(crate) fn balance(mut span: Span, repetitions: &[Span]) -> Span {
+    for repetition in repetitions {
+        match [span.start, span.end].map(|offset| repetition.contains(&offset)) {
+            [true, false] => span.start = repetition.start,
+            [false, true] if span.end > repetition.start => span.end = repetition.end,
+            _ => {}
+        }
+    }
+    span
 }
 
 /// Where statements can stand in a block whose owner has these attributes.

@@ -1,4 +1,5 @@
 use super::file::{Source, SourceError};
+use super::function::Origin;
 use crate::tokens::limits::Limit;
 
 fn parse(file: &str) -> Source {
@@ -11,7 +12,11 @@ fn check(file: &str, functions: &[&str], unmeasured: &[&str]) {
     let source = parse(file);
     let names = source.functions.iter().map(|function| &function.name);
     assert_eq!(Vec::from_iter(names), functions);
-    let names = source.unmeasured.iter().map(|part| &part.name);
+    let names = source
+        .unmeasured
+        .iter()
+        .chain(&source.unmutated)
+        .map(|part| &part.name);
     assert_eq!(Vec::from_iter(names), unmeasured);
 }
 
@@ -34,7 +39,7 @@ fn test_code_is_neither_measured_nor_reported() {
 }
 
 #[test]
-fn functions_are_found_in_macro_rules_but_not_in_the_input_of_unknown_macros() {
+fn functions_are_found_in_macro_rules_and_in_the_input_of_macros() {
     let rules = "macro_rules! m { ($($v:vis $n:ident),*) => { $($v fn $n() { 1 })* } }";
     check(rules, &["m!::$n"], &[]);
     check(
@@ -42,12 +47,43 @@ fn functions_are_found_in_macro_rules_but_not_in_the_input_of_unknown_macros() {
         &["cfg_if!::f"],
         &[],
     );
+    check("other! { fn f() {} }", &["other!::f"], &[]);
+    check("fn f() { quote! { fn g() {} } }", &["f"], &[]);
     check(
-        "other! { fn f() {} } const C: u8 = 1;",
+        "other!(A, |a| a + 1, { b() });",
+        &["other!::{closure}", "other!"],
         &[],
-        &["other!::f", "C"],
     );
+}
+
+#[test]
+fn a_rule_is_measured_if_it_has_statements_or_branches() {
+    check(
+        "macro_rules! m { ($e:expr) => { if $e { return } } }",
+        &["m!"],
+        &[],
+    );
+    check("macro_rules! m { () => {{ let a = 1; a }} }", &["m!"], &[]);
     check("macro_rules! m { () => { 1 + 1 } }", &[], &["m!"]);
+}
+
+#[test]
+fn an_initialiser_is_a_constant_unless_it_runs_at_its_first_use() {
+    let file = "const A: u8 = 1; static B: L = L::new(|| 2); lazy_static! { static ref C: S = S { c: 3 }; }
+        fn f() { thread_local!(static D: u8 = 4; static E: u8 = const { 5 }); }";
+    let source = parse(file);
+    let functions = source.functions.iter();
+    let found = functions.map(|function| (&*function.name, function.origin));
+    let expected = [
+        ("A", Origin::Constant),
+        ("B", Origin::Constant),
+        ("B::{closure}", Origin::LazyValue),
+        ("lazy_static!::C", Origin::LazyValue),
+        ("f", Origin::Function),
+        ("f::thread_local!::D", Origin::LazyValue),
+        ("f::thread_local!::E", Origin::Constant),
+    ];
+    assert_eq!(Vec::from_iter(found), expected);
 }
 
 #[test]

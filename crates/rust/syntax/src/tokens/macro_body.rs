@@ -16,6 +16,8 @@ const PLACEHOLDER: &str = "__lab_metavariable_";
 /// The right-hand side of one rule of a `macro_rules!`, made parsable.
 pub(crate) struct Transcriber {
     pub tokens: TokenStream,
+    /// The span between the brackets.
+    pub inside: Span,
     /// The span of each `$( … )*`, inner ones first.
     pub repetitions: Vec<Span>,
 }
@@ -33,16 +35,18 @@ pub(crate) fn restore_metavariables(text: &str) -> String {
 
 pub(crate) fn transcribers(rules: TokenStream) -> Vec<Transcriber> {
     let groups = rules.into_iter().filter_map(|token| match token {
-        TokenTree::Group(group) => Some(group.stream()),
+        TokenTree::Group(group) => Some(group),
         _ => None,
     });
-    let groups: Vec<TokenStream> = groups.collect();
-    let transcriber = |rule: &[TokenStream]| {
+    let groups: Vec<Group> = groups.collect();
+    let transcriber = |rule: &[Group]| {
         let mut kinds = HashMap::new();
-        fragment_kinds(rule[0].clone(), &mut kinds);
+        fragment_kinds(rule[0].stream(), &mut kinds);
         let mut repetitions = Vec::new();
+        let brackets = rule[1].span().byte_range();
         Transcriber {
-            tokens: substitute(rule[1].clone(), &kinds, &mut repetitions),
+            inside: brackets.start + 1..brackets.end - 1,
+            tokens: substitute(rule[1].stream(), &kinds, &mut repetitions),
             repetitions,
         }
     };
@@ -135,7 +139,7 @@ fn placeholder(name: &Ident, kind: &str, span: proc_macro2::Span) -> Vec<TokenTr
 }
 
 /// How many tokens the separator and the `*`, `+` or `?` after a `$( … )` take.
-fn repetition_suffix(tokens: &[TokenTree]) -> usize {
+pub(crate) fn repetition_suffix(tokens: &[TokenTree]) -> usize {
     let is_operator = |token: &TokenTree| is_any_punct(token, "*+?");
     let operator = tokens.iter().take(4).position(is_operator);
     operator.map_or(0, |at| at + 1)

@@ -53,3 +53,9 @@ pub(crate) fn before_colons(tokens: &[TokenTree]) -> Option<&[TokenTree]> {
     let (rest, colons) = tokens.split_last_chunk::<2>()?;
     (is_punct(&colons[0], ':') && is_punct(&colons[1], ':')).then_some(rest)
 }
+
+/// Whether the operator is one like `+=`.
+pub(crate) fn is_compound_assignment(binary: &syn::ExprBinary) -> bool {
+    let operator = quote::ToTokens::to_token_stream(&binary.op).to_string();
+    operator.ends_with('=') && !["==", "!=", "<=", ">="].contains(&operator.as_str())
+}

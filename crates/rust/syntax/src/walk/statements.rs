@@ -7,6 +7,7 @@ use syn::{Attribute, Block, Expr, FnArg, Pat, Stmt};
 use super::analysis::{Analysis, Branch};
 use super::scope::bindings;
 use super::walker::Walker;
+use crate::macros::fragments::{Code, Fragment};
 use crate::macros::standard::{cfg_branches, macro_arguments, macro_diverges};
 use crate::source::attributes;
 
@@ -81,6 +82,23 @@ where
             walker.around_block(|walker| walker.statements(&block.stmts));
             at_end(walker);
         });
+    }
+
+    /// Walks a fragment of a macro's input, from which no path or jump leads to the code around it.
+    /// It calls `at_start` once the fragment's pattern is bound.
+    pub fn fragment(&mut self, fragment: &Fragment, at_start: impl FnOnce(&mut Self)) {
+        let outside = (self.current.clone(), std::mem::take(&mut self.targets));
+        self.scoped(|walker| {
+            if let Some(pattern) = &fragment.pattern {
+                walker.bind(pattern, false);
+            }
+            at_start(walker);
+            match &fragment.code {
+                Code::Expression(expression) => walker.visit_expr(expression),
+                Code::Statements(statements, _) => walker.statements(statements),
+            }
+        });
+        (self.current, self.targets) = outside;
     }
 
     /// Walks statements, and leaves their variables in scope.

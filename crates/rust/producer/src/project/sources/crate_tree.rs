@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Package, Target};
-use lab_syntax::{IncludePath, Limit, Module, Source, SourceError};
+use lab_syntax::{Conditions, IncludePath, Limit, Module, Source, SourceError};
 
 /// The files that some targets may compile, by canonical path.
 pub(crate) type TargetFiles = BTreeMap<PathBuf, TargetFile>;
@@ -18,6 +18,8 @@ pub(crate) struct TargetFile {
     pub member: usize,
     pub is_root: bool,
     pub is_test_only: bool,
+    /// What must hold for the file to be compiled, for each declaration that leads to it.
+    pub ways: Vec<Conditions>,
 }
 
 /// Why a file that is compiled has no syntax tree.
@@ -51,9 +53,14 @@ pub(crate) fn add(
     let package_folder = package_folder.map_or("", |folder| folder.as_str());
     let is_test_only = target.is_test() || target.is_bench() || target.is_example();
     let root = Visit::with_modules_beside(target.src_path.clone().into(), is_test_only);
-    let mut pending = vec![root];
+    let required = target.required_features.iter();
+    let conditions = Conditions {
+        cfg: required.map(|name| format!("feature = {name:?}")).collect(),
+        macros: Vec::new(),
+    };
+    let mut pending = vec![(root, conditions)];
     let mut visited = HashSet::new();
-    while let Some(mut visit) = pending.pop() {
+    while let Some((mut visit, conditions)) = pending.pop() {
         let Ok(file) = visit.file.canonicalize() else {
             continue;
         };
@@ -63,6 +70,7 @@ pub(crate) fn add(
             member,
             is_root: false,
             is_test_only: true,
+            ways: Vec::new(),
         });
         entry.is_root |= visited.is_empty();
         visit.file = file;
@@ -70,26 +78,30 @@ pub(crate) fn add(
         if let Ok(source) = &entry.source {
             visit.is_test_only |= source.is_test_only;
         }
+        let is_new_way = !visit.is_test_only && entry.add_way(&conditions);
         entry.is_test_only &= visit.is_test_only;
-        if !visited.insert(visit.clone()) {
+        if !visited.insert(visit.clone()) && !is_new_way {
             continue;
         }
         match &entry.source {
             Ok(source) => {
                 for module in &source.modules {
-                    pending.extend(visit.candidates(module));
+                    for next in visit.candidates(module) {
+                        pending.push((next, conditions.and(&module.conditions)));
+                    }
                 }
                 for include in &source.includes {
                     if let Some(mut next) = visit.included(&include.path, package_folder) {
                         next.is_test_only |= include.is_test_only;
                         next.is_expression = include.is_expression;
-                        pending.push(next);
+                        pending.push((next, conditions.and(&include.conditions)));
                     }
                 }
             }
             Err(Unparsed::Expression(paths)) => {
                 for path in paths {
-                    pending.extend(visit.included(path, package_folder));
+                    let next = visit.included(path, package_folder);
+                    pending.extend(next.map(|next| (next, conditions.clone())));
                 }
             }
             Err(_) => {}
@@ -121,6 +133,22 @@ fn parse(file: &Path, copy: &Path, is_expression: bool) -> Result<Source, Unpars
         SourceError::Limit(limit) => Unparsed::Refused(limit),
         other => Unparsed::Unreadable(other.to_string()),
     })
+}
+
+impl TargetFile {
+    /// Notes a way to the file, and tells whether it is new. A file with many, as in a cycle, counts
+    /// as always compiled.
+    fn add_way(&mut self, conditions: &Conditions) -> bool {
+        const MAX_WAYS: usize = 8;
+        let always = Conditions::default();
+        if self.ways.contains(conditions) || self.ways.contains(&always) {
+            return false;
+        }
+        let has_room = self.ways.len() < MAX_WAYS;
+        self.ways
+            .push(if has_room { conditions.clone() } else { always });
+        true
+    }
 }
 
 impl Visit {

@@ -2,10 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use lab_model::{Omission, Omitted};
-use lab_syntax::{Function, IncludePath, ObservationPoints, Source, Unmeasured};
+use lab_model::{Line, Omission, Omitted};
+use lab_syntax::{Function, IncludePath, ObservationPoints, Source, Span, Unmeasured};
 
 use crate::project::members::Member;
+
+/// Why an item may have lines that are neither covered nor counted.
+pub(crate) const MISPLACED: &str = "a macro loses its place, so only the lines that run are known";
 
 /// The Rust files that are compiled into the selected packages and their tests.
 #[derive(Default)]
@@ -16,6 +19,12 @@ pub struct Sources {
     pub(crate) roots: Vec<PathBuf>,
     /// The code that is selected and cannot be measured, whatever the build.
     pub omissions: Vec<Omission>,
+    /// The selected code that has no lines of its own, and gets no mutants.
+    pub(crate) unmutated: Vec<Omission>,
+    /// The first line of each piece of code that cannot be parsed. It counts as not covered.
+    pub(crate) unparsed_lines: Vec<Line>,
+    /// The selected files and modules that a feature may keep from being compiled.
+    pub(super) conditional: Vec<ConditionalPart>,
     /// Whether a compiled file could not be parsed, and so is missing from `files`.
     pub(crate) has_unparsed_file: bool,
 }
@@ -40,6 +49,17 @@ pub struct SourceFile {
     pub(crate) const_called: Vec<usize>,
     /// The control flow of each function outside test code, and whether it is measured.
     pub(super) functions: Vec<(ObservationPoints, Choice)>,
+}
+
+/// A selected file or inline module that is compiled only under some `cfg` predicates.
+pub(super) struct ConditionalPart {
+    pub member: usize,
+    pub file: String,
+    pub name: String,
+    pub span: Span,
+    pub first_line: u32,
+    pub lines: u32,
+    pub predicates: Vec<String>,
 }
 
 /// Whether the selection takes a function, and why not.

@@ -4,9 +4,13 @@ mod compile_time;
 pub(crate) mod const_calls;
 mod crate_tree;
 mod doctest_survey;
+mod features;
 mod file;
+mod macro_rules;
+pub(crate) mod quoted;
 mod read;
 
 pub(crate) use doctest_survey::DoctestSurvey;
+pub(crate) use file::MISPLACED;
 pub use file::{SourceFile, Sources};
 pub(super) use read::read;

@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::Metadata;
-use lab_model::{Omission, Omitted};
+use lab_model::{Line, Omission, Omitted};
 use lab_producer::globs::{self, Globs};
 use lab_producer::{Error, Selection, files};
 use lab_syntax::ObservationPoints;
 
 use super::compile_time::CompileTimeCode;
-use super::const_calls;
 use super::crate_tree::{self, TargetFiles, Unparsed};
-use super::file::{Choice, SourceFile, Sources};
+use super::file::{Choice, ConditionalPart, SourceFile, Sources};
+use super::{const_calls, macro_rules};
 use crate::project::copy::Bulk;
 use crate::project::members::Member;
 
@@ -41,10 +41,11 @@ pub(crate) fn read(
     let name_of = |path: &Path| files::relative(path, root).display().to_string();
     let filters = Result::<Vec<_>, _>::from_iter(members.iter().map(FileFilter::new))?;
     let mut macros = vec![Vec::new(); members.len()];
+    let rules = macro_rules::collect(&found, members);
     let mut has_parsed_code = vec![false; members.len()];
     for file in found.values() {
         if let Ok(source) = &file.source {
-            macros[file.member].extend(source.macros.iter().cloned());
+            macros[file.member].extend(source.macros.iter().map(|(name, _)| name.clone()));
             has_parsed_code[file.member] |= !file.is_test_only;
         }
     }
@@ -82,6 +83,10 @@ pub(crate) fn read(
             Ok(source) => source,
             Err(cause) => {
                 if is_selected {
+                    if !matches!(cause, Unparsed::Expression(_)) || has_statements(&path) {
+                        let (file, number) = (name.clone(), 1);
+                        sources.unparsed_lines.push(Line { file, number });
+                    }
                     let mut omission = unparsed_file(cause, &name)?;
                     if !has_parsed_code[file.member] {
                         omission.kind = Omitted::Package;
@@ -106,11 +111,11 @@ pub(crate) fn read(
             } else {
                 Choice::NotSelected
             };
-            functions.push((
-                ObservationPoints::of(function, &source, file.edition, &macros),
-                choice,
-            ));
+            let mut points = ObservationPoints::of(function, &source, file.edition, &macros);
+            points.check_macro_rules(&source.text, &rules);
+            functions.push((points, choice));
         }
+        let ways = file.ways;
         let file = SourceFile {
             functions,
             member: file.member,
@@ -122,9 +127,11 @@ pub(crate) fn read(
             source,
             macros,
         };
-        for part in &file.source.unmeasured {
-            if is_selected && selection.takes_function(&part.name) {
-                sources.omissions.push(file.omission(part));
+        if is_selected {
+            note_left_out(&file, selection, &mut sources);
+            if selection.functions.is_empty() {
+                let parts = ConditionalPart::all_in(&file, &ways, &rules);
+                sources.conditional.extend(parts);
             }
         }
         sources.files.push(file);
@@ -134,6 +141,24 @@ pub(crate) fn read(
     const_calls::mark(&mut sources.files, workspace, &unparsed);
     check_filters(asked, &candidates, &sources)?;
     Ok(sources)
+}
+
+/// Adds the parts of a selected file that get no mutants, or no lines either.
+fn note_left_out(file: &SourceFile, selection: &Selection, sources: &mut Sources) {
+    for part in &file.source.unmeasured {
+        if selection.takes_function(&part.name) {
+            sources.omissions.push(file.omission(part));
+            sources.unparsed_lines.push(Line {
+                file: file.name.clone(),
+                number: file.source.line(part.span.start),
+            });
+        }
+    }
+    for part in &file.source.unmutated {
+        if selection.takes_function(&part.name) {
+            sources.unmutated.push(file.omission(part));
+        }
+    }
 }
 
 /// Fails if one of the user's filters matches none of the files, or no function.
@@ -192,6 +217,12 @@ impl FileFilter {
         let included = self.included.as_ref();
         included.is_none_or(|globs| globs.matches(name)) && !self.excluded.matches(name)
     }
+}
+
+/// Whether a file that is included as an expression may be more than a table of values.
+fn has_statements(path: &Path) -> bool {
+    let text = std::fs::read_to_string(path).unwrap_or_default();
+    text.lines().any(|line| line.trim_end().ends_with(';'))
 }
 
 fn line_count(path: &Path) -> u32 {

@@ -1,0 +1,140 @@
+//! Finds the functions, constants, types and modules in the input of macros, and in their rules.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::parse::Parser;
+use syn::visit::Visit;
+use syn::{Attribute, Item};
+
+use super::function::MacroCall;
+use super::parse::{Collector, UNPARSED};
+use crate::macros::fragments::{Code, fragments};
+use crate::macros::includes::IncludePath;
+use crate::macros::items::{Constant, holds_only_items};
+use crate::macros::standard::takes_data;
+use crate::tokens::macro_body;
+use crate::tokens::predicates::{is_braces, is_punct};
+use crate::tokens::text::{last_name, span_of};
+
+impl Collector {
+    /// Visits a macro call that stands where items do.
+    pub(super) fn item_macro(&mut self, on: &[Attribute], call: &syn::Macro) {
+        let name = last_name(&call.path);
+        self.within(on, Some(format!("{name}!")), |this| {
+            if name == "include" {
+                let path = IncludePath::parse(call.tokens.clone());
+                if path == IncludePath::Generated {
+                    this.leave_unmutated(span_of(call, false), "it includes generated code");
+                }
+                return this.include(path, false);
+            }
+            if name == "cfg_if" || name == "cfg_select" {
+                return this.search(call.tokens.clone());
+            }
+            this.context.call = Some(MacroCall::of(call));
+            this.context.macros.push(name);
+            let before = this.found();
+            this.search(call.tokens.clone());
+            let is_test_code =
+                this.context.is_test_only || call.tokens.to_string().contains("[test]");
+            if this.found() == before && !is_test_code {
+                this.code_in_input(call);
+            }
+        });
+    }
+
+    /// Visits a macro call that stands where a statement or an expression does.
+    pub(super) fn inner_macro(&mut self, call: &syn::Macro) {
+        if !takes_data(call) && holds_only_items(&call.tokens) {
+            return self.item_macro(&[], call);
+        }
+        for path in IncludePath::among(call.to_token_stream()) {
+            self.include(path, true);
+        }
+        let outer = self.context.call.replace(MacroCall::of(call));
+        for fragment in fragments(call) {
+            match &fragment.code {
+                Code::Expression(expression) => self.visit_expr(expression),
+                Code::Statements(statements, _) => {
+                    for statement in statements {
+                        self.visit_stmt(statement);
+                    }
+                }
+            }
+        }
+        self.context.call = outer;
+    }
+
+    pub(super) fn macro_definition(&mut self, rules: &TokenStream, is_exported: bool) {
+        for rule in macro_body::transcribers(rules.clone()) {
+            let before = self.found();
+            self.context.repetitions = rule.repetitions.clone();
+            self.context.is_in_macro = true;
+            if !self.rule(&rule, is_exported) {
+                self.search(rule.tokens.clone());
+            }
+            if self.found() == before && !rule.tokens.is_empty() {
+                let span = span_of(&rule.tokens, true);
+                self.leave_unmutated(span, "it is a macro rule with no function and no statement");
+            }
+        }
+    }
+
+    /// How many things the file has yielded so far.
+    fn found(&self) -> usize {
+        let source = &self.source;
+        let left_out = source.unmeasured.len() + source.unmutated.len();
+        source.functions.len() + source.types.len() + source.modules.len() + left_out
+    }
+
+    /// Visits whatever items these tokens hold. An item ends with a semicolon or with braces.
+    fn search(&mut self, tokens: TokenStream) {
+        let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+        let mut rest = &tokens[..];
+        while !rest.is_empty() {
+            if let Some((constant, length)) = Constant::at_start_of(rest) {
+                let call = self.context.call.as_ref();
+                let is_lazy =
+                    constant.is_lazy || call.is_some_and(|call| call.name == "thread_local");
+                self.constant(
+                    &constant.attributes,
+                    &constant.name,
+                    &constant.value,
+                    is_lazy,
+                );
+                rest = &rest[length..];
+                continue;
+            }
+            let end = rest
+                .iter()
+                .position(|token| is_punct(token, ';') || is_braces(token));
+            let chunk;
+            (chunk, rest) = rest.split_at(end.map_or(rest.len(), |last| last + 1));
+            let stream: TokenStream = chunk.iter().cloned().collect();
+            if let Ok(item) = syn::parse2::<Item>(stream.clone()) {
+                self.visit_item(&item);
+            } else if let Some(last @ TokenTree::Group(group)) = chunk.last()
+                && is_braces(last)
+            {
+                self.within(&attributes_among(chunk), None, |this| {
+                    if !chunk.windows(2).any(starts_function) {
+                        this.search(group.stream());
+                    } else if !this.odd_function(group) {
+                        this.leave_out(span_of(&stream, false), UNPARSED);
+                    }
+                });
+            }
+        }
+    }
+}
+
+fn starts_function(pair: &[TokenTree]) -> bool {
+    matches!(pair, [TokenTree::Ident(word), TokenTree::Ident(_)] if word == "fn")
+}
+
+/// The outer attributes that stand anywhere among these tokens.
+fn attributes_among(tokens: &[TokenTree]) -> Vec<Attribute> {
+    let pairs = tokens.windows(2).filter(|pair| is_punct(&pair[0], '#'));
+    let parse = |pair: &[TokenTree]| Attribute::parse_outer.parse2(pair.iter().cloned().collect());
+    pairs.flat_map(parse).flatten().collect()
+}
