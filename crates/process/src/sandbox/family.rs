@@ -18,7 +18,7 @@ impl Family {
 
     /// Whether a target of `kill` holds no process from outside the sandbox.
     pub fn holds(&self, target: i32) -> bool {
-        let is_inside = |process: &Process| self.is_member(*process, Process::with_id);
+        let is_inside = |process: &Process| self.is_member(*process);
         match target {
             1.. => Process::with_id(target).as_ref().is_none_or(is_inside),
             // The caller's own group, which lies in our session.
@@ -34,12 +34,18 @@ impl Family {
         }
     }
 
-    /// Lists the processes of the sandbox.
+    /// Lists the processes of the sessions, and their descendants.
     pub fn members(&mut self) -> Vec<Process> {
-        let table = processes::all();
-        let find = |id| table.iter().find(|process| process.id == id).copied();
-        let mut members = table.clone();
-        members.retain(|process| self.is_member(*process, find));
+        // To ask for a process's session costs far less than to look the process up.
+        let mut ids = processes::ids();
+        ids.retain(|&id| id != own_id() && self.is_in_session(id));
+        let mut members = Vec::from_iter(ids.iter().copied().filter_map(Process::with_id));
+        for top in members.clone() {
+            if !ids.contains(&top.parent) {
+                let below = processes::descendants(top.id).into_iter();
+                members.extend(below.filter(|process| !ids.contains(&process.id)));
+            }
+        }
         // The number of a session that has ended may be given to one of the user's.
         self.sessions.retain(|&session| {
             let is_in = |process: &Process| {
@@ -50,15 +56,16 @@ impl Family {
         members
     }
 
-    fn is_member(&self, process: Process, find: impl Fn(i32) -> Option<Process>) -> bool {
-        let is_in_session = |id| {
-            !self.sessions.is_empty()
-                && session_of(id).is_some_and(|session| self.sessions.contains(&session))
-        };
-        let parent = |child: &Process| (child.parent > 0).then(|| find(child.parent))?;
+    fn is_member(&self, process: Process) -> bool {
+        let parent =
+            |child: &Process| (child.parent > 0).then(|| Process::with_id(child.parent))?;
         let mut line = std::iter::successors(Some(process), parent);
         process.id != own_id()
-            && line.any(|process| process.parent == own_id() || is_in_session(process.id))
+            && line.any(|process| process.parent == own_id() || self.is_in_session(process.id))
+    }
+
+    fn is_in_session(&self, id: i32) -> bool {
+        session_of(id).is_some_and(|session| self.sessions.contains(&session))
     }
 }
 

@@ -86,9 +86,12 @@ impl Process {
     }
 }
 
+pub(crate) fn ids() -> Vec<i32> {
+    numbered_entries("/proc")
+}
+
 pub(crate) fn all() -> Vec<Process> {
-    let ids = numbered_entries("/proc").into_iter();
-    ids.filter_map(Process::with_id).collect()
+    ids().into_iter().filter_map(Process::with_id).collect()
 }
 
 fn numbered_entries(folder: &str) -> Vec<i32> {

@@ -37,7 +37,7 @@ impl Process {
     }
 }
 
-pub(crate) fn all() -> Vec<Process> {
+pub(crate) fn ids() -> Vec<i32> {
     // SAFETY: without a buffer, it only counts.
     let count = unsafe { libc::proc_listallpids(std::ptr::null_mut(), 0) };
     let mut ids = vec![0_i32; count.max(0) as usize + SPARE_ENTRIES];
@@ -46,7 +46,11 @@ pub(crate) fn all() -> Vec<Process> {
     let count = unsafe { libc::proc_listallpids(ids.as_mut_ptr().cast(), bytes) };
     ids.truncate(count.max(0) as usize);
     ids.retain(|id| *id > 0);
-    ids.into_iter().filter_map(Process::with_id).collect()
+    ids
+}
+
+pub(crate) fn all() -> Vec<Process> {
+    ids().into_iter().filter_map(Process::with_id).collect()
 }
 
 /// The children of a process, their children, and so on.
