@@ -13,7 +13,7 @@ use crate::producer::PRODUCERS;
 use crate::{builtin, log};
 
 const PORTABLE_NOTE: &str = "on the portable path, each run takes a new process, no result of a test \
-    is reused, and a write outside the copy is denied; see docs/set-ups.md";
+    is reused, and a write outside the copy is denied; see docs/macos.md";
 
 /// The languages, built-in files, cache and reporter with which every command runs.
 pub static HOST: LazyLock<Host> = LazyLock::new(|| Host {

@@ -3,6 +3,7 @@
 use std::process::{Command, Stdio};
 
 use crate::fixture::{Fixture, SAMPLED, eventually, processes_with, succeed};
+use crate::machine::portable_path_lacks;
 use crate::witness::Witness;
 
 #[test]
@@ -33,6 +34,9 @@ fn a_signal_leaves_no_process() {
 
 #[test]
 fn after_a_signal_the_same_command_goes_on_from_the_finished_pairs() {
+    if portable_path_lacks("reuse") {
+        return;
+    }
     for signal in ["-INT", "-KILL"] {
         // The last mutant starts a child that can be seen, long after the first has finished.
         let fixture = Fixture::library("");
@@ -82,6 +86,9 @@ fn after_a_signal_the_same_command_goes_on_from_the_finished_pairs() {
 
 #[test]
 fn a_write_that_is_cut_short_damages_no_result() {
+    if portable_path_lacks("reuse") {
+        return;
+    }
     let fixture = Fixture::library(SAMPLED);
     fixture.text("sample --sizes 2");
     let before = fixture.read("results/demo.parquet");
@@ -128,6 +135,9 @@ fn two_runs_can_share_an_output_folder() {
 
 #[test]
 fn cleaning_frees_the_builds_and_nothing_else() {
+    if portable_path_lacks("reuse") {
+        return;
+    }
     let fixture = Fixture::library(SAMPLED).with("../cache/build-notes/mine.txt", "mine");
     fixture.text("measure");
     assert!(fixture.json("clean")["freed_bytes"].as_u64() > Some(1 << 20));

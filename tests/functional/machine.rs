@@ -1,11 +1,8 @@
 //! Runs `lab` as on a machine that lacks the better ways to confine, or as an ordinary user.
 
-use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 use std::process::{Command, Output};
 
-use seccompiler::{BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp};
-use seccompiler::{SeccompCondition, SeccompFilter, SeccompRule};
 use serde_json::Value;
 
 /// The best way to confine that a machine has.
@@ -27,6 +24,15 @@ impl Machine {
             "LAB_PORTABLE",
             if self == Self::Portable { "1" } else { "0" },
         );
+        #[cfg(target_os = "linux")]
+        return self.run_behind_filter(command);
+        #[cfg(not(target_os = "linux"))]
+        command.output().unwrap()
+    }
+
+    #[cfg(target_os = "linux")]
+    fn run_behind_filter(self, command: &mut Command) -> Output {
+        use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
         let (rules, refuse) = match self {
             Self::Portable => (linux_only_calls(), SeccompAction::KillProcess),
             _ => {
@@ -62,7 +68,9 @@ impl Machine {
 }
 
 /// The system calls that macOS has no counterpart for, each with the arguments that make it so.
-fn linux_only_calls() -> BTreeMap<i64, Vec<SeccompRule>> {
+#[cfg(target_os = "linux")]
+fn linux_only_calls() -> std::collections::BTreeMap<i64, Vec<seccompiler::SeccompRule>> {
+    use seccompiler::{SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompRule};
     let calls = [
         libc::SYS_inotify_init1,
         libc::SYS_memfd_create,
@@ -71,7 +79,7 @@ fn linux_only_calls() -> BTreeMap<i64, Vec<SeccompRule>> {
         libc::SYS_seccomp,
         libc::SYS_unshare,
     ];
-    let mut rules = BTreeMap::from(calls.map(|call| (call, Vec::new())));
+    let mut rules = std::collections::BTreeMap::from(calls.map(|call| (call, Vec::new())));
     let options = [libc::PR_SET_CHILD_SUBREAPER, libc::PR_SET_SECCOMP].map(|option| {
         let first =
             SeccompCondition::new(0, SeccompCmpArgLen::Dword, SeccompCmpOp::Eq, option as u64);
@@ -79,6 +87,16 @@ fn linux_only_calls() -> BTreeMap<i64, Vec<SeccompRule>> {
     });
     rules.insert(libc::SYS_prctl, options.into());
     rules
+}
+
+/// Whether the tests are being run through the portable path, which lacks this mechanism. A test
+/// of that mechanism then returns at once.
+pub fn portable_path_lacks(mechanism: &str) -> bool {
+    let is_portable = lab_process::is_portable();
+    if is_portable {
+        eprintln!("skipped, as the portable path has no {mechanism}");
+    }
+    is_portable
 }
 
 /// The command behind a program and its arguments, in the same folder and with the same variables.

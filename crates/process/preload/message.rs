@@ -1,8 +1,8 @@
 //! Builds a message to the supervisor on the stack, and acts on the answer.
 
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{c_char, c_int, CStr};
 
-use crate::protocol::{CONTINUE, DONE, HEADER_WORDS, Kind, MESSAGE_BYTES};
+use crate::protocol::{Kind, CONTINUE, DONE, HEADER_WORDS, MESSAGE_BYTES};
 use crate::system::{self, errno};
 
 /// The word of the header that holds the length of the first text.

@@ -12,7 +12,12 @@ type Data = *const c_void;
 /// No socket address is longer.
 const ADDRESS_BYTES: u32 = 128;
 
-unsafe fn at_address(kind: Kind, address: Data, length: u32, call: impl FnOnce() -> c_int) -> c_int {
+unsafe fn at_address(
+    kind: Kind,
+    address: Data,
+    length: u32,
+    call: impl FnOnce() -> c_int,
+) -> c_int {
     if address.is_null() || system::is_supervisor(address) {
         return call();
     }

@@ -1,6 +1,6 @@
 //! The few functions of the C library that a message needs.
 
-use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::ffi::{c_char, c_int, c_uint, c_void, CStr};
 use std::fs::File;
 use std::io::{Read, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
@@ -13,7 +13,6 @@ extern "C" {
     pub fn errno() -> *mut c_int;
     fn connect(socket: c_int, address: *const c_void, length: u32) -> c_int;
     fn fcntl(descriptor: c_int, command: c_int, ...) -> c_int;
-    fn getcwd(buffer: *mut c_char, size: usize) -> *mut c_char;
     fn getenv(name: *const c_char) -> *const c_char;
     fn socket(family: c_int, kind: c_int, protocol: c_int) -> c_int;
     fn usleep(microseconds: c_uint) -> c_int;
@@ -102,14 +101,28 @@ fn open_connection() -> Option<File> {
 /// length. Returns `None` for what has no path, such as a pipe.
 pub fn path_of(descriptor: c_int, buffer: &mut [u8]) -> Option<usize> {
     let length = if descriptor == HERE {
-        // SAFETY: the buffer has that size.
-        let found = unsafe { getcwd(buffer.as_mut_ptr().cast(), buffer.len()) };
-        (!found.is_null()).then_some(())?;
-        buffer.iter().position(|byte| *byte == 0)?
+        working_folder(buffer)?
     } else {
         path_of_file(descriptor, buffer)?
     };
     buffer[..length].starts_with(b"/").then_some(length)
+}
+
+/// The `getcwd` of macOS opens the folder, which could lead back into this library.
+#[cfg(target_os = "macos")]
+fn working_folder(buffer: &mut [u8]) -> Option<usize> {
+    path_of_file(File::open(".").ok()?.as_raw_fd(), buffer)
+}
+
+#[cfg(target_os = "linux")]
+fn working_folder(buffer: &mut [u8]) -> Option<usize> {
+    extern "C" {
+        fn getcwd(buffer: *mut c_char, size: usize) -> *mut c_char;
+    }
+    // SAFETY: the buffer has that size.
+    let found = unsafe { getcwd(buffer.as_mut_ptr().cast(), buffer.len()) };
+    (!found.is_null()).then_some(())?;
+    buffer.iter().position(|byte| *byte == 0)
 }
 
 #[cfg(target_os = "macos")]
@@ -130,7 +143,13 @@ fn path_of_file(descriptor: c_int, buffer: &mut [u8]) -> Option<usize> {
     let mut link = [0_u8; 32];
     write!(&mut link[..], "/proc/self/fd/{descriptor}").ok()?;
     // SAFETY: the link ends in a zero, and the buffer has that size.
-    let length = unsafe { readlink(link.as_ptr().cast(), buffer.as_mut_ptr().cast(), buffer.len()) };
+    let length = unsafe {
+        readlink(
+            link.as_ptr().cast(),
+            buffer.as_mut_ptr().cast(),
+            buffer.len(),
+        )
+    };
     let length = usize::try_from(length).ok()?;
     (!buffer[..length].ends_with(b" (deleted)")).then_some(length)
 }

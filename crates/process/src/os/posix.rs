@@ -37,7 +37,8 @@ pub fn free_bytes(path: &Path) -> io::Result<u64> {
     } else {
         disk.blocks_available()
     };
-    Ok(blocks.saturating_mul(disk.fragment_size()))
+    #[allow(clippy::useless_conversion)] // The count has 32 bits on macOS.
+    Ok(u64::from(blocks).saturating_mul(disk.fragment_size()))
 }
 
 /// Whether a path belongs to our own user and group.
