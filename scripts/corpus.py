@@ -16,15 +16,8 @@ from lab_command import ROOT, parser, print_heading, print_row, run, unpack
 
 COLUMNS = ["lines", "unmeasured lines", "viable", "unmeasured", "verified", "cells"]
 COLUMNS += ["differences", "excused", "seconds"]
-# Code that is left out for one of these reasons lies in no function body of the subject.
-OUTSIDE_BODIES = (
-    "initialises a constant",
-    "evaluated at compile time",
-    "that makes items",
-    "runs at compile time",
-    "defines no function",
-    "generated code",
-)
+# Code that is left out for one of these reasons lies in no function body that the tests could run.
+OUTSIDE_BODIES = ("runs at compile time", "behind a feature that is off")
 
 
 def assemble(crates: list[str], folder: Path) -> Path:
@@ -36,18 +29,23 @@ def assemble(crates: list[str], folder: Path) -> Path:
     return folder
 
 
-def unmeasured_lines(coverage: Any) -> int:
-    """Lines of function bodies that have no point because lab left them as they are.
+def unmeasured_lines(coverage: Any) -> set[tuple[str, int]]:
+    """The file and number of each line that lab left as it is, and so cannot see run.
 
-    Comments, blank lines and brackets among them count, though no measured line is one of those.
+    Of code that it cannot parse, lab lists only the first line. All lines of such code count here,
+    with its comments and brackets.
     """
-    lines = {
-        (it["file"], line)
-        for it in coverage["omissions"]
-        if it["kind"] == "code" and not any(text in it["reason"] for text in OUTSIDE_BODIES)
-        for line in range(it["line"], it["line"] + it["amount"])
-    }
-    return len(lines - {(it["file"], it["line"]) for it in coverage["lines"]})
+    states = {(line["file"], line["line"]): line["states"] for line in coverage["lines"]}
+    unmeasured: set[tuple[str, int]] = set()
+    for omission in coverage["omissions"]:
+        if omission["kind"] != "code" or any(text in omission["reason"] for text in OUTSIDE_BODIES):
+            continue
+        first = omission["line"]
+        span = [(omission["file"], line) for line in range(first, first + omission["amount"])]
+        listed = [line for line in span if line in states]
+        counted = span if listed == span[:1] else listed
+        unmeasured.update(line for line in counted if not states.get(line))
+    return unmeasured
 
 
 def check(lab: Path, entry: Any, count: int, scratch: Path) -> Counter[str] | None:
@@ -64,9 +62,10 @@ def check(lab: Path, entry: Any, count: int, scratch: Path) -> Counter[str] | No
     coverage, result = (json.loads(it.stdout) for it in runs)
     for finding in result["differences"] + result["excused"]:
         print(subject, json.dumps(finding), file=sys.stderr)
+    unmeasured = unmeasured_lines(coverage)
     values = [
-        len(coverage["lines"]),
-        unmeasured_lines(coverage),
+        sum((line["file"], line["line"]) not in unmeasured for line in coverage["lines"]),
+        len(unmeasured),
         result["mutants"]["viable"],
         result["mutants"]["unmeasured"],
         result["mutants_checked"] + result["unviable_checked"],
