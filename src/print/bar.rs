@@ -20,6 +20,9 @@ const TICK: Duration = Duration::from_millis(200);
 /// age, within these bounds.
 const LINE_INTERVAL: [Duration; 2] = [Duration::from_secs(10), Duration::from_secs(60)];
 
+/// The share of the settled mutants keeps up with that of the work if it is this part of it.
+const LEAST_PACE_OF_MUTANTS: f64 = 0.75;
+
 /// A progress bar with a label, such as a subject's name. It disappears when it is dropped.
 pub struct Bar {
     display: Arc<Display>,
@@ -87,6 +90,10 @@ impl Display {
         } else if phase.has_size {
             text += &format!(", {:.0}%", (share * 100.0).floor());
         }
+        // If the mutants lag far behind their pairs, timeouts and whole binaries hold them up.
+        let settled = counts.done as f64 / counts.total.max(1) as f64;
+        let lags = has_counts && settled < share * LEAST_PACE_OF_MUTANTS;
+        let share = if lags { settled } else { share };
         if let Some(left) = phase.forecast.time_left(elapsed, share) {
             text += &format!(", {} left", HumanDuration(left));
         }

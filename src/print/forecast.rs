@@ -26,7 +26,9 @@ impl Forecast {
         let is_near = |guess: f64| guess.max(whole) < guess.min(whole) * MOST_DRIFT;
         let is_steady = self.guesses.iter().all(|(_, guess)| is_near(*guess));
         let is_sound = is_steady && elapsed >= LEAST_TIME && (LEAST_SHARE..1.0).contains(&share);
-        is_sound.then(|| Duration::from_secs_f64(whole).saturating_sub(elapsed))
+        let left = is_sound.then(|| Duration::from_secs_f64(whole).saturating_sub(elapsed));
+        // The last few runs take as long as they take.
+        left.filter(|left| *left >= elapsed / 10)
     }
 }
 

@@ -146,6 +146,25 @@ pub fn uncrowded<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// Whether runs that this thread starts now could overlap, if they are like its last.
+pub fn can_overlap() -> bool {
+    with_seat(|ledger, own| own.may_lend && ledger.calm == 0).unwrap_or(false)
+}
+
+/// Calls `wait`, in which other threads run tests for this one. Its seat is free meanwhile.
+pub(super) fn without_seat<T>(wait: impl FnOnce() -> T) -> T {
+    let Some(own) = OWN.get() else {
+        return wait();
+    };
+    drop(Seat(()));
+    let result = wait();
+    // The `Seat` that this thread occupies stands for the new one.
+    std::mem::forget(Seat::take());
+    let core = Core::Held;
+    OWN.set(Some(Occupant { core, ..own }));
+    result
+}
+
 /// Makes sure that this thread holds a core, before it starts a run.
 pub(super) fn await_core() {
     let Some(mut own) = OWN.get() else {

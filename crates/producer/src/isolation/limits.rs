@@ -55,6 +55,11 @@ impl TimeLimit {
         Self::fixed(unchanged * SLACK + SPARE_TIME_TO_WAIT)
     }
 
+    /// Whether a run that lasted this long had all the wall-clock time that the limit allows.
+    pub fn is_used_up_by(self, time: Duration) -> bool {
+        time >= self.wall
+    }
+
     /// Whether a run that has lasted and computed for so long, and made so many steps, must stop.
     pub(super) fn is_spent(self, elapsed: Duration, computed: Duration, steps: u64) -> bool {
         let has_computed_enough = self.busy.is_some_and(|busy| {

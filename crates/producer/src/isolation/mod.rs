@@ -13,7 +13,7 @@ mod policy;
 mod queue;
 mod repeats;
 
-pub use cores::{seats_taken, uncrowded, was_crowded};
+pub use cores::{can_overlap, seats_taken, uncrowded, was_crowded};
 pub use limits::{TimeLimit, step_budget};
 pub use links::LinkedCopy;
 pub use monitor::{IsNeedless, Monitor, POLL_INTERVAL, Pace};

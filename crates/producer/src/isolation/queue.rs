@@ -27,6 +27,7 @@ struct Worker<'a, T>(&'a Queue<T>);
 
 impl<T: Send> Queue<T> {
     /// Calls `work` with each task, and with each that it adds, until all are done or one fails.
+    /// A task may work off a queue of its own.
     pub fn work_off(
         tasks: impl IntoIterator<Item = T>,
         work: impl Fn(T, &Self) -> Result<(), Error> + Sync,
@@ -41,17 +42,19 @@ impl<T: Send> Queue<T> {
             state: Mutex::new(state),
             changed: Condvar::new(),
         };
-        std::thread::scope(|scope| {
-            while queue.await_task() {
-                let seat = Seat::take();
-                let Some((task, worker)) = queue.start_worker() else {
-                    continue;
-                };
-                let serve = || seat.occupy(|| worker.serve(task, &work));
-                if let Err(cause) = std::thread::Builder::new().spawn_scoped(scope, serve) {
-                    queue.fail(Error::start("a thread", cause));
+        cores::without_seat(|| {
+            std::thread::scope(|scope| {
+                while queue.await_task() {
+                    let seat = Seat::take();
+                    let Some((task, worker)) = queue.start_worker() else {
+                        continue;
+                    };
+                    let serve = || seat.occupy(|| worker.serve(task, &work));
+                    if let Err(cause) = std::thread::Builder::new().spawn_scoped(scope, serve) {
+                        queue.fail(Error::start("a thread", cause));
+                    }
                 }
-            }
+            })
         });
         let error = queue.lock().error.take();
         error.map_or(Ok(()), Err)
@@ -168,6 +171,12 @@ mod tests {
             Ok((number, at_once <= rayon::current_num_threads()))
         });
         assert_eq!(seen.unwrap(), Vec::from_iter((0..200).map(|n| (n, true))));
+    }
+
+    #[test]
+    fn tasks_can_wait_for_tasks_of_their_own_however_many_they_are() {
+        let sums = run_each(0..300, |_| Ok(run_each([1, 2], Ok)?.iter().sum::<u8>()));
+        assert_eq!(sums.unwrap(), [3; 300]);
     }
 
     #[test]

@@ -2,9 +2,9 @@
 //!
 //! This goes on beside the tests that run alone, so that a survivor is known long before the end.
 
-use std::collections::{BTreeSet, HashSet};
-use std::sync::OnceLock;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::mpsc::{Receiver, channel};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{Scope, ScopedJoinHandle};
 use std::time::{Duration, Instant};
 
@@ -17,7 +17,7 @@ use lab_runtime::layout::Header;
 use crate::build::Builder;
 use crate::matrix::live::Live;
 use crate::matrix::obstacle::Obstacle;
-use crate::matrix::pairs::{Job, MutantOutcomes, PairOutcomes, PairRequest};
+use crate::matrix::pairs::{Job, Listener, MutantOutcomes, PairOutcomes, PairRequest};
 use crate::run::baseline::{self, Baseline};
 use crate::run::binaries::WholeBinary;
 use crate::run::pool::Pool;
@@ -28,9 +28,6 @@ const PHASE: &str = "running survivors against whole binaries";
 /// Survivors are gathered for this long, as the binaries start anew for each wave of them.
 const WAVE_INTERVAL: Duration = Duration::from_secs(1);
 
-/// Mutants that no test detects alone, with what those tests make of each.
-type Survivors = Vec<(MutantId, MutantOutcomes)>;
-
 /// The kills that occur only when a binary's tests run together, and why some runs say nothing.
 type Kills = (Vec<Cell>, BTreeSet<Obstacle>);
 
@@ -39,6 +36,8 @@ struct Binaries<'a> {
     alone: &'a PairRequest<'a>,
     runners: RunnerCache<'a>,
     live: &'a Live<'a>,
+    /// What the tests make alone of each mutant that none detects so.
+    survivors: Mutex<BTreeMap<MutantId, MutantOutcomes>>,
     found: &'a OnceLock<Vec<WholeBinary>>,
     /// The unchanged run of each binary that is found. `None` if its tests do not pass together.
     baselines: OnceLock<Vec<Option<Baseline>>>,
@@ -61,9 +60,15 @@ pub(super) fn run_alone_and_together(
     let binaries = Binaries {
         runners: RunnerCache::new(builder, alone.isolation, Shape::of_switches(alone.slots)),
         found: &found,
+        survivors: Mutex::default(),
         baselines: OnceLock::new(),
         alone,
         live,
+    };
+    let wave_listener = |mutant, outcomes: Option<MutantOutcomes>| {
+        if outcomes.is_some_and(|together| together.all_passed()) {
+            binaries.tell(mutant, Vec::new());
+        }
     };
     let job = Job::new(builder, alone.clone(), &listener);
     std::thread::scope(|scope| {
@@ -72,7 +77,7 @@ pub(super) fn run_alone_and_together(
             let _ = sender.send(None);
             outcomes
         });
-        let waves = binaries.start_waves(builder, pool, scope, &receiver, &pairs);
+        let waves = binaries.start_waves(builder, pool, scope, &receiver, &pairs, &wave_listener);
         let mut outcomes = join(pairs)?;
         let mut kills = Vec::new();
         for wave in waves? {
@@ -94,8 +99,9 @@ impl<'a> Binaries<'a> {
         scope: &'scope Scope<'scope, '_>,
         survivors: &Receiver<Option<(MutantId, MutantOutcomes)>>,
         pairs: &ScopedJoinHandle<Result<PairOutcomes, Error>>,
+        listener: Listener<'scope>,
     ) -> Result<Vec<ScopedJoinHandle<'scope, Result<Kills, Error>>>, Error> {
-        let (mut waves, mut seen, mut wave) = (Vec::new(), HashSet::new(), Survivors::new());
+        let (mut waves, mut wave) = (Vec::new(), Vec::new());
         let (mut measuring, mut last_wave, mut is_over) = (None, Instant::now(), false);
         while !is_over {
             // A thread that panics sends no last message.
@@ -103,15 +109,19 @@ impl<'a> Binaries<'a> {
             let first = survivors.recv_timeout(WAVE_INTERVAL / 4).ok();
             for message in first.into_iter().chain(survivors.try_iter()) {
                 is_over |= message.is_none();
-                wave.extend(message.filter(|(mutant, _)| seen.insert(*mutant)));
+                if let Some((mutant, alone)) = message
+                    && self.survivors().insert(mutant, alone).is_none()
+                {
+                    wave.push(mutant);
+                }
             }
-            if seen.is_empty() {
+            if self.survivors().is_empty() {
                 continue;
             }
             let found = self.found.get_or_init(|| find(builder, pool));
             if found.is_empty() {
-                for (mutant, outcomes) in wave.drain(..) {
-                    self.live.tell(mutant, &outcomes);
+                for mutant in wave.drain(..) {
+                    self.tell(mutant, Vec::new());
                 }
                 continue;
             }
@@ -127,8 +137,8 @@ impl<'a> Binaries<'a> {
             let is_due = is_over || last_wave.elapsed() >= WAVE_INTERVAL;
             if let Some(baselines) = self.baselines.get().filter(|_| is_due && !wave.is_empty()) {
                 let wave = std::mem::take(&mut wave);
-                let job = Job::new(builder, self.request(found, baselines, &wave), &|_, _| {});
-                waves.push(scope.spawn(move || self.finish_wave(job.run()?, wave)));
+                let job = Job::new(builder, self.request(found, baselines, &wave), listener);
+                waves.push(scope.spawn(move || self.finish_wave(job.run()?)));
                 last_wave = Instant::now();
             }
         }
@@ -156,7 +166,7 @@ impl<'a> Binaries<'a> {
         &'b self,
         found: &'b [WholeBinary],
         baselines: &'b [Option<Baseline>],
-        wave: &Survivors,
+        wave: &[MutantId],
     ) -> PairRequest<'b> {
         let mut tests = Vec::new();
         for ((number, binary), baseline) in (0..).zip(found).zip(baselines) {
@@ -164,7 +174,7 @@ impl<'a> Binaries<'a> {
                 tests.push((TestId(number), &binary.test, baseline));
             }
         }
-        let mut switches = Vec::from_iter(wave.iter().map(|(id, _)| (*id, self.switch_of(*id))));
+        let mut switches = Vec::from_iter(wave.iter().map(|id| (*id, self.switch_of(*id))));
         switches.sort_by_key(|(id, _)| *id);
         PairRequest {
             tests,
@@ -175,18 +185,16 @@ impl<'a> Binaries<'a> {
         }
     }
 
-    /// Finds the test to which each kill by a whole binary belongs, and tells of the wave's mutants.
-    fn finish_wave(&self, together: PairOutcomes, wave: Survivors) -> Result<Kills, Error> {
+    /// Finds the test to which each kill by a whole binary belongs, and tells of those mutants.
+    fn finish_wave(&self, together: PairOutcomes) -> Result<Kills, Error> {
         let detections = together.cells.into_iter();
         let detections = detections.filter(|cell| cell.outcome != Outcome::Passed);
         let kills = run_each(detections, |cell| {
             let test = self.failed_test(cell)?;
             Ok(Cell { test, ..cell })
         })?;
-        for (mutant, mut outcomes) in wave {
-            let own = kills.iter().filter(|cell| cell.mutant == mutant);
-            replace_cells(&mut outcomes.cells, own.copied().collect());
-            self.live.tell(mutant, &outcomes);
+        for own in kills.chunk_by(|one, other| one.mutant == other.mutant) {
+            self.tell(own[0].mutant, own.into());
         }
         Ok((kills, together.obstacles))
     }
@@ -202,6 +210,19 @@ impl<'a> Binaries<'a> {
         let switch = self.switch_of(cell.mutant);
         let run = runner.run_mutant(switch, TimeLimit::brief(baseline.time))?;
         Ok(binary.failed_test(&run.output))
+    }
+
+    /// Tells of a mutant that no test detects alone, with the `kills` that whole binaries add.
+    fn tell(&self, mutant: MutantId, kills: Vec<Cell>) {
+        let mut outcomes = self.survivors()[&mutant].clone();
+        replace_cells(&mut outcomes.cells, kills);
+        self.live.tell(mutant, &outcomes);
+    }
+
+    fn survivors(&self) -> MutexGuard<'_, BTreeMap<MutantId, MutantOutcomes>> {
+        self.survivors
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     fn switch_of(&self, mutant: MutantId) -> Switch {

@@ -91,6 +91,7 @@ impl<'a> TestProcess<'a> {
     pub fn retarget(&mut self, test: &'a Test, setup: Setup) {
         self.folder_name = FolderName::first(test);
         self.last_pace.take();
+        self.is_needless = None;
         (self.test, self.setup) = (test, setup);
     }
 

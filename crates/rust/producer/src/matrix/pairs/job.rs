@@ -19,7 +19,7 @@ use super::trial::{RunLength, Trial, Verdict};
 use crate::build::Builder;
 use crate::matrix::obstacle::Obstacle;
 use crate::run::result::{Certainty, PairResult};
-use crate::run::runner_cache::{Lease, RunnerCache};
+use crate::run::runner_cache::RunnerCache;
 use crate::session::Shape;
 
 /// Hears what the tests make of a mutant, as soon as that is known. It may hear of a kill again with
@@ -67,13 +67,14 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// Runs each test on the mutants for which it has no result. A test that turns out to be flaky,
-    /// or to mind crowds, loses its kills, and runs on those mutants again with more care.
+    /// Runs each test on the mutants for which it has no result. A test that turns out to vary
+    /// loses its kills, and runs on those mutants again with more care.
     pub fn run(self) -> Result<PairOutcomes, Error> {
         let rows = &self.table.rows;
         let doubts = |row: &Row| {
             let state = row.state();
-            (state.is_flaky, state.minds_crowds, state.uncrowded.len())
+            let trust = [state.is_flaky, state.is_doubted, state.minds_crowds];
+            (trust, state.uncrowded.len())
         };
         loop {
             let before = Vec::from_iter(rows.iter().map(doubts));
@@ -83,9 +84,8 @@ impl<'a> Job<'a> {
             if is_complete && rows.iter().map(doubts).eq(before.iter().copied()) {
                 break;
             }
-            for (row, (was_flaky, minded_crowds, _)) in rows.iter().zip(before) {
-                let (is_flaky, minds_crowds, _) = doubts(row);
-                if is_flaky != was_flaky || minds_crowds != minded_crowds {
+            for (row, (trust, _)) in rows.iter().zip(before) {
+                if doubts(row).0 != trust {
                     self.withdraw_kills(row);
                 }
             }
@@ -190,8 +190,13 @@ impl<'a> Job<'a> {
             return Ok(mutants);
         };
         let needs_calm = row.state().uncrowded.contains(first);
-        let mut runner = self.lease(row, length)?;
+        let mut runner = length.lease(&self.runners, row)?;
+        if self.looks_for_cycles {
+            let steps = row.baseline.steps_before_cycle_check();
+            runner.session.set(Header::Patience, steps);
+        }
         let trial = Trial {
+            runners: &self.runners,
             request: &self.request,
             runner: &mut runner,
             row,
@@ -277,6 +282,15 @@ impl<'a> Job<'a> {
                     .insert(obstacle);
                 result
             }
+            Verdict::Doubtful(result) => {
+                row.state().results.remove(&mutant);
+                if !std::mem::replace(&mut row.state().is_doubted, true) {
+                    info!(test = row.test.name, "a test varies in a crowd");
+                    self.distrust_kills(row);
+                }
+                let Some(result) = result else { return };
+                result
+            }
             Verdict::MindsCrowds | Verdict::NeedsCalm => {
                 let mut state = row.state();
                 state.results.remove(&mutant);
@@ -284,25 +298,13 @@ impl<'a> Job<'a> {
                 if matches!(verdict, Verdict::MindsCrowds) && !state.minds_crowds {
                     state.minds_crowds = true;
                     drop(state);
-                    info!(test = row.test.name, "a test may fail in a crowd");
+                    info!(test = row.test.name, "a test often fails in a crowd");
                     self.distrust_kills(row);
                 }
                 return;
             }
         };
         self.record(rank, row, &[(mutant, result)], length);
-    }
-
-    fn lease(&self, row: &Row<'a>, length: RunLength) -> Result<Lease<'a, '_>, Error> {
-        let runner = self.runners.lease(row.test, row.baseline.setup.clone())?;
-        if length == RunLength::Brief {
-            runner.session.set(Header::Budget, row.baseline.budget());
-        }
-        if self.looks_for_cycles {
-            let steps = row.baseline.steps_before_cycle_check();
-            runner.session.set(Header::Patience, steps);
-        }
-        Ok(runner)
     }
 
     fn record(&self, rank: usize, row: &Row, runs: &[(MutantId, PairResult)], length: RunLength) {

@@ -1,14 +1,15 @@
 //! Runs the pairs of a test and a mutant, spread over the cores.
 //!
 //! `rows` and `table` hold the pairs and their results, `tasks` puts them in order, `job` works them
-//! off, and `trial` runs one and makes sure of a kill.
+//! off, and `trial` runs one and makes sure of a kill by its `repeats`.
 
 mod job;
+mod repeats;
 mod request;
 mod rows;
 mod table;
 mod tasks;
 mod trial;
 
-pub(super) use self::job::Job;
+pub(super) use self::job::{Job, Listener};
 pub(super) use self::request::{MutantOutcomes, PairOutcomes, PairRequest, RUNNING_MUTANTS};

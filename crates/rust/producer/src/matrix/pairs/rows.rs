@@ -36,7 +36,9 @@ pub(super) struct RowState {
     pub results: BTreeMap<MutantId, (Outcome, Certainty)>,
     /// Whether the test is known to fail by chance.
     pub is_flaky: bool,
-    /// Whether the test may fail only because more runs than jobs are under way.
+    /// Whether the test has varied in a crowd. Its kills must then repeat as often as a flaky one's.
+    pub is_doubted: bool,
+    /// Whether the test often fails only because more runs than jobs are under way.
     pub minds_crowds: bool,
     /// The mutants on which the test runs only while no more runs than jobs are under way.
     pub uncrowded: BTreeSet<MutantId>,
@@ -91,7 +93,8 @@ impl Row<'_> {
 
     /// Whether the test runs on many mutants in one process.
     pub fn is_batched(&self) -> bool {
-        self.baseline.rewinds && !self.state().is_flaky
+        let state = self.state();
+        self.baseline.rewinds && !state.is_flaky && !state.is_doubted
     }
 
     /// The expected time of one run of the test on a mutant.
@@ -107,9 +110,13 @@ impl Row<'_> {
     /// A coarse price of the test, the lowest first. Unlike [`Self::cost`], it hardly depends on
     /// the load of the machine, so each run of lab finds the same first killers.
     pub fn price(&self) -> (usize, u64) {
-        let waited = self.baseline.setup.pace.unwrap_or_default().waited;
-        let class = WAITING_CLASSES.partition_point(|least| *least < waited);
+        let class = WAITING_CLASSES.partition_point(|least| *least < self.waited());
         (class, self.baseline.trace.steps)
+    }
+
+    /// How long the test sleeps or blocks on the unchanged code.
+    pub fn waited(&self) -> Duration {
+        self.baseline.setup.pace.unwrap_or_default().waited
     }
 
     /// Whether the mutant never gives another value than the original in the test's unchanged run.

@@ -1,30 +1,30 @@
 //! Runs one test on mutants, and makes sure of each kill.
-//!
-//! While runs that wait overlap, more are under way than there are jobs, and a test that measures
-//! time may fail for that alone. So a kill in such a crowd stands only if the unchanged code passes
-//! in the same crowd, between its repeats. At any doubt the pair is left to a run without a crowd.
+
+use std::time::Duration;
 
 use lab_model::{MutantId, Outcome};
 use lab_mutant_generator::Switch;
 use lab_producer::Error;
-use lab_producer::isolation::{KillCheck, TimeLimit, confirm_kill, was_crowded};
-use tracing::info;
+use lab_producer::isolation::{KillCheck, TimeLimit, was_crowded};
+use lab_runtime::layout::Header;
 
+use super::repeats::Repeats;
 use super::request::PairRequest;
 use super::rows::Row;
 use crate::matrix::obstacle::Obstacle;
 use crate::run::baseline::NO_MUTANT;
 use crate::run::result::{Certainty, PairResult, TestRun};
 use crate::run::runner::Runner;
+use crate::run::runner_cache::{Lease, RunnerCache};
 
 /// How often a batch is repeated on the mutants killed by a test that reads a clock or random numbers.
 const BATCH_REPEATS: usize = 4;
-/// How often a flaky test may fail on the unchanged code between the repeats of a kill: half as
-/// often as that is repeated.
-const FAILURES_IF_FLAKY: u32 = 10;
+/// A test that waits for longer than this gets its full time in the first run. That is little more
+/// than the time after which it would be stopped, only to start again.
+const FULL_TIME_FROM: Duration = Duration::from_millis(700);
 /// A run on a mutant that computes for twice as long as the unchanged one, and this much more, needs
 /// more of a core. A crowd that spares the unchanged code may then still make it fail.
-const SPARE_WORK: std::time::Duration = std::time::Duration::from_millis(50);
+const SPARE_WORK: Duration = Duration::from_millis(50);
 
 /// How long a run on a mutant may go on.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,6 +40,7 @@ pub(super) enum RunLength {
 pub(super) struct Trial<'a, 'b> {
     pub request: &'b PairRequest<'a>,
     pub row: &'b Row<'a>,
+    pub runners: &'b RunnerCache<'a>,
     pub runner: &'b mut Runner<'a>,
     pub length: RunLength,
 }
@@ -50,10 +51,27 @@ pub(super) enum Verdict {
     Unmeasured(PairResult, Obstacle),
     /// The test passed when its kill was repeated, so it fails by chance.
     Flaky(PairResult),
-    /// The test failed in a crowd, and so it may on other mutants. The pair has no result.
+    /// The test varied in a crowd, and so it may on other mutants. The pair has a result if it passed.
+    Doubtful(Option<PairResult>),
+    /// The test often fails in a crowd on the unchanged code. The pair has no result.
     MindsCrowds,
     /// The test failed in a crowd, which proves nothing for this mutant. The pair has no result.
     NeedsCalm,
+}
+
+impl RunLength {
+    /// Lends a runner for a row's test, with the limits on steps for runs of this length.
+    pub fn lease<'a, 'b>(
+        self,
+        runners: &'b RunnerCache<'a>,
+        row: &Row<'a>,
+    ) -> Result<Lease<'a, 'b>, Error> {
+        let runner = runners.lease(row.test, row.baseline.setup.clone())?;
+        if self == Self::Brief {
+            runner.session.set(Header::Budget, row.baseline.budget());
+        }
+        Ok(runner)
+    }
 }
 
 impl Trial<'_, '_> {
@@ -72,27 +90,36 @@ impl Trial<'_, '_> {
             result.certainty = Certainty::MayOverflow;
         }
         let needs_control = inputs.has_side_effects || !run.activity.programs.is_empty();
-        let is_deciding = self.length == RunLength::Deciding;
+        // A deadlock ends a run early, and is repeated, as it may be due to chance.
+        let had_full_time = row.waited() > FULL_TIME_FROM
+            && result.trace.steps <= baseline.budget()
+            && self.time_limit().is_used_up_by(run.time);
+        let is_deciding = self.length == RunLength::Deciding || had_full_time;
+        if is_deciding && result.certainty == Certainty::MayBeSlow {
+            result.certainty = Certainty::Certain;
+        }
         let may_be_chance = match run.outcome {
             Outcome::Timeout => is_deciding && !baseline.is_deterministic,
             outcome => outcome.is_kill() && (needs_control || !baseline.is_deterministic),
         };
-        let (is_flaky, minds_crowds) = {
+        let (varies, minds_crowds) = {
             let state = row.state();
-            (state.is_flaky, state.minds_crowds)
+            (state.is_flaky || state.is_doubted, state.minds_crowds)
         };
+        // A whole binary runs on few mutants, so no other pair would show that it varies in a crowd.
+        let varies = varies || is_crowded && row.test.cases.len() > 1;
         if may_be_chance && is_crowded && (minds_crowds || self.computes_more(&run)) {
             return Ok(Verdict::NeedsCalm);
         }
         // The deciding run is already the repeat of a timeout.
         let needs_repeats = match run.outcome {
-            Outcome::Timeout => is_deciding && (is_flaky || run.activity.communicated),
+            Outcome::Timeout => is_deciding && (varies || run.activity.communicated),
             _ => may_be_chance,
         };
         if !needs_repeats {
             let is_in_doubt = may_be_chance && is_crowded && !self.passes_unchanged()?;
             return Ok(if is_in_doubt {
-                Verdict::MindsCrowds
+                Verdict::Doubtful(None)
             } else {
                 Verdict::Measured(result)
             });
@@ -101,12 +128,23 @@ impl Trial<'_, '_> {
             Outcome::Timeout => TimeLimit::brief(baseline.time),
             _ => self.time_limit(),
         };
-        let (check, met_crowd) = self.repeat_kill(switch, limit, is_flaky, needs_control)?;
+        let repeats = Repeats {
+            switch,
+            limit,
+            varies,
+            needs_control,
+            is_crowded,
+        };
+        let repeated = repeats.run(self)?;
+        let met_crowd = is_crowded || repeated.met_crowd;
         let changed = |outcome| PairResult::new(outcome, result.trace);
-        Ok(match check {
+        Ok(match repeated.check {
+            _ if repeated.fails_unchanged && varies => Verdict::MindsCrowds,
+            _ if repeated.fails_unchanged => Verdict::Doubtful(None),
             KillCheck::Confirmed => Verdict::Measured(result),
-            KillCheck::Passed if is_flaky => Verdict::Measured(changed(Outcome::Passed)),
-            _ if is_crowded || met_crowd => Verdict::MindsCrowds,
+            KillCheck::Passed if varies => Verdict::Measured(changed(Outcome::Passed)),
+            KillCheck::Passed if met_crowd => Verdict::Doubtful(Some(changed(Outcome::Passed))),
+            KillCheck::Inconclusive if met_crowd => Verdict::NeedsCalm,
             KillCheck::Passed => Verdict::Flaky(changed(Outcome::Passed)),
             KillCheck::Inconclusive => {
                 let obstacle = Obstacle::broken_test(mutant, row.test);
@@ -156,43 +194,6 @@ impl Trial<'_, '_> {
         Ok(results)
     }
 
-    /// Repeats a kill, and runs the unchanged code after each repeat that fails in a crowd. Also
-    /// returns whether any run met a crowd.
-    fn repeat_kill(
-        &mut self,
-        switch: Switch,
-        limit: TimeLimit,
-        is_flaky: bool,
-        needs_control: bool,
-    ) -> Result<(KillCheck, bool), Error> {
-        let (mut met_crowd, mut has_passed, mut failed_controls) = (false, false, 0);
-        let allowed_failures = if is_flaky { FAILURES_IF_FLAKY } else { 0 };
-        let time = self.row.baseline.time;
-        let check = confirm_kill(time, is_flaky, needs_control, |is_mutated| {
-            let run = if is_mutated {
-                self.runner.run_mutant(switch, limit)?
-            } else {
-                self.runner.run_unchanged(TimeLimit::patient(time), false)?
-            };
-            met_crowd |= was_crowded();
-            // After a pass, the rates of failure on both sides are compared anyway.
-            has_passed |= is_mutated && run.outcome == Outcome::Passed;
-            if is_mutated && was_crowded() && run.outcome.is_kill() && !has_passed {
-                failed_controls += u32::from(!self.passes_unchanged()?);
-            }
-            Ok::<_, Error>(if failed_controls > allowed_failures {
-                Outcome::Unmeasured
-            } else {
-                run.outcome
-            })
-        })?;
-        if check != KillCheck::Confirmed {
-            let test = &self.row.test.name;
-            info!(test, ?check, met_crowd, "a kill is not confirmed");
-        }
-        Ok((check, met_crowd))
-    }
-
     fn passes_unchanged(&mut self) -> Result<bool, Error> {
         let limit = TimeLimit::patient(self.row.baseline.time);
         Ok(self.runner.run_unchanged(limit, false)?.outcome == Outcome::Passed)
@@ -207,8 +208,10 @@ impl Trial<'_, '_> {
 
     fn time_limit(&self) -> TimeLimit {
         match self.length {
-            RunLength::Brief => TimeLimit::brief(self.row.baseline.time),
-            RunLength::Deciding => TimeLimit::deciding(self.row.baseline.time),
+            RunLength::Brief if self.row.waited() <= FULL_TIME_FROM => {
+                TimeLimit::brief(self.row.baseline.time)
+            }
+            _ => TimeLimit::deciding(self.row.baseline.time),
         }
     }
 }
