@@ -25,7 +25,7 @@ CRATES = [
     "arrayvec@0.7.9",
     "fixedbitset@0.5.9",
 ]
-PHASES = ["setting up", "building", "unchanged tests", "pairs", "long runs"]
+PHASES = ["setting up", "building", "unchanged tests", "pairs"]
 # Each comparison is of the first tool's rate to the second's.
 COMPARISONS = [("lab", "cargo-gamma"), ("lab", "cargo-mutants"), ("lab-preset", "cargo-mutants")]
 

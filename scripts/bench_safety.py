@@ -29,7 +29,7 @@ def detected(run: Run) -> dict[str, bool]:
 
 
 def compare_matrix(before: Path, lab: Path, crates: list[Path], repeats: int) -> None:
-    columns = ["before", "now, without long runs", "ratio", "long runs", "verdicts changed"]
+    columns = ["before", "now", "ratio", "verdicts changed"]
     print_heading(["crate", *columns])
     ratios = []
     for crate in crates:
@@ -38,22 +38,20 @@ def compare_matrix(before: Path, lab: Path, crates: list[Path], repeats: int) ->
             old.append(cold(before, ["--matrix"], crate))
             new.append(cold(lab, ["--matrix", *PLAIN_TESTS], crate))
         base = median(run.seconds for run in old)
-        long_runs = median(run.phases()["long runs"] for run in new)
-        rest = median(run.seconds - run.phases()["long runs"] for run in new)
+        seconds = median(run.seconds for run in new)
         verdicts = detected(old[0])
         changed = sum(verdicts.get(id, now) != now for id, now in detected(new[0]).items())
-        ratios.append(rest / base)
-        figures = [f"{base:.1f}", f"{rest:.1f}", f"{rest / base:.2f}", f"{long_runs:.1f}"]
+        ratios.append(seconds / base)
+        figures = [f"{base:.1f}", f"{seconds:.1f}", f"{seconds / base:.2f}"]
         print_row([crate.name, *figures, changed])
     print(f"\nThe geometric mean of the ratios is {geometric_mean(ratios):.2f}.\n")
 
 
 def compare_defaults(lab: Path, crates: list[Path]) -> None:
-    print_heading(["crate", "tests alone", "of which long runs", "with doctests", "with rebuilds"])
+    print_heading(["crate", "tests alone", "with doctests", "with rebuilds"])
     for crate in crates:
         runs = [cold(lab, options, crate) for options in (PLAIN_TESTS, ["--no-rebuild"], [])]
-        seconds = [runs[0].seconds, runs[0].phases()["long runs"], runs[1].seconds, runs[2].seconds]
-        print_row([crate.name, *(f"{it:.1f}" for it in seconds)])
+        print_row([crate.name, *(f"{run.seconds:.1f}" for run in runs)])
 
 
 def main() -> None:
