@@ -1,11 +1,13 @@
 //! The command line: the global flags, and which command runs.
 
+use clap::error::ErrorKind;
 use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 use lab_experiment::Failure;
 
 use crate::commands::{clean, completions, correlate, coverage, generate, measure, merge};
 use crate::commands::{mutants, report, run, sample, schedule, verify};
-use crate::print::Format;
+use crate::flags::foreign;
+use crate::print::{Format, terminal};
 
 const MAX_JOBS: i32 = 1024;
 
@@ -56,6 +58,9 @@ pub struct Cli {
     /// Print the log, which says what is decided and why, on stderr
     #[arg(short, long, global = true, help_heading = "General")]
     pub verbose: bool,
+    /// What the user is told of the flags of other tools that were dropped.
+    #[arg(skip)]
+    notes: Vec<String>,
 }
 
 #[derive(Subcommand)]
@@ -93,8 +98,14 @@ enum Command {
 impl Cli {
     /// Parses the process's arguments, or exits with a usage error. The matches hold them as typed.
     pub fn read() -> (Self, ArgMatches) {
-        let matches = Self::command().get_matches();
-        let cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        let command = Self::command();
+        let translated = foreign::translate(&command, std::env::args_os().collect());
+        let translated = translated.unwrap_or_else(|message| {
+            clap::Error::raw(ErrorKind::UnknownArgument, message + "\n").exit()
+        });
+        let matches = command.get_matches_from(translated.words);
+        let mut cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        cli.notes = translated.notes;
         (cli, matches)
     }
 
@@ -104,6 +115,9 @@ impl Cli {
         let (threads, format) = (start_threads(self.jobs)?, self.format);
         let version = env!("CARGO_PKG_VERSION");
         tracing::info!("lab {version} runs `{name}` with {threads} jobs");
+        for note in &self.notes {
+            terminal::note(note);
+        }
         match &self.command {
             Command::Mutants(arguments) => mutants::run(arguments, given, format),
             Command::Coverage(arguments) => coverage::run(arguments, format),

@@ -5,6 +5,7 @@ use std::time::SystemTime;
 
 use lab_experiment::gate::{self, Requirement};
 use lab_experiment::measure::all_omissions;
+use lab_experiment::subjects::ConfigFile;
 use lab_experiment::{Failure, criteria};
 use lab_import::KnownTests;
 use lab_model::{Coverage, Definition, Evidence, KillMatrix, Measurement, Omission, OperatorSet};
@@ -38,6 +39,9 @@ pub struct Args {
     /// Exit with 1 if LC is under this, or another criterion, as in decision=80; may be repeated
     #[arg(long, value_name = "[NAME=]PERCENT")]
     fail_under: Vec<Requirement>,
+    /// Write the result to this file, and not to stdout
+    #[arg(long, value_name = "FILE")]
+    output_path: Option<PathBuf>,
     /// The mutation operators of weak_mutation: pit, cargo-mutants or all
     #[arg(long, default_value = "pit", value_name = "SET")]
     operators: OperatorSet,
@@ -81,7 +85,20 @@ struct LineJson<'a> {
 
 pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
     format.check(&[Format::TABULAR, &[Format::Lcov, Format::Cobertura]].concat())?;
-    let subject = arguments.select.subject(&arguments.subject)?;
+    if arguments.output_path.is_some() {
+        format.check(&[
+            Format::Lcov,
+            Format::Cobertura,
+            Format::Json,
+            Format::Csv,
+            Format::Text,
+        ])?;
+    }
+    // What a team keeps from mutation is not what it keeps from coverage.
+    let (mut subject, _) = arguments
+        .select
+        .configured_subject(&arguments.subject, ConfigFile::None)?;
+    subject.selection.heeds_coverage_off = true;
     let custom = custom_metrics(&arguments.outside, &subject)?;
     let is_default = |role| matches!(role, Role::Coverage | Role::Placebo);
     let chosen = criteria::choose(&arguments.criteria, &custom.names(), is_default)?;
@@ -123,21 +140,27 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
     )];
     let here = std::env::current_dir().unwrap_or_default();
     let root = root(&subject, &here);
+    let print = |text: &str| match &arguments.output_path {
+        Some(path) => write_result(path, text),
+        None => terminal::print(text),
+    };
     match format {
         Format::Text => {
             let summary =
                 text::summary(coverage, paf, total(&totals, "lc")?, total(&totals, "psc")?);
             let (listing, table) = (text::listing(coverage), terminal::plain(&table));
-            terminal::print(&format!("{listing}{table}\n\n{summary}"))
+            print(&format!("{listing}{table}\n\n{summary}"))
         }
         Format::Json => {
-            terminal::print_json(&to_json(&subject.name, coverage, paf, &totals, &omissions))
+            let report = to_json(&subject.name, coverage, paf, &totals, &omissions);
+            match arguments.output_path {
+                Some(_) => print(&format!("{:#}", serde_json::json!(report))),
+                None => terminal::print_json(&report),
+            }
         }
-        Format::Csv => terminal::print(&csv::lines(coverage)),
-        Format::Lcov => terminal::print(&text::lcov(coverage, &root)),
-        Format::Cobertura => {
-            terminal::print(&text::cobertura(coverage, &here, &root, SystemTime::now()))
-        }
+        Format::Csv => print(&csv::lines(coverage)),
+        Format::Lcov => print(&text::lcov(coverage, &root)),
+        Format::Cobertura => print(&text::cobertura(coverage, &here, &root, SystemTime::now())),
         _ => terminal::print_tables(&table, format),
     }?;
 
@@ -154,6 +177,16 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
         least.check(label(name), total(&totals, name)?, HOST.reporter)?;
     }
     Ok(())
+}
+
+/// Writes to the file of `--output-path` as a shell's `>` would, so it may be a link or a device.
+fn write_result(path: &Path, text: &str) -> Result<(), Failure> {
+    let written = std::fs::create_dir_all(path.with_file_name(""))
+        .and_then(|()| std::fs::write(path, format!("{}\n", text.trim_end())));
+    written.map_err(|error| {
+        let what = format!("cannot write {}", path.display());
+        Failure::io(what, &error, "name a file that can be written")
+    })
 }
 
 /// Runs the tests on the unchanged code. Mutants are built only for weak mutation, and never run.

@@ -31,7 +31,8 @@ pub fn about_same_mutants(command: &str, given: &ArgMatches) -> String {
         words.extend(operators.map(|value| value.to_string_lossy().into_owned()));
     }
     for argument in Select::augment_args(Command::new("lab")).get_arguments() {
-        let flag = format!("--{}", argument.get_long().unwrap_or_default());
+        // More flags are appended to the command, so nothing may stand after a `--`.
+        let flag = format!("--{}", argument.get_long().unwrap_or("cargo-arg"));
         for value in values(argument.get_id().as_str()) {
             if !argument.get_action().takes_values() {
                 words.push(flag.clone());

@@ -1,6 +1,8 @@
 //! The groups of flags that several commands share.
 
 mod analysis;
+mod cargo;
+pub mod foreign;
 pub mod hints;
 mod measure;
 mod select;

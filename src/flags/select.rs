@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, value_parser};
-use lab_experiment::{Failure, subjects};
+use lab_experiment::Failure;
+use lab_experiment::subjects::{self, CommandSettings, ConfigFile};
 use lab_producer::{Selection, Subject};
 
+use super::cargo::CargoFlags;
 use crate::host::HOST;
 
 #[derive(Args, Clone)]
@@ -14,21 +16,30 @@ pub struct Select {
     /// The Cargo.toml of the subject
     #[arg(long, value_name = "PATH")]
     manifest_path: Option<PathBuf>,
-    /// Only tests whose name holds this
-    #[arg(long = "test", value_name = "FILTER")]
-    tests: Vec<String>,
+    /// Read the settings of cargo-mutants from this file, and not from .cargo/mutants.toml
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Do not read .cargo/mutants.toml
+    #[arg(long, conflicts_with = "config")]
+    no_config: bool,
+    /// Only the integration test of this name; if there is none, only tests whose name holds this
+    #[arg(long, value_name = "NAME")]
+    test: Vec<String>,
     /// No tests whose name holds this
     #[arg(long = "skip", value_name = "FILTER")]
     skip_tests: Vec<String>,
-    /// --test and --skip match whole names
+    /// Filters and --skip match whole names of tests
     #[arg(long)]
     exact: bool,
     /// Run the tests of each binary in one process, as one test
     #[arg(long)]
     together: bool,
-    /// Keep doctests in the pool beside --lib or --tests
+    /// Keep doctests in the pool beside --lib, --tests and the other flags that name targets
     #[arg(long)]
     doctests: bool,
+    /// Leave doctests out of the pool, as nextest and cargo-llvm-cov do
+    #[arg(long, conflicts_with_all = ["doctests", "doc"])]
+    no_doctests: bool,
     /// Run one test at a time
     #[arg(long)]
     serial: bool,
@@ -50,48 +61,50 @@ pub struct Select {
     /// No source files that match this glob or lie in this folder
     #[arg(long = "exclude-file", value_name = "GLOB")]
     exclude_files: Vec<String>,
+    /// Only source files that match this glob, by the rules of cargo-mutants
+    #[arg(short = 'f', long = "examine-glob", value_name = "GLOB")]
+    examine_globs: Vec<String>,
+    /// No source files that match this glob, by the rules of cargo-mutants
+    #[arg(short = 'e', long = "exclude-glob", value_name = "GLOB")]
+    exclude_globs: Vec<String>,
+    /// No source files whose path matches this regular expression
+    #[arg(long, value_name = "REGEX")]
+    ignore_filename_regex: Vec<String>,
     /// Only functions whose name holds this, such as Ratio::new
     #[arg(long = "function", value_name = "FILTER")]
     functions: Vec<String>,
     /// No functions whose name holds this
     #[arg(long = "exclude-function", value_name = "FILTER")]
     exclude_functions: Vec<String>,
+    /// Only mutants whose name, as cargo-mutants writes it, matches this regular expression
+    #[arg(long = "re", aliases = ["regex", "examine-re", "examine-regex"], value_name = "REGEX")]
+    examine_re: Vec<String>,
+    /// No mutants whose name, as cargo-mutants writes it, matches this regular expression
+    #[arg(short = 'E', long, alias = "exclude-regex", value_name = "REGEX")]
+    exclude_re: Vec<String>,
+    /// No mutants in calls of the functions and methods with these names
+    #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
+    skip_calls: Vec<String>,
+    /// Also make mutants that return Err(EXPRESSION) from each function with a Result
+    #[arg(long = "error", value_name = "EXPRESSION")]
+    error_values: Vec<String>,
     /// Only this package
     #[arg(short, long = "package", value_name = "NAME")]
     packages: Vec<String>,
     /// All packages of the workspace
     #[arg(long)]
     workspace: bool,
-    /// Not this package
-    #[arg(long, value_name = "NAME", requires = "workspace")]
+    /// With --workspace, not this package
+    #[arg(long, value_name = "NAME")]
     exclude: Vec<String>,
     /// Take the pool from this package, and not from those that are measured
-    #[arg(long = "test-package", value_name = "NAME")]
+    #[arg(long = "test-package", value_name = "NAME,…", value_delimiter = ',')]
     test_packages: Vec<String>,
     /// Take the pool from all packages of the workspace
     #[arg(long, conflicts_with = "test_packages")]
     test_workspace: bool,
-    /// Features to turn on, apart by commas or spaces
-    #[arg(short = 'F', long, value_name = "FEATURES")]
-    features: Vec<String>,
-    /// Turn on all features
-    #[arg(long)]
-    all_features: bool,
-    /// Do not turn on the default features
-    #[arg(long)]
-    no_default_features: bool,
-    /// Only the library's unit tests
-    #[arg(long)]
-    lib: bool,
-    /// The tests of all targets, and no doctests
-    #[arg(long = "tests")]
-    all_tests: bool,
-    /// Use no network
-    #[arg(long)]
-    offline: bool,
-    /// Fail if Cargo.lock would have to change
-    #[arg(long)]
-    locked: bool,
+    #[command(flatten)]
+    cargo: CargoFlags,
 }
 
 fn absolute(path: &str) -> std::io::Result<String> {
@@ -99,41 +112,71 @@ fn absolute(path: &str) -> std::io::Result<String> {
 }
 
 impl Select {
-    /// Finds the named subjects, or the default ones, and narrows them by these flags.
+    /// Finds the named subjects, or the default ones, and narrows them by these flags and by the
+    /// settings of cargo-mutants.
     pub fn subjects(&self, names: &[String]) -> Result<Vec<Subject>, Failure> {
-        let manifest = self.manifest_path.as_deref();
-        subjects::resolve(&HOST, names, Path::new(""), manifest, &self.clone().into())
+        let (manifest, selection) = (self.manifest_path.as_deref(), self.selection()?);
+        let mut all = subjects::resolve(&HOST, names, Path::new(""), manifest, &selection)?;
+        for subject in &mut all {
+            subjects::configure(&HOST, subject, self.config_file(ConfigFile::Usual))?;
+        }
+        Ok(all)
     }
 
-    /// Finds the subject of a command that takes only one, and narrows it by these flags.
+    /// Finds the subject of a command that takes only one, as [`Self::subjects`] does.
     pub fn subject(&self, name: &Option<String>) -> Result<Subject, Failure> {
-        subjects::resolve_one(
-            &HOST,
-            name,
-            self.manifest_path.as_deref(),
-            &self.clone().into(),
-        )
+        Ok(self.configured_subject(name, ConfigFile::Usual)?.0)
+    }
+
+    /// Finds the subject of a command that takes only one. `default` says which settings of
+    /// cargo-mutants are read if no flag does. Also returns those that are for the command itself.
+    pub fn configured_subject(
+        &self,
+        name: &Option<String>,
+        default: ConfigFile,
+    ) -> Result<(Subject, CommandSettings), Failure> {
+        let manifest = self.manifest_path.as_deref();
+        let mut subject = subjects::resolve_one(&HOST, name, manifest, &self.selection()?)?;
+        let settings = subjects::configure(&HOST, &mut subject, self.config_file(default))?;
+        Ok((subject, settings))
     }
 
     /// Whether any flag is given that says what to measure.
     pub fn narrows(&self) -> bool {
-        let flags = Self {
-            offline: false,
-            locked: false,
-            ..self.clone()
-        };
-        self.manifest_path.is_some() || Selection::from(flags) != Selection::default()
+        let is_unset = |selection: Selection| selection.what_is_set().is_empty();
+        self.manifest_path.is_some()
+            || self.config.is_some()
+            || self.no_config
+            || !self.selection().is_ok_and(is_unset)
     }
-}
 
-impl From<Select> for Selection {
-    fn from(flags: Select) -> Self {
-        Self {
-            tests: flags.tests,
+    /// Whether a flag leaves out some mutants of a function, and keeps others.
+    pub fn filters_mutants(&self) -> bool {
+        let lists = [&self.examine_re, &self.exclude_re, &self.skip_calls];
+        lists.iter().any(|patterns| !patterns.is_empty())
+    }
+
+    fn config_file<'a>(&'a self, default: ConfigFile<'a>) -> ConfigFile<'a> {
+        match &self.config {
+            Some(path) => ConfigFile::Named(path),
+            None if self.no_config => ConfigFile::None,
+            None => default,
+        }
+    }
+
+    fn selection(&self) -> Result<Selection, Failure> {
+        if let Some(name) = self.exclude.first().filter(|_| !self.workspace) {
+            return Err(Failure::input(format!(
+                "--exclude names a package, and needs --workspace; for files, use -e {name}"
+            )));
+        }
+        let flags = self.clone();
+        let own = Selection {
+            test: flags.test,
             skip_tests: flags.skip_tests,
             exact: flags.exact,
             together: flags.together,
-            doctests: flags.doctests.then_some(true),
+            doctests: (flags.doctests || flags.no_doctests).then_some(flags.doctests),
             serial: flags.serial,
             timeout: flags.timeout,
             no_rebuild: flags.no_rebuild,
@@ -141,20 +184,22 @@ impl From<Select> for Selection {
             unconfined: flags.unconfined,
             files: flags.files,
             exclude_files: flags.exclude_files,
+            examine_globs: flags.examine_globs,
+            exclude_globs: flags.exclude_globs,
+            ignore_filename_regex: flags.ignore_filename_regex,
             functions: flags.functions,
             exclude_functions: flags.exclude_functions,
+            examine_re: flags.examine_re,
+            exclude_re: flags.exclude_re,
+            skip_calls: flags.skip_calls,
+            error_values: flags.error_values,
             packages: flags.packages,
             workspace: flags.workspace,
             exclude: flags.exclude,
             test_packages: flags.test_packages,
             test_workspace: flags.test_workspace,
-            features: flags.features,
-            all_features: flags.all_features,
-            no_default_features: flags.no_default_features,
-            lib: flags.lib,
-            all_tests: flags.all_tests,
-            offline: flags.offline,
-            locked: flags.locked,
-        }
+            ..Selection::default()
+        };
+        flags.cargo.add_to(own)
     }
 }

@@ -171,3 +171,18 @@ fn the_hints_on_a_survivor_keep_the_subject_and_the_selection() {
             .contains(id)
     );
 }
+
+#[test]
+fn printed_commands_keep_the_profile_and_the_arguments_after_two_dashes() {
+    let source = library("!cfg!(debug_assertions)").replace("#[test]", "#[test] #[ignore]");
+    let fixture = Fixture::library(&(source + "pub fn idle() -> bool { true }"));
+    let flags = "--operators pit --release -- --ignored checks";
+    assert_eq!(
+        packages_run(&fixture, &format!("minimize {flags}")),
+        ["demo"]
+    );
+    let text = shell(&fixture, &format!("lab mutants {flags}"));
+    let hint = text.lines().last().unwrap().split('`').nth(1).unwrap();
+    let without_id = hint.replace("--id ID", "--brief");
+    assert!(shell(&fixture, &without_id).contains("idle"), "{hint}");
+}

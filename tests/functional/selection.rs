@@ -1,5 +1,8 @@
 //! Cargo's flags, our filters, and the same settings in `Cargo.toml`.
 
+mod cargo_flags;
+mod switching;
+
 use serde_json::{Value, json};
 
 use crate::fixture::{Fixture, list, measured_files, package};

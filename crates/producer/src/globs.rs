@@ -29,6 +29,11 @@ impl Globs {
     }
 }
 
+/// Whether a name or a glob, as cargo takes for a target, stands for this name.
+pub fn names(pattern: &str, name: &str) -> bool {
+    pattern == name || Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(name))
+}
+
 /// Fails if a pattern matches none of the names. `what` says in the message what they name.
 pub fn check(patterns: &[String], names: &[String], what: &str) -> Result<(), Error> {
     for pattern in patterns {

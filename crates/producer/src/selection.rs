@@ -3,7 +3,7 @@
 use lab_model::text::with_nearest_key;
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::{Error, globs};
 
 /// Which part of a project is measured, by which tests, and how those run. Each field is a flag of
 /// the command, and a key of `[package.metadata.lab]`.
@@ -27,10 +27,36 @@ pub struct Selection {
     pub all_features: bool,
     /// Whether the default cargo features are turned off.
     pub no_default_features: bool,
-    /// Whether only the library's unit tests are run, as with cargo's `--lib`.
+    /// The cargo profile in which the tests are built. See [`Self::profile`] for the default.
+    pub profile: Option<String>,
+    /// Whether the tests are built in the profile `release`, unless another is named.
+    pub release: bool,
+    /// The platform for which the tests are built, as with cargo's `--target`.
+    pub target: Option<String>,
+    /// Whether the library's unit tests are run, as with cargo's `--lib`. Once a field names some
+    /// targets, no others are tested.
     pub lib: bool,
     /// Whether all test binaries are run, as with cargo's `--tests`, even if [`Self::lib`] is set.
     pub all_tests: bool,
+    /// Names or globs of integration tests, as with cargo's `--test`. One that names no such
+    /// target counts among [`Self::tests`].
+    pub test: Vec<String>,
+    /// Whether the unit tests of all programs are run.
+    pub bins: bool,
+    /// Names or globs of the programs whose unit tests are run.
+    pub bin: Vec<String>,
+    /// Whether the tests in all examples are run.
+    pub examples: bool,
+    /// Names or globs of the examples whose tests are run.
+    pub example: Vec<String>,
+    /// Whether all targets that have benchmarks are run as tests.
+    pub benches: bool,
+    /// Names or globs of the benchmarks that are run as tests.
+    pub bench: Vec<String>,
+    /// Whether the tests of all targets are run, as with cargo's `--all-targets`.
+    pub all_targets: bool,
+    /// Whether doctests are run in place of the test binaries, as with cargo's `--doc`.
+    pub doc: bool,
     /// Whether doctests are run. See [`Self::takes_doctests`] for the default.
     pub doctests: Option<bool>,
     /// Whether the build tool must not use the network. It changes no result.
@@ -39,20 +65,45 @@ pub struct Selection {
     /// Whether cargo must leave the lock file as it is. It changes no result.
     #[serde(skip_serializing)]
     pub locked: bool,
+    /// Whether both [`Self::offline`] and [`Self::locked`] are meant.
+    #[serde(skip_serializing)]
+    pub frozen: bool,
     /// Globs or folders of the source files that are measured. With none, all files are.
     pub files: Vec<String>,
     /// Globs or folders of the source files that are not measured.
     pub exclude_files: Vec<String>,
+    /// More source files that are measured, by globs with the rules of cargo-mutants.
+    pub examine_globs: Vec<String>,
+    /// More source files that are not measured, by globs with the rules of cargo-mutants.
+    pub exclude_globs: Vec<String>,
+    /// A source file is not measured if one of these regular expressions matches its path.
+    pub ignore_filename_regex: Vec<String>,
+    /// Whether the code under `#[coverage(off)]` is left out. Only `lab coverage` sets it.
+    #[serde(skip)]
+    pub heeds_coverage_off: bool,
     /// A function is measured if its name holds one of these strings. With none, all functions are.
     pub functions: Vec<String>,
     /// A function is not measured if its name holds one of these strings.
     pub exclude_functions: Vec<String>,
+    /// A mutant is taken if one of these regular expressions matches the name that cargo-mutants
+    /// gives it. With none, all mutants are.
+    pub examine_re: Vec<String>,
+    /// A mutant is left out if one of these regular expressions matches that name.
+    pub exclude_re: Vec<String>,
+    /// The names of the functions and methods whose calls are not mutated.
+    pub skip_calls: Vec<String>,
+    /// Expressions that a mutant returns in `Err(…)` from a function with a `Result`.
+    pub error_values: Vec<String>,
     /// A test is run if its name holds one of these strings. With none, all tests are.
     pub tests: Vec<String>,
     /// A test is not run if its name holds one of these strings.
     pub skip_tests: Vec<String>,
     /// Whether `tests` and `skip_tests` must match a test's whole name.
     pub exact: bool,
+    /// Whether the tests that are marked `#[ignore]` are run too.
+    pub include_ignored: bool,
+    /// Whether only the tests that are marked `#[ignore]` are run.
+    pub ignored: bool,
     /// Whether the tests of each binary run in one process, and count as one test.
     pub together: bool,
     /// Whether only one test runs at a time.
@@ -76,6 +127,10 @@ impl Selection {
             list(if list(top).is_empty() { self } else { top }).clone()
         };
         let joined = |list: fn(&Self) -> &Vec<String>| [&list(self)[..], list(top)].concat();
+        let either = |switch: fn(&Self) -> bool| switch(self) || switch(top);
+        // Cargo refuses `--doc` beside other targets, so the more specific of the two wins.
+        let unset = Self::default();
+        let targets = if top.doc { &unset } else { self };
         Self {
             packages: replaced(|layer| &layer.packages),
             workspace: top.workspace || self.workspace && top.packages.is_empty(),
@@ -86,20 +141,51 @@ impl Selection {
             features: joined(|layer| &layer.features),
             all_features: self.all_features || top.all_features,
             no_default_features: self.no_default_features || top.no_default_features,
-            lib: self.lib || top.lib,
-            all_tests: self.all_tests || top.all_tests,
+            profile: top
+                .named_profile()
+                .or(self.named_profile())
+                .map(String::from),
+            release: false,
+            target: top.target.clone().or(self.target.clone()),
+            lib: targets.lib || top.lib,
+            all_tests: targets.all_tests || top.all_tests,
+            test: if top.test.is_empty() {
+                &targets.test
+            } else {
+                &top.test
+            }
+            .clone(),
+            bins: targets.bins || top.bins,
+            bin: [&targets.bin[..], &top.bin].concat(),
+            examples: targets.examples || top.examples,
+            example: [&targets.example[..], &top.example].concat(),
+            benches: targets.benches || top.benches,
+            bench: [&targets.bench[..], &top.bench].concat(),
+            all_targets: targets.all_targets || top.all_targets,
+            doc: top.doc || self.doc && !top.names_binaries(),
             doctests: top
                 .doctests
-                .or(self.doctests.filter(|_| !top.lib && !top.all_tests)),
-            offline: self.offline || top.offline,
-            locked: self.locked || top.locked,
+                .or(self.doctests.filter(|_| !top.names_binaries())),
+            offline: either(|layer| layer.offline || layer.frozen),
+            locked: either(|layer| layer.locked || layer.frozen),
+            frozen: false,
             files: replaced(|layer| &layer.files),
             exclude_files: joined(|layer| &layer.exclude_files),
+            examine_globs: joined(|layer| &layer.examine_globs),
+            exclude_globs: joined(|layer| &layer.exclude_globs),
+            ignore_filename_regex: joined(|layer| &layer.ignore_filename_regex),
+            heeds_coverage_off: either(|layer| layer.heeds_coverage_off),
+            examine_re: joined(|layer| &layer.examine_re),
+            exclude_re: joined(|layer| &layer.exclude_re),
+            skip_calls: joined(|layer| &layer.skip_calls),
+            error_values: joined(|layer| &layer.error_values),
             functions: replaced(|layer| &layer.functions),
             exclude_functions: joined(|layer| &layer.exclude_functions),
             tests: replaced(|layer| &layer.tests),
             skip_tests: joined(|layer| &layer.skip_tests),
             exact: self.exact || top.exact,
+            include_ignored: either(|layer| layer.include_ignored),
+            ignored: top.ignored || self.ignored && !top.include_ignored,
             together: self.together || top.together,
             serial: self.serial || top.serial,
             timeout: top.timeout.or(self.timeout),
@@ -129,14 +215,49 @@ impl Selection {
         Ok(selection?.unwrap_or_default())
     }
 
-    /// Whether the library's unit tests are the only test binary that is run.
-    pub fn takes_only_library(&self) -> bool {
-        self.lib && !self.all_tests
+    /// The cargo profile in which the tests are built.
+    pub fn profile(&self) -> &str {
+        self.named_profile().unwrap_or("test")
     }
 
-    /// Whether doctests are run. As in cargo, they are unless `--lib` or `--tests` is given.
+    /// The cargo profile that the selection asks for, if it names one.
+    pub fn named_profile(&self) -> Option<&str> {
+        let release = self.release.then_some("release");
+        self.profile.as_deref().or(release)
+    }
+
+    /// Whether a field such as [`Self::lib`] or [`Self::bin`] says which test binaries are run.
+    pub fn names_binaries(&self) -> bool {
+        let lists = [&self.test, &self.bin, &self.example, &self.bench];
+        let kinds = [self.lib, self.bins, self.examples, self.benches];
+        self.all_tests
+            || self.all_targets
+            || kinds.contains(&true)
+            || lists.iter().any(|names| !names.is_empty())
+    }
+
+    /// Whether doctests are run. As in cargo, they are unless test binaries are named.
     pub fn takes_doctests(&self) -> bool {
-        self.doctests.unwrap_or(!self.lib && !self.all_tests)
+        self.doc || self.doctests.unwrap_or(!self.names_binaries())
+    }
+
+    /// Whether the tests that are marked `#[ignore]` are run.
+    pub fn takes_ignored(&self) -> bool {
+        self.ignored || self.include_ignored
+    }
+
+    /// Turns each value of [`Self::test`] into the name of one of these integration tests, or else
+    /// into a filter on the names of tests.
+    pub fn resolve_test_targets(&mut self, targets: &[&str]) {
+        for value in std::mem::take(&mut self.test) {
+            let in_folder = value.strip_prefix("tests/");
+            let name = in_folder.map_or(&*value, |file| file.trim_end_matches(".rs"));
+            if targets.iter().any(|target| globs::names(name, target)) {
+                self.test.push(name.into());
+            } else {
+                self.tests.push(value);
+            }
+        }
     }
 
     /// Whether the function with this name is measured.
@@ -189,6 +310,16 @@ mod tests {
     fn a_narrower_choice_on_top_overrides_a_wider_one() {
         check("workspace = true", "packages = ['a']", "packages = ['a']");
         check("doctests = true", "lib = true", "lib = true");
+        check("all-targets = true", "doc = true", "doc = true");
+        check("profile = 'ci'", "release = true", "profile = 'release'");
+    }
+
+    #[test]
+    fn a_test_is_a_target_if_one_has_that_name_and_else_a_filter() {
+        let mut selection = parse("test = ['api', 'tests/cli.rs', 'c*', 'ap']");
+        selection.resolve_test_targets(&["api", "cli"]);
+        let expected = parse("test = ['api', 'cli', 'c*']\ntests = ['ap']");
+        assert_eq!(selection, expected);
     }
 
     #[test]

@@ -5,6 +5,7 @@ mod destination;
 mod summary;
 
 use lab_experiment::Failure;
+use lab_experiment::subjects::ConfigFile;
 use lab_model::{Coverage, Status};
 use lab_producer::{Context, Effort, Error, KillSettings, Project as _, Scope, Subject};
 use lab_search::Search;
@@ -20,7 +21,13 @@ use summary::Summary;
 
 pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
     format.check(Format::BASIC)?;
-    let subject = arguments.select.subject(&arguments.subject)?;
+    let config = match arguments.goal {
+        Goal::Mutants => ConfigFile::Usual,
+        Goal::Decisions | Goal::States => ConfigFile::None,
+    };
+    let (subject, _) = arguments
+        .select
+        .configured_subject(&arguments.subject, config)?;
     let emit = arguments.emit.as_deref();
     let destination = emit
         .map(|path| Destination::new(path, arguments.force))

@@ -93,7 +93,7 @@ impl Args {
         Extent {
             shard: self.shard,
             has_only_changed_lines: self.since.is_some() || self.in_diff.is_some(),
-            has_all_operators: self.operators == OperatorSet::All,
+            has_all_operators: self.operators == OperatorSet::All && !self.select.filters_mutants(),
         }
     }
 }

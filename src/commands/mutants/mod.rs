@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use clap::ArgMatches;
+use lab_experiment::subjects::ConfigFile;
 use lab_experiment::{Failure, baseline, gate};
 use lab_model::KillMatrix;
 use lab_producer::{Effort, KillSettings, Subject};
@@ -38,7 +39,9 @@ pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), F
         format.check(Format::BASIC)?;
     }
     format.check(&[Format::TABULAR, &[Format::Stryker, Format::Github]].concat())?;
-    let subject = arguments.select.subject(&arguments.subject)?;
+    let (subject, settings) = arguments
+        .select
+        .configured_subject(&arguments.subject, ConfigFile::Usual)?;
     if let Some(id) = arguments.id.as_ref().filter(|_| arguments.patch) {
         let patch = HOST.with_subject(&subject, &[], |open| {
             Ok(open.project()?.patch(arguments.operators, id)?)
@@ -48,7 +51,17 @@ pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), F
             _ => terminal::print_exactly(&patch),
         };
     }
-    let measured = mutate(&subject, arguments, read_baseline(arguments)?)?;
+    let runs_all = !arguments.list && arguments.id.is_none();
+    let output = arguments
+        .output
+        .clone()
+        .or(settings.output.filter(|_| runs_all));
+    let measured = mutate(
+        &subject,
+        arguments,
+        output.as_deref(),
+        read_baseline(arguments)?,
+    )?;
     let (matrix, comparison) = (&measured.matrix, measured.comparison.as_ref());
     let gating = comparison.filter(|_| arguments.baseline.is_some());
     let results = MutantReport::new(&subject.name, matrix, &measured.sources).against(gating);
@@ -105,14 +118,12 @@ fn save_baseline(path: &Path, comparison: &Comparison) -> Result<(), Failure> {
 fn mutate(
     subject: &Subject,
     arguments: &Args,
+    output: Option<&Path>,
     baseline: Option<Baseline>,
 ) -> Result<Measured, Failure> {
     let (operators, effort, scope) = (arguments.operators, arguments.effort(), arguments.scope()?);
     let measured = HOST.with_subject(subject, &arguments.shortcuts.turned_off(), |open| {
-        let output = arguments
-            .output
-            .as_ref()
-            .map(|folder| Output::prepare(folder, open));
+        let output = output.map(|folder| Output::prepare(folder, open));
         let output = output.transpose()?;
         let mut matrix = open
             .project()?

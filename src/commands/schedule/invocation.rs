@@ -101,6 +101,14 @@ impl Invocation {
         };
         let mut words: Vec<String> = start.iter().map(|word| word.to_string()).collect();
         words.extend(flags.words.iter().cloned());
+        if let Some(profile) = &flags.profile {
+            let flag = if uses_nextest {
+                "--cargo-profile"
+            } else {
+                "--profile"
+            };
+            words.extend([flag.into(), profile.clone()]);
+        }
         words.push(format!("--{}", target.kind));
         words.extend(target.name.clone());
         let serial = flags
@@ -109,6 +117,9 @@ impl Invocation {
         if uses_nextest {
             if flags.includes_others {
                 words.extend(["-E".into(), format!("package(={})", target.package)]);
+            }
+            if flags.takes_ignored {
+                words.push("--run-ignored=all".into());
             }
             words.extend(serial.clone().into_iter().flatten());
         }
@@ -121,6 +132,9 @@ impl Invocation {
             if target.kind == TestTarget::DOC {
                 words.extend(cases.iter().map(|case| doctest_filter(case).into()));
             } else {
+                if flags.takes_ignored && !uses_nextest {
+                    words.push("--include-ignored".into());
+                }
                 words.push("--exact".into());
                 words.extend(cases.into_iter().cloned());
             }

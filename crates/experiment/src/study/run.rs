@@ -15,7 +15,7 @@ use crate::failure::Failure;
 use crate::host::Host;
 use crate::measure::{Measured, Measurer, whole_matrix};
 use crate::subjects::document::{Document, with_slashes};
-use crate::subjects::resolve;
+use crate::subjects::{ConfigFile, configure, resolve};
 
 /// An experiment file that has been read and checked, and whose subjects have been found.
 pub struct Study<'a> {
@@ -74,6 +74,7 @@ impl<'a> Study<'a> {
         let names = Vec::from_iter(experiment.subjects.iter().map(|name| with_slashes(name)));
         let mut subjects = resolve(host, &names, document.folder(), None, selection)?;
         for subject in &mut subjects {
+            configure(host, subject, ConfigFile::Usual)?;
             let producer = producer_of(host.producers, &subject.origin);
             if producer.is_some_and(|producer| producer.has_doctests()) {
                 subject.selection.doctests = experiment.doctests.or(subject.selection.doctests);

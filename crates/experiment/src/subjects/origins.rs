@@ -61,6 +61,11 @@ pub fn producer_in(host: &Host, folder: &Path) -> Option<&'static dyn Producer> 
     producer_of(host.producers, &Origin::Folder(folder.into()))
 }
 
+/// Returns the back end for a project of this origin, if cargo builds it.
+pub fn cargo_producer(host: &Host, origin: &Origin) -> Option<&'static dyn Producer> {
+    producer_of(host.producers, origin).filter(|producer| producer.build_tool() == "Cargo")
+}
+
 /// Returns the real path of a folder, or fails if it holds the manifest of no language.
 pub fn project_folder(host: &Host, path: &Path) -> Result<PathBuf, Failure> {
     let folder = path.join(".").canonicalize().ok();

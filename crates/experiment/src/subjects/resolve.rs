@@ -40,7 +40,16 @@ pub fn resolve(
         subjects.iter().map(|subject| &*subject.name),
     ))?;
     for subject in &mut subjects {
-        subject.selection = subject.selection.under(selection);
+        let mut selection = selection.clone();
+        if origins::cargo_producer(host, &subject.origin).is_none() {
+            // Only cargo has targets, so elsewhere `--test` is always a filter.
+            selection.resolve_test_targets(&[]);
+        }
+        if !selection.test.is_empty() {
+            // It may turn out to be a filter, and then replaces those of a manifest.
+            subject.selection.tests.clear();
+        }
+        subject.selection = subject.selection.under(&selection);
     }
     Ok(subjects)
 }

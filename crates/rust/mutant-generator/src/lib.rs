@@ -16,6 +16,7 @@ pub use finding::mutator::Mutator;
 pub use finding::skips::SkipError;
 pub use lab_model::OperatorSet;
 pub use mutant::{Mutant, padded};
+pub use naming::filter::{MutantFilter, PatternError, Patterns};
 pub use naming::names::{FunctionName, MutantName, MutantNames};
 pub use operator::{OPERATORS_VERSION, Operator};
 pub use switching::fate::{Fate, Judgement, Obstacle};

@@ -6,7 +6,7 @@ use lab_model::OperatorSet;
 use lab_syntax::{Function, ObservationPoints, Origin, Source, Span, contains};
 
 use super::skips::{self, SkipError, Skips};
-use super::{finder, tables};
+use super::{errors, finder, tables};
 use crate::mutant::Mutant;
 
 /// Lists the mutants of one file.
@@ -14,6 +14,7 @@ pub struct Mutator<'a> {
     path: &'a str,
     source: &'a Source,
     redefined: &'a [String],
+    error_values: &'a [String],
     preset: OperatorSet,
     skips: Skips,
     /// Where the constants start whose literals are mutated.
@@ -33,10 +34,18 @@ impl<'a> Mutator<'a> {
             path,
             source,
             redefined,
+            error_values: &[],
             preset,
             skips: skips::read(&source.text)?,
             small_constants: tables::within_limit(source, redefined),
         })
+    }
+
+    /// Has each function with a `Result` also return these expressions as errors.
+    #[must_use]
+    pub fn with_errors(mut self, values: &'a [String]) -> Self {
+        self.error_values = values;
+        self
     }
 
     /// Lists a function's mutants that belong to the chosen operator set, in source order.
@@ -47,7 +56,9 @@ impl<'a> Mutator<'a> {
         let is_limited = function.origin == Origin::Constant
             && self.preset == OperatorSet::All
             && !self.small_constants.contains(&function.span.start);
-        for (mut mutant, presets) in finder::find(function, self.source, self.redefined) {
+        let mut found = finder::find(function, self.source, self.redefined);
+        errors::add(&mut found, function, &self.source.text, self.error_values);
+        for (mut mutant, presets) in found {
             let original = &self.source.text[mutant.span.clone()];
             let [original, replacement] = [original, &mutant.replacement]
                 .map(|code| code.split_whitespace().collect::<String>());

@@ -7,7 +7,7 @@ use crate::operator::Operator;
 /// Names the mutants of one file. A mutant that cargo-mutants would not make gets a name of the
 /// same form, such as `src/lib.rs:4:9: replace 1 with 0 in half`.
 pub struct MutantNames<'a> {
-    path: &'a str,
+    path: String,
     source: &'a Source,
     pub(super) outline: Outline,
 }
@@ -44,9 +44,9 @@ pub struct FunctionName {
 impl<'a> MutantNames<'a> {
     /// Prepares to name the mutants of a file. `path` starts each name, and cargo-mutants gives it
     /// from the workspace's root.
-    pub fn new(path: &'a str, source: &'a Source) -> Self {
+    pub fn new(path: &str, source: &'a Source) -> Self {
         Self {
-            path,
+            path: path.into(),
             source,
             outline: Outline::of(source),
         }

@@ -11,7 +11,7 @@ pub(super) fn may_be_run(project: &Project) -> bool {
     let members = &project.members;
     let mut targets = members.iter().flat_map(|member| &member.package.targets);
     // With these flags cargo builds none either.
-    if selection.lib || selection.all_tests || !targets.any(|target| target.is_example()) {
+    if selection.names_binaries() || selection.doc || !targets.any(|target| target.is_example()) {
         return false;
     }
     let entries = bulk::survey(project.context, workspace).entries;

@@ -72,5 +72,12 @@ fn save(cargo: &Cargo, built_from: &BuiltFrom) -> Result<(), Error> {
 }
 
 fn file(cargo: &Cargo) -> PathBuf {
-    cargo.scratch.join("built-from.json")
+    // Cargo cleans one profile and one platform at a time.
+    let (profile, platform) = (cargo.selection.profile(), cargo.toolchain.platform());
+    cargo
+        .scratch
+        .join(match (profile, &cargo.selection.target) {
+            ("test", None) => "built-from.json".into(),
+            _ => format!("built-from-{}-{platform}.json", profile.replace('/', "-")),
+        })
 }

@@ -10,6 +10,8 @@ use lab_producer::{Error, files, last_lines, pool};
 use super::builder::Builder;
 use super::doctests;
 use super::test_binary::{Binary, Case, Harness, Test, TestTarget};
+use crate::cargo::{target_kind, tests_target};
+use crate::project::members::Member;
 
 /// Lists the selected tests of the built binaries, and builds the doctests. Returns the tests,
 /// sorted by name, and an omission for each selected test that cannot run.
@@ -20,7 +22,10 @@ pub(crate) fn list_tests(
     let mut cases = binary_cases(builder, artifacts)?;
     if builder.cargo.builds_doctests {
         builder.progress.phase("building doctests", None);
-        cases.extend(doctests::build(builder)?);
+        let mut doctests = doctests::build(builder)?;
+        // Under `--ignored`, only the ignored ones are left, to be named as omissions.
+        doctests.retain(|case| !case.member.selection.ignored || case.binary.is_err());
+        cases.extend(doctests);
     }
     builder.pristine_copies.borrow().remove()?;
     cases.retain(|case| case.member.is_tested);
@@ -75,7 +80,7 @@ fn binary_cases<'a>(builder: &'a Builder, artifacts: &[Artifact]) -> Result<Vec<
             && let Some(path) = &artifact.executable
             && member.is_tested
             && !member.is_proc_macro()
-            && (!member.selection.takes_only_library() || kind(&artifact.target).0 == "lib")
+            && takes(member, &artifact.target)
         {
             found.push((member, &artifact.target, path.as_std_path()));
         }
@@ -89,19 +94,21 @@ fn binary_cases<'a>(builder: &'a Builder, artifacts: &[Artifact]) -> Result<Vec<
         .guard(|run| builder.cargo.launches(&paths, run))?;
     let mut cases = Vec::new();
     for ((member, target, path), launch) in found.into_iter().zip(launches) {
-        let (table, folder) = kind(target);
+        let table = target_kind(target);
+        let folder = prefix_of(table);
         let prefix = match (builder.members.len(), folder) {
             (1, _) => format!("{folder}{}", target.name),
             (_, "") if target.name == member.package.name.replace('-', "_") => target.name.clone(),
             _ => format!("{}/{folder}{}", member.package.name, target.name),
         };
         let own_name = (table != "lib").then_some(target.name.as_str());
-        let binary = Arc::new(Binary {
+        let mut binary = Binary {
             harness: harness(&member.package, table, &target.name)?,
             target: TestTarget::new(&member.package, table, own_name),
             path: path.into(),
+            runs_ignored: false,
             launch,
-        });
+        };
         let case = |name, binary| Case {
             prefix: prefix.clone(),
             member,
@@ -110,12 +117,20 @@ fn binary_cases<'a>(builder: &'a Builder, artifacts: &[Artifact]) -> Result<Vec<
             failure: None,
         };
         if binary.harness != Harness::Libtest {
-            cases.push(case(None, Ok(binary)));
+            cases.push(case(None, Ok(binary.into())));
             continue;
         }
         let ignored = HashSet::<String>::from_iter(names(builder, &binary, &["--ignored"])?);
-        for name in names(builder, &binary, &[])? {
-            let binary = (!ignored.contains(&name)).then(|| Arc::clone(&binary));
+        let all = names(builder, &binary, &[])?;
+        binary.runs_ignored = member.selection.takes_ignored();
+        let binary = Arc::new(binary);
+        for name in all {
+            let is_ignored = ignored.contains(&name);
+            if member.selection.ignored && !is_ignored {
+                continue;
+            }
+            let runs = !is_ignored || binary.runs_ignored;
+            let binary = runs.then(|| Arc::clone(&binary));
             cases.push(case(Some(name), binary.ok_or(pool::IGNORED)));
         }
     }
@@ -123,18 +138,21 @@ fn binary_cases<'a>(builder: &'a Builder, artifacts: &[Artifact]) -> Result<Vec<
     Ok(cases)
 }
 
-/// The name of a target's table in the manifest, and the prefix that reports give to its tests.
-fn kind(target: &Target) -> (&'static str, &'static str) {
-    if target.is_test() {
-        ("test", "tests/")
-    } else if target.is_bin() {
-        ("bin", "bin/")
-    } else if target.is_example() {
-        ("example", "examples/")
-    } else if target.is_bench() {
-        ("bench", "benches/")
-    } else {
-        ("lib", "")
+/// Whether the tests of a built target are run. A member's own settings may take fewer targets than
+/// are built for the workspace.
+fn takes(member: &Member, target: &Target) -> bool {
+    let selection = &member.selection;
+    !selection.names_binaries() && !selection.doc || tests_target(selection, target)
+}
+
+/// The prefix that reports give to the tests of a kind of target.
+fn prefix_of(kind: &str) -> &'static str {
+    match kind {
+        "test" => "tests/",
+        "bin" => "bin/",
+        "example" => "examples/",
+        "bench" => "benches/",
+        _ => "",
     }
 }
 

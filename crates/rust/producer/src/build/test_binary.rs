@@ -29,6 +29,8 @@ pub(crate) struct Binary {
     pub harness: Harness,
     pub launch: Launch,
     pub target: TestTarget,
+    /// Whether libtest is told to run the tests that are marked `#[ignore]` too.
+    pub runs_ignored: bool,
 }
 
 /// The target that holds a test, in the terms of cargo's flags, such as `--package a --test b`.
@@ -83,6 +85,7 @@ impl Binary {
         let words = [&self.launch.runner[..], &[self.path.clone().into()]].concat();
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]);
+        command.args(self.runs_ignored.then_some("--include-ignored"));
         command.current_dir(&self.launch.folder).env_clear();
         command.envs(self.launch.environment.iter().cloned());
         command

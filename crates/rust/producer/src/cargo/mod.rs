@@ -10,6 +10,7 @@ pub use commands::build::Build;
 pub use commands::driver::Cargo;
 pub(crate) use commands::features::Resolved;
 pub(crate) use commands::recording::{Launch, RECORDED, Record};
+pub(crate) use commands::targets::{named_targets, target_kind, tests_target};
 pub use compiler::compilation::Compilation;
 pub(crate) use compiler::dep_info::DepInfo;
 pub(crate) use compiler::runtime::Recipe;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use lab_model::{KillMatrix, Mutant, MutantId, Omission, Omitted, Viability};
-use lab_mutant_generator::{Fate, Mutator, OperatorSet, Switch, Switches};
+use lab_mutant_generator::{Fate, MutantFilter, OperatorSet, Switch, Switches};
 use lab_producer::Error;
 
 use crate::build::{Builder, Compiled, compile_and_withdraw};
@@ -38,17 +38,18 @@ pub(crate) fn build(
     history: &History,
 ) -> Result<MutantBuild, Error> {
     let (files, known) = (&builder.sources.files, history.judgements());
+    let filters = builder.mutant_filters()?;
     let prepare = || {
         let mut totals = Totals::default();
         let recalled = |file| {
-            let mut rewrite = switches(file, operators, changed, &mut totals)?;
+            let mut rewrite = switches(builder, file, operators, changed, &mut totals)?;
             rewrite.recall(&known);
             if builder.cargo.runtime.is_stable() {
                 rewrite.spare_const_functions();
             }
             Ok(rewrite)
         };
-        files.iter().map(recalled).collect()
+        files.iter().zip(&filters).map(recalled).collect()
     };
     builder.cargo.is_incremental.set(!known.is_empty());
     let (compiled, rewrites) = compile_and_withdraw(builder, "mutants", prepare)?;
@@ -64,8 +65,13 @@ pub(crate) fn build(
             ..KillMatrix::default()
         },
     };
-    for (file, rewrite) in files.iter().zip(&rewrites) {
-        built.describe(file, rewrite);
+    for ((file, filter), rewrite) in files.iter().zip(&filters).zip(&rewrites) {
+        built.describe(file, filter, rewrite);
+    }
+    if built.matrix.mutants.is_empty() && changed.is_none() && builder.has_patterns() {
+        builder
+            .progress
+            .remark("the globs and regular expressions leave no mutant");
     }
     built.matrix.omissions.append(&mut built.compiled.omissions);
     built.matrix.omissions.sort();
@@ -74,21 +80,27 @@ pub(crate) fn build(
 }
 
 fn switches<'a>(
-    file: &'a SourceFile,
+    builder: &Builder,
+    (file, filter): (&'a SourceFile, &MutantFilter),
     operators: OperatorSet,
     changed: Option<&ChangedLines>,
     totals: &mut Totals,
 ) -> Result<Switches<'a>, Error> {
-    let mutator = Mutator::new(&file.name, &file.source, &file.macros, operators);
+    let mutator = file.is_measured().then(|| builder.mutator(file, operators));
+    let mutator = mutator.transpose()?;
     let mut functions = Vec::new();
     for (function, flow, is_measured) in file.functions() {
         let lines = file.source.line(function.span.start)..=file.source.line(function.span.end);
         let is_wanted = is_measured && changed.is_none_or(|diff| diff.touch(&file.name, lines));
-        let mutants = match &mutator {
-            _ if !is_wanted => Vec::new(),
-            Ok(mutator) => mutator.mutants(function, flow),
-            Err(error) => return Err(Error::Input(format!("{}: {error}", file.name))),
+        let mut mutants = match &mutator {
+            Some(mutator) if is_wanted => mutator.mutants(function, flow),
+            _ => Vec::new(),
         };
+        // A function is built with all its mutants or none, as the compiler's earlier verdicts are
+        // recalled by position.
+        if !mutants.iter().any(|mutant| filter.takes(mutant)) {
+            mutants.clear();
+        }
         totals.mutants += mutants.len();
         if totals.mutants > MAX_MUTANTS {
             let fix = "measure it in parts, with --package or --file";
@@ -104,7 +116,7 @@ fn switches<'a>(
 
 impl MutantBuild {
     /// Adds the mutants of one file to the matrix, and omissions for what has none.
-    fn describe(&mut self, file: &SourceFile, rewrite: &Switches) {
+    fn describe(&mut self, file: &SourceFile, filter: &MutantFilter, rewrite: &Switches) {
         let (source, matrix) = (&file.source, &mut self.matrix);
         let is_measured = Vec::from_iter(file.functions().map(|(.., is_measured)| is_measured));
         for (function, part) in rewrite.unmeasured() {
@@ -113,8 +125,10 @@ impl MutantBuild {
             }
         }
         let mut fates = rewrite.fates();
+        fates.retain(|(_, _, mutant, _)| filter.takes(mutant));
         fates.sort_by_key(|(_, _, mutant, _)| (mutant.span.start, mutant.span.end));
         for (function, flow, mutant, fate) in fates {
+            let fate = filter.skipped(mutant).map_or(fate, Fate::Skipped);
             let line = source.line(mutant.span.start);
             if let Some(reason) = fate.reason() {
                 let omission = Omission::new(Omitted::Mutant, &mutant.id, reason);

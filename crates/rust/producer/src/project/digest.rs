@@ -45,6 +45,10 @@ pub(crate) fn identify(context: &Context, subject: &Subject) -> Result<Identity,
     }
     digester.configuration(&configuration);
     let toolchain = Toolchain::in_folder(folder, &configuration)?;
+    let toolchain = match &subject.selection.target {
+        Some(target) => toolchain.for_target(Some(target), &configuration)?,
+        None => toolchain,
+    };
     let selection = subject.selection.what_is_set();
     let rest = serde_json::json!([METHOD, selection, toolchain.description]);
     let digest = blake3::Hash::from(digester.and(rest.to_string()).finish());

@@ -1,7 +1,7 @@
 //! Finds one mutant by its id, with no build.
 
 use diffy::DiffOptions;
-use lab_mutant_generator::{Mutant, Mutator, OperatorSet, padded};
+use lab_mutant_generator::{Mutant, OperatorSet, padded};
 use lab_producer::Error;
 
 use crate::project::Project;
@@ -20,15 +20,17 @@ pub(crate) fn find<'a>(
     id: &str,
 ) -> Result<FoundMutant<'a>, Error> {
     let mut found = Vec::new();
-    for file in &project.sources.files {
-        let mutator = Mutator::new(&file.name, &file.source, &file.macros, preset);
+    for file in project
+        .sources
+        .files
+        .iter()
+        .filter(|file| file.is_measured())
+    {
+        let mutator = project.mutator(file, preset)?;
         for (function, flow, is_measured) in file.functions() {
             if !is_measured {
                 continue;
             }
-            let mutator = mutator
-                .as_ref()
-                .map_err(|error| Error::Input(format!("{}: {error}", file.name)))?;
             let mutants = mutator.mutants(function, flow).into_iter();
             let matching = mutants.filter(|mutant| mutant.id.starts_with(id));
             found.extend(matching.map(|mutant| FoundMutant { file, mutant }));

@@ -6,6 +6,9 @@ use cargo_metadata::{Metadata, Package, Target};
 use lab_producer::{Error, Selection, files, globs};
 use serde_json::Value;
 
+use super::file_filter::FileFilter;
+use crate::cargo::{named_targets, target_kind, tests_target};
+
 /// A package of the workspace that is measured, or whose tests are run, or both.
 pub struct Member {
     /// What cargo says of the package in the copy.
@@ -13,6 +16,8 @@ pub struct Member {
     /// The settings for this package: the user's override the package's own, which override the
     /// workspace's. Its globs start at the subject's folder.
     pub selection: Selection,
+    /// Which source files the package's settings take.
+    pub(crate) files: FileFilter,
     /// Whether the package's code is mutated, and its coverage recorded.
     pub is_measured: bool,
     /// Whether the package's tests are run.
@@ -24,25 +29,31 @@ impl Member {
     pub fn is_proc_macro(&self) -> bool {
         self.package.targets.iter().any(Target::is_proc_macro)
     }
+
+    /// Whether one of the package's targets may be compiled as a test.
+    pub(crate) fn may_test(&self, target: &Target) -> bool {
+        target.test || tests_target(&self.selection, target)
+    }
 }
 
 /// Chooses the packages to measure and test, from what the user has `asked` and the `metadata.lab`
-/// tables. Returns them with the settings for the whole build. `root` is the subject's folder.
+/// tables. Returns them with the settings for the whole build. `root` is the subject's folder in
+/// the copy of the workspace `original`. Each `--test` that was asked for is resolved in place.
 pub(super) fn choose(
     metadata: &Metadata,
-    root: &Path,
-    asked: &Selection,
+    (root, original): (&Path, &Path),
+    asked: &mut Selection,
 ) -> Result<(Vec<Member>, Selection), Error> {
     let all = metadata.workspace_packages();
     let defaults = metadata.workspace_default_packages();
-    let shared = workspace_settings(metadata, root)?;
+    let mut shared = workspace_settings(metadata, root)?;
     let is_at_root =
         |package: &&&Package| package.manifest_path.parent().map(Path::new) == Some(root);
-    let at_root = match all.iter().find(is_at_root) {
+    let mut steering = match all.iter().find(is_at_root) {
         Some(package) => package_settings(package, root)?,
         None => Selection::default(),
     };
-    let mut whole = shared.under(&at_root).under(asked);
+    let mut whole = shared.under(&steering).under(asked);
     let mut measured = match (whole.workspace, &whole.packages[..]) {
         (true, _) => all.clone(),
         (false, []) => defaults.clone(),
@@ -55,7 +66,8 @@ pub(super) fn choose(
         return Err(Error::Input(message.into()));
     }
     if let [only] = measured[..] {
-        whole = shared.under(&package_settings(only, root)?).under(asked);
+        steering = package_settings(only, root)?;
+        whole = shared.under(&steering).under(asked);
     }
     let mut tested = match (whole.test_workspace, &whole.test_packages[..]) {
         (true, _) => all.clone(),
@@ -65,12 +77,20 @@ pub(super) fn choose(
     if whole.test_workspace {
         tested.retain(|package| !excluded.contains(package));
     }
+    let test_targets = target_names(&tested, "test");
+    for layer in [&mut shared, &mut steering, asked] {
+        layer.resolve_test_targets(&test_targets);
+    }
+    whole = shared.under(&steering).under(asked);
+    check_targets(&whole, &tested)?;
+    let in_workspace = files::relative(root, metadata.workspace_root.as_ref());
     let mut taking_part = all;
     taking_part.retain(|package| measured.contains(package) || tested.contains(package));
     let mut members = Vec::new();
     whole.features = shared.under(asked).features;
     for package in &taking_part {
-        let own = package_settings(package, root)?;
+        let mut own = package_settings(package, root)?;
+        own.resolve_test_targets(&test_targets);
         for feature in own.features.iter().flat_map(|list| list.split([',', ' '])) {
             if feature.is_empty() {
                 continue;
@@ -82,9 +102,11 @@ pub(super) fn choose(
             }
         }
         whole.serial |= own.serial;
+        let selection = shared.under(&own).under(asked);
         members.push(Member {
             package: (*package).clone(),
-            selection: shared.under(&own).under(asked),
+            files: FileFilter::new(&selection, original, &in_workspace)?,
+            selection,
             is_measured: measured.contains(package),
             is_tested: tested.contains(package),
         });
@@ -104,6 +126,36 @@ pub(super) fn choose(
         whole.packages.extend(ids);
     }
     Ok((members, whole))
+}
+
+/// The names of the packages' targets of one kind, such as `bin`.
+fn target_names<'a>(packages: &[&'a Package], kind: &str) -> Vec<&'a str> {
+    let targets = packages.iter().flat_map(|package| &package.targets);
+    let of_kind = targets.filter(|target| target_kind(target) == kind);
+    of_kind.map(|target| target.name.as_str()).collect()
+}
+
+/// Fails if the selection names a target that none of the tested packages has.
+fn check_targets(selection: &Selection, tested: &[&Package]) -> Result<(), Error> {
+    for (kind, patterns) in named_targets(selection) {
+        let names = Vec::from_iter(target_names(tested, kind).into_iter().map(String::from));
+        globs::check(patterns, &names, &format!("{kind} target"))?;
+    }
+    Ok(())
+}
+
+/// Lets a bare file name, such as `lib.rs`, stand for that file in any folder, unless the subject's
+/// own folder has one.
+pub(super) fn widen_file_names(selection: &mut Selection, folder: &Path) {
+    for glob in selection
+        .files
+        .iter_mut()
+        .chain(&mut selection.exclude_files)
+    {
+        if glob.ends_with(".rs") && !glob.contains(['/', '*']) && !folder.join(&*glob).exists() {
+            glob.insert_str(0, "**/");
+        }
+    }
 }
 
 /// Makes the globs of a selection, which start at `folder`, start at `root`.

@@ -3,8 +3,10 @@
 pub(crate) mod changes;
 pub(crate) mod copy;
 pub(crate) mod digest;
+mod file_filter;
 pub(crate) mod lookup;
 pub(crate) mod members;
+mod mutation;
 mod open;
 pub(crate) mod sources;
 

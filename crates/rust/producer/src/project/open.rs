@@ -76,8 +76,10 @@ impl<'a> Project<'a> {
         let toolchain = Toolchain::in_folder(&pristine, &configuration)?.pinned();
         let mut asked = subject.selection.clone();
         members::rebase_globs(&mut asked, &pristine, &pristine);
+        members::widen_file_names(&mut asked, &pristine);
         let metadata = cargo::metadata_of_copy(&folder, &toolchain)?;
-        let (members, selection) = members::choose(&metadata, &folder, &asked)?;
+        let (members, selection) = members::choose(&metadata, (&folder, &original), &mut asked)?;
+        let toolchain = toolchain.for_target(selection.target.as_ref(), &configuration)?;
         let sources = sources::read(&metadata, &members, (&workspace, &folder), &asked, &bulk)?;
         let root: Option<&Path> = is_local.then_some(&pristine);
         let trees = Trees::find(root, Some(&pristine_metadata), &configuration)?;

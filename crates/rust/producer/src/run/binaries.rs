@@ -130,10 +130,12 @@ pub(super) fn find_neighbours<'a>(
     Ok(found)
 }
 
-/// Whether no test is selected or skipped by name, so that a binary may run without arguments.
+/// Whether the selected tests are those that a binary runs without filters.
 fn takes_all_tests(builder: &Builder) -> bool {
     let mut selections = builder.members.iter().map(|member| &member.selection);
-    selections.all(|selection| selection.tests.is_empty() && selection.skip_tests.is_empty())
+    selections.all(|selection| {
+        selection.tests.is_empty() && selection.skip_tests.is_empty() && !selection.ignored
+    })
 }
 
 /// Makes one test that runs all these tests of one binary in one process.

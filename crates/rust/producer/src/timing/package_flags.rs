@@ -14,10 +14,14 @@ use lab_producer::{Error, Selection};
 /// What goes after `cargo test`, in the subject's folder, to build the tests of one package.
 #[derive(Clone, Debug)]
 pub struct PackageFlags {
-    /// The flags that choose packages and features, with `--offline` and `--locked`.
+    /// The flags that choose packages, features and the platform, with `--offline` and `--locked`.
     pub words: Vec<String>,
     /// Whether the flags choose other packages too, as only those turn on a feature that this one had.
     pub includes_others: bool,
+    /// The cargo profile in which the tests were built, unless that is the usual one.
+    pub profile: Option<String>,
+    /// Whether tests that are marked `#[ignore]` were run.
+    pub takes_ignored: bool,
     /// Whether the package's tests must run one at a time.
     pub is_serial: bool,
 }
@@ -43,15 +47,18 @@ pub(crate) fn by_package(builder: &Builder) -> Result<HashMap<String, PackageFla
             Some(measured) if has_several => features_alone(builder, &member.package, measured)?,
             _ => None,
         };
-        let words = match &alone {
+        let mut words = match &alone {
             Some(features) => words(selection, std::slice::from_ref(specification), features),
             None => words(selection, all, &selection.features),
         };
+        words.extend(builder.cargo.target_flag());
         flags.insert(
             member.package.name.to_string(),
             PackageFlags {
                 words,
                 includes_others: has_several && alone.is_none(),
+                profile: selection.named_profile().map(String::from),
+                takes_ignored: member.selection.takes_ignored(),
                 is_serial: selection.serial,
             },
         );

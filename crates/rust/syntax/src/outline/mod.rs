@@ -1,5 +1,7 @@
-//! The parts of a file by which cargo-mutants names its mutants, and leaves some out.
+//! The parts of a file by which cargo-mutants names mutants, and other tools leave code out.
 
+mod modules;
+mod opt_outs;
 mod spacing;
 pub(crate) mod visitor;
 

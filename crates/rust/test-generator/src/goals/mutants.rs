@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use lab_model::Mutant;
-use lab_mutant_generator::{Fate, Mutator, OperatorSet, Switch, Switches};
+use lab_mutant_generator::{Fate, OperatorSet, Switch, Switches};
 use lab_producer::Error;
 use lab_producer::isolation::step_budget;
 use lab_runtime::exchange::OPERANDS;
@@ -101,7 +101,7 @@ fn build<'a>(
     let prepare = || {
         let (mut switches, mut first) = (Vec::new(), 0);
         for file in &builder.sources.files {
-            let mutator = Mutator::new(&file.name, &file.source, &file.macros, operators);
+            let mutator = builder.mutator(file, operators);
             let functions = Vec::from_iter(file.functions().map(|(function, flow, _)| {
                 let all = mutator.iter().flat_map(|own| own.mutants(function, flow));
                 let wanted = all.filter(|mutant| by_id.contains_key(mutant.id.as_str()));

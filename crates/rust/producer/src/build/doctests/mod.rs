@@ -72,6 +72,7 @@ fn build_once<'a>(builder: &'a Builder, run: Run) -> Result<Vec<Case<'a>>, Error
                     let binary = Binary {
                         harness: Harness::ExitCode { should_fail },
                         target: target.clone(),
+                        runs_ignored: false,
                         path,
                         launch,
                     };

@@ -3,14 +3,23 @@
 use std::collections::BTreeSet;
 use std::os::fd::{BorrowedFd, RawFd};
 use std::path::PathBuf;
-use std::process::Output;
+use std::process::{Command, Output};
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use cargo_metadata::{Artifact, BuildScript, CompilerMessage, Message};
 use lab_producer::{Error, last_lines};
 
 use super::driver::Cargo;
+use super::targets;
 use crate::cargo::process::{Run, build_error, full_disk, log};
+
+/// What cargo says when it refuses the profile or the targets that it is asked for.
+const REFUSED_FLAGS: [&str; 4] = [
+    "error: profile `",
+    "in profile name",
+    "no library targets found",
+    "requires the features",
+];
 
 /// What one run of `cargo build` has made, and what the compiler said.
 #[derive(Default)]
@@ -35,65 +44,88 @@ impl Cargo {
         descriptors: &[(BorrowedFd, RawFd)],
         run: Run,
     ) -> Result<Build, Error> {
-        let mut command = self.command(if !self.builds_tests {
-            &["build", "--keep-going", "--lib"]
-        } else if self.builds_doctests {
-            &["build", "--keep-going", "--tests", "--lib"]
-        } else if self.selection.takes_only_library() {
-            &["test", "--no-run", "--lib"]
-        } else {
-            &["build", "--keep-going", "--tests"]
-        });
-        if self.builds_examples {
-            command.arg("--examples");
+        let mut build = Build::default();
+        for mut command in self.build_commands() {
+            log(command.arg("--message-format=json"));
+            let output =
+                run(&mut command, descriptors).map_err(|cause| Error::start("cargo", cause))?;
+            build.add(output);
+            if !build.succeeded {
+                break;
+            }
         }
-        if !self.builds_tests {
-            // As for tests, where cargo does this itself.
-            command.env("CARGO_PROFILE_DEV_PANIC", "unwind");
-            // It would leave libraries without machine code, which we link ourselves.
-            command.env("CARGO_PROFILE_TEST_LTO", "false");
-        }
-        log(command.arg("--message-format=json"));
-        let output =
-            run(&mut command, descriptors).map_err(|cause| Error::start("cargo", cause))?;
-        let build = Build::parse(output);
         self.note_examples(&build.artifacts)?;
         match build.full_disk() {
             Some(error) if !build.succeeded => Err(error),
             _ => Ok(build),
         }
     }
+
+    /// The commands that build the selected test binaries, and the libraries that doctests link.
+    fn build_commands(&self) -> Vec<Command> {
+        let mut libraries = self.command(&["build", "--keep-going", "--lib"]);
+        if !self.builds_tests {
+            let profile = match self.selection.profile() {
+                "test" => "DEV".into(),
+                "bench" => "RELEASE".into(),
+                other => variable_part(other),
+            };
+            // As for tests, where cargo does this itself.
+            libraries.env(format!("CARGO_PROFILE_{profile}_PANIC"), "unwind");
+            // It would leave libraries without machine code, which we link ourselves.
+            let profile = variable_part(self.selection.profile());
+            libraries.env(format!("CARGO_PROFILE_{profile}_LTO"), "false");
+            return vec![libraries];
+        }
+        let flags = targets::flags(&self.selection);
+        // Only `cargo build` goes on after an error, but it takes the other flags for no tests.
+        if flags.iter().all(|flag| flag.starts_with("--test")) {
+            let mut command = self.command(&["build", "--keep-going"]);
+            command.args(&flags);
+            command.args((self.builds_doctests || flags.is_empty()).then_some("--lib"));
+            command.args(self.builds_examples.then_some("--examples"));
+            return vec![command];
+        }
+        let mut tests = self.command(&["test", "--no-run"]);
+        tests.args(flags);
+        let mut commands = vec![tests];
+        if self.builds_doctests {
+            commands.push(libraries);
+        }
+        commands
+    }
+}
+
+/// The name of a profile as it stands in an environment variable.
+fn variable_part(profile: &str) -> String {
+    profile.to_uppercase().replace('-', "_")
 }
 
 impl Build {
-    fn parse(output: Output) -> Self {
-        let mut build = Self {
-            succeeded: output.status.success(),
-            stderr: output.stderr,
-            ..Self::default()
-        };
+    /// Adds what one more command has made and said.
+    fn add(&mut self, output: Output) {
+        (self.succeeded, self.stderr) = (output.status.success(), output.stderr);
         for message in Message::parse_stream(&output.stdout[..]).flatten() {
             match message {
                 Message::CompilerMessage(CompilerMessage { message, .. }) => match message.level {
-                    DiagnosticLevel::Error | DiagnosticLevel::Ice => build.errors.push(message),
-                    DiagnosticLevel::Warning => build.warnings.push(message),
+                    DiagnosticLevel::Error | DiagnosticLevel::Ice => self.errors.push(message),
+                    DiagnosticLevel::Warning => self.warnings.push(message),
                     _ => {}
                 },
                 Message::CompilerArtifact(artifact) => {
                     if !artifact.target.is_custom_build() {
                         let folder = artifact.target.src_path.with_file_name("");
-                        build.source_folders.insert(folder.into());
+                        self.source_folders.insert(folder.into());
                         if artifact.profile.test && artifact.executable.is_some() {
-                            build.test_binaries.push(artifact.clone());
+                            self.test_binaries.push(artifact.clone());
                         }
                     }
-                    build.artifacts.push(artifact);
+                    self.artifacts.push(artifact);
                 }
-                Message::BuildScriptExecuted(script) => build.scripts.push(script),
+                Message::BuildScriptExecuted(script) => self.scripts.push(script),
                 _ => {}
             }
         }
-        build
     }
 
     /// The first errors, as the compiler or cargo words them.
@@ -126,8 +158,12 @@ impl Build {
             return Error::Build(report);
         }
         match build_error(report) {
-            Error::Build(report) if report.contains("not contain th") => {
-                Error::Input(format!("{report}\nName features from its Cargo.toml."))
+            Error::Build(report) if report.contains("not contain th") => Error::Input(format!(
+                "{report}\nName features from its Cargo.toml. To choose mutants by a regular \
+                     expression, use --re."
+            )),
+            Error::Build(report) if REFUSED_FLAGS.iter().any(|sign| report.contains(sign)) => {
+                Error::Input(format!("{report}\nChange the flags, as for `cargo test`."))
             }
             other => other,
         }

@@ -43,7 +43,8 @@ impl Cargo {
     /// Removes what was built of the packages with these names, so that cargo builds them again.
     pub(crate) fn clean_packages(&self, names: &[String]) -> Result<(), Error> {
         let command = || {
-            let mut command = self.in_copy(&["clean", "--profile=test", "--offline"]);
+            let mut command = self.in_copy(&["clean", "--offline"]);
+            command.arg(format!("--profile={}", self.selection.profile()));
             command.args(names.iter().map(|name| format!("--package={name}")));
             command
         };

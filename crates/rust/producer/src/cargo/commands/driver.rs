@@ -70,10 +70,10 @@ impl Cargo {
         recorder::link(&self.scratch)
     }
 
-    /// A cargo command that builds the selected packages in the test profile.
+    /// A cargo command that builds the selected packages in the selected profile.
     pub(super) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.on_packages(arguments, &self.selection.packages);
-        command.arg("--profile=test");
+        command.arg(format!("--profile={}", self.selection.profile()));
         command.arg(format!("--jobs={}", rayon::current_num_threads()));
         command
     }
@@ -88,6 +88,7 @@ impl Cargo {
         for feature in &selection.features {
             command.arg(format!("--features={feature}"));
         }
+        command.args(self.target_flag());
         for (flag, is_set) in [
             ("--all-features", selection.all_features),
             ("--no-default-features", selection.no_default_features),
@@ -98,15 +99,24 @@ impl Cargo {
                 command.arg(flag);
             }
         }
-        // Left open, cargo decides this by what else it builds, and so the paths of the binaries
-        // would differ between `cargo build` and `cargo test`.
-        command.arg("--config=profile.dev.build-override.debug=0");
-        // Nobody debugs these binaries. The wrapper turns off the debug info of the workspace, as
-        // the build scripts of the user's own packages must see the profile that `cargo test` has.
-        if !self.has_local_dependencies {
-            command.arg(r#"--config=profile.dev.package."*".debug=0"#);
+        // Every other profile inherits from one of these two.
+        for profile in ["dev", "release"] {
+            // Left open, cargo decides this by what else it builds, and so the paths of the binaries
+            // would differ between `cargo build` and `cargo test`.
+            command.arg(format!("--config=profile.{profile}.build-override.debug=0"));
+            // Nobody debugs these binaries. The wrapper turns off the debug info of the workspace, as
+            // the build scripts of the user's own packages must see the profile that `cargo test` has.
+            if !self.has_local_dependencies {
+                command.arg(format!(r#"--config=profile.{profile}.package."*".debug=0"#));
+            }
         }
         command
+    }
+
+    /// Cargo's `--target`, if the selection and not cargo's configuration names the platform.
+    pub(crate) fn target_flag(&self) -> Option<String> {
+        let is_selected = self.selection.target.is_some();
+        is_selected.then(|| format!("--target={}", self.toolchain.platform()))
     }
 
     /// A call of cargo in the copy, which selects no package.

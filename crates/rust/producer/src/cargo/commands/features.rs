@@ -27,7 +27,7 @@ impl Cargo {
 
     /// The packages that `cargo test` builds with these flags. `None` if cargo refuses them.
     pub(crate) fn resolve(&self, flags: &[String]) -> Result<Option<BTreeSet<Resolved>>, Error> {
-        tree(self.in_copy(&TREE).args(flags))
+        tree(self.in_copy(&TREE).args(flags).args(self.target_flag()))
     }
 
     /// Whether a value of `--package` names exactly one package of the lock file.

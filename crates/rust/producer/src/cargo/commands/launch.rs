@@ -7,6 +7,7 @@ use lab_producer::{Error, files, last_lines};
 
 use super::driver::Cargo;
 use super::recording::{Launch, Record, record};
+use super::targets;
 use crate::cargo::compiler::recorder::FAILS_VARIABLE;
 use crate::cargo::process::{Run, refuse_full_disk};
 
@@ -17,12 +18,8 @@ impl Cargo {
     /// Learns the folder and environment variables with which `cargo test` would start each binary,
     /// by giving cargo a runner that only records them.
     pub(crate) fn launches(&self, binaries: &[&Path], run: Run) -> Result<Vec<Launch>, Error> {
-        let targets = if self.selection.takes_only_library() {
-            "--lib"
-        } else {
-            "--tests"
-        };
-        let (output, records) = record(&mut self.recording(targets), run)?;
+        let mut command = self.recording(&targets::flags(&self.selection));
+        let (output, records) = record(&mut command, run)?;
         refuse_full_disk(&output)?;
         let launch = |binary: &&Path| {
             let record = records.iter().find(|record| record.binary() == *binary)?;
@@ -34,7 +31,7 @@ impl Cargo {
 
     /// Asks cargo how it would start rustdoc for the doctests of each package.
     pub(crate) fn rustdoc_calls(&self, run: Run) -> Result<Vec<Record>, Error> {
-        let mut command = self.recording("--doc");
+        let mut command = self.recording(&["--doc".into()]);
         let (output, calls) = record(command.env("RUSTDOC", self.recorder()), run)?;
         refuse_full_disk(&output)?;
         if !output.status.success() {
@@ -83,8 +80,9 @@ impl Cargo {
         Ok((output, records))
     }
 
-    fn recording(&self, targets: &str) -> Command {
-        let mut command = self.command(&["test", targets, "--no-fail-fast"]);
+    fn recording(&self, targets: &[String]) -> Command {
+        let mut command = self.command(&["test", "--no-fail-fast"]);
+        command.args(targets);
         // Cargo splits this variable at spaces, and the way up from the copy has none.
         let recorder = files::relative(&self.recorder(), &self.folder);
         command.env(self.runner_variable(), recorder);

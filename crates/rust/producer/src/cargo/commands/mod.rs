@@ -8,3 +8,4 @@ pub(super) mod features;
 mod launch;
 pub(super) mod recording;
 mod runner;
+pub(super) mod targets;

@@ -30,7 +30,7 @@ impl Cargo {
         files::write(&package.join("Cargo.toml"), manifest.to_string())?;
         files::write(&package.join("src/lib.rs"), "")?;
         let mut command = self.in_copy(&["test", "--doc"]);
-        command.arg("--manifest-path");
+        command.args(self.target_flag()).arg("--manifest-path");
         command.arg(package.join("Cargo.toml"));
         command.envs(own_lock_file(configuration, &package));
         command.args(self.selection.offline.then_some("--offline"));

@@ -23,7 +23,7 @@ pub struct Toolchain {
     pub(crate) wrapper: Option<PathBuf>,
     /// The user's wrapper around the calls for members of the workspace.
     pub(crate) member_wrapper: Option<PathBuf>,
-    /// The value of `build.target`.
+    /// The value of `--target` or `build.target`.
     pub(crate) target: Option<String>,
     /// The environment variables that cargo's configuration sets for the compiler.
     pub variables: Vec<Variable>,
@@ -59,7 +59,9 @@ impl Toolchain {
             )));
         }
         toolchain.description = String::from_utf8_lossy(&output.stdout).into();
-        toolchain.target = choose_target(&configuration.targets(), toolchain.host())?;
+        // A target that cannot be used is refused by `for_target`, unless another is selected.
+        let configured = choose_target(&configuration.targets(), toolchain.host());
+        toolchain.target = configured.unwrap_or_default();
         if configuration.builds_std() && toolchain.version().contains("nightly") {
             return Err(Error::Unusable(
                 "`build-std` gives it a standard library of its own, and lab's runtime is built \
@@ -69,6 +71,28 @@ impl Toolchain {
         }
         tracing::debug!("using {} for {}", toolchain.version(), toolchain.platform());
         Ok(toolchain)
+    }
+
+    /// Has the toolchain build for the `selected` target, or else for the configured one. It fails
+    /// if this machine cannot build or run tests for that target.
+    pub(crate) fn for_target(
+        mut self,
+        selected: Option<&String>,
+        configuration: &Configuration,
+    ) -> Result<Self, Error> {
+        let targets = selected.map_or_else(|| configuration.targets(), |name| vec![name.clone()]);
+        self.target = choose_target(&targets, self.host())?;
+        let platform = self.platform();
+        if platform != self.host() {
+            let mut command = self.compiler();
+            let output = self.run(command.args(["--print=target-libdir", "--target", platform]))?;
+            if !Path::new(String::from_utf8_lossy(&output.stdout).trim_end()).is_dir() {
+                return Err(Error::Unusable(format!(
+                    "the toolchain lacks the target {platform}; run `rustup target add {platform}`"
+                )));
+            }
+        }
+        Ok(self)
     }
 
     /// Asks rustup which toolchain it chooses in the user's folder, so that commands in the copy
@@ -150,11 +174,11 @@ fn choose_target(configured: &[String], host: &str) -> Result<Option<String>, Er
         [only] if only == host || runs_here(only) => Ok(Some(only.into())),
         [foreign] => Err(Error::Unusable(format!(
             "it is built for the target {foreign}, and lab runs tests only on this machine; \
-             set CARGO_BUILD_TARGET={host}"
+             pass --target {host}"
         ))),
         _ => Err(Error::Unusable(format!(
-            "it is built for several targets ({}), and lab measures one at a time; name it in \
-             CARGO_BUILD_TARGET",
+            "it is built for several targets ({}), and lab measures one at a time; name it with \
+             --target",
             targets.join(", ")
         ))),
     }

@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::Metadata;
 use lab_model::{Line, Omission, Omitted};
-use lab_producer::globs::{self, Globs};
-use lab_producer::{Error, Selection, files};
-use lab_syntax::ObservationPoints;
+use lab_producer::{Error, Selection, files, globs};
+use lab_syntax::{ObservationPoints, Outline, Span};
 
 use super::compile_time::CompileTimeCode;
 use super::crate_tree::{self, TargetFiles, Unparsed};
@@ -14,13 +13,6 @@ use super::file::{Choice, ConditionalPart, SourceFile, Sources};
 use super::{const_calls, macro_rules};
 use crate::project::copy::Bulk;
 use crate::project::members::Member;
-
-/// The globs that choose the files of one package.
-struct FileFilter {
-    /// `None` if every file is included.
-    included: Option<Globs>,
-    excluded: Globs,
-}
 
 /// Parses the files of the members, in the copied `workspace`. Their names start at the subject's
 /// folder `root`. It fails if a filter that the user has `asked` for matches nothing.
@@ -39,7 +31,7 @@ pub(crate) fn read(
     }
     let compile_time = CompileTimeCode::find(metadata, workspace);
     let name_of = |path: &Path| files::relative(path, root).display().to_string();
-    let filters = Result::<Vec<_>, _>::from_iter(members.iter().map(FileFilter::new))?;
+    let filters = Vec::from_iter(members.iter().map(|member| &member.files));
     let mut macros = vec![Vec::new(); members.len()];
     let rules = macro_rules::collect(&found, members);
     let mut has_parsed_code = vec![false; members.len()];
@@ -67,6 +59,10 @@ pub(crate) fn read(
             candidates.push(name);
         }
     }
+    let parsed = found
+        .iter()
+        .filter_map(|(path, file)| Some((&**path, file.source.as_ref().ok()?, file.is_root)));
+    let opted_out = Outline::opt_outs(parsed);
     let mut unparsed = Vec::new();
     for (path, file) in found {
         let (name, member, filter) = (name_of(&path), &members[file.member], &filters[file.member]);
@@ -79,7 +75,7 @@ pub(crate) fn read(
         if file.is_root && path.starts_with(workspace) {
             sources.roots.push(path.clone());
         }
-        let source = match file.source {
+        let mut source = match file.source {
             Ok(source) => source,
             Err(cause) => {
                 if is_selected {
@@ -101,12 +97,25 @@ pub(crate) fn read(
             }
         };
         let macros = macros[file.member].clone();
+        for function in &mut source.functions {
+            function.skips_mutants |= opted_out.at(&path, &function.span).skips_mutants;
+        }
+        let is_turned_off = |span: &Span| {
+            selection.heeds_coverage_off && opted_out.at(&path, span).is_coverage_off == Some(true)
+        };
+        source.unmeasured.retain(|part| !is_turned_off(&part.span));
         let mut functions = Vec::new();
         for function in source.functions.iter().filter(|_| !file.is_test_only) {
-            let choice = if is_selected && selection.takes_function(&function.name) {
+            let is_taken = is_selected && selection.takes_function(&function.name);
+            let choice = if is_taken && is_turned_off(&function.span) {
+                let (span, reason) = (&function.span, "it is under `#[coverage(off)]`");
+                let omission = Omission::new(Omitted::Code, &function.name, reason);
+                let (first, lines) = (source.line(span.start), source.line_count(span));
+                sources.omissions.push(omission.at(&name, first, lines));
+                Choice::Excluded
+            } else if is_taken {
                 Choice::Measured
-            } else if filter.excluded.matches(&name) || selection.excludes_function(&function.name)
-            {
+            } else if filter.excludes(&name) || selection.excludes_function(&function.name) {
                 Choice::Excluded
             } else {
                 Choice::NotSelected
@@ -179,7 +188,9 @@ fn linked_files(members: &[Member], workspace: &Path) -> TargetFiles {
     let mut tree = TargetFiles::new();
     for (index, member) in members.iter().enumerate() {
         for target in &member.package.targets {
-            if !member.is_proc_macro() && (crate_tree::is_product(target) || target.test) {
+            if !member.is_proc_macro()
+                && (crate_tree::is_product(target) || member.may_test(target))
+            {
                 crate_tree::add(&mut tree, index, &member.package, target, workspace);
             }
         }
@@ -198,25 +209,6 @@ fn unparsed_file(cause: Unparsed, name: &str) -> Result<Omission, Error> {
         Unparsed::Expression(_) => ("the file", "it is included as an expression".into()),
     };
     Ok(Omission::new(Omitted::Code, part, reason))
-}
-
-impl FileFilter {
-    fn new(member: &Member) -> Result<Self, Error> {
-        let included = &member.selection.files;
-        Ok(Self {
-            included: if included.is_empty() {
-                None
-            } else {
-                Some(Globs::new(included)?)
-            },
-            excluded: Globs::new(&member.selection.exclude_files)?,
-        })
-    }
-
-    fn takes(&self, name: &str) -> bool {
-        let included = self.included.as_ref();
-        included.is_none_or(|globs| globs.matches(name)) && !self.excluded.matches(name)
-    }
 }
 
 /// Whether a file that is included as an expression may be more than a table of values.
