@@ -6,7 +6,6 @@ mod forecast;
 mod format;
 pub mod github;
 pub mod json;
-#[expect(dead_code, reason = "`lab mutants` does not watch yet")]
 pub mod live;
 pub mod measured;
 pub mod terminal;

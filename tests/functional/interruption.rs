@@ -1,8 +1,11 @@
 //! Signals, a full disk, runs side by side, and `lab clean`.
 
+use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use crate::fixture::{Fixture, SAMPLED, eventually, processes_with, succeed};
+use serde_json::Value;
+
+use crate::fixture::{Fixture, SAMPLED, eventually, list, processes_with, succeed};
 use crate::machine::portable_path_lacks;
 use crate::witness::Witness;
 
@@ -82,6 +85,84 @@ fn after_a_signal_the_same_command_goes_on_from_the_finished_pairs() {
             counts(&fixture.json("measure --no-shortcut reuse"))
         );
     }
+}
+
+/// Runs `lab mutants` until it has announced so many survivors, and then sends it a signal. Returns
+/// those lines and its stdout.
+fn interrupt(
+    fixture: &Fixture,
+    signal: &str,
+    options: &str,
+    count: usize,
+) -> (Vec<String>, String) {
+    let mut command = fixture.command(&format!("mutants --operators pit --jobs 2 {options}"));
+    let command = command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut lab = command.spawn().unwrap();
+    let mut lines = BufReader::new(lab.stderr.take().unwrap()).lines();
+    let lines = lines.by_ref().map(Result::unwrap);
+    let survivors = lines.filter(|line| line.starts_with("survived"));
+    let survivors = Vec::from_iter(survivors.take(count));
+    succeed(Command::new("sh").args(["-c", &format!("kill {signal} {}", lab.id())]));
+    let output = lab.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(130));
+    (survivors, String::from_utf8(output.stdout).unwrap())
+}
+
+#[test]
+fn a_signal_prints_the_survivors_so_far_as_a_partial_result() {
+    // The mutant of the last value outlasts all the others by far.
+    let fixture = Fixture::library(
+        "pub fn values() -> [u8; 4] { [2, 3, 4, 5] }
+         #[test] fn test() {
+             assert_eq!(values()[0], 2);
+             std::thread::sleep(std::time::Duration::from_millis(if values()[3] == 6 { 60_000 } else { 500 }));
+         }",
+    );
+    let options = "--format json --fail-under 0 --save-baseline accepted";
+    let (announced, stdout) = interrupt(&fixture, "-INT", options, 2);
+    let report: Value = serde_json::from_str(&stdout).unwrap();
+    assert_eq!(report["partial"], true);
+    assert_eq!(report["score"], Value::Null);
+    for mutant in list(&report["mutants"]) {
+        let id = mutant["id"].as_str().unwrap();
+        let is_announced = announced.iter().any(|line| line.contains(id));
+        assert_eq!(mutant["status"] == "survived", is_announced, "{mutant}");
+        let is_slow = mutant["replacement"] == "6";
+        assert!(!is_slow || mutant["status"] == "untested", "{mutant}");
+    }
+    assert!(!fixture.path("accepted").exists());
+
+    let (again, text) = interrupt(&fixture, "-TERM", "--brief", 2);
+    assert!(again.iter().all(|line| text.contains(line)), "{text}");
+    assert!(
+        text.contains("Partial result") && !text.contains('%'),
+        "{text}"
+    );
+}
+
+#[test]
+fn no_survivor_is_announced_that_a_later_pass_kills() {
+    let fixture = Fixture::library(
+        "use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
+         static LEFT: AtomicU8 = AtomicU8::new(0);
+         pub fn leaves_nothing() -> u8 { 0 }
+         pub const fn size() -> usize { 4 }
+         pub fn unchecked() -> u8 { 9 }
+         const SIZE: usize = size();
+         #[test] fn a() { LEFT.store(leaves_nothing(), SeqCst); size(); unchecked(); }
+         #[test] fn b() { assert_eq!((LEFT.load(SeqCst), SIZE), (0, 4)); }",
+    );
+    let output = fixture.run("mutants --operators pit --brief");
+    let survivors = |bytes: &[u8]| {
+        let lines = bytes.lines().map(Result::unwrap);
+        let mut lines = Vec::from_iter(lines.filter(|line| line.starts_with("survived")));
+        lines.sort();
+        lines
+    };
+    let announced = survivors(&output.stderr);
+    assert_eq!(announced, survivors(&output.stdout));
+    let is_true = |line: &String| line.ends_with("in unchecked");
+    assert!(!announced.is_empty() && announced.iter().all(is_true));
 }
 
 #[test]

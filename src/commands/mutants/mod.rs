@@ -3,6 +3,7 @@
 mod args;
 mod json;
 mod output;
+mod partial;
 mod text;
 
 use std::collections::BTreeMap;
@@ -56,11 +57,12 @@ pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), F
         .output
         .clone()
         .or(settings.output.filter(|_| runs_all));
-    let measured = mutate(
+    let measured = partial::while_measuring(
         &subject,
         arguments,
-        output.as_deref(),
         read_baseline(arguments)?,
+        |results| print(results, &subject, arguments, given, format),
+        |baseline| mutate(&subject, arguments, output.as_deref(), baseline),
     )?;
     let (matrix, comparison) = (&measured.matrix, measured.comparison.as_ref());
     let gating = comparison.filter(|_| arguments.baseline.is_some());
