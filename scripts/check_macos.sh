@@ -30,7 +30,7 @@ export CARGO_TARGET_AARCH64_APPLE_DARWIN_LINKER=$folder/no-tool SDKROOT=$folder
 export CARGO_TARGET_DIR=$folder CARGO_INCREMENTAL=0
 export CARGO_TARGET_AARCH64_APPLE_DARWIN_RUSTFLAGS=-Dwarnings
 
-cargo check --workspace --locked --target "$target"
+cargo check --workspace --all-targets --locked --target "$target"
 
 # These are built to the end, as only the code generator checks the names of Mach-O sections.
 cd crates/rust/runtime/workspace

@@ -41,6 +41,7 @@ mod printed_commands;
 mod project_shapes;
 mod published;
 mod random_programs;
+mod release;
 mod report;
 mod reuse;
 mod sampling;
