@@ -138,9 +138,9 @@ def unpack(crate: str, scratch: Path) -> Path:
     (project / "src/lib.rs").touch()
     manifest = f'[package]\nname = "fetch"\n[workspace]\n[dependencies]\n{name} = "={version}"\n'
     (project / "Cargo.toml").write_text(manifest)
-    metadata = json.loads(succeed(["cargo", "metadata", "--format-version=1"], project).stdout)
-    wanted = (it for it in metadata["packages"] if (it["name"], it["version"]) == (name, version))
-    succeed(["cp", "-R", Path(next(wanted)["manifest_path"]).parent, scratch / name], scratch)
+    # Unlike `cargo metadata`, this also finds a dependency that has no library.
+    succeed(["cargo", "vendor", "--respect-source-config", "--versioned-dirs"], project)
+    (project / f"vendor/{name}-{version}").rename(scratch / name)
     return scratch / name
 
 

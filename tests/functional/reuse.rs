@@ -1,5 +1,7 @@
 //! A run after an edit keeps what it can, and equals a cold run.
 
+mod new_tests;
+
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::Value;
@@ -182,7 +184,7 @@ fn so_does_text_that_a_test_or_the_build_reads() {
 }
 
 #[test]
-fn a_data_file_or_a_variable_voids_all() {
+fn so_does_a_data_file_or_a_variable() {
     let fixture = probing("std::fs::read(\"data\").unwrap() == b\"a\"", "").with("data", "a");
     check_far_reach(fixture, "data", "a", "b");
     let fixture = probing("std::env::var_os(\"STRICT\").is_none()", "");
@@ -229,13 +231,12 @@ fn a_damaged_history_is_ignored() {
     let fixture = Fixture::library(DETOUR);
     let (first, _) = run(&fixture, "");
     assert_eq!(run(&fixture, ""), (first.clone(), Some((7, 7))));
-    for folder in std::fs::read_dir(fixture.path("../cache"))
-        .unwrap()
-        .flatten()
-    {
-        if let Ok(mut bytes) = std::fs::read(folder.path().join("history-pit")) {
+    let entries = |folder| std::fs::read_dir(folder).into_iter().flatten().flatten();
+    for file in entries(fixture.path("../cache")).flat_map(|folder| entries(folder.path())) {
+        if file.file_name().to_string_lossy().starts_with("history-") {
+            let mut bytes = std::fs::read(file.path()).unwrap();
             *bytes.last_mut().unwrap() ^= 1;
-            std::fs::write(folder.path().join("history-pit"), bytes).unwrap();
+            std::fs::write(file.path(), bytes).unwrap();
         }
     }
     assert_eq!(run(&fixture, ""), (first, None));

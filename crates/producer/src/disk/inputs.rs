@@ -14,8 +14,15 @@ use lab_model::{Input, InputKind, Inputs};
 
 /// A file above this size is known by its size and ctime, and its content is not hashed.
 const MAX_HASHED_BYTES: u64 = 64 << 20;
-/// Environment variables that a shell changes from one command to the next.
-const SHELL_VARIABLES: [&str; 6] = ["_", "COLUMNS", "LINES", "OLDPWD", "PWD", "SHLVL"];
+/// Environment variables that differ from one command or terminal to the next. They count only for
+/// a test that asks for them by name.
+#[rustfmt::skip]
+const SHELL_VARIABLES: [&str; 24] = [
+    "_", "ATUIN_HISTORY_ID", "ATUIN_SESSION", "COLUMNS", "GNOME_TERMINAL_SCREEN", "GPG_TTY",
+    "ITERM_SESSION_ID", "KITTY_WINDOW_ID", "KONSOLE_DBUS_SESSION", "LINES", "OLDPWD", "PWD",
+    "SHELL_SESSION_ID", "SHLVL", "SSH_CLIENT", "SSH_CONNECTION", "SSH_TTY", "STARSHIP_SESSION_KEY",
+    "TERM_SESSION_ID", "TMUX_PANE", "WEZTERM_PANE", "WINDOWID", "WT_SESSION", "XDG_SESSION_ID",
+];
 
 static MEASURING_SINCE: OnceLock<SystemTime> = OnceLock::new();
 

@@ -6,6 +6,7 @@
 mod branching;
 mod const_graph;
 mod docs;
+mod items;
 mod macros;
 mod outline;
 mod points;
@@ -18,6 +19,7 @@ mod walk;
 pub use branching::found::{Branching, Insertion, Next, Node, Step};
 pub use const_graph::graph::{ConstGraph, FunctionPosition};
 pub use docs::documentation::{CodeBlock, Documentation};
+pub use items::item::{Item, ItemKind, Mentions};
 pub use macros::embeds::Embed;
 pub use macros::fragments::{Code, Fragment, fragments};
 pub use macros::hidden_items::loose_ends;

@@ -1,8 +1,7 @@
 //! Builds an instrumented copy, withdrawing what the compiler rejects until it builds.
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cargo_metadata::Artifact;
 use lab_model::Omission;
@@ -32,10 +31,8 @@ pub struct Compiled {
     pub(crate) test_binaries: Vec<Artifact>,
     /// The numbers of the probes or mutation sites that a build script or a proc macro ran, sorted.
     pub(crate) ran_while_building: Vec<u32>,
-    /// A digest of what the build scripts of local packages made, and of the state of `reads`.
-    pub(crate) generated: Digest,
-    /// The folders that hold the root file of each compiled target, build scripts aside.
-    pub(crate) source_folders: BTreeSet<PathBuf>,
+    /// A digest of what the build script of each local package made, by the package's name.
+    pub(crate) generated: BTreeMap<String, Digest>,
 }
 
 /// One build of the instrumented copy, which may have failed.
@@ -261,31 +258,37 @@ fn finish(
             .behind_features(&builder.members, &build.artifacts),
     );
     let reads = build_reads(builder, &build)?;
-    let mut generated = Digester::default();
-    generated.and(script_outputs(builder, &build)).reads(&reads);
     Ok(Compiled {
         slots: attempt.slots,
         ran_while_building: attempt.ran_while_building,
-        generated: generated.finish(),
+        generated: script_outputs(builder, &build),
         artifacts: build.artifacts,
         test_binaries: build.test_binaries,
-        source_folders: build.source_folders,
         omissions,
         reads,
     })
 }
 
-/// A digest of the files, `cfg`s and variables that the build scripts of local packages have made.
-fn script_outputs(builder: &Builder, build: &Build) -> Digest {
-    let mut digests = BTreeSet::new();
+/// A digest of the files, `cfg`s and variables that each local package's build script has made.
+fn script_outputs(builder: &Builder, build: &Build) -> BTreeMap<String, Digest> {
+    let mut digests = BTreeMap::<String, BTreeSet<Digest>>::new();
     for script in &build.scripts {
         if cargo::is_local(&script.package_id) {
             let mut digester = Digester::default();
             digester.tree(builder.context, script.out_dir.as_ref());
             digester.and(format!("{:?}{:?}", script.cfgs, script.env));
-            digests.insert(digester.finish());
+            let package = cargo::package_name(&script.package_id).into();
+            digests
+                .entry(package)
+                .or_default()
+                .insert(digester.finish());
         }
     }
-    let all = Vec::from_iter(digests).concat();
-    Digester::default().and(all).finish()
+    let joined = |runs| {
+        Digester::default()
+            .and(Vec::from_iter(runs).concat())
+            .finish()
+    };
+    let packages = digests.into_iter();
+    packages.map(|(name, runs)| (name, joined(runs))).collect()
 }

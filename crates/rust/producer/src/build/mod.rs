@@ -2,7 +2,6 @@
 
 mod builder;
 mod compile;
-mod context_digest;
 mod diagnostics;
 pub(crate) mod doctests;
 mod examples;
@@ -17,7 +16,6 @@ mod trim;
 
 pub use builder::Builder;
 pub use compile::{Compiled, build_plain, compile_and_withdraw};
-pub(crate) use context_digest::context_digest;
 pub(crate) use listing::list_tests;
 pub(crate) use original_path::Originals;
 pub use test_binary::TestTarget;

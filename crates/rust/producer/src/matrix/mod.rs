@@ -44,7 +44,7 @@ pub(crate) fn mutate(
         (None, Some(changes)) => (Some(ChangedLines::of(builder, changes)?), None),
         (None, None) => (None, None),
     };
-    let history = History::open(builder, settings.operators)?;
+    let history = History::open(builder, settings.operators);
     history.saving(|| {
         let mut build = mutants::build(builder, settings.operators, changed.as_ref(), &history)?;
         if let Some(changed) = &changed {
@@ -111,6 +111,7 @@ fn run(
         plan,
     };
     let plain_only = rebuild.run(&mut build.matrix, &chosen, enough)?;
+    history.tell_losses(builder.progress);
     if !builder.cargo.runtime.is_stable() {
         build.matrix.observed = infections::observe(&build, &pool, &rebuild.plan);
     }

@@ -2,10 +2,7 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
-use lab_model::InputKind;
-use lab_producer::inputs::{self, Reads};
 use lab_producer::{Context, Error, Identity, Origin, Subject, bulk, files};
 
 use super::copy::{Trees, fetch};
@@ -69,6 +66,11 @@ impl Digester {
         self.0.finalize().into()
     }
 
+    /// The first 64 bits of the digest, for parts of which many are kept.
+    pub fn short(&self) -> u64 {
+        u64::from_le_bytes(self.finish().as_chunks().0[0])
+    }
+
     /// Adds the names and the contents of all files in a folder.
     pub fn tree(&mut self, context: &Context, tree: &Path) {
         self.files(tree, &files::project_entries(context, tree), |_| false);
@@ -98,17 +100,6 @@ impl Digester {
                 self.and(content.finalize().as_bytes());
             }
         }
-    }
-
-    /// Hashes the present state of the files and environment variables that were read. If not all
-    /// of them are known, the digest equals no other.
-    pub fn reads(&mut self, reads: &Reads) -> &mut Self {
-        let recorded = inputs::record(reads);
-        let mut kinds = recorded.iter().map(|input| input.kind);
-        if kinds.any(|kind| kind == InputKind::Unknown) {
-            self.and(format!("{:?}", SystemTime::now()));
-        }
-        self.and(format!("{recorded:?}"))
     }
 
     pub fn configuration(&mut self, configuration: &Configuration) {

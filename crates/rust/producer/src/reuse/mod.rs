@@ -1,12 +1,28 @@
-//! Keeps the results of the last run on a subject, so that only what an edit affects is run again.
+//! Keeps the results of earlier runs on a subject, so that only what an edit affects is run again.
 //!
-//! An `Outline` splits the sources into function bodies and the frame around them. A change to the
-//! frame voids everything, and a change to a body voids the runs that entered that function.
+//! | A change to | Voids | See |
+//! |---|---|---|
+//! | a setting, a dependency, or an item outside tests | everything | `context`, `outline` |
+//! | the body of a function | the runs that entered it | `outline` |
+//! | test code | the tests that can reach it by name | `test_items`, `test_code` |
+//! | a line number | the tests that can see it | `line_numbers` |
+//! | a file or a variable that tests read | those tests | `stored` |
 
+mod code;
+mod context;
+mod coupling;
+mod dependencies;
 mod history;
+mod influence;
 mod line_numbers;
 mod outline;
+mod plain_edits;
+mod revalidation;
+mod settings;
 mod stored;
+mod test_code;
+mod test_items;
 
 pub(crate) use history::History;
-pub(crate) use stored::{EditOutcomes, MutantKey};
+pub(crate) use plain_edits::{EditOutcomes, EditQuestion};
+pub(crate) use stored::MutantKey;

@@ -15,6 +15,6 @@ pub mod result;
 pub mod runner;
 pub mod runner_cache;
 pub mod setup;
-mod symbols;
+pub(crate) mod symbols;
 mod temporary;
 pub mod test_inputs;

@@ -1,5 +1,6 @@
 //! What the symbols of a test binary say about the state that its tests can share.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
@@ -37,13 +38,22 @@ pub(crate) struct Abilities {
 
 /// Reads from its symbols what a test binary may do. One that has no symbols may do anything.
 pub(crate) fn abilities(binary: &Path) -> Abilities {
-    read(binary).unwrap_or(Abilities {
+    read(binary, is_harmless).unwrap_or(Abilities {
         keeps_state: true,
         lists_variables: true,
     })
 }
 
-fn read(binary: &Path) -> Option<Abilities> {
+/// Whether a test can leave something in its process other than in the statics of foreign crates.
+pub(crate) fn keeps_state_of(binary: &Path, own_crates: &BTreeSet<String>) -> bool {
+    let is_foreign = |name: &str| {
+        name.contains("::") && !lab_syntax::words(name).any(|word| own_crates.contains(word))
+    };
+    let abilities = read(binary, |name| is_harmless(name) || is_foreign(name));
+    abilities.is_none_or(|abilities| abilities.keeps_state)
+}
+
+fn read(binary: &Path, is_harmless: impl Fn(&str) -> bool) -> Option<Abilities> {
     let bytes = std::fs::read(binary).ok()?;
     let file = object::File::parse(&*bytes).ok()?;
     file.symbols().next()?;

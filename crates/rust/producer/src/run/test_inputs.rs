@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use lab_process::Activity;
 use lab_producer::inputs::Reads;
+use serde::{Deserialize, Serialize};
 
 use crate::build::{Builder, Originals};
 use crate::project::copy::Bulk;
@@ -32,18 +33,32 @@ const SYSTEM_PATHS: [&str; 12] = [
 /// What a run of a test depends on besides the compiled code.
 pub(crate) struct TestInputs {
     pub reads: Reads,
+    pub touched: Touched,
     /// The source files whose text the test reads or compiles, by their position in the project.
     pub sources: BTreeSet<usize>,
     /// Whether the test starts cargo or rustc.
     pub compiles: bool,
     /// Whether the test can leave anything outside its process, or meet anything that another has left.
     pub has_side_effects: bool,
+    /// Whether the test uses a temporary file by a name that another test could use too.
+    pub names_temporary_file: bool,
+}
+
+/// The files and folders of the workspace that a test has touched, by their path from its root.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Touched {
+    /// What the test opened, listed or had cargo compile, or tried to.
+    pub opened: BTreeSet<PathBuf>,
+    pub looked_up: BTreeSet<PathBuf>,
 }
 
 /// Maps the paths that a test touched in the copy to the user's own files, to give its [`TestInputs`].
 /// Unlike a `Builder`, it can be shared between threads.
 pub(crate) struct InputResolver<'a> {
     scratch: &'a Path,
+    workspace: &'a Path,
+    /// The folder that holds the temporary folder of each test.
+    temporary: &'a Path,
     sources: Vec<&'a Path>,
     originals: Originals<'a>,
     bulk: &'a Bulk,
@@ -71,6 +86,8 @@ impl<'a> InputResolver<'a> {
         let library_folders = std::env::split_paths(&library_path);
         Self {
             scratch: &builder.cargo.scratch,
+            workspace: &builder.workspace,
+            temporary: &pool.isolation.temporary,
             sources: files.map(|file| file.path.as_path()).collect(),
             originals: Originals::of(builder),
             bulk: &builder.bulk,
@@ -88,12 +105,21 @@ impl<'a> InputResolver<'a> {
         let compiles = starts_compiler(activity);
         // Cargo only looks at a file that it has built before.
         let looked_up = activity.looked_up.iter().filter(|_| compiles);
-        let touched = activity.opened.iter().chain(looked_up);
-        let mut sources = BTreeSet::from_iter(touched.filter_map(|path| self.source_at(path)));
+        let opened = activity.opened.iter().chain(looked_up);
+        let mut sources =
+            BTreeSet::from_iter(opened.clone().filter_map(|path| self.source_at(path)));
         // The portable path sees no look at a file, and nothing that some programs do.
         if activity.ran_unseen || compiles && !self.sees_runs {
             sources.extend(0..self.sources.len());
         }
+        let touched = Touched {
+            opened: opened.filter_map(|path| self.in_workspace(path)).collect(),
+            looked_up: activity
+                .looked_up
+                .iter()
+                .filter_map(|path| self.in_workspace(path))
+                .collect(),
+        };
         let mut reads = Reads {
             contents: self.originals(&activity.opened),
             entries: self.originals(&activity.looked_up),
@@ -119,12 +145,39 @@ impl<'a> InputResolver<'a> {
         } else if !self.sees_runs {
             reads.unknown = Some("this system does not show what tests read".into());
         }
+        let mut paths = activity.opened.iter().chain(&activity.looked_up);
         TestInputs {
+            names_temporary_file: paths.any(|path| self.is_named_temporary(path)),
             has_side_effects: activity.wrote || activity.communicated || !self.sees_runs,
             reads,
+            touched,
             sources,
             compiles,
         }
+    }
+
+    /// Whether a path lies in a test's temporary folder, under a name that `tempfile` did not draw.
+    fn is_named_temporary(&self, path: &Path) -> bool {
+        let name = path
+            .strip_prefix(self.temporary)
+            .ok()
+            .and_then(|inside| inside.iter().nth(1));
+        name.is_some_and(|name| !name.to_string_lossy().starts_with(".tmp"))
+    }
+
+    /// The path from the root of the workspace to what a path leads to, or to its first missing part.
+    fn in_workspace(&self, path: &Path) -> Option<PathBuf> {
+        if !path.starts_with(self.scratch.join("tree")) {
+            return None;
+        }
+        let resolve = |start: &Path| {
+            let missing = path.strip_prefix(start).ok()?.iter().take(1);
+            Some(PathBuf::from_iter(
+                start.canonicalize().ok()?.iter().chain(missing),
+            ))
+        };
+        let real = path.ancestors().find_map(resolve)?;
+        Some(real.strip_prefix(self.workspace).ok()?.into())
     }
 
     fn source_at(&self, path: &Path) -> Option<usize> {

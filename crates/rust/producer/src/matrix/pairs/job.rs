@@ -55,6 +55,9 @@ impl<'a> Job<'a> {
                 "{kept} of {all} pairs are kept from the last run; `--no-shortcut reuse` runs them again"
             ));
         }
+        if is_shown {
+            request.history.tell_losses(progress);
+        }
         let shape = Shape::of_switches(request.slots);
         Self {
             table: Table::new(rows, &request.switches, request.stops_at_first_kill),

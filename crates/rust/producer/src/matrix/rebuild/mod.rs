@@ -13,10 +13,9 @@ use self::plan::{PlannedRebuild, RebuildCause, RebuildPlan};
 use self::rebuilder::{EditRequest, Rebuilder};
 use crate::build::{Builder, Test};
 use crate::matrix::obstacle::Obstacle;
-use crate::reuse::{EditOutcomes, History, MutantKey};
+use crate::reuse::{EditOutcomes, EditQuestion, History};
 use crate::run::baseline::Baseline;
 use crate::run::pool::Pool;
-use crate::run::result::is_failure;
 use crate::run::test_inputs::InputResolver;
 
 /// The last pass over a kill matrix, which corrects the mutants that need a build of their own.
@@ -141,16 +140,14 @@ impl<'a> RebuildPass<'a> {
         lazy: &mut LazyRebuilder<'a>,
     ) -> Result<Vec<Outcome>, Error> {
         let (pool, mutant) = (self.pool, &mut matrix.mutants[id.0 as usize]);
-        let name_of = |test: &TestId| pool.tests[test.0 as usize].0.name.as_str();
-        let names = Vec::from_iter(tests.iter().map(name_of));
-        let request = EditRequest {
-            id,
+        let tests = Vec::from_iter(tests.iter().map(|test| &pool.tests[test.0 as usize].0));
+        let question = EditQuestion {
             mutant,
-            tests: &names,
+            tests: &tests,
             runs_whole_binaries: self.plan.mutants[&id].tests.is_none(),
             stops_at_first_kill: self.stops_at_first_kill,
         };
-        let Some(edit) = self.recall_or_build(&request, lazy)? else {
+        let Some(mut edit) = self.recall_or_build(id, &question, lazy)? else {
             return Ok(vec![Outcome::Unmeasured; tests.len()]);
         };
         mutant.viability = if edit.is_unviable {
@@ -160,35 +157,40 @@ impl<'a> RebuildPass<'a> {
         };
         let omissions = &mut matrix.omissions;
         omissions.retain(|omission| omission.kind != Omitted::Mutant || omission.name != mutant.id);
+        edit.outcomes.extend(edit.joint_kill);
         // A test that was not run, as another had failed, keeps no kill that is in doubt.
-        let outcome = |name: &&str| edit.outcomes.get(*name).copied().unwrap_or(Outcome::Passed);
-        Ok(names.iter().map(outcome).collect())
+        let outcome = |test: &&Test| {
+            edit.outcomes
+                .get(&test.name)
+                .copied()
+                .unwrap_or(Outcome::Passed)
+        };
+        Ok(tests.iter().map(outcome).collect())
     }
 
     /// The test outcomes on a mutant's own build, stored from an earlier run or else measured now.
     /// `None` if the mutant may not be built.
     fn recall_or_build(
         &mut self,
-        request: &EditRequest,
+        id: MutantId,
+        question: &EditQuestion,
         lazy: &mut LazyRebuilder<'a>,
     ) -> Result<Option<EditOutcomes>, Error> {
-        let (builder, cause) = (self.builder, self.plan.mutants[&request.id].cause);
-        let (mutant, reason) = (&request.mutant.id, cause.reason());
+        let (builder, cause) = (self.builder, self.plan.mutants[&id].cause);
+        let (mutant, reason) = (&question.mutant.id, cause.reason());
         if builder.cargo.selection.no_rebuild {
             debug!(mutant, reason, "--no-rebuild leaves a mutant unmeasured");
             // An omission already says why a mutant has no switch.
             if cause != RebuildCause::NoSwitch {
                 let reason = format!("{reason}; leave out --no-rebuild");
-                self.obstacles
-                    .insert(Obstacle::new(request.id, reason, None));
+                self.obstacles.insert(Obstacle::new(id, reason, None));
             }
             return Ok(None);
         }
-        let key = MutantKey::of(request.mutant);
-        let known = self.history.plain_edit(key);
-        if answers(&known, request) {
+        let recalled = self.history.recall_plain_edit(builder, question);
+        if recalled.is_complete() {
             debug!(mutant, reason, "the rebuild of a mutant is reused");
-            return Ok(Some(known));
+            return Ok(Some(recalled.known));
         }
         let isolation = &self.pool.isolation;
         let rebuilder = match &mut lazy.rebuilder {
@@ -200,14 +202,20 @@ impl<'a> RebuildPass<'a> {
             builder.progress.phase("rebuilding plain edits", count);
         }
         info!(mutant, reason, "rebuilding a mutant");
-        let result = rebuilder.test_edit(request)?;
+        let result = rebuilder.test_edit(&EditRequest {
+            id,
+            mutant: question.mutant,
+            tests: &recalled.open_tests,
+            runs_whole_binaries: recalled.runs_whole_binaries,
+            stops_at_first_kill: self.stops_at_first_kill,
+        })?;
         builder.progress.advance(1);
         if result.obstacles.is_empty() {
             self.history
-                .record_plain_edit(key, result.found.clone(), result.inputs);
+                .record_plain_edit(question, &recalled, &result.found, &result.inputs);
         }
         self.obstacles.extend(result.obstacles);
-        Ok((!result.is_denied).then_some(result.found))
+        Ok((!result.is_denied).then(|| recalled.and(question, result.found)))
     }
 
     /// Writes the test outcomes on mutants' own builds into the kill matrix. A pass gets a new cell
@@ -235,13 +243,4 @@ impl<'a> RebuildPass<'a> {
         cells.retain(|cell| mutants[cell.mutant.0 as usize].viability == Viability::Viable);
         cells.sort();
     }
-}
-
-/// Whether the stored outcomes on a mutant's own build leave none of the requested tests to run.
-fn answers(known: &EditOutcomes, request: &EditRequest) -> bool {
-    let recall = |name: &&str| known.outcomes.get(*name).copied();
-    let mut outcomes = request.tests.iter().map(recall);
-    known.is_unviable
-        || outcomes.clone().all(|outcome| outcome.is_some())
-        || request.stops_at_first_kill && outcomes.any(|outcome| outcome.is_some_and(is_failure))
 }

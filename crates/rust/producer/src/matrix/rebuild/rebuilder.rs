@@ -1,8 +1,10 @@
 //! Builds one plain edit after another, and runs tests on each.
 
-use lab_model::{Inputs, Mutant, MutantId, Outcome};
+use std::collections::BTreeMap;
+
+use lab_model::{Mutant, MutantId, Outcome};
+use lab_producer::Error;
 use lab_producer::isolation::{Isolation, KillCheck, TimeLimit, confirm_kill};
-use lab_producer::{Error, inputs};
 use rayon::prelude::*;
 
 use crate::build::{Builder, Test, TestTarget};
@@ -12,7 +14,7 @@ use crate::run::binaries::WholeBinary;
 use crate::run::pool::Admission;
 use crate::run::reference::{EditBuild, EditStatus, PlainEdit, ReferenceBuild, ReferenceRun};
 use crate::run::result::{TestRun, is_failure};
-use crate::run::test_inputs::InputResolver;
+use crate::run::test_inputs::{InputResolver, TestInputs};
 
 /// Edits one mutant at a time into the source, builds it and tests it. It holds the runs of the
 /// same tests on the unchanged code, which give their setups and time limits.
@@ -42,8 +44,8 @@ pub(super) struct EditResult {
     /// Whether the mutant could not be built within the sandbox, so that no test ran.
     pub is_denied: bool,
     pub found: EditOutcomes,
-    /// The files and environment variables that the tests read.
-    pub inputs: Inputs,
+    /// The files and environment variables that each test read, by its name.
+    pub inputs: BTreeMap<String, TestInputs>,
     pub obstacles: Vec<Obstacle>,
 }
 
@@ -138,7 +140,7 @@ impl<'a> Rebuilder<'a> {
             let runs = runs.map(|((_, reference), test)| run_confirmed(reference, test, isolation));
             for ((test, _), run) in chunk.iter().zip(runs.collect::<Result<Vec<_>, _>>()?) {
                 let read = self.resolver.resolve(&run.activity, Some(Vec::new()));
-                result.inputs.merge(inputs::record(&read.reads));
+                result.inputs.insert(test.name.clone(), read);
                 obstacles.extend(Obstacle::of_run(request.id, test, &run, isolation));
                 outcomes.insert(test.name.clone(), run.outcome);
                 if request.stops_at_first_kill && is_failure(run.outcome) {
@@ -153,7 +155,7 @@ impl<'a> Rebuilder<'a> {
             let run = run_confirmed(reference, Some(&binary.test), isolation)?;
             if run.outcome.is_kill() {
                 let failed = &self.build.tests[binary.failed_test(&run.output).0 as usize];
-                outcomes.insert(failed.name.clone(), run.outcome);
+                result.found.joint_kill = Some((failed.name.clone(), run.outcome));
                 break;
             }
         }

@@ -2,7 +2,7 @@
 
 mod compile_time;
 pub(crate) mod const_calls;
-mod crate_tree;
+pub(crate) mod crate_tree;
 mod doctest_survey;
 mod features;
 mod file;
