@@ -228,8 +228,7 @@ fn a_mutant_of_a_constant_is_rebuilt_only_for_a_new_test_that_uses_the_constant(
     let fixture = Fixture::library(
         "const fn flipped(on: bool) -> bool { !on }
         const RARE: bool = flipped(true);
-        pub fn pick(key: char) -> bool { match key { 'r' => rare_one(), _ => key.is_numeric() } }
-        fn rare_one() -> bool { RARE }
+        pub fn pick(key: char) -> bool { match key { 'r' => RARE, _ => key.is_numeric() } }
         #[test] fn plain() { assert!(pick('1')) } // new",
     );
     let first_kill = "mutants --operators cargo-mutants --function flipped";
@@ -286,7 +285,7 @@ fn narrow_runs_and_wide_ones_use_what_the_others_learnt() {
     let wide = Run::of(&fixture, MATRIX);
     assert_eq!(wide.kept(), (narrow.pairs(), wide.pairs()));
     for flags in [
-        "--matrix --function twice",
+        "--matrix -p user",
         "--file base/src/lib.rs --test counts --lib",
     ] {
         let (kept, all) = Run::of(&fixture, &format!("mutants --operators pit {flags}")).kept();
@@ -319,4 +318,23 @@ fn a_run_of_one_package_sees_an_edit_of_another_and_notes_name_what_changed() {
     listed().check_note("no earlier result is kept, as `struct Added` in base/src/lib.rs is new");
     fixture.write("notes.txt", "");
     listed().check_note("no earlier result is kept, as notes.txt is new");
+}
+
+#[test]
+fn a_mutant_has_one_id_from_any_folder_of_its_workspace() {
+    let fixture = workspace();
+    let id = |folder, flags| {
+        let run = Run::in_folder(&fixture, folder, &format!("mutants --list {flags}"));
+        mutant(&run.report, 2, ">", ">=")["id"]
+            .as_str()
+            .unwrap()
+            .to_owned()
+    };
+    let from_root = id("", "");
+    assert_eq!(id("base/src", ""), from_root);
+    assert_eq!(id("", "-p base"), from_root);
+    let patch = fixture.text(&format!(
+        "mutants --manifest-path base/Cargo.toml --patch --id {from_root}"
+    ));
+    assert!(patch.contains("n >= 5"), "{patch}");
 }

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use lab_syntax::Placement;
 use lab_syntax::{Diagnostic, Edits, Function, Markers, ObservationPoints, Rendered, Rewrite};
 use lab_syntax::{Origin, Source, Span, Tracers, Unmeasured};
 
@@ -21,6 +22,8 @@ const MIN_SLOTS: u32 = 32;
 ///
 /// As a [`Rewrite`], whose units are the functions, it withdraws what the compiler rejects.
 pub struct Switches<'a> {
+    /// The numbers that functions report at places inside them, each after its function's position.
+    watches: Vec<(usize, &'a Placement, usize)>,
     source: &'a Source,
     functions: Vec<SwitchedFunction<'a>>,
     first_number: usize,
@@ -46,7 +49,13 @@ impl<'a> Switches<'a> {
             markers: Markers::default(),
             tracers: Tracers::default(),
             rendered: Rendered::default(),
+            watches: Vec::new(),
         }
+    }
+
+    /// Has the function at this position report a number at a place, as it does its own on entry.
+    pub fn watch(&mut self, function: usize, place: &'a Placement, number: usize) {
+        self.watches.push((function, place, number));
     }
 
     /// Reuses what an earlier build learnt about which mutants compile, which saves compilations.
@@ -162,6 +171,14 @@ impl Rewrite for Switches<'_> {
             );
             if !switched.takes_calls {
                 continue;
+            }
+            for (_, place, number) in self.watches.iter().filter(|watch| watch.0 == index) {
+                let call = format!("::__lab::enter({number});");
+                match place {
+                    Placement::Around(span) => edits.wrap(span, format!("{{ {call} ("), ") }"),
+                    Placement::Before(offset) => edits.insert(*offset, call),
+                    _ => unreachable!("a watch stands before a statement or an expression"),
+                }
             }
             switched.limit_copies();
             // With room to spare, an edit of one function seldom renumbers the slots of the others,

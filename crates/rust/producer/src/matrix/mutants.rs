@@ -23,13 +23,6 @@ pub(crate) struct MutantBuild {
     pub compiled: Compiled,
 }
 
-/// How many functions and mutants the files so far have had.
-#[derive(Default)]
-struct Totals {
-    functions: usize,
-    mutants: usize,
-}
-
 /// Builds the project with its mutants. With `changed`, only the functions on those lines get any.
 pub(crate) fn build(
     builder: &Builder,
@@ -40,9 +33,9 @@ pub(crate) fn build(
     let (files, known) = (&builder.sources.files, history.judgements());
     let filters = builder.mutant_filters()?;
     let prepare = || {
-        let mut totals = Totals::default();
+        let mut total = 0;
         let recalled = |file| {
-            let mut rewrite = switches(builder, file, operators, changed, &mut totals)?;
+            let mut rewrite = switches(builder, file, operators, changed, history, &mut total)?;
             rewrite.recall(&known);
             if builder.cargo.runtime.is_stable() {
                 rewrite.spare_const_functions();
@@ -84,7 +77,8 @@ fn switches<'a>(
     (file, filter): (&'a SourceFile, &MutantFilter),
     operators: OperatorSet,
     changed: Option<&ChangedLines>,
-    totals: &mut Totals,
+    history: &'a History,
+    total: &mut usize,
 ) -> Result<Switches<'a>, Error> {
     let mutator = file.is_measured().then(|| builder.mutator(file, operators));
     let mutator = mutator.transpose()?;
@@ -101,17 +95,19 @@ fn switches<'a>(
         if !mutants.iter().any(|mutant| filter.takes(mutant)) {
             mutants.clear();
         }
-        totals.mutants += mutants.len();
-        if totals.mutants > MAX_MUTANTS {
+        *total += mutants.len();
+        if *total > MAX_MUTANTS {
             let fix = "measure it in parts, with --package or --file";
             let message = format!("it has more mutants than the limit of {MAX_MUTANTS}; {fix}");
             return Err(Error::Input(message));
         }
         functions.push((function, flow, mutants));
     }
-    let first_number = totals.functions;
-    totals.functions += functions.len();
-    Ok(Switches::new(&file.source, first_number, functions))
+    let mut switches = Switches::new(&file.source, history.first_number(file), functions);
+    for watch in history.watches(file) {
+        switches.watch(watch.function, &watch.placement, watch.number);
+    }
+    Ok(switches)
 }
 
 impl MutantBuild {

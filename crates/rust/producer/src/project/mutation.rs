@@ -1,5 +1,7 @@
 //! Makes and filters the mutants of a project's files by the settings of their packages.
 
+use std::path::Path;
+
 use lab_mutant_generator::{MutantFilter, Mutator, OperatorSet, Patterns};
 use lab_producer::{Error, files};
 use lab_syntax::syn;
@@ -23,7 +25,10 @@ impl Project<'_> {
                 )));
             }
         }
-        match Mutator::new(&file.name, &file.source, &file.macros, operators) {
+        // From the root of the workspace, an id is the same in whichever folder lab is started.
+        let path = file.path.strip_prefix(&self.workspace).ok();
+        let path = path.and_then(Path::to_str).unwrap_or(&file.name);
+        match Mutator::new(path, &file.source, &file.macros, operators) {
             Ok(mutator) => Ok(mutator.with_errors(errors)),
             Err(error) => Err(Error::Input(format!("{}: {error}", file.name))),
         }

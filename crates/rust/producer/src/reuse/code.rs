@@ -104,21 +104,14 @@ impl Code {
         }
         let definitions = parsed.values().flat_map(|file| &file.source.macros);
         let macros = Vec::from_iter(definitions.map(|(name, _)| name.clone()));
-        let mut files = Vec::new();
+        let (mut files, mut first_number) = (Vec::new(), 0);
         for (path, file) in &parsed {
-            files.push(CodeFile::new(builder, path, file, &macros));
+            let mut file = CodeFile::new(builder, path, file, &macros);
+            file.first_number = first_number;
+            first_number += file.functions.len();
+            files.push(file);
         }
         let paths = Vec::from_iter(parsed.keys());
-        // The build numbers the functions of its own files, in their order.
-        let mut order = Vec::from_iter(0..files.len());
-        let own = &builder.sources.files;
-        let position = |path: &PathBuf| own.iter().position(|file| file.path == *path);
-        order.sort_by_key(|&file| position(paths[file]).unwrap_or(usize::MAX));
-        let mut first_number = 0;
-        for file in order {
-            files[file].first_number = first_number;
-            first_number += files[file].functions.len();
-        }
         let crate_of = |(package, target, own): (&Package, &Target, Vec<PathBuf>)| {
             let found = Vec::from_iter(own.iter().flat_map(|path| paths.binary_search(&path)));
             let root = target.src_path.canonicalize().unwrap_or_default();

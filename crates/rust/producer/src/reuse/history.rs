@@ -15,6 +15,7 @@ use tracing::{debug, info};
 use super::code::Code;
 use super::context::Context;
 use super::dependencies::Packages;
+use super::influence::{Watch, Watches};
 use super::line_numbers;
 use super::outline::Outline;
 use super::settings::Settings;
@@ -22,6 +23,8 @@ use super::stored::{MutantKey, StoredHistory, StoredRun, TestHistory};
 use super::test_code::Suite;
 use crate::build::{Builder, Compiled, Test, TestTarget};
 use crate::project::digest::Digester;
+use crate::project::sources::SourceFile;
+use crate::run::binaries::WHOLE_BINARY;
 use crate::run::result::{Certainty, PairResult};
 use crate::run::test_inputs::TestInputs;
 use crate::session::FunctionSet;
@@ -29,8 +32,6 @@ use crate::session::FunctionSet;
 /// The pause between two saves is this many times what one takes, and at least [`LEAST_PAUSE`].
 const PAUSE_PER_SAVE: u32 = 30;
 const LEAST_PAUSE: Duration = Duration::from_millis(100);
-/// The end of the name of all tests of a binary that run in one process.
-pub(super) const WHOLE_BINARY: &str = " and the others of its binary";
 /// How many causes a note names.
 const MOST_CAUSES: usize = 3;
 
@@ -40,6 +41,7 @@ pub(crate) struct History {
     pub(super) settings: Settings,
     pub(super) code: Code,
     pub(super) suite: Suite,
+    pub(super) watches: Watches,
     /// The digest of the lines and columns at which the code outside tests lies.
     pub(super) product_places: u64,
     /// Whether the code outside tests can learn a line number.
@@ -128,6 +130,7 @@ impl History {
                 file,
                 changed_variables,
             }),
+            watches: Watches::of(builder, &code),
             kind_of_build: Digester::default().and(kind_of_build).short(),
             product_places: outline.places,
             packages: OnceLock::new(),
@@ -137,6 +140,22 @@ impl History {
             code,
             suite,
         }
+    }
+
+    /// The number of a file's first function. It is the same whichever packages are selected.
+    pub fn first_number(&self, file: &SourceFile) -> usize {
+        self.code
+            .file_of(file)
+            .map_or(0, |known| known.first_number)
+    }
+
+    /// The calls that a file needs, to tell which constants a run uses.
+    pub fn watches(&self, file: &SourceFile) -> &[Watch] {
+        let watches = self
+            .code
+            .file_of(file)
+            .and_then(|file| self.watches.by_file.get(&file.path));
+        watches.map_or(&[], Vec::as_slice)
     }
 
     /// Which mutants of each unedited function compiled in the last run, by the function's number.

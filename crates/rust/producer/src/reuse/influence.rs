@@ -3,12 +3,33 @@
 //! Such a mutant takes a build of its own. A new test that runs none of this code passes on it as on
 //! the unchanged code, so the mutant need not be built again.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
 
-use lab_syntax::{Item, ItemKind, Span, contains};
+use lab_syntax::{Item, ItemKind, Placement, Span, contains};
 
 use super::code::{Body, Code, CodeFile};
+use crate::build::Builder;
 use crate::session::FunctionSet;
+
+/// A call that reports a number, as a function does on entry, before a constant is used.
+pub(crate) struct Watch {
+    /// The position of the function in its file.
+    pub function: usize,
+    pub placement: Placement,
+    pub number: usize,
+}
+
+/// The calls that tell which constants a run uses.
+#[derive(Default)]
+pub(super) struct Watches {
+    /// The calls in each file, by its path from the root of the workspace.
+    pub by_file: HashMap<PathBuf, Vec<Watch>>,
+    /// The number that each constant or static reports, by its name.
+    numbers: HashMap<String, usize>,
+    /// The uses that a call comes before, each as the number of its function and its offset.
+    uses: HashSet<(usize, usize)>,
+}
 
 /// The code whose behaviour a mutant may change.
 #[derive(Default)]
@@ -23,9 +44,69 @@ pub(super) struct Influence {
     pub is_unbounded: bool,
 }
 
-impl Influence {
+impl Watches {
+    pub fn of(builder: &Builder, code: &Code) -> Self {
+        let mut watches = Self::default();
+        let first: usize = code.files.iter().map(|file| file.functions.len()).sum();
+        for (_, item) in code
+            .product_items()
+            .filter(|(file, item)| is_computed(file, item))
+        {
+            let number = first + watches.numbers.len();
+            watches
+                .numbers
+                .entry(item.names[0].clone())
+                .or_insert(number);
+        }
+        for source in &builder.sources.files {
+            let Some(file) = code.file_of(source) else {
+                continue;
+            };
+            let own = watches.by_file.entry(file.path.clone()).or_default();
+            for (index, ((function, flow, _), body)) in
+                source.functions().zip(&file.functions).enumerate()
+            {
+                let text = &file.text[body.inside.clone()];
+                if body.loose_ends.is_none() || function.is_in_macro || text.contains("const") {
+                    continue;
+                }
+                for (offset, word) in words_at(file, &body.inside) {
+                    let Some(&number) = watches.numbers.get(word) else {
+                        continue;
+                    };
+                    // A macro may print its input, or take it apart.
+                    let before = &file.text[body.inside.start..offset];
+                    if ["!(", "![", "!{", "! {"]
+                        .iter()
+                        .any(|call| before.contains(call))
+                    {
+                        break;
+                    }
+                    let mut points = flow.governing(&(offset..offset + word.len())).into_iter();
+                    let point = points.find(|point| match &point.placement {
+                        Placement::Before(start) => *start <= offset && point.cfg.is_empty(),
+                        Placement::Around(span) => span.contains(&offset) && point.cfg.is_empty(),
+                        _ => false,
+                    });
+                    let Some(point) = point else { continue };
+                    watches.uses.insert((file.first_number + index, offset));
+                    let is_same =
+                        |old: &Watch| old.number == number && old.placement == point.placement;
+                    if !own.iter().any(is_same) {
+                        own.push(Watch {
+                            function: index,
+                            placement: point.placement.clone(),
+                            number,
+                        });
+                    }
+                }
+            }
+        }
+        watches
+    }
+
     /// What an edit at this offset of a file may influence.
-    pub fn of(code: &Code, file: &CodeFile, offset: usize) -> Influence {
+    pub fn influence(&self, code: &Code, file: &CodeFile, offset: usize) -> Influence {
         let mut influence = Influence {
             is_unbounded: code.is_embedded,
             ..Influence::default()
@@ -34,7 +115,7 @@ impl Influence {
             .product_items()
             .find(|item| item.span.contains(&offset))
         {
-            Some(item) => influence.add((file, item), offset),
+            Some(item) => self.add(&mut influence, (file, item), offset, None),
             None => influence.is_unbounded = true,
         }
         let mut followed = BTreeSet::new();
@@ -50,7 +131,7 @@ impl Influence {
                 for (offset, _) in words_at(file, &item.span).filter(|(_, word)| *word == name) {
                     let is_in_doc = item.docs.iter().any(|doc| doc.contains(&offset));
                     if !is_in_doc && may_be_use(&file.text, offset..offset + name.len()) {
-                        influence.add((file, item), offset);
+                        self.add(&mut influence, (file, item), offset, Some(&name));
                     }
                 }
             }
@@ -59,12 +140,18 @@ impl Influence {
         influence
     }
 
-    /// Notes that the code at an offset may change, as it is edited or as it uses a name that does.
-    fn add(&mut self, (file, item): (&CodeFile, &Item), offset: usize) {
-        self.is_unbounded |= file.runs_while_building || !file.is_traced;
-        self.is_unbounded |= item.has_unknown_attribute || item.mentions.acts_unnamed;
+    /// Notes that the code at an offset may change, as it is edited or as it uses the name `used`.
+    fn add(
+        &self,
+        influence: &mut Influence,
+        (file, item): (&CodeFile, &Item),
+        offset: usize,
+        used: Option<&String>,
+    ) {
+        influence.is_unbounded |= file.runs_while_building || !file.is_traced;
+        influence.is_unbounded |= item.has_unknown_attribute || item.mentions.acts_unnamed;
         if item.kind == ItemKind::Value {
-            return self.names.extend(item.names.clone());
+            return influence.names.extend(item.names.clone());
         }
         let holds = |(body, _): &(&Body, usize)| contains(&body.inside, &(offset..offset));
         let outermost = file.functions.iter().zip(file.first_number..).find(holds);
@@ -73,17 +160,34 @@ impl Influence {
             ItemKind::Function | ItemKind::Impl | ItemKind::Trait
         );
         let Some((body, number)) = outermost.filter(|_| is_plain_item) else {
-            self.is_unbounded = true;
+            influence.is_unbounded = true;
             return;
         };
-        self.functions.push(number);
+        influence.functions.push(number);
         if body.is_const {
-            self.names.insert(body.name.clone());
+            influence.names.insert(body.name.clone());
         } else if body.loose_ends.is_none() {
-            self.is_unbounded = true;
+            influence.is_unbounded = true;
         }
-        self.reports.insert(number);
+        let watched = used.filter(|_| self.uses.contains(&(number, offset)));
+        let reported = watched.and_then(|name| self.numbers.get(name));
+        influence
+            .reports
+            .insert(reported.copied().unwrap_or(number));
     }
+}
+
+/// Whether an item is a constant or a static that calls something. Only the uses of those are
+/// watched, as each watch slows the tests. Any other counts as used wherever its function is entered.
+fn is_computed(file: &CodeFile, item: &Item) -> bool {
+    let value = file.text[item.span.clone()].split_once('=');
+    let calls = |code: &str| {
+        code.split('(')
+            .rev()
+            .skip(1)
+            .any(|before| before.ends_with(char::is_alphanumeric))
+    };
+    item.kind == ItemKind::Value && value.is_some_and(|(_, code)| calls(code))
 }
 
 /// Whether a word may use the item of that name. It does not where it defines one, where it names a

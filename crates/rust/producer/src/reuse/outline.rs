@@ -23,11 +23,11 @@ pub(super) struct Outline {
 impl Outline {
     pub fn of(code: &Code) -> Self {
         let mut frame = BTreeMap::<String, Digester>::new();
-        let (mut places, mut bodies) = (Digester::default(), BTreeMap::new());
+        let (mut places, mut bodies) = (Digester::default(), Vec::new());
         for file in &code.files {
-            for (function, number) in file.functions.iter().zip(file.first_number..) {
+            for function in &file.functions {
                 let body = &file.text[function.inside.clone()];
-                bodies.insert(number, Digester::default().and(body).finish());
+                bodies.push(Digester::default().and(body).finish());
             }
             let mut order = Digester::default();
             order.and(file.functions.len().to_string());
@@ -49,7 +49,7 @@ impl Outline {
         Self {
             frame: frame.collect(),
             places: places.short(),
-            bodies: bodies.into_values().collect(),
+            bodies,
         }
     }
 }

@@ -220,7 +220,8 @@ impl History {
             .and_then(|source| {
                 let file = self.code.file_of(source)?;
                 let mut influence =
-                    Influence::of(&self.code, file, mutant.span_in(&file.text)?.start);
+                    self.watches
+                        .influence(&self.code, file, mutant.span_in(&file.text)?.start);
                 influence.is_unbounded |=
                     source.is_in_build_script || embedded.contains(&source.path);
                 Some(influence)

@@ -3,11 +3,12 @@
 use lab_model::Outcome;
 
 use super::coupling;
-use super::history::{History, State, UnchangedRun, WHOLE_BINARY};
+use super::history::{History, State, UnchangedRun};
 use super::stored::TestHistory;
 use super::test_code::TestCode;
 use crate::build::{Test, TestTarget};
 use crate::run::baseline::Baseline;
+use crate::run::binaries::WHOLE_BINARY;
 use crate::run::result::Certainty;
 use crate::run::test_inputs::TestInputs;
 

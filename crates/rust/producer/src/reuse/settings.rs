@@ -51,12 +51,6 @@ impl Settings {
         // that are really on are compared after the build.
         values.remove("features");
         values.extend(changing_results(&builder.asked));
-        // Each choice of packages numbers its functions otherwise.
-        let names = builder
-            .members
-            .iter()
-            .map(|member| format!("{} ", member.package.name));
-        values.insert("package".into(), names.collect());
         let mut without = builder.context.without.to_vec();
         without.retain(|shortcut| *shortcut != Shortcut::Reuse);
         if !without.is_empty() {

@@ -16,6 +16,9 @@ use crate::run::process::TestProcess;
 use crate::run::setup::{Neighbours, Setup};
 use crate::run::{libtest, symbols};
 
+/// The end of the name of a [`WholeBinary`].
+pub(crate) const WHOLE_BINARY: &str = " and the others of its binary";
+
 /// The passing tests of one binary, joined into a single test that runs them in one process.
 pub(crate) struct WholeBinary {
     pub test: Test,
@@ -141,7 +144,7 @@ fn takes_all_tests(builder: &Builder) -> bool {
 /// Makes one test that runs all these tests of one binary in one process.
 fn joined(tests: &[&Test]) -> Test {
     Test {
-        name: format!("{} and the others of its binary", tests[0].name),
+        name: format!("{}{WHOLE_BINARY}", tests[0].name),
         binary: Arc::clone(&tests[0].binary),
         cases: tests.iter().flat_map(|test| test.cases.clone()).collect(),
         clock: tests[0].clock * tests.len().min(10) as u32,

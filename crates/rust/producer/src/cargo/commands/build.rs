@@ -1,8 +1,6 @@
 //! One build of the tests, and what it says.
 
-use std::collections::BTreeSet;
 use std::os::fd::{BorrowedFd, RawFd};
-use std::path::PathBuf;
 use std::process::{Command, Output};
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
@@ -31,8 +29,6 @@ pub struct Build {
     pub(crate) scripts: Vec<BuildScript>,
     /// Every target that was compiled, or found to be up to date.
     pub artifacts: Vec<Artifact>,
-    /// The folders that hold the root file of each compiled target, build scripts aside.
-    pub(crate) source_folders: BTreeSet<PathBuf>,
     stderr: Vec<u8>,
 }
 
@@ -113,12 +109,8 @@ impl Build {
                     _ => {}
                 },
                 Message::CompilerArtifact(artifact) => {
-                    if !artifact.target.is_custom_build() {
-                        let folder = artifact.target.src_path.with_file_name("");
-                        self.source_folders.insert(folder.into());
-                        if artifact.profile.test && artifact.executable.is_some() {
-                            self.test_binaries.push(artifact.clone());
-                        }
+                    if artifact.profile.test && artifact.executable.is_some() {
+                        self.test_binaries.push(artifact.clone());
                     }
                     self.artifacts.push(artifact);
                 }
