@@ -104,3 +104,28 @@ fn verdicts_in_another_profile_are_those_of_the_plain_edits_in_that_profile() {
     assert!(has_function("unchecked") && !has_function("checked"));
     fixture.verify_all("--function near --operators pit");
 }
+
+#[test]
+fn an_optimised_test_still_leaves_variables_and_its_folder_to_the_next() {
+    let test = |change: &str, check: &str| {
+        format!(
+            "#[test] fn first() {{ if demo::{change} }}\n#[test] fn second() {{ assert!({check}); }}"
+        )
+    };
+    let variable = test(
+        r#"sets() { std::env::set_var("SET", "1") }"#,
+        r#"std::env::var("SET").is_err()"#,
+    );
+    let folder = test(
+        r#"moves() { std::env::set_current_dir("src").unwrap() }"#,
+        r#"std::path::Path::new("src").exists()"#,
+    );
+    let fixture =
+        Fixture::library("pub fn sets() -> bool { false }\npub fn moves() -> bool { false }")
+            .with("tests/variable.rs", variable)
+            .with("tests/folder.rs", folder);
+    let report = fixture.json("mutants --release --operators cargo-mutants");
+    for line in [1, 2] {
+        assert_eq!(mutant(&report, line, "false", "true")["status"], "killed");
+    }
+}

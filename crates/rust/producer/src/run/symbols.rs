@@ -20,11 +20,13 @@ const HARMLESS_CRATES: [&str; 9] = [
 /// The prefixes of the statics that the compiler and the C library add to every binary.
 const HARMLESS_NAMES: [&str; 4] = ["DW.ref.", "_rust_extern_with_linkage", "completed.", "__"];
 /// Functions that change the whole process, and that libtest itself never calls.
-const CHANGING_THE_PROCESS: [&str; 4] = [
+const CHANGING_THE_PROCESS: [&str; 5] = [
     "std::env::set_var",
     "std::env::set_current_dir",
     "std::panic::update_hook",
     "umask",
+    // An optimised build inlines `set_var`, and only this import is left of it.
+    "setenv",
 ];
 
 /// What the code in a test binary may do, judged by its symbols.
@@ -68,7 +70,7 @@ fn read(binary: &Path, is_harmless: impl Fn(&str) -> bool) -> Option<Abilities> 
             && symbol.size() > 0
             && section.is_some_and(|index| writable.contains(&index));
         // Most symbols are of no interest, and demangling takes time.
-        let hints = ["3env", "5panic", "umask"];
+        let hints = ["3env", "5panic", "umask", "setenv", "5chdir"];
         if !is_static && !hints.iter().any(|hint| mangled.contains(hint)) {
             continue;
         }
@@ -76,6 +78,8 @@ fn read(binary: &Path, is_harmless: impl Fn(&str) -> bool) -> Option<Abilities> 
         let function = name.split("::<").next().unwrap_or_default();
         abilities.keeps_state |= is_static && !is_harmless(&name);
         abilities.keeps_state |= CHANGING_THE_PROCESS.contains(&function);
+        // It inlines `set_current_dir` too, into a function whose module differs between versions.
+        abilities.keeps_state |= function.starts_with("std::sys") && function.ends_with("::chdir");
         abilities.lists_variables |= function == "std::env::vars";
     }
     Some(abilities)
