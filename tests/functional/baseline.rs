@@ -154,3 +154,36 @@ fn the_shards_of_a_job_hold_each_mutant_once_with_its_status() {
     assert_eq!(parts, whole);
     fixture.fails("mutants --shard 2/2", 2, "K from 0 to N - 1");
 }
+
+#[test]
+fn an_entry_stays_with_its_line_when_a_tested_copy_is_added_above() {
+    let old = "pub fn f(kind: u8, n: u8) -> u8 {
+    if kind > 9 {
+        return n + n;
+    }
+    0
+}
+#[test] fn test() { assert_eq!(f(1, 3), 0); }
+";
+    let fixture = saved(old);
+    let copy = "{\n    if matches!(kind, 5) {\n        return n + n;\n    }\n";
+    let test = "#[test] fn five() { assert_eq!(f(5, 3), 6); }";
+    fixture.write("src/lib.rs", old.replacen("{\n", copy, 1) + test);
+    assert_eq!(lines(&report(&fixture, CHECK), "new"), json!([]));
+}
+
+#[test]
+fn entries_of_constants_and_macros_move_with_their_code_and_go_with_it() {
+    let code = "pub const LIMIT: u8 = 4;
+pub static NEXT: fn(u8) -> u8 = |n| n + 2;
+macro_rules! bail { ($n:expr) => { if $n > 9 { return 0; } }; }
+pub fn checked(n: u8) -> u8 { bail!(n); n }
+";
+    let test = "#[test] fn test() { assert_eq!(std::hint::black_box(1), 1); }\n";
+    let fixture = saved(&format!("{code}{test}"));
+    fixture.write("src/lib.rs", format!("pub mod moved;\n{test}"));
+    fixture.write("src/moved.rs", code);
+    fixture.text(CHECK);
+    fixture.write("src/lib.rs", format!("pub fn nothing() {{}}\n{test}"));
+    fixture.fails(SAVE, 0, "lists 0 mutants");
+}

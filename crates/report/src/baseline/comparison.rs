@@ -124,6 +124,10 @@ impl Run<'_> {
         is_tested.then(|| self.matrix.status(id))
     }
 
+    fn detects(&self, id: MutantId) -> bool {
+        matches!(self.status(id), Some(Status::Killed | Status::Timeout))
+    }
+
     fn misses(&self, id: MutantId) -> bool {
         matches!(self.status(id), Some(Status::Survived | Status::Uncovered))
     }
@@ -178,11 +182,9 @@ fn describe(run: &Run, paths: &[String], sources: &Sources) -> (Vec<Entry>, Vec<
 
 /// Whether the file of an entry is there, and still holds the last part of its function's name.
 fn may_exist(entry: &Entry, sources: &Sources) -> bool {
-    let name = entry
-        .function()
-        .rsplit([':', '.'])
-        .next()
-        .unwrap_or_default();
+    let mut parts = entry.function().rsplit([':', '.']);
+    let name = parts.find(|part| !["", "{closure}"].contains(part));
+    let name = name.unwrap_or_default().trim_end_matches('!');
     let is_as_written = name
         .chars()
         .all(|letter| letter.is_alphanumeric() || letter == '_');
@@ -195,10 +197,13 @@ impl<'a> Matching<'a> {
     fn pair_all(&mut self, run: &Run, sources: &Sources) {
         // Among equal lines, an entry is given to one that still needs it.
         self.mutants.sort_by_cached_key(|(id, _)| !run.misses(*id));
+        let is_detected = |(id, _): &mut (MutantId, &Entry)| run.detects(*id);
+        let detected = Vec::from_iter(self.mutants.extract_if(.., is_detected));
         let any = |_: &Entry| true;
         self.pair(any, |entry| {
             [&entry.file, &entry.description, &entry.line_hash, &entry.id]
         });
+        self.mutants.extend(detected);
         // An id counts the equal edits above it in its function, so a new line can change it.
         self.pair(any, |entry| {
             [&entry.file, &entry.description, &entry.line_hash]
