@@ -81,6 +81,7 @@ struct LineJson<'a> {
     file: &'a str,
     line: u32,
     states: u32,
+    measured: bool,
 }
 
 pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
@@ -254,7 +255,9 @@ fn to_json<'a>(
         possible: score.denominator,
     };
     let lines = coverage.lines.iter().zip(coverage.state_counts());
-    let lines = lines.map(|(line, states)| LineJson {
+    let lines = lines.zip(coverage.unmeasured_lines());
+    let lines = lines.map(|((line, states), is_unmeasured)| LineJson {
+        measured: !is_unmeasured,
         file: &line.file,
         line: line.number,
         states,

@@ -52,7 +52,7 @@ fn test_code_is_neither_mutated_nor_counted() {
     .with("tests/integration.rs", helper);
     assert_eq!(
         fixture.json("coverage")["lines"],
-        json!([{ "file": "src/lib.rs", "line": 3, "states": 1 }])
+        json!([{ "file": "src/lib.rs", "line": 3, "states": 1, "measured": true }])
     );
     let report = fixture.json("mutants --operators pit");
     assert_eq!(

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Inputs, Observed, Omission, Ratio, TestId};
+use crate::{Inputs, Observed, Omission, Omitted, Ratio, TestId};
 
 /// The lines and program states that each test reaches on the unchanged code.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -84,6 +84,27 @@ impl Coverage {
             }
         }
         tests
+    }
+
+    /// For each of [`Self::lines`], whether it lies in code that is left out. Such a line counts as
+    /// not covered, though a test may run it.
+    pub fn unmeasured_lines(&self) -> Vec<bool> {
+        let mut is_unmeasured = vec![false; self.lines.len()];
+        for omission in &self.omissions {
+            if let (Omitted::Code, Some(file), Some(first)) =
+                (omission.kind, &omission.file, omission.line)
+            {
+                let [start, end] = [first, first.saturating_add(omission.amount)].map(|number| {
+                    let is_before = |line: &Line| (&line.file, line.number) < (file, number);
+                    self.lines.partition_point(is_before)
+                });
+                is_unmeasured[start..end.max(start)].fill(true);
+            }
+        }
+        for (line, _) in self.tests.iter().flat_map(|test| &test.lines) {
+            is_unmeasured[line.0 as usize] = false;
+        }
+        is_unmeasured
     }
 
     /// For each line, the number of distinct states that all tests together reach, up to the cap.

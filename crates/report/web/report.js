@@ -2,7 +2,8 @@
 
 /**
  * A set of tests is a position in `sets`, which holds their bits in base 64.
- * @typedef {{number: number, states: number, tests: number}} Line
+ * A line that is not measured has null for its states.
+ * @typedef {{number: number, states: number | null, tests: number}} Line
  * @typedef {{path: string, source: string | null, lines: Line[]}} SourceFile
  * @typedef {{id: string, file: number, line: number, column: number, owner: string, edit: string,
  *   original: string, replacement: string, status: string, why: [string, string] | null,
@@ -302,7 +303,7 @@ function sourceLine(data, number, code, line, mutants) {
     return make("div", { className: "line" }, lineCells([`${number}`, "", "", code]));
   }
   const tests = line ? testsIn(data, line.tests) : [];
-  const states = line ? `${line.states}${line.states === data.cap ? "+" : ""}` : "";
+  const states = line ? `${line.states ?? "?"}${line.states === data.cap ? "+" : ""}` : "";
   /** @param {string[]} statuses */
   const count = (...statuses) => mutants.filter((it) => statuses.includes(it.status)).length;
   const tags = Object.entries({
@@ -330,7 +331,11 @@ function sourceLine(data, number, code, line, mutants) {
       `It runs in ${states} distinct state${states === "1" ? "" : "s"}, in`,
       tests,
     );
-    const about = line?.states === 0 ? make("p", {}, ["No test runs this line."]) : runs;
+    const unseen =
+      line?.states === null
+        ? "This line is not measured. It counts as not covered, though a test may run it."
+        : "No test runs this line.";
+    const about = line && !line.states ? make("p", {}, [unseen]) : runs;
     details.append(
       make("div", { className: "about" }, [
         about,

@@ -6,16 +6,26 @@ use crate::table::Table;
 use crate::words::{counted, decimal, one_line, percent};
 
 /// Lists each executable line with its number of distinct program states, and `+` if at the cap.
+/// A line that is not measured has `?` for its number.
 pub fn listing(coverage: &Coverage) -> String {
-    let counts: Vec<_> = coverage.lines.iter().zip(coverage.state_counts()).collect();
+    let counts = coverage
+        .state_counts()
+        .into_iter()
+        .zip(coverage.unmeasured_lines());
+    let counts: Vec<_> = coverage.lines.iter().zip(counts).collect();
     let mut text = String::new();
     for lines in counts.chunk_by(|a, b| a.0.file == b.0.file) {
         let file = &lines[0].0.file;
         let source = coverage.sources.get(file).map_or("", |text| text);
         let source: Vec<&str> = source.lines().collect();
         text += &format!("{}\n  line  states\n", one_line(file));
-        for (line, count) in lines {
+        for (line, (count, is_unmeasured)) in lines {
             let more = if *count == coverage.cap { "+" } else { " " };
+            let count = if *is_unmeasured {
+                "?"
+            } else {
+                &count.to_string()
+            };
             let index = (line.number as usize).wrapping_sub(1);
             let code = source.get(index).unwrap_or(&"");
             text += &format!("{:>6}  {count:>5}{more}  {code}\n", line.number);
@@ -45,8 +55,13 @@ pub fn table<'a>(scores: impl Iterator<Item = &'a (String, Ratio)>) -> Table {
 
 /// Writes the closing lines: line coverage, program state coverage, and how many values were unread.
 pub fn summary(coverage: &Coverage, paf: &Paf, lc: Ratio, psc: Ratio) -> String {
+    let unmeasured = coverage.unmeasured_lines().into_iter();
+    let doubt = match unmeasured.filter(|is_unmeasured| *is_unmeasured).count() {
+        0 => String::new(),
+        lines => format!("; {lines} of the others not measured, marked ?"),
+    };
     format!(
-        "LC   {}  ({} of {} lines, by {})\nPSC  {}  (point function {paf})\n{}",
+        "LC   {}  ({} of {} lines, by {}{doubt})\nPSC  {}  (point function {paf})\n{}",
         decimal(lc.value(), 3),
         lc.numerator,
         lc.denominator,

@@ -29,7 +29,9 @@ pub fn json(measurement: &Measurement) -> String {
     let mut lines = vec![Vec::new(); paths.len()];
     let states = coverage.state_counts().into_iter();
     let counts = states.zip(coverage.tests_by_line());
-    for (line, (states, tests)) in coverage.lines.iter().zip(counts) {
+    let counts = counts.zip(coverage.unmeasured_lines());
+    for (line, ((states, tests), is_unmeasured)) in coverage.lines.iter().zip(counts) {
+        let states = (!is_unmeasured).then_some(states);
         let json = json!({ "number": line.number, "states": states, "tests": sets.number(tests) });
         lines[paths.insert_full(&line.file).0].push(json);
     }
