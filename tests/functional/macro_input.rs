@@ -143,3 +143,104 @@ pub fn printed(n: u8) -> (&'static str, u8) {
     assert_eq!(mutated_lines(&report, "src/lib.rs"), [2, 3, 4, 5, 7, 8]);
     fixture.verify_all("--operators pit");
 }
+
+#[test]
+fn code_beside_items_and_around_them_is_measured() {
+    let fixture = Fixture::library(
+        r#"macro_rules! both { (fn $f:ident() $b:block $n:ident => $c:expr) => { pub fn $f() $b pub static $n: fn(u8) -> u8 = $c; }; }
+both! { fn helper() {
+    drop(1); //= 1
+} HANDLE => |v| {
+    if v > 100 { //= 1
+        return 0; //= 0
+    }
+    v //= 1
+} }
+macro_rules! command { ($n:ident, $b:block) => { pub fn $n() -> u8 $b }; }
+command!(run, {
+    const LIMIT: u8 = 3;
+    println!("{}", LIMIT.pow(2)); //= 1
+    fn inner() -> u8 { 7 } //= 1
+    if LIMIT > 5 { //= 1
+        return 1; //= 0
+    }
+    inner() //= 1
+});
+#[test] fn test() { helper(); assert_eq!((HANDLE(1), run()), (1, 7)); }
+"#,
+    );
+    let report = fixture.check_states("src/lib.rs", "");
+    assert_eq!(omitted(&report, "code"), []);
+}
+
+#[test]
+fn the_lines_of_an_assertion_are_measured_and_its_message_stays() {
+    let source = r#"pub fn check(v: &[u8]) {
+    assert!(v.iter().all(|x| { //= 2
+        let y = *x; //= 2
+        y < 9 //= 2
+    }));
+    debug_assert!( //= 1
+        match v.len() {
+            0 => false, //= 0
+            _ => "{}".len() == 2, //= 1
+        },
+    );
+}
+#[test] fn test() {
+    check(&[1]);
+    let payload = std::panic::catch_unwind(|| check(&[9])).unwrap_err();
+    let expected = "assertion failed: v.iter().all(|x| { let y = *x; y < 9 })";
+    assert_eq!(payload.downcast_ref(), Some(&expected));
+}
+"#;
+    for edition in ["2018", "2024"] {
+        let manifest = format!("[package]\nname = \"demo\"\nedition = \"{edition}\"");
+        let fixture = Fixture::library(source).with("Cargo.toml", manifest);
+        let report = fixture.check_states("src/lib.rs", "");
+        assert_eq!(omitted(&report, "code"), []);
+        assert_eq!(omitted(&report, "states"), []);
+    }
+}
+
+#[test]
+fn a_line_that_is_not_measured_is_marked_and_keeps_every_format_under_100_percent() {
+    let fixture = Fixture::library(
+        "pub fn f(n: u8) -> u8 {
+    dbg!({
+        n + 1
+    }) + include!(\"choice.rs\")
+}
+#[test] fn test() { f(1); }",
+    )
+    .with("src/choice.rs", "if n > 3 { 1 } else { 2 }");
+    let text = fixture.text("coverage");
+    assert!(text.contains("3      ?           n + 1"), "{text}");
+    assert!(text.contains("2 of the others not measured"), "{text}");
+    let report = fixture.json("coverage");
+    let measured = list(&report["lines"]).iter().map(|line| &line["measured"]);
+    assert_eq!(Vec::from_iter(measured), [false, true, false]);
+    let lcov = fixture.text("coverage --format lcov");
+    assert!(lcov.contains("DA:3,0\nLF:2\nLH:1"), "{lcov}");
+    let cobertura = fixture.text("coverage --format cobertura");
+    assert!(cobertura.contains(r#"lines-covered="1" lines-valid="3""#));
+}
+
+#[test]
+fn the_computed_values_of_an_enum_are_mutated_and_the_plain_ones_named() {
+    let fixture = Fixture::library(
+        "#[derive(Clone, Copy)] #[repr(u8)] pub enum Flag {
+            Read = 1 << 1,
+            Write = 1 << 2,
+            #[cfg(any())] Other = 1 << 3,
+            All = 7,
+        }
+        #[test] fn test() { assert_eq!(Flag::Read as u8, 2); }",
+    );
+    let report = fixture.json("mutants --operators cargo-mutants");
+    assert_eq!(mutant(&report, 2, "<<", ">>")["status"], "killed");
+    assert_eq!(mutant(&report, 3, "<<", ">>")["status"], "survived");
+    assert_eq!(mutated_lines(&report, "src/lib.rs"), [2, 3]);
+    let reason = "it gives the variants of an enum their values";
+    assert_eq!(omitted(&report, "code"), [("Flag", reason)]);
+}

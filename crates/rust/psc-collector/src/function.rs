@@ -153,6 +153,7 @@ impl FunctionProbes<'_> {
                 gauge.place(edits, self.first_mark(), Tag::Gauge(function, at));
             }
         }
+        self.inputs.add_messages(edits);
         let closed = self.inputs.not_open().map(|(input, _)| input.span.clone());
         edits.drop_within(earlier_edits, &Vec::from_iter(closed));
     }

@@ -73,14 +73,15 @@ impl<'a> Probes<'a> {
                     continue;
                 }
                 outer = input.span.clone();
-                let is_lost = |point: &Point| {
+                let is_lost = |point: &&Point| {
                     contains(&input.span, &point.governs) && !probed_lines.contains(&line(point))
                 };
+                let lost = points.iter().filter(is_lost).map(|point| point.offset);
                 if let InputState::Closed(reason) = state
                     && self.may_run(index, &input.span)
-                    && points.iter().any(is_lost)
+                    && let Some((first, last)) = lost.clone().min().zip(lost.max())
                 {
-                    leave_out(&input.span, reason);
+                    leave_out(&(first..last), reason);
                 }
             }
         }

@@ -40,7 +40,7 @@ impl<'a> Probes<'a> {
             flow,
             branching: Branching::of(function, redefined, &|_| true),
             level: LEVELS[0],
-            inputs: InputStates::new(&flow.inputs),
+            inputs: InputStates::new(&flow.inputs).with_assertions(),
             first_slot: 0,
             withdrawn: HashSet::new(),
             field_checks: field_checks(flow),

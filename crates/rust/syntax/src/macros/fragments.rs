@@ -11,6 +11,7 @@ use super::items::holds_only_items;
 use super::standard::{cfg_branches, takes_data};
 use crate::span::Span;
 use crate::tokens::predicates::{is_braces, is_compound_assignment, is_punct, is_word};
+use crate::tokens::text::span_of;
 
 /// A part of a macro's input that parses as Rust.
 pub struct Fragment {
@@ -28,6 +29,15 @@ pub enum Code {
     Expression(Expr),
     /// All that lies between two brackets, with the span between them.
     Statements(Vec<Stmt>, Span),
+}
+
+impl Fragment {
+    pub(crate) fn span(&self) -> Span {
+        match &self.code {
+            Code::Expression(expression) => span_of(expression, true),
+            Code::Statements(_, span) => span.clone(),
+        }
+    }
 }
 
 /// The longest runs of a macro's input that parse as Rust, in their order. There are none if the
@@ -61,7 +71,8 @@ fn is_whole_input(all: &[Stmt], delimiter: Delimiter) -> bool {
     all.iter().any(is_surely_statement)
 }
 
-fn statements(group: &Group) -> Option<Vec<Stmt>> {
+/// The statements between a pair of brackets, if all that stands there parses as such.
+pub(crate) fn statements(group: &Group) -> Option<Vec<Stmt>> {
     Block::parse_within.parse2(group.stream()).ok()
 }
 
@@ -255,7 +266,6 @@ fn has_effect(expression: &Expr) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::tokens::text::span_of;
 
     /// In `expected`, an arm starts with `=>`, and statements stand in braces.
     #[track_caller]

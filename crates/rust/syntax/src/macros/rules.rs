@@ -14,7 +14,7 @@ use super::includes::find_calls;
 use crate::source::attributes::cfg_predicates;
 use crate::tokens::limits::Limit;
 use crate::tokens::macro_body::repetition_suffix;
-use crate::tokens::predicates::{is_punct, is_word};
+use crate::tokens::predicates::{is_any_punct, is_punct, is_word};
 use crate::tokens::text::words;
 
 /// The rules of the macros that a project defines, by the macro's name.
@@ -30,7 +30,7 @@ struct Rule {
 }
 
 /// What a change of a macro's input does to the choice of a rule.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Choice {
     /// No other rule can take the input.
     Fixed,
@@ -98,9 +98,14 @@ impl MacroRules {
             [_] => Some(0),
             _ => first_match(original).filter(|&rule| Some(rule) == first_match(&changed())),
         };
+        // No edit of an expression changes the separators around it, or puts an `@` before it.
+        let is_out_of_reach = |earlier: &Rule| match earlier.matcher.first() {
+            Some(first) if is_punct(first, '@') => !original.trim_start().starts_with('@'),
+            _ => lists_expressions(&earlier.matcher),
+        };
         match chosen {
             Some(rule) if self.passes_tokens_on(&rules[rule], 0) => Choice::PassedOn,
-            Some(0) => Choice::Fixed,
+            Some(rule) if rules[..rule].iter().all(is_out_of_reach) => Choice::Fixed,
             Some(_) => Choice::Kept,
             None => Choice::Changed,
         }
@@ -137,6 +142,24 @@ impl MacroRules {
                 [only] => depth == MAX_DEPTH || self.passes_tokens_on(only, depth + 1),
                 _ => true,
             })
+    }
+}
+
+/// Whether a matcher holds only whole expressions and separators.
+fn lists_expressions(matcher: &[TokenTree]) -> bool {
+    match matcher {
+        [] => true,
+        [dollar, TokenTree::Group(repeated), after @ ..] if is_punct(dollar, '$') => {
+            let (suffix, rest) = after.split_at(repetition_suffix(after));
+            let separator = &suffix[..suffix.len().saturating_sub(1)];
+            [&Vec::from_iter(repeated.stream()), separator, rest]
+                .into_iter()
+                .all(lists_expressions)
+        }
+        [dollar, _, _, kind, rest @ ..] if is_punct(dollar, '$') => {
+            is_word(kind, "expr") && lists_expressions(rest)
+        }
+        [sign, rest @ ..] => is_any_punct(sign, ",;=>") && lists_expressions(rest),
     }
 }
 
@@ -257,6 +280,14 @@ mod tests {
         let list = "($($k:ident => $e:expr),+ $(,)?) => {}; () => {}";
         check(list, "a => 1, b => 2,", "a => (1), b => 2,", Choice::Fixed);
         check("($($t:tt)*) => { $($t)* }", "1", "(1)", Choice::Fixed);
+    }
+
+    #[test]
+    fn no_edit_leads_to_a_rule_that_differs_only_in_separators_or_is_internal() {
+        let list =
+            "() => {}; (@one $l:literal) => {}; ($e:expr; $n:expr) => {}; ($($e:expr),*) => {}";
+        check(list, "1, 2", "(1), 2", Choice::Fixed);
+        check("(0) => {}; ($e:expr) => {}", "1", "(1)", Choice::Kept);
     }
 
     #[test]

@@ -82,10 +82,14 @@ pub(crate) fn takes_data(call: &Macro) -> bool {
 
 /// Whether a call of a standard macro is known to print the text of its arguments.
 pub(crate) fn prints_its_input(call: &Macro) -> bool {
-    match standard_name(call).as_deref() {
-        Some("assert" | "debug_assert") => listed_arguments(call).len() == 1,
-        name => name == Some("dbg"),
-    }
+    standard_name(call).as_deref() == Some("dbg") || printed_condition(call).is_some()
+}
+
+/// The condition of an `assert!` or a `debug_assert!` that has no message, and so prints it.
+pub(crate) fn printed_condition(call: &Macro) -> Option<Expr> {
+    standard_name(call).filter(|name| name == "assert" || name == "debug_assert")?;
+    let [condition] = listed_arguments(call).try_into().ok()?;
+    Some(condition)
 }
 
 /// Whether a standard macro of this name expands to an expression that runs at run time.

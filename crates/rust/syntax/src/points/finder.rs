@@ -36,6 +36,7 @@ impl ObservationPoints {
         let state = PointState {
             text: &source.text,
             captures_fields: edition >= 2021,
+            formats_messages: edition >= 2021,
             is_unsafe: matches!(function.signature.safety, syn::Safety::Unsafe(_)),
             gates: vec![Gate { span, cfg }],
             inputs: Vec::from_iter(MacroInput::of_body(function, edition)),

@@ -1,7 +1,7 @@
 //! The observation points of a function, and what can be asked about the paths between them.
 
 use super::graph::{Event, Graph};
-use super::inputs::MacroInput;
+use super::inputs::{MacroInput, check_rules};
 use crate::macros::rules::MacroRules;
 use crate::rewrite::edit::Edits;
 use crate::source::file::Unmeasured;
@@ -118,9 +118,7 @@ impl ObservationPoints {
     /// Notes the inputs whose instrumentation would have one of these macros pick another rule.
     /// `text` is that of the function's file.
     pub fn check_macro_rules(&mut self, text: &str, rules: &MacroRules) {
-        for input in &mut self.inputs {
-            input.check_rules(text, rules);
-        }
+        check_rules(&mut self.inputs, text, rules);
     }
 
     /// Makes the function report its `number` on entry, and count a step in each loop and closure.

@@ -1,12 +1,17 @@
 //! The parts of a function that a macro is given, and so may treat as anything but code.
 
+use std::collections::HashMap;
+
 use crate::macros::rules::{Choice, MacroRules};
+use crate::rewrite::edit::Edits;
 use crate::source::function::{Function, MacroCall, Origin};
 use crate::span::Span;
 
 pub(crate) const STRINGIFIED: &str = "a macro turns it into text";
 const MATCHED: &str = "a macro picks its rule by these tokens";
 const EXPORTED: &str = "the doctests of edition 2015 could not expand it with instrumentation";
+/// Each check parses the whole call, so a call with more inputs than this gets one check for all.
+const MAX_CHECKED_ALONE: usize = 16;
 
 /// Code that a macro is given: a fragment within a function, or the function's whole body.
 pub struct MacroInput {
@@ -18,6 +23,8 @@ pub struct MacroInput {
     pub(crate) call: MacroCall,
     /// Why the code must keep its tokens, if that is known before any build.
     pub(crate) obstacle: Option<&'static str>,
+    /// The offset and the text of an argument that keeps an assertion from printing the code.
+    pub(crate) message: Option<(usize, String)>,
 }
 
 /// What a [`MacroInput`] is, which decides what instrumentation does to its outer tokens.
@@ -37,6 +44,7 @@ impl MacroInput {
             call,
             needs_copies: false,
             obstacle: None,
+            message: None,
         }
     }
 
@@ -57,29 +65,11 @@ impl MacroInput {
         })
     }
 
-    /// Notes whether instrumentation would have the macro pick another rule. `text` is the file's.
-    pub(super) fn check_rules(&mut self, text: &str, rules: &MacroRules) {
-        let (arguments, span) = (&self.call.arguments, &self.span);
-        let (open, close) = match self.shape {
-            Shape::Body | Shape::Statements => (" let _ = (); ", ""),
-            Shape::Arm => ("{ let _ = (); (", ") }"),
-            Shape::Expression => ("({ let _ = (); (", ") })"),
-        };
-        let changed = || {
-            let around = |part: Span| text.get(part).unwrap_or_default();
-            let (before, after) = (arguments.start..span.start, span.end..arguments.end);
-            [
-                around(before),
-                open,
-                &text[span.clone()],
-                close,
-                around(after),
-            ]
-            .concat()
-        };
-        let has_own_braces =
-            matches!(self.shape, Shape::Body | Shape::Statements) && span != arguments;
-        match rules.choice(&self.call.name, &text[arguments.clone()], changed) {
+    /// Acts on what instrumentation does to the macro's choice of a rule.
+    fn respect(&mut self, choice: Choice) {
+        let has_own_braces = matches!(self.shape, Shape::Body | Shape::Statements)
+            && self.span != self.call.arguments;
+        match choice {
             Choice::Fixed => {}
             Choice::Kept => self.needs_copies |= !has_own_braces,
             // A block is one token, which such macros pass along whole.
@@ -87,4 +77,41 @@ impl MacroInput {
             Choice::PassedOn | Choice::Changed => self.obstacle = Some(MATCHED),
         }
     }
+}
+
+/// Notes the inputs whose instrumentation would have a macro pick another rule. `text` is the file's.
+pub(super) fn check_rules(inputs: &mut [MacroInput], text: &str, rules: &MacroRules) {
+    let mut by_call: HashMap<Span, Vec<&mut MacroInput>> = HashMap::new();
+    for input in inputs {
+        by_call
+            .entry(input.call.arguments.clone())
+            .or_default()
+            .push(input);
+    }
+    for of_call in by_call.values_mut() {
+        let count = of_call.len();
+        let together = if count > MAX_CHECKED_ALONE { count } else { 1 };
+        for group in of_call.chunks_mut(together) {
+            let call = &group[0].call;
+            let original = &text[call.arguments.clone()];
+            let choice = rules.choice(&call.name, original, || instrumented(group, text));
+            for input in group {
+                input.respect(choice);
+            }
+        }
+    }
+}
+
+/// The arguments of one call, with a stand-in for instrumentation in each of these inputs.
+fn instrumented(inputs: &[&mut MacroInput], text: &str) -> String {
+    let mut edits = Edits::<()>::default();
+    for input in inputs {
+        let (open, close) = match input.shape {
+            Shape::Body | Shape::Statements => (" let _ = (); ", ""),
+            Shape::Arm => ("{ let _ = (); (", ") }"),
+            Shape::Expression => ("({ let _ = (); (", ") })"),
+        };
+        edits.wrap(&input.span, open, close);
+    }
+    edits.apply(text, inputs[0].call.arguments.clone()).text
 }

@@ -18,6 +18,8 @@ pub(super) struct PointState<'a> {
     pub text: &'a str,
     /// Whether closures capture single fields, as they do from edition 2021 on.
     pub captures_fields: bool,
+    /// Whether a lone message of a panic is a format string, as it is from edition 2021 on.
+    pub formats_messages: bool,
     pub is_unsafe: bool,
     pub points: Vec<(Point, Snapshot)>,
     pub gates: Vec<Gate>,

@@ -3,9 +3,9 @@
 //! Instrumentation in a macro's input carries a *tracer*: a statement that draws a warning where it
 //! is compiled, is an error in a constant, and shows in the built files if it is turned into text.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
-use super::edit::Rendered;
+use super::edit::{Edits, Rendered};
 use super::rounds::Diagnostic;
 use crate::points::inputs::{MacroInput, STRINGIFIED, Shape};
 use crate::span::{Span, contains};
@@ -87,6 +87,25 @@ impl<'a> InputStates<'a> {
             states: inputs.iter().map(state).collect(),
             is_traced: vec![false; inputs.len()],
             number: 0,
+        }
+    }
+
+    /// Also opens the conditions of assertions that [`Self::add_messages`] keeps from being printed.
+    #[must_use]
+    pub fn with_assertions(mut self) -> Self {
+        for (input, state) in self.inputs.iter().zip(&mut self.states) {
+            if input.message.is_some() && *state == InputState::Closed(STRINGIFIED) {
+                *state = InputState::Open;
+            }
+        }
+        self
+    }
+
+    /// Gives a message to each assertion that would print the instrumentation of this rendering.
+    pub fn add_messages<T>(&self, edits: &mut Edits<T>) {
+        let messages = self.traced().flat_map(|index| &self.inputs[index].message);
+        for (offset, message) in BTreeSet::from_iter(messages) {
+            edits.insert(*offset, message.as_str());
         }
     }
 

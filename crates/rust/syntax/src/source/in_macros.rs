@@ -8,13 +8,23 @@ use syn::{Attribute, Item};
 
 use super::function::MacroCall;
 use super::parse::{Collector, UNPARSED};
-use crate::macros::fragments::{Code, fragments};
+use super::pieces::runs;
+use crate::macros::fragments::{Code, Fragment, fragments, statements};
 use crate::macros::includes::IncludePath;
 use crate::macros::items::{Constant, holds_only_items};
 use crate::macros::standard::takes_data;
+use crate::span::Span;
 use crate::tokens::macro_body;
 use crate::tokens::predicates::{is_braces, is_punct};
 use crate::tokens::text::{last_name, span_of};
+
+/// What a search for items does with a block of statements.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Blocks {
+    Searched,
+    /// The caller measures the block as code, and visits the items in it.
+    Skipped,
+}
 
 impl Collector {
     /// Visits a macro call that stands where items do.
@@ -29,18 +39,32 @@ impl Collector {
                 return this.include(path, false);
             }
             if name == "cfg_if" || name == "cfg_select" {
-                return this.search(call.tokens.clone());
+                this.search(call.tokens.clone(), Blocks::Searched);
+                return;
             }
             this.context.call = Some(MacroCall::of(call));
             this.context.macros.push(name);
-            let before = this.found();
-            this.search(call.tokens.clone());
-            let is_test_code =
-                this.context.is_test_only || call.tokens.to_string().contains("[test]");
-            if this.found() == before && !is_test_code {
-                this.code_in_input(call);
+            if this.context.is_test_only || call.tokens.to_string().contains("[test]") {
+                this.search(call.tokens.clone(), Blocks::Searched);
+            } else {
+                this.items_and_code(call);
             }
         });
+    }
+
+    /// Visits the items in the input of a macro, and the code that stands beside them.
+    fn items_and_code(&mut self, call: &syn::Macro) {
+        let mut code = fragments(call);
+        let arguments = MacroCall::of(call).arguments;
+        if !code
+            .iter()
+            .any(|fragment| fragment.span() == arguments && is_block(fragment))
+        {
+            let items = self.search(call.tokens.clone(), Blocks::Skipped);
+            code.retain(|fragment| !overlaps_any(&fragment.span(), &items));
+        }
+        self.code_in_input(call, &code);
+        self.visit_fragments(&code);
     }
 
     /// Visits a macro call that stands where a statement or an expression does.
@@ -52,7 +76,12 @@ impl Collector {
             self.include(path, true);
         }
         let outer = self.context.call.replace(MacroCall::of(call));
-        for fragment in fragments(call) {
+        self.visit_fragments(&fragments(call));
+        self.context.call = outer;
+    }
+
+    fn visit_fragments(&mut self, fragments: &[Fragment]) {
+        for fragment in fragments {
             match &fragment.code {
                 Code::Expression(expression) => self.visit_expr(expression),
                 Code::Statements(statements, _) => {
@@ -62,7 +91,6 @@ impl Collector {
                 }
             }
         }
-        self.context.call = outer;
     }
 
     pub(super) fn macro_definition(&mut self, rules: &TokenStream, is_exported: bool) {
@@ -71,7 +99,7 @@ impl Collector {
             self.context.repetitions = rule.repetitions.clone();
             self.context.is_in_macro = true;
             if !self.rule(&rule, is_exported) {
-                self.search(rule.tokens.clone());
+                self.search(rule.tokens.clone(), Blocks::Searched);
             }
             if self.found() == before && !rule.tokens.is_empty() {
                 let span = span_of(&rule.tokens, true);
@@ -87,10 +115,11 @@ impl Collector {
         source.functions.len() + source.types.len() + source.modules.len() + left_out
     }
 
-    /// Visits whatever items these tokens hold. An item ends with a semicolon or with braces.
-    fn search(&mut self, tokens: TokenStream) {
+    /// Visits whatever items these tokens hold, and returns their spans in order. An item ends with
+    /// a semicolon or with braces.
+    fn search(&mut self, tokens: TokenStream, blocks: Blocks) -> Vec<Span> {
         let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-        let mut rest = &tokens[..];
+        let (mut rest, mut items) = (&tokens[..], Vec::new());
         while !rest.is_empty() {
             if let Some((constant, length)) = Constant::at_start_of(rest) {
                 let call = self.context.call.as_ref();
@@ -102,6 +131,7 @@ impl Collector {
                     &constant.value,
                     is_lazy,
                 );
+                items.push(span_of_tokens(&rest[..length]));
                 rest = &rest[length..];
                 continue;
             }
@@ -113,19 +143,43 @@ impl Collector {
             let stream: TokenStream = chunk.iter().cloned().collect();
             if let Ok(item) = syn::parse2::<Item>(stream.clone()) {
                 self.visit_item(&item);
+                items.push(span_of_tokens(chunk));
             } else if let Some(last @ TokenTree::Group(group)) = chunk.last()
                 && is_braces(last)
             {
                 self.within(&attributes_among(chunk), None, |this| {
-                    if !chunk.windows(2).any(starts_function) {
-                        this.search(group.stream());
-                    } else if !this.odd_function(group) {
-                        this.leave_out(span_of(&stream, false), UNPARSED);
+                    if chunk.windows(2).any(starts_function) {
+                        if !this.odd_function(group) {
+                            this.leave_out(span_of(&stream, false), UNPARSED);
+                        }
+                        items.push(span_of_tokens(chunk));
+                    } else if this.context.is_test_only {
+                        this.search(group.stream(), Blocks::Searched);
+                        items.push(span_of_tokens(chunk));
+                    } else if blocks == Blocks::Searched
+                        || !statements(group).is_some_and(|all| all.iter().any(runs))
+                    {
+                        items.extend(this.search(group.stream(), blocks));
                     }
                 });
             }
         }
+        items
     }
+}
+
+fn is_block(fragment: &Fragment) -> bool {
+    matches!(&fragment.code, Code::Statements(all, _) if all.iter().any(runs))
+}
+
+/// Whether a span shares a byte with one of these, which are sorted and lie apart.
+fn overlaps_any(span: &Span, others: &[Span]) -> bool {
+    let next = others.partition_point(|other| other.end <= span.start);
+    others.get(next).is_some_and(|other| other.start < span.end)
+}
+
+fn span_of_tokens(tokens: &[TokenTree]) -> Span {
+    span_of(&TokenStream::from_iter(tokens.iter().cloned()), true)
 }
 
 fn starts_function(pair: &[TokenTree]) -> bool {

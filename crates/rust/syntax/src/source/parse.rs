@@ -189,6 +189,9 @@ impl Visit<'_> for Collector {
         {
             self.source.types.push(definition);
         }
+        if let Item::Enum(definition) = item {
+            self.discriminants(definition);
+        }
         match item {
             Item::Fn(function) => self.function(&function.attrs, &function.sig, &function.block),
             Item::Const(item) => self.constant(&item.attrs, &item.ident, &item.expr, false),

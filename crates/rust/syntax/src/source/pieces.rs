@@ -6,13 +6,14 @@ use syn::parse::Parser;
 use syn::visit::Visit;
 use syn::{Attribute, Block, Expr, ExprClosure, Signature, Stmt};
 
+use super::attributes::has_unknown;
 use super::function::{Function, MacroCall, Origin, balance, inside_of};
 use super::parse::Collector;
-use crate::macros::fragments::{Code, fragments};
+use crate::macros::fragments::{Code, Fragment, fragments};
 use crate::macros::standard::{is_assertion, macro_arguments, macro_diverges};
 use crate::span::{Span, contains};
 use crate::tokens::macro_body::{Transcriber, is_metavariable};
-use crate::tokens::text::{last_name, print, span_of};
+use crate::tokens::text::{last_name, print, span_of, words};
 
 /// Code that is to be measured as the body of a function.
 struct Body {
@@ -48,6 +49,31 @@ impl Collector {
                 this.closures_in(value, Origin::LazyValue);
             }
             this.visit_expr(value);
+        });
+    }
+
+    /// Adds each value that an enum computes for a variant, as a constant. The others are named: a
+    /// plain value is one of a table, and a macro may read a value's tokens.
+    pub(super) fn discriminants(&mut self, item: &syn::ItemEnum) {
+        self.within(&item.attrs, Some(print(&item.ident)), |this| {
+            let is_open = this.context.call.is_none() && calls_no_macro(&item.attrs);
+            let mut left_out: Option<Span> = None;
+            for variant in &item.variants {
+                let Some((_, value)) = &variant.discriminant else {
+                    continue;
+                };
+                if is_open && matches!(value, Expr::Binary(_)) {
+                    this.within(&variant.attrs, Some(print(&variant.ident)), |this| {
+                        this.piece(Origin::Constant, this.body_of(value), no_parameters());
+                    });
+                } else {
+                    let span = span_of(value, true);
+                    left_out.get_or_insert(span.clone()).end = span.end;
+                }
+            }
+            if let Some(span) = left_out {
+                this.leave_unmutated(span, "it gives the variants of an enum their values");
+            }
         });
     }
 
@@ -93,30 +119,30 @@ impl Collector {
         true
     }
 
-    /// Adds the blocks and closures in the input of a macro that is called outside all functions.
-    /// Its other expressions are named, as nothing tells whether the macro takes them for code.
-    pub(super) fn code_in_input(&mut self, call: &syn::Macro) {
+    /// Adds the blocks and closures among the fragments of a call that stands outside all functions.
+    /// Other expressions are named, as nothing tells whether the macro takes them for code.
+    pub(super) fn code_in_input(&mut self, call: &syn::Macro, fragments: &[Fragment]) {
         let mut has_others = false;
-        for fragment in fragments(call) {
-            match fragment.code {
+        for fragment in fragments {
+            match &fragment.code {
                 Code::Statements(statements, inside) if statements.iter().any(runs) => {
                     let body = Body {
-                        statements,
-                        inside,
+                        statements: statements.clone(),
+                        inside: inside.clone(),
                         lacks_braces: false,
                     };
                     self.piece(Origin::MacroInput, body, no_parameters());
                 }
                 Code::Statements(..) => {}
-                Code::Expression(expression) if branches(&expression) => {
+                Code::Expression(expression) if branches(expression) => {
                     self.piece(
                         Origin::MacroInput,
-                        self.body_of(&expression),
+                        self.body_of(expression),
                         no_parameters(),
                     );
                 }
                 Code::Expression(expression) => {
-                    self.closures_in(&expression, Origin::MacroInput);
+                    self.closures_in(expression, Origin::MacroInput);
                     has_others |= matches!(
                         expression,
                         Expr::Binary(_) | Expr::MethodCall(_) | Expr::Call(_)
@@ -158,7 +184,7 @@ impl Collector {
                     && !is_assertion(call)
                     && !macro_diverges(call)
                 {
-                    this.code_in_input(call);
+                    this.code_in_input(call, &fragments(call));
                 }
             });
         }
@@ -216,6 +242,20 @@ impl<'a> Visit<'a> for InnerParts<'a> {
     fn visit_item(&mut self, _: &syn::Item) {}
 }
 
+/// Whether the compiler itself knows each of these attributes of a type, and each trait it derives.
+fn calls_no_macro(on: &[Attribute]) -> bool {
+    #[rustfmt::skip]
+    const BUILT_IN: [&str; 10] = [
+        "derive", "Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd",
+    ];
+    on.iter()
+        .all(|attribute| match last_name(attribute.path()).as_str() {
+            "derive" => words(&print(attribute)).all(|word| BUILT_IN.contains(&word)),
+            "non_exhaustive" | "repr" => true,
+            _ => !has_unknown(std::slice::from_ref(attribute)),
+        })
+}
+
 fn no_parameters() -> Signature {
     signature(TokenStream::new())
 }
@@ -242,7 +282,7 @@ fn branches(expression: &Expr) -> bool {
 }
 
 /// Whether a statement surely runs, and so can stand for no item.
-fn runs(statement: &Stmt) -> bool {
+pub(super) fn runs(statement: &Stmt) -> bool {
     match statement {
         Stmt::Local(_) => true,
         Stmt::Expr(Expr::Macro(_) | Expr::Path(_) | Expr::Verbatim(_), _) => false,

@@ -214,7 +214,14 @@ fn unparsed_file(cause: Unparsed, name: &str) -> Result<Omission, Error> {
 /// Whether a file that is included as an expression may be more than a table of values.
 fn has_statements(path: &Path) -> bool {
     let text = std::fs::read_to_string(path).unwrap_or_default();
-    text.lines().any(|line| line.trim_end().ends_with(';'))
+    let is_code = |line: &str| {
+        let line = line.trim();
+        let starts_control_flow = ["if ", "match ", "for ", "while ", "loop "]
+            .iter()
+            .any(|keyword| line.starts_with(keyword));
+        starts_control_flow || line.ends_with(';')
+    };
+    text.lines().any(is_code)
 }
 
 fn line_count(path: &Path) -> u32 {
