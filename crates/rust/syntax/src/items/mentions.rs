@@ -115,11 +115,10 @@ pub(super) fn header_names(after_impl: &[TokenTree]) -> Vec<String> {
                 depth -= 1;
                 is_in_generics &= depth > 0;
             }
-            TokenTree::Ident(name) if is_in_generics => {
-                if depth == 1 && follows("<,") {
-                    parameters.push(name);
-                }
+            TokenTree::Ident(name) if is_in_generics && depth == 1 && follows("<,") => {
+                parameters.push(name)
             }
+            _ if is_in_generics => {}
             // A name after `::` may be that of a type in another module.
             TokenTree::Ident(name) if !parameters.contains(&name) && !follows(":$") => {
                 names.push(name.to_string());
