@@ -5,7 +5,7 @@ use clap::builder::PossibleValuesParser;
 use lab_producer::Shortcut;
 
 const ALL: &str = "all";
-const NAMES: [(&str, Shortcut); 9] = [
+const NAMES: [(&str, Shortcut); 10] = [
     ("reach", Shortcut::Reach),
     ("forking", Shortcut::Forking),
     ("sleeping", Shortcut::Sleeping),
@@ -13,6 +13,7 @@ const NAMES: [(&str, Shortcut); 9] = [
     ("cycles", Shortcut::Cycles),
     ("overlapping", Shortcut::Overlapping),
     ("deadlocks", Shortcut::Deadlocks),
+    ("screening", Shortcut::Screening),
     ("trimming", Shortcut::Trimming),
     ("reuse", Shortcut::Reuse),
 ];

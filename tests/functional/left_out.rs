@@ -38,29 +38,25 @@ fn every_file_of_a_build_script_is_named_unless_the_library_compiles_it_too() {
 }
 
 #[test]
-fn a_proc_macro_package_draws_a_warning_and_fails_the_gate() {
+fn a_package_that_cannot_be_instrumented_draws_a_warning_and_fails_the_gate() {
     let fixture =
         Fixture::library("pub fn yes() -> bool { true }\n#[test] fn test() { assert!(yes()); }")
             .with(
                 "Cargo.toml",
-                package("demo", "[workspace]\nmembers = [\"macros\"]"),
+                package("demo", "[workspace]\nmembers = [\"far\"]"),
             )
-            .with(
-                "macros/Cargo.toml",
-                package("macros", "[lib]\nproc-macro = true"),
-            )
-            .with(
-                "macros/src/lib.rs",
-                "mod expand;\n#[cfg(test)] mod tests;\n",
-            )
-            .with("macros/src/expand.rs", "fn a() {}\nfn b() {}\nfn c() {}\n")
-            .with("macros/src/tests.rs", "\n");
-    let warning = "warning: demo: the package macros is not measured at all, 5 lines";
+            .with("../outside.rs", "fn a() {}\nfn b() {}\nfn c() {}\n");
+    let library = format!(
+        "[lib]\ntest = false\ndoctest = false\npath = {:?}",
+        fixture.path("../outside.rs")
+    );
+    fixture.write("far/Cargo.toml", package("far", &library));
+    let warning = "warning: demo: the package far is not measured at all, 3 lines";
     fixture.fails("coverage --workspace", 0, warning);
     for command in ["mutants", "coverage"] {
         let gate = format!("{command} --workspace --fail-under 100");
-        fixture.fails(&gate, 1, "leave it out with --exclude macros");
-        fixture.text(&format!("{gate} --exclude macros"));
+        fixture.fails(&gate, 1, "leave it out with --exclude far");
+        fixture.text(&format!("{gate} --exclude far"));
     }
     fixture.text("coverage --workspace --fail-under 100 --file src/lib.rs");
 }

@@ -38,6 +38,7 @@ mod own_tables;
 mod paper;
 mod portable;
 mod printed_commands;
+mod proc_macros;
 mod project_shapes;
 mod published;
 mod random_programs;

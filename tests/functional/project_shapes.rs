@@ -167,17 +167,15 @@ fn code_that_only_runs_while_building_is_rebuilt_and_has_no_coverage() {
         .filter(|omission| omission["kind"] == "code");
     let files: Vec<_> = code.map(|omission| &omission["file"]).collect();
     assert_eq!(files, ["user/src/lib.rs", "user/build.rs"]);
-    let reason = "a proc-macro crate runs inside the compiler";
-    assert_eq!(omitted(&report, "package"), [("derive", reason)]);
+    assert_eq!(omitted(&report, "package"), []);
     let report = fixture.json("coverage");
     assert_eq!(
         omitted(&report, "code")
             .iter()
             .filter(|omission| omission.1.contains("only runs"))
             .count(),
-        2
+        1
     );
-    fixture.fails("coverage -p derive", 3, "a proc-macro crate");
 }
 
 #[test]
@@ -237,7 +235,7 @@ fn an_attribute_macro_is_seen_through_unless_it_loses_the_place() {
             item.to_string().parse().unwrap()
         }";
     let source = "#[macros::keep] pub fn kept() -> u8 { 1 } //= 0
-        #[macros::lose] pub fn lost() -> u8 { 2 }
+        #[macros::lose] pub fn lost() -> u8 { 2 } //= 0
         #[test] fn test() {}";
     let report = Fixture::library(source)
         .with(

@@ -18,6 +18,8 @@ pub enum Shortcut {
     Overlapping,
     /// A run in which all threads wait for each other, with no timer, counts as a timeout at once.
     Deadlocks,
+    /// The user of a proc macro is not built again for a mutant that changes none of its expansions.
+    Screening,
     /// Dev-dependencies that no compiled test uses are not built.
     Trimming,
     /// The results that an edit cannot have changed are kept from the last run.

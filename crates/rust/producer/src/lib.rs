@@ -11,6 +11,7 @@
 mod build;
 mod cargo;
 mod coverage;
+mod expansion;
 mod matrix;
 mod mutants_out;
 mod project;

@@ -48,6 +48,7 @@ pub struct Notes {
 }
 
 /// What one probe recorded of the program states at its point.
+#[derive(Default)]
 pub struct Recorded {
     /// How many variables the probe reads.
     pub reads: u64,

@@ -11,7 +11,9 @@ use rayon::prelude::*;
 use crate::build::{Builder, Test};
 use crate::run::binaries::WholeBinary;
 use crate::run::pool::Admission;
-use crate::run::reference::{EditBuild, EditStatus, PlainEdit, ReferenceBuild, ReferenceRun};
+use crate::run::reference::{
+    EditBuild, EditStatus, EditedTest, PlainEdit, ReferenceBuild, ReferenceRun,
+};
 use crate::run::setup::isolate;
 
 const FLAKY: &str = "the test is flaky";
@@ -35,8 +37,8 @@ struct Verifier<'a> {
 struct CheckedCell<'a> {
     name: &'a str,
     measured: Outcome,
-    /// The test in the build of the edit, or its whole binary. `None` for a broken doctest.
-    edited: Option<&'a Test>,
+    /// The test in the build of the edit, or its whole binary.
+    edited: EditedTest<'a>,
     reference: &'a ReferenceRun,
 }
 
@@ -91,7 +93,8 @@ fn check_admission(
 ) -> Option<Finding> {
     let is_mutated = matrix.tests.binary_search(&test.name).is_ok();
     let is_observed = coverage.tests.iter().any(|other| other.name == test.name);
-    if [is_mutated, is_observed] == [run.is_ok(); 2] {
+    // A crate that is only compiled counts as a test only where a proc macro is expanded for it.
+    if [is_mutated, is_observed] == [run.is_ok(); 2] || !test.runs() && !is_mutated {
         return None;
     }
     let (measured, plain, is_flaky) = match run.as_ref().map_err(|excluded| excluded.reliability) {
@@ -165,10 +168,18 @@ impl Verifier<'_> {
         for &(test_id, test, reference) in &self.tests {
             let cell = measured_cells.iter().find(|cell| cell.test == test_id);
             let measured = cell.map_or(Outcome::Passed, |cell| cell.outcome);
-            if measured != Outcome::Unmeasured {
+            if measured == Outcome::Unmeasured {
+                continue;
+            }
+            let edited = build.test(test)?;
+            // While one compiler never ends, cargo may not get to others that would.
+            let is_held_up = edited.is_err()
+                && build.was_stopped()
+                && self.matrix.has_outcome(id, Outcome::Timeout);
+            if measured.is_kill() || !is_held_up {
                 cells.push(CheckedCell {
                     name: &test.name,
-                    edited: build.test(test)?,
+                    edited,
                     measured,
                     reference,
                 });
@@ -182,14 +193,14 @@ impl Verifier<'_> {
         let runs_together = is_undetected && cells.len() == self.tests.len();
         for (binary, reference) in self.binaries.iter().filter(|_| runs_together) {
             let limit = TimeLimit::deciding(reference.time);
-            let run = reference.repeat_on_edit(Some(&binary.test), self.isolation, limit)?;
+            let run = reference.repeat_on_edit(Ok(&binary.test), self.isolation, limit)?;
             let failed = &self.build.tests[binary.failed_test(&run.output).0 as usize];
             if run.outcome.is_kill()
                 && let Some(position) = cells.iter().position(|cell| cell.name == failed.name)
                 && (cells[position].measured.is_kill() || self.matrix.killers(id).next().is_none())
             {
                 outcomes[position] = run.outcome;
-                cells[position].edited = Some(&binary.test);
+                cells[position].edited = Ok(&binary.test);
                 cells[position].reference = reference;
             }
         }

@@ -15,6 +15,23 @@ pub const CONTROL_FD: i32 = 199;
 /// The first word, which tells our memory from whatever else may be open at [`MEMORY_FD`].
 pub const SIGNATURE: u64 = u64::from_le_bytes(*b"lab-run1");
 
+/// The environment variable that keeps a process from using the memory that it has inherited.
+pub const DETACHED: &str = "LAB_DETACHED";
+
+/// The words in which a proc macro and `lab` talk on [`CONTROL_FD`]. The macro sends a line, and
+/// gets a byte.
+pub mod expansion {
+    /// An expansion begins. The line and the file of the macro's call follow.
+    pub const BEGINS: &str = "begins";
+    /// An expansion has ended. The digest of its output follows, and whether that may hold a
+    /// doctest.
+    pub const ENDED: &str = "ended";
+    /// The macro is to go on.
+    pub const GO_ON: u8 = 0;
+    /// The macro is to expand the same input again.
+    pub const REPEAT: u8 = 1;
+}
+
 /// The first words of the memory that `lab` shares with a test process.
 #[derive(Clone, Copy)]
 pub enum Header {
@@ -54,6 +71,8 @@ pub enum Header {
     /// Not zero if a fork takes the name of its test from [`CASE`], and its temporary folder from
     /// [`FOLDER`].
     HasTestName,
+    /// Not zero if the process is a compiler, whose proc macros report each [`expansion`].
+    IsExpanding,
     /// Not zero if libtest runs on the main thread of a fork, and the test on another.
     IsLibtest,
     /// How many environment variables the test has read, which may be more than there is room for.

@@ -14,6 +14,7 @@
 #![cfg_attr(feature = "stable", allow(dead_code))] // Nothing reads values.
 #![allow(incomplete_features, internal_features, improper_ctypes_definitions)]
 
+mod expansion;
 #[cfg_attr(feature = "stable", path = "stable.rs")]
 #[cfg_attr(not(feature = "stable"), path = "unstable.rs")]
 mod hooks;
@@ -45,6 +46,7 @@ mod test_name;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))] // Only Linux reuses results.
 mod variables;
 
+pub use expansion::run_expansion;
 pub use hooks::{decided, enter, operands, site, step};
 pub use sleep::ASLEEP;
 #[cfg(feature = "probes")]

@@ -18,6 +18,9 @@ pub struct Session(pub &'static [AtomicU64]);
 impl Session {
     /// Maps the shared memory, if `lab` started this process. A crate calls this once.
     pub fn join() -> Option<Self> {
+        if std::env::var_os(layout::DETACHED).is_some() {
+            return None;
+        }
         let words = map_shared(MEMORY_FD, SIGNATURE).filter(|words| words.len() >= FLAGS)?;
         WORDS.store(words.len(), Relaxed);
         START.store(words.as_ptr().cast_mut(), Release);

@@ -21,6 +21,7 @@ pub use const_graph::graph::{ConstGraph, FunctionPosition};
 pub use docs::documentation::{CodeBlock, Documentation};
 pub use items::item::{Item, ItemKind, Mentions};
 pub use macros::embeds::Embed;
+pub use macros::entry_points::EntryPoint;
 pub use macros::fragments::{Code, Fragment, fragments};
 pub use macros::hidden_items::loose_ends;
 pub use macros::includes::IncludePath;

@@ -6,8 +6,8 @@
 use std::collections::HashMap;
 
 use lab_syntax::syn::visit::{self, Visit};
-use lab_syntax::syn::{Expr, Local, Pat, PatIdent};
-use lab_syntax::{Function, print, words};
+use lab_syntax::syn::{Expr, Local, Pat, PatIdent, Stmt};
+use lab_syntax::{Function, macro_diverges, print, words};
 
 use super::values;
 
@@ -105,6 +105,20 @@ impl Visit<'_> for Variables<'_> {
                 openness: Openness::Fixed,
             });
         variable.openness = variable.openness.max(self.openness);
+    }
+}
+
+/// Whether an expression ends in a jump or a panic, and so says nothing about the type of its value.
+pub(crate) fn jumps(expression: &Expr) -> bool {
+    match expression {
+        Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => true,
+        Expr::Macro(call) => macro_diverges(&call.mac),
+        Expr::Block(block) => match block.block.stmts.last() {
+            Some(Stmt::Expr(last, _)) => jumps(last),
+            Some(Stmt::Macro(call)) => macro_diverges(&call.mac),
+            _ => false,
+        },
+        _ => false,
     }
 }
 

@@ -9,7 +9,7 @@ use lab_syntax::{Span, holds_let, print};
 
 use super::binary::{self, ASSIGNMENT, Swap};
 use super::finder::Finder;
-use super::{recursion, returns, values};
+use super::{inference, recursion, returns, values};
 use crate::mutant::Form;
 use crate::operator::{BINARY_SWAPS, METHOD_PAIRS, Operator};
 use crate::operator::{BOTH, CARGO, NEITHER, PIT, Presets};
@@ -173,7 +173,15 @@ impl Finder<'_> {
             } else if has_wildcard && !matches!(arm.pat, Pat::Wild(_)) {
                 let offset = self.function.span_of(&arm.pat).end;
                 let span = self.function.span_with_attributes(arm);
-                let form = Form::Guard { offset };
+                // The arm may be the only one that gives the `match` its type.
+                let mut others = arms.iter().filter(|other| !std::ptr::eq(*other, arm));
+                let is_only_value = !inference::jumps(&arm.body)
+                    && others.all(|other| inference::jumps(&other.body));
+                let form = if is_only_value {
+                    Form::Body
+                } else {
+                    Form::Guard { offset }
+                };
                 self.add((Operator::ArmDeletion, CARGO), &span, "", form);
             }
         }

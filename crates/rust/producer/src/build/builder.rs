@@ -11,7 +11,7 @@ use lab_producer::{Error, Shortcut, files};
 use super::pristine::PristineCopies;
 use super::trim::Trimmed;
 use super::{examples, freshness, instrumented};
-use crate::cargo::{Cargo, Configuration, Purpose, Recipe, Redirections, Runtime};
+use crate::cargo::{Cargo, Configuration, Purpose, Recipe, Redirections, Runtime, ServedMacros};
 use crate::project::Project;
 
 /// Builds the copy of a [`Project`] for one [`Purpose`], and holds all that changes between those
@@ -23,6 +23,8 @@ pub struct Builder<'a> {
     pub(super) pristine_copies: RefCell<PristineCopies>,
     /// The dev-dependencies that are taken out of the copy's manifests. Emptying it puts them back.
     pub(crate) trimmed: RefCell<Option<Trimmed>>,
+    /// The instrumented proc macros that tests hand to a cargo which they start.
+    pub(super) served: RefCell<ServedMacros>,
 }
 
 impl<'a> Deref for Builder<'a> {
@@ -83,6 +85,7 @@ impl<'a> Builder<'a> {
             cargo,
             pristine_copies: RefCell::default(),
             trimmed: RefCell::default(),
+            served: RefCell::default(),
         })
     }
 

@@ -3,6 +3,8 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use std::time::{Duration, Instant};
+
 use cargo_metadata::Artifact;
 use lab_model::Omission;
 use lab_producer::inputs::Reads;
@@ -11,9 +13,10 @@ use lab_syntax::Rewrite;
 
 use super::builder::Builder;
 use super::diagnostics::{self, Located};
+use super::entry_points::WithEntryPoints;
 use super::reads::build_reads;
 use super::{instrumented, trim};
-use crate::cargo::{self, Build};
+use crate::cargo::{self, Build, CompilerCall};
 use crate::project::digest::{Digest, Digester};
 use crate::project::sources::quoted;
 use crate::session::{Session, Shape};
@@ -29,7 +32,10 @@ pub struct Compiled {
     /// The files and environment variables that the build read, beyond those in the subject's hash.
     pub reads: Reads,
     pub(crate) test_binaries: Vec<Artifact>,
-    /// The numbers of the probes or mutation sites that a build script or a proc macro ran, sorted.
+    /// The calls of rustc that built the proc macros and their users, if any macro is measured.
+    pub(crate) calls: Vec<CompilerCall>,
+    pub(crate) time: Duration,
+    /// The numbers of the probes or mutation sites that a build script ran, sorted.
     pub(crate) ran_while_building: Vec<u32>,
     /// A digest of what the build script of each local package made, by the package's name.
     pub(crate) generated: BTreeMap<String, Digest>,
@@ -40,6 +46,8 @@ struct Attempt {
     build: Build,
     slots: u32,
     ran_while_building: Vec<u32>,
+    calls: Vec<CompilerCall>,
+    time: Duration,
 }
 
 /// A piece of code that is instrumented as a whole: its file's index, and its number in the file.
@@ -61,10 +69,16 @@ pub fn compile_and_withdraw<R: Rewrite>(
         builder.trimmed.replace(trimmed);
     }
     loop {
-        let mut rewrites = prepare()?;
+        let is_macro_root = builder
+            .sources
+            .files
+            .iter()
+            .map(|file| builder.is_macro_root(file));
+        let wrap = |(rewrite, is_root)| WithEntryPoints::new(rewrite, is_root);
+        let mut rewrites = Vec::from_iter(prepare()?.into_iter().zip(is_macro_root).map(wrap));
         match rounds(builder, &mut rewrites, what) {
             Err(Error::Build(report)) if gives_up_shortcut(builder, &report) => {}
-            result => return Ok((result?, rewrites)),
+            result => return Ok((result?, rewrites.into_iter().map(|it| it.inner).collect())),
         }
     }
 }
@@ -237,10 +251,14 @@ fn attempt(
         })?);
     }
     let descriptors = Vec::from_iter(session.as_ref().map(Session::descriptor));
+    let started = Instant::now();
+    let (build, calls) = builder
+        .bulk
+        .guard(|run| builder.build_recorded(&descriptors, run))?;
     Ok(Attempt {
-        build: builder
-            .bulk
-            .guard(|run| builder.cargo.build(&descriptors, run))?,
+        time: started.elapsed(),
+        build,
+        calls,
         ran_while_building: session.as_ref().map(Session::flagged).unwrap_or_default(),
         slots,
     })
@@ -257,13 +275,18 @@ fn finish(
             .sources
             .behind_features(&builder.members, &build.artifacts),
     );
+    builder.serve_macros(&attempt.calls);
     let reads = build_reads(builder, &build)?;
     Ok(Compiled {
         slots: attempt.slots,
         ran_while_building: attempt.ran_while_building,
         generated: script_outputs(builder, &build),
+
+        test_binaries: builder.tested_artifacts(&build),
         artifacts: build.artifacts,
-        test_binaries: build.test_binaries,
+        calls: attempt.calls,
+        time: attempt.time,
+
         omissions,
         reads,
     })

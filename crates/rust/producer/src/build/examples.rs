@@ -14,6 +14,10 @@ pub(super) fn may_be_run(project: &Project) -> bool {
     if selection.names_binaries() || selection.doc || !targets.any(|target| target.is_example()) {
         return false;
     }
+    // `cargo test` fails if a proc macro keeps an example from compiling.
+    if project.measures_macro_code() {
+        return true;
+    }
     let entries = bulk::survey(project.context, workspace).entries;
     let paths = entries.iter().map(|(path, _)| workspace.join(path));
     let sources = paths.filter(|path| path.extension().is_some_and(|ending| ending == "rs"));

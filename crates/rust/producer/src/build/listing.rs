@@ -20,6 +20,7 @@ pub(crate) fn list_tests(
     artifacts: &[Artifact],
 ) -> Result<(Vec<Test>, Vec<Omission>), Error> {
     let mut cases = binary_cases(builder, artifacts)?;
+    cases.extend(builder.compile_only_cases(artifacts, &cases));
     if builder.cargo.builds_doctests {
         builder.progress.phase("building doctests", None);
         let mut doctests = doctests::build(builder)?;
@@ -79,7 +80,7 @@ fn binary_cases<'a>(builder: &'a Builder, artifacts: &[Artifact]) -> Result<Vec<
         if let Some(member) = members.find(|member| member.package.id == artifact.package_id)
             && let Some(path) = &artifact.executable
             && member.is_tested
-            && !member.is_proc_macro()
+            && artifact.profile.test
             && takes(member, &artifact.target)
         {
             found.push((member, &artifact.target, path.as_std_path()));
@@ -93,18 +94,12 @@ fn binary_cases<'a>(builder: &'a Builder, artifacts: &[Artifact]) -> Result<Vec<
         .bulk
         .guard(|run| builder.cargo.launches(&paths, run))?;
     let mut cases = Vec::new();
-    for ((member, target, path), launch) in found.into_iter().zip(launches) {
-        let table = target_kind(target);
-        let folder = prefix_of(table);
-        let prefix = match (builder.members.len(), folder) {
-            (1, _) => format!("{folder}{}", target.name),
-            (_, "") if target.name == member.package.name.replace('-', "_") => target.name.clone(),
-            _ => format!("{}/{folder}{}", member.package.name, target.name),
-        };
-        let own_name = (table != "lib").then_some(target.name.as_str());
+    for ((member, target, path), mut launch) in found.into_iter().zip(launches) {
+        builder.add_served_macros(&mut launch);
+        let (prefix, test_target) = names_of(builder, member, target);
         let mut binary = Binary {
-            harness: harness(&member.package, table, &target.name)?,
-            target: TestTarget::new(&member.package, table, own_name),
+            harness: harness(&member.package, test_target.kind, &target.name)?,
+            target: test_target,
             path: path.into(),
             runs_ignored: false,
             launch,
@@ -138,9 +133,26 @@ fn binary_cases<'a>(builder: &'a Builder, artifacts: &[Artifact]) -> Result<Vec<
     Ok(cases)
 }
 
+/// The start of the names of a target's tests in reports, and what cargo's flags call the target.
+pub(super) fn names_of(
+    builder: &Builder,
+    member: &Member,
+    target: &Target,
+) -> (String, TestTarget) {
+    let table = target_kind(target);
+    let folder = prefix_of(table);
+    let prefix = match (builder.members.len(), folder) {
+        (1, _) => format!("{folder}{}", target.name),
+        (_, "") if target.name == member.package.name.replace('-', "_") => target.name.clone(),
+        _ => format!("{}/{folder}{}", member.package.name, target.name),
+    };
+    let own_name = (table != "lib").then_some(target.name.as_str());
+    (prefix, TestTarget::new(&member.package, table, own_name))
+}
+
 /// Whether the tests of a built target are run. A member's own settings may take fewer targets than
 /// are built for the workspace.
-fn takes(member: &Member, target: &Target) -> bool {
+pub(super) fn takes(member: &Member, target: &Target) -> bool {
     let selection = &member.selection;
     !selection.names_binaries() && !selection.doc || tests_target(selection, target)
 }

@@ -24,6 +24,7 @@ pub(crate) struct Test {
 }
 
 /// A built test program, and how `cargo test` would start it.
+#[derive(Clone)]
 pub(crate) struct Binary {
     pub path: PathBuf,
     pub harness: Harness,
@@ -65,6 +66,10 @@ pub(crate) enum Harness {
     ExitCode {
         should_fail: bool,
     },
+    /// A crate that is only compiled. It is a test only where a proc macro decides the result.
+    Compiler {
+        should_fail: bool,
+    },
 }
 
 /// A test that a binary or rustdoc has listed, before the selection is applied.
@@ -93,6 +98,11 @@ impl Binary {
 }
 
 impl Test {
+    /// Whether the test has a program to run. If not, it has passed once it is listed.
+    pub fn runs(&self) -> bool {
+        !matches!(self.binary.harness, Harness::Compiler { .. })
+    }
+
     /// The name by which libtest knows this test, if it is a single test function and the name fits
     /// into the memory that is shared with the runtime.
     pub fn only_case(&self) -> Option<&str> {

@@ -11,10 +11,14 @@ pub use commands::driver::Cargo;
 pub(crate) use commands::features::Resolved;
 pub(crate) use commands::recording::{Launch, RECORDED, Record};
 pub(crate) use commands::targets::{named_targets, target_kind, tests_target};
+pub(crate) use compiler::call::{CallRecorder, CompilerCall};
 pub use compiler::compilation::Compilation;
 pub(crate) use compiler::dep_info::DepInfo;
+pub(crate) use compiler::roles::Role;
 pub(crate) use compiler::runtime::Recipe;
 pub use compiler::runtime::{Purpose, Runtime};
+pub(crate) use compiler::served::{SERVED_VARIABLE, ServedMacros};
+pub(crate) use compiler::wrapper::UNLINTED_VARIABLE;
 pub use compiler::wrapper::serve_if_compiler_wrapper;
 pub(crate) use metadata::{
     download, enclosing_project, is_local, metadata, metadata_of_copy, package_name,

@@ -1,5 +1,6 @@
 //! Observes the lines and states of each test.
 
+mod expanded;
 mod read_counts;
 mod record;
 
@@ -14,7 +15,9 @@ use tracing::info;
 use self::read_counts::{PlacedProbes, count_reads};
 use self::record::{ProbeRecords, TestRecord};
 use crate::build::{Builder, compile_and_withdraw};
+use crate::expansion::users::Users;
 use crate::project::sources::{MISPLACED, SourceFile};
+
 use crate::run::pool::Pool;
 use crate::run::reference::ReferenceBuild;
 use crate::run::test_inputs::InputResolver;
@@ -31,13 +34,17 @@ pub(crate) fn observe(builder: &Builder, settings: &StateSettings) -> Result<Cov
         cap: settings.cap,
         program: &program.words,
     };
-    let pool = Pool::gather(
+    let users = Users::of(builder, &compiled)?;
+    let mut pool = Pool::gather(
         builder,
         &compiled.test_binaries,
         "observing states",
         shape,
         |test, setup, runners| TestRecord::of(test, setup, runners, settings),
     )?;
+    if let Some(users) = &users {
+        expanded::add_to_records(builder, users, &mut pool, shape, settings)?;
+    }
     let plain_only = passing_only_without_probes(builder, &pool)?;
     let resolver = InputResolver::new(builder, &pool);
     let mut omissions = pool.conclude(&plain_only)?.1;

@@ -79,6 +79,31 @@ impl TestRecord {
         }))
     }
 
+    /// Adds what the probes recorded elsewhere for this test to its first run, or to its second. At
+    /// most `cap` states are kept for each probe.
+    pub fn add(&mut self, is_first: bool, probes: &ProbeRecords, notes: &Notes, cap: u32) {
+        let own = if is_first {
+            &mut self.first
+        } else {
+            &mut self.second
+        };
+        for (slot, new) in probes {
+            let known = own.entry(*slot).or_default();
+            known.reads = known.reads.max(new.reads);
+            known.opaque |= new.opaque;
+            known.partial |= new.partial;
+            known.hits += new.hits;
+            known.hashes.extend(&new.hashes);
+            known.hashes.sort_unstable();
+            known.hashes.dedup();
+            known.hashes.truncate(cap as usize);
+        }
+        self.notes.has_overflowed |= notes.has_overflowed;
+        self.notes.values.extend(&notes.values);
+        self.notes.values.sort_unstable();
+        self.notes.values.dedup();
+    }
+
     /// The reasons why this record of the test's lines and states is incomplete or too wide.
     pub fn caveats(&self) -> impl Iterator<Item = &'static str> {
         let shared = "it needs other tests in its process, and their lines count as its own";
@@ -93,7 +118,7 @@ impl TestRecord {
     }
 }
 
-fn probe_records(session: &Session) -> ProbeRecords {
+pub(super) fn probe_records(session: &Session) -> ProbeRecords {
     let slots = session.flagged().into_iter();
     slots.map(|slot| (slot, session.recorded(slot))).collect()
 }

@@ -1,6 +1,6 @@
 //! Tells the progress display of each mutant as soon as no later pass can change its status.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lab_model::{Cell, KillMatrix, MutantId, PartialMatrix, Progress, TestId, Viability};
 
@@ -13,6 +13,8 @@ use crate::run::result::is_failure;
 
 /// Passes on the results of single mutants while the matrix is being filled.
 pub(super) struct Live<'a> {
+    /// The mutants that a proc macro may run, whose switches alone settle nothing.
+    pub expanded: BTreeSet<MutantId>,
     progress: &'a dyn Progress,
     /// The mutants that may get a build of their own, and why.
     rebuilds: BTreeMap<MutantId, RebuildCause>,
@@ -41,6 +43,7 @@ impl<'a> Live<'a> {
         let rebuilds = plan.mutants.iter();
         Self {
             progress: builder.progress,
+            expanded: BTreeSet::new(),
             rebuilds: rebuilds.map(|(id, plan)| (*id, plan.cause)).collect(),
             may_rebuild_all: !pool.failing().is_empty(),
         }
@@ -48,6 +51,14 @@ impl<'a> Live<'a> {
 
     /// Tells what the tests make of a mutant behind its switch, unless a rebuild has the last word.
     pub fn tell(&self, mutant: MutantId, outcomes: &MutantOutcomes) {
+        if !self.expanded.contains(&mutant) {
+            self.tell_with_expansions(mutant, outcomes);
+        }
+    }
+
+    /// Tells of outcomes that include what the mutant does in a proc macro, unless a rebuild has the
+    /// last word.
+    pub fn tell_with_expansions(&self, mutant: MutantId, outcomes: &MutantOutcomes) {
         let cause = self.rebuilds.get(&mutant);
         let fails = |cell: &Cell| is_failure(cell.outcome);
         let is_final = if outcomes.cells.iter().any(fails) {

@@ -1,8 +1,10 @@
 //! Runs each test against each mutant that it reaches.
 //!
-//! A matrix is filled in three passes: each test alone on the mutants behind switches (`pairs`), the
-//! survivors against `whole_binaries`, and builds of plain edits where a switch is not enough (`rebuild`).
+//! A matrix is filled in four passes: each test alone on the mutants behind switches (`pairs`), the
+//! survivors against `whole_binaries`, the users of the proc macros that a mutant changes
+//! (`expanded`), and builds of plain edits where a switch is not enough (`rebuild`).
 
+mod expanded;
 mod infections;
 mod live;
 mod mutants;
@@ -17,12 +19,14 @@ use std::collections::HashSet;
 use lab_model::{KillMatrix, MutantId, Shard, Viability};
 use lab_producer::{Effort, Error, KillSettings, Scope};
 
+use self::expanded::{ExpansionPass, Expansions};
 use self::live::Live;
 use self::mutants::MutantBuild;
 use self::pairs::PairRequest;
 use self::rebuild::RebuildPass;
 use self::rebuild::plan::{RebuildCause, RebuildPlan};
 use crate::build::Builder;
+use crate::expansion::users::Users;
 use crate::project::changes::ChangedLines;
 use crate::project::lookup;
 use crate::reuse::{History, MutantKey};
@@ -68,7 +72,10 @@ fn run(
     effort: Effort,
     shard: Option<Shard>,
 ) -> Result<KillMatrix, Error> {
-    let pool = baseline::gather(builder, &build.compiled)?;
+    let users = Users::of(builder, &build.compiled)?;
+    let mut pool = baseline::gather(builder, &build.compiled)?;
+    let observe = |users| Expansions::observe(builder, users, &mut pool, build.compiled.slots);
+    let expansions = users.map(observe).transpose()?;
     let resolver = InputResolver::new(builder, &pool);
     let mut plan = RebuildPlan::new(builder, &build, &pool, &resolver);
     let (chosen, enough) = choose(&build.matrix, &plan, effort, shard);
@@ -80,8 +87,21 @@ fn run(
     switches.retain(|(id, _)| is_chosen.contains(id));
     let keys = Vec::from_iter(build.matrix.mutants.iter().map(MutantKey::of));
     let stops_at_first_kill = effort == Effort::FirstKill;
+    let (mut tests, mut expanded) = (Vec::from_iter(pool.passing()), Vec::new());
+    if let Some(expansions) = &expansions {
+        tests.retain(|(test, ..)| !expansions.is_compiling(*test));
+        // An expansion shows no values, so weak mutation leaves its mutants out.
+        build
+            .switches
+            .retain(|(_, switch)| !expansions.reach(switch));
+        expanded.extend(
+            switches
+                .iter()
+                .filter(|(_, switch)| expansions.reach(switch)),
+        );
+    }
     let request = PairRequest {
-        tests: pool.passing().collect(),
+        tests,
         switches,
         keys: &keys,
         slots: build.compiled.slots,
@@ -95,11 +115,24 @@ fn run(
     if !builder.cargo.runtime.is_stable() && !chosen.is_empty() {
         frame.observed = infections::observe(&build, &pool, &plan);
     }
-    let live = Live::start(builder, frame, &pool, &plan, &chosen);
+    let mut live = Live::start(builder, frame, &pool, &plan, &chosen);
+    live.expanded.extend(expanded.iter().map(|(id, _)| *id));
     let outcomes = whole_binaries::run_alone_and_together(builder, &pool, &request, &live)?;
     build.matrix.cells = outcomes.cells;
     for (mutant, test) in outcomes.may_overflow {
         plan.add(mutant, RebuildCause::Stack, Some(test), []);
+    }
+    if let Some(expansions) = &expansions {
+        let pass = ExpansionPass {
+            pool: &pool,
+            resolver: &resolver,
+            stops_at_first_kill,
+            builder,
+            expansions,
+            history,
+            live: &live,
+        };
+        pass.run(&mut build.matrix, &expanded, &mut plan)?;
     }
     let mut rebuild = RebuildPass {
         pool: &pool,

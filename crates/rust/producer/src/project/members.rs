@@ -3,10 +3,12 @@
 use std::path::Path;
 
 use cargo_metadata::{Metadata, Package, Target};
+use lab_model::Progress;
 use lab_producer::{Error, Selection, files, globs};
 use serde_json::Value;
 
 use super::file_filter::FileFilter;
+use super::macro_packages;
 use crate::cargo::{named_targets, target_kind, tests_target};
 
 /// A package of the workspace that is measured, or whose tests are run, or both.
@@ -25,11 +27,6 @@ pub struct Member {
 }
 
 impl Member {
-    /// Whether the package is a proc-macro crate, which runs inside the compiler.
-    pub fn is_proc_macro(&self) -> bool {
-        self.package.targets.iter().any(Target::is_proc_macro)
-    }
-
     /// Whether one of the package's targets may be compiled as a test.
     pub(crate) fn may_test(&self, target: &Target) -> bool {
         target.test || tests_target(&self.selection, target)
@@ -43,6 +40,7 @@ pub(super) fn choose(
     metadata: &Metadata,
     (root, original): (&Path, &Path),
     asked: &mut Selection,
+    progress: &dyn Progress,
 ) -> Result<(Vec<Member>, Selection), Error> {
     let all = metadata.workspace_packages();
     let defaults = metadata.workspace_default_packages();
@@ -69,6 +67,7 @@ pub(super) fn choose(
         steering = package_settings(only, root)?;
         whole = shared.under(&steering).under(asked);
     }
+    macro_packages::add_macros(&mut measured, (&all, &excluded), &whole, progress);
     let mut tested = match (whole.test_workspace, &whole.test_packages[..]) {
         (true, _) => all.clone(),
         (false, []) => measured.clone(),
@@ -76,6 +75,8 @@ pub(super) fn choose(
     };
     if whole.test_workspace {
         tested.retain(|package| !excluded.contains(package));
+    } else if whole.test_packages.is_empty() {
+        macro_packages::add_facades(&mut tested, (&all, &excluded), progress);
     }
     let test_targets = target_names(&tested, "test");
     for layer in [&mut shared, &mut steering, asked] {
@@ -110,12 +111,6 @@ pub(super) fn choose(
             is_measured: measured.contains(package),
             is_tested: tested.contains(package),
         });
-    }
-    let can_be_measured = |member: &Member| member.is_measured && !member.is_proc_macro();
-    if !members.iter().any(can_be_measured) {
-        let message = "a proc-macro crate runs inside the compiler, where lab cannot measure it; \
-                       move its logic to a plain library";
-        return Err(Error::Unusable(message.into()));
     }
     let is_default = defaults.len() == taking_part.len()
         && taking_part.iter().all(|package| defaults.contains(package));

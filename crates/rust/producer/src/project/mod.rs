@@ -5,6 +5,7 @@ pub(crate) mod copy;
 pub(crate) mod digest;
 mod file_filter;
 pub(crate) mod lookup;
+mod macro_packages;
 pub(crate) mod members;
 mod mutation;
 mod open;

@@ -4,12 +4,13 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cargo_metadata::{DependencyKind, Metadata, Target};
+use cargo_metadata::{DependencyKind, Metadata};
 use lab_model::Progress;
 use lab_producer::cache::{self, Reservation};
 use lab_producer::{Context, Error, Origin, Selection, Subject, files};
 
 use super::copy::{Bulk, Trees, fetch, mirror};
+use super::macro_packages;
 use super::members::{self, Member};
 use super::sources::{self, DoctestSurvey, Sources};
 use crate::cargo::{self, Configuration, Toolchain};
@@ -45,8 +46,10 @@ pub struct Project<'a> {
     pub(crate) trees: Trees,
     pub(crate) bulk: Arc<Bulk>,
     pub(crate) doctests: DoctestSurvey,
-    /// The names of the workspace's packages that a build script or a proc macro may call.
+    /// The names of the workspace's packages that may run in a build script or in the compiler.
     pub(crate) used_while_building: HashSet<String>,
+    /// The names of the workspace's proc macros, and of the packages that they may call.
+    pub(crate) macro_code: HashSet<String>,
     pub(crate) reservation: Reservation,
 }
 
@@ -78,14 +81,21 @@ impl<'a> Project<'a> {
         members::rebase_globs(&mut asked, &pristine, &pristine);
         members::widen_file_names(&mut asked, &pristine);
         let metadata = cargo::metadata_of_copy(&folder, &toolchain)?;
-        let (members, selection) = members::choose(&metadata, (&folder, &original), &mut asked)?;
+        let (members, selection) = members::choose(
+            &metadata,
+            (&folder, &original),
+            &mut asked,
+            context.progress,
+        )?;
         let toolchain = toolchain.for_target(selection.target.as_ref(), &configuration)?;
         let sources = sources::read(&metadata, &members, (&workspace, &folder), &asked, &bulk)?;
         let root: Option<&Path> = is_local.then_some(&pristine);
         let trees = Trees::find(root, Some(&pristine_metadata), &configuration)?;
         bulk.survey_other_trees(context, &trees);
+        let macro_code = macro_packages::macro_code(&metadata);
         Ok(Self {
-            used_while_building: used_while_building(&metadata),
+            used_while_building: used_while_building(&metadata, &macro_code),
+            macro_code,
             doctests: DoctestSurvey::new(&members, &sources),
             progress: context.progress,
             bulk: bulk.into(),
@@ -113,13 +123,12 @@ impl Drop for Project<'_> {
     }
 }
 
-fn used_while_building(metadata: &Metadata) -> HashSet<String> {
-    let mut used = HashSet::new();
+fn used_while_building(metadata: &Metadata, macro_code: &HashSet<String>) -> HashSet<String> {
+    let mut used = macro_code.clone();
     loop {
         let before = used.len();
         for package in &metadata.packages {
-            let runs = used.contains(package.name.as_str())
-                || package.targets.iter().any(Target::is_proc_macro);
+            let runs = used.contains(package.name.as_str());
             for dependency in &package.dependencies {
                 let is_called = dependency.kind == DependencyKind::Build
                     || dependency.kind == DependencyKind::Normal && runs;

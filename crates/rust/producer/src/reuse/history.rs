@@ -52,6 +52,8 @@ pub(crate) struct History {
     pub(super) packages: OnceLock<Packages>,
     /// The sources whose text is compiled in as data, once that has been asked.
     pub(super) embedded: OnceLock<HashSet<PathBuf>>,
+    /// The digest of all sources, once that has been asked.
+    pub(super) all_code: OnceLock<u64>,
     state: Mutex<State>,
 }
 
@@ -135,6 +137,7 @@ impl History {
             product_places: outline.places,
             packages: OnceLock::new(),
             embedded: OnceLock::new(),
+            all_code: OnceLock::new(),
             product_sees_lines,
             settings,
             code,

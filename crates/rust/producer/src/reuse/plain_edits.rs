@@ -92,7 +92,11 @@ impl History {
             known: EditOutcomes::default(),
             open_tests: Vec::new(),
             runs_whole_binaries: question.runs_whole_binaries,
-            users: self.users(mutant, &influence),
+            users: if is_in_macro_code(builder, mutant) {
+                self.all_code(builder)
+            } else {
+                self.users(mutant, &influence)
+            },
             influence,
         };
         let stored = state.stored.plain_edits.get(&(key, self.settings.scope));
@@ -152,6 +156,13 @@ impl History {
         inputs: &BTreeMap<String, TestInputs>,
     ) {
         let (mut state, key) = (self.state(), MutantKey::of(question.mutant));
+        let earlier = state.stored.plain_edits.get(&(key, self.settings.scope));
+        if earlier.is_some_and(|earlier| earlier.users != recalled.users) {
+            // A test may have failed only because its binary did not compile.
+            for known in state.stored.tests.values_mut() {
+                known.plain_runs.remove(&key);
+            }
+        }
         for test in question.tests {
             if let (Some(&outcome), Some(inputs)) =
                 (found.outcomes.get(&test.name), inputs.get(&test.name))
@@ -222,8 +233,9 @@ impl History {
                 let mut influence =
                     self.watches
                         .influence(&self.code, file, mutant.span_in(&file.text)?.start);
-                influence.is_unbounded |=
-                    source.is_in_build_script || embedded.contains(&source.path);
+                influence.is_unbounded |= source.is_in_build_script
+                    || is_in_macro_code(builder, mutant)
+                    || embedded.contains(&source.path);
                 Some(influence)
             });
         let mut influence = found.unwrap_or(Influence {
@@ -276,9 +288,27 @@ impl History {
             .digest_of(&self.code, |file, _| files.contains(&file))
     }
 
+    /// A digest of all sources, any of which may expand a mutated proc macro.
+    fn all_code(&self, builder: &Builder) -> u64 {
+        *self.all_code.get_or_init(|| {
+            let mut digester = Digester::default();
+            for file in &builder.sources.files {
+                digester.and(&file.source.text);
+            }
+            digester.and(self.all_test_code().to_le_bytes()).short()
+        })
+    }
+
     fn all_test_code(&self) -> u64 {
         self.suite.digest_of(&self.code, |_, _| true)
     }
+}
+
+fn is_in_macro_code(builder: &Builder, mutant: &Mutant) -> bool {
+    let mut files = builder.sources.files.iter();
+    files.any(|file| {
+        file.name == mutant.file && builder.is_macro_code(&builder.members[file.member].package)
+    })
 }
 
 /// Whether a test may run code that a mutant influences, going by its run on the unchanged code.

@@ -7,7 +7,7 @@
 pub mod baseline;
 pub mod binaries;
 mod fork_server;
-mod libtest;
+pub mod libtest;
 pub mod pool;
 pub mod process;
 pub mod reference;

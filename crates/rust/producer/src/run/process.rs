@@ -115,6 +115,9 @@ impl<'a> TestProcess<'a> {
         code: Code,
         mut attempt: impl FnMut(&Self, Policy) -> io::Result<(Ending, Activity)>,
     ) -> Result<TestRun, Error> {
+        if !self.test.runs() {
+            return Ok(TestRun::not_started(Outcome::Passed));
+        }
         let is_confined = self.isolation.sees_runs() || self.isolation.can_allow_writes();
         if code == Code::Mutated && !is_confined {
             return Ok(TestRun::not_started(Outcome::Unmeasured));

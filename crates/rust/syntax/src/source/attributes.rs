@@ -7,11 +7,12 @@ use crate::tokens::text::print;
 
 /// Attributes of functions and of what holds them that the compiler or a tool knows by itself.
 #[rustfmt::skip]
-const INERT: [&str; 27] = [
+const INERT: [&str; 30] = [
     "allow", "automatically_derived", "cfg", "cfg_attr", "clippy", "cold", "coverage", "deny",
     "deprecated", "doc", "expect", "export_name", "forbid", "ignore", "inline", "macro_export",
-    "macro_use", "must_use", "mutants", "no_mangle", "path", "rustfmt", "should_panic",
-    "target_feature", "test", "track_caller", "warn",
+    "macro_use", "must_use", "mutants", "no_mangle", "path", "proc_macro", "proc_macro_attribute",
+    "proc_macro_derive", "rustfmt", "should_panic", "target_feature", "test", "track_caller",
+    "warn",
 ];
 
 /// Whether one of these attributes may be a macro. An inner attribute cannot be.

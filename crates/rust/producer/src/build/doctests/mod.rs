@@ -1,5 +1,6 @@
 //! Builds the doctests, so that each can run in a process of its own.
 
+mod macros;
 mod merged;
 mod report;
 mod rustdoc;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 use lab_producer::{Error, files};
 
+pub(crate) use self::macros::{compiler_calls, folder_name};
 use self::report::{Doctest, Readiness};
 use super::builder::Builder;
 use super::instrumented;
@@ -75,6 +77,16 @@ fn build_once<'a>(builder: &'a Builder, run: Run) -> Result<Vec<Case<'a>>, Error
                         runs_ignored: false,
                         path,
                         launch,
+                    };
+                    (Ok(Arc::new(binary)), None)
+                }
+                Readiness::IsCompiled { should_fail } => {
+                    let binary = Binary {
+                        harness: Harness::Compiler { should_fail },
+                        target: target.clone(),
+                        path: folder.clone(),
+                        runs_ignored: false,
+                        launch: call.launch.clone(),
                     };
                     (Ok(Arc::new(binary)), None)
                 }

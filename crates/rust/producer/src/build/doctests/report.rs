@@ -23,6 +23,10 @@ pub(super) enum Readiness {
         launch: Launch,
         should_fail: bool,
     },
+    /// The doctest is only compiled, and has passed.
+    IsCompiled {
+        should_fail: bool,
+    },
     LeftOut(&'static str),
     /// The doctest fails under `cargo test` before it runs, as when it does not compile.
     Fails {
@@ -141,7 +145,7 @@ mod tests {
             }) => "should fail",
             Some(Readiness::Runs { .. }) => "should pass",
             Some(Readiness::LeftOut(reason) | Readiness::Fails { reason, .. }) => reason,
-            None => "no test",
+            Some(Readiness::IsCompiled { .. }) | None => "no test",
         };
         assert_eq!(found, expected);
     }

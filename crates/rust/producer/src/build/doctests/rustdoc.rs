@@ -7,8 +7,8 @@ use std::process::Output;
 use cargo_metadata::Edition;
 use lab_producer::{Error, last_lines};
 
-use super::merged;
 use super::report::{Doctest, IGNORED, Readiness, separate_doctests};
+use super::{macros, merged};
 use crate::build::builder::Builder;
 use crate::cargo::{Record, Run};
 
@@ -76,6 +76,8 @@ pub(super) fn build(
         for entry in merged::entries(record.binary()).unwrap_or_default() {
             let readiness = if entry.is_ignored {
                 Readiness::LeftOut(IGNORED)
+            } else if entry.is_only_compiled && builder.measures_macro_code() {
+                Readiness::IsCompiled { should_fail: false }
             } else if entry.is_only_compiled {
                 continue;
             } else {
@@ -87,7 +89,7 @@ pub(super) fn build(
                     launch,
                 }
             };
-            if adds_merging && entry.may_notice_merging {
+            if adds_merging && entry.may_notice_merging && !entry.is_only_compiled {
                 to_separate.insert(entry.name.clone());
             }
             let name = entry.name;
@@ -105,6 +107,9 @@ pub(super) fn build(
         again.retain(|doctest| to_separate.contains(&doctest.name));
         doctests.retain(|doctest| !again.iter().any(|new| new.name == doctest.name));
         doctests.extend(again);
+    }
+    if builder.measures_macro_code() {
+        macros::add_only_compiled(builder, call, &stdout, &mut doctests, run)?;
     }
     doctests.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(doctests)

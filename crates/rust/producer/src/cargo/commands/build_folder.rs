@@ -8,6 +8,7 @@ use lab_producer::{Error, files};
 
 use super::driver::Cargo;
 use crate::cargo::compiler::compilation::Compilation;
+use crate::cargo::compiler::roles::Role;
 use crate::cargo::compiler::wrapper;
 use crate::cargo::process::run;
 
@@ -16,6 +17,7 @@ impl Cargo {
     pub(crate) fn prepare_target(&self) -> Result<(), Error> {
         let links = wrapper::links(&self.scratch, &self.runtime, &self.toolchain);
         wrapper::install(links.into_iter().chain([self.recorder()]))?;
+        wrapper::install(Role::ALL.map(|role| role.link(&self.scratch)))?;
         // Cargo would not compile again what lies there, and so it would never be noted.
         if !self.notes().exists() {
             self.clean()?;

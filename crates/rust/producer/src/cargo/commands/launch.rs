@@ -80,6 +80,24 @@ impl Cargo {
         Ok((output, records))
     }
 
+    /// Runs one of the [`Self::rustdoc_calls`] as cargo would, with more options. No doctest runs.
+    pub(crate) fn run_rustdoc(
+        &self,
+        call: &Record,
+        options: &[String],
+        run: Run,
+    ) -> Result<Output, Error> {
+        let mut command = Command::new(&self.toolchain.rustdoc);
+        command.current_dir(&call.launch.folder).env_clear();
+        command.envs(self.for_test(call.launch.clone()).environment);
+        command.args(&call.arguments).args(options);
+        command.arg(self.runtime.search_option());
+        command.args(self.runtime.extern_options(""));
+        let (output, _) = record(command.arg("--test-args=--color=never"), run)?;
+        refuse_full_disk(&output)?;
+        Ok(output)
+    }
+
     fn recording(&self, targets: &[String]) -> Command {
         let mut command = self.command(&["test", "--no-fail-fast"]);
         command.args(targets);

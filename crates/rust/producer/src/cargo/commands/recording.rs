@@ -13,7 +13,7 @@ use crate::cargo::compiler::recorder::RECORDS_FD;
 use crate::cargo::process::{Run, log};
 
 /// How `cargo test` starts a test binary.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Launch {
     pub folder: PathBuf,
     pub environment: Vec<(OsString, OsString)>,

@@ -44,13 +44,7 @@ pub struct Compilation {
 impl Compilation {
     /// The compilation that cargo asks of this process. `None` if the call builds no crate of cargo's.
     pub(super) fn of_this_process(given: &[OsString]) -> Option<Self> {
-        let mut options = Vec::new();
-        for option in given.iter().map(|option| option.to_string_lossy()) {
-            match option.strip_prefix('@').map(fs::read_to_string) {
-                Some(Ok(text)) => options.extend(text.lines().map(String::from)),
-                _ => options.push(option.into_owned()),
-            }
-        }
+        let options = with_files_expanded(given);
         let path = |variable| std::env::var_os(variable).map(PathBuf::from);
         let crate_name = std::env::var("CARGO_CRATE_NAME").ok()?;
         values(&options, "--crate-name").find(|name| *name == crate_name)?;
@@ -138,6 +132,18 @@ impl Compilation {
         let name = format!("{prefix}{}{}", self.crate_name, self.suffix);
         self.folder.join(name).with_added_extension(extension)
     }
+}
+
+/// The options of rustc, with each `@file` replaced by its contents.
+pub(super) fn with_files_expanded(given: &[OsString]) -> Vec<String> {
+    let mut options = Vec::new();
+    for option in given.iter().map(|option| option.to_string_lossy()) {
+        match option.strip_prefix('@').map(fs::read_to_string) {
+            Some(Ok(text)) => options.extend(text.lines().map(String::from)),
+            _ => options.push(option.into_owned()),
+        }
+    }
+    options
 }
 
 /// The values of an option of rustc, in any of the ways in which it can be written.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use cargo_metadata::BuildScript;
 
@@ -24,6 +24,12 @@ impl DepInfo {
             text += &String::from_utf8_lossy(&fs::read(compilation.dep_info()).ok()?);
         }
         (!text.is_empty()).then(|| Self::from_makefile(&text))
+    }
+
+    /// What rustc read, by the dep-info at this path. `None` if there is none.
+    pub fn of_file(path: &Path) -> Option<Self> {
+        let text = fs::read(path).ok()?;
+        Some(Self::from_makefile(&String::from_utf8_lossy(&text)))
     }
 
     /// What a build script has asked cargo to watch. `None` if its output is not found.

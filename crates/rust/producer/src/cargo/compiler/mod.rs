@@ -1,7 +1,10 @@
 //! The calls of rustc: building the runtime, linking it in, and noting what was compiled.
 
+pub(super) mod call;
 pub(super) mod compilation;
 pub(super) mod dep_info;
 pub(super) mod recorder;
+pub(super) mod roles;
 pub(super) mod runtime;
+pub(super) mod served;
 pub(super) mod wrapper;

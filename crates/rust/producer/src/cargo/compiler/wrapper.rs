@@ -12,12 +12,15 @@ use std::process::Command;
 use lab_producer::{Error, files};
 use serde::{Deserialize, Serialize};
 
+use super::call::CompilerCall;
 use super::compilation::{Compilation, values};
 use super::runtime::Runtime;
 use crate::cargo::settings::toolchain::Toolchain;
 
 /// The environment variable through which the wrapper gets its [`Settings`], as JSON.
 pub(crate) const SETTINGS_VARIABLE: &str = "LAB_WRAPPER";
+/// The environment variable that has lints count as under `cargo test`, but in the crates it names.
+pub(crate) const UNLINTED_VARIABLE: &str = "LAB_UNLINTED_CRATES";
 const OUTER_NAME: &str = "lab-rustc";
 const INNER_NAME: &str = "lab-rustc-member";
 
@@ -27,6 +30,11 @@ const LINT_OPTIONS: [&str; 4] = [
     "--cap-lints=allow",
     "--force-warn=deprecated",
     "--force-warn=unreachable_code",
+    "--force-warn=long_running_const_eval",
+];
+/// The options for a crate whose lints count. It may not use the runtime that it is given.
+const OWN_LINT_OPTIONS: [&str; 2] = [
+    "--force-warn=unused_crate_dependencies",
     "--force-warn=long_running_const_eval",
 ];
 const SCOPE_OPTION: &str = "--remap-path-scope";
@@ -43,6 +51,16 @@ pub(crate) struct Settings {
     pub user_member_wrapper: Option<PathBuf>,
     /// The folder in which each [`Compilation`] is noted.
     pub notes: PathBuf,
+}
+
+/// How a member of the workspace is compiled.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// Without lints, and with the stand-in for libtest if there is one.
+    Rewindable,
+    /// Without lints.
+    Plain,
+    Linted,
 }
 
 /// The paths of the links to lab that serve as `RUSTC_WRAPPER` and `RUSTC_WORKSPACE_WRAPPER`.
@@ -69,6 +87,7 @@ pub(crate) fn install(links: impl IntoIterator<Item = PathBuf>) -> Result<(), Er
 pub fn serve_if_compiler_wrapper() {
     super::recorder::serve_if_recorder();
     let mut arguments = Vec::from_iter(std::env::args_os());
+    super::roles::serve_if_in_role(&arguments);
     let is_named = |name: &str, word: &OsString| Path::new(word).ends_with(name);
     let is_link = |word: &&OsString| is_named(OUTER_NAME, word) || is_named(INNER_NAME, word);
     let links = arguments.iter().take_while(is_link).count();
@@ -88,7 +107,7 @@ pub fn serve_if_compiler_wrapper() {
 }
 
 fn command(rustc: &OsStr, mut options: Vec<OsString>, is_member: bool) -> Result<Command, Error> {
-    let mut words = Vec::new();
+    let (mut words, mut is_recorded) = (Vec::new(), false);
     // A build script may start the wrapper with a cleared environment.
     let settings = std::env::var(SETTINGS_VARIABLE).unwrap_or_default();
     if let Ok(settings) = serde_json::from_str::<Settings>(&settings) {
@@ -97,19 +116,47 @@ fn command(rustc: &OsStr, mut options: Vec<OsString>, is_member: bool) -> Result
         // Cargo and build scripts also call the compiler to ask what it can do.
         if let Some(compilation) = Compilation::of_this_process(&options) {
             compilation.save(&settings.notes)?;
-            options = settings.amend(options, &compilation.options, is_member);
+            let unlinted = std::env::var(UNLINTED_VARIABLE).ok();
+            let is_linted = unlinted
+                .is_some_and(|names| names.split(' ').all(|name| name != compilation.crate_name));
+            let amended =
+                |given, kind| settings.amend(given, &compilation.options, is_member, kind);
+            let plain = if is_linted { Kind::Linted } else { Kind::Plain };
+            is_recorded = CompilerCall::is_wanted();
+            if is_recorded {
+                // Lab repeats a recorded call on the source without instrumentation.
+                let program = words.iter().map(OsString::from).chain([rustc.into()]);
+                CompilerCall::record(program.collect(), &amended(options.clone(), plain), None)
+                    .map_err(|cause| Error::start("rustc", cause))?;
+            }
+            let kind = if is_linted && !is_recorded {
+                plain
+            } else {
+                Kind::Rewindable
+            };
+            options = amended(options, kind);
         }
     }
     words.push(rustc.into());
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]).args(options);
+    if is_recorded {
+        // What the macros run is observed when the call is repeated.
+        command.env(lab_runtime::layout::DETACHED, "1");
+    }
     Ok(command)
 }
 
 impl Settings {
     /// Adds lab's options to those that cargo has `given` to rustc. `expanded` holds the given
     /// options with each `@file` replaced by its contents.
-    fn amend(&self, given: Vec<OsString>, expanded: &[String], is_member: bool) -> Vec<OsString> {
+    fn amend(
+        &self,
+        given: Vec<OsString>,
+        expanded: &[String],
+        is_member: bool,
+        kind: Kind,
+    ) -> Vec<OsString> {
         let runtime = match values(expanded, "--target").next() {
             Some(_) => &self.runtime,
             None => &self.host_runtime,
@@ -120,13 +167,19 @@ impl Settings {
             options.extend(given);
             return options;
         }
-        options.extend(LINT_OPTIONS.map(OsString::from));
+        let lints: &[&str] = if kind == Kind::Linted {
+            &OWN_LINT_OPTIONS
+        } else {
+            &LINT_OPTIONS
+        };
+        options.extend(lints.iter().map(OsString::from));
         options.extend(runtime.extern_options(""));
         // A sanitizer's own state cannot be put back, and it looks for leaks only at the exit.
         let is_sanitized = values(expanded, "-Z").any(|value| value.starts_with("sanitizer"));
         if let Some(rewinder) = &self.rewinder
             && expanded.iter().any(|option| option == "--test")
             && !is_sanitized
+            && kind == Kind::Rewindable
         {
             options.push(format!("--extern=test={}", rewinder.display()).into());
         }

@@ -19,7 +19,9 @@ pub(crate) enum RebuildCause {
     Stack,
     SourceIsRead,
     SourceIsCompiled,
+    Product,
     Instrumentation,
+    Expansion,
     CompileTime,
     NoSwitch,
 }
@@ -46,6 +48,8 @@ impl RebuildCause {
             Self::Stack => "it may overflow the stack, which only a rebuild shows",
             Self::SourceIsRead => "a test reads its source, which only a rebuild changes",
             Self::SourceIsCompiled => "a test compiles its source, which only a rebuild changes",
+            Self::Product => "a test uses what cargo builds with it, which only a rebuild changes",
+            Self::Expansion => "it runs in a proc macro, whose users only a rebuild changes",
             Self::Instrumentation => "a test passes only on a plain build",
             Self::CompileTime => "it runs at compile time, which only a rebuild shows",
             Self::NoSwitch => "it cannot be put behind a switch",
@@ -55,7 +59,7 @@ impl RebuildCause {
     /// Whether even a kill of the mutant switched on at run time may be false, as when a test
     /// compares an unmutated constant with a call of the mutated function.
     pub fn voids_kills(self) -> bool {
-        self >= Self::CompileTime
+        self >= Self::Expansion
     }
 }
 
@@ -73,6 +77,9 @@ impl RebuildPlan {
         for (test, _, baseline) in pool.passing() {
             let inputs = resolver.resolve(&baseline.activity, None);
             for source in inputs.sources {
+                if builder.has_served(&files[source], &baseline.activity.opened) {
+                    continue;
+                }
                 let of_file = readers.entry(&files[source].name).or_default();
                 of_file.push((test, inputs.compiles));
             }
@@ -103,7 +110,8 @@ impl RebuildPlan {
                     let other = &mutants[other.0 as usize];
                     other.function == mutant.function && other.file == mutant.file
                 }));
-                let is_unknown = runs_at_compile_time || siblings.is_empty();
+                let is_macro_code = builder.is_macro_code(&builder.members[file.member].package);
+                let is_unknown = runs_at_compile_time || is_macro_code || siblings.is_empty();
                 let entering = pool.passing().filter(|(.., baseline)| {
                     is_unknown || siblings.iter().any(|(_, switch)| baseline.reaches(switch))
                 });
@@ -125,6 +133,12 @@ impl RebuildPlan {
             }
         }
         plan
+    }
+
+    /// Whether a mutant's own build decides for all tests, whatever its switch shows.
+    pub fn rebuilds_for_all_tests(&self, mutant: MutantId) -> bool {
+        let planned = self.mutants.get(&mutant);
+        planned.is_some_and(|planned| planned.tests.is_none() && planned.cause.voids_kills())
     }
 
     /// Plans to build a mutant alone, and to run one test on it, or with `None` all tests.

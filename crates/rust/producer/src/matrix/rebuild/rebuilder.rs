@@ -12,7 +12,9 @@ use crate::matrix::obstacle::Obstacle;
 use crate::reuse::EditOutcomes;
 use crate::run::binaries::WholeBinary;
 use crate::run::pool::Admission;
-use crate::run::reference::{EditBuild, EditStatus, PlainEdit, ReferenceBuild, ReferenceRun};
+use crate::run::reference::{
+    EditBuild, EditStatus, EditedTest, PlainEdit, ReferenceBuild, ReferenceRun,
+};
 use crate::run::result::{TestRun, is_failure};
 use crate::run::test_inputs::{InputResolver, TestInputs};
 
@@ -152,7 +154,7 @@ impl<'a> Rebuilder<'a> {
             return Ok(());
         }
         for (binary, reference) in &self.binaries {
-            let run = run_confirmed(reference, Some(&binary.test), isolation)?;
+            let run = run_confirmed(reference, Ok(&binary.test), isolation)?;
             if run.outcome.is_kill() {
                 let failed = &self.build.tests[binary.failed_test(&run.output).0 as usize];
                 result.found.joint_kill = Some((failed.name.clone(), run.outcome));
@@ -194,7 +196,7 @@ impl<'a> Rebuilder<'a> {
 /// Runs a test on the mutant that is edited into the source. A failure counts only if it repeats.
 fn run_confirmed(
     reference: &ReferenceRun,
-    test: Option<&Test>,
+    test: EditedTest,
     isolation: &Isolation,
 ) -> Result<TestRun, Error> {
     let limit = TimeLimit::deciding(reference.time);

@@ -1,4 +1,5 @@
-//! The files of the workspace's build scripts and proc-macro crates, which run during the build.
+//! The files that run during the build with no instrumentation of their own: those of build scripts,
+//! and of the proc macros that are neither measured nor tested.
 
 use std::path::Path;
 
@@ -7,28 +8,28 @@ use lab_model::{Omission, Omitted};
 use lab_producer::Selection;
 
 use super::crate_tree::{self, TargetFile, TargetFiles};
+use crate::project::members::Member;
 
-/// The files of each build script, and of each target of a proc-macro package.
+/// The files of each build script, and of each proc macro that is not among the members.
 pub(crate) struct CompileTimeCode<'a> {
     targets: Vec<(&'a Package, &'a Target, TargetFiles)>,
 }
 
-/// A file of a build script or of a proc-macro crate, outside test code.
+/// A file of a build script, outside test code.
 pub(crate) struct CompileTimeFile<'a> {
     pub path: &'a Path,
     file: &'a TargetFile,
-    package: &'a Package,
     target: &'a Target,
 }
 
 impl<'a> CompileTimeCode<'a> {
     /// Finds the compile-time code of every package of the workspace, selected or not.
-    pub fn find(metadata: &'a Metadata, workspace: &Path) -> Self {
+    pub fn find(metadata: &'a Metadata, members: &[Member], workspace: &Path) -> Self {
         let mut targets = Vec::new();
         for package in metadata.workspace_packages() {
-            let is_proc_macro = package.targets.iter().any(Target::is_proc_macro);
+            let is_member = members.iter().any(|member| member.package.id == package.id);
             for target in &package.targets {
-                if target.is_custom_build() || is_proc_macro && crate_tree::is_product(target) {
+                if target.is_custom_build() || target.is_proc_macro() && !is_member {
                     let mut tree = TargetFiles::new();
                     crate_tree::add(&mut tree, 0, package, target, workspace);
                     tree.retain(|_, file| !file.is_test_only);
@@ -51,12 +52,7 @@ impl<'a> CompileTimeCode<'a> {
         for (package, target, tree) in &self.targets {
             for (path, file) in tree {
                 if package.id == wanted.id && parts.iter().all(|part| part.path != path) {
-                    parts.push(CompileTimeFile {
-                        path,
-                        file,
-                        package,
-                        target,
-                    });
+                    parts.push(CompileTimeFile { path, file, target });
                 }
             }
         }
@@ -74,11 +70,6 @@ impl CompileTimeFile<'_> {
 
     /// The entry for reports which says why the file is not measured. The caller adds its place.
     pub fn omission(&self) -> Omission {
-        if self.target.is_custom_build() {
-            Omission::new(Omitted::Code, &self.target.name, "it runs at compile time")
-        } else {
-            let reason = "a proc-macro crate runs inside the compiler";
-            Omission::new(Omitted::Package, self.package.name.as_str(), reason)
-        }
+        Omission::new(Omitted::Code, &self.target.name, "it runs at compile time")
     }
 }

@@ -29,7 +29,7 @@ pub(crate) fn read(
     while bulk.copy_for_editing(found.keys().map(PathBuf::as_path))? {
         found = linked_files(members, workspace);
     }
-    let compile_time = CompileTimeCode::find(metadata, workspace);
+    let compile_time = CompileTimeCode::find(metadata, members, workspace);
     let name_of = |path: &Path| files::relative(path, root).display().to_string();
     let filters = Vec::from_iter(members.iter().map(|member| &member.files));
     let mut macros = vec![Vec::new(); members.len()];
@@ -188,9 +188,7 @@ fn linked_files(members: &[Member], workspace: &Path) -> TargetFiles {
     let mut tree = TargetFiles::new();
     for (index, member) in members.iter().enumerate() {
         for target in &member.package.targets {
-            if !member.is_proc_macro()
-                && (crate_tree::is_product(target) || member.may_test(target))
-            {
+            if crate_tree::is_product(target) || member.may_test(target) {
                 crate_tree::add(&mut tree, index, &member.package, target, workspace);
             }
         }

@@ -20,6 +20,9 @@ use crate::run::test_inputs::starts_compiler;
 /// The lint that stops the compiler in an endless constant. In lab's builds it only warns.
 pub(super) const SLOW_CONSTANT: &str = "long_running_const_eval";
 
+/// A test in the build of a plain edit, or its outcome if the edit keeps it from being built.
+pub(crate) type EditedTest<'a> = Result<&'a Test, Outcome>;
+
 /// The uninstrumented build of the unchanged code, the reference for mutants that are built alone.
 pub(crate) struct ReferenceBuild {
     /// The selected tests, sorted by name.
@@ -29,6 +32,8 @@ pub(crate) struct ReferenceBuild {
     pub(super) has_slow_constant: bool,
     /// The folders in which cargo keeps the runs of local build scripts.
     pub(super) script_runs: Vec<PathBuf>,
+    /// Whether the users of proc macros pass their lints, so that a mutant can make them fail.
+    pub(super) lints_users: bool,
 }
 
 /// A passing run of a test on the unchanged code without instrumentation.
@@ -45,11 +50,13 @@ impl ReferenceBuild {
         builder.progress.phase("building unchanged", None);
         builder.cargo.is_incremental.set(true);
         builder.cargo.rewinds.set(false);
+        builder.serve_macros(&[]);
         // They are written anew, so that a test that calls cargo takes as long as after an edit.
         for file in &builder.sources.files {
             files::remove(&file.path)?;
         }
         let started = Instant::now();
+        let lints_users = builder.measures_macro_code() && builder.passes_lints()?;
         let build = build_plain(builder)?;
         let mut codes = build.warnings.iter().flat_map(|warning| &warning.code);
         let scripts = build.scripts.iter();
@@ -58,8 +65,9 @@ impl ReferenceBuild {
         Ok(Self {
             script_runs: script_runs.collect(),
             has_slow_constant: codes.any(|code| code.code == SLOW_CONSTANT),
-            tests: list_tests(builder, &build.test_binaries)?.0,
+            tests: list_tests(builder, &builder.tested_artifacts(&build))?.0,
             build_time: started.elapsed(),
+            lints_users,
         })
     }
 
@@ -130,16 +138,17 @@ impl ReferenceRun {
         }))
     }
 
-    /// Runs the test again with the same setup, on the mutant now edited into the source. `None`
-    /// stands for a doctest that the mutant keeps from compiling, which counts as a failure.
+    /// Runs the test again with the same setup, on the mutant now edited into the source. A test that
+    /// the mutant keeps from being built is not started.
     pub fn repeat_on_edit(
         &self,
-        test: Option<&Test>,
+        test: EditedTest,
         isolation: &Isolation,
         limit: TimeLimit,
     ) -> Result<TestRun, Error> {
-        let Some(test) = test else {
-            return Ok(TestRun::not_started(Outcome::Failed));
+        let test = match test {
+            Ok(test) => test,
+            Err(outcome) => return Ok(TestRun::not_started(outcome)),
         };
         TestProcess::new(test, self.setup.clone(), isolation)?.run_plain(Code::Mutated, limit)
     }

@@ -1,20 +1,22 @@
 //! Applies a mutant to the text of the copy, and builds that under confinement.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::io;
 use std::os::fd::{BorrowedFd, RawFd};
+use std::path::PathBuf;
 use std::process::{Command, Output};
 use std::time::Duration;
 
-use lab_model::Mutant;
+use lab_model::{Mutant, Outcome};
 use lab_process::{Activity, Policy, Refusal, Sandbox, Tier, contents};
 use lab_producer::isolation::{Code, Isolation, Monitor, POLL_INTERVAL, Permissions};
 use lab_producer::{Error, files};
 use lab_syntax::Function;
 use tracing::debug;
 
-use super::build::{ReferenceBuild, SLOW_CONSTANT};
+use super::build::{EditedTest, ReferenceBuild, SLOW_CONSTANT};
 use crate::build::{Builder, Test, TestTarget, doctests};
+use crate::cargo::Build;
 use crate::project::sources::SourceFile;
 
 /// The build of a single mutant may take this many times as long as that of the unchanged code,
@@ -31,6 +33,7 @@ pub(crate) struct PlainEdit<'a> {
 
 /// How the build of one mutant that is edited into the source ended.
 pub(crate) enum EditStatus {
+    /// The edit compiles. If it lies in a proc macro, the users of that may not.
     Viable,
     /// The edit does not compile, or its build does not end.
     Unviable,
@@ -46,6 +49,12 @@ pub(crate) struct EditBuild<'a> {
     isolation: &'a Isolation,
     /// Whether a build script or a proc macro may run the edited code.
     may_run_edit: bool,
+    /// The edited file, if a proc macro may run it.
+    macro_file: Option<&'a SourceFile>,
+    /// The programs that were built, if a proc macro kept others from that.
+    built: OnceCell<Vec<PathBuf>>,
+    /// Whether cargo or rustdoc was stopped, as it did not end.
+    was_stopped: Cell<bool>,
     refusal: RefCell<Option<Refusal>>,
     doctests: OnceCell<Vec<Test>>,
 }
@@ -87,10 +96,13 @@ impl<'a> PlainEdit<'a> {
         isolation: &Isolation,
         inspect: impl FnOnce(EditStatus, &EditBuild) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let package = builder.members[self.file.member].package.name.as_str();
+        let package = &builder.members[self.file.member].package;
         let build = EditBuild {
+            macro_file: builder.is_macro_code(package).then_some(self.file),
+            built: OnceCell::new(),
+            was_stopped: Cell::new(false),
             may_run_edit: self.file.is_in_build_script
-                || builder.used_while_building.contains(package),
+                || builder.used_while_building.contains(package.name.as_str()),
             refusal: RefCell::default(),
             doctests: OnceCell::new(),
             builder,
@@ -111,14 +123,30 @@ impl<'a> PlainEdit<'a> {
 
 impl EditBuild<'_> {
     /// The test of this build that corresponds to a test of the unchanged build. The first call for a
-    /// doctest builds all doctests. `None` for a doctest that no longer compiles.
-    pub fn test<'a>(&'a self, unchanged: &'a Test) -> Result<Option<&'a Test>, Error> {
+    /// doctest builds all doctests.
+    pub fn test<'a>(&'a self, unchanged: &'a Test) -> Result<EditedTest<'a>, Error> {
+        let unbuilt = || {
+            if self.was_stopped.get() {
+                Outcome::Timeout
+            } else {
+                Outcome::Failed
+            }
+        };
         if unchanged.binary.target.kind != TestTarget::DOC {
-            return Ok(Some(unchanged));
+            let is_built = self
+                .built
+                .get()
+                .is_none_or(|built| built.contains(&unchanged.binary.path));
+            return Ok(is_built.then_some(unchanged).ok_or_else(unbuilt));
         }
         if self.doctests.get().is_none() {
-            let cases =
-                doctests::build_with(self.builder, &|command, passed| self.run(command, passed))?;
+            let run =
+                |command: &mut Command, passed: &[(BorrowedFd, RawFd)]| self.run(command, passed);
+            let cases = match doctests::build_with(self.builder, &run) {
+                // Cargo builds no doctest if a library does not compile.
+                Err(Error::Build(_)) if self.built.get().is_some() => Vec::new(),
+                cases => cases?,
+            };
             let tests = cases.into_iter().filter_map(|case| {
                 Some(Test {
                     name: case.full_name(),
@@ -130,7 +158,14 @@ impl EditBuild<'_> {
             self.doctests.get_or_init(|| tests.collect());
         }
         let mut doctests = self.doctests.get().into_iter().flatten();
-        Ok(doctests.find(|test| test.name == unchanged.name))
+        Ok(doctests
+            .find(|test| test.name == unchanged.name)
+            .ok_or_else(unbuilt))
+    }
+
+    /// Whether the build was stopped. It may then lack tests that would have been built in the end.
+    pub fn was_stopped(&self) -> bool {
+        self.was_stopped.get()
     }
 
     fn build(&self) -> Result<EditStatus, Error> {
@@ -145,12 +180,48 @@ impl EditBuild<'_> {
                 EditStatus::Denied(self.isolation.explain(&refusal))
             }
             _ if build.succeeded => EditStatus::Viable,
+            _ if self.only_users_fail(&build) => {
+                let programs = build.artifacts.iter().flat_map(|it| it.executable.clone());
+                self.built
+                    .get_or_init(|| programs.map(PathBuf::from).collect());
+                EditStatus::Viable
+            }
             _ => EditStatus::Unviable,
         })
     }
 
+    /// Whether a build that failed has compiled the edited code, and a proc macro may have run it
+    /// in the crates that did not compile.
+    fn only_users_fail(&self, build: &Build) -> bool {
+        let Some(file) = self.macro_file else {
+            return false;
+        };
+        let package = &self.builder.members[file.member].package;
+        let has_library = build.artifacts.iter().any(|artifact| {
+            let target = &artifact.target;
+            artifact.package_id == package.id
+                && !artifact.profile.test
+                && (target.is_proc_macro() || target.is_lib() || target.is_rlib())
+        });
+        let mut spans = build.errors.iter().flat_map(|error| &error.spans);
+        let is_in_file = |name: &str| {
+            self.builder
+                .workspace
+                .join(name)
+                .canonicalize()
+                .is_ok_and(|path| path == file.path)
+        };
+        // A build script that fails draws no error from the compiler.
+        has_library
+            && (!build.errors.is_empty() || self.was_stopped.get())
+            && !spans.any(|span| span.is_primary && is_in_file(&span.file_name))
+    }
+
     fn run(&self, command: &mut Command, passed: &[(BorrowedFd, RawFd)]) -> io::Result<Output> {
         command.env("TMPDIR", &self.isolation.temporary);
+        if self.macro_file.is_some() && self.reference.lints_users {
+            self.builder.lint_users_in(command);
+        }
         let run = |policy: Policy| self.run_under(&policy, command, passed);
         let (output, activity) = if self.isolation.can_allow_writes() {
             self.isolation
@@ -179,6 +250,7 @@ impl EditBuild<'_> {
                 && String::from_utf8_lossy(&contents(stdout)?).contains(SLOW_CONSTANT);
             let must_stop = is_endless || monitor.check(sandbox, 0)?.is_some();
             if must_stop {
+                self.was_stopped.set(true);
                 debug!(is_endless, ?limit, "the build of a plain edit is stopped");
             }
             Ok(must_stop)

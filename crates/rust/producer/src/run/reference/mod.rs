@@ -5,5 +5,5 @@
 mod build;
 mod edit;
 
-pub(crate) use build::{ReferenceBuild, ReferenceRun};
+pub(crate) use build::{EditedTest, ReferenceBuild, ReferenceRun};
 pub(crate) use edit::{EditBuild, EditStatus, PlainEdit};
