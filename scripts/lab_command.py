@@ -30,7 +30,6 @@ PHASES = {
     "running mutants": "pairs",
     "running whole binaries": "pairs",
     "running survivors": "pairs",
-    "telling slow mutants": "long runs",
     "scoring suites": "scoring",
     "writing suites": "writing",
     "correlating": "correlating",

@@ -28,7 +28,15 @@ enum Waker {
 /// If all threads of these processes wait with no timer and only for each other, returns a number
 /// that changes whenever one of them runs. Threads are looked at one after another, so only the same
 /// number twice in a row proves a deadlock. With `may_communicate`, a descriptor may lead outside.
-pub(crate) fn standstill(processes: &[Process], may_communicate: bool) -> Option<u64> {
+pub(crate) fn standstill(
+    program: i32,
+    processes: &[Process],
+    may_communicate: bool,
+) -> Option<u64> {
+    // On a busy machine, the news that the program has ended can take longer than two checks.
+    processes
+        .iter()
+        .find(|process| process.id == program && !process.has_ended)?;
     let mut switches = DefaultHasher::new();
     // The youngest process is the likeliest to have a timer.
     for process in processes.iter().rev() {
@@ -171,6 +179,9 @@ fn read_link(path: &Path) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use std::process::{Command, Stdio};
+    use std::time::Duration;
+
     use super::*;
 
     fn check(number: libc::c_long, arguments: [u64; 4]) -> Option<Waker> {
@@ -192,6 +203,25 @@ mod tests {
         assert_eq!(check(libc::SYS_clock_nanosleep, [1, 0, 64, 0]), None);
         assert_eq!(waker("running\n"), None);
         assert_eq!(waker("-1 0x7ffd 0x7f01\n"), None);
+    }
+
+    #[test]
+    fn a_program_that_has_ended_is_in_no_deadlock() {
+        let mut reader = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+        let id = reader.id() as i32;
+        let process = || Process::with_id(id).unwrap();
+        let wait_until = |holds: &dyn Fn() -> bool| {
+            let mut pauses = std::iter::repeat_n(Duration::from_millis(5), 10_000);
+            assert!(pauses.any(|pause| {
+                std::thread::sleep(pause);
+                holds()
+            }));
+        };
+        wait_until(&|| standstill(id, &[process()], false).is_some());
+        drop(reader.stdin.take());
+        wait_until(&|| process().has_ended);
+        assert_eq!(standstill(id, &[process()], false), None);
+        reader.wait().unwrap();
     }
 
     #[test]

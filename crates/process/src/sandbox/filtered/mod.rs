@@ -6,7 +6,7 @@ use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::sync::mpsc;
+use std::sync::{Arc, OnceLock, mpsc};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -30,6 +30,8 @@ pub(super) struct Filtered<'a> {
     listener: Option<Listener>,
     /// The thread that started the program, and that ends once no descendant is left.
     reaper: Option<JoinHandle<()>>,
+    /// The id of the program's process, once it has started.
+    program: Arc<OnceLock<i32>>,
     /// Whether the confined program itself has started, so that any further `exec` is its own
     /// doing.
     has_started: bool,
@@ -53,13 +55,15 @@ impl<'a> Filtered<'a> {
         posix::leave_terminal()?;
         linux::adopt_orphans()?;
         let (ending, (sender, receiver)) = (ending.try_clone()?, mpsc::channel());
+        let program = Arc::new(OnceLock::new());
+        let started = Arc::clone(&program);
         // Landlock and seccomp bind only the thread that asks for them, and what that starts.
         let reaper = std::thread::Builder::new().spawn(move || {
             let listener = restrict(&launch.policy);
             let is_restricted = listener.is_ok();
             if sender.send(listener).is_ok() && is_restricted {
                 match spawn(launch, descriptors) {
-                    Ok(program) => reap(program, &ending),
+                    Ok(id) => reap(*started.get_or_init(|| id), &ending),
                     Err(error) => _ = send(&ending, &Answer::<i32>::Err(error.into())),
                 }
             }
@@ -69,6 +73,7 @@ impl<'a> Filtered<'a> {
             links: LinkGuard::new(&policy.links),
             reaper: Some(reaper),
             has_started: false,
+            program,
         })
     }
 
@@ -126,13 +131,15 @@ impl Watcher for Filtered<'_> {
             && processes.iter().all(processes::Process::is_waiting)
             && self.listener.as_ref().is_none_or(is_quiet);
         let may_communicate = guard.policy.shares || self.listener.is_none();
-        let standstill = is_waiting.then(|| deadlock::standstill(&processes, may_communicate));
+        let program = self.program.get().filter(|_| is_waiting);
+        let standstill =
+            program.and_then(|id| deadlock::standstill(*id, &processes, may_communicate));
         Usage {
             time,
             memory,
             is_refused: guard.has_refused(),
             is_waiting,
-            standstill: standstill.flatten(),
+            standstill,
         }
     }
 
