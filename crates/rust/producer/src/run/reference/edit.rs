@@ -139,7 +139,8 @@ impl EditBuild<'_> {
                 .is_none_or(|built| built.contains(&unchanged.binary.path));
             return Ok(is_built.then_some(unchanged).ok_or_else(unbuilt));
         }
-        if self.doctests.get().is_none() {
+        // Rustdoc would only wait as long again for a macro that does not end.
+        if self.doctests.get().is_none() && !self.was_stopped.get() {
             let run =
                 |command: &mut Command, passed: &[(BorrowedFd, RawFd)]| self.run(command, passed);
             let cases = match doctests::build_with(self.builder, &run) {
