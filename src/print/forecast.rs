@@ -6,7 +6,7 @@ use std::time::Duration;
 /// No guess is shown before this much time has passed, and this share of the work is done.
 const LEAST_TIME: Duration = Duration::from_secs(4);
 const LEAST_SHARE: f64 = 0.02;
-/// A guess is sound if those of the last third of the time were all within this factor of it.
+/// A guess is sound if those of the last half of the time were all within this factor of it.
 const MOST_DRIFT: f64 = 1.25;
 
 /// The recent guesses at the whole length of a phase.
@@ -21,7 +21,7 @@ impl Forecast {
     /// still drift. It should be called at short, even intervals.
     pub fn time_left(&mut self, elapsed: Duration, share: f64) -> Option<Duration> {
         let whole = elapsed.as_secs_f64() / share;
-        self.guesses.retain(|(age, _)| *age * 3 >= elapsed * 2);
+        self.guesses.retain(|(age, _)| *age * 2 >= elapsed);
         self.guesses.push_back((elapsed, whole));
         let is_near = |guess: f64| guess.max(whole) < guess.min(whole) * MOST_DRIFT;
         let is_steady = self.guesses.iter().all(|(_, guess)| is_near(*guess));
