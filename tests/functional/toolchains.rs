@@ -44,7 +44,8 @@ fn mutants_and_lines_need_no_unstable_feature() {
     assert!(notes(&stable, "mutants --list").contains("weak mutation is not measured"));
 
     let report = stable.json("coverage");
-    assert_eq!(counts(&report, "lc"), (1, 2));
+    // No probe can stand in a `const fn` there, so its three lines count as uncovered.
+    assert_eq!(counts(&report, "lc"), (1, 5));
     assert_eq!(report["psc"], Value::Null);
     assert!(notes(&stable, "coverage").contains("PSC is undefined"));
     stable.fails("generate", 3, "runtime does not compile");

@@ -35,7 +35,7 @@ impl<'a> Table<'a> {
     ) -> Self {
         let ids = 0..switches.iter().map(|(id, _)| id.0 + 1).max().unwrap_or(0);
         Self {
-            columns: tasks::columns(&rows, switches),
+            columns: tasks::columns(&rows, switches, stops_at_first_kill),
             killers: ids.clone().map(|_| NO_KILLER.into()).collect(),
             open_pairs: ids.map(|_| 0.into()).collect(),
             rows,

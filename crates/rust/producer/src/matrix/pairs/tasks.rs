@@ -41,9 +41,13 @@ pub(super) enum Task {
     Decide(MutantId),
 }
 
-/// The tests of each mutant. Their ranks follow the rows, but a test that needs a process for each
-/// run comes last where the mutant never gives another value, as it hardly ever kills there.
-pub(super) fn columns(rows: &[Row], switches: &[(MutantId, Switch)]) -> BTreeMap<MutantId, Column> {
+/// The tests of each mutant. Their ranks follow the rows. In the search for a first kill, a test
+/// comes last where the mutant never gives another value, as it hardly ever kills there.
+pub(super) fn columns(
+    rows: &[Row],
+    switches: &[(MutantId, Switch)],
+    stops_at_first_kill: bool,
+) -> BTreeMap<MutantId, Column> {
     let mut columns = BTreeMap::new();
     for &(mutant, switch) in switches {
         let tests = Vec::new();
@@ -51,7 +55,7 @@ pub(super) fn columns(rows: &[Row], switches: &[(MutantId, Switch)]) -> BTreeMap
     }
     for (number, row) in rows.iter().enumerate() {
         for (mutant, switch) in &row.mutants {
-            let comes_last = !row.baseline.rewinds && row.never_differs(switch);
+            let comes_last = stops_at_first_kill && row.never_differs(switch);
             let rank = number + if comes_last { rows.len() } else { 0 };
             if let Some(column) = columns.get_mut(mutant) {
                 column.tests.push((rank, number));
