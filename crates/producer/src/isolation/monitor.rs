@@ -142,7 +142,8 @@ impl Monitor {
 
     /// How the run spent its time. It must have just ended, and its sandbox must still be there.
     pub fn pace(mut self, sandbox: &mut Sandbox) -> Pace {
-        let has_waited = self.seen.pace.waits() || self.seen.last.is_some_and(|it| it.is_waiting);
+        let has_waited =
+            self.seen.pace.waits() || self.seen.last.is_some_and(|usage| usage.is_waiting);
         if !has_waited {
             return Pace::default();
         }

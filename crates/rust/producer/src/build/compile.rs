@@ -78,7 +78,12 @@ pub fn compile_and_withdraw<R: Rewrite>(
         let mut rewrites = Vec::from_iter(prepare()?.into_iter().zip(is_macro_root).map(wrap));
         match rounds(builder, &mut rewrites, what) {
             Err(Error::Build(report)) if gives_up_shortcut(builder, &report) => {}
-            result => return Ok((result?, rewrites.into_iter().map(|it| it.inner).collect())),
+            result => {
+                return Ok((
+                    result?,
+                    rewrites.into_iter().map(|rewrite| rewrite.inner).collect(),
+                ));
+            }
         }
     }
 }

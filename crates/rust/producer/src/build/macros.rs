@@ -57,7 +57,8 @@ impl Project<'_> {
         let packages = self.metadata.packages.iter();
         let packages = packages.filter(|package| self.is_macro_code(package));
         let targets = packages.flat_map(|package| &package.targets);
-        let libraries = targets.filter(|it| it.is_proc_macro() || it.is_lib() || it.is_rlib());
+        let libraries =
+            targets.filter(|target| target.is_proc_macro() || target.is_lib() || target.is_rlib());
         let names = Vec::from_iter(libraries.map(|target| target.name.replace('-', "_")));
         command.env(cargo::UNLINTED_VARIABLE, names.join(" "));
     }

@@ -40,7 +40,11 @@ pub(super) fn leaves_no_trace(library: &Path) -> bool {
     let Ok(file) = object::File::parse(&*bytes) else {
         return false;
     };
-    let writable = Vec::from_iter(file.sections().filter(is_writable).map(|it| it.index()));
+    let writable = Vec::from_iter(
+        file.sections()
+            .filter(is_writable)
+            .map(|section| section.index()),
+    );
     let mut symbols = file.symbols().peekable();
     symbols.peek().is_some()
         && symbols.all(|symbol| {

@@ -49,7 +49,8 @@ impl EntryPoint {
         let [parameters, _, _, output @ .., body] = rest else {
             return None;
         };
-        let is_plain = !has_unknown(&attributes) && !output.iter().any(|it| is_word(it, "where"));
+        let is_plain =
+            !has_unknown(&attributes) && !output.iter().any(|token| is_word(token, "where"));
         is_plain.then(|| Self {
             parameters: parameters.span().byte_range().start,
             end: body.span().byte_range().end,

@@ -1,6 +1,6 @@
 //! Hands the instrumented proc macros to a cargo that a test starts, as trybuild does.
 //!
-//! That cargo gets lab as its wrapper of rustc, which copies the built macro where it would compile
+//! Such a cargo gets lab as its wrapper of rustc, which copies the built macro where it would compile
 //! one. The macro then runs in a descendant of the test, and so shares the test's memory with lab.
 
 use std::collections::BTreeSet;

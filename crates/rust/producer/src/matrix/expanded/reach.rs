@@ -60,7 +60,8 @@ impl Expansions {
             },
         ) in pool.passing()
         {
-            if starts_compiler(activity) && macros.iter().any(|it| activity.opened.contains(it)) {
+            if starts_compiler(activity) && macros.iter().any(|path| activity.opened.contains(path))
+            {
                 compiling_tests.insert(id);
                 reached.extend(own);
             }

@@ -15,7 +15,8 @@ use super::request::{MutantOutcomes, PairOutcomes, PairRequest, RUNNING_MUTANTS}
 use super::rows::{self, Row};
 use super::table::Table;
 use super::tasks::{self, Task};
-use super::trial::{RunLength, Trial, Verdict};
+use super::trial::{RunLength, Trial};
+use super::verdict::Verdict;
 use crate::build::Builder;
 use crate::matrix::obstacle::Obstacle;
 use crate::run::result::{Certainty, PairResult};

@@ -1,7 +1,7 @@
 //! Runs the pairs of a test and a mutant, spread over the cores.
 //!
 //! `rows` and `table` hold the pairs and their results, `tasks` puts them in order, `job` works them
-//! off, and `trial` runs one and makes sure of a kill by its `repeats`.
+//! off, and `verdict` runs one in a `trial` and makes sure of a kill by its `repeats`.
 
 mod job;
 mod repeats;
@@ -10,6 +10,7 @@ mod rows;
 mod table;
 mod tasks;
 mod trial;
+mod verdict;
 
 pub(super) use self::job::{Job, Listener};
 pub(super) use self::request::{MutantOutcomes, PairOutcomes, PairRequest, RUNNING_MUTANTS};

@@ -182,7 +182,10 @@ impl EditBuild<'_> {
             }
             _ if build.succeeded => EditStatus::Viable,
             _ if self.only_users_fail(&build) => {
-                let programs = build.artifacts.iter().flat_map(|it| it.executable.clone());
+                let programs = build
+                    .artifacts
+                    .iter()
+                    .flat_map(|artifact| artifact.executable.clone());
                 self.built
                     .get_or_init(|| programs.map(PathBuf::from).collect());
                 EditStatus::Viable
