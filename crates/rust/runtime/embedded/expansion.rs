@@ -51,7 +51,11 @@ pub fn run_expansion<T: Debug>(place: impl Fn() -> (String, usize), entry: impl 
         return entry();
     }
     let (file, line) = place();
-    tell(&format!("{} {line} {}", expansion::BEGINS, file.replace('\n', " ")));
+    tell(&format!(
+        "{} {line} {}",
+        expansion::BEGINS,
+        file.replace('\n', " ")
+    ));
     let run = || catch_unwind(AssertUnwindSafe(&entry));
     let first = run();
     let mut answer = tell(&ending(&first));
@@ -65,11 +69,17 @@ pub fn run_expansion<T: Debug>(place: impl Fn() -> (String, usize), entry: impl 
 /// The message with the digest of an output. The `Debug` text of tokens holds their spans, their
 /// hygiene and their invisible groups, all of which can change what the tokens mean.
 fn ending<T: Debug>(output: &std::thread::Result<T>) -> String {
-    let text = output.as_ref().map_or(String::new(), |tokens| format!("{tokens:?}"));
+    let text = output
+        .as_ref()
+        .map_or(String::new(), |tokens| format!("{tokens:?}"));
     let mut hasher = DefaultHasher::new();
     hasher.write(text.as_bytes());
     let may_hold_doctest = text.contains("```") || text.contains("~~~");
-    format!("{} {} {may_hold_doctest}", expansion::ENDED, hasher.finish())
+    format!(
+        "{} {} {may_hold_doctest}",
+        expansion::ENDED,
+        hasher.finish()
+    )
 }
 
 fn tell(message: &str) -> u8 {
