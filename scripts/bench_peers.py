@@ -1,30 +1,65 @@
 #!/usr/bin/env python3
-"""Times `lab mutants --matrix`, cargo-gamma and cargo-mutants side by side.
+"""Times `lab mutants`, cargo-gamma and cargo-mutants against a cold `cargo test --tests`.
 
-Every run is cold: it has a new copy of the crate, an empty cache and two jobs, and finds the
-dependencies downloaded. No tool runs doctests. The peers come from
-`cargo install cargo-gamma@0.4.0 cargo-mutants@27.1.0`.
+Every run is cold: it has a new copy of the subject, an empty cache and two jobs, and finds the
+dependencies downloaded. No tool runs doctests, or builds a dependency that no test names. On small
+subjects `lab` fills the whole matrix. On large ones it stops at the first kill, and has no peers.
+The peers come from `cargo install cargo-gamma@0.4.0 cargo-mutants@27.1.0`.
 """
 
 import json
 import shutil
 import sys
 import tempfile
+import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
-from lab_command import PLAIN_TESTS, Run, parser, print_heading, print_row, run, succeed, unpack
+from lab_command import (
+    PLAIN_TESTS,
+    Run,
+    assemble,
+    parser,
+    print_heading,
+    print_row,
+    run,
+    succeed,
+    unpack,
+)
 
-CRATES = [
-    "heck@0.5.0",
-    "strsim@0.11.1",
-    "num-rational@0.4.2",
-    "semver@1.0.28",
-    "arrayvec@0.7.9",
-    "fixedbitset@0.5.9",
-]
+JOBS = 2
+SMALL = {
+    crate.partition("@")[0]: [crate]
+    for crate in [
+        "heck@0.5.0",
+        "strsim@0.11.1",
+        "num-rational@0.4.2",
+        "semver@1.0.28",
+        "arrayvec@0.7.9",
+        "fixedbitset@0.5.9",
+        "csv-core@0.1.13",
+        "json@0.12.4",
+        "hexyl@0.17.0",
+        "sd@1.0.0",
+    ]
+}
+LARGE = {
+    "ripgrep": [
+        "ripgrep@15.2.0",
+        "globset@0.4.22",
+        "grep@0.4.2",
+        "grep-cli@0.1.13",
+        "grep-matcher@0.1.10",
+        "grep-printer@0.3.2",
+        "grep-regex@0.1.15",
+        "grep-searcher@0.1.18",
+        "ignore@0.4.35",
+    ],
+    "regex-syntax": ["regex-syntax@0.8.12"],
+}
+BASE = "cargo-test"
 PHASES = ["setting up", "building", "unchanged tests", "pairs"]
 # Each comparison is of the first tool's rate to the second's.
 COMPARISONS = [("lab", "cargo-gamma"), ("lab", "cargo-mutants"), ("lab-preset", "cargo-mutants")]
@@ -32,8 +67,8 @@ COMPARISONS = [("lab", "cargo-gamma"), ("lab", "cargo-mutants"), ("lab-preset", 
 
 @dataclass(frozen=True)
 class Tool:
-    command: list[str | Path]
-    count_viable: Callable[[Run, Path], int]
+    command: Sequence[str | Path]
+    count_viable: Callable[[Run, Path], int] | None
     repeats: int
     limit: float
     """The seconds after which it is stopped."""
@@ -54,13 +89,13 @@ class Timed:
 
 def viable_in_lab(result: Run, _: Path) -> int:
     mutants = json.loads(result.stdout)["mutants"]
-    return sum(it["status"] not in ("unviable", "unmeasured") for it in mutants)
+    return sum(mutant["status"] not in ("unviable", "unmeasured") for mutant in mutants)
 
 
 def viable_in_gamma(_: Run, crate: Path) -> int:
     files = json.loads((crate / "target/cargo-gamma/gamma-report.json").read_text())["files"]
-    statuses = [it["status"] for file in files.values() for it in file["mutants"]]
-    return sum(it not in ("CompileError", "Ignored") for it in statuses)
+    statuses = [mutant["status"] for file in files.values() for mutant in file["mutants"]]
+    return sum(status not in ("CompileError", "Ignored") for status in statuses)
 
 
 def viable_in_cargo_mutants(_: Run, crate: Path) -> int:
@@ -68,25 +103,45 @@ def viable_in_cargo_mutants(_: Run, crate: Path) -> int:
     return int(outcomes["total_mutants"] - outcomes["unviable"])
 
 
-def tools(lab: Path) -> dict[str, Tool]:
-    ours: list[str | Path] = [lab, "mutants", "--matrix", "--jobs=2", "--format=json"]
-    ours += PLAIN_TESTS
-    gamma = ["cargo", "gamma", "run", "--jobs", "2", "--no-relaunch", "--memory", "off"]
-    mutants = ["cargo", "mutants", "-j2", "--", "--tests"]
+def tools(lab: Path, is_large: bool) -> dict[str, Tool]:
+    # A published crate may lack the files of some tests, which must not keep the others from running.
+    base = ["cargo", "test", "--tests", "--no-fail-fast", f"--jobs={JOBS}"]
+    ours: list[str | Path] = [lab, "mutants", f"--jobs={JOBS}", "--format=json", *PLAIN_TESTS]
+    if is_large:
+        return {BASE: Tool(base, None, 1, 600), "lab": Tool(ours, viable_in_lab, 1, 3600)}
+    ours.append("--matrix")
+    gamma = ["cargo", "gamma", "run", "--jobs", str(JOBS), "--no-relaunch", "--memory", "off"]
+    mutants = ["cargo", "mutants", f"-j{JOBS}", "--build-timeout=120", "--", "--tests"]
     return {
+        BASE: Tool(base, None, 3, 300),
         "lab": Tool(ours, viable_in_lab, 3, 300),
         "lab-preset": Tool([*ours, "--operators=cargo-mutants"], viable_in_lab, 3, 300),
-        "cargo-gamma": Tool(
-            [*gamma], viable_in_gamma, 1, 150, ["cargo", "gamma", "list", "mutants"]
-        ),
-        "cargo-mutants": Tool([*mutants], viable_in_cargo_mutants, 1, 1800),
+        "cargo-gamma": Tool(gamma, viable_in_gamma, 1, 150, ["cargo", "gamma", "list", "mutants"]),
+        "cargo-mutants": Tool(mutants, viable_in_cargo_mutants, 1, 1800),
     }
 
 
-def measure(tool: Tool, pristine: Path) -> Timed | None:
+def prepare(crates: list[str], folder: Path) -> Path:
+    """Fetches a subject and its dependencies, but for the dev-dependencies that no test names."""
+    subject = unpack(crates[0], folder) if len(crates) == 1 else assemble(crates, folder)
+    for crate in crates:
+        member = folder / crate.partition("@")[0]
+        texts = [
+            file.read_text()
+            for file in member.rglob("*.rs")
+            if not {"benches", "examples"} & set(file.relative_to(member).parts)
+        ]
+        for name in tomllib.loads((member / "Cargo.toml").read_text()).get("dev-dependencies", {}):
+            if not any(name.replace("-", "_") in text for text in texts):
+                succeed(["cargo", "remove", "--dev", name], member)
+    succeed(["cargo", "fetch"], subject)
+    return subject
+
+
+def measure(tool: Tool, pristine: Path, most_repeats: int) -> Timed | None:
     """The run of median time, or None if the tool fails."""
     runs = []
-    for _ in range(tool.repeats):
+    for _ in range(min(tool.repeats, most_repeats)):
         with tempfile.TemporaryDirectory() as scratch:
             crate = shutil.copytree(pristine, Path(scratch) / pristine.name)
             result = run(tool.command, crate, Path(scratch) / "cache", tool.limit)
@@ -94,61 +149,81 @@ def measure(tool: Tool, pristine: Path) -> Timed | None:
                 listed = succeed(tool.listing, crate).stdout.splitlines()
                 return Timed(result, len(listed), is_finished=False)
             try:
-                runs.append(Timed(result, tool.count_viable(result, crate)))
+                viable = tool.count_viable(result, crate) if tool.count_viable else 0
             except (OSError, ValueError):
+                viable = 0
+            if result.seconds > tool.limit or not (viable or "test result:" in result.stdout):
                 print(result.stderr[-2000:], file=sys.stderr)
                 return None
-    median = sorted(runs, key=lambda it: it.run.seconds)[len(runs) // 2]
-    return median if median.viable else None
+            runs.append(Timed(result, viable))
+    return sorted(runs, key=lambda timed: timed.run.seconds)[len(runs) // 2]
+
+
+def print_timed(subject: str, tool: str, timed: Timed, base: Timed | None) -> None:
+    below, above = ("", "") if timed.is_finished else ("< ", "> ")
+    seconds = timed.run.seconds
+    counts = [f"{below}{timed.viable}", f"{below}{timed.rate:.1f}"] if timed.viable else ["", ""]
+    ratio = f"{above}{seconds / base.run.seconds:.1f}" if base else ""
+    costs = [f"{timed.run.busy_seconds / seconds / JOBS:.0%}", timed.run.peak_bytes // 10**6]
+    print_row([subject, tool, f"{above}{seconds:.1f}", ratio, *counts, *costs])
 
 
 def print_phases(ours: dict[str, Timed]) -> None:
-    print_heading(["crate", *PHASES, "rounds"])
-    for crate, it in ours.items():
-        seconds = it.run.phases()
-        rounds = it.run.stderr.count("building with")
-        print_row([crate, *(f"{seconds[phase]:.2f}" for phase in PHASES), rounds])
+    print_heading(["subject", *PHASES, "rounds"])
+    for subject, timed in ours.items():
+        seconds = timed.run.phases()
+        rounds = timed.run.stderr.count("building with")
+        print_row([subject, *(f"{seconds[phase]:.2f}" for phase in PHASES), rounds])
 
 
-def print_ratio(label: str, pairs: list[tuple[Timed, Timed]]) -> None:
-    if ratios := [ours.rate / theirs.rate for ours, theirs in pairs]:
-        each = ", ".join(f"{it:.1f}" for it in ratios)
+def print_mean(label: str, ratios: list[float]) -> None:
+    if ratios:
+        each = ", ".join(f"{ratio:.1f}" for ratio in ratios)
         print(f"{label}: {geometric_mean(ratios):.1f}, the geometric mean of {each}")
 
 
+def print_ratios(results: dict[str, dict[str, Timed]]) -> None:
+    def pairs(one: str, other: str) -> list[tuple[Timed, Timed]]:
+        ours, theirs = results.get(one, {}), results.get(other, {})
+        return [(ours[name], theirs[name]) for name in SMALL if name in ours and name in theirs]
+
+    times = [ours.run.seconds / base.run.seconds for ours, base in pairs("lab", BASE)]
+    print_mean("time of the whole matrix / cargo test", times)
+    for one, other in COMPARISONS:
+        rates = [(ours.rate / peer.rate, peer.is_finished) for ours, peer in pairs(one, other)]
+        finished = [rate for rate, is_finished in rates if is_finished]
+        print_mean(f"rate of {one} / {other}, where both finish", finished)
+        if len(finished) < len(rates):
+            print_mean(f"rate of {one} / {other}, a lower bound", [rate for rate, _ in rates])
+
+
 def main() -> None:
+    subjects = SMALL | LARGE
     options = parser(__doc__)
-    options.add_argument("crates", nargs="*", default=CRATES, help="name@version")
+    options.add_argument("subjects", nargs="*", help=f"some of {', '.join(subjects)}")
     options.add_argument("--tool", action="append", help="run only this one (may be repeated)")
+    options.add_argument("--repeats", type=int, default=3, help="the most runs of a quick tool")
     arguments = options.parse_args()
-    chosen = tools(arguments.lab)
-    chosen = {name: chosen[name] for name in arguments.tool or chosen}
-    results: dict[str, dict[str, Timed]] = {name: {} for name in chosen}
-    print_heading(["crate", "tool", "viable mutants", "seconds", "mutants a second", "peak MB"])
-    for crate in arguments.crates:
+    if unknown := set(arguments.subjects) - set(subjects):
+        options.error(f"no such subject: {', '.join(sorted(unknown))}")
+    results: dict[str, dict[str, Timed]] = {}
+    figures = ["seconds", "times cargo test", "viable mutants", "mutants a second"]
+    print_heading(["subject", "tool", *figures, "cores busy", "peak MB"])
+    for subject in arguments.subjects or subjects:
         with tempfile.TemporaryDirectory() as scratch:
-            pristine = unpack(crate, Path(scratch))
-            succeed(["cargo", "fetch"], pristine)
-            for name, tool in chosen.items():
-                if (it := measure(tool, pristine)) is None:
-                    print_row([crate, name, "failed"])
+            pristine = prepare(subjects[subject], Path(scratch))
+            for name, tool in tools(arguments.lab, subject in LARGE).items():
+                if arguments.tool and name not in [BASE, *arguments.tool]:
                     continue
-                results[name][crate] = it
-                below, above = ("", "") if it.is_finished else ("< ", "> ")
-                figures = [f"{above}{it.run.seconds:.1f}", f"{below}{it.rate:.1f}"]
-                print_row(
-                    [crate, name, f"{below}{it.viable}", *figures, it.run.peak_bytes // 10**6]
-                )
+                if (timed := measure(tool, pristine, arguments.repeats)) is None:
+                    print_row([subject, name, "failed"])
+                    continue
+                results.setdefault(name, {})[subject] = timed
+                print_timed(subject, name, timed, results.get(BASE, {}).get(subject))
     print()
     print_phases(results.get("lab", {}))
     print()
-    for one, other in COMPARISONS:
-        ours, theirs = results.get(one, {}), results.get(other, {})
-        pairs = [(it, theirs[crate]) for crate, it in ours.items() if crate in theirs]
-        finished = [it for it in pairs if it[1].is_finished]
-        print_ratio(f"{one} / {other}, where both finish", finished)
-        if finished != pairs:
-            print_ratio(f"{one} / {other}, a lower bound", pairs)
+    print_ratios(results)
 
 
 if __name__ == "__main__":

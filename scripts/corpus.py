@@ -12,21 +12,12 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from lab_command import ROOT, parser, print_heading, print_row, run, unpack
+from lab_command import ROOT, assemble, parser, print_heading, print_row, run
 
 COLUMNS = ["lines", "unmeasured lines", "viable", "unmeasured", "verified", "cells"]
 COLUMNS += ["differences", "excused", "seconds"]
 # Code that is left out for one of these reasons lies in no function body that the tests could run.
 OUTSIDE_BODIES = ("runs at compile time", "behind a feature that is off")
-
-
-def assemble(crates: list[str], folder: Path) -> Path:
-    """Makes published crates a workspace again, in which they depend on each other."""
-    names = [unpack(crate, folder).name for crate in crates]
-    patches = "".join(f'{name}.path = "{name}"\n' for name in names)
-    members = f'[workspace]\nresolver = "2"\nmembers = {json.dumps(names)}\n'
-    (folder / "Cargo.toml").write_text(f"{members}[patch.crates-io]\n{patches}")
-    return folder
 
 
 def unmeasured_lines(coverage: Any) -> set[tuple[str, int]]:

@@ -4,6 +4,7 @@ import argparse
 import json
 import math
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -47,6 +48,8 @@ class Run:
     seconds: float
     peak_bytes: int
     """The most memory that it and all its descendants held at once."""
+    busy_seconds: float
+    """How long the machine's cores computed meanwhile, in all. Only this sees into sandboxes."""
 
     @property
     def stderr(self) -> str:
@@ -89,7 +92,7 @@ def run(
     log: list[tuple[float, str]] = []
     ended: list[tuple[float, int]] = []
     with tempfile.TemporaryFile("w+") as out:
-        started, peak = time.perf_counter(), 0
+        started, peak, busy_before = time.perf_counter(), 0, _busy_seconds()
         process = subprocess.Popen(
             command, cwd=folder, env=environment, stdout=out, stderr=subprocess.PIPE, text=True
         )
@@ -113,7 +116,8 @@ def run(
         listener.join(1)
         out.seek(0)
         seconds, largest_process = ended[0]
-        return Run(process.returncode, out.read(), log, seconds, max(peak, largest_process))
+        peak, busy = max(peak, largest_process), _busy_seconds() - busy_before
+        return Run(process.returncode, out.read(), log, seconds, peak, busy)
 
 
 def succeed(command: Sequence[str | Path], folder: Path, cache: Path | None = None) -> Run:
@@ -140,7 +144,17 @@ def unpack(crate: str, scratch: Path) -> Path:
     # Unlike `cargo metadata`, this also finds a dependency that has no library.
     succeed(["cargo", "vendor", "--respect-source-config", "--versioned-dirs"], project)
     (project / f"vendor/{name}-{version}").rename(scratch / name)
+    shutil.rmtree(project)
     return scratch / name
+
+
+def assemble(crates: Sequence[str], folder: Path) -> Path:
+    """Makes published crates a workspace again, in which they depend on each other."""
+    names = [unpack(crate, folder).name for crate in crates]
+    patches = "".join(f'{name}.path = "{name}"\n' for name in names)
+    members = f'[workspace]\nresolver = "2"\nmembers = {json.dumps(names)}\n'
+    (folder / "Cargo.toml").write_text(f"{members}[patch.crates-io]\n{patches}")
+    return folder
 
 
 def print_row(cells: Sequence[object]) -> None:
@@ -152,6 +166,11 @@ def print_heading(cells: Sequence[str]) -> None:
     """The start of a Markdown table of numbers, with a label in its first column."""
     print_row(cells)
     print_row(["---"] + ["--:"] * (len(cells) - 1))
+
+
+def _busy_seconds() -> float:
+    user, nice, system, _idle, _disk, *interrupts = Path("/proc/stat").read_text().split()[1:8]
+    return sum(map(int, [user, nice, system, *interrupts])) / os.sysconf("SC_CLK_TCK")
 
 
 def _resident_bytes(root: int) -> int:
