@@ -46,16 +46,17 @@ SMALL = {
     ]
 }
 LARGE = {
+    # The libraries have the versions in the lock file of this ripgrep.
     "ripgrep": [
         "ripgrep@15.2.0",
-        "globset@0.4.22",
-        "grep@0.4.2",
-        "grep-cli@0.1.13",
-        "grep-matcher@0.1.10",
-        "grep-printer@0.3.2",
-        "grep-regex@0.1.15",
-        "grep-searcher@0.1.18",
-        "ignore@0.4.35",
+        "globset@0.4.19",
+        "grep@0.4.1",
+        "grep-cli@0.1.12",
+        "grep-matcher@0.1.9",
+        "grep-printer@0.3.1",
+        "grep-regex@0.1.14",
+        "grep-searcher@0.1.17",
+        "ignore@0.4.29",
     ],
     "regex-syntax": ["regex-syntax@0.8.12"],
 }
@@ -104,7 +105,7 @@ def viable_in_cargo_mutants(_: Run, crate: Path) -> int:
 
 
 def tools(lab: Path, is_large: bool) -> dict[str, Tool]:
-    # A published crate may lack the files of some tests, which must not keep the others from running.
+    # A published crate may lack the files of some tests, and the others must still run.
     base = ["cargo", "test", "--tests", "--no-fail-fast", f"--jobs={JOBS}"]
     ours: list[str | Path] = [lab, "mutants", f"--jobs={JOBS}", "--format=json", *PLAIN_TESTS]
     if is_large:
