@@ -338,3 +338,22 @@ fn a_mutant_has_one_id_from_any_folder_of_its_workspace() {
     ));
     assert!(patch.contains("n >= 5"), "{patch}");
 }
+
+/// Insta does both for each snapshot.
+#[test]
+fn a_test_that_asks_cargo_for_metadata_and_resolves_its_own_path_keeps_its_pairs() {
+    let test = "#[test] fn old() {
+            let mut cargo = std::process::Command::new(env!(\"CARGO\"));
+            cargo.args([\"metadata\", \"--no-deps\"]).output().unwrap();
+            std::fs::canonicalize(file!()).unwrap();
+            assert!(demo::is_big(9))
+        } // new";
+    let fixture =
+        Fixture::library("pub fn is_big(n: u8) -> bool { n > 5 }").with("tests/it.rs", test);
+    let command = "mutants --operators cargo-mutants";
+    let before = Run::of(&fixture, command);
+    assert!(!before.notes.contains("rebuilding"), "{}", before.notes);
+    replace(&fixture, "tests/it.rs", "// new", "#[test] fn added() {}");
+    let (kept, all) = Run::of(&fixture, command).kept();
+    assert_eq!(kept, all);
+}

@@ -75,6 +75,13 @@ pub(crate) fn starts_compiler(activity: &Activity) -> bool {
     programs.any(|path| path.ends_with("cargo") || path.ends_with("rustc"))
 }
 
+/// Whether cargo has asked what is built already. It does not for `cargo metadata`, as insta calls it.
+fn reads_fingerprints(activity: &Activity) -> bool {
+    let paths = activity.opened.iter().chain(&activity.looked_up);
+    let mut parts = paths.flat_map(|path| path.iter());
+    parts.any(|part| part == ".fingerprint" || part == "fingerprint")
+}
+
 impl<'a> InputResolver<'a> {
     pub fn new<T>(builder: &'a Builder, pool: &'a Pool<T>) -> Self {
         let files = builder.sources.files.iter();
@@ -104,7 +111,8 @@ impl<'a> InputResolver<'a> {
     pub fn resolve(&self, activity: &Activity, variables: Option<Vec<OsString>>) -> TestInputs {
         let compiles = starts_compiler(activity);
         // Cargo only looks at a file that it has built before.
-        let looked_up = activity.looked_up.iter().filter(|_| compiles);
+        let checks_freshness = compiles && reads_fingerprints(activity);
+        let looked_up = activity.looked_up.iter().filter(|_| checks_freshness);
         let opened = activity.opened.iter().chain(looked_up);
         let mut sources =
             BTreeSet::from_iter(opened.clone().filter_map(|path| self.source_at(path)));
