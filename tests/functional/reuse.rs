@@ -1,5 +1,6 @@
 //! A run after an edit keeps what it can, and equals a cold run.
 
+mod hidden_ties;
 mod new_tests;
 
 use rand::{RngExt, SeedableRng};

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
-
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use cargo_metadata::Artifact;
@@ -39,6 +39,8 @@ pub struct Compiled {
     pub(crate) ran_while_building: Vec<u32>,
     /// A digest of what the build script of each local package made, by the package's name.
     pub(crate) generated: BTreeMap<String, Digest>,
+    /// The file and the line of each call of a macro in a body that makes an impl for other code.
+    pub(crate) impls_from_macros: BTreeSet<(PathBuf, usize)>,
 }
 
 /// One build of the instrumented copy, which may have failed.
@@ -286,12 +288,11 @@ fn finish(
         slots: attempt.slots,
         ran_while_building: attempt.ran_while_building,
         generated: script_outputs(builder, &build),
-
+        impls_from_macros: diagnostics::impls_from_macros(builder, &build.warnings),
         test_binaries: builder.tested_artifacts(&build),
         artifacts: build.artifacts,
         calls: attempt.calls,
         time: attempt.time,
-
         omissions,
         reads,
     })

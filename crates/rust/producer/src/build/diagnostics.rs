@@ -1,11 +1,12 @@
 //! Finds the places in the project's files that the compiler's errors and warnings point at.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::{fmt, iter};
 
 use cargo_metadata::diagnostic::{self as rustc, DiagnosticLevel};
 use lab_model::{Omission, Omitted};
-use lab_producer::Error;
+use lab_producer::{Error, files};
 use lab_syntax::{Diagnostic, Rewrite};
 
 use crate::project::Project;
@@ -93,6 +94,29 @@ pub(super) fn note_warnings(
         )));
     }
     Ok(omissions.into_iter().collect())
+}
+
+/// The file and the line of each call of a macro that makes an impl for code outside the body in
+/// which it stands. The paths start at the root of the workspace.
+pub(super) fn impls_from_macros(
+    project: &Project,
+    warnings: &[rustc::Diagnostic],
+) -> BTreeSet<(PathBuf, usize)> {
+    let mut calls = BTreeSet::new();
+    for warning in warnings {
+        if code(warning) != "non_local_definitions" {
+            continue;
+        }
+        for span in warning.spans.iter().filter(|span| span.is_primary) {
+            let chain = iter::successors(Some(span), |span| Some(&span.expansion.as_ref()?.span));
+            if let Some(call) = chain.skip(1).last()
+                && let Ok(path) = project.workspace.join(&call.file_name).canonicalize()
+            {
+                calls.insert((files::relative(&path, &project.workspace), call.line_start));
+            }
+        }
+    }
+    calls
 }
 
 /// The index among the project's source files of the one that the compiler calls by this name.

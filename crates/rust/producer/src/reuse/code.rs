@@ -63,8 +63,8 @@ pub(super) struct Crate {
     pub files: Vec<usize>,
     /// Whether one of the crate's files cannot be parsed.
     pub has_unparsed_file: bool,
-    /// The names of the crate's dependencies from a registry or from git.
-    pub downloaded: BTreeSet<String>,
+    /// The crate's dependencies from a registry or from git: each package, by its name in code.
+    pub downloaded: BTreeMap<String, String>,
 }
 
 struct Parsed<'a> {
@@ -211,9 +211,14 @@ impl CodeFile {
         self.items.iter().filter(|item| !self.is_test_code(item))
     }
 
+    /// The line of a byte offset, counted from 1.
+    pub fn line(&self, offset: usize) -> usize {
+        self.line_starts.partition_point(|&start| start <= offset)
+    }
+
     /// The line and the column of a byte offset, as text.
     pub fn place(&self, offset: usize) -> String {
-        let line = self.line_starts.partition_point(|&start| start <= offset);
+        let line = self.line(offset);
         let column = self.text[self.line_starts[line - 1]..offset]
             .chars()
             .count();
@@ -247,12 +252,12 @@ fn test_target(package: &Package, target: &Target) -> TestTarget {
     }
 }
 
-fn downloaded_dependencies(package: &Package) -> BTreeSet<String> {
-    let mut names = BTreeSet::from(["alloc", "core", "std"].map(String::from));
+fn downloaded_dependencies(package: &Package) -> BTreeMap<String, String> {
+    let mut names = BTreeMap::new();
     for dependency in &package.dependencies {
         if dependency.path.is_none() {
             let name = dependency.rename.as_ref().unwrap_or(&dependency.name);
-            names.insert(name.replace('-', "_"));
+            names.insert(name.replace('-', "_"), dependency.name.clone());
         }
     }
     names

@@ -100,20 +100,33 @@ impl Packages {
         let mentions = |one: &Dependency| any_text(&one.folder, |text| text.contains(wanted));
         self.dependencies.par_iter().any(mentions)
     }
+
+    /// Whether a file of any dependency but the crate of this name is wanted.
+    pub fn others_hold(&self, name: &str, is_wanted: impl Fn(&str) -> bool + Sync) -> bool {
+        let holds = |one: &Dependency| {
+            one.name.replace('-', "_") != name && any_text(&one.folder, &is_wanted)
+        };
+        self.dependencies.par_iter().any(holds)
+    }
+
+    /// The folder with the sources of each compiled version of a package.
+    pub fn folders_of(&self, package: &str) -> impl Iterator<Item = &Path> {
+        let versions = self
+            .dependencies
+            .iter()
+            .filter(move |one| one.name == package);
+        versions.map(|one| one.folder.as_path())
+    }
+}
+
+/// The text of each Rust file in a folder and below it.
+pub(super) fn texts_in(folder: &Path) -> impl Iterator<Item = String> {
+    let entries = WalkDir::new(folder).follow_links(true).into_iter();
+    let paths = entries.flatten().map(|entry| entry.into_path());
+    let sources = paths.filter(|path| path.extension().is_some_and(|ending| ending == "rs"));
+    sources.map(|path| String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into())
 }
 
 fn any_text(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> bool {
-    let mut entries = WalkDir::new(folder)
-        .follow_links(true)
-        .into_iter()
-        .flatten();
-    entries.any(|entry| {
-        entry
-            .path()
-            .extension()
-            .is_some_and(|ending| ending == "rs")
-            && is_wanted(&String::from_utf8_lossy(
-                &std::fs::read(entry.path()).unwrap_or_default(),
-            ))
-    })
+    texts_in(folder).any(|text| is_wanted(&text))
 }

@@ -14,6 +14,7 @@ use tracing::{debug, info};
 
 use super::code::Code;
 use super::context::Context;
+use super::coupling::Statics;
 use super::dependencies::Packages;
 use super::influence::{Watch, Watches};
 use super::line_numbers;
@@ -42,6 +43,7 @@ pub(crate) struct History {
     pub(super) code: Code,
     pub(super) suite: Suite,
     pub(super) watches: Watches,
+    pub(super) statics: Statics,
     /// The digest of the lines and columns at which the code outside tests lies.
     pub(super) product_places: u64,
     /// Whether the code outside tests can learn a line number.
@@ -135,6 +137,7 @@ impl History {
             watches: Watches::of(builder, &code),
             kind_of_build: Digester::default().and(kind_of_build).short(),
             product_places: outline.places,
+            statics: Statics::default(),
             packages: OnceLock::new(),
             embedded: OnceLock::new(),
             all_code: OnceLock::new(),
@@ -181,6 +184,7 @@ impl History {
         let packages = self
             .packages
             .get_or_init(|| Packages::of(builder, compiled));
+        self.suite.connect(&self.code, packages, compiled);
         let State {
             stored,
             file,

@@ -42,6 +42,8 @@ pub(super) struct Influence {
     pub functions: Vec<usize>,
     /// Whether the mutant may reach further, as through a type, a macro or a build script.
     pub is_unbounded: bool,
+    /// Whether the mutant may change a type, as by the length of an array in a signature.
+    pub may_change_type: bool,
 }
 
 impl Watches {
@@ -150,11 +152,13 @@ impl Watches {
     ) {
         influence.is_unbounded |= file.runs_while_building || !file.is_traced;
         influence.is_unbounded |= item.has_unknown_attribute || item.mentions.acts_unnamed;
+        let holds = |(body, _): &(&Body, usize)| contains(&body.inside, &(offset..offset));
+        let outermost = file.functions.iter().zip(file.first_number..).find(holds);
+        influence.may_change_type |=
+            outermost.is_none() && may_be_in_type(&file.text[item.span.start..offset]);
         if item.kind == ItemKind::Value {
             return influence.names.extend(item.names.clone());
         }
-        let holds = |(body, _): &(&Body, usize)| contains(&body.inside, &(offset..offset));
-        let outermost = file.functions.iter().zip(file.first_number..).find(holds);
         let is_plain_item = matches!(
             item.kind,
             ItemKind::Function | ItemKind::Impl | ItemKind::Trait
@@ -190,13 +194,33 @@ fn is_computed(file: &CodeFile, item: &Item) -> bool {
     item.kind == ItemKind::Value && value.is_some_and(|(_, code)| calls(code))
 }
 
+/// Whether the code that follows this start of an item may be the length of an array or a generic
+/// argument, in a type. It is not if it lies in the value of a constant or a static.
+fn may_be_in_type(before: &str) -> bool {
+    let lines = before
+        .lines()
+        .filter(|line| !line.trim_start().starts_with("//"));
+    let code = Vec::from_iter(lines).join("\n").replace("->", "");
+    let last = |keywords: &[&str]| keywords.iter().filter_map(|word| code.rfind(word)).max();
+    let value = last(&["const ", "static "]).filter(|at| Some(*at) > last(&["fn ", "type "]));
+    let is_in_value =
+        value.is_some_and(|at| !code[..at].ends_with('<') && code[at..].contains('='));
+    let is_open = |start, end| code.matches(start).count() > code.matches(end).count();
+    !is_in_value && (is_open('[', ']') || is_open('<', '>'))
+}
+
 /// Whether a word may use the item of that name. It does not where it defines one, where it names a
 /// field or a parameter, or in a line of comment.
 fn may_be_use(text: &str, word: Span) -> bool {
     let (before, after) = (text[..word.start].trim_end(), text[word.end..].trim_start());
     let line = text[..word.start].rsplit('\n').next().unwrap_or_default();
-    let is_declared = before.rsplit(char::is_whitespace).next() == Some("fn")
-        || after.starts_with(": ") && !line.contains('"');
+    // A constant before a colon may be a key, as in `json!`.
+    let is_lowercase = text[word].starts_with(char::is_lowercase);
+    let previous = before.rsplit(char::is_whitespace).next();
+    let is_declared = previous == Some("fn")
+        || after.starts_with(": ")
+            && !line.contains('"')
+            && (is_lowercase || matches!(previous, Some("const" | "static")));
     let is_field =
         before.ends_with('.') && !before.ends_with("..") && !after.starts_with(['(', ':']);
     let is_comment = line.trim_start().starts_with("// ");
@@ -234,6 +258,28 @@ mod tests {
         }
         for code in ["fn up()", "M { up: 1 }", "m.up + 1", "  // up"] {
             assert!(!check(code), "{code}");
+        }
+    }
+
+    #[test]
+    fn a_constant_before_a_colon_is_used_unless_it_is_defined_there() {
+        assert!(may_be_use("json!({ KEY: 1 })", 8..11));
+        assert!(!may_be_use("const KEY: u8", 6..9));
+    }
+
+    #[test]
+    fn a_length_in_a_signature_or_a_field_is_in_a_type_and_one_in_a_value_is_not() {
+        for start in [
+            "fn sum(all: [u8; ",
+            "struct Key([u8; ",
+            "const ALL: [u8; ",
+            "type Small = Buffer<",
+            "impl A { const B: u8 = 1; fn c() -> [u8; ",
+        ] {
+            assert!(may_be_in_type(start), "{start}");
+        }
+        for start in ["const ALL: &[u8] = &[0; ", "impl A<B> { const C: u8 = "] {
+            assert!(!may_be_in_type(start), "{start}");
         }
     }
 }

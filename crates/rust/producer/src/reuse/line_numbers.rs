@@ -54,7 +54,8 @@ pub(super) fn only_reports(package: &str) -> bool {
     ONLY_REPORTING.contains(&package)
 }
 
-fn holds_in_code(text: &str, sign: &str) -> bool {
+/// Whether a text holds a sign outside its lines of comment.
+pub(super) fn holds_in_code(text: &str, sign: &str) -> bool {
     text.match_indices(sign).any(|(at, _)| {
         let before = text[..at].rsplit('\n').next().unwrap_or_default();
         // `inline!` is another macro than `line!`.

@@ -4,7 +4,7 @@
 //! |---|---|---|
 //! | a setting, a dependency, or an item outside tests | everything | `context`, `outline` |
 //! | the body of a function | the runs that entered it | `outline` |
-//! | test code | the tests that can reach it by name | `test_items`, `test_code` |
+//! | test code | the tests that can reach it by name | `reach`, `test_items`, `test_code` |
 //! | a line number | the tests that can see it | `line_numbers` |
 //! | a file or a variable that tests read | those tests | `stored` |
 
@@ -13,10 +13,12 @@ mod context;
 mod coupling;
 mod dependencies;
 mod history;
+mod imports;
 mod influence;
 mod line_numbers;
 mod outline;
 mod plain_edits;
+mod reach;
 mod revalidation;
 mod settings;
 mod stored;

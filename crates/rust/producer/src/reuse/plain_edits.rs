@@ -10,6 +10,7 @@ use super::influence::Influence;
 use super::stored::{MutantKey, StoredEdit};
 use crate::build::{Builder, Test, TestTarget};
 use crate::project::digest::Digester;
+use crate::run::binaries::WHOLE_BINARY;
 use crate::run::result::is_failure;
 use crate::run::setup::Neighbours;
 use crate::run::test_inputs::TestInputs;
@@ -254,13 +255,14 @@ impl History {
     }
 
     /// A digest of the test code that may fail to compile with a mutant: it uses a value that the
-    /// mutant changes, or the function whose type or value may be another.
+    /// mutant changes, or the function whose type or value may be another. Any code may meet a type.
     fn users(&self, mutant: &Mutant, influence: &Influence) -> u64 {
         let function = mutant.function.rsplit("::").next().unwrap_or_default();
         self.suite.digest_of(&self.code, |_, item: &Item| {
             let words = &item.mentions.words;
-            let evaluates = words.contains("const") || words.contains("static");
-            words.contains(function) && (evaluates || influence.is_unbounded)
+            let evaluates = item.mentions.evaluates;
+            influence.may_change_type
+                || words.contains(function) && (evaluates || influence.is_unbounded)
                 || evaluates && (influence.is_unbounded || !words.is_disjoint(&influence.names))
         })
     }
@@ -268,11 +270,22 @@ impl History {
     /// A digest of the test code of the binaries whose tests can affect each other, and may meet
     /// the mutant. Only a change there can make the whole binaries kill it.
     fn coupled_code(&self, state: &mut State, influence: &Influence) -> u64 {
-        let meeting = state
+        let mut targets =
+            BTreeSet::from_iter(state.unchanged.values().map(|run| run.target.clone()));
+        // Together the tests may run code that none runs alone, so only a joint run can clear them.
+        let joint_runs = state
             .unchanged
-            .values()
-            .filter(|run| may_meet(run, influence));
-        let targets = BTreeSet::from_iter(meeting.map(|run| run.target.clone()));
+            .iter()
+            .filter(|(name, _)| name.ends_with(WHOLE_BINARY));
+        for (_, joint) in joint_runs {
+            let mut own = state
+                .unchanged
+                .values()
+                .filter(|run| run.target == joint.target);
+            if !own.any(|run| may_meet(run, influence)) {
+                targets.remove(&joint.target);
+            }
+        }
         let mut files = BTreeSet::<usize>::new();
         for owner in self
             .code

@@ -25,9 +25,12 @@ impl History {
             let known = self.known(&mut state, test);
             if self.change_of_code(known, &code).is_some() {
                 known.runs.retain(|_, run| run.outcome == Outcome::Passed);
-                known.trace = None;
+                (known.trace, known.has_carried_passes) = (None, true);
             }
             (known.code, known.product_places) = (code.fingerprint.clone(), self.product_places);
+        } else if self.known(&mut state, test).has_carried_passes {
+            let cause = "the tests of a binary have come to share state".into();
+            self.forget(&mut state, test, cause);
         }
         self.revalidate_code(&mut state, test, &code);
         self.revalidate_run(&mut state, test, baseline);
@@ -68,7 +71,7 @@ impl History {
             };
             let is_coupled = runs.iter().any(|run| run.shares_files)
                 || texts.any(|text| text.contains("args()") || text.contains("args_os()"))
-                || coupling::shares_memory(&first.binary, packages);
+                || self.statics.are_shared(&first.binary, &self.code, packages);
             tracing::debug!(
                 ?target,
                 is_coupled,

@@ -2,14 +2,17 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use lab_syntax::{CodeBlock, Documentation, Item, ItemKind, words};
 use serde::{Deserialize, Serialize};
 
 use super::code::{Code, CodeFile};
+use super::dependencies::Packages;
 use super::line_numbers;
-use super::test_items::{ItemId, Names, TestItems};
-use crate::build::{Test, TestTarget};
+use super::reach::Names;
+use super::test_items::{ItemId, TestItems};
+use crate::build::{Compiled, Test, TestTarget};
 use crate::project::digest::Digester;
 use crate::run::setup::Neighbours;
 
@@ -37,8 +40,8 @@ pub(super) struct TestCode {
 
 /// The test code of the whole workspace.
 pub(super) struct Suite {
-    /// The test items of each of [`Code::crates`].
-    graphs: Vec<TestItems>,
+    /// The test items of each of [`Code::crates`], once there is a build.
+    graphs: OnceLock<Vec<TestItems>>,
     /// The digest of each item, by its file and its position there.
     digests: Vec<Vec<u64>>,
     /// The doctests in the comments of each file.
@@ -47,11 +50,6 @@ pub(super) struct Suite {
 
 impl Suite {
     pub fn of(code: &Code, has_doctests: bool) -> Self {
-        let names = Names::of(code);
-        let graphs = code
-            .crates
-            .iter()
-            .map(|owner| TestItems::of(code, owner, &names));
         let digests = |file: &CodeFile| file.items.iter().map(|item| digest(file, item)).collect();
         let mut blocks = HashMap::new();
         for file in code.files.iter().filter(|_| has_doctests) {
@@ -59,10 +57,19 @@ impl Suite {
             blocks.insert(file.path.clone(), documentation.blocks);
         }
         Self {
-            graphs: graphs.collect(),
+            graphs: OnceLock::new(),
             digests: code.files.iter().map(digests).collect(),
             blocks,
         }
+    }
+
+    /// Finds what each item can reach. Only a build tells what foreign imports and macros do.
+    pub fn connect(&self, code: &Code, packages: &Packages, compiled: &Compiled) {
+        self.graphs.get_or_init(|| {
+            let mut names = Names::of(code, Some((packages, compiled)));
+            let owners = code.crates.iter();
+            Vec::from_iter(owners.map(|owner| TestItems::of(code, owner, &mut names)))
+        });
     }
 
     /// The name of a test that is the same in any selection, and after its lines have moved.
@@ -94,7 +101,7 @@ impl Suite {
                 ..TestCode::default()
             };
         };
-        let graph = &self.graphs[owner];
+        let graph = &self.graphs.get().expect("a test has been built")[owner];
         let reached = match neighbours {
             Neighbours::None => graph.reached_by(code, test.cases.iter()),
             Neighbours::Earlier(earlier) => {
@@ -124,13 +131,14 @@ impl Suite {
 
     /// A digest of the test code that can decide whether a mutant of other code compiles.
     pub fn shared_digest(&self, code: &Code) -> u64 {
-        let mut digests = BTreeSet::new();
-        for (graph, owner) in self.graphs.iter().zip(&code.crates) {
+        let (mut digests, mut names) = (BTreeSet::new(), Names::of(code, None));
+        for owner in &code.crates {
             if owner
                 .files
                 .iter()
                 .any(|&file| !code.files[file].is_test_only)
             {
+                let graph = TestItems::of(code, owner, &mut names);
                 digests.extend(graph.shared().items.iter().map(|id| self.digest(*id)));
             }
         }

@@ -8,10 +8,9 @@ use std::path::Path;
 
 use lab_syntax::{Item, ItemKind, Mentions};
 
-use super::code::{Code, CodeFile, Crate};
+use super::code::{Code, Crate};
+use super::reach::{Names, Reach};
 
-/// The macros of other crates that define only the statics in their input.
-const DEFINING_STATICS: [&str; 2] = ["thread_local", "lazy_static"];
 /// The words by which a test can reach code that it does not name.
 const REACHING_ALL: [&str; 4] = ["concat_idents", "current_exe", "paste", "pastey"];
 
@@ -45,119 +44,12 @@ struct Node {
     id: ItemId,
     module: Vec<String>,
     reach: Reach,
-}
-
-/// When an item counts for some code.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Reach {
-    /// If the code mentions one of the item's names, and can see its module.
-    Named,
-    /// If the code mentions one of the item's names.
-    NamedAnywhere,
-    /// If the code can see the item's module.
-    Scope,
-    Always,
-}
-
-/// What is known of names throughout the workspace.
-#[derive(Default)]
-pub(super) struct Names {
-    /// The macros whose expansion may act where nothing names it.
-    acting_macros: HashSet<String>,
-    /// The macros that make only tests.
-    test_macros: HashSet<String>,
-    /// The names that are defined, and surely not as a trait.
-    no_traits: HashSet<String>,
-}
-
-impl Names {
-    pub fn of(code: &Code) -> Self {
-        let (mut names, mut macros, mut traits) = (Self::default(), Vec::new(), HashSet::new());
-        for item in code.files.iter().flat_map(|file| &file.items) {
-            match &item.kind {
-                ItemKind::Macro { .. } => macros.push(item),
-                ItemKind::Trait => traits.extend(item.names.first()),
-                ItemKind::Import { path, .. } if path.last() != item.names.first() => {
-                    traits.extend(&item.names);
-                }
-                ItemKind::Import { .. } | ItemKind::Impl | ItemKind::MacroCall(_) => {}
-                ItemKind::Module => names.no_traits.extend(item.module.last().cloned()),
-                _ => names.no_traits.extend(item.names.clone()),
-            }
-        }
-        for item in &macros {
-            names.no_traits.extend(item.names.clone());
-            names.test_macros.extend(item.names.clone());
-        }
-        names.no_traits.retain(|name| !traits.contains(name));
-        for item in &macros {
-            if matches!(
-                item.kind,
-                ItemKind::Macro {
-                    makes_only_tests: false
-                }
-            ) {
-                names.test_macros.remove(&item.names[0]);
-            }
-        }
-        while let Some(at) = macros.iter().position(|item| names.acts(&item.mentions)) {
-            names
-                .acting_macros
-                .extend(macros.swap_remove(at).names.clone());
-        }
-        names
-    }
-
-    fn acts(&self, code: &Mentions) -> bool {
-        code.acts_unnamed
-            || self
-                .acting_macros
-                .iter()
-                .any(|name| code.words.contains(name))
-    }
-
-    /// When an item of test code counts, and under which names.
-    fn reach_of(&self, item: &Item, file: &CodeFile, owner: &Crate) -> (Reach, Vec<String>) {
-        let mut names = item.names.clone();
-        let reach = match &item.kind {
-            ItemKind::Macro { .. } => Reach::NamedAnywhere,
-            // A glob or a trait changes what other names mean. One from a download is taken to
-            // leave code that compiled without it as it was.
-            ItemKind::Import { path, .. } => {
-                let may_be_trait = path
-                    .last()
-                    .is_some_and(|last| !self.no_traits.contains(last));
-                if may_be_trait && !owner.downloaded.contains(&path[0]) {
-                    Reach::Scope
-                } else {
-                    Reach::Named
-                }
-            }
-            _ if self.acts(&item.mentions) => Reach::Always,
-            ItemKind::Test => Reach::Named,
-            ItemKind::Type if item.has_unknown_attribute => Reach::Scope,
-            _ if item.has_unknown_attribute => Reach::Always,
-            ItemKind::Function | ItemKind::Value => Reach::Named,
-            ItemKind::Type | ItemKind::Alias | ItemKind::Trait => Reach::Named,
-            ItemKind::Impl => {
-                names.retain(|name| defines_type_beside(file, item, name));
-                if names.is_empty() {
-                    Reach::Always
-                } else {
-                    Reach::NamedAnywhere
-                }
-            }
-            ItemKind::MacroCall(name) if self.test_macros.contains(name) => Reach::Named,
-            ItemKind::MacroCall(name) if DEFINING_STATICS.contains(&name.as_str()) => Reach::Scope,
-            ItemKind::Module => Reach::Scope,
-            ItemKind::MacroCall(_) | ItemKind::Other => Reach::Always,
-        };
-        (reach, names)
-    }
+    /// The words by which code can come to use the item.
+    names: Vec<String>,
 }
 
 impl TestItems {
-    pub fn of(code: &Code, owner: &Crate, names: &Names) -> Self {
+    pub fn of(code: &Code, owner: &Crate, names: &mut Names) -> Self {
         let mut graph = Self {
             nodes: Vec::new(),
             by_name: HashMap::new(),
@@ -174,32 +66,34 @@ impl TestItems {
             for (index, item) in file.items.iter().enumerate() {
                 let (id, module) = ((position, index), || [&folder[..], &item.module].concat());
                 graph.is_flat |= is_own && hides_module_path(item);
-                if is_own && file.is_test_code(item) {
-                    let (reach, names) = names.reach_of(item, file, owner);
-                    graph.add(
-                        Node {
-                            id,
-                            module: module(),
-                            reach,
-                        },
-                        names,
-                        item,
-                    );
-                } else if matches!(item.kind, ItemKind::Macro { .. }) && !file.is_test_code(item) {
+                let (module, (reach, names)) = match &item.kind {
+                    _ if file.is_test_code(item) && !is_own => continue,
+                    _ if file.is_test_code(item) => (module(), names.reach_of(item, file, owner)),
                     // A name in a macro means what it means where the macro is called.
-                    let reach = Reach::NamedAnywhere;
-                    graph.add(
-                        Node {
-                            id,
-                            module: Vec::new(),
-                            reach,
-                        },
-                        item.names.clone(),
-                        item,
-                    );
-                } else if is_own {
-                    product.push((module(), &item.mentions));
-                }
+                    ItemKind::Macro { .. } => {
+                        (Vec::new(), (Reach::NamedAnywhere, item.names.clone()))
+                    }
+                    _ if !is_own => continue,
+                    kind => {
+                        product.push((module(), &item.mentions));
+                        // An import outside test code can bring test code into sight too.
+                        let reach = match kind {
+                            ItemKind::Import { .. } if item.names.is_empty() => Reach::Scope,
+                            ItemKind::Import { .. } => Reach::Named,
+                            _ => continue,
+                        };
+                        (module(), (reach, item.names.clone()))
+                    }
+                };
+                graph.add(
+                    Node {
+                        id,
+                        module,
+                        reach,
+                        names,
+                    },
+                    item,
+                );
             }
         }
         let seeds = product
@@ -214,7 +108,7 @@ impl TestItems {
         &self.shared
     }
 
-    /// All items of the crate's test code, and the macros that it can call.
+    /// All items of the crate's test code, and the other macros and imports that it can use.
     pub fn all(&self) -> impl Iterator<Item = ItemId> {
         self.nodes.iter().map(|node| node.id)
     }
@@ -246,13 +140,16 @@ impl TestItems {
         (!reached.items.iter().any(reaches_all)).then_some(reached)
     }
 
-    fn add(&mut self, node: Node, names: Vec<String>, item: &Item) {
+    fn add(&mut self, node: Node, item: &Item) {
         let is_import = matches!(item.kind, ItemKind::Import { .. });
         if is_import || matches!(node.reach, Reach::Scope | Reach::Always) {
             self.unnamed.push(self.nodes.len());
         }
-        for name in names {
-            self.by_name.entry(name).or_default().push(self.nodes.len());
+        for name in &node.names {
+            self.by_name
+                .entry(name.clone())
+                .or_default()
+                .push(self.nodes.len());
         }
         self.nodes.push(node);
     }
@@ -269,6 +166,16 @@ impl TestItems {
                 if matches!(kind, ItemKind::Test | ItemKind::MacroCall(_))
                     && (self.is_flat || *inside == segments[..depth])
                 {
+                    found.push(number);
+                }
+            }
+        }
+        if self.is_flat && !found.is_empty() {
+            // What was found may be a namesake of a test that a macro makes in another module.
+            for (number, Node { id, .. }) in self.nodes.iter().enumerate() {
+                let Item { kind, mentions, .. } = &code.files[id.0].items[id.1];
+                let is_named = segments.iter().any(|name| mentions.words.contains(*name));
+                if matches!(kind, ItemKind::MacroCall(_)) && is_named {
                     found.push(number);
                 }
             }
@@ -303,7 +210,12 @@ impl TestItems {
                 }
             }
             for &number in &candidates {
-                let Node { id, module, reach } = &self.nodes[number];
+                let Node {
+                    id,
+                    module,
+                    reach,
+                    names,
+                } = &self.nodes[number];
                 let item = &code.files[id.0].items[id.1];
                 let is_visible = self.is_flat
                     || modules.contains(&module[..])
@@ -312,9 +224,7 @@ impl TestItems {
                     reached.imports.insert(*id);
                 }
                 let counts = match reach {
-                    Reach::Named => {
-                        is_visible && item.names.iter().any(|name| words.contains(name))
-                    }
+                    Reach::Named => is_visible && names.iter().any(|name| words.contains(name)),
                     Reach::Scope => is_visible,
                     Reach::NamedAnywhere | Reach::Always => true,
                 };
@@ -327,16 +237,6 @@ impl TestItems {
             }
         }
     }
-}
-
-/// Whether test code in the module of an item defines a type or a trait of this name.
-fn defines_type_beside(file: &CodeFile, item: &Item, name: &String) -> bool {
-    file.items.iter().any(|other| {
-        matches!(other.kind, ItemKind::Type | ItemKind::Trait)
-            && other.names.first() == Some(name)
-            && other.module == item.module
-            && file.is_test_code(other)
-    })
 }
 
 fn hides_module_path(item: &Item) -> bool {

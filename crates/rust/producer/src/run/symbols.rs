@@ -1,6 +1,5 @@
 //! What the symbols of a test binary say about the state that its tests can share.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
@@ -46,12 +45,9 @@ pub(crate) fn abilities(binary: &Path) -> Abilities {
     })
 }
 
-/// Whether a test can leave something in its process other than in the statics of foreign crates.
-pub(crate) fn keeps_state_of(binary: &Path, own_crates: &BTreeSet<String>) -> bool {
-    let is_foreign = |name: &str| {
-        name.contains("::") && !lab_syntax::words(name).any(|word| own_crates.contains(word))
-    };
-    let abilities = read(binary, |name| is_harmless(name) || is_foreign(name));
+/// Whether a test can leave something in its process other than in the statics that are exempt.
+pub(crate) fn keeps_state_besides(binary: &Path, is_exempt: impl Fn(&str) -> bool) -> bool {
+    let abilities = read(binary, |name| is_harmless(name) || is_exempt(name));
     abilities.is_none_or(|abilities| abilities.keeps_state)
 }
 

@@ -75,4 +75,7 @@ pub struct Mentions {
     /// Whether the code acts where nothing names it: it speaks to the linker, or holds an impl for
     /// a type from outside.
     pub acts_unnamed: bool,
+    /// Whether the compiler may evaluate a name in the code: in a constant, in a static, or as the
+    /// length of an array or a generic argument.
+    pub evaluates: bool,
 }

@@ -1,11 +1,11 @@
 //! Collects the words of a piece of code from its tokens, so that macro input counts too.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 use super::item::Mentions;
 use crate::macros::standard::is_plain_macro;
 use crate::tokens::predicates::{KEYWORDS, is_any_punct, is_any_word, is_braces, is_punct};
-use crate::tokens::predicates::{is_word, opens_attribute, until};
+use crate::tokens::predicates::{is_group, is_word, opens_attribute, until};
 use crate::tokens::text::words;
 
 /// The words of attributes and macros by which code runs, or is found, without being named.
@@ -27,6 +27,7 @@ impl Mentions {
         let tokens = Vec::from_iter(stream);
         for (at, token) in tokens.iter().enumerate() {
             let (before, after) = (&tokens[..at], &tokens[at + 1..]);
+            self.evaluates |= may_evaluate(before, token, after);
             match token {
                 TokenTree::Group(group) if opens_attribute(before) => {
                     if !is_doc_comment(group.stream()) {
@@ -93,14 +94,36 @@ enum Place {
     MacroInput,
 }
 
+/// Whether the compiler may evaluate a name in a token, or in the item that it starts.
+fn may_evaluate(before: &[TokenTree], token: &TokenTree, after: &[TokenTree]) -> bool {
+    let follows = |marks| before.last().is_some_and(|last| is_any_punct(last, marks));
+    let precedes = |marks| after.first().is_some_and(|next| is_any_punct(next, marks));
+    match token {
+        TokenTree::Group(group) if is_group(token, Delimiter::Bracket) && !follows("!") => {
+            let mut length = group
+                .stream()
+                .into_iter()
+                .skip_while(|own| !is_punct(own, ';'));
+            length.any(|own| matches!(own, TokenTree::Ident(_) | TokenTree::Group(_)))
+        }
+        TokenTree::Group(_) => is_braces(token) && (follows("<") || precedes(">")),
+        TokenTree::Ident(name) => {
+            let is_constant = !name.to_string().contains(char::is_lowercase);
+            is_any_word(token, &["const", "static"]) && !follows("'")
+                || is_constant && (follows("<") && precedes(",") || follows("<,") && precedes(">"))
+        }
+        _ => false,
+    }
+}
+
 /// Whether the inside of an attribute is `doc = "…"`.
 pub(super) fn is_doc_comment(attribute: TokenStream) -> bool {
     let tokens = Vec::from_iter(attribute);
     matches!(&tokens[..], [name, _, TokenTree::Literal(_)] if is_word(name, "doc"))
 }
 
-/// The names of the trait and the type in the header of an impl, with those of their arguments.
-/// Bounds are left out, as an impl also holds for types that only meet them.
+/// The names of the trait and the type in the header of an impl. Bounds are left out, as an impl
+/// also holds for types that only meet them. So are arguments, as the compiler may infer them.
 pub(super) fn header_names(after_impl: &[TokenTree]) -> Vec<String> {
     let header = until(after_impl, |token| {
         is_braces(token) || is_word(token, "where")
@@ -118,7 +141,7 @@ pub(super) fn header_names(after_impl: &[TokenTree]) -> Vec<String> {
             TokenTree::Ident(name) if is_in_generics && depth == 1 && follows("<,") => {
                 parameters.push(name)
             }
-            _ if is_in_generics => {}
+            _ if is_in_generics || depth > 0 => {}
             // A name after `::` may be that of a type in another module.
             TokenTree::Ident(name) if !parameters.contains(&name) && !follows(":$") => {
                 names.push(name.to_string());
@@ -169,6 +192,21 @@ mod tests {
         assert!(of("#[unsafe(no_mangle)] fn f() {}").acts_unnamed);
         assert!(!of("fn f() { struct Own; impl<T> Flag<T> for Own {} }").acts_unnamed);
         assert!(!of("fn f(a: impl Flag, b: &impl Flag) -> impl Flag {}").acts_unnamed);
+    }
+
+    #[test]
+    fn a_name_is_evaluated_in_a_constant_a_length_or_a_generic_argument() {
+        for code in [
+            "const A: u8 = B;",
+            "let a = [0; LEN];",
+            "Buffer::<LEN>::new()",
+            "A<{ b() }>",
+        ] {
+            assert!(of(code).evaluates, "{code}");
+        }
+        for code in ["let a: &'static [u8; 2];", "vec![0; LEN]", "a[LEN] < LEN"] {
+            assert!(!of(code).evaluates, "{code}");
+        }
     }
 
     #[test]

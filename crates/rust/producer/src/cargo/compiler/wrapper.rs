@@ -24,10 +24,12 @@ pub(crate) const UNLINTED_VARIABLE: &str = "LAB_UNLINTED_CRATES";
 const OUTER_NAME: &str = "lab-rustc";
 const INNER_NAME: &str = "lab-rustc-member";
 
-/// Options that silence every lint but those which tell lab what is compiled, and that a constant
-/// is endless. They come first, as nothing overrides an earlier `--forbid`.
-const LINT_OPTIONS: [&str; 4] = [
+/// Options that silence every lint but those which tell lab what is compiled, that a constant is
+/// endless, and that a body holds an impl for other code. They come first, as nothing overrides an
+/// earlier `--forbid`.
+const LINT_OPTIONS: [&str; 5] = [
     "--cap-lints=allow",
+    "--force-warn=non_local_definitions",
     "--force-warn=deprecated",
     "--force-warn=unreachable_code",
     "--force-warn=long_running_const_eval",
