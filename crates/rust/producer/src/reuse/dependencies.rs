@@ -102,11 +102,12 @@ impl Packages {
     }
 
     /// Whether a file of any dependency but the crate of this name is wanted.
-    pub fn others_hold(&self, name: &str, is_wanted: impl Fn(&str) -> bool + Sync) -> bool {
+    pub fn others_hold(&self, name: &str, is_wanted: impl Fn(&str) -> bool) -> bool {
         let holds = |one: &Dependency| {
             one.name.replace('-', "_") != name && any_text(&one.folder, &is_wanted)
         };
-        self.dependencies.par_iter().any(holds)
+        // The caller holds the lock of the history, for which all of rayon's threads may be waiting.
+        self.dependencies.iter().any(holds)
     }
 
     /// The folder with the sources of each compiled version of a package.
