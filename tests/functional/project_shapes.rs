@@ -256,3 +256,23 @@ fn an_attribute_macro_is_seen_through_unless_it_loses_the_place() {
         (1, &json!(2))
     );
 }
+
+#[test]
+fn the_root_of_a_target_may_include_other_roots_in_any_edition() {
+    let targets = "[[test]]\nname = \"old\"\nedition = \"2015\"\n[[test]]\nname = \"whole\"\nedition = \"2015\"";
+    let fixture = Fixture::library("pub fn next(n: u8) -> u8 {\n    n + 1 //= 2\n}")
+        .with("Cargo.toml", package("demo", targets))
+        .with(
+            "tests/new.rs",
+            "#[test] fn one() { assert_eq!(demo::next(1), 2); }",
+        )
+        .with("tests/old.rs", "extern crate demo; include!(\"new.rs\");")
+        .with(
+            "tests/whole.rs",
+            "include!(\"old.rs\"); include!(\"../src/lib.rs\");
+             #[test] fn five() { assert_eq!(next(5), 6); }",
+        );
+    fixture.check_states("src/lib.rs", "");
+    let report = fixture.json("mutants --matrix --operators cargo-mutants");
+    assert_eq!(list(&mutant(&report, 2, "+", "-")["killed_by"]).len(), 4);
+}

@@ -1,5 +1,7 @@
 //! Writes the instrumented text of the sources into the copy, and takes it out again.
 
+use std::path::Path;
+
 use lab_producer::{Error, files};
 use lab_syntax::Rewrite;
 
@@ -7,9 +9,19 @@ use super::pristine::PristineCopies;
 use crate::project::Project;
 use crate::project::sources::Sources;
 
-/// The line that is added to each crate root. It links the runtime, makes `::__lab` a valid path in
+/// The line that is added to a crate root. It links the runtime, makes `::__lab` a valid path in
 /// every edition, and draws one warning, which shows that the crate is compiled.
-const LINK: &str = "\nextern crate __lab; const _: () = ::__lab::COMPILED;\n";
+///
+/// One root may `include!` another, and then holds both lines. So each root has a module of its own,
+/// and the name comes by a glob import, which may be repeated.
+fn link(root: &Path) -> String {
+    let hash = blake3::hash(root.as_os_str().as_encoded_bytes()).to_hex();
+    let module = format!("__lab_link_{}", &hash[..12]);
+    format!(
+        "\nmod {module} {{ pub extern crate __lab; }} use self::{module}::*; \
+         const _: () = ::__lab::COMPILED;\n"
+    )
+}
 
 /// Writes the source files with their first `units` pieces of code instrumented, counted through
 /// all files. Returns how many slots of shared memory the instrumentation uses.
@@ -27,16 +39,16 @@ pub(super) fn write(
         }
         let mut text = pristine_copies.redirect(project, file, rewrite.render(units, &mut slots));
         if project.sources.roots.contains(&file.path) {
-            text += LINK;
+            text += &link(&file.path);
         }
         files::write(&file.path, text)?;
         units = units.saturating_sub(rewrite.units());
     }
     pristine_copies.write(project)?;
     for root in &project.sources.roots {
-        let text = files::read(root)?;
-        if !text.ends_with(LINK.as_bytes()) {
-            files::write(root, [&text, LINK.as_bytes()].concat())?;
+        let (text, line) = (files::read(root)?, link(root));
+        if !text.ends_with(line.as_bytes()) {
+            files::write(root, [&text, line.as_bytes()].concat())?;
         }
     }
     Ok(slots)
@@ -52,7 +64,8 @@ pub(super) fn while_unchanged<T>(
     for file in &sources.files {
         texts.push(files::read(&file.path)?);
     }
-    if !texts.iter().any(|text| text.ends_with(LINK.as_bytes())) {
+    let mut written = sources.files.iter().zip(&texts);
+    if !written.any(|(file, text)| text.ends_with(link(&file.path).as_bytes())) {
         return work();
     }
     write_unchanged(sources)?;
@@ -67,7 +80,7 @@ pub(super) fn while_unchanged<T>(
 pub(super) fn restore_sources(sources: &Sources) -> Result<(), Error> {
     write_unchanged(sources)?;
     for root in &sources.roots {
-        if let Some(text) = files::read(root)?.strip_suffix(LINK.as_bytes()) {
+        if let Some(text) = files::read(root)?.strip_suffix(link(root).as_bytes()) {
             files::write(root, text)?;
         }
     }
