@@ -187,3 +187,24 @@ pub fn checked(n: u8) -> u8 { bail!(n); n }
     fixture.write("src/lib.rs", format!("pub fn nothing() {{}}\n{test}"));
     fixture.fails(SAVE, 0, "lists 0 mutants");
 }
+
+#[test]
+fn two_shards_do_not_accept_two_equal_survivors_by_one_entry() {
+    let source = |lines: &str| {
+        format!("pub fn f(mut n: u32) -> u32 {{\n{lines}    n\n}}\n#[test] fn runs() {{ f(4); }}")
+    };
+    let (line, narrow) = ("    n = n + n;\n", "--operators pit");
+    let fixture = saved(&source(line));
+    // The first line takes the id of the entry, which then fits both others equally well.
+    let lines = format!("    n = n + n ;let _ = n;\n{line}{line}");
+    fixture.write("src/lib.rs", source(&lines));
+    let new = |options: &str| {
+        let report = report(&fixture, &format!("{CHECK} {narrow} {options}"));
+        list(&report["baseline"]["new"]).clone()
+    };
+    let mut in_shards = ["--shard 0/2", "--shard 1/2"].map(new).concat();
+    let mut whole = new("");
+    in_shards.sort_by_key(Value::to_string);
+    whole.sort_by_key(Value::to_string);
+    assert_eq!(in_shards, whole);
+}

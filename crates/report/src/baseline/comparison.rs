@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use lab_model::text::without_bom;
-use lab_model::{KillMatrix, MutantId, Shard, Status};
+use lab_model::{KillMatrix, MutantId, Shard, Status, Viability};
 
 use super::file::{Baseline, Entry, replaces_body, without_spaces};
 
@@ -128,6 +128,12 @@ impl Run<'_> {
         matches!(self.status(id), Some(Status::Killed | Status::Timeout))
     }
 
+    /// Whether no test detects a mutant, or only another shard can tell.
+    fn may_miss(&self, id: MutantId) -> bool {
+        let is_viable = self.matrix.mutants[id.0 as usize].viability != Viability::Unviable;
+        self.misses(id) || self.status(id).is_none() && is_viable
+    }
+
     fn misses(&self, id: MutantId) -> bool {
         matches!(self.status(id), Some(Status::Survived | Status::Uncovered))
     }
@@ -195,8 +201,10 @@ fn may_exist(entry: &Entry, sources: &Sources) -> bool {
 impl<'a> Matching<'a> {
     /// Pairs entries with mutants by ever weaker likeness.
     fn pair_all(&mut self, run: &Run, sources: &Sources) {
-        // Among equal lines, an entry is given to one that still needs it.
-        self.mutants.sort_by_cached_key(|(id, _)| !run.misses(*id));
+        // Among equal lines, an entry is given to one that still needs it. A mutant of another shard
+        // may, and all shards must agree on who comes first, or two would use one entry.
+        self.mutants
+            .sort_by_cached_key(|(id, _)| !run.may_miss(*id));
         let is_detected = |(id, _): &mut (MutantId, &Entry)| run.detects(*id);
         let detected = Vec::from_iter(self.mutants.extract_if(.., is_detected));
         let any = |_: &Entry| true;
