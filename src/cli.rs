@@ -58,6 +58,9 @@ pub struct Cli {
     /// Print the log, which says what is decided and why, on stderr
     #[arg(short, long, global = true, help_heading = "General")]
     pub verbose: bool,
+    /// Show no progress, and no survivor before the result; notes and warnings are still printed
+    #[arg(short, long, global = true, help_heading = "General")]
+    pub quiet: bool,
     /// What the user is told of the flags of other tools that were dropped.
     #[arg(skip)]
     notes: Vec<String>,

@@ -28,6 +28,9 @@ fn main() -> ExitCode {
     lab_rust_producer::serve_if_compiler_wrapper();
     let (cli, matches) = Cli::read();
     terminal::choose_colours(cli.color);
+    if cli.quiet {
+        terminal::hide_progress();
+    }
     log::start(cli.verbose);
     std::panic::set_hook(Box::new(|panic| {
         if let Ok(mut last) = LAST_PANIC.lock() {

@@ -10,6 +10,7 @@ use lab_experiment::definition::Experiment;
 use lab_experiment::measure::Measurer;
 use lab_experiment::slurm::ClusterRun;
 use lab_experiment::study::{Study, StudyResults, Variant};
+use lab_experiment::subjects::ConfigFile;
 use lab_model::Shard;
 use lab_producer::Selection;
 use lab_report::findings;
@@ -33,6 +34,9 @@ pub struct Args {
     /// Use no network
     #[arg(long)]
     offline: bool,
+    /// Do not read the .cargo/mutants.toml of any subject
+    #[arg(long)]
+    no_config: bool,
     /// Where subjects are measured
     #[arg(long, default_value = "local")]
     executor: Executor,
@@ -75,7 +79,12 @@ pub fn run(arguments: &Args, cores: Option<usize>, format: Format) -> Result<(),
         offline: arguments.offline,
         ..Selection::default()
     };
-    let study = Study::load(&HOST, &arguments.experiment, &selection)?;
+    let config = if arguments.no_config {
+        ConfigFile::None
+    } else {
+        ConfigFile::Usual
+    };
+    let study = Study::load(&HOST, &arguments.experiment, &selection, config)?;
     let without = arguments.shortcuts.turned_off();
     let measurer = Measurer::saving(&HOST, &study.experiment, &arguments.out, without)?;
     let cluster = ClusterRun {
@@ -117,6 +126,9 @@ fn task_command(arguments: &Args, shards: u32) -> Result<Vec<OsString>, Failure>
     ];
     if arguments.offline {
         command.push("--offline".into());
+    }
+    if arguments.no_config {
+        command.push("--no-config".into());
     }
     for name in &arguments.shortcuts.names {
         command.push(format!("--no-shortcut={name}").into());

@@ -103,12 +103,12 @@ impl Display {
             bar.tick();
         } else if (phase.has_size || has_counts) && phase.last_line.elapsed() > interval {
             phase.last_line = Instant::now();
-            self.remark(&text);
+            self.print_progress(&text);
         }
     }
 
-    fn remark(&self, text: &str) {
-        terminal::line(&format!("{}: {text}", self.bar.prefix()));
+    fn print_progress(&self, text: &str) {
+        terminal::progress_line(&format!("{}: {text}", self.bar.prefix()));
     }
 }
 
@@ -139,12 +139,12 @@ impl Progress for Bar {
         bar.set_length(work.unwrap_or(0));
         bar.reset();
         if !std::io::stderr().is_terminal() {
-            self.remark(name);
+            self.display.print_progress(name);
         }
     }
 
     fn remark(&self, text: &str) {
-        self.display.remark(text);
+        terminal::line(&format!("{}: {text}", self.display.bar.prefix()));
     }
 
     fn advance(&self, work: u64) {

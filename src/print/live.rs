@@ -60,7 +60,7 @@ pub(super) fn matrix() -> SharedMatrix {
 pub(super) fn announce(survivor: &Mutant) {
     let is_news = |watch: &Watch| !watch.accepted.contains(&survivor.id);
     if lock(&WATCH).as_ref().is_some_and(is_news) {
-        terminal::line(describe(survivor, "survived").trim_end());
+        terminal::progress_line(describe(survivor, "survived").trim_end());
     }
 }
 

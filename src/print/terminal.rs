@@ -2,6 +2,7 @@
 
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Stdout, Write};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{MultiProgress, ProgressDrawTarget};
@@ -17,6 +18,8 @@ const DELETE: u8 = 0x7f;
 
 /// The progress bars on stderr, which are hidden while a line is printed there.
 pub static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+static IS_QUIET: AtomicBool = AtomicBool::new(false);
 
 /// A writer for JSON that escapes the characters which act on a terminal. JSON itself escapes only 32.
 struct Escaping<'a, W>(&'a mut W);
@@ -83,6 +86,19 @@ pub fn plain(tables: &[Table]) -> String {
 pub fn line(text: &str) {
     // There is nowhere left to report a closed stderr.
     BARS.suspend(|| _ = writeln!(std::io::stderr(), "{}", visible(text)));
+}
+
+/// Prints a line that only tells how far a run has come, unless progress is hidden.
+pub fn progress_line(text: &str) {
+    if !IS_QUIET.load(Relaxed) {
+        line(text);
+    }
+}
+
+/// Hides the bars and the lines of progress for good.
+pub fn hide_progress() {
+    IS_QUIET.store(true, Relaxed);
+    hide_bars();
 }
 
 pub fn note(text: &str) {

@@ -125,3 +125,19 @@ fn after_a_criss_cross_merge_the_changes_are_those_of_git_diff() {
     shell(&fixture, "git checkout --orphan apart; git commit -m apart");
     fixture.fails(&format!("{LIST} --since main"), 2, "no commit in common");
 }
+
+#[test]
+fn the_settings_in_a_download_are_named_with_the_flag_that_reads_them() {
+    let fixture = repository(".").with(".cargo/mutants.toml", "exclude_re = ['second']");
+    shell(&fixture, "git add .; git commit -m settings");
+    let command = format!("{LIST} file://{}", fixture.path("").display());
+    let output = fixture.run(&command);
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    let (_, rest) = stderr.split_once("to use them, pass ").expect(&stderr);
+    let configured = fixture.run(&format!("{command} {}", rest.lines().next().unwrap()));
+    assert_eq!(
+        mutated_functions(&String::from_utf8_lossy(&configured.stdout)),
+        ["first"]
+    );
+    assert!(!String::from_utf8_lossy(&configured.stderr).contains("not read"));
+}

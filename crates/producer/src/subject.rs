@@ -15,6 +15,9 @@ pub struct Subject {
     pub origin: Origin,
     /// Which part of the project is measured, and by which tests.
     pub selection: Selection,
+    /// The path of a file of settings that would count if the subject were not downloaded. The
+    /// producer tells the user if the subject turns out to have it.
+    pub unread_settings: Option<&'static str>,
 }
 
 /// Where a project comes from.

@@ -104,7 +104,7 @@ const CARGO_LLVM_COV: &[Foreign] = &[
     switch("--no-cfg-coverage --no-cfg-coverage-nightly", Idle("lab sets no cfg")),
     switch("--coverage-target-only --remap-path-prefix", Idle("lab reads no coverage from LLVM")),
     option("--failure-mode", Idle("lab reads no coverage from LLVM")),
-    switch("-q --quiet --summary-only --skip-functions", SAME_OUTPUT),
+    switch("--summary-only --skip-functions", SAME_OUTPUT),
     switch("--show-missing-lines --show-instantiations", SAME_OUTPUT),
     switch("--json", Lacking("--format json has other keys, and --format lcov suits most tools")),
     switch("--codecov", Lacking("Codecov reads --format lcov")),

@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
-use crate::fixture::{Fixture, list, measured_files, mutant, mutated_lines, omitted, package};
+use crate::fixture::{
+    Fixture, SAMPLED, list, measured_files, mutant, mutated_lines, omitted, package,
+};
 
 const LIBRARY: &str = r#"#[cfg(feature = "extra")] pub mod extra;
 pub mod dump;
@@ -143,4 +145,27 @@ fn an_attribute_on_a_module_holds_for_its_files() {
     let report = fixture.json("mutants --list");
     assert!(mutated_lines(&report, "src/skipped/inner.rs").is_empty());
     assert_eq!(mutated_lines(&report, "src/off.rs"), [2]);
+}
+
+#[test]
+fn quiet_leaves_only_the_result() {
+    let fixture = Fixture::library("pub fn f(n: u8) -> u8 { n + 1 }\n#[test] fn runs() { f(1); }");
+    for (command, result) in [("mutants -q", "survived"), ("coverage --quiet", "LC")] {
+        let output = fixture.run(command);
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            stderr.lines().all(|line| line.starts_with("note: ")),
+            "{stderr}"
+        );
+        assert!(String::from_utf8_lossy(&output.stdout).contains(result));
+    }
+}
+
+#[test]
+fn an_experiment_reads_the_settings_unless_it_is_told_not_to() {
+    let fixture = Fixture::library(SAMPLED)
+        .with(".cargo/mutants.toml", "not TOML")
+        .with("study.toml", "subjects = ['.']\nsizes = [2]\ncount = 5");
+    fixture.fails("run study.toml", 2, "mutants.toml");
+    fixture.text("run study.toml --no-config");
 }

@@ -59,8 +59,13 @@ pub struct Variant {
 
 impl<'a> Study<'a> {
     /// Reads the experiment with this path or name, and checks all that can be checked before
-    /// measuring. The `selection` applies to each subject.
-    pub fn load(host: &'a Host, name: &str, selection: &Selection) -> Result<Self, Failure> {
+    /// measuring. The `selection` applies to each subject, over the settings in the `config` file.
+    pub fn load(
+        host: &'a Host,
+        name: &str,
+        selection: &Selection,
+        config: ConfigFile,
+    ) -> Result<Self, Failure> {
         let document =
             Document::find(host, name, Path::new(""), "experiments").ok_or_else(|| {
                 let known = host.builtin.names("experiments").join(", ");
@@ -74,7 +79,7 @@ impl<'a> Study<'a> {
         let names = Vec::from_iter(experiment.subjects.iter().map(|name| with_slashes(name)));
         let mut subjects = resolve(host, &names, document.folder(), None, selection)?;
         for subject in &mut subjects {
-            configure(host, subject, ConfigFile::Usual)?;
+            configure(host, subject, config)?;
             let producer = producer_of(host.producers, &subject.origin);
             if producer.is_some_and(|producer| producer.has_doctests()) {
                 subject.selection.doctests = experiment.doctests.or(subject.selection.doctests);

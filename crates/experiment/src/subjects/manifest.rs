@@ -46,6 +46,7 @@ pub fn read(document: &Document) -> Result<Subject, Failure> {
         origin: origin(document, source).map_err(|failure| failure.about(path.display()))?,
         name: name.unwrap_or(stem.into()),
         selection: select,
+        unread_settings: None,
     })
 }
 

@@ -75,6 +75,13 @@ pub fn configure(
     file: ConfigFile,
 ) -> Result<CommandSettings, Failure> {
     let path = match file {
+        // Stored results are reused with no download, so nothing in one may narrow the subject.
+        ConfigFile::Usual
+            if matches!(subject.origin, Origin::Registry { .. } | Origin::Git { .. }) =>
+        {
+            subject.unread_settings = Some(USUAL_PLACE);
+            None
+        }
         ConfigFile::Usual => find(host, &subject.origin)?,
         ConfigFile::Named(path) => Some(path.into()),
         ConfigFile::None => None,

@@ -181,6 +181,7 @@ fn whole(name: &str, origin: Origin) -> Subject {
         name: name.into(),
         origin,
         selection: Selection::default(),
+        unread_settings: None,
     }
 }
 

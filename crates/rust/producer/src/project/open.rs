@@ -58,6 +58,13 @@ impl<'a> Project<'a> {
     pub fn open(context: &'a Context<'a>, subject: &Subject) -> Result<Self, Error> {
         let reservation = cache::reserve(context, subject)?;
         let pristine = fetch::fetch(context, subject, &reservation.scratch)?;
+        let unread = subject.unread_settings.map(|file| pristine.join(file));
+        if let Some(path) = unread.filter(|path| path.is_file()) {
+            context.progress.remark(&format!(
+                "the settings of a downloaded subject are not read; to use them, pass --config {}",
+                path.display()
+            ));
+        }
         context.progress.phase("copying", None);
         let pristine_metadata = cargo::metadata(&pristine)?;
         let original: PathBuf = pristine_metadata.workspace_root.clone().into();
