@@ -7,18 +7,17 @@ another verdict from `lab`, or if one that is unviable there survives here.
 
 import argparse
 import json
-import resource
+import os
 import shlex
 import shutil
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lab_command import PLAIN_TESTS, Run, parser, print_heading, print_row, run, unpack
+from lab_command import PLAIN_TESTS, parser, print_heading, print_row, run, unpack
 
 THEIR_VERDICTS = {
     "CaughtMutant": "detected",
@@ -34,7 +33,8 @@ OUR_VERDICTS = {
     "unviable": "unviable",
 }
 BUILD_SECONDS = 30
-"""Without a limit, cargo-mutants waits for ever for a proc macro that a mutant makes endless."""
+"""Without a limit, cargo-mutants waits for ever for a proc macro that a mutant makes endless. On a
+busy machine it takes a slow build for a timeout, so `--build-timeout` raises the limit."""
 
 Edit = tuple[str, int, int, str]
 
@@ -46,24 +46,14 @@ class Result:
     mutants: dict[Edit, tuple[str, str]]
     """The kind and the verdict of each mutant."""
     seconds: float
-    cpu_seconds: float
+    load: float
+    """The machine's load average over the last minute of the run. CPU seconds would miss the
+    sandboxes of `lab`, for which no process waits."""
 
 
 def edit(file: str, place: Any, replacement: str) -> Edit:
     """What identifies a mutant in both tools."""
     return file, place["line"], place["column"], "".join(replacement.split())
-
-
-def timed(command: Sequence[str | Path], folder: Path, cache: Path) -> tuple[Run, float]:
-    """Runs a command, and returns the CPU seconds of it and of all that it waited for."""
-
-    def used() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    before = used()
-    result = run(command, folder, cache)
-    return result, used() - before
 
 
 def theirs(crate: Path, arguments: argparse.Namespace, scratch: Path) -> Result:
@@ -72,14 +62,15 @@ def theirs(crate: Path, arguments: argparse.Namespace, scratch: Path) -> Result:
     outcomes, times = folder / "mutants.out/outcomes.json", folder / "seconds.json"
     if not outcomes.exists():
         folder.mkdir(parents=True, exist_ok=True)
-        command = ["cargo", "mutants", "-j2", f"--build-timeout={BUILD_SECONDS}", f"-o{folder}"]
+        command = ["cargo", "mutants", "-j2", f"-o{folder}"]
+        command += [f"--build-timeout={arguments.build_timeout}"]
         command += shlex.split(arguments.their_options)
         if not arguments.all_tests:
             command += ["--", "--lib", "--tests"]
-        result, cpu_seconds = timed(command, crate, scratch)
+        result = run(command, crate, scratch)
         if not outcomes.exists():
             sys.exit(result.stderr)
-        times.write_text(json.dumps({"wall": result.seconds, "cpu": cpu_seconds}))
+        times.write_text(json.dumps({"wall": result.seconds, "load": os.getloadavg()[0]}))
     found = {}
     for outcome in json.loads(outcomes.read_text())["outcomes"]:
         if outcome["scenario"] != "Baseline":
@@ -87,7 +78,7 @@ def theirs(crate: Path, arguments: argparse.Namespace, scratch: Path) -> Result:
             key = edit(mutant["file"], mutant["span"]["start"], mutant["replacement"])
             found[key] = mutant["genre"], THEIR_VERDICTS[outcome["summary"]]
     seconds = json.loads(times.read_text()) if times.exists() else {}
-    return Result(found, seconds.get("wall", float("nan")), seconds.get("cpu", float("nan")))
+    return Result(found, seconds.get("wall", float("nan")), seconds.get("load", float("nan")))
 
 
 def ours(crate: Path, arguments: argparse.Namespace, scratch: Path) -> Result:
@@ -95,14 +86,14 @@ def ours(crate: Path, arguments: argparse.Namespace, scratch: Path) -> Result:
     command = [arguments.lab, "mutants", "--operators=cargo-mutants", "--format=json"]
     if not arguments.all_tests:
         command += PLAIN_TESTS
-    result, cpu_seconds = timed(command, crate, scratch / "cache")
+    result = run(command, crate, scratch / "cache")
     if result.code != 0:
         sys.exit(result.stderr)
     found = {}
     for mutant in json.loads(result.stdout)["mutants"]:
         key = edit(mutant["file"], mutant, mutant["replacement"])
         found[key] = mutant["operator"], mutant["status"]
-    return Result(found, result.seconds, cpu_seconds)
+    return Result(found, result.seconds, os.getloadavg()[0])
 
 
 def compare(verdict: str, status: str) -> str:
@@ -128,6 +119,12 @@ def main() -> int:
         help="the folder that keeps the run of cargo-mutants for the next comparison",
     )
     options.add_argument("--their-options", default="", help="more options for cargo-mutants")
+    options.add_argument(
+        "--build-timeout",
+        type=int,
+        default=BUILD_SECONDS,
+        help="the seconds that cargo-mutants may take to build a mutant",
+    )
     arguments = options.parse_args()
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
@@ -152,11 +149,11 @@ def main() -> int:
         print(f"{count:>5}  {kind}: {result}")
     print(f"{len(lab.mutants.keys() - peer.mutants.keys()):>5}  made by lab alone")
     print(f"{same} of the {viable} viable mutants of cargo-mutants have the same verdict\n")
-    print_heading(["Tool", "Mutants", "Seconds", "CPU seconds", "Mutants a minute"])
+    print_heading(["Tool", "Mutants", "Seconds", "Load", "Mutants a minute"])
     for tool, found in [("cargo-mutants", peer), ("lab", lab)]:
         count = len(found.mutants)
         rate = 60 * count / found.seconds
-        print_row([tool, count, f"{found.seconds:.0f}", f"{found.cpu_seconds:.0f}", f"{rate:.0f}"])
+        print_row([tool, count, f"{found.seconds:.0f}", f"{found.load:.1f}", f"{rate:.0f}"])
     return int(any(result == "DIFFER" for _, result in tally))
 
 
