@@ -218,3 +218,73 @@ fn a_test_that_has_cargo_expand_the_macro_covers_and_kills() {
     assert!(!String::from_utf8_lossy(&output.stderr).contains("plain edits"));
     assert_eq!(fixture.json("coverage")["lc"], 0.5);
 }
+
+/// Macros that write tests, and one that has the compiler read a literal.
+const WRITING_TESTS: &str = r##"#[proc_macro] pub fn cases(_: TokenStream) -> TokenStream {
+    let mut text = String::new();
+    for n in (0..3).filter(|n| *n < 2) { text.push_str(&format!("#[test] fn case_{n}() {{ assert!({n} != 2); }}")); }
+    text.parse().unwrap() }
+#[proc_macro] pub fn skipped(_: TokenStream) -> TokenStream {
+    let mark = if 3 != 4 { "#[ignore]" } else { "" };
+    format!("#[test] {mark} fn never() {{ panic!() }}").parse().unwrap() }
+#[proc_macro] pub fn lexed(_: TokenStream) -> TokenStream {
+    let _ = if 1 == 2 { "0x" } else { "0" }.parse::<TokenStream>();
+    TokenStream::new() }"##;
+
+#[test]
+fn a_test_that_a_mutant_adds_kills_it_and_so_does_an_error_beside_equal_tokens() {
+    let fixture = alone(WRITING_TESTS, "demo::cases!(); demo::lexed!();")
+        .with("tests/other.rs", "demo::skipped!();");
+    let options = "--operators cargo-mutants --exclude-re Default";
+    let report = fixture.json(&format!("mutants {options}"));
+    assert_eq!(
+        killers(mutant(&report, 4, "<", "<=")),
+        ["tests/uses::case_0"]
+    );
+    assert_eq!(
+        mutant(&report, 4, "<", ">")["status"],
+        "survived",
+        "no test is left"
+    );
+    assert_eq!(killers(mutant(&report, 7, "!=", "==")), ["tests/other"]);
+    assert_eq!(mutant(&report, 10, "==", "!=")["status"], "killed");
+    fixture.verify_all(options);
+    let skipping = fixture.json(&format!("mutants {options} --skip case_2"));
+    assert_eq!(mutant(&skipping, 4, "<", "<=")["status"], "survived");
+}
+
+#[test]
+fn on_a_plain_edit_a_doctest_fails_by_a_denied_lint_and_not_by_being_gone() {
+    let macros = r##"use proc_macro::TokenStream;
+        #[proc_macro] pub fn odd(_: TokenStream) -> TokenStream {
+            let allow = if 1 != 2 { "#[allow(deprecated)]" } else { "" };
+            format!("{allow} fn odd() {{ old() }}").parse().unwrap() }
+        #[proc_macro] pub fn documented(_: TokenStream) -> TokenStream {
+            let text = if 3 != 4 { "```\nassert!(true);\n```" } else { "" };
+            format!("#[doc = {text:?}] pub struct Thing;").parse().unwrap() }"##;
+    let library = "//! ```
+//! #![deny(deprecated)]
+//! #[deprecated] fn old() {}
+//! demo::odd!();
+//! fn main() {}
+//! ```
+pub use macros::*;
+documented!();";
+    let dependency = "[dependencies]\nmacros.path = \"macros\"\n[workspace]";
+    let fixture = Fixture::library(library)
+        .with("Cargo.toml", package("demo", dependency))
+        .with("macros/Cargo.toml", package("macros", PROC_MACRO))
+        .with("macros/src/lib.rs", macros);
+    let options = "--operators cargo-mutants --exclude-re Default";
+    let output = fixture.run(&format!("mutants {options} --format json"));
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(mutant(&report, 3, "!=", "==")["status"], "killed");
+    assert_eq!(mutant(&report, 6, "!=", "==")["status"], "survived");
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    let (_, while_rebuilding) = stderr.split_once("rebuilding plain edits").unwrap();
+    assert!(
+        while_rebuilding.contains("survived "),
+        "a rebuild is told as it ends: {stderr}"
+    );
+    fixture.verify_all(options);
+}

@@ -35,7 +35,7 @@ struct Verifier<'a> {
 
 /// A cell of the matrix, and what is run to check it.
 struct CheckedCell<'a> {
-    name: &'a str,
+    test: &'a Test,
     measured: Outcome,
     /// The test in the build of the edit, or its whole binary.
     edited: EditedTest<'a>,
@@ -178,7 +178,7 @@ impl Verifier<'_> {
                 && self.matrix.has_outcome(id, Outcome::Timeout);
             if measured.is_kill() || !is_held_up {
                 cells.push(CheckedCell {
-                    name: &test.name,
+                    test,
                     edited,
                     measured,
                     reference,
@@ -188,6 +188,15 @@ impl Verifier<'_> {
         let run_cell = |cell: &CheckedCell| self.run(cell, cell.measured);
         let runs = cells.par_iter().with_max_len(1).map(run_cell);
         let mut outcomes: Vec<Outcome> = runs.collect::<Result<_, _>>()?;
+        let known = Vec::from_iter(cells.iter().map(|cell| cell.test).zip(outcomes.clone()));
+        let added = build.run_added_tests(&known)?;
+        let added_to =
+            |cell: &CheckedCell| added.iter().find(|(test, _)| test.name == cell.test.name);
+        for (cell, outcome) in cells.iter().zip(&mut outcomes) {
+            if let Some((_, run)) = added_to(cell) {
+                *outcome = run.outcome;
+            }
+        }
         // As in a measurement, the tests of a binary run together only if none detects it alone.
         let is_undetected = outcomes.iter().all(|outcome| *outcome == Outcome::Passed);
         let runs_together = is_undetected && cells.len() == self.tests.len();
@@ -196,7 +205,7 @@ impl Verifier<'_> {
             let run = reference.repeat_on_edit(Ok(&binary.test), self.isolation, limit)?;
             let failed = &self.build.tests[binary.failed_test(&run.output).0 as usize];
             if run.outcome.is_kill()
-                && let Some(position) = cells.iter().position(|cell| cell.name == failed.name)
+                && let Some(position) = cells.iter().position(|cell| cell.test.name == failed.name)
                 && (cells[position].measured.is_kill() || self.matrix.killers(id).next().is_none())
             {
                 outcomes[position] = run.outcome;
@@ -210,7 +219,7 @@ impl Verifier<'_> {
                 continue;
             }
             let crashes = [cell.measured, plain].contains(&Outcome::Crashed);
-            let excuse = if self.varies(cell, plain)? {
+            let excuse = if added_to(cell).is_none() && self.varies(cell, plain)? {
                 Some(FLAKY)
             } else if unsafe_code.in_function || unsafe_code.in_package && crashes {
                 Some("the edit may cause undefined behaviour")
@@ -219,7 +228,7 @@ impl Verifier<'_> {
             };
             verification.findings.push(Finding {
                 mutant: Some(id),
-                test: Some(cell.name.into()),
+                test: Some(cell.test.name.clone()),
                 measured: cell.measured.name(),
                 plain: plain.name(),
                 excuse,

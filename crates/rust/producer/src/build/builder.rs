@@ -67,6 +67,7 @@ impl<'a> Builder<'a> {
             has_local_dependencies: has_local_dependencies(metadata, configuration),
             selection: selection.clone(),
             is_incremental: false.into(),
+            lints_doctests: false.into(),
             stand_ins: RefCell::default(),
             rewinds: (context.takes(Shortcut::Rewinding) && runtime.rewinder().is_some()).into(),
             folder: project.folder.clone(),

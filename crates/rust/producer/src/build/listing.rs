@@ -9,7 +9,9 @@ use lab_producer::{Error, files, last_lines, pool};
 
 use super::builder::Builder;
 use super::doctests;
-use super::test_binary::{Binary, Case, Harness, Test, TestTarget};
+use super::test_binary::{
+    Binary, Case, Harness, LISTING_OPTIONS, Listing, Test, TestTarget, parse_listing,
+};
 use crate::cargo::{target_kind, tests_target};
 use crate::project::members::Member;
 
@@ -19,8 +21,8 @@ pub(crate) fn list_tests(
     builder: &Builder,
     artifacts: &[Artifact],
 ) -> Result<(Vec<Test>, Vec<Omission>), Error> {
-    let mut cases = binary_cases(builder, artifacts)?;
-    cases.extend(builder.compile_only_cases(artifacts, &cases));
+    let (mut cases, listings) = binary_cases(builder, artifacts)?;
+    cases.extend(builder.compile_only_cases(artifacts, &cases, &listings));
     if builder.cargo.builds_doctests {
         builder.progress.phase("building doctests", None);
         let mut doctests = doctests::build(builder)?;
@@ -72,8 +74,12 @@ pub(crate) fn list_tests(
     Ok((tests, omissions))
 }
 
-/// The tests in the built test binaries, sorted by binary.
-fn binary_cases<'a>(builder: &'a Builder, artifacts: &[Artifact]) -> Result<Vec<Case<'a>>, Error> {
+/// The tests in the built test binaries, sorted by binary, and the listings of those binaries to
+/// which a proc macro may add tests.
+fn binary_cases<'a>(
+    builder: &'a Builder,
+    artifacts: &[Artifact],
+) -> Result<(Vec<Case<'a>>, Vec<Arc<Listing>>), Error> {
     let mut found = Vec::new();
     for artifact in artifacts {
         let mut members = builder.members.iter();
@@ -87,13 +93,13 @@ fn binary_cases<'a>(builder: &'a Builder, artifacts: &[Artifact]) -> Result<Vec<
         }
     }
     if found.is_empty() {
-        return Ok(Vec::new());
+        return Ok((Vec::new(), Vec::new()));
     }
     let paths = Vec::from_iter(found.iter().map(|(.., path)| *path));
     let launches = builder
         .bulk
         .guard(|run| builder.cargo.launches(&paths, run))?;
-    let mut cases = Vec::new();
+    let (mut cases, mut listings) = (Vec::new(), Vec::new());
     for ((member, target, path), mut launch) in found.into_iter().zip(launches) {
         builder.add_served_macros(&mut launch);
         let (prefix, test_target) = names_of(builder, member, target);
@@ -102,6 +108,7 @@ fn binary_cases<'a>(builder: &'a Builder, artifacts: &[Artifact]) -> Result<Vec<
             target: test_target,
             path: path.into(),
             runs_ignored: false,
+            listing: None,
             launch,
         };
         let case = |name, binary| Case {
@@ -118,6 +125,17 @@ fn binary_cases<'a>(builder: &'a Builder, artifacts: &[Artifact]) -> Result<Vec<
         let ignored = HashSet::<String>::from_iter(names(builder, &binary, &["--ignored"])?);
         let all = names(builder, &binary, &[])?;
         binary.runs_ignored = member.selection.takes_ignored();
+        if builder.measures_macro_code() && !member.selection.ignored {
+            let runs = |name: &&String| binary.runs_ignored || !ignored.contains(*name);
+            let listing = Arc::new(Listing {
+                known: all.iter().filter(runs).cloned().collect(),
+                binary: binary.clone(),
+                prefix: prefix.clone(),
+                selection: member.selection.clone(),
+            });
+            binary.listing = Some(Arc::clone(&listing));
+            listings.push(listing);
+        }
         let binary = Arc::new(binary);
         for name in all {
             let is_ignored = ignored.contains(&name);
@@ -130,7 +148,7 @@ fn binary_cases<'a>(builder: &'a Builder, artifacts: &[Artifact]) -> Result<Vec<
         }
     }
     cases.sort_by(|a, b| a.prefix.cmp(&b.prefix));
-    Ok(cases)
+    Ok((cases, listings))
 }
 
 /// The start of the names of a target's tests in reports, and what cargo's flags call the target.
@@ -187,7 +205,7 @@ fn harness(package: &Package, table: &str, name: &str) -> Result<Harness, Error>
 
 fn names(builder: &Builder, binary: &Binary, options: &[&str]) -> Result<Vec<String>, Error> {
     let mut command = binary.command();
-    command.args(["--list", "--format=terse"]).args(options);
+    command.args(LISTING_OPTIONS).args(options);
     let output = builder
         .bulk
         .guard(|run| run(&mut command, &[]).map_err(Error::file("run", &binary.path)))?;
@@ -197,23 +215,4 @@ fn names(builder: &Builder, binary: &Binary, options: &[&str]) -> Result<Vec<Str
         return Err(Error::Unusable(format!("{message}:\n{report}")));
     }
     Ok(parse_listing(&String::from_utf8_lossy(&output.stdout)))
-}
-
-/// The names of the tests in the output of libtest's `--list --format=terse`.
-fn parse_listing(listing: &str) -> Vec<String> {
-    // `cargo test` runs a `#[bench]` function once, as a test.
-    let entries = listing.lines().filter_map(|line| line.rsplit_once(": "));
-    let tests = entries.filter(|(_, kind)| ["test", "bench", "benchmark"].contains(kind));
-    tests.map(|(name, _)| name.into()).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_listing_names_tests_and_benchmarks_and_nothing_else() {
-        let listing = "a::b: test\nnote: printed by a constructor\nc: d: benchmark\n";
-        assert_eq!(parse_listing(listing), ["a::b", "c: d"]);
-    }
 }

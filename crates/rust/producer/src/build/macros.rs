@@ -10,7 +10,7 @@ use cargo_metadata::{Artifact, Package};
 use lab_producer::Error;
 
 use super::builder::Builder;
-use super::test_binary::{Binary, Case, Harness};
+use super::test_binary::{Binary, Case, Harness, Listing};
 use crate::cargo::{self, Build, CallRecorder, CompilerCall, Launch, Run, ServedMacros};
 use crate::project::Project;
 use crate::project::sources::SourceFile;
@@ -114,6 +114,7 @@ impl Builder<'_> {
         &self,
         artifacts: &[Artifact],
         cases: &[Case],
+        listings: &[Arc<Listing>],
     ) -> Vec<Case<'_>> {
         let mut added: Vec<Case> = Vec::new();
         for artifact in artifacts.iter().filter(|_| self.measures_macro_code()) {
@@ -130,11 +131,13 @@ impl Builder<'_> {
             {
                 continue;
             }
+            let listing = listings.iter().find(|listing| listing.binary.path == *path);
             added.push(Case {
                 binary: Ok(Arc::new(Binary {
                     harness: Harness::Compiler { should_fail: false },
                     launch: Launch::default(),
                     runs_ignored: false,
+                    listing: listing.cloned(),
                     path: path.into(),
                     target,
                 })),

@@ -21,4 +21,4 @@ pub use compile::{Compiled, build_plain, compile_and_withdraw};
 pub(crate) use listing::list_tests;
 pub(crate) use original_path::Originals;
 pub use test_binary::TestTarget;
-pub(crate) use test_binary::{Binary, Harness, Test};
+pub(crate) use test_binary::{Binary, Case, Harness, LISTING_OPTIONS, Test};

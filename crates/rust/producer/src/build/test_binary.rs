@@ -1,15 +1,20 @@
 //! A test, and the binary that runs it.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
 use cargo_metadata::Package;
+use lab_producer::Selection;
 use lab_runtime::layout::CASE_BYTES;
 
 use crate::cargo::Launch;
 use crate::project::members::Member;
+
+/// The options with which libtest prints the names of its tests.
+pub(crate) const LISTING_OPTIONS: [&str; 2] = ["--list", "--format=terse"];
 
 /// One row of the kill matrix: a test function, a doctest, or a whole test binary.
 pub(crate) struct Test {
@@ -32,6 +37,18 @@ pub(crate) struct Binary {
     pub target: TestTarget,
     /// Whether libtest is told to run the tests that are marked `#[ignore]` too.
     pub runs_ignored: bool,
+    /// What libtest has listed, if a mutant of a proc macro may add to that.
+    pub listing: Option<Arc<Listing>>,
+}
+
+/// The tests that a binary runs on the unchanged code, and the rule by which others are selected.
+pub(crate) struct Listing {
+    /// The binary as libtest is started, also if it has no test to run.
+    pub binary: Binary,
+    /// The start of the names of its tests in reports.
+    pub(super) prefix: String,
+    pub(super) selection: Selection,
+    pub(super) known: HashSet<String>,
 }
 
 /// The target that holds a test, in the terms of cargo's flags, such as `--package a --test b`.
@@ -97,6 +114,21 @@ impl Binary {
     }
 }
 
+impl Listing {
+    /// The tests in the listing that a mutated binary has `printed` which the unchanged one does not run.
+    pub fn added_in(&self, printed: &str) -> Vec<String> {
+        let mut names = parse_listing(printed);
+        names.retain(|name| !self.known.contains(name));
+        names
+    }
+
+    /// Whether the filters take the test that libtest calls by this name.
+    pub fn selects(&self, name: &str) -> bool {
+        self.selection
+            .takes_test(&format!("{}::{name}", self.prefix), name)
+    }
+}
+
 impl Test {
     /// Whether the test has a program to run. If not, it has passed once it is listed.
     pub fn runs(&self) -> bool {
@@ -126,5 +158,24 @@ impl Case<'_> {
             Some(name) => format!("{}::{name}", self.prefix),
             None => self.prefix.clone(),
         }
+    }
+}
+
+/// The names of the tests in the output of libtest's `--list --format=terse`.
+pub(super) fn parse_listing(listing: &str) -> Vec<String> {
+    // `cargo test` runs a `#[bench]` function once, as a test.
+    let entries = listing.lines().filter_map(|line| line.rsplit_once(": "));
+    let tests = entries.filter(|(_, kind)| ["test", "bench", "benchmark"].contains(kind));
+    tests.map(|(name, _)| name.into()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_listing_names_tests_and_benchmarks_and_nothing_else() {
+        let listing = "a::b: test\nnote: printed by a constructor\nc: d: benchmark\n";
+        assert_eq!(parse_listing(listing), ["a::b", "c: d"]);
     }
 }

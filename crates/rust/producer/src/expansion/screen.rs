@@ -100,7 +100,10 @@ impl Compiler<'_> {
                 effects[active] = Some(Effect::Unknown);
                 continue;
             }
-            if screening.remaining == 0 {
+            // A macro that has the compiler read a bad literal draws an error, whatever it returns.
+            let has_new_error =
+                run.messages.contains("error") && !unchanged.messages.starts_with(&run.messages);
+            if screening.remaining == 0 && !has_new_error {
                 rest = Effect::Nothing;
             }
             break;

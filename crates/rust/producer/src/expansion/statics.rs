@@ -26,9 +26,10 @@ const HARMLESS_NAMES: [&str; 5] = [
     ".L",
 ];
 /// Functions whose effect outlasts the expansion that calls them.
-const LASTING_FUNCTIONS: [&str; 4] = [
+const LASTING_FUNCTIONS: [&str; 5] = [
     "Diagnostic>::emit",
     "Diagnostic::emit",
+    "std::env::remove_var",
     "std::env::set_var",
     "std::env::set_current_dir",
 ];

@@ -4,6 +4,7 @@
 //! and again, and `reference` builds and runs the tests without instrumentation. `pool` decides
 //! which tests a measurement can use.
 
+pub mod added_tests;
 pub mod baseline;
 pub mod binaries;
 mod fork_server;

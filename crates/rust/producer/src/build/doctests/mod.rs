@@ -75,6 +75,7 @@ fn build_once<'a>(builder: &'a Builder, run: Run) -> Result<Vec<Case<'a>>, Error
                         harness: Harness::ExitCode { should_fail },
                         target: target.clone(),
                         runs_ignored: false,
+                        listing: None,
                         path,
                         launch,
                     };
@@ -86,6 +87,7 @@ fn build_once<'a>(builder: &'a Builder, run: Run) -> Result<Vec<Case<'a>>, Error
                         target: target.clone(),
                         path: folder.clone(),
                         runs_ignored: false,
+                        listing: None,
                         launch: call.launch.clone(),
                     };
                     (Ok(Arc::new(binary)), None)

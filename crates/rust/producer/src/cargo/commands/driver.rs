@@ -48,6 +48,8 @@ pub struct Cargo {
     pub(crate) is_locked: Cell<bool>,
     /// Whether libtest is replaced by lab's own harness, which runs many mutants in one process.
     pub(crate) rewinds: Cell<bool>,
+    /// Whether a denied lint fails a doctest, as it does under `cargo test`.
+    pub(crate) lints_doctests: Cell<bool>,
 }
 
 impl Cargo {

@@ -58,11 +58,10 @@ impl Cargo {
         command.env(FAILS_VARIABLE, "1");
         command.env_remove("RUST_TEST_NOCAPTURE");
         command.args(&call.arguments).args(options);
-        command.args([
-            "-Zunstable-options",
-            "--cap-lints=allow",
-            "-Cstrip=debuginfo",
-        ]);
+        command.args(["-Zunstable-options", "-Cstrip=debuginfo"]);
+        if !self.lints_doctests.get() {
+            command.arg("--cap-lints=allow");
+        }
         command.arg("--persist-doctests").arg(folder);
         command.arg(self.runtime.search_option());
         command.args(self.runtime.extern_options("force:"));
@@ -78,6 +77,14 @@ impl Cargo {
             }
         }
         Ok((output, records))
+    }
+
+    /// Does some work during which, if `has_lints`, a denied lint fails the doctests that are built.
+    pub(crate) fn with_doctest_lints<T>(&self, has_lints: bool, work: impl FnOnce() -> T) -> T {
+        let before = self.lints_doctests.replace(has_lints);
+        let result = work();
+        self.lints_doctests.set(before);
+        result
     }
 
     /// Runs one of the [`Self::rustdoc_calls`] as cargo would, with more options. No doctest runs.

@@ -143,7 +143,7 @@ impl ExpansionPass<'_> {
         let on_end = |trial: &Trial| {
             tell(live, trial);
             progress.advance(1);
-            if trial.needs_plain_edit() || trial.is_recalled {
+            if trial.needs_plain_edit() || trial.is_recalled || trial.adds_tests {
                 return;
             }
             let (mut found, mut inputs) = (EditOutcomes::default(), BTreeMap::new());

@@ -1,17 +1,20 @@
 //! What is known of one mutant that an expansion reaches, and which tests it leaves in doubt.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use lab_model::{Cell, MutantId, Outcome, TestId};
 use lab_mutant_generator::Switch;
 use lab_process::Activity;
+use lab_producer::Error;
 
 use super::reach::Expansions;
 use super::rebuild::Mutation;
+use crate::run::added_tests;
 use crate::run::baseline::Baseline;
 use crate::run::pool::Pool;
 use crate::run::result::is_failure;
+use crate::session::{Session, Shape};
 
 /// What is known so far of one mutant that an expansion reaches.
 pub(super) struct Trial {
@@ -28,6 +31,8 @@ pub(super) struct Trial {
     pub activities: BTreeMap<TestId, Activity>,
     /// Whether an earlier run has shown all that the users do with the mutant.
     pub is_recalled: bool,
+    /// Whether the mutant brings tests of its own into a binary.
+    pub adds_tests: bool,
     pub switch: Switch,
     pub file: PathBuf,
     /// The users whose expansions reach the mutant, and that are not screened yet.
@@ -69,6 +74,7 @@ impl Trial {
             left_to_plain_edit: BTreeSet::new(),
             activities: BTreeMap::new(),
             is_recalled: false,
+            adds_tests: false,
             has_ended: false,
             id,
             switch,
@@ -96,6 +102,38 @@ impl Trial {
                 cell.outcome != Outcome::Passed || self.credited.contains(&cell.test)
             }),
         )
+    }
+
+    /// Runs the tests that the mutant adds to a rebuilt `program`, if its known `tests` have passed.
+    pub fn run_added_tests(
+        &mut self,
+        tests: &[TestId],
+        program: &Path,
+        pool: &Pool<Baseline>,
+        slots: u32,
+    ) -> Result<(), Error> {
+        let has_passed = |test: &TestId| self.outcomes.get(test) == Some(&Outcome::Passed);
+        let is_harmless = |test| has_passed(test) || self.left_to_plain_edit.contains(test);
+        let is_due = self.obstacle.is_none() && tests.iter().all(is_harmless);
+        let Some(first) = tests.iter().copied().find(has_passed).filter(|_| is_due) else {
+            return Ok(());
+        };
+        let session = Session::new(Shape::of_switches(slots))?;
+        session.activate(self.switch);
+        let test = &pool.tests[first.0 as usize].0;
+        if let Some(run) =
+            added_tests::run(test, program, &pool.isolation, &[session.descriptor()])?
+        {
+            let may_overflow = run.outcome == Outcome::Passed && run.caps.stack;
+            let outcome = if may_overflow {
+                Outcome::Unmeasured
+            } else {
+                run.outcome
+            };
+            self.record([(first, outcome)]);
+            self.adds_tests = true;
+        }
+        Ok(())
     }
 
     pub fn needs_plain_edit(&self) -> bool {

@@ -228,7 +228,12 @@ impl<'a> Trials<'a> {
             let outcomes = tester.run_all(&runnable, shared, self.stops_at_first_kill)?;
             trial.record(outcomes);
         }
-        Ok(())
+        trial.run_added_tests(
+            tests,
+            &rebuild.program(user),
+            self.pool,
+            self.expansions.slots,
+        )
     }
 
     /// Builds a user that holds tests. Returns `Passed` if it compiles, or fails to as a test of it

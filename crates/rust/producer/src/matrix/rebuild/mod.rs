@@ -60,6 +60,9 @@ impl<'a> RebuildPass<'a> {
             has_built_edit: false,
             remaining: open.len(),
         };
+        for &id in chosen.iter().filter(|id| !open.contains_key(id)) {
+            self.tell(matrix, id, matrix.cells_of(id).into());
+        }
         let (mut rebuilt, mut viable) = (BTreeMap::new(), 0);
         for &id in chosen {
             if viable == enough {
@@ -67,13 +70,31 @@ impl<'a> RebuildPass<'a> {
             }
             if let Some(tests) = open.get(&id) {
                 let outcomes = self.outcomes(matrix, id, tests, &mut lazy)?;
-                rebuilt.extend(tests.iter().map(|&test| (id, test)).zip(outcomes));
+                let cells =
+                    self.corrected_cells(matrix, id, tests.iter().copied().zip(outcomes).collect());
+                self.tell(matrix, id, cells.clone());
+                rebuilt.insert(id, cells);
                 lazy.remaining -= 1;
             }
             viable += usize::from(matrix.mutants[id.0 as usize].viability == Viability::Viable);
         }
-        self.replace_cells(matrix, rebuilt);
+        matrix
+            .cells
+            .retain(|cell| !rebuilt.contains_key(&cell.mutant));
+        matrix.cells.extend(rebuilt.into_values().flatten());
+        let KillMatrix { cells, mutants, .. } = matrix;
+        cells.retain(|cell| mutants[cell.mutant.0 as usize].viability == Viability::Viable);
+        cells.sort();
         Ok(plain_only)
+    }
+
+    /// Tells the progress display of a mutant's final cells.
+    fn tell(&self, matrix: &KillMatrix, id: MutantId, mut cells: Vec<Cell>) {
+        let viability = matrix.mutants[id.0 as usize].viability;
+        if viability != Viability::Viable {
+            cells.clear();
+        }
+        self.builder.progress.settle(id, viability, cells);
     }
 
     /// Finds the names of the tests that fail only because of the instrumentation, and plans to run
@@ -210,7 +231,7 @@ impl<'a> RebuildPass<'a> {
             stops_at_first_kill: self.stops_at_first_kill,
         })?;
         builder.progress.advance(1);
-        if result.obstacles.is_empty() {
+        if result.obstacles.is_empty() && !result.adds_tests {
             self.history
                 .record_plain_edit(question, &recalled, &result.found, &result.inputs);
         }
@@ -218,20 +239,21 @@ impl<'a> RebuildPass<'a> {
         Ok((!result.is_denied).then(|| recalled.and(question, result.found)))
     }
 
-    /// Writes the test outcomes on mutants' own builds into the kill matrix. A pass gets a new cell
-    /// only if the test may reach the mutant.
-    fn replace_cells(
+    /// The cells of a mutant, with the test outcomes on its own build. A pass gets a new cell only if
+    /// the test may reach the mutant.
+    fn corrected_cells(
         &self,
-        matrix: &mut KillMatrix,
-        mut rebuilt: BTreeMap<(MutantId, TestId), Outcome>,
-    ) {
-        let KillMatrix { cells, mutants, .. } = matrix;
-        for cell in cells.iter_mut() {
-            if let Some(outcome) = rebuilt.remove(&(cell.mutant, cell.test)) {
+        matrix: &KillMatrix,
+        mutant: MutantId,
+        mut rebuilt: BTreeMap<TestId, Outcome>,
+    ) -> Vec<Cell> {
+        let mut cells = matrix.cells_of(mutant).to_vec();
+        for cell in &mut cells {
+            if let Some(outcome) = rebuilt.remove(&cell.test) {
                 cell.outcome = outcome;
             }
         }
-        for ((mutant, test), outcome) in rebuilt {
+        for (test, outcome) in rebuilt {
             if outcome != Outcome::Passed || self.plan.mutants[&mutant].may_reach.contains(&test) {
                 cells.push(Cell {
                     mutant,
@@ -240,7 +262,7 @@ impl<'a> RebuildPass<'a> {
                 });
             }
         }
-        cells.retain(|cell| mutants[cell.mutant.0 as usize].viability == Viability::Viable);
         cells.sort();
+        cells
     }
 }

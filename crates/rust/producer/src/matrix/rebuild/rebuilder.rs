@@ -45,6 +45,8 @@ pub(super) struct EditRequest<'a> {
 pub(super) struct EditResult {
     /// Whether the mutant could not be built within the sandbox, so that no test ran.
     pub is_denied: bool,
+    /// Whether the mutant brings tests of its own into a binary.
+    pub adds_tests: bool,
     pub found: EditOutcomes,
     /// The files and environment variables that each test read, by its name.
     pub inputs: BTreeMap<String, TestInputs>,
@@ -149,6 +151,12 @@ impl<'a> Rebuilder<'a> {
                     return Ok(());
                 }
             }
+        }
+        let known = Vec::from_iter(tests.iter().map(|(test, _)| (*test, outcomes[&test.name])));
+        for (test, run) in build.run_added_tests(&known)? {
+            result.adds_tests = true;
+            obstacles.extend(Obstacle::of_run(request.id, test, &run, isolation));
+            outcomes.insert(test.name.clone(), run.outcome);
         }
         if !request.runs_whole_binaries || outcomes.values().any(|end| *end != Outcome::Passed) {
             return Ok(());

@@ -27,6 +27,8 @@ pub(crate) type EditedTest<'a> = Result<&'a Test, Outcome>;
 pub(crate) struct ReferenceBuild {
     /// The selected tests, sorted by name.
     pub tests: Vec<Test>,
+    /// The names of the selected tests that cannot run.
+    pub(super) left_out: Vec<String>,
     pub(super) build_time: Duration,
     /// Whether the compiler warns that evaluating a constant takes long.
     pub(super) has_slow_constant: bool,
@@ -62,12 +64,15 @@ impl ReferenceBuild {
         let scripts = build.scripts.iter();
         let local = scripts.filter(|script| script.package_id.repr.starts_with("path+"));
         let script_runs = local.filter_map(|script| Some(script.out_dir.parent()?.into()));
+        let list = || list_tests(builder, &builder.tested_artifacts(&build));
+        let (tests, left_out) = builder.cargo.with_doctest_lints(lints_users, list)?;
         Ok(Self {
             script_runs: script_runs.collect(),
             has_slow_constant: codes.any(|code| code.code == SLOW_CONSTANT),
-            tests: list_tests(builder, &builder.tested_artifacts(&build))?.0,
+            left_out: left_out.into_iter().map(|omission| omission.name).collect(),
             build_time: started.elapsed(),
             lints_users,
+            tests,
         })
     }
 

@@ -1,6 +1,7 @@
 //! Applies a mutant to the text of the copy, and builds that under confinement.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::os::fd::{BorrowedFd, RawFd};
 use std::path::PathBuf;
@@ -15,9 +16,12 @@ use lab_syntax::Function;
 use tracing::debug;
 
 use super::build::{EditedTest, ReferenceBuild, SLOW_CONSTANT};
+use super::edited_doctests::EditedDoctests;
 use crate::build::{Builder, Test, TestTarget, doctests};
 use crate::cargo::Build;
 use crate::project::sources::SourceFile;
+use crate::run::added_tests;
+use crate::run::result::TestRun;
 
 /// The build of a single mutant may take this many times as long as that of the unchanged code,
 /// plus [`SPARE_BUILD_TIME`]. A mutant can make a build script endless.
@@ -56,7 +60,7 @@ pub(crate) struct EditBuild<'a> {
     /// Whether cargo or rustdoc was stopped, as it did not end.
     was_stopped: Cell<bool>,
     refusal: RefCell<Option<Refusal>>,
-    doctests: OnceCell<Vec<Test>>,
+    doctests: OnceCell<EditedDoctests>,
 }
 
 impl<'a> PlainEdit<'a> {
@@ -143,25 +147,57 @@ impl EditBuild<'_> {
         if self.doctests.get().is_none() && !self.was_stopped.get() {
             let run =
                 |command: &mut Command, passed: &[(BorrowedFd, RawFd)]| self.run(command, passed);
-            let cases = match doctests::build_with(self.builder, &run) {
+            let has_lints = self.macro_file.is_some() && self.reference.lints_users;
+            let build = || doctests::build_with(self.builder, &run);
+            let doctests = match self.builder.cargo.with_doctest_lints(has_lints, build) {
                 // Cargo builds no doctest if a library does not compile.
-                Err(Error::Build(_)) if self.built.get().is_some() => Vec::new(),
-                cases => cases?,
+                Err(Error::Build(_)) if self.built.get().is_some() => EditedDoctests::default(),
+                cases => EditedDoctests::new(cases?, self.reference, unchanged.clock),
             };
-            let tests = cases.into_iter().filter_map(|case| {
-                Some(Test {
-                    name: case.full_name(),
-                    cases: Vec::from_iter(case.name),
-                    binary: case.binary.ok()?,
-                    clock: unchanged.clock,
-                })
-            });
-            self.doctests.get_or_init(|| tests.collect());
+            self.doctests.get_or_init(|| doctests);
         }
-        let mut doctests = self.doctests.get().into_iter().flatten();
-        Ok(doctests
-            .find(|test| test.name == unchanged.name)
-            .ok_or_else(unbuilt))
+        Ok(
+            match self
+                .doctests
+                .get()
+                .and_then(|doctests| doctests.find(&unchanged.name))
+            {
+                Some(Ok(test)) => Ok(test),
+                Some(Err(Outcome::Passed))
+                    if self.macro_file.is_some() && !self.was_stopped.get() =>
+                {
+                    Err(Outcome::Passed)
+                }
+                _ => Err(unbuilt()),
+            },
+        )
+    }
+
+    /// Runs the tests that the edit of a proc macro adds to the binaries in which all known tests
+    /// have passed. Returns each such run, with the first test of its binary.
+    pub fn run_added_tests<'t>(
+        &self,
+        outcomes: &[(&'t Test, Outcome)],
+    ) -> Result<Vec<(&'t Test, TestRun)>, Error> {
+        let mut found = Vec::new();
+        if self.macro_file.is_none() {
+            return Ok(found);
+        }
+        let (mut firsts, mut with_failure) = (BTreeMap::new(), BTreeSet::new());
+        for &(test, outcome) in outcomes {
+            firsts.entry(&test.binary.path).or_insert(test);
+            if outcome != Outcome::Passed {
+                with_failure.insert(&test.binary.path);
+            }
+        }
+        for (path, test) in firsts {
+            if !with_failure.contains(path)
+                && let Some(run) = added_tests::run(test, path, self.isolation, &[])?
+            {
+                found.push((test, run));
+            }
+        }
+        Ok(found)
     }
 
     /// Whether the build was stopped. It may then lack tests that would have been built in the end.

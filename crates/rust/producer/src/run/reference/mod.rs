@@ -4,6 +4,7 @@
 
 mod build;
 mod edit;
+mod edited_doctests;
 
 pub(crate) use build::{EditedTest, ReferenceBuild, ReferenceRun};
 pub(crate) use edit::{EditBuild, EditStatus, PlainEdit};
