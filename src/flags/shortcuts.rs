@@ -5,11 +5,14 @@ use clap::builder::PossibleValuesParser;
 use lab_producer::Shortcut;
 
 const ALL: &str = "all";
-const NAMES: [(&str, Shortcut); 10] = [
+const NAMES: [(&str, Shortcut); 13] = [
     ("reach", Shortcut::Reach),
+    ("infection", Shortcut::Infection),
     ("forking", Shortcut::Forking),
     ("sleeping", Shortcut::Sleeping),
     ("rewinding", Shortcut::Rewinding),
+    ("branching", Shortcut::Branching),
+    ("merging", Shortcut::Merging),
     ("cycles", Shortcut::Cycles),
     ("overlapping", Shortcut::Overlapping),
     ("deadlocks", Shortcut::Deadlocks),

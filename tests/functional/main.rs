@@ -50,6 +50,7 @@ mod scheduling;
 mod selection;
 mod set_ups;
 mod shards;
+mod shared_runs;
 mod shared_state;
 mod shortcuts;
 mod source_shapes;

@@ -5,6 +5,8 @@
 pub enum Shortcut {
     /// A test is not run on a mutant that it does not reach.
     Reach,
+    /// A test is not run on a mutant that never gives another value in its unchanged run.
+    Infection,
     /// A run starts from a fork of a waiting process, and not from a new one.
     Forking,
     /// Instrumentation is skipped without a call where it has nothing to do: at a line that has
@@ -12,6 +14,10 @@ pub enum Shortcut {
     Sleeping,
     /// Runs that make no system call share a process, whose memory is put back after each.
     Rewinding,
+    /// A rewound run starts from the unchanged one, at the point where its mutant first acts.
+    Branching,
+    /// Mutants of one operator share a rewound run if they give the same values throughout it.
+    Merging,
     /// A run whose memory comes back to an earlier state counts as a timeout at once.
     Cycles,
     /// A run that sleeps or blocks lends its core to another.

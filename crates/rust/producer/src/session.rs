@@ -4,12 +4,13 @@ use std::ffi::OsString;
 use std::os::fd::{AsFd, BorrowedFd, RawFd};
 use std::os::unix::ffi::OsStringExt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
-use lab_model::Outcome;
 use lab_mutant_generator::Switch;
 use lab_process::SharedMemory;
 use lab_runtime::layout::{self, CASE, CASE_BYTES, ENTERED, ENTERED_WORDS, FOLDER, FOLDER_BYTES};
-use lab_runtime::layout::{Entry, Header, LOG_ENTRIES, Operation, Order, Record};
+use lab_runtime::layout::{Ending, Entry, Header, LOG_ENTRIES, Operation, Order, Record};
+use lab_runtime::layout::{NOT_COMPARED, TIMED_BITS, UNFINISHED};
 
 use lab_producer::Error;
 use serde::{Deserialize, Serialize};
@@ -62,6 +63,15 @@ pub struct Recorded {
     pub hashes: Vec<u64>,
 }
 
+/// The request for one run of a batch. Its fields are those of [`Order`].
+#[derive(Clone, Copy, Default)]
+pub(crate) struct BatchOrder {
+    pub site: u32,
+    pub choice: u32,
+    pub start: u64,
+    pub acting: u64,
+}
+
 /// How many steps (calls and loop iterations) a run took, and which functions it entered.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Trace {
@@ -89,7 +99,7 @@ impl Shape<'_> {
     pub fn of_switches(slots: u32) -> Self {
         Self {
             slots,
-            cap: 0,
+            cap: layout::SWITCH_CAP,
             program: &[],
         }
     }
@@ -190,7 +200,7 @@ impl Session {
 
     /// Lets a test run make any number of calls and loop iterations.
     pub fn lift_limits(&self) {
-        for limit in [Header::Budget, Header::Patience, Header::Alarm] {
+        for limit in [Header::Budget, Header::Patience] {
             self.set(limit, u64::MAX);
         }
     }
@@ -211,33 +221,52 @@ impl Session {
 
     pub(crate) fn clear_trace(&self) {
         self.set(Header::Steps, 0);
-        self.set(Header::Alarm, u64::MAX);
         zero(&self.memory.words()[ENTERED..][..ENTERED_WORDS]);
     }
 
-    /// Has the next forks run their test on each of these mutants. With none, they run libtest.
-    pub(crate) fn set_batch(&self, switches: &[Switch]) {
-        for (number, switch) in switches.iter().enumerate() {
-            let order = &self.memory.words()[layout::order(number)..];
-            order[Order::Site as usize].store(switch.site.into(), Relaxed);
-            order[Order::Choice as usize].store(switch.choice.into(), Relaxed);
+    /// Has the next forks carry out these orders. With none, they run libtest.
+    pub(crate) fn set_batch(&self, orders: &[BatchOrder]) {
+        for (number, order) in orders.iter().enumerate() {
+            let set = |word, value| self.order_word(number, word).store(value, Relaxed);
+            set(Order::Site, order.site.into());
+            set(Order::Choice, order.choice.into());
+            set(Order::Start, order.start);
+            set(Order::Acting, order.acting);
+            set(Order::Ending, Ending::None as u64);
+            set(Order::Nanoseconds, 0);
         }
-        self.set(Header::Orders, switches.len() as u64);
+        self.set(Header::Orders, orders.len() as u64);
         self.set(Header::Done, 0);
     }
 
-    /// The outcome of the test on the mutant at this position of the batch, and the trace of that run.
-    pub(crate) fn batch_result(&self, number: usize) -> (Outcome, Trace) {
-        let start = layout::order(number);
-        let get = |word: Order| self.memory.words()[start + word as usize].load(Relaxed);
+    /// How the run at this position of the batch ended, as the number of an [`Ending`], and its trace.
+    pub(crate) fn batch_result(&self, number: usize) -> (u64, Trace) {
         let trace = Trace {
-            steps: get(Order::Steps),
-            entered: self.entered(start + Order::Entered as usize),
+            steps: self.order_word(number, Order::Steps).load(Relaxed),
+            entered: self.entered(layout::order(number) + Order::Entered as usize),
         };
-        match get(Order::Passed) {
-            0 => (Outcome::Failed, trace),
-            _ => (Outcome::Passed, trace),
+        (self.order_word(number, Order::Ending).load(Relaxed), trace)
+    }
+
+    /// The processor time of the run at this position of the batch.
+    pub(crate) fn batch_time(&self, number: usize) -> Duration {
+        Duration::from_nanos(self.order_word(number, Order::Nanoseconds).load(Relaxed))
+    }
+
+    /// Whether the run at this position of the batch branched from the unchanged one.
+    pub(crate) fn has_branched(&self, number: usize) -> bool {
+        self.order_word(number, Order::Start).load(Relaxed) > 0
+    }
+
+    /// The flag of a mutation site, and the count of steps at which each of its low bits was set.
+    pub(crate) fn site_record(&self, slot: u32) -> (u64, [u32; TIMED_BITS]) {
+        let (record, mut flag) = (self.record(slot), self.flag_of(slot));
+        // A condition that panics has done more than give a value.
+        if record[UNFINISHED].load(Relaxed) != 0 {
+            flag |= NOT_COMPARED;
         }
+        let step = |bit: usize| record[bit].load(Relaxed).try_into().unwrap_or(u32::MAX);
+        (flag, std::array::from_fn(step))
     }
 
     /// The numbers of the state probes and mutation sites that ran, sorted.
@@ -311,6 +340,10 @@ impl Session {
     fn entered(&self, start: usize) -> FunctionSet {
         let words = &self.memory.words()[start..];
         FunctionSet(std::array::from_fn(|index| words[index].load(Relaxed)))
+    }
+
+    fn order_word(&self, number: usize, word: Order) -> &AtomicU64 {
+        &self.memory.words()[layout::order(number) + word as usize]
     }
 
     fn flag(&self, slot: u32) -> &AtomicU64 {

@@ -6,7 +6,9 @@
 //!
 //! A *slot* numbers a place in the instrumented code: a *probe* (it records states), a *mark* (it
 //! follows the flow of control) or a *switch* (it selects a mutant). The flag of a probe or a switch
-//! says that it ran. Only probes have records. An *order* asks the rewinder for one run.
+//! says that it ran. An *order* asks the rewinder for one run.
+
+use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
 
 /// The descriptor of the shared memory. Children inherit it, even with a cleared environment.
 pub const MEMORY_FD: i32 = 198;
@@ -57,8 +59,9 @@ pub enum Header {
     /// After so many calls and loop iterations, a test run in a batch is checked for an endless
     /// loop.
     Patience,
-    /// The count of calls and loop iterations at which the endless-loop detector is next called.
-    Alarm,
+    /// A bit for each other mutant of the active mutant's operator that has so far given the same
+    /// values as the active one.
+    Followers,
     /// How many levels of a variable's fields and elements are hashed into a program state.
     Depth,
     /// The most distinct program states that are recorded at one probe in the code.
@@ -83,6 +86,8 @@ pub enum Header {
     Orders,
     /// How many runs in the batch of mutants have a verdict.
     Done,
+    /// Not zero if mutants of one operator share a run in a batch for as long as their values agree.
+    Merges,
     /// The word index of the operations that control-flow instrumentation runs, or 0 if it runs
     /// none.
     Program,
@@ -99,12 +104,10 @@ pub enum Header {
 pub enum Status {
     /// The test has not yet been run on any mutant of the batch.
     Preparing,
-    /// The test is being run on the mutants of the batch.
+    /// The test is being run on the first mutant that has no verdict.
     Running,
-    /// The test was about to abort on the first mutant that has no verdict.
-    Aborted,
-    /// On the first mutant without a verdict, the test repeated a state or would wait for ever.
-    Endless,
+    /// The last run has its verdict, and the next has not begun.
+    Between,
 }
 
 /// The shared-memory words that request one test run on a mutant in a batch, and take its result.
@@ -114,12 +117,51 @@ pub enum Order {
     Site,
     /// Which of the mutation site's mutants is active in this test run.
     Choice,
-    /// Not zero if the test passed.
-    Passed,
+    /// For how many steps the run is expected to equal the unchanged one. It is set to 0 if the run
+    /// had to start with the test after all.
+    Start,
+    /// The bits of the site's flag, one of which the unchanged run sets before the two differ.
+    Acting,
+    /// How the run ended, as an [`Ending`].
+    Ending,
+    /// The processor time that the run took. It stays 0 if the run was that of another mutant.
+    Nanoseconds,
     /// How many calls and loop iterations the run made.
     Steps,
     /// The first word of the bit set of functions that the run entered.
     Entered,
+}
+
+/// How a run in a batch has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u64)]
+pub enum Ending {
+    /// The run has not ended yet.
+    None,
+    /// The test passed.
+    Passed,
+    /// The test failed.
+    Failed,
+    /// The test was about to abort.
+    Aborted,
+    /// The run repeated a state, or would wait for ever.
+    Endless,
+    /// The run has used up its budget of steps.
+    OverBudget,
+    /// The run did something whose effect could not be undone, and needs a process of its own.
+    Escaped,
+}
+
+/// What the runtime leaves to the rewinder's control. The rewinder finds it by its symbol, as a
+/// pointer in the shared memory could be overwritten by any process of a test.
+#[repr(C)]
+pub struct Controls {
+    /// How many steps the run may take before it calls `pause`. It is 0 outside a batch.
+    pub fuel: AtomicU64,
+    /// The address of an `extern "C" fn(Ending)` that hands over to the rewinder, or 0 outside a batch.
+    pub pause: AtomicUsize,
+    /// The first of the [`SLEEPERS`] flags that say which slots are skipped.
+    pub asleep: AtomicPtr<bool>,
 }
 
 /// The shared-memory words in which one probe in the code records the program states it has seen.
@@ -189,11 +231,20 @@ impl Entry {
 
 /// The most entries that control-flow instrumentation can log.
 pub const LOG_ENTRIES: usize = 1 << 18;
-/// The bit of a mutation site's flag that says that its operands were not plain numbers. Bit 0 says
-/// that the site ran, and bit `n` that its mutant `n` would have given another value.
-pub const NOT_COMPARED: u64 = 1 << 63;
+/// The bit of a flag that says that its slot ran. In the flag of a switch between operators, bit `n`
+/// from 1 to 7 says that its mutant `n` would have given another value.
+pub const REACHED: u64 = 1;
 /// The bits of a mutation site's flag that say that its condition was false, and that it was true.
-pub const DECIDED: [u64; 2] = [1 << 61, 1 << 62];
+pub const DECIDED: [u64; 2] = [1 << 8, 1 << 9];
+/// The bit of a mutation site's flag that says that equal values would prove nothing: its operands
+/// were not plain numbers, or its condition did more than give a value.
+pub const NOT_COMPARED: u64 = 1 << 10;
+/// Word `n` of a switch's record holds the count of steps at which bit `n` of its flag was set.
+pub const TIMED_BITS: usize = 10;
+/// The word of a switch's record that counts the evaluations of its condition that gave no value.
+pub const UNFINISHED: usize = TIMED_BITS;
+/// The cap on states that makes a record long enough for a switch.
+pub const SWITCH_CAP: u32 = (UNFINISHED + 1 - Record::Hashes as usize) as u32;
 /// The binary operators whose results the runtime can compare, for weak mutation.
 pub const OPERATORS: [&str; 16] = [
     "+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "==", "!=", "<", "<=", ">", ">=",

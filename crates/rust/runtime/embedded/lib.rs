@@ -41,13 +41,14 @@ mod server;
 #[allow(dead_code)] // Some of it is for probes, or for the rewinder.
 mod session;
 mod sleep;
+mod steps;
 mod switch;
 mod test_name;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))] // Only Linux reuses results.
 mod variables;
 
 pub use expansion::run_expansion;
-pub use hooks::{decided, enter, operands, site, step};
+pub use hooks::{condition, decided, enter, operands, site, step};
 pub use sleep::ASLEEP;
 #[cfg(feature = "probes")]
 pub use {

@@ -12,18 +12,22 @@ pub enum Scalar {
     Double(f64),
 }
 
-/// What an operator gives. An overflow or a division by zero is a value of its own.
-#[derive(PartialEq)]
+/// What an operator gives. An overflow or a division by zero is another value than any number.
 enum Value {
     Bits(i128),
     Panic,
 }
 
 /// Whether two operators, given as positions in [`OPERATORS`], give different values on these
-/// operands. Returns `None` if one of them does not apply to such operands.
+/// operands. Returns `None` if one of them does not apply to such operands, or if both overflow, as
+/// their panics or their wrapped values may differ.
 pub fn differ(operators: [usize; 2], left: Scalar, right: Scalar) -> Option<bool> {
     let value = |operator: usize| apply(OPERATORS.get(operator)?, left, right);
-    Some(value(operators[0])? != value(operators[1])?)
+    match (value(operators[0])?, value(operators[1])?) {
+        (Value::Bits(one), Value::Bits(other)) => Some(one != other),
+        (Value::Panic, Value::Panic) => None,
+        _ => Some(true),
+    }
 }
 
 macro_rules! on_floats {
@@ -120,8 +124,8 @@ mod tests {
     }
 
     #[test]
-    fn two_overflows_are_alike_and_a_shift_drops_bits() {
-        check(["+", "*"], bytes([200, 200]), Some(false));
+    fn two_overflows_cannot_be_compared_and_a_shift_drops_bits() {
+        check(["+", "*"], bytes([200, 200]), None);
         check(["<<", "&"], bytes([128, 1]), Some(false));
         check(
             ["%", "/"],
@@ -129,7 +133,7 @@ mod tests {
                 Scalar::Integer(-128, -128, 127),
                 Scalar::Integer(-1, -128, 127),
             ],
-            Some(false),
+            None,
         );
     }
 

@@ -4,7 +4,7 @@ use std::ptr::null_mut;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
 
-use crate::layout::{self, ENTERED, ENTERED_WORDS, FLAGS, Header, MEMORY_FD, SIGNATURE};
+use crate::layout::{self, ENTERED, ENTERED_WORDS, FLAGS, Header, MEMORY_FD, REACHED, SIGNATURE};
 use crate::os::process::map_shared;
 
 // A test can overwrite any shared word, so the bounds of the mapping are kept apart from it.
@@ -60,17 +60,22 @@ impl Session {
         &self.0[ENTERED..ENTERED + ENTERED_WORDS]
     }
 
+    /// The flag of the instrumentation point `slot`, which is 0 unless that ran.
+    pub fn flag_of(self, slot: u32) -> u64 {
+        self.0[FLAGS + slot as usize].load(Relaxed)
+    }
+
     /// Flags the instrumentation point `slot` as reached, sets `bits` too, and returns its whole
     /// flag.
     pub fn flag(self, slot: u32, bits: u64) -> u64 {
-        let (flag, bits) = (&self.0[FLAGS + slot as usize], bits | 1);
+        let (flag, bits) = (&self.0[FLAGS + slot as usize], bits | REACHED);
         match flag.load(Relaxed) {
             set if set & bits == bits => set,
             _ => flag.fetch_or(bits, Relaxed) | bits,
         }
     }
 
-    /// The shared words in which the probe numbered `slot` records its program states.
+    /// The shared words in which the probe or the switch `slot` records what it has seen.
     pub fn record(self, slot: u32) -> &'static [AtomicU64] {
         let (slots, cap) = (self.get(Header::Slots), self.get(Header::Cap));
         let start = |slot: u32| layout::record(slot as usize, slots as usize, cap as usize);

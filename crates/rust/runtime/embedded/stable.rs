@@ -1,7 +1,7 @@
 //! What `unstable.rs` offers, as far as stable Rust can. No function here is `const`, and no value
 //! of an unknown type can be read.
 
-use crate::switch;
+use crate::{steps, switch};
 
 /// Returns which mutant is active at the mutation site `slot`: 0 for the original code.
 #[inline(never)]
@@ -12,7 +12,16 @@ pub extern "C" fn site(slot: u32) -> u32 {
 /// Returns which mutant of a binary operator is active, or 0. The operands are not compared.
 #[inline(never)]
 pub extern "C" fn operands<L, R>(slot: u32, code: u64, _: &L, _: &R) -> u32 {
-    switch::compare(slot, code, None, None)
+    match switch::choice_or_comparison(slot) {
+        switch::MUST_COMPARE => switch::compare(slot, code, None, None),
+        choice => choice,
+    }
+}
+
+/// Returns which mutant of a condition is active, or 0. The original's value goes to [`decided`].
+#[inline(never)]
+pub extern "C" fn condition(slot: u32) -> u32 {
+    switch::begin_condition(slot)
 }
 
 /// Passes on the value of a condition that a mutant can force to true or false.
@@ -25,13 +34,13 @@ pub extern "C" fn decided(slot: u32, value: bool) -> bool {
 /// Counts a call of the function with this number.
 #[inline(never)]
 pub extern "C" fn enter(function: u32) {
-    switch::count_call(function);
+    steps::count_call(function);
 }
 
 /// Counts a loop iteration, or a call of a closure, against the step budget.
 #[inline(never)]
 pub extern "C" fn step() {
-    switch::count_step();
+    steps::count_step();
 }
 
 #[cfg(feature = "probes")]

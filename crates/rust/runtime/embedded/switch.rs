@@ -1,18 +1,20 @@
-//! The switches that select a mutant, and the step budget that ends endless loops.
+//! The switches that select a mutant. While none is active, they note which would change a value.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::cell::Cell;
+use std::sync::atomic::Ordering::Relaxed;
 
-use crate::layout::{DECIDED, Header, NOT_COMPARED};
-use crate::os::process::exit;
+use crate::layout::{DECIDED, Header, NOT_COMPARED, REACHED, TIMED_BITS, UNFINISHED};
 use crate::scalar::{Scalar, differ};
 use crate::session::Session;
 use crate::sleep::put_to_sleep;
 
-/// The address of the rewinder's cycle detector, whose first word is a function that takes this
-/// address. It is 0 outside a batch. The rewinder finds this static by its name, as a pointer in the
-/// shared memory could be overwritten by any process of a test.
-#[export_name = "__lab_cycle_detector"]
-static CYCLE_DETECTOR: AtomicUsize = AtomicUsize::new(0);
+/// What [`choice_or_comparison`] returns if the operands must be looked at.
+pub const MUST_COMPARE: u32 = u32::MAX;
+
+thread_local! {
+    /// The site of the condition that this thread is evaluating, as long as that has run no function.
+    static PLAIN_CONDITION: Cell<Option<u32>> = const { Cell::new(None) };
+}
 
 /// `if $choice == 0 { $original } else { $mutant }`, but with the temporaries of either side
 /// living as long as they would without us: to the end of the enclosing statement.
@@ -42,7 +44,7 @@ pub fn choice(site: u32) -> u32 {
         return 0;
     };
     match session.get(Header::Choice) {
-        0 => _ = session.flag(site, 0),
+        0 => _ = flag(session, site, REACHED),
         choice if session.get(Header::Site) == u64::from(site) => return choice as u32,
         _ => {}
     }
@@ -50,83 +52,125 @@ pub fn choice(site: u32) -> u32 {
     0
 }
 
-/// Returns which mutant of a binary operator is active, or 0. While none is, it flags each mutant
-/// that would give another value on these operands (weak mutation), and is not skipped until all
-/// have. `code` holds one byte for each operator, from the original on.
-pub fn compare(site: u32, code: u64, left: Option<Scalar>, right: Option<Scalar>) -> u32 {
-    let Some(session) = session_without_mutant() else {
-        return choice(site);
+/// Returns the [`choice`] of a switch between operators, or [`MUST_COMPARE`].
+pub fn choice_or_comparison(site: u32) -> u32 {
+    let Some(session) = Session::current() else {
+        return 0;
     };
+    let has_followers =
+        session.get(Header::Followers) != 0 && session.get(Header::Site) == u64::from(site);
+    if has_followers || session.get(Header::Choice) == 0 {
+        MUST_COMPARE
+    } else {
+        choice(site)
+    }
+}
+
+/// Returns which mutant of a binary operator is active, or 0. `code` holds one byte for each
+/// operator, from the original on.
+///
+/// While no mutant is active, it flags each that would give another value on these operands. While
+/// one is, those that would give another value than that stop being its followers.
+pub fn compare(site: u32, code: u64, left: Option<Scalar>, right: Option<Scalar>) -> u32 {
+    let Some(session) = Session::current() else {
+        return 0;
+    };
+    let (operands, active) = (left.zip(right), session.get(Header::Choice) as u32);
+    if active != 0 {
+        let followers = session.get(Header::Followers);
+        let differing = differing_arms(code, active, followers, operands);
+        let is_compared = differing & NOT_COMPARED == 0;
+        let followers = if is_compared {
+            followers & !differing
+        } else {
+            0
+        };
+        session.set(Header::Followers, followers);
+        return active;
+    }
     // A search is after one mutant at a time.
     #[cfg(feature = "search")]
     if session.get(Header::Site) != u64::from(site) {
         return 0;
-    } else if let Some((left, right)) = left.zip(right) {
+    } else if let Some((left, right)) = operands {
         crate::search::distance::operands(site, left, right);
     }
-    let operator = |arm: u32| usize::from((code >> (8 * arm)) as u8) - 1;
-    let (operands, mut all, mut found) = (left.zip(right), 0, 0);
-    for arm in 1..code.ilog2() / 8 + 1 {
-        all |= 1 << arm;
-        found |=
-            match operands.and_then(|(left, right)| differ([0, arm].map(operator), left, right)) {
-                Some(differs) => u64::from(differs) << arm,
-                None => NOT_COMPARED,
-            };
+    if operands.is_none() {
+        note_call();
     }
-    if session.flag(site, found) & all == all || found & NOT_COMPARED != 0 {
+    let arms = (2 << (code.ilog2() / 8)) - 2;
+    let unknown = arms & !flag(session, site, REACHED);
+    let found = differing_arms(code, 0, unknown, operands);
+    flag(session, site, found);
+    // Generic code may come by with other operands, which the condition around must hear of.
+    if (found == unknown || found & NOT_COMPARED != 0) && PLAIN_CONDITION.get().is_none() {
         put_to_sleep(session, site);
     }
     0
 }
 
+/// Those of the bits `arms` whose operators give another value than that of the arm `leader`, and
+/// [`NOT_COMPARED`] if that is not known of all.
+fn differing_arms(code: u64, leader: u32, arms: u64, operands: Option<(Scalar, Scalar)>) -> u64 {
+    let operator = |arm: u32| usize::from((code >> (8 * arm)) as u8).wrapping_sub(1);
+    let mut found = 0;
+    for arm in (1..8).filter(|arm| arms >> arm & 1 == 1) {
+        let operators = [operator(leader), operator(arm)];
+        found |= match operands.and_then(|(left, right)| differ(operators, left, right)) {
+            Some(differs) => u64::from(differs) << arm,
+            None => NOT_COMPARED,
+        };
+    }
+    found
+}
+
+/// Returns the [`choice`] of a switch around a condition. [`decide`] must follow its original code.
+pub fn begin_condition(site: u32) -> u32 {
+    let Some(session) = session_without_mutant() else {
+        return choice(site);
+    };
+    flag(session, site, REACHED);
+    if let Some(unfinished) = session.record(site).get(UNFINISHED) {
+        unfinished.fetch_add(1, Relaxed);
+    }
+    PLAIN_CONDITION.set(Some(site));
+    0
+}
+
 /// Flags which value the condition at `site` had, while no mutant is active.
 pub fn decide(site: u32, value: bool) {
-    if let Some(session) = session_without_mutant() {
-        session.flag(site, DECIDED[usize::from(value)]);
+    let Some(session) = session_without_mutant() else {
+        return;
+    };
+    if let Some(unfinished) = session.record(site).get(UNFINISHED) {
+        unfinished.fetch_sub(1, Relaxed);
+    }
+    let mut bits = DECIDED[usize::from(value)];
+    if PLAIN_CONDITION.take() != Some(site) {
+        bits |= NOT_COMPARED;
+    }
+    if flag(session, site, bits) & DECIDED[usize::from(!value)] != 0 {
+        put_to_sleep(session, site);
     }
 }
 
-/// Notes that the function with this number was entered, and counts that as a step.
-pub fn count_call(function: u32) {
-    #[cfg(feature = "search")]
-    crate::search::exclusion::exit_if_excluded(function);
-    let Some(session) = Session::current() else {
-        return;
-    };
-    let entered = session.entered();
-    let (word, bit) = (
-        &entered[function as usize / 64 % entered.len()],
-        1 << (function % 64),
-    );
-    if word.load(Relaxed) & bit == 0 {
-        word.fetch_or(bit, Relaxed);
-    }
-    count_step();
+/// Notes that a function runs. A mutant that forces the condition around it would drop that call.
+pub fn note_call() {
+    PLAIN_CONDITION.set(None);
 }
 
-/// Counts a call or a loop iteration, and ends the process once the step budget is used up.
-pub fn count_step() {
-    let Some(session) = Session::current() else {
-        return;
-    };
-    let (steps, before) = (session.word(Header::Steps), session.get(Header::Steps));
-    // A batch has one thread, and an atomic addition costs more than the rest of a step.
-    match session.get(Header::Orders) {
-        0 => _ = steps.fetch_add(1, Relaxed),
-        _ => steps.store(before + 1, Relaxed),
+/// Sets bits of a site's flag, and records the step at which each is first set. Returns the flag.
+fn flag(session: Session, site: u32, bits: u64) -> u64 {
+    let known = session.flag_of(site);
+    if known & bits == bits {
+        return known;
     }
-    if before >= session.get(Header::Budget) {
-        // A panic would not do, as the test could catch it.
-        exit(1)
-    }
-    if before >= session.get(Header::Alarm) {
-        let detector = CYCLE_DETECTOR.load(Relaxed);
-        if detector != 0 {
-            // SAFETY: only the rewinder of this process stores an address, of a detector that stays.
-            unsafe { (*(detector as *const extern "C" fn(usize)))(detector) }
+    for (bit, step) in session.record(site).iter().take(TIMED_BITS).enumerate() {
+        if (bits & !known) >> bit & 1 == 1 {
+            step.store(session.get(Header::Steps), Relaxed);
         }
     }
+    session.flag(site, bits)
 }
 
 #[inline]
@@ -136,6 +180,21 @@ fn session_without_mutant() -> Option<Session> {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    #[test]
+    fn arms_are_compared_with_their_leader() {
+        // The operators `<`, `<=`, `>=` and `>`.
+        let code = u64::from_le_bytes([13, 14, 16, 15, 0, 0, 0, 0]);
+        let three = Scalar::Integer(3, 0, 255);
+        assert_eq!(differing_arms(code, 0, 0b1110, Some((three, three))), 0b110);
+        assert_eq!(
+            differing_arms(code, 1, 0b1100, Some((three, three))),
+            0b1000
+        );
+        assert_eq!(differing_arms(code, 0, 0b10, None), NOT_COMPARED);
+    }
+
     #[test]
     #[allow(unreachable_code)] // The macro never finishes its tuple.
     fn pick_evaluates_one_side_and_keeps_its_temporaries() {

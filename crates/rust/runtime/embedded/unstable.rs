@@ -3,7 +3,7 @@
 use std::intrinsics::const_eval_select;
 
 use crate::scalar::Scalar;
-use crate::switch;
+use crate::{steps, switch};
 
 /// Replaces the C library's `getenv`, to note which environment variables a test reads. The symbol
 /// is weak, so that a static C library still links.
@@ -26,7 +26,24 @@ pub const extern "C" fn site(slot: u32) -> u32 {
 /// would give another value on these operands.
 #[inline(never)]
 pub const extern "C" fn operands<L, R>(slot: u32, code: u64, left: &L, right: &R) -> u32 {
-    const_eval_select((slot, code, left, right), no_comparison, compare)
+    // Generic code is compiled with the subject, unoptimised, so the usual way through it is short.
+    match choice_or_comparison(slot) {
+        switch::MUST_COMPARE => {
+            const_eval_select((slot, code, left, right), no_comparison, compare)
+        }
+        choice => choice,
+    }
+}
+
+#[inline(never)]
+const extern "C" fn choice_or_comparison(slot: u32) -> u32 {
+    const_eval_select((slot,), no_choice, switch::choice_or_comparison)
+}
+
+/// Returns which mutant of a condition is active, or 0. The original's value goes to [`decided`].
+#[inline(never)]
+pub const extern "C" fn condition(slot: u32) -> u32 {
+    const_eval_select((slot,), no_choice, switch::begin_condition)
 }
 
 /// Passes on the value of a condition that a mutant can force to true or false.
@@ -39,13 +56,13 @@ pub const extern "C" fn decided(slot: u32, value: bool) -> bool {
 /// Counts a call of the function with this number.
 #[inline(never)]
 pub const extern "C" fn enter(function: u32) {
-    const_eval_select((function,), no_call, switch::count_call);
+    const_eval_select((function,), no_call, steps::count_call);
 }
 
 /// Counts a loop iteration, or a call of a closure, against the step budget.
 #[inline(never)]
 pub const extern "C" fn step() {
-    const_eval_select((), no_step, switch::count_step);
+    const_eval_select((), no_step, steps::count_step);
 }
 
 const fn no_choice(_: u32) -> u32 {

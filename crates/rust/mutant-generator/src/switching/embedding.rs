@@ -1,12 +1,13 @@
 //! Writes the switches of one function.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lab_syntax::{Edits, Function, Markers, ObservationPoints, Placement, Source, Span, Text};
 use lab_syntax::{InputState, InputStates, contains, on_one_line};
 
-use super::switch::{Switch, Witness, operator_code};
+use super::conditions::operators_of_plain;
+use super::switch::{Switch, Witness, forces_condition, operator_code};
 use crate::mutant::{Form, Mutant, padded};
 
 /// What a piece of inserted text belongs to. The first number is its function's position in the
@@ -58,15 +59,16 @@ impl Embedding<'_, '_> {
             groups.entry(key).or_default().push((number, mutant));
         }
         let (mut switches, mut marks) = (Vec::new(), BTreeMap::new());
+        let plain = self.plain_conditions(mutants);
         for arms in groups.values() {
             let site = self.slot();
-            self.switch(site, arms);
+            self.switch(site, arms, &plain);
             for (&(number, mutant), choice) in arms.iter().zip(1..) {
                 let reach = match mutant.form {
                     Form::Body => self.mark_reach(&mutant.span, &mut marks).unwrap_or(site),
                     _ => site,
                 };
-                let witness = self.witness(mutant);
+                let witness = self.witness(mutant, &plain);
                 let switch = Switch {
                     site,
                     choice,
@@ -79,7 +81,24 @@ impl Embedding<'_, '_> {
         switches
     }
 
-    fn switch(&mut self, site: u32, arms: &Arms) {
+    /// The forced conditions whose operators all have a switch, which sees if one is overloaded.
+    fn plain_conditions(&self, mutants: &Arms) -> Vec<Span> {
+        let (mut operators, mut conditions) = (BTreeSet::new(), Vec::new());
+        for (_, mutant) in mutants {
+            if matches!(mutant.form, Form::Operands { .. }) {
+                operators.insert(mutant.span.start);
+            } else if forces_condition(mutant) && conditions.last() != Some(&mutant.span) {
+                conditions.push(mutant.span.clone());
+            }
+        }
+        conditions.retain(|span| {
+            let switched = operators.range(span.clone()).count();
+            operators_of_plain(&self.source.text[span.clone()]) == Some(switched)
+        });
+        conditions
+    }
+
+    fn switch(&mut self, site: u32, arms: &Arms, plain_conditions: &[Span]) {
         let (number, first) = arms[0];
         let index = self.index;
         let shared = |text: &str| Text::tagged(text, Tag::Switch(index, number));
@@ -93,7 +112,8 @@ impl Embedding<'_, '_> {
             tracer => format!("({{{tracer}{choice} }})"),
         };
         let mut choice = traced(self.choice(site));
-        let witnesses = Vec::from_iter(arms.iter().map(|(_, mutant)| self.witness(mutant)));
+        let witness = |(_, mutant): &(usize, &Mutant)| self.witness(mutant, plain_conditions);
+        let witnesses = Vec::from_iter(arms.iter().map(witness));
         let other_arms = |code: &dyn Fn(&Mutant) -> String| {
             let mut text = shared("");
             for (&(number, mutant), choice) in arms.iter().zip(1..) {
@@ -119,7 +139,10 @@ impl Embedding<'_, '_> {
                 let others = arms.iter().map(|(_, mutant)| mutant.replacement.as_str());
                 let code = operator_code([original].into_iter().chain(others));
                 let compared = format!("operands({site}, {code}, &__lab_l, &__lab_r)");
-                if witnesses.contains(&Witness::Operands) {
+                let mut conditions = plain_conditions.iter();
+                if witnesses.contains(&Witness::Operands)
+                    || conditions.any(|condition| contains(condition, whole))
+                {
                     choice = traced(self.unless_asleep(site, &compared));
                 }
                 let original = apply(original);
@@ -152,13 +175,22 @@ impl Embedding<'_, '_> {
             }
             Form::Copy { whole, .. } => {
                 let copies = other_arms(&|mutant| format!("({})", self.copy(mutant, whole)));
-                let is_condition = |witness| matches!(witness, &Witness::Condition(_));
-                let start = if witnesses.iter().any(is_condition) {
-                    format!("(match {choice} {{ 0 => ::__lab::decided({site}, ")
-                } else {
-                    format!("(match {choice} {{ 0 => (")
-                };
-                let end = shared(")").and(copies).and(shared(" })"));
+                let (mut open, mut close) = ("(".into(), ")".into());
+                if arms.iter().any(|(_, mutant)| forces_condition(mutant)) {
+                    choice = traced(self.unless_asleep(site, &format!("condition({site})")));
+                    let decided = format!("::__lab::decided({site}, ");
+                    (open, close) = match self.is_asleep(site) {
+                        Some(is_asleep) => (
+                            "{ let __lab_v: bool = (".into(),
+                            format!(
+                                "); if {is_asleep} {{ __lab_v }} else {{ {decided}__lab_v) }} }}"
+                            ),
+                        ),
+                        None => (decided, close),
+                    };
+                }
+                let start = format!("(match {choice} {{ 0 => {open}");
+                let end = shared(&close).and(copies).and(shared(" })"));
                 self.edits.wrap(whole, shared(&start), end);
             }
             Form::Guard { offset } => {
@@ -235,14 +267,20 @@ impl Embedding<'_, '_> {
 
     /// The code for a runtime call that is skipped, and gives 0, while the switch `site` is idle.
     fn unless_asleep(&self, site: u32, call: &str) -> String {
-        match lab_runtime::is_asleep(site).filter(|_| !self.function.may_be_const()) {
+        match self.is_asleep(site) {
             Some(is_asleep) => format!("(if {is_asleep} {{ 0_u32 }} else {{ ::__lab::{call} }})"),
             None => format!("::__lab::{call}"),
         }
     }
 
-    fn witness(&self, mutant: &Mutant) -> Witness {
-        Witness::of(mutant, &self.source.text[mutant.span.clone()])
+    /// The code that tells whether the switch `site` is idle, where that can be told without a call.
+    fn is_asleep(&self, site: u32) -> Option<String> {
+        lab_runtime::is_asleep(site).filter(|_| !self.function.may_be_const())
+    }
+
+    fn witness(&self, mutant: &Mutant, plain_conditions: &[Span]) -> Witness {
+        let is_plain = plain_conditions.contains(&mutant.span);
+        Witness::of(mutant, &self.source.text[mutant.span.clone()], is_plain)
     }
 
     fn slot(&mut self) -> u32 {

@@ -1,6 +1,7 @@
 //! Puts all the mutants of a file in one build, each behind a run-time switch.
 
 mod candidate;
+mod conditions;
 mod embedding;
 pub(crate) mod fate;
 pub(crate) mod switch;

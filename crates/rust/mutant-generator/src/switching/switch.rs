@@ -1,6 +1,6 @@
 //! How a mutant is activated, and how a run without it tells whether it would change a value.
 
-use lab_runtime::layout::{DECIDED, NOT_COMPARED, OPERATORS};
+use lab_runtime::layout::{DECIDED, NOT_COMPARED, OPERATORS, REACHED};
 
 use crate::mutant::{Form, Mutant};
 use crate::operator::Operator;
@@ -26,14 +26,20 @@ pub enum Witness {
     Reach,
     /// The switch applies both the original and the mutant's operator, and compares the results.
     Operands,
-    /// The mutant forces a condition to this value, so it infects if the other value is seen.
-    Condition(bool),
+    /// The mutant forces a condition, so it infects if the other value is seen.
+    Condition {
+        /// The value to which the condition is forced.
+        forced: bool,
+        /// Whether the runtime can see all else that the condition does, which the mutant drops.
+        is_plain: bool,
+    },
     /// Infection is unknown, as finding out would take the mutant's side effects.
     None,
 }
 
 impl Witness {
-    pub(crate) fn of(mutant: &Mutant, original: &str) -> Self {
+    /// `is_plain` tells whether the mutant replaces a plain condition.
+    pub(crate) fn of(mutant: &Mutant, original: &str, is_plain: bool) -> Self {
         let replacement = mutant.replacement.as_str();
         let is_negation = matches!(
             (original, replacement),
@@ -45,11 +51,10 @@ impl Witness {
             _ if is_negation => Self::Reach,
             (Operator::Constant | Operator::SomeToNone | Operator::LoopExit, _) => Self::Reach,
             (Operator::ReturnValue, _) if replacement.starts_with(['!', 'i']) => Self::Reach,
-            (Operator::ForcedCondition | Operator::Guard, Form::Copy { whole, .. })
-                if *whole == mutant.span =>
-            {
-                Self::Condition(replacement == "true")
-            }
+            _ if forces_condition(mutant) => Self::Condition {
+                forced: replacement == "true",
+                is_plain,
+            },
             (_, Form::Operands { .. }) => Self::Operands,
             _ => Self::None,
         }
@@ -60,14 +65,55 @@ impl Switch {
     /// Whether the mutant would have infected the state, by the `flag` that a run of the original
     /// code left in shared memory on reaching it. `None` if that is not known.
     pub fn differed(&self, flag: u64) -> Option<bool> {
+        match self.differing_bit() {
+            Some(bit) if flag & bit != 0 => Some(true),
+            Some(_) if self.is_compared(flag) => Some(false),
+            _ => None,
+        }
+    }
+
+    /// Whether the mutant would always have given the original's value, by that `flag`. Unlike
+    /// [`Self::differed`], it ignores what else a forced condition does.
+    pub fn kept_value(&self, flag: u64) -> bool {
+        match (self.witness, self.differing_bit()) {
+            (Witness::Condition { .. }, Some(bit)) => flag & bit == 0,
+            _ => self.differed(flag) == Some(false),
+        }
+    }
+
+    /// The bit of the site's flag that the original code sets no later than the mutant would first
+    /// act otherwise, given the `flag` at the end of such a run.
+    pub fn acting_bit(&self, flag: u64) -> u64 {
+        let bit = self.differing_bit().filter(|_| self.is_compared(flag));
+        bit.unwrap_or(REACHED)
+    }
+
+    fn differing_bit(&self) -> Option<u64> {
         match self.witness {
-            Witness::Reach => Some(true),
-            Witness::Operands if flag >> self.choice & 1 == 1 => Some(true),
-            Witness::Operands => (flag & NOT_COMPARED == 0).then_some(false),
-            Witness::Condition(forced) => Some(flag & DECIDED[usize::from(!forced)] != 0),
+            Witness::Reach => Some(REACHED),
+            Witness::Operands => Some(1 << self.choice),
+            Witness::Condition { forced, .. } => Some(DECIDED[usize::from(!forced)]),
             Witness::None => None,
         }
     }
+
+    /// Whether equal values mean equal runs.
+    fn is_compared(&self, flag: u64) -> bool {
+        let may_hide_effects = matches!(
+            self.witness,
+            Witness::Condition {
+                is_plain: false,
+                ..
+            }
+        );
+        !may_hide_effects && flag & NOT_COMPARED == 0
+    }
+}
+
+/// Whether a mutant replaces a condition by a constant, behind a switch around just that condition.
+pub(crate) fn forces_condition(mutant: &Mutant) -> bool {
+    matches!(mutant.operator, Operator::ForcedCondition | Operator::Guard)
+        && matches!(&mutant.form, Form::Copy { whole, .. } if *whole == mutant.span)
 }
 
 /// Packs a binary operator and its mutants for the runtime: one byte each, the original lowest.

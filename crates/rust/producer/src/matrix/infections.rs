@@ -22,8 +22,7 @@ pub(super) fn observe(build: &MutantBuild, pool: &Pool<Baseline>, plan: &Rebuild
     }
     for (_, admission) in &pool.tests {
         let infections = (0..).zip(&switches).filter_map(|(site, (_, switch))| {
-            let baseline = admission.as_ref().ok()?;
-            let flag = baseline.flags[baseline.reached.binary_search(&switch.reach).ok()?];
+            let flag = admission.as_ref().ok()?.flag_at(switch)?;
             let value = match switch.differed(flag) {
                 Some(differed) => differed.then_some(kind::DIFFERED)?,
                 None => kind::NOT_COMPARED,

@@ -4,28 +4,32 @@ use std::ffi::OsString;
 use std::time::Duration;
 
 use lab_model::Outcome;
-use lab_mutant_generator::{Switch, Witness};
+use lab_mutant_generator::Switch;
 use lab_process::Activity;
 use lab_producer::Error;
 use lab_producer::isolation::{TimeLimit, step_budget};
-use lab_runtime::layout::Header;
+use lab_runtime::layout::{NOT_COMPARED, REACHED, TIMED_BITS};
 use tracing::debug;
 
 use crate::build::{Builder, Compiled};
 use crate::run::pool::{self, Admission, Pool};
 use crate::run::runner::Runner;
 use crate::run::setup::{Neighbours, Setup};
-use crate::session::{Shape, Trace};
+use crate::session::{BatchOrder, Shape, Trace};
 
 /// The extra calls and loop iterations that a mutant may cause before lab looks for an
 /// endless loop.
 const HARMLESS_STEPS: u64 = 500;
 
-pub(crate) const NO_MUTANT: Switch = Switch {
-    site: 0,
-    choice: 0,
-    reach: 0,
-    witness: Witness::None,
+/// A test that takes longer than this in a process of its own is not timed in a batch, where it
+/// would take about as long.
+const LONGEST_TIMED: Duration = Duration::from_millis(20);
+/// The order for a run in which no mutant acts and no site records anything.
+const IDLE_RUN: BatchOrder = BatchOrder {
+    site: u32::MAX,
+    choice: 1,
+    start: 0,
+    acting: 0,
 };
 
 /// What a test does in the build with mutants while no mutant is active, as seen in two runs.
@@ -34,12 +38,15 @@ pub(crate) struct Baseline {
     pub reached: Vec<u32>,
     /// For each reached mutation site, a bit for each of its mutants that would have
     /// changed a value.
-    pub flags: Vec<u64>,
+    flags: Vec<u64>,
+    /// For each reached mutation site, the step at which each bit of its flag was set. It is empty
+    /// unless the test is rewound.
+    steps_of_bits: Vec<[u32; TIMED_BITS]>,
     /// The count of calls and loop iterations, and the entered functions, of the test's longer run.
     pub trace: Trace,
     pub time: Duration,
-    /// The time of the quicker run, which is nearer to what a run costs than the slower is.
-    pub shortest_time: Duration,
+    /// The expected time of one run on a mutant, as measured in a batch or in the quicker process.
+    pub cost: Duration,
     pub setup: Setup,
     pub activity: Activity,
     /// The environment variables that the test read. `None` if they could not all be recorded.
@@ -113,6 +120,26 @@ impl Baseline {
     pub fn reaches(&self, switch: &Switch) -> bool {
         self.reached.binary_search(&switch.reach).is_ok()
     }
+
+    /// The flag that the test left where it reached a mutant. `None` if it did not.
+    pub fn flag_at(&self, switch: &Switch) -> Option<u64> {
+        Some(self.flags[self.reached.binary_search(&switch.reach).ok()?])
+    }
+
+    /// For how many steps a run on a mutant equals the unchanged one, and the bits of its site's
+    /// flag that tell when that ends.
+    pub fn first_act(&self, switch: &Switch) -> (u64, u64) {
+        let position = self.reached.binary_search(&switch.site).ok();
+        let Some(at) = position.filter(|at| *at < self.steps_of_bits.len()) else {
+            return (0, REACHED);
+        };
+        let bit = switch.acting_bit(self.flags[at]);
+        let step = match self.flags[at] & bit {
+            0 => self.trace.steps,
+            _ => self.steps_of_bits[at][bit.ilog2() as usize].into(),
+        };
+        (step, bit | NOT_COMPARED)
+    }
 }
 
 /// Runs a test twice with no mutant active, and notes the mutants that either run reaches.
@@ -135,18 +162,22 @@ pub(crate) fn measure(runner: &mut Runner, may_rewind: bool) -> Result<Admission
         activity.wrote.then_some("it writes to a file")
     };
     let may_rewind = obstacle.is_none();
+    let mut orders = vec![BatchOrder::default()];
+    if time <= LONGEST_TIMED {
+        orders.push(IDLE_RUN);
+    }
     let mut passes_rewound = |is_sealed: bool| {
-        runner.session.set(Header::IsSealed, is_sealed.into());
-        let result = runner.run_batch(&[NO_MUTANT], limit)?[0];
-        runner.session.set(Header::IsSealed, 0);
+        let result = runner.run_batch(&orders, limit, is_sealed)?[0];
         Ok::<_, Error>(
             result.is_some_and(|run| run.outcome == Outcome::Passed && run.trace == trace),
         )
     };
     let is_deterministic = may_rewind && !is_flaky && passes_rewound(true)?;
     let rewinds = is_deterministic || may_rewind && passes_rewound(false)?;
-    let (mut is_steady, mut shortest_time) = (true, time);
-    if !rewinds {
+    let (mut is_steady, mut cost) = (true, time);
+    if rewinds {
+        cost = cost.min(runner.session.batch_time(orders.len() - 1));
+    } else {
         let reason = obstacle.unwrap_or("it makes a system call, or runs differently when rewound");
         debug!(test = test.name, reason, "a test is not rewound");
         let (second, has_failed) =
@@ -158,18 +189,21 @@ pub(crate) fn measure(runner: &mut Runner, may_rewind: bool) -> Result<Admission
         is_steady = second_trace == trace;
         is_flaky |= has_failed;
         trace = std::cmp::max_by_key(trace, second_trace, |trace| trace.steps);
-        (shortest_time, time) = (time.min(second.time), time.max(second.time));
+        (cost, time) = (time.min(second.time), time.max(second.time));
         activity.merge(second.activity);
     }
     let reached = runner.session.flagged();
+    let records = reached.iter().map(|&slot| runner.session.site_record(slot));
+    let (flags, steps_of_bits) = records.unzip();
     Ok(Ok(Baseline {
-        flags: Vec::from_iter(reached.iter().map(|&slot| runner.session.flag_of(slot))),
+        steps_of_bits: if rewinds { steps_of_bits } else { Vec::new() },
+        flags,
         setup: runner.process.setup.clone(),
         variables: runner.session.variables(),
         reached,
         trace,
         time,
-        shortest_time,
+        cost,
         activity,
         rewinds,
         is_deterministic,

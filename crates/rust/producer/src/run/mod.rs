@@ -6,6 +6,7 @@
 
 pub mod added_tests;
 pub mod baseline;
+mod batch;
 pub mod binaries;
 mod fork_server;
 pub mod libtest;

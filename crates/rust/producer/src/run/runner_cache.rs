@@ -23,6 +23,7 @@ pub(crate) struct RunnerCache<'a> {
     shape: Shape<'a>,
     forks: bool,
     sleeps: bool,
+    merges: bool,
     /// Whether a started binary can be turned to another test. That rewrites its arguments before
     /// `main`, which only glibc allows, and a runner in cargo's configuration may change them.
     can_retarget: bool,
@@ -43,6 +44,7 @@ impl<'a> RunnerCache<'a> {
             shape,
             forks: builder.context.takes(Shortcut::Forking),
             sleeps: builder.context.takes(Shortcut::Sleeping),
+            merges: builder.context.takes(Shortcut::Merging),
             can_retarget: builder.cargo.toolchain.platform().ends_with("-gnu")
                 && builder.cargo.runner.is_empty()
                 && !lab_process::is_portable(),
@@ -62,6 +64,7 @@ impl<'a> RunnerCache<'a> {
             None => {
                 let session = Session::new(self.shape)?;
                 session.set(Header::Wakeful, (!self.sleeps).into());
+                session.set(Header::Merges, self.merges.into());
                 let is_alone = test.only_case().is_some() && setup.neighbours == Neighbours::None;
                 let mut process = TestProcess::new(test, setup, self.isolation)?;
                 process.is_retargetable = self.can_retarget && is_alone;

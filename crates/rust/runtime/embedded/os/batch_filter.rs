@@ -12,6 +12,8 @@ extern "C" {
 
 const BAD_SYSTEM_CALL: c_int = 31;
 const WITH_INFORMATION: c_int = 4;
+/// Leaves the signal unblocked in its handler, which never returns.
+const NOT_DEFERRED: c_int = 0x4000_0000;
 
 const MPROTECT: u32 = 10;
 const SCHED_YIELD: u32 = 24;
@@ -29,6 +31,9 @@ const WAKE_PRIVATE: u32 = 129;
 const WAIT_BITSET_PRIVATE: u32 = 137;
 
 const NO_ACCESS: usize = 0;
+const READ_ONLY: usize = 1;
+const READ_AND_WRITE: usize = 3;
+const THREAD_CLOCK: usize = 3;
 const SET_CYCLE_COUNTER: usize = 26;
 const FAULT: usize = 2;
 /// The seccomp filter allows any system call that has this value as its sixth argument.
@@ -42,7 +47,7 @@ const LOAD_OPERATION: Instruction = Instruction(0x20, 0, 0, 24);
 /// Loads the upper half of the address of a futex's time limit, which is zero if it has none.
 const LOAD_TIME_LIMIT: Instruction = Instruction(0x20, 0, 0, 44);
 
-/// Is called in place of a forbidden system call, and must end the process. The last number is not
+/// Is called in place of a forbidden system call, and must not return. The last number is not
 /// zero if the call would have waited for ever.
 type Handler = extern "C" fn(c_int, &[c_int; 2]);
 
@@ -76,22 +81,24 @@ pub fn trap_lasting_calls(handler: Handler) -> Option<()> {
         TRAP,
         ALLOW,
     ];
-    // SAFETY: the handler only exits.
+    // SAFETY: the handler never returns into the call.
     let is_handled = unsafe {
         // By default the signal would dump core.
         sigaction(
             BAD_SYSTEM_CALL,
-            &Action(handler, [0; 16], WITH_INFORMATION, 0),
+            &Action(handler, [0; 16], WITH_INFORMATION | NOT_DEFERRED, 0),
             std::ptr::null_mut(),
         ) == 0
     };
     (is_handled && install(&filter)).then_some(())
 }
 
-/// From now on, asking for the time, random bytes or the process id ends the process too. Returns
-/// false if the kernel does not allow that.
+/// From now on, asking for the time, random bytes or the process id is trapped too, or ends the
+/// process. Returns false if the kernel does not allow that.
 pub fn forbid_varying_input(clock_code: Option<Region>) -> bool {
     let filter = [
+        LOAD_PASSWORD,
+        skip_if(PASSWORD, 5),
         LOAD_NUMBER,
         skip_if(GETPID, 2),
         skip_if(CLOCK_GETTIME, 1),
@@ -108,6 +115,25 @@ pub fn forbid_varying_input(clock_code: Option<Region>) -> bool {
             && call_unfiltered(PRCTL, [SET_CYCLE_COUNTER, FAULT, 0])
             && call_unfiltered(PRCTL, by_filter)
     }
+}
+
+/// Allows writes to a region, or makes them end the process.
+pub fn set_writable(region: Region, is_writable: bool) {
+    let access = if is_writable {
+        READ_AND_WRITE
+    } else {
+        READ_ONLY
+    };
+    // SAFETY: it changes no content.
+    unsafe { call_unfiltered(MPROTECT, [region.start, region.bytes(), access]) };
+}
+
+/// The processor time that this thread has used, in nanoseconds.
+pub fn processor_time() -> u64 {
+    let mut time = [0_u64; 2];
+    // SAFETY: the array has the layout of a `timespec`.
+    unsafe { call_unfiltered(CLOCK_GETTIME, [THREAD_CLOCK, &raw mut time as usize, 0]) };
+    time[0] * 1_000_000_000 + time[1]
 }
 
 /// Makes a system call that the filter lets through, and returns whether it worked.

@@ -15,7 +15,6 @@ extern "C" {
     fn sbrk(increment: isize) -> usize;
     fn madvise(at: usize, len: usize, advice: i32) -> i32;
     fn memcmp(one: *const c_void, other: *const c_void, len: usize) -> c_int;
-    fn mprotect(at: usize, len: usize, prot: c_int) -> c_int;
     fn dlsym(library: usize, name: *const c_char) -> Option<extern "C" fn()>;
     fn pthread_getattr_np(thread: usize, attributes: *mut [usize; 8]) -> i32;
     fn pthread_attr_getstack(of: *const [usize; 8], low: *mut usize, size: *mut usize) -> i32;
@@ -25,7 +24,6 @@ const TRIM_THRESHOLD: c_int = -1;
 const MOST_MAPPINGS: c_int = -4;
 const MOST_ARENAS: c_int = -8;
 const DISCARD: i32 = 4;
-const READ_ONLY: c_int = 1;
 const PRIVATE_AND_ANONYMOUS: c_int = 0x22;
 
 pub const PAGE: usize = 4096;
@@ -67,12 +65,6 @@ impl Region {
 
     pub fn bytes(self) -> usize {
         self.end - self.start
-    }
-
-    /// Makes a write to the region end the process.
-    pub fn make_read_only(self) {
-        // SAFETY: it changes no content.
-        unsafe { mprotect(self.start, self.bytes(), READ_ONLY) };
     }
 }
 

@@ -1,18 +1,17 @@
-//! Runs one test on each mutant of a batch, and judges each run as libtest would.
+//! Sets a process up for a batch of runs of one test, and judges each run as libtest would.
 
-use std::ffi::c_int;
 use std::hint::black_box;
 use std::panic::{catch_unwind, resume_unwind};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use libtest::{ShouldPanic, StaticTestFn, TestDescAndFn};
 
-use crate::cycle_detector::CycleDetector;
-use crate::layout::{self, Header, Order, Status};
+use crate::layout::{Ending, Header};
+use crate::os::memory;
 use crate::os::process::{exit, idle};
-use crate::os::{batch_filter, memory};
 use crate::session::Session;
-use crate::snapshot::Snapshot;
+use crate::writable::Writable;
+use crate::{context, driver};
 
 /// A pattern that is put between the rewinder's frames and the test's, to tell if the test writes
 /// past a buffer of its own.
@@ -62,13 +61,12 @@ fn run_batch(session: Session, case: Case, above_frames: usize) -> Option<()> {
     let drop_thread_locals = memory::thread_local_dropper()?;
     std::io::set_output_capture(Some(Default::default()));
     // Nobody reads the message, and the backtrace before an abort takes as long as a thousand runs.
-    std::panic::set_hook(Box::new(move |panic| {
+    std::panic::set_hook(Box::new(|panic| {
         if !panic.can_unwind() {
-            session.set(Header::Status, Status::Aborted as u64);
-            exit(0)
+            context::end_run(Ending::Aborted);
         }
     }));
-    // What the unwinder looks up on first use belongs in the snapshot.
+    // What the unwinder looks up on first use belongs to the start of each run.
     let _ = catch_unwind(|| resume_unwind(Box::new(())));
     while !MAIN_IS_IDLE.load(SeqCst) {
         std::thread::yield_now();
@@ -77,32 +75,15 @@ fn run_batch(session: Session, case: Case, above_frames: usize) -> Option<()> {
     if session.get(Header::Steps) != 0 {
         return None;
     }
-    let snapshot = Snapshot::take(above_frames)?;
-    let detector = CycleDetector::new(session, &snapshot)?;
-    batch_filter::trap_lasting_calls(on_trapped_call)?;
-    if session.get(Header::IsSealed) != 0
-        && !batch_filter::forbid_varying_input(snapshot.clock_code)
-    {
-        return None;
-    }
-    session.set(Header::Status, Status::Running as u64);
-    for number in session.get(Header::Done)..session.get(Header::Orders) {
-        let order = &session.0[layout::order(number as usize)..];
-        // SAFETY: the other thread is idle, and we hold nothing that was made after the snapshot.
-        unsafe { snapshot.restore() };
-        session.set(Header::Site, order[Order::Site as usize].load(Relaxed));
-        session.set(Header::Choice, order[Order::Choice as usize].load(Relaxed));
-        // SAFETY: no run is going on, so nothing else uses it.
-        unsafe { (*detector).attach(session.get(Header::Patience)) };
-        let passed = behind_canary(case, drop_thread_locals)?;
-        order[Order::Passed as usize].store(passed.into(), Relaxed);
-        order[Order::Steps as usize].store(session.word(Header::Steps).swap(0, Relaxed), Relaxed);
-        for (index, word) in session.entered().iter().enumerate() {
-            order[Order::Entered as usize + index].store(word.swap(0, Relaxed), Relaxed);
-        }
-        session.set(Header::Done, number + 1);
-    }
-    Some(())
+    let writable = Writable::find(above_frames)?;
+    context::start_driver(driver::run, &(session, writable))?;
+    // Each run goes on from here.
+    let passed = behind_canary(case, drop_thread_locals)?;
+    context::end_run(if passed {
+        Ending::Passed
+    } else {
+        Ending::Failed
+    })
 }
 
 #[inline(never)]
@@ -127,14 +108,6 @@ fn passes(case: Case) -> bool {
             message.is_some_and(|message| message.contains(expected))
         }
     }
-}
-
-/// Ends the batch at a system call that the filter has trapped.
-extern "C" fn on_trapped_call(_: c_int, &[_, is_deadlock]: &[c_int; 2]) {
-    if let Some(session) = Session::current().filter(|_| is_deadlock != 0) {
-        session.set(Header::Status, Status::Endless as u64);
-    }
-    exit(0)
 }
 
 #[cfg(test)]

@@ -1,16 +1,13 @@
 //! Ends a run that has come back to an earlier state, as it would only use up its budget.
 //!
-//! A rewound run has one thread, and its state is its registers and its memory. For a stretch of
+//! A rewound run has one thread, and once it is paused its state is its memory. For a stretch of
 //! steps, the stack is compared with an earlier one, as in Brent's search for a cycle. Only if it
 //! returns is the other memory looked at.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-use crate::layout::{Header, Status};
+use crate::context;
 use crate::memory_copy::MemoryCopy;
-use crate::os::{batch_filter::forbid_varying_input, memory::Region, process::exit};
-use crate::session::Session;
-use crate::snapshot::Snapshot;
+use crate::os::{batch_filter::forbid_varying_input, memory::Region};
+use crate::writable::Writable;
 
 /// The shortest cycle length that is tried, in steps. Each next one is twice as long.
 const FIRST_PERIOD: u64 = 16;
@@ -18,137 +15,92 @@ const LAST_PERIOD: u64 = 2048;
 /// The largest stack that is compared. A run with a larger one is left to its step budget.
 const MAX_STACK_BYTES: usize = 256 << 10;
 const MAX_MEMORY_BYTES: usize = 8 << 20;
-const OWN_STACK_BYTES: usize = 64 << 10;
 
-// It pushes the registers that outlive a call. It then moves to the stack below the detector, as
-// what we left on the run's own would differ at each step.
-std::arch::global_asm!(
-    ".pushsection .text.__lab_look, \"ax\"",
-    ".globl __lab_look",
-    ".hidden __lab_look",
-    "__lab_look:",
-    "push rbx; push rbp; push r12; push r13; push r14; push r15",
-    "mov rbx, rsp; mov rsi, rsp; mov rsp, rdi",
-    "call {look}",
-    "lea rsp, [rbx + 40]; pop rbx; ret",
-    ".popsection",
-    look = sym CycleDetector::look,
-);
-
-extern "C" {
-    fn __lab_look(detector: usize);
-    /// The static in which the runtime looks for the endless-loop detector, or null without a
-    /// runtime.
-    #[linkage = "extern_weak"]
-    static __lab_cycle_detector: *const AtomicUsize;
-}
-
-/// Detects an endless loop in a mutant's run, by finding that its stack and memory repeat. It lies
-/// outside the memory that it compares.
-#[repr(C)]
-pub struct CycleDetector<'a> {
-    /// The function that the runtime calls at each call or loop iteration from [`Header::Alarm`]
-    /// on.
-    entry: unsafe extern "C" fn(usize),
-    session: Session,
-    snapshot: &'a Snapshot,
+pub struct CycleDetector {
+    /// The count of steps from which on [`Self::look`] is to be called after each step.
+    pub alarm: u64,
+    /// Whether clocks and random numbers are cut off, which lasts as long as the process.
+    pub is_sealed: bool,
     stack: MemoryCopy,
     memory: MemoryCopy,
-    known: Known,
+    /// Whether the stack has returned to its copy, and the other memory was copied then.
+    has_stack_returned: bool,
     period: u64,
     /// The step count at which the detector tries the next cycle length.
     renewal: u64,
 }
 
-/// What is known to repeat of the state whose stack the detector has copied.
-#[derive(Clone, Copy)]
-enum Known {
-    Nothing,
-    StackReturns,
-    /// Stack and memory repeat, but the run may still be waiting for a time or a random number.
-    AllReturns,
+/// What a look at a run has shown.
+#[derive(PartialEq)]
+enum Finding {
+    Cycle,
+    /// The next step may show more.
+    Open,
+    NoCycle,
 }
 
-impl<'a> CycleDetector<'a> {
-    /// Places an endless-loop detector in a mapping of its own. Call it after the memory snapshot
-    /// is taken, and before system calls are filtered.
-    pub fn new(session: Session, snapshot: &'a Snapshot) -> Option<*mut Self> {
-        let room = Region::map(OWN_STACK_BYTES + size_of::<Self>())?;
-        let place = (room.start + OWN_STACK_BYTES) as *mut Self;
-        // SAFETY: the mapping is new, stays, and has room for it.
-        unsafe {
-            place.write(Self {
-                entry: __lab_look,
-                stack: MemoryCopy::new(MAX_STACK_BYTES)?,
-                memory: MemoryCopy::new(MAX_MEMORY_BYTES)?,
-                known: Known::Nothing,
-                period: 0,
-                renewal: 0,
-                session,
-                snapshot,
-            });
-        }
-        Some(place)
-    }
-
-    /// Has the runtime check the coming test run for an endless loop, from this step count on. Call
-    /// it after each restoring of the memory snapshot, which undoes it.
-    pub fn attach(&mut self, step: u64) {
-        // SAFETY: the runtime defines a static of this type under that name, or nothing does.
-        if let Some(address) = unsafe { __lab_cycle_detector.as_ref() } {
-            address.store(&raw mut *self as usize, Relaxed);
-        }
-        self.rest_until(step);
+impl CycleDetector {
+    pub fn new(is_sealed: bool) -> Option<Self> {
+        Some(Self {
+            alarm: u64::MAX,
+            stack: MemoryCopy::new(MAX_STACK_BYTES)?,
+            memory: MemoryCopy::new(MAX_MEMORY_BYTES)?,
+            has_stack_returned: false,
+            period: 0,
+            renewal: 0,
+            is_sealed,
+        })
     }
 
     /// Has the next stretch of comparisons start at this step.
-    fn rest_until(&mut self, step: u64) {
-        (self.period, self.renewal) = (FIRST_PERIOD / 2, 0);
+    pub fn rest_until(&mut self, step: u64) {
+        (self.alarm, self.period, self.renewal) = (step, FIRST_PERIOD / 2, 0);
         self.stack.clear();
-        self.session.set(Header::Alarm, step);
     }
 
-    extern "C" fn look(&mut self, stack_pointer: usize) {
-        let step = self.session.word(Header::Steps).load(Relaxed);
-        let goes_on = match self.snapshot.frames_from(stack_pointer) {
-            Some(frames) if self.stack.holds(&[frames]) => self.follow_return(step),
+    /// Looks at a run that is paused at this step. Returns whether it is in a cycle.
+    pub fn look(&mut self, writable: &Writable, step: u64) -> bool {
+        let finding = match writable.frames_from(context::paused_at()) {
+            Some(frames) if self.stack.holds(&[frames]) => {
+                self.follow_return(writable, step, frames)
+            }
             Some(frames) if step >= self.renewal => self.try_next_period(step, frames),
-            frames => frames.is_some(),
+            Some(_) => Finding::Open,
+            None => Finding::NoCycle,
         };
-        if !goes_on {
+        if finding == Finding::NoCycle {
             self.rest_until(2 * step);
         }
+        finding == Finding::Cycle
     }
 
-    fn try_next_period(&mut self, step: u64, frames: Region) -> bool {
+    fn try_next_period(&mut self, step: u64, frames: Region) -> Finding {
         self.period *= 2;
-        (self.known, self.renewal) = (Known::Nothing, step + self.period);
-        self.period <= LAST_PERIOD && self.stack.keep(&[frames])
+        (self.has_stack_returned, self.renewal) = (false, step + self.period);
+        open_if(self.period <= LAST_PERIOD && self.stack.keep(&[frames]))
     }
 
-    fn follow_return(&mut self, step: u64) -> bool {
+    fn follow_return(&mut self, writable: &Writable, step: u64, frames: Region) -> Finding {
         self.renewal = step + self.period;
-        let (regions, count) = self.snapshot.in_use();
-        let memory = &regions[..count];
-        match self.known {
-            Known::Nothing => {
-                self.known = Known::StackReturns;
-                self.memory.keep(memory)
-            }
-            _ if !self.memory.holds(memory) => false,
-            Known::StackReturns => {
-                let is_forbidden = forbid_varying_input(self.snapshot.clock_code);
-                self.known = if is_forbidden {
-                    Known::AllReturns
-                } else {
-                    Known::Nothing
-                };
-                is_forbidden
-            }
-            Known::AllReturns => {
-                self.session.set(Header::Status, Status::Endless as u64);
-                exit(0)
-            }
+        let memory = writable.in_use(writable.extent(frames));
+        if !std::mem::replace(&mut self.has_stack_returned, true) {
+            open_if(self.memory.keep(memory.as_slice()))
+        } else if !self.memory.holds(memory.as_slice()) {
+            Finding::NoCycle
+        } else if self.is_sealed {
+            Finding::Cycle
+        } else {
+            // The run may be waiting for a time or a random number, so it goes round once more.
+            self.is_sealed = forbid_varying_input(writable.clock_code);
+            open_if(self.is_sealed)
         }
+    }
+}
+
+fn open_if(holds: bool) -> Finding {
+    if holds {
+        Finding::Open
+    } else {
+        Finding::NoCycle
     }
 }

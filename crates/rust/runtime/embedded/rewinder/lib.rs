@@ -1,8 +1,8 @@
 //! Stands in for libtest, to run one test on a batch of mutants in one process.
 //!
 //! A run that makes no system call changes only memory. So after it the memory is put back, which
-//! costs a fraction of a fork. Any other run ends the process without a verdict, and `lab` gives it
-//! a fork of its own. Outside a batch, this is libtest.
+//! costs a fraction of a fork. Any other run is stopped without a verdict, and `lab` gives it a fork
+//! of its own. Outside a batch, this is libtest.
 
 #![feature(internal_output_capture, linkage, panic_can_unwind, test)]
 #![allow(internal_features)]
@@ -13,11 +13,15 @@ compile_error!("the rewinder knows only the system calls and the heap of x86-64 
 extern crate test as libtest;
 
 mod batch;
+mod checkpoint;
+mod context;
 mod cycle_detector;
+mod driver;
 #[allow(dead_code)] // Some of it is for `lab`.
 #[path = "../layout.rs"]
 mod layout;
 mod memory_copy;
+mod order;
 /// Every call to the operating system and to the C library.
 #[path = "../os"]
 mod os {
@@ -30,7 +34,7 @@ mod os {
 #[allow(dead_code)] // Some of it is for the runtime.
 #[path = "../session.rs"]
 mod session;
-mod snapshot;
+mod writable;
 
 pub use libtest::*;
 

@@ -2,6 +2,7 @@
 
 use std::ptr::copy_nonoverlapping;
 
+use crate::os::batch_filter::set_writable;
 use crate::os::memory::{Region, are_equal};
 
 pub struct MemoryCopy {
@@ -19,14 +20,18 @@ impl MemoryCopy {
         self.filled = 0;
     }
 
-    /// Saves the content of these memory regions in place of the last copy. False if they do not
-    /// fit.
+    /// Saves the content of these memory regions in place of the last copy. If they do not fit, it
+    /// returns false and changes nothing.
     pub fn keep(&mut self, regions: &[Region]) -> bool {
+        let mut bytes = 0;
+        for region in regions {
+            bytes += region.bytes();
+        }
+        if bytes > self.room.bytes() {
+            return false;
+        }
         self.clear();
         for region in regions {
-            if region.bytes() > self.room.bytes() - self.filled {
-                return false;
-            }
             let to = (self.room.start + self.filled) as *mut u8;
             // SAFETY: both are mapped, and no region lies in a copy.
             unsafe { copy_nonoverlapping(region.start as *const u8, to, region.bytes()) };
@@ -35,9 +40,13 @@ impl MemoryCopy {
         true
     }
 
-    /// Makes the saved copy of memory read-only, so that a test's stray write cannot change it.
-    pub fn lock(&self) {
-        self.room.make_read_only();
+    /// Does what [`Self::keep`] does, and leaves the copy read-only, so that a test's stray write
+    /// cannot change it.
+    pub fn keep_locked(&mut self, regions: &[Region]) -> bool {
+        set_writable(self.room, true);
+        let fits = self.keep(regions);
+        set_writable(self.room, false);
+        fits
     }
 
     /// Whether these memory regions still hold exactly what was saved from them.

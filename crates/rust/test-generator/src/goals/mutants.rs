@@ -216,7 +216,7 @@ impl Survivor<'_> {
             return Some(near.behind(LEVEL_NOTES.len() as u32));
         } else if !searcher.is_testable(&original) {
             return Some(Fitness::new(2, 0));
-        } else if self.switch.differed(worker.session.flag_of(site)) == Some(false) {
+        } else if self.switch.kept_value(worker.session.flag_of(site)) {
             let operands = worker.edges.iter().find(|edge| edge.from == OPERANDS);
             let distance = operands.map_or(u128::MAX, |edge| edge.distance);
             return Some(Fitness::new(1, distance));

@@ -11,6 +11,7 @@ use lab_producer::{Error, Shortcut};
 use lab_runtime::layout::Header;
 use tracing::info;
 
+use super::branching::Branching;
 use super::request::{MutantOutcomes, PairOutcomes, PairRequest, RUNNING_MUTANTS};
 use super::rows::{self, Row};
 use super::table::Table;
@@ -35,6 +36,7 @@ pub(crate) struct Job<'a> {
     progress: &'a dyn Progress,
     listener: Listener<'a>,
     looks_for_cycles: bool,
+    branching: Branching,
     obstacles: Mutex<BTreeSet<Obstacle>>,
 }
 
@@ -44,16 +46,24 @@ impl<'a> Job<'a> {
         if request.stops_at_first_kill {
             rows.sort_by_key(Row::price);
         } else {
-            rows.sort_by_key(|row| Reverse(row.cost()));
+            rows.sort_by_key(|row| Reverse(row.baseline.cost));
         }
-        let kept: usize = rows.iter().map(|row| row.state().results.len()).sum();
+        let settled = || -> usize { rows.iter().map(|row| row.state().results.len()).sum() };
+        let kept = settled();
+        if builder.context.takes(Shortcut::Infection) {
+            for row in &rows {
+                row.pass_uninfected(request.isolation);
+            }
+        }
         let all: usize = rows.iter().map(|row| row.mutants.len()).sum();
-        info!(pairs = all, reused = kept, "{}", request.phase);
+        let uninfected = settled() - kept;
+        info!(pairs = all, reused = kept, uninfected, "{}", request.phase);
         let is_shown = request.phase == RUNNING_MUTANTS && !request.switches.is_empty();
         let progress = if is_shown { builder.progress } else { &Silent };
         if kept > 0 {
             progress.remark(&format!(
-                "{kept} of {all} pairs are kept from the last run; `--no-shortcut reuse` runs them again"
+                "{} of {all} pairs are kept from the last run; `--no-shortcut reuse` runs them again",
+                kept + uninfected
             ));
         }
         if is_shown {
@@ -64,6 +74,7 @@ impl<'a> Job<'a> {
             table: Table::new(rows, &request.switches, request.stops_at_first_kill),
             runners: RunnerCache::new(builder, request.isolation, shape),
             looks_for_cycles: builder.context.takes(Shortcut::Cycles),
+            branching: Branching::new(builder.context.takes(Shortcut::Branching)),
             obstacles: Mutex::default(),
             progress,
             request,
@@ -94,6 +105,7 @@ impl<'a> Job<'a> {
                 }
             }
         }
+        self.branching.log();
         let mut outcomes = self.table.outcomes();
         let obstacles = self.obstacles.into_inner();
         outcomes.obstacles = obstacles.unwrap_or_else(PoisonError::into_inner);
@@ -203,6 +215,7 @@ impl<'a> Job<'a> {
             runners: &self.runners,
             request: &self.request,
             runner: &mut runner,
+            branching: &self.branching,
             row,
             length,
         };
@@ -355,6 +368,6 @@ impl<'a> Job<'a> {
 
     /// The size of some runs of a test, in the units of the progress display.
     fn work_of(&self, row: usize, runs: usize) -> u64 {
-        self.table.rows[row].cost().as_micros() as u64 * runs as u64
+        self.table.rows[row].baseline.cost.as_micros() as u64 * runs as u64
     }
 }

@@ -3,6 +3,7 @@
 //! `rows` and `table` hold the pairs and their results, `tasks` puts them in order, `job` works them
 //! off, and `verdict` runs one in a `trial` and makes sure of a kill by its `repeats`.
 
+mod branching;
 mod job;
 mod repeats;
 mod request;

@@ -7,16 +7,13 @@ use std::time::Duration;
 use lab_model::{MutantId, Outcome, TestId};
 use lab_mutant_generator::Switch;
 use lab_producer::Shortcut;
+use lab_producer::isolation::Isolation;
 
 use super::request::PairRequest;
 use crate::build::{Builder, Test};
 use crate::run::baseline::Baseline;
 use crate::run::result::Certainty;
 
-/// The overhead of a run in a reused process, in steps (calls and loop iterations) of the test.
-const REWIND_STEPS: u64 = 2_000;
-/// About how long a call or a loop iteration takes in the build with mutants.
-const NANOSECONDS_PER_STEP: u64 = 15;
 /// Tests are sorted by how many of these times their waiting exceeds. The classes are few, and part
 /// at times that tests seldom choose, so that two runs of lab agree on the order.
 const WAITING_CLASSES: [Duration; 2] = [Duration::from_millis(170), Duration::from_millis(1700)];
@@ -97,17 +94,29 @@ impl Row<'_> {
         self.baseline.rewinds && !state.is_flaky && !state.is_doubted
     }
 
-    /// The expected time of one run of the test on a mutant.
-    pub fn cost(&self) -> Duration {
-        if self.baseline.rewinds {
-            let steps = self.baseline.trace.steps + REWIND_STEPS;
-            Duration::from_nanos(steps.saturating_mul(NANOSECONDS_PER_STEP))
-        } else {
-            self.baseline.shortest_time
+    /// Enters a pass for each mutant that would change nothing in the test's unchanged run, which is
+    /// then its run on that mutant too.
+    pub fn pass_uninfected(&self, isolation: &Isolation) {
+        let (baseline, mut state) = (self.baseline, self.state());
+        // With more stack, or more rights than a mutant gets, a pass does not settle a pair.
+        let is_settled =
+            !baseline.setup.caps.stack && !isolation.will_deny(&baseline.setup.permissions);
+        if !is_settled || state.is_flaky || baseline.path_may_vary() {
+            return;
+        }
+        for (mutant, switch) in &self.mutants {
+            if baseline
+                .flag_at(switch)
+                .and_then(|flag| switch.differed(flag))
+                == Some(false)
+            {
+                let passed = (Outcome::Passed, Certainty::Certain);
+                state.results.entry(*mutant).or_insert(passed);
+            }
         }
     }
 
-    /// A coarse price of the test, the lowest first. Unlike [`Self::cost`], it hardly depends on
+    /// A coarse price of the test, the lowest first. Unlike its measured cost, it hardly depends on
     /// the load of the machine, so each run of lab finds the same first killers.
     pub fn price(&self) -> (usize, u64) {
         let class = WAITING_CLASSES.partition_point(|least| *least < self.waited());
@@ -121,7 +130,7 @@ impl Row<'_> {
 
     /// Whether the mutant never gives another value than the original in the test's unchanged run.
     pub fn never_differs(&self, switch: &Switch) -> bool {
-        let position = self.baseline.reached.binary_search(&switch.reach);
-        position.is_ok_and(|at| switch.differed(self.baseline.flags[at]) == Some(false))
+        let flag = self.baseline.flag_at(switch);
+        flag.is_some_and(|flag| switch.kept_value(flag))
     }
 }

@@ -22,6 +22,8 @@ const PAIRS_PER_NEEDED_PAIR: u32 = 4;
 const LEAST_MUTANTS_PER_JOB: usize = 4;
 /// The work that a thread takes at a time.
 const PART_COST: Duration = Duration::from_millis(150);
+/// The runs of a batch share their start, so a part of one is never shorter than this.
+const LEAST_BATCH: usize = 12;
 
 /// A mutant, and the tests that must run on it.
 pub(super) struct Column {
@@ -92,15 +94,15 @@ pub(super) fn order(
             } else {
                 group.pairs.entry((rank, row)).or_default().push(mutant);
                 group.mutants.insert(mutant);
-                group.work += rows[row].cost();
+                group.work += rows[row].baseline.cost;
             }
         }
         let starts = group.pairs.len() as u32;
         if group.mutants.len() >= least_mutants && group.work >= least_work * starts {
-            std::mem::take(&mut group).add_to(&mut tasks, rows);
+            std::mem::take(&mut group).add_to(&mut tasks, rows, columns);
         }
     }
-    group.add_to(&mut tasks, rows);
+    group.add_to(&mut tasks, rows, columns);
     tasks.extend(last);
     tasks
 }
@@ -115,10 +117,16 @@ struct Group {
 }
 
 impl Group {
-    fn add_to(self, tasks: &mut Vec<Task>, rows: &[Row]) {
-        for ((rank, row), mutants) in self.pairs {
-            let runs_per_part = PART_COST.as_nanos() / rows[row].cost().as_nanos().max(1);
-            for part in mutants.chunks((runs_per_part as usize).clamp(1, MAX_ORDERS)) {
+    fn add_to(self, tasks: &mut Vec<Task>, rows: &[Row], columns: &BTreeMap<MutantId, Column>) {
+        for ((rank, row), mut mutants) in self.pairs {
+            let baseline = rows[row].baseline;
+            mutants.sort_by_cached_key(|mutant| {
+                let switch = &columns[mutant].switch;
+                (baseline.first_act(switch).0, switch.site)
+            });
+            let runs_per_part = PART_COST.as_nanos() / baseline.cost.as_nanos().max(1);
+            let least = if baseline.rewinds { LEAST_BATCH } else { 1 };
+            for part in mutants.chunks((runs_per_part as usize).clamp(least, MAX_ORDERS)) {
                 let mutants = part.to_vec();
                 tasks.push(Task::Run { rank, row, mutants });
             }

@@ -3,6 +3,7 @@
 use lab_producer::Error;
 use lab_runtime::layout::Header;
 
+use super::branching::Branching;
 use super::request::PairRequest;
 use super::rows::Row;
 use crate::run::runner::Runner;
@@ -25,6 +26,7 @@ pub(super) struct Trial<'a, 'b> {
     pub runners: &'b RunnerCache<'a>,
     pub runner: &'b mut Runner<'a>,
     pub length: RunLength,
+    pub branching: &'b Branching,
 }
 
 impl RunLength {

@@ -10,8 +10,8 @@ use lab_producer::isolation::{KillCheck, TimeLimit, was_crowded};
 use super::repeats::Repeats;
 use super::trial::{RunLength, Trial};
 use crate::matrix::obstacle::Obstacle;
-use crate::run::baseline::NO_MUTANT;
 use crate::run::result::{Certainty, PairResult, TestRun};
+use crate::session::BatchOrder;
 
 /// How often a batch is repeated on the mutants killed by a test that reads a clock or random numbers.
 const BATCH_REPEATS: usize = 4;
@@ -123,9 +123,12 @@ impl Trial<'_, '_> {
         switches: &[Switch],
         varied: &mut Vec<usize>,
     ) -> Result<Vec<Option<PairResult>>, Error> {
-        let limit = self.time_limit();
-        let mut results = self.runner.run_batch(switches, limit)?;
-        if self.row.baseline.is_deterministic {
+        let (limit, baseline) = (self.time_limit(), self.row.baseline);
+        let orders = |switches: &[Switch]| self.branching.orders(baseline, switches);
+        let is_sealed = baseline.is_deterministic;
+        let mut results = self.runner.run_batch(&orders(switches), limit, is_sealed)?;
+        self.branching.count(&self.runner.session, &results);
+        if is_sealed {
             return Ok(results);
         }
         let is_kill =
@@ -138,10 +141,12 @@ impl Trial<'_, '_> {
                 break;
             }
             let killed = Vec::from_iter(kills.iter().map(|&index| switches[index]));
-            let repeated = self.runner.run_batch(&killed, limit)?;
+            let repeated = self.runner.run_batch(&orders(&killed), limit, false)?;
             met_crowd |= was_crowded();
             let is_in_doubt = met_crowd && {
-                let control = self.runner.run_batch(&[NO_MUTANT], limit)?[0];
+                let control = self
+                    .runner
+                    .run_batch(&[BatchOrder::default()], limit, false)?[0];
                 self.row.state().minds_crowds || control.is_none_or(|run| run.outcome.is_kill())
             };
             for (index, again) in kills.into_iter().zip(repeated) {
