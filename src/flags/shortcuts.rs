@@ -5,7 +5,7 @@ use clap::builder::PossibleValuesParser;
 use lab_producer::Shortcut;
 
 const ALL: &str = "all";
-const NAMES: [(&str, Shortcut); 13] = [
+const NAMES: [(&str, Shortcut); 14] = [
     ("reach", Shortcut::Reach),
     ("infection", Shortcut::Infection),
     ("forking", Shortcut::Forking),
@@ -14,6 +14,7 @@ const NAMES: [(&str, Shortcut); 13] = [
     ("branching", Shortcut::Branching),
     ("merging", Shortcut::Merging),
     ("cycles", Shortcut::Cycles),
+    ("loading", Shortcut::Loading),
     ("overlapping", Shortcut::Overlapping),
     ("deadlocks", Shortcut::Deadlocks),
     ("screening", Shortcut::Screening),

@@ -244,3 +244,30 @@ fn a_dev_dependency_stays_if_it_turns_on_a_feature_or_a_macro_names_it() {
         );
     }
 }
+
+#[test]
+fn a_program_gets_its_library_path_whenever_it_wants_a_library_from_there() {
+    let fixture = Fixture::library("")
+        .with("Cargo.toml", format!("{PACKAGE}[lib]\ncrate-type = [\"cdylib\", \"rlib\"]"))
+        .with(
+            "src/main.rs",
+            "unsafe extern \"C\" { fn dlopen(name: *const u8, flags: i32) -> usize; }
+             fn main() { if std::env::args().count() > LIMIT { load() } }
+             fn load() { assert!(unsafe { dlopen(NAME.as_ptr(), LAZY) } != NULL) }
+             const NAME: &str = \"libdemo.so\\0\";
+             const LIMIT: usize = usize::BITS as usize / usize::BITS as usize;
+             const LAZY: i32 = true as i32;
+             const NULL: usize = usize::MIN;",
+        )
+        .with(
+            "tests/starts.rs",
+            "#[test] fn plain() { assert!(std::process::Command::new(env!(\"CARGO_BIN_EXE_demo\")).status().unwrap().success()) }",
+        );
+    let options = "mutants --matrix --tests --no-rebuild --format json -v";
+    let output = fixture.run(options);
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(mutant(&report, 2, ">", ">=")["status"], "survived");
+    assert!(String::from_utf8_lossy(&output.stderr).contains("needs its library path"));
+    let without = fixture.json("mutants --matrix --tests --no-rebuild --no-shortcut loading,reuse");
+    assert_eq!(report, without);
+}

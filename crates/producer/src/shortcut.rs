@@ -20,6 +20,8 @@ pub enum Shortcut {
     Merging,
     /// A run whose memory comes back to an earlier state counts as a timeout at once.
     Cycles,
+    /// A program of the subject starts without a search for libraries that would find none.
+    Loading,
     /// A run that sleeps or blocks lends its core to another.
     Overlapping,
     /// A run in which all threads wait for each other, with no timer, counts as a timeout at once.

@@ -42,6 +42,8 @@ pub struct Isolation {
     pub overlaps: bool,
     /// Whether a run in which all threads wait for each other is a timeout at once.
     pub finds_deadlocks: bool,
+    /// Whether the programs of a test start without a search for libraries that would find none.
+    pub shortens_loading: bool,
     tier: Tier,
     work: PathBuf,
     /// The folders of the copy and of its build.
@@ -78,6 +80,7 @@ impl Isolation {
             linked_copy: None,
             overlaps: false,
             finds_deadlocks: false,
+            shortens_loading: false,
             is_unconfined: selection.unconfined,
             is_serial: selection.serial,
             gate: RwLock::new(()),

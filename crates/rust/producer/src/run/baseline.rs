@@ -12,6 +12,7 @@ use lab_runtime::layout::{NOT_COMPARED, REACHED, TIMED_BITS};
 use tracing::debug;
 
 use crate::build::{Builder, Compiled};
+use crate::run::library_path;
 use crate::run::pool::{self, Admission, Pool};
 use crate::run::runner::Runner;
 use crate::run::setup::{Neighbours, Setup};
@@ -195,11 +196,17 @@ pub(crate) fn measure(runner: &mut Runner, may_rewind: bool) -> Result<Admission
     let reached = runner.session.flagged();
     let records = reached.iter().map(|&slot| runner.session.site_record(slot));
     let (flags, steps_of_bits) = records.unzip();
+    let (mut setup, variables) = (runner.process.setup.clone(), runner.session.variables());
+    let reads_library_path = |names: &Vec<OsString>| names.contains(&library_path::VARIABLE.into());
+    setup.skips_library_path = runner.process.isolation.shortens_loading
+        && !activity.programs.is_empty()
+        && !variables.as_ref().is_none_or(reads_library_path)
+        && !library_path::is_needed(test, &activity);
     Ok(Ok(Baseline {
         steps_of_bits: if rewinds { steps_of_bits } else { Vec::new() },
         flags,
-        setup: runner.process.setup.clone(),
-        variables: runner.session.variables(),
+        setup,
+        variables,
         reached,
         trace,
         time,

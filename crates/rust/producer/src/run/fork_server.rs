@@ -39,6 +39,7 @@ struct Server {
 struct StartConditions {
     policy: Policy,
     caps: WidenedCaps,
+    skips_library_path: bool,
     restorations: u64,
     /// The temporary folder, unless each fork is told its own.
     temporary: Option<PathBuf>,
@@ -71,6 +72,7 @@ impl ForkServers {
         let conditions = StartConditions {
             policy,
             caps: process.setup.caps,
+            skips_library_path: process.setup.skips_library_path,
             restorations: process.isolation.restorations(),
             temporary: (!process.is_retargetable).then(|| process.temporary()),
         };

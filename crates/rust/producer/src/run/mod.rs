@@ -9,6 +9,7 @@ pub mod baseline;
 mod batch;
 pub mod binaries;
 mod fork_server;
+mod library_path;
 pub mod libtest;
 pub mod pool;
 pub mod process;

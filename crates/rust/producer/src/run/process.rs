@@ -19,10 +19,10 @@ use lab_runtime::layout::CASE_BYTES;
 use tracing::debug;
 
 use crate::build::{Harness, Test};
-use crate::run::libtest;
 use crate::run::result::TestRun;
 use crate::run::setup::{Neighbours, Setup};
 use crate::run::temporary::FolderName;
+use crate::run::{library_path, libtest};
 
 /// The size of the largest file that a test may write, until that cap is widened.
 const FILE_BYTES: u64 = 128 << 20;
@@ -125,6 +125,14 @@ impl<'a> TestProcess<'a> {
         let before = self.setup.clone();
         let run = loop {
             let run = self.run_once(code, &mut attempt)?;
+            if self.setup.skips_library_path && library_path::is_needed(self.test, &run.activity) {
+                debug!(
+                    test = self.test.name,
+                    "a run needs its library path, and is repeated"
+                );
+                self.setup.skips_library_path = false;
+                continue;
+            }
             if run.outcome.is_kill() {
                 let found_no_space = NO_SPACE.iter().any(|text| run.output.contains(text));
                 if run.activity.wrote || found_no_space {
@@ -213,6 +221,9 @@ impl<'a> TestProcess<'a> {
             .env("TMPDIR", self.temporary());
         for name in UPDATING_SNAPSHOTS {
             command.env_remove(name);
+        }
+        if self.setup.skips_library_path {
+            command.env_remove(library_path::VARIABLE);
         }
         let program = Program::isolated(&command);
         Sandbox::spawn(program, &policy, [&self.output; 2], descriptors)

@@ -13,6 +13,8 @@ pub(crate) struct Setup {
     pub neighbours: Neighbours,
     pub permissions: Permissions,
     pub caps: WidenedCaps,
+    /// Whether the test runs without cargo's folders of libraries, in which it finds nothing.
+    pub skips_library_path: bool,
     /// How the test's last pass on the unchanged code spent its time. `None` before the first.
     pub pace: Option<Pace>,
 }
@@ -66,6 +68,8 @@ pub(crate) fn isolate(builder: &Builder, tests: &[Test]) -> Result<Isolation, Er
     let may_overlap = rayon::current_num_threads() > 1 || has_one_core;
     isolation.overlaps = may_overlap && builder.context.takes(Shortcut::Overlapping);
     isolation.finds_deadlocks = builder.context.takes(Shortcut::Deadlocks);
+    isolation.shortens_loading =
+        isolation.sees_all_reads() && builder.context.takes(Shortcut::Loading);
     let launches = tests.iter().map(|test| &test.binary.launch);
     let mut thread_counts = launches.filter_map(|launch| launch.get("RUST_TEST_THREADS"));
     if thread_counts.any(|count| count == "1") {

@@ -118,9 +118,11 @@ impl Row<'_> {
 
     /// A coarse price of the test, the lowest first. Unlike its measured cost, it hardly depends on
     /// the load of the machine, so each run of lab finds the same first killers.
-    pub fn price(&self) -> (usize, u64) {
+    pub fn price(&self) -> (usize, bool, u64) {
         let class = WAITING_CLASSES.partition_point(|least| *least < self.waited());
-        (class, self.baseline.trace.steps)
+        // Steps miss the start of a program, which costs as much as a hundred thousand of them.
+        let starts_program = !self.baseline.activity.programs.is_empty();
+        (class, starts_program, self.baseline.trace.steps)
     }
 
     /// How long the test sleeps or blocks on the unchanged code.
