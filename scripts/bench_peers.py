@@ -30,20 +30,18 @@ from lab_command import (
 )
 
 JOBS = 2
+CRATES = [
+    "heck@0.5.0",
+    "strsim@0.11.1",
+    "num-rational@0.4.2",
+    "semver@1.0.28",
+    "arrayvec@0.7.9",
+    "fixedbitset@0.5.9",
+]
+"""The libraries that the other benchmarks use too."""
 SMALL = {
     crate.partition("@")[0]: [crate]
-    for crate in [
-        "heck@0.5.0",
-        "strsim@0.11.1",
-        "num-rational@0.4.2",
-        "semver@1.0.28",
-        "arrayvec@0.7.9",
-        "fixedbitset@0.5.9",
-        "csv-core@0.1.13",
-        "json@0.12.4",
-        "hexyl@0.17.0",
-        "sd@1.0.0",
-    ]
+    for crate in [*CRATES, "csv-core@0.1.13", "json@0.12.4", "hexyl@0.17.0", "sd@1.0.0"]
 }
 LARGE = {
     # The libraries have the versions in the lock file of this ripgrep.
