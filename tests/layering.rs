@@ -10,7 +10,7 @@ const HOMES: [(&str, &[&str]); 6] = [
     ("clap", &["."]),
     ("indicatif", &["."]),
     ("nix", &["process"]),
-    ("polars", &["store"]),
+    ("polars-parquet", &["store"]),
     ("syn", &["rust/syntax"]),
 ];
 

@@ -8,13 +8,14 @@ use std::io::Cursor;
 use std::os::unix::fs::FileExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use polars::prelude::{ArrayRef, ArrowDataType, ArrowField, NamedFrom, Series, pf16};
-use polars::prelude::{PolarsResult, polars_ensure, polars_err};
-use polars_arrow::array::PrimitiveArray;
+use polars_arrow::array::{ArrayRef, PrimitiveArray};
+use polars_arrow::datatypes::{ArrowDataType, Field};
 use polars_arrow::types::NativeType;
+use polars_error::{PolarsResult, polars_ensure, polars_err};
 use polars_parquet::read::schema::parquet_to_arrow_schema;
 use polars_parquet::read::{BasicDecompressor, PageReader, column_iter_to_arrays};
 use polars_parquet::read::{FileMetadata, ParquetType, PrimitiveLogicalType, RowGroupMetadata};
+use polars_utils::float16::pf16;
 use rayon::prelude::*;
 
 /// An open Parquet file, whose columns are decoded one at a time.
@@ -49,24 +50,22 @@ impl Columns {
         self.named(name).next().is_some()
     }
 
-    /// The values of a column of numbers, booleans or text.
-    pub fn read(&self, name: &str) -> Result<Series, Unreadable> {
+    /// The values of a column of numbers, booleans or text, in parts.
+    pub fn read(&self, name: &str) -> Result<Vec<ArrayRef>, Unreadable> {
         let mut named = self.named(name);
         let column = named.next().ok_or(Unreadable::Missing)?;
         if named.next().is_some() {
             return Err(Unreadable::Repeated);
         }
-        let field = ArrowField::new(name.into(), type_to_decode(column)?, true);
+        let field = Field::new(name.into(), type_to_decode(column)?, true);
         let decode = || {
             let groups = self.metadata.row_groups.par_iter();
             let groups = groups.map(|group| self.decode(group, &field));
             let groups: Vec<Vec<ArrayRef>> = groups.collect::<PolarsResult<_>>()?;
-            let mut series = to_series(polars_arrow::array::new_empty_array(field.dtype.clone()))?;
-            for array in groups.into_iter().flatten() {
-                series.append_owned(to_series(array)?)?;
-            }
-            polars_ensure!(series.len() == self.metadata.num_rows, ComputeError: "rows are missing");
-            Ok(series)
+            let parts = Vec::from_iter(groups.into_iter().flatten().map(widened));
+            let rows: usize = parts.iter().map(|part| part.len()).sum();
+            polars_ensure!(rows == self.metadata.num_rows, ComputeError: "rows are missing");
+            Ok(parts)
         };
         guarded(decode).ok_or(Unreadable::Damaged)
     }
@@ -76,7 +75,7 @@ impl Columns {
         columns.filter(move |column| column.name() == name)
     }
 
-    fn decode(&self, group: &RowGroupMetadata, field: &ArrowField) -> PolarsResult<Vec<ArrayRef>> {
+    fn decode(&self, group: &RowGroupMetadata, field: &Field) -> PolarsResult<Vec<ArrayRef>> {
         if group.num_rows() == 0 {
             return Ok(Vec::new());
         }
@@ -99,7 +98,7 @@ impl Columns {
     }
 }
 
-/// The type to decode a column as. Small integers are widened, as polars is built without them.
+/// The type to decode a column as.
 fn type_to_decode(column: &ParquetType) -> Result<ArrowDataType, Unreadable> {
     use ArrowDataType::*;
     if let ParquetType::PrimitiveType(primitive) = column
@@ -124,25 +123,24 @@ fn type_to_decode(column: &ParquetType) -> Result<ArrowDataType, Unreadable> {
     }
 }
 
-/// Converts an array to a series, in which decimals and half-precision floats are `f64`.
-fn to_series(array: ArrayRef) -> PolarsResult<Series> {
-    match *array.dtype() {
+/// Turns decimals and half-precision floats into `f64`, as polars is built without casts for them.
+fn widened(array: ArrayRef) -> ArrayRef {
+    let floats = match *array.dtype() {
         ArrowDataType::Decimal(_, scale) => to_floats(&array, |digits: i128| {
             format!("{digits}e-{scale}").parse().ok()
         }),
         ArrowDataType::Float16 => to_floats(&array, |half: pf16| Some(half.into())),
-        _ => Series::from_arrow("".into(), array),
-    }
+        _ => None,
+    };
+    floats.unwrap_or(array)
 }
 
 fn to_floats<T: NativeType>(
     array: &ArrayRef,
     convert: impl Fn(T) -> Option<f64>,
-) -> PolarsResult<Series> {
-    let array = array.as_any().downcast_ref::<PrimitiveArray<T>>();
-    let array = array.ok_or_else(|| polars_err!(ComputeError: "it is not of its own type"))?;
-    let floats: Vec<Option<f64>> = array.iter().map(|cell| convert(*cell?)).collect();
-    Ok(Series::new("".into(), floats))
+) -> Option<ArrayRef> {
+    let cells = array.as_any().downcast_ref::<PrimitiveArray<T>>()?.iter();
+    Some(PrimitiveArray::from_iter(cells.map(|cell| convert(*cell?))).boxed())
 }
 
 /// Runs a read, and gives `None` if it fails or panics, as polars does on some damaged files.

@@ -3,15 +3,15 @@
 use std::fs::File;
 use std::io::{self, Write};
 
-use polars::prelude::{Column, DataFrame, IntoColumn, NamedFrom, PolarsResult, Series};
-use polars::prelude::{CompatLevel, KeyValueMetadata, ParquetCompression, ParquetWriter};
-use polars::prelude::{ListBuilderTrait, ListStringChunkedBuilder, Schema, SchemaExt};
-use polars_parquet::write::{
-    CompressedPage, ParquetType, StatisticsOptions, Version, WriteOptions,
-};
-use polars_parquet::write::{
-    array_to_columns, compress, get_dtype_encoding, schema_to_metadata_key,
-};
+use polars_arrow::array::Utf8ViewArray;
+use polars_arrow::array::{ArrayRef, ListArray, MutableBinaryViewArray, PrimitiveArray};
+use polars_arrow::datatypes::{ArrowDataType, ArrowSchema, Field};
+use polars_arrow::offset::Offsets;
+use polars_error::PolarsResult;
+use polars_parquet::write::{CompressedPage, CompressionOptions, DynIter, DynStreamingIterator};
+use polars_parquet::write::{FileWriter, KeyValue, ParquetType, StatisticsOptions, Version};
+use polars_parquet::write::{WriteOptions, array_to_columns, compress, get_dtype_encoding};
+use polars_parquet::write::{fallible_streaming_iterator, schema_to_metadata_key};
 use rayon::prelude::*;
 
 use crate::format::{FORMAT_VERSION, Keys, PREFIX, TABLE_KEY, VERSION_KEY};
@@ -22,8 +22,41 @@ const GROUP_ROWS: usize = 1 << 14;
 /// A table that is being built, column by column, from a slice of rows.
 pub(crate) struct Draft<'a, Row> {
     rows: &'a [Row],
-    columns: Vec<Column>,
+    columns: Vec<(String, ArrayRef)>,
 }
+
+/// A value that a column can hold. `None` is an empty cell.
+pub(crate) trait Cell: Sized {
+    fn array(cells: impl Iterator<Item = Option<Self>>) -> ArrayRef;
+}
+
+macro_rules! number_cells {
+    ($($number:ty),+) => {$(
+        impl Cell for $number {
+            fn array(cells: impl Iterator<Item = Option<Self>>) -> ArrayRef {
+                PrimitiveArray::from_iter(cells).boxed()
+            }
+        }
+    )+};
+}
+
+number_cells!(u32, u64, i64, f64);
+
+impl Cell for &str {
+    fn array(cells: impl Iterator<Item = Option<Self>>) -> ArrayRef {
+        let texts: Utf8ViewArray = MutableBinaryViewArray::from_iterator(cells).into();
+        texts.boxed()
+    }
+}
+
+impl<T: Cell> Cell for Option<T> {
+    fn array(cells: impl Iterator<Item = Option<Self>>) -> ArrayRef {
+        T::array(cells.map(Option::flatten))
+    }
+}
+
+/// The compressed pages of each column of one row group, after its number of rows.
+type Group = (usize, Vec<Vec<CompressedPage>>);
 
 impl<'a, Row> Draft<'a, Row> {
     pub fn new(rows: &'a [Row]) -> Self {
@@ -31,12 +64,9 @@ impl<'a, Row> Draft<'a, Row> {
         Self { rows, columns }
     }
 
-    pub fn column<T>(mut self, name: &str, cell: impl Fn(&'a Row) -> T) -> Self
-    where
-        Series: NamedFrom<Vec<T>, [T]>,
-    {
-        let cells: Vec<T> = self.rows.iter().map(cell).collect();
-        self.columns.push(Series::new(name.into(), cells).into());
+    pub fn column<T: Cell>(mut self, name: &str, cell: impl Fn(&'a Row) -> T) -> Self {
+        let cells = self.rows.iter().map(|row| Some(cell(row)));
+        self.columns.push((name.into(), T::array(cells)));
         self
     }
 
@@ -45,38 +75,36 @@ impl<'a, Row> Draft<'a, Row> {
         name: &str,
         cell: impl Fn(&'a Row) -> I,
     ) -> Self {
-        let mut lists =
-            ListStringChunkedBuilder::new(name.into(), self.rows.len(), self.rows.len());
+        let (mut texts, mut ends) = (Vec::new(), Offsets::<i64>::new());
         for row in self.rows {
-            lists.append_values_iter(cell(row));
+            let before = texts.len();
+            texts.extend(cell(row).map(Some));
+            ends.try_push(texts.len() - before)
+                .expect("a list fits into memory");
         }
-        self.columns.push(lists.finish().into_column());
+        let kind = ListArray::<i64>::default_datatype(ArrowDataType::Utf8View);
+        let lists = ListArray::new(kind, ends.into(), Cell::array(texts.into_iter()), None);
+        self.columns.push((name.into(), lists.boxed()));
         self
     }
 
     /// Writes the table as Parquet, and waits until it is on the disk.
     pub fn write(self, file: &File, table: &str, keys: &Keys) -> io::Result<()> {
-        write_durably(file, |sink| {
-            let mut frame = self.into_frame()?;
-            writer(sink, frame.schema(), table, keys).finish(&mut frame)
+        write_file((file, table, keys), self.schema(), |writer, types| {
+            write_group(writer, self.compress(types)?)
         })
     }
 
-    fn into_frame(self) -> PolarsResult<DataFrame> {
-        DataFrame::new(self.rows.len(), self.columns)
+    fn schema(&self) -> ArrowSchema {
+        let field = |(name, array): &(String, ArrayRef)| {
+            Field::new(name.as_str().into(), array.dtype().clone(), true)
+        };
+        self.columns.iter().map(field).collect()
     }
 
-    /// The pages of each column, as [`ParquetWriter`] would make them.
-    fn compress(self, types: &[ParquetType]) -> PolarsResult<Vec<Vec<CompressedPage>>> {
-        let options = WriteOptions {
-            statistics: StatisticsOptions::default(),
-            version: Version::V1,
-            compression: ParquetCompression::default().into(),
-            data_page_size: None,
-        };
-        let mut columns = Vec::new();
-        for (column, kind) in self.columns.into_iter().zip(types) {
-            let array = column.rechunk_to_arrow(CompatLevel::newest());
+    fn compress(self, types: &[ParquetType]) -> PolarsResult<Group> {
+        let (mut columns, options) = (Vec::new(), options());
+        for ((_, array), kind) in self.columns.into_iter().zip(types) {
             let encodings = get_dtype_encoding(array.dtype());
             for pages in array_to_columns(array, kind.clone(), options, &encodings)? {
                 let compressed =
@@ -84,7 +112,7 @@ impl<'a, Row> Draft<'a, Row> {
                 columns.push(compressed.collect::<PolarsResult<_>>()?);
             }
         }
-        Ok(columns)
+        Ok((self.rows.len(), columns))
     }
 }
 
@@ -92,21 +120,19 @@ impl<'a, Row> Draft<'a, Row> {
 pub(crate) fn write_in_groups<'a, Row: Sync>(
     rows: &'a [Row],
     draft: impl Fn(&'a [Row]) -> Draft<'a, Row> + Sync,
-    (file, table, keys): (&File, &str, &Keys),
+    destination: (&File, &str, &Keys),
 ) -> io::Result<()> {
-    write_durably(file, |sink| {
-        let schema = draft(&[]).into_frame()?.schema().clone();
-        let mut writer = writer(sink, &schema, table, keys).batched(&schema)?;
-        let types = writer.parquet_schema().fields().to_vec();
+    write_file(destination, draft(&[]).schema(), |writer, types| {
         // A few groups for each thread, so that few threads wait for the slowest.
         for round in rows.chunks(GROUP_ROWS * 4 * rayon::current_num_threads()) {
-            let group = |rows: &'a [Row]| Ok((rows.len(), draft(rows).compress(&types)?));
-            let groups: PolarsResult<Vec<_>> = round.par_chunks(GROUP_ROWS).map(group).collect();
-            for (rows, columns) in groups? {
-                writer.write_row_group(rows as u64, &columns)?;
+            let groups = round
+                .par_chunks(GROUP_ROWS)
+                .map(|rows| draft(rows).compress(types));
+            for group in groups.collect::<PolarsResult<Vec<_>>>()? {
+                write_group(writer, group)?;
             }
         }
-        writer.finish()
+        Ok(())
     })
 }
 
@@ -129,30 +155,65 @@ impl Write for Sink<'_> {
     }
 }
 
-fn write_durably(
-    file: &File,
-    write: impl FnOnce(&mut Sink) -> PolarsResult<u64>,
+fn options() -> WriteOptions {
+    WriteOptions {
+        statistics: StatisticsOptions::default(),
+        version: Version::V1,
+        compression: CompressionOptions::Zstd(None),
+        data_page_size: None,
+    }
+}
+
+/// Has `write_groups` write the rows, adds the metadata, and waits until the file is on the disk.
+fn write_file(
+    (file, table, keys): (&File, &str, &Keys),
+    schema: ArrowSchema,
+    write_groups: impl FnOnce(&mut FileWriter<&mut Sink>, &[ParquetType]) -> PolarsResult<()>,
 ) -> io::Result<()> {
+    let metadata = metadata(&schema, table, keys);
     let mut sink = Sink {
         file,
         failure: None,
     };
-    match write(&mut sink) {
+    let written = FileWriter::try_new(&mut sink, schema, options()).and_then(|mut writer| {
+        let types = writer.parquet_schema().fields().to_vec();
+        write_groups(&mut writer, &types)?;
+        writer.end(Some(metadata))
+    });
+    match written {
         Ok(_) => file.sync_all(),
         Err(error) => Err(sink.failure.unwrap_or_else(|| io::Error::other(error))),
     }
 }
 
-fn writer<W: Write>(sink: W, schema: &Schema, table: &str, keys: &Keys) -> ParquetWriter<W> {
+fn write_group(writer: &mut FileWriter<&mut Sink>, (rows, columns): Group) -> PolarsResult<()> {
+    if rows == 0 {
+        return Ok(());
+    }
+    let columns = columns.iter().map(|pages| {
+        let pages = fallible_streaming_iterator::convert(pages.iter().map(PolarsResult::Ok));
+        Ok(DynStreamingIterator::new(pages))
+    });
+    writer.write(rows as u64, DynIter::new(columns))
+}
+
+fn metadata(schema: &ArrowSchema, table: &str, keys: &Keys) -> Vec<KeyValue> {
     let own = [
         (VERSION_KEY.to_owned(), FORMAT_VERSION.to_string()),
         (TABLE_KEY.to_owned(), table.to_owned()),
     ];
     let keys = own.into_iter().chain(keys.clone());
-    let keys = keys.map(|(key, value)| (format!("{PREFIX}{key}"), value));
-    // Polars would declare text as Arrow's string views, and pandas cannot read a list of those.
-    let arrow = schema_to_metadata_key(&schema.to_arrow(CompatLevel::oldest()));
-    let arrow = (arrow.key, arrow.value.unwrap_or_default());
-    let metadata = KeyValueMetadata::from_static(keys.chain([arrow]).collect());
-    ParquetWriter::new(sink).with_key_value_metadata(Some(metadata))
+    let keys = keys.map(|(key, value)| KeyValue::new(format!("{PREFIX}{key}"), value));
+    let declared = schema.iter_values().map(without_views).collect();
+    keys.chain([schema_to_metadata_key(&declared)]).collect()
+}
+
+/// Declares text as plain strings, since pandas cannot read a list of Arrow's string views.
+fn without_views(field: &Field) -> Field {
+    let kind = match &field.dtype {
+        ArrowDataType::Utf8View => ArrowDataType::LargeUtf8,
+        ArrowDataType::LargeList(item) => ArrowDataType::LargeList(without_views(item).into()),
+        other => other.clone(),
+    };
+    Field::new(field.name.clone(), kind, field.is_nullable)
 }

@@ -5,7 +5,10 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use polars::prelude::{DataType, PolarsResult, Series};
+use polars_arrow::array::{Array, ArrayRef, PrimitiveArray, Utf8ViewArray};
+use polars_arrow::datatypes::ArrowDataType;
+use polars_arrow::types::NativeType;
+use polars_compute::cast::cast_default;
 
 use super::columns::{Columns, Unreadable, guarded};
 use crate::Error;
@@ -93,28 +96,21 @@ impl Table {
     }
 
     pub fn optional_texts(&self, name: &str) -> Result<Vec<Option<String>>, Error> {
-        self.cells(name, DataType::String, |column| {
-            let cells = column.str()?.iter();
-            Ok(cells.map(|cell| cell.map(String::from)).collect())
-        })
+        let parts = self.parts::<Utf8ViewArray>(name, ArrowDataType::Utf8View)?;
+        let cells = parts.iter().flatten();
+        Ok(cells.map(|cell| cell.map(String::from)).collect())
     }
 
     pub fn optional_numbers(&self, name: &str) -> Result<Vec<Option<u32>>, Error> {
-        self.cells(name, DataType::UInt32, |column| {
-            Ok(column.u32()?.iter().collect())
-        })
+        self.values(name)
     }
 
     pub fn optional_hashes(&self, name: &str) -> Result<Vec<Option<u64>>, Error> {
-        self.cells(name, DataType::UInt64, |column| {
-            Ok(column.u64()?.iter().collect())
-        })
+        self.values(name)
     }
 
     pub fn optional_floats(&self, name: &str) -> Result<Vec<Option<f64>>, Error> {
-        self.cells(name, DataType::Float64, |column| {
-            Ok(column.f64()?.iter().collect())
-        })
+        self.values(name)
     }
 
     pub fn texts(&self, name: &str) -> Result<Vec<String>, Error> {
@@ -154,15 +150,16 @@ impl Table {
         cells.ok_or_else(|| self.fault(fault()))
     }
 
-    fn cells<T>(
-        &self,
-        name: &str,
-        kind: DataType,
-        read: impl FnOnce(&Series) -> PolarsResult<T>,
-    ) -> Result<T, Error> {
+    fn values<T: NativeType>(&self, name: &str) -> Result<Vec<Option<T>>, Error> {
+        let parts = self.parts::<PrimitiveArray<T>>(name, T::PRIMITIVE.into())?;
+        Ok(parts.iter().flatten().map(|cell| cell.copied()).collect())
+    }
+
+    /// Reads a column as arrays of the type `A`, which must be those of `kind`.
+    fn parts<A: Array + Clone>(&self, name: &str, kind: ArrowDataType) -> Result<Vec<A>, Error> {
         let wanted = match kind {
-            DataType::String => "text",
-            DataType::Float64 => "numbers",
+            ArrowDataType::Utf8View => "text",
+            ArrowDataType::Float64 => "numbers",
             _ => "whole numbers from 0",
         };
         let wrong_type = |found: &str| Error::Content {
@@ -176,15 +173,25 @@ impl Table {
             Unreadable::Holds(found) => wrong_type(found),
             Unreadable::Damaged => self.fault(format!("is damaged in the column `{name}`")),
         })?;
-        let cast = || {
-            let cast = column.strict_cast(&kind)?;
-            // Even a strict cast cuts off a fraction.
-            let is_cut = column.dtype().is_float()
-                && kind.is_integer()
-                && !cast.cast(column.dtype())?.equals_missing(&column);
-            (!is_cut).then(|| read(&cast)).transpose()
+        let convert = |part| {
+            Some(
+                cast_exactly(part, &kind)?
+                    .as_any()
+                    .downcast_ref::<A>()?
+                    .clone(),
+            )
         };
-        let cells = guarded(cast).flatten();
-        cells.ok_or_else(|| wrong_type("values of the wrong type"))
+        let parts: Option<_> = column.iter().map(convert).collect();
+        parts.ok_or_else(|| wrong_type("values of the wrong type"))
     }
+}
+
+/// Converts an array. Returns `None` if a value has no counterpart, or would lose its fraction.
+fn cast_exactly(array: &ArrayRef, kind: &ArrowDataType) -> Option<ArrayRef> {
+    use ArrowDataType::{Float32, Float64, UInt32, UInt64};
+    let cast = |array: &ArrayRef, kind| guarded(|| cast_default(&**array, kind));
+    let converted = cast(array, kind)?;
+    let may_be_cut = matches!((array.dtype(), kind), (Float32 | Float64, UInt32 | UInt64));
+    let is_cut = may_be_cut && cast(&converted, array.dtype())? != *array;
+    (!is_cut && converted.null_count() == array.null_count()).then_some(converted)
 }
