@@ -5,11 +5,12 @@ use clap::builder::PossibleValuesParser;
 use lab_producer::Shortcut;
 
 const ALL: &str = "all";
-const NAMES: [(&str, Shortcut); 14] = [
+const NAMES: [(&str, Shortcut); 15] = [
     ("reach", Shortcut::Reach),
     ("infection", Shortcut::Infection),
     ("forking", Shortcut::Forking),
     ("sleeping", Shortcut::Sleeping),
+    ("stopping", Shortcut::Stopping),
     ("rewinding", Shortcut::Rewinding),
     ("branching", Shortcut::Branching),
     ("merging", Shortcut::Merging),

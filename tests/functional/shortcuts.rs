@@ -108,7 +108,8 @@ fn the_matrix_is_the_same_without_each_shortcut() {
 
 #[test]
 fn the_states_are_the_same_without_each_shortcut() {
-    let with_path = "pub fn folder() -> usize { let path = std::env::temp_dir();\n path.iter().count() } #[test] fn temporary() { folder(); }";
+    let with_path = "pub fn folder() -> usize { let path = std::env::temp_dir();\n path.iter().count() } #[test] fn temporary() { folder(); }
+        #[test] fn long() { classify(7); std::thread::sleep(std::time::Duration::from_millis(20)); classify(-70); }";
     let fixture = Fixture::library(&format!("{SAMPLED}{with_path}"));
     let with_all = fixture.json("coverage");
     assert!(
@@ -117,7 +118,7 @@ fn the_states_are_the_same_without_each_shortcut() {
             .any(|line| line["states"] == 10)
     );
     assert_eq!(omitted(&with_all, "states"), []);
-    for names in ["sleeping", "forking"] {
+    for names in ["sleeping", "forking", "stopping"] {
         assert_eq!(
             fixture.json(&format!("coverage --no-shortcut {names}")),
             with_all

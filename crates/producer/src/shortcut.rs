@@ -12,6 +12,8 @@ pub enum Shortcut {
     /// Instrumentation is skipped without a call where it has nothing to do: at a line that has
     /// recorded its maximum of states, and at a mutant that is not active.
     Sleeping,
+    /// The run that checks a long test's states ends once it has recorded those of the first.
+    Stopping,
     /// Runs that make no system call share a process, whose memory is put back after each.
     Rewinding,
     /// A rewound run starts from the unchanged one, at the point where its mutant first acts.

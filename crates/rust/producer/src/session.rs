@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
+use lab_model::Outcome;
 use lab_mutant_generator::Switch;
 use lab_process::SharedMemory;
 use lab_runtime::layout::{self, CASE, CASE_BYTES, ENTERED, ENTERED_WORDS, FOLDER, FOLDER_BYTES};
@@ -198,10 +199,21 @@ impl Session {
         self.set(Header::Program, if is_on { self.program as u64 } else { 0 });
     }
 
-    /// Lets a test run make any number of calls and loop iterations.
+    /// Lets a test run go on to its end, however many calls and loop iterations that takes.
     pub fn lift_limits(&self) {
         for limit in [Header::Budget, Header::Patience] {
             self.set(limit, u64::MAX);
+        }
+        self.set(Header::Goal, 0);
+    }
+
+    /// The outcome of the last run, if the runtime ended it at its budget or at its goal.
+    pub(crate) fn stopped_as(&self) -> Option<Outcome> {
+        let goal = self.get(Header::Goal);
+        if self.get(Header::Steps) > self.get(Header::Budget) {
+            Some(Outcome::Timeout)
+        } else {
+            (goal != 0 && self.get(Header::States) == goal).then_some(Outcome::Passed)
         }
     }
 
@@ -330,6 +342,7 @@ impl Session {
             }
         }
         self.set(Header::Logged, 0);
+        self.set(Header::States, 0);
     }
 
     fn logged(&self) -> impl Iterator<Item = &[AtomicU64]> {

@@ -66,6 +66,10 @@ pub enum Header {
     Depth,
     /// The most distinct program states that are recorded at one probe in the code.
     Cap,
+    /// A digest of the set of all states that the run has recorded so far.
+    States,
+    /// The run ends once [`Self::States`] has this value, unless it is 0.
+    Goal,
     /// Not zero if state probes only record that they ran, and read no variable.
     IsBlind,
     /// Not zero if instrumented code must call every state probe and mutant switch, even one that
@@ -193,8 +197,7 @@ pub enum Operation {
     /// For a logging operation, the link to its first log entry. For a write, the number that it
     /// adds.
     Operand,
-    /// For a logging operation, a link to the entry of its latest value, which a loop mostly
-    /// repeats.
+    /// For a logging operation, a code for its latest value, which a loop mostly repeats.
     Latest,
 }
 

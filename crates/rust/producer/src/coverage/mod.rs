@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use lab_model::{Coverage, Line, LineId, Omission, Omitted, Reads};
 use lab_producer::coverage::{CoverageBuilder, LineRecords};
-use lab_producer::{Error, StateSettings, inputs};
+use lab_producer::{Error, Shortcut, StateSettings, inputs};
 use lab_psc_collector::{Assembled, Probes, Program};
 use tracing::info;
 
@@ -35,12 +35,13 @@ pub(crate) fn observe(builder: &Builder, settings: &StateSettings) -> Result<Cov
         program: &program.words,
     };
     let users = Users::of(builder, &compiled)?;
+    let may_stop_early = builder.context.takes(Shortcut::Stopping);
     let mut pool = Pool::gather(
         builder,
         &compiled.test_binaries,
         "observing states",
         shape,
-        |test, setup, runners| TestRecord::of(test, setup, runners, settings),
+        |test, setup, runners| TestRecord::of(test, setup, runners, settings, may_stop_early),
     )?;
     if let Some(users) = &users {
         expanded::add_to_records(builder, users, &mut pool, shape, settings)?;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::time::Duration;
 
 use lab_process::Activity;
 use lab_producer::isolation::TimeLimit;
@@ -15,6 +16,9 @@ use crate::run::runner::Runner;
 use crate::run::runner_cache::RunnerCache;
 use crate::run::setup::{Neighbours, Setup};
 use crate::session::{Notes, Recorded, Session};
+
+/// The second run of a test that takes longer than this ends once it has the states of the first.
+const LONG_RUN: Duration = Duration::from_millis(10);
 
 /// The program states and hit count of each probe that ran, by the probe's number.
 pub(super) type ProbeRecords = BTreeMap<u32, Recorded>;
@@ -41,6 +45,7 @@ impl TestRecord {
         setup: Setup,
         runners: &RunnerCache<'a>,
         settings: &StateSettings,
+        may_stop_early: bool,
     ) -> Result<Admission<Self>, Error> {
         let has_neighbours = setup.neighbours != Neighbours::None;
         // The second run has other addresses, so a state that depends on one shows.
@@ -65,6 +70,14 @@ impl TestRecord {
             Err(exclusion) => return Ok(Err(exclusion)),
         };
         second.process.setup = first.process.setup.clone();
+        let activity = &run.activity;
+        let only_computes =
+            !activity.wrote && !activity.communicated && activity.programs.is_empty();
+        if may_stop_early && only_computes && run.time > LONG_RUN {
+            second
+                .session
+                .set(Header::Goal, first.session.get(Header::States));
+        }
         if let Err(exclusion) = pass(&mut second, is_blind)? {
             return Ok(Err(exclusion.after_a_pass()));
         }

@@ -82,7 +82,7 @@ impl ForkServers {
             None => Server::start(session, process, conditions)?,
         };
         let mut monitor = process.monitor(limit);
-        let (mut ending, is_clean) = server.fork(session, &mut monitor)?;
+        let (ending, is_clean) = server.fork(session, &mut monitor)?;
         if session.get(Header::IsAwaited) != 0 && ending == Err(Outcome::Crashed) {
             // It says why the program could not start, if that is so.
             server.sandbox.wait_at_most(POLL_INTERVAL)?;
@@ -93,9 +93,7 @@ impl ForkServers {
             return Ok((ending, activity));
         }
         process.note_pace(monitor, &mut server.sandbox);
-        if session.get(Header::Steps) > session.get(Header::Budget) {
-            ending = Err(Outcome::Timeout);
-        }
+        let ending = session.stopped_as().map_or(ending, Err);
         if !is_clean || !self.keeps_servers {
             return Ok((ending, server.sandbox.finish()?));
         }
@@ -119,7 +117,7 @@ fn run_in_new_process(
     await_process(session, process, false);
     let mut sandbox = process.spawn(policy, &[session.descriptor()])?;
     let mut monitor = process.monitor(limit);
-    let mut ending = loop {
+    let ending = loop {
         if let Some(status) = sandbox.wait_at_most(monitor.pause())? {
             break Ok(status);
         }
@@ -139,10 +137,7 @@ fn run_in_new_process(
             process,
         ));
     }
-    if session.get(Header::Steps) > session.get(Header::Budget) {
-        ending = Err(Outcome::Timeout);
-    }
-    Ok((ending, activity))
+    Ok((session.stopped_as().map_or(ending, Err), activity))
 }
 
 fn ended_early(process: &TestProcess) -> io::Error {

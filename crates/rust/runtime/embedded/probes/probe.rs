@@ -1,10 +1,12 @@
 //! Records the distinct states in which each probe runs.
 
 use std::cell::Cell;
+use std::hash::{DefaultHasher, Hash, Hasher as _};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::layout::{Header, Record};
+use crate::os::process::exit;
 use crate::probes::hasher::{Hasher, Observe};
 use crate::session::Session;
 use crate::sleep::put_to_sleep;
@@ -103,6 +105,7 @@ fn store(observation: Option<Observation>) {
     if hits.load(Relaxed) < session.get(Header::Cap) {
         hits.fetch_add(1, Relaxed);
     }
+    let mut is_new = false;
     for place in &record[Record::Hashes as usize..] {
         let held = match place.load(Relaxed) {
             0 => place
@@ -111,6 +114,7 @@ fn store(observation: Option<Observation>) {
             held => held,
         };
         if held == 0 {
+            is_new = true;
             break;
         } else if held == seen.hash {
             return;
@@ -120,4 +124,18 @@ fn store(observation: Option<Observation>) {
     record[Record::Opaque as usize].fetch_or(seen.opaque, Relaxed);
     record[Record::Partial as usize].fetch_or(seen.partial, Relaxed);
     session.flag(seen.slot, 0);
+    if is_new {
+        add_to_digest(session, seen.slot, seen.hash);
+    }
+}
+
+/// Ends a run that has now recorded just the states of an earlier one, if `lab` asks for that.
+fn add_to_digest(session: Session, slot: u32, hash: u64) {
+    let mut hasher = DefaultHasher::new();
+    (slot, hash).hash(&mut hasher);
+    let state = hasher.finish();
+    let digest = session.word(Header::States).fetch_xor(state, Relaxed) ^ state;
+    if digest != 0 && digest == session.get(Header::Goal) {
+        exit(0)
+    }
 }
