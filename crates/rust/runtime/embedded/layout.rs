@@ -242,6 +242,11 @@ pub const DECIDED: [u64; 2] = [1 << 8, 1 << 9];
 /// The bit of a mutation site's flag that says that equal values would prove nothing: its operands
 /// were not plain numbers, or its condition did more than give a value.
 pub const NOT_COMPARED: u64 = 1 << 10;
+/// The bit of a mutation site's flag that says that a mutant would have overflowed where the original
+/// did. That is no other value, but the message of the panic, or the wrapped value, may differ.
+pub const BOTH_OVERFLOWED: u64 = 1 << 11;
+/// The bits of a mutation site's flag after which no run counts as equal to another.
+pub const IN_DOUBT: u64 = NOT_COMPARED | BOTH_OVERFLOWED;
 /// Word `n` of a switch's record holds the count of steps at which bit `n` of its flag was set.
 pub const TIMED_BITS: usize = 10;
 /// The word of a switch's record that counts the evaluations of its condition that gave no value.

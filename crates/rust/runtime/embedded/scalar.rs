@@ -18,16 +18,23 @@ enum Value {
     Panic,
 }
 
-/// Whether two operators, given as positions in [`OPERATORS`], give different values on these
-/// operands. Returns `None` if one of them does not apply to such operands, or if both overflow, as
-/// their panics or their wrapped values may differ.
-pub fn differ(operators: [usize; 2], left: Scalar, right: Scalar) -> Option<bool> {
+/// How the values of two operators compare.
+#[derive(Debug, PartialEq)]
+pub enum Comparison {
+    Same,
+    Different,
+    BothOverflow,
+}
+
+/// Compares what two operators, given as positions in [`OPERATORS`], make of these operands. Returns
+/// `None` if one of them does not apply to such operands.
+pub fn differ(operators: [usize; 2], left: Scalar, right: Scalar) -> Option<Comparison> {
     let value = |operator: usize| apply(OPERATORS.get(operator)?, left, right);
-    match (value(operators[0])?, value(operators[1])?) {
-        (Value::Bits(one), Value::Bits(other)) => Some(one != other),
-        (Value::Panic, Value::Panic) => None,
-        _ => Some(true),
-    }
+    Some(match (value(operators[0])?, value(operators[1])?) {
+        (Value::Bits(one), Value::Bits(other)) if one == other => Comparison::Same,
+        (Value::Panic, Value::Panic) => Comparison::BothOverflow,
+        _ => Comparison::Different,
+    })
 }
 
 macro_rules! on_floats {
@@ -104,10 +111,11 @@ fn on_integers(
 
 #[cfg(test)]
 mod tests {
+    use super::Comparison::*;
     use super::*;
 
     #[track_caller]
-    fn check(operators: [&str; 2], [left, right]: [Scalar; 2], expected: Option<bool>) {
+    fn check(operators: [&str; 2], [left, right]: [Scalar; 2], expected: Option<Comparison>) {
         let position = |name| OPERATORS.iter().position(|known| *known == name).unwrap();
         assert_eq!(differ(operators.map(position), left, right), expected);
     }
@@ -118,28 +126,28 @@ mod tests {
 
     #[test]
     fn operators_differ_where_their_values_do() {
-        check(["+", "*"], bytes([2, 2]), Some(false));
-        check(["+", "*"], bytes([2, 3]), Some(true));
-        check(["<", "<="], bytes([3, 3]), Some(true));
+        check(["+", "*"], bytes([2, 2]), Some(Same));
+        check(["+", "*"], bytes([2, 3]), Some(Different));
+        check(["<", "<="], bytes([3, 3]), Some(Different));
     }
 
     #[test]
-    fn two_overflows_cannot_be_compared_and_a_shift_drops_bits() {
-        check(["+", "*"], bytes([200, 200]), None);
-        check(["<<", "&"], bytes([128, 1]), Some(false));
+    fn two_overflows_are_told_apart_from_equal_values_and_a_shift_drops_bits() {
+        check(["+", "*"], bytes([200, 200]), Some(BothOverflow));
+        check(["<<", "&"], bytes([128, 1]), Some(Same));
         check(
             ["%", "/"],
             [
                 Scalar::Integer(-128, -128, 127),
                 Scalar::Integer(-1, -128, 127),
             ],
-            None,
+            Some(BothOverflow),
         );
     }
 
     #[test]
     fn all_nans_are_alike_and_floats_have_no_bit_operators() {
-        check(["/", "%"], [Scalar::Double(0.0); 2], Some(false));
+        check(["/", "%"], [Scalar::Double(0.0); 2], Some(Same));
         check(["+", "&"], [Scalar::Single(1.0); 2], None);
     }
 }

@@ -3,8 +3,10 @@
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::layout::{DECIDED, Header, NOT_COMPARED, REACHED, TIMED_BITS, UNFINISHED};
-use crate::scalar::{Scalar, differ};
+use crate::layout::{
+    BOTH_OVERFLOWED, DECIDED, Header, IN_DOUBT, NOT_COMPARED, REACHED, TIMED_BITS, UNFINISHED,
+};
+use crate::scalar::{Comparison, Scalar, differ};
 use crate::session::Session;
 use crate::sleep::put_to_sleep;
 
@@ -79,7 +81,7 @@ pub fn compare(site: u32, code: u64, left: Option<Scalar>, right: Option<Scalar>
     if active != 0 {
         let followers = session.get(Header::Followers);
         let differing = differing_arms(code, active, followers, operands);
-        let is_compared = differing & NOT_COMPARED == 0;
+        let is_compared = differing & IN_DOUBT == 0;
         let followers = if is_compared {
             followers & !differing
         } else {
@@ -110,14 +112,16 @@ pub fn compare(site: u32, code: u64, left: Option<Scalar>, right: Option<Scalar>
 }
 
 /// Those of the bits `arms` whose operators give another value than that of the arm `leader`, and
-/// [`NOT_COMPARED`] if that is not known of all.
+/// the bits of [`IN_DOUBT`] that apply.
 fn differing_arms(code: u64, leader: u32, arms: u64, operands: Option<(Scalar, Scalar)>) -> u64 {
     let operator = |arm: u32| usize::from((code >> (8 * arm)) as u8).wrapping_sub(1);
     let mut found = 0;
     for arm in (1..8).filter(|arm| arms >> arm & 1 == 1) {
         let operators = [operator(leader), operator(arm)];
         found |= match operands.and_then(|(left, right)| differ(operators, left, right)) {
-            Some(differs) => u64::from(differs) << arm,
+            Some(Comparison::Same) => 0,
+            Some(Comparison::Different) => 1 << arm,
+            Some(Comparison::BothOverflow) => BOTH_OVERFLOWED,
             None => NOT_COMPARED,
         };
     }

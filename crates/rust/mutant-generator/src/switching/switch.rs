@@ -1,6 +1,6 @@
 //! How a mutant is activated, and how a run without it tells whether it would change a value.
 
-use lab_runtime::layout::{DECIDED, NOT_COMPARED, OPERATORS, REACHED};
+use lab_runtime::layout::{DECIDED, IN_DOUBT, NOT_COMPARED, OPERATORS, REACHED};
 
 use crate::mutant::{Form, Mutant};
 use crate::operator::Operator;
@@ -72,6 +72,11 @@ impl Switch {
         }
     }
 
+    /// Whether a run on the mutant would have been just that run of the original code.
+    pub fn was_inert(&self, flag: u64) -> bool {
+        flag & self.acting_bit(flag) == 0
+    }
+
     /// Whether the mutant would always have given the original's value, by that `flag`. Unlike
     /// [`Self::differed`], it ignores what else a forced condition does.
     pub fn kept_value(&self, flag: u64) -> bool {
@@ -84,7 +89,9 @@ impl Switch {
     /// The bit of the site's flag that the original code sets no later than the mutant would first
     /// act otherwise, given the `flag` at the end of such a run.
     pub fn acting_bit(&self, flag: u64) -> u64 {
-        let bit = self.differing_bit().filter(|_| self.is_compared(flag));
+        let bit = self
+            .differing_bit()
+            .filter(|_| self.is_compared(flag) && flag & IN_DOUBT == 0);
         bit.unwrap_or(REACHED)
     }
 
@@ -97,7 +104,7 @@ impl Switch {
         }
     }
 
-    /// Whether equal values mean equal runs.
+    /// Whether the values are all that the mutant changes.
     fn is_compared(&self, flag: u64) -> bool {
         let may_hide_effects = matches!(
             self.witness,

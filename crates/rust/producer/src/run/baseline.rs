@@ -8,7 +8,7 @@ use lab_mutant_generator::Switch;
 use lab_process::Activity;
 use lab_producer::Error;
 use lab_producer::isolation::{TimeLimit, step_budget};
-use lab_runtime::layout::{NOT_COMPARED, REACHED, TIMED_BITS};
+use lab_runtime::layout::{IN_DOUBT, REACHED, TIMED_BITS};
 use tracing::debug;
 
 use crate::build::{Builder, Compiled};
@@ -139,7 +139,7 @@ impl Baseline {
             0 => self.trace.steps,
             _ => self.steps_of_bits[at][bit.ilog2() as usize].into(),
         };
-        (step, bit | NOT_COMPARED)
+        (step, bit | IN_DOUBT)
     }
 }
 

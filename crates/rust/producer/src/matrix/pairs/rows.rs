@@ -107,8 +107,7 @@ impl Row<'_> {
         for (mutant, switch) in &self.mutants {
             if baseline
                 .flag_at(switch)
-                .and_then(|flag| switch.differed(flag))
-                == Some(false)
+                .is_some_and(|flag| switch.was_inert(flag))
             {
                 let passed = (Outcome::Passed, Certainty::Certain);
                 state.results.entry(*mutant).or_insert(passed);
