@@ -293,3 +293,52 @@ fn code_that_runs_before_main_is_mutated_and_its_edits_are_seen() {
     );
     assert_eq!(mutant(&report, 3, "==", "!=")["status"], "killed");
 }
+
+#[test]
+fn a_rerun_compiles_only_the_crates_that_an_edit_reaches() {
+    let fixture = Fixture::library(
+        "pub const LIMIT: u8 = 3; pub fn over(n: u8) -> bool { n > LIMIT }
+         #[cfg(test)] mod checks;",
+    )
+    .with(
+        "src/checks.rs",
+        "#[test] fn low() { assert!(!crate::over(0)) }",
+    )
+    .with(
+        "tests/outer.rs",
+        "#[test] fn high() { assert!(demo::over(9)) }",
+    )
+    .with_script(
+        "../logging",
+        "echo \"$@\" >> \"$(dirname \"$0\")/calls\"; exec \"$@\"",
+    );
+    let wrapper = fixture.path("../logging");
+    let fixture = fixture.with_variable("RUSTC_WRAPPER", wrapper);
+    let (before, _) = run(&fixture, "");
+    fixture.write("../calls", "");
+    fixture.write(
+        "tests/outer.rs",
+        "#[test] fn high() { assert!(demo::over(4)) }",
+    );
+    run(&fixture, "--no-rebuild");
+    let calls = String::from_utf8(fixture.read("../calls")).unwrap();
+    assert!(
+        calls.contains("tests/outer.rs") && !calls.contains("src/lib.rs"),
+        "{calls}"
+    );
+
+    // Another kind of build sees an edit in between, which is then undone.
+    let checks = fixture.read("src/checks.rs");
+    fixture.write(
+        "src/checks.rs",
+        "#[test] fn other() { assert!(crate::over(5)) }",
+    );
+    fixture.json("coverage");
+    fixture.write("src/checks.rs", checks);
+    assert_eq!(run(&fixture, "").0["tests"], before["tests"]);
+    assert!(
+        !fixture
+            .text("coverage --format json")
+            .contains("checks::other")
+    );
+}

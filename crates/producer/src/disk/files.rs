@@ -39,6 +39,12 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Error> {
     fs::write(path, content).map_err(Error::file("write", path))
 }
 
+/// Writes a file even if it has this content, so that it gets a new time of modification.
+pub fn write_anew(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Error> {
+    remove(path)?;
+    write(path, content)
+}
+
 /// Copies a file with its permissions, and makes the copy writable. A file that cannot be read is
 /// skipped, as it is of no use to a build either.
 pub fn copy(from: &Path, to: &Path) -> Result<(), Error> {
@@ -62,7 +68,11 @@ pub fn remove(path: &Path) -> Result<(), Error> {
             unlock_folders(path);
             fs::remove_dir_all(path)
         }),
-        Ok(_) => fs::remove_file(path),
+        // Another process may be removing it too.
+        Ok(_) => fs::remove_file(path).or_else(|cause| match cause.kind() {
+            std::io::ErrorKind::NotFound => Ok(()),
+            _ => Err(cause),
+        }),
         Err(_) => Ok(()),
     }
     .map_err(Error::file("remove", path))

@@ -49,7 +49,7 @@ pub(crate) fn verify(
     (coverage, matrix): (&Coverage, &KillMatrix),
     sample: Sample,
 ) -> Result<Verification, Error> {
-    let build = ReferenceBuild::new(builder)?;
+    let build = ReferenceBuild::new(builder, true)?;
     let isolation = isolate(builder, &build.tests)?;
     if !isolation.sees_runs() && !isolation.can_allow_writes() {
         return Err(isolation.cannot_confine("plain edits run in processes of their own"));

@@ -1,6 +1,6 @@
 //! Cargo, set up to build a project for one purpose.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::ops::Deref;
 use std::path::PathBuf;
@@ -25,6 +25,8 @@ pub struct Builder<'a> {
     pub(crate) trimmed: RefCell<Option<Trimmed>>,
     /// The instrumented proc macros that tests hand to a cargo which they start.
     pub(super) served: RefCell<ServedMacros>,
+    /// Whether an instrumented copy has been handed to cargo.
+    pub(super) has_built: Cell<bool>,
 }
 
 impl<'a> Deref for Builder<'a> {
@@ -67,6 +69,7 @@ impl<'a> Builder<'a> {
             has_local_dependencies: has_local_dependencies(metadata, configuration),
             selection: selection.clone(),
             is_incremental: false.into(),
+            is_plain: false.into(),
             lints_doctests: false.into(),
             stand_ins: RefCell::default(),
             rewinds: (context.takes(Shortcut::Rewinding) && runtime.rewinder().is_some()).into(),
@@ -87,6 +90,7 @@ impl<'a> Builder<'a> {
             pristine_copies: RefCell::default(),
             trimmed: RefCell::default(),
             served: RefCell::default(),
+            has_built: Cell::new(false),
         })
     }
 

@@ -15,7 +15,7 @@ use super::builder::Builder;
 use super::diagnostics::{self, Located};
 use super::entry_points::WithEntryPoints;
 use super::reads::build_reads;
-use super::{instrumented, trim};
+use super::{instrumented, timestamps, trim};
 use crate::cargo::{self, Build, CompilerCall};
 use crate::project::digest::{Digest, Digester};
 use crate::project::sources::quoted;
@@ -249,6 +249,9 @@ fn attempt(
 ) -> Result<Attempt, Error> {
     let copies = &builder.pristine_copies;
     let slots = instrumented::write(builder, &mut copies.borrow_mut(), rewrites, units)?;
+    if !builder.has_built.replace(true) {
+        timestamps::restore(builder)?;
+    }
     let mut session = None;
     if !builder.used_while_building.is_empty() {
         session = Some(Session::new(Shape {
@@ -277,6 +280,7 @@ fn finish(
     mut omissions: Vec<Omission>,
 ) -> Result<Compiled, Error> {
     let build = attempt.build;
+    timestamps::record(builder)?;
     omissions.extend(
         builder
             .sources

@@ -90,7 +90,7 @@ pub(super) fn restore_sources(sources: &Sources) -> Result<(), Error> {
 /// Gives each parsed file of the copy its unchanged text.
 pub(super) fn write_unchanged(sources: &Sources) -> Result<(), Error> {
     for file in &sources.files {
-        files::write(&file.path, &file.source.text)?;
+        files::write_anew(&file.path, &file.source.text)?;
     }
     Ok(())
 }

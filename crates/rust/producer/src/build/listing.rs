@@ -15,15 +15,17 @@ use super::test_binary::{
 use crate::cargo::{target_kind, tests_target};
 use crate::project::members::Member;
 
-/// Lists the selected tests of the built binaries, and builds the doctests. Returns the tests,
+/// Lists the selected tests of the built binaries, and builds the doctests if they are wanted. Returns the tests,
 /// sorted by name, and an omission for each selected test that cannot run.
 pub(crate) fn list_tests(
     builder: &Builder,
     artifacts: &[Artifact],
+    wants_doctests: bool,
 ) -> Result<(Vec<Test>, Vec<Omission>), Error> {
     let (mut cases, listings) = binary_cases(builder, artifacts)?;
     cases.extend(builder.compile_only_cases(artifacts, &cases, &listings));
-    if builder.cargo.builds_doctests {
+    // A filter that matches only doctests would be taken for a typo without them.
+    if builder.cargo.builds_doctests && (wants_doctests || !builder.asked.tests.is_empty()) {
         builder.progress.phase("building doctests", None);
         let mut doctests = doctests::build(builder)?;
         // Under `--ignored`, only the ignored ones are left, to be named as omissions.

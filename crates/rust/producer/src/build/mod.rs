@@ -14,6 +14,7 @@ mod original_path;
 mod pristine;
 mod reads;
 mod test_binary;
+mod timestamps;
 mod trim;
 
 pub use builder::Builder;

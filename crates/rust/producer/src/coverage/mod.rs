@@ -156,7 +156,7 @@ fn passing_only_without_probes(
         return Ok(names);
     }
     info!("some tests fail with probes, so they are tried on a plain build");
-    let mut build = ReferenceBuild::new(builder)?;
+    let mut build = ReferenceBuild::new(builder, true)?;
     build.keep_binaries_of(&failing);
     let runs = build.run_tests(builder, &pool.isolation)?;
     for (test, run) in build.tests.iter().zip(runs) {

@@ -46,11 +46,11 @@ impl<T: Send> Pool<T> {
         shape: Shape,
         admit: impl for<'a> Fn(&'a Test, Setup, &RunnerCache<'a>) -> Result<Admission<T>, Error> + Sync,
     ) -> Result<Self, Error> {
-        let (tests, omissions) = list_tests(builder, artifacts)?;
+        let (tests, omissions) = list_tests(builder, artifacts, true)?;
         // A test may read the manifests and the sources.
         builder.trimmed.take();
         for file in &builder.sources.files {
-            files::write(&file.path, &file.source.text)?;
+            files::write_anew(&file.path, &file.source.text)?;
         }
         let isolation = isolate(builder, &tests)?;
         builder.progress.phase(phase, Some(tests.len() as u64));

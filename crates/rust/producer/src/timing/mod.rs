@@ -29,7 +29,7 @@ pub struct PlainTest {
 /// Builds the project without instrumentation, and times the tests with these sorted names.
 pub(crate) fn time_tests(builder: &Builder, pool: &[String]) -> Result<Vec<PlainTest>, Error> {
     let flags = package_flags::by_package(builder)?;
-    let mut build = ReferenceBuild::new(builder)?;
+    let mut build = ReferenceBuild::new(builder, true)?;
     let is_in_pool = |test: &Test| pool.binary_search(&test.name).is_ok();
     build.tests.retain(is_in_pool);
     if build.tests.len() < pool.len() {

@@ -15,7 +15,7 @@ use crate::cargo::process::run;
 impl Cargo {
     /// Gets the build folder ready, without the temporary files and examples of earlier runs.
     pub(crate) fn prepare_target(&self) -> Result<(), Error> {
-        let links = wrapper::links(&self.scratch, &self.runtime, &self.toolchain);
+        let links = [self.links(false), self.links(true)].concat();
         wrapper::install(links.into_iter().chain([self.recorder()]))?;
         wrapper::install(Role::ALL.map(|role| role.link(&self.scratch)))?;
         // Cargo would not compile again what lies there, and so it would never be noted.

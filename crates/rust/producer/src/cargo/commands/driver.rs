@@ -44,6 +44,9 @@ pub struct Cargo {
     pub(crate) has_local_dependencies: bool,
     /// Whether rustc compiles incrementally, which pays only if little has changed.
     pub(crate) is_incremental: Cell<bool>,
+    /// Whether the builds are of plain edits. These are kept apart from those with instrumentation,
+    /// so that neither has to start afresh.
+    pub(crate) is_plain: Cell<bool>,
     /// Whether cargo gets `--locked`.
     pub(crate) is_locked: Cell<bool>,
     /// Whether libtest is replaced by lab's own harness, which runs many mutants in one process.
@@ -65,6 +68,18 @@ impl Cargo {
     /// The folder in which the compiler wrapper notes each call of rustc.
     pub(super) fn notes(&self) -> PathBuf {
         self.target().join("lab-compilations")
+    }
+
+    /// The links through which cargo calls lab as its wrapper of rustc.
+    pub(super) fn links(&self, is_plain: bool) -> [PathBuf; 2] {
+        wrapper::links(&self.scratch, &self.runtime, &self.toolchain, is_plain)
+    }
+
+    /// The file with the times that the sources had in the last build of this kind.
+    pub(crate) fn timestamps(&self) -> PathBuf {
+        let [_, inner] = self.links(self.is_plain.get());
+        let kind = inner.iter().nth_back(1).unwrap_or_default();
+        self.target().join("lab-timestamps").join(kind)
     }
 
     /// The path of the program that notes how it was started, in place of a test or of rustdoc.
@@ -153,7 +168,7 @@ impl Cargo {
     /// The environment variables that lab sets, or unsets with `None`, for builds but
     /// not for tests.
     pub(super) fn build_variables(&self) -> [(&'static str, Option<OsString>); 9] {
-        let [outer, inner] = wrapper::links(&self.scratch, &self.runtime, &self.toolchain);
+        let [outer, inner] = self.links(self.is_plain.get());
         let settings = wrapper::Settings {
             runtime: self.runtime.clone(),
             host_runtime: self.host_runtime.clone(),
@@ -161,9 +176,10 @@ impl Cargo {
             user_wrapper: self.toolchain.wrapper.clone(),
             user_member_wrapper: self.toolchain.member_wrapper.clone(),
             notes: self.notes(),
+            is_incremental: self.is_incremental.get(),
+            timestamps: self.timestamps(),
         };
         let settings = serde_json::to_string(&settings).ok().map(OsString::from);
-        let is_incremental = self.is_incremental.get().to_string();
         [
             ("CARGO_TARGET_DIR", None),
             ("RUSTC_WRAPPER", Some(outer.into())),
@@ -171,7 +187,7 @@ impl Cargo {
             (wrapper::SETTINGS_VARIABLE, settings),
             // A script that calls sccache would refuse the first of these two.
             ("CARGO_INCREMENTAL", None),
-            ("CARGO_BUILD_INCREMENTAL", Some(is_incremental.into())),
+            ("CARGO_BUILD_INCREMENTAL", Some("true".into())),
             // We learn from warnings, and from what rustdoc prints by default.
             ("CARGO_BUILD_WARNINGS", Some("warn".into())),
             ("CARGO_TERM_QUIET", Some("false".into())),

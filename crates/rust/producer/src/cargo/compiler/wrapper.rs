@@ -53,6 +53,10 @@ pub(crate) struct Settings {
     pub user_member_wrapper: Option<PathBuf>,
     /// The folder in which each [`Compilation`] is noted.
     pub notes: PathBuf,
+    /// Whether rustc compiles incrementally. Cargo is not told, as it would build all again.
+    pub is_incremental: bool,
+    /// The record of what was last built, which any compilation of a member makes untrue.
+    pub timestamps: PathBuf,
 }
 
 /// How a member of the workspace is compiled.
@@ -66,9 +70,17 @@ enum Kind {
 }
 
 /// The paths of the links to lab that serve as `RUSTC_WRAPPER` and `RUSTC_WORKSPACE_WRAPPER`.
-pub(crate) fn links(scratch: &Path, runtime: &Runtime, toolchain: &Toolchain) -> [PathBuf; 2] {
+pub(crate) fn links(
+    scratch: &Path,
+    runtime: &Runtime,
+    toolchain: &Toolchain,
+    is_plain: bool,
+) -> [PathBuf; 2] {
     let folder = scratch.join("wrappers");
-    let inputs = format!("{:?}", (&runtime.folder, &toolchain.member_wrapper));
+    let inputs = format!(
+        "{:?}",
+        (&runtime.folder, &toolchain.member_wrapper, is_plain)
+    );
     let own = folder.join(&blake3::hash(inputs.as_bytes()).to_hex()[..16]);
     [folder.join(OUTER_NAME), own.join(INNER_NAME)]
 }
@@ -118,6 +130,9 @@ fn command(rustc: &OsStr, mut options: Vec<OsString>, is_member: bool) -> Result
         // Cargo and build scripts also call the compiler to ask what it can do.
         if let Some(compilation) = Compilation::of_this_process(&options) {
             compilation.save(&settings.notes)?;
+            if is_member {
+                files::remove(&settings.timestamps)?;
+            }
             let unlinted = std::env::var(UNLINTED_VARIABLE).ok();
             let is_linted = unlinted
                 .is_some_and(|names| names.split(' ').all(|name| name != compilation.crate_name));
@@ -154,11 +169,19 @@ impl Settings {
     /// options with each `@file` replaced by its contents.
     fn amend(
         &self,
-        given: Vec<OsString>,
+        mut given: Vec<OsString>,
         expanded: &[String],
         is_member: bool,
         kind: Kind,
     ) -> Vec<OsString> {
+        let is_incremental_option = |pair: &[OsString]| {
+            pair[0] == "-C" && pair[1].to_string_lossy().starts_with("incremental=")
+        };
+        if !self.is_incremental
+            && let Some(at) = given.windows(2).position(is_incremental_option)
+        {
+            given.drain(at..at + 2);
+        }
         let runtime = match values(expanded, "--target").next() {
             Some(_) => &self.runtime,
             None => &self.host_runtime,

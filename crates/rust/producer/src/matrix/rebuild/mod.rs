@@ -11,7 +11,7 @@ use tracing::{debug, info};
 
 use self::plan::{PlannedRebuild, RebuildCause, RebuildPlan};
 use self::rebuilder::{EditRequest, Rebuilder};
-use crate::build::{Builder, Test};
+use crate::build::{Builder, Harness, Test, TestTarget};
 use crate::matrix::obstacle::Obstacle;
 use crate::reuse::{EditOutcomes, EditQuestion, History};
 use crate::run::baseline::Baseline;
@@ -109,7 +109,13 @@ impl<'a> RebuildPass<'a> {
         }
         info!("some tests fail with switches, so they are tried on a plain build");
         let only = self.plan.mutants.is_empty().then_some(&failing[..]);
-        let rebuilder = Rebuilder::new(self.builder, &self.pool.isolation, self.resolver, only)?;
+        let rebuilder = Rebuilder::new(
+            self.builder,
+            &self.pool.isolation,
+            self.resolver,
+            only,
+            true,
+        )?;
         for (id, (Test { name, .. }, admission)) in (0..).map(TestId).zip(&self.pool.tests) {
             let is_failing = admission.is_err() && failing.iter().any(|test| test.name == *name);
             if !is_failing || rebuilder.find(name).is_none() {
@@ -214,9 +220,24 @@ impl<'a> RebuildPass<'a> {
             return Ok(Some(recalled.known));
         }
         let isolation = &self.pool.isolation;
+        let mut tests = question.tests.iter();
+        let needs_doctests = tests.any(|test| {
+            let runs_together =
+                recalled.runs_whole_binaries && test.binary.harness == Harness::Libtest;
+            test.binary.target.kind == TestTarget::DOC
+                && (runs_together || recalled.open_tests.contains(&test.name.as_str()))
+        });
+        lazy.rebuilder
+            .take_if(|rebuilder| needs_doctests && !rebuilder.has_doctests);
         let rebuilder = match &mut lazy.rebuilder {
             Some(rebuilder) => rebuilder,
-            none => none.insert(Rebuilder::new(builder, isolation, self.resolver, None)?),
+            none => none.insert(Rebuilder::new(
+                builder,
+                isolation,
+                self.resolver,
+                None,
+                needs_doctests,
+            )?),
         };
         if !std::mem::replace(&mut lazy.has_built_edit, true) {
             let count = Some(lazy.remaining as u64);

@@ -27,6 +27,8 @@ pub(super) struct Rebuilder<'a> {
     build: ReferenceBuild,
     runs: Vec<Admission<ReferenceRun>>,
     binaries: Vec<(WholeBinary, ReferenceRun)>,
+    /// Whether doctests can be run. They take a build of their own.
+    pub has_doctests: bool,
 }
 
 /// A mutant to edit into the source and build alone, and the names of the tests to run on it.
@@ -60,8 +62,9 @@ impl<'a> Rebuilder<'a> {
         isolation: &'a Isolation,
         resolver: &'a InputResolver,
         only: Option<&[&Test]>,
+        has_doctests: bool,
     ) -> Result<Self, Error> {
-        let mut build = ReferenceBuild::new(builder)?;
+        let mut build = ReferenceBuild::new(builder, has_doctests)?;
         if let Some(tests) = only {
             build.keep_binaries_of(tests);
         }
@@ -77,6 +80,7 @@ impl<'a> Rebuilder<'a> {
             build,
             runs,
             binaries,
+            has_doctests,
         })
     }
 

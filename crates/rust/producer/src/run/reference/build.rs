@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use lab_model::Outcome;
 use lab_process::Activity;
+use lab_producer::Error;
 use lab_producer::isolation::{Code, Isolation, TimeLimit};
-use lab_producer::{Error, files};
 use rayon::prelude::*;
 
 use crate::build::{Builder, Test, build_plain, list_tests};
@@ -48,15 +48,12 @@ pub(crate) struct ReferenceRun {
 
 impl ReferenceBuild {
     /// Builds the unchanged code, and lists its selected tests.
-    pub fn new(builder: &Builder) -> Result<Self, Error> {
+    pub fn new(builder: &Builder, wants_doctests: bool) -> Result<Self, Error> {
         builder.progress.phase("building unchanged", None);
         builder.cargo.is_incremental.set(true);
+        builder.cargo.is_plain.set(true);
         builder.cargo.rewinds.set(false);
         builder.serve_macros(&[]);
-        // They are written anew, so that a test that calls cargo takes as long as after an edit.
-        for file in &builder.sources.files {
-            files::remove(&file.path)?;
-        }
         let started = Instant::now();
         let lints_users = builder.measures_macro_code() && builder.passes_lints()?;
         let build = build_plain(builder)?;
@@ -64,7 +61,7 @@ impl ReferenceBuild {
         let scripts = build.scripts.iter();
         let local = scripts.filter(|script| script.package_id.repr.starts_with("path+"));
         let script_runs = local.filter_map(|script| Some(script.out_dir.parent()?.into()));
-        let list = || list_tests(builder, &builder.tested_artifacts(&build));
+        let list = || list_tests(builder, &builder.tested_artifacts(&build), wants_doctests);
         let (tests, left_out) = builder.cargo.with_doctest_lints(lints_users, list)?;
         Ok(Self {
             script_runs: script_runs.collect(),
