@@ -5,7 +5,7 @@ use clap::builder::PossibleValuesParser;
 use lab_producer::Shortcut;
 
 const ALL: &str = "all";
-const NAMES: [(&str, Shortcut); 15] = [
+const NAMES: [(&str, Shortcut); 18] = [
     ("reach", Shortcut::Reach),
     ("infection", Shortcut::Infection),
     ("forking", Shortcut::Forking),
@@ -19,6 +19,9 @@ const NAMES: [(&str, Shortcut); 15] = [
     ("overlapping", Shortcut::Overlapping),
     ("deadlocks", Shortcut::Deadlocks),
     ("screening", Shortcut::Screening),
+    ("foresight", Shortcut::Foresight),
+    ("settling", Shortcut::Settling),
+    ("precompiling", Shortcut::Precompiling),
     ("trimming", Shortcut::Trimming),
     ("reuse", Shortcut::Reuse),
 ];

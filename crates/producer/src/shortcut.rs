@@ -30,6 +30,12 @@ pub enum Shortcut {
     Deadlocks,
     /// The user of a proc macro is not built again for a mutant that changes none of its expansions.
     Screening,
+    /// Mutants are first compiled in the forms in which the compiler finds the most errors at once.
+    Foresight,
+    /// A crate that does not compile is rewritten and compiled again while cargo goes on.
+    Settling,
+    /// The runtime that was compiled along with lab is used, if the subject has the same compiler.
+    Precompiling,
     /// Dev-dependencies that no compiled test uses are not built.
     Trimming,
     /// The results that an edit cannot have changed are kept from the last run.

@@ -3,16 +3,24 @@
 use lab_syntax::{Function, InputState, InputStates, ObservationPoints, Origin, Span, contains};
 
 use super::fate::{Fate, Obstacle};
+use super::foresight::Foresight;
+use super::jumps;
 use super::switch::Switch;
+use super::trials::Trials;
 use crate::mutant::{Form, Mutant};
 use crate::operator::Operator;
 
+/// The fewest slots of the runtime's table that a function gets. A mutant takes at most two.
+const MIN_SLOTS: u32 = 32;
 /// The most bytes that the mutated copies of one function's body may take in all.
 const MAX_COPIED_BYTES: usize = 2 << 20;
 /// Errors that say that an operator or a method does not exist, whatever stands around it.
 const NO_SUCH_OPERATION: [&str; 4] = ["E0368", "E0369", "E0599", "E0600"];
 /// The codes of the compiler errors that a copy of a function's body causes by repeating its items.
 const REPEATED_ITEM: [&str; 4] = ["E0034", "E0119", "E0201", "E0592"];
+/// The errors that a variable is not set, or is set twice.
+const WRONGLY_SET: [&str; 2] = ["E0381", "E0384"];
+const USE_AFTER_MOVE: &str = "E0382";
 
 /// A function with the mutants that are to be switched into it.
 pub(super) struct SwitchedFunction<'a> {
@@ -24,6 +32,12 @@ pub(super) struct SwitchedFunction<'a> {
     pub is_untouched: bool,
     /// Whether calls of lab's runtime may be inserted. If not, the function gets no mutants.
     pub takes_calls: bool,
+    /// The trials that the compiler has yet to see. Their mutants are left out until then.
+    pub trials: Option<Trials>,
+    /// The trials in the last compiled source, which that build's errors refer to.
+    pub rendered_trials: Option<Trials>,
+    /// Whether an earlier build has said which of the mutants compile.
+    pub is_recalled: bool,
 }
 
 /// A mutant that goes into the build unless it is skipped, does not compile, or needs a copy of
@@ -51,6 +65,9 @@ impl<'a> SwitchedFunction<'a> {
             inputs: InputStates::new(&points.inputs),
             is_untouched: false,
             takes_calls: !is_constant,
+            trials: None,
+            rendered_trials: None,
+            is_recalled: false,
         };
         for candidate in switched.active() {
             let span = &candidate.mutant.span;
@@ -80,6 +97,97 @@ impl<'a> SwitchedFunction<'a> {
                 _ => candidate.move_to_copy(cause),
             }
         }
+    }
+
+    /// Starts the mutants in a copy whose small switch is expected to fail, and plans the trials of
+    /// doubtful ones. `text` is that of the function's file.
+    pub fn foresee(&mut self, text: &str) {
+        if self.is_recalled || self.active().next().is_none() {
+            return;
+        }
+        let (function, foresight) = (self.function, Foresight::of(self.function, text));
+        for candidate in self.active() {
+            if foresight.needs_copy(&candidate.mutant) {
+                candidate.move_to_copy("a foreseen error");
+            }
+        }
+        self.limit_copies();
+        let numbered = self.candidates.iter().enumerate();
+        let active = numbered.filter(|(_, candidate)| candidate.withdrawn.is_none());
+        let mutants = active.map(|(number, candidate)| (number, &candidate.mutant));
+        self.trials = Trials::of((function, self.points), text, mutants);
+    }
+
+    /// Ends the function's trials, as the compiler reports an error in them. If that lies in the body
+    /// at some `position`, its mutants are dropped.
+    pub fn end_trials(&mut self, position: Option<usize>, code: &str) {
+        self.trials = None;
+        let Some((trials, position)) = self.rendered_trials.as_ref().zip(position) else {
+            return;
+        };
+        for (number, candidate) in self.candidates.iter_mut().enumerate() {
+            if candidate.withdrawn.is_none()
+                && trials.convict((number, &candidate.mutant), position, code)
+            {
+                candidate.withdraw(Fate::Unviable, code);
+            }
+        }
+    }
+
+    /// Moves the swapped jumps of the innermost loop that an error of control flow points into to
+    /// copies of the function's body. False if there are none. `text` is that of the file.
+    pub fn suspect_jumps(&mut self, error: &[Span], code: &str, text: &str) -> bool {
+        let points_at = |around: &Span, span: &Span| match code {
+            // The compiler marks the head of a loop in whose previous iteration the value moved.
+            USE_AFTER_MOVE => around.start == span.start,
+            _ => contains(around, span),
+        };
+        if code != USE_AFTER_MOVE && !WRONGLY_SET.contains(&code) {
+            return false;
+        }
+        let mut loops = jumps::loops(self.function, text);
+        loops.retain(|found| error.iter().any(|span| points_at(&found.span, span)));
+        loops.iter().rev().any(|found| {
+            self.move_to_copies(code, |Candidate { mutant, .. }| {
+                mutant.operator == Operator::LoopExit && found.jumps.contains(&mutant.span.start)
+            })
+        })
+    }
+
+    /// How many slots of the runtime's table the function takes, whatever is withdrawn from it.
+    pub fn slots(&self) -> u32 {
+        if self.function.origin == Origin::Constant {
+            return 0;
+        }
+        // With room to spare, an edit of one function seldom renumbers the slots of the others,
+        // and the compiler can keep their code.
+        MIN_SLOTS
+            .max(2 * self.candidates.len() as u32)
+            .next_power_of_two()
+    }
+
+    /// Notes the form in which each mutant is about to be written. Returns their numbers.
+    pub fn begin_rendering(&mut self) -> Vec<usize> {
+        let mut written = Vec::new();
+        self.rendered_trials = self.trials.clone();
+        for (number, candidate) in self.candidates.iter_mut().enumerate() {
+            let is_on_trial = self
+                .trials
+                .as_ref()
+                .is_some_and(|trials| trials.holds(number));
+            candidate.rendered_as = None;
+            if candidate.withdrawn.is_none() && !is_on_trial {
+                candidate.rendered_as = Some(candidate.mutant.form.clone());
+                written.push(number);
+            }
+        }
+        written
+    }
+
+    /// Whether some mutant has a copy of the body that keeps any of its code.
+    pub fn repeats_body(&mut self) -> bool {
+        let mut mutants = self.active().map(|candidate| &candidate.mutant);
+        mutants.any(|mutant| mutant.form == Form::Body && mutant.operator != Operator::Body)
     }
 
     /// The function's mutants that are still in the build.

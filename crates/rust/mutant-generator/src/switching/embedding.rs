@@ -20,6 +20,8 @@ pub(crate) enum Tag {
     Arm(usize, usize),
     /// The code that chooses at run time between the mutant with this number and its alternatives.
     Switch(usize, usize),
+    /// The function's trials, or the body of the one at this position.
+    Trial(usize, Option<usize>),
 }
 
 pub(crate) struct Embedding<'a, 'f> {
@@ -33,6 +35,8 @@ pub(crate) struct Embedding<'a, 'f> {
     pub edits: &'a mut Edits<Tag>,
     pub inputs: &'a mut InputStates<'f>,
     pub next_slot: u32,
+    /// The definitions of macros that hold for the copies of the body.
+    pub plain_macros: String,
 }
 
 /// The mutants that one run-time switch chooses among, each with its number in the function.
@@ -204,6 +208,10 @@ impl Embedding<'_, '_> {
                 let code = shared(&format!(" match {choice} {{ 0 => {{}}"))
                     .and(copies)
                     .and(shared(" }"));
+                let code = match self.plain_macros.as_str() {
+                    "" => code,
+                    macros => Text::from(format!(" {{ {macros}")).and(code).and(" }"),
+                };
                 self.edits.insert(inside.start, code);
             }
             Form::Malformed => unreachable!("a malformed mutant is never embedded"),

@@ -12,18 +12,19 @@ use lab_syntax::{Origin, Source, Span, Tracers, Unmeasured};
 use super::candidate::{Candidate, SwitchedFunction};
 use super::embedding::{Embedding, Tag};
 use super::fate::{Fate, Judgement, Obstacle, Verdict};
+use super::plain_macros::{self, PlainMacro};
+use super::trials::EXPECTED_TO_FAIL;
 use crate::mutant::{Form, Mutant};
 use crate::operator::Operator;
 
-/// The fewest slots of the runtime's table that a function gets. A mutant takes at most two.
-const MIN_SLOTS: u32 = 32;
+/// The position of a function, a place inside it, and the number that it reports there.
+type Watch<'a> = (usize, &'a Placement, usize);
 
 /// Writes all the mutants of one file into its text, each behind a run-time switch.
 ///
 /// As a [`Rewrite`], whose units are the functions, it withdraws what the compiler rejects.
 pub struct Switches<'a> {
-    /// The numbers that functions report at places inside them, each after its function's position.
-    watches: Vec<(usize, &'a Placement, usize)>,
+    watches: Vec<Watch<'a>>,
     source: &'a Source,
     functions: Vec<SwitchedFunction<'a>>,
     first_number: usize,
@@ -65,8 +66,8 @@ impl<'a> Switches<'a> {
             let Some(judgement) = judgements.get(&number) else {
                 continue;
             };
-            switched.is_untouched =
-                judgement.is_untouched && judgement.verdicts.len() >= switched.candidates.len();
+            switched.is_recalled = judgement.verdicts.len() >= switched.candidates.len();
+            switched.is_untouched = judgement.is_untouched && switched.is_recalled;
             switched.inputs.recall(&judgement.closed_inputs);
             for (candidate, verdict) in switched.candidates.iter_mut().zip(&judgement.verdicts) {
                 match *verdict {
@@ -77,6 +78,24 @@ impl<'a> Switches<'a> {
                     Verdict::Unviable => candidate.withdraw(Fate::Unviable, cause),
                     Verdict::Unmeasured(why) => candidate.withdraw(Fate::Unmeasured(why), cause),
                 }
+            }
+        }
+    }
+
+    /// Picks the forms in which the compiler finds the most errors at once, which saves compilations.
+    /// Call it last before the first rendering, with all the files of one package.
+    pub fn foresee(files: &mut [&mut Self]) {
+        let mut doubt = 0;
+        for file in files.iter_mut() {
+            for switched in &mut file.functions {
+                switched.foresee(&file.source.text);
+                doubt += switched.trials.as_ref().map_or(0, |trials| trials.doubt);
+            }
+        }
+        // Trials cost a compilation where all would have compiled.
+        if doubt < EXPECTED_TO_FAIL {
+            for file in files {
+                file.drop_expected_errors();
             }
         }
     }
@@ -141,6 +160,43 @@ impl<'a> Switches<'a> {
         }
         fates
     }
+
+    /// Has the function at this position report the numbers of its watched places.
+    fn place_watches<T>(watches: &[Watch], index: usize, edits: &mut Edits<T>) {
+        for (_, place, number) in watches.iter().filter(|watch| watch.0 == index) {
+            let call = format!("::__lab::enter({number});");
+            match place {
+                Placement::Around(span) => edits.wrap(span, format!("{{ {call} ("), ") }"),
+                Placement::Before(offset) => edits.insert(*offset, call),
+                _ => unreachable!("a watch stands before a statement or an expression"),
+            }
+        }
+    }
+
+    /// The file's macros, with the calls that the first `units` functions make to count their steps.
+    fn plain_macros(&self, units: usize) -> Vec<PlainMacro> {
+        let functions = Vec::from_iter(self.functions.iter().map(|switched| switched.function));
+        PlainMacro::all_in(self.source, &functions, |index, edits| {
+            let switched = &self.functions[index];
+            if index < units && switched.takes_calls && !switched.is_untouched {
+                Self::place_watches(&self.watches, index, edits);
+                let number = self.first_number + index;
+                switched
+                    .points
+                    .count_steps(edits, switched.function, number);
+            }
+        })
+    }
+
+    /// Whether a span of the rendered text lies in a copy of a function's body.
+    fn is_in_copy(&self, span: &Span) -> bool {
+        match self.rendered.tag_at(span) {
+            Some(&Tag::Arm(function, number)) => {
+                self.functions[function].candidates[number].rendered_as == Some(Form::Body)
+            }
+            tag => matches!(tag, Some(Tag::Trial(_, Some(_)))),
+        }
+    }
 }
 
 impl Rewrite for Switches<'_> {
@@ -151,11 +207,21 @@ impl Rewrite for Switches<'_> {
     fn render(&mut self, units: usize, next_slot: &mut u32) -> String {
         let text = &self.source.text;
         let mut edits = Edits::default();
+        for (switched, number) in self
+            .functions
+            .iter_mut()
+            .zip(self.first_number..)
+            .take(units)
+        {
+            switched.inputs.begin(number as u32);
+            switched.respect_macros();
+        }
+        let macros = self.plain_macros(units);
         let functions = self.functions.iter_mut().enumerate().take(units);
         for (index, switched) in functions {
             let (function, number) = (switched.function, self.first_number + index);
-            switched.inputs.begin(number as u32);
-            switched.respect_macros();
+            let first_slot = *next_slot;
+            *next_slot += switched.slots();
             if switched.is_untouched
                 || function.origin == Origin::Constant && switched.candidates.is_empty()
             {
@@ -172,26 +238,18 @@ impl Rewrite for Switches<'_> {
             if !switched.takes_calls {
                 continue;
             }
-            for (_, place, number) in self.watches.iter().filter(|watch| watch.0 == index) {
-                let call = format!("::__lab::enter({number});");
-                match place {
-                    Placement::Around(span) => edits.wrap(span, format!("{{ {call} ("), ") }"),
-                    Placement::Before(offset) => edits.insert(*offset, call),
-                    _ => unreachable!("a watch stands before a statement or an expression"),
-                }
-            }
+            Self::place_watches(&self.watches, index, &mut edits);
             switched.limit_copies();
-            // With room to spare, an edit of one function seldom renumbers the slots of the others,
-            // and the compiler can keep their code.
-            let slots = MIN_SLOTS.max(2 * switched.candidates.len() as u32);
-            let mut active = Vec::new();
-            for (number, candidate) in switched.candidates.iter_mut().enumerate() {
-                candidate.rendered_as = None;
-                if candidate.withdrawn.is_none() {
-                    candidate.rendered_as = Some(candidate.mutant.form.clone());
-                    active.push((number, &candidate.mutant));
-                }
+            let active = switched.begin_rendering();
+            let mut plain_macros = String::new();
+            if switched.repeats_body() {
+                plain_macros = plain_macros::definitions_for(function, &macros, text);
             }
+            if let Some(trials) = &switched.trials {
+                trials.insert(&mut edits, function, (index, number), &plain_macros);
+            }
+            let numbered = |&number: &usize| (number, &switched.candidates[number].mutant);
+            let active = Vec::from_iter(active.iter().map(numbered));
             let mut embedding = Embedding {
                 source: self.source,
                 index,
@@ -200,12 +258,12 @@ impl Rewrite for Switches<'_> {
                 inputs: &mut switched.inputs,
                 points: switched.points,
                 edits: &mut edits,
-                next_slot: *next_slot,
+                next_slot: first_slot,
+                plain_macros,
             };
             for (number, switch) in embedding.embed(&active) {
                 switched.candidates[number].switch = Some(switch);
             }
-            *next_slot += slots.next_power_of_two();
         }
         self.rendered = edits.apply(text, 0..text.len());
         self.rendered.text.clone()
@@ -213,13 +271,11 @@ impl Rewrite for Switches<'_> {
 
     fn withdraw(&mut self, error: &Diagnostic) -> bool {
         let tags = Vec::from_iter(error.spans().map(|span| self.rendered.tag_at(span)));
-        let is_in_copy = |tag: &Tag| match *tag {
-            Tag::Arm(function, number) => {
-                self.functions[function].candidates[number].rendered_as == Some(Form::Body)
-            }
-            _ => false,
-        };
-        if !tags.iter().copied().flatten().any(is_in_copy) {
+        if let Some(&Tag::Trial(function, value)) = tags.iter().copied().flatten().next() {
+            self.functions[function].end_trials(value, &error.code);
+            return true;
+        }
+        if !self.lies_in_copy(error) {
             let mut has_closed = false;
             for switched in &mut self.functions {
                 has_closed |= switched.inputs.reject(error, &self.rendered);
@@ -248,8 +304,20 @@ impl Rewrite for Switches<'_> {
         let Some(unit) = self.unit_at(&in_place).or(self.unit_at(error)) else {
             return false;
         };
-        let mut spans = error.spans().map(|span| self.rendered.original(span));
-        spans.any(|span| self.functions[unit].suspect_around(&span, &error.code))
+        let spans = Vec::from_iter(error.spans().map(|span| self.rendered.original(span)));
+        let (switched, code) = (&mut self.functions[unit], &error.code);
+        switched.suspect_jumps(&spans, code, &self.source.text)
+            || spans.iter().any(|span| switched.suspect_around(span, code))
+    }
+
+    fn drop_expected_errors(&mut self) {
+        for switched in &mut self.functions {
+            switched.trials = None;
+        }
+    }
+
+    fn lies_in_copy(&self, error: &Diagnostic) -> bool {
+        error.spans().any(|span| self.is_in_copy(span))
     }
 
     fn unit_at(&self, error: &Diagnostic) -> Option<usize> {

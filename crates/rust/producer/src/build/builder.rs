@@ -47,6 +47,7 @@ impl<'a> Builder<'a> {
         let recipe = Recipe {
             platform: toolchain.platform(),
             is_shared: dynamic_libraries(metadata) > 1,
+            may_be_precompiled: context.takes(Shortcut::Precompiling),
             toolchain,
             purpose,
         };

@@ -11,11 +11,11 @@ use lab_producer::inputs::Reads;
 use lab_producer::{Error, Shortcut};
 use lab_syntax::Rewrite;
 
+use super::blame::{self, Unit};
 use super::builder::Builder;
-use super::diagnostics::{self, Located};
 use super::entry_points::WithEntryPoints;
 use super::reads::build_reads;
-use super::{instrumented, timestamps, trim};
+use super::{diagnostics, instrumented, timestamps, trim};
 use crate::cargo::{self, Build, CompilerCall};
 use crate::project::digest::{Digest, Digester};
 use crate::project::sources::quoted;
@@ -51,9 +51,6 @@ struct Attempt {
     calls: Vec<CompilerCall>,
     time: Duration,
 }
-
-/// A piece of code that is instrumented as a whole: its file's index, and its number in the file.
-type Unit = (usize, usize);
 
 /// Instruments the copy and compiles it, again and again, each time without the mutants or probes
 /// that the compiler has rejected. Returns the build that succeeded, and what is left of the rewrites.
@@ -138,8 +135,11 @@ fn rounds(builder: &Builder, rewrites: &mut [impl Rewrite], what: &str) -> Resul
         if copies.borrow_mut().learn_from(builder, errors) {
             continue;
         }
-        let errors = Vec::from_iter(errors.iter().map(|error| Located::new(builder, error)));
-        if withdraw(rewrites, &errors) {
+        let errors = blame::locate(builder, rewrites, errors);
+        if !blame::withdraw(rewrites, &errors).is_empty()
+            || blame::suggest_instrumentation(&errors)
+                && !blame::retreat(rewrites, &errors).is_empty()
+        {
             continue;
         }
         if !has_built_plain {
@@ -147,7 +147,7 @@ fn rounds(builder: &Builder, rewrites: &mut [impl Rewrite], what: &str) -> Resul
             build_plain(builder)?;
             has_built_plain = true;
         }
-        if retreat(rewrites, &errors) {
+        if !blame::retreat(rewrites, &errors).is_empty() {
             continue;
         }
         progress.phase("searching for the cause of a build error", None);
@@ -183,39 +183,6 @@ fn review(rewrites: &mut [impl Rewrite], build: &Build) -> Result<bool, Error> {
     Ok(has_withdrawn)
 }
 
-/// Withdraws each mutant or probe that an error points at. Returns whether there was any.
-fn withdraw(rewrites: &mut [impl Rewrite], errors: &[Located]) -> bool {
-    let mut has_withdrawn = false;
-    for error in errors {
-        let mut parts = error.parts.iter();
-        if parts.any(|(file, part)| rewrites[*file].withdraw(part)) {
-            tracing::debug!("withdrew the instrumentation that causes {error}");
-            has_withdrawn = true;
-        }
-    }
-    has_withdrawn
-}
-
-/// Reduces the instrumentation of each piece of code with a compile error. Returns
-/// whether it could.
-fn retreat(rewrites: &mut [impl Rewrite], errors: &[Located]) -> bool {
-    let mut units = BTreeSet::<Unit>::new();
-    for error in errors {
-        let mut parts = error.parts.iter();
-        let found = parts.find_map(|(file, part)| Some((*file, rewrites[*file].unit_at(part)?)));
-        if let Some((file, unit)) = found
-            && units.insert((file, unit))
-        {
-            tracing::debug!("instrumenting unit {unit} less, as it holds {error}");
-        }
-    }
-    let mut has_retreated = false;
-    for (file, unit) in units {
-        has_retreated |= rewrites[file].retreat(unit);
-    }
-    has_retreated
-}
-
 /// Bisects for the first piece of code whose instrumentation makes the build fail as `failed` did.
 fn bisect(
     builder: &Builder,
@@ -223,7 +190,8 @@ fn bisect(
     failed: &Build,
 ) -> Result<Option<Unit>, Error> {
     let mut units = Vec::new();
-    for (file, rewrite) in rewrites.iter().enumerate() {
+    for (file, rewrite) in rewrites.iter_mut().enumerate() {
+        rewrite.drop_expected_errors();
         units.extend((0..rewrite.units()).map(|unit| (file, unit)));
     }
     let first_code = failed.errors.first().map(|error| &error.code);

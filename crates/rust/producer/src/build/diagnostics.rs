@@ -17,36 +17,59 @@ pub(super) struct Located<'a> {
     message: &'a rustc::Diagnostic,
     /// The spans in each file, with the file's index. The file of the primary span comes first.
     pub parts: Vec<(usize, Diagnostic)>,
+    /// Whether it points into the rules of one of the project's macros.
+    pub is_in_macro: bool,
 }
 
 impl<'a> Located<'a> {
     pub fn new(project: &Project, message: &'a rustc::Diagnostic) -> Self {
-        let children = message.children.iter();
-        let notes = children.filter(|child| child.level == DiagnosticLevel::Note);
-        let of_notes = notes.flat_map(|note| &note.spans).map(|span| (span, false));
-        let own = message.spans.iter().map(|span| (span, span.is_primary));
-        let mut parts: BTreeMap<usize, Diagnostic> = BTreeMap::new();
-        for (span, mut is_primary) in own.chain(of_notes) {
-            // From inside a macro, out through the calls that led there.
-            for span in iter::successors(Some(span), |span| Some(&span.expansion.as_ref()?.span)) {
-                let Some(file) = index_of(project, &span.file_name) else {
-                    continue;
-                };
-                let part = parts.entry(file).or_default();
-                part.code = code(message).into();
-                let bytes = span.byte_start as usize..span.byte_end as usize;
-                if is_primary {
-                    part.primary.push(bytes);
-                } else {
-                    part.secondary.push(bytes);
-                }
-                is_primary = false;
-            }
+        let is_in_macro = |span: &rustc::DiagnosticSpan| {
+            span.expansion.is_some() && index_of(project, &span.file_name).is_some()
+        };
+        Self {
+            parts: parts(project, message, usize::MAX),
+            is_in_macro: message.spans.iter().any(is_in_macro),
+            message,
         }
-        let mut parts = Vec::from_iter(parts);
-        parts.sort_by_key(|(_, part)| part.primary.is_empty());
-        Self { message, parts }
     }
+
+    /// The error code or the lint's name, which may be empty.
+    pub fn code(&self) -> &'a str {
+        code(self.message)
+    }
+
+    /// The spans in each file, without the calls of macros that led to them.
+    pub fn without_calls(&self, project: &Project) -> Vec<(usize, Diagnostic)> {
+        parts(project, self.message, 1)
+    }
+}
+
+/// Splits a message by the project's files. Each of its spans gives at most `depth` places, from
+/// inside a macro out through the calls that led there.
+fn parts(project: &Project, message: &rustc::Diagnostic, depth: usize) -> Vec<(usize, Diagnostic)> {
+    let children = message.children.iter();
+    let notes = children.filter(|child| child.level == DiagnosticLevel::Note);
+    let of_notes = notes.flat_map(|note| &note.spans).map(|span| (span, false));
+    let own = message.spans.iter().map(|span| (span, span.is_primary));
+    let mut parts: BTreeMap<usize, Diagnostic> = BTreeMap::new();
+    for (span, mut is_primary) in own.chain(of_notes) {
+        let chain = iter::successors(Some(span), |span| Some(&span.expansion.as_ref()?.span));
+        let places = chain.filter_map(|span| Some((index_of(project, &span.file_name)?, span)));
+        for (file, span) in places.take(depth) {
+            let part = parts.entry(file).or_default();
+            part.code = code(message).into();
+            let bytes = span.byte_start as usize..span.byte_end as usize;
+            if is_primary {
+                part.primary.push(bytes);
+            } else {
+                part.secondary.push(bytes);
+            }
+            is_primary = false;
+        }
+    }
+    let mut parts = Vec::from_iter(parts);
+    parts.sort_by_key(|(_, part)| part.primary.is_empty());
+    parts
 }
 
 /// Shows the code and the place of an error for the log, as in `error[E0308] at src/lib.rs:7`.

@@ -74,6 +74,14 @@ impl<R: Rewrite> Rewrite for WithEntryPoints<R> {
         self.inner.withdraw(&self.unwrapped(error))
     }
 
+    fn drop_expected_errors(&mut self) {
+        self.inner.drop_expected_errors();
+    }
+
+    fn lies_in_copy(&self, error: &Diagnostic) -> bool {
+        self.inner.lies_in_copy(&self.unwrapped(error))
+    }
+
     fn unit_at(&self, error: &Diagnostic) -> Option<usize> {
         self.inner.unit_at(&self.unwrapped(error))
     }

@@ -1,5 +1,6 @@
 //! Builds the instrumented copy, and lists its tests.
 
+mod blame;
 mod builder;
 mod compile;
 mod diagnostics;

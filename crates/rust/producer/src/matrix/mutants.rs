@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use lab_model::{KillMatrix, Mutant, MutantId, Omission, Omitted, Viability};
 use lab_mutant_generator::{Fate, MutantFilter, OperatorSet, Switch, Switches};
-use lab_producer::Error;
+use lab_producer::{Error, Shortcut};
 
 use crate::build::{Builder, Compiled, compile_and_withdraw};
 use crate::project::changes::ChangedLines;
@@ -42,7 +42,17 @@ pub(crate) fn build(
             }
             Ok(rewrite)
         };
-        files.iter().zip(&filters).map(recalled).collect()
+        let rewrites = files.iter().zip(&filters).map(recalled);
+        let mut rewrites = rewrites.collect::<Result<Vec<_>, Error>>()?;
+        if builder.context.takes(Shortcut::Foresight) {
+            for member in 0..builder.members.len() {
+                let own = files.iter().zip(&mut rewrites);
+                let own =
+                    own.filter_map(|(file, rewrite)| (file.member == member).then_some(rewrite));
+                Switches::foresee(&mut Vec::from_iter(own));
+            }
+        }
+        Ok(rewrites)
     };
     builder.cargo.is_incremental.set(!known.is_empty());
     let (compiled, rewrites) = compile_and_withdraw(builder, "mutants", prepare)?;

@@ -30,6 +30,15 @@ pub trait Rewrite {
     /// Removes the instrumentation that a compiler error points at. False if it points at none.
     fn withdraw(&mut self, error: &Diagnostic) -> bool;
 
+    /// Removes what is written only to draw errors, as a search for the cause of another would trip
+    /// over it.
+    fn drop_expected_errors(&mut self) {}
+
+    /// Whether an error points into code that the instrumentation has copied.
+    fn lies_in_copy(&self, _error: &Diagnostic) -> bool {
+        false
+    }
+
     /// The index of the instrumented function in which an error lies, if it lies in just one.
     fn unit_at(&self, error: &Diagnostic) -> Option<usize>;
 

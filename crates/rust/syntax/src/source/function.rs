@@ -35,7 +35,9 @@ pub struct Function {
     /// What kind of code the function stands for.
     pub origin: Origin,
     /// Whether the body needs braces around it before a statement can be added.
-    pub(crate) lacks_braces: bool,
+    pub lacks_braces: bool,
+    /// The predicates of the `cfg` attributes on and around the function, within its file.
+    pub cfg: Vec<String>,
     /// The innermost macro call that is given the function.
     pub(crate) call: Option<MacroCall>,
 }
@@ -82,6 +84,11 @@ impl Function {
     /// Whether the function returns an `impl Trait`, or has no signature that tells its type.
     pub fn hides_type(&self) -> bool {
         self.origin != Origin::Function || print(&self.signature.output).contains("impl ")
+    }
+
+    /// Whether the function stands in the input of a macro.
+    pub fn is_given_to_macro(&self) -> bool {
+        self.call.is_some()
     }
 
     /// Whether the compiler may evaluate the function. An attribute macro can make it `const`.

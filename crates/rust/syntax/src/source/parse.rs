@@ -133,6 +133,7 @@ impl Collector {
             owner: None,
             origin: Origin::Function,
             lacks_braces: false,
+            cfg: context.cfg.clone(),
             call: context.call.clone(),
             repetitions,
             span,

@@ -5,24 +5,25 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use lab_producer::{Error, cache, files, last_lines};
-use lab_runtime::{CRATE_NAME, REWINDER_NAME};
+use lab_runtime::CRATE_NAME;
 use serde::{Deserialize, Serialize};
 
+use super::precompiled;
+use super::runtime_options::{self, Crate, REWINDER, RUNTIME, SOURCE_FOLDER};
+use super::runtime_options::{REWINDER_OPTIONS, RUNTIME_OPTIONS};
 use crate::cargo::process::refuse_full_disk;
 use crate::cargo::settings::toolchain::Toolchain;
 
 /// The scripts that lie beside the built runtime.
 const SCRIPTS: [(&str, &str); 1] = [("bundler.sh", include_str!("bundler.sh"))];
-const SOURCE_FOLDER: &str = "source";
 /// The file that holds the compiler's error, if the runtime's unstable features did not compile.
 const UNSTABLE_ERROR: &str = "unstable-error.txt";
 /// The file that holds the compiler's error, if the replacement for libtest did not compile.
 const REWINDER_ERROR: &str = "rewinder-error.txt";
-// The options that turn on the features of the runtime and of the rewinder.
+// The options that turn on the features of the runtime.
 const PROBES: &str = r#"--cfg=feature="probes""#;
 const SEARCH: &str = r#"--cfg=feature="search""#;
 const STABLE: &str = r#"--cfg=feature="stable""#;
-const EXIT_CODE: &str = r#"--cfg=feature="exit-code""#;
 
 /// What a build is instrumented for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,12 +45,15 @@ pub(crate) struct Recipe<'a> {
     /// Whether to build the runtime as a dynamic library too, so that the project's own dynamic
     /// libraries can share one copy of it.
     pub is_shared: bool,
+    /// Whether the runtime that lab carries may be used, where it suits.
+    pub may_be_precompiled: bool,
 }
 
 /// The compiled `__lab` crate in the cache, which instrumented code calls.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Runtime {
     pub(crate) folder: PathBuf,
+    pub(super) has_probes: bool,
     is_shared: bool,
 }
 
@@ -67,12 +71,12 @@ impl Runtime {
             recipe.purpose,
             recipe.platform,
             recipe.is_shared,
+            recipe.is_precompiled(),
             lab_process::is_portable(),
         );
         let inputs = format!("{:?}", (lab_runtime::sources(), SCRIPTS, compiler, options));
         let folder = cache::runtime(cache, &inputs);
         if !folder.exists() {
-            tracing::debug!("compiling the runtime into {}", folder.display());
             let name = folder.file_name().unwrap_or_default();
             let draft = tempfile::TempDir::with_prefix_in(name, cache);
             let draft = draft.map_err(Error::file("write in", cache))?;
@@ -84,8 +88,11 @@ impl Runtime {
                 return Err(Error::file("create", &folder)(cause));
             }
         }
-        let is_shared = recipe.is_shared;
-        Ok(Self { folder, is_shared })
+        Ok(Self {
+            has_probes: recipe.purpose != Purpose::Mutants,
+            is_shared: recipe.is_shared,
+            folder,
+        })
     }
 
     /// Whether lab's runtime library was built without unstable features. It then cannot record the
@@ -96,7 +103,7 @@ impl Runtime {
 
     /// The library that replaces libtest to run many mutants in one process, if it compiled.
     pub(crate) fn rewinder(&self) -> Option<PathBuf> {
-        Some(self.folder.join(format!("lib{REWINDER_NAME}.rlib"))).filter(|path| path.exists())
+        Some(self.folder.join(runtime_options::library(REWINDER))).filter(|path| path.exists())
     }
 
     /// The path of one of the shell scripts that lie beside the runtime.
@@ -160,12 +167,24 @@ impl Runtime {
 }
 
 impl Recipe<'_> {
+    fn is_precompiled(self) -> bool {
+        self.may_be_precompiled
+            && self.purpose == Purpose::Mutants
+            && !self.is_shared
+            && precompiled::suits(self.toolchain, self.platform)
+    }
+
     fn build_in(self, folder: &Path) -> Result<(), Error> {
         cache::tag(folder)?;
         for (name, text) in SCRIPTS {
             files::write(&folder.join(name), text)?;
             files::set_mode(&folder.join(name), 0o755)?;
         }
+        if self.is_precompiled() {
+            tracing::debug!("the runtime is precompiled");
+            return precompiled::write(folder, !lab_process::is_portable());
+        }
+        tracing::debug!("compiling the runtime");
         for (name, text) in lab_runtime::sources() {
             files::write(&folder.join(SOURCE_FOLDER).join(name), text)?;
         }
@@ -178,7 +197,7 @@ impl Recipe<'_> {
     }
 
     fn build_runtime(self, folder: &Path) -> Result<(), Error> {
-        let mut options = vec!["-Copt-level=2"];
+        let mut options = RUNTIME_OPTIONS.to_vec();
         match self.purpose {
             Purpose::States => options.push(PROBES),
             Purpose::Search => options.extend([PROBES, SEARCH]),
@@ -189,15 +208,14 @@ impl Recipe<'_> {
             // Without this, macOS would look for the library in the folder where it was built.
             options.extend(cfg!(target_os = "macos").then_some("-Crpath"));
         }
-        let runtime = (CRATE_NAME, lab_runtime::ROOT);
-        let Some(mut report) = self.compile(folder, runtime, &options)? else {
+        let Some(mut report) = self.compile(folder, RUNTIME, &options)? else {
             return Ok(());
         };
         // A search is led by the values that it reads.
         if self.purpose != Purpose::Search {
             files::write(&folder.join(UNSTABLE_ERROR), &report)?;
             options.push(STABLE);
-            match self.compile(folder, runtime, &options)? {
+            match self.compile(folder, RUNTIME, &options)? {
                 Some(stable_report) => report = stable_report,
                 None => return Ok(()),
             }
@@ -211,11 +229,9 @@ impl Recipe<'_> {
         if self.purpose != Purpose::Mutants || lab_process::is_portable() {
             return Ok(());
         }
-        let rewinder = (REWINDER_NAME, lab_runtime::REWINDER_ROOT);
         let mut reports = Vec::new();
-        let options = ["-Cdebug-assertions=off", EXIT_CODE];
-        for options in [&options[..1], &options] {
-            match self.compile(folder, rewinder, options)? {
+        for options in REWINDER_OPTIONS {
+            match self.compile(folder, REWINDER, options)? {
                 Some(report) => reports.push(report),
                 None => return Ok(()),
             }
@@ -227,18 +243,12 @@ impl Recipe<'_> {
     fn compile(
         self,
         folder: &Path,
-        (name, root): (&str, &str),
+        part: Crate,
         options: &[&str],
     ) -> Result<Option<String>, Error> {
         let mut command = self.toolchain.compiler();
-        // This allows unstable features in this crate, and in no other.
-        command.env("RUSTC_BOOTSTRAP", name);
-        command.args(["--crate-name", name, "--crate-type=rlib"]);
-        command.args(["--edition", lab_runtime::EDITION, "--cap-lints=allow"]);
-        command.args(["--target", self.platform]).args(options);
-        command.arg("--out-dir").arg(folder);
-        command.arg(folder.join(SOURCE_FOLDER).join(root));
-        let output = self.toolchain.run(&mut command)?;
+        runtime_options::add_arguments(&mut command, part, self.platform, folder);
+        let output = self.toolchain.run(command.args(options))?;
         refuse_full_disk(&output)?;
         let report = last_lines(&output.stderr);
         // A compiler that was killed says nothing about the code, and must leave nothing cached.

@@ -27,13 +27,14 @@ const INNER_NAME: &str = "lab-rustc-member";
 /// Options that silence every lint but those which tell lab what is compiled, that a constant is
 /// endless, and that a body holds an impl for other code. They come first, as nothing overrides an
 /// earlier `--forbid`.
-const LINT_OPTIONS: [&str; 5] = [
+const LINT_OPTIONS: [&str; 4] = [
     "--cap-lints=allow",
     "--force-warn=non_local_definitions",
     "--force-warn=deprecated",
-    "--force-warn=unreachable_code",
     "--force-warn=long_running_const_eval",
 ];
+/// The option that tells lab which probes no run can reach. Switches would draw it in vain.
+const UNREACHABLE_OPTION: &str = "--force-warn=unreachable_code";
 /// The options for a crate whose lints count. It may not use the runtime that it is given.
 const OWN_LINT_OPTIONS: [&str; 2] = [
     "--force-warn=unused_crate_dependencies",
@@ -198,6 +199,9 @@ impl Settings {
             &LINT_OPTIONS
         };
         options.extend(lints.iter().map(OsString::from));
+        if kind != Kind::Linted && runtime.has_probes {
+            options.push(UNREACHABLE_OPTION.into());
+        }
         options.extend(runtime.extern_options(""));
         // A sanitizer's own state cannot be put back, and it looks for leaks only at the exit.
         let is_sanitized = values(expanded, "-Z").any(|value| value.starts_with("sanitizer"));
