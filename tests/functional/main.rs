@@ -45,6 +45,7 @@ mod random_programs;
 mod release;
 mod report;
 mod reuse;
+mod rounds;
 mod sampling;
 mod scheduling;
 mod selection;

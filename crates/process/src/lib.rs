@@ -18,7 +18,8 @@ mod watchdog;
 
 pub use child::{end_all, output, output_with};
 pub use os::native::{KERNEL_FOLDERS, available_memory};
-pub use os::posix::{append_to_inherited, free_bytes};
+pub use os::posix::{append_to_inherited, free_bytes, inherited};
+pub use os::posix::{receive_descriptors, send_descriptors};
 pub use os::{anonymous_file, is_portable};
 pub use policy::{Activity, Links, Policy, Refusal, Tier, Usage};
 pub use program::Program;

@@ -161,11 +161,16 @@ pub fn duplicate_onto(from: BorrowedFd, to: RawFd, flags: FdFlag) -> io::Result<
     Ok(())
 }
 
+/// A copy of the descriptor that this process has inherited under this number.
+pub fn inherited(number: RawFd) -> io::Result<OwnedFd> {
+    // SAFETY: the copy is new, and so ours.
+    Ok(unsafe { OwnedFd::from_raw_fd(Errno::result(libc::dup(number))?) })
+}
+
 /// Adds bytes to the end of the file that this process has inherited under this number. They stay
 /// in one piece if other processes do the same.
 pub fn append_to_inherited(number: RawFd, bytes: &[u8]) -> io::Result<()> {
-    // SAFETY: the copy is new, and so ours.
-    let mut file = unsafe { File::from_raw_fd(Errno::result(libc::dup(number))?) };
+    let mut file = File::from(inherited(number)?);
     fcntl(&file, FcntlArg::F_SETFL(OFlag::O_APPEND))?;
     file.write_all(bytes)
 }

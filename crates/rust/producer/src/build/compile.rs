@@ -15,6 +15,7 @@ use super::blame::{self, Unit};
 use super::builder::Builder;
 use super::entry_points::WithEntryPoints;
 use super::reads::build_reads;
+use super::settling::Settling;
 use super::{diagnostics, instrumented, timestamps, trim};
 use crate::cargo::{self, Build, CompilerCall};
 use crate::project::digest::{Digest, Digester};
@@ -116,10 +117,17 @@ fn gives_up_shortcut(builder: &Builder, report: &str) -> bool {
 fn rounds(builder: &Builder, rewrites: &mut [impl Rewrite], what: &str) -> Result<Compiled, Error> {
     let progress = builder.progress;
     let (mut round, mut has_built_plain) = (0, false);
+    let mut settling = Settling::of(builder);
     loop {
         round += 1;
         progress.phase(&format!("building with {what}, round {round}"), None);
-        let attempt = attempt(builder, rewrites, usize::MAX)?;
+        let attempt = attempt(builder, rewrites, usize::MAX, settling.as_mut())?;
+        if settling
+            .as_ref()
+            .is_some_and(|settling| settling.is_out_of_step)
+        {
+            continue;
+        }
         let Attempt { build, slots, .. } = &attempt;
         let count = build.errors.len();
         tracing::debug!("round {round} with {what}: {slots} slots, {count} errors");
@@ -142,6 +150,8 @@ fn rounds(builder: &Builder, rewrites: &mut [impl Rewrite], what: &str) -> Resul
         {
             continue;
         }
+        // The builds that follow may read any file, and report to nobody.
+        settling = Settling::of(builder);
         if !has_built_plain {
             progress.phase("building unchanged", None);
             build_plain(builder)?;
@@ -198,7 +208,7 @@ fn bisect(
     let (mut low, mut high) = (0, units.len());
     while low < high {
         let middle = (low + high) / 2;
-        let build = attempt(builder, rewrites, middle)?.build;
+        let build = attempt(builder, rewrites, middle, None)?.build;
         let mut codes = build.errors.iter().map(|error| &error.code);
         if !build.succeeded && first_code.is_none_or(|first| codes.any(|code| code == first)) {
             high = middle;
@@ -214,11 +224,16 @@ fn attempt(
     builder: &Builder,
     rewrites: &mut [impl Rewrite],
     units: usize,
+    settling: Option<&mut Settling>,
 ) -> Result<Attempt, Error> {
     let copies = &builder.pristine_copies;
-    let slots = instrumented::write(builder, &mut copies.borrow_mut(), rewrites, units)?;
+    let mut written = instrumented::write(builder, &mut copies.borrow_mut(), rewrites, units)?;
+    let slots = written.last().map_or(0, |last| last.slots.end);
     if !builder.has_built.replace(true) {
-        timestamps::restore(builder)?;
+        let as_before = timestamps::restore(builder)?;
+        for (file, written) in builder.sources.files.iter().zip(&mut written) {
+            written.is_new = !as_before.contains(file.path.as_path());
+        }
     }
     let mut session = None;
     if !builder.used_while_building.is_empty() {
@@ -230,9 +245,12 @@ fn attempt(
     }
     let descriptors = Vec::from_iter(session.as_ref().map(Session::descriptor));
     let started = Instant::now();
-    let (build, calls) = builder
-        .bulk
-        .guard(|run| builder.build_recorded(&descriptors, run))?;
+    let (build, calls) = match settling {
+        Some(settling) => (settling.build(builder, rewrites, &written)?, Vec::new()),
+        None => builder
+            .bulk
+            .guard(|run| builder.build_recorded(&descriptors, run))?,
+    };
     Ok(Attempt {
         time: started.elapsed(),
         build,

@@ -1,7 +1,7 @@
 //! Finds the places in the project's files that the compiler's errors and warnings point at.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fmt, iter};
 
 use cargo_metadata::diagnostic::{self as rustc, DiagnosticLevel};
@@ -142,8 +142,16 @@ pub(super) fn impls_from_macros(
     calls
 }
 
+/// The indices of the project's source files that these messages point into.
+pub(super) fn files_of(project: &Project, messages: &[rustc::Diagnostic]) -> BTreeSet<usize> {
+    let parts = messages
+        .iter()
+        .flat_map(|message| parts(project, message, usize::MAX));
+    parts.map(|(file, _)| file).collect()
+}
+
 /// The index among the project's source files of the one that the compiler calls by this name.
-fn index_of(project: &Project, file_name: &str) -> Option<usize> {
+pub(super) fn index_of(project: &Project, file_name: impl AsRef<Path>) -> Option<usize> {
     let path = project.workspace.join(file_name).canonicalize().ok()?;
     let mut files = project.sources.files.iter();
     files.position(|file| file.path == path)

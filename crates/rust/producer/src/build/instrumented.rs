@@ -1,5 +1,6 @@
 //! Writes the instrumented text of the sources into the copy, and takes it out again.
 
+use std::ops::Range;
 use std::path::Path;
 
 use lab_producer::{Error, files};
@@ -7,7 +8,7 @@ use lab_syntax::Rewrite;
 
 use super::pristine::PristineCopies;
 use crate::project::Project;
-use crate::project::sources::Sources;
+use crate::project::sources::{SourceFile, Sources};
 
 /// The line that is added to a crate root. It links the runtime, makes `::__lab` a valid path in
 /// every edition, and draws one warning, which shows that the crate is compiled.
@@ -23,24 +24,35 @@ fn link(root: &Path) -> String {
     )
 }
 
+/// What has been written into one source file.
+pub(super) struct Written {
+    /// The slots of shared memory that its instrumentation uses.
+    pub slots: Range<u32>,
+    /// Whether cargo will see that it has changed.
+    pub is_new: bool,
+}
+
 /// Writes the source files with their first `units` pieces of code instrumented, counted through
-/// all files. Returns how many slots of shared memory the instrumentation uses.
+/// all files.
 pub(super) fn write(
     project: &Project,
     pristine_copies: &mut PristineCopies,
     rewrites: &mut [impl Rewrite],
     mut units: usize,
-) -> Result<u32, Error> {
-    let mut slots = 0;
+) -> Result<Vec<Written>, Error> {
+    let (mut written, mut next_slot) = (Vec::new(), 0);
     for (file, rewrite) in project.sources.files.iter().zip(rewrites) {
         if !project.used_while_building.is_empty() {
             // A new file has cargo run the build scripts again, which shows what they call.
             files::remove(&file.path)?;
         }
-        let mut text = pristine_copies.redirect(project, file, rewrite.render(units, &mut slots));
-        if project.sources.roots.contains(&file.path) {
-            text += &link(&file.path);
-        }
+        let first_slot = next_slot;
+        let text = rewrite.render(units, &mut next_slot);
+        let text = complete(project, pristine_copies, file, text);
+        written.push(Written {
+            slots: first_slot..next_slot,
+            is_new: !files::read(&file.path).is_ok_and(|old| old == text.as_bytes()),
+        });
         files::write(&file.path, text)?;
         units = units.saturating_sub(rewrite.units());
     }
@@ -51,7 +63,21 @@ pub(super) fn write(
             files::write(root, [&text, line.as_bytes()].concat())?;
         }
     }
-    Ok(slots)
+    Ok(written)
+}
+
+/// The text that a file gets for its `rendered` instrumentation.
+pub(super) fn complete(
+    project: &Project,
+    pristine_copies: &mut PristineCopies,
+    file: &SourceFile,
+    rendered: String,
+) -> String {
+    let mut text = pristine_copies.redirect(project, file, rendered);
+    if project.sources.roots.contains(&file.path) {
+        text += &link(&file.path);
+    }
+    text
 }
 
 /// Does some work while the sources of an instrumented copy hold their unchanged text. A copy that

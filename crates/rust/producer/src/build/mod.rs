@@ -14,6 +14,7 @@ mod macros;
 mod original_path;
 mod pristine;
 mod reads;
+mod settling;
 mod test_binary;
 mod timestamps;
 mod trim;

@@ -124,6 +124,13 @@ pub(super) fn original_of(mut path: PathBuf) -> PathBuf {
     path
 }
 
+/// Whether one of these errors says that the uninstrumented copy of an included file is missing.
+pub(super) fn misses_copy(errors: &[Diagnostic]) -> bool {
+    errors
+        .iter()
+        .any(|error| missed_path(&error.message).is_some())
+}
+
 /// The included file whose uninstrumented copy the compiler could not read, if the error says so.
 fn missed_path(message: &str) -> Option<&str> {
     let (start, _) = message.split_once(&format!(".{EXTENSION}`"))?;

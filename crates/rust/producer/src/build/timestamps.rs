@@ -20,8 +20,8 @@ type Record = BTreeMap<Digest, SystemTime>;
 
 /// Gives each instrumented file the time that its text had in the last build, or else the present.
 /// It is for a builder's first build. The unchanged text is always written anew, so that no other
-/// kind of build meets an old time.
-pub(super) fn restore(builder: &Builder) -> Result<(), Error> {
+/// kind of build meets an old time. Returns the files that have got an old one.
+pub(super) fn restore<'a>(builder: &'a Builder) -> Result<BTreeSet<&'a Path>, Error> {
     // Build scripts that call the subject must run again, to show what they call.
     let may_keep = builder.context.takes(Shortcut::Reuse) && builder.used_while_building.is_empty();
     let bytes = fs::read(builder.cargo.timestamps())
@@ -29,15 +29,18 @@ pub(super) fn restore(builder: &Builder) -> Result<(), Error> {
         .filter(|_| may_keep);
     let record: Option<Record> = bytes.and_then(|bytes| postcard::from_bytes(&bytes).ok());
     let record = record.unwrap_or_default();
+    let mut as_before = BTreeSet::new();
     for path in instrumented_files(builder) {
-        match record.get(&digest(path)?) {
-            Some(time) => File::open(path)
-                .and_then(|file| file.set_modified(*time))
-                .map_err(Error::file("write", path))?,
-            None => files::write_anew(path, files::read(path)?)?,
-        }
+        let Some(time) = record.get(&digest(path)?) else {
+            files::write_anew(path, files::read(path)?)?;
+            continue;
+        };
+        File::open(path)
+            .and_then(|file| file.set_modified(*time))
+            .map_err(Error::file("write", path))?;
+        as_before.insert(path);
     }
-    Ok(())
+    Ok(as_before)
 }
 
 /// Notes the times of the instrumented files that have just been built.

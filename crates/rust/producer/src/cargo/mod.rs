@@ -14,6 +14,7 @@ pub(crate) use commands::targets::{named_targets, target_kind, tests_target};
 pub(crate) use compiler::call::{CallRecorder, CompilerCall};
 pub use compiler::compilation::Compilation;
 pub(crate) use compiler::dep_info::DepInfo;
+pub(crate) use compiler::retry::{Answer, Report, Version, retry_channel};
 pub(crate) use compiler::roles::Role;
 pub(crate) use compiler::runtime::Recipe;
 pub use compiler::runtime::{Purpose, Runtime};

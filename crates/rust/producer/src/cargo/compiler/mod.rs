@@ -5,6 +5,7 @@ pub(super) mod compilation;
 pub(super) mod dep_info;
 mod precompiled;
 pub(super) mod recorder;
+pub(super) mod retry;
 pub(super) mod roles;
 pub(super) mod runtime;
 mod runtime_options;

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::call::CompilerCall;
 use super::compilation::{Compilation, values};
+use super::retry;
 use super::runtime::Runtime;
 use crate::cargo::settings::toolchain::Toolchain;
 
@@ -112,8 +113,16 @@ pub fn serve_if_compiler_wrapper() {
     let is_member = is_named(INNER_NAME, &arguments[links - 1]);
     let options = arguments.split_off(links + 1);
     let error = match command(&arguments[links], options, is_member) {
-        Ok(mut command) => {
-            Error::start(&command.get_program().display().to_string(), command.exec())
+        Ok((mut command, compilation)) => {
+            let dep_info = compilation
+                .filter(|_| is_member)
+                .map(|call| call.dep_info());
+            let cause = match dep_info.and_then(|path| retry::compile(&mut command, &path)) {
+                Some(Ok(code)) => std::process::exit(code),
+                Some(Err(cause)) => cause,
+                None => command.exec(),
+            };
+            Error::start(&command.get_program().display().to_string(), cause)
         }
         Err(error) => error,
     };
@@ -121,8 +130,13 @@ pub fn serve_if_compiler_wrapper() {
     std::process::exit(1);
 }
 
-fn command(rustc: &OsStr, mut options: Vec<OsString>, is_member: bool) -> Result<Command, Error> {
-    let (mut words, mut is_recorded) = (Vec::new(), false);
+/// The call of rustc that lab makes of cargo's, and the crate that it compiles, if any.
+fn command(
+    rustc: &OsStr,
+    mut options: Vec<OsString>,
+    is_member: bool,
+) -> Result<(Command, Option<Compilation>), Error> {
+    let (mut words, mut is_recorded, mut compiled) = (Vec::new(), false, None);
     // A build script may start the wrapper with a cleared environment.
     let settings = std::env::var(SETTINGS_VARIABLE).unwrap_or_default();
     if let Ok(settings) = serde_json::from_str::<Settings>(&settings) {
@@ -153,6 +167,7 @@ fn command(rustc: &OsStr, mut options: Vec<OsString>, is_member: bool) -> Result
                 Kind::Rewindable
             };
             options = amended(options, kind);
+            compiled = Some(compilation);
         }
     }
     words.push(rustc.into());
@@ -162,7 +177,7 @@ fn command(rustc: &OsStr, mut options: Vec<OsString>, is_member: bool) -> Result
         // What the macros run is observed when the call is repeated.
         command.env(lab_runtime::layout::DETACHED, "1");
     }
-    Ok(command)
+    Ok((command, compiled))
 }
 
 impl Settings {
