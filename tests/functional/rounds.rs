@@ -12,7 +12,7 @@ use std::ptr::NonNull;
 pub struct Bare(pub u8);
 #[derive(Default)] pub struct Plain(pub u8);
 pub const fn fixed(n: u8) -> Plain { Plain(n) }
-pub fn parts(n: &u8) -> (NonNull<u8>, bool) { (NonNull::from(n), true) }
+pub fn parts<T>(n: &T) -> (NonNull<T>, bool) { (NonNull::from(n), true) }
 pub fn total(all: &[u8]) -> u8 { all.iter().sum() }
 pub fn first(mut all: impl Iterator<Item = u8>) -> Bare { loop { match all.next() {
     None => continue,

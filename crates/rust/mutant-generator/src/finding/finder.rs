@@ -106,9 +106,11 @@ impl Finder<'_> {
         let drops_a_type = operator == Operator::SomeToNone
             || operator != Operator::MethodPair
                 && !replacement.contains(original)
-                && self
-                    .variables
-                    .depend_on(original, self.closure.max(self.macro_block));
+                && self.variables.depend_on(
+                    original,
+                    span.start,
+                    self.closure.max(self.macro_block),
+                );
         let is_copied = form != Form::Malformed
             && (self.is_in_const_block || drops_a_type && !self.function.hides_type());
         let mutant = Mutant {

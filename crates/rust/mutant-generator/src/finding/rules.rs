@@ -176,6 +176,7 @@ impl Finder<'_> {
                 // The arm may be the only one that gives the `match` its type.
                 let mut others = arms.iter().filter(|other| !std::ptr::eq(*other, arm));
                 let is_only_value = !inference::jumps(&arm.body)
+                    && print(&arm.body) != "{ }"
                     && others.all(|other| inference::jumps(&other.body));
                 let form = if is_only_value {
                     Form::Body

@@ -8,7 +8,7 @@ use lab_syntax::syn::{self, Expr};
 use lab_syntax::{Function, Span, print};
 
 use super::jumps::{self, Loop};
-use crate::mutant::Mutant;
+use crate::mutant::{Form, Mutant};
 use crate::operator::Operator;
 
 /// The ends of expressions that take their type from their use.
@@ -48,6 +48,7 @@ impl<'a> Foresight<'a> {
             Operator::LoopExit if target.is_some_and(|target| target.initialises) => true,
             // Without a copy the mutant would be left to a rebuild, which is too much for a guess.
             _ if self.function.hides_type() => false,
+            _ if self.borrows_temporary(mutant) => true,
             Operator::LoopExit => {
                 original == "continue" && target.is_some_and(|target| target.gives_value)
             }
@@ -58,6 +59,18 @@ impl<'a> Foresight<'a> {
             }
             _ => false,
         }
+    }
+
+    /// Whether a mutant's switch would enclose a constant such as `&mut 0`, and so drop it too soon.
+    fn borrows_temporary(&self, mutant: &Mutant) -> bool {
+        let Form::Copy {
+            whole,
+            has_temporaries: false,
+        } = &mutant.form
+        else {
+            return false;
+        };
+        mutant.operator == Operator::Constant && self.text[whole.clone()].starts_with("&mut ")
     }
 }
 

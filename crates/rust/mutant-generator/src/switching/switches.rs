@@ -188,6 +188,22 @@ impl<'a> Switches<'a> {
         })
     }
 
+    /// The position of the function in which an error lies, and its spans in the original text.
+    fn place_of(&self, error: &Diagnostic) -> Option<(usize, Vec<Span>)> {
+        let in_place = Diagnostic {
+            secondary: Vec::new(),
+            ..error.clone()
+        };
+        let unit = self.unit_at(&in_place).or(self.unit_at(error))?;
+        Some((
+            unit,
+            error
+                .spans()
+                .map(|span| self.rendered.original(span))
+                .collect(),
+        ))
+    }
+
     /// Whether a span of the rendered text lies in a copy of a function's body.
     fn is_in_copy(&self, span: &Span) -> bool {
         match self.rendered.tag_at(span) {
@@ -284,6 +300,14 @@ impl Rewrite for Switches<'_> {
                 return true;
             }
         }
+        let place = self.place_of(error);
+        // Notes point at all the jumps of a loop, so the first of them is no more likely than another.
+        if let (Some((unit, spans)), Some(None)) = (&place, tags.first())
+            && !self.lies_in_copy(error)
+            && self.functions[*unit].suspect_jumps(spans, &error.code, &self.source.text)
+        {
+            return true;
+        }
         for (at, tag) in tags.iter().enumerate() {
             if let Some(&Tag::Arm(function, number)) = *tag {
                 let is_primary = at < error.primary.len();
@@ -297,17 +321,11 @@ impl Rewrite for Switches<'_> {
             let site = site_of(&switched.candidates[number]);
             return switched.move_to_copies(&error.code, |other| site_of(other) == site);
         }
-        let in_place = Diagnostic {
-            secondary: Vec::new(),
-            ..error.clone()
-        };
-        let Some(unit) = self.unit_at(&in_place).or(self.unit_at(error)) else {
+        let Some((unit, spans)) = place else {
             return false;
         };
-        let spans = Vec::from_iter(error.spans().map(|span| self.rendered.original(span)));
-        let (switched, code) = (&mut self.functions[unit], &error.code);
-        switched.suspect_jumps(&spans, code, &self.source.text)
-            || spans.iter().any(|span| switched.suspect_around(span, code))
+        let mut spans = spans.iter();
+        spans.any(|span| self.functions[unit].suspect_around(span, &error.code))
     }
 
     fn drop_expected_errors(&mut self) {

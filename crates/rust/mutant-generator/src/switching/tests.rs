@@ -101,3 +101,20 @@ fn an_edit_from_which_a_type_may_be_inferred_starts_in_a_copy() {
 fn a_mutant_in_code_that_is_not_compiled_has_no_fate() {
     check("fn f() { #[cfg(off)] { a + b; } c * d; }", &[], &["small"]);
 }
+
+#[test]
+fn an_edit_that_cannot_tell_an_open_type_keeps_its_small_switch() {
+    check(
+        "fn f() { let v = Vec::new(); g(v.len()); }",
+        &[],
+        &["small"],
+    );
+    check("fn f() { { let v = Vec::new(); } g(v); }", &[], &["small"]);
+    let branching = |last: &str| {
+        format!(
+            "fn f() {{ let v = match a {{ A => T::A(Vec::new()), B => T::B, C => {last} }}; g(v); }}"
+        )
+    };
+    check(&branching("T::C"), &[], &["small"]);
+    check(&branching("w"), &[], &["copy"]);
+}

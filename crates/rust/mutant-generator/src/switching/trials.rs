@@ -20,11 +20,11 @@ const FAILING_BODY: &str = "let () = 0_u8; loop {}";
 /// The sum of [`Trials::doubt`] from which a package is expected not to compile at once.
 pub(super) const EXPECTED_TO_FAIL: usize = 3;
 /// The errors that a type lacks `Default`, and that a `const fn` cannot call it.
-const NO_DEFAULT: [&str; 2] = ["E0277", "E0015"];
+const NO_DEFAULT: [&str; 3] = ["E0277", "E0015", "E0658"];
 /// Errors of names, types and ownership, which no attribute of the function could have prevented.
-const OF_THE_EDIT: [&str; 17] = [
+const OF_THE_EDIT: [&str; 18] = [
     "E0015", "E0061", "E0277", "E0282", "E0283", "E0284", "E0308", "E0381", "E0382", "E0384",
-    "E0423", "E0425", "E0433", "E0515", "E0599", "E0716", "E0790",
+    "E0423", "E0425", "E0433", "E0515", "E0599", "E0658", "E0716", "E0790",
 ];
 
 /// The trials of one function.
@@ -109,7 +109,9 @@ impl Trials {
     ) {
         let (cfg, [before, after]) = (Markers::cfg(&function.cfg), &self.signature);
         let mut text = Text::from("");
-        for position in 0..=self.bodies.len() {
+        // In the impl of a trait, any other method is an error already.
+        let count = self.bodies.len() + usize::from(function.implements.is_none());
+        for position in 0..count {
             text = text.and(format!(
                 " {cfg}{before} __lab_trial_{number}_{position} {after} {{ "
             ));

@@ -152,9 +152,13 @@ pub(super) fn files_of(project: &Project, messages: &[rustc::Diagnostic]) -> BTr
 
 /// The index among the project's source files of the one that the compiler calls by this name.
 pub(super) fn index_of(project: &Project, file_name: impl AsRef<Path>) -> Option<usize> {
-    let path = project.workspace.join(file_name).canonicalize().ok()?;
-    let mut files = project.sources.files.iter();
-    files.position(|file| file.path == path)
+    let position = |path: &Path| {
+        let mut files = project.sources.files.iter();
+        files.position(|file| file.path.as_os_str() == path.as_os_str())
+    };
+    // Most names need no system call, and there are several for each message.
+    let path = project.workspace.join(file_name);
+    position(&path).or_else(|| position(&path.canonicalize().ok()?))
 }
 
 fn code(message: &rustc::Diagnostic) -> &str {

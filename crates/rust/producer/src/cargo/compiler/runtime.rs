@@ -247,8 +247,8 @@ impl Recipe<'_> {
         options: &[&str],
     ) -> Result<Option<String>, Error> {
         let mut command = self.toolchain.compiler();
-        runtime_options::add_arguments(&mut command, part, self.platform, folder);
-        let output = self.toolchain.run(command.args(options))?;
+        runtime_options::add_arguments(command.args(options), part, self.platform, folder);
+        let output = self.toolchain.run(&mut command)?;
         refuse_full_disk(&output)?;
         let report = last_lines(&output.stderr);
         // A compiler that was killed says nothing about the code, and must leave nothing cached.
