@@ -10,8 +10,8 @@ use super::trials::Trials;
 use crate::mutant::{Form, Mutant};
 use crate::operator::Operator;
 
-/// The fewest slots of the runtime's table that a function gets. A mutant takes at most two.
-const MIN_SLOTS: u32 = 32;
+/// The fewest slots of the runtime's table that a function with mutants gets.
+const MIN_SLOTS: u32 = 8;
 /// The most bytes that the mutated copies of one function's body may take in all.
 const MAX_COPIED_BYTES: usize = 2 << 20;
 /// Errors that say that an operator or a method does not exist, whatever stands around it.
@@ -156,14 +156,13 @@ impl<'a> SwitchedFunction<'a> {
 
     /// How many slots of the runtime's table the function takes, whatever is withdrawn from it.
     pub fn slots(&self) -> u32 {
-        if self.function.origin == Origin::Constant {
+        if self.function.origin == Origin::Constant || self.candidates.is_empty() {
             return 0;
         }
-        // With room to spare, an edit of one function seldom renumbers the slots of the others,
-        // and the compiler can keep their code.
-        MIN_SLOTS
-            .max(2 * self.candidates.len() as u32)
-            .next_power_of_two()
+        // Each mutant takes at most one, and the copies of the body share one more. With room to
+        // spare, an edit seldom renumbers the slots of other functions, whose code can then be kept.
+        let most = self.candidates.len() as u32 + 1;
+        most.max(MIN_SLOTS).next_power_of_two()
     }
 
     /// Notes the form in which each mutant is about to be written. Returns their numbers.
