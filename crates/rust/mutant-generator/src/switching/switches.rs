@@ -328,6 +328,12 @@ impl Rewrite for Switches<'_> {
         spans.any(|span| self.functions[unit].suspect_around(span, &error.code))
     }
 
+    fn expects_errors(&self) -> bool {
+        self.functions
+            .iter()
+            .any(|switched| switched.trials.is_some())
+    }
+
     fn drop_expected_errors(&mut self) {
         for switched in &mut self.functions {
             switched.trials = None;

@@ -74,6 +74,10 @@ impl<R: Rewrite> Rewrite for WithEntryPoints<R> {
         self.inner.withdraw(&self.unwrapped(error))
     }
 
+    fn expects_errors(&self) -> bool {
+        self.inner.expects_errors()
+    }
+
     fn drop_expected_errors(&mut self) {
         self.inner.drop_expected_errors();
     }

@@ -112,11 +112,38 @@ impl<R: Rewrite> Round<'_, '_, R> {
     fn answer(&mut self, report: Report) -> Result<Answer, Error> {
         let repeats = match report {
             Report::Starting => true,
+            Report::MayCheck(package) => self.expects_errors(&package),
             Report::Passed(version, dep_info) => !self.accept(version, &dep_info),
-            Report::Failed(..) if self.settling.is_out_of_step => false,
-            Report::Failed(version, errors) => self.mend(version, &errors)?,
+            _ if self.settling.is_out_of_step => false,
+            Report::Checked(version, errors) => self.mend(version, &errors)?,
+            Report::Failed(version, errors) => {
+                let is_mended = self.mend(version, &errors)?;
+                if !is_mended {
+                    self.quoted
+                        .extend(diagnostics::files_of(self.builder, &errors));
+                }
+                is_mended
+            }
         };
         Ok(repeats.then_some(self.version))
+    }
+
+    /// Whether the package in this folder is written to draw errors, and has drawn none so far.
+    fn expects_errors(&self, folder: &Path) -> bool {
+        let (members, files) = (&self.builder.members, &self.builder.sources.files);
+        let is_own = |file: &usize| {
+            let manifest = &members[files[*file].member].package.manifest_path;
+            manifest.parent().is_some_and(|own| own == folder)
+        };
+        let own = Vec::from_iter((0..files.len()).filter(is_own));
+        own.iter().all(|&file| self.versions[file] == 0)
+            && own
+                .iter()
+                .any(|file| self.is_open(file) && self.rewrites[*file].expects_errors())
+    }
+
+    fn is_open(&self, file: &usize) -> bool {
+        self.settling.unread.contains(file) && !self.quoted.contains(file)
     }
 
     /// Closes the files that a crate has compiled from. False if one has been rewritten meanwhile.
@@ -141,14 +168,12 @@ impl<R: Rewrite> Round<'_, '_, R> {
             return Ok(true);
         }
         let mut errors = blame::locate(builder, self.rewrites, messages);
-        let is_open =
-            |file: &usize| self.settling.unread.contains(file) && !self.quoted.contains(file);
         let mut firsts = errors.iter().filter_map(|error| error.parts.first());
         let mut mended = BTreeSet::new();
-        if firsts.all(|(file, _)| is_open(file)) && !pristine::misses_copy(messages) {
+        if firsts.all(|(file, _)| self.is_open(file)) && !pristine::misses_copy(messages) {
             // The other places are those of notes, as on a function of a dependency.
             for error in &mut errors {
-                error.parts.retain(|(file, _)| is_open(file));
+                error.parts.retain(|(file, _)| self.is_open(file));
             }
             mended = blame::withdraw(self.rewrites, &errors);
             if mended.is_empty() && blame::suggest_instrumentation(&errors) {
@@ -156,7 +181,6 @@ impl<R: Rewrite> Round<'_, '_, R> {
             }
         }
         if mended.is_empty() {
-            self.quoted.extend(places);
             return Ok(false);
         }
         self.version += 1;

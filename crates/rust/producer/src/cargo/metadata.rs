@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use cargo_metadata::{Metadata, Package, PackageId};
 use lab_producer::{EnclosingProject, Error, files, last_lines};
@@ -11,13 +13,20 @@ use super::settings::configuration::Configuration;
 use super::settings::redirections::own_lock_file;
 use super::settings::toolchain::Toolchain;
 
+/// The folder of the enclosing project with its metadata, which a command mostly wants again at once.
+static JUST_READ: Mutex<Option<(PathBuf, Instant, Metadata)>> = Mutex::new(None);
+/// How long those metadata serve. A command that has waited for another may meet edited manifests.
+const AT_ONCE: Duration = Duration::from_secs(1);
+
 /// Finds the project that cargo would use in this folder.
 pub(crate) fn enclosing_project(folder: &Path) -> Result<Option<EnclosingProject>, Error> {
     let has_manifest = |folder: &&Path| folder.join("Cargo.toml").is_file();
     let Some(folder) = folder.ancestors().find(has_manifest) else {
         return Ok(None);
     };
-    let metadata = metadata(folder)?;
+    let metadata = read_metadata(cargo(folder))?;
+    *JUST_READ.lock().unwrap_or_else(PoisonError::into_inner) =
+        Some((folder.into(), Instant::now(), metadata.clone()));
     Ok(Some(EnclosingProject {
         folder: folder.into(),
         workspace: metadata.workspace_root.into(),
@@ -27,7 +36,16 @@ pub(crate) fn enclosing_project(folder: &Path) -> Result<Option<EnclosingProject
 
 /// Asks cargo for the members of the workspace around a folder, which writes nothing.
 pub(crate) fn metadata(folder: &Path) -> Result<Metadata, Error> {
-    read_metadata(cargo(folder))
+    let just_read = JUST_READ
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .take();
+    match just_read {
+        Some((known, time, metadata)) if known == folder && time.elapsed() < AT_ONCE => {
+            Ok(metadata)
+        }
+        _ => read_metadata(cargo(folder)),
+    }
 }
 
 /// Asks cargo for the members of a copied workspace, with the toolchain of the original.

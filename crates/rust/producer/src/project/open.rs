@@ -1,8 +1,10 @@
 //! Opens a subject: fetches it, copies it, and parses the copy.
 
 use std::collections::HashSet;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread;
 
 use cargo_metadata::{DependencyKind, Metadata};
 use lab_model::Progress;
@@ -72,8 +74,19 @@ impl<'a> Project<'a> {
             let message = "it lies outside its workspace's folder, so it cannot be copied with it";
             return Err(Error::Unusable(format!("{message}; move it inside")));
         }
-        let (workspace, mut bulk) =
-            mirror::make(context, &subject.origin, &original, &reservation.scratch)?;
+        let configuration = Configuration::of(&pristine);
+        let (copy, toolchain) = thread::scope(|scope| {
+            let toolchain = scope
+                .spawn(|| Toolchain::in_folder(&pristine, &configuration).map(Toolchain::pinned));
+            let copy = mirror::make(context, &subject.origin, &original, &reservation.scratch);
+            (
+                copy,
+                toolchain
+                    .join()
+                    .unwrap_or_else(|panic| resume_unwind(panic)),
+            )
+        });
+        let (workspace, mut bulk) = copy?;
         tracing::debug!("copied {} to {}", original.display(), workspace.display());
         let folder = workspace.join(files::relative(&pristine, &original));
         let folder: PathBuf = folder.components().collect();
@@ -82,8 +95,7 @@ impl<'a> Project<'a> {
             cargo::refuse_foreign_settings(&pristine, &reservation.cache)?;
             cargo::avoid_doubles(&pristine, &folder, &reservation.cache)?;
         }
-        let configuration = Configuration::of(&pristine);
-        let toolchain = Toolchain::in_folder(&pristine, &configuration)?.pinned();
+        let toolchain = toolchain?;
         let mut asked = subject.selection.clone();
         members::rebase_globs(&mut asked, &pristine, &pristine);
         members::widen_file_names(&mut asked, &pristine);

@@ -30,6 +30,11 @@ pub trait Rewrite {
     /// Removes the instrumentation that a compiler error points at. False if it points at none.
     fn withdraw(&mut self, error: &Diagnostic) -> bool;
 
+    /// Whether something is written only to draw errors.
+    fn expects_errors(&self) -> bool {
+        false
+    }
+
     /// Removes what is written only to draw errors, as a search for the cause of another would trip
     /// over it.
     fn drop_expected_errors(&mut self) {}

@@ -16,6 +16,7 @@ use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::compilation::Compilation;
 use super::recorder::RECORDS_FD;
 
 /// The environment variable that tells the wrapper that lab waits for its questions.
@@ -31,12 +32,17 @@ pub(crate) type Version = u32;
 pub(crate) enum Report {
     /// The first attempt is about to begin.
     Starting,
+    /// The unit tests of the package in this folder are about to be compiled. They are checked without
+    /// their `#[test]` functions if lab answers, as it does when it expects them to fail.
+    MayCheck(PathBuf),
+    /// Such a check has found these errors. Whatever lab answers, the first attempt follows.
+    Checked(Version, Vec<Diagnostic>),
     /// The crate has passed all checks. The file with this path lists its sources.
     Passed(Version, PathBuf),
     Failed(Version, Vec<Diagnostic>),
 }
 
-/// Lab's answer: the version with which to make an attempt, or `None` if the last one stands.
+/// Lab's answer: the version with which to run the compiler, or `None` if it need not run.
 pub(crate) type Answer = Option<Version>;
 
 /// Lab's side of the socket.
@@ -88,18 +94,44 @@ impl Drop for Reporters {
 }
 
 /// Runs the compiler until an attempt stands, and returns the exit code of that one. `None` if lab
-/// does not wait for reports. The compiler lists its sources in the file `dep_info`.
-pub(super) fn compile(command: &mut Command, dep_info: &Path) -> Option<io::Result<i32>> {
+/// does not wait for reports.
+pub(super) fn compile(command: &mut Command, call: &Compilation) -> Option<io::Result<i32>> {
     std::env::var_os(RETRIES_VARIABLE)?;
+    check_without_tests(command, call);
     let mut version = ask(&Report::Starting)?;
     command.stderr(Stdio::piped()).env_remove(RETRIES_VARIABLE);
     loop {
-        match attempt(command, version, dep_info) {
+        match attempt(command, version, &call.dep_info()) {
             Ok((_, Some(next))) => version = next,
             Ok((status, None)) => return Some(Ok(exit_code(status))),
             Err(error) => return Some(Err(error)),
         }
     }
+}
+
+/// Finds the errors of a crate with unit tests, if lab expects any, at the price of a library. Its
+/// `#[test]` functions have no mutants, and often are most of the code.
+fn check_without_tests(command: &Command, call: &Compilation) -> Option<()> {
+    // Only integration tests and benchmarks have a temporary folder.
+    if call.temporary.is_some() || command.get_args().all(|option| option != "--test") {
+        return None;
+    }
+    let version = ask(&Report::MayCheck(call.package.clone()))?;
+    let output = call.dep_info().with_extension("lab-check");
+    let mut check = Command::new(command.get_program());
+    for option in command.get_args() {
+        if option == "--test" {
+            check.args(["--cfg=test", "--crate-type=lib"]);
+        } else if option.as_encoded_bytes().starts_with(b"--emit=") {
+            check.arg(format!("--emit=metadata={}", output.to_str()?));
+        } else {
+            check.arg(option);
+        }
+    }
+    let messages = check.env_remove(RETRIES_VARIABLE).output().ok()?.stderr;
+    let _ = std::fs::remove_file(output);
+    ask(&Report::Checked(version, errors_among(&messages)));
+    Some(())
 }
 
 /// Runs the compiler once. What it says is held back until lab has answered that the attempt stands.

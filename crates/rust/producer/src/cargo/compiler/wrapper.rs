@@ -114,10 +114,8 @@ pub fn serve_if_compiler_wrapper() {
     let options = arguments.split_off(links + 1);
     let error = match command(&arguments[links], options, is_member) {
         Ok((mut command, compilation)) => {
-            let dep_info = compilation
-                .filter(|_| is_member)
-                .map(|call| call.dep_info());
-            let cause = match dep_info.and_then(|path| retry::compile(&mut command, &path)) {
+            let call = compilation.filter(|_| is_member);
+            let cause = match call.and_then(|call| retry::compile(&mut command, &call)) {
                 Some(Ok(code)) => std::process::exit(code),
                 Some(Err(cause)) => cause,
                 None => command.exec(),
