@@ -159,6 +159,8 @@ pub(crate) fn measure(runner: &mut Runner, may_rewind: bool) -> Result<Admission
         Some("it is not a single test of libtest")
     } else if runner.process.setup.neighbours != Neighbours::None {
         Some("it needs other tests in its process")
+    } else if !activity.programs.is_empty() {
+        Some("it starts a program")
     } else {
         activity.wrote.then_some("it writes to a file")
     };
