@@ -27,6 +27,9 @@ impl Slot { pub fn fill(&mut self) -> &mut Bare { match *self {
     _ => { *self = Slot::Full(Bare(5)); self.fill() }
 } } }
 impl Iterator for Bare { type Item = Bare; fn next(&mut self) -> Option<Self::Item> { None } }
+pub fn spend(text: String) { loop { drop(text); break; } }
+pub fn is_off(flag: &Option<bool>) -> bool { match *flag { Some(ref on) => !on, None => true } }
+pub fn borrow() -> usize { 'a'.encode_utf8(&mut [0; 4]).len() }
 #[cfg(any())] pub fn absent() -> Missing { Missing }
 #[test] fn all() {
     assert_eq!((fixed(3).0, total(&[1, 2]), first([4].into_iter()).0, settle(true).0), (3, 3, 4, 7));
@@ -34,15 +37,18 @@ impl Iterator for Bare { type Item = Bare; fn next(&mut self) -> Option<Self::It
 }
 "#;
 
-/// A rule in which a swapped jump sets a variable twice.
-const RULE: &str = "macro_rules! next { ($all:ident) => {{ let found; loop { if let Some(n) = $all.pop() { found = n; break; } } found }} }";
-/// Each `push` gives `kept` its type, so its removal is compiled in a copy of the body.
+/// Rules in which a swapped jump sets a variable twice, and moves a value twice.
+const RULES: &str = "macro_rules! next { ($all:ident) => {{ let found; loop { if let Some(n) = $all.pop() { found = n; break; } } found }} } \
+                     macro_rules! spend { ($text:expr) => { loop { drop($text); break; } } }";
+/// Each `push` gives `kept` its type, so its removal is compiled in a copy of the body. The removal of
+/// `pop` draws an error of types, which hides those of the rules in the original at first.
 const CALLER: &str = "
-pub fn last(mut given: Vec<u8>) -> usize { let mut kept = Vec::new();
+pub fn last(mut given: Vec<u8>, text: String) -> usize { let mut kept = Vec::new();
     kept.push(next!(given));
     kept.push(9_u8);
-    kept.len() }
-#[test] fn two() { assert_eq!(last(vec![1]), 2) }";
+    given.pop(); spend!(text); kept.len() }
+pub const fn pair() -> std::ops::Range<u8> { 0..2 }
+#[test] fn two() { assert_eq!(last(vec![1], String::new()), 2) }";
 
 /// Has a script note the name of each crate of the workspace that is compiled.
 fn with_counter(fixture: Fixture) -> Fixture {
@@ -82,6 +88,8 @@ fn foresight_takes_two_rounds_for_late_errors_and_changes_no_cell() {
         (9, "continue", "break", "unviable"),
         (13, "break", "continue", "unviable"),
         (17, "Slot::Full(ref mut bare) => bare,", "", "killed"),
+        (21, "break", "continue", "unviable"),
+        (22, "!", "", "unviable"),
         (20, "None", "Some(Default::default())", "unviable"),
     ] {
         let found = &mutant(&report, line, original, replacement)["status"];
@@ -94,9 +102,9 @@ fn foresight_takes_two_rounds_for_late_errors_and_changes_no_cell() {
 
 #[test]
 fn an_error_in_a_rule_of_a_macro_is_not_blamed_on_the_mutants_of_its_caller() {
-    let in_one_file = Fixture::library(&format!("{RULE}{CALLER}"));
+    let in_one_file = Fixture::library(&format!("{RULES}{CALLER}"));
     let apart = Fixture::library(&format!("#[macro_use] mod rules;{CALLER}"));
-    for fixture in [in_one_file, apart.with("src/rules.rs", RULE)] {
+    for fixture in [in_one_file, apart.with("src/rules.rs", RULES)] {
         let report = report_and_rounds(&fixture, ",foresight").0;
         assert_eq!(
             mutant(&report, 4, "kept.push(9_u8)", "()")["status"],

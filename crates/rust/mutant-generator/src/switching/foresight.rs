@@ -5,7 +5,7 @@
 
 use lab_syntax::syn::visit::{self, Visit};
 use lab_syntax::syn::{self, Expr};
-use lab_syntax::{Function, Span, print};
+use lab_syntax::{Function, Span, print, words};
 
 use super::jumps::{self, Loop};
 use crate::mutant::{Form, Mutant};
@@ -52,6 +52,7 @@ impl<'a> Foresight<'a> {
             Operator::LoopExit => {
                 original == "continue" && target.is_some_and(|target| target.gives_value)
             }
+            Operator::RemovedNegation => self.negates_reference(mutant),
             Operator::ArmDeletion => self.borrowing_arms.contains(&mutant.span),
             Operator::ReturnValue => {
                 mutant.replacement.contains(original)
@@ -59,6 +60,22 @@ impl<'a> Foresight<'a> {
             }
             _ => false,
         }
+    }
+
+    /// Whether a mutant takes the sign from a variable bound by `ref`, which leaves another type.
+    fn negates_reference(&self, mutant: &Mutant) -> bool {
+        let Form::Copy { whole, .. } = &mutant.form else {
+            return false;
+        };
+        let operand = self
+            .text
+            .get(mutant.span.end..whole.end)
+            .unwrap_or_default();
+        let before = Vec::from_iter(words(
+            &self.text[self.function.span.start..mutant.span.start],
+        ));
+        let last_mention = before.windows(2).rfind(|pair| pair[1] == operand);
+        last_mention.is_some_and(|pair| pair[0] == "ref")
     }
 
     /// Whether a mutant's switch would enclose a constant such as `&mut 0`, and so drop it too soon.

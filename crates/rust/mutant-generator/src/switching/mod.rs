@@ -1,5 +1,6 @@
 //! Puts all the mutants of a file in one build, each behind a run-time switch.
 
+mod blame;
 mod candidate;
 mod conditions;
 mod embedding;

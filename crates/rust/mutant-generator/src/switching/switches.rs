@@ -9,6 +9,7 @@ use lab_syntax::Placement;
 use lab_syntax::{Diagnostic, Edits, Function, Markers, ObservationPoints, Rendered, Rewrite};
 use lab_syntax::{Origin, Source, Span, Tracers, Unmeasured};
 
+use super::blame::Blame;
 use super::candidate::{Candidate, SwitchedFunction};
 use super::embedding::{Embedding, Tag};
 use super::fate::{Fate, Judgement, Obstacle, Verdict};
@@ -187,32 +188,6 @@ impl<'a> Switches<'a> {
             }
         })
     }
-
-    /// The position of the function in which an error lies, and its spans in the original text.
-    fn place_of(&self, error: &Diagnostic) -> Option<(usize, Vec<Span>)> {
-        let in_place = Diagnostic {
-            secondary: Vec::new(),
-            ..error.clone()
-        };
-        let unit = self.unit_at(&in_place).or(self.unit_at(error))?;
-        Some((
-            unit,
-            error
-                .spans()
-                .map(|span| self.rendered.original(span))
-                .collect(),
-        ))
-    }
-
-    /// Whether a span of the rendered text lies in a copy of a function's body.
-    fn is_in_copy(&self, span: &Span) -> bool {
-        match self.rendered.tag_at(span) {
-            Some(&Tag::Arm(function, number)) => {
-                self.functions[function].candidates[number].rendered_as == Some(Form::Body)
-            }
-            tag => matches!(tag, Some(Tag::Trial(_, Some(_)))),
-        }
-    }
 }
 
 impl Rewrite for Switches<'_> {
@@ -223,12 +198,8 @@ impl Rewrite for Switches<'_> {
     fn render(&mut self, units: usize, next_slot: &mut u32) -> String {
         let text = &self.source.text;
         let mut edits = Edits::default();
-        for (switched, number) in self
-            .functions
-            .iter_mut()
-            .zip(self.first_number..)
-            .take(units)
-        {
+        let numbered = self.functions.iter_mut().zip(self.first_number..);
+        for (switched, number) in numbered.take(units) {
             switched.inputs.begin(number as u32);
             switched.respect_macros();
         }
@@ -286,46 +257,13 @@ impl Rewrite for Switches<'_> {
     }
 
     fn withdraw(&mut self, error: &Diagnostic) -> bool {
-        let tags = Vec::from_iter(error.spans().map(|span| self.rendered.tag_at(span)));
-        if let Some(&Tag::Trial(function, value)) = tags.iter().copied().flatten().next() {
-            self.functions[function].end_trials(value, &error.code);
-            return true;
+        let (rendered, text) = (&self.rendered, &self.source.text);
+        Blame {
+            error,
+            rendered,
+            text,
         }
-        if !self.lies_in_copy(error) {
-            let mut has_closed = false;
-            for switched in &mut self.functions {
-                has_closed |= switched.inputs.reject(error, &self.rendered);
-            }
-            if has_closed {
-                return true;
-            }
-        }
-        let place = self.place_of(error);
-        // Notes point at all the jumps of a loop, so the first of them is no more likely than another.
-        if let (Some((unit, spans)), Some(None)) = (&place, tags.first())
-            && !self.lies_in_copy(error)
-            && self.functions[*unit].suspect_jumps(spans, &error.code, &self.source.text)
-        {
-            return true;
-        }
-        for (at, tag) in tags.iter().enumerate() {
-            if let Some(&Tag::Arm(function, number)) = *tag {
-                let is_primary = at < error.primary.len();
-                self.functions[function].candidates[number].reject(is_primary, &error.code);
-                return true;
-            }
-        }
-        if let Some(&Tag::Switch(function, number)) = tags.into_iter().flatten().next() {
-            let switched = &mut self.functions[function];
-            let site_of = |candidate: &Candidate| candidate.switch.map(|switch| switch.site);
-            let site = site_of(&switched.candidates[number]);
-            return switched.move_to_copies(&error.code, |other| site_of(other) == site);
-        }
-        let Some((unit, spans)) = place else {
-            return false;
-        };
-        let mut spans = spans.iter();
-        spans.any(|span| self.functions[unit].suspect_around(span, &error.code))
+        .apply(&mut self.functions)
     }
 
     fn expects_errors(&self) -> bool {
@@ -341,7 +279,13 @@ impl Rewrite for Switches<'_> {
     }
 
     fn lies_in_copy(&self, error: &Diagnostic) -> bool {
-        error.spans().any(|span| self.is_in_copy(span))
+        let (rendered, text) = (&self.rendered, &self.source.text);
+        Blame {
+            error,
+            rendered,
+            text,
+        }
+        .lies_in_copy(&self.functions)
     }
 
     fn unit_at(&self, error: &Diagnostic) -> Option<usize> {

@@ -46,7 +46,7 @@ fn diagnostic(code: &str, text: &str, place: &str) -> Diagnostic {
     Diagnostic {
         code: code.into(),
         primary: vec![span],
-        secondary: Vec::new(),
+        ..Diagnostic::default()
     }
 }
 

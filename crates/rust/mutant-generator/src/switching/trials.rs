@@ -19,8 +19,8 @@ const DEFAULT: &str = "Default::default()";
 const FAILING_BODY: &str = "let () = 0_u8; loop {}";
 /// The sum of [`Trials::doubt`] from which a package is expected not to compile at once.
 pub(super) const EXPECTED_TO_FAIL: usize = 3;
-/// The errors that a type lacks `Default`, and that a `const fn` cannot call it.
-const NO_DEFAULT: [&str; 3] = ["E0277", "E0015", "E0658"];
+/// The errors that a type lacks `Default` or may lack it, and that a `const fn` cannot call it.
+const NO_DEFAULT: [&str; 5] = ["E0277", "E0283", "E0284", "E0015", "E0658"];
 /// Errors of names, types and ownership, which no attribute of the function could have prevented.
 const OF_THE_EDIT: [&str; 18] = [
     "E0015", "E0061", "E0277", "E0282", "E0283", "E0284", "E0308", "E0381", "E0382", "E0384",
@@ -64,7 +64,9 @@ impl Trials {
                 // In the input of a macro, `return` may leave a closure.
                 _ if inputs.any(|input| contains(&input.span, &mutant.span)) => continue,
                 _ if returns_default(mutant) => value.into(),
-                _ if mutant.form == Form::Body && may_repeat_body => edited(function, text, mutant),
+                _ if may_repeat_body && (mutant.form == Form::Body || goes_round(mutant)) => {
+                    edited(function, text, mutant)
+                }
                 _ => continue,
             };
             let Some(body) = on_one_line(&body) else {
@@ -173,6 +175,11 @@ fn is_doubtful(value: &str) -> bool {
     ["::", "vec!", ".into()"]
         .iter()
         .any(|part| value.contains(part))
+}
+
+/// Whether a mutant has a loop go on where it ended, and so may use a value that has been moved.
+fn goes_round(mutant: &Mutant) -> bool {
+    mutant.operator == Operator::LoopExit && mutant.replacement == "continue"
 }
 
 /// Whether a mutant returns a value that needs nothing of the code around it.

@@ -8,12 +8,6 @@ use lab_syntax::{Diagnostic, Rewrite};
 use super::diagnostics::Located;
 use crate::project::Project;
 
-/// The errors of the borrow checker that a switch or a probe causes far from where it stands.
-const OF_BORROWING: [&str; 11] = [
-    "E0381", "E0382", "E0384", "E0499", "E0502", "E0503", "E0505", "E0506", "E0510", "E0597",
-    "E0716",
-];
-
 /// A piece of code that is instrumented as a whole: its file's index, and its number in the file.
 pub(super) type Unit = (usize, usize);
 
@@ -33,13 +27,17 @@ pub(super) fn locate<'a>(
     let mut errors = Vec::from_iter(errors.iter().map(|error| Located::new(project, error)));
     let mut of_rules = BTreeSet::new();
     for error in &errors {
-        if error.is_in_macro && !in_copy(&error.parts) {
+        if error.parts.iter().any(|(_, part)| part.is_in_macro) && !in_copy(&error.parts) {
             of_rules.insert(error.code());
         }
     }
     errors.retain(|error| {
         let may_be_echo = of_rules.contains(error.code()) && in_copy(&error.parts);
-        !may_be_echo || in_copy(&error.without_calls(project))
+        // A value that is moved in a rule is shown where the macro is given it.
+        let is_of_flow =
+            |(_, part): &(usize, Diagnostic)| part.is_in_macro && part.is_of_borrowing();
+        !may_be_echo
+            || !error.parts.iter().any(is_of_flow) && in_copy(&error.without_calls(project))
     });
     errors
 }
@@ -77,6 +75,6 @@ pub(super) fn retreat(rewrites: &mut [impl Rewrite], errors: &[Located]) -> BTre
 /// Whether errors that point at no instrumentation are still more likely its fault than that of the
 /// unchanged code. If they are not, it runs out, and the unchanged code is built then.
 pub(super) fn suggest_instrumentation(errors: &[Located]) -> bool {
-    let mut placed = errors.iter().filter(|error| !error.parts.is_empty());
-    placed.all(|error| OF_BORROWING.contains(&error.code()))
+    let mut parts = errors.iter().flat_map(|error| &error.parts);
+    parts.all(|(_, part)| part.is_of_borrowing())
 }

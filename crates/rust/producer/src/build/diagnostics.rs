@@ -17,18 +17,12 @@ pub(super) struct Located<'a> {
     message: &'a rustc::Diagnostic,
     /// The spans in each file, with the file's index. The file of the primary span comes first.
     pub parts: Vec<(usize, Diagnostic)>,
-    /// Whether it points into the rules of one of the project's macros.
-    pub is_in_macro: bool,
 }
 
 impl<'a> Located<'a> {
     pub fn new(project: &Project, message: &'a rustc::Diagnostic) -> Self {
-        let is_in_macro = |span: &rustc::DiagnosticSpan| {
-            span.expansion.is_some() && index_of(project, &span.file_name).is_some()
-        };
         Self {
             parts: parts(project, message, usize::MAX),
-            is_in_macro: message.spans.iter().any(is_in_macro),
             message,
         }
     }
@@ -51,13 +45,17 @@ fn parts(project: &Project, message: &rustc::Diagnostic, depth: usize) -> Vec<(u
     let notes = children.filter(|child| child.level == DiagnosticLevel::Note);
     let of_notes = notes.flat_map(|note| &note.spans).map(|span| (span, false));
     let own = message.spans.iter().map(|span| (span, span.is_primary));
+    let is_in_macro = message
+        .spans
+        .iter()
+        .any(|span| span.expansion.is_some() && index_of(project, &span.file_name).is_some());
     let mut parts: BTreeMap<usize, Diagnostic> = BTreeMap::new();
     for (span, mut is_primary) in own.chain(of_notes) {
         let chain = iter::successors(Some(span), |span| Some(&span.expansion.as_ref()?.span));
         let places = chain.filter_map(|span| Some((index_of(project, &span.file_name)?, span)));
         for (file, span) in places.take(depth) {
             let part = parts.entry(file).or_default();
-            part.code = code(message).into();
+            (part.code, part.is_in_macro) = (code(message).into(), is_in_macro);
             let bytes = span.byte_start as usize..span.byte_end as usize;
             if is_primary {
                 part.primary.push(bytes);

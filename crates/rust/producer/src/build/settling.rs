@@ -184,13 +184,11 @@ impl<R: Rewrite> Round<'_, '_, R> {
             return Ok(false);
         }
         self.version += 1;
-        for file in mended {
+        for &file in &mended {
             self.rewrite(file)?;
         }
-        let name = places
-            .first()
-            .map(|&file| &builder.sources.files[file].name);
-        tracing::debug!(name, errors = errors.len(), "compiling a crate again");
+        let files = Vec::from_iter(mended.iter().map(|&file| &builder.sources.files[file].name));
+        tracing::debug!(errors = errors.len(), ?files, "compiling a crate again");
         Ok(!self.settling.is_out_of_step)
     }
 

@@ -180,7 +180,12 @@ pub(crate) fn measure(runner: &mut Runner, may_rewind: bool) -> Result<Admission
     let (mut is_steady, mut cost) = (true, time);
     if rewinds {
         cost = cost.min(runner.session.batch_time(orders.len() - 1));
-        debug!(test = test.name, steps = trace.steps, ?cost, "a test is rewound");
+        debug!(
+            test = test.name,
+            steps = trace.steps,
+            ?cost,
+            "a test is rewound"
+        );
     } else {
         let reason = obstacle.unwrap_or("it makes a system call, or runs differently when rewound");
         debug!(test = test.name, reason, "a test is not rewound");

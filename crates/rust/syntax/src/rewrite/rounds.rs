@@ -4,6 +4,12 @@ use super::edit::Rendered;
 use crate::source::function::Function;
 use crate::span::{Span, contains};
 
+/// The errors of the borrow checker that a switch or a probe causes far from where it stands.
+const OF_BORROWING: [&str; 11] = [
+    "E0381", "E0382", "E0384", "E0499", "E0502", "E0503", "E0505", "E0506", "E0510", "E0597",
+    "E0716",
+];
+
 /// An error or a warning of the compiler about one rewritten file. Spans are offsets into that
 /// file.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +20,8 @@ pub struct Diagnostic {
     pub primary: Vec<Span>,
     /// The other spans at which the message points, such as an earlier borrow.
     pub secondary: Vec<Span>,
+    /// Whether the message also points into the rules of one of the project's macros, in any file.
+    pub is_in_macro: bool,
 }
 
 /// The instrumentation of one file, from which the parts that do not compile can be withdrawn.
@@ -63,6 +71,11 @@ impl Diagnostic {
     /// All the spans at which the message points, primary ones first.
     pub fn spans(&self) -> impl Iterator<Item = &Span> {
         self.primary.iter().chain(&self.secondary)
+    }
+
+    /// Whether it is an error of the borrow checker, whose cause may lie anywhere in the function.
+    pub fn is_of_borrowing(&self) -> bool {
+        OF_BORROWING.contains(&self.code.as_str())
     }
 
     /// The position of the function into which the message points. `None` if it points into
