@@ -9,6 +9,7 @@ use lab_syntax::syn::visit::{self, Visit};
 use lab_syntax::syn::{Block, Expr, Local, Pat, PatIdent, Stmt};
 use lab_syntax::{Function, Span, macro_diverges, print, words};
 
+use super::captures::PlainVariables;
 use super::{returns, values};
 
 /// Tokens of values whose type comes, wholly or in part, from their use.
@@ -26,6 +27,7 @@ const USES_THAT_FIX_A_NUMBER: usize = 3;
 pub(crate) struct Variables<'a> {
     function: &'a Function,
     variables: HashMap<String, Variable>,
+    plain: PlainVariables,
     /// How often each word stands in the function's body.
     mentions: HashMap<&'a str, usize>,
     /// How far the declaration being visited leaves the types of its variables open.
@@ -54,6 +56,7 @@ impl<'a> Variables<'a> {
         let mut variables = Self {
             function,
             variables: HashMap::new(),
+            plain: PlainVariables::of(function),
             mentions: count_words(&text[function.inside.clone()]),
             openness: Openness::Fixed,
             block_end: function.inside.end,
@@ -63,10 +66,15 @@ impl<'a> Variables<'a> {
         variables
     }
 
-    /// Whether removing this code, which starts at this offset, may change an inferred type or what a
-    /// closure captures. `closure` is where the closure around the code starts.
+    /// Whether removing this code, which starts at this offset, may change an inferred type or when a
+    /// captured value is dropped. `closure` is where the closure around the code starts.
     pub fn depend_on(&self, code: &str, offset: usize, closure: Option<usize>) -> bool {
         let matters = |(word, count): (&str, usize)| {
+            let is_known = word == "self" || self.variables.contains_key(word);
+            if !is_known || count == as_field(code, word) {
+                return false;
+            }
+            let closure = closure.filter(|_| !self.plain.contains(word));
             let Some(variable) = self.variables.get(word) else {
                 return word == "self" && closure.is_some();
             };
@@ -166,12 +174,28 @@ fn is_fixed_by_branches(value: &Expr) -> bool {
 
 /// How often some code asks a variable for its size.
 fn size_queries(code: &str, name: &str) -> usize {
-    let is_query = |(start, _): &(usize, &str)| {
-        let (before, after) = (&code[..*start], &code[start + name.len()..]);
-        !before.ends_with(|last: char| last.is_alphanumeric() || last == '_')
-            && SIZE_QUERIES.iter().any(|query| after.starts_with(query))
+    count_where(code, name, |_, after| {
+        SIZE_QUERIES.iter().any(|query| after.starts_with(query))
+    })
+}
+
+/// How often a name stands in some code for a field or a method, and so for no variable.
+fn as_field(code: &str, name: &str) -> usize {
+    count_where(code, name, |before, after| {
+        // In a format string, `{name: >4}` is a variable.
+        before.ends_with('.') && !before.ends_with("..") && !after.starts_with('$')
+            || after.starts_with(": ") && !before.ends_with('{')
+    })
+}
+
+/// How often a word stands in some code between two texts that `fit`.
+fn count_where(code: &str, word: &str, fit: impl Fn(&str, &str) -> bool) -> usize {
+    let is_letter = |sign: char| sign.is_alphanumeric() || sign == '_';
+    let is_counted = |(start, _): &(usize, &str)| {
+        let (before, after) = (&code[..*start], &code[start + word.len()..]);
+        !before.ends_with(is_letter) && !after.starts_with(is_letter) && fit(before, after)
     };
-    code.match_indices(name).filter(is_query).count()
+    code.match_indices(word).filter(is_counted).count()
 }
 
 /// Whether an expression ends in a jump or a panic, and so says nothing about the type of its value.

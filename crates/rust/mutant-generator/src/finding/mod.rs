@@ -1,6 +1,7 @@
 //! Lists the mutants of a function, as textual edits.
 
 mod binary;
+mod captures;
 mod errors;
 mod finder;
 mod inference;

@@ -110,6 +110,11 @@ fn an_edit_that_cannot_tell_an_open_type_keeps_its_small_switch() {
         &["small"],
     );
     check("fn f() { { let v = Vec::new(); } g(v); }", &[], &["small"]);
+    check(
+        "fn f() { let v = Vec::new(); g(S { v: w.v }); }",
+        &[],
+        &["small"],
+    );
     let branching = |last: &str| {
         format!(
             "fn f() {{ let v = match a {{ A => T::A(Vec::new()), B => T::B, C => {last} }}; g(v); }}"
@@ -117,4 +122,10 @@ fn an_edit_that_cannot_tell_an_open_type_keeps_its_small_switch() {
     };
     check(&branching("T::C"), &[], &["small"]);
     check(&branching("w"), &[], &["copy"]);
+}
+
+#[test]
+fn an_edit_in_a_closure_starts_in_a_copy_only_if_it_may_release_a_value_with_a_destructor() {
+    check("fn f(a: Rc<u8>) { let _ = || { g(a); }; }", &[], &["copy"]);
+    check("fn f(a: &mut V) { let _ = || { g(a); }; }", &[], &["small"]);
 }

@@ -182,9 +182,11 @@ fn goes_round(mutant: &Mutant) -> bool {
     mutant.operator == Operator::LoopExit && mutant.replacement == "continue"
 }
 
-/// Whether a mutant returns a value that needs nothing of the code around it.
+/// Whether a mutant returns a value that needs nothing of the code around it, and in place of one
+/// that the code does not need.
 fn returns_default(mutant: &Mutant) -> bool {
     mutant.operator == Operator::ReturnValue
+        && mutant.form != Form::Body
         && [DEFAULT, "Ok(Default::default())"].contains(&mutant.replacement.as_str())
 }
 
