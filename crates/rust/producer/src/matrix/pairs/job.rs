@@ -52,7 +52,7 @@ impl<'a> Job<'a> {
         let kept = settled();
         if builder.context.takes(Shortcut::Infection) {
             for row in &rows {
-                row.pass_uninfected(request.isolation);
+                row.pass_uninfected(&request);
             }
         }
         let all: usize = rows.iter().map(|row| row.mutants.len()).sum();
@@ -62,8 +62,7 @@ impl<'a> Job<'a> {
         let progress = if is_shown { builder.progress } else { &Silent };
         if kept > 0 {
             progress.remark(&format!(
-                "{} of {all} pairs are kept from the last run; `--no-shortcut reuse` runs them again",
-                kept + uninfected
+                "{kept} of {all} pairs are kept from the last run; `--no-shortcut reuse` runs them again"
             ));
         }
         if is_shown {

@@ -7,12 +7,11 @@ use std::time::Duration;
 use lab_model::{MutantId, Outcome, TestId};
 use lab_mutant_generator::Switch;
 use lab_producer::Shortcut;
-use lab_producer::isolation::Isolation;
 
 use super::request::PairRequest;
 use crate::build::{Builder, Test};
 use crate::run::baseline::Baseline;
-use crate::run::result::Certainty;
+use crate::run::result::{Certainty, PairResult};
 
 /// Tests are sorted by how many of these times their waiting exceeds. The classes are few, and part
 /// at times that tests seldom choose, so that two runs of lab agree on the order.
@@ -96,23 +95,27 @@ impl Row<'_> {
 
     /// Enters a pass for each mutant that would change nothing in the test's unchanged run, which is
     /// then its run on that mutant too.
-    pub fn pass_uninfected(&self, isolation: &Isolation) {
+    pub fn pass_uninfected(&self, request: &PairRequest) {
         let (baseline, mut state) = (self.baseline, self.state());
         // With more stack, or more rights than a mutant gets, a pass does not settle a pair.
-        let is_settled =
-            !baseline.setup.caps.stack && !isolation.will_deny(&baseline.setup.permissions);
-        if !is_settled || state.is_flaky || baseline.path_may_vary() {
+        let is_privileged =
+            baseline.setup.caps.stack || request.isolation.will_deny(&baseline.setup.permissions);
+        if is_privileged || state.is_flaky || baseline.path_may_vary() {
             return;
         }
+        let (pass, mut passes) = (PairResult::new(Outcome::Passed, baseline.trace), Vec::new());
         for (mutant, switch) in &self.mutants {
-            if baseline
+            let is_inert = baseline
                 .flag_at(switch)
-                .is_some_and(|flag| switch.was_inert(flag))
-            {
-                let passed = (Outcome::Passed, Certainty::Certain);
-                state.results.entry(*mutant).or_insert(passed);
+                .is_some_and(|flag| switch.was_inert(flag));
+            if is_inert && !state.results.contains_key(mutant) {
+                state
+                    .results
+                    .insert(*mutant, (pass.outcome, pass.certainty));
+                passes.push((request.keys[mutant.0 as usize], pass));
             }
         }
+        request.history.record(self.test, &passes);
     }
 
     /// A coarse price of the test, the lowest first. Unlike its measured cost, it hardly depends on
