@@ -10,8 +10,7 @@ import tempfile
 import tomllib
 from pathlib import Path
 
-from corpus import assemble
-from lab_command import ROOT, parser, print_heading, print_row, succeed
+from lab_command import ROOT, assemble, parser, print_heading, print_row, succeed
 
 SWITCHES = ["CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT", "CARGO_UNSTABLE_NO_EMBED_METADATA"]
 DEFAULT = ["heck", "strsim", "anstyle", "shlex", "slab"]
