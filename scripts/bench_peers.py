@@ -130,9 +130,12 @@ def prepare(crates: list[str], folder: Path) -> Path:
             for file in member.rglob("*.rs")
             if not {"benches", "examples"} & set(file.relative_to(member).parts)
         ]
-        for name in tomllib.loads((member / "Cargo.toml").read_text()).get("dev-dependencies", {}):
-            if not any(name.replace("-", "_") in text for text in texts):
-                succeed(["cargo", "remove", "--dev", name], member)
+        manifest = tomllib.loads((member / "Cargo.toml").read_text())
+        for target, table in [(None, manifest), *manifest.get("target", {}).items()]:
+            for name in table.get("dev-dependencies", {}):
+                if not any(name.replace("-", "_") in text for text in texts):
+                    place = [f"--target={target}"] if target else []
+                    succeed(["cargo", "remove", "--dev", *place, name], member)
     succeed(["cargo", "fetch"], subject)
     return subject
 
