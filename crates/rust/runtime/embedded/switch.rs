@@ -111,8 +111,8 @@ pub fn compare(site: u32, code: u64, left: Option<Scalar>, right: Option<Scalar>
     0
 }
 
-/// Those of the bits `arms` whose operators give another value than that of the arm `leader`, and
-/// the bits of [`IN_DOUBT`] that apply.
+/// Compares some mutants of an operator, given as the bits `arms`, with the arm numbered `leader`.
+/// Returns the bit of each that gives another value, and the bits of [`IN_DOUBT`] that apply.
 fn differing_arms(code: u64, leader: u32, arms: u64, operands: Option<(Scalar, Scalar)>) -> u64 {
     let operator = |arm: u32| usize::from((code >> (8 * arm)) as u8).wrapping_sub(1);
     let mut found = 0;
