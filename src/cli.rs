@@ -36,6 +36,9 @@ pub struct Cli {
     /// How results are printed; stryker and github are for mutants, and lcov is for coverage
     #[arg(long, global = true, default_value = "text", help_heading = "General")]
     format: Format,
+    /// Print it all: every undetected mutant, the annotated source, every table and every note
+    #[arg(long, global = true, help_heading = "General")]
+    long: bool,
     /// Whether mutants are shown in colour; auto heeds NO_COLOR
     #[arg(
         long,
@@ -118,6 +121,7 @@ impl Cli {
         let (threads, format) = (start_threads(self.jobs)?, self.format);
         let version = env!("CARGO_PKG_VERSION");
         tracing::info!("lab {version} runs `{name}` with {threads} jobs");
+        terminal::choose_length(self.long);
         for note in &self.notes {
             terminal::note(note);
         }

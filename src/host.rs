@@ -5,10 +5,8 @@ use std::sync::{LazyLock, Once};
 
 use lab_experiment::{BuiltinFiles, Host, Reporter};
 use lab_model::{Omission, Progress};
-use lab_report::failures::failed_tests;
-use lab_report::{counted, omissions};
 
-use crate::print::{Bar, files, terminal};
+use crate::print::{Bar, files, omissions, terminal};
 use crate::producer::PRODUCERS;
 use crate::{builtin, log};
 
@@ -40,24 +38,7 @@ impl Reporter for Stderr {
     }
 
     fn omissions(&self, subject: &str, all: &[Omission]) {
-        for cause in omissions::causes(all) {
-            let print = if cause.is_warning {
-                terminal::warn
-            } else {
-                terminal::note
-            };
-            print(&format!("{subject}: {}", cause.text));
-        }
-        let failed = failed_tests(all);
-        if !failed.is_empty() {
-            let tests = counted(failed.len(), "failed test");
-            terminal::warn(&format!(
-                "{subject}: the output of {tests} without a mutant:"
-            ));
-        }
-        for test in failed {
-            terminal::line(&test.text());
-        }
+        omissions::print(subject, all);
     }
 
     fn progress(&self, label: &str) -> Box<dyn Progress> {

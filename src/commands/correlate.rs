@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use lab_experiment::Failure;
 use lab_experiment::study::{AnalysisOptions, read_suites};
-use lab_report::findings;
+use lab_report::findings::{self, Digest};
 use lab_report::formats::csv;
 
 use crate::flags::AnalysisFlags;
@@ -31,6 +31,18 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
     match format {
         Format::Json => terminal::print_json(&comparison),
         Format::Csv => terminal::print(&csv::correlations(&comparison)),
+        Format::Text => {
+            let digest = Digest {
+                comparison: &comparison,
+                published: &[],
+                width: terminal::screen().width,
+            };
+            terminal::print(&if terminal::is_long() {
+                digest.long(&findings::comparison(&comparison))
+            } else {
+                digest.short()
+            })
+        }
         _ => terminal::print_tables(&findings::comparison(&comparison), format),
     }
 }

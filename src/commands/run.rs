@@ -13,13 +13,14 @@ use lab_experiment::study::{Study, StudyResults, Variant};
 use lab_experiment::subjects::ConfigFile;
 use lab_model::Shard;
 use lab_producer::Selection;
-use lab_report::findings;
-use lab_report::formats::csv;
+use lab_report::Table;
+use lab_report::findings::{self, Digest};
+use lab_report::formats::{csv, plain};
 
 use crate::flags::Shortcuts;
 use crate::host::HOST;
 use crate::print::measured::{self, SampleJson, Samples};
-use crate::print::{Format, terminal};
+use crate::print::{Format, omissions, terminal};
 
 const DEFAULT_SHARDS: u32 = 4;
 
@@ -107,7 +108,8 @@ pub fn run(arguments: &Args, cores: Option<usize>, format: Format) -> Result<(),
         }
         (None, Executor::Local) => {}
     }
-    print(&study.run(&measurer)?, &study.experiment, format)
+    let results = omissions::folded(|| study.run(&measurer))?;
+    print(&results, &study.experiment, format)
 }
 
 /// Returns the command that each Slurm task runs, to which the task adds `--task` and `--jobs`.
@@ -150,19 +152,53 @@ fn print(results: &StudyResults, experiment: &Experiment, format: Format) -> Res
             published,
             sweep,
         }),
-        _ => {
-            let mut tables = samples.tables(&experiment.settings());
-            tables.push(findings::replication(published, None));
-            for variant in sweep {
-                let label = &variant.variation.variant;
-                tables.push(findings::replication(&variant.published, Some(label)));
-            }
-            tables.extend(findings::comparison(comparison));
-            tables.push(findings::faults(faults));
-            let variations = Vec::from_iter(sweep.iter().map(|variant| &variant.variation));
-            tables.extend(findings::sweep(comparison, &variations));
+        Format::Text => {
             terminal::line(&samples.files());
-            terminal::print_tables(&tables, format)
+            let digest = Digest {
+                comparison,
+                published,
+                width: terminal::screen().width,
+            };
+            if terminal::is_long() {
+                return terminal::print(&digest.long(&all_tables(results, experiment)));
+            }
+            let asked_for = [replications(results), faults_and_sweep(results)].concat();
+            terminal::print(&plain::paragraphs([
+                terminal::plain(&asked_for),
+                digest.short(),
+            ]))
+        }
+        _ => {
+            terminal::line(&samples.files());
+            terminal::print_tables(&all_tables(results, experiment), format)
         }
     }
+}
+
+fn all_tables(results: &StudyResults, experiment: &Experiment) -> Vec<Table> {
+    let samples = Samples(&results.measured, &results.samples);
+    [
+        samples.tables(&experiment.settings()),
+        replications(results),
+        findings::comparison(&results.comparison),
+        faults_and_sweep(results),
+    ]
+    .concat()
+}
+
+/// The published values beside ours, under each variant of the settings.
+fn replications(results: &StudyResults) -> Vec<Table> {
+    let mut tables = vec![findings::replication(&results.published, None)];
+    for variant in &results.sweep {
+        let label = &variant.variation.variant;
+        tables.push(findings::replication(&variant.published, Some(label)));
+    }
+    tables
+}
+
+fn faults_and_sweep(results: &StudyResults) -> Vec<Table> {
+    let variations = Vec::from_iter(results.sweep.iter().map(|variant| &variant.variation));
+    let mut tables = vec![findings::faults(&results.faults)];
+    tables.extend(findings::sweep(&results.comparison, &variations));
+    tables
 }

@@ -1,18 +1,19 @@
 //! `lab sample`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use lab_experiment::Failure;
 use lab_experiment::definition::{DEFAULT_COUNT, DEFAULT_SEED, Experiment};
-use lab_experiment::study::Sampling;
+use lab_experiment::study::{SampleSummary, Sampling};
 use lab_import::CustomMetrics;
 use lab_model::{Equivalence, KillRule};
 use lab_report::formats::csv;
 
+use crate::flags::hints::shell_path;
 use crate::flags::{MeasureFlags, OUTSIDE};
 use crate::host::HOST;
 use crate::print::measured::{SampleJson, Samples};
-use crate::print::{Format, terminal};
+use crate::print::{Format, omissions, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -72,7 +73,7 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
         HOST.with_notices(|notices| CustomMetrics::read_for_tests(&arguments.outside, notices))?;
     let sampling = Sampling::new(&HOST, &experiment, &subjects, custom)?;
     let (measurer, settings) = (flags.measurer()?, experiment.settings());
-    let measured = sampling.measure(&measurer, &subjects)?;
+    let measured = omissions::folded(|| sampling.measure(&measurer, &subjects))?;
     let (mut summaries, mut scores) = (Vec::new(), Vec::new());
     for subject in &measured {
         let sampled = sampling.sample(&measurer, subject, &settings, None)?;
@@ -85,7 +86,11 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
     match format {
         Format::Text => {
             let tables = terminal::plain(&samples.tables(&settings));
-            terminal::print(&format!("{tables}\n\n{}", samples.files()))
+            let next = format!(
+                "Next: `lab correlate {}` shows how well LC and PSC predict MS.",
+                suite_files(&summaries, &flags.out)
+            );
+            terminal::print(&format!("{tables}\n\n{}\n{next}", samples.files()))
         }
         Format::Csv => terminal::print(&csv::suites(&scores)),
         Format::Json => terminal::print_json(&SamplesJson {
@@ -93,6 +98,14 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
             subjects: samples.json(),
         }),
         _ => terminal::print_tables(&samples.tables(&settings), format),
+    }
+}
+
+/// The suite files that were written, as words for a shell.
+fn suite_files(summaries: &[SampleSummary], out: &Path) -> String {
+    match summaries {
+        [only] => shell_path(&only.file),
+        _ => format!("{}/*.parquet", shell_path(out)),
     }
 }
 

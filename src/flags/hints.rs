@@ -1,5 +1,7 @@
 //! Commands of `lab` that a message suggests, written so that they can be pasted.
 
+use std::path::Path;
+
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command};
 
@@ -12,6 +14,13 @@ pub fn shell_line(words: &[String]) -> String {
         .iter()
         .map(|word| shlex::try_quote(word).unwrap_or_default());
     Vec::from_iter(quoted).join(" ")
+}
+
+/// Writes a path as one word for a POSIX shell, which no program takes for a flag.
+pub fn shell_path(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    let start = if path.starts_with('-') { "./" } else { "" };
+    shell_line(&[format!("{start}{path}")])
 }
 
 /// Writes a `lab` command about the same mutants as the running one, whose arguments are `given`.

@@ -73,8 +73,7 @@ impl<'a> Samples<'a> {
     /// Makes a table of the subjects' measurements, and one of the first random suite of each size.
     pub fn tables(&self, settings: &Settings) -> Vec<Table> {
         let suites = self.1.iter().flat_map(|sample| &sample.examples);
-        let examples =
-            measurements::examples(suites, &settings.to_string(), settings.scoring.equivalent);
+        let examples = measurements::examples(suites, &settings.to_string(), &settings.scoring);
         vec![sizes(self.0), examples]
     }
 

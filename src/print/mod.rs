@@ -8,6 +8,7 @@ pub mod github;
 pub mod json;
 pub mod live;
 pub mod measured;
+pub mod omissions;
 pub mod terminal;
 
 pub use bar::Bar;

@@ -20,6 +20,7 @@ const DELETE: u8 = 0x7f;
 pub static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 static IS_QUIET: AtomicBool = AtomicBool::new(false);
+static IS_LONG: AtomicBool = AtomicBool::new(false);
 
 /// A writer for JSON that escapes the characters which act on a terminal. JSON itself escapes only 32.
 struct Escaping<'a, W>(&'a mut W);
@@ -30,6 +31,16 @@ pub fn choose_colours(choice: clap::ColorChoice) {
         clap::ColorChoice::Always => ColorChoice::Always.write_global(),
         clap::ColorChoice::Never => ColorChoice::Never.write_global(),
     }
+}
+
+/// Has results and notes printed whole from now on, or cut to a screen or two.
+pub fn choose_length(is_long: bool) {
+    IS_LONG.store(is_long, Relaxed);
+}
+
+/// Whether `--long` asks for results and notes that are not cut.
+pub fn is_long() -> bool {
+    IS_LONG.load(Relaxed)
 }
 
 /// Returns the width of stdout and whether it shows colours. For a file or a pipe, `COLUMNS` is the width.

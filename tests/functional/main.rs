@@ -20,6 +20,7 @@ mod gate;
 mod generate;
 mod generate_safety;
 mod git;
+mod glance;
 mod harmless_probes;
 mod interruption;
 mod java;

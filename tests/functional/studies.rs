@@ -85,7 +85,7 @@ fn verdicts_follow_the_data_whoever_wins() {
         (&json!(10), &json!(1.0))
     );
 
-    let text = fixture.text("correlate own.parquet --metric decision --within-size");
+    let text = fixture.text("correlate own.parquet --metric decision --within-size --long");
     assert!(text.starts_with("Kendall's τ-b of coverage against mutation score (Table III)"));
     for part in [
         "Against normalized MS, PSC is better than LC on 3 of 3 subjects.",

@@ -149,7 +149,14 @@ fn a_narrow_terminal_gets_every_figure_whole() {
         "/results/reference/humantime.parquet"
     );
     let fixture = Fixture::empty();
-    let at = |width| succeed(fixture.command("correlate").arg(file).env("COLUMNS", width));
+    let at = |width| {
+        succeed(
+            fixture
+                .command("correlate --long")
+                .arg(file)
+                .env("COLUMNS", width),
+        )
+    };
     let (wide, narrow) = (at("200"), at("50"));
     let rows = Vec::from_iter(narrow.lines().filter(|line| line.contains("   ")));
     assert!(

@@ -1,9 +1,9 @@
 //! The tables that `lab measure` and `lab sample` print.
 
-use lab_model::{Equivalence, Measurement, Ratio};
+use lab_model::{Equivalence, Measurement, Ratio, Scoring};
 
 use crate::table::Table;
-use crate::words::{decimal, percent};
+use crate::words::{decimal, full_marks, percent};
 
 /// One sampled suite with its coverage and mutation scores, as a row that `lab sample` prints.
 #[derive(Clone)]
@@ -47,7 +47,10 @@ pub fn sizes<'a>(measurements: impl Iterator<Item = (&'a str, &'a Measurement)>)
             percent(coverage.reads.unread()),
         ]
     });
-    Table::new(&heading, 1, rows)
+    Table::new(&heading, 1, rows).noted([
+        "A mutant is a small edit, which is viable if it compiles. A pair is one test on one mutant.".into(),
+        "Unread variables are those that program state coverage cannot see.".into(),
+    ])
 }
 
 /// Makes a table of these suites' coverage and mutation scores, with notes on the settings. It has
@@ -55,7 +58,7 @@ pub fn sizes<'a>(measurements: impl Iterator<Item = (&'a str, &'a Measurement)>)
 pub fn examples<'a>(
     suites: impl Iterator<Item = &'a ExampleSuite>,
     settings: &str,
-    equivalent: Equivalence,
+    scoring: &Scoring,
 ) -> Table {
     let heading = [
         "Test Suite ID",
@@ -78,7 +81,8 @@ pub fn examples<'a>(
         row.extend(scores.map(|score| decimal(score.value(), 3)));
         row
     });
-    let equivalent = match equivalent {
+    let paf = &scoring.paf;
+    let equivalent = match scoring.equivalent {
         Equivalence::Unkilled => {
             "Unlike in `lab mutants`, a mutant that no test kills is in neither MS."
         }
@@ -86,5 +90,11 @@ pub fn examples<'a>(
     };
     Table::new(&heading, 2, rows)
         .titled("The first suite of each size (Table II)")
-        .noted([format!("Settings: {settings}"), equivalent.into()])
+        .noted([
+            "LC is line coverage, PSC is program state coverage, MS is mutation score.".into(),
+            "Normalized MS counts only the mutants that a suite reaches.".into(),
+            equivalent.into(),
+            format!("In PSC, {} (--paf {paf}).", full_marks(paf)),
+            format!("Settings: {settings}"),
+        ])
 }

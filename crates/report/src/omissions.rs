@@ -55,11 +55,40 @@ pub fn causes(omissions: &[Omission]) -> impl Iterator<Item = Cause> {
         let mut names = Vec::from_iter(group.into_iter().map(name));
         names.dedup();
         let names = abridged(names, MAX_NAMED).join(", ");
+        let reason = in_plain_words(reason);
         Cause {
             is_warning: matches!(kind, Omitted::Test | Omitted::States | Omitted::Package),
             text: one_line(&format!("{what} ({reason}): {names}")),
         }
     })
+}
+
+/// Whether an omission is usual, and so needs no line of its own where many subjects are measured.
+/// A test with a place in the source is a doctest that the selection passes over.
+pub fn is_routine(omission: &Omission) -> bool {
+    match omission.kind {
+        Omitted::Test => omission.file.is_some(),
+        Omitted::States | Omitted::Package => false,
+        Omitted::Code | Omitted::Flow | Omitted::Mutant | Omitted::Variable => true,
+    }
+}
+
+/// Sums up routine omissions in a phrase, such as "3 doctests, 12 lines". It is empty for none.
+pub fn sum_of_routine(omissions: &[Omission]) -> String {
+    let mut parts = Vec::new();
+    for (kind, before, noun) in [
+        (Omitted::Test, "", "doctest"),
+        (Omitted::Code, "", "line"),
+        (Omitted::Flow, "the decisions of ", "line"),
+        (Omitted::Mutant, "", "mutant"),
+        (Omitted::Variable, "", "variable read"),
+    ] {
+        let own = omissions.iter().filter(|omission| omission.kind == kind);
+        if let amount @ 1.. = own.map(|omission| omission.amount as usize).sum() {
+            parts.push(format!("{before}{}", counted(amount, noun)));
+        }
+    }
+    parts.join(", ")
 }
 
 /// Converts omissions for a command's JSON. The output of a failed test is cut to an excerpt.
@@ -74,6 +103,14 @@ pub fn to_json(omissions: &[Omission]) -> Vec<OmissionJson> {
         message: omission.failure.as_deref().map(excerpt),
     };
     omissions.iter().map(entry).collect()
+}
+
+/// Spells out a reason that is stored, and given in JSON, as a term of art.
+fn in_plain_words(reason: &str) -> &str {
+    match reason {
+        "its value is opaque" => "its type does not show what it holds",
+        other => other,
+    }
 }
 
 fn name(omission: &Omission) -> String {

@@ -1,7 +1,7 @@
 //! Numbers and names as people read them.
 
 use lab_analysis::Bounds;
-use lab_model::Ratio;
+use lab_model::{Definition, Paf, Ratio, Role};
 
 /// How many characters of an edit are shown on one line.
 pub(crate) const EXCERPT: usize = 48;
@@ -44,6 +44,28 @@ pub fn label(name: &str) -> &str {
         "ms_subsuming" => "subsuming MS",
         other => other,
     }
+}
+
+/// Whether a criterion is a baseline that sees less than a real one, such as a suite's size.
+pub(crate) fn is_placebo(name: &str) -> bool {
+    Definition::named(name).is_some_and(|criterion| criterion.role == Role::Placebo)
+}
+
+/// The name of a criterion for a row of a table, where a placebo is marked as such.
+pub(crate) fn marked(name: &str) -> String {
+    if is_placebo(name) {
+        format!("{name} (placebo)")
+    } else {
+        name.into()
+    }
+}
+
+/// Says what a line must show to earn all its points of program state coverage.
+pub(crate) fn full_marks(paf: &Paf) -> String {
+    let most = paf.points(paf.cap());
+    let states = (1..=paf.cap()).find(|&states| paf.points(states) == most);
+    let states = counted(states.unwrap_or(1) as usize, "distinct state");
+    format!("a line earns its most at {states} of its variables")
 }
 
 /// Whether a character acts on a terminal, reorders the text around it, or is not allowed in XML.

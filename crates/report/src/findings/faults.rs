@@ -2,7 +2,7 @@
 
 use lab_analysis::{FaultFindings, Figure, Guidance};
 
-use crate::words::{of_some, over, with_interval};
+use crate::words::{marked, of_some, over, with_interval};
 use crate::{Table, decimal};
 
 /// The share of the suites that is shown as those with the highest coverage.
@@ -40,7 +40,7 @@ pub fn faults(findings: &[FaultFindings]) -> Table {
         };
         let (top, advantage) = (detected(TOP_SHARE), guided(|guidance| guidance.advantage));
         vec![
-            of_some(metric, curves.clone().count(), findings.len()),
+            of_some(&marked(metric), curves.clone().count(), findings.len()),
             decimal(detected(1.0).mean, 2),
             with_interval(top.mean, top.bounds),
             decimal(guided(|guidance| guidance.size).mean, 1),

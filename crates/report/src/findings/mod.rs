@@ -1,13 +1,16 @@
 //! The results of a study as tables.
 
+mod digest;
 mod faults;
 mod replication;
 mod rivals;
 mod sweep;
 mod table_three;
+mod verdict;
 
 use lab_analysis::Comparison;
 
+pub use digest::Digest;
 pub use faults::faults;
 pub use replication::replication;
 pub use sweep::sweep;

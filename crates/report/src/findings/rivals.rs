@@ -3,7 +3,7 @@
 use lab_analysis::{Comparison, Contrast, Gap, OverallCell};
 use lab_model::Scores;
 
-use crate::words::{of_some, over, p_value, scope, with_interval};
+use crate::words::{marked, of_some, over, p_value, scope, with_interval};
 use crate::{Table, decimal, label};
 
 /// With fewer subjects than this, a note warns that intervals over them are rough.
@@ -56,7 +56,11 @@ pub fn criteria(comparison: &Comparison, within_size: bool) -> Table {
         };
         let gap = Gap::among(&overall.gaps, &contrast).filter(|gap| gap.gap.is_some());
         let own = [
-            of_some(&cell.metric, cell.subjects, comparison.subjects.len()),
+            of_some(
+                &marked(&cell.metric),
+                cell.subjects,
+                comparison.subjects.len(),
+            ),
             with_interval(cell.tau, cell.bounds),
             gap.map(|gap| with_interval(gap.gap, gap.bounds))
                 .unwrap_or_default(),
@@ -84,7 +88,8 @@ pub fn criteria(comparison: &Comparison, within_size: bool) -> Table {
         .noted(rough(comparison.subjects.len()))
 }
 
-fn rough(subjects: usize) -> Option<String> {
+/// A warning that there are too few subjects to trust a mean over them, if that is so.
+pub fn rough(subjects: usize) -> Option<String> {
     let note = format!("Intervals and verdicts over only {subjects} subjects are rough.");
     (2..ENOUGH_SUBJECTS).contains(&subjects).then_some(note)
 }

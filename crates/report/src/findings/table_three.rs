@@ -1,40 +1,90 @@
 //! The paper's Table III, and how far it can be trusted.
 
-use lab_analysis::{
-    Comparison, Contrast, Gap, REPEAT_COUNT, Repeat, SubjectCorrelations, TABLE_III, Verdict,
-};
+use lab_analysis::{Comparison, REPEAT_COUNT, Repeat, SubjectCorrelations, TABLE_III};
 
+use super::verdict;
 use crate::words::{interval, p_value};
 use crate::{Table, counted, decimal, label};
 
+pub const TITLE: &str = "Kendall's τ-b of coverage against mutation score (Table III)";
+
 pub fn table(comparison: &Comparison) -> Table {
+    let notes = [
+        legend(comparison),
+        verdict::by_subject(comparison),
+        caveats(comparison),
+    ];
+    figures(comparison, true)
+        .titled(&format!("{TITLE}, with 95% intervals"))
+        .noted(notes.concat())
+}
+
+/// Table III with no title and no notes. A detailed cell has the p-value and the interval of its τ.
+pub fn figures(comparison: &Comparison, is_detailed: bool) -> Table {
     let (rows, pairs) = (&comparison.subjects, columns(comparison));
-    let columns = pairs
-        .iter()
-        .map(|(metric, score)| format!("{} and\n{}", label(metric), label(score)));
-    let heading = ["\nTested Package".into(), "\nSuites".into()]
-        .into_iter()
-        .chain(columns);
+    let mut heading = vec!["\nTested Package".to_owned()];
+    if is_detailed {
+        heading.push("\nSuites".into());
+    }
+    for (metric, score) in &pairs {
+        let mut score = label(score).to_owned();
+        if !is_detailed {
+            // A third line lets the four columns fit a terminal of 80 characters.
+            score = score.replace(' ', "\n");
+        }
+        heading.push(format!("{} and\n{score}", label(metric)));
+    }
     let line = |row: &SubjectCorrelations| {
         let cell = |&(metric, score): &(&str, &str)| {
             let Some(cell) = row.cell(metric, score, false) else {
                 return String::new();
             };
             match cell.tau.zip(cell.p) {
-                Some((tau, p)) => format!(
+                Some((tau, p)) if is_detailed => format!(
                     "{} ({})\n{}",
                     decimal(Some(tau), 2),
                     p_value(p),
                     interval(cell.bounds)
                 ),
-                None => decimal(None, 2),
+                _ => decimal(cell.tau, 2),
             }
         };
-        let labels = [row.subject.clone(), row.suites.to_string()];
+        let mut labels = vec![row.subject.clone()];
+        if is_detailed {
+            labels.push(row.suites.to_string());
+        }
         labels.into_iter().chain(pairs.iter().map(cell)).collect()
     };
-    let scores = ["ms_normalized", "ms_raw"].into_iter();
-    let mut notes = Vec::from_iter(scores.filter_map(|score| sentence(comparison, score)));
+    Table::new(&heading, 1, rows.iter().map(line))
+}
+
+/// Sentences that spell out the abbreviations in the heading of Table III.
+pub fn legend(comparison: &Comparison) -> Vec<String> {
+    let pairs = columns(comparison);
+    let has = |name| {
+        pairs
+            .iter()
+            .any(|(metric, score)| [*metric, *score].contains(&name))
+    };
+    let mut terms = Vec::new();
+    if has("lc") {
+        terms.push("LC is line coverage");
+    }
+    if has("psc") {
+        terms.push("PSC is program state coverage");
+    }
+    terms.push("MS is mutation score");
+    let mut sentences = vec![terms.join(", ") + "."];
+    if has("ms_normalized") {
+        sentences.push("Normalized MS counts only the mutants that a suite reaches.".into());
+    }
+    sentences
+}
+
+/// Sentences on the suites that Table III leaves out, and on the figures that it lacks.
+pub fn caveats(comparison: &Comparison) -> Vec<String> {
+    let (rows, pairs) = (&comparison.subjects, columns(comparison));
+    let mut notes = Vec::new();
     for row in rows {
         for cell in row.cells.iter().filter(|cell| cell.suites < row.suites) {
             let dropped = counted(row.suites - cell.suites, "suite");
@@ -64,9 +114,7 @@ pub fn table(comparison: &Comparison) -> Table {
     if shown().any(|cell| cell.tau.is_some() && cell.bounds.ci_low.is_none()) {
         notes.push("There is no interval where too few suites differ; draw more.".into());
     }
-    Table::new(&Vec::from_iter(heading), 1, rows.iter().map(line))
-        .titled("Kendall's τ-b of coverage against mutation score (Table III), with 95% intervals")
-        .noted(notes)
+    notes
 }
 
 pub fn repeats(comparison: &Comparison) -> Table {
@@ -115,38 +163,4 @@ fn columns(comparison: &Comparison) -> Vec<(&str, &str)> {
         }
     }
     pairs
-}
-
-/// A sentence on which subjects PSC and LC can be told apart, among those that have both.
-fn sentence(comparison: &Comparison, score: &str) -> Option<String> {
-    let contrast = Contrast {
-        score: score.into(),
-        margin: comparison.contrast.margin,
-        ..Contrast::default()
-    };
-    let has_both = |row: &&SubjectCorrelations| {
-        row.cell("lc", score, false)
-            .and(row.cell("psc", score, false))
-            .is_some()
-    };
-    let rows = Vec::from_iter(comparison.subjects.iter().filter(has_both));
-    let equivalent = format!("PSC and LC lie within {} of each other", contrast.margin);
-    let mut clauses = Vec::new();
-    for (verdict, claim) in [
-        (Verdict::Better, "PSC is better than LC"),
-        (Verdict::Worse, "PSC is worse than LC"),
-        (Verdict::Equivalent, &equivalent),
-        (Verdict::Undecided, "PSC and LC cannot be told apart"),
-    ] {
-        let has_verdict = |row: &&&SubjectCorrelations| {
-            Gap::among(&row.gaps, &contrast).is_some_and(|gap| gap.verdict == verdict)
-        };
-        let all = rows.len();
-        match rows.iter().filter(has_verdict).collect::<Vec<_>>()[..] {
-            [] => {}
-            [only] => clauses.push(format!("{claim} on {}", only.subject)),
-            ref some => clauses.push(format!("{claim} on {} of {all} subjects", some.len())),
-        }
-    }
-    (!rows.is_empty()).then(|| format!("Against {}, {}.", label(score), clauses.join("; ")))
 }

@@ -16,8 +16,21 @@ pub fn tables(tables: &[Table], width: Option<usize>) -> String {
             .into_iter()
             .chain(blocks.map(|block| layout(table, &block).trim_fmt()))
             .chain([table.notes.join("\n")]);
-        Vec::from_iter(parts.filter(|part| !part.is_empty())).join("\n\n")
+        paragraphs(parts)
     })
+}
+
+/// Joins the texts that are not empty, with a blank line between two.
+pub fn paragraphs(texts: impl IntoIterator<Item = String>) -> String {
+    let mut texts = Vec::from_iter(texts.into_iter().map(|text| text.trim_end().to_owned()));
+    texts.retain(|text| !text.is_empty());
+    texts.join("\n\n")
+}
+
+/// How many rows a text without colours takes in a terminal that wraps it at `width`.
+pub(crate) fn rows_of(text: &str, width: Option<usize>) -> usize {
+    let rows = |line: &str| line.chars().count().div_ceil(width.unwrap_or(usize::MAX));
+    text.lines().map(|line| rows(line).max(1)).sum()
 }
 
 /// Splits a table's columns into blocks that each fit `width`, and each start with the row names.
