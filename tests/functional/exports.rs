@@ -31,7 +31,8 @@ fn csv_holds_the_numbers_of_the_json_and_is_read_back() {
         "../suites.csv",
         fixture.text("sample --sizes 1,3 --format csv"),
     );
-    let report = fixture.json("correlate results/demo.parquet");
+    let mut report = fixture.json("correlate results/demo.parquet");
+    report["subjects"][0]["provenance"]["subject_digest"].take();
     assert_eq!(fixture.json("correlate ../suites.csv"), report);
     let rows = records(&fixture.text("correlate results/demo.parquet --format csv"));
     let subject = &report["subjects"][0];

@@ -1,7 +1,7 @@
 //! `lab verify`.
 
 use lab_model::{KillMatrix, Outcome, Viability};
-use lab_store::{Provenance, Store};
+use lab_store::{Key, Store};
 use serde_json::{Value, json};
 
 use crate::fixture::{Fixture, list};
@@ -25,14 +25,14 @@ fn a_planted_fault_is_caught() {
     ];
     assert_eq!(counts.map(|key| &report[key]), [4, 8, 1, 2]);
 
-    let provenance = Provenance {
+    let key = Key {
         subject: "demo".into(),
         subject_digest: subject["subject_digest"].as_str().unwrap().into(),
-        toolchain: String::new(),
         settings: json!({ "operators": "pit", "effort": "matrix" }),
+        ..Key::default()
     };
     let mut matrix: KillMatrix = Store::at(&fixture.path("results"))
-        .load(&provenance)
+        .load(&key)
         .unwrap()
         .unwrap();
     let position = |to: &str| {
@@ -51,7 +51,7 @@ fn a_planted_fault_is_caught() {
     matrix.mutants[constant].viability = Viability::Unviable;
     Store::open(&fixture.path("planted"))
         .unwrap()
-        .save(&provenance, &matrix)
+        .save(&key, &matrix)
         .unwrap();
 
     let output = fixture.run("verify --all --out planted --format json");

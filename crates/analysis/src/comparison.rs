@@ -1,6 +1,6 @@
 //! The gaps between criteria, on each subject and over all.
 
-use lab_model::SuiteTable;
+use lab_model::{LAB_VERSION, Provenance, SuiteTable};
 use lab_statistics::{Estimate, Judged, Summary, judge};
 use serde::Serialize;
 
@@ -17,6 +17,8 @@ pub struct Comparison {
     pub contrast: Contrast,
     /// The number of bootstrap resamples behind each subject's intervals.
     pub resamples: usize,
+    /// The version of `lab` that computed the correlations.
+    pub lab_version: &'static str,
 }
 
 /// The mean correlations of coverage with mutation score over all subjects. With one subject, the
@@ -67,6 +69,7 @@ impl Comparison {
             overall: Overall::default(),
             contrast: contrast.clone(),
             resamples,
+            lab_version: LAB_VERSION,
         };
         this.overall.cells = this.means(false);
         this.overall.within_size = this.means(true);
@@ -74,6 +77,11 @@ impl Comparison {
             this.add_gap(number, contrast);
         }
         this
+    }
+
+    /// What the suites of each subject were made from.
+    pub fn provenance(&self) -> Vec<Provenance> {
+        Vec::from_iter(self.subjects.iter().map(|row| row.provenance.clone()))
     }
 
     /// How far a criterion's τ with a mutation score exceeds that in `other`, on the same suites.

@@ -1,6 +1,8 @@
 //! The correlations within one subject.
 
-use lab_model::{Column, SuiteTable};
+use std::collections::BTreeMap;
+
+use lab_model::{Column, Provenance, SuiteTable};
 use lab_statistics::{Estimate, Ranks, Scope, Strata, Summary};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -27,8 +29,13 @@ const SEED: u64 = 2019;
 pub struct SubjectCorrelations {
     /// The name of the subject.
     pub subject: String,
+    /// What the subject's suites were made from.
+    pub provenance: Provenance,
     /// The number of the subject's suites.
     pub suites: usize,
+    /// How many suites there are of each size. It is empty if the sizes are unknown.
+    #[serde(skip)]
+    pub sizes: BTreeMap<u32, usize>,
     /// Kendall's τ of each criterion with each mutation score, over suites of any sizes. Those of
     /// [`TABLE_III`] come first.
     pub cells: Vec<Cell>,
@@ -112,13 +119,18 @@ impl SubjectCorrelations {
         };
         let mut row = Self {
             subject: table.subject.clone(),
+            provenance: table.provenance.clone(),
             suites: table.suites,
+            sizes: BTreeMap::new(),
             cells: cells(Scope::Pooled),
             within_size: Vec::new(),
             gaps: Vec::new(),
             repeats: Vec::new(),
             differences: Vec::new(),
         };
+        for &size in table.sizes.iter().flatten() {
+            *row.sizes.entry(size).or_default() += 1;
+        }
         if table.sizes.is_some() {
             row.within_size = cells(Scope::WithinSize);
             for score in ["ms_normalized", "ms_raw"] {

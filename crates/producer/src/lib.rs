@@ -6,6 +6,7 @@ pub mod coverage;
 mod disk;
 mod error;
 pub mod globs;
+mod identity;
 pub mod interruption;
 pub mod isolation;
 pub mod pool;
@@ -20,9 +21,8 @@ pub use advice::advice;
 pub use context::Context;
 pub use disk::{bulk, cache, files, git, inputs};
 pub use error::{Error, last_lines};
-pub use producer::{
-    EnclosingProject, Identity, OpenSubject, Producer, Project, STACK_BYTES, producer_of,
-};
+pub use identity::{Identity, VersionFacts};
+pub use producer::{EnclosingProject, OpenSubject, Producer, Project, STACK_BYTES, producer_of};
 pub use request::{Changes, Effort, KillSettings, Sample, Scope, StateSettings};
 pub use selection::Selection;
 pub use shortcut::Shortcut;

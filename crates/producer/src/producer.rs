@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use lab_model::{Coverage, KillMatrix, OperatorSet};
 
-use crate::{Context, Error, KillSettings, Origin, Sample, Scope, StateSettings};
+use crate::{Context, Error, Identity, KillSettings, Origin, Sample, Scope, StateSettings};
 use crate::{Subject, Verification};
 
 /// The stack size of a thread that measures a project. Syntax trees are walked by recursion, and
@@ -87,15 +87,6 @@ pub trait Project {
 
     /// The edit of the mutant with this id, as a unified diff. It builds nothing.
     fn patch(&self, operators: OperatorSet, id: &str) -> Result<String, Error>;
-}
-
-/// The code, settings and toolchain that a measurement was made from, to tell if it is out of date.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Identity {
-    /// A hash of the subject's code and selection, the toolchain, its flags and lab's method.
-    pub digest: String,
-    /// The compiler's version and platform.
-    pub toolchain: String,
 }
 
 /// A project to measure, with its language's back end. It is copied and parsed once, on first use.

@@ -23,5 +23,5 @@ pub use format::FORMAT_VERSION;
 pub use pooling::{Pooled, pool};
 pub use recognize::is_ours;
 pub use shards::ShardOutcomes;
-pub use store::{Provenance, Store, StoredPart};
-pub use suites::{Drawn, clashing_column};
+pub use store::{Key, Store, StoredPart};
+pub use suites::{Drawn, SuiteFileDesign, clashing_column};

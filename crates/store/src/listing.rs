@@ -4,11 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::parquet::table::Table;
-use crate::{Error, Provenance, Store, StoredPart};
+use crate::{Error, Key, Store, StoredPart};
 
 impl Store {
     /// What each stored result of the type `P` was made from, for the subject `only` or for all.
-    pub fn list<P: StoredPart>(&self, only: Option<&str>) -> Result<Vec<Provenance>, Error> {
+    pub fn list<P: StoredPart>(&self, only: Option<&str>) -> Result<Vec<Key>, Error> {
         let prefix = format!("{}-", P::NAME);
         let mut found = Vec::new();
         for subject in entries(&self.root) {
@@ -22,11 +22,13 @@ impl Store {
             {
                 let fix = format!("delete {}, and measure it again", folder.display());
                 let table = Table::read_part(&folder.join("tests.parquet"), "tests", &fix)?;
-                let text = |key| table.keys.get(key).cloned().unwrap_or_default();
-                found.push(Provenance {
-                    subject: name(&subject),
-                    subject_digest: text("subject_digest"),
-                    toolchain: text("toolchain"),
+                let recorded = table.provenance(&name(&subject));
+                found.push(Key {
+                    subject: recorded.subject,
+                    subject_digest: recorded.subject_digest.unwrap_or_default(),
+                    toolchain: recorded.toolchain.unwrap_or_default(),
+                    subject_version: recorded.subject_version,
+                    selection: recorded.selection,
                     settings: table.key("settings")?,
                 });
             }

@@ -30,10 +30,6 @@ pub struct Pooled {
     pub files: Vec<PathBuf>,
     /// Each suite's value in the column `suite`, or else its row in its file.
     pub numbers: Vec<u32>,
-    /// The settings with which the suites were measured and scored, or null if none are recorded.
-    pub settings: serde_json::Value,
-    /// The hash of the subject's code and tests, if the files record it.
-    pub subject_digest: Option<String>,
 }
 
 struct Pooling<'a> {
@@ -62,7 +58,7 @@ pub fn pool(files: &[PathBuf]) -> Result<Vec<Pooled>, Error> {
         let numbers = table.numbers("suite").ok();
         table.check(!names.is_empty(), "holds no suite")?;
         for (name, rows) in rows_by_subject(&names) {
-            let subject = join(&mut subjects, name, path, &table.keys)?;
+            let subject = join(&mut subjects, name, path, &table)?;
             for draw in rows.iter().filter_map(|&row| draws.get(row)) {
                 if let Some(other) = subject.draws.insert(*draw, path) {
                     return Err(conflict(other, path, name, "hold the same suites of"));
@@ -153,23 +149,22 @@ fn join<'a, 'b>(
     subjects: &'b mut Vec<Pooling<'a>>,
     name: &str,
     path: &Path,
-    keys: &Keys,
+    table: &Table,
 ) -> Result<&'b mut Pooling<'a>, Error> {
+    let (keys, provenance) = (&table.keys, table.provenance(name));
     let Some(index) = subjects
         .iter()
         .position(|subject| subject.pooled.table.subject == name)
     else {
-        let settings = keys.get("settings").and_then(|text| text.parse().ok());
         return Ok(subjects.push_mut(Pooling {
             pooled: Pooled {
                 table: SuiteTable {
                     subject: name.into(),
+                    provenance,
                     ..SuiteTable::default()
                 },
                 files: vec![path.into()],
                 numbers: Vec::new(),
-                settings: settings.unwrap_or_default(),
-                subject_digest: keys.get("subject_digest").cloned(),
             },
             keys: keys.clone(),
             draws: HashMap::new(),
@@ -187,6 +182,7 @@ fn join<'a, 'b>(
     }
     tracing::debug!(subject = name, ?path, "pooling a further suite file");
     subject.pooled.files.push(path.into());
+    subject.pooled.table.provenance.join(provenance);
     Ok(subject)
 }
 

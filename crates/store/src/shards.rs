@@ -5,7 +5,7 @@ use std::{fs, io};
 use lab_model::{Inputs, KillMatrix};
 
 use crate::folder::Folder;
-use crate::{Error, Provenance, Store, StoredPart};
+use crate::{Error, Key, Store, StoredPart};
 
 /// The kill matrix of one shard: it lists all mutants, but has outcomes only for the shard's share.
 /// It is stored under another name, so that it is not taken for the whole matrix.
@@ -33,7 +33,7 @@ impl StoredPart for ShardOutcomes {
 
 impl Store {
     /// Deletes a shard that has been merged. A failure is ignored, as the shard only takes space.
-    pub fn discard_shard(&self, provenance: &Provenance) {
-        let _ = fs::remove_dir_all(self.folder::<ShardOutcomes>(provenance));
+    pub fn discard_shard(&self, key: &Key) {
+        let _ = fs::remove_dir_all(self.folder::<ShardOutcomes>(key));
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use lab_model::Inputs;
+use lab_model::{Inputs, LAB_VERSION, Provenance};
 use tracing::debug;
 
 use crate::Error;
@@ -17,14 +17,18 @@ pub struct Store {
 }
 
 /// What a result was made from. A stored result is found by its subject, digest and settings.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Provenance {
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Key {
     /// The subject's name. It must be fit for a file name.
     pub subject: String,
     /// A hash of the subject's code and all else that a measurement depends on, settings aside.
     pub subject_digest: String,
     /// The name and version of the compiler.
     pub toolchain: String,
+    /// The subject's version for a reader, if it is recorded.
+    pub subject_version: Option<String>,
+    /// The keys of the subject's selection that are set, or null if they are not recorded.
+    pub selection: serde_json::Value,
     /// The settings that this result depends on.
     pub settings: serde_json::Value,
 }
@@ -61,18 +65,18 @@ impl Store {
         Self { root: root.into() }
     }
 
-    /// The folder that holds, or would hold, the coverage or kill matrix with this provenance.
-    pub fn folder<P: StoredPart>(&self, provenance: &Provenance) -> PathBuf {
-        let inputs = format!("{}{}", provenance.subject_digest, provenance.settings);
-        let key = blake3::hash(inputs.as_bytes()).to_hex();
+    /// The folder that holds, or would hold, the coverage or kill matrix with this key.
+    pub fn folder<P: StoredPart>(&self, key: &Key) -> PathBuf {
+        let inputs = format!("{}{}", key.subject_digest, key.settings);
+        let hash = blake3::hash(inputs.as_bytes()).to_hex();
         self.root
-            .join(&provenance.subject)
-            .join(format!("{}-{}", P::NAME, &key[..KEY_DIGITS]))
+            .join(&key.subject)
+            .join(format!("{}-{}", P::NAME, &hash[..KEY_DIGITS]))
     }
 
-    /// Whether a coverage or kill matrix of the type `P` is stored for this provenance.
-    pub fn holds<P: StoredPart>(&self, provenance: &Provenance) -> bool {
-        self.folder::<P>(provenance).exists()
+    /// Whether a coverage or kill matrix of the type `P` is stored for this key.
+    pub fn holds<P: StoredPart>(&self, key: &Key) -> bool {
+        self.folder::<P>(key).exists()
     }
 
     /// Creates a temporary folder among a subject's results. Its path is absolute.
@@ -83,9 +87,9 @@ impl Store {
         draft.map_err(Error::write(&parent))
     }
 
-    /// Reads the coverage or kill matrix that is stored for this provenance, if there is one.
-    pub fn load<P: StoredPart>(&self, provenance: &Provenance) -> Result<Option<P>, Error> {
-        let (path, keys) = (self.folder::<P>(provenance), provenance.keys());
+    /// Reads the coverage or kill matrix that is stored for this key, if there is one.
+    pub fn load<P: StoredPart>(&self, key: &Key) -> Result<Option<P>, Error> {
+        let (path, keys) = (self.folder::<P>(key), key.metadata());
         let is_stored = path.exists();
         debug!(?path, is_stored, "looked for a stored part");
         is_stored
@@ -94,26 +98,26 @@ impl Store {
     }
 
     /// Stores a coverage or kill matrix atomically. An earlier one is renamed, not deleted.
-    pub fn save<P: StoredPart>(&self, provenance: &Provenance, part: &P) -> Result<(), Error> {
-        let path = self.folder::<P>(provenance);
-        let draft = self.draft_folder(&provenance.subject)?;
+    pub fn save<P: StoredPart>(&self, key: &Key, part: &P) -> Result<(), Error> {
+        let path = self.folder::<P>(key);
+        let draft = self.draft_folder(&key.subject)?;
         let folder = Folder {
             path: draft.path().into(),
-            keys: provenance.keys(),
+            keys: key.metadata(),
         };
         debug!(?path, "storing a part");
         part.write(&folder).map_err(Error::write(&path))?;
         loop {
             match fs::rename(draft.path(), &path) {
-                Err(error) if is_taken(&error) => self.set_aside::<P>(provenance)?,
+                Err(error) if is_taken(&error) => self.set_aside::<P>(key)?,
                 result => return result.map_err(Error::write(&path)),
             }
         }
     }
 
-    /// Renames the stored result with this provenance, if any, so that nothing loads or lists it.
-    pub fn set_aside<P: StoredPart>(&self, provenance: &Provenance) -> Result<(), Error> {
-        let path = self.folder::<P>(provenance);
+    /// Renames the stored result with this key, if any, so that nothing loads or lists it.
+    pub fn set_aside<P: StoredPart>(&self, key: &Key) -> Result<(), Error> {
+        let path = self.folder::<P>(key);
         let name = path.file_name().unwrap_or_default().display();
         let mut number = 1;
         loop {
@@ -138,13 +142,28 @@ fn is_taken(error: &io::Error) -> bool {
     )
 }
 
-impl Provenance {
-    pub(crate) fn keys(&self) -> Keys {
-        Keys::from([
-            ("subject".into(), self.subject.clone()),
-            ("subject_digest".into(), self.subject_digest.clone()),
-            ("toolchain".into(), self.toolchain.clone()),
-            ("settings".into(), self.settings.to_string()),
-        ])
+impl Key {
+    /// The provenance of what this release of `lab` makes under this key, with no seed.
+    pub fn provenance(&self) -> Provenance {
+        Provenance {
+            subject: self.subject.clone(),
+            subject_version: self.subject_version.clone(),
+            subject_digest: Some(self.subject_digest.clone()),
+            lab_version: Some(LAB_VERSION.into()),
+            toolchain: Some(self.toolchain.clone()),
+            selection: self.selection.clone(),
+            settings: self.settings.clone(),
+            seeds: Vec::new(),
+        }
+    }
+
+    /// The entries that each Parquet file under this key has in its metadata.
+    pub(crate) fn metadata(&self) -> Keys {
+        let names = Provenance::KEYS.map(String::from).into_iter();
+        let mut keys = Keys::from_iter(names.zip(self.provenance().entries()));
+        keys.retain(|_, text| !text.is_empty());
+        keys.insert("subject".into(), self.subject.clone());
+        keys.insert("subject_digest".into(), self.subject_digest.clone());
+        keys
     }
 }

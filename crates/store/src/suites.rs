@@ -1,15 +1,16 @@
 //! Suite files: one row for each sampled suite.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use lab_model::{Metric, Ratio, Scores, Suite};
+use lab_model::{Metric, Provenance, Ratio, Scores, Suite};
 
 use crate::format::DRAFT_PREFIX;
 use crate::parquet::draft::{Draft, write_in_groups};
-use crate::{Error, Provenance, Store};
+use crate::parquet::table::Table;
+use crate::{Error, Key, Store};
 
 pub(crate) const TABLE: &str = "suites";
 /// The key in a suite file's metadata that lists the columns which hold a criterion's scores.
@@ -41,6 +42,32 @@ pub struct Drawn<'a> {
     pub suites: &'a [Suite],
 }
 
+/// How the suites in a suite file were drawn and scored.
+pub struct SuiteFileDesign {
+    /// What the suites were made from.
+    pub provenance: Provenance,
+    /// How many suites there are of each size.
+    pub counts: BTreeMap<u32, usize>,
+    /// The names of the criteria that scored them.
+    pub metrics: Vec<String>,
+}
+
+impl SuiteFileDesign {
+    /// Reads the design of a suite file that `lab` wrote, without its scores.
+    pub fn read(path: &Path, subject: &str) -> Result<Self, Error> {
+        let table = Table::read(path, TABLE, "sample it again")?;
+        let mut counts = BTreeMap::new();
+        for size in table.numbers(SIZE)? {
+            *counts.entry(size).or_default() += 1;
+        }
+        Ok(Self {
+            provenance: table.provenance(subject),
+            metrics: table.key(METRICS_KEY)?,
+            counts,
+        })
+    }
+}
+
 /// Finds a name that two columns of a suite file with these metrics would share.
 pub fn clashing_column<'a>(metrics: impl IntoIterator<Item = &'a str>) -> Option<String> {
     let counts = KILL_COUNTS.map(|(name, _)| name);
@@ -61,31 +88,36 @@ fn count_columns(metric: &str) -> [String; 2] {
 }
 
 impl Store {
+    /// The path of a subject's suite file, or of that of a variant in a sweep.
+    pub fn suite_file(&self, subject: &str, variant: Option<&str>) -> PathBuf {
+        self.root.join(match variant {
+            Some(variant) => format!("{subject}/sweep-{variant}.parquet"),
+            None => format!("{subject}.parquet"),
+        })
+    }
+
     /// Replaces the subject's suite file, or that of a variant in a sweep, and returns its path.
     pub fn save_suites(
         &self,
-        provenance: &Provenance,
+        key: &Key,
         variant: Option<&str>,
         drawn: &Drawn,
     ) -> Result<PathBuf, Error> {
         let rows: Vec<Numbered> = (0..).zip(drawn.suites).collect();
-        let mut keys = provenance.keys();
+        let mut keys = key.metadata();
         keys.insert("seed".into(), drawn.seed.to_string());
         let names = serde_json::Value::from_iter(drawn.metrics.iter().map(|metric| &*metric.name));
         keys.insert(METRICS_KEY.into(), names.to_string());
-        let path = self.root.join(match variant {
-            Some(variant) => format!("{}/sweep-{variant}.parquet", provenance.subject),
-            None => format!("{}.parquet", provenance.subject),
-        });
+        let path = self.suite_file(&key.subject, variant);
         let save = || {
             // Not beside the suite files, where a killed run would leave it.
-            let drafts = self.root.join(&provenance.subject);
+            let drafts = self.root.join(&key.subject);
             std::fs::create_dir_all(&drafts)?;
             let file = tempfile::Builder::new()
                 .prefix(DRAFT_PREFIX)
                 .permissions(Permissions::from_mode(0o666))
                 .tempfile_in(drafts)?;
-            let draft = |rows| drawn.draft(&provenance.subject, rows);
+            let draft = |rows| drawn.draft(&key.subject, rows);
             write_in_groups(&rows, draft, (file.as_file(), TABLE, &keys))?;
             Ok(file.persist(&path)?)
         };

@@ -5,24 +5,24 @@ use std::path::{Path, PathBuf};
 use lab_model::{
     CRITERIA, Coverage, Input, InputKind, Inputs, KillMatrix, Measurement, Scorer, Scoring, TestId,
 };
-use lab_store::{Provenance, Store, StoredPart};
+use lab_store::{Key, Store, StoredPart};
 
 fn sample() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/v1")
 }
 
-fn provenance<P: StoredPart>() -> Provenance {
+fn key<P: StoredPart>() -> Key {
     Store::at(&sample()).list::<P>(None).unwrap().remove(0)
 }
 
 /// Loads a part, and checks that it comes back from a new store as it went in.
 fn load<P: StoredPart + PartialEq + std::fmt::Debug>() -> P {
-    let provenance = &provenance::<P>();
-    let part: P = Store::at(&sample()).load(provenance).unwrap().unwrap();
+    let key = &key::<P>();
+    let part: P = Store::at(&sample()).load(key).unwrap().unwrap();
     let folder = tempfile::tempdir().unwrap();
     let store = Store::open(folder.path()).unwrap();
-    store.save(provenance, &part).unwrap();
-    assert_eq!(store.load(provenance).unwrap().as_ref(), Some(&part));
+    store.save(key, &part).unwrap();
+    assert_eq!(store.load(key).unwrap().as_ref(), Some(&part));
     part
 }
 
@@ -47,6 +47,9 @@ fn a_suite_file_of_version_one_gives_its_scores() {
     let subjects = lab_store::pool(&[sample().join("fig1.parquet")]).unwrap();
     let table = &subjects[0].table;
     assert_eq!((table.subject.as_str(), table.suites), ("fig1", 2));
+    let recorded = &table.provenance;
+    assert!(recorded.subject_version.is_none() && recorded.lab_version.is_none());
+    assert!(recorded.toolchain.is_some() && recorded.seeds == [2019]);
     let names: Vec<&str> = table
         .metrics
         .iter()
@@ -97,7 +100,7 @@ fn a_measurement_of_version_one_gives_its_source_and_decisions() {
 
 #[test]
 fn inputs_are_an_extra_table_whose_loss_is_not_taken_for_no_inputs() {
-    let key = provenance::<KillMatrix>();
+    let key = key::<KillMatrix>();
     let mut kills: KillMatrix = load();
     assert!(kills.inputs.is_empty() && kills.confinement.is_none());
     kills.confinement = Some("overlay".into());

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use lab_model::{Coverage, KillMatrix, Measurement, Omission, Omitted, Shard};
-use lab_producer::{Identity, OpenSubject, Project};
-use lab_store::{Provenance, Store, StoredPart};
+use lab_model::{Coverage, KillMatrix, Measurement, Omission, Omitted, Provenance, Shard};
+use lab_producer::{Identity, KillSettings, OpenSubject, Project, StateSettings};
+use lab_store::{Key, Store, StoredPart};
 use serde::Serialize;
 
 use crate::failure::Failure;
@@ -24,6 +24,8 @@ pub struct Measured {
     pub name: String,
     /// The digest of the code, and the toolchain, that the measurement was made from.
     pub identity: Identity,
+    /// What the measurement was made from, with the settings of both its parts.
+    pub provenance: Provenance,
     /// The program states that each test reaches, and the kill matrix.
     pub measurement: Measurement,
     /// Where the program states that the tests reach are stored.
@@ -37,6 +39,8 @@ pub struct Measured {
 pub struct MeasuredShard {
     /// The name of the subject.
     pub subject: String,
+    /// What the shard was made from.
+    pub provenance: Provenance,
     /// Which shard of the kill matrix this is, and of how many.
     pub shard: Shard,
     /// How many pairs of a mutant and a test were run.
@@ -86,8 +90,8 @@ impl<'a, 'b> IdentifiedSubject<'a, 'b> {
 
     /// Returns the key under which this subject's states or kill matrix with these settings are
     /// stored.
-    pub(crate) fn key(&self, settings: &impl Serialize) -> Provenance {
-        provenance(&self.open.subject.name, &self.identity, settings)
+    pub(crate) fn key(&self, settings: &impl Serialize) -> Key {
+        key_of(&self.open.subject.name, &self.identity, settings)
     }
 }
 
@@ -99,19 +103,47 @@ impl Measured {
 }
 
 impl Stored {
-    pub(crate) fn new<Part: StoredPart>(store: &Store, key: &Provenance, reused: bool) -> Self {
+    pub(crate) fn new<Part: StoredPart>(store: &Store, key: &Key, reused: bool) -> Self {
         let folder = store.folder::<Part>(key).display().to_string();
         Self { folder, reused }
     }
 }
 
 /// Returns the key under which a result with these settings is stored.
-pub(crate) fn provenance(name: &str, identity: &Identity, settings: &impl Serialize) -> Provenance {
-    Provenance {
+pub(crate) fn key_of(name: &str, identity: &Identity, settings: &impl Serialize) -> Key {
+    Key {
         subject: name.into(),
         subject_digest: identity.digest.clone(),
         toolchain: identity.toolchain.clone(),
+        subject_version: identity.version.clone(),
+        selection: identity.selection.clone(),
         settings: serde_json::json!(settings),
+    }
+}
+
+/// Returns what a result with these settings is made from. The keys of the settings are flags.
+pub fn provenance(name: &str, identity: &Identity, settings: &impl Serialize) -> Provenance {
+    key_of(name, identity, settings).provenance()
+}
+
+/// Returns what a whole measurement is made from.
+pub(crate) fn provenance_of_parts(
+    name: &str,
+    identity: &Identity,
+    states: StateSettings,
+    outcomes: KillSettings,
+) -> Provenance {
+    let settings = serde_json::json!({ "operators": outcomes.operators, "depth": states.depth });
+    provenance(name, identity, &settings)
+}
+
+/// Returns the identity of the subject that a stored result was made from.
+pub(crate) fn identity_in(key: &Key) -> Identity {
+    Identity {
+        digest: key.subject_digest.clone(),
+        toolchain: key.toolchain.clone(),
+        version: key.subject_version.clone(),
+        selection: key.selection.clone(),
     }
 }
 

@@ -7,7 +7,7 @@ use lab_producer::{Effort, KillSettings, Sample, Scope, Shortcut, StateSettings,
 use lab_store::{ShardOutcomes, Store, StoredPart};
 use serde::Serialize;
 
-use super::measured::{IdentifiedSubject, Measured, MeasuredShard, Stored};
+use super::measured::{IdentifiedSubject, Measured, MeasuredShard, Stored, provenance_of_parts};
 use super::reuse::Reuse;
 use super::shards::ShardSettings;
 use crate::definition::Experiment;
@@ -117,6 +117,12 @@ impl<'a> Measurer<'a> {
             self.host.reporter.omissions(&subject.name, &part.omissions);
             Ok(MeasuredShard {
                 subject: subject.name.clone(),
+                provenance: provenance_of_parts(
+                    &subject.name,
+                    &identified.identity,
+                    self.states,
+                    self.outcomes,
+                ),
                 pairs: part.cells.len(),
                 confinement: part.confinement,
                 shard,
@@ -195,8 +201,10 @@ impl<'a> Measurer<'a> {
                 .mutate(&self.outcomes, &Scope::default())?)
         };
         let (kills, outcomes) = self.part(subject, &self.outcomes, mutate)?;
+        let name = &subject.open.subject.name;
         Ok(Measured {
-            name: subject.open.subject.name.clone(),
+            name: name.clone(),
+            provenance: provenance_of_parts(name, &subject.identity, self.states, self.outcomes),
             identity: subject.identity.clone(),
             measurement: Measurement::new(coverage, kills),
             states,
@@ -219,7 +227,7 @@ impl<'a> Measurer<'a> {
     ) -> Result<(Part, Stored), Failure> {
         self.reuse.stored_or_fresh(subject, &[*settings], settings, || {
             let part = measure()?;
-            if subject.open.identify()? != subject.identity {
+            if subject.open.identify()?.digest != subject.identity.digest {
                 return Err(Failure::input(
                     "it changed while it was measured; run the command again, and write no log into its folder",
                 ));

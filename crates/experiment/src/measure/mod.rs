@@ -8,7 +8,7 @@ mod measurer;
 mod reuse;
 pub(crate) mod shards;
 
-pub(crate) use measured::provenance;
-pub use measured::{IdentifiedSubject, Measured, MeasuredShard, Stored, all_omissions};
+pub(crate) use measured::key_of;
+pub use measured::{IdentifiedSubject, Measured, MeasuredShard, Stored, all_omissions, provenance};
 pub use measurer::{Measurer, whole_matrix};
 pub use shards::merge;

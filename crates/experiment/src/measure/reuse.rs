@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use lab_producer::{Origin, Subject, inputs};
-use lab_store::{Provenance, Store, StoredPart};
+use lab_store::{Key, Store, StoredPart};
 use serde::Serialize;
 use tracing::info;
 
@@ -61,7 +61,7 @@ impl Reuse {
     pub fn set_aside_if_stale<Part: StoredPart>(
         &self,
         subject: &Subject,
-        key: &Provenance,
+        key: &Key,
     ) -> Result<(), Failure> {
         if self.up_to_date::<Part>(subject, key)?.is_none() {
             self.store.set_aside::<Part>(key)?;
@@ -71,7 +71,7 @@ impl Reuse {
 
     /// Lets the rest of this command reuse the measurement with this key without checking its
     /// inputs.
-    pub fn mark_just_stored<Part: StoredPart>(&self, key: &Provenance) {
+    pub fn mark_just_stored<Part: StoredPart>(&self, key: &Key) {
         self.just_stored
             .borrow_mut()
             .insert(self.store.folder::<Part>(key));
@@ -82,7 +82,7 @@ impl Reuse {
     fn up_to_date<Part: StoredPart>(
         &self,
         subject: &Subject,
-        key: &Provenance,
+        key: &Key,
     ) -> Result<Option<Part>, Failure> {
         let (name, what, folder) = (&subject.name, Part::NAME, self.store.folder::<Part>(key));
         if self.just_stored.borrow().contains(&folder) {

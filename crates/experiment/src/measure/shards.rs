@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use lab_model::{Coverage, KillMatrix, Measurement, Mutant, Shard, Viability, join_shards};
 use lab_producer::{Identity, KillSettings, StateSettings};
-use lab_store::{Provenance, ShardOutcomes, Store, StoredPart};
+use lab_store::{Key, ShardOutcomes, Store, StoredPart};
 use serde::{Deserialize, Serialize};
 
-use super::measured::{Measured, Stored, provenance};
+use super::measured::{Measured, Stored, identity_in, key_of, provenance_of_parts};
 use crate::failure::Failure;
 use crate::host::Host;
 
@@ -65,7 +65,7 @@ fn find(roots: &[PathBuf]) -> Result<BTreeMap<String, Vec<FoundShard>>, Failure>
             )));
         }
         for key in keys {
-            let (subject, digest, toolchain) = (key.subject, key.subject_digest, key.toolchain);
+            let (identity, subject) = (identity_in(&key), key.subject);
             let settings = ShardSettings::deserialize(&key.settings).map_err(|error| {
                 Failure::input(format!(
                     "{shown} holds a shard of {subject} with unknown settings: {error}; upgrade lab"
@@ -73,7 +73,7 @@ fn find(roots: &[PathBuf]) -> Result<BTreeMap<String, Vec<FoundShard>>, Failure>
             })?;
             subjects.entry(subject).or_default().push(FoundShard {
                 root: root.clone(),
-                identity: Identity { digest, toolchain },
+                identity,
                 settings,
             });
         }
@@ -86,7 +86,7 @@ pub fn join(host: &Host, name: &str, shards: &mut [FoundShard]) -> Result<Joined
     shards.sort_by_key(|found| found.settings.shard.index());
     check_set(shards).map_err(|fault| Failure::input(fault).about(name))?;
     let first = &shards[0];
-    let key = provenance(name, &first.identity, &first.settings.states);
+    let key = key_of(name, &first.identity, &first.settings.states);
     let coverage = first.load(&key, "states")?;
     let mut parts: Vec<KillMatrix> = Vec::new();
     for found in &*shards {
@@ -125,11 +125,17 @@ fn edits(part: &KillMatrix) -> impl Iterator<Item = Mutant> {
 impl JoinedShards {
     /// Stores the states and the kill matrix where a run without shards would.
     pub fn save(self, store: &Store) -> Result<Measured, Failure> {
-        let states = provenance(&self.name, &self.identity, &self.settings.states);
-        let outcomes = provenance(&self.name, &self.identity, &self.settings.outcomes);
+        let states = key_of(&self.name, &self.identity, &self.settings.states);
+        let outcomes = key_of(&self.name, &self.identity, &self.settings.outcomes);
         Ok(Measured {
             states: save_unless_stored(store, &states, &self.coverage)?,
             outcomes: save_unless_stored(store, &outcomes, &self.kills)?,
+            provenance: provenance_of_parts(
+                &self.name,
+                &self.identity,
+                self.settings.states,
+                self.settings.outcomes,
+            ),
             name: self.name,
             identity: self.identity,
             measurement: Measurement::new(self.coverage, self.kills),
@@ -140,7 +146,7 @@ impl JoinedShards {
 /// Stores states or a kill matrix that were measured elsewhere, unless an equal copy is stored.
 fn save_unless_stored<Part: StoredPart + PartialEq>(
     store: &Store,
-    key: &Provenance,
+    key: &Key,
     part: &Part,
 ) -> Result<Stored, Failure> {
     let is_stored = store.load::<Part>(key)?.as_ref() == Some(part);
@@ -206,8 +212,8 @@ fn mismatch(odd: &FoundShard, usual: &FoundShard, what: &str) -> String {
 }
 
 impl FoundShard {
-    pub fn key(&self, name: &str) -> Provenance {
-        provenance(name, &self.identity, &self.settings)
+    pub fn key(&self, name: &str) -> Key {
+        key_of(name, &self.identity, &self.settings)
     }
 
     /// Names the first thing in which two shards were not measured alike.
@@ -221,7 +227,7 @@ impl FoundShard {
             Some("depth or cap")
         } else if self.identity.toolchain != other.identity.toolchain {
             Some("toolchain")
-        } else if self.identity != other.identity {
+        } else if self.identity.digest != other.identity.digest {
             Some("version of the code, selection or set of compiler flags")
         } else {
             None
@@ -230,7 +236,7 @@ impl FoundShard {
 
     /// Reads the states or the kill matrix from the shard's output folder. An error calls them
     /// `what`.
-    fn load<Part: StoredPart>(&self, key: &Provenance, what: &str) -> Result<Part, Failure> {
+    fn load<Part: StoredPart>(&self, key: &Key, what: &str) -> Result<Part, Failure> {
         Store::at(&self.root).load(key)?.ok_or_else(|| {
             let (name, shard, root) = (&key.subject, self.settings.shard, self.root.display());
             Failure::input(format!(
@@ -249,10 +255,7 @@ mod tests {
     fn check(shards: &[(&str, u32)], expected: &str) {
         let found = |&(shard, depth): &(&str, u32)| FoundShard {
             root: "out".into(),
-            identity: Identity {
-                digest: String::new(),
-                toolchain: String::new(),
-            },
+            identity: Identity::default(),
             settings: ShardSettings {
                 states: StateSettings { depth, cap: 10 },
                 outcomes: KillSettings {

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use lab_model::{Coverage, KillMatrix, Shard};
 use lab_producer::{Identity, Subject};
-use lab_store::{Provenance, ShardOutcomes};
+use lab_store::{Key, ShardOutcomes};
 
 use super::job_array::JobArray;
 use crate::failure::{Failure, FailureKind};
 use crate::measure::shards::{self, FoundShard};
-use crate::measure::{MeasuredShard, Measurer, provenance};
+use crate::measure::{MeasuredShard, Measurer, key_of};
 
 /// How often a task is submitted before lab gives up.
 const ATTEMPTS: u32 = 3;
@@ -33,9 +33,9 @@ pub struct ClusterRun<'a> {
 /// The keys under which one subject's program states, kill matrix and shards are stored.
 struct SubjectKeys {
     identity: Identity,
-    states: Provenance,
-    outcomes: Provenance,
-    shards: Vec<Provenance>,
+    states: Key,
+    outcomes: Key,
+    shards: Vec<Key>,
 }
 
 impl ClusterRun<'_> {
@@ -87,10 +87,10 @@ impl ClusterRun<'_> {
     fn keys(&self, subject: &Subject) -> Result<SubjectKeys, Failure> {
         let (name, measurer) = (&subject.name, self.measurer);
         let identity = measurer.with_subject(subject, |subject| Ok(subject.identity))?;
-        let key = |shard| provenance(name, &identity, &measurer.shard_settings(shard));
+        let key = |shard| key_of(name, &identity, &measurer.shard_settings(shard));
         Ok(SubjectKeys {
-            states: provenance(name, &identity, &measurer.states),
-            outcomes: provenance(name, &identity, &measurer.outcomes),
+            states: key_of(name, &identity, &measurer.states),
+            outcomes: key_of(name, &identity, &measurer.outcomes),
             shards: Shard::all(self.shards).map(key).collect(),
             identity,
         })

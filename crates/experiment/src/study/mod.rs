@@ -1,6 +1,7 @@
 //! Draws and scores suites, and compares the criteria on them.
 
 mod comparing;
+mod replacing;
 mod report_input;
 mod run;
 mod sampling;

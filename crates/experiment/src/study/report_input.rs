@@ -7,7 +7,7 @@ use lab_model::{CRITERIA, Coverage, KillMatrix, Measurement, OperatorSet, Scorer
 use lab_producer::{StateSettings, Subject};
 use lab_report::html;
 use lab_sampler::Design;
-use lab_store::{Pooled, Provenance, Store};
+use lab_store::{Key, Pooled, Store};
 use serde::Deserialize;
 
 use super::sampling::score_table;
@@ -38,12 +38,13 @@ impl ReportInput {
         let (name, file) = (&pooled.table.subject, &pooled.files[0]);
         let mut subject = html::Subject {
             name: name.clone(),
+            provenance: pooled.table.provenance.clone(),
             method: format!("from {}", file.file_name().unwrap_or_default().display()),
             suites: None,
             evidence: None,
         };
-        if let Ok(settings) = Settings::deserialize(&pooled.settings)
-            && let Some(digest) = &pooled.subject_digest
+        if let Ok(settings) = Settings::deserialize(&pooled.table.provenance.settings)
+            && let Some(digest) = &pooled.table.provenance.subject_digest
         {
             subject.method = settings.to_string();
             let store = Store::at(&file.parent().unwrap_or(Path::new("")).join("."));
@@ -88,15 +89,17 @@ impl ReportInput {
         let (settings, measurement) = (experiment.settings(), measured.measurement);
         let mut sizes = experiment.sizes;
         sizes.retain(|&size| (size as usize) < measurement.pool().len());
+        let mut provenance = provenance(name, &measured.identity, &settings);
         if !sizes.is_empty() {
+            provenance.seeds.push(DEFAULT_SEED);
             let scorer = Scorer::new(&measurement, &settings.scoring, CRITERIA);
-            let key = provenance(name, &measured.identity, &settings);
             let suites = draw(&scorer, &sizes, SUITES)?;
             self.suites
-                .push(score_table(&key, &scorer.metrics, &suites));
+                .push(score_table(provenance.clone(), &scorer.metrics, &suites));
         }
         self.subjects.push(html::Subject {
             name: name.clone(),
+            provenance,
             method: settings.to_string(),
             suites: None,
             evidence: Some(evidence(name, measurement, &settings, &sizes)?),
@@ -116,14 +119,14 @@ fn measurement_behind(
     let is_enough = |states: StateSettings| {
         states.depth == settings.depth && states.cap >= settings.scoring.paf.cap()
     };
-    let fits = |key: &Provenance| {
+    let fits = |key: &Key| {
         key.subject_digest == digest
             && StateSettings::deserialize(&key.settings).is_ok_and(is_enough)
     };
     let Some(states) = store.list::<Coverage>(Some(name))?.into_iter().find(fits) else {
         return Ok(None);
     };
-    let outcomes = Provenance {
+    let outcomes = Key {
         settings: serde_json::json!(whole_matrix(settings.operators)),
         ..states.clone()
     };

@@ -3,17 +3,18 @@
 use std::path::PathBuf;
 
 use lab_import::{CustomMetrics, KnownTests};
-use lab_model::{Definition, Metric, Scorer, Suite, SuiteTable};
+use lab_model::{Definition, Metric, Provenance, Scorer, Suite, SuiteTable};
 use lab_producer::Subject;
 use lab_report::measurements::ExampleSuite;
 use lab_sampler::Design;
-use lab_store::{Drawn, Pooled, Provenance};
+use lab_store::{Drawn, Pooled};
 
+use super::replacing::replacement_note;
 use crate::criteria;
 use crate::definition::{Experiment, Settings};
 use crate::failure::Failure;
 use crate::host::Host;
-use crate::measure::{Measured, Measurer, provenance};
+use crate::measure::{Measured, Measurer, key_of};
 
 /// How an experiment draws suites and what it scores them by, for all its subjects and variants.
 pub struct Sampling {
@@ -36,6 +37,8 @@ pub struct SampleSummary {
     pub suites: usize,
     /// The first random test suite of each size, to show as an example.
     pub examples: Vec<ExampleSuite>,
+    /// What the suites were made from.
+    pub provenance: Provenance,
     /// The file that holds all the suites.
     pub file: PathBuf,
 }
@@ -85,7 +88,8 @@ impl Sampling {
         settings: &Settings,
         variant: Option<&str>,
     ) -> Result<Sampled, Failure> {
-        let (host, name, measurement) = (measurer.host, &measured.name, &measured.measurement);
+        let (host, store) = (measurer.host, &measurer.reuse.store);
+        let (name, measurement) = (&measured.name, &measured.measurement);
         let start = |step| host.progress_over_suites(name, self.design.suites(), step);
         let bar = start("scoring suites");
         let mut scorer = Scorer::new(
@@ -106,17 +110,23 @@ impl Sampling {
             outside: self.custom.digests(),
             ..settings.clone()
         };
-        let provenance = provenance(name, &measured.identity, &settings);
+        let key = key_of(name, &measured.identity, &settings);
+        let provenance = Provenance {
+            seeds: vec![self.design.seed()],
+            ..key.provenance()
+        };
         let drawn = Drawn {
             seed: self.design.seed(),
             pool: measurement.pool(),
             metrics: &scorer.metrics,
             suites: &suites,
         };
-        let file = measurer
-            .reuse
-            .store
-            .save_suites(&provenance, variant, &drawn)?;
+        let earlier = store.suite_file(name, variant);
+        let replaced = replacement_note(&earlier, &provenance, &drawn);
+        let file = store.save_suites(&key, variant, &drawn)?;
+        if let Some(note) = replaced {
+            host.reporter.note(&note);
+        }
         Ok(Sampled {
             scorer,
             suites,
@@ -132,7 +142,7 @@ impl Sampled {
         let files = vec![self.file.clone()];
         Pooled {
             files,
-            ..score_table(&self.provenance, &self.scorer.metrics, &self.suites)
+            ..score_table(self.provenance.clone(), &self.scorer.metrics, &self.suites)
         }
     }
 
@@ -164,18 +174,17 @@ impl Sampled {
         SampleSummary {
             suites: self.suites.len(),
             examples: examples.collect(),
+            provenance: self.provenance.clone(),
             file: self.file.clone(),
         }
     }
 }
 
 /// Arranges the scores of suites as columns. The result names no file.
-pub fn score_table(provenance: &Provenance, metrics: &[Metric], suites: &[Suite]) -> Pooled {
+pub fn score_table(provenance: Provenance, metrics: &[Metric], suites: &[Suite]) -> Pooled {
     Pooled {
-        table: SuiteTable::of(&provenance.subject, metrics, suites),
+        table: SuiteTable::of(provenance, metrics, suites),
         files: Vec::new(),
         numbers: (0..suites.len() as u32).collect(),
-        settings: provenance.settings.clone(),
-        subject_digest: Some(provenance.subject_digest.clone()),
     }
 }

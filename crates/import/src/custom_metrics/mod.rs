@@ -6,7 +6,7 @@ mod table;
 
 use std::path::PathBuf;
 
-use lab_model::{CRITERIA, Definition, Metric};
+use lab_model::{CRITERIA, Definition, Metric, Provenance};
 use lab_store::Pooled;
 
 pub use criteria::KnownTests;
@@ -16,7 +16,16 @@ use crate::error::Error;
 use crate::notice::Notice;
 
 /// Names that a metric cannot have, as JSON keys of `lab coverage` or its flags use them.
-const RESERVED: [&str; 7] = ["all", "cap", "counts", "kills", "omissions", "paf", "reads"];
+const RESERVED: [&str; 8] = [
+    "all",
+    "cap",
+    "counts",
+    "kills",
+    "omissions",
+    "paf",
+    "provenance",
+    "reads",
+];
 
 /// The metrics that a user supplies as tables, with goals or numbers for tests or for suites.
 #[derive(Default)]
@@ -35,6 +44,7 @@ impl CustomMetrics {
                 let is_ours = Definition::named(&name.to_lowercase()).is_some();
                 is_ours
                     || RESERVED.contains(&name.as_str())
+                    || Provenance::KEYS.contains(&name.as_str())
                     || name.is_empty()
                     || name.contains(',')
             };

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use lab_model::{CRITERIA, Column, Scores, SuiteTable};
+use lab_model::{CRITERIA, Column, Provenance, Scores, SuiteTable};
 use lab_report::counted;
 use lab_store::Pooled;
 
@@ -69,6 +69,7 @@ pub fn read(path: &Path, wanted: &[&str], notices: &mut Vec<Notice>) -> Result<V
         };
         Pooled {
             table: SuiteTable {
+                provenance: provenance(&sheet, &subject, &rows),
                 subject,
                 suites: rows.len(),
                 sizes: sizes.as_ref().map(|sizes| picked(sizes, &rows)),
@@ -80,12 +81,48 @@ pub fn read(path: &Path, wanted: &[&str], notices: &mut Vec<Notice>) -> Result<V
                 || rows.iter().map(|&row| row as u32).collect(),
                 |suites| picked(suites, &rows),
             ),
-            settings: serde_json::Value::Null,
-            subject_digest: None,
         }
     };
     let subjects = rows::by_subject(&sheet, positions[SUBJECT], notices)?;
     Ok(subjects.into_iter().map(subject).collect())
+}
+
+/// What the rows of a subject record of how they were made, if `lab` wrote the table. Rows that
+/// differ in more than their seed have no provenance in common.
+fn provenance(sheet: &Sheet, subject: &str, rows: &[usize]) -> Provenance {
+    let unknown = Provenance::from_entries(subject, |_| None);
+    let columns = provenance_columns(sheet);
+    let cells = |row: usize| {
+        let cells = &sheet.rows[row].cells;
+        columns
+            .iter()
+            .map(move |&(key, column)| (key, &*cells[column]))
+    };
+    let mut joined: Option<Provenance> = None;
+    for run in rows.chunk_by(|&one, &next| cells(one).eq(cells(next))) {
+        let entry = |key: &str| Some(cells(run[0]).find(|(name, _)| *name == key)?.1);
+        let next = Provenance::from_entries(subject, entry);
+        let Some(known) = &mut joined else {
+            joined = Some(next);
+            continue;
+        };
+        let but_seeds = |one: &Provenance| Provenance {
+            seeds: Vec::new(),
+            ..one.clone()
+        };
+        if but_seeds(known) != but_seeds(&next) {
+            return unknown;
+        }
+        known.join(next);
+    }
+    joined.unwrap_or(unknown)
+}
+
+/// The columns in which `lab` records provenance. A table that lacks one of them is a user's own.
+fn provenance_columns(sheet: &Sheet) -> Vec<(&'static str, usize)> {
+    let column = |key| Some((key, sheet.headings.iter().position(|name| name == key)?));
+    let columns: Option<Vec<_>> = Provenance::KEYS.into_iter().map(column).collect();
+    columns.unwrap_or_default()
 }
 
 fn positions(sheet: &Sheet, notices: &mut Vec<Notice>) -> Result<Positions, Error> {
@@ -159,8 +196,11 @@ fn custom_metrics(
     notices: &mut Vec<Notice>,
 ) -> Result<Vec<Column>, Error> {
     let (mut metrics, mut unused) = (Vec::<Column>::new(), Vec::new());
+    let recorded = provenance_columns(sheet);
     for (column, heading) in sheet.headings.iter().enumerate() {
-        if positions.values().any(|&known| known == column) || key(heading).is_empty() {
+        let is_known = positions.values().any(|&known| known == column)
+            || recorded.iter().any(|&(_, known)| known == column);
+        if is_known || key(heading).is_empty() {
             continue;
         }
         let values = || sheet.rows.iter().map(|row| sheet.value(row, column));

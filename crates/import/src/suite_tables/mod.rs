@@ -9,6 +9,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use lab_model::Provenance;
 use lab_store::Pooled;
 
 use crate::error::Error;
@@ -67,19 +68,20 @@ pub fn is_table(name: &str) -> bool {
 
 /// One warning for each subject whose settings are unknown or differ from the first known ones.
 pub fn setting_differences(subjects: &[Pooled]) -> Vec<String> {
-    let reference = subjects.iter().find(|subject| !subject.settings.is_null());
-    let difference = |subject: &Pooled| {
-        let (reference, name, settings) = (reference?, &subject.table.subject, &subject.settings);
+    let recorded = subjects.iter().map(|subject| &subject.table.provenance);
+    let reference = recorded.clone().find(|subject| !subject.settings.is_null());
+    let difference = |subject: &Provenance| {
+        let (reference, name, settings) = (reference?, &subject.subject, &subject.settings);
         if settings.is_null() {
             return Some(format!(
                 "{name}: lab did not write its file, so its settings are unknown"
             ));
         }
-        let other = &reference.table.subject;
+        let other = &reference.subject;
         (*settings != reference.settings)
             .then(|| format!("{name} was scored with other settings than {other}: {settings}"))
     };
-    subjects.iter().filter_map(difference).collect()
+    recorded.filter_map(difference).collect()
 }
 
 /// Whether a path is to be read as Parquet. A folder counts, as that reader has an error for it.

@@ -1,9 +1,12 @@
 //! A digest of all that a measurement depends on.
 
-use lab_producer::{Context, Error, Identity, Selection, Subject, files};
+use std::path::Path;
+
+use lab_producer::{Context, Error, Identity, Selection, Subject, VersionFacts, files};
 
 use super::layout::Layout;
 use super::origin::MavenOrigin;
+use super::pom;
 use crate::toolchain::{embedded, jdk};
 
 /// The version of the Java measurement, which invalidates stored results. Raise it with each change
@@ -36,7 +39,24 @@ pub fn identify(context: &Context, subject: &Subject) -> Result<Identity, Error>
     let settings = serde_json::json!([METHOD, subject.selection.what_is_set(), toolchain]);
     add(settings.to_string().as_bytes());
     let digest = hasher.finalize().to_hex().to_string();
-    Ok(Identity { digest, toolchain })
+    let facts = VersionFacts {
+        declared: origin.folder().and_then(declared_version),
+        commit: None,
+    };
+    Ok(Identity::new(context, subject, digest, toolchain, facts))
+}
+
+/// The version in a folder's POM, or else that of its parent. A property is looked up in that POM.
+fn declared_version(folder: &Path) -> Option<String> {
+    pom::read(&folder.join("pom.xml"), |project| {
+        let inherited = || pom::child_text(pom::child(project, "parent")?, "version");
+        let version = pom::child_text(project, "version").or_else(inherited)?;
+        let property = || {
+            let name = version.strip_prefix("${")?.strip_suffix('}')?;
+            pom::child_text(pom::child(project, "properties")?, name)
+        };
+        Some(property().unwrap_or(version).into())
+    })
 }
 
 /// Fails if the selection sets a key that applies only to Rust, such as `features`.

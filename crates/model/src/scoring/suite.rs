@@ -1,6 +1,6 @@
 //! A set of tests, with its scores.
 
-use crate::{Metric, Ratio, TestId};
+use crate::{Metric, Provenance, Ratio, TestId};
 
 /// A scored set of distinct tests.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,6 +31,8 @@ pub struct Scores {
 pub struct SuiteTable {
     /// The name of the subject.
     pub subject: String,
+    /// What the suites were made from, as far as that is recorded.
+    pub provenance: Provenance,
     /// The number of suites, which is the length of each column.
     pub suites: usize,
     /// The number of tests in each suite, if that is known.
@@ -52,7 +54,7 @@ pub struct Column {
 
 impl SuiteTable {
     /// Lays out suites as columns. `metrics` must be the criteria that scored them.
-    pub fn of(subject: &str, metrics: &[Metric], suites: &[Suite]) -> Self {
+    pub fn of(provenance: Provenance, metrics: &[Metric], suites: &[Suite]) -> Self {
         let column = |name: &str, score: &dyn Fn(&Scores) -> Ratio| Column {
             name: name.into(),
             values: Vec::from_iter(suites.iter().map(|suite| score(&suite.scores).value())),
@@ -63,7 +65,8 @@ impl SuiteTable {
         let score = |(index, name): (usize, &str)| column(name, &|scores| scores.mutation()[index]);
         let sizes = suites.iter().map(|suite| suite.tests.len() as u32);
         Self {
-            subject: subject.into(),
+            subject: provenance.subject.clone(),
+            provenance,
             suites: suites.len(),
             sizes: Some(sizes.collect()),
             metrics: metrics.iter().enumerate().map(metric).collect(),

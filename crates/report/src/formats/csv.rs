@@ -1,10 +1,14 @@
 //! Results as CSV: one table with one row for each thing, and numbers at their full precision.
 
-use lab_analysis::Comparison;
-use lab_model::{Column, Coverage, SuiteTable};
+use lab_analysis::{Comparison, Contrast, Gap};
+use lab_model::{Column, Coverage, Provenance, SuiteTable};
 
 use crate::table::joined;
 use crate::{Table, visible};
+
+const CORRELATIONS_HEADING: &str = "subject,metric,score,within_size,suites,tau,p,ci_low,ci_high,\
+    on_trial,margin,gap,gap_ci_low,gap_ci_high,gap_p,verdict,\
+    mean_gap,mean_gap_ci_low,mean_gap_ci_high,mean_gap_p,mean_verdict";
 
 /// A CSV file that is being written in memory.
 pub(crate) struct CsvWriter(csv::Writer<Vec<u8>>);
@@ -20,22 +24,51 @@ pub fn table(table: &Table) -> String {
     writer.finish()
 }
 
-/// Renders a comparison as CSV, with one row for each τ of each subject.
+/// Renders a comparison as CSV, with one row for each τ of each subject. Beside it stand the gap by
+/// which the criterion on trial is ahead, on that subject and in the mean, and their verdicts.
 pub fn correlations(comparison: &Comparison) -> String {
-    let heading = "subject metric score within_size suites tau p ci_low ci_high";
-    let mut writer = CsvWriter::new(heading.split(' '));
+    let heading = CORRELATIONS_HEADING.split(',');
+    let mut writer = CsvWriter::new(heading.chain(Provenance::KEYS));
+    let on_trial = &comparison.contrast.metric;
     for row in &comparison.subjects {
+        let provenance = provenance_cells(&row.provenance);
         for within_size in [false, true] {
             for cell in row.cells_in(within_size) {
-                let names = [&row.subject, &cell.metric, &cell.score].map(|name| text(name));
-                let scope = [within_size.to_string(), cell.suites.to_string()];
-                let figures =
-                    [cell.tau, cell.p, cell.bounds.ci_low, cell.bounds.ci_high].map(number);
-                writer.row(names.into_iter().chain(scope).chain(figures));
+                let contrast = Contrast {
+                    against: cell.metric.clone(),
+                    score: cell.score.clone(),
+                    within_size,
+                    ..comparison.contrast.clone()
+                };
+                let mut cells =
+                    Vec::from([&row.subject, &cell.metric, &cell.score].map(|name| text(name)));
+                cells.extend([within_size.to_string(), cell.suites.to_string()]);
+                cells.extend(
+                    [cell.tau, cell.p, cell.bounds.ci_low, cell.bounds.ci_high].map(number),
+                );
+                cells.extend([text(on_trial), number(Some(contrast.margin))]);
+                cells.extend(gap_cells(Gap::among(&row.gaps, &contrast)));
+                cells.extend(gap_cells(Gap::among(&comparison.overall.gaps, &contrast)));
+                cells.extend(provenance.clone());
+                writer.row(cells);
             }
         }
     }
     writer.finish()
+}
+
+/// A gap, its interval, its p-value and its verdict. All are empty if the gap is undefined.
+fn gap_cells(gap: Option<&Gap>) -> [String; 5] {
+    let Some(gap) = gap.filter(|gap| gap.gap.is_some()) else {
+        return Default::default();
+    };
+    let [size, low, high, p] = [gap.gap, gap.bounds.ci_low, gap.bounds.ci_high, gap.p].map(number);
+    [size, low, high, p, gap.verdict.name().into()]
+}
+
+/// The cells under the headings [`Provenance::KEYS`], with which each row of a result ends.
+pub(crate) fn provenance_cells(provenance: &Provenance) -> [String; 6] {
+    provenance.entries().map(|entry| text(&entry))
 }
 
 /// Renders the scores of each suite as CSV, in the layout that `lab correlate` reads.
@@ -48,14 +81,20 @@ pub fn suites(tables: &[SuiteTable]) -> String {
             }
         }
     }
-    let mut writer = CsvWriter::new(["subject", "suite"].iter().chain(&names));
+    let mut writer = CsvWriter::new(
+        ["subject", "suite"]
+            .iter()
+            .chain(&names)
+            .chain(&Provenance::KEYS),
+    );
     for table in tables {
+        let provenance = provenance_cells(&table.provenance);
         let columns = Vec::from_iter(names.iter().map(|name| table.column(name)));
         for suite in 0..table.suites {
             let labels = [text(&table.subject), suite.to_string()];
             let value = |column: &Option<&Column>| (*column)?.values[suite];
             let figures = columns.iter().map(value).map(number);
-            writer.row(labels.into_iter().chain(figures));
+            writer.row(labels.into_iter().chain(figures).chain(provenance.clone()));
         }
     }
     writer.finish()

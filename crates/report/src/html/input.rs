@@ -1,7 +1,7 @@
 //! The data that the page shows, and the plots of that data.
 
 use lab_analysis::{Comparison, FaultFindings};
-use lab_model::{Measurement, Paf, SuiteTable};
+use lab_model::{Measurement, Paf, Provenance, SuiteTable};
 
 use crate::plots::{self, Plot};
 
@@ -23,6 +23,8 @@ pub struct Report<'a> {
 pub struct Subject {
     /// The subject's name, which is unique in the report.
     pub name: String,
+    /// What the subject's results were made from.
+    pub provenance: Provenance,
     /// How the subject was measured and scored, as a phrase.
     pub method: String,
     /// The scores of the sampled suites, or `None` if there are too few tests to draw any.

@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use lab_model::Provenance;
 use polars_arrow::array::{Array, ArrayRef, PrimitiveArray, Utf8ViewArray};
 use polars_arrow::datatypes::ArrowDataType;
 use polars_arrow::types::NativeType;
@@ -93,6 +94,11 @@ impl Table {
         let text = self.keys.get(key);
         let value = text.and_then(|text| serde_json::from_str(text).ok());
         value.ok_or_else(|| self.fault(format!("has no valid `{PREFIX}{key}` in its metadata")))
+    }
+
+    /// What the metadata records of how the results of this subject were made.
+    pub fn provenance(&self, subject: &str) -> Provenance {
+        Provenance::from_entries(subject, |key| self.keys.get(key).map(String::as_str))
     }
 
     pub fn optional_texts(&self, name: &str) -> Result<Vec<Option<String>>, Error> {

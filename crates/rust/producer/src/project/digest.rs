@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use lab_producer::{Context, Error, Identity, Origin, Subject, bulk, files};
+use lab_producer::{Context, Error, Identity, Origin, Subject, VersionFacts, bulk, files};
 
 use super::copy::{Trees, fetch};
 use crate::cargo::{self, Configuration, Toolchain};
@@ -23,10 +23,19 @@ pub(crate) struct Digester(blake3::Hasher);
 pub(crate) fn identify(context: &Context, subject: &Subject) -> Result<Identity, Error> {
     let mut digester = Digester::default();
     let cache = real_cache(context);
-    let mut root = None;
+    let (mut root, mut facts) = (None, VersionFacts::default());
     match &subject.origin {
-        Origin::Folder(folder) => root = Some(folder.as_path()),
-        Origin::Git { url, revision } => _ = digester.and(fetch::commit(url, revision.as_deref())?),
+        Origin::Folder(folder) => {
+            root = Some(folder.as_path());
+            facts.declared = declared_version(folder);
+        }
+        Origin::Git { url, revision } => {
+            digester.and(
+                facts
+                    .commit
+                    .insert(fetch::commit(url, revision.as_deref())?),
+            );
+        }
         fixed => _ = digester.and(serde_json::json!(fixed).to_string()),
     }
     // What is downloaded is built in the cache, with the toolchain and the configuration there.
@@ -49,10 +58,27 @@ pub(crate) fn identify(context: &Context, subject: &Subject) -> Result<Identity,
     let selection = subject.selection.what_is_set();
     let rest = serde_json::json!([METHOD, selection, toolchain.description]);
     let digest = blake3::Hash::from(digester.and(rest.to_string()).finish());
-    Ok(Identity {
-        digest: digest.to_hex().to_string(),
-        toolchain: format!("{} on {}", toolchain.version(), toolchain.platform()),
-    })
+    let digest = digest.to_hex().to_string();
+    let toolchain = format!("{} on {}", toolchain.version(), toolchain.platform());
+    Ok(Identity::new(context, subject, digest, toolchain, facts))
+}
+
+/// The version in a folder's manifest, or that of the workspace if the package inherits it or the
+/// folder holds no package.
+fn declared_version(folder: &Path) -> Option<String> {
+    let manifest = |folder: &Path| files::read_toml(&folder.join("Cargo.toml")).ok();
+    let mut start = folder.to_owned();
+    if let Some(package) = manifest(folder)?.get("package") {
+        if let Some(version) = package.get("version")?.as_str() {
+            return Some(version.into());
+        }
+        if let Some(root) = package.get("workspace").and_then(toml::Value::as_str) {
+            start.push(root);
+        }
+    }
+    let mut manifests = start.ancestors().filter_map(manifest);
+    let workspace = manifests.find_map(|mut table| table.remove("workspace"))?;
+    Some(workspace.get("package")?.get("version")?.as_str()?.into())
 }
 
 impl Digester {
