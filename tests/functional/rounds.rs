@@ -66,7 +66,7 @@ fn report_and_rounds(fixture: &Fixture, shortcuts_off: &str) -> (Value, usize) {
     let output = fixture.run(&arguments);
     let log = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success(), "{log}");
-    let rounds = log.matches("building with mutants, round").count();
+    let rounds = log.matches("building with mutants").count();
     (serde_json::from_slice(&output.stdout).unwrap(), rounds)
 }
 

@@ -51,6 +51,9 @@ pub struct Mutant {
     pub replacement: String,
     /// Whether the mutant compiles and could be run.
     pub viability: Viability,
+    /// Why an unviable mutant does not compile, such as `error[E0308]: mismatched types`. A stored
+    /// measurement does not keep it.
+    pub compile_error: Option<String>,
 }
 
 /// Whether a mutant could be run.

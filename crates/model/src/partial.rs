@@ -125,6 +125,7 @@ mod tests {
             line: 1,
             column: 1,
             covering_line: 1,
+            compile_error: None,
             function: "f".into(),
             operator: "swap".into(),
             original: "+".into(),

@@ -13,6 +13,7 @@ fn faults(tests: &[Vec<u32>]) -> Faults {
         line: 1,
         column: 1,
         covering_line: 1,
+        compile_error: None,
         function: String::new(),
         operator: String::new(),
         original: String::new(),

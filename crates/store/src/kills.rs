@@ -85,6 +85,7 @@ fn mutants(table: &Table) -> Result<Vec<Mutant>, Error> {
         line: lines[row],
         column: columns[row],
         covering_line: covering_lines[row],
+        compile_error: None,
         function: functions[row].clone(),
         operator: operators[row].clone(),
         original: originals[row].clone(),

@@ -92,6 +92,7 @@ pub fn locate(
             line: pit.line,
             column: 1,
             covering_line: pit.line,
+            compile_error: None,
             function: format!("{class}.{method}"),
             operator: pit.operator.clone(),
             original: String::new(),

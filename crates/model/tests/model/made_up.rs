@@ -17,6 +17,7 @@ pub fn mutant(covering_line: u32, viability: Viability) -> Mutant {
         line: covering_line,
         column: 1,
         covering_line,
+        compile_error: None,
         function: String::new(),
         operator: String::new(),
         original: String::new(),

@@ -147,9 +147,11 @@ impl Verifier<'_> {
                 (true, EditStatus::Viable) => {
                     self.check_cells(id, build, UnsafeCode::near(&edit, builder), verification)?;
                 }
-                (true, EditStatus::Unviable) => verification.findings.push(about_build("unviable")),
+                (true, EditStatus::Unviable(_)) => {
+                    verification.findings.push(about_build("unviable"))
+                }
                 (false, EditStatus::Viable) => verification.findings.push(about_build("viable")),
-                (false, EditStatus::Unviable) => {}
+                (false, EditStatus::Unviable(_)) => {}
             }
             verification.mutants += usize::from(is_viable);
             verification.unviable += usize::from(!is_viable);

@@ -32,7 +32,7 @@ impl Blame<'_> {
             // A switch in a macro's rules may fail in a trial alone, if an error hides it elsewhere.
             let is_own =
                 at < error.primary.len() && !(error.is_in_macro && error.is_of_borrowing());
-            functions[function].end_trials(position.filter(|_| is_own), code);
+            functions[function].end_trials(position.filter(|_| is_own), error);
             return true;
         }
         let is_in_copy = self.lies_in_copy(functions);
@@ -50,7 +50,7 @@ impl Blame<'_> {
         if let Some((at, Tag::Arm(function, number))) =
             tagged.find(|(_, tag)| matches!(tag, Tag::Arm(..)))
         {
-            functions[function].candidates[number].reject(at < error.primary.len(), code);
+            functions[function].candidates[number].reject(at < error.primary.len(), error);
             return true;
         }
         if let Some((_, Tag::Switch(function, number))) = first {

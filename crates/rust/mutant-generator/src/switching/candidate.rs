@@ -1,6 +1,8 @@
 //! What has become of each mutant of one function, as the compiler's errors come in.
 
-use lab_syntax::{Function, InputState, InputStates, ObservationPoints, Origin, Span, contains};
+use lab_syntax::{
+    Diagnostic, Function, InputState, InputStates, ObservationPoints, Origin, Span, contains,
+};
 
 use super::fate::{Fate, Obstacle};
 use super::foresight::Foresight;
@@ -49,6 +51,8 @@ pub(super) struct Candidate {
     pub rendered_as: Option<Form>,
     pub switch: Option<Switch>,
     pub withdrawn: Option<Fate>,
+    /// Why the mutant does not compile, if it is unviable.
+    pub compile_error: Option<String>,
 }
 
 impl<'a> SwitchedFunction<'a> {
@@ -120,7 +124,8 @@ impl<'a> SwitchedFunction<'a> {
 
     /// Ends the function's trials, as the compiler reports an error in them. If that lies in the body
     /// at some `position`, its mutants are dropped.
-    pub fn end_trials(&mut self, position: Option<usize>, code: &str) {
+    pub fn end_trials(&mut self, position: Option<usize>, error: &Diagnostic) {
+        let code = error.code.as_str();
         self.trials = None;
         let Some((trials, position)) = self.rendered_trials.as_ref().zip(position) else {
             return;
@@ -129,7 +134,7 @@ impl<'a> SwitchedFunction<'a> {
             if candidate.withdrawn.is_none()
                 && trials.convict((number, &candidate.mutant), position, code)
             {
-                candidate.withdraw(Fate::Unviable, code);
+                candidate.convict(&error.headline, code);
             }
         }
     }
@@ -251,18 +256,20 @@ impl Candidate {
             rendered_as: None,
             switch: None,
             withdrawn: None,
+            compile_error: None,
         };
         if let Some(reason) = candidate.mutant.skipped {
             candidate.withdraw(Fate::Skipped(reason), "the source");
         } else if candidate.mutant.form == Form::Malformed {
-            candidate.withdraw(Fate::Unviable, "a syntax error");
+            candidate.convict("error: the edited code does not parse", "a syntax error");
         }
         candidate
     }
 
     /// Handles a compiler error in the mutant's code: drops the mutant, or retries it in a copy of
     /// the function's body.
-    pub fn reject(&mut self, is_primary: bool, code: &str) {
+    pub fn reject(&mut self, is_primary: bool, error: &Diagnostic) {
+        let code = error.code.as_str();
         let lacks_default =
             code == "E0277" && self.mutant.replacement.contains("Default::default()");
         let is_certain = is_primary && (NO_SUCH_OPERATION.contains(&code) || lacks_default);
@@ -272,9 +279,17 @@ impl Candidate {
             Some(Form::Body) => Fate::Unviable,
             _ => return self.move_to_copy(code),
         };
-        if self.withdrawn != Some(Fate::Unviable) {
-            self.withdraw(fate, code);
+        match fate {
+            _ if self.withdrawn == Some(Fate::Unviable) => {}
+            Fate::Unviable => self.convict(&error.headline, code),
+            _ => self.withdraw(fate, code),
         }
+    }
+
+    /// Takes the mutant out of the build as unviable, for this error of the compiler.
+    pub fn convict(&mut self, error: &str, cause: &str) {
+        self.compile_error = Some(error.into());
+        self.withdraw(Fate::Unviable, cause);
     }
 
     /// Takes the mutant out of the build. `cause` is the compiler's error code, if there is one.

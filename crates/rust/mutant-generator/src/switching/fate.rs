@@ -49,11 +49,12 @@ pub struct Judgement {
     pub(crate) closed_inputs: Vec<usize>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Verdict {
     AsPlanned,
     Copied,
-    Unviable,
+    /// The mutant does not compile, with this error.
+    Unviable(String),
     Unmeasured(Obstacle),
     Absent,
 }

@@ -76,7 +76,7 @@ impl<'a> Switches<'a> {
                     _ if candidate.withdrawn.is_some() => {}
                     Verdict::AsPlanned => {}
                     Verdict::Copied => candidate.move_to_copy(cause),
-                    Verdict::Unviable => candidate.withdraw(Fate::Unviable, cause),
+                    Verdict::Unviable(ref error) => candidate.convict(error, cause),
                     Verdict::Unmeasured(why) => candidate.withdraw(Fate::Unmeasured(why), cause),
                 }
             }
@@ -116,7 +116,9 @@ impl<'a> Switches<'a> {
     /// Which mutants of each function compiled in the build that succeeded, by function number.
     pub fn judgements(&self) -> impl Iterator<Item = (usize, Judgement)> {
         let verdict = |candidate: &Candidate| match candidate.withdrawn {
-            Some(Fate::Unviable) => Verdict::Unviable,
+            Some(Fate::Unviable) => {
+                Verdict::Unviable(candidate.compile_error.clone().unwrap_or_default())
+            }
             Some(Fate::Absent) => Verdict::Absent,
             Some(Fate::Unmeasured(obstacle)) => Verdict::Unmeasured(obstacle),
             _ if candidate.mutant.form == Form::Body => Verdict::Copied,
@@ -160,6 +162,17 @@ impl<'a> Switches<'a> {
             }
         }
         fates
+    }
+
+    /// The compiler's error for each unviable mutant, with the mutant's id.
+    pub fn compile_errors(&self) -> impl Iterator<Item = (&str, &str)> {
+        let candidates = self
+            .functions
+            .iter()
+            .flat_map(|switched| &switched.candidates);
+        candidates.filter_map(|candidate| {
+            Some((&*candidate.mutant.id, candidate.compile_error.as_deref()?))
+        })
     }
 
     /// Has the function at this position report the numbers of its watched places.

@@ -120,7 +120,12 @@ fn rounds(builder: &Builder, rewrites: &mut [impl Rewrite], what: &str) -> Resul
     let mut settling = Settling::of(builder);
     loop {
         round += 1;
-        progress.phase(&format!("building with {what}, round {round}"), None);
+        let again = if round > 1 {
+            " again, to leave out what does not compile"
+        } else {
+            ""
+        };
+        progress.phase(&format!("building with {what}{again}"), None);
         let attempt = attempt(builder, rewrites, usize::MAX, settling.as_mut())?;
         if settling
             .as_ref()

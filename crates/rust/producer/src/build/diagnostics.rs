@@ -9,6 +9,7 @@ use lab_model::{Omission, Omitted};
 use lab_producer::{Error, files};
 use lab_syntax::{Diagnostic, Rewrite};
 
+use crate::cargo::headline;
 use crate::project::Project;
 use crate::project::sources::MISPLACED;
 
@@ -56,6 +57,7 @@ fn parts(project: &Project, message: &rustc::Diagnostic, depth: usize) -> Vec<(u
         for (file, span) in places.take(depth) {
             let part = parts.entry(file).or_default();
             (part.code, part.is_in_macro) = (code(message).into(), is_in_macro);
+            part.headline = headline(message);
             let bytes = span.byte_start as usize..span.byte_end as usize;
             if is_primary {
                 part.primary.push(bytes);

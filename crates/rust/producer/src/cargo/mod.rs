@@ -7,6 +7,7 @@ mod process;
 mod settings;
 
 pub use commands::build::Build;
+pub(crate) use commands::build::headline;
 pub use commands::driver::Cargo;
 pub(crate) use commands::features::Resolved;
 pub(crate) use commands::recording::{Launch, RECORDED, Record};

@@ -130,6 +130,7 @@ impl MutantBuild {
                 matrix.omissions.push(file.omission(part));
             }
         }
+        let errors = HashMap::<_, _>::from_iter(rewrite.compile_errors());
         let mut fates = rewrite.fates();
         fates.retain(|(_, _, mutant, _)| filter.takes(mutant));
         fates.sort_by_key(|(_, _, mutant, _)| (mutant.span.start, mutant.span.end));
@@ -152,6 +153,7 @@ impl MutantBuild {
             };
             let governing = flow.governing(&mutant.span).first().copied();
             let point = governing.or(flow.points.first());
+            let error = errors.get(&*mutant.id).filter(|_| fate == Fate::Unviable);
             matrix.mutants.push(Mutant {
                 id: mutant.id.clone(),
                 file: file.name.clone(),
@@ -163,6 +165,7 @@ impl MutantBuild {
                 original: source.text[mutant.span.clone()].into(),
                 replacement: mutant.replacement.clone(),
                 viability,
+                compile_error: error.map(|error| error.to_string()),
             });
         }
     }

@@ -18,7 +18,8 @@ use crate::run::test_inputs::TestInputs;
 /// Whether a mutant compiles when it is written into the source, and how the tests then end.
 #[derive(Clone, Default)]
 pub(crate) struct EditOutcomes {
-    pub is_unviable: bool,
+    /// Why the edit does not compile, if it does not.
+    pub compile_error: Option<String>,
     /// The outcome of each test that ran alone, by its name.
     pub outcomes: BTreeMap<String, Outcome>,
     /// The name and the outcome of a test that fails only with the others of its binary.
@@ -103,7 +104,7 @@ impl History {
         let stored = state.stored.plain_edits.get(&(key, self.settings.scope));
         let stored = stored.filter(|stored| stored.users == recalled.users);
         let Some(StoredEdit {
-            is_unviable,
+            compile_error,
             joint_runs,
             ..
         }) = stored
@@ -113,8 +114,9 @@ impl History {
                 .extend(question.tests.iter().map(|test| test.name.as_str()));
             return recalled;
         };
-        if *is_unviable {
-            (recalled.known.is_unviable, recalled.runs_whole_binaries) = (true, false);
+        if compile_error.is_some() {
+            recalled.known.compile_error = compile_error.clone();
+            recalled.runs_whole_binaries = false;
             return recalled;
         }
         let joint_runs = joint_runs.clone();
@@ -187,7 +189,7 @@ impl History {
         if std::mem::replace(&mut stored.users, recalled.users) != recalled.users {
             stored.joint_runs.clear();
         }
-        stored.is_unviable = found.is_unviable;
+        stored.compile_error = found.compile_error.clone();
         if recalled.runs_whole_binaries
             && found.outcomes.values().all(|end| *end == Outcome::Passed)
         {

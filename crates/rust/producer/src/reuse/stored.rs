@@ -99,7 +99,7 @@ pub(super) struct StoredRun {
 /// What the build of one plain edit showed, besides the outcomes of single tests.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct StoredEdit {
-    pub is_unviable: bool,
+    pub compile_error: Option<String>,
     /// The digest of the test code that may fail to compile with the edit.
     pub users: u64,
     /// For each set of tests that ran as whole binaries, by its digest, the test that then failed.

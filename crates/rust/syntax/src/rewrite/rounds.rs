@@ -16,6 +16,8 @@ const OF_BORROWING: [&str; 11] = [
 pub struct Diagnostic {
     /// The error code or the lint's name.
     pub code: String,
+    /// The first line of the message, such as `error[E0308]: mismatched types`.
+    pub headline: String,
     /// The spans of the code that the message is about.
     pub primary: Vec<Span>,
     /// The other spans at which the message points, such as an earlier borrow.

@@ -161,3 +161,11 @@ impl Build {
         }
     }
 }
+
+/// The first line of a compiler's error, such as `error[E0308]: mismatched types`.
+pub(crate) fn headline(error: &Diagnostic) -> String {
+    match &error.code {
+        Some(code) => format!("error[{}]: {}", code.code, error.message),
+        None => format!("error: {}", error.message),
+    }
+}

@@ -177,11 +177,12 @@ impl<'a> RebuildPass<'a> {
         let Some(mut edit) = self.recall_or_build(id, &question, lazy)? else {
             return Ok(vec![Outcome::Unmeasured; tests.len()]);
         };
-        mutant.viability = if edit.is_unviable {
+        mutant.viability = if edit.compile_error.is_some() {
             Viability::Unviable
         } else {
             Viability::Viable
         };
+        mutant.compile_error = edit.compile_error;
         let omissions = &mut matrix.omissions;
         omissions.retain(|omission| omission.kind != Omitted::Mutant || omission.name != mutant.id);
         edit.outcomes.extend(edit.joint_kill);

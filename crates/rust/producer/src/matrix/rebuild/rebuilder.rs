@@ -102,7 +102,7 @@ impl<'a> Rebuilder<'a> {
             |status, build| {
                 match status {
                     EditStatus::Viable => self.run_tests(request, build, &mut result)?,
-                    EditStatus::Unviable => result.found.is_unviable = true,
+                    EditStatus::Unviable(error) => result.found.compile_error = Some(error),
                     EditStatus::Denied(reason) => {
                         result.is_denied = true;
                         let obstacle = Obstacle::new(request.id, reason, None);

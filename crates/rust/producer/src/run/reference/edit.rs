@@ -39,8 +39,8 @@ pub(crate) struct PlainEdit<'a> {
 pub(crate) enum EditStatus {
     /// The edit compiles. If it lies in a proc macro, the users of that may not.
     Viable,
-    /// The edit does not compile, or its build does not end.
-    Unviable,
+    /// The edit does not compile, or its build does not end. The text says why.
+    Unviable(String),
     /// The mutant could not be built within the sandbox, for this reason.
     Denied(String),
 }
@@ -226,7 +226,11 @@ impl EditBuild<'_> {
                     .get_or_init(|| programs.map(PathBuf::from).collect());
                 EditStatus::Viable
             }
-            _ => EditStatus::Unviable,
+            _ => EditStatus::Unviable(match build.errors.first() {
+                Some(error) => crate::cargo::headline(error),
+                None if self.was_stopped() => "error: the build does not end".into(),
+                None => build.report(),
+            }),
         })
     }
 
