@@ -7,36 +7,21 @@ use lab_experiment::Failure;
 use crate::commands::{clean, completions, correlate, coverage, generate, measure, merge};
 use crate::commands::{mutants, report, run, sample, schedule, verify};
 use crate::flags::foreign;
+use crate::help;
 use crate::print::{Format, terminal};
 
 const MAX_JOBS: i32 = 1024;
 
-const EXAMPLES: &str = "\
-Examples:
-  lab mutants                          find weak tests in the crate around this folder
-  lab report                           the same, and more, as a page to browse
-  lab generate --goal mutants --emit tests/generated.rs
-  lab coverage strsim@0.11.1           lines and states of a published crate
-  lab sample --sizes 3,8,15 --count 10
-  lab correlate results/*.parquet      Table III from the sampled suites
-
-A SUBJECT is a folder with a Cargo.toml or a pom.xml, name@version, a git URL, a manifest file, or one
-of fig1, num-rational, rustnomial, humantime, htmlize, httparse and smallvec, or for Java
-math-fraction, math-polynomials, lang3-math and lang3-translate.
-
-Exit codes: 0 done, 1 a check failed, 2 bad usage or input, 3 the subject cannot be fetched or built
-or has no usable test, 70 a bug in lab, 130 interrupted.";
-
 /// Measures mutation score, line coverage and program state coverage of Rust code
 #[derive(Parser)]
-#[command(name = "lab", version, after_help = EXAMPLES)]
+#[command(name = "lab", version)]
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// How results are printed; stryker and github are for mutants, and lcov is for coverage
+    /// How the result is printed; not every command has every format
     #[arg(long, global = true, default_value = "text", help_heading = "General")]
     format: Format,
-    /// Print it all: every undetected mutant, the annotated source, every table and every note
+    /// Print it all: every undetected mutant, line of source, table and note
     #[arg(long, global = true, help_heading = "General")]
     long: bool,
     /// Whether mutants are shown in colour; auto heeds NO_COLOR
@@ -73,13 +58,13 @@ pub struct Cli {
 enum Command {
     /// Run the tests against small edits of the code, and show the edits that no test notices
     Mutants(mutants::Args),
-    /// Show the states of each line, and coverage by every criterion; runs no mutant
+    /// Show line and program state coverage by file, with the missing lines; runs no mutant
     Coverage(coverage::Args),
     /// Search for inputs that reach decisions, states or surviving mutants, and write them as tests
     Generate(generate::Args),
     /// Draw random test suites and score them, measuring first what is not yet measured
     Sample(sample::Args),
-    /// Print Kendall's tau of coverage against mutation score (Table III), and compare the criteria
+    /// Say how well each kind of coverage predicts the mutation score (Table III)
     Correlate(correlate::Args),
     /// Sample and correlate as an experiment file says
     Run(run::Args),
@@ -104,7 +89,7 @@ enum Command {
 impl Cli {
     /// Parses the process's arguments, or exits with a usage error. The matches hold them as typed.
     pub fn read() -> (Self, ArgMatches) {
-        let command = Self::command();
+        let command = help::shorten(Self::command());
         let translated = foreign::translate(&command, std::env::args_os().collect());
         let translated = translated.unwrap_or_else(|message| {
             clap::Error::raw(ErrorKind::UnknownArgument, message + "\n").exit()
@@ -127,7 +112,7 @@ impl Cli {
         }
         match &self.command {
             Command::Mutants(arguments) => mutants::run(arguments, given, format),
-            Command::Coverage(arguments) => coverage::run(arguments, format),
+            Command::Coverage(arguments) => coverage::run(arguments, given, format),
             Command::Generate(arguments) => generate::run(arguments, format),
             Command::Sample(arguments) => sample::run(arguments, format),
             Command::Correlate(arguments) => correlate::run(arguments, format),

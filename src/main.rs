@@ -6,6 +6,7 @@ mod commands;
 mod flags;
 #[cfg(test)]
 mod flags_page;
+mod help;
 mod host;
 mod interruption;
 mod log;

@@ -20,6 +20,9 @@ pub fn run(format: Format) -> Result<(), Failure> {
     let cache = HOST.cache.display().to_string();
     match format {
         Format::Json => terminal::print_json(&CleanJson { cache, freed_bytes }),
-        _ => terminal::print(&format!("Freed {} in {cache}", HumanBytes(freed_bytes))),
+        _ => terminal::print(&format!(
+            "Freed {} in {cache}\nStored results are kept. The next run of each subject builds it again.",
+            HumanBytes(freed_bytes)
+        )),
     }
 }

@@ -1,8 +1,10 @@
 //! `lab coverage`.
 
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use clap::ArgMatches;
 use lab_experiment::gate::{self, Requirement};
 use lab_experiment::measure::all_omissions;
 use lab_experiment::subjects::ConfigFile;
@@ -11,15 +13,19 @@ use lab_import::KnownTests;
 use lab_model::{Coverage, Definition, Evidence, KillMatrix, Measurement, Omission, OperatorSet};
 use lab_model::{Paf, Ratio, Role, TestId};
 use lab_producer::{Effort, KillSettings, Origin, Project, Scope, Subject};
+use lab_report::coverage::MissingLines;
 use lab_report::formats::csv;
+use lab_report::formats::plain::paragraphs;
 use lab_report::omissions::{self, OmissionJson};
-use lab_report::{coverage as text, label};
+use lab_report::{Table, coverage as text, label, one_line};
 use serde::Serialize;
 
+use crate::flags::hints::about_same_mutants;
 use crate::flags::{OUTSIDE, Select, Shortcuts, StateFlags, custom_metrics};
 use crate::host::HOST;
+use crate::print::export::ExportFlags;
 use crate::print::json::{Object, ReadsJson};
-use crate::print::{Format, terminal};
+use crate::print::{Format, files, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,12 +42,14 @@ pub struct Args {
     criteria: Vec<String>,
     #[arg(long, value_name = "FILE", help = OUTSIDE)]
     outside: Vec<PathBuf>,
-    /// Exit with 1 if LC is under this, or another criterion, as in decision=80; may be repeated
+    /// Exit with 1 if line coverage is under this, or another criterion, as in decision=80; may be repeated
     #[arg(long, value_name = "[NAME=]PERCENT")]
     fail_under: Vec<Requirement>,
     /// Write the result to this file, and not to stdout
     #[arg(long, value_name = "FILE")]
     output_path: Option<PathBuf>,
+    #[command(flatten)]
+    export: ExportFlags,
     /// The mutation operators of weak_mutation: pit, cargo-mutants or all
     #[arg(long, default_value = "pit", value_name = "SET")]
     operators: OperatorSet,
@@ -84,17 +92,11 @@ struct LineJson<'a> {
     measured: bool,
 }
 
-pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
-    format.check(&[Format::TABULAR, &[Format::Lcov, Format::Cobertura]].concat())?;
-    if arguments.output_path.is_some() {
-        format.check(&[
-            Format::Lcov,
-            Format::Cobertura,
-            Format::Json,
-            Format::Csv,
-            Format::Text,
-        ])?;
-    }
+/// Runs the command. `given` holds its arguments as typed, for the command that it suggests.
+pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), Failure> {
+    let formats = [Format::TABULAR, &[Format::Lcov, Format::Cobertura]].concat();
+    format.check(&formats)?;
+    let export = arguments.export.prepare("coverage", &formats)?;
     // What a team keeps from mutation is not what it keeps from coverage.
     let (mut subject, _) = arguments
         .select
@@ -134,36 +136,35 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
         .chain(custom);
     let all = Vec::from_iter((0..coverage.tests.len() as u32).map(TestId));
     let totals = Vec::from_iter(metrics.map(|metric| (metric.name, metric.criterion.score(&all))));
-    let table = [text::table(
-        totals
-            .iter()
-            .filter(|(name, _)| has_row(name, arguments, format)),
-    )];
     let here = std::env::current_dir().unwrap_or_default();
     let root = root(&subject, &here);
-    let print = |text: &str| match &arguments.output_path {
-        Some(path) => write_result(path, text),
-        None => terminal::print(text),
-    };
-    match format {
-        Format::Text => {
-            let summary =
-                text::summary(coverage, paf, total(&totals, "lc")?, total(&totals, "psc")?);
-            let (listing, table) = (text::listing(coverage), terminal::plain(&table));
-            print(&format!("{listing}{table}\n\n{summary}"))
-        }
-        Format::Json => {
-            let report = to_json(&subject.name, coverage, paf, &totals, &omissions);
-            match arguments.output_path {
-                Some(_) => print(&format!("{:#}", serde_json::json!(report))),
-                None => terminal::print_json(&report),
+    let print = |format| {
+        let rows = totals
+            .iter()
+            .filter(|(name, _)| has_row(name, arguments, format));
+        let criteria = text::table(rows);
+        match format {
+            Format::Text => terminal::print(&to_text(coverage, paf, &totals, criteria, given)?),
+            Format::Json => {
+                terminal::print_json(&to_json(&subject.name, coverage, paf, &totals, &omissions))
             }
+            Format::Csv => terminal::print(&csv::lines(coverage)),
+            Format::Lcov => terminal::print(&text::lcov(coverage, &root)),
+            Format::Cobertura => {
+                terminal::print(&text::cobertura(coverage, &here, &root, SystemTime::now()))
+            }
+            Format::Markdown => {
+                let files = MissingLines::new(coverage, paf).table();
+                terminal::print_tables(&[criteria, files], format)
+            }
+            _ => terminal::print_tables(&[criteria], format),
         }
-        Format::Csv => print(&csv::lines(coverage)),
-        Format::Lcov => print(&text::lcov(coverage, &root)),
-        Format::Cobertura => print(&text::cobertura(coverage, &here, &root, SystemTime::now())),
-        _ => terminal::print_tables(&table, format),
-    }?;
+    };
+    match &arguments.output_path {
+        Some(path) => terminal::into_file(create(path)?, path, false, || print(format))?,
+        None => print(format)?,
+    }
+    export.write(print)?;
 
     if !required.is_empty() {
         gate::check_measurement(gate::FAIL_UNDER, &omissions)?;
@@ -180,14 +181,41 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
     Ok(())
 }
 
-/// Writes to the file of `--output-path` as a shell's `>` would, so it may be a link or a device.
-fn write_result(path: &Path, text: &str) -> Result<(), Failure> {
-    let written = std::fs::create_dir_all(path.with_file_name(""))
-        .and_then(|()| std::fs::write(path, format!("{}\n", text.trim_end())));
-    written.map_err(|error| {
-        let what = format!("cannot write {}", path.display());
-        Failure::io(what, &error, "name a file that can be written")
-    })
+/// Opens the file of `--output-path` as a shell's `>` would, so it may be a link or a device.
+fn create(path: &Path) -> Result<File, Failure> {
+    let file = fs::create_dir_all(path.with_file_name("")).and_then(|()| File::create(path));
+    file.map_err(|error| files::cannot_write(path, &error))
+}
+
+fn to_text(
+    coverage: &Coverage,
+    paf: &Paf,
+    totals: &Totals,
+    criteria: Table,
+    given: &ArgMatches,
+) -> Result<String, Failure> {
+    let (is_long, files) = (terminal::is_long(), MissingLines::new(coverage, paf));
+    let (mut listing, mut next) = (String::new(), String::new());
+    if is_long {
+        listing = text::listing(coverage);
+    } else {
+        next += "--long shows the source, with the number of states of each line.\n";
+    }
+    let mutants = about_same_mutants("mutants", given);
+    next += &one_line(&match files.worst_file() {
+        Some(file) => format!(
+            "Next: test the missing lines, of which {file} has most. `{mutants}` finds weak assertions."
+        ),
+        None => format!("Next: no line is missing, and `{mutants}` finds weak assertions."),
+    });
+    Ok(paragraphs([
+        listing,
+        "Line coverage (LC) and program state coverage (PSC) by file".into(),
+        files.text(terminal::screen().width, is_long),
+        terminal::plain(&[criteria]),
+        text::summary(coverage, paf, total(totals, "lc")?, total(totals, "psc")?),
+        next,
+    ]))
 }
 
 /// Runs the tests on the unchanged code. Mutants are built only for weak mutation, and never run.

@@ -122,15 +122,17 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
     } else {
         let findings = excused.iter().chain(&differences);
         terminal::print(&format!(
-            "{}Checked {} in {}, {}, and {} on the unchanged code, against {}.\n{}, {} excused",
+            "{}Built {} as plain edits, and compared {} with {}.\n\
+             Also checked {}, and {} on the unchanged code.\n{}, {} excused{}",
             String::from_iter(findings.map(|finding| to_text(finding, &matrix))),
             counted(result.mutants, "mutant"),
-            counted(result.cells, "cell"),
+            counted(result.cells, "test result"),
+            folder.unwrap_or("a fresh measurement"),
             counted(result.unviable, "unviable mutant"),
             counted(result.tests, "test"),
-            folder.unwrap_or("a fresh measurement"),
             counted(differences.len(), "difference"),
             excused.len(),
+            verdict(differences.len(), excused.len(), arguments.all),
         ))?;
     }
     if differences.is_empty() {
@@ -140,6 +142,26 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
     Err(Failure::check(format!(
         "{name}: the measurement is wrong in {places}; do not rely on it, and please report this"
     )))
+}
+
+/// The closing lines of the text. Differences get theirs from the failure that follows.
+fn verdict(differences: usize, excused: usize, is_complete: bool) -> String {
+    if differences > 0 {
+        return String::new();
+    }
+    let except = if excused > 0 {
+        ", but where an excuse above says why it cannot"
+    } else {
+        ""
+    };
+    let next = if is_complete {
+        "`lab mutants` shows what to fix first"
+    } else {
+        "--all checks every mutant, and `lab mutants` shows what to fix first"
+    };
+    format!(
+        "\nVerdict: in all that was checked, lab agrees with the plain tests{except}.\nNext: {next}."
+    )
 }
 
 fn to_text(finding: &Finding, matrix: &KillMatrix) -> String {

@@ -40,8 +40,8 @@ pub struct MeasureFlags {
 
 #[derive(Args)]
 pub struct StateFlags {
-    /// What a line earns for its distinct states: linear:N, or a table from one state on, such as
-    /// table:0.5,1
+    /// What a line earns in program state coverage: with linear:N, 1/N for each of its first N distinct
+    /// states; with table:0.5,1, the points for 1, 2, … states
     #[arg(long, default_value = "linear:10", value_name = "P")]
     pub paf: Paf,
     /// How many levels of fields and elements belong to a state

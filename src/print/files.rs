@@ -9,6 +9,11 @@ use lab_experiment::Failure;
 use lab_report::SIGNATURE;
 use lab_report::baseline::BASELINE_HEADING;
 
+/// The file in which `--export` lists what it has written to a folder, one name in each line.
+pub const EXPORT_LIST: &str = ".lab-export";
+/// The commands that take `--export`, after which its files are named.
+const EXPORTERS: [&str; 5] = ["mutants", "coverage", "sample", "correlate", "run"];
+
 /// Whether `lab` wrote this file, so that it is no part of the subject around it.
 pub fn is_ours(path: &Path) -> bool {
     let is_figure = path
@@ -17,9 +22,20 @@ pub fn is_ours(path: &Path) -> bool {
     // Only likely files are opened. A baseline of another name is copied, which does no harm.
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let may_be_baseline = name.contains("baseline") || name.ends_with(".txt");
+    let may_be_export = name
+        .split_once('.')
+        .is_some_and(|(stem, _)| EXPORTERS.contains(&stem));
     lab_store::is_ours(path)
+        || name == EXPORT_LIST
+        || may_be_export && exported_to(&path.with_file_name("")).contains(&name.to_string())
         || is_figure && starts_with(path, SIGNATURE)
         || may_be_baseline && starts_with(path, BASELINE_HEADING)
+}
+
+/// The names of the files that `--export` has written to a folder.
+pub fn exported_to(folder: &Path) -> Vec<String> {
+    let list = fs::read_to_string(folder.join(EXPORT_LIST)).unwrap_or_default();
+    list.lines().map(String::from).collect()
 }
 
 /// Fails if the path holds something that is neither empty nor a baseline.
@@ -51,19 +67,31 @@ pub fn write(path: &Path, text: &str) -> Result<(), Failure> {
 
 /// Writes a file in place of whatever is there. A reader sees the old file or the new one, whole.
 pub fn replace(path: &Path, text: &str) -> Result<(), Failure> {
-    let write = || -> io::Result<File> {
-        let folder = path.with_file_name("").join(".");
-        fs::create_dir_all(path.with_file_name(""))?;
-        let mut draft = tempfile::Builder::new()
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(folder)?;
-        draft.write_all(text.as_bytes())?;
-        Ok(draft.persist(path)?)
-    };
-    write().map(drop).map_err(|error| {
-        let what = format!("cannot write {}", path.display());
-        Failure::io(what, &error, "name a place that can be written")
+    replace_with(path, |mut file| {
+        file.write_all(text.as_bytes())
+            .map_err(|error| cannot_write(path, &error))
     })
+}
+
+/// Replaces a file, like [`replace`], by what `fill` writes to an empty one.
+pub fn replace_with(
+    path: &Path,
+    fill: impl FnOnce(File) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    let fail = |error: io::Error| cannot_write(path, &error);
+    fs::create_dir_all(path.with_file_name("")).map_err(fail)?;
+    let draft = tempfile::Builder::new()
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(path.with_file_name("").join("."));
+    let (file, draft) = draft.map_err(fail)?.into_parts();
+    fill(file)?;
+    draft.persist(path).map_err(|error| fail(error.into()))
+}
+
+/// The failure of a write to a file that the user has named.
+pub fn cannot_write(path: &Path, error: &io::Error) -> Failure {
+    let what = format!("cannot write {}", path.display());
+    Failure::io(what, error, "name a place that can be written")
 }
 
 /// Whether the signature stands near the start of a file.

@@ -41,6 +41,21 @@ impl Format {
         )))
     }
 
+    /// How the name of a file in this format ends, after the first dot.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Text => "txt",
+            Self::Json => "json",
+            Self::Markdown => "md",
+            Self::Csv => "csv",
+            Self::Latex => "tex",
+            Self::Stryker => "stryker.json",
+            Self::Github => "github.txt",
+            Self::Lcov => "lcov",
+            Self::Cobertura => "cobertura.xml",
+        }
+    }
+
     fn name(self) -> String {
         self.to_possible_value()
             .map_or(String::new(), |value| value.get_name().into())

@@ -8,6 +8,9 @@ use lab_report::mutants::describe;
 
 use super::terminal;
 
+/// How many survivors are printed as they are found, unless all are asked for.
+const FEW: usize = 5;
+
 static WATCH: Mutex<Option<Watch>> = Mutex::new(None);
 
 /// A kill matrix that the threads of a run are filling.
@@ -16,6 +19,8 @@ pub type SharedMatrix = Arc<Mutex<PartialMatrix>>;
 struct Watch {
     /// The ids of the survivors that are no news.
     accepted: HashSet<String>,
+    /// How many more survivors are printed, or `None` once that has stopped.
+    room: Option<usize>,
     matrix: SharedMatrix,
 }
 
@@ -29,10 +34,16 @@ pub struct Known {
     pub sources: BTreeMap<String, String>,
 }
 
-/// From now on, prints each survivor that is not `accepted` on stderr when it is found.
-pub fn watch(accepted: HashSet<String>) {
+/// From now on, prints survivors that are not `accepted` on stderr when they are found: `all` of
+/// them, or else the first few.
+pub fn watch(accepted: HashSet<String>, all: bool) {
+    let room = Some(if all { usize::MAX } else { FEW });
     let matrix = SharedMatrix::default();
-    *lock(&WATCH) = Some(Watch { accepted, matrix });
+    *lock(&WATCH) = Some(Watch {
+        accepted,
+        room,
+        matrix,
+    });
 }
 
 /// The results that have come in since [`watch`] was called.
@@ -58,10 +69,21 @@ pub(super) fn matrix() -> SharedMatrix {
 
 /// Prints a survivor, if the command watches for them.
 pub(super) fn announce(survivor: &Mutant) {
-    let is_news = |watch: &Watch| !watch.accepted.contains(&survivor.id);
-    if lock(&WATCH).as_ref().is_some_and(is_news) {
-        terminal::progress_line(describe(survivor, "survived").trim_end());
+    let mut watch = lock(&WATCH);
+    let Some(watch) = watch
+        .as_mut()
+        .filter(|watch| !watch.accepted.contains(&survivor.id))
+    else {
+        return;
+    };
+    match watch.room {
+        Some(1..) => terminal::progress_line(describe(survivor, "survived").trim_end()),
+        Some(0) => terminal::progress_line(
+            "More survive; the result will rank them. --long prints each when it is found.",
+        ),
+        None => {}
     }
+    watch.room = watch.room.and_then(|room| room.checked_sub(1));
 }
 
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -5,12 +5,15 @@ use lab_experiment::definition::Settings;
 use lab_experiment::measure::{Measured, MeasuredShard, Stored};
 use lab_experiment::study::SampleSummary;
 use lab_report::omissions::{self, OmissionJson};
-use lab_report::{Table, counted, measurements};
+use lab_report::{Table, counted, measurements, one_line, percent};
 use serde::Serialize;
 
 use super::format::Format;
 use super::json::{MutantCounts, ReadsJson};
 use super::terminal;
+
+const AFTER_MEASURING: &str = "Next, with the same subjects and flags: `lab sample` draws suites from it, \
+    and `lab report` shows it.";
 
 #[derive(Serialize)]
 struct SubjectsJson<'a, Subject> {
@@ -52,7 +55,19 @@ pub fn print(all: &[Measured], format: Format) -> Result<(), Failure> {
         let subjects = &Vec::from_iter(all.iter().map(to_json));
         return terminal::print_json(&SubjectsJson { subjects });
     }
-    terminal::print_tables(&[sizes(all)], format)
+    if format != Format::Text {
+        return terminal::print_tables(&[sizes(all)], format);
+    }
+    let mut text = terminal::plain(&[sizes(all)]) + "\n\n";
+    for subject in all {
+        let (name, folder) = (&subject.name, &subject.outcomes.folder);
+        let score = percent(subject.measurement.kills().score());
+        text += &one_line(&format!(
+            "{name}: mutation score {score}, stored in {folder}"
+        ));
+        text.push('\n');
+    }
+    terminal::print(&(text + AFTER_MEASURING))
 }
 
 /// Prints the size and the folder of each shard.
@@ -66,7 +81,9 @@ pub fn print_shards(shards: &[MeasuredShard], format: Format) -> Result<(), Fail
         let (pairs, folder) = (counted(part.pairs, "pair"), &part.outcomes.folder);
         text += &format!("Shard {shard} of {subject} has {pairs}, in {folder}\n");
     }
-    terminal::print(&(text + "`lab merge` joins the shards."))
+    terminal::print(
+        &(text + "Next: measure the other shards, and join their folders with `lab merge DIR…`."),
+    )
 }
 
 impl<'a> Samples<'a> {

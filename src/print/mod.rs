@@ -1,6 +1,7 @@
 //! All that the commands print or write for the user.
 
 mod bar;
+pub mod export;
 pub mod files;
 mod forecast;
 mod format;

@@ -1,6 +1,9 @@
 //! Prints results on stdout, and notes, warnings and errors on stderr.
 
-use std::io::{self, BufWriter, ErrorKind, IsTerminal, Stdout, Write};
+use std::cell::RefCell;
+use std::fs::File;
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -12,6 +15,7 @@ use lab_report::mutants::Screen;
 use lab_report::{Table, is_invisible, visible};
 use serde::Serialize;
 
+use super::files::cannot_write;
 use super::format::Format;
 
 const DELETE: u8 = 0x7f;
@@ -21,6 +25,17 @@ pub static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 static IS_QUIET: AtomicBool = AtomicBool::new(false);
 static IS_LONG: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    static DIVERSION: RefCell<Option<Diversion>> = const { RefCell::new(None) };
+}
+
+/// A file that takes the place of stdout for a while.
+struct Diversion {
+    file: File,
+    path: PathBuf,
+    is_long: bool,
+}
 
 /// A writer for JSON that escapes the characters which act on a terminal. JSON itself escapes only 32.
 struct Escaping<'a, W>(&'a mut W);
@@ -41,10 +56,28 @@ pub fn choose_length(is_long: bool) {
 /// Whether `--long` asks for results and notes that are not cut.
 pub fn is_long() -> bool {
     IS_LONG.load(Relaxed)
+        || DIVERSION.with_borrow(|file| file.as_ref().is_some_and(|file| file.is_long))
+}
+
+/// Calls `print`, and has its result go to a file in place of stdout, uncut if `is_long`. `path`
+/// names the file in an error.
+pub fn into_file<T>(file: File, path: &Path, is_long: bool, print: impl FnOnce() -> T) -> T {
+    let path = path.into();
+    DIVERSION.set(Some(Diversion {
+        file,
+        path,
+        is_long,
+    }));
+    let result = print();
+    DIVERSION.set(None);
+    result
 }
 
 /// Returns the width of stdout and whether it shows colours. For a file or a pipe, `COLUMNS` is the width.
 pub fn screen() -> Screen {
+    if DIVERSION.with_borrow(Option::is_some) {
+        return Screen::default();
+    }
     let own = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into());
     let given = || std::env::var("COLUMNS").ok()?.parse().ok();
     Screen {
@@ -131,9 +164,20 @@ pub fn error(text: &str) {
     line(&format!("error: {text}"));
 }
 
-fn write(content: impl FnOnce(&mut BufWriter<Stdout>) -> io::Result<()>) -> Result<(), Failure> {
-    let mut out = BufWriter::new(io::stdout());
-    match content(&mut out).and_then(|()| out.flush()) {
+fn write(
+    content: impl FnOnce(&mut BufWriter<&mut dyn Write>) -> io::Result<()>,
+) -> Result<(), Failure> {
+    let write_to = |target: &mut dyn Write| {
+        let mut out = BufWriter::new(target);
+        content(&mut out).and_then(|()| out.flush())
+    };
+    if let Some(mut diversion) = DIVERSION.take() {
+        let written = write_to(&mut diversion.file);
+        let written = written.map_err(|error| cannot_write(&diversion.path, &error));
+        DIVERSION.set(Some(diversion));
+        return written;
+    }
+    match write_to(&mut io::stdout()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Failure::io(
             "cannot write the result",
             &error,

@@ -86,6 +86,7 @@ fn source_and_paths_stay_text_in_each_format() {
     for format in [
         "text",
         "text --brief",
+        "text --long",
         "json",
         "markdown",
         "csv",
@@ -122,7 +123,7 @@ fn source_and_paths_stay_text_in_each_format() {
     assert_eq!(mutant(&fixture.json("mutants"), 2, "+", "-")["file"], file);
     assert!(
         !fixture
-            .text("coverage")
+            .text("coverage --long")
             .contains(['\x1b', '\u{9b}', '\u{202e}'])
     );
     assert_eq!(fixture.text("coverage --format lcov").lines().count(), 12);
@@ -175,17 +176,19 @@ fn github_gets_annotations_from_the_top_of_the_repository_and_a_summary() {
         .env("GITHUB_WORKSPACE", fixture.path(""))
         .env("GITHUB_STEP_SUMMARY", fixture.path("../summary.md"));
     let text = succeed(&mut command);
-    let start = "::warning file=part/src/lib.rs,line=2,col=7,endColumn=8,title=Mutant survived::`<` to `<=` in is_small: reached, but";
+    let start = "::warning file=part/src/lib.rs,line=2,endLine=2,title=2 mutants survived::`10` to `11` in is_small: the value differed";
     assert!(
         text.lines()
             .any(|line| line.starts_with(start) && line.contains("%0AReached by demo::small.")),
         "{text}"
     );
-    let missed = list(&fixture.json("mutants part")["mutants"])
+    let report = fixture.json("mutants part");
+    let missed = list(&report["mutants"])
         .iter()
-        .filter(|mutant| !mutant["why"].is_null())
-        .count();
-    assert_eq!(text.matches("::warning ").count(), missed);
+        .filter(|mutant| !mutant["why"].is_null());
+    let mut lines = Vec::from_iter(missed.map(|mutant| &mutant["line"]));
+    lines.dedup();
+    assert_eq!(text.matches("::warning ").count(), lines.len());
     let summary = String::from_utf8(fixture.read("../summary.md")).unwrap();
     assert_eq!(
         summary,

@@ -214,7 +214,7 @@ fn a_line_that_is_not_measured_is_marked_and_keeps_every_format_under_100_percen
 #[test] fn test() { f(1); }",
     )
     .with("src/choice.rs", "if n > 3 { 1 } else { 2 }");
-    let text = fixture.text("coverage");
+    let text = fixture.text("coverage --long");
     assert!(text.contains("3      ?           n + 1"), "{text}");
     assert!(text.contains("2 of the others not measured"), "{text}");
     let report = fixture.json("coverage");

@@ -161,7 +161,8 @@ fn the_hints_on_a_survivor_keep_the_subject_and_the_selection() {
 
     let text = shell(&fixture, mutants);
     let hints: Vec<&str> = text.lines().last().unwrap().split('`').collect();
-    let rerun = hints[1].replace("ID", id);
+    let rerun = hints[1].to_owned();
+    assert!(rerun.ends_with(id), "{rerun}");
     assert!(shell(&fixture, &rerun).contains("hidden"));
     assert!(shell(&fixture, &format!("{mutants} --format github")).contains(&rerun));
     shell(&fixture, hints[3]);
@@ -183,6 +184,5 @@ fn printed_commands_keep_the_profile_and_the_arguments_after_two_dashes() {
     );
     let text = shell(&fixture, &format!("lab mutants {flags}"));
     let hint = text.lines().last().unwrap().split('`').nth(1).unwrap();
-    let without_id = hint.replace("--id ID", "--brief");
-    assert!(shell(&fixture, &without_id).contains("idle"), "{hint}");
+    assert!(shell(&fixture, hint).contains("idle"), "{hint}");
 }

@@ -37,7 +37,7 @@ fn id(fixture: &Fixture, line: u64, original: &str, replacement: &str) -> String
 #[test]
 fn each_survivor_is_a_diagnostic_that_says_why() {
     let fixture = Fixture::library(WEAK);
-    let (report, text) = (fixture.json("mutants"), fixture.text("mutants"));
+    let (report, text) = (fixture.json("mutants"), fixture.text("mutants --long"));
     for (line, original, replacement, why) in [
         (2, "<", "<=", json!("same_value")),
         (5, "*", "/", json!("unnoticed")),

@@ -53,7 +53,12 @@ pub(crate) fn summary(tests: &[FailedTest]) -> Vec<String> {
     for test in tests.iter().take(IN_SUMMARY) {
         parts.push(format!("### {}", markdown::escaped(&test.title)));
         if !test.message.is_empty() {
-            parts.push(markdown::fenced(&test.message));
+            let output = markdown::fenced(&test.message);
+            parts.push(if test.message.lines().count() > FIRST_LINES {
+                markdown::folded("Its output", &output)
+            } else {
+                output
+            });
         }
     }
     if tests.len() > IN_SUMMARY {

@@ -56,7 +56,7 @@ pub struct Args {
 pub enum Goal {
     /// Every outcome of each decision
     Decisions,
-    /// States that the existing tests lack, to raise PSC
+    /// States that the existing tests lack, to raise program state coverage
     States,
     /// Kills of the mutants that the existing tests miss
     Mutants,

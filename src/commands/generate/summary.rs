@@ -3,12 +3,18 @@
 use std::path::Path;
 
 use lab_model::Ratio;
+use lab_model::text::abridged;
 use lab_report::omissions::{self, OmissionJson};
 use lab_report::{counted, one_line, percent};
 use lab_test_generator::{Generated, Incident, Place, Target, Uncallable};
 use serde::Serialize;
 
 use super::args::{Args, Goal};
+use crate::print::terminal;
+
+/// How many lines the targets take at most, and how many each later list, unless `--long` is given.
+const TARGET_LINES: usize = 50;
+const LIST_LINES: usize = 8;
 
 /// The result of `lab generate`, with the arguments that led to it.
 pub struct Summary<'a> {
@@ -85,12 +91,14 @@ impl Summary<'_> {
         for targets in generated.targets.chunk_by(is_together) {
             parts.push(section(&targets[0].place.function, targets, target_line));
         }
+        let targets = parts.join("\n");
+        let mut parts = vec![cut(&targets, TARGET_LINES)];
         let (bugs, stopped): (Vec<_>, Vec<_>) = generated
             .incidents
             .iter()
             .partition(|incident| matches!(incident.kind, "panic" | "abort"));
         let bugs_title = "Inputs that panic or abort, which are possible bugs:";
-        parts.extend([
+        let lists = [
             section(
                 "Functions that cannot be called:",
                 &generated.uncallable,
@@ -98,8 +106,9 @@ impl Summary<'_> {
             ),
             section("Calls that were stopped:", stopped, incident_line),
             section(bugs_title, bugs, incident_line),
-            self.totals(),
-        ]);
+        ];
+        parts.extend(lists.iter().map(|list| cut(list, LIST_LINES)));
+        parts.push(self.totals());
         parts.retain(|part| !part.is_empty());
         parts.join("\n")
     }
@@ -109,24 +118,38 @@ impl Summary<'_> {
         let all = self.generated.targets.len();
         let tests = self.generated.tests;
         let mut text = match self.arguments.goal {
-            Goal::Decisions => format!("Reached {reached} of {}", counted(all, "target")),
+            Goal::Decisions => format!(
+                "Reached {reached} of {} of decisions",
+                counted(all, "outcome")
+            ),
             Goal::States => format!("Added states to {reached} of {}", counted(all, "line")),
             Goal::Mutants => format!("Killed {reached} of {}", counted(all, "survivor")),
         };
-        let evaluations = counted(self.generated.evaluations as usize, "evaluation");
-        text += &format!(" with {}, in {evaluations}.\n", counted(tests, "test"));
+        let evaluations = counted(self.generated.evaluations as usize, "input");
+        text += &format!(
+            " with {}, after trying {evaluations}.\n",
+            counted(tests, "test")
+        );
         if let Some(others @ 1..) = self.survivors.map(|survivors| survivors - all) {
             let others = counted(others, "more survivor");
             text += &format!("Functions that cannot be called hold {others}.\n");
         }
         if let Some([before, after]) = self.psc().map(|scores| scores.map(percent)) {
-            text += &format!("With those tests, PSC goes from {before} to {after}.\n");
+            text += &format!(
+                "With those tests, program state coverage goes from {before} to {after}.\n"
+            );
         }
         text + &match (self.emitted, &self.arguments.emit) {
-            (Some(path), _) => format!("Wrote {}.", path.display()),
+            (Some(path), _) => format!(
+                "Wrote {}.\nNext: read its assertions, which hold what the code does today, and run `cargo test`.",
+                path.display()
+            ),
             (None, Some(_)) => "There is no test, so no file was written.".into(),
-            (None, None) if tests > 0 => "--emit tests/generated.rs writes them.".into(),
-            (None, None) => String::new(),
+            (None, None) if tests > 0 => {
+                "Next: add --emit tests/generated.rs to write them.".into()
+            }
+            (None, None) if reached < all => "Next: a higher --budget searches longer.".into(),
+            (None, None) => "There is nothing to add for this --goal.".into(),
         }
     }
 
@@ -145,6 +168,15 @@ impl Summary<'_> {
         };
         (self.arguments.goal == Goal::States).then(|| [0, 1].map(ratio))
     }
+}
+
+/// Keeps the first `most` lines of a text and counts the others, unless `--long` is given.
+fn cut(text: &str, most: usize) -> String {
+    if terminal::is_long() || text.lines().count() <= most + 1 {
+        return text.into();
+    }
+    let lines = abridged(text.lines().map(String::from), most);
+    lines.join("\n") + " lines, which --long shows\n"
 }
 
 /// Writes one indented line for each item under a title, or nothing if there is no item.

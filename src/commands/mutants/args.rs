@@ -4,13 +4,16 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lab_experiment::Failure;
 use lab_experiment::gate::Threshold;
 use lab_model::{OperatorSet, Shard};
 use lab_producer::{Changes, Effort, Scope};
 use lab_report::baseline::Extent;
+use lab_report::mutants::Kind;
 
 use crate::flags::{Select, Shortcuts};
+use crate::print::export::ExportFlags;
 
 const MAX_DIFF_BYTES: u64 = 256 << 20;
 
@@ -25,17 +28,20 @@ pub struct Args {
     #[arg(long)]
     pub matrix: bool,
     /// Compile and list the mutants, but run no test
-    #[arg(long, conflicts_with = "matrix")]
+    #[arg(long, conflicts_with_all = ["matrix", "export"])]
     pub list: bool,
     /// Only this mutant, against every test that reaches it
     #[arg(long, value_name = "ID", conflicts_with_all = ["in_diff", "since"])]
     pub id: Option<String>,
     /// Print that mutant as a patch, and build nothing
-    #[arg(long, requires = "id", conflicts_with_all = ["list", "matrix", "fail_under"])]
+    #[arg(long, requires = "id", conflicts_with_all = ["list", "matrix", "fail_under", "export"])]
     pub patch: bool,
     /// One line for each mutant that no test detects
     #[arg(long)]
     pub brief: bool,
+    /// Show every mutant with this status; crashed and memory are parts of killed
+    #[arg(long, value_name = "STATUS,…", value_delimiter = ',', value_parser = kinds(), conflicts_with_all = ["list", "id"])]
+    pub status: Vec<Kind>,
     /// Exit with 1 if the mutation score is under this
     #[arg(long, value_name = "PERCENT", conflicts_with = "list")]
     pub fail_under: Option<Threshold>,
@@ -57,6 +63,8 @@ pub struct Args {
     /// Also write the results as DIR/mutants.out, in the layout of cargo-mutants
     #[arg(short, long, value_name = "DIR", conflicts_with_all = ["list", "patch"])]
     pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub export: ExportFlags,
     #[command(flatten)]
     pub shortcuts: Shortcuts,
     #[command(flatten)]
@@ -96,6 +104,13 @@ impl Args {
             has_all_operators: self.operators == OperatorSet::All && !self.select.filters_mutants(),
         }
     }
+}
+
+fn kinds() -> impl TypedValueParser<Value = Kind> {
+    PossibleValuesParser::new(Kind::all().map(Kind::name)).map(|name| {
+        let kind = Kind::all().find(|kind| kind.name() == name);
+        kind.expect("clap has checked the name")
+    })
 }
 
 /// Reads the file of `--in-diff`, or stdin if the path is `-`.

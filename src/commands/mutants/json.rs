@@ -3,7 +3,7 @@
 use lab_model::{KillMatrix, MutantId, Status, TestId};
 use lab_producer::Effort;
 use lab_report::baseline::{Comparison, Entry};
-use lab_report::mutants::MutantReport;
+use lab_report::mutants::{Kind, MutantReport};
 use lab_report::omissions::{self, OmissionJson};
 use serde::{Serialize, Serializer};
 
@@ -14,6 +14,7 @@ pub struct MutantsJson<'a> {
     subject: &'a str,
     partial: bool,
     score: Option<f64>,
+    counts: Option<Object<'a, usize>>,
     confinement: Option<&'a str>,
     tests: &'a [String],
     #[serde(serialize_with = "each_mutant")]
@@ -29,6 +30,8 @@ struct MutantJson<'a> {
     edit: EditJson<'a>,
     status: Option<&'static str>,
     why: Option<&'static str>,
+    detection: Option<&'static str>,
+    compile_error: Option<&'a str>,
     killed_by: Vec<&'a str>,
     outcomes: Object<'a, &'static str>,
 }
@@ -50,7 +53,9 @@ impl<'a> MutantsJson<'a> {
     pub fn new(results: &'a MutantReport, effort: Effort) -> Self {
         let matrix = results.matrix;
         let has_score = effort != Effort::List && !results.is_partial();
+        let counts = Kind::all().map(|kind| (kind.name(), results.count(kind)));
         Self {
+            counts: (effort != Effort::List).then(|| Object(counts.collect())),
             subject: results.subject,
             partial: results.is_partial(),
             score: matrix.score().value().filter(|_| has_score),
@@ -94,8 +99,11 @@ fn each_mutant<S: Serializer>(
             .filter(|_| effort != Effort::List);
         let cells = matrix.cells_of(id).iter();
         let outcomes = cells.map(|cell| (name(cell.test), cell.outcome.name()));
+        let mutant = &matrix.mutants[id.0 as usize];
         MutantJson {
-            edit: EditJson::from(&matrix.mutants[id.0 as usize]),
+            edit: EditJson::from(mutant),
+            detection: results.detection(id).map(|outcome| outcome.name()),
+            compile_error: mutant.compile_error.as_deref(),
             status: status(matrix, id, effort).map(|_| results.status_name(id)),
             why: survival.map(|survival| survival.why.name()),
             killed_by: matrix.killers(id).map(name).collect(),

@@ -8,6 +8,7 @@ mod text;
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::time::Instant;
 
 use clap::ArgMatches;
 use lab_experiment::subjects::ConfigFile;
@@ -21,6 +22,7 @@ use lab_report::mutants::MutantReport;
 pub use self::args::Args;
 use self::json::{MutantsJson, PatchJson};
 use self::output::Output;
+use self::text::Text;
 use crate::flags::hints::about_same_mutants;
 use crate::host::HOST;
 use crate::print::{Format, files, github, terminal};
@@ -39,7 +41,15 @@ pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), F
     if arguments.list || arguments.patch {
         format.check(Format::BASIC)?;
     }
-    format.check(&[Format::TABULAR, &[Format::Stryker, Format::Github]].concat())?;
+    let formats = [Format::TABULAR, &[Format::Stryker, Format::Github]].concat();
+    format.check(&formats)?;
+    if !arguments.status.is_empty() && format != Format::Text {
+        return Err(Failure::input(
+            "--status is for text; leave it out, as JSON and CSV have the status of every mutant",
+        ));
+    }
+    let export = arguments.export.prepare("mutants", &formats)?;
+    let started = Instant::now();
     let (subject, settings) = arguments
         .select
         .configured_subject(&arguments.subject, ConfigFile::Usual)?;
@@ -57,17 +67,28 @@ pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), F
         .output
         .clone()
         .or(settings.output.filter(|_| runs_all));
+    let print_as = |results: &MutantReport, format| {
+        print(results, &subject, arguments, given, started, format)
+    };
+    let show = |results: &MutantReport| {
+        print_as(results, format)?;
+        if format == Format::Github {
+            github::add_to_summary(&results.summary(&about_same_mutants("mutants", given)))?;
+        }
+        Ok(())
+    };
     let measured = partial::while_measuring(
         &subject,
         arguments,
         read_baseline(arguments)?,
-        |results| print(results, &subject, arguments, given, format),
+        show,
         |baseline| mutate(&subject, arguments, output.as_deref(), baseline),
     )?;
     let (matrix, comparison) = (&measured.matrix, measured.comparison.as_ref());
     let gating = comparison.filter(|_| arguments.baseline.is_some());
     let results = MutantReport::new(&subject.name, matrix, &measured.sources).against(gating);
-    print(&results, &subject, arguments, given, format)?;
+    show(&results)?;
+    export.write(|format| print_as(&results, format))?;
     if let Some((path, comparison)) = arguments.save_baseline.as_ref().zip(comparison) {
         gate::check_believable("--save-baseline", matrix)?;
         save_baseline(path, comparison)?;
@@ -165,21 +186,29 @@ fn print(
     subject: &Subject,
     arguments: &Args,
     given: &ArgMatches,
+    started: Instant,
     format: Format,
 ) -> Result<(), Failure> {
     let (rerun, effort) = (about_same_mutants("mutants", given), arguments.effort());
     match format {
-        Format::Text => terminal::print_styled(&text::to_text(results, arguments, given)),
+        Format::Text => {
+            let text = Text {
+                results,
+                arguments,
+                given,
+                took: started.elapsed(),
+            };
+            terminal::print_styled(&text.render())
+        }
         Format::Json => terminal::print_json(&MutantsJson::new(results, effort)),
         Format::Stryker => terminal::print_json(&results.stryker(effort == Effort::Matrix)),
         Format::Csv => terminal::print(&results.csv()),
         Format::Markdown => terminal::print(&results.summary(&rerun)),
         Format::Github => {
             let annotations = results.annotations(&github::root(subject), &rerun);
-            let outdated = results.outdated_entries();
-            terminal::print(&(annotations + &outdated + &results.totals().join("\n")))?;
-            github::add_to_summary(&results.summary(&rerun))
+            let outdated = results.outdated_entries(usize::MAX);
+            terminal::print(&(annotations + &outdated + &results.totals().join("\n")))
         }
-        _ => terminal::print_tables(&[results.by_file()], format),
+        _ => terminal::print_tables(&[results.by_file(usize::MAX)], format),
     }
 }

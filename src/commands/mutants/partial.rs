@@ -10,7 +10,7 @@ use super::args::Args;
 use crate::host::HOST;
 use crate::print::{live, terminal};
 
-/// Calls `measure`, and prints on stderr each survivor that the baseline lacks when it is found. If
+/// Calls `measure`, and prints on stderr the survivors that the baseline lacks when they are found. If
 /// the command is interrupted meanwhile, `print` gets the partial result.
 pub fn while_measuring<T>(
     subject: &Subject,
@@ -24,7 +24,8 @@ pub fn while_measuring<T>(
     }
     let accepted = baseline.iter().filter(|_| arguments.baseline.is_some());
     let entries = accepted.flat_map(|baseline| &baseline.entries);
-    live::watch(entries.map(|entry| entry.id.clone()).collect());
+    let lists_all = arguments.brief || terminal::is_long();
+    live::watch(entries.map(|entry| entry.id.clone()).collect(), lists_all);
     let print_partial = || {
         let mut known = live::known();
         if let Some(shard) = arguments.shard {

@@ -1,60 +1,184 @@
 //! The text that `lab mutants` prints.
 
+use std::time::Duration;
+
 use clap::ArgMatches;
+use indicatif::HumanDuration;
 use lab_model::{MutantId, Status};
 use lab_producer::Effort;
-use lab_report::counted;
-use lab_report::mutants::{MutantReport, describe};
+use lab_report::formats::plain::{paragraphs, rows_of};
+use lab_report::mutants::{Kind, MutantReport, describe};
+use lab_report::{counted, one_line};
 
 use super::args::Args;
 use super::json::status;
 use crate::flags::hints::about_same_mutants;
 use crate::print::terminal;
 
-pub fn to_text(results: &MutantReport, arguments: &Args, given: &ArgMatches) -> String {
-    let (matrix, screen) = (results.matrix, terminal::screen());
-    let line = |id: MutantId, label| describe(&matrix.mutants[id.0 as usize], label);
-    if matrix.mutants.is_empty() && results.is_partial() {
-        return results.totals().join("\n");
-    } else if matrix.mutants.is_empty() && arguments.extent().has_only_changed_lines {
-        let of_shard = if arguments.shard.is_some() {
-            " of this shard"
+/// How many rows the short form aims at. With the progress and the notes on stderr, it stays under 100.
+const ROWS: usize = 70;
+/// The fewest rows that the undetected mutants get, however long the tables are.
+const MIN_ROWS_OF_MUTANTS: usize = 20;
+/// How many rows each list of the short form has at most.
+const FILES: usize = 12;
+const TESTS: usize = 10;
+const OUTDATED: usize = 10;
+
+const TERMS: &str = "A mutant is a small edit of the code. It survived if all tests pass with it, and is uncovered\n\
+    if no test runs it. An unviable one does not compile.";
+
+/// The results of a run, with what the text needs to know of the command.
+pub struct Text<'a> {
+    pub results: &'a MutantReport<'a>,
+    pub arguments: &'a Args,
+    /// The arguments as typed, for the commands that the text suggests.
+    pub given: &'a ArgMatches,
+    pub took: Duration,
+}
+
+impl Text<'_> {
+    pub fn render(&self) -> String {
+        let (results, arguments) = (self.results, self.arguments);
+        let is_empty = results.matrix.mutants.is_empty();
+        if is_empty && results.is_partial() {
+            results.totals().join("\n")
+        } else if is_empty && arguments.extent().has_only_changed_lines {
+            let of_shard = if arguments.shard.is_some() {
+                " of this shard"
+            } else {
+                ""
+            };
+            format!("No mutant{of_shard} lies on a changed line.")
+        } else if arguments.list {
+            self.listing()
+        } else if arguments.id.is_some() {
+            self.one_mutant()
         } else {
-            ""
-        };
-        return format!("No mutant{of_shard} lies on a changed line.");
-    } else if arguments.list {
-        let label = |id| status(matrix, id, Effort::List).map_or("viable", Status::name);
-        let lines: String = matrix.mutant_ids().map(|id| line(id, label(id))).collect();
-        let all = counted(matrix.mutants.len(), "mutant");
-        return format!("{lines}\n{all}, {} viable", matrix.score().denominator);
-    } else if arguments.id.is_some() {
-        return results.diagnostic(MutantId(0), screen);
-    }
-    let mut parts = Vec::new();
-    // Survivors come last, where they are seen first.
-    for status in [Status::Uncovered, Status::Survived] {
-        let ids = results.missed().filter(|id| matrix.status(*id) == status);
-        if arguments.brief {
-            parts.push(ids.map(|id| line(id, status.name())).collect());
-        } else {
-            parts.extend(ids.map(|id| results.diagnostic(id, screen)));
+            let ending = self.ending();
+            let mutants = if self.is_cut() {
+                let screen = terminal::screen();
+                let rows = ROWS.saturating_sub(rows_of(&ending, screen.width) + 1);
+                results.priorities(rows.max(MIN_ROWS_OF_MUTANTS), screen)
+            } else {
+                self.each_mutant()
+            };
+            paragraphs([mutants, ending])
         }
     }
-    parts.push(results.outdated_entries());
-    if arguments.matrix {
-        parts.push(terminal::plain(&[results.by_test()]));
+
+    /// Whether only the mutants that matter most are shown.
+    fn is_cut(&self) -> bool {
+        !terminal::is_long() && !self.arguments.brief && self.arguments.status.is_empty()
     }
-    parts.push(terminal::plain(&[results.by_file()]));
-    if matrix.score().denominator == 0 {
-        parts.push(results.totals().join("\n"));
-    } else if results.missed().next().is_some() && !arguments.brief {
-        parts.push(format!(
-            "`{} --id ID` reruns one, and --patch prints it. `{}` shows all in their source.",
-            about_same_mutants("mutants", given),
-            about_same_mutants("report", given)
+
+    fn listing(&self) -> String {
+        let matrix = self.results.matrix;
+        let label = |id| status(matrix, id, Effort::List).map_or("viable", Status::name);
+        let lines = matrix.mutant_ids().map(|id| self.line(id, label(id)));
+        format!(
+            "{}\n{}, {} viable\nNext: without --list, the tests run against the viable ones.",
+            String::from_iter(lines),
+            counted(matrix.mutants.len(), "mutant"),
+            matrix.score().denominator
+        )
+    }
+
+    fn one_mutant(&self) -> String {
+        let (id, rerun) = (MutantId(0), self.command("mutants"));
+        let name = one_line(&self.results.matrix.mutants[0].id);
+        let next = if self.results.survivals.contains_key(&id) {
+            format!(
+                "Next: add a test and run this again. `{rerun} --id {name} --patch` prints the edit.\n\
+                 If the edit changes nothing that a test could see, mark its line with `// lab: skip`."
+            )
+        } else {
+            format!("Next: `{rerun}` shows what is left to fix.")
+        };
+        paragraphs([self.results.diagnostic(id, terminal::screen()), next])
+    }
+
+    /// Every mutant that `--status` asks for, or else every undetected one.
+    fn each_mutant(&self) -> String {
+        let (results, kinds) = (self.results, &self.arguments.status);
+        let mut ids = Vec::new();
+        if kinds.is_empty() {
+            ids.extend(results.missed());
+            // Survivors come last, where they are seen first.
+            ids.sort_by_key(|&id| results.matrix.status(id) == Status::Survived);
+        } else {
+            let is_asked = |id: &MutantId| kinds.iter().any(|&kind| results.is_of(*id, kind));
+            ids.extend(results.matrix.mutant_ids().filter(is_asked));
+            if ids.is_empty() {
+                return "No mutant has that status.".into();
+            }
+        }
+        if self.arguments.brief {
+            return ids
+                .iter()
+                .map(|&id| self.line(id, results.status_name(id)))
+                .collect();
+        }
+        let screen = terminal::screen();
+        paragraphs(ids.iter().map(|&id| results.diagnostic(id, screen)))
+    }
+
+    /// All that follows the mutants: the tables, the score, the time and the next command.
+    fn ending(&self) -> String {
+        let results = self.results;
+        let most = |rows| if self.is_cut() { rows } else { usize::MAX };
+        let mut tables = Vec::new();
+        if self.arguments.matrix {
+            tables.push(results.by_test(most(TESTS)));
+        }
+        tables.push(results.by_file(most(FILES)).noted([]));
+        let mut lines = results.totals();
+        lines.push(format!("Took {}.", HumanDuration(self.took)));
+        paragraphs([
+            results.outdated_entries(most(OUTDATED)),
+            terminal::plain(&tables),
+            TERMS.into(),
+            lines.join("\n"),
+            self.next_steps(),
+        ])
+    }
+
+    fn next_steps(&self) -> String {
+        let (results, rerun) = (self.results, self.command("mutants"));
+        if results.is_partial() {
+            return "Next: the same command goes on from here.".into();
+        }
+        let Some(first) = results.first_to_fix() else {
+            return if results.count(Kind::Status(Status::Unmeasured)) > 0 {
+                "Next: --status unmeasured says why some mutants have no result."
+            } else if results.matrix.score().denominator == 0 {
+                "There is no mutant to test. Next: check the selection, and the notes above."
+            } else if results.baseline.is_some() {
+                "The baseline lists every undetected mutant. Next: leave out --baseline to see them."
+            } else {
+                "The tests detect every mutant. Next: --fail-under 100 keeps it so in CI."
+            }
+            .into();
+        };
+        let mut lines = Vec::new();
+        if self.is_cut() {
+            lines.push(format!(
+                "--long shows all {} in full. --status shows one kind, such as survived or crashed.",
+                counted(results.missed().count(), "undetected mutant")
+            ));
+        }
+        lines.push(format!(
+            "Next: add a test, and check it with `{rerun} --id {}`; or browse all with `{}`.",
+            one_line(&results.matrix.mutants[first.0 as usize].id),
+            self.command("report")
         ));
+        lines.join("\n")
     }
-    let parts = parts.iter().map(|part| part.trim_end());
-    Vec::from_iter(parts.filter(|part| !part.is_empty())).join("\n\n")
+
+    fn line(&self, id: MutantId, label: &str) -> String {
+        describe(&self.results.matrix.mutants[id.0 as usize], label)
+    }
+
+    fn command(&self, name: &str) -> String {
+        one_line(&about_same_mutants(name, self.given))
+    }
 }

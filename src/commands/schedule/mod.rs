@@ -22,6 +22,9 @@ use invocation::{Invocation, Runner};
 /// The name of the criterion whose goals are to kill the mutants.
 const KILLS: &str = "kills";
 
+/// Below a script of more commands than this, its summary is repeated.
+const COMMANDS_ON_SCREEN: usize = 15;
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Whose tests [default: the enclosing project]
@@ -131,7 +134,7 @@ pub fn prioritize(arguments: &Args, format: Format) -> Result<(), Failure> {
     };
     let summary = format!(
         "{}, ordered by what each adds to `{}`.\n\
-         APFD over the killed mutants: {}; in random order, {}.",
+         Average percentage of faults detected (APFD), over the killed mutants: {}; in random order, {}.",
         counted(order.len(), "test"),
         candidates.metric.name,
         decimal(figures.apfd, 3),
@@ -212,6 +215,10 @@ impl Candidates {
                 ""
             };
             lines.extend(commands.iter().map(|command| format!("{command}{input}")));
+            if commands.len() > COMMANDS_ON_SCREEN {
+                lines.extend(summary.lines().map(|comment| format!("# {comment}")));
+            }
+            lines.push("# Next: pipe this to `sh -e`, or save it as a script for CI.".into());
             return terminal::print(&lines.join("\n"));
         }
         for caveat in caveats {

@@ -3,8 +3,10 @@
 mod by_file;
 mod cobertura;
 mod lcov;
+mod missing;
 mod text;
 
 pub use cobertura::cobertura;
 pub use lcov::lcov;
+pub use missing::MissingLines;
 pub use text::{listing, summary, table};

@@ -3,7 +3,7 @@
 use lab_model::{Coverage, Definition, Paf, Ratio, Reads};
 
 use crate::table::Table;
-use crate::words::{counted, decimal, one_line, percent};
+use crate::words::{counted, decimal, full_marks, marked, one_line, percent};
 
 /// Lists each executable line with its number of distinct program states, and `+` if at the cap.
 /// A line that is not measured has `?` for its number.
@@ -44,7 +44,7 @@ pub fn table<'a>(scores: impl Iterator<Item = &'a (String, Ratio)>) -> Table {
         let is_share = definition.is_some() && name != "size";
         let covered = is_share.then(|| format!("{} of {}", score.numerator, score.denominator));
         vec![
-            name.clone(),
+            marked(name),
             what.into(),
             decimal(score.value(), 3),
             covered.unwrap_or_default(),
@@ -61,12 +61,13 @@ pub fn summary(coverage: &Coverage, paf: &Paf, lc: Ratio, psc: Ratio) -> String 
         lines => format!("; {lines} of the others not measured, marked ?"),
     };
     format!(
-        "LC   {}  ({} of {} lines, by {}{doubt})\nPSC  {}  (point function {paf})\n{}",
+        "LC   {}  ({} of {} lines, by {}{doubt})\nPSC  {}  ({})\n{}",
         decimal(lc.value(), 3),
         lc.numerator,
         lc.denominator,
         counted(coverage.tests.len(), "test"),
         decimal(psc.value(), 3),
+        full_marks(paf),
         describe_reads(&coverage.reads),
     )
 }
@@ -80,7 +81,7 @@ fn describe_reads(reads: &Reads) -> String {
         return "No executed line has a variable to read".into();
     }
     format!(
-        "{} of {} variable reads saw no value ({} opaque, {} left out); {} saw a part",
+        "PSC saw no value in {} of {} reads of a variable ({} of an unreadable type, {} out of reach), and a part in {}",
         percent(unread),
         unread.denominator,
         reads.opaque,

@@ -3,7 +3,10 @@
 use crate::table::{joined, render_all};
 use crate::{Table, visible};
 
-/// Renders each table as Markdown, with its title in bold above it.
+/// The most rows that a table may have without being folded.
+const UNFOLDED_ROWS: usize = 25;
+
+/// Renders each table as Markdown, with its title in bold above it. A long one is folded.
 pub fn tables(tables: &[Table]) -> String {
     render_all(tables, |table| {
         let row = |cells: &Vec<String>| {
@@ -16,18 +19,28 @@ pub fn tables(tables: &[Table]) -> String {
             format!("**{}**\n\n", escaped(&table.title))
         };
         let figures = table.heading.len() - table.labels;
-        text += &row(&table.heading);
-        text += &format!(
+        let mut grid = row(&table.heading);
+        grid += &format!(
             "|{}{}\n",
             "---|".repeat(table.labels),
             "--:|".repeat(figures)
         );
-        text.extend(table.rows.iter().map(row));
+        grid.extend(table.rows.iter().map(row));
+        if table.rows.len() > UNFOLDED_ROWS {
+            grid = folded(&format!("{} rows", table.rows.len()), &grid) + "\n";
+        }
+        text += &grid;
         for note in &table.notes {
             text += &format!("\n{}\n", paragraph(note));
         }
         text
     })
+}
+
+/// Hides Markdown until its title is clicked. The title is taken for HTML, so it must be our own.
+pub(crate) fn folded(title: &str, content: &str) -> String {
+    let content = content.trim_end();
+    format!("<details>\n<summary>{title}</summary>\n\n{content}\n\n</details>")
 }
 
 /// Wraps code in a fenced block, with a fence so long that the code cannot close it.

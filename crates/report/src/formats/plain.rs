@@ -28,7 +28,7 @@ pub fn paragraphs(texts: impl IntoIterator<Item = String>) -> String {
 }
 
 /// How many rows a text without colours takes in a terminal that wraps it at `width`.
-pub(crate) fn rows_of(text: &str, width: Option<usize>) -> usize {
+pub fn rows_of(text: &str, width: Option<usize>) -> usize {
     let rows = |line: &str| line.chars().count().div_ceil(width.unwrap_or(usize::MAX));
     text.lines().map(|line| rows(line).max(1)).sum()
 }

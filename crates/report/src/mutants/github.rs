@@ -1,26 +1,23 @@
-//! Failed tests and missed mutants as annotations of GitHub Actions, and a summary for the job.
+//! Failed tests and missed mutants as annotations of GitHub Actions.
 
 use std::path::Path;
 
+use lab_model::MutantId;
 use lab_model::text::abridged;
-use lab_model::{MutantId, Status};
 
-use super::diagnostic::Screen;
 use super::report::MutantReport;
 use super::wording::{edit, explain};
-use crate::failures::{self, failed_tests};
-use crate::formats::markdown;
-use crate::{one_line, percent};
+use crate::failures::failed_tests;
+use crate::one_line;
 
-const NAMED: usize = 3;
-/// How many missed mutants a summary shows, so that it stays far below GitHub's limit of 1 MiB.
-const SHOWN: usize = 50;
-const WIDTH: usize = 100;
+/// How many tests an annotation names, and how many mutants.
+const NAMED_TESTS: usize = 3;
+const NAMED_MUTANTS: usize = 10;
 
 impl MutantReport<'_> {
-    /// One workflow command of GitHub Actions for each failed test and each missed mutant. `root`
-    /// is the subject's path in the repository, and `rerun` the `lab mutants` command that finds
-    /// them.
+    /// One workflow command of GitHub Actions for each failed test and each line with missed
+    /// mutants. The most telling come first, as GitHub shows only so many. `root` is the subject's
+    /// path in the repository, and `rerun` the `lab mutants` command that finds the mutants.
     pub fn annotations(&self, root: &Path, rerun: &str) -> String {
         let mut commands = String::new();
         for test in failed_tests(&self.matrix.omissions) {
@@ -30,69 +27,50 @@ impl MutantReport<'_> {
                 message(text.trim_end())
             );
         }
-        commands.extend(self.missed().map(|id| self.annotation(id, root, rerun)));
+        for line in self.by_line(self.missed()) {
+            commands += &self.annotation(&line, root, rerun);
+        }
         commands
     }
 
-    /// Markdown: the score, each file's counts, the failed tests, and the first missed mutants.
-    /// `rerun` is the `lab mutants` command that shows the others.
-    pub fn summary(&self, rerun: &str) -> String {
-        let score = self.matrix.score();
-        let heading = match score.value() {
-            _ if self.is_partial() => format!("Partial result of {}", self.subject),
-            Some(_) => format!("Mutation score of {}: {}", self.subject, percent(score)),
-            None if self.matrix.count(Status::Unmeasured) > 0 => {
-                format!("No mutant of {} could be measured", self.subject)
-            }
-            None => format!("No viable mutant in {}", self.subject),
+    /// The annotation of the missed mutants of one line, of which the first matters most.
+    fn annotation(&self, ids: &[MutantId], root: &Path, rerun: &str) -> String {
+        let advice = |&id: &MutantId| {
+            let (mutant, [cause, cure]) = (self.mutant(id), explain(self.survivals[&id].why));
+            one_line(&format!(
+                "{} in {}: {cause}; {cure}.",
+                edit(mutant),
+                mutant.function
+            ))
         };
-        let screen = Screen {
-            width: Some(WIDTH),
-            has_colours: false,
-        };
-        let mut parts = vec![
-            format!("## {}", markdown::escaped(&heading)),
-            markdown::tables(&[self.by_file()]),
-        ];
-        parts.extend(failures::summary(&failed_tests(&self.matrix.omissions)));
-        for id in self.missed().take(SHOWN) {
-            parts.push(markdown::fenced(&self.diagnostic(id, screen)));
+        let (first, reached_by) = (self.mutant(ids[0]), &self.survivals[&ids[0]].reached_by);
+        let mut lines = abridged(ids.iter().map(advice), NAMED_MUTANTS);
+        if !reached_by.is_empty() {
+            let names = self.some_names(reached_by, NAMED_TESTS).join(", ");
+            lines.push(format!("Reached by {names}."));
         }
-        if let more @ 1.. = self.missed().count().saturating_sub(SHOWN) {
-            let command = markdown::fenced(&one_line(rerun));
-            parts.push(format!(
-                "This shows {more} more that no test detects:\n\n{command}"
-            ));
-        }
-        let outdated = self.outdated_entries();
-        if !outdated.is_empty() {
-            let lines = abridged(outdated.lines().map(String::from), SHOWN);
-            parts.push(markdown::fenced(&lines.join("\n")));
-        }
-        parts.retain(|part| !part.is_empty());
-        parts.join("\n\n")
-    }
-
-    fn annotation(&self, id: MutantId, root: &Path, rerun: &str) -> String {
-        let (mutant, survival) = (self.mutant(id), &self.survivals[&id]);
-        let [cause, cure] = explain(survival.why);
-        let advice = format!("{} in {}: {cause}; {cure}.", edit(mutant), mutant.function);
-        let rerun = format!("Rerun it with `{rerun} --id {}`.", mutant.id);
-        let mut lines = vec![one_line(&advice), one_line(&rerun)];
-        if !survival.reached_by.is_empty() {
-            let names = self.some_names(&survival.reached_by, NAMED).join(", ");
-            lines.insert(1, format!("Reached by {names}."));
-        }
+        let which = if ids.len() == 1 { "it" } else { "the first" };
+        lines.push(one_line(&format!(
+            "Rerun {which} with `{rerun} --id {}`.",
+            first.id
+        )));
         // GitHub takes columns only within one line.
-        let extent = match mutant.end() {
-            (line, end) if line == mutant.line => format!("col={},endColumn={end}", mutant.column),
+        let extent = match first.end() {
+            _ if ids.len() > 1 => format!("endLine={}", first.line),
+            (line, end) if line == first.line => format!("col={},endColumn={end}", first.column),
             (line, _) => format!("endLine={line}"),
         };
+        let status = self.matrix.status(ids[0]);
+        let is_alike = ids.iter().all(|&id| self.matrix.status(id) == status);
+        let title = match ids.len() {
+            1 => format!("Mutant {}", status.name()),
+            count if is_alike => format!("{count} mutants {}", status.name()),
+            count => format!("{count} mutants undetected"),
+        };
         format!(
-            "::warning file={},line={},{extent},title=Mutant {}::{}\n",
-            property(&root.join(&mutant.file).to_string_lossy()),
-            mutant.line,
-            self.matrix.status(id).name(),
+            "::warning file={},line={},{extent},title={title}::{}\n",
+            property(&root.join(&first.file).to_string_lossy()),
+            first.line,
             message(&lines.join("\n")),
         )
     }

@@ -2,11 +2,16 @@
 
 mod diagnostic;
 mod github;
+mod kinds;
+mod markdown;
+mod priorities;
+mod ranking;
 mod report;
 mod stryker;
 mod tables;
 pub(crate) mod wording;
 
 pub use diagnostic::Screen;
+pub use kinds::Kind;
 pub use report::MutantReport;
 pub use wording::describe;

@@ -92,15 +92,20 @@ impl<'a> MutantReport<'a> {
         ids.filter(move |&id| self.matrix.status(id) == status)
     }
 
-    /// One line for each entry of the baseline that is no longer needed.
-    pub fn outdated_entries(&self) -> String {
+    /// One line for each entry of the baseline that is no longer needed, but at most `most` for
+    /// those now killed, and as many for those that are gone.
+    pub fn outdated_entries(&self, most: usize) -> String {
         let mut text = String::new();
         for baseline in self.baseline.iter() {
             for (label, entries) in [("now killed", &baseline.killed), ("gone", &baseline.gone)] {
-                for entry in entries {
-                    let (id, file, description) = (&entry.id, &entry.file, &entry.description);
-                    text += &one_line(&format!("{label:<10} {id} {file}: {description}"));
-                    text.push('\n');
+                let lines = entries.iter().map(|entry| {
+                    one_line(&format!(
+                        "{} {}: {}",
+                        entry.id, entry.file, entry.description
+                    ))
+                });
+                for line in lab_model::text::abridged(lines, most) {
+                    text += &format!("{label:<10} {line}\n");
                 }
             }
         }
@@ -114,8 +119,6 @@ impl<'a> MutantReport<'a> {
             return self.partial_totals();
         }
         let matrix = self.matrix;
-        let counts =
-            Status::ALL.map(|status| format!("{} {}", matrix.count(status), status.name()));
         let score = matrix.score();
         let mut tests = counted(matrix.tests.len(), "test");
         if let count @ 1.. = matrix.count(Status::Unmeasured) {
@@ -125,7 +128,7 @@ impl<'a> MutantReport<'a> {
         let (all, percent) = (counted(matrix.mutants.len(), "mutant"), percent(score));
         let (killed, viable) = (score.numerator, score.denominator);
         let mut lines = vec![
-            format!("{all}: {}", counts.join(", ")),
+            format!("{all}: {}", self.counts()),
             format!("Mutation score {percent}  ({killed} of {viable} viable mutants, by {tests})"),
         ];
         lines.extend(self.baseline.map(Comparison::summary));
@@ -133,18 +136,14 @@ impl<'a> MutantReport<'a> {
     }
 
     fn partial_totals(&self) -> Vec<String> {
-        let names = Vec::from_iter(self.matrix.mutant_ids().map(|id| self.status_name(id)));
-        if names.is_empty() {
+        if self.matrix.mutants.is_empty() {
             return vec![
                 "Partial result: the run was interrupted before any mutant was tested".into(),
             ];
         }
-        let count = |name: &str| {
-            let count = names.iter().filter(|own| **own == name).count();
-            format!("{count} {name}")
-        };
-        let counts = Status::ALL.map(|status| count(status.name())).join(", ");
-        let (all, untested) = (counted(names.len(), "mutant"), count("untested"));
+        let untested = self.matrix.mutant_ids().filter(|&id| self.is_untested(id));
+        let untested = format!("{} untested", untested.count());
+        let (all, counts) = (counted(self.matrix.mutants.len(), "mutant"), self.counts());
         vec![
             format!("{all}: {counts}, {untested}"),
             format!(

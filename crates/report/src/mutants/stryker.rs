@@ -111,7 +111,7 @@ impl Serialize for StrykerMutant<'_> {
             Status::Timeout => ("Timeout", detail(matrix, id)),
             Status::Survived => ("Survived", cause),
             Status::Uncovered => ("NoCoverage", None),
-            Status::Unviable => ("CompileError", None),
+            Status::Unviable => ("CompileError", detail(matrix, id)),
             Status::Unmeasured => ("Ignored", detail(matrix, id)),
         };
         let test = |test: TestId| test.0.to_string();

@@ -1,16 +1,18 @@
 //! Counts of mutants by file and by test, and the mutants as rows.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use lab_model::{Ratio, Status};
 
 use super::report::MutantReport;
 use crate::formats::csv::{CsvWriter, text};
-use crate::{Table, percent};
+use crate::{Table, counted, percent};
 
 impl MutantReport<'_> {
     /// A table of the detected, survived and uncovered mutants of each file, with the totals below.
-    pub fn by_file(&self) -> Table {
+    /// If there are more than `most` files, those with the fewest undetected mutants share a row.
+    pub fn by_file(&self, most: usize) -> Table {
         let mut counts: BTreeMap<&str, [usize; 3]> = BTreeMap::new();
         for id in self.matrix.mutant_ids() {
             let column = match self.matrix.status(id) {
@@ -21,7 +23,18 @@ impl MutantReport<'_> {
             };
             counts.entry(&self.mutant(id).file).or_default()[column] += 1;
         }
-        let row = |(file, counts): (&str, [usize; 3])| {
+        let mut files = Vec::from_iter(
+            counts
+                .into_iter()
+                .map(|(file, counts)| (file.to_owned(), counts)),
+        );
+        if files.len() > most {
+            files.sort_by_key(|(_, [_, survived, uncovered])| Reverse(survived + uncovered));
+            let others = files.split_off(most - 1);
+            let sum = [0, 1, 2].map(|column| others.iter().map(|(_, counts)| counts[column]).sum());
+            files.push((counted(others.len(), "other file"), sum));
+        }
+        let row = |(file, counts): (String, [usize; 3])| {
             // Kills are known sooner than survivors, so a partial score would be too high.
             let score = if self.is_partial() {
                 "partial".into()
@@ -29,14 +42,15 @@ impl MutantReport<'_> {
                 percent(Ratio::of(counts[0], counts.iter().sum()))
             };
             let [detected, survived, uncovered] = counts.map(|count| count.to_string());
-            vec![file.into(), detected, survived, uncovered, score]
+            vec![file, detected, survived, uncovered, score]
         };
         let heading = ["File", "Detected", "Survived", "Uncovered", "Score"];
-        Table::new(&heading, 1, counts.into_iter().map(row)).noted(self.totals())
+        Table::new(&heading, 1, files.into_iter().map(row)).noted(self.totals())
     }
 
     /// A table of how many mutants each test reaches, kills, and kills alone, in a whole matrix.
-    pub fn by_test(&self) -> Table {
+    /// If there are more than `most` tests, it has those that kill least.
+    pub fn by_test(&self, most: usize) -> Table {
         let mut counts = vec![[0_usize; 3]; self.matrix.tests.len()];
         for cells in self.matrix.cells.chunk_by(|a, b| a.mutant == b.mutant) {
             let killers = self.matrix.killers(cells[0].mutant).count();
@@ -53,7 +67,16 @@ impl MutantReport<'_> {
             vec![name.clone(), reached, killed, alone]
         };
         let heading = ["Test", "Reaches", "Kills", "Kills alone"];
-        Table::new(&heading, 1, self.matrix.tests.iter().zip(counts).map(row))
+        let (mut tests, mut note) = (Vec::from_iter(self.matrix.tests.iter().zip(counts)), None);
+        if tests.len() > most {
+            note = Some(format!(
+                "These {most} of the {} tests kill least.",
+                tests.len()
+            ));
+            tests.sort_by_key(|&(_, [_, killed, alone])| (killed, alone));
+            tests.truncate(most);
+        }
+        Table::new(&heading, 1, tests.into_iter().map(row)).noted(note)
     }
 
     /// Renders the mutants as CSV, one in each row.

@@ -22,7 +22,7 @@ pub(crate) fn edit(mutant: &Mutant) -> String {
 }
 
 /// What the status of a mutant does not tell: how it is detected if no test simply fails, or why it
-/// is unmeasured.
+/// is unviable or unmeasured.
 pub(crate) fn detail(matrix: &KillMatrix, id: MutantId) -> Option<&str> {
     let has = |outcome| matrix.has_outcome(id, outcome);
     match matrix.status(id) {
@@ -41,7 +41,8 @@ pub(crate) fn detail(matrix: &KillMatrix, id: MutantId) -> Option<&str> {
                 None => "it could not be measured",
             })
         }
-        Status::Survived | Status::Uncovered | Status::Unviable => None,
+        Status::Unviable => matrix.mutants[id.0 as usize].compile_error.as_deref(),
+        Status::Survived | Status::Uncovered => None,
     }
 }
 
