@@ -3,6 +3,10 @@ import globals from "globals";
 
 export default [
   js.configs.recommended,
-  { files: ["report.js"], languageOptions: { globals: globals.browser } },
-  { files: ["tests/*.js"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { rules: { curly: "error", eqeqeq: "error", "prefer-const": "error" } },
+  { files: ["script/**/*.js"], languageOptions: { globals: globals.browser } },
+  {
+    files: ["tests/*.js", "benchmark.js"],
+    languageOptions: { globals: { ...globals.node, ...globals.browser } },
+  },
 ];

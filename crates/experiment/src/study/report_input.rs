@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use lab_analysis::FaultFindings;
-use lab_model::{CRITERIA, Coverage, KillMatrix, Measurement, OperatorSet, Scorer, Suite};
+use lab_model::{
+    CRITERIA, Coverage, Goals, KillMatrix, Measurement, OperatorSet, Scorer, Suite, TestId,
+};
 use lab_producer::{StateSettings, Subject};
 use lab_report::html;
 use lab_sampler::Design;
@@ -39,14 +41,13 @@ impl ReportInput {
         let mut subject = html::Subject {
             name: name.clone(),
             provenance: pooled.table.provenance.clone(),
-            method: format!("from {}", file.file_name().unwrap_or_default().display()),
+            file: file.file_name().map(|name| name.display().to_string()),
             suites: None,
             evidence: None,
         };
         if let Ok(settings) = Settings::deserialize(&pooled.table.provenance.settings)
             && let Some(digest) = &pooled.table.provenance.subject_digest
         {
-            subject.method = settings.to_string();
             let store = Store::at(&file.parent().unwrap_or(Path::new("")).join("."));
             if let Some(measurement) = measurement_behind(&store, name, digest, &settings)? {
                 let sizes = pooled.table.sizes.as_deref().unwrap_or_default();
@@ -100,7 +101,7 @@ impl ReportInput {
         self.subjects.push(html::Subject {
             name: name.clone(),
             provenance,
-            method: settings.to_string(),
+            file: None,
             suites: None,
             evidence: Some(evidence(name, measurement, &settings, &sizes)?),
         });
@@ -159,12 +160,23 @@ fn evidence(
     let omissions = all_omissions(measurement.coverage(), matrix);
     Ok(html::Evidence {
         faults: findings,
+        minimal_suite: minimal_suite(matrix),
         omissions: lab_report::omissions::causes(&omissions)
             .map(|cause| cause.text)
             .collect(),
         paf: settings.scoring.paf.clone(),
         measurement,
     })
+}
+
+/// A small set of tests that keeps every kill, also of a mutant on which some test was not measured.
+fn minimal_suite(matrix: &KillMatrix) -> Vec<TestId> {
+    let mut kills_by_test = vec![Vec::new(); matrix.tests.len()];
+    for cell in matrix.cells.iter().filter(|cell| cell.outcome.is_kill()) {
+        kills_by_test[cell.test.0 as usize].push(cell.mutant);
+    }
+    let kills = Goals::new(matrix.mutants.len() as u64, kills_by_test);
+    lab_sampler::minimize(&kills, matrix.tests.len())
 }
 
 fn draw(scorer: &Scorer, sizes: &[u32], count: u32) -> Result<Vec<Suite>, Failure> {

@@ -14,6 +14,7 @@ pub use digest::Digest;
 pub use faults::faults;
 pub use replication::replication;
 pub use sweep::sweep;
+pub(crate) use verdict::overall as verdict;
 
 use crate::Table;
 

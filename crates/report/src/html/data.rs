@@ -1,12 +1,13 @@
-//! What the page's script needs of a measurement. `web/report.js` has the types.
+//! What the page's script needs of a measurement. `web/script/types.d.ts` has the types.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use indexmap::IndexSet;
-use lab_model::{Measurement, Outcome, TestId};
+use lab_model::{Outcome, TestId};
 use serde_json::{Value, json};
 
-use crate::mutants::wording::{detail, edit, explain};
+use super::input::Evidence;
+use crate::mutants::wording::{detail, explain};
 use crate::{one_line, visible};
 
 /// The distinct sets of tests, as bits. Each is stored once, as many lines and mutants share one.
@@ -16,7 +17,8 @@ struct Sets {
 }
 
 /// The measurement as JSON for the page, with `<` escaped so that it cannot end a `script` element.
-pub fn json(measurement: &Measurement) -> String {
+pub fn json(evidence: &Evidence) -> String {
+    let measurement = &evidence.measurement;
     let (coverage, matrix) = (measurement.coverage(), measurement.kills());
     let mut sets = Sets {
         tests: matrix.tests.len(),
@@ -42,7 +44,7 @@ pub fn json(measurement: &Measurement) -> String {
         let unmeasured = cells.filter(|cell| cell.outcome == Outcome::Unmeasured);
         json!({
             "id": one_line(&mutant.id), "file": paths.get_index_of(&mutant.file), "line": mutant.line,
-            "column": mutant.column, "owner": one_line(&mutant.function), "edit": edit(mutant),
+            "column": mutant.column, "owner": one_line(&mutant.function),
             "original": visible(&mutant.original), "replacement": visible(&mutant.replacement),
             "status": matrix.status(id).name(), "why": survival.map(|survival| explain(survival.why)),
             "reached": sets.number(matrix.cells_of(id).iter().map(|cell| cell.test)),
@@ -61,6 +63,7 @@ pub fn json(measurement: &Measurement) -> String {
     let json = json!({
         "cap": coverage.cap,
         "tests": Value::from_iter(matrix.tests.iter().map(|name| one_line(name))),
+        "minimal": sets.number(evidence.minimal_suite.iter().copied()),
         "files": Value::from_iter(paths.iter().zip(lines).map(file)),
         "mutants": mutants,
         "sets": Value::from_iter(sets.distinct.iter().map(|set| BASE64_STANDARD.encode(set))),

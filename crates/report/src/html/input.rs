@@ -1,7 +1,7 @@
 //! The data that the page shows, and the plots of that data.
 
 use lab_analysis::{Comparison, FaultFindings};
-use lab_model::{Measurement, Paf, Provenance, SuiteTable};
+use lab_model::{Measurement, Paf, Provenance, SuiteTable, TestId};
 
 use crate::plots::{self, Plot};
 
@@ -25,8 +25,8 @@ pub struct Subject {
     pub name: String,
     /// What the subject's results were made from.
     pub provenance: Provenance,
-    /// How the subject was measured and scored, as a phrase.
-    pub method: String,
+    /// The name of the file that the suites were read from, if they were not drawn for the report.
+    pub file: Option<String>,
     /// The scores of the sampled suites, or `None` if there are too few tests to draw any.
     pub suites: Option<SuiteTable>,
     /// The measurement behind the suites, or `None` if only a table of their scores is known.
@@ -41,6 +41,8 @@ pub struct Evidence {
     pub paf: Paf,
     /// How well suites detect mutants that few tests kill, or `None` if no suites could be drawn.
     pub faults: Option<FaultFindings>,
+    /// A small set of tests that kills every mutant that any test kills.
+    pub minimal_suite: Vec<TestId>,
     /// What was not measured, in one line for each cause.
     pub omissions: Vec<String>,
 }

@@ -1,8 +1,11 @@
 //! The report: one page that needs no other file.
 
+mod assets;
 mod data;
+mod figures;
 mod input;
 mod overview;
 mod page;
+mod terms;
 
 pub use input::{Evidence, Report, Subject};

@@ -1,42 +1,58 @@
-//! The first view of the page: the scores, the tables of the study, and the small print.
+//! The first view of the page: the scores, the study's verdict and tables, and the small print.
 
 use lab_model::{Definition, Ratio, Status, TestId};
 use maud::{Markup, html};
 
-use super::input::{Evidence, Report};
+use super::input::{Evidence, Report, Subject};
+use super::terms::term_link;
 use crate::{Table, findings, one_line, percent, visible};
 
-const HEADING: &str = "Subject,Tests,Lines,LC,PSC,Viable mutants,Mutation score,Survived,Uncovered";
+const HEADING: [&str; 9] = [
+    "Subject",
+    "Mutation\nscore (MS)",
+    "Survived",
+    "Uncovered",
+    "Viable\nmutants",
+    "Line\ncoverage (LC)",
+    "Program state\ncoverage (PSC)",
+    "Lines",
+    "Tests",
+];
 
 pub fn overview(report: &Report) -> Markup {
-    let subjects = report.subjects.iter().enumerate();
-    let measured =
-        Vec::from_iter(subjects.filter_map(|(number, subject)| {
-            Some((number, &subject.name, subject.evidence.as_ref()?))
-        }));
     html! {
         @for caveat in report.caveats { p.caveat { (one_line(caveat)) } }
-        @if !measured.is_empty() {
-            h3 { "All tests together" }
-            div.scrolls tabindex="0" role="group" aria-label="All tests together" { table {
-                thead { tr { @for (index, name) in HEADING.split(',').enumerate() { th.name[index == 0] scope="col" { (name) } } } }
-                tbody { @for (number, name, evidence) in measured {
-                    tr { th.name scope="row" { (one_line(name)) } (scores(number, evidence)) }
-                } }
-            } }
-        }
-        @for results in findings::comparison(report.comparison) { (table(&results)) }
-        h3 { "Method, and what was not measured" }
-        @for subject in report.subjects {
-            p { b { (one_line(&subject.name)) } ": " (one_line(&subject.method)) "." }
-            @if let Some(evidence) = &subject.evidence {
-                ul.small { @for line in &evidence.omissions { li { (one_line(line)) } } }
-            }
-        }
+        (all_tests(report))
+        @if !report.comparison.subjects.is_empty() { (study(report)) }
+        h3 { "Where this comes from, and what was not measured" }
+        @for subject in report.subjects { (small_print(subject)) }
     }
 }
 
-fn scores(subject: usize, evidence: &Evidence) -> Markup {
+/// The scores of all tests together, for each subject that has its measurement.
+fn all_tests(report: &Report) -> Markup {
+    let subjects = report.subjects.iter();
+    let rows = Vec::from_iter(
+        subjects.filter_map(|subject| Some(scores(&subject.name, subject.evidence.as_ref()?))),
+    );
+    html! { @if !rows.is_empty() {
+        p.lead {
+            "How well do the tests guard the code? A " (term_link("mutant", "mutant"))
+            " is one small edit of the source, and the " (term_link("ms", "mutation score"))
+            " is the share of them that some test detects. Start with those that "
+            (term_link("survived", "survived")) ": tests run them, and notice nothing."
+        }
+        h3 { "All tests together" }
+        div.scrolls tabindex="0" role="group" aria-label="All tests together" { table {
+            thead { tr { @for (index, name) in HEADING.iter().enumerate() {
+                th.name[index == 0] scope="col" { (name) }
+            } } }
+            tbody { @for row in rows { (row) } }
+        } }
+    } }
+}
+
+fn scores(subject: &str, evidence: &Evidence) -> Markup {
     let coverage = evidence.measurement.coverage();
     let kills = evidence.measurement.kills();
     let pool = Vec::from_iter((0..kills.tests.len() as u32).map(TestId));
@@ -49,22 +65,62 @@ fn scores(subject: usize, evidence: &Evidence) -> Markup {
         let metric = Definition::named(name).and_then(|criterion| criterion.metric(&facts));
         percent(metric.map_or(Ratio::of(0, 0), |metric| metric.criterion.score(&pool)))
     };
-    html! {
-        td { (pool.len()) }
-        td { a href={ "#view=source&subject=" (subject) } { (coverage.lines.len()) } }
-        td { (score("lc")) }
-        td { (score("psc")) }
-        td { (kills.score().denominator) }
+    let subject = one_line(subject);
+    let encoded = String::from_iter(form_urlencoded::byte_serialize(subject.as_bytes()));
+    let address = |view| format!("#view={view}&subject={encoded}");
+    html! { tr {
+        th.name scope="row" { a href=(address("mutants")) { (subject) } }
         td { b { (percent(kills.score())) } }
         @for status in [Status::Survived, Status::Uncovered] {
-            td { a href={ "#view=mutants&subject=" (subject) "&status=" (status.name()) } { (kills.count(status)) } }
+            td { a href={ (address("mutants")) "&status=" (status.name()) } { (kills.count(status)) } }
+        }
+        td { (kills.score().denominator) }
+        td { (score("lc")) }
+        td { (score("psc")) }
+        td { a href=(address("source")) { (coverage.lines.len()) } }
+        td { a href=(address("tests")) { (pool.len()) } }
+    } }
+}
+
+/// The verdict on the criteria, and the tables behind it.
+fn study(report: &Report) -> Markup {
+    let mut verdict = findings::verdict(report.comparison);
+    let last = verdict.pop().unwrap_or_default();
+    html! {
+        h3 { "Does coverage predict the mutation score?" }
+        p.lead {
+            "Small " (term_link("suite", "suites")) " of tests are drawn at random, and each is scored by "
+            (term_link("lc", "line coverage (LC)")) ", " (term_link("psc", "program state coverage (PSC)"))
+            " or " (term_link("criterion", "other criteria")) ", and by the mutation score (MS). "
+            (term_link("tau", "Kendall's τ")) " is 1 if two scores rank the suites alike, and 0 if they are unrelated. "
+            "This repeats Table III of \"Program State Coverage\" (Etemadi Someoliayi et al., 2019)."
+        }
+        div.verdict.lead { p { b { (one_line(&last)) } } p { (one_line(&verdict.join(" "))) } }
+        @for results in findings::comparison(report.comparison) { (table(&results)) }
+    }
+}
+
+fn small_print(subject: &Subject) -> Markup {
+    let omissions = subject
+        .evidence
+        .iter()
+        .flat_map(|evidence| &evidence.omissions);
+    let omissions = Vec::from_iter(omissions);
+    html! {
+        h4 { (one_line(&subject.name)) }
+        dl.facts {
+            @for (name, fact) in subject.provenance.lines() { dt { (name) } dd { (one_line(&fact)) } }
+            @if let Some(file) = &subject.file { dt { "File" } dd { (one_line(file)) } }
+        }
+        @if !omissions.is_empty() {
+            ul.small { @for line in omissions { li { (one_line(line)) } } }
         }
     }
 }
 
 fn table(table: &Table) -> Markup {
     html! { @if !table.rows.is_empty() {
-        h3 { (table.title) }
+        h4 { (table.title) }
         div.scrolls tabindex="0" role="group" aria-label=(table.title) { table {
             thead { tr { @for (index, name) in table.heading.iter().enumerate() {
                 th.name[index < table.labels] scope="col" { (visible(name.trim())) }
@@ -73,6 +129,6 @@ fn table(table: &Table) -> Markup {
                 @if index < table.labels { th.name scope="row" { (cell) } } @else { td { (visible(cell)) } }
             } } } }
         } }
-        @for note in &table.notes { p { (note) } }
+        @for note in &table.notes { p.small { (note) } }
     } }
 }
