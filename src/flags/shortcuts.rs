@@ -5,7 +5,7 @@ use clap::builder::PossibleValuesParser;
 use lab_producer::Shortcut;
 
 const ALL: &str = "all";
-const NAMES: [(&str, Shortcut); 18] = [
+const NAMES: [(&str, Shortcut); 20] = [
     ("reach", Shortcut::Reach),
     ("infection", Shortcut::Infection),
     ("forking", Shortcut::Forking),
@@ -18,10 +18,12 @@ const NAMES: [(&str, Shortcut); 18] = [
     ("loading", Shortcut::Loading),
     ("overlapping", Shortcut::Overlapping),
     ("deadlocks", Shortcut::Deadlocks),
+    ("independence", Shortcut::Independence),
     ("screening", Shortcut::Screening),
     ("foresight", Shortcut::Foresight),
     ("settling", Shortcut::Settling),
     ("precompiling", Shortcut::Precompiling),
+    ("optimising", Shortcut::Optimising),
     ("trimming", Shortcut::Trimming),
     ("reuse", Shortcut::Reuse),
 ];

@@ -28,6 +28,8 @@ pub enum Shortcut {
     Overlapping,
     /// A run in which all threads wait for each other, with no timer, counts as a timeout at once.
     Deadlocks,
+    /// A survivor does not meet all tests of a binary in one process if these share no state.
+    Independence,
     /// The user of a proc macro is not built again for a mutant that changes none of its expansions.
     Screening,
     /// Mutants are first compiled in the forms in which the compiler finds the most errors at once.
@@ -36,6 +38,8 @@ pub enum Shortcut {
     Settling,
     /// The runtime that was compiled along with lab is used, if the subject has the same compiler.
     Precompiling,
+    /// The dependencies of a subject with thousands of mutants are optimised.
+    Optimising,
     /// Dev-dependencies that no compiled test uses are not built.
     Trimming,
     /// The results that an edit cannot have changed are kept from the last run.
