@@ -138,6 +138,12 @@ pub struct Activity {
     /// The other programs that the program started.
     #[serde(with = "crate::path_serde::many")]
     pub programs: BTreeSet<PathBuf>,
+    /// The paths that the program changed, with their links resolved, if its reads are traced.
+    #[serde(with = "crate::path_serde::many")]
+    pub written: BTreeSet<PathBuf>,
+    /// Those written paths that it only created, as a folder is, before it started another program.
+    #[serde(with = "crate::path_serde::many")]
+    pub prepared: BTreeSet<PathBuf>,
     /// Whether the program wrote to any file.
     pub wrote: bool,
     /// Whether the program wrote to an overlay. The sandbox is then no longer as it started.
@@ -260,6 +266,8 @@ impl Activity {
 
     /// Adds the reads, writes and refused system calls of another sandboxed run.
     pub fn merge(&mut self, other: Self) {
+        self.prepared.retain(|path| other.prepared.contains(path));
+        self.written.extend(other.written);
         self.opened.extend(other.opened);
         self.looked_up.extend(other.looked_up);
         self.programs.extend(other.programs);

@@ -132,8 +132,22 @@ impl<'a> Guard<'a> {
             Some(Treatment::Restored) => self.undo.save(&path)?,
             _ => return Err(self.refuse(Refusal::Write(changed), Errno::EACCES)),
         }
-        self.activity.wrote = true;
+        self.note_write(&path, change);
         Ok(path)
+    }
+
+    fn note_write(&mut self, path: &Path, change: Change) {
+        let activity = &mut self.activity;
+        activity.wrote = true;
+        if !self.policy.traces_reads {
+            return;
+        }
+        let is_first = activity.written.insert(path.into());
+        if is_first && change == Change::Create && activity.programs.is_empty() {
+            activity.prepared.insert(path.into());
+        } else {
+            activity.prepared.remove(path);
+        }
     }
 
     fn treatment(&self, path: &Path, change: Change) -> Option<Treatment> {

@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 
 use lab_model::{Cell, MutantId, Outcome, TestId};
 use lab_mutant_generator::Switch;
-use lab_producer::Error;
 use lab_producer::isolation::{TimeLimit, run_each};
+use lab_producer::{Error, Shortcut};
 use lab_runtime::layout::Header;
 
-use crate::build::Builder;
+use crate::build::{Builder, Test};
 use crate::matrix::live::Live;
 use crate::matrix::obstacle::Obstacle;
 use crate::matrix::pairs::{Job, Listener, MutantOutcomes, PairOutcomes, PairRequest};
@@ -39,6 +39,8 @@ struct Binaries<'a> {
     /// What the tests make alone of each mutant that none detects so.
     survivors: Mutex<BTreeMap<MutantId, MutantOutcomes>>,
     found: &'a OnceLock<Vec<WholeBinary>>,
+    /// The binaries that are put aside, as some of their tests share nothing on the unchanged code.
+    independent: &'a OnceLock<Vec<WholeBinary>>,
     /// The unchanged run of each binary that is found. `None` if its tests do not pass together.
     baselines: OnceLock<Vec<Option<Baseline>>>,
 }
@@ -56,15 +58,8 @@ pub(super) fn run_alone_and_together(
         Some(detected) => live.tell(mutant, &detected),
         None => live.withdraw(mutant),
     };
-    let found = OnceLock::new();
-    let binaries = Binaries {
-        runners: RunnerCache::new(builder, alone.isolation, Shape::of_switches(alone.slots)),
-        found: &found,
-        survivors: Mutex::default(),
-        baselines: OnceLock::new(),
-        alone,
-        live,
-    };
+    let (coupled, independent) = (OnceLock::new(), OnceLock::new());
+    let binaries = Binaries::new(builder, alone, live, &coupled, &independent);
     let wave_listener = |mutant, outcomes: Option<MutantOutcomes>| {
         if outcomes.is_some_and(|together| together.all_passed()) {
             binaries.tell(mutant, Vec::new());
@@ -85,12 +80,78 @@ pub(super) fn run_alone_and_together(
             kills.extend(cells);
             outcomes.obstacles.extend(obstacles);
         }
-        replace_cells(&mut outcomes.cells, kills);
+        let (cells, obstacles) = binaries.run_independent(builder, &kills)?;
+        outcomes.obstacles.extend(obstacles);
+        replace_cells(&mut outcomes.cells, [kills, cells].concat());
         Ok(outcomes)
     })
 }
 
 impl<'a> Binaries<'a> {
+    fn new(
+        builder: &Builder,
+        alone: &'a PairRequest<'a>,
+        live: &'a Live<'a>,
+        found: &'a OnceLock<Vec<WholeBinary>>,
+        independent: &'a OnceLock<Vec<WholeBinary>>,
+    ) -> Self {
+        Self {
+            runners: RunnerCache::new(builder, alone.isolation, Shape::of_switches(alone.slots)),
+            survivors: Mutex::default(),
+            baselines: OnceLock::new(),
+            found,
+            independent,
+            alone,
+            live,
+        }
+    }
+
+    /// Joins those tests of each binary that may end otherwise in one process than alone. A binary
+    /// that has further tests is also put aside whole.
+    fn find(&self, builder: &Builder, pool: &Pool<Baseline>) -> Vec<WholeBinary> {
+        let join = |is_wanted: &dyn Fn(&Test) -> bool| {
+            let tests = pool.tests.iter().map(|(test, baseline)| {
+                let passed = baseline.as_ref().ok().filter(|_| is_wanted(test));
+                (test, passed.map(|run| (&run.setup, &run.activity)))
+            });
+            WholeBinary::find_all(builder, &pool.isolation, tests)
+        };
+        let mut whole = join(&|_| true);
+        if whole.is_empty() || !builder.context.takes(Shortcut::Independence) {
+            return whole;
+        }
+        let coupled = join(&|test| self.alone.history.is_coupled(test));
+        whole.retain(|all| !coupled.iter().any(|some| some.is_same_as(all)));
+        self.independent.get_or_init(|| whole);
+        coupled
+    }
+
+    /// Runs the independent binaries on the survivors that have used other files than the unchanged
+    /// code, through which their tests may meet after all. Mutants among the `kills` need no run.
+    fn run_independent(&self, builder: &Builder, kills: &[Cell]) -> Result<Kills, Error> {
+        let mut survivors = self.survivors().clone();
+        survivors.retain(|mutant, alone| {
+            alone.uses_other_files && kills.iter().all(|kill| kill.mutant != *mutant)
+        });
+        let found = self.independent.get_or_init(Vec::new);
+        if survivors.is_empty() || found.is_empty() {
+            return Ok(Kills::default());
+        }
+        builder.progress.phase(PHASE, None);
+        let mutants = Vec::from_iter(survivors.keys().copied());
+        let rest = Self::new(
+            builder,
+            self.alone,
+            self.live,
+            self.independent,
+            self.independent,
+        );
+        *rest.survivors() = survivors;
+        rest.admit(builder, found, rest.measure(found)?);
+        let request = rest.request(found, rest.baselines.wait(), &mutants);
+        rest.finish_wave(Job::new(builder, request, &|_, _| {}).run()?)
+    }
+
     /// Starts the runs on the survivors that come in, until the thread of the `pairs` has ended.
     fn start_waves<'scope>(
         &'scope self,
@@ -118,7 +179,7 @@ impl<'a> Binaries<'a> {
             if self.survivors().is_empty() {
                 continue;
             }
-            let found = self.found.get_or_init(|| find(builder, pool));
+            let found = self.found.get_or_init(|| self.find(builder, pool));
             if found.is_empty() {
                 for mutant in wave.drain(..) {
                     self.tell(mutant, Vec::new());
@@ -215,6 +276,10 @@ impl<'a> Binaries<'a> {
     /// Tells of a mutant that no test detects alone, with the `kills` that whole binaries add.
     fn tell(&self, mutant: MutantId, kills: Vec<Cell>) {
         let mut outcomes = self.survivors()[&mutant].clone();
+        let has_independent = self.independent.get().is_some_and(|all| !all.is_empty());
+        if kills.is_empty() && outcomes.uses_other_files && has_independent {
+            return;
+        }
         replace_cells(&mut outcomes.cells, kills);
         self.live.tell(mutant, &outcomes);
     }
@@ -229,14 +294,6 @@ impl<'a> Binaries<'a> {
         let switches = &self.alone.switches;
         switches[switches.partition_point(|(id, _)| *id < mutant)].1
     }
-}
-
-fn find(builder: &Builder, pool: &Pool<Baseline>) -> Vec<WholeBinary> {
-    let tests = pool.tests.iter().map(|(test, baseline)| {
-        let passed = baseline.as_ref().ok();
-        (test, passed.map(|run| (&run.setup, &run.activity)))
-    });
-    WholeBinary::find_all(builder, &pool.isolation, tests)
 }
 
 /// Adds `kills` to the sorted `cells`, in place of those of the same pairs.

@@ -140,6 +140,17 @@ impl Code {
         Some(&self.files[position.ok()?])
     }
 
+    /// The files that may be compiled into a test binary: its own, and those of all libraries.
+    pub fn linked_into(&self, target: &TestTarget) -> Vec<&CodeFile> {
+        if self.crates.iter().all(|own| own.target != *target) {
+            return self.files.iter().collect();
+        }
+        let is_linked = |other: &&Crate| other.target == *target || other.target.kind == "lib";
+        let crates = self.crates.iter().filter(is_linked);
+        let positions = crates.flat_map(|linked| &linked.files);
+        positions.map(|position| &self.files[*position]).collect()
+    }
+
     /// The file that the project has parsed as this one.
     pub fn file_of(&self, source: &SourceFile) -> Option<&CodeFile> {
         self.file(source.path.strip_prefix(&self.workspace).ok()?)

@@ -14,7 +14,7 @@ use tracing::{debug, info};
 
 use super::code::Code;
 use super::context::Context;
-use super::coupling::Statics;
+use super::coupling::{Footprint, Statics};
 use super::dependencies::Packages;
 use super::influence::{Watch, Watches};
 use super::line_numbers;
@@ -63,8 +63,8 @@ pub(super) struct State {
     pub stored: StoredHistory,
     /// What this command's runs on the unchanged code showed, by the name of the test.
     pub unchanged: HashMap<String, UnchangedRun>,
-    /// Whether the tests of each binary can affect each other, once that has been asked.
-    pub is_coupled: BTreeMap<TestTarget, bool>,
+    /// The tests of each binary that can affect each other, once that has been asked.
+    pub coupled: BTreeMap<TestTarget, BTreeSet<String>>,
     file: PathBuf,
     /// The key of each test, by its name in this command.
     keys: HashMap<String, String>,
@@ -81,7 +81,7 @@ pub(super) struct UnchangedRun {
     pub entered: FunctionSet,
     /// The words of the test's code. `None` if they are unknown, or if it reads a source as text.
     pub words: Option<BTreeSet<String>>,
-    pub shares_files: bool,
+    pub footprint: Footprint,
 }
 
 impl History {
@@ -127,7 +127,7 @@ impl History {
         Self {
             state: Mutex::new(State {
                 unchanged: HashMap::new(),
-                is_coupled: BTreeMap::new(),
+                coupled: BTreeMap::new(),
                 keys: HashMap::new(),
                 causes_told: 0,
                 stored,
@@ -360,14 +360,16 @@ impl History {
 
     /// The stored results of a test. They are empty if it is new.
     pub(super) fn known<'a>(&self, state: &'a mut State, test: &Test) -> &'a mut TestHistory {
-        let key = state.keys.entry(test.name.clone()).or_insert_with(|| {
-            if test.name.ends_with(WHOLE_BINARY) {
-                format!("{:?} {}", test.binary.target, self.settings.test_filters)
-            } else {
-                self.suite.key(&self.code, test)
-            }
-        });
-        state.stored.tests.entry(key.clone()).or_default()
+        let key = if test.name.ends_with(WHOLE_BINARY) {
+            // Some tests of a binary may be joined, and all of them too, under one name.
+            let (target, filters) = (&test.binary.target, &self.settings.test_filters);
+            format!("{target:?} {filters} {}", test.cases.len())
+        } else {
+            let key = state.keys.entry(test.name.clone());
+            key.or_insert_with(|| self.suite.key(&self.code, test))
+                .clone()
+        };
+        state.stored.tests.entry(key).or_default()
     }
 
     pub(super) fn state(&self) -> MutexGuard<'_, State> {

@@ -12,6 +12,7 @@ mod code;
 mod context;
 mod coupling;
 mod dependencies;
+mod folder_counter;
 mod history;
 mod imports;
 mod influence;

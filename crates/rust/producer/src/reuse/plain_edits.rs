@@ -295,7 +295,7 @@ impl History {
             .iter()
             .filter(|owner| targets.contains(&owner.target))
         {
-            if self.is_coupled(state, &owner.target) {
+            if !self.coupled_tests(state, &owner.target).is_empty() {
                 files.extend(&owner.files);
             }
         }

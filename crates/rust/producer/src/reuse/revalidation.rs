@@ -1,8 +1,10 @@
 //! Decides, for each test that a command runs, whether its stored results still hold.
 
+use std::collections::BTreeSet;
+
 use lab_model::Outcome;
 
-use super::coupling;
+use super::coupling::Footprint;
 use super::history::{History, State, UnchangedRun};
 use super::stored::TestHistory;
 use super::test_code::TestCode;
@@ -20,18 +22,6 @@ impl History {
             .suite
             .code_of(&self.code, test, &baseline.setup.neighbours);
         let (target, mut state) = (&test.binary.target, self.state());
-        if test.name.ends_with(WHOLE_BINARY) && !self.is_coupled(&mut state, target) {
-            // No test that comes or changes can turn a pass of the others into a kill.
-            let known = self.known(&mut state, test);
-            if self.change_of_code(known, &code).is_some() {
-                known.runs.retain(|_, run| run.outcome == Outcome::Passed);
-                (known.trace, known.has_carried_passes) = (None, true);
-            }
-            (known.code, known.product_places) = (code.fingerprint.clone(), self.product_places);
-        } else if self.known(&mut state, test).has_carried_passes {
-            let cause = "the tests of a binary have come to share state".into();
-            self.forget(&mut state, test, cause);
-        }
         self.revalidate_code(&mut state, test, &code);
         self.revalidate_run(&mut state, test, baseline);
         let run = UnchangedRun {
@@ -39,7 +29,10 @@ impl History {
             binary: test.binary.path.clone(),
             entered: baseline.trace.entered,
             words: code.words.filter(|_| inputs.sources.is_empty()),
-            shares_files: coupling::shares_files(baseline, inputs),
+            footprint: Footprint {
+                temporary: inputs.temporary.clone(),
+                communicates: inputs.reads.unknown.is_some(),
+            },
         };
         state.unchanged.insert(test.name.clone(), run);
         let known = self.known(&mut state, test);
@@ -56,28 +49,36 @@ impl History {
         (known.code, known.product_places) = (code.fingerprint.clone(), self.product_places);
     }
 
-    /// Whether the tests of a binary can affect each other, or end otherwise without arguments.
-    pub(super) fn is_coupled(&self, state: &mut State, target: &TestTarget) -> bool {
+    /// Whether a test can affect another of its binary or be affected, or may end otherwise without
+    /// arguments. All tests must have been revalidated.
+    pub fn is_coupled(&self, test: &Test) -> bool {
+        let mut state = self.state();
+        let coupled = self.coupled_tests(&mut state, &test.binary.target);
+        coupled.contains(&test.name)
+    }
+
+    pub(super) fn coupled_tests<'a>(
+        &self,
+        state: &'a mut State,
+        target: &TestTarget,
+    ) -> &'a BTreeSet<String> {
         let State {
-            is_coupled,
-            unchanged,
-            ..
+            coupled, unchanged, ..
         } = state;
-        *is_coupled.entry(target.clone()).or_insert_with(|| {
-            let runs = Vec::from_iter(unchanged.values().filter(|run| run.target == *target));
-            let mut texts = self.code.files.iter().map(|file| &file.text);
-            let (Some(first), Some(packages)) = (runs.first(), self.packages.get()) else {
-                return true;
+        coupled.entry(target.clone()).or_insert_with(|| {
+            let mut runs = Vec::from_iter(&*unchanged);
+            runs.retain(|(name, run)| run.target == *target && !name.ends_with(WHOLE_BINARY));
+            let (Some((_, first)), Some(packages)) = (runs.first(), self.packages.get()) else {
+                return runs.iter().map(|(name, _)| name.to_string()).collect();
             };
-            let is_coupled = runs.iter().any(|run| run.shares_files)
-                || texts.any(|text| text.contains("args()") || text.contains("args_os()"))
-                || self.statics.are_shared(&first.binary, &self.code, packages);
-            tracing::debug!(
-                ?target,
-                is_coupled,
-                "whether the tests of a binary can affect each other"
-            );
-            is_coupled
+            let tests = Vec::from_iter(runs.iter().map(|(name, run)| (*name, &run.footprint)));
+            let files = self.code.linked_into(target);
+            let names = self
+                .statics
+                .coupled_tests(&tests, &first.binary, &files, packages);
+            let (coupled, all) = (names.len(), tests.len());
+            tracing::debug!(?target, coupled, all, "tests that can affect each other");
+            names
         })
     }
 

@@ -76,8 +76,6 @@ pub(super) struct TestHistory {
     pub inputs: Inputs,
     touched: Touched,
     pub is_flaky: bool,
-    /// Whether passes of a whole binary were kept over a change of its tests, as those shared nothing.
-    pub has_carried_passes: bool,
     /// Whether the test takes other paths from run to run, as one with random inputs does.
     pub varies: bool,
     /// The files and environment variables that the test read in this command. `None`

@@ -70,6 +70,11 @@ impl WholeBinary {
         binaries
     }
 
+    /// Whether both run the same tests.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.members == other.members
+    }
+
     /// The test in which a run of the binary with this output failed, or was stopped.
     pub fn failed_test(&self, output: &str) -> TestId {
         let failed = libtest::failures(output).first().copied();

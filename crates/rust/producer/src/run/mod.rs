@@ -20,4 +20,5 @@ pub mod runner_cache;
 pub mod setup;
 pub(crate) mod symbols;
 mod temporary;
+pub mod temporary_files;
 pub mod test_inputs;

@@ -35,6 +35,8 @@ pub(crate) struct Abilities {
     pub keeps_state: bool,
     /// Whether the binary can iterate over all environment variables.
     pub lists_variables: bool,
+    /// Whether code with mutants is linked in. A test that only starts the subject's program has none.
+    pub holds_mutants: bool,
 }
 
 /// Reads from its symbols what a test binary may do. One that has no symbols may do anything.
@@ -42,6 +44,7 @@ pub(crate) fn abilities(binary: &Path) -> Abilities {
     read(binary, is_harmless).unwrap_or(Abilities {
         keeps_state: true,
         lists_variables: true,
+        holds_mutants: true,
     })
 }
 
@@ -66,7 +69,7 @@ fn read(binary: &Path, is_harmless: impl Fn(&str) -> bool) -> Option<Abilities> 
             && symbol.size() > 0
             && section.is_some_and(|index| writable.contains(&index));
         // Most symbols are of no interest, and demangling takes time.
-        let hints = ["3env", "5panic", "umask", "setenv", "5chdir"];
+        let hints = ["3env", "5panic", "umask", "setenv", "5chdir", "5enter"];
         if !is_static && !hints.iter().any(|hint| mangled.contains(hint)) {
             continue;
         }
@@ -76,6 +79,7 @@ fn read(binary: &Path, is_harmless: impl Fn(&str) -> bool) -> Option<Abilities> 
         abilities.keeps_state |= CHANGING_THE_PROCESS.contains(&function);
         // It inlines `set_current_dir` too, into a function whose module differs between versions.
         abilities.keeps_state |= function.starts_with("std::sys") && function.ends_with("::chdir");
+        abilities.holds_mutants |= function.starts_with("__lab::") && function.ends_with("::enter");
         abilities.lists_variables |= function == "std::env::vars";
     }
     Some(abilities)

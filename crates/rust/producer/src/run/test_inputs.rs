@@ -13,6 +13,7 @@ use crate::project::copy::Bulk;
 use crate::run::pool::Pool;
 use crate::run::process::is_set_for_test;
 use crate::run::symbols;
+use crate::run::temporary_files::TemporaryFiles;
 
 /// Paths that the loader and libtest read for every test. Like the kernel, they count as no input.
 const SYSTEM_PATHS: [&str; 12] = [
@@ -40,8 +41,7 @@ pub(crate) struct TestInputs {
     pub compiles: bool,
     /// Whether the test can leave anything outside its process, or meet anything that another has left.
     pub has_side_effects: bool,
-    /// Whether the test uses a temporary file by a name that another test could use too.
-    pub names_temporary_file: bool,
+    pub temporary: TemporaryFiles,
 }
 
 /// The files and folders of the workspace that a test has touched, by their path from its root.
@@ -109,11 +109,28 @@ impl<'a> InputResolver<'a> {
     /// The files and environment variables that a test run depends on, given its traced `activity`.
     /// `variables` names those that it read, and is `None` if they could not all be recorded.
     pub fn resolve(&self, activity: &Activity, variables: Option<Vec<OsString>>) -> TestInputs {
+        self.resolve_beyond(activity, &Activity::default(), variables)
+    }
+
+    /// The inputs of a run, less most paths of a `known` run whose inputs have been resolved before.
+    /// To resolve a path takes several system calls.
+    pub fn resolve_beyond(
+        &self,
+        activity: &Activity,
+        known: &Activity,
+        variables: Option<Vec<OsString>>,
+    ) -> TestInputs {
         let compiles = starts_compiler(activity);
+        let beyond = |paths: &'_ BTreeSet<PathBuf>, known: &BTreeSet<PathBuf>| {
+            let is_new = |path: &&PathBuf| compiles || !known.contains(*path);
+            BTreeSet::from_iter(paths.iter().filter(is_new).cloned())
+        };
+        let all_opened = beyond(&activity.opened, &known.opened);
+        let all_looked_up = beyond(&activity.looked_up, &known.looked_up);
         // Cargo only looks at a file that it has built before.
         let checks_freshness = compiles && reads_fingerprints(activity);
-        let looked_up = activity.looked_up.iter().filter(|_| checks_freshness);
-        let opened = activity.opened.iter().chain(looked_up);
+        let looked_up = all_looked_up.iter().filter(|_| checks_freshness);
+        let opened = all_opened.iter().chain(looked_up);
         let mut sources =
             BTreeSet::from_iter(opened.clone().filter_map(|path| self.source_at(path)));
         // The portable path sees no look at a file, and nothing that some programs do.
@@ -122,15 +139,14 @@ impl<'a> InputResolver<'a> {
         }
         let touched = Touched {
             opened: opened.filter_map(|path| self.in_workspace(path)).collect(),
-            looked_up: activity
-                .looked_up
+            looked_up: all_looked_up
                 .iter()
                 .filter_map(|path| self.in_workspace(path))
                 .collect(),
         };
         let mut reads = Reads {
-            contents: self.originals(&activity.opened),
-            entries: self.originals(&activity.looked_up),
+            contents: self.originals(&all_opened),
+            entries: self.originals(&all_looked_up),
             ..Reads::default()
         };
         // The loader tries each library in each of these folders, which differ between shells.
@@ -153,24 +169,14 @@ impl<'a> InputResolver<'a> {
         } else if !self.sees_runs {
             reads.unknown = Some("this system does not show what tests read".into());
         }
-        let mut paths = activity.opened.iter().chain(&activity.looked_up);
         TestInputs {
-            names_temporary_file: paths.any(|path| self.is_named_temporary(path)),
+            temporary: TemporaryFiles::of(activity, self.temporary),
             has_side_effects: activity.wrote || activity.communicated || !self.sees_runs,
             reads,
             touched,
             sources,
             compiles,
         }
-    }
-
-    /// Whether a path lies in a test's temporary folder, under a name that `tempfile` did not draw.
-    fn is_named_temporary(&self, path: &Path) -> bool {
-        let name = path
-            .strip_prefix(self.temporary)
-            .ok()
-            .and_then(|inside| inside.iter().nth(1));
-        name.is_some_and(|name| !name.to_string_lossy().starts_with(".tmp"))
     }
 
     /// The path from the root of the workspace to what a path leads to, or to its first missing part.
@@ -202,7 +208,9 @@ impl<'a> InputResolver<'a> {
             path.iter().any(|part| part == ".terminfo")
                 || SYSTEM_PATHS.iter().any(|folder| path.starts_with(folder))
         };
-        let kept = paths.iter().filter(|path| !is_system_path(path));
+        let kept = paths
+            .iter()
+            .filter(|path| !path.starts_with(self.temporary) && !is_system_path(path));
         kept.filter_map(|path| self.originals.path(path)).collect()
     }
 }

@@ -211,7 +211,7 @@ fn tell(live: &Live, trial: &Trial) {
     if !trial.needs_plain_edit() {
         let outcomes = MutantOutcomes {
             cells: trial.cells(),
-            may_overflow: Vec::new(),
+            ..MutantOutcomes::default()
         };
         live.tell_with_expansions(trial.id, &outcomes);
     }

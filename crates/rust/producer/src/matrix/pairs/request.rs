@@ -41,6 +41,8 @@ pub(crate) struct MutantOutcomes {
     pub cells: Vec<Cell>,
     /// The tests that passed with more stack than they have without instrumentation.
     pub may_overflow: Vec<TestId>,
+    /// Whether a test that passed has used files that it does not use on the unchanged code.
+    pub uses_other_files: bool,
 }
 
 /// The results of running the tests of a [`PairRequest`] on its mutants.

@@ -12,6 +12,7 @@ use super::request::PairRequest;
 use crate::build::{Builder, Test};
 use crate::run::baseline::Baseline;
 use crate::run::result::{Certainty, PairResult};
+use crate::run::temporary_files::TemporaryFiles;
 
 /// Tests are sorted by how many of these times their waiting exceeds. The classes are few, and part
 /// at times that tests seldom choose, so that two runs of lab agree on the order.
@@ -23,6 +24,8 @@ pub(super) struct Row<'a> {
     pub test: &'a Test,
     pub baseline: &'a Baseline,
     pub mutants: Vec<(MutantId, Switch)>,
+    /// What the test does in its temporary folder on the unchanged code.
+    pub temporary: TemporaryFiles,
     state: Mutex<RowState>,
 }
 
@@ -69,6 +72,7 @@ pub(super) fn plan<'a>(builder: &Builder, request: &PairRequest<'a>) -> Vec<Row<
         };
         rows.push(Row {
             state: Mutex::new(state),
+            temporary: inputs.temporary,
             id,
             test,
             baseline,
@@ -94,13 +98,14 @@ impl Row<'_> {
     }
 
     /// Enters a pass for each mutant that would change nothing in the test's unchanged run, which is
-    /// then its run on that mutant too.
+    /// then its run on that mutant too. That holds for a test whose path varies as well: one of its
+    /// runs on the mutant has passed, and no more is asked of any other pair.
     pub fn pass_uninfected(&self, request: &PairRequest) {
         let (baseline, mut state) = (self.baseline, self.state());
         // With more stack, or more rights than a mutant gets, a pass does not settle a pair.
         let is_privileged =
             baseline.setup.caps.stack || request.isolation.will_deny(&baseline.setup.permissions);
-        if is_privileged || state.is_flaky || baseline.path_may_vary() {
+        if is_privileged || state.is_flaky {
             return;
         }
         let (pass, mut passes) = (PairResult::new(Outcome::Passed, baseline.trace), Vec::new());

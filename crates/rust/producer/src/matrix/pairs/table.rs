@@ -139,6 +139,7 @@ impl<'a> Table<'a> {
             if certainty == Certainty::MayOverflow {
                 outcomes.may_overflow.push(row.id);
             }
+            outcomes.uses_other_files |= certainty == Certainty::MayMeetOthers;
             outcomes.cells.push(Cell {
                 mutant,
                 test: row.id,

@@ -43,13 +43,18 @@ impl Trial<'_, '_> {
         let run = self.runner.run_mutant(switch, self.time_limit())?;
         let is_crowded = was_crowded();
         let mut result = PairResult::new(run.outcome, self.runner.session.trace());
-        let inputs = request.resolver.resolve(&run.activity, Some(Vec::new()));
+        let inputs =
+            request
+                .resolver
+                .resolve_beyond(&run.activity, &baseline.activity, Some(Vec::new()));
         request.history.add_inputs(row.test, &inputs);
         if let Some(obstacle) = Obstacle::of_run(mutant, row.test, &run, request.isolation) {
             return Ok(Verdict::Unmeasured(result, obstacle));
         }
         if run.outcome == Outcome::Passed && run.caps.stack {
             result.certainty = Certainty::MayOverflow;
+        } else if run.outcome == Outcome::Passed && !inputs.temporary.is_within(&row.temporary) {
+            result.certainty = Certainty::MayMeetOthers;
         }
         let needs_control = inputs.has_side_effects || !run.activity.programs.is_empty();
         // A deadlock ends a run early, and is repeated, as it may be due to chance.
