@@ -11,12 +11,13 @@ pub fn name(own: &str) -> &str { own }
 pub fn echo(number: usize) -> usize { number }
 pub fn release(lock: &Path) { fs::remove_file(lock).unwrap(); }
 pub fn unchecked() -> u8 { 1 }
+pub fn cached(path: &Path) -> u8 { match fs::read(path) { Ok(bytes) => bytes[0] + 1, Err(_) => { fs::write(path, [6]).unwrap(); 7 } } }
 "#;
 
 const PROGRAM: &str = r#"fn main() { demo::store("out".as_ref(), 7); demo::unchecked(); }"#;
 
 /// Each file has two tests, which call its function `check` with their own name.
-const CHECKS: [(&str, &str); 5] = [
+const CHECKS: [(&str, &str); 6] = [
     (
         "numbered",
         r#"static NEXT: AtomicUsize = AtomicUsize::new(0);
@@ -40,6 +41,10 @@ const CHECKS: [(&str, &str); 5] = [
         "counted",
         r#"static COUNT: AtomicUsize = AtomicUsize::new(0);
         fn check(_: &str) { let id = COUNT.fetch_add(1, Relaxed); assert_eq!(demo::echo(id), id) }"#,
+    ),
+    (
+        "by_process",
+        r#"fn check(_: &str) { assert_eq!(demo::cached(&temp_dir().join(std::process::id().to_string())), 7) }"#,
     ),
     (
         "locked",
@@ -73,6 +78,7 @@ fn only_tests_that_share_state_run_together_and_no_kill_is_lost() {
         ("straying", "coupled=0 all=2"),
         ("folder", "coupled=2 all=2"),
         ("counted", "coupled=2 all=2"),
+        ("by_process", "coupled=2 all=2"),
         ("locked", "coupled=2 all=3"),
     ] {
         assert!(
@@ -84,6 +90,7 @@ fn only_tests_that_share_state_run_together_and_no_kill_is_lost() {
         (3, "!folder.exists()", "true"),
         (4, "own", r#""""#),
         (5, "number", "0"),
+        (8, "+", "-"),
         (6, "fs::remove_file(lock).unwrap();", "()"),
     ] {
         let status = &mutant(&report, line, original, replacement)["status"];

@@ -39,8 +39,8 @@ struct Binaries<'a> {
     /// What the tests make alone of each mutant that none detects so.
     survivors: Mutex<BTreeMap<MutantId, MutantOutcomes>>,
     found: &'a OnceLock<Vec<WholeBinary>>,
-    /// The binaries that are put aside, as some of their tests share nothing on the unchanged code.
-    independent: &'a OnceLock<Vec<WholeBinary>>,
+    /// The binaries that are set aside, as some of their tests share nothing on the unchanged code.
+    set_aside: &'a OnceLock<Vec<WholeBinary>>,
     /// The unchanged run of each binary that is found. `None` if its tests do not pass together.
     baselines: OnceLock<Vec<Option<Baseline>>>,
 }
@@ -58,8 +58,8 @@ pub(super) fn run_alone_and_together(
         Some(detected) => live.tell(mutant, &detected),
         None => live.withdraw(mutant),
     };
-    let (coupled, independent) = (OnceLock::new(), OnceLock::new());
-    let binaries = Binaries::new(builder, alone, live, &coupled, &independent);
+    let (coupled, set_aside) = (OnceLock::new(), OnceLock::new());
+    let binaries = Binaries::new(builder, alone, live, &coupled, &set_aside);
     let wave_listener = |mutant, outcomes: Option<MutantOutcomes>| {
         if outcomes.is_some_and(|together| together.all_passed()) {
             binaries.tell(mutant, Vec::new());
@@ -80,7 +80,7 @@ pub(super) fn run_alone_and_together(
             kills.extend(cells);
             outcomes.obstacles.extend(obstacles);
         }
-        let (cells, obstacles) = binaries.run_independent(builder, &kills)?;
+        let (cells, obstacles) = binaries.run_set_aside(builder, &kills)?;
         outcomes.obstacles.extend(obstacles);
         replace_cells(&mut outcomes.cells, [kills, cells].concat());
         Ok(outcomes)
@@ -93,21 +93,21 @@ impl<'a> Binaries<'a> {
         alone: &'a PairRequest<'a>,
         live: &'a Live<'a>,
         found: &'a OnceLock<Vec<WholeBinary>>,
-        independent: &'a OnceLock<Vec<WholeBinary>>,
+        set_aside: &'a OnceLock<Vec<WholeBinary>>,
     ) -> Self {
         Self {
             runners: RunnerCache::new(builder, alone.isolation, Shape::of_switches(alone.slots)),
             survivors: Mutex::default(),
             baselines: OnceLock::new(),
             found,
-            independent,
+            set_aside,
             alone,
             live,
         }
     }
 
     /// Joins those tests of each binary that may end otherwise in one process than alone. A binary
-    /// that has further tests is also put aside whole.
+    /// that has further tests is also set aside whole.
     fn find(&self, builder: &Builder, pool: &Pool<Baseline>) -> Vec<WholeBinary> {
         let join = |is_wanted: &dyn Fn(&Test) -> bool| {
             let tests = pool.tests.iter().map(|(test, baseline)| {
@@ -122,18 +122,18 @@ impl<'a> Binaries<'a> {
         }
         let coupled = join(&|test| self.alone.history.is_coupled(test));
         whole.retain(|all| !coupled.iter().any(|some| some.is_same_as(all)));
-        self.independent.get_or_init(|| whole);
+        self.set_aside.get_or_init(|| whole);
         coupled
     }
 
-    /// Runs the independent binaries on the survivors that have used other files than the unchanged
+    /// Runs the binaries that were set aside on the survivors that have used other files than the unchanged
     /// code, through which their tests may meet after all. Mutants among the `kills` need no run.
-    fn run_independent(&self, builder: &Builder, kills: &[Cell]) -> Result<Kills, Error> {
+    fn run_set_aside(&self, builder: &Builder, kills: &[Cell]) -> Result<Kills, Error> {
         let mut survivors = self.survivors().clone();
         survivors.retain(|mutant, alone| {
             alone.uses_other_files && kills.iter().all(|kill| kill.mutant != *mutant)
         });
-        let found = self.independent.get_or_init(Vec::new);
+        let found = self.set_aside.get_or_init(Vec::new);
         if survivors.is_empty() || found.is_empty() {
             return Ok(Kills::default());
         }
@@ -143,8 +143,8 @@ impl<'a> Binaries<'a> {
             builder,
             self.alone,
             self.live,
-            self.independent,
-            self.independent,
+            self.set_aside,
+            self.set_aside,
         );
         *rest.survivors() = survivors;
         rest.admit(builder, found, rest.measure(found)?);
@@ -276,8 +276,8 @@ impl<'a> Binaries<'a> {
     /// Tells of a mutant that no test detects alone, with the `kills` that whole binaries add.
     fn tell(&self, mutant: MutantId, kills: Vec<Cell>) {
         let mut outcomes = self.survivors()[&mutant].clone();
-        let has_independent = self.independent.get().is_some_and(|all| !all.is_empty());
-        if kills.is_empty() && outcomes.uses_other_files && has_independent {
+        let has_set_aside = self.set_aside.get().is_some_and(|all| !all.is_empty());
+        if kills.is_empty() && outcomes.uses_other_files && has_set_aside {
             return;
         }
         replace_cells(&mut outcomes.cells, kills);

@@ -54,8 +54,9 @@ pub(super) struct Statics {
 /// What one test does outside its process when it runs alone on the unchanged code.
 pub(super) struct Footprint {
     pub temporary: TemporaryFiles,
-    /// Whether the test talks to something outside its process, or may do so unseen.
-    pub communicates: bool,
+    /// Whether the test may meet others in further places: at a server, by calls that were not seen,
+    /// or in files whose names change from run to run.
+    pub is_incomplete: bool,
 }
 
 /// Whether this code may read the arguments of its process, which name the test if that runs alone.
@@ -74,7 +75,7 @@ impl Statics {
         packages: &Packages,
     ) -> BTreeSet<String> {
         let mut footprints = tests.iter().map(|(_, footprint)| footprint);
-        if footprints.any(|test| test.communicates || test.temporary.writes_elsewhere)
+        if footprints.any(|test| test.is_incomplete || test.temporary.writes_elsewhere)
             || files.iter().any(|file| reads_arguments(&file.text))
             || self.are_shared(binary, files, packages)
         {

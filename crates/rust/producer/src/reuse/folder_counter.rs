@@ -45,10 +45,7 @@ fn only_names_paths(counter: &str, code: &str) -> bool {
             if uses != draws || !function.contains("temp_dir") {
                 return false;
             }
-            if statement
-                .split_once(".join(")
-                .is_some_and(|(before, _)| !carries(before))
-            {
+            if !carries(&without_joined_parts(statement)) {
                 continue;
             }
             match bound_number(statement, counter) {
@@ -58,6 +55,20 @@ fn only_names_paths(counter: &str, code: &str) -> bool {
         }
     }
     true
+}
+
+/// A statement less the argument of each call of `join`.
+fn without_joined_parts(statement: &str) -> String {
+    let (mut rest, mut depth) = (String::new(), 0);
+    for sign in statement.chars() {
+        match sign {
+            '(' if depth > 0 || rest.ends_with(".join") => depth += 1,
+            ')' if depth > 0 => depth -= 1,
+            _ if depth == 0 => rest.push(sign),
+            _ => {}
+        }
+    }
+    rest
 }
 
 /// The variable that a statement binds to the counter's next number, or to a text.
@@ -95,6 +106,7 @@ mod tests {
             "Dir(home().join(DRAW.to_string()))",
             "let id = DRAW; let path = temp_dir().join(id.to_string()); Dir(path, id)",
             "let id = DRAW; run(id, temp_dir().join(id.to_string()))",
+            "let id = DRAW; Dir { path: temp_dir().join(id.to_string()), id }",
             "let user = User::new(DRAW); Dir(temp_dir())",
         ] {
             assert!(!check(body), "{body}");

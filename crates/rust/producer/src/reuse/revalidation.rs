@@ -31,7 +31,7 @@ impl History {
             words: code.words.filter(|_| inputs.sources.is_empty()),
             footprint: Footprint {
                 temporary: inputs.temporary.clone(),
-                communicates: inputs.reads.unknown.is_some(),
+                is_incomplete: inputs.reads.unknown.is_some() || !baseline.has_fixed_names,
             },
         };
         state.unchanged.insert(test.name.clone(), run);

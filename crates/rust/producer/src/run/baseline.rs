@@ -12,10 +12,10 @@ use lab_runtime::layout::{IN_DOUBT, REACHED, TIMED_BITS};
 use tracing::debug;
 
 use crate::build::{Builder, Compiled};
-use crate::run::library_path;
 use crate::run::pool::{self, Admission, Pool};
 use crate::run::runner::Runner;
 use crate::run::setup::{Neighbours, Setup};
+use crate::run::{library_path, temporary_files};
 use crate::session::{BatchOrder, Shape, Trace};
 
 /// The extra calls and loop iterations that a mutant may cause before lab looks for an
@@ -60,6 +60,8 @@ pub(crate) struct Baseline {
     /// Whether two unmutated runs of the test made as many calls and iterations, in the
     /// same functions.
     pub is_steady: bool,
+    /// Whether two runs wrote the same temporary paths, apart from those that `tempfile` draws.
+    pub has_fixed_names: bool,
     /// Whether the test also failed in some runs.
     pub is_flaky: bool,
 }
@@ -177,7 +179,7 @@ pub(crate) fn measure(runner: &mut Runner, may_rewind: bool) -> Result<Admission
     };
     let is_deterministic = may_rewind && !is_flaky && passes_rewound(true)?;
     let rewinds = is_deterministic || may_rewind && passes_rewound(false)?;
-    let (mut is_steady, mut cost) = (true, time);
+    let (mut is_steady, mut has_fixed_names, mut cost) = (true, true, time);
     if rewinds {
         cost = cost.min(runner.session.batch_time(orders.len() - 1));
         debug!(
@@ -199,6 +201,8 @@ pub(crate) fn measure(runner: &mut Runner, may_rewind: bool) -> Result<Admission
         is_flaky |= has_failed;
         trace = std::cmp::max_by_key(trace, second_trace, |trace| trace.steps);
         (cost, time) = (time.min(second.time), time.max(second.time));
+        let parent = &runner.process.isolation.temporary;
+        has_fixed_names = temporary_files::has_fixed_names([&activity, &second.activity], parent);
         activity.merge(second.activity);
     }
     let reached = runner.session.flagged();
@@ -223,6 +227,7 @@ pub(crate) fn measure(runner: &mut Runner, may_rewind: bool) -> Result<Admission
         rewinds,
         is_deterministic,
         is_steady,
+        has_fixed_names,
         is_flaky,
     }))
 }

@@ -40,8 +40,8 @@ pub(crate) enum Certainty {
     MayBeSlow,
     /// The test passed with more stack than it has without instrumentation.
     MayOverflow,
-    /// The test passed, but used files that it does not use on the unchanged code. There it may meet
-    /// another test of its binary.
+    /// The test passed, but used a temporary path or wrote to a place that it does not on the
+    /// unchanged code. There it may meet another test of its binary.
     MayMeetOthers,
 }
 

@@ -74,7 +74,9 @@ fn read(binary: &Path, is_harmless: impl Fn(&str) -> bool) -> Option<Abilities> 
             continue;
         }
         let name = format!("{:#}", rustc_demangle::demangle(mangled));
-        let function = name.split("::<").next().unwrap_or_default();
+        // GNU's linker adds the version of an import to its name, as in `setenv@GLIBC_2.2.5`.
+        let unversioned = name.split('@').next().unwrap_or_default();
+        let function = unversioned.split("::<").next().unwrap_or_default();
         abilities.keeps_state |= is_static && !is_harmless(&name);
         abilities.keeps_state |= CHANGING_THE_PROCESS.contains(&function);
         // It inlines `set_current_dir` too, into a function whose module differs between versions.

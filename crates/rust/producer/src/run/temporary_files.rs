@@ -1,7 +1,6 @@
 //! The temporary files through which tests could meet when they share one temporary folder.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 use lab_process::Activity;
@@ -23,7 +22,8 @@ impl TemporaryFiles {
     /// `parent` holds the temporary folder of each run.
     pub fn of(activity: &Activity, parent: &Path) -> Self {
         let named = |paths: &BTreeSet<PathBuf>| {
-            BTreeSet::from_iter(paths.iter().filter_map(|path| named_path(path, parent)))
+            let paths = paths.iter().filter_map(|path| inside(path, parent));
+            BTreeSet::from_iter(paths.filter(|path| !is_drawn(path)))
         };
         let mut written = activity.written.iter();
         Self {
@@ -35,7 +35,7 @@ impl TemporaryFiles {
         }
     }
 
-    /// Whether this run does nothing to a file that the `other` run does not do too.
+    /// Whether this run uses no temporary path, and writes to no place, that the `other` does not.
     pub fn is_within(&self, other: &Self) -> bool {
         let is_known =
             |path: &PathBuf| other.looked_up.contains(path) || other.opened.contains(path);
@@ -76,8 +76,18 @@ impl TemporaryFiles {
     }
 }
 
-/// A path from the temporary folder that it lies in. `None` if it lies in none, or has a drawn part.
-fn named_path(path: &Path, parent: &Path) -> Option<PathBuf> {
+/// Whether two runs of a test write the same temporary paths, but for those that `tempfile` draws.
+/// A name that holds the id of the process differs between them, yet is one for all tests of a binary.
+pub(super) fn has_fixed_names(runs: [&Activity; 2], parent: &Path) -> bool {
+    let [one, other] = runs
+        .map(|run| BTreeSet::from_iter(run.written.iter().filter_map(|path| inside(path, parent))));
+    let is_in_both = |path: &PathBuf| one.contains(path) && other.contains(path);
+    one.union(&other)
+        .all(|path| is_in_both(path) != is_drawn(path))
+}
+
+/// A path from the temporary folder that it lies in, if it lies in one.
+fn inside(path: &Path, parent: &Path) -> Option<PathBuf> {
     let mut inside = PathBuf::new();
     for part in path.strip_prefix(parent).ok()?.components().skip(1) {
         if part == Component::ParentDir {
@@ -86,14 +96,16 @@ fn named_path(path: &Path, parent: &Path) -> Option<PathBuf> {
             inside.push(part);
         }
     }
-    (!inside.iter().any(is_drawn)).then_some(inside)
+    Some(inside)
 }
 
-/// Whether a name starts as those of `tempfile` do: with `.tmp` and six letters or digits.
-fn is_drawn(name: &OsStr) -> bool {
-    let rest = name.as_encoded_bytes().strip_prefix(b".tmp");
-    let drawn = rest.and_then(|rest| rest.get(..6));
-    drawn.is_some_and(|drawn| drawn.iter().all(u8::is_ascii_alphanumeric))
+/// Whether a part of a path starts as the names of `tempfile` do: `.tmp` and six letters or digits.
+fn is_drawn(path: &Path) -> bool {
+    path.iter().any(|name| {
+        let rest = name.as_encoded_bytes().strip_prefix(b".tmp");
+        let drawn = rest.and_then(|rest| rest.get(..6));
+        drawn.is_some_and(|drawn| drawn.iter().all(u8::is_ascii_alphanumeric))
+    })
 }
 
 #[cfg(test)]
@@ -101,7 +113,7 @@ mod tests {
     use super::*;
 
     /// A run from words such as `w:a/b`, for a path that is written, prepared, opened or looked up.
-    fn run(words: &str) -> TemporaryFiles {
+    fn activity(words: &str) -> Activity {
         let mut activity = Activity::default();
         for (kind, path) in words.split(' ').filter_map(|word| word.split_once(':')) {
             let path = Path::new("/parent/own").join(path);
@@ -115,7 +127,20 @@ mod tests {
                 set.insert(path.clone());
             }
         }
-        TemporaryFiles::of(&activity, "/parent".as_ref())
+        activity
+    }
+
+    fn run(words: &str) -> TemporaryFiles {
+        TemporaryFiles::of(&activity(words), "/parent".as_ref())
+    }
+
+    #[test]
+    fn names_are_fixed_if_just_the_drawn_ones_differ_between_runs() {
+        let check =
+            |one, other| has_fixed_names([&activity(one), &activity(other)], "/parent".as_ref());
+        assert!(check("w:a w:.tmpAAAAAA/b", "w:a w:.tmpBBBBBB/b"));
+        assert!(!check("w:app-7", "w:app-9"));
+        assert!(!check("w:.tmpconfig", "w:.tmpconfig"));
     }
 
     /// Whether two runs meet. A third, which has a file of its own, never does.

@@ -34,7 +34,7 @@ impl Cargo {
         Ok(())
     }
 
-    /// Has the instrumented builds use optimised dependencies, if that `pays` now or did in an earlier
+    /// Has the builds with mutants use optimised dependencies, if that `pays` now or did in an earlier
     /// run. A narrow run after a wide one then finds its crates built.
     pub(crate) fn optimise_dependencies_if(&self, pays: bool) -> Result<(), Error> {
         let note = self.target().join("lab-optimised");

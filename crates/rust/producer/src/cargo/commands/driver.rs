@@ -47,7 +47,7 @@ pub struct Cargo {
     /// Whether the builds are of plain edits. These are kept apart from those with instrumentation,
     /// so that neither has to start afresh.
     pub(crate) is_plain: Cell<bool>,
-    /// Whether the dependencies of instrumented builds are optimised.
+    /// Whether dependencies are optimised, unless the builds are of plain edits.
     pub(crate) optimises_dependencies: Cell<bool>,
     /// Whether cargo gets `--locked`.
     pub(crate) is_locked: Cell<bool>,

@@ -41,7 +41,7 @@ pub(crate) struct MutantOutcomes {
     pub cells: Vec<Cell>,
     /// The tests that passed with more stack than they have without instrumentation.
     pub may_overflow: Vec<TestId>,
-    /// Whether a test that passed has used files that it does not use on the unchanged code.
+    /// Whether a test that passed may meet others in files that only the mutant leads it to.
     pub uses_other_files: bool,
 }
 
