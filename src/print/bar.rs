@@ -16,9 +16,9 @@ use super::terminal::{self, BARS};
 const WITH_BAR: &str = "{prefix}: {msg} [{wide_bar}]";
 const WITH_SPINNER: &str = "{prefix}: {msg} {spinner} {elapsed}";
 const TICK: Duration = Duration::from_millis(200);
-/// Where stderr cannot show a bar, a line of progress follows the last after a fifth of the phase's
-/// age, within these bounds.
-const LINE_INTERVAL: [Duration; 2] = [Duration::from_secs(10), Duration::from_secs(60)];
+/// Where stderr cannot show a bar, a line of progress follows the last after a third of the bar's
+/// age, within these bounds. A long run so takes few lines, and is never silent for long.
+const LINE_INTERVAL: [Duration; 2] = [Duration::from_secs(10), Duration::from_secs(300)];
 
 /// The share of the settled mutants keeps up with that of the work if it is this part of it.
 const LEAST_PACE_OF_MUTANTS: f64 = 0.75;
@@ -32,6 +32,7 @@ pub struct Bar {
 
 struct Display {
     bar: ProgressBar,
+    started: Instant,
     phase: Mutex<Phase>,
     mutants: SharedMatrix,
 }
@@ -47,6 +48,7 @@ impl Bar {
     pub fn new(label: &str) -> Self {
         let display = Arc::new(Display {
             bar: BARS.add(ProgressBar::no_length().with_prefix(one_line(label))),
+            started: Instant::now(),
             phase: Mutex::new(Phase::new("", false)),
             mutants: live::matrix(),
         });
@@ -97,7 +99,7 @@ impl Display {
         if let Some(left) = phase.forecast.time_left(elapsed, share) {
             text += &format!(", {} left", HumanDuration(left));
         }
-        let interval = (elapsed / 5).clamp(LINE_INTERVAL[0], LINE_INTERVAL[1]);
+        let interval = (self.started.elapsed() / 3).clamp(LINE_INTERVAL[0], LINE_INTERVAL[1]);
         if !bar.is_hidden() {
             bar.set_message(text);
             bar.tick();

@@ -16,7 +16,7 @@ use crate::flags::hints::about_same_mutants;
 use crate::print::terminal;
 
 /// How many rows the short form aims at. With the progress and the notes on stderr, it stays under 100.
-const ROWS: usize = 70;
+const ROWS: usize = 64;
 /// The fewest rows that the undetected mutants get, however long the tables are.
 const MIN_ROWS_OF_MUTANTS: usize = 20;
 /// How many rows each list of the short form has at most.

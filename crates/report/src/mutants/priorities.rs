@@ -1,7 +1,7 @@
 //! The undetected mutants that matter most, by function, in a given number of rows.
 
 use annotate_snippets::renderer::{AnsiColor, Style};
-use lab_model::{Mutant, MutantId};
+use lab_model::{Mutant, MutantId, SurvivalCause};
 
 use super::diagnostic::Screen;
 use super::ranking::WeakFunction;
@@ -96,14 +96,25 @@ impl MutantReport<'_> {
         lines.join("\n")
     }
 
-    /// Why a mutant is undetected, with a test that comes close.
+    /// Why a mutant is undetected, and what a test that comes close lacks.
     fn advice(&self, id: MutantId) -> String {
         let survival = &self.survivals[&id];
         let [cause, cure] = explain(survival.why);
-        match survival.differed_in.first().or(survival.reached_by.first()) {
-            Some(&test) => format!("{cause}; see {}", self.some_names(&[test], 1).concat()),
-            None => format!("{cause}; {cure}"),
-        }
+        let tests = match survival.why {
+            SurvivalCause::Unnoticed => &survival.differed_in,
+            _ => &survival.reached_by,
+        };
+        let names = tests.iter().map(|test| &self.matrix.tests[test.0 as usize]);
+        // A doctest is there to explain, so it is the last place for one more case.
+        let Some(test) = names.min_by_key(|name| name.starts_with("doc::")) else {
+            return format!("{cause}; {cure}");
+        };
+        let lacking = match survival.why {
+            SurvivalCause::Unnoticed => "an assertion",
+            SurvivalCause::SameValue => "an input",
+            _ => "an input or an assertion",
+        };
+        one_line(&format!("{cause}; add {lacking} to {test}"))
     }
 
     /// The line on which a mutant starts, without its indentation, and cut around the edit.

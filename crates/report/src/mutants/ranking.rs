@@ -19,6 +19,7 @@ pub(super) struct WeakFunction {
     /// Whether no test reaches any of the function's mutants.
     pub is_unreached: bool,
     /// The sum over the lines of their weightiest mutant, as one new test often kills all of a line.
+    /// It is 0 for a function that no test reaches.
     weight: u32,
 }
 
@@ -53,19 +54,15 @@ impl MutantReport<'_> {
             let lines = self.by_line(ids);
             let leaders = lines.iter().map(|line| line[0]);
             let others = lines.iter().flat_map(|line| &line[1..]).copied();
+            let weight = leaders.clone().map(|id| self.weight(id)).sum();
             functions.push(WeakFunction {
-                weight: leaders.clone().map(|id| self.weight(id)).sum(),
+                weight: if reached == 0 { 0 } else { weight },
                 missed: leaders.chain(others).collect(),
                 viable: reached + count(&[Status::Uncovered]),
                 is_unreached: reached == 0,
             });
         }
-        functions.sort_by_key(|function| {
-            (
-                function.is_unreached,
-                Reverse((function.weight, function.missed.len())),
-            )
-        });
+        functions.sort_by_key(|function| Reverse((function.weight, function.missed.len())));
         functions
     }
 
