@@ -5,6 +5,7 @@ It takes the last commit. Each install is cold, and the crates that it needs are
 """
 
 import argparse
+import csv
 import json
 import resource
 import sys
@@ -42,6 +43,12 @@ def cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
+def figures(correlations: str) -> list[list[str]]:
+    """The rows of `lab correlate` as CSV, without their provenance."""
+    rows = list(csv.reader(correlations.splitlines()))
+    return [row[: rows[0].index("subject_version")] for row in rows]
+
+
 def check(source: str, scratch: Path) -> None:
     options, before = SOURCES[source](scratch), cpu_seconds()
     install = succeed(["cargo", "install", "--root", scratch / "root", *options], scratch)
@@ -55,7 +62,7 @@ def check(source: str, scratch: Path) -> None:
     )
     megabytes = lab.stat().st_size // 10**6
     print_row([source, f"{install.seconds:.0f}", f"{cpu:.0f}", megabytes, f"{job.seconds:.0f}"])
-    if found != expected:
+    if figures(found) != figures(expected):
         sys.exit(f"installed from {source}, lab does not give the reference results:\n{found}")
 
 

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Checks that lab and Python's data tools read each other's Parquet files.
 
-It runs the Python examples in the docs as they stand, reads every file that lab writes with pandas,
-pyarrow and DuckDB, and has lab correlate the same suites in the forms that these tools write.
+It runs the Python and R examples in the docs as they stand, reads every file that lab writes with
+pandas, pyarrow and DuckDB, and has lab correlate the same suites as these tools write them.
 """
 
 import re
@@ -21,6 +21,7 @@ import pyarrow.parquet
 
 from lab_command import ROOT, parser, report, run, succeed
 
+INTERPRETERS = {"python": sys.executable, "r": "Rscript"}
 # The scores are eighths, so that each type of number holds them exactly.
 SUITES: dict[str, list[Any]] = {
     "subject": ["one"] * 6 + ["two"] * 6,
@@ -70,16 +71,19 @@ DUCKDB_QUERY = """
 
 
 def check_examples(folder: Path) -> Iterator[tuple[str, bool]]:
-    """Each Python example must run beside the results, and print something about their subject."""
-    examples = [
-        (page, code)
-        for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-        for code in re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-    ]
-    yield "the docs have Python examples", bool(examples)
-    for page, code in examples:
-        printed = succeed([sys.executable, "-c", code], folder).stdout
-        yield f"an example in {page.name} prints {printed!r}", "fig1" in printed
+    """Each example must run beside the results, and print something about their subject."""
+    for language, interpreter in INTERPRETERS.items():
+        block = re.compile(f"^```{language}\n(.*?)^```", re.MULTILINE | re.DOTALL)
+        examples = [
+            (page, code)
+            for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+            for code in block.findall(page.read_text())
+        ]
+        yield f"the docs have examples in {language}", bool(examples)
+        for page, code in examples:
+            (folder / "example").write_text(code)
+            printed = succeed([interpreter, "example"], folder).stdout
+            yield f"an example in {page.name} prints {printed!r}", "fig1" in printed
 
 
 def check_written(folder: Path) -> Iterator[tuple[str, bool]]:
@@ -147,7 +151,11 @@ def main() -> int:
     failures = 0
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        succeed([lab, "sample", "fig1", "--sizes=1,2", "--count=5"], folder)
+        for file, arguments in {
+            "suites.csv": ["sample", "fig1", "--sizes=1,2", "--count=5"],
+            "correlations.csv": ["correlate", "results/fig1.parquet"],
+        }.items():
+            (folder / file).write_text(succeed([lab, *arguments, "--format=csv"], folder).stdout)
         succeed([lab, "measure", "fig1", "--shard=1/2", "--out=part"], folder)
         for checks in (check_examples(folder), check_written(folder), check_read(lab, folder)):
             for claim, holds in checks:

@@ -5,7 +5,7 @@ use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches, Parser, Subc
 use lab_experiment::Failure;
 
 use crate::commands::{clean, completions, correlate, coverage, generate, measure, merge};
-use crate::commands::{mutants, report, run, sample, schedule, verify};
+use crate::commands::{mutants, pack, report, run, sample, schedule, unpack, verify};
 use crate::flags::foreign;
 use crate::help;
 use crate::print::{Format, terminal};
@@ -70,6 +70,10 @@ enum Command {
     Run(run::Args),
     /// Write one HTML page with the mutants, the source, Table III and plots
     Report(report::Args),
+    /// Pack a study into one file with checksums, to pass it on
+    Pack(pack::Args),
+    /// Check a packed study, and compute its tables again with no build
+    Unpack(unpack::Args),
     /// Measure the states and the kill matrix, and store them
     Measure(measure::Args),
     /// Join the shards of `lab measure --shard` into a measurement
@@ -118,6 +122,8 @@ impl Cli {
             Command::Correlate(arguments) => correlate::run(arguments, format),
             Command::Run(arguments) => run::run(arguments, self.jobs.map(|_| threads), format),
             Command::Report(arguments) => report::run(arguments, format),
+            Command::Pack(arguments) => pack::run(arguments, format),
+            Command::Unpack(arguments) => unpack::run(arguments, format),
             Command::Measure(arguments) => measure::run(arguments, format),
             Command::Merge(arguments) => merge::run(arguments, format),
             Command::Verify(arguments) => verify::run(arguments, format),

@@ -50,18 +50,26 @@ const PAGES: &[Page] = &[
         ("--sizes 3,8,15 --count 10", "the design of the paper on program state coverage"),
         ("strsim@0.11.1 heck@0.5.0", "suites of two published crates"),
     ]},
-    Page { command: "correlate", flags: "metric against within-size", examples: &[
+    Page { command: "correlate", flags: "metric against within-size latex method", examples: &[
         ("results/*.parquet", "Table III and a verdict"),
         ("results/*.parquet --long", "every criterion, beside the placebos"),
-        ("own.csv --format latex", "your own table, for a paper"),
+        ("own.csv --latex tables", "your own table, as files for a paper"),
     ]},
-    Page { command: "run", flags: "out executor", examples: &[
+    Page { command: "run", flags: "out executor latex", examples: &[
         ("table3", "the paper's design on four Rust crates"),
         ("paper", "the paper's own Java packages; needs a JDK and Maven"),
     ]},
     Page { command: "report", flags: "html svg out", examples: &[
         ("", "write lab-report.html"),
         ("results/*.parquet --svg plots", "a study's page, and its figures as files"),
+    ]},
+    Page { command: "pack", flags: "archive with-source out", examples: &[
+        ("table3", "an experiment with its measurements, as study.tar"),
+        ("results/*.parquet --within-size", "suite files, and how they are compared"),
+    ]},
+    Page { command: "unpack", flags: "to latex method", examples: &[
+        ("study.tar", "check it, and print its results"),
+        ("study.tar --latex tables", "its tables, as files for a paper"),
     ]},
     Page { command: "measure", flags: "shard out operators", examples: &[
         ("strsim@0.11.1", "store it for `lab sample` and `lab report`"),

@@ -6,12 +6,12 @@ use std::time::SystemTime;
 
 use clap::ArgMatches;
 use lab_experiment::gate::{self, Requirement};
-use lab_experiment::measure::all_omissions;
+use lab_experiment::measure::{all_omissions, provenance_of};
 use lab_experiment::subjects::ConfigFile;
 use lab_experiment::{Failure, criteria};
 use lab_import::KnownTests;
 use lab_model::{Coverage, Definition, Evidence, KillMatrix, Measurement, Omission, OperatorSet};
-use lab_model::{Paf, Ratio, Role, TestId};
+use lab_model::{Paf, Provenance, Ratio, Role, TestId};
 use lab_producer::{Effort, KillSettings, Origin, Project, Scope, Subject};
 use lab_report::coverage::MissingLines;
 use lab_report::formats::csv;
@@ -114,9 +114,16 @@ pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), F
     let needs_mutants = chosen
         .iter()
         .any(|criterion| criterion.role == Role::Mutation);
-    let measurement = HOST.with_subject(&subject, &arguments.shortcuts.turned_off(), |open| {
-        observe(open.project()?, arguments, needs_mutants)
-    })?;
+    let mut settings =
+        serde_json::json!({ "depth": arguments.states.depth, "paf": arguments.states.paf });
+    if needs_mutants {
+        settings["operators"] = serde_json::json!(arguments.operators);
+    }
+    let (measurement, provenance) =
+        HOST.with_subject(&subject, &arguments.shortcuts.turned_off(), |open| {
+            let (project, provenance) = (open.project()?, provenance_of(open, &settings)?);
+            Ok((observe(project, arguments, needs_mutants)?, [provenance]))
+        })?;
 
     let coverage = measurement.coverage();
     let kills = measurement.kills();
@@ -144,20 +151,28 @@ pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), F
             .filter(|(name, _)| has_row(name, arguments, format));
         let criteria = text::table(rows);
         match format {
-            Format::Text => terminal::print(&to_text(coverage, paf, &totals, criteria, given)?),
-            Format::Json => {
-                terminal::print_json(&to_json(&subject.name, coverage, paf, &totals, &omissions))
-            }
-            Format::Csv => terminal::print(&csv::lines(coverage)),
+            Format::Text => terminal::print(&to_text(
+                coverage,
+                paf,
+                &totals,
+                criteria,
+                &provenance,
+                given,
+            )?),
+            Format::Json => terminal::print_traced_json(
+                to_json(&subject.name, coverage, paf, &totals, &omissions),
+                &provenance[0],
+            ),
+            Format::Csv => terminal::print(&csv::lines(coverage, &provenance[0])),
             Format::Lcov => terminal::print(&text::lcov(coverage, &root)),
             Format::Cobertura => {
                 terminal::print(&text::cobertura(coverage, &here, &root, SystemTime::now()))
             }
             Format::Markdown => {
                 let files = MissingLines::new(coverage, paf).table();
-                terminal::print_tables(&[criteria, files], format)
+                terminal::print_tables(&[criteria, files], &provenance, format)
             }
-            _ => terminal::print_tables(&[criteria], format),
+            _ => terminal::print_tables(&[criteria], &provenance, format),
         }
     };
     match &arguments.output_path {
@@ -192,6 +207,7 @@ fn to_text(
     paf: &Paf,
     totals: &Totals,
     criteria: Table,
+    provenance: &[Provenance],
     given: &ArgMatches,
 ) -> Result<String, Failure> {
     let (is_long, files) = (terminal::is_long(), MissingLines::new(coverage, paf));
@@ -212,7 +228,11 @@ fn to_text(
         listing,
         "Line coverage (LC) and program state coverage (PSC) by file".into(),
         files.text(terminal::screen().width, is_long),
-        terminal::plain(&[criteria]),
+        format!(
+            "{}\n{}",
+            terminal::plain(&[criteria]),
+            terminal::source(provenance)
+        ),
         text::summary(coverage, paf, total(totals, "lc")?, total(totals, "psc")?),
         next,
     ]))

@@ -7,13 +7,13 @@ use lab_experiment::Failure;
 use lab_experiment::definition::Experiment;
 use lab_experiment::measure::Measurer;
 use lab_experiment::study::{AnalysisOptions, ReportInput, read_suites};
-use lab_model::OperatorSet;
-use lab_report::{counted, html};
+use lab_model::{OperatorSet, Provenance};
+use lab_report::{counted, html, plots};
 use lab_store::Store;
 
 use crate::flags::{AnalysisFlags, Select, Shortcuts};
 use crate::host::HOST;
-use crate::print::{Format, files, terminal};
+use crate::print::{Format, files, paper, terminal};
 
 /// The sets of mutation operators whose stored kill matrix a report shows, in order of preference.
 const PREFERRED: [OperatorSet; 3] = [
@@ -36,9 +36,12 @@ pub struct Args {
         value_name = "FILE"
     )]
     html: PathBuf,
-    /// Also write each plot as a file in this folder
+    /// Also write a few figures for a paper to this folder, as SVG and as PDF
     #[arg(long, value_name = "DIR")]
     svg: Option<PathBuf>,
+    /// Also write every plot of the page as SVG, to the folder `all` in that of --svg
+    #[arg(long, requires = "svg")]
+    all_plots: bool,
     /// The folder that holds suite files and measurements
     #[arg(long, default_value = "results", value_name = "DIR")]
     out: PathBuf,
@@ -58,6 +61,8 @@ pub struct Args {
 struct ReportJson {
     html: String,
     svg: Vec<String>,
+    pdf: Vec<String>,
+    provenance: Vec<Provenance>,
 }
 
 pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
@@ -84,17 +89,33 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
     };
     files::write(&arguments.html, &report.html())?;
     let html = arguments.html.display().to_string();
-    let (mut text, mut svg) = (format!("Wrote {html}"), Vec::new());
+    let provenance = Vec::from_iter(subjects.iter().map(|subject| subject.provenance.clone()));
+    let (mut text, mut svg, mut pdf) = (format!("Wrote {html}"), Vec::new(), Vec::new());
     if let Some(folder) = &arguments.svg {
-        svg = write_plots(&report, folder)?;
-        text += &format!(
-            ", and {} to {}",
-            counted(svg.len(), "plot"),
-            folder.display()
-        );
+        let (paths, line) = paper::write_figures(folder, &figures(&report), &provenance)?;
+        text += &format!("\n{line}");
+        for path in paths {
+            svg.push(path.display().to_string());
+            pdf.push(path.with_extension("pdf").display().to_string());
+        }
+        if arguments.all_plots {
+            let folder = folder.join("all");
+            let all = write_plots(&report, &folder, &terminal::source(&provenance))?;
+            text += &format!(
+                "\nWrote {} to {}.",
+                counted(all.len(), "plot"),
+                folder.display()
+            );
+            svg.extend(all);
+        }
     }
     match format {
-        Format::Json => terminal::print_json(&ReportJson { html, svg }),
+        Format::Json => terminal::print_json(&ReportJson {
+            html,
+            svg,
+            pdf,
+            provenance,
+        }),
         _ => terminal::print(&text),
     }
 }
@@ -136,8 +157,21 @@ fn gather(arguments: &Args, options: &AnalysisOptions) -> Result<ReportInput, Fa
     Ok(input)
 }
 
+/// The figures of the report for a paper.
+fn figures(report: &html::Report) -> Vec<plots::Figure> {
+    let subjects = report.subjects.iter();
+    let tables = Vec::from_iter(
+        subjects
+            .clone()
+            .filter_map(|subject| subject.suites.as_ref()),
+    );
+    let faults =
+        Vec::from_iter(subjects.filter_map(|subject| subject.evidence.as_ref()?.faults.as_ref()));
+    plots::figures(report.comparison, &tables, &faults)
+}
+
 /// Writes each plot of the report to a file in the folder, and returns their paths.
-fn write_plots(report: &html::Report, folder: &Path) -> Result<Vec<String>, Failure> {
+fn write_plots(report: &html::Report, folder: &Path, source: &str) -> Result<Vec<String>, Failure> {
     let (mut taken, mut paths) = (HashSet::new(), Vec::new());
     for plot in report.plots() {
         // Two subjects may differ only in signs that no file name holds.
@@ -147,7 +181,7 @@ fn write_plots(report: &html::Report, folder: &Path) -> Result<Vec<String>, Fail
             name = format!("{}-{number}", plot.name);
         }
         let path = folder.join(format!("{name}.svg"));
-        files::write(&path, &plot.document())?;
+        files::write(&path, &plot.document(source))?;
         paths.push(path.display().to_string());
     }
     Ok(paths)

@@ -20,6 +20,7 @@ use lab_report::formats::{csv, plain};
 use crate::flags::Shortcuts;
 use crate::host::HOST;
 use crate::print::measured::{self, SampleJson, Samples};
+use crate::print::paper::PaperFlags;
 use crate::print::{Format, omissions, terminal};
 
 const DEFAULT_SHARDS: u32 = 4;
@@ -52,6 +53,8 @@ pub struct Args {
     task: Option<u32>,
     #[command(flatten)]
     shortcuts: Shortcuts,
+    #[command(flatten)]
+    paper: PaperFlags,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -75,7 +78,7 @@ struct RunJson<'a> {
 
 /// Runs the command. If `--jobs` is given, `cores` is the number of cores for each Slurm task.
 pub fn run(arguments: &Args, cores: Option<usize>, format: Format) -> Result<(), Failure> {
-    format.check(Format::TABULAR)?;
+    arguments.paper.check(format)?;
     let selection = Selection {
         offline: arguments.offline,
         ..Selection::default()
@@ -109,7 +112,23 @@ pub fn run(arguments: &Args, cores: Option<usize>, format: Format) -> Result<(),
         (None, Executor::Local) => {}
     }
     let results = omissions::folded(|| study.run(&measurer))?;
-    print(&results, &study.experiment, format)
+    if [Format::Text, Format::Markdown, Format::Latex].contains(&format) {
+        terminal::line(&Samples(&results.measured, &results.samples).files());
+    }
+    output(&results, &study.experiment, &arguments.paper, format)
+}
+
+/// Prints the results of an experiment, and writes what the flags ask for.
+pub fn output(
+    results: &StudyResults,
+    experiment: &Experiment,
+    paper: &PaperFlags,
+    format: Format,
+) -> Result<(), Failure> {
+    let tables = all_tables(results, experiment);
+    paper.output(&tables, &results.comparison, format, || {
+        print(results, experiment, format)
+    })
 }
 
 /// Returns the command that each Slurm task runs, to which the task adds `--task` and `--jobs`.
@@ -153,7 +172,6 @@ fn print(results: &StudyResults, experiment: &Experiment, format: Format) -> Res
             sweep,
         }),
         Format::Text => {
-            terminal::line(&samples.files());
             let digest = Digest {
                 comparison,
                 published,
@@ -168,14 +186,16 @@ fn print(results: &StudyResults, experiment: &Experiment, format: Format) -> Res
                 digest.short(),
             ]))
         }
-        _ => {
-            terminal::line(&samples.files());
-            terminal::print_tables(&all_tables(results, experiment), format)
-        }
+        _ => terminal::print_tables(
+            &all_tables(results, experiment),
+            &comparison.provenance(),
+            format,
+        ),
     }
 }
 
-fn all_tables(results: &StudyResults, experiment: &Experiment) -> Vec<Table> {
+/// Every table of an experiment.
+pub fn all_tables(results: &StudyResults, experiment: &Experiment) -> Vec<Table> {
     let samples = Samples(&results.measured, &results.samples);
     [
         samples.tables(&experiment.settings()),

@@ -71,12 +71,13 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
     let subjects = flags.select.subjects(&flags.subjects)?;
     let custom =
         HOST.with_notices(|notices| CustomMetrics::read_for_tests(&arguments.outside, notices))?;
-    let sampling = Sampling::new(&HOST, &experiment, &subjects, custom)?;
+    let names = Vec::from_iter(subjects.iter().map(|subject| subject.name.as_str()));
+    let sampling = Sampling::new(&HOST, &experiment, &names, custom)?;
     let (measurer, settings) = (flags.measurer()?, experiment.settings());
     let measured = omissions::folded(|| sampling.measure(&measurer, &subjects))?;
     let (mut summaries, mut scores) = (Vec::new(), Vec::new());
     for subject in &measured {
-        let sampled = sampling.sample(&measurer, subject, &settings, None)?;
+        let sampled = sampling.sample(&HOST, measurer.store(), subject, &settings, None)?;
         summaries.push(sampled.summary());
         if format == Format::Csv {
             scores.push(sampled.scores().table);
@@ -86,18 +87,22 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
     match format {
         Format::Text => {
             let tables = terminal::plain(&samples.tables(&settings));
+            let source = terminal::source(&samples.provenance());
             let next = format!(
                 "Next: `lab correlate {}` shows how well LC and PSC predict MS.",
                 suite_files(&summaries, &flags.out)
             );
-            terminal::print(&format!("{tables}\n\n{}\n{next}", samples.files()))
+            terminal::print(&format!(
+                "{tables}\n{source}\n\n{}\n{next}",
+                samples.files()
+            ))
         }
         Format::Csv => terminal::print(&csv::suites(&scores)),
         Format::Json => terminal::print_json(&SamplesJson {
             seed: experiment.seed,
             subjects: samples.json(),
         }),
-        _ => terminal::print_tables(&samples.tables(&settings), format),
+        _ => terminal::print_tables(&samples.tables(&settings), &samples.provenance(), format),
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::value_parser;
 use lab_experiment::Failure;
 use lab_experiment::definition::{DEFAULT_SEED, Experiment};
-use lab_experiment::measure::{Measurer, all_omissions};
+use lab_experiment::measure::{Measurer, all_omissions, provenance_of};
 use lab_model::{KillMatrix, OperatorSet};
 use lab_producer::{Finding, Sample};
 use lab_report::counted;
@@ -93,11 +93,21 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
         .operators
         .map_or(PREFERRED.into(), |chosen| vec![chosen]);
     let fresh = arguments.operators.unwrap_or(OperatorSet::All);
-    let (coverage, matrix, stored, result) = measurer.with_subject(&subject, |subject| {
-        let (coverage, matrix, stored) = measurer.to_verify(&subject, &preferred, fresh, sample)?;
-        let result = subject.project()?.verify(&coverage, &matrix, sample)?;
-        Ok((coverage, matrix, stored, result))
-    })?;
+    let (coverage, matrix, stored, result, mut provenance) =
+        measurer.with_subject(&subject, |subject| {
+            let (coverage, matrix, stored) =
+                measurer.to_verify(&subject, &preferred, fresh, sample)?;
+            let result = subject.project()?.verify(&coverage, &matrix, sample)?;
+            let settings = serde_json::json!({ "operators": arguments.operators });
+            Ok((
+                coverage,
+                matrix,
+                stored,
+                result,
+                provenance_of(subject.open, &settings)?,
+            ))
+        })?;
+    provenance.seeds.push(arguments.seed);
     let omissions = all_omissions(&coverage, &matrix);
     HOST.reporter.omissions(&subject.name, &omissions);
 
@@ -107,18 +117,21 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
         .partition(|finding| finding.excuse.is_some());
     let folder = stored.reused.then_some(&*stored.folder);
     if format == Format::Json {
-        terminal::print_json(&VerifyJson {
-            subject: &subject.name,
-            measurement: folder,
-            mutants: MutantCounts::from(&matrix),
-            mutants_checked: result.mutants,
-            cells_checked: result.cells,
-            unviable_checked: result.unviable,
-            tests_checked: result.tests,
-            differences: to_json(&differences, &matrix),
-            excused: to_json(&excused, &matrix),
-            omissions: omissions::to_json(&omissions),
-        })?;
+        terminal::print_traced_json(
+            VerifyJson {
+                subject: &subject.name,
+                measurement: folder,
+                mutants: MutantCounts::from(&matrix),
+                mutants_checked: result.mutants,
+                cells_checked: result.cells,
+                unviable_checked: result.unviable,
+                tests_checked: result.tests,
+                differences: to_json(&differences, &matrix),
+                excused: to_json(&excused, &matrix),
+                omissions: omissions::to_json(&omissions),
+            },
+            &provenance,
+        )?;
     } else {
         let findings = excused.iter().chain(&differences);
         terminal::print(&format!(

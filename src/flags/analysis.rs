@@ -42,6 +42,19 @@ pub struct AnalysisFlags {
     margin: f64,
 }
 
+impl AnalysisFlags {
+    /// Whether a flag asks for anything but the default.
+    pub fn are_set(&self) -> bool {
+        !(self.criteria.is_empty() && self.outside.is_empty())
+            || [&self.metric, &self.against, &self.score]
+                .iter()
+                .any(|name| name.is_some())
+            || self.within_size
+            || self.resamples != DEFAULT_RESAMPLES
+            || self.margin != Contrast::default().margin
+    }
+}
+
 impl From<AnalysisFlags> for AnalysisOptions {
     fn from(flags: AnalysisFlags) -> Self {
         Self {

@@ -6,19 +6,25 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use lab_experiment::Failure;
-use lab_report::SIGNATURE;
 use lab_report::baseline::BASELINE_HEADING;
+use lab_report::{SIGNATURE, WRITTEN_BY_LAB};
 
 /// The file in which `--export` lists what it has written to a folder, one name in each line.
 pub const EXPORT_LIST: &str = ".lab-export";
 /// The commands that take `--export`, after which its files are named.
 const EXPORTERS: [&str; 5] = ["mutants", "coverage", "sample", "correlate", "run"];
 
+/// How far into a file a short signature is looked for. A PDF has its own header before it.
+const SIGNED_BYTES: usize = 60;
+
 /// Whether `lab` wrote this file, so that it is no part of the subject around it.
 pub fn is_ours(path: &Path) -> bool {
     let is_figure = path
         .extension()
         .is_some_and(|extension| extension == "html" || extension == "svg");
+    let is_for_paper = path
+        .extension()
+        .is_some_and(|extension| extension == "tex" || extension == "pdf");
     // Only likely files are opened. A baseline of another name is copied, which does no harm.
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let may_be_baseline = name.contains("baseline") || name.ends_with(".txt");
@@ -29,6 +35,7 @@ pub fn is_ours(path: &Path) -> bool {
         || name == EXPORT_LIST
         || may_be_export && exported_to(&path.with_file_name("")).contains(&name.to_string())
         || is_figure && starts_with(path, SIGNATURE)
+        || is_for_paper && starts_with(path, WRITTEN_BY_LAB)
         || may_be_baseline && starts_with(path, BASELINE_HEADING)
 }
 
@@ -48,7 +55,8 @@ pub fn check(path: &Path) -> Result<(), Failure> {
     check_signed(path, SIGNATURE, "`lab report`")
 }
 
-fn check_signed(path: &Path, signature: &str, writer: &str) -> Result<(), Failure> {
+/// Fails if the path holds something that is not empty and lacks the signature of this writer.
+pub fn check_signed(path: &Path, signature: &str, writer: &str) -> Result<(), Failure> {
     match path.metadata() {
         Ok(found) if !found.is_file() || found.len() > 0 && !starts_with(path, signature) => {
             Err(Failure::input(format!(
@@ -98,7 +106,7 @@ pub fn cannot_write(path: &Path, error: &io::Error) -> Failure {
 fn starts_with(path: &Path, signature: &str) -> bool {
     let mut start = Vec::new();
     let read = File::open(path).and_then(|file| {
-        file.take(2 * signature.len() as u64)
+        file.take((2 * signature.len()).max(SIGNED_BYTES) as u64)
             .read_to_end(&mut start)
     });
     read.is_ok() && String::from_utf8_lossy(&start).contains(signature)

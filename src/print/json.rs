@@ -1,10 +1,18 @@
 //! The parts of JSON that several commands print. Fields stand in the order of their keys.
 
-use lab_model::{KillMatrix, Mutant, Reads, Status};
+use lab_model::{KillMatrix, Mutant, Provenance, Reads, Status};
 use serde::{Serialize, Serializer};
 
 /// Pairs of a key and a value that are written as a JSON object, in their order.
 pub struct Object<'a, Value>(pub Vec<(&'a str, Value)>);
+
+/// The JSON of a result about one subject, followed by what it was made from.
+#[derive(Serialize)]
+pub struct Traced<'a, Json> {
+    #[serde(flatten)]
+    pub result: Json,
+    pub provenance: &'a Provenance,
+}
 
 /// Where a mutant is and what it changes.
 #[derive(Serialize)]

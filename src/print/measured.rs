@@ -4,6 +4,7 @@ use lab_experiment::Failure;
 use lab_experiment::definition::Settings;
 use lab_experiment::measure::{Measured, MeasuredShard, Stored};
 use lab_experiment::study::SampleSummary;
+use lab_model::Provenance;
 use lab_report::omissions::{self, OmissionJson};
 use lab_report::{Table, counted, measurements, one_line, percent};
 use serde::Serialize;
@@ -35,6 +36,7 @@ struct MeasuredJson<'a> {
     pairs: usize,
     reads: ReadsJson,
     omissions: Vec<OmissionJson>,
+    provenance: &'a Provenance,
 }
 
 /// The JSON of a subject's measurement, followed by its suite file and the number of suites.
@@ -55,10 +57,15 @@ pub fn print(all: &[Measured], format: Format) -> Result<(), Failure> {
         let subjects = &Vec::from_iter(all.iter().map(to_json));
         return terminal::print_json(&SubjectsJson { subjects });
     }
+    let provenance = Vec::from_iter(all.iter().map(|subject| subject.provenance.clone()));
     if format != Format::Text {
-        return terminal::print_tables(&[sizes(all)], format);
+        return terminal::print_tables(&[sizes(all)], &provenance, format);
     }
-    let mut text = terminal::plain(&[sizes(all)]) + "\n\n";
+    let mut text = format!(
+        "{}\n{}\n\n",
+        terminal::plain(&[sizes(all)]),
+        terminal::source(&provenance)
+    );
     for subject in all {
         let (name, folder) = (&subject.name, &subject.outcomes.folder);
         let score = percent(subject.measurement.kills().score());
@@ -90,8 +97,13 @@ impl<'a> Samples<'a> {
     /// Makes a table of the subjects' measurements, and one of the first random suite of each size.
     pub fn tables(&self, settings: &Settings) -> Vec<Table> {
         let suites = self.1.iter().flat_map(|sample| &sample.examples);
-        let examples = measurements::examples(suites, &settings.to_string(), &settings.scoring);
+        let examples = measurements::examples(suites, &settings.scoring);
         vec![sizes(self.0), examples]
+    }
+
+    /// What the suites of each subject were made from.
+    pub fn provenance(&self) -> Vec<Provenance> {
+        Vec::from_iter(self.1.iter().map(|sample| sample.provenance.clone()))
     }
 
     /// Says where the suites were written, in one line for each subject.
@@ -104,8 +116,11 @@ impl<'a> Samples<'a> {
     }
 
     pub fn json(&self) -> Vec<SampleJson<'a>> {
-        let subject = |(measured, sample): (_, &SampleSummary)| SampleJson {
-            measured: to_json(measured),
+        let subject = |(measured, sample): (_, &'a SampleSummary)| SampleJson {
+            measured: MeasuredJson {
+                provenance: &sample.provenance,
+                ..to_json(measured)
+            },
             file: sample.file.display().to_string(),
             suites: sample.suites,
         };
@@ -137,5 +152,6 @@ fn to_json(measured: &Measured) -> MeasuredJson<'_> {
         pairs: kills.cells.len(),
         reads: coverage.reads.into(),
         omissions: omissions::to_json(&measured.omissions()),
+        provenance: &measured.provenance,
     }
 }

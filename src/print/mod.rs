@@ -10,6 +10,7 @@ pub mod json;
 pub mod live;
 pub mod measured;
 pub mod omissions;
+pub mod paper;
 pub mod terminal;
 
 pub use bar::Bar;

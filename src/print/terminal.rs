@@ -10,13 +10,15 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{MultiProgress, ProgressDrawTarget};
 use lab_experiment::Failure;
+use lab_model::Provenance;
 use lab_report::formats::{csv, latex, markdown, plain};
 use lab_report::mutants::Screen;
-use lab_report::{Table, is_invisible, visible};
+use lab_report::{Table, is_invisible, one_line, visible};
 use serde::Serialize;
 
 use super::files::cannot_write;
 use super::format::Format;
+use super::json::Traced;
 
 const DELETE: u8 = 0x7f;
 
@@ -104,14 +106,31 @@ pub fn print_exactly(text: &str) -> Result<(), Failure> {
     write(|out| out.write_all(text.as_bytes()))
 }
 
-/// Prints tables in the chosen format. As CSV, only the first table is printed.
-pub fn print_tables(tables: &[Table], format: Format) -> Result<(), Failure> {
+/// Prints tables in the chosen format, with what they were made from. As CSV, only the first table is
+/// printed, which must have a row for each subject.
+pub fn print_tables(
+    tables: &[Table],
+    provenance: &[Provenance],
+    format: Format,
+) -> Result<(), Failure> {
     print(&match format {
-        Format::Markdown => markdown::tables(tables),
-        Format::Latex => latex::tables(tables),
-        Format::Csv => csv::table(&tables[0]),
-        _ => plain(tables),
+        Format::Markdown => {
+            plain::paragraphs([markdown::tables(tables), markdown::source(provenance)])
+        }
+        Format::Latex => latex::tables(tables, provenance),
+        Format::Csv => csv::table(&tables[0], provenance),
+        _ => plain::paragraphs([plain(tables), source(provenance)]),
     })
+}
+
+/// A line on what results were made from.
+pub fn source(provenance: &[Provenance]) -> String {
+    one_line(&Provenance::summary(provenance, usize::MAX))
+}
+
+/// Prints the JSON of a result about one subject, with its `provenance` as one more key.
+pub fn print_traced_json(result: impl Serialize, provenance: &Provenance) -> Result<(), Failure> {
+    print_json(&Traced { result, provenance })
 }
 
 pub fn print_json(value: &impl Serialize) -> Result<(), Failure> {

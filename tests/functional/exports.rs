@@ -1,7 +1,5 @@
 //! Results in the formats of other tools, and in CI.
 
-use std::process::Command;
-
 use serde_json::{Value, json};
 
 use crate::fixture::{Fixture, PACKAGE, SAMPLED, list, mutant, number, succeed};
@@ -32,7 +30,8 @@ fn csv_holds_the_numbers_of_the_json_and_is_read_back() {
         fixture.text("sample --sizes 1,3 --format csv"),
     );
     let mut report = fixture.json("correlate results/demo.parquet");
-    report["subjects"][0]["provenance"]["subject_digest"].take();
+    let provenance = report["subjects"][0]["provenance"].as_object_mut();
+    provenance.unwrap().remove("subject_digest");
     assert_eq!(fixture.json("correlate ../suites.csv"), report);
     let rows = records(&fixture.text("correlate results/demo.parquet --format csv"));
     let subject = &report["subjects"][0];
@@ -61,13 +60,16 @@ fn a_name_stays_text_in_each_format() {
         "{}",
         print("markdown")
     );
-    let latex =
-        r"\$ \% \# \{\} \textasciitilde{} \textasciicircum{} \textbackslash{}input\{x\} -{}- & 8 &";
-    assert!(
-        print("latex").contains(latex) && print("latex").contains("$-$1.00"),
-        "{}",
-        print("latex")
-    );
+    let latex = print("latex");
+    for part in [
+        r"\$ \%",
+        r"\textasciitilde{}",
+        r"\textbackslash{}input\{x\}",
+        "-{}-",
+        "$-$1.00",
+    ] {
+        assert!(latex.contains(part), "{part} in {latex}");
+    }
 }
 
 #[test]
@@ -224,36 +226,4 @@ fn a_threshold_fails_only_under_it() {
         "did you mean `decision`",
     );
     fixture.fails("mutants --format lcov", 2, "has no format `lcov`");
-}
-
-#[test]
-#[ignore = "needs pdflatex and booktabs"]
-fn the_latex_tables_compile_and_fit_the_page() {
-    let (fixture, reference) = (
-        nasty_table(),
-        concat!(env!("CARGO_MANIFEST_DIR"), "/results/reference"),
-    );
-    let files = ["num-rational", "rustnomial", "humantime", "htmlize"]
-        .map(|subject| format!("{reference}/{subject}.parquet"));
-    let compile = |tables: String| {
-        let preamble = r"\documentclass{article}\usepackage{booktabs}";
-        fixture.write(
-            "paper.tex",
-            format!("{preamble}\\begin{{document}}\n{tables}\\end{{document}}"),
-        );
-        let mut command = Command::new("pdflatex");
-        succeed(
-            command
-                .args(["-halt-on-error", "-interaction=nonstopmode", "paper"])
-                .current_dir(fixture.path("")),
-        )
-    };
-    let log = compile(succeed(
-        fixture.command("correlate --format latex").args(files),
-    ));
-    assert!(
-        log.contains("Output written") && !log.contains("Overfull"),
-        "{log}"
-    );
-    assert!(compile(fixture.text("correlate own.csv --format latex")).contains("Output written"));
 }

@@ -44,6 +44,7 @@ mod printed_commands;
 mod proc_macros;
 mod project_shapes;
 mod published;
+mod publishing;
 mod random_programs;
 mod release;
 mod report;

@@ -12,7 +12,7 @@ fn suite_files_bring_the_source_as_it_was_measured() {
     let fixture = Fixture::library(SAMPLED);
     fixture.text("sample --sizes 1,3 --criteria lc");
     fixture.write("src/lib.rs", "gone");
-    let report = fixture.json("report --svg plots");
+    let report = fixture.json("report --svg plots --all-plots");
     assert!(page(&fixture).contains("pub fn classify"));
     let plots = Vec::from_iter(
         list(&report["svg"])
@@ -22,15 +22,27 @@ fn suite_files_bring_the_source_as_it_was_measured() {
     let count = |kind: &str| {
         plots
             .iter()
-            .filter(|path| path.starts_with(&format!("plots/{kind}-")))
+            .filter(|path| path.starts_with(&format!("plots/all/{kind}-")))
             .count()
     };
     assert_eq!(["scatter", "gaps", "matrix"].map(count), [4 * 3, 4, 1]);
     assert!(count("detection") > 3);
-    let scatter = String::from_utf8(fixture.read("plots/scatter-demo-psc-ms_raw.svg")).unwrap();
-    let [first, second] = ["#0072B2", "#E69F00"].map(|colour| scatter.matches(colour).count());
-    // Ten suites of each size, and the mark in the legend.
-    assert_eq!((first, second), (11, 11));
+    let scatter = String::from_utf8(fixture.read("plots/all/scatter-demo-psc-ms_raw.svg")).unwrap();
+    let markers = |colour| -> usize {
+        let paths = scatter.lines().filter(|line| line.contains(colour));
+        paths.map(|path| path.matches('M').count()).sum()
+    };
+    // Ten suites of each size, and the marker in the legend.
+    assert_eq!(["#0072B2", "#E69F00"].map(markers), [11, 11]);
+    assert!(scatter.contains(">PSC against non-normalized MS<"));
+    assert_eq!(
+        plots[..5]
+            .join(" ")
+            .replace("plots/", "")
+            .replace(".svg", ""),
+        "scatter-psc scatter-lc gaps-subjects-pooled gaps-criteria-pooled detection"
+    );
+    assert!(fixture.read("plots/detection.pdf").starts_with(b"%PDF-1.4"));
     let tau =
         fixture.json("correlate results/demo.parquet")["subjects"][0]["cells"][3]["tau"].as_f64();
     assert!(
@@ -98,13 +110,15 @@ fn a_subject_of_a_table_is_text_in_the_page_and_the_plots_and_no_path() {
         ]
         .concat(),
     );
-    let report = fixture.json("report own.csv --svg plots");
+    let report = fixture.json("report own.csv --svg plots --all-plots");
     let plots = list(&report["svg"])
         .iter()
         .map(|path| path.as_str().unwrap());
-    assert_eq!(plots.clone().count(), 1 + 3 * 2);
+    assert_eq!(plots.clone().count(), 3 + 1 + 3 * 2);
     assert_eq!(
-        std::fs::read_dir(fixture.path("plots")).unwrap().count(),
+        std::fs::read_dir(fixture.path("plots/all"))
+            .unwrap()
+            .count(),
         1 + 3 * 2
     );
     for file in plots.chain(["lab-report.html"]) {

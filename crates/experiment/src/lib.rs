@@ -3,6 +3,7 @@
 //! This crate knows no command line, no terminal and no programming language. The program that
 //! calls it supplies those as a [`Host`].
 
+pub mod archive;
 pub mod baseline;
 pub mod criteria;
 pub mod definition;

@@ -14,5 +14,5 @@ mod text_file;
 pub use custom_metrics::{CustomMetrics, KnownTests};
 pub use error::Error;
 pub use notice::Notice;
-pub use suite_tables::{is_table, read_suite_tables, setting_differences};
+pub use suite_tables::{is_table, read_suite_tables, refuse_archive, setting_differences};
 pub use text_file::read_text;

@@ -9,8 +9,6 @@ pub const LAB_VERSION: &str = env!("CARGO_PKG_VERSION");
 const NOT_RECORDED: &str = "not recorded";
 /// How many digits of a subject's digest are shown to a reader.
 const DIGEST_DIGITS: usize = 12;
-/// The most subjects that a summary in one line names.
-const MAX_NAMED: usize = 6;
 
 /// What the results of one subject were made from. It holds no path of the machine, no user and no
 /// time, so equal runs have equal provenance. `None` and null stand for what was not recorded.
@@ -22,6 +20,8 @@ pub struct Provenance {
     /// lies in a repository.
     pub subject_version: Option<String>,
     /// A hash of the subject's code and of all else that a measurement depends on, settings aside.
+    /// Only stored results have one.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub subject_digest: Option<String>,
     /// The version of `lab` that made the results.
     pub lab_version: Option<String>,
@@ -108,12 +108,12 @@ impl Provenance {
         let selection = self.selection_as_keys();
         let mut lines = vec![
             ("Subject", self.subject_and_version()),
-            ("Digest", known(digest)),
             ("Version of lab", known(self.lab_version.clone())),
             ("Toolchain", known(self.toolchain.clone())),
             ("Selection", known(selection.map(or_default))),
             ("Settings", known(self.settings_as_flags().map(or_default))),
         ];
+        lines.extend(digest.map(|digest| ("Digest", digest)));
         if !self.seeds.is_empty() {
             lines.push(("Seed", self.seeds_joined(", ")));
         } else if self.lab_version.is_none() {
@@ -157,22 +157,21 @@ impl Provenance {
         Some(Vec::from_iter(keys.map(|(key, value)| format!("{key} = {value}"))).join(", "))
     }
 
-    /// One sentence on what the results of these subjects were made from. It names a few subjects,
-    /// and counts the others.
-    pub fn summary<'a>(all: impl IntoIterator<Item = &'a Self>) -> String {
-        let all = Vec::from_iter(all);
+    /// One sentence on what the results of these subjects were made from. It names the first `most`
+    /// subjects, and counts the others.
+    pub fn summary(all: &[Self], most: usize) -> String {
         if all.iter().all(|one| one.toolchain.is_none()) {
             return "The input does not record its versions, toolchain, settings or seed.".into();
         }
-        let named = all.iter().take(MAX_NAMED);
+        let named = all.iter().take(most);
         let mut subjects = Vec::from_iter(named.map(|one| one.subject_and_version())).join(", ");
-        if all.len() > MAX_NAMED {
-            subjects += &format!(" and {} more", all.len() - MAX_NAMED);
+        if all.len() > most {
+            subjects += &format!(" and {} more", all.len() - most);
         }
         let mut parts = vec![subjects];
         let mut add = |label: &str, fact: fn(&Self) -> Option<String>| {
             let mut distinct = Vec::new();
-            for one in &all {
+            for one in all {
                 let text = fact(one).unwrap_or(format!("{label} {NOT_RECORDED}"));
                 if !text.is_empty() && !distinct.contains(&text) {
                     distinct.push(text);
@@ -192,6 +191,21 @@ impl Provenance {
             _ => Some(format!("seed {}", one.seeds_joined(", "))),
         });
         format!("From {}.", parts.join("; "))
+    }
+
+    /// A shorter [`Self::summary`], which names one subject, and leaves out the settings and the
+    /// details of the toolchain.
+    pub fn brief(all: &[Self]) -> String {
+        let shorten = |one: &Self| {
+            let toolchain = one.toolchain.as_deref();
+            let words = toolchain.map(|text| Vec::from_iter(text.split(' ').take(2)));
+            Self {
+                toolchain: words.map(|words| words.join(" ")),
+                settings: Value::Object(Default::default()),
+                ..one.clone()
+            }
+        };
+        Self::summary(&Vec::from_iter(all.iter().map(shorten)), 1)
     }
 
     fn seeds_joined(&self, separator: &str) -> String {
@@ -234,7 +248,7 @@ mod tests {
     fn a_summary_says_once_what_subjects_share() {
         let all = [sampled("a@1.0.0", "1.0.0"), sampled("b", "c 2.0.0")];
         assert_eq!(
-            Provenance::summary(&all),
+            Provenance::summary(&all, 2),
             "From a 1.0.0, b (c 2.0.0); lab 0.1.0; rustc 1.95.0; --depth 3 --paf linear:10; seed 7."
         );
     }
@@ -246,7 +260,7 @@ mod tests {
             lab_version: None,
             ..sampled("a", "")
         };
-        let summary = Provenance::summary([&old]);
+        let summary = Provenance::summary(&[old], 1);
         assert!(summary.starts_with("From a (version not recorded); lab's version not recorded;"));
         let lines = Provenance::default().lines();
         assert!(lines.iter().all(|(_, fact)| fact.contains(NOT_RECORDED)));

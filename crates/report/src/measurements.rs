@@ -47,19 +47,20 @@ pub fn sizes<'a>(measurements: impl Iterator<Item = (&'a str, &'a Measurement)>)
             percent(coverage.reads.unread()),
         ]
     });
-    Table::new(&heading, 1, rows).noted([
+    let notes = [
         "A mutant is a small edit, which is viable if it compiles. A pair is one test on one mutant.".into(),
         "Unread variables are those that program state coverage cannot see.".into(),
-    ])
+    ];
+    Table::new(&heading, 1, rows).noted(notes.clone()).in_paper(
+        "subjects",
+        "The subjects, with their tests, lines and mutants",
+        notes,
+    )
 }
 
 /// Makes a table of these suites' coverage and mutation scores, with notes on the settings. It has
 /// the layout of Table II in Etemadi Someoliayi et al. (2019).
-pub fn examples<'a>(
-    suites: impl Iterator<Item = &'a ExampleSuite>,
-    settings: &str,
-    scoring: &Scoring,
-) -> Table {
+pub fn examples<'a>(suites: impl Iterator<Item = &'a ExampleSuite>, scoring: &Scoring) -> Table {
     let heading = [
         "Test Suite ID",
         "Tested Package",
@@ -88,13 +89,21 @@ pub fn examples<'a>(
         }
         Equivalence::None => "Every viable mutant counts.",
     };
+    let terms = [
+        "LC is line coverage, PSC is program state coverage, MS is mutation score.",
+        "Normalized MS counts only the mutants that a suite reaches.",
+    ];
     Table::new(&heading, 2, rows)
+        .in_paper(
+            "suites",
+            "The first suite of each size",
+            terms.map(String::from),
+        )
         .titled("The first suite of each size (Table II)")
         .noted([
-            "LC is line coverage, PSC is program state coverage, MS is mutation score.".into(),
-            "Normalized MS counts only the mutants that a suite reaches.".into(),
+            terms[0].into(),
+            terms[1].into(),
             equivalent.into(),
             format!("In PSC, {} (--paf {paf}).", full_marks(paf)),
-            format!("Settings: {settings}"),
         ])
 }

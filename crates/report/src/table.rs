@@ -11,6 +11,18 @@ pub struct Table {
     pub(crate) labels: usize,
     pub(crate) rows: Vec<Vec<String>>,
     pub(crate) notes: Vec<String>,
+    /// Whether the rows are criteria, which a paper names in words and not by their columns.
+    pub(crate) lists_criteria: bool,
+    pub(crate) paper: Option<InPaper>,
+}
+
+/// What a paper says of a table, in place of its title and its notes.
+#[derive(Clone, Debug)]
+pub(crate) struct InPaper {
+    /// The name of the table's file and of its label.
+    pub name: String,
+    pub caption: String,
+    pub notes: Vec<String>,
 }
 
 impl Table {
@@ -44,6 +56,32 @@ impl Table {
     pub fn noted(self, notes: impl IntoIterator<Item = String>) -> Self {
         let notes = notes.into_iter().map(|note| one_line(&note)).collect();
         Self { notes, ..self }
+    }
+
+    /// Sets the name, the caption and the notes that the table has in a paper.
+    pub(crate) fn in_paper(
+        self,
+        name: &str,
+        caption: &str,
+        notes: impl IntoIterator<Item = String>,
+    ) -> Self {
+        let paper = InPaper {
+            name: name.into(),
+            caption: one_line(caption),
+            notes: notes.into_iter().collect(),
+        };
+        Self {
+            paper: Some(paper),
+            ..self
+        }
+    }
+
+    /// Says that each row starts with the name of a criterion's column.
+    pub(crate) fn of_criteria(self) -> Self {
+        Self {
+            lists_criteria: true,
+            ..self
+        }
     }
 }
 

@@ -48,7 +48,9 @@ pub fn label(name: &str) -> &str {
 
 /// Whether a criterion is a baseline that sees less than a real one, such as a suite's size.
 pub(crate) fn is_placebo(name: &str) -> bool {
-    Definition::named(name).is_some_and(|criterion| criterion.role == Role::Placebo)
+    // The placebo of saturation has the role of that criterion, as it too is relative to the pool.
+    name == "saturation_hits"
+        || Definition::named(name).is_some_and(|criterion| criterion.role == Role::Placebo)
 }
 
 /// The name of a criterion for a row of a table, where a placebo is marked as such.
@@ -147,6 +149,9 @@ pub(crate) fn over(subjects: usize) -> String {
 
 /// A comment near the start of each page and plot, by which lab tells them from a user's files.
 pub const SIGNATURE: &str = "<!-- Written by lab report -->";
+
+/// Words near the start of each LaTeX file and PDF, by which lab tells them from a user's files.
+pub const WRITTEN_BY_LAB: &str = "Written by lab";
 
 #[cfg(test)]
 mod tests {

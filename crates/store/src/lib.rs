@@ -3,6 +3,7 @@
 //! Every write is atomic: a reader sees the old result or the new one, whole. This is the only
 //! crate that knows polars.
 
+pub mod archive;
 mod coverage;
 mod error;
 mod folder;

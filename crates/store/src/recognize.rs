@@ -6,15 +6,18 @@ use std::path::Path;
 
 use lab_model::{Coverage, KillMatrix};
 
+use crate::archive::is_archive;
 use crate::format::{DRAFT_PREFIX, KEY_DIGITS, PREFIX, REPLACED_PREFIX, VERSION_KEY};
 use crate::{ShardOutcomes, StoredPart};
 
 /// Whether `lab` wrote this file. Drafts and the tables of a measurement are known by their own or
-/// their folder's name, even if they are cut short, and other Parquet files by their metadata.
+/// their folder's name, even if they are cut short, other Parquet files by their metadata, and
+/// archives by their start.
 pub fn is_ours(path: &Path) -> bool {
     let last_names = path.iter().rev().take(2);
     last_names.filter_map(|name| name.to_str()).any(is_our_name)
         || path.extension() == Some("parquet".as_ref()) && has_version_key(path).unwrap_or(false)
+        || path.extension() == Some("tar".as_ref()) && is_archive(path)
 }
 
 fn is_our_name(name: &str) -> bool {

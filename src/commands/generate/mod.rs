@@ -5,6 +5,7 @@ mod destination;
 mod summary;
 
 use lab_experiment::Failure;
+use lab_experiment::measure::provenance_of;
 use lab_experiment::subjects::ConfigFile;
 use lab_model::{Coverage, Status};
 use lab_producer::{Context, Effort, Error, KillSettings, Project as _, Scope, Subject};
@@ -32,7 +33,7 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
     let destination = emit
         .map(|path| Destination::new(path, arguments.force))
         .transpose()?;
-    let (generated, survivors) = HOST.with_subject(&subject, &[], |open| {
+    let (generated, survivors, provenance) = HOST.with_subject(&subject, &[], |open| {
         producer::require_rust(&subject, "`lab generate` is")?;
         // The tests that are about to be replaced must not count, or what they meet would be lost.
         let context = Context {
@@ -40,7 +41,13 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
             cache: open.context.cache.clone(),
             ..*open.context
         };
-        Ok(generate(&context, &subject, arguments)?)
+        let (generated, survivors) = generate(&context, &subject, arguments)?;
+        let (states, operators) = (&arguments.states, arguments.operators);
+        let settings =
+            serde_json::json!({ "operators": operators, "depth": states.depth, "paf": states.paf });
+        let mut provenance = provenance_of(open, &settings)?;
+        provenance.seeds.push(arguments.seed);
+        Ok((generated, survivors, provenance))
     })?;
     HOST.reporter.omissions(&subject.name, &generated.omissions);
     let emitted = match (&destination, &generated.source) {
@@ -57,7 +64,7 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
         arguments,
     };
     match format {
-        Format::Json => terminal::print_json(&summary.json()),
+        Format::Json => terminal::print_traced_json(summary.json(), &provenance),
         _ => terminal::print(&summary.text()),
     }
 }

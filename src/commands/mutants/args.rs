@@ -72,6 +72,23 @@ pub struct Args {
 }
 
 impl Args {
+    /// The flags that decide which mutants there are, beside those of the selection.
+    pub fn settings(&self) -> serde_json::Value {
+        let mut settings = serde_json::json!({ "operators": self.operators });
+        let diff = self.in_diff.as_ref().map(|_| "(a file)".to_owned());
+        for (flag, value) in [
+            ("id", self.id.clone()),
+            ("since", self.since.clone()),
+            ("in-diff", diff),
+            ("shard", self.shard.map(String::from)),
+        ] {
+            if let Some(value) = value {
+                settings[flag] = value.into();
+            }
+        }
+        settings
+    }
+
     /// How much of the kill matrix the flags ask for.
     pub fn effort(&self) -> Effort {
         if self.list {

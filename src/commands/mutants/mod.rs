@@ -8,15 +8,18 @@ mod text;
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::OnceLock;
 use std::time::Instant;
 
 use clap::ArgMatches;
+use lab_experiment::measure::provenance_of;
 use lab_experiment::subjects::ConfigFile;
 use lab_experiment::{Failure, baseline, gate};
-use lab_model::KillMatrix;
+use lab_model::{KillMatrix, Provenance};
 use lab_producer::{Effort, KillSettings, Subject};
 use lab_report::baseline::{Baseline, Comparison};
 use lab_report::counted;
+use lab_report::formats::markdown;
 use lab_report::mutants::MutantReport;
 
 pub use self::args::Args;
@@ -67,13 +70,23 @@ pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), F
         .output
         .clone()
         .or(settings.output.filter(|_| runs_all));
+    // It is known once the subject is open. A run that is interrupted earlier has none.
+    let provenance = OnceLock::new();
+    let unknown = Provenance::from_entries(&subject.name, |_| None);
     let print_as = |results: &MutantReport, format| {
-        print(results, &subject, arguments, given, started, format)
+        let provenance = provenance.get().unwrap_or(&unknown);
+        print(
+            results, provenance, &subject, arguments, given, started, format,
+        )
     };
     let show = |results: &MutantReport| {
         print_as(results, format)?;
         if format == Format::Github {
-            github::add_to_summary(&results.summary(&about_same_mutants("mutants", given)))?;
+            github::add_to_summary(&summary(
+                results,
+                provenance.get().unwrap_or(&unknown),
+                given,
+            ))?;
         }
         Ok(())
     };
@@ -82,7 +95,15 @@ pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), F
         arguments,
         read_baseline(arguments)?,
         show,
-        |baseline| mutate(&subject, arguments, output.as_deref(), baseline),
+        |baseline| {
+            mutate(
+                &subject,
+                arguments,
+                output.as_deref(),
+                baseline,
+                &provenance,
+            )
+        },
     )?;
     let (matrix, comparison) = (&measured.matrix, measured.comparison.as_ref());
     let gating = comparison.filter(|_| arguments.baseline.is_some());
@@ -143,14 +164,16 @@ fn mutate(
     arguments: &Args,
     output: Option<&Path>,
     baseline: Option<Baseline>,
+    provenance: &OnceLock<Provenance>,
 ) -> Result<Measured, Failure> {
     let (operators, effort, scope) = (arguments.operators, arguments.effort(), arguments.scope()?);
     let measured = HOST.with_subject(subject, &arguments.shortcuts.turned_off(), |open| {
         let output = output.map(|folder| Output::prepare(folder, open));
         let output = output.transpose()?;
-        let mut matrix = open
-            .project()?
-            .mutate(&KillSettings { operators, effort }, &scope)?;
+        let project = open.project()?;
+        let made_from = provenance_of(open, &arguments.settings())?;
+        provenance.get_or_init(|| made_from);
+        let mut matrix = project.mutate(&KillSettings { operators, effort }, &scope)?;
         let compare = |baseline| baseline::compare(&baseline, open, &matrix, arguments.extent());
         let comparison = baseline.map(compare).transpose()?;
         if let Some(shard) = arguments.shard {
@@ -183,6 +206,7 @@ fn mutate(
 
 fn print(
     results: &MutantReport,
+    provenance: &Provenance,
     subject: &Subject,
     arguments: &Args,
     given: &ArgMatches,
@@ -194,21 +218,36 @@ fn print(
         Format::Text => {
             let text = Text {
                 results,
+                provenance,
                 arguments,
                 given,
                 took: started.elapsed(),
             };
             terminal::print_styled(&text.render())
         }
-        Format::Json => terminal::print_json(&MutantsJson::new(results, effort)),
-        Format::Stryker => terminal::print_json(&results.stryker(effort == Effort::Matrix)),
-        Format::Csv => terminal::print(&results.csv()),
-        Format::Markdown => terminal::print(&results.summary(&rerun)),
+        Format::Json => terminal::print_traced_json(MutantsJson::new(results, effort), provenance),
+        Format::Stryker => {
+            terminal::print_json(&results.stryker(effort == Effort::Matrix, provenance))
+        }
+        Format::Csv => terminal::print(&results.csv(provenance)),
+        Format::Markdown => terminal::print(&summary(results, provenance, given)),
         Format::Github => {
             let annotations = results.annotations(&github::root(subject), &rerun);
             let outdated = results.outdated_entries(usize::MAX);
             terminal::print(&(annotations + &outdated + &results.totals().join("\n")))
         }
-        _ => terminal::print_tables(&[results.by_file(usize::MAX)], format),
+        _ => terminal::print_tables(
+            &[results.by_file(usize::MAX)],
+            std::slice::from_ref(provenance),
+            format,
+        ),
     }
+}
+
+fn summary(results: &MutantReport, provenance: &Provenance, given: &ArgMatches) -> String {
+    let summary = results.summary(&about_same_mutants("mutants", given));
+    format!(
+        "{summary}\n\n{}",
+        markdown::source(std::slice::from_ref(provenance))
+    )
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clap::ArgMatches;
 use indicatif::HumanDuration;
-use lab_model::{MutantId, Status};
+use lab_model::{MutantId, Provenance, Status};
 use lab_producer::Effort;
 use lab_report::formats::plain::{paragraphs, rows_of};
 use lab_report::mutants::{Kind, MutantReport, describe};
@@ -30,6 +30,7 @@ const TERMS: &str = "A mutant is a small edit of the code. It survived if all te
 /// The results of a run, with what the text needs to know of the command.
 pub struct Text<'a> {
     pub results: &'a MutantReport<'a>,
+    pub provenance: &'a Provenance,
     pub arguments: &'a Args,
     /// The arguments as typed, for the commands that the text suggests.
     pub given: &'a ArgMatches,
@@ -136,7 +137,10 @@ impl Text<'_> {
         paragraphs([
             results.outdated_entries(most(OUTDATED)),
             terminal::plain(&tables),
-            TERMS.into(),
+            format!(
+                "{}\n{TERMS}",
+                terminal::source(std::slice::from_ref(self.provenance))
+            ),
             lines.join("\n"),
             self.next_steps(),
         ])

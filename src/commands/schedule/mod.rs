@@ -80,6 +80,7 @@ struct PrioritizeFigures {
 /// A subject's tests, with what each covers, kills and costs.
 struct Candidates {
     subject: String,
+    provenance: lab_model::Provenance,
     metric: Metric,
     faults: Faults,
     tests: Vec<PlainTest>,
@@ -185,6 +186,7 @@ impl Candidates {
                 .unwrap_or_else(kills),
             invocation: Invocation::new(arguments.runner, &subject),
             subject: subject.name.clone(),
+            provenance: measured.provenance.clone(),
             tests,
             faults,
         })
@@ -224,12 +226,15 @@ impl Candidates {
         for caveat in caveats {
             terminal::note(&caveat);
         }
-        terminal::print_json(&ScheduleJson {
-            figures,
-            subject: &self.subject,
-            criterion: &self.metric.name,
-            tests: tests.iter().map(|test| &*test.name).collect(),
-            commands,
-        })
+        terminal::print_traced_json(
+            ScheduleJson {
+                figures,
+                subject: &self.subject,
+                criterion: &self.metric.name,
+                tests: tests.iter().map(|test| &*test.name).collect(),
+                commands,
+            },
+            &self.provenance,
+        )
     }
 }

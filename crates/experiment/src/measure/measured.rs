@@ -96,6 +96,11 @@ impl<'a, 'b> IdentifiedSubject<'a, 'b> {
 }
 
 impl Measured {
+    /// Returns the folders of the states and of the kill matrix.
+    pub(crate) fn folders(&self) -> [String; 2] {
+        [self.states.folder.clone(), self.outcomes.folder.clone()]
+    }
+
     /// Returns the tests, lines and mutants that were left out of the measurement, sorted.
     pub fn omissions(&self) -> Vec<Omission> {
         all_omissions(self.measurement.coverage(), self.measurement.kills())
@@ -122,8 +127,17 @@ pub(crate) fn key_of(name: &str, identity: &Identity, settings: &impl Serialize)
 }
 
 /// Returns what a result with these settings is made from. The keys of the settings are flags.
-pub fn provenance(name: &str, identity: &Identity, settings: &impl Serialize) -> Provenance {
+pub(crate) fn provenance(name: &str, identity: &Identity, settings: &impl Serialize) -> Provenance {
     key_of(name, identity, settings).provenance()
+}
+
+/// Returns what a result that is not stored is made from. It has no digest, as that only serves to
+/// match stored results.
+pub fn provenance_of(open: &OpenSubject, settings: &impl Serialize) -> Result<Provenance, Failure> {
+    Ok(Provenance {
+        subject_digest: None,
+        ..provenance(&open.subject.name, &open.identify()?, settings)
+    })
 }
 
 /// Returns what a whole measurement is made from.

@@ -70,6 +70,11 @@ impl<'a> Measurer<'a> {
         Ok(measurer)
     }
 
+    /// The output folder, in which measurements and suite files are stored.
+    pub fn store(&self) -> &Store {
+        &self.reuse.store
+    }
+
     /// Calls `work` with the subject and the digest of its code, under a progress bar.
     pub fn with_subject<T>(
         &self,

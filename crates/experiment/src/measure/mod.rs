@@ -7,8 +7,12 @@ mod measured;
 mod measurer;
 mod reuse;
 pub(crate) mod shards;
+mod stored;
 
-pub(crate) use measured::key_of;
-pub use measured::{IdentifiedSubject, Measured, MeasuredShard, Stored, all_omissions, provenance};
+pub use measured::{
+    IdentifiedSubject, Measured, MeasuredShard, Stored, all_omissions, provenance_of,
+};
+pub(crate) use measured::{key_of, provenance};
 pub use measurer::{Measurer, whole_matrix};
 pub use shards::merge;
+pub(crate) use stored::load_stored;

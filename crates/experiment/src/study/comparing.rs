@@ -6,12 +6,14 @@ use lab_analysis::{Comparison, Contrast};
 use lab_import::CustomMetrics;
 use lab_model::{Scores, SuiteTable};
 use lab_store::Pooled;
+use serde::{Deserialize, Serialize};
 
 use crate::criteria;
 use crate::failure::Failure;
 use crate::host::Host;
 
 /// The user's options for comparing how well coverage criteria predict the mutation score.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct AnalysisOptions {
     /// The coverage criteria to compare, besides line coverage, program state coverage and the two
     /// that are tested against each other. An empty list means all.

@@ -1,11 +1,13 @@
 //! Draws and scores suites, and compares the criteria on them.
 
+mod behind;
 mod comparing;
 mod replacing;
 mod report_input;
 mod run;
 mod sampling;
 
+pub(crate) use behind::measurement_behind;
 pub use comparing::{AnalysisOptions, read_suites};
 pub use report_input::ReportInput;
 pub use run::{Study, StudyResults, Variant};

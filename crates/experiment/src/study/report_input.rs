@@ -1,17 +1,13 @@
 //! Gathers what the HTML report shows of each subject.
 
-use std::path::Path;
-
 use lab_analysis::FaultFindings;
-use lab_model::{
-    CRITERIA, Coverage, Goals, KillMatrix, Measurement, OperatorSet, Scorer, Suite, TestId,
-};
-use lab_producer::{StateSettings, Subject};
+use lab_model::{CRITERIA, Goals, KillMatrix, Measurement, OperatorSet, Scorer, Suite, TestId};
+use lab_producer::Subject;
 use lab_report::html;
 use lab_sampler::Design;
-use lab_store::{Key, Pooled, Store};
-use serde::Deserialize;
+use lab_store::Pooled;
 
+use super::behind::measurement_behind;
 use super::sampling::score_table;
 use crate::definition::{DEFAULT_SEED, Experiment, FaultStudy, Settings};
 use crate::failure::Failure;
@@ -45,19 +41,14 @@ impl ReportInput {
             suites: None,
             evidence: None,
         };
-        if let Ok(settings) = Settings::deserialize(&pooled.table.provenance.settings)
-            && let Some(digest) = &pooled.table.provenance.subject_digest
-        {
-            let store = Store::at(&file.parent().unwrap_or(Path::new("")).join("."));
-            if let Some(measurement) = measurement_behind(&store, name, digest, &settings)? {
-                let sizes = pooled.table.sizes.as_deref().unwrap_or_default();
-                subject.evidence = Some(evidence(name, measurement, &settings, sizes)?);
-            } else {
-                host.reporter.warn(&format!(
-                    "{name}: its measurement is not beside {}, so the report has no source, mutants or curves for it",
-                    file.display()
-                ));
-            }
+        if let Some((settings, measured)) = measurement_behind(&pooled)? {
+            let sizes = pooled.table.sizes.as_deref().unwrap_or_default();
+            subject.evidence = Some(evidence(name, measured.measurement, &settings, sizes)?);
+        } else if pooled.table.provenance.subject_digest.is_some() {
+            host.reporter.warn(&format!(
+                "{name}: its measurement is not beside {}, so the report has no source, mutants or curves for it",
+                file.display()
+            ));
         }
         self.subjects.push(subject);
         self.suites.push(pooled);
@@ -107,32 +98,6 @@ impl ReportInput {
         });
         Ok(())
     }
-}
-
-/// Loads the measurement that a suite file was drawn from, even if the code has changed since. Its
-/// states may have a higher cap than the file's settings, if a sweep needed that.
-fn measurement_behind(
-    store: &Store,
-    name: &str,
-    digest: &str,
-    settings: &Settings,
-) -> Result<Option<Measurement>, Failure> {
-    let is_enough = |states: StateSettings| {
-        states.depth == settings.depth && states.cap >= settings.scoring.paf.cap()
-    };
-    let fits = |key: &Key| {
-        key.subject_digest == digest
-            && StateSettings::deserialize(&key.settings).is_ok_and(is_enough)
-    };
-    let Some(states) = store.list::<Coverage>(Some(name))?.into_iter().find(fits) else {
-        return Ok(None);
-    };
-    let outcomes = Key {
-        settings: serde_json::json!(whole_matrix(settings.operators)),
-        ..states.clone()
-    };
-    let parts = store.load(&states)?.zip(store.load(&outcomes)?);
-    Ok(parts.map(|(coverage, kills)| Measurement::new(coverage, kills)))
 }
 
 /// Completes a measurement with its omissions, and with detection curves for the middle of `sizes`.

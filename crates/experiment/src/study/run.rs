@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use lab_analysis::{Comparison, FaultFindings, Replication, Variation};
 use lab_import::CustomMetrics;
-use lab_producer::{Selection, Subject, producer_of};
-use lab_store::Pooled;
+use lab_producer::{KillSettings, Selection, StateSettings, Subject, producer_of};
+use lab_store::{Pooled, Store};
 use serde::Serialize;
 
 use super::comparing::{Comparer, check_contrast};
@@ -24,8 +24,14 @@ pub struct Study<'a> {
     pub experiment: Experiment,
     /// The subjects that the experiment names, in its order.
     pub subjects: Vec<Subject>,
+    pub(crate) document: Document<'a>,
     sampling: Sampling,
 }
+
+/// Gives a subject's measurement for a variant of a sweep. It gets the subject's position, and its
+/// measurement with the base settings.
+pub(crate) type Remeasure<'a> =
+    dyn Fn(usize, &Measured, StateSettings, KillSettings) -> Result<Measured, Failure> + 'a;
 
 /// The results of an experiment: measurements, scored suites, and the comparison of criteria.
 pub struct StudyResults {
@@ -50,6 +56,9 @@ pub struct Variant {
     pub settings: Settings,
     /// The file of scored test suites of each subject, for this variant of the experiment.
     pub files: Vec<PathBuf>,
+    /// The folders of the states and the kill matrices that the variant was scored with.
+    #[serde(skip)]
+    pub(crate) folders: Vec<String>,
     /// Each correlation that an earlier study published, beside the one found in this variant.
     pub published: Vec<Replication>,
     /// This variant's comparison of criteria, and how it differs from that with the base settings.
@@ -66,6 +75,7 @@ impl<'a> Study<'a> {
         selection: &Selection,
         config: ConfigFile,
     ) -> Result<Self, Failure> {
+        lab_import::refuse_archive(Path::new(name))?;
         let document =
             Document::find(host, name, Path::new(""), "experiments").ok_or_else(|| {
                 let known = host.builtin.names("experiments").join(", ");
@@ -92,16 +102,34 @@ impl<'a> Study<'a> {
                 ))));
             }
         }
+        let names = Vec::from_iter(subjects.iter().map(|subject| subject.name.clone()));
+        let study = Self::new(document, experiment, &names)?;
+        Ok(Self { subjects, ..study })
+    }
+
+    /// Reads and checks the custom metrics and the contrast of an experiment on subjects with these
+    /// names. The subjects themselves are not looked for.
+    pub(crate) fn new(
+        document: Document<'a>,
+        experiment: Experiment,
+        names: &[String],
+    ) -> Result<Self, Failure> {
+        let (host, names) = (
+            document.host,
+            Vec::from_iter(names.iter().map(String::as_str)),
+        );
+        let in_file = |failure: Failure| failure.about(document.path.display());
         let tables = Vec::from_iter(experiment.outside.iter().map(|path| document.beside(path)));
         let custom = host.with_notices(|notices| CustomMetrics::read(&tables, notices))?;
-        let sampling = Sampling::new(host, &experiment, &subjects, custom).map_err(in_file)?;
+        let sampling = Sampling::new(host, &experiment, &names, custom).map_err(in_file)?;
         let built_in = sampling.criteria.iter().map(|criterion| criterion.name);
         let metrics = Vec::from_iter(built_in.chain(sampling.custom.names()));
         check_contrast(&experiment.contrast, &metrics).map_err(in_file)?;
         Ok(Self {
             host,
             experiment,
-            subjects,
+            subjects: Vec::new(),
+            document,
             sampling,
         })
     }
@@ -110,10 +138,28 @@ impl<'a> Study<'a> {
     /// criteria.
     pub fn run(&self, measurer: &Measurer) -> Result<StudyResults, Failure> {
         let measured = self.sampling.measure(measurer, &self.subjects)?;
+        let remeasure = |index: usize, earlier: &Measured, states, outcomes| {
+            let mut varied = measurer.clone();
+            (varied.states, varied.outcomes) = (states, outcomes);
+            varied.measure_again(&self.subjects[index], earlier)
+        };
+        self.analyse(measurer.store(), measured, &remeasure)
+    }
+
+    /// Draws and scores suites from the subjects' measurements, writes them to the store, and
+    /// compares the criteria.
+    pub(crate) fn analyse(
+        &self,
+        store: &Store,
+        measured: Vec<Measured>,
+        remeasure: &Remeasure,
+    ) -> Result<StudyResults, Failure> {
         let settings = self.experiment.settings();
         let (mut samples, mut scores, mut faults) = (Vec::new(), Vec::new(), Vec::new());
         for subject in &measured {
-            let sampled = self.sampling.sample(measurer, subject, &settings, None)?;
+            let sampled = self
+                .sampling
+                .sample(self.host, store, subject, &settings, None)?;
             if let Some(study) = &self.experiment.faults {
                 faults.push(self.study_faults(study, subject, &sampled));
             }
@@ -122,7 +168,7 @@ impl<'a> Study<'a> {
         }
         let comparison = self.compare(scores, &[])?;
         Ok(StudyResults {
-            sweep: self.sweep(measurer, &measured, &comparison)?,
+            sweep: self.sweep(store, remeasure, &measured, &comparison)?,
             published: self.replicate(&comparison),
             measured,
             samples,
@@ -186,7 +232,8 @@ impl<'a> Study<'a> {
     /// that it is loaded once.
     fn sweep(
         &self,
-        measurer: &Measurer,
+        store: &Store,
+        remeasure: &Remeasure,
         measured: &[Measured],
         base: &Comparison,
     ) -> Result<Vec<Variant>, Failure> {
@@ -199,18 +246,17 @@ impl<'a> Study<'a> {
         all.sort_by_key(|settings| order.iter().position(|first| *first == measuring(settings)));
         let mut variants = Vec::new();
         for alike in all.chunk_by(|a, b| measuring(a) == measuring(b)) {
-            let mut varied = measurer.clone();
-            varied.states = self.experiment.states_at(alike[0].depth)?;
-            varied.outcomes = whole_matrix(alike[0].operators);
+            let states = self.experiment.states_at(alike[0].depth)?;
+            let outcomes = whole_matrix(alike[0].operators);
             let (mut measured, mut anew) = (measured, Vec::new());
-            if (varied.states, varied.outcomes) != (measurer.states, measurer.outcomes) {
-                for (subject, earlier) in self.subjects.iter().zip(measured) {
-                    anew.push(varied.measure_again(subject, earlier)?);
+            if measuring(&alike[0]) != measuring(&self.experiment.settings()) {
+                for (index, earlier) in measured.iter().enumerate() {
+                    anew.push(remeasure(index, earlier, states, outcomes)?);
                 }
                 measured = &anew;
             }
             for settings in alike {
-                variants.push(self.variant(measurer, measured, settings, base)?);
+                variants.push(self.variant(store, measured, settings, base)?);
             }
         }
         Ok(variants)
@@ -218,7 +264,7 @@ impl<'a> Study<'a> {
 
     fn variant(
         &self,
-        measurer: &Measurer,
+        store: &Store,
         measured: &[Measured],
         settings: &Settings,
         base: &Comparison,
@@ -226,9 +272,9 @@ impl<'a> Study<'a> {
         let label = settings.label(&self.experiment.settings());
         let (mut files, mut scores) = (Vec::new(), Vec::new());
         for subject in measured {
-            let sampled = self
-                .sampling
-                .sample(measurer, subject, settings, Some(&label))?;
+            let sampled =
+                self.sampling
+                    .sample(self.host, store, subject, settings, Some(&label))?;
             scores.push(sampled.scores());
             files.push(sampled.file);
         }
@@ -237,6 +283,7 @@ impl<'a> Study<'a> {
         Ok(Variant {
             settings: settings.clone(),
             files,
+            folders: measured.iter().flat_map(Measured::folders).collect(),
             published: self.replicate(&comparison),
             variation: Variation {
                 variant: label,

@@ -7,7 +7,7 @@ use lab_model::{Definition, Metric, Provenance, Scorer, Suite, SuiteTable};
 use lab_producer::Subject;
 use lab_report::measurements::ExampleSuite;
 use lab_sampler::Design;
-use lab_store::{Drawn, Pooled};
+use lab_store::{Drawn, Pooled, Store};
 
 use super::replacing::replacement_note;
 use crate::criteria;
@@ -48,11 +48,10 @@ impl Sampling {
     pub fn new(
         host: &Host,
         experiment: &Experiment,
-        subjects: &[Subject],
+        subjects: &[&str],
         custom: CustomMetrics,
     ) -> Result<Self, Failure> {
-        let names = Vec::from_iter(subjects.iter().map(|subject| subject.name.as_str()));
-        host.with_notices(|notices| custom.check_subjects(&names, notices))?;
+        host.with_notices(|notices| custom.check_subjects(subjects, notices))?;
         Ok(Self {
             design: experiment.design()?,
             criteria: criteria::choose(&experiment.criteria, &custom.names(), |_| true)?,
@@ -83,12 +82,12 @@ impl Sampling {
     /// folder. In a parameter sweep, `variant` is the label of the settings, which names the file.
     pub fn sample(
         &self,
-        measurer: &Measurer,
+        host: &Host,
+        store: &Store,
         measured: &Measured,
         settings: &Settings,
         variant: Option<&str>,
     ) -> Result<Sampled, Failure> {
-        let (host, store) = (measurer.host, &measurer.reuse.store);
         let (name, measurement) = (&measured.name, &measured.measurement);
         let start = |step| host.progress_over_suites(name, self.design.suites(), step);
         let bar = start("scoring suites");

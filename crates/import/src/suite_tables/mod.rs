@@ -15,7 +15,7 @@ use lab_store::Pooled;
 use crate::error::Error;
 use crate::notice::Notice;
 
-const TABLE_EXTENSIONS: [&str; 7] = ["parquet", "csv", "tsv", "tab", "txt", "xlsx", "ods"];
+const TABLE_EXTENSIONS: [&str; 8] = ["parquet", "tar", "csv", "tsv", "tab", "txt", "xlsx", "ods"];
 
 /// Reads the scored suites in Parquet or CSV files, subject by subject. `wanted` names the metrics
 /// that the user asked for, so that columns with those headings are read too.
@@ -32,6 +32,7 @@ pub fn read_suite_tables(
         let fault = format!("no file matches {}; {fix}", pattern.display());
         return Err(Error::Invalid(fault));
     }
+    files.iter().try_for_each(|file| refuse_archive(file))?;
     let (parquet, texts): (Vec<_>, Vec<_>) =
         files.iter().cloned().partition(|file| is_parquet(file));
     let mut subjects = lab_store::pool(&parquet)?;
@@ -55,6 +56,17 @@ pub fn read_suite_tables(
         notices.push(Notice::Note(note));
     }
     Ok(subjects)
+}
+
+/// Fails if a file is a packed study, and names the command that reads one.
+pub fn refuse_archive(file: &Path) -> Result<(), Error> {
+    if lab_store::archive::is_archive(file) {
+        return Err(Error::Invalid(format!(
+            "{} is a packed study; `lab unpack` checks it, and gives its files and its tables",
+            file.display()
+        )));
+    }
+    Ok(())
 }
 
 /// Whether a name on the command line is that of a table, and not of a subject.

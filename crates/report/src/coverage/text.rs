@@ -51,6 +51,12 @@ pub fn table<'a>(scores: impl Iterator<Item = &'a (String, Ratio)>) -> Table {
         ]
     });
     Table::new(&["Criterion", "Counts", "Score", "Covered"], 2, rows)
+        .of_criteria()
+        .in_paper(
+            "coverage",
+            "The coverage of all tests together, by each criterion",
+            [],
+        )
 }
 
 /// Writes the closing lines: line coverage, program state coverage, and how many values were unread.

@@ -1,6 +1,7 @@
 //! The results of a study for a terminal: Table III first, and the verdict last.
 
 use lab_analysis::{Comparison, Replication};
+use lab_model::Provenance;
 use lab_model::text::abridged;
 
 use super::{table_three, verdict};
@@ -8,9 +9,11 @@ use crate::formats::plain::{self, paragraphs, rows_of};
 use crate::{Table, counted, one_line};
 
 /// How many rows of a terminal the short form takes at most.
-const MAX_ROWS: usize = 33;
+const MAX_ROWS: usize = 35;
 /// How many of the caveats of Table III the short form gives.
 const MAX_CAVEATS: usize = 2;
+/// How many subjects the short form names with their versions.
+const MAX_SOURCES: usize = 4;
 
 const SOURCE: &str =
     "It repeats the experiment of \"Program State Coverage\" (Etemadi Someoliayi et al., 2019).";
@@ -34,9 +37,13 @@ impl Digest<'_> {
     /// intervals, and then its last subjects.
     pub fn short(&self) -> String {
         let fits = |text: &String| rows_of(text, self.width) <= MAX_ROWS;
-        let detailed = self.around(table_three::figures(self.comparison, true), true);
-        if fits(&detailed) {
-            return detailed;
+        let provenance = self.comparison.provenance();
+        let brief = Provenance::brief(&provenance);
+        for source in [&Provenance::summary(&provenance, MAX_SOURCES), &brief] {
+            let detailed = self.around(table_three::figures(self.comparison, true), true, source);
+            if fits(&detailed) {
+                return detailed;
+            }
         }
         let whole = table_three::figures(self.comparison, false);
         let with_first = |count: usize| {
@@ -47,7 +54,7 @@ impl Digest<'_> {
                     .notes
                     .push(format!("… and {}", counted(more, "more subject")));
             }
-            self.around(table, false)
+            self.around(table, false, &brief)
         };
         let counts = (1..=whole.rows.len().min(MAX_ROWS)).rev();
         counts
@@ -58,13 +65,17 @@ impl Digest<'_> {
 
     /// These tables, followed by the verdict.
     pub fn long(&self, tables: &[Table]) -> String {
-        let mut hints = vec![SOURCE];
+        let source = one_line(&Provenance::summary(
+            &self.comparison.provenance(),
+            usize::MAX,
+        ));
+        let mut hints = vec![&source, SOURCE];
         hints.extend(self.published.is_empty().then_some(TO_THE_PAPER));
         let verdict = self.closing(Vec::new());
         paragraphs([plain::tables(tables, self.width), hints.join("\n"), verdict])
     }
 
-    fn around(&self, table: Table, is_detailed: bool) -> String {
+    fn around(&self, table: Table, is_detailed: bool, source: &str) -> String {
         let (ending, hidden) = if is_detailed {
             (
                 ", with 95% intervals",
@@ -80,6 +91,7 @@ impl Digest<'_> {
         opening.extend(table_three::legend(self.comparison));
         opening.push(READING.into());
         let mut notes = abridged(table_three::caveats(self.comparison), MAX_CAVEATS);
+        notes.push(source.into());
         notes.push(format!("--long adds {hidden}."));
         if self.published.is_empty() {
             notes.push(TO_THE_PAPER.into());

@@ -61,5 +61,8 @@ pub fn faults(findings: &[FaultFindings]) -> Table {
         "The share of hard mutants that suites detect{}",
         over(findings.len())
     );
-    Table::new(&heading, 1, first.guided.iter().map(line)).titled(&title)
+    Table::new(&heading, 1, first.guided.iter().map(line))
+        .titled(&title)
+        .of_criteria()
+        .in_paper("faults", &title, [])
 }

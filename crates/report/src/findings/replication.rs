@@ -27,10 +27,21 @@ pub fn replication(cells: &[Replication], settings: Option<&str>) -> Table {
     let heading = [&["\nTested Package".into(), String::new()], &columns[..]].concat();
     let studies = cells.iter().map(|cell| cell.studies).max().unwrap_or(0);
     let inside = cells.iter().filter(|cell| cell.is_inside).count();
-    Table::new(&heading, 1, cells.chunk_by(|a, b| a.subject == b.subject).map(line))
-        .titled(&format!(
-            "The published τ, and the mean and central 95% of {studies} repeats with {REPEAT_COUNT} suites a size{}",
-            settings.map_or(String::new(), |settings| format!("; {settings}"))
-        ))
-        .noted([format!("{inside} of {} published values lie inside.", cells.len())])
+    let title = format!(
+        "The published τ, and the mean and central 95% of {studies} repeats with {REPEAT_COUNT} suites a size{}",
+        settings.map_or(String::new(), |settings| format!("; {settings}"))
+    );
+    let note = [format!(
+        "{inside} of {} published values lie inside.",
+        cells.len()
+    )];
+    let name = format!("published-{}", settings.unwrap_or_default());
+    Table::new(
+        &heading,
+        1,
+        cells.chunk_by(|a, b| a.subject == b.subject).map(line),
+    )
+    .titled(&title)
+    .noted(note.clone())
+    .in_paper(&name, &title, note)
 }

@@ -30,17 +30,26 @@ pub fn contrast(comparison: &Comparison) -> Table {
     let defined = gaps.filter_map(|gap| gap.gap);
     let mean = of_some("their mean", defined.count(), rows.len());
     lines.extend(line(&mean, &comparison.overall.gaps).filter(|_| rows.len() > 1));
-    let title = format!(
-        "τ of {} minus τ of {}, against {}, {}; a gap of {} matters",
+    let gap = format!(
+        "τ of {} minus τ of {}, against {}, {}",
         label(&contrast.metric),
         label(&contrast.against),
         label(&contrast.score),
         scope(contrast.within_size),
-        contrast.margin,
     );
-    Table::new(&["Subject", "Gap", "Holm's", "Verdict"], 1, lines)
+    let title = format!("{gap}; a gap of {} matters", contrast.margin);
+    let reading = format!(
+        "Intervals are at 95%. On each subject, p has Holm's correction. The smallest gap that matters is {}.",
+        contrast.margin
+    );
+    Table::new(&["Subject", "Gap", "Holm's p", "Verdict"], 1, lines)
         .titled(&title)
         .noted(rough(rows.len()))
+        .in_paper(
+            "gaps",
+            &format!("Kendall's {gap}"),
+            [reading].into_iter().chain(rough(rows.len())),
+        )
 }
 
 pub fn criteria(comparison: &Comparison, within_size: bool) -> Table {
@@ -82,10 +91,27 @@ pub fn criteria(comparison: &Comparison, within_size: bool) -> Table {
         scope(within_size),
         over(comparison.subjects.len()),
     );
+    let name = if within_size {
+        "criteria-within-size"
+    } else {
+        "criteria"
+    };
+    let reading = format!(
+        "Intervals are at 95%. The gaps and the verdicts are against {}.",
+        label(score)
+    );
     let heading = [&["Criterion", score, &minus, &is], &others[..]].concat();
     Table::new(&heading, 1, shown.map(line))
         .titled(&title)
         .noted(rough(comparison.subjects.len()))
+        .of_criteria()
+        .in_paper(
+            name,
+            &format!("Kendall's {title}"),
+            [reading]
+                .into_iter()
+                .chain(rough(comparison.subjects.len())),
+        )
 }
 
 /// A warning that there are too few subjects to trust a mean over them, if that is so.

@@ -51,7 +51,16 @@ pub fn sweep(base: &Comparison, variants: &[&Variation]) -> Vec<Table> {
             over(base.subjects.len()),
         );
         let heading = ["Variant", label(against), label(metric), "Gap", &change];
-        Table::new(&heading, 1, lines).titled(&title)
+        let name = if within_size {
+            "sweep-within-size"
+        } else {
+            "sweep"
+        };
+        Table::new(&heading, 1, lines).titled(&title).in_paper(
+            name,
+            &format!("Kendall's {title}"),
+            [],
+        )
     };
     vec![table(false), table(true)]
 }

@@ -4,7 +4,7 @@ use lab_analysis::{Comparison, REPEAT_COUNT, Repeat, SubjectCorrelations, TABLE_
 
 use super::verdict;
 use crate::words::{interval, p_value};
-use crate::{Table, counted, decimal, label};
+use crate::{Table, counted, decimal, label, names};
 
 pub const TITLE: &str = "Kendall's τ-b of coverage against mutation score (Table III)";
 
@@ -17,6 +17,13 @@ pub fn table(comparison: &Comparison) -> Table {
     figures(comparison, true)
         .titled(&format!("{TITLE}, with 95% intervals"))
         .noted(notes.concat())
+        .in_paper(
+            "correlations",
+            "Kendall's τ-b of coverage against mutation score, with 95% intervals",
+            legend(comparison)
+                .into_iter()
+                .chain(caveats(comparison).iter().map(|note| names::in_text(note))),
+        )
 }
 
 /// Table III with no title and no notes. A detailed cell has the p-value and the interval of its τ.
@@ -112,7 +119,7 @@ pub fn caveats(comparison: &Comparison) -> Vec<String> {
         notes.push("Tau is undefined where a column is constant, or has under two values.".into());
     }
     if shown().any(|cell| cell.tau.is_some() && cell.bounds.ci_low.is_none()) {
-        notes.push("There is no interval where too few suites differ; draw more.".into());
+        notes.push("There is no interval where too few suites differ.".into());
     }
     notes
 }
@@ -143,8 +150,14 @@ pub fn repeats(comparison: &Comparison) -> Table {
         "The paper's design of {REPEAT_COUNT} suites a size, repeated: where 95% of τ against {} lie",
         label(score),
     );
+    let caption = format!(
+        "The central 95% of τ against {}, over repeated studies of {REPEAT_COUNT} suites of each size",
+        label(score),
+    );
     let lines = comparison.subjects.iter().filter_map(line);
-    Table::new(&Vec::from_iter(heading), 1, lines).titled(&title)
+    Table::new(&Vec::from_iter(heading), 1, lines)
+        .titled(&title)
+        .in_paper("repeats", &caption, [])
 }
 
 /// The criterion and the mutation score of each column of the table of τ: those of [`TABLE_III`]

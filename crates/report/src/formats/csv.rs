@@ -13,13 +13,15 @@ const CORRELATIONS_HEADING: &str = "subject,metric,score,within_size,suites,tau,
 /// A CSV file that is being written in memory.
 pub(crate) struct CsvWriter(csv::Writer<Vec<u8>>);
 
-/// Renders a table's heading and rows as CSV, with its figures rounded as they are shown.
-pub fn table(table: &Table) -> String {
-    let mut writer = CsvWriter::new(table.heading.iter().map(|name| joined(name)));
-    for row in &table.rows {
+/// Renders a table with a row for each subject as CSV, with its figures rounded as they are shown.
+pub fn table(table: &Table, provenance: &[Provenance]) -> String {
+    let heading = table.heading.iter().map(|name| joined(name));
+    let mut writer = CsvWriter::new(heading.chain(Provenance::KEYS.map(String::from)));
+    for (row, provenance) in table.rows.iter().zip(provenance) {
         let (labels, figures) = row.split_at(table.labels);
         let labels = labels.iter().map(|label| text(label));
-        writer.row(labels.chain(figures.iter().map(|figure| joined(figure))));
+        let figures = figures.iter().map(|figure| joined(figure));
+        writer.row(labels.chain(figures).chain(provenance_cells(provenance)));
     }
     writer.finish()
 }
@@ -101,13 +103,23 @@ pub fn suites(tables: &[SuiteTable]) -> String {
 }
 
 /// Renders each executable line as CSV, with its numbers of states and of tests.
-pub fn lines(coverage: &Coverage) -> String {
-    let mut writer = CsvWriter::new(["file", "line", "states", "tests"]);
+pub fn lines(coverage: &Coverage, provenance: &Provenance) -> String {
+    let mut writer = CsvWriter::new(
+        ["file", "line", "states", "tests"]
+            .into_iter()
+            .chain(Provenance::KEYS),
+    );
+    let provenance = provenance_cells(provenance);
     let states = coverage.state_counts().into_iter();
     let counts = states.zip(coverage.tests_by_line());
     for (line, (states, tests)) in coverage.lines.iter().zip(counts) {
         let figures = [line.number, states, tests.len() as u32].map(|count| count.to_string());
-        writer.row([text(&line.file)].into_iter().chain(figures));
+        writer.row(
+            [text(&line.file)]
+                .into_iter()
+                .chain(figures)
+                .chain(provenance.clone()),
+        );
     }
     writer.finish()
 }

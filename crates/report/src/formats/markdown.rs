@@ -1,5 +1,7 @@
 //! Tables as GitHub's Markdown.
 
+use lab_model::Provenance;
+
 use crate::table::{joined, render_all};
 use crate::{Table, visible};
 
@@ -43,6 +45,11 @@ pub(crate) fn folded(title: &str, content: &str) -> String {
     format!("<details>\n<summary>{title}</summary>\n\n{content}\n\n</details>")
 }
 
+/// Renders a paragraph on what the results were made from.
+pub fn source(provenance: &[Provenance]) -> String {
+    paragraph(&Provenance::summary(provenance, usize::MAX))
+}
+
 /// Wraps code in a fenced block, with a fence so long that the code cannot close it.
 pub(crate) fn fenced(code: &str) -> String {
     let backtick_runs = code.split(|character| character != '`');
@@ -52,7 +59,7 @@ pub(crate) fn fenced(code: &str) -> String {
 }
 
 /// Escapes text that starts a line, where `-` or `1.` would also open a list.
-fn paragraph(text: &str) -> String {
+pub fn paragraph(text: &str) -> String {
     let mut text = escaped(text);
     let digits = text.bytes().take_while(u8::is_ascii_digit).count();
     if text[digits..].starts_with(['-', '+', '=', '.', ')', '[']) {

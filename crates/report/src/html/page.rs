@@ -42,7 +42,14 @@ fn page(report: &Report) -> Markup {
     let subjects: Vec<Markup> = subjects
         .map(|(number, subject)| templates(report, number, subject))
         .collect();
-    let provenance = Provenance::summary(report.subjects.iter().map(|subject| &subject.provenance));
+    let provenance = Vec::from_iter(
+        report
+            .subjects
+            .iter()
+            .map(|subject| &subject.provenance)
+            .cloned(),
+    );
+    let provenance = Provenance::summary(&provenance, usize::MAX);
     html! {
         (DOCTYPE) (PreEscaped(SIGNATURE))
         html lang="en" {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use lab_model::text::without_bom;
-use lab_model::{MutantId, Outcome, Status, TestId};
+use lab_model::{MutantId, Outcome, Provenance, Status, TestId};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
@@ -19,6 +19,8 @@ struct StrykerReport<'a> {
     schema_version: &'static str,
     thresholds: Value,
     framework: Value,
+    /// The schema leaves this free for the settings of the tool.
+    config: Value,
     files: BTreeMap<&'a str, File<'a>>,
     test_files: BTreeMap<&'a str, Tests>,
 }
@@ -45,11 +47,12 @@ struct StrykerMutant<'a> {
 impl MutantReport<'_> {
     /// The mutants in Stryker's JSON schema. Unless the matrix `is_whole`, with every test run on
     /// every mutant, the tests that cover a killed mutant are left out.
-    pub fn stryker(&self, is_whole: bool) -> impl Serialize + use<'_> {
+    pub fn stryker(&self, is_whole: bool, provenance: &Provenance) -> impl Serialize + use<'_> {
         let mut report = StrykerReport {
             schema_version: "2",
             thresholds: json!({ "low": THRESHOLDS[0], "high": THRESHOLDS[1] }),
             framework: json!({ "name": "lab", "version": env!("CARGO_PKG_VERSION") }),
+            config: json!({ "provenance": provenance }),
             files: BTreeMap::new(),
             test_files: BTreeMap::new(),
         };

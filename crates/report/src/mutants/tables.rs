@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use lab_model::{Ratio, Status};
+use lab_model::{Provenance, Ratio, Status};
 
 use super::report::MutantReport;
-use crate::formats::csv::{CsvWriter, text};
+use crate::formats::csv::{CsvWriter, provenance_cells, text};
 use crate::{Table, counted, percent};
 
 impl MutantReport<'_> {
@@ -45,7 +45,11 @@ impl MutantReport<'_> {
             vec![file, detected, survived, uncovered, score]
         };
         let heading = ["File", "Detected", "Survived", "Uncovered", "Score"];
-        Table::new(&heading, 1, files.into_iter().map(row)).noted(self.totals())
+        let caption = format!("The mutation score of {}, by file", self.subject);
+        let sentences = self.totals().into_iter().map(|line| line + ".");
+        Table::new(&heading, 1, files.into_iter().map(row))
+            .noted(self.totals())
+            .in_paper("mutants", &caption, sentences)
     }
 
     /// A table of how many mutants each test reaches, kills, and kills alone, in a whole matrix.
@@ -80,10 +84,11 @@ impl MutantReport<'_> {
     }
 
     /// Renders the mutants as CSV, one in each row.
-    pub fn csv(&self) -> String {
+    pub fn csv(&self, provenance: &Provenance) -> String {
         let heading =
             "id file line column function operator original replacement status why killed_by";
-        let mut writer = CsvWriter::new(heading.split(' '));
+        let mut writer = CsvWriter::new(heading.split(' ').chain(Provenance::KEYS));
+        let provenance = provenance_cells(provenance);
         for id in self.matrix.mutant_ids() {
             let mutant = self.mutant(id);
             let why = self.survivals.get(&id).map(|survival| survival.why.name());
@@ -101,7 +106,7 @@ impl MutantReport<'_> {
                 why.unwrap_or_default(),
                 &killers.join("; "),
             ];
-            writer.row(cells.map(text));
+            writer.row(cells.map(text).into_iter().chain(provenance.clone()));
         }
         writer.finish()
     }

@@ -1,6 +1,9 @@
-//! A finished plot, and the name of its file.
+//! A finished plot or figure, and the name of its file.
 
-/// A whole figure, with its title and its legend.
+use super::drawing::Drawing;
+use super::{pdf, svg};
+
+/// A plot of the page, with its title and its legend.
 pub struct Plot {
     /// The name of the plot's file without `.svg`, made of its kind, subject and columns.
     pub name: String,
@@ -10,10 +13,31 @@ pub struct Plot {
     pub svg: String,
 }
 
+/// A figure for a paper. It has the width of a column, and no title.
+pub struct Figure {
+    /// The name of the figure's files without their extension.
+    pub name: String,
+    /// What a caption should say of the figure.
+    pub caption: String,
+    pub(super) drawing: Drawing,
+}
+
 impl Plot {
-    /// The text of an SVG file of the plot, marked as written by lab.
-    pub fn document(&self) -> String {
-        format!("{}\n{}", crate::SIGNATURE, self.svg)
+    /// The text of an SVG file of the plot. `source` says what it was made from.
+    pub fn document(&self, source: &str) -> String {
+        svg::document(&self.svg, source)
+    }
+}
+
+impl Figure {
+    /// The text of an SVG file of the figure. `source` says what it was made from.
+    pub fn svg(&self, source: &str) -> String {
+        svg::document(&svg::render(&self.drawing), source)
+    }
+
+    /// The bytes of a PDF file of the figure. `source` says what it was made from.
+    pub fn pdf(&self, source: &str) -> Vec<u8> {
+        pdf::render(&self.drawing, source)
     }
 }
 
@@ -22,6 +46,12 @@ pub(super) fn file_name(parts: &[&str]) -> String {
     let is_odd = |character: char| !(character.is_alphanumeric() || "-_.@".contains(character));
     let part = |part: &&str| String::from_iter(part.replace(is_odd, "_").chars().take(20));
     Vec::from_iter(parts.iter().map(part)).join("-")
+}
+
+/// Splits the rows or panels of a figure into parts of about equal length, with at most `most` each.
+pub(super) fn parts<T>(items: &[T], most: usize) -> std::slice::Chunks<'_, T> {
+    let count = items.len().div_ceil(most).max(1);
+    items.chunks(items.len().div_ceil(count).max(1))
 }
 
 #[cfg(test)]
