@@ -116,7 +116,7 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
             pdf,
             provenance,
         }),
-        _ => terminal::print(&text),
+        _ => terminal::print(&format!("{text}\n{}", report.summary())),
     }
 }
 

@@ -1,5 +1,6 @@
 // Times a report in Chromium: `node benchmark.js lab-report.html`. Each figure is the median of
-// five runs, from the action until the next frame is drawn.
+// five runs, from the action until the next frame is drawn. The time that the page's thread computes
+// is given too, as other programs on the machine hardly change it.
 
 import { pathToFileURL } from "node:url";
 
@@ -32,18 +33,25 @@ async function longestFile(page) {
   return `.files tbody tr:nth-child(${counts.indexOf(Math.max(...counts)) + 1}) a`;
 }
 
-/** @param {Page} page @param {string} report @param {(step: string, time: number) => void} note */
+/** @param {Page} page @param {string} report @param {(step: string, times: number[]) => void} note */
 async function tour(page, report, note) {
+  const session = await page.context().newCDPSession(page);
+  await session.send("Performance.enable", { timeDomain: "threadTicks" });
+  const computed = async () => {
+    const { metrics } = await session.send("Performance.getMetrics");
+    return 1000 * (metrics.find(({ name }) => name === "TaskDuration")?.value ?? NaN);
+  };
   /** @param {string} step @param {string} selector @param {string} [text] */
   const time = async (step, selector, text) => {
     const element = page.locator(`${selector}:visible`).first();
     if ((await element.count()) > 0) {
-      note(step, await element.evaluate(act, text));
+      const before = await computed();
+      note(step, [await element.evaluate(act, text), (await computed()) - before]);
     }
   };
   await page.goto(report);
   await page.locator("body").evaluate(act, undefined);
-  note("open the page", await page.evaluate(() => performance.now()));
+  note("open the page", [await page.evaluate(() => performance.now()), await computed()]);
   await time("Mutants, with reading the data", "#tab-mutants");
   await time("the first key of a search", "#search-text", "s");
   await time("the second key", "#search-text", "sr");
@@ -60,7 +68,7 @@ async function tour(page, report, note) {
 
 const report = pathToFileURL(process.argv[2] ?? "lab-report.html").href;
 const browser = await launchChromium();
-/** @type {Map<string, number[]>} */
+/** @type {Map<string, number[][]>} */
 const times = new Map();
 for (let run = 0; run < RUNS; run++) {
   const page = await browser.newPage();
@@ -68,7 +76,11 @@ for (let run = 0; run < RUNS; run++) {
   await page.close();
 }
 await browser.close();
-for (const [step, all] of times) {
-  const median = all.toSorted((one, other) => one - other)[all.length >> 1];
-  console.log(`${median.toFixed(0).padStart(6)} ms  ${step}`);
+console.log("    ms  CPU ms");
+for (const [step, runs] of times) {
+  const medians = [0, 1].map((kind) => {
+    const sorted = runs.map((run) => run[kind]).sort((one, other) => one - other);
+    return sorted[sorted.length >> 1].toFixed(0).padStart(6);
+  });
+  console.log(`${medians.join("  ")}  ${step}`);
 }

@@ -3,9 +3,9 @@
 use maud::{Markup, PreEscaped, html};
 
 use super::input::{POINTS_ON_PAGE, Report, Subject};
-use super::terms::{criterion_meaning, criterion_title, term_link};
-use crate::one_line;
+use super::terms::{criterion_meaning, term_link};
 use crate::plots::{self, Plot};
+use crate::{names, one_line};
 
 /// The forest plots of the gaps between criteria.
 pub fn gaps(report: &Report) -> Markup {
@@ -21,7 +21,7 @@ pub fn gaps(report: &Report) -> Markup {
                 " only counts tests or runs. Each gap is given with the suites' sizes "
                 (term_link("pooled", "pooled, and within size")) "."
             }
-            (row(&forests))
+            @for pair in forests.chunks(2) { div.enlarged { (row(pair)) } }
         }
     }
 }
@@ -42,7 +42,7 @@ pub fn scatters(report: &Report, subject: &Subject) -> Markup {
         }
         @for (metric, plots) in table.metrics.iter().zip(&rows) {
             section data-criterion=(one_line(&metric.name)) {
-                h3 { (criterion_title(&metric.name)) }
+                h3 { (one_line(&names::title(&metric.name))) }
                 p.small { (criterion_meaning(&metric.name)) }
                 (row(plots))
             }
@@ -80,10 +80,7 @@ fn row(plots: &[Plot]) -> Markup {
 
 fn figure(plot: &Plot) -> Markup {
     html! { figure {
-        figcaption {
-            span { (one_line(&plot.description)) }
-            button type="button" data-save=(plot.name) aria-label={ "Save " (plot.name) ".svg" } { "SVG" }
-        }
         div.drawing role="img" aria-label=(one_line(&plot.description)) { (PreEscaped(&plot.svg)) }
+        button type="button" data-save=(plot.name) aria-label={ "Save " (plot.name) ".svg" } { "Save SVG" }
     } }
 }

@@ -6,6 +6,7 @@ mod figures;
 mod input;
 mod overview;
 mod page;
+mod summary;
 mod terms;
 
 pub use input::{Evidence, Report, Subject};

@@ -93,11 +93,19 @@ fn study(report: &Report) -> Markup {
             (term_link("lc", "line coverage (LC)")) ", " (term_link("psc", "program state coverage (PSC)"))
             " or " (term_link("criterion", "other criteria")) ", and by the mutation score (MS). "
             (term_link("tau", "Kendall's τ")) " is 1 if two scores rank the suites alike, and 0 if they are unrelated. "
-            "This repeats Table III of \"Program State Coverage\" (Etemadi Someoliayi et al., 2019)."
+            "This repeats Table III of \"Program State Coverage\" (Etemadi Someoliayi et al., 2019). "
+            (term_link("ms_normalized", "Terms")) " explains each row and column."
         }
-        div.verdict.lead { p { b { (one_line(&last)) } } p { (one_line(&verdict.join(" "))) } }
+        div.verdict.lead { p { b { (one_line(&last)) } } p { (with_code(&verdict.join(" "))) } }
         @for results in findings::comparison(report.comparison) { (table(&results)) }
     }
+}
+
+/// A sentence in which each pair of backticks encloses code.
+fn with_code(sentence: &str) -> Markup {
+    html! { @for (index, part) in one_line(sentence).split('`').enumerate() {
+        @if index % 2 == 1 { code { (part) } } @else { (part) }
+    } }
 }
 
 fn small_print(subject: &Subject) -> Markup {

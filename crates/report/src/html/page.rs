@@ -23,6 +23,8 @@ const VIEWS: [(&str, &str, &str); 9] = [
     ("detection", "Detection", "subject"),
     ("terms", "Terms", "report"),
 ];
+/// How many subjects the footer names. The overview has them all.
+const SUBJECTS_IN_FOOTER: usize = 6;
 const UNMEASURED: &str =
     "This view needs the subject's measurement, and only its scores were found.";
 
@@ -42,14 +44,11 @@ fn page(report: &Report) -> Markup {
     let subjects: Vec<Markup> = subjects
         .map(|(number, subject)| templates(report, number, subject))
         .collect();
-    let provenance = Vec::from_iter(
-        report
-            .subjects
-            .iter()
-            .map(|subject| &subject.provenance)
-            .cloned(),
-    );
-    let provenance = Provenance::summary(&provenance, usize::MAX);
+    let provenance = report
+        .subjects
+        .iter()
+        .map(|subject| subject.provenance.clone());
+    let provenance = Provenance::summary(&Vec::from_iter(provenance), SUBJECTS_IN_FOOTER);
     html! {
         (DOCTYPE) (PreEscaped(SIGNATURE))
         html lang="en" {

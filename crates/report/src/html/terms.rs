@@ -6,8 +6,7 @@ use lab_model::{CRITERIA, Definition, Role};
 use maud::{Markup, html};
 
 use super::input::Report;
-use crate::one_line;
-use crate::words::is_placebo;
+use crate::{names, one_line};
 
 /// A term's key in an address, its heading and its meaning.
 type Term = (&'static str, &'static str, &'static str);
@@ -134,18 +133,18 @@ pub fn terms(report: &Report) -> Markup {
         .iter()
         .filter_map(|subject| subject.suites.as_ref());
     let metrics = tables.flat_map(|table| &table.metrics);
-    let mut names = Vec::from_iter(BTreeSet::from_iter(metrics.map(|column| &*column.name)));
-    names.retain(|name| !["lc", "psc"].contains(name));
-    names.sort_by_key(|name| CRITERIA.iter().position(|known| known.name == *name));
+    let mut columns = Vec::from_iter(BTreeSet::from_iter(metrics.map(|column| &*column.name)));
+    columns.retain(|name| !["lc", "psc"].contains(name));
+    columns.sort_by_key(|name| CRITERIA.iter().position(|known| known.name == *name));
     html! {
         @for (title, terms) in [("Mutants and tests", MUTANTS), ("Coverage", COVERAGE), ("The study", STUDY)] {
             h3 { (title) }
             dl.terms { @for (key, heading, meaning) in terms { (entry(key, heading, meaning)) } }
         }
-        @if !names.is_empty() {
+        @if !columns.is_empty() {
             h3 { "The other criteria" }
-            dl.terms { @for name in names {
-                (entry(&format!("criterion:{name}"), &criterion_title(name), &criterion_meaning(name)))
+            dl.terms { @for name in columns {
+                (entry(&format!("criterion:{name}"), &one_line(&names::title(name)), &criterion_meaning(name)))
             } }
         }
     }
@@ -156,29 +155,20 @@ pub fn term_link(key: &str, text: &str) -> Markup {
     html! { a href={ "#view=terms&term=" (key) } { (text) } }
 }
 
-/// The name of a criterion with any abbreviation spelled out, and with a mark if it is a placebo.
-pub fn criterion_title(name: &str) -> String {
-    match name {
-        "lc" => "Line coverage (LC)".into(),
-        "psc" => "Program state coverage (PSC)".into(),
-        _ if is_placebo(name) => format!("{name} (placebo)"),
-        _ => one_line(name),
-    }
-}
-
 /// A sentence on what a criterion counts.
-pub fn criterion_meaning(name: &str) -> String {
-    let Some(criterion) = Definition::named(name) else {
+pub fn criterion_meaning(column: &str) -> String {
+    let Some(criterion) = Definition::named(column) else {
         return "A metric that was given to lab in a table.".into();
     };
-    match criterion.role {
-        Role::Placebo => format!("Counts {}, and sees no state.", criterion.summary),
-        Role::Relative => format!(
-            "The share that a suite has of {}. The pool is all tests together.",
-            criterion.summary
-        ),
-        Role::Coverage | Role::Mutation => format!("Counts {}.", criterion.summary),
-    }
+    let summary = criterion.summary;
+    let meaning = match criterion.role {
+        Role::Placebo => format!("It counts {summary}, and sees no state."),
+        Role::Relative => {
+            format!("It is a suite's share of {summary}. The pool is all tests together.")
+        }
+        Role::Coverage | Role::Mutation => format!("It counts {summary}."),
+    };
+    format!("{meaning} Tables call it {column}.")
 }
 
 fn entry(key: &str, heading: &str, meaning: &str) -> Markup {

@@ -2,16 +2,13 @@
 
 import { asked, go, lookUp, rewrite } from "./address.js";
 import { make } from "./dom.js";
-import { publishHeight } from "./focus.js";
 
 /** The keys that name the first row and the first column. A new filter starts from the top. */
 export const FIRST_PAGE = { from: "", column: "" };
 
 /** @param {Child[]} controls */
 export function controlBar(controls, className = "") {
-  const bar = make("div", { className: `bar ${className}` }, controls);
-  publishHeight(bar);
-  return bar;
+  return make("div", { className: `bar ${className}` }, controls);
 }
 
 /**

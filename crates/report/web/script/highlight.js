@@ -9,7 +9,7 @@ const KEYWORDS = `as async await break case catch class const continue else enum
 
 const TOKEN_PATTERNS = {
   comment: String.raw`//.*|/\*[^]*?\*/`,
-  literal: String.raw`\b[bc]?r(?<fence>#*)"[^]*?"\k<fence>|"(?:[^"\\]|\\[^])*"|'(?:[^'\\\n]|\\[^\n][^'\n]{0,8})'`,
+  literal: String.raw`\b[bc]?r(?<fence>#*)"[^]*?"\k<fence>|"[^"\\]*(?:\\[^][^"\\]*)*"|'(?:[^'\\\n]|\\[^\n][^'\n]{0,8})'`,
   keyword: String.raw`\b(?:${KEYWORDS.split(/\s+/).join("|")})\b`,
 };
 const TOKEN = new RegExp(

@@ -2,6 +2,7 @@
 
 import { FIRST_PAGE, controlBar, searchBox, searchedWords } from "./controls.js";
 import { make } from "./dom.js";
+import { publishHeight } from "./focus.js";
 import { pageOf } from "./paging.js";
 import { textOf } from "./table.js";
 
@@ -71,6 +72,7 @@ export function listing(options) {
   });
   const pager = make("span", { className: "pager" }, [range, buttons]);
   const bar = controlBar([...filters, box, ...extras, pager]);
+  publishHeight(bar);
   refresh();
   return { element: make("div", {}, [bar, results]), refresh };
 }

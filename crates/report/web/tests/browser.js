@@ -15,36 +15,43 @@ export const VIEWS = "overview mutants tests source matrix scatter gaps detectio
 const browser = await launchChromium();
 after(() => browser.close());
 
+// All tests share one tab, as a new one takes longer to start than most tests take to run.
+const tab = await browser.newPage({ offline: true });
+/** @type {string[]} */
+const faults = [];
+tab.on("console", (message) => faults.push(message.text()));
+tab.on("pageerror", (error) => faults.push(error.message));
+tab.on("dialog", (dialog) => faults.push(dialog.message()));
+tab.on("request", (request) => {
+  if (!request.url().startsWith(REPORT)) {
+    faults.push(request.url());
+  }
+});
+let loads = 0;
+
 /**
- * A test that starts at an address. It fails on any console message, error, dialog or request.
+ * A test that starts at an address, in a newly loaded page. It fails on any console message, error,
+ * dialog or request.
  * @param {string} name @param {string} start @param {(page: Page) => Promise<void>} body
  */
 export function inChromium(name, start, body, viewport = WIDE) {
   test(name, async () => {
-    const page = await browser.newPage({ offline: true, viewport });
-    /** @type {string[]} */
-    const faults = [];
-    page.on("console", (message) => faults.push(message.text()));
-    page.on("pageerror", (error) => faults.push(error.message));
-    page.on("dialog", (dialog) => faults.push(dialog.message()));
-    page.on("request", (request) => {
-      if (request.url().split("#")[0] !== REPORT) {
-        faults.push(request.url());
-      }
-    });
+    loads++;
+    await tab.setViewportSize(viewport);
+    await tab.emulateMedia({ colorScheme: "light" });
     try {
-      await open(page, start);
-      await body(page);
+      await open(tab, start);
+      await body(tab);
     } finally {
-      await page.close();
-      assert.deepEqual(faults, []);
+      await tab.evaluate(() => localStorage.clear());
+      assert.deepEqual(faults.splice(0), []);
     }
   });
 }
 
 /** @param {Page} page @param {string} address what follows the `#` */
 export async function open(page, address) {
-  await page.goto(`${REPORT}#${address}`);
+  await page.goto(`${REPORT}?load=${loads}#${address}`);
 }
 
 /** @param {Page} page @param {string} title */

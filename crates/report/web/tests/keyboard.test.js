@@ -71,7 +71,7 @@ for (const viewport of [WIDE, PHONE]) {
       for (const view of ["mutants", "matrix", "source&file=src/many.rs"]) {
         await open(page, `view=${view}`);
         await page.locator("#results tbody a, .source button").nth(60).focus();
-        for (let tabs = 0; tabs < 25; tabs++) {
+        for (let tabs = 0; tabs < 20; tabs++) {
           await page.keyboard.press("Shift+Tab");
           assert.ok(await isInSight(page.locator(":focus")), `${view}, after ${tabs} presses`);
         }

@@ -67,3 +67,13 @@ inChromium(
     assert.ok(before && after && Math.abs(before.y - after.y) < 1);
   },
 );
+
+inChromium(
+  "a link in a mutant that is not yet chosen takes the first click",
+  "view=mutants",
+  async (page) => {
+    await rowsOf(page).getByRole("link").first().click();
+    await page.locator(".mutant:not(.chosen) a").first().click({ delay: 50 });
+    await shows(page, "Tests: demo");
+  },
+);

@@ -54,5 +54,6 @@ inChromium(
       paths.map((path) => readFileSync(path, "utf8")),
     );
     assert.deepEqual(new Set(roots), new Set(["svg"]));
+    assert.match(readFileSync(paths[0], "utf8"), /<desc>From demo 1\.2\.3/);
   },
 );

@@ -33,10 +33,12 @@ inChromium("each link to a term leads to its explanation", "", async (page) => {
 });
 
 inChromium("placebos are marked wherever they are named", "", async (page) => {
-  for (const view of ["overview", "terms"]) {
+  const placebo = /(psc|saturation)_(hits|tests)|(PSC|saturation) by (runs|tests)/i;
+  for (const view of ["overview", "scatter", "gaps", "detection", "terms"]) {
     await open(page, `view=${view}`);
-    const names = page.locator("main :is(th, h3, dt, figcaption, text):visible", {
-      hasText: "psc_hits",
+    // The lines of a plot's title are elements of their own, so a plot counts as a whole.
+    const names = page.locator("main :is(tbody th, h3, dt, .drawing):visible", {
+      hasText: placebo,
     });
     const texts = await names.allTextContents();
     assert.ok(texts.length > 0, view);
@@ -48,12 +50,22 @@ inChromium("placebos are marked wherever they are named", "", async (page) => {
   }
 });
 
-inChromium("no two plots of a view share a caption", "", async (page) => {
+inChromium("no two plots of a view share a title, and the axes are plain", "", async (page) => {
   for (const view of ["scatter", "gaps", "detection"]) {
     await open(page, `view=${view}`);
-    const captions = await page.locator("figcaption").allInnerTexts();
-    assert.ok(captions.length > 1 && new Set(captions).size === captions.length, view);
+    const titles = await page.locator(".drawing").evaluateAll((plots) =>
+      plots.map((plot) =>
+        [...plot.querySelectorAll("text")]
+          .slice(0, 4)
+          .map((text) => text.textContent)
+          .join(" ")
+          .replace(/[−\d.-]/g, ""),
+      ),
+    );
+    assert.ok(titles.length > 1);
+    assert.deepEqual([...new Set(titles)], titles);
   }
+  assert.equal(await page.getByText("Function coverage, at least").count(), 1);
 });
 
 inChromium("the overview says what the results were made from", "", async (page) => {

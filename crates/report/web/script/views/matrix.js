@@ -36,7 +36,7 @@ export function matrixView(data, subject) {
     render: (rows) => grid(data, names, rows),
     filters: [chosen.control, inFile.control],
     extras: [testSearch],
-    advice: () => (chosen.items.length < data.mutants.length ? [widerSearch()] : []),
+    advice: () => widerSearch(chosen.value),
     pageSize: MATRIX_ROWS,
   });
   refreshOnNewWidth(element, refresh);

@@ -21,7 +21,7 @@ export function mutantsView(data) {
     columns,
     render: (shown) => table("mutants", columns, shown),
     filters: [chosen.control, inFile.control],
-    advice: () => (chosen.value === "all" && !asked("file") ? [] : [widerSearch()]),
+    advice: () => widerSearch(chosen.value),
   });
   const [missed, detected] = [MISSED, DETECTED].map((group) => withStatus(data.mutants, group));
   const introduction = lead(
@@ -34,8 +34,14 @@ export function mutantsView(data) {
   return { content: [introduction, element] };
 }
 
-/** A link that keeps the search, and drops the other filters. */
-export function widerSearch() {
+/**
+ * A link that keeps the search and drops the other filters, if any is on.
+ * @param {string} status
+ */
+export function widerSearch(status) {
+  if (status === "all" && asked("file") === "") {
+    return [];
+  }
   const href = changedAddress({ ...FIRST_PAGE, status: "all", file: "" });
-  return make("a", { href }, ["Look among all statuses and files."]);
+  return [make("a", { href }, ["Look among all statuses and files."])];
 }

@@ -53,7 +53,11 @@ export function savePlot({ target }) {
     return;
   }
   const svg = /** @type {SVGElement} */ (target.closest("figure")?.querySelector("svg"));
-  const text = new XMLSerializer().serializeToString(svg);
+  const copy = /** @type {SVGElement} */ (svg.cloneNode(true));
+  const provenance = document.createElementNS(svg.namespaceURI, "desc");
+  provenance.textContent = document.querySelector("footer")?.textContent ?? "";
+  copy.prepend(provenance);
+  const text = new XMLSerializer().serializeToString(copy);
   const href = `data:image/svg+xml,${encodeURIComponent(text)}`;
   make("a", { href, download: `${target.dataset.save}.svg` }).click();
 }

@@ -38,6 +38,7 @@ export function sourceRows(data, file, test) {
       make("code", {}, code[position] ?? []),
       ...(mutants.length > 0 ? [tally(mutants)] : []),
     ]);
+    element.classList.toggle("opens", opener !== null);
     return { number, line, mutants, element, opener };
   });
 }

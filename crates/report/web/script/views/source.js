@@ -80,7 +80,7 @@ class Source {
     }
     this.counter = make("span", { className: "small" });
     this.bar = controlBar(
-      [this.fileChoice(), this.stepButtons(true), this.counter, sourceHeadings()],
+      [this.fileChoice(), this.stepButtons("bar"), this.counter, sourceHeadings()],
       "always",
     );
   }
@@ -94,12 +94,12 @@ class Source {
     return choice("File", "file", options, this.file.path, { line: "", mutant: "" });
   }
 
-  /** @param {boolean} hasKeys */
-  stepButtons(hasKeys) {
+  /** @param {string} place tells apart the ids of two pairs of buttons */
+  stepButtons(place) {
     /** @param {string} text @param {1 | -1} direction @param {string} key */
     const stepper = (text, direction, key) => {
       const action = this.missed.length > 0 ? () => this.step(direction) : null;
-      const made = button(text, action, hasKeys ? { ariaKeyShortcuts: key } : {});
+      const made = button(text, action, { id: `${place}-step-${key}`, ariaKeyShortcuts: key });
       made.append(make("span", { className: direction < 0 ? "wordy" : "" }, [" not detected"]));
       return made;
     };
@@ -122,6 +122,8 @@ class Source {
       row.opener.ariaExpanded = "true";
       this.details = lineDetails(this.data, this.file, row.line, row.mutants);
       row.element.after(this.details);
+      // The bar is many presses of Tab away from here.
+      this.panelOf(mutant)?.append(this.stepButtons("panel"));
       for (const other of row.mutants) {
         this.panelOf(other)?.addEventListener("focusin", () => this.choose(other));
       }
@@ -210,10 +212,6 @@ class Source {
       return;
     }
     const panel = this.panelOf(this.mutant);
-    if (panel && !panel.querySelector(".buttons")) {
-      // The bar is many presses of Tab away from here.
-      panel.lastElementChild?.append(this.stepButtons(false));
-    }
     bringForward(panel ?? this.row.opener ?? this.row.element, this.row.element);
   }
 }

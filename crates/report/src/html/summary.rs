@@ -1,0 +1,38 @@
+//! What a report holds, in a few lines for the terminal.
+
+use std::collections::HashSet;
+
+use super::input::Report;
+use crate::{counted, findings, one_line};
+
+impl Report<'_> {
+    /// A few lines on what the page shows, and on where to start reading it.
+    pub fn summary(&self) -> String {
+        let mut lines = Vec::new();
+        if !self.comparison.subjects.is_empty() {
+            lines.extend(findings::verdict(self.comparison).pop());
+        }
+        let (mut missed, mut viable, mut idle, mut tests) = (0, 0, 0, 0);
+        let subjects = self.subjects.iter();
+        for evidence in subjects.filter_map(|subject| subject.evidence.as_ref()) {
+            let matrix = evidence.measurement.kills();
+            let kills = matrix.cells.iter().filter(|cell| cell.outcome.is_kill());
+            let killers: HashSet<_> = kills.map(|cell| cell.test).collect();
+            let score = matrix.score();
+            missed += (score.denominator - score.numerator) as usize;
+            viable += score.denominator as usize;
+            idle += matrix.tests.len() - killers.len();
+            tests += matrix.tests.len();
+        }
+        if viable > 0 {
+            lines.push(format!(
+                "Not detected: {missed} of {}. Killing nothing: {idle} of {}.",
+                counted(viable, "mutant"),
+                counted(tests, "test")
+            ));
+        }
+        let view = if missed > 0 { "Mutants" } else { "Overview" };
+        lines.push(format!("Open the page in a browser, and start at {view}."));
+        Vec::from_iter(lines.iter().map(|line| one_line(line))).join("\n")
+    }
+}
