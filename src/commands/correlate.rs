@@ -11,6 +11,7 @@ use lab_report::formats::csv;
 
 use crate::flags::AnalysisFlags;
 use crate::host::HOST;
+use crate::print::export::ExportFlags;
 use crate::print::paper::PaperFlags;
 use crate::print::{Format, terminal};
 
@@ -20,6 +21,8 @@ pub struct Args {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
+    export: ExportFlags,
+    #[command(flatten)]
     analysis: AnalysisFlags,
     #[command(flatten)]
     paper: PaperFlags,
@@ -27,12 +30,14 @@ pub struct Args {
 
 pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
     arguments.paper.check(format)?;
+    let export = arguments.export.prepare("correlate", Format::TABULAR)?;
     let options = AnalysisOptions::from(arguments.analysis.clone());
     let suites = read_suites(&HOST, &arguments.files, &options)?;
     for caveat in lab_import::setting_differences(&suites) {
         terminal::warn(&caveat);
     }
     let (comparison, _) = options.compare(&HOST, suites)?;
+    export.write(|format| print(&comparison, &findings::comparison(&comparison), format))?;
     output(&comparison, &arguments.paper, format)
 }
 

@@ -19,6 +19,7 @@ use lab_report::formats::{csv, plain};
 
 use crate::flags::Shortcuts;
 use crate::host::HOST;
+use crate::print::export::ExportFlags;
 use crate::print::measured::{self, SampleJson, Samples};
 use crate::print::paper::PaperFlags;
 use crate::print::{Format, omissions, terminal};
@@ -52,6 +53,8 @@ pub struct Args {
     #[arg(long, hide = true)]
     task: Option<u32>,
     #[command(flatten)]
+    export: ExportFlags,
+    #[command(flatten)]
     shortcuts: Shortcuts,
     #[command(flatten)]
     paper: PaperFlags,
@@ -79,6 +82,7 @@ struct RunJson<'a> {
 /// Runs the command. If `--jobs` is given, `cores` is the number of cores for each Slurm task.
 pub fn run(arguments: &Args, cores: Option<usize>, format: Format) -> Result<(), Failure> {
     arguments.paper.check(format)?;
+    let export = arguments.export.prepare("run", Format::TABULAR)?;
     let selection = Selection {
         offline: arguments.offline,
         ..Selection::default()
@@ -115,6 +119,7 @@ pub fn run(arguments: &Args, cores: Option<usize>, format: Format) -> Result<(),
     if [Format::Text, Format::Markdown, Format::Latex].contains(&format) {
         terminal::line(&Samples(&results.measured, &results.samples).files());
     }
+    export.write(|format| print(&results, &study.experiment, format))?;
     output(&results, &study.experiment, &arguments.paper, format)
 }
 

@@ -12,6 +12,7 @@ use lab_report::formats::csv;
 use crate::flags::hints::shell_path;
 use crate::flags::{MeasureFlags, OUTSIDE};
 use crate::host::HOST;
+use crate::print::export::ExportFlags;
 use crate::print::measured::{SampleJson, Samples};
 use crate::print::{Format, omissions, terminal};
 
@@ -43,6 +44,8 @@ pub struct Args {
     #[arg(long, value_name = "FILE", help = OUTSIDE)]
     outside: Vec<PathBuf>,
     #[command(flatten)]
+    export: ExportFlags,
+    #[command(flatten)]
     measure: MeasureFlags,
 }
 
@@ -58,6 +61,7 @@ struct SamplesJson<'a> {
 
 pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
     format.check(Format::TABULAR)?;
+    let export = arguments.export.prepare("sample", Format::TABULAR)?;
     let flags = &arguments.measure;
     let experiment = Experiment {
         sizes: arguments.sizes.0.clone(),
@@ -79,12 +83,12 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
     for subject in &measured {
         let sampled = sampling.sample(&HOST, measurer.store(), subject, &settings, None)?;
         summaries.push(sampled.summary());
-        if format == Format::Csv {
+        if format == Format::Csv || export.has(Format::Csv) {
             scores.push(sampled.scores().table);
         }
     }
     let samples = Samples(&measured, &summaries);
-    match format {
+    let print = |format| match format {
         Format::Text => {
             let tables = terminal::plain(&samples.tables(&settings));
             let source = terminal::source(&samples.provenance());
@@ -103,7 +107,9 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
             subjects: samples.json(),
         }),
         _ => terminal::print_tables(&samples.tables(&settings), &samples.provenance(), format),
-    }
+    };
+    export.write(print)?;
+    print(format)
 }
 
 /// The suite files that were written, as words for a shell.

@@ -57,6 +57,11 @@ impl ExportFlags {
 }
 
 impl Export {
+    /// Whether a file in this format is to be written.
+    pub fn has(&self, format: Format) -> bool {
+        self.files.iter().any(|(own, _)| *own == format)
+    }
+
     /// Calls `print` for each format, and has what it prints go to that format's file, uncut.
     pub fn write(&self, print: impl Fn(Format) -> Result<(), Failure>) -> Result<(), Failure> {
         if self.files.is_empty() {

@@ -77,10 +77,13 @@ fn sample_sums_up_its_notes_and_names_the_next_command() {
         "{text}"
     );
     fixture.fails(
-        "sample --sizes 1,2 --no-doctests --long",
+        "sample --sizes 1,2 --no-doctests --long --export all",
         0,
         "it is a debug assertion",
     );
+    let verdict = fixture.text("correlate all/sample.csv --export all");
+    let long = String::from_utf8(fixture.read("all/correlate.txt")).unwrap();
+    assert_eq!(long.lines().last(), verdict.lines().last());
 }
 
 /// Twenty files with a function that is barely checked and one that no test calls, and one file

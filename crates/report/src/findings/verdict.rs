@@ -36,7 +36,7 @@ pub fn overall(comparison: &Comparison) -> Vec<String> {
     let Some((gap, rival)) = gap.zip(cell(&contrast.against)) else {
         let tau = with_interval(own.tau, own.bounds);
         lines.push(format!(
-            "{mean} of {metric} against {score} is {tau}, with no rival to compare."
+            "{mean} of {metric} against {score} is {tau}; no rival has a τ to compare."
         ));
         lines.extend(rough(subjects));
         lines.push(format!("Verdict: {}.", on_its_own(own, metric, &score)));
