@@ -120,7 +120,10 @@ fn after_a_criss_cross_merge_the_changes_are_those_of_git_diff() {
     assert_eq!(bases.lines().count(), 2);
     let since = fixture.text(&format!("{LIST} --since main"));
     assert!(mutated_functions(&since).contains(&"second".into()));
-    assert_eq!(since, fixture.text(&format!("{LIST} --in-diff ../diff")));
+    let in_diff = fixture.text(&format!("{LIST} --in-diff ../diff"));
+    // The provenance comes last, and names the flag.
+    let [since, in_diff] = [&since, &in_diff].map(|json| json.split("\"provenance\"").next());
+    assert_eq!(since, in_diff);
 
     shell(&fixture, "git checkout --orphan apart; git commit -m apart");
     fixture.fails(&format!("{LIST} --since main"), 2, "no commit in common");
