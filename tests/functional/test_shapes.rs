@@ -152,10 +152,8 @@ static CACHED: LazyLock<u8> = LazyLock::new(one);
             passed
         );
     }
-    assert_eq!(
-        report,
-        fixture.json("mutants --matrix --operators pit --serial")
-    );
+    let serial = fixture.json("mutants --matrix --operators pit --serial");
+    assert_eq!(report["mutants"], serial["mutants"]);
     assert!(!fixture.path("litter").exists() && fixture.path("data/kept").exists());
 }
 

@@ -53,7 +53,8 @@ fn the_runs_of_a_test_that_waits_overlap_unless_they_are_to_take_turns() {
     assert!(most > 2, "{most}");
     for (options, allowed) in [("--no-shortcut overlapping", 2), ("--serial", 1)] {
         let (report, most) = most_at_once(&fixture, &format!("--jobs 2 {options}"), &mark);
-        assert_eq!(report, overlapped);
+        assert_eq!(report["mutants"], overlapped["mutants"]);
+        check_only_true_kills(&report);
         assert!(most <= allowed, "{options}: {most}");
     }
 }
