@@ -159,7 +159,7 @@ fn add_suites(
             )));
         }
         terminal::note(&format!(
-            "packing the suite files in {out}; name an experiment to pack its contrast and its sweep too"
+            "packing all suite files in {out}; if they come from an experiment file, name it to keep its settings"
         ));
     }
     let options = AnalysisOptions::from(arguments.analysis.clone());

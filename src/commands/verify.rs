@@ -173,7 +173,7 @@ fn verdict(differences: usize, excused: usize, is_complete: bool) -> String {
         "--all checks every mutant, and `lab mutants` shows what to fix first"
     };
     format!(
-        "\nVerdict: in all that was checked, lab agrees with the plain tests{except}.\nNext: {next}."
+        "\nVerdict: in all that was checked, lab's results are those of the ordinary tests on the edited code{except}.\nNext: {next}."
     )
 }
 

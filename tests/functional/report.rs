@@ -77,7 +77,8 @@ fn a_report_in_the_subject_is_no_change_to_it_and_is_the_same_each_time() {
 fn a_crate_with_one_test_gets_a_report_and_nothing_else() {
     let fixture = Fixture::library("pub fn one() -> u8 { 1 }\n#[test] fn runs() { one(); }");
     let text = fixture.text("report");
-    let ending = "Killing nothing: 1 of 1 test.\nOpen the page in a browser, and start at Mutants.";
+    let ending =
+        "Tests that detect none: 1 of 1.\nOpen the page in a browser, and start at Mutants.";
     assert!(text.trim_end().ends_with(ending), "{text}");
     assert!(page(&fixture).contains("too few tests") && !fixture.path("results").exists());
 }

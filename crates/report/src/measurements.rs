@@ -3,7 +3,7 @@
 use lab_model::{Equivalence, Measurement, Ratio, Scoring};
 
 use crate::table::Table;
-use crate::words::{decimal, full_marks, percent};
+use crate::words::{ABBREVIATIONS, decimal, full_marks, percent};
 
 /// One sampled suite with its coverage and mutation scores, as a row that `lab sample` prints.
 #[derive(Clone)]
@@ -90,7 +90,7 @@ pub fn examples<'a>(suites: impl Iterator<Item = &'a ExampleSuite>, scoring: &Sc
         Equivalence::None => "Every viable mutant counts.",
     };
     let terms = [
-        "LC is line coverage, PSC is program state coverage, MS is mutation score.",
+        ABBREVIATIONS,
         "Normalized MS counts only the mutants that a suite reaches.",
     ];
     Table::new(&heading, 2, rows)

@@ -46,6 +46,10 @@ pub fn label(name: &str) -> &str {
     }
 }
 
+/// Spells out the three abbreviations of the paper.
+pub(crate) const ABBREVIATIONS: &str =
+    "LC is line coverage, PSC is program state coverage, MS is mutation score.";
+
 /// Whether a criterion is a baseline that sees less than a real one, such as a suite's size.
 pub(crate) fn is_placebo(name: &str) -> bool {
     // The placebo of saturation has the role of that criterion, as it too is relative to the pool.
@@ -67,7 +71,7 @@ pub(crate) fn full_marks(paf: &Paf) -> String {
     let most = paf.points(paf.cap());
     let states = (1..=paf.cap()).find(|&states| paf.points(states) == most);
     let states = counted(states.unwrap_or(1) as usize, "distinct state");
-    format!("a line earns its most at {states} of its variables")
+    format!("a line counts in full once it has run in {states} of its variables")
 }
 
 /// Whether a character acts on a terminal, reorders the text around it, or is not allowed in XML.

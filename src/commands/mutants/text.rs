@@ -170,9 +170,12 @@ impl Text<'_> {
                 counted(results.missed().count(), "undetected mutant")
             ));
         }
+        let first = &results.matrix.mutants[first.0 as usize];
         lines.push(format!(
-            "Next: add a test, and check it with `{rerun} --id {}`; or browse all with `{}`.",
-            one_line(&results.matrix.mutants[first.0 as usize].id),
+            "Next: add a test for {}:{}, and check it with `{rerun} --id {}`; or browse all with `{}`.",
+            one_line(&first.file),
+            first.line,
+            one_line(&first.id),
             self.command("report")
         ));
         lines.join("\n")

@@ -103,7 +103,7 @@ pub fn minimize(arguments: &Args, format: Format) -> Result<(), Failure> {
         format!("{share} ({} of {})", score.numerator, score.denominator)
     });
     let summary = format!(
-        "{} of {} keep all that they achieve by `{name}`.\n\
+        "{} of {} are enough to do as well as all of them, by the criterion `{name}`.\n\
          Mutation score: {score}; with all tests, {pool_score}.\n\
          Time: {seconds:.3} s of {pool_seconds:.3} s, with each test in a process of its own.",
         kept.len(),

@@ -87,7 +87,7 @@ fn describe_reads(reads: &Reads) -> String {
         return "No executed line has a variable to read".into();
     }
     format!(
-        "PSC saw no value in {} of {} reads of a variable ({} of an unreadable type, {} out of reach), and a part in {}",
+        "PSC saw no value in {} of {} reads of a variable ({} of an unreadable type, {} out of reach); it saw {} more only in part",
         percent(unread),
         unread.denominator,
         reads.opaque,

@@ -94,7 +94,7 @@ fn best_placebo(comparison: &Comparison) -> Option<String> {
     let defined = placebos.filter_map(|cell| Some((&cell.metric, cell.tau?)));
     let (name, tau) = defined.max_by(|one, other| one.1.total_cmp(&other.1))?;
     Some(format!(
-        "The best placebo, `{name}`, only counts tests or runs, and reaches {}.",
+        "For comparison, merely counting tests or runs reaches {} (the placebo `{name}`).",
         decimal(Some(tau), 2)
     ))
 }

@@ -3,13 +3,15 @@
 use std::collections::HashSet;
 
 use super::input::Report;
-use crate::{counted, findings, one_line};
+use crate::words::ABBREVIATIONS;
+use crate::{findings, one_line};
 
 impl Report<'_> {
     /// A few lines on what the page shows, and on where to start reading it.
     pub fn summary(&self) -> String {
         let mut lines = Vec::new();
         if !self.comparison.subjects.is_empty() {
+            lines.push(ABBREVIATIONS.into());
             lines.extend(findings::verdict(self.comparison).pop());
         }
         let (mut missed, mut viable, mut idle, mut tests) = (0, 0, 0, 0);
@@ -26,9 +28,7 @@ impl Report<'_> {
         }
         if viable > 0 {
             lines.push(format!(
-                "Not detected: {missed} of {}. Killing nothing: {idle} of {}.",
-                counted(viable, "mutant"),
-                counted(tests, "test")
+                "Mutants that no test detects: {missed} of {viable}. Tests that detect none: {idle} of {tests}.",
             ));
         }
         let view = if missed > 0 { "Mutants" } else { "Overview" };
