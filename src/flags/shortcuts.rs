@@ -5,7 +5,7 @@ use clap::builder::PossibleValuesParser;
 use lab_producer::Shortcut;
 
 const ALL: &str = "all";
-const NAMES: [(&str, Shortcut); 20] = [
+const NAMES: [(&str, Shortcut); 19] = [
     ("reach", Shortcut::Reach),
     ("infection", Shortcut::Infection),
     ("forking", Shortcut::Forking),
@@ -23,7 +23,6 @@ const NAMES: [(&str, Shortcut); 20] = [
     ("foresight", Shortcut::Foresight),
     ("settling", Shortcut::Settling),
     ("precompiling", Shortcut::Precompiling),
-    ("optimising", Shortcut::Optimising),
     ("trimming", Shortcut::Trimming),
     ("reuse", Shortcut::Reuse),
 ];

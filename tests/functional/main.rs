@@ -35,7 +35,6 @@ mod macro_input;
 mod misbehaving;
 mod mutants_out;
 mod operators;
-mod optimising;
 mod outside;
 mod own_tables;
 mod paper;

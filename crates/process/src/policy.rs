@@ -141,7 +141,7 @@ pub struct Activity {
     /// The paths that the program changed, with their links resolved, if its reads are traced.
     #[serde(with = "crate::path_serde::many")]
     pub written: BTreeSet<PathBuf>,
-    /// Those written paths that it only created, as a folder is, before it started another program.
+    /// The folders and links that the program made before it started another, and left unchanged.
     #[serde(with = "crate::path_serde::many")]
     pub prepared: BTreeSet<PathBuf>,
     /// Whether the program wrote to any file.

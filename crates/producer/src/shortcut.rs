@@ -38,8 +38,6 @@ pub enum Shortcut {
     Settling,
     /// The runtime that was compiled along with lab is used, if the subject has the same compiler.
     Precompiling,
-    /// The dependencies of a subject with thousands of mutants are optimised.
-    Optimising,
     /// Dev-dependencies that no compiled test uses are not built.
     Trimming,
     /// The results that an edit cannot have changed are kept from the last run.

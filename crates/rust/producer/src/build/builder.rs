@@ -71,7 +71,6 @@ impl<'a> Builder<'a> {
             selection: selection.clone(),
             is_incremental: false.into(),
             is_plain: false.into(),
-            optimises_dependencies: false.into(),
             lints_doctests: false.into(),
             stand_ins: RefCell::default(),
             rewinds: (context.takes(Shortcut::Rewinding) && runtime.rewinder().is_some()).into(),

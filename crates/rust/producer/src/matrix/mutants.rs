@@ -13,8 +13,6 @@ use crate::reuse::History;
 
 /// The most mutants of one subject. All go into one build, and the compiler needs kilobytes for each.
 const MAX_MUTANTS: usize = 200_000;
-/// From this many mutants on, the tests run often enough to repay optimised dependencies.
-const MUTANTS_TO_OPTIMISE: usize = 3000;
 
 /// The one build that holds all mutants, each behind a switch that turns it on at run time.
 pub(crate) struct MutantBuild {
@@ -46,10 +44,6 @@ pub(crate) fn build(
         };
         let rewrites = files.iter().zip(&filters).map(recalled);
         let mut rewrites = rewrites.collect::<Result<Vec<_>, Error>>()?;
-        if builder.context.takes(Shortcut::Optimising) {
-            let pays = total >= MUTANTS_TO_OPTIMISE;
-            builder.cargo.optimise_dependencies_if(pays)?;
-        }
         if builder.context.takes(Shortcut::Foresight) {
             for member in 0..builder.members.len() {
                 let own = files.iter().zip(&mut rewrites);

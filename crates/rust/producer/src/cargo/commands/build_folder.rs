@@ -34,18 +34,6 @@ impl Cargo {
         Ok(())
     }
 
-    /// Has the builds with mutants use optimised dependencies, if that `pays` now or did in an earlier
-    /// run. A narrow run after a wide one then finds its crates built.
-    pub(crate) fn optimise_dependencies_if(&self, pays: bool) -> Result<(), Error> {
-        let note = self.target().join("lab-optimised");
-        if ["test", "dev"].contains(&self.selection.profile()) && (pays || note.exists()) {
-            tracing::debug!("the dependencies are optimised");
-            self.optimises_dependencies.set(true);
-            files::write(&note, "")?;
-        }
-        Ok(())
-    }
-
     /// Empties the build folder.
     pub fn clean(&self) -> Result<(), Error> {
         tracing::debug!("emptying the build folder {}", self.target().display());

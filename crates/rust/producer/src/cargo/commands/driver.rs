@@ -9,7 +9,7 @@ use std::process::Command;
 use lab_producer::Selection;
 
 use crate::cargo::compiler::runtime::Runtime;
-use crate::cargo::compiler::{optimising, recorder, wrapper};
+use crate::cargo::compiler::{recorder, wrapper};
 use crate::cargo::process::cargo;
 use crate::cargo::settings::redirections::Redirections;
 use crate::cargo::settings::toolchain::Toolchain;
@@ -47,8 +47,6 @@ pub struct Cargo {
     /// Whether the builds are of plain edits. These are kept apart from those with instrumentation,
     /// so that neither has to start afresh.
     pub(crate) is_plain: Cell<bool>,
-    /// Whether dependencies are optimised, unless the builds are of plain edits.
-    pub(crate) optimises_dependencies: Cell<bool>,
     /// Whether cargo gets `--locked`.
     pub(crate) is_locked: Cell<bool>,
     /// Whether libtest is replaced by lab's own harness, which runs many mutants in one process.
@@ -93,9 +91,6 @@ impl Cargo {
     pub(super) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.on_packages(arguments, &self.selection.packages);
         command.arg(format!("--profile={}", self.selection.profile()));
-        if self.optimises_dependencies.get() && !self.is_plain.get() {
-            command.arg(optimising::marking_flag(self.selection.profile()));
-        }
         command.arg(format!("--jobs={}", rayon::current_num_threads()));
         command
     }

@@ -3,7 +3,6 @@
 pub(super) mod call;
 pub(super) mod compilation;
 pub(super) mod dep_info;
-pub(super) mod optimising;
 mod precompiled;
 pub(super) mod recorder;
 pub(super) mod retry;

@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 
 use super::call::CompilerCall;
 use super::compilation::{Compilation, values};
+use super::retry;
 use super::runtime::Runtime;
-use super::{optimising, retry};
 use crate::cargo::settings::toolchain::Toolchain;
 
 /// The environment variable through which the wrapper gets its [`Settings`], as JSON.
@@ -196,7 +196,6 @@ impl Settings {
         {
             given.drain(at..at + 2);
         }
-        optimising::amend(&mut given, expanded, is_member);
         let runtime = match values(expanded, "--target").next() {
             Some(_) => &self.runtime,
             None => &self.host_runtime,
