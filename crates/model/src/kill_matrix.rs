@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr};
 
 use crate::observations::retain_tests;
-use crate::{Inputs, Observed, Omission, Ratio};
+use crate::{Completeness, Inputs, Observed, Omission, Ratio};
 
 /// The mutants of a subject, and the outcome of each test on each of them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -17,6 +17,8 @@ pub struct KillMatrix {
     pub tests: Vec<String>,
     /// The outcome of each pair of a mutant and a test that reaches it, sorted. Other pairs pass.
     pub cells: Vec<Cell>,
+    /// Which cells an imported matrix may lack.
+    pub completeness: Completeness,
     /// What the tests show about the mutants on the unchanged code, such as whether a mutant would
     /// have given another value.
     pub observed: Observed,
@@ -35,11 +37,12 @@ pub struct Mutant {
     pub id: String,
     /// The path of the mutated file, relative to the subject's root.
     pub file: String,
-    /// The line on which the replaced text starts, counted from 1.
+    /// The line on which the replaced text starts, counted from 1, or [`Self::NO_LINE`].
     pub line: u32,
     /// The column at which the replaced text starts, counted in characters from 1.
     pub column: u32,
-    /// A suite covers the mutant if it executes this line of the same file.
+    /// A suite covers the mutant if it executes this line of the same file. With
+    /// [`Self::NO_LINE`], it does if one of its tests reaches the mutant.
     pub covering_line: u32,
     /// The name of the function that holds the mutant.
     pub function: String,
@@ -56,7 +59,7 @@ pub struct Mutant {
     pub compile_error: Option<String>,
 }
 
-/// Whether a mutant could be run.
+/// Whether a mutant could be run, and its result if that is known only for all tests together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Viability {
@@ -66,6 +69,12 @@ pub enum Viability {
     Unviable,
     /// The edit may compile, but could not be run. It is outside every score.
     Unmeasured,
+    /// An imported mutant that is killed, by tests that are not all known.
+    Killed,
+    /// An imported mutant on which some test does not end. Which tests detect it is not known.
+    TimedOut,
+    /// An imported mutant that no test kills. Which tests ran on it is not known.
+    Survived,
 }
 
 /// A position in [`KillMatrix::mutants`].
@@ -135,7 +144,18 @@ pub enum Status {
     Unmeasured,
 }
 
+impl Viability {
+    /// Whether the mutant is detected by tests that are not all known. It then counts in the score
+    /// of all tests, and in no suite's.
+    pub fn lacks_killers(self) -> bool {
+        matches!(self, Self::Killed | Self::TimedOut)
+    }
+}
+
 impl Mutant {
+    /// The line of an imported mutant whose line is unknown.
+    pub const NO_LINE: u32 = 0;
+
     /// The bytes that the mutant replaces in `text`, the source of its file. `None` if the original
     /// is not at the mutant's place in that text.
     pub fn span_in(&self, text: &str) -> Option<Range<usize>> {
@@ -186,6 +206,9 @@ impl Status {
         match viability {
             Viability::Unviable => Self::Unviable,
             Viability::Unmeasured => Self::Unmeasured,
+            Viability::Killed => Self::Killed,
+            Viability::TimedOut => Self::Timeout,
+            Viability::Survived => Self::Survived,
             Viability::Viable if cells.is_empty() => Self::Uncovered,
             Viability::Viable if failures.into_iter().any(has) => Self::Killed,
             Viability::Viable if has(Outcome::Timeout) => Self::Timeout,
@@ -250,6 +273,14 @@ impl KillMatrix {
         let places: Vec<Option<usize>> = self.tests.iter().map(place).collect();
         let kept: Vec<bool> = places.iter().map(Option::is_some).collect();
         retain_tests(&mut self.observed, &kept);
+        if self.cells.iter().any(|cell| !kept[cell.test.0 as usize]) {
+            // The unknown killer of a mutant may be among the tests that go.
+            for mutant in &mut self.mutants {
+                if mutant.viability.lacks_killers() {
+                    mutant.viability = Viability::Unmeasured;
+                }
+            }
+        }
         let renumbered = |cell: Cell| {
             let test = TestId(places[cell.test.0 as usize]? as u32);
             Some(Cell { test, ..cell })

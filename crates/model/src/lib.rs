@@ -4,6 +4,7 @@
 //! kills. A suite is a union of tests, so [`Scorer`] scores any suite without running anything.
 //! This crate does no I/O and knows no programming language.
 
+mod completeness;
 mod coverage;
 mod criteria;
 mod inputs;
@@ -20,6 +21,7 @@ mod shard;
 mod survival;
 pub mod text;
 
+pub use completeness::Completeness;
 pub use coverage::{Coverage, Line, LineId, Reads, States, TestStates};
 pub use criteria::{
     CRITERIA, Criterion, Definition, Evidence, Gain, Goals, Metric, Role, Sum, Tally,
@@ -52,5 +54,5 @@ macro_rules! impl_name {
         }
     )+};
 }
-impl_name!(Equivalence, KillRule, InputKind, Omitted);
+impl_name!(Completeness, Equivalence, KillRule, InputKind, Omitted);
 impl_name!(Outcome, Status, SurvivalCause, Viability);

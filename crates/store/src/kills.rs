@@ -2,13 +2,14 @@
 
 use std::io;
 
-use lab_model::{Cell, Inputs, KillMatrix, Mutant, MutantId, TestId};
+use lab_model::{Cell, Completeness, Inputs, KillMatrix, Mutant, MutantId, TestId};
 
 use crate::folder::Folder;
 use crate::parquet::draft::Draft;
 use crate::parquet::table::Table;
 use crate::{Error, StoredPart};
 
+const COMPLETENESS_KEY: &str = "completeness";
 const CONFINEMENT_KEY: &str = "confinement";
 
 impl StoredPart for KillMatrix {
@@ -40,7 +41,11 @@ impl StoredPart for KillMatrix {
             .column("test", |cell| cell.test.0)
             .column("outcome", |cell| cell.outcome.name());
         let confinement = self.confinement.clone().map(|name| (CONFINEMENT_KEY, name));
-        folder.write("outcomes", cells, confinement.as_slice())?;
+        let mut keys = Vec::from_iter(confinement);
+        if self.completeness != Completeness::Full {
+            keys.push((COMPLETENESS_KEY, self.completeness.name().into()));
+        }
+        folder.write("outcomes", cells, &keys)?;
         let names: Vec<&str> = self.tests.iter().map(String::as_str).collect();
         folder.write_tests(&names, &self.observed, &self.inputs)?;
         folder.write_inputs(&self.inputs)?;
@@ -60,7 +65,11 @@ impl StoredPart for KillMatrix {
         let outcomes = table.variants("outcome")?;
         let cells: Vec<Cell> = pairs.zip(outcomes).map(cell).collect();
         table.check(cells.is_sorted_by(|a, b| a < b), "is not sorted")?;
+        let completeness = table.keys.get(COMPLETENESS_KEY);
+        let completeness = completeness.map_or(Ok(Completeness::Full), |name| name.parse());
+        table.check(completeness.is_ok(), "has an unknown completeness")?;
         Ok(Self {
+            completeness: completeness.unwrap_or_default(),
             omissions: folder.read_omissions()?,
             inputs: folder.read_inputs()?,
             confinement: table.keys.get(CONFINEMENT_KEY).cloned(),

@@ -6,7 +6,7 @@ use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr};
 
-use crate::{Goals, Line, Measurement, MutantId, Outcome, Viability};
+use crate::{Completeness, Goals, Line, Measurement, Mutant, MutantId, Outcome, Viability};
 
 /// Which mutants are taken to be equivalent to the original.
 #[derive(
@@ -67,14 +67,20 @@ impl Faults {
             }
             Fault { mutant, killers }
         };
+        let viability = |mutant: MutantId| matrix.mutants[mutant.0 as usize].viability;
         let counts = |fault: &Fault| match equivalent {
             Equivalence::Unkilled => !fault.killers.is_clear(),
             Equivalence::None => {
-                matrix.mutants[fault.mutant.0 as usize].viability == Viability::Viable
+                matches!(
+                    viability(fault.mutant),
+                    Viability::Viable | Viability::Survived
+                )
             }
         };
         // With a cell missing, it cannot be told which suites kill the mutant.
-        let is_whole = |&mutant: &MutantId| !matrix.has_outcome(mutant, Outcome::Unmeasured);
+        let is_whole = |&mutant: &MutantId| {
+            !matrix.has_outcome(mutant, Outcome::Unmeasured) && !viability(mutant).lacks_killers()
+        };
         let measured = matrix.mutant_ids().filter(is_whole);
         let faults = measured.map(fault).filter(counts).collect();
         Self { pool, faults }
@@ -131,12 +137,22 @@ impl Faults {
     }
 
     /// A criterion that scores a suite by the share of these mutants whose line it runs. A killed
-    /// mutant counts as covered, even where its line could not be probed.
+    /// mutant counts as covered, even where its line could not be probed. One with no line is covered
+    /// by the tests that reach it; if those are unknown, no suite covers anything.
     pub(crate) fn covered(&self, measurement: &Measurement) -> Goals {
-        let coverage = measurement.coverage();
+        let (coverage, matrix) = (measurement.coverage(), measurement.kills());
+        let mut tests = self.by_test();
         let mut on_line = vec![Vec::new(); coverage.lines.len()];
         for fault in &self.faults {
-            let mutant = &measurement.kills().mutants[fault.mutant.0 as usize];
+            let mutant = &matrix.mutants[fault.mutant.0 as usize];
+            if mutant.covering_line == Mutant::NO_LINE {
+                if matrix.completeness != Completeness::Full {
+                    return Goals::new(0, vec![Vec::<MutantId>::new(); self.pool]);
+                }
+                for cell in matrix.cells_of(fault.mutant) {
+                    tests[cell.test.0 as usize].push(fault.mutant);
+                }
+            }
             let line = Line {
                 file: mutant.file.clone(),
                 number: mutant.covering_line,
@@ -145,7 +161,6 @@ impl Faults {
                 on_line[line].push(fault.mutant);
             }
         }
-        let mut tests = self.by_test();
         for (covered, test) in tests.iter_mut().zip(&coverage.tests) {
             covered.extend(
                 test.lines

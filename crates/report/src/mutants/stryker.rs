@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use lab_model::text::without_bom;
-use lab_model::{MutantId, Outcome, Provenance, Status, TestId};
+use lab_model::{Completeness, MutantId, Outcome, Provenance, Status, TestId};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
@@ -48,6 +48,7 @@ impl MutantReport<'_> {
     /// The mutants in Stryker's JSON schema. Unless the matrix `is_whole`, with every test run on
     /// every mutant, the tests that cover a killed mutant are left out.
     pub fn stryker(&self, is_whole: bool, provenance: &Provenance) -> impl Serialize + use<'_> {
+        let is_whole = is_whole && self.matrix.completeness != Completeness::FirstKills;
         let mut report = StrykerReport {
             schema_version: "2",
             thresholds: json!({ "low": THRESHOLDS[0], "high": THRESHOLDS[1] }),
@@ -100,6 +101,8 @@ impl Serialize for StrykerMutant<'_> {
         let (mutant, matrix) = (mutants.mutant(id), mutants.matrix);
         // Viewers count the units of UTF-16.
         let position = |(line, column): (u32, u32)| {
+            // The schema has no way to say that an imported mutant's line is unknown.
+            let line = line.max(1);
             let mut lines = mutants.source(&mutant.file).split('\n');
             let text = lines.nth(line as usize - 1).unwrap_or_default();
             let before = text.chars().take(column as usize - 1);

@@ -28,7 +28,8 @@ pub(crate) fn detail(matrix: &KillMatrix, id: MutantId) -> Option<&str> {
     match matrix.status(id) {
         Status::Killed if has(Outcome::Failed) => None,
         Status::Killed if has(Outcome::Crashed) => Some("a test crashes"),
-        Status::Killed => Some("a test runs out of memory"),
+        Status::Killed if has(Outcome::Memory) => Some("a test runs out of memory"),
+        Status::Killed => Some("its report names no killer"),
         Status::Timeout => Some("a test does not end"),
         Status::Unmeasured => {
             let name = &matrix.mutants[id.0 as usize].id;
