@@ -4,7 +4,7 @@ use clap::error::ErrorKind;
 use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 use lab_experiment::Failure;
 
-use crate::commands::{clean, completions, correlate, coverage, generate, measure, merge};
+use crate::commands::{clean, completions, correlate, coverage, generate, import, measure, merge};
 use crate::commands::{mutants, pack, report, run, sample, schedule, unpack, verify};
 use crate::flags::foreign;
 use crate::help;
@@ -78,6 +78,8 @@ enum Command {
     Measure(measure::Args),
     /// Join the shards of `lab measure --shard` into a measurement
     Merge(merge::Args),
+    /// Make a measurement from PIT's XML, Stryker's JSON or a table of tests by mutants
+    Import(import::Args),
     /// Check the measurement: build sampled mutants as plain edits, and compare each test's result
     Verify(verify::Args),
     /// Print commands that run few tests, which cover as much as all do
@@ -126,6 +128,7 @@ impl Cli {
             Command::Unpack(arguments) => unpack::run(arguments, format),
             Command::Measure(arguments) => measure::run(arguments, format),
             Command::Merge(arguments) => merge::run(arguments, format),
+            Command::Import(arguments) => import::run(arguments, format),
             Command::Verify(arguments) => verify::run(arguments, format),
             Command::Minimize(arguments) => schedule::minimize(arguments, format),
             Command::Prioritize(arguments) => schedule::prioritize(arguments, format),

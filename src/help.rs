@@ -78,6 +78,10 @@ const PAGES: &[Page] = &[
     Page { command: "merge", flags: "out", examples: &[
         ("part0 part1", "join two shards in results/"),
     ]},
+    Page { command: "import", flags: "lcov name out", examples: &[
+        ("target/pit-reports/mutations.xml --name core", "PIT's full matrix, as results/core"),
+        ("kills.csv --lcov coverage/", "a table, with an LCOV file for each test"),
+    ]},
     Page { command: "verify", flags: "count all", examples: &[
         ("", "check a sample of the mutants"),
         ("--all", "check every mutant, with one build for each"),

@@ -5,6 +5,7 @@ pub mod completions;
 pub mod correlate;
 pub mod coverage;
 pub mod generate;
+pub mod import;
 pub mod measure;
 pub mod merge;
 pub mod mutants;

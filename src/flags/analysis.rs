@@ -6,6 +6,7 @@ use clap::{Args, value_parser};
 use lab_analysis::Contrast;
 use lab_experiment::definition::{DEFAULT_RESAMPLES, RESAMPLES};
 use lab_experiment::study::AnalysisOptions;
+use lab_import::ColumnNames;
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Analysis")]
@@ -40,6 +41,15 @@ pub struct AnalysisFlags {
     /// The smallest gap in tau that matters
     #[arg(long, default_value_t = Contrast::default().margin, value_name = "GAP")]
     margin: f64,
+    /// In your own table, the column that names each row's subject
+    #[arg(long, value_name = "HEADING")]
+    subject_column: Option<String>,
+    /// In your own table, the column of the mutation score; --metric names that of the coverage
+    #[arg(long, value_name = "HEADING")]
+    score_column: Option<String>,
+    /// In your own table, the column with each suite's number of tests
+    #[arg(long, value_name = "HEADING")]
+    size_column: Option<String>,
 }
 
 impl AnalysisFlags {
@@ -50,14 +60,24 @@ impl AnalysisFlags {
                 .iter()
                 .any(|name| name.is_some())
             || self.within_size
+            || !self.columns().is_empty()
             || self.resamples != DEFAULT_RESAMPLES
             || self.margin != Contrast::default().margin
+    }
+
+    fn columns(&self) -> ColumnNames {
+        ColumnNames {
+            subject: self.subject_column.clone(),
+            score: self.score_column.clone(),
+            size: self.size_column.clone(),
+        }
     }
 }
 
 impl From<AnalysisFlags> for AnalysisOptions {
     fn from(flags: AnalysisFlags) -> Self {
         Self {
+            columns: flags.columns(),
             criteria: flags.criteria,
             custom: flags.outside,
             resamples: flags.resamples,

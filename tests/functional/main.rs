@@ -22,6 +22,7 @@ mod generate_safety;
 mod git;
 mod glance;
 mod harmless_probes;
+mod import;
 mod independence;
 mod interruption;
 mod java;

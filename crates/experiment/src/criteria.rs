@@ -38,6 +38,9 @@ pub(crate) fn find_all<'a>(names: &[String], known: &[&'a str]) -> Result<Vec<&'
 /// Returns the known criterion that the user's spelling means, or a failure that lists the choices.
 pub fn find<'a>(name: &str, known: &[&'a str]) -> Result<&'a str, Failure> {
     let found = known.iter().find(|known| **known == canonical(name));
+    // A table's heading, such as `line_coverage`, names the criterion that it was read as.
+    let heading = lab_import::column_of_heading(name);
+    let found = found.or(known.iter().find(|known| Some(**known) == heading));
     found.copied().ok_or_else(|| {
         Failure::input(format!(
             "there is no criterion `{name}`{} choose from {}",

@@ -1,7 +1,8 @@
 //! Why a user's table cannot be used.
 
+use std::fmt::Display;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Why a user's table cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -20,4 +21,11 @@ pub enum Error {
     /// A Parquet file of suites cannot be read, or cannot be combined with the other files given.
     #[error(transparent)]
     Store(#[from] lab_store::Error),
+}
+
+impl Error {
+    /// An error about the content of a file. `fault` names the cause and the fix.
+    pub(crate) fn in_file(path: &Path, fault: impl Display) -> Self {
+        Self::Invalid(format!("{}: {fault}", path.display()))
+    }
 }

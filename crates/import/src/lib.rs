@@ -1,10 +1,11 @@
-//! Reads tables that lab did not write: the scores of suites, and custom metrics.
+//! Reads files that lab did not write: kill matrices, the scores of suites, and custom metrics.
 //!
 //! Such files come from spreadsheets, R and Python, so some of their meaning has to be guessed. Each
 //! guess is added to the caller's list of [`Notice`]s. This crate prints nothing.
 
 mod custom_metrics;
 mod error;
+mod matrices;
 mod notice;
 mod number;
 mod sheet;
@@ -13,6 +14,10 @@ mod text_file;
 
 pub use custom_metrics::{CustomMetrics, KnownTests};
 pub use error::Error;
+pub use matrices::{Axis, Imported, MatrixOptions, read_matrix};
 pub use notice::Notice;
-pub use suite_tables::{is_table, read_suite_tables, refuse_archive, setting_differences};
+pub use suite_tables::{
+    ColumnNames, column_of_heading, is_table, read_suite_tables, refuse_archive,
+    setting_differences,
+};
 pub use text_file::read_text;

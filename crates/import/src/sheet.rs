@@ -13,6 +13,7 @@ const MAX_BYTES: u64 = 256 << 20;
 /// The most lines that titles and remarks may take above the headings.
 const MAX_PREAMBLE: usize = 100;
 const MAX_HEADING_BYTES: usize = 64 << 10;
+const MAX_SHOWN_HEADINGS: usize = 20;
 const SEPARATORS: [u8; 3] = *b",;\t";
 
 /// The headings and the rows of a CSV or TSV file.
@@ -113,7 +114,34 @@ impl Sheet {
     }
 
     pub fn fault(&self, fault: impl Display) -> Error {
-        Error::Invalid(format!("{}: {fault}", self.path.display()))
+        Error::in_file(&self.path, fault)
+    }
+
+    /// The position of the column that a user names. Letter case, spaces and signs matter only
+    /// where they tell two headings apart.
+    pub fn column_named(&self, name: &str) -> Result<usize, Error> {
+        let key =
+            |text: &str| number::folded(text).replace(|sign: char| !sign.is_alphanumeric(), "");
+        let with = |holds: &dyn Fn(&str) -> bool| {
+            Vec::from_iter((0..self.headings.len()).filter(|&column| holds(&self.headings[column])))
+        };
+        let exact = with(&|heading| heading == name.trim());
+        match (&exact[..], &with(&|heading| key(heading) == key(name))[..]) {
+            (&[column], _) | (_, &[column]) => Ok(column),
+            (_, []) => Err(self.fault(format!(
+                "it has no column `{name}`; choose from {}",
+                self.some_headings()
+            ))),
+            _ => Err(self.fault(format!(
+                "several of its columns are called `{name}`; rename all but one"
+            ))),
+        }
+    }
+
+    /// The first headings in quotes, for a message.
+    pub fn some_headings(&self) -> String {
+        let quoted = self.headings.iter().map(|heading| format!("`{heading}`"));
+        lab_model::text::abridged(quoted, MAX_SHOWN_HEADINGS).join(", ")
     }
 
     pub fn fault_in(&self, row: &Row, fault: impl Display) -> Error {
@@ -165,7 +193,10 @@ fn find_headings(text: &str, is_known: impl Fn(&str) -> bool) -> (usize, usize, 
         let first_row = rows(part, separator, above).next();
         let cells = first_row.map_or(Vec::new(), |row| row.cells);
         let known = cells.iter().filter(|cell| is_known(cell)).count();
-        Reverse((known, cells.len() > 1, Reverse(above), cells.len()))
+        let filled = cells.iter().filter(|cell| !cell.is_empty()).count();
+        // A spreadsheet pads a title with empty cells, and a matrix may have an empty corner.
+        let is_row = filled > 1 || cells.len() == 2 && cells[0].is_empty();
+        Reverse((known, is_row, Reverse(above), cells.len()))
     };
     candidates.min_by_key(fitness).unwrap_or((0, 0, b','))
 }

@@ -6,7 +6,18 @@ use std::path::Path;
 
 use encoding_rs::{UTF_8, WINDOWS_1252};
 
+use crate::error::Error;
 use crate::notice::Notice;
+
+const MAX_REPORT_BYTES: u64 = 1 << 30;
+
+/// Reads another tool's report of mutants or of coverage.
+pub(crate) fn read_report(path: &Path, notices: &mut Vec<Notice>) -> Result<String, Error> {
+    read_text(path, MAX_REPORT_BYTES, notices).map_err(|cause| {
+        let fix = "name an XML, JSON, CSV or LCOV file of up to 1 GiB that is not compressed";
+        Error::Invalid(format!("cannot read {}: {cause}; {fix}", path.display()))
+    })
+}
 
 /// Reads a file as UTF-8, as UTF-16 if it has that mark, or else, with a warning, as Windows-1252.
 /// The text has no byte order mark, and its lines end in `\n`.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use lab_analysis::{Comparison, Contrast};
-use lab_import::CustomMetrics;
+use lab_import::{ColumnNames, CustomMetrics};
 use lab_model::{Scores, SuiteTable};
 use lab_store::Pooled;
 use serde::{Deserialize, Serialize};
@@ -32,6 +32,9 @@ pub struct AnalysisOptions {
     pub within_size: bool,
     /// The smallest difference between two criteria, in Kendall's τ, that matters.
     pub margin: f64,
+    /// The columns that the user has named in tables of their own.
+    #[serde(default, skip_serializing_if = "ColumnNames::is_empty")]
+    pub columns: ColumnNames,
 }
 
 /// Compares how well coverage criteria predict the mutation score of test suites.
@@ -57,7 +60,9 @@ pub fn read_suites(
         .chain(&options.against)
         .chain(&options.criteria);
     let named = Vec::from_iter(named.map(String::as_str));
-    Ok(host.with_notices(|notices| lab_import::read_suite_tables(files, &named, notices))?)
+    Ok(host.with_notices(|notices| {
+        lab_import::read_suite_tables(files, &named, &options.columns, notices)
+    })?)
 }
 
 impl AnalysisOptions {

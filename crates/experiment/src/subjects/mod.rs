@@ -9,5 +9,5 @@ mod resolve;
 
 pub use cargo_arguments::CargoArguments;
 pub use mutants_toml::{CommandSettings, ConfigFile, configure};
-pub(crate) use resolve::check_names;
+pub use resolve::check_names;
 pub use resolve::{resolve, resolve_one};

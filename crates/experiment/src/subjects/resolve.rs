@@ -78,7 +78,7 @@ pub fn resolve_one(
 }
 
 /// Fails unless each subject's name is unique and can name its files.
-pub(crate) fn check_names(names: &[&str]) -> Result<(), Failure> {
+pub fn check_names(names: &[&str]) -> Result<(), Failure> {
     for (index, name) in names.iter().enumerate() {
         let is_odd = |c: char| c == '/' || c.is_control();
         let is_unfit = name.starts_with('.') || name.ends_with(".parquet") || name.contains(is_odd);

@@ -1,27 +1,30 @@
 //! A user's table with one row for each suite.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use lab_model::{CRITERIA, Column, Provenance, Scores, SuiteTable};
 use lab_report::counted;
 use lab_store::Pooled;
 
-use super::headings::{PLAIN_SCORE, SIZE, SUBJECT, SUITE, key, meaning};
+use super::columns::{ColumnNames, Positions, lacks};
+use super::headings::{SIZE, SUBJECT, SUITE, key};
 use super::{rows, shares};
 use crate::error::Error;
 use crate::notice::Notice;
-use crate::sheet::{Row, Sheet};
+use crate::sheet::Sheet;
 
 const MAX_CUSTOM_METRICS: usize = 100;
-/// The position of each recognized column in a user's table, by lab's name for the column.
-type Positions = HashMap<&'static str, usize>;
 
 /// Reads the suites in a CSV file. A column with an unknown heading is a metric if it is `wanted`,
 /// or if the file has no built-in criterion.
-pub fn read(path: &Path, wanted: &[&str], notices: &mut Vec<Notice>) -> Result<Vec<Pooled>, Error> {
-    let mut sheet = Sheet::read(path, |heading| meaning(heading).is_some(), notices)?;
-    let positions = positions(&sheet, notices)?;
+pub fn read(
+    path: &Path,
+    wanted: &[&str],
+    columns: &ColumnNames,
+    notices: &mut Vec<Notice>,
+) -> Result<Vec<Pooled>, Error> {
+    let mut sheet = Sheet::read(path, |heading| columns.knows(heading), notices)?;
+    let positions = columns.positions(&sheet, notices)?;
     rows::drop_units(&mut sheet, notices);
     rows::drop_summaries(
         &mut sheet,
@@ -56,7 +59,7 @@ pub fn read(path: &Path, wanted: &[&str], notices: &mut Vec<Notice>) -> Result<V
     let custom = custom_metrics(&sheet, &positions, wanted, has_built_in, notices)?;
     metrics.extend(custom);
     if metrics.is_empty() {
-        return Err(lacks(&sheet, "metric", "LC or PSC"));
+        return Err(lacks(&sheet, "metric", "LC or PSC", "--metric"));
     }
     note_gaps(&sheet, metrics.iter().chain(&scores), notices);
     let suites = positions
@@ -123,55 +126,6 @@ fn provenance_columns(sheet: &Sheet) -> Vec<(&'static str, usize)> {
     let column = |key| Some((key, sheet.headings.iter().position(|name| name == key)?));
     let columns: Option<Vec<_>> = Provenance::KEYS.into_iter().map(column).collect();
     columns.unwrap_or_default()
-}
-
-fn positions(sheet: &Sheet, notices: &mut Vec<Notice>) -> Result<Positions, Error> {
-    let mut positions = Positions::new();
-    for (place, heading) in sheet.headings.iter().enumerate() {
-        let name = meaning(heading).map(|name| if name == PLAIN_SCORE { "ms_raw" } else { name });
-        if let Some((name, other)) =
-            name.and_then(|name| Some((name, positions.insert(name, place)?)))
-        {
-            let other = &sheet.headings[other];
-            return Err(sheet.fault(format!(
-                "the columns `{other}` and `{heading}` both stand for `{name}`; rename one"
-            )));
-        } else if meaning(heading) == Some(PLAIN_SCORE) {
-            notices.push(Notice::Note(format!(
-                "{}: `{heading}` is taken for the non-normalized MS",
-                sheet.path.display()
-            )));
-        }
-    }
-    // Table II has their number under this heading, and a suite file their names.
-    let tests = sheet.headings.iter().position(|name| key(name) == "tests");
-    let has_count =
-        |row: &Row| tests.is_some_and(|column| row.cells[column].parse::<u32>().is_ok());
-    if let Some(column) = tests
-        && sheet.rows.iter().any(has_count)
-    {
-        positions.entry(SIZE).or_insert(column);
-    }
-    if !positions.contains_key(SUBJECT) {
-        Err(lacks(sheet, "subject", "Subject or Tested Package"))
-    } else if !Scores::MUTATION
-        .iter()
-        .any(|score| positions.contains_key(score))
-    {
-        Err(lacks(sheet, "score", "Normalized MS or Non-normalized MS"))
-    } else {
-        Ok(positions)
-    }
-}
-
-fn lacks(sheet: &Sheet, what: &str, examples: &str) -> Error {
-    let headings = sheet.headings.join("`, `");
-    let found = if sheet.headings.is_empty() {
-        "it is empty".into()
-    } else {
-        format!("no heading among `{headings}` names a {what}")
-    };
-    sheet.fault(format!("{found}; it needs a column such as {examples}"))
 }
 
 fn sizes(sheet: &Sheet, column: usize) -> Result<Vec<u32>, Error> {

@@ -40,6 +40,15 @@ pub fn meaning(heading: &str) -> Option<&'static str> {
         .or_else(|| names.find(|name| name.replace('_', "") == bare))
 }
 
+/// What a heading stands for if the table has no better one, as it may well mean something else.
+pub fn weak_meaning(heading: &str) -> Option<&'static str> {
+    match key(heading).as_str() {
+        "project" | "projectname" | "program" => Some(SUBJECT),
+        "mutation" | "mutationcoverage" => Some(PLAIN_SCORE),
+        _ => None,
+    }
+}
+
 /// Reduces a heading to its letters and digits in one spelling, so that variants compare equal.
 pub fn key(heading: &str) -> String {
     let key = folded(heading).replace(|character: char| !character.is_alphanumeric(), "");

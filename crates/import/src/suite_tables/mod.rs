@@ -1,5 +1,6 @@
 //! The scores of suites, from our files or from a user's own table.
 
+mod columns;
 mod csv_table;
 mod headings;
 mod rows;
@@ -14,6 +15,8 @@ use lab_store::Pooled;
 
 use crate::error::Error;
 use crate::notice::Notice;
+pub use columns::ColumnNames;
+pub use headings::meaning as column_of_heading;
 
 const TABLE_EXTENSIONS: [&str; 8] = ["parquet", "tar", "csv", "tsv", "tab", "txt", "xlsx", "ods"];
 
@@ -22,6 +25,7 @@ const TABLE_EXTENSIONS: [&str; 8] = ["parquet", "tar", "csv", "tsv", "tab", "txt
 pub fn read_suite_tables(
     files: &[PathBuf],
     wanted: &[&str],
+    columns: &ColumnNames,
     notices: &mut Vec<Notice>,
 ) -> Result<Vec<Pooled>, Error> {
     // A shell hands over a pattern as it is when nothing matches.
@@ -35,9 +39,13 @@ pub fn read_suite_tables(
     files.iter().try_for_each(|file| refuse_archive(file))?;
     let (parquet, texts): (Vec<_>, Vec<_>) =
         files.iter().cloned().partition(|file| is_parquet(file));
+    if texts.is_empty() && !columns.is_empty() {
+        let fault = "the flags that name columns are for CSV and TSV; leave them out, as Parquet needs lab's own names";
+        return Err(Error::Invalid(fault.into()));
+    }
     let mut subjects = lab_store::pool(&parquet)?;
     for path in texts {
-        for new in csv_table::read(&path, wanted, notices)? {
+        for new in csv_table::read(&path, wanted, columns, notices)? {
             let name = &new.table.subject;
             if let Some(known) = subjects.iter().find(|known| known.table.subject == *name) {
                 return Err(Error::Invalid(format!(
