@@ -13,9 +13,10 @@ struct Page {
 
 const EVERY_FLAG: &str = "--help lists every flag.";
 const REFERENCE: &str = "\
-A SUBJECT is a folder with a Cargo.toml or a pom.xml, name@version, a git URL, a manifest file, or one
-of fig1, num-rational, rustnomial, humantime, htmlize, httparse and smallvec, or for Java
-math-fraction, math-polynomials, lang3-math and lang3-translate.
+A SUBJECT is a folder with a Cargo.toml or a pom.xml, name@version, a git URL, a manifest file, the
+folder of a measurement, such as results/strsim, or one of fig1, num-rational, rustnomial, humantime,
+htmlize, httparse and smallvec, or for Java math-fraction, math-polynomials, lang3-math and
+lang3-translate.
 
 Exit codes: 0 done, 1 a check failed, 2 bad usage or input, 3 the subject cannot be fetched or built
 or has no usable test, 70 a bug in lab, 130 interrupted.";
@@ -49,6 +50,7 @@ const PAGES: &[Page] = &[
     Page { command: "sample", flags: "sizes count seed out", examples: &[
         ("--sizes 3,8,15 --count 10", "the design of the paper on program state coverage"),
         ("strsim@0.11.1 heck@0.5.0", "suites of two published crates"),
+        ("results/strsim --operator constant", "score a stored measurement again, with no build"),
     ]},
     Page { command: "correlate", flags: "metric against within-size latex method", examples: &[
         ("results/*.parquet", "Table III and a verdict"),

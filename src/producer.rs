@@ -9,6 +9,7 @@ pub const PRODUCERS: &[&dyn Producer] =
 
 /// Fails unless the subject is in Rust. `what` starts the message, as in "this command is".
 pub fn require_rust(subject: &Subject, what: &str) -> Result<(), Error> {
+    subject.require_project("this command")?;
     if producer_of(PRODUCERS, &subject.origin).is_some_and(|producer| producer.language() == "Rust")
     {
         return Ok(());

@@ -31,9 +31,7 @@ pub fn run(Args { shard, measure }: &Args, format: Format) -> Result<(), Failure
     }
     let mut all = Vec::new();
     for subject in &subjects {
-        all.push(
-            measurer.with_subject(subject, |subject| measurer.measure(&subject, |_, _| Ok(())))?,
-        );
+        all.push(measurer.measure_or_load(subject, |_, _| Ok(()))?);
     }
     measured::print(&all, format)
 }

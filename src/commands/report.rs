@@ -11,7 +11,7 @@ use lab_model::{OperatorSet, Provenance};
 use lab_report::{counted, html, plots};
 use lab_store::Store;
 
-use crate::flags::{AnalysisFlags, Select, Shortcuts};
+use crate::flags::{AnalysisFlags, ScoringFlags, Select, Shortcuts};
 use crate::host::HOST;
 use crate::print::{Format, files, paper, terminal};
 
@@ -55,6 +55,8 @@ pub struct Args {
     analysis: AnalysisFlags,
     #[command(flatten)]
     select: Select,
+    #[command(flatten)]
+    scoring: ScoringFlags,
 }
 
 #[derive(serde::Serialize)]
@@ -125,7 +127,10 @@ fn gather(arguments: &Args, options: &AnalysisOptions) -> Result<ReportInput, Fa
     let inputs = arguments.inputs.iter().cloned();
     let (tables, names): (Vec<_>, Vec<_>) = inputs.partition(|input| lab_import::is_table(input));
     let mut tables = Vec::from_iter(tables.into_iter().map(PathBuf::from));
-    let measures = !names.is_empty() || arguments.operators.is_some() || arguments.select.narrows();
+    let measures = !names.is_empty()
+        || arguments.operators.is_some()
+        || arguments.select.narrows()
+        || arguments.scoring.are_set();
     if measures && !tables.is_empty() {
         return Err(Failure::input(
             "suite files are measured already; give them alone, or give subjects with their flags",
@@ -143,11 +148,12 @@ fn gather(arguments: &Args, options: &AnalysisOptions) -> Result<ReportInput, Fa
     if tables.is_empty() {
         let without = arguments.shortcuts.turned_off();
         let measurer = Measurer::reading(&HOST, &Experiment::default(), &arguments.out, without)?;
-        let preferred = arguments
-            .operators
-            .map_or(PREFERRED.into(), |chosen| vec![chosen]);
+        let experiment = arguments.scoring.add_to(Experiment {
+            operators: arguments.operators,
+            ..Experiment::default()
+        });
         for subject in arguments.select.subjects(&names)? {
-            input.add_subject(&measurer, &subject, &preferred)?;
+            input.add_subject(&measurer, &subject, &experiment, &PREFERRED)?;
         }
     } else {
         for suites in read_suites(&HOST, &tables, options)? {

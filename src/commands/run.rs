@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::value_parser;
-use lab_analysis::{Comparison, FaultFindings, Replication};
+use lab_analysis::{Comparison, Controls, FaultFindings, Replication};
 use lab_experiment::Failure;
 use lab_experiment::definition::Experiment;
 use lab_experiment::measure::Measurer;
@@ -12,7 +12,7 @@ use lab_experiment::slurm::ClusterRun;
 use lab_experiment::study::{Study, StudyResults, Variant};
 use lab_experiment::subjects::ConfigFile;
 use lab_model::Shard;
-use lab_producer::Selection;
+use lab_producer::{Origin, Selection};
 use lab_report::Table;
 use lab_report::findings::{self, Digest};
 use lab_report::formats::{csv, plain};
@@ -75,6 +75,7 @@ struct RunJson<'a> {
     seed: u64,
     samples: Vec<SampleJson<'a>>,
     faults: &'a [FaultFindings],
+    controls: Option<&'a Controls>,
     published: &'a [Replication],
     sweep: &'a [Variant],
 }
@@ -95,14 +96,17 @@ pub fn run(arguments: &Args, cores: Option<usize>, format: Format) -> Result<(),
     let study = Study::load(&HOST, &arguments.experiment, &selection, config)?;
     let without = arguments.shortcuts.turned_off();
     let measurer = Measurer::saving(&HOST, &study.experiment, &arguments.out, without)?;
+    let mut projects = study.subjects.clone();
+    projects.retain(|subject| !matches!(subject.origin, Origin::Stored(_)));
     let cluster = ClusterRun {
         measurer: &measurer,
-        subjects: &study.subjects,
+        subjects: &projects,
         shards: arguments.shards.unwrap_or(DEFAULT_SHARDS),
         out: &arguments.out,
     };
     match (arguments.task, arguments.executor) {
         (Some(task), _) => return measured::print_shards(&[cluster.run_task(task)?], format),
+        (None, Executor::Slurm) if projects.is_empty() => {}
         (None, Executor::Slurm) => {
             let cores = cores.map(|cores| format!("--cpus-per-task={cores}"));
             let options = [cores.as_slice(), &arguments.sbatch].concat();
@@ -173,6 +177,7 @@ fn print(results: &StudyResults, experiment: &Experiment, format: Format) -> Res
             seed: experiment.seed,
             samples: samples.json(),
             faults,
+            controls: results.controls.as_ref(),
             published,
             sweep,
         }),
@@ -185,7 +190,7 @@ fn print(results: &StudyResults, experiment: &Experiment, format: Format) -> Res
             if terminal::is_long() {
                 return terminal::print(&digest.long(&all_tables(results, experiment)));
             }
-            let asked_for = [replications(results), faults_and_sweep(results)].concat();
+            let asked_for = [replications(results, false), faults_and_sweep(results)].concat();
             terminal::print(&plain::paragraphs([
                 terminal::plain(&asked_for),
                 digest.short(),
@@ -202,21 +207,37 @@ fn print(results: &StudyResults, experiment: &Experiment, format: Format) -> Res
 /// Every table of an experiment.
 pub fn all_tables(results: &StudyResults, experiment: &Experiment) -> Vec<Table> {
     let samples = Samples(&results.measured, &results.samples);
+    let controls = results
+        .controls
+        .as_ref()
+        .map(|controls| findings::controls(&results.comparison, controls, &results.published));
     [
         samples.tables(&experiment.settings()),
-        replications(results),
+        replications(results, true),
         findings::comparison(&results.comparison),
+        controls.unwrap_or_default(),
         faults_and_sweep(results),
     ]
     .concat()
 }
 
-/// The published values beside ours, under each variant of the settings.
-fn replications(results: &StudyResults) -> Vec<Table> {
+/// The published values beside ours, under each variant of the settings. Several variants are
+/// summed up in one table, and get tables of their own only if `is_long`.
+fn replications(results: &StudyResults, is_long: bool) -> Vec<Table> {
     let mut tables = vec![findings::replication(&results.published, None)];
+    let (mut all, is_grid) = (
+        vec![("(none)", &results.published[..])],
+        results.sweep.len() > 1,
+    );
     for variant in &results.sweep {
         let label = &variant.variation.variant;
-        tables.push(findings::replication(&variant.published, Some(label)));
+        all.push((label, &variant.published));
+        if is_long || !is_grid {
+            tables.push(findings::replication(&variant.published, Some(label)));
+        }
+    }
+    if is_grid {
+        tables.push(findings::readings(&all));
     }
     tables
 }

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use lab_experiment::Failure;
-use lab_experiment::definition::{DEFAULT_COUNT, DEFAULT_SEED, Experiment};
+use lab_experiment::definition::{DEFAULT_COUNT, DEFAULT_SEED, Experiment, Size};
 use lab_experiment::study::{SampleSummary, Sampling};
 use lab_import::CustomMetrics;
-use lab_model::{Equivalence, KillRule};
+use lab_model::Equivalence;
 use lab_report::formats::csv;
 
 use crate::flags::hints::shell_path;
-use crate::flags::{MeasureFlags, OUTSIDE};
+use crate::flags::{MeasureFlags, OUTSIDE, ScoringFlags};
 use crate::host::HOST;
 use crate::print::export::ExportFlags;
 use crate::print::measured::{SampleJson, Samples};
@@ -18,7 +18,7 @@ use crate::print::{Format, omissions, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// How many tests a suite has
+    /// How many tests a suite has, or what share of the pool, as in 5%,10%
     #[arg(long, default_value = "3,8,15", value_name = "N,…", value_parser = sizes)]
     sizes: Sizes,
     /// How many suites of each size are drawn
@@ -30,9 +30,6 @@ pub struct Args {
     /// The mutants that are left out as equivalent: unkilled (by the whole pool) or none
     #[arg(long, default_value = "unkilled", value_name = "RULE", value_parser = equivalence)]
     equivalent: Equivalence,
-    /// What counts as a kill: any (timeouts and crashes too) or failures
-    #[arg(long, default_value = "any", value_name = "RULE", value_parser = kill_rule)]
-    kills: KillRule,
     /// Only these beside lc, psc and decision [default: all]
     #[arg(
         long,
@@ -47,11 +44,13 @@ pub struct Args {
     export: ExportFlags,
     #[command(flatten)]
     measure: MeasureFlags,
+    #[command(flatten)]
+    scoring: ScoringFlags,
 }
 
 /// The value of `--sizes`. It is one argument, which clap would not take a bare `Vec` for.
 #[derive(Clone)]
-struct Sizes(Vec<u32>);
+struct Sizes(Vec<Size>);
 
 #[derive(serde::Serialize)]
 struct SamplesJson<'a> {
@@ -68,9 +67,10 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
         count: arguments.count,
         seed: arguments.seed,
         equivalent: arguments.equivalent,
-        kills: arguments.kills,
         criteria: arguments.criteria.clone(),
-        ..flags.states.experiment(flags.operators)
+        ..arguments
+            .scoring
+            .add_to(flags.states.experiment(flags.operators))
     };
     let subjects = flags.select.subjects(&flags.subjects)?;
     let custom =
@@ -78,7 +78,8 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
     let names = Vec::from_iter(subjects.iter().map(|subject| subject.name.as_str()));
     let sampling = Sampling::new(&HOST, &experiment, &names, custom)?;
     let (measurer, settings) = (flags.measurer()?, experiment.settings());
-    let measured = omissions::folded(|| sampling.measure(&measurer, &subjects))?;
+    let whole = omissions::folded(|| sampling.measure(&measurer, &subjects))?;
+    let measured = sampling.rescore(&HOST, whole, &settings)?;
     let (mut summaries, mut scores) = (Vec::new(), Vec::new());
     for subject in &measured {
         let sampled = sampling.sample(&HOST, measurer.store(), subject, &settings, None)?;
@@ -121,19 +122,12 @@ fn suite_files(summaries: &[SampleSummary], out: &Path) -> String {
 }
 
 fn sizes(text: &str) -> Result<Sizes, String> {
-    let parse = |size: &str| {
-        let fault = |_| format!("`{size}` is no size; give whole numbers, such as 3,8,15");
-        size.trim().parse().map_err(fault)
-    };
-    Ok(Sizes(text.split(',').map(parse).collect::<Result<_, _>>()?))
+    Ok(Sizes(
+        text.split(',').map(str::parse).collect::<Result<_, _>>()?,
+    ))
 }
 
 fn equivalence(name: &str) -> Result<Equivalence, &'static str> {
     name.parse()
         .map_err(|_| "there is no such rule; choose unkilled or none")
-}
-
-fn kill_rule(name: &str) -> Result<KillRule, &'static str> {
-    name.parse()
-        .map_err(|_| "there is no such rule; choose any or failures")
 }

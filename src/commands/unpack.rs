@@ -33,7 +33,7 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
         "Unpacked {files} to {}; each has its checksum.",
         folder.display()
     ));
-    let tables = match unpacked.recompute(&HOST)? {
+    let mut tables = match unpacked.recompute(&HOST)? {
         Recomputed::Comparison(comparison) => {
             correlate::output(&comparison, &arguments.paper, format)?;
             paper::table_files(&findings::comparison(&comparison), &comparison)
@@ -44,6 +44,7 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
             paper::table_files(&run::all_tables(results, experiment), &results.comparison)
         }
     };
+    tables.retain(|(name, _)| unpacked.has_table(name));
     unpacked.check_tables(&tables)?;
     terminal::line(&format!(
         "\nThe data give the same {} as were packed. Next: `lab report --out {}` writes a page.",

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, value_parser};
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, value_parser};
 use lab_experiment::Failure;
 use lab_experiment::definition::{DEFAULT_DEPTH, Experiment, MAX_DEPTH};
-use lab_experiment::measure::Measurer;
+use lab_experiment::measure::{Measurer, Wish};
 use lab_import::CustomMetrics;
 use lab_model::{OperatorSet, Paf};
 use lab_producer::{StateSettings, Subject};
@@ -27,9 +28,10 @@ pub struct MeasureFlags {
     /// The folder for measurements and suite files
     #[arg(long, default_value = "results", value_name = "DIR")]
     pub out: PathBuf,
-    /// The mutation operators: pit, cargo-mutants or all
-    #[arg(long, default_value = "pit", value_name = "SET")]
-    pub operators: OperatorSet,
+    /// The mutation operators: pit, cargo-mutants or all [default: pit, or those of a measurement's
+    /// folder]
+    #[arg(long, value_name = "SET")]
+    pub operators: Option<OperatorSet>,
     #[command(flatten)]
     pub states: StateFlags,
     #[command(flatten)]
@@ -44,9 +46,10 @@ pub struct StateFlags {
     /// states; with table:0.5,1, the points for 1, 2, … states
     #[arg(long, default_value = "linear:10", value_name = "P")]
     pub paf: Paf,
-    /// How many levels of fields and elements belong to a state
-    #[arg(long, default_value_t = DEFAULT_DEPTH, value_name = "N", value_parser = value_parser!(u32).range(..=i64::from(MAX_DEPTH)))]
-    pub depth: u32,
+    /// How many levels of fields and elements belong to a state [default: 3, or that of a measurement's
+    /// folder]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=i64::from(MAX_DEPTH)))]
+    pub depth: Option<u32>,
 }
 
 impl MeasureFlags {
@@ -61,13 +64,13 @@ impl StateFlags {
     /// Returns how deep program states are hashed, and how many are kept for each line.
     pub fn settings(&self) -> StateSettings {
         StateSettings {
-            depth: self.depth,
+            depth: self.depth.unwrap_or(DEFAULT_DEPTH),
             cap: self.paf.cap(),
         }
     }
 
     /// Returns the default experiment, with these flags' settings and these mutation operators.
-    pub fn experiment(&self, operators: OperatorSet) -> Experiment {
+    pub fn experiment(&self, operators: Option<OperatorSet>) -> Experiment {
         Experiment {
             operators,
             depth: self.depth,
@@ -75,6 +78,12 @@ impl StateFlags {
             ..Experiment::default()
         }
     }
+}
+
+/// What a command wants of a stored measurement, if `--operators` has this value among `given`.
+pub fn wished_operators(operators: OperatorSet, given: &ArgMatches) -> Wish<OperatorSet> {
+    let is_named = given.value_source("operators") == Some(ValueSource::CommandLine);
+    Wish::of(is_named.then_some(operators), operators)
 }
 
 /// Reads the files of `--outside`, and checks that they are about the tests of this subject.

@@ -5,10 +5,12 @@ mod cargo;
 pub mod foreign;
 pub mod hints;
 mod measure;
+mod scoring;
 mod select;
 mod shortcuts;
 
 pub use analysis::AnalysisFlags;
-pub use measure::{MeasureFlags, OUTSIDE, StateFlags, custom_metrics};
+pub use measure::{MeasureFlags, OUTSIDE, StateFlags, custom_metrics, wished_operators};
+pub use scoring::{OperatorFlags, ScoringFlags};
 pub use select::Select;
 pub use shortcuts::Shortcuts;

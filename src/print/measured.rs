@@ -5,6 +5,7 @@ use lab_experiment::definition::Settings;
 use lab_experiment::measure::{Measured, MeasuredShard, Stored};
 use lab_experiment::study::SampleSummary;
 use lab_model::Provenance;
+use lab_report::mutants::OperatorScore;
 use lab_report::omissions::{self, OmissionJson};
 use lab_report::{Table, counted, measurements, one_line, percent};
 use serde::Serialize;
@@ -26,12 +27,13 @@ struct MeasuredJson<'a> {
     subject: &'a str,
     subject_digest: &'a str,
     toolchain: &'a str,
-    states: &'a Stored,
-    outcomes: &'a Stored,
+    states: Option<&'a Stored>,
+    outcomes: Option<&'a Stored>,
     tests: usize,
-    lines: usize,
+    lines: Option<usize>,
     mutants: MutantCounts,
     detected: u64,
+    operators: Vec<OperatorScore<'a>>,
     confinement: Option<&'a str>,
     pairs: usize,
     reads: ReadsJson,
@@ -67,7 +69,11 @@ pub fn print(all: &[Measured], format: Format) -> Result<(), Failure> {
         terminal::source(&provenance)
     );
     for subject in all {
-        let (name, folder) = (&subject.name, &subject.outcomes.folder);
+        let folder = subject
+            .outcomes
+            .as_ref()
+            .map_or("", |stored| &stored.folder);
+        let name = &subject.name;
         let score = percent(subject.measurement.kills().score());
         text += &one_line(&format!(
             "{name}: mutation score {score}, stored in {folder}"
@@ -142,12 +148,13 @@ fn to_json(measured: &Measured) -> MeasuredJson<'_> {
         subject: &measured.name,
         subject_digest: &measured.identity.digest,
         toolchain: &measured.identity.toolchain,
-        states: &measured.states,
-        outcomes: &measured.outcomes,
+        states: measured.states.as_ref(),
+        outcomes: measured.outcomes.as_ref(),
         tests: kills.tests.len(),
-        lines: coverage.lines.len(),
+        lines: Some(coverage.lines.len()).filter(|&lines| lines > 0),
         mutants: kills.into(),
         detected: kills.score().numerator,
+        operators: OperatorScore::all(kills),
         confinement: kills.confinement.as_deref(),
         pairs: kills.cells.len(),
         reads: coverage.reads.into(),

@@ -1,5 +1,7 @@
 //! When a stored measurement is reused.
 
+mod rescoring;
+
 use crate::fixture::{Fixture, SAMPLED};
 
 #[test]

@@ -4,7 +4,7 @@ use lab_model::{LAB_VERSION, Provenance, SuiteTable};
 use lab_statistics::{Estimate, Judged, Summary, judge};
 use serde::Serialize;
 
-use crate::{Bounds, Contrast, Figure, Gap, SubjectCorrelations};
+use crate::{Bounds, Cell, Contrast, Figure, Gap, SubjectCorrelations};
 
 /// How well each criterion correlates with each mutation score, on each subject and over all.
 #[derive(Serialize)]
@@ -47,6 +47,10 @@ pub struct OverallCell {
     /// The 95% interval of the mean τ, by Student's t.
     #[serde(flatten)]
     pub bounds: Bounds,
+    /// The mean of Spearman's ρ over the subjects on which it is defined.
+    pub spearman: Option<f64>,
+    /// The mean of Pearson's r over the subjects on which it is defined.
+    pub pearson: Option<f64>,
 }
 
 impl Comparison {
@@ -100,7 +104,15 @@ impl Comparison {
             if !(means.iter()).any(|mean| mean.metric == cell.metric && mean.score == cell.score) {
                 let estimates = self.estimates(&cell.metric, &cell.score, within_size);
                 let figure = Figure::over_subjects(&estimates);
+                let mean = |coefficient: fn(&Cell) -> Option<f64>| {
+                    let rows = self.subjects.iter();
+                    let cells =
+                        rows.filter_map(|row| row.cell(&cell.metric, &cell.score, within_size));
+                    Figure::of(cells.filter_map(coefficient)).mean
+                };
                 means.push(OverallCell {
+                    spearman: mean(|cell| cell.spearman),
+                    pearson: mean(|cell| cell.pearson),
                     metric: cell.metric.clone(),
                     score: cell.score.clone(),
                     subjects: estimates.iter().flatten().count(),

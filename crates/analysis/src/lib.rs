@@ -4,6 +4,7 @@
 
 mod comparison;
 mod contrast;
+mod controls;
 mod detection;
 mod figure;
 mod findings;
@@ -14,6 +15,7 @@ mod subject;
 
 pub use comparison::{Comparison, Overall, OverallCell};
 pub use contrast::Contrast;
+pub use controls::{Controls, Lead, RepeatedGap, StatesAndHits};
 pub use detection::{Curve, CurvePoint, curves};
 pub use figure::{Bounds, Figure};
 pub use findings::{FaultFindings, Variation};

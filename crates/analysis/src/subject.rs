@@ -67,12 +67,16 @@ pub struct Cell {
     /// The 95% interval of τ, from the bootstrap.
     #[serde(flatten)]
     pub bounds: Bounds,
+    /// Spearman's ρ on the same suites.
+    pub spearman: Option<f64>,
+    /// Pearson's r on the same suites.
+    pub pearson: Option<f64>,
     #[serde(skip)]
     estimate: Option<Estimate>,
 }
 
 /// How a Kendall's τ of coverage with mutation score varies between studies of ten suites a size.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Repeat {
     /// The criterion whose τ is summarized, `lc` or `psc`, or `psc-lc` for their difference.
     pub metric: &'static str,
@@ -90,6 +94,13 @@ pub struct Repeat {
     pub high: f64,
     /// The share of the repeated studies in which τ, or the difference in τ, is above 0.
     pub positive: f64,
+    /// The lowest τ, or difference in τ, of all the repeated studies.
+    pub least: f64,
+    /// The highest τ, or difference in τ, of all the repeated studies.
+    pub most: f64,
+    /// The τ, or the difference in τ, of each study.
+    #[serde(skip)]
+    pub(crate) values: Vec<Option<f64>>,
 }
 
 impl SubjectCorrelations {
@@ -195,6 +206,7 @@ impl SubjectCorrelations {
 impl Cell {
     fn of(strata: &Strata, x: &(&Column, Ranks), y: &(&Column, Ranks), scope: Scope) -> Self {
         let found = strata.correlate(&x.1, &y.1, scope);
+        let others = strata.coefficients((&x.0.values, &x.1), (&y.0.values, &y.1), scope);
         let pairs = x.0.values.iter().zip(&y.0.values);
         Self {
             metric: x.0.name.clone(),
@@ -203,6 +215,8 @@ impl Cell {
             tau: found.as_ref().map(|found| found.tau.value),
             p: found.as_ref().map(|found| found.p),
             bounds: found.as_ref().and_then(|found| found.tau.interval()).into(),
+            spearman: others.spearman,
+            pearson: others.pearson,
             estimate: found.map(|found| found.tau),
         }
     }
@@ -222,6 +236,9 @@ impl Repeat {
             deviation: summary.deviation()?,
             low: range.low,
             high: range.high,
+            least: defined.clone().fold(f64::MAX, f64::min),
+            most: defined.clone().fold(f64::MIN, f64::max),
+            values: values.into(),
             positive: defined.filter(|&value| value > 0.0).count() as f64 / summary.count() as f64,
         })
     }

@@ -11,6 +11,7 @@ mod failure;
 pub mod gate;
 mod host;
 pub mod measure;
+pub mod rescoring;
 pub mod slurm;
 pub mod study;
 pub mod subjects;

@@ -17,5 +17,5 @@ pub enum OperatorSet {
 }
 
 fn unknown_set(_name: &str) -> String {
-    "there is no such preset; choose pit, cargo-mutants or all".into()
+    "there is no such preset; choose pit, cargo-mutants or all, or keep single operators with --operator".into()
 }

@@ -1,7 +1,7 @@
 //! What a result was made from, and how that is said to a reader.
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 /// The version of `lab`, which all its crates share.
 pub const LAB_VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -9,6 +9,9 @@ pub const LAB_VERSION: &str = env!("CARGO_PKG_VERSION");
 const NOT_RECORDED: &str = "not recorded";
 /// How many digits of a subject's digest are shown to a reader.
 const DIGEST_DIGITS: usize = 12;
+/// The settings that say that only some of a measurement's mutants, code, tests or kills count.
+const RESCORING: &str = "first-killer operator exclude-operator file exclude-file examine-glob \
+    exclude-glob ignore-filename-regex function exclude-function test filter skip exact no-doctests";
 
 /// What the results of one subject were made from. It holds no path of the machine, no user and no
 /// time, so equal runs have equal provenance. `None` and null stand for what was not recorded.
@@ -151,6 +154,20 @@ impl Provenance {
         Some(flags.join(" "))
     }
 
+    /// Adds the keys of an object to the settings.
+    pub fn add_settings(&mut self, more: Value) {
+        if let (Some(all), Value::Object(more)) = (self.settings.as_object_mut(), more) {
+            all.extend(more);
+        }
+    }
+
+    /// Those of the settings by which a measurement was narrowed after it was made.
+    pub fn rescoring(&self) -> Map<String, Value> {
+        let mut settings = self.settings.as_object().cloned().unwrap_or_default();
+        settings.retain(|key, _| RESCORING.split(' ').any(|known| known == key));
+        settings
+    }
+
     /// The selection as in a manifest, such as `features = ["unescape"]`. It is empty for none.
     pub fn selection_as_keys(&self) -> Option<String> {
         let keys = self.selection.as_object()?.iter();
@@ -193,15 +210,15 @@ impl Provenance {
         format!("From {}.", parts.join("; "))
     }
 
-    /// A shorter [`Self::summary`], which names one subject, and leaves out the settings and the
-    /// details of the toolchain.
+    /// A shorter [`Self::summary`], which names one subject, and leaves out the details of the
+    /// toolchain, and all settings but those of [`Self::rescoring`].
     pub fn brief(all: &[Self]) -> String {
         let shorten = |one: &Self| {
             let toolchain = one.toolchain.as_deref();
             let words = toolchain.map(|text| Vec::from_iter(text.split(' ').take(2)));
             Self {
                 toolchain: words.map(|words| words.join(" ")),
-                settings: Value::Object(Default::default()),
+                settings: one.rescoring().into(),
                 ..one.clone()
             }
         };

@@ -73,6 +73,7 @@ fn version(context: &Context, subject: &Subject, facts: VersionFacts) -> String 
             }
         }
         Origin::Artifact(coordinates) => coordinates.clone(),
+        Origin::Stored(_) => "no version".into(),
         Origin::Files(_) => "built into lab".into(),
         Origin::Git { .. } => short_commit(&facts.commit.unwrap_or_default()),
         Origin::Folder(folder) => match (facts.declared, checked_out(context, folder)) {

@@ -118,6 +118,7 @@ impl<'a> OpenSubject<'a> {
         context: &'a Context<'a>,
         subject: &'a Subject,
     ) -> Result<Self, Error> {
+        subject.require_project("this command")?;
         let missing = || Error::Input("its manifest is gone; name a project's folder".into());
         Ok(Self {
             producer: producer_of(producers, &subject.origin).ok_or_else(missing)?,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::Selection;
+use crate::{Error, Selection};
 
 /// A project that is to be measured, with the choice of its code and tests.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,4 +47,20 @@ pub enum Origin {
     Files(Vec<(String, String)>),
     /// A published Maven artifact, as `group:artifact:version`.
     Artifact(String),
+    /// The folder of a stored measurement, or of one of its parts. There is no project to build.
+    Stored(PathBuf),
+}
+
+impl Subject {
+    /// Fails if the subject is a stored measurement. `what` names the command or the flag that
+    /// needs the code.
+    pub fn require_project(&self, what: &str) -> Result<(), Error> {
+        match &self.origin {
+            Origin::Stored(folder) => Err(Error::Input(format!(
+                "{what} needs the project itself, and {} is a stored measurement; name the project",
+                folder.display()
+            ))),
+            _ => Ok(()),
+        }
+    }
 }

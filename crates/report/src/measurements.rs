@@ -40,7 +40,7 @@ pub fn sizes<'a>(measurements: impl Iterator<Item = (&'a str, &'a Measurement)>)
         vec![
             name.into(),
             kills.tests.len().to_string(),
-            coverage.lines.len().to_string(),
+            count_of_lines(coverage.lines.len() as u64),
             kills.score().denominator.to_string(),
             kills.score().numerator.to_string(),
             kills.cells.len().to_string(),
@@ -56,6 +56,11 @@ pub fn sizes<'a>(measurements: impl Iterator<Item = (&'a str, &'a Measurement)>)
         "The subjects, with their tests, lines and mutants",
         notes,
     )
+}
+
+/// A subject has no lines only if another tool measured it, and did not record them.
+fn count_of_lines(lines: u64) -> String {
+    decimal((lines > 0).then_some(lines as f64), 0)
 }
 
 /// Makes a table of these suites' coverage and mutation scores, with notes on the settings. It has
@@ -75,7 +80,7 @@ pub fn examples<'a>(suites: impl Iterator<Item = &'a ExampleSuite>, scoring: &Sc
         let mut row = vec![
             suite.number.to_string(),
             suite.subject.clone(),
-            suite.lc.denominator.to_string(),
+            count_of_lines(suite.lc.denominator),
             suite.size.to_string(),
         ];
         let scores = [suite.lc, suite.psc, suite.ms_normalized, suite.ms_raw];

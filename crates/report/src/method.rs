@@ -16,7 +16,7 @@ pub fn paragraph(comparison: &Comparison) -> String {
         counted(rows.len(), "subject"),
         listed(subjects)
     )];
-    for describe in [tools, mutants, suites, scores] {
+    for describe in [tools, mutants, rescoring, suites, scores] {
         sentences.extend(by_group(rows, describe));
     }
     sentences.extend(statistics(comparison));
@@ -112,6 +112,41 @@ fn mutants(row: &SubjectCorrelations) -> String {
         _ => "Mutants that no test of the pool kills were taken to be equivalent, and left out",
     };
     format!("mutants were made by {operators}. A test kills a mutant if it {kills}. {equivalent}.")
+}
+
+/// What was dropped from the measurement before the suites were drawn.
+fn rescoring(row: &SubjectCorrelations) -> String {
+    let mut filters = row.provenance.rescoring();
+    let first_killer = filters.shift_remove("first-killer");
+    let mut clauses = Vec::new();
+    if !filters.is_empty() {
+        let flags = Provenance {
+            settings: filters.into(),
+            ..Provenance::default()
+        };
+        let flags = flags.settings_as_flags().unwrap_or_default();
+        clauses.push(format!(
+            "we scored only a part of the measurement ({flags})"
+        ));
+    }
+    if let Some(rule) = first_killer.as_ref().and_then(|rule| rule.as_str()) {
+        let scope = if rule.starts_with("class") {
+            "each test class"
+        } else {
+            "the pool"
+        };
+        let order = match rule.split_once(':') {
+            Some((_, seed)) => format!("in a random order (seed {seed})"),
+            None => "by name".into(),
+        };
+        clauses.push(format!(
+            "a mutant was credited only to the first test of {scope} that kills it, {order}"
+        ));
+    }
+    if clauses.is_empty() {
+        return String::new();
+    }
+    clauses.join(", and ") + "."
 }
 
 fn suites(row: &SubjectCorrelations) -> String {

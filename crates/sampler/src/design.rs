@@ -103,6 +103,13 @@ pub fn sample(scorer: &Scorer, design: &Design) -> Result<Vec<Suite>, DesignErro
         .collect())
 }
 
+/// The place of each test of a pool in a random order of them.
+pub fn random_ranks(pool: usize, seed: u64) -> Vec<usize> {
+    let mut ranks = Vec::from_iter(0..pool);
+    Stream::new(seed, "order", 0).shuffle(&mut ranks);
+    ranks
+}
+
 /// Draws a suite's tests by Floyd's algorithm, so every subset of this size is equally likely.
 fn draw_tests(pool: u32, size: u32, seed: u64, draw: u32) -> Vec<TestId> {
     let mut random = Stream::new(seed, "", u64::from(size) << 32 | u64::from(draw));

@@ -4,6 +4,6 @@ mod design;
 mod greedy;
 mod guided;
 
-pub use design::{Design, DesignError, MAX_SUITES, sample};
+pub use design::{Design, DesignError, MAX_SUITES, random_ranks, sample};
 pub use greedy::{Apfd, apfd, minimize, prioritize};
 pub use guided::{Guided, guided};

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::bootstrap::{MAX_ROWS, Resamples};
 use crate::kendall::Group;
+use crate::linear::{midranks, pearson};
 use crate::{Estimate, Kendall, Ranks, Stream};
 
 /// The fewest rows that are resampled as a group. Fewer say too little about their own spread.
@@ -33,6 +34,15 @@ pub struct Correlation {
     pub tau: Estimate,
     /// The two-sided p-value under independence.
     pub p: f64,
+}
+
+/// Two more coefficients of correlation. Each is `None` if a column is constant.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Coefficients {
+    /// Spearman's ρ, with tied values at their mean rank.
+    pub spearman: Option<f64>,
+    /// Pearson's r.
+    pub pearson: Option<f64>,
 }
 
 impl Strata {
@@ -84,6 +94,30 @@ impl Strata {
         }
         let tau = Estimate::new(tau, replicates);
         Some(Correlation { tau, p })
+    }
+
+    /// Spearman's ρ and Pearson's r of two columns, each given with its ranks. Within size, each
+    /// suite is ranked among those of its size, and each value is taken from their mean.
+    pub fn coefficients(
+        &self,
+        (x, x_ranks): (&[Option<f64>], &Ranks),
+        (y, y_ranks): (&[Option<f64>], &Ranks),
+        scope: Scope,
+    ) -> Coefficients {
+        let mut groups: BTreeMap<u32, (Vec<u32>, Vec<[f64; 2]>)> = BTreeMap::new();
+        for (row, pair) in (0..).zip(x.iter().zip(y)) {
+            if let (Some(x), Some(y)) = pair {
+                let (rows, values) = groups.entry(self.label(row, scope)).or_default();
+                rows.push(row);
+                values.push([*x, *y]);
+            }
+        }
+        let (rows, values): (Vec<_>, Vec<_>) = groups.into_values().unzip();
+        let ranks = rows.iter().map(|rows| midranks(x_ranks, y_ranks, rows));
+        Coefficients {
+            spearman: pearson(&Vec::from_iter(ranks)),
+            pearson: pearson(&values),
+        }
     }
 
     /// Splits the suites into up to `most` disjoint studies with `count` suites of each size, and

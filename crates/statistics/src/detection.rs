@@ -34,7 +34,7 @@ pub fn detection_curve(mut suites: Vec<(f64, f64)>) -> Vec<Detection> {
             level,
             suites: above.len(),
             share,
-            interval: wilson(share, above.len() as f64),
+            interval: wilson(share, above.len()),
         }
     };
     levels.into_iter().map(point).collect()
@@ -48,8 +48,9 @@ pub fn chance_of_detection(pool: usize, killers: usize, size: usize) -> f64 {
     1.0 - (0..killers).map(outside).product::<f64>()
 }
 
-fn wilson(share: f64, count: f64) -> Interval {
-    let pull = Z_95 * Z_95 / count;
+/// The 95% interval of a share of `count` independent trials, by Wilson's method.
+pub fn wilson(share: f64, count: usize) -> Interval {
+    let pull = Z_95 * Z_95 / count as f64;
     let reach = (pull * (share * (1.0 - share) + pull / 4.0)).sqrt();
     let end = |reach: f64| ((share + pull / 2.0 + reach) / (1.0 + pull)).clamp(0.0, 1.0);
     Interval {

@@ -1,5 +1,7 @@
 //! A column as ranks, which is all that τ sees of it.
 
+use crate::Stream;
+
 /// The rank of each row's value among the distinct values of a column.
 pub struct Ranks {
     ranks: Vec<u32>,
@@ -39,6 +41,19 @@ impl Ranks {
     pub(crate) fn distinct(&self) -> usize {
         self.distinct
     }
+}
+
+/// Replaces each value of a column by its rank, with equal values in a random order. The `number`
+/// tells the columns of one table apart.
+pub fn break_ties(column: &[Option<f64>], seed: u64, number: u64) -> Vec<Option<f64>> {
+    let mut rows = Vec::from_iter((0..column.len()).filter(|&row| column[row].is_some()));
+    Stream::new(seed, "ties", number).shuffle(&mut rows);
+    rows.sort_by_key(|&row| column[row].map(ordinal));
+    let mut ranks = vec![None; column.len()];
+    for (rank, row) in rows.into_iter().enumerate() {
+        ranks[row] = Some(rank as f64);
+    }
+    ranks
 }
 
 /// Maps a float to an integer with the same order, which sorts faster. −0 and 0 get one number.

@@ -1,7 +1,7 @@
 //! The smaller methods, against scipy and calculations by hand.
 
 use lab_statistics::{Interval, Judged, Ranks, Scope, Strata, Summary, Verdict};
-use lab_statistics::{chance_of_detection, detection_curve, holm, kendall};
+use lab_statistics::{break_ties, chance_of_detection, detection_curve, holm, kendall};
 
 #[track_caller]
 fn assert_near(interval: Interval, expected: [f64; 2]) {
@@ -89,4 +89,64 @@ fn random_tests_detect_by_the_hypergeometric_law() {
         [(0, 5), (3, 0), (3, 8)].map(|case| chance_of_detection(10, case.0, case.1)),
         [0.0, 0.0, 1.0]
     );
+}
+
+fn coefficients(x: &[f64], y: &[f64], sizes: Vec<u32>, scope: Scope) -> [Option<f64>; 2] {
+    let column = |values: &[f64]| {
+        Vec::from_iter(
+            values
+                .iter()
+                .map(|&value| Some(value).filter(|value| !value.is_nan())),
+        )
+    };
+    let (x, y) = (column(x), column(y));
+    let found =
+        Strata::new(sizes, 0, 0).coefficients((&x, &Ranks::of(&x)), (&y, &Ranks::of(&y)), scope);
+    [found.spearman, found.pearson]
+}
+
+#[test]
+fn spearman_and_pearson_are_those_of_scipy_without_the_rows_that_lack_a_value() {
+    let x = [1.0, 2.0, 2.0, 3.0, 5.0, 8.0, 8.0, 8.0, 13.0, 21.0, 4.0];
+    let y = [2.0, 1.0, 4.0, 4.0, 3.0, 9.0, 7.0, 30.0, 6.0, 11.0, f64::NAN];
+    // From scipy.stats.spearmanr and pearsonr; within size, pearsonr of the centred groups.
+    for (scope, expected) in [
+        (Scope::Pooled, [0.8056169522673216, 0.3624261652483926]),
+        (
+            Scope::WithinSize,
+            [0.43457892908196866, 0.0035387284974360625],
+        ),
+    ] {
+        for scale in [1.0, 1e300, 1e-300] {
+            let sizes = vec![1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2];
+            let found = coefficients(&x.map(|x| x * scale), &y, sizes, scope);
+            for (found, expected) in found.into_iter().zip(expected) {
+                assert!((found.unwrap() - expected).abs() < 1e-12, "{found:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_constant_column_has_no_coefficient() {
+    let (y, sizes) = ([1.0, 2.0, 4.0, 3.0], vec![1, 1, 1, 2]);
+    assert_eq!(
+        coefficients(&[0.1; 4], &y, sizes.clone(), Scope::Pooled),
+        [None; 2]
+    );
+    assert_eq!(
+        coefficients(&[0.1, 0.1, 0.1, 0.7], &y, sizes, Scope::WithinSize),
+        [None; 2]
+    );
+}
+
+#[test]
+fn with_its_ties_broken_a_column_of_three_levels_loses_the_gain_of_tau_b() {
+    let y = Vec::from_iter((0..3000).map(f64::from));
+    let x = Vec::from_iter(y.iter().map(|y| Some((y / 1000.0).floor())));
+    let untied = break_ties(&x, 1, 0);
+    assert!(untied[..1000].iter().all(|rank| rank.unwrap() < 1000.0));
+    let pairs = Vec::from_iter(untied.into_iter().flatten().zip(y));
+    // Two thirds of the pairs are concordant, and the others cancel.
+    assert!((kendall(&pairs).unwrap().tau - 2.0 / 3.0).abs() < 0.015);
 }

@@ -8,6 +8,7 @@ mod coverage;
 mod error;
 mod folder;
 mod format;
+mod found;
 mod inputs;
 mod kills;
 mod listing;
@@ -21,6 +22,7 @@ mod suites;
 
 pub use error::Error;
 pub use format::FORMAT_VERSION;
+pub use found::{FoundPart, holds_measurement, subject_folder};
 pub use pooling::{Pooled, pool};
 pub use recognize::is_ours;
 pub use shards::ShardOutcomes;

@@ -24,12 +24,16 @@ fn is_our_name(name: &str) -> bool {
     let replaced = name.strip_prefix(REPLACED_PREFIX);
     let replaced = replaced.and_then(|rest| rest.split_once('-'));
     let name = replaced.map_or(name, |(_number, former_name)| former_name);
-    name.starts_with(DRAFT_PREFIX)
-        || name.split_once('-').is_some_and(|(part, key)| {
-            [Coverage::NAME, KillMatrix::NAME, ShardOutcomes::NAME].contains(&part)
-                && key.len() == KEY_DIGITS
-                && key.bytes().all(|byte| byte.is_ascii_hexdigit())
-        })
+    name.starts_with(DRAFT_PREFIX) || is_part_name(name)
+}
+
+/// Whether a folder with this name holds a coverage, a kill matrix or a shard.
+pub(crate) fn is_part_name(name: &str) -> bool {
+    name.split_once('-').is_some_and(|(part, key)| {
+        [Coverage::NAME, KillMatrix::NAME, ShardOutcomes::NAME].contains(&part)
+            && key.len() == KEY_DIGITS
+            && key.bytes().all(|byte| byte.is_ascii_hexdigit())
+    })
 }
 
 fn has_version_key(path: &Path) -> io::Result<bool> {

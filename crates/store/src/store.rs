@@ -14,6 +14,8 @@ use crate::format::{DRAFT_PREFIX, KEY_DIGITS, Keys, REPLACED_PREFIX};
 #[derive(Clone)]
 pub struct Store {
     pub(crate) root: PathBuf,
+    /// The folder of a measurement in which no suite file or draft may be written.
+    pub(crate) spared: Option<PathBuf>,
 }
 
 /// What a result was made from. A stored result is found by its subject, digest and settings.
@@ -62,7 +64,15 @@ impl Store {
 
     /// Refers to an output folder that is only read, and need not exist.
     pub fn at(root: &Path) -> Self {
-        Self { root: root.into() }
+        let (root, spared) = (root.into(), None);
+        Self { root, spared }
+    }
+
+    /// The same output folder, which keeps suite files and their drafts out of the folder `spared`.
+    #[must_use]
+    pub fn sparing(&self, spared: Option<PathBuf>) -> Self {
+        let root = self.root.clone();
+        Self { root, spared }
     }
 
     /// The folder that holds, or would hold, the coverage or kill matrix with this key.

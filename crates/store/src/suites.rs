@@ -90,10 +90,25 @@ fn count_columns(metric: &str) -> [String; 2] {
 impl Store {
     /// The path of a subject's suite file, or of that of a variant in a sweep.
     pub fn suite_file(&self, subject: &str, variant: Option<&str>) -> PathBuf {
-        self.root.join(match variant {
-            Some(variant) => format!("{subject}/sweep-{variant}.parquet"),
-            None => format!("{subject}.parquet"),
-        })
+        match variant {
+            Some(variant) => self
+                .sweep_folder(subject)
+                .join(format!("sweep-{variant}.parquet")),
+            None => self.root.join(format!("{subject}.parquet")),
+        }
+    }
+
+    /// The folder for a subject's sweeps and drafts: that of its measurements, unless it is spared.
+    fn sweep_folder(&self, subject: &str) -> PathBuf {
+        let usual = self.root.join(subject);
+        let spared = self
+            .spared
+            .as_ref()
+            .and_then(|folder| folder.join(".").canonicalize().ok());
+        if spared.is_some() && usual.canonicalize().ok() == spared {
+            return self.root.join(format!("{subject}.sweeps"));
+        }
+        usual
     }
 
     /// Replaces the subject's suite file, or that of a variant in a sweep, and returns its path.
@@ -109,19 +124,23 @@ impl Store {
         let names = serde_json::Value::from_iter(drawn.metrics.iter().map(|metric| &*metric.name));
         keys.insert(METRICS_KEY.into(), names.to_string());
         let path = self.suite_file(&key.subject, variant);
+        // Not beside the suite files, where a killed run would leave it.
+        let drafts = self.sweep_folder(&key.subject);
         let save = || {
-            // Not beside the suite files, where a killed run would leave it.
-            let drafts = self.root.join(&key.subject);
             std::fs::create_dir_all(&drafts)?;
             let file = tempfile::Builder::new()
                 .prefix(DRAFT_PREFIX)
                 .permissions(Permissions::from_mode(0o666))
-                .tempfile_in(drafts)?;
+                .tempfile_in(&drafts)?;
             let draft = |rows| drawn.draft(&key.subject, rows);
             write_in_groups(&rows, draft, (file.as_file(), TABLE, &keys))?;
             Ok(file.persist(&path)?)
         };
         save().map_err(Error::write(&path))?;
+        if self.spared.is_some() {
+            // This fails unless the folder was made for the draft alone.
+            _ = std::fs::remove_dir(drafts);
+        }
         Ok(path)
     }
 }

@@ -44,7 +44,7 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
         let (generated, survivors) = generate(&context, &subject, arguments)?;
         let (states, operators) = (&arguments.states, arguments.operators);
         let settings =
-            serde_json::json!({ "operators": operators, "depth": states.depth, "paf": states.paf });
+            serde_json::json!({ "operators": operators, "depth": states.settings().depth, "paf": states.paf });
         let mut provenance = provenance_of(open, &settings)?;
         provenance.seeds.push(arguments.seed);
         Ok((generated, survivors, provenance))

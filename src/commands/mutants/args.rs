@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lab_experiment::Failure;
+use lab_experiment::definition::{Experiment, Settings};
 use lab_experiment::gate::Threshold;
 use lab_model::{OperatorSet, Shard};
 use lab_producer::{Changes, Effort, Scope};
 use lab_report::baseline::Extent;
 use lab_report::mutants::Kind;
 
-use crate::flags::{Select, Shortcuts};
+use crate::flags::{ScoringFlags, Select, Shortcuts};
 use crate::print::export::ExportFlags;
 
 const MAX_DIFF_BYTES: u64 = 256 << 20;
@@ -39,6 +40,9 @@ pub struct Args {
     /// One line for each mutant that no test detects
     #[arg(long)]
     pub brief: bool,
+    /// Show the score of each operator too, as --long does
+    #[arg(long, conflicts_with_all = ["list", "id"])]
+    pub by_operator: bool,
     /// Show every mutant with this status; crashed and memory are parts of killed
     #[arg(long, value_name = "STATUS,…", value_delimiter = ',', value_parser = kinds(), conflicts_with_all = ["list", "id"])]
     pub status: Vec<Kind>,
@@ -69,6 +73,8 @@ pub struct Args {
     pub shortcuts: Shortcuts,
     #[command(flatten)]
     pub select: Select,
+    #[command(flatten)]
+    pub scoring: ScoringFlags,
 }
 
 impl Args {
@@ -89,11 +95,16 @@ impl Args {
         settings
     }
 
+    /// Which mutants and kills the flags count.
+    pub fn scoring_settings(&self) -> Settings {
+        self.scoring.add_to(Experiment::default()).settings()
+    }
+
     /// How much of the kill matrix the flags ask for.
     pub fn effort(&self) -> Effort {
         if self.list {
             Effort::List
-        } else if self.matrix || self.id.is_some() {
+        } else if self.matrix || self.id.is_some() || self.scoring.needs_all_kills() {
             Effort::Matrix
         } else {
             Effort::FirstKill

@@ -3,7 +3,7 @@
 use lab_model::{KillMatrix, MutantId, Status, TestId};
 use lab_producer::Effort;
 use lab_report::baseline::{Comparison, Entry};
-use lab_report::mutants::{Kind, MutantReport};
+use lab_report::mutants::{Kind, MutantReport, OperatorScore};
 use lab_report::omissions::{self, OmissionJson};
 use serde::{Serialize, Serializer};
 
@@ -15,6 +15,7 @@ pub struct MutantsJson<'a> {
     partial: bool,
     score: Option<f64>,
     counts: Option<Object<'a, usize>>,
+    operators: Option<Vec<OperatorScore<'a>>>,
     confinement: Option<&'a str>,
     tests: &'a [String],
     #[serde(serialize_with = "each_mutant")]
@@ -59,6 +60,7 @@ impl<'a> MutantsJson<'a> {
             subject: results.subject,
             partial: results.is_partial(),
             score: matrix.score().value().filter(|_| has_score),
+            operators: has_score.then(|| OperatorScore::all(matrix)),
             confinement: matrix.confinement.as_deref(),
             tests: &matrix.tests,
             mutants: (results, effort),

@@ -4,6 +4,7 @@ mod args;
 mod json;
 mod output;
 mod partial;
+mod stored;
 mod text;
 
 use std::collections::BTreeMap;
@@ -15,12 +16,12 @@ use clap::ArgMatches;
 use lab_experiment::measure::provenance_of;
 use lab_experiment::subjects::ConfigFile;
 use lab_experiment::{Failure, baseline, gate};
-use lab_model::{KillMatrix, Provenance};
-use lab_producer::{Effort, KillSettings, Subject};
+use lab_model::{Completeness, KillMatrix, Provenance};
+use lab_producer::{Effort, KillSettings, Origin, Subject};
 use lab_report::baseline::{Baseline, Comparison};
 use lab_report::counted;
 use lab_report::formats::markdown;
-use lab_report::mutants::MutantReport;
+use lab_report::mutants::{MutantReport, OperatorScore};
 
 pub use self::args::Args;
 use self::json::{MutantsJson, PatchJson};
@@ -51,11 +52,20 @@ pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), F
             "--status is for text; leave it out, as JSON and CSV have the status of every mutant",
         ));
     }
+    let needs_all = arguments.shard.is_some()
+        || arguments.baseline.is_some()
+        || arguments.save_baseline.is_some();
+    if arguments.scoring.are_set() && needs_all {
+        return Err(Failure::input(
+            "shards and baselines are of all mutants and kills; leave out either those or the flags of scoring",
+        ));
+    }
     let export = arguments.export.prepare("mutants", &formats)?;
     let started = Instant::now();
     let (subject, settings) = arguments
         .select
         .configured_subject(&arguments.subject, ConfigFile::Usual)?;
+    let stored = stored::load(&subject, arguments, given)?;
     if let Some(id) = arguments.id.as_ref().filter(|_| arguments.patch) {
         let patch = HOST.with_subject(&subject, &[], |open| {
             Ok(open.project()?.patch(arguments.operators, id)?)
@@ -90,21 +100,30 @@ pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), F
         }
         Ok(())
     };
-    let measured = partial::while_measuring(
-        &subject,
-        arguments,
-        read_baseline(arguments)?,
-        show,
-        |baseline| {
-            mutate(
-                &subject,
-                arguments,
-                output.as_deref(),
-                baseline,
-                &provenance,
-            )
-        },
-    )?;
+    let measured = if let Some(stored) = stored {
+        provenance.get_or_init(|| stored.provenance);
+        Measured {
+            matrix: stored.matrix,
+            sources: stored.sources,
+            comparison: None,
+        }
+    } else {
+        partial::while_measuring(
+            &subject,
+            arguments,
+            read_baseline(arguments)?,
+            show,
+            |baseline| {
+                mutate(
+                    &subject,
+                    arguments,
+                    output.as_deref(),
+                    baseline,
+                    &provenance,
+                )
+            },
+        )?
+    };
     let (matrix, comparison) = (&measured.matrix, measured.comparison.as_ref());
     let gating = comparison.filter(|_| arguments.baseline.is_some());
     let results = MutantReport::new(&subject.name, matrix, &measured.sources).against(gating);
@@ -171,9 +190,14 @@ fn mutate(
         let output = output.map(|folder| Output::prepare(folder, open));
         let output = output.transpose()?;
         let project = open.project()?;
-        let made_from = provenance_of(open, &arguments.settings())?;
+        let (scoring, is_whole) = (arguments.scoring_settings(), scope.changes.is_none());
+        let mut made_from = provenance_of(open, &arguments.settings())?;
+        scoring.record_in(&mut made_from);
         provenance.get_or_init(|| made_from);
         let mut matrix = project.mutate(&KillSettings { operators, effort }, &scope)?;
+        if scoring.rescores() {
+            scoring.rescore_run(&mut matrix, is_whole)?;
+        }
         let compare = |baseline| baseline::compare(&baseline, open, &matrix, arguments.extent());
         let comparison = baseline.map(compare).transpose()?;
         if let Some(shard) = arguments.shard {
@@ -213,7 +237,16 @@ fn print(
     started: Instant,
     format: Format,
 ) -> Result<(), Failure> {
-    let (rerun, effort) = (about_same_mutants("mutants", given), arguments.effort());
+    let is_stored = matches!(subject.origin, Origin::Stored(_));
+    let effort = match arguments.effort() {
+        Effort::FirstKill
+            if is_stored && results.matrix.completeness != Completeness::FirstKills =>
+        {
+            Effort::Matrix
+        }
+        effort => effort,
+    };
+    let rerun = about_same_mutants("mutants", given);
     match format {
         Format::Text => {
             let text = Text {
@@ -222,6 +255,7 @@ fn print(
                 arguments,
                 given,
                 took: started.elapsed(),
+                is_stored,
             };
             terminal::print_styled(&text.render())
         }
@@ -230,17 +264,21 @@ fn print(
             terminal::print_json(&results.stryker(effort == Effort::Matrix, provenance))
         }
         Format::Csv => terminal::print(&results.csv(provenance)),
-        Format::Markdown => terminal::print(&summary(results, provenance, given)),
+        Format::Markdown if !arguments.by_operator => {
+            terminal::print(&summary(results, provenance, given))
+        }
         Format::Github => {
             let annotations = results.annotations(&github::root(subject), &rerun);
             let outdated = results.outdated_entries(usize::MAX);
             terminal::print(&(annotations + &outdated + &results.totals().join("\n")))
         }
-        _ => terminal::print_tables(
-            &[results.by_file(usize::MAX)],
-            std::slice::from_ref(provenance),
-            format,
-        ),
+        _ => {
+            let mut tables = vec![results.by_file(usize::MAX)];
+            if arguments.by_operator && !results.is_partial() {
+                tables.push(OperatorScore::table(results.matrix));
+            }
+            terminal::print_tables(&tables, std::slice::from_ref(provenance), format)
+        }
     }
 }
 

@@ -19,7 +19,8 @@ pub fn while_measuring<T>(
     print: impl FnOnce(&MutantReport) -> Result<(), Failure> + Send,
     measure: impl FnOnce(Option<Baseline>) -> T,
 ) -> T {
-    if arguments.list || arguments.id.is_some() {
+    // What is known meanwhile is not rescored yet.
+    if arguments.list || arguments.id.is_some() || arguments.scoring.are_set() {
         return measure(baseline);
     }
     let accepted = baseline.iter().filter(|_| arguments.baseline.is_some());

@@ -7,7 +7,7 @@ use indicatif::HumanDuration;
 use lab_model::{MutantId, Provenance, Status};
 use lab_producer::Effort;
 use lab_report::formats::plain::{paragraphs, rows_of};
-use lab_report::mutants::{Kind, MutantReport, describe};
+use lab_report::mutants::{Kind, MutantReport, OperatorScore, describe};
 use lab_report::{counted, one_line};
 
 use super::args::Args;
@@ -35,6 +35,8 @@ pub struct Text<'a> {
     /// The arguments as typed, for the commands that the text suggests.
     pub given: &'a ArgMatches,
     pub took: Duration,
+    /// Whether the results are those of a stored measurement, which no new test changes.
+    pub is_stored: bool,
 }
 
 impl Text<'_> {
@@ -87,7 +89,7 @@ impl Text<'_> {
     fn one_mutant(&self) -> String {
         let (id, rerun) = (MutantId(0), self.command("mutants"));
         let name = one_line(&self.results.matrix.mutants[0].id);
-        let next = if self.results.survivals.contains_key(&id) {
+        let next = if self.results.survivals.contains_key(&id) && !self.is_stored {
             format!(
                 "Next: add a test and run this again. `{rerun} --id {name} --patch` prints the edit.\n\
                  If the edit changes nothing that a test could see, mark its line with `// lab: skip`."
@@ -131,6 +133,9 @@ impl Text<'_> {
         if self.arguments.matrix {
             tables.push(results.by_test(most(TESTS)));
         }
+        if (self.arguments.by_operator || terminal::is_long()) && !results.is_partial() {
+            tables.push(OperatorScore::table(results.matrix));
+        }
         tables.push(results.by_file(most(FILES)).noted([]));
         let mut lines = results.totals();
         lines.push(format!("Took {}.", HumanDuration(self.took)));
@@ -171,8 +176,13 @@ impl Text<'_> {
             ));
         }
         let first = &results.matrix.mutants[first.0 as usize];
+        let then = if self.is_stored {
+            "see it in full"
+        } else {
+            "check it"
+        };
         lines.push(format!(
-            "Next: add a test for {}:{}, and check it with `{rerun} --id {}`; or browse all with `{}`.",
+            "Next: add a test for {}:{}, and {then} with `{rerun} --id {}`; or browse all with `{}`.",
             one_line(&first.file),
             first.line,
             one_line(&first.id),

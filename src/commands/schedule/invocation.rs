@@ -29,6 +29,8 @@ enum Place {
     Folder(PathBuf),
     /// The subject was fetched, so the user's copy of it, if any, is unknown.
     Unknown,
+    /// The subject is a stored measurement, which knows only the flags that it was made with.
+    Recorded,
 }
 
 impl Invocation {
@@ -38,6 +40,7 @@ impl Invocation {
                 Place::Here
             }
             Origin::Folder(folder) => Place::Folder(folder.clone()),
+            Origin::Stored(_) => Place::Recorded,
             _ => Place::Unknown,
         };
         Self { runner, place }
@@ -62,8 +65,13 @@ impl Invocation {
     /// What the user must know to run the commands for these tests.
     pub fn caveats(&self, tests: &[&PlainTest]) -> Vec<String> {
         let mut caveats = Vec::new();
-        if matches!(self.place, Place::Unknown) {
+        if matches!(self.place, Place::Unknown | Place::Recorded) {
             caveats.push("Run this in the crate's folder.".into());
+        }
+        if matches!(self.place, Place::Recorded) {
+            caveats.push(
+                "It has the flags that the measurement records, and none from Cargo.toml.".into(),
+            );
         }
         if tests.iter().any(|test| test.target.kind == TestTarget::DOC) {
             caveats.push(
@@ -144,7 +152,7 @@ impl Invocation {
                 let enter = shell_line(&["cd".into(), folder.display().to_string()]);
                 format!("({enter} && {})", shell_line(&words))
             }
-            Place::Here | Place::Unknown => shell_line(&words),
+            Place::Here | Place::Unknown | Place::Recorded => shell_line(&words),
         }
     }
 }

@@ -1,19 +1,21 @@
 //! `lab minimize` and `lab prioritize`.
 
 mod invocation;
+mod stored;
 
 use std::path::PathBuf;
 
-use lab_experiment::measure::Measurer;
+use lab_experiment::measure::{Measurer, Wish};
 use lab_experiment::{Failure, criteria};
 use lab_import::KnownTests;
 use lab_model::{CRITERIA, Criterion, Definition, Equivalence, Faults, Metric, OperatorSet};
-use lab_model::{Progress, Scorer, Scoring, TestId};
-use lab_report::{counted, decimal};
+use lab_model::{Coverage, Omission, Progress, Scorer, Scoring, TestId};
+use lab_producer::Origin;
+use lab_report::{counted, decimal, one_line};
 use lab_rust_producer::PlainTest;
 use serde::Serialize;
 
-use crate::flags::{OUTSIDE, Select, Shortcuts, StateFlags, custom_metrics};
+use crate::flags::{OUTSIDE, ScoringFlags, Select, Shortcuts, StateFlags, custom_metrics};
 use crate::host::HOST;
 use crate::print::{Bar, Format, terminal};
 use crate::producer;
@@ -37,9 +39,10 @@ pub struct Args {
     runner: Runner,
     #[arg(long, value_name = "FILE", help = OUTSIDE)]
     outside: Vec<PathBuf>,
-    /// The mutation operators: pit, cargo-mutants or all
-    #[arg(long, default_value = "all", value_name = "SET")]
-    operators: OperatorSet,
+    /// The mutation operators: pit, cargo-mutants or all [default: all, or those of a measurement's
+    /// folder]
+    #[arg(long, value_name = "SET")]
+    operators: Option<OperatorSet>,
     /// If this folder holds a measurement of the subject as it is, that one is used
     #[arg(long, default_value = "results", value_name = "DIR")]
     out: PathBuf,
@@ -49,6 +52,8 @@ pub struct Args {
     shortcuts: Shortcuts,
     #[command(flatten)]
     select: Select,
+    #[command(flatten)]
+    scoring: ScoringFlags,
 }
 
 #[derive(Serialize)]
@@ -67,8 +72,8 @@ struct MinimizeFigures {
     coverage: Option<f64>,
     score: Option<f64>,
     pool_score: Option<f64>,
-    seconds: f64,
-    pool_seconds: f64,
+    seconds: Option<f64>,
+    pool_seconds: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -84,7 +89,10 @@ struct Candidates {
     metric: Metric,
     faults: Faults,
     tests: Vec<PlainTest>,
-    invocation: Invocation,
+    /// Whether the tests were timed, which those of a stored measurement are not.
+    is_timed: bool,
+    /// `None` for a stored measurement in another language, whose tests are only named.
+    invocation: Option<Invocation>,
 }
 
 pub fn minimize(arguments: &Args, format: Format) -> Result<(), Failure> {
@@ -102,23 +110,26 @@ pub fn minimize(arguments: &Args, format: Format) -> Result<(), Failure> {
         let share = decimal(score.value(), 3);
         format!("{share} ({} of {})", score.numerator, score.denominator)
     });
-    let summary = format!(
+    let mut summary = format!(
         "{} of {} are enough to do as well as all of them, by the criterion `{name}`.\n\
-         Mutation score: {score}; with all tests, {pool_score}.\n\
-         Time: {seconds:.3} s of {pool_seconds:.3} s, with each test in a process of its own.",
+         Mutation score: {score}; with all tests, {pool_score}.",
         kept.len(),
         counted(pool, "test"),
     );
+    if candidates.is_timed {
+        summary += &format!(
+            "\nTime: {seconds:.3} s of {pool_seconds:.3} s, with each test in a process of its own."
+        );
+    }
     let figures = MinimizeFigures {
         pool,
         coverage: criterion.score(&kept).value(),
         score: scores[0].value(),
         pool_score: scores[1].value(),
-        seconds,
-        pool_seconds,
+        seconds: candidates.is_timed.then_some(seconds),
+        pool_seconds: candidates.is_timed.then_some(pool_seconds),
     };
-    let commands = candidates.invocation.together(&candidates.pick(&kept));
-    candidates.print(&kept, &commands, &summary, figures, format)
+    candidates.print(&kept, Invocation::together, &summary, figures, format)
 }
 
 pub fn prioritize(arguments: &Args, format: Format) -> Result<(), Failure> {
@@ -141,52 +152,80 @@ pub fn prioritize(arguments: &Args, format: Format) -> Result<(), Failure> {
         decimal(figures.apfd, 3),
         decimal(figures.apfd_random, 3)
     );
-    let commands = candidates.invocation.in_order(&candidates.pick(&order));
-    candidates.print(&order, &commands, &summary, figures, format)
+    candidates.print(&order, Invocation::in_order, &summary, figures, format)
 }
 
 impl Candidates {
     /// Measures the subject, or reuses its measurement, and times each test without instrumentation.
     fn measure(arguments: &Args) -> Result<Self, Failure> {
         let subject = arguments.select.subject(&arguments.subject)?;
-        producer::require_rust(&subject, "this command is")?;
+        let is_stored = matches!(subject.origin, Origin::Stored(_));
+        if !is_stored {
+            producer::require_rust(&subject, "this command is")?;
+        }
         let custom = custom_metrics(&arguments.outside, &subject)?;
         let built_in = CRITERIA.iter().map(|criterion| criterion.name);
         let known = Vec::from_iter([KILLS].into_iter().chain(built_in).chain(custom.names()));
         let name = criteria::find(&arguments.criterion, &known)?;
-        let experiment = arguments.states.experiment(arguments.operators);
+        let operators = arguments.operators.unwrap_or(OperatorSet::All);
+        let experiment = arguments
+            .scoring
+            .add_to(arguments.states.experiment(Some(operators)));
         let without = arguments.shortcuts.turned_off();
-        let measurer = Measurer::reading(&HOST, &experiment, &arguments.out, without)?;
-        let (measured, tests) = measurer.with_subject(&subject, |identified| {
-            let project = lab_rust_producer::Project::open(identified.open.context, &subject)?;
-            let measured =
-                measurer.measure(&identified.opened_as(&project), |coverage, omissions| {
-                    Ok(custom.check_tests(&KnownTests::new(&subject.name, coverage, omissions))?)
-                })?;
-            let tests = lab_rust_producer::time_tests(&project, measured.measurement.pool())?;
-            Ok((measured, tests))
-        })?;
+        let mut measurer = Measurer::reading(&HOST, &experiment, &arguments.out, without)?;
+        measurer.wanted.operators = Wish::of(arguments.operators, operators);
+        if name == KILLS && arguments.states.depth.is_none() {
+            measurer.wanted.depth = Wish::Unneeded;
+        }
+        let check_pool = |coverage: &Coverage, omissions: &[Omission]| {
+            Ok(custom.check_tests(&KnownTests::new(&subject.name, coverage, omissions))?)
+        };
+        let (measured, tests) = if is_stored {
+            let measured = measurer.measure_or_load(&subject, check_pool)?;
+            measured.require_all_kills()?;
+            let tests = stored::tests(&measured);
+            (measured, tests)
+        } else {
+            measurer.with_subject(&subject, |identified| {
+                let project = lab_rust_producer::Project::open(identified.open.context, &subject)?;
+                let measured = measurer.measure(&identified.opened_as(&project), check_pool)?;
+                let tests = lab_rust_producer::time_tests(&project, measured.measurement.pool())?;
+                Ok((measured, tests))
+            })?
+        };
+        let measured = measured.rescore(&HOST, &experiment.settings())?;
         let scoring = Scoring {
             paf: experiment.paf,
             equivalent: Equivalence::None,
             ..Scoring::default()
         };
         let scorer = Scorer::new(&measured.measurement, &scoring, Definition::named(name));
-        let (faults, omissions) = (scorer.faults().clone(), measured.omissions());
+        let (faults, omissions) = (
+            scorer.faults().clone(),
+            measured.omissions_and_dropped_tests(),
+        );
         let pool = KnownTests::new(&subject.name, measured.measurement.coverage(), &omissions);
         let custom = HOST.with_notices(|notices| custom.metrics(&pool, notices))?;
-        let mut metrics = scorer.metrics.into_iter().chain(custom);
-        let kills = || Metric {
+        let kills = Metric {
             name: KILLS.into(),
             criterion: Box::new(faults.killed()),
         };
+        let built_in = scorer
+            .metrics
+            .into_iter()
+            .filter(|metric| measured.has_data_for(metric));
+        let mut metrics = built_in.chain(custom).chain([kills]);
+        let metric = metrics.find(|metric| metric.name == name).ok_or_else(|| {
+            let fault = format!("its measurement has no data for `{name}`; name another criterion");
+            Failure::input(fault).about(&subject.name)
+        })?;
         Ok(Self {
-            metric: metrics
-                .find(|metric| metric.name == name)
-                .unwrap_or_else(kills),
-            invocation: Invocation::new(arguments.runner, &subject),
+            invocation: (!is_stored || measured.is_rust())
+                .then(|| Invocation::new(arguments.runner, &subject)),
             subject: subject.name.clone(),
             provenance: measured.provenance.clone(),
+            is_timed: !is_stored,
+            metric,
             tests,
             faults,
         })
@@ -200,14 +239,22 @@ impl Candidates {
     fn print(
         &self,
         chosen: &[TestId],
-        commands: &[String],
+        write: fn(&Invocation, &[&PlainTest]) -> Vec<String>,
         summary: &str,
         figures: impl Serialize,
         format: Format,
     ) -> Result<(), Failure> {
         let tests = self.pick(chosen);
-        let caveats = self.invocation.caveats(&tests);
-        if format == Format::Text {
+        let (commands, caveats) = match &self.invocation {
+            Some(invocation) => (write(invocation, &tests), invocation.caveats(&tests)),
+            None => Default::default(),
+        };
+        let commands = &commands[..];
+        if format == Format::Text && self.invocation.is_none() {
+            let comments = summary.lines().map(|comment| format!("# {comment}"));
+            let names = tests.iter().map(|test| one_line(&test.name));
+            return terminal::print(&Vec::from_iter(comments.chain(names)).join("\n"));
+        } else if format == Format::Text {
             let comments = summary.lines().chain(caveats.iter().map(String::as_str));
             let mut lines = Vec::from_iter(comments.map(|comment| format!("# {comment}")));
             // In a pipe to a shell, a test that reads its input would swallow the later commands.

@@ -57,7 +57,7 @@ impl Packing {
         for pooled in suites {
             let recorded = &pooled.table.provenance;
             match measurement_behind(pooled)? {
-                Some((_, measured)) => self.add_measurement(&measured.folders())?,
+                Some((_, measured)) => self.add_measurement(&measured.name, &measured.folders())?,
                 None if recorded.subject_digest.is_some() => host.reporter.note(&format!(
                     "{}: its measurement is not beside {}, so only its suites are packed",
                     recorded.subject,
@@ -78,11 +78,13 @@ impl Packing {
     /// Adds an experiment that has been run, with all its measurements and suites.
     pub fn add_experiment(&mut self, study: &Study, results: &StudyResults) -> Result<(), Failure> {
         for (measured, sample) in results.measured.iter().zip(&results.samples) {
-            self.add_measurement(&measured.folders())?;
+            self.add_measurement(&measured.name, &measured.folders())?;
             self.add_file(RESULTS, &sample.file);
         }
         for variant in &results.sweep {
-            self.add_measurement(&variant.folders)?;
+            for (measured, folders) in results.measured.iter().zip(&variant.folders) {
+                self.add_measurement(&measured.name, folders)?;
+            }
             for (measured, file) in results.measured.iter().zip(&variant.files) {
                 self.add_file(&format!("{RESULTS}/{}", measured.name), file);
             }
@@ -156,9 +158,9 @@ impl Packing {
     }
 
     /// Adds the tables in these folders of stored states and kill matrices.
-    fn add_measurement(&mut self, folders: &[String]) -> Result<(), Failure> {
+    fn add_measurement(&mut self, subject: &str, folders: &[String]) -> Result<(), Failure> {
+        let subject = plain_name(Path::new(subject));
         for folder in folders.iter().map(Path::new) {
-            let subject = plain_name(&folder.with_file_name(""));
             let entries = fs::read_dir(folder).map_err(|error| {
                 Failure::io(
                     format!("cannot read {}", folder.display()),

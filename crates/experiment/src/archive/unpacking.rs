@@ -5,13 +5,14 @@ use std::path::{Component, Path, PathBuf};
 
 use lab_analysis::Comparison;
 use lab_model::LAB_VERSION;
+use lab_producer::Selection;
 use lab_store::Store;
 
 use super::contents::{EXPERIMENT, FORMAT, MANIFEST, Manifest, RESULTS, Recipe, TABLES};
-use crate::definition::{Experiment, RESAMPLES};
+use crate::definition::{Experiment, RESAMPLES, Settings};
 use crate::failure::Failure;
 use crate::host::Host;
-use crate::measure::{Measured, load_stored, whole_matrix};
+use crate::measure::{Measured, Wanted, load_folder};
 use crate::study::{AnalysisOptions, Study, StudyResults, read_suites};
 use crate::subjects::check_names;
 use crate::subjects::document::{Document, with_slashes};
@@ -85,6 +86,11 @@ impl Unpacked {
         }
     }
 
+    /// Whether the study holds a table with this name. A later version of lab may make more.
+    pub fn has_table(&self, name: &str) -> bool {
+        self.folder.join(TABLES).join(name).exists()
+    }
+
     /// Fails unless each of these tables, given as the name and the text of its file, is the one
     /// that was packed. Comments are not compared.
     pub fn check_tables(&self, tables: &[(String, String)]) -> Result<(), Failure> {
@@ -149,19 +155,21 @@ impl Unpacked {
         for path in &experiment.outside {
             self.inside(Path::new(&with_slashes(path)))?;
         }
-        let store = Store::at(&self.results_folder());
-        let load = |name: &str, states, outcomes| {
-            let measured = load_stored(&store, name, None, states, outcomes)?;
-            measured.ok_or_else(|| self.fault(&format!("lacks a measurement of {name}")))
+        let selection = Selection {
+            doctests: experiment.doctests.filter(|takes| !takes),
+            ..Selection::default()
         };
-        let (states, outcomes) = (
-            experiment.states_at(experiment.depth)?,
-            whole_matrix(experiment.operators),
-        );
-        let measured = names.iter().map(|name| load(name, states, outcomes));
+        let load = |name: &str, wanted: &Wanted| {
+            let folder = self.results_folder().join(name);
+            if !lab_store::holds_measurement(&folder) {
+                return Err(self.fault(&format!("lacks a measurement of {name}")));
+            }
+            let measured = load_folder(host, name, &folder, wanted, &selection);
+            measured.map_err(|failure| failure.about(folder.display()))
+        };
+        let wanted = Wanted::by(&experiment)?;
+        let measured = names.iter().map(|name| load(name, &wanted));
         let measured = measured.collect::<Result<_, _>>()?;
-        let remeasure =
-            |_, earlier: &Measured, states, outcomes| load(&earlier.name, states, outcomes);
         // The suites are drawn again, and must not replace those that have checksums.
         let scratch = tempfile::tempdir().map_err(|error| {
             Failure::io(
@@ -171,6 +179,12 @@ impl Unpacked {
             )
         })?;
         let study = Study::new(document, experiment, &names)?;
+        let remeasure = |_, earlier: &Measured, settings: &Settings| {
+            load(
+                &earlier.name,
+                &Wanted::by_variant(&study.experiment, settings)?,
+            )
+        };
         let mut results = study.analyse(&Store::at(scratch.path()), measured, &remeasure)?;
         let files = results.samples.iter_mut().map(|sample| &mut sample.file);
         for file in files.chain(

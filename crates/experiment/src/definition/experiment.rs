@@ -9,8 +9,10 @@ use lab_sampler::Design;
 use serde::Deserialize;
 
 use super::settings::Settings;
-use super::sweep::Sweep;
+use super::size::Size;
+use super::sweep::{Alternative, Reading, Sweep};
 use crate::failure::Failure;
+use crate::rescoring::{FirstKiller, Keep};
 
 /// How many suites of each size are drawn by default.
 pub const DEFAULT_COUNT: u32 = 10;
@@ -36,16 +38,18 @@ pub struct Experiment {
     pub subjects: Vec<String>,
     /// Whether doctests are in the test pools. If set, it overrides the subjects' manifests.
     pub doctests: Option<bool>,
-    /// The sizes of the random suites, in tests.
-    pub sizes: Vec<u32>,
+    /// The sizes of the random suites, in tests or as shares of each subject's pool.
+    pub sizes: Vec<Size>,
     /// How many suites of each size are drawn.
     pub count: u32,
     /// The seed from which the suites are drawn.
     pub seed: u64,
-    /// The mutation operators that make the mutants.
-    pub operators: OperatorSet,
-    /// How many levels of fields and elements belong to a program state.
-    pub depth: u32,
+    /// The mutation operators that make the mutants. The default is `pit`, or what a stored
+    /// measurement has.
+    pub operators: Option<OperatorSet>,
+    /// How many levels of fields and elements belong to a program state. The default is
+    /// [`DEFAULT_DEPTH`], or what a stored measurement has.
+    pub depth: Option<u32>,
     /// The point function of program state coverage (PSC): what a line earns for its number of
     /// distinct states.
     pub paf: Paf,
@@ -53,6 +57,11 @@ pub struct Experiment {
     pub equivalent: Equivalence,
     /// Which outcomes of a test count as a kill.
     pub kills: KillRule,
+    /// Which of a mutant's killers get the credit.
+    #[serde(rename = "first-killer", alias = "first_killer")]
+    pub first_killer: FirstKiller,
+    /// Which mutants, code and tests of each measurement are scored.
+    pub keep: Keep,
     /// The names of the criteria that score each suite. An empty list means all.
     pub criteria: Vec<String>,
     /// The paths of the files with the user's own coverage metrics, relative to the experiment
@@ -65,9 +74,14 @@ pub struct Experiment {
     pub contrast: Contrast,
     /// If set, the experiment also studies how suites detect the mutants that are hard to kill.
     pub faults: Option<FaultStudy>,
+    /// Whether the experiment also checks what ties, the placebo's likeness and the seed explain.
+    pub controls: bool,
     /// The alternative settings, such as other state depths, with which the suites are scored
     /// again.
     pub sweep: Sweep,
+    /// More variants, each of which has a name and may change several settings.
+    #[serde(rename = "reading")]
+    pub readings: Vec<Reading>,
     /// The four correlations that an earlier study published for each subject, to compare with.
     pub published: BTreeMap<String, [f64; 4]>,
 }
@@ -80,7 +94,7 @@ pub struct FaultStudy {
     pub hard: f64,
     /// The size of the suites for which the detection of hard mutants is plotted against coverage.
     /// The default is the median of the experiment's suite sizes.
-    pub size: Option<u32>,
+    pub size: Option<Size>,
     /// How many hard-to-kill mutants each get their own curve of detection against coverage.
     pub singles: usize,
     /// How many suites are built under the guidance of each criterion.
@@ -92,20 +106,24 @@ impl Default for Experiment {
         Self {
             subjects: Vec::new(),
             doctests: None,
-            sizes: vec![3, 8, 15],
+            sizes: [3, 8, 15].map(Size::Tests).into(),
             count: DEFAULT_COUNT,
             seed: DEFAULT_SEED,
-            operators: OperatorSet::Pit,
-            depth: DEFAULT_DEPTH,
+            operators: None,
+            depth: None,
             paf: Paf::default(),
             equivalent: Equivalence::default(),
             kills: KillRule::default(),
+            first_killer: FirstKiller::None,
+            keep: Keep::default(),
             criteria: Vec::new(),
             outside: Vec::new(),
             resamples: DEFAULT_RESAMPLES,
             contrast: Contrast::default(),
             faults: None,
+            controls: false,
             sweep: Sweep::default(),
+            readings: Vec::new(),
             published: BTreeMap::new(),
         }
     }
@@ -124,9 +142,10 @@ impl Default for FaultStudy {
 
 impl FaultStudy {
     /// Returns the size of the suites on a detection curve: the chosen one, or the median of `sizes`.
-    pub(crate) fn size_among(&self, sizes: &[u32]) -> Option<u32> {
+    pub(crate) fn size_among(&self, sizes: &[u32], pool: usize) -> Option<u32> {
         let sizes = std::collections::BTreeSet::from_iter(sizes.iter().copied());
-        self.size.or(sizes.iter().nth(sizes.len() / 2).copied())
+        let chosen = self.size.map(|size| size.in_pool(pool));
+        chosen.or(sizes.iter().nth(sizes.len() / 2).copied())
     }
 }
 
@@ -134,13 +153,15 @@ impl Experiment {
     /// Returns the experiment's base settings for scoring suites, without any custom metric.
     pub fn settings(&self) -> Settings {
         Settings {
-            operators: self.operators,
-            depth: self.depth,
+            operators: self.operators.unwrap_or(OperatorSet::Pit),
+            depth: self.depth.unwrap_or(DEFAULT_DEPTH),
             scoring: Scoring {
                 paf: self.paf.clone(),
                 equivalent: self.equivalent,
                 kills: self.kills,
             },
+            first_killer: self.first_killer,
+            keep: self.keep.clone(),
             outside: Vec::new(),
         }
     }
@@ -170,7 +191,7 @@ impl Experiment {
         } else if faults.size.is_some_and(|size| !self.sizes.contains(&size)) {
             "no suite has the `size` in [faults]; give one of `sizes`".into()
         } else {
-            return self.design().map(drop);
+            return self.check_design();
         };
         Err(Failure::input(fault))
     }
@@ -186,13 +207,27 @@ impl Experiment {
         Ok(StateSettings { depth, cap })
     }
 
-    pub(crate) fn design(&self) -> Result<Design, Failure> {
-        Ok(Design::new(self.sizes.clone(), self.count, self.seed)?)
+    /// Fails if no pool could give the suites.
+    pub(crate) fn check_design(&self) -> Result<(), Failure> {
+        for (index, size) in self.sizes.iter().enumerate() {
+            if self.sizes[..index].contains(size) {
+                return Err(Failure::input(format!(
+                    "the size {size} is given twice; name each size once, and raise the count for more suites"
+                )));
+            }
+        }
+        Design::new(Size::all_in_pool(&self.sizes, 1), self.count, self.seed)?;
+        Ok(())
+    }
+
+    /// Returns the variants of the sweep, and then the readings.
+    pub(crate) fn variants(&self) -> Result<Vec<Alternative>, Failure> {
+        self.sweep.variants(&self.settings(), &self.readings)
     }
 
     fn all_settings(&self) -> Result<Vec<Settings>, Failure> {
-        let base = self.settings();
-        Ok([self.sweep.variants(&base)?, vec![base]].concat())
+        let varied = self.variants()?.into_iter().map(|variant| variant.settings);
+        Ok(varied.chain([self.settings()]).collect())
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod experiment;
 mod settings;
+mod size;
 mod sweep;
 
 pub use experiment::{
@@ -9,4 +10,6 @@ pub use experiment::{
     MAX_DEPTH, RESAMPLES,
 };
 pub use settings::Settings;
-pub use sweep::Sweep;
+pub use size::Size;
+pub(crate) use sweep::Alternative;
+pub use sweep::{Reading, Sweep};

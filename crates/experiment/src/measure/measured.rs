@@ -1,6 +1,7 @@
 //! A subject before it is measured and after.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use lab_model::{Coverage, KillMatrix, Measurement, Omission, Omitted, Provenance, Shard};
 use lab_producer::{Identity, KillSettings, OpenSubject, Project, StateSettings};
@@ -19,6 +20,7 @@ pub struct IdentifiedSubject<'a, 'b> {
 }
 
 /// A subject's program states and kill matrix, with the folders in which they are stored.
+#[derive(Clone)]
 pub struct Measured {
     /// The name of the subject.
     pub name: String,
@@ -28,10 +30,14 @@ pub struct Measured {
     pub provenance: Provenance,
     /// The program states that each test reaches, and the kill matrix.
     pub measurement: Measurement,
-    /// Where the program states that the tests reach are stored.
-    pub states: Stored,
-    /// Where the kill matrix is stored.
-    pub outcomes: Stored,
+    /// Where the program states that the tests reach are stored, if they were measured.
+    pub states: Option<Stored>,
+    /// Where the kill matrix is stored, if it was needed.
+    pub outcomes: Option<Stored>,
+    /// The measurement's folder, if that was named as the subject. Nothing may be written there.
+    pub given_as: Option<PathBuf>,
+    /// The tests that filters have taken out of the pool.
+    pub dropped_tests: Vec<String>,
 }
 
 /// One stored shard of a subject's kill matrix, as `lab measure --shard` prints it.
@@ -54,7 +60,7 @@ pub struct MeasuredShard {
 }
 
 /// Where a subject's program states or kill matrix are stored, and whether they were reused.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Stored {
     /// The folder that holds the program states or kill matrix, or would if they were stored.
     pub folder: String,
@@ -97,8 +103,9 @@ impl<'a, 'b> IdentifiedSubject<'a, 'b> {
 
 impl Measured {
     /// Returns the folders of the states and of the kill matrix.
-    pub(crate) fn folders(&self) -> [String; 2] {
-        [self.states.folder.clone(), self.outcomes.folder.clone()]
+    pub(crate) fn folders(&self) -> Vec<String> {
+        let parts = self.states.iter().chain(&self.outcomes);
+        parts.map(|part| part.folder.clone()).collect()
     }
 
     /// Returns the tests, lines and mutants that were left out of the measurement, sorted.

@@ -7,10 +7,12 @@ use lab_producer::{Effort, KillSettings, Sample, Scope, Shortcut, StateSettings,
 use lab_store::{ShardOutcomes, Store, StoredPart};
 use serde::Serialize;
 
+use super::catalog::Wanted;
 use super::measured::{IdentifiedSubject, Measured, MeasuredShard, Stored, provenance_of_parts};
 use super::reuse::Reuse;
 use super::shards::ShardSettings;
-use crate::definition::Experiment;
+use super::stored::load_subject;
+use crate::definition::{Experiment, Settings};
 use crate::failure::Failure;
 use crate::host::Host;
 
@@ -21,6 +23,8 @@ pub struct Measurer<'a> {
     pub(crate) reuse: Reuse,
     pub(crate) states: StateSettings,
     pub(crate) outcomes: KillSettings,
+    /// What is taken from a subject that is a stored measurement.
+    pub wanted: Wanted,
     without: Vec<Shortcut>,
 }
 
@@ -46,13 +50,15 @@ impl<'a> Measurer<'a> {
             is_on: !without.contains(&Shortcut::Reuse),
             just_stored: Default::default(),
         };
-        let states = experiment.states_at(experiment.depth)?;
-        let outcomes = whole_matrix(experiment.operators);
+        let settings = experiment.settings();
+        let states = experiment.states_at(settings.depth)?;
+        let outcomes = whole_matrix(settings.operators);
         Ok(Self {
             host,
             reuse,
             states,
             outcomes,
+            wanted: Wanted::by(experiment)?,
             without,
         })
     }
@@ -83,6 +89,41 @@ impl<'a> Measurer<'a> {
     ) -> Result<T, Failure> {
         self.host.with_subject(subject, &self.without, |open| {
             work(IdentifiedSubject::new(open)?)
+        })
+    }
+
+    /// Measures a project as [`Self::measure`] does, or loads a subject that is a stored
+    /// measurement.
+    pub fn measure_or_load(
+        &self,
+        subject: &Subject,
+        check_pool: impl Fn(&Coverage, &[Omission]) -> Result<(), Failure>,
+    ) -> Result<Measured, Failure> {
+        let Some(measured) = load_subject(self.host, subject, &self.wanted)? else {
+            return self.with_subject(subject, |identified| self.measure(&identified, check_pool));
+        };
+        self.host
+            .reporter
+            .omissions(&measured.name, &measured.omissions());
+        check_pool(
+            measured.measurement.coverage(),
+            &measured.omissions_and_dropped_tests(),
+        )
+        .map_err(|failure| failure.about(&subject.name))?;
+        Ok(measured)
+    }
+
+    /// Makes a measurer for a variant of the experiment, which has these settings.
+    pub(crate) fn varied(
+        &self,
+        experiment: &Experiment,
+        settings: &Settings,
+    ) -> Result<Self, Failure> {
+        Ok(Self {
+            states: experiment.states_at(settings.depth)?,
+            outcomes: whole_matrix(settings.operators),
+            wanted: Wanted::by_variant(experiment, settings)?,
+            ..self.clone()
         })
     }
 
@@ -170,18 +211,23 @@ impl<'a> Measurer<'a> {
         subject: &Subject,
         earlier: &Measured,
     ) -> Result<Measured, Failure> {
-        self.with_subject(subject, |identified| {
-            let measured = self.measure_quietly(&identified, |_, _| Ok(()))?;
-            let (mut new, known) = (measured.omissions(), earlier.omissions());
-            new.retain(|omission| known.binary_search(omission).is_err());
-            self.host.reporter.omissions(&subject.name, &new);
-            if measured.measurement.pool() != earlier.measurement.pool() {
-                return Err(Failure::input(
-                    "its usable tests differ between the variants of the sweep; skip those that are flaky",
-                ));
-            }
-            Ok(measured)
-        })
+        let measured = match load_subject(self.host, subject, &self.wanted)? {
+            Some(stored) => stored,
+            None => self.with_subject(subject, |identified| {
+                self.measure_quietly(&identified, |_, _| Ok(()))
+            })?,
+        };
+        let (mut new, known) = (measured.omissions(), earlier.omissions());
+        new.retain(|omission| known.binary_search(omission).is_err());
+        self.host.reporter.omissions(&subject.name, &new);
+        let fault = if measured.identity.digest != earlier.identity.digest {
+            "the variants of the sweep are measurements of different code; measure it again"
+        } else if measured.measurement.pool() != earlier.measurement.pool() {
+            "its usable tests differ between the variants of the sweep; skip those that are flaky"
+        } else {
+            return Ok(measured);
+        };
+        Err(Failure::input(fault).about(&subject.name))
     }
 
     pub(crate) fn shard_settings(&self, shard: Shard) -> ShardSettings {
@@ -212,8 +258,10 @@ impl<'a> Measurer<'a> {
             provenance: provenance_of_parts(name, &subject.identity, self.states, self.outcomes),
             identity: subject.identity.clone(),
             measurement: Measurement::new(coverage, kills),
-            states,
-            outcomes,
+            states: Some(states),
+            outcomes: Some(outcomes),
+            given_as: None,
+            dropped_tests: Vec::new(),
         })
     }
 

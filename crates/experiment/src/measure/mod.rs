@@ -3,16 +3,21 @@
 //! A measurement is stored in two parts, each under a key of its own: the states that each test
 //! reaches, and the outcomes of the tests on the mutants.
 
+mod catalog;
 mod measured;
 mod measurer;
+mod rescored;
 mod reuse;
 pub(crate) mod shards;
 mod stored;
 
+pub(crate) use catalog::Catalog;
+pub use catalog::{Wanted, Wish};
+pub(crate) use measured::key_of;
 pub use measured::{
     IdentifiedSubject, Measured, MeasuredShard, Stored, all_omissions, provenance_of,
 };
-pub(crate) use measured::{key_of, provenance};
 pub use measurer::{Measurer, whole_matrix};
 pub use shards::merge;
-pub(crate) use stored::load_stored;
+pub use stored::load_subject;
+pub(crate) use stored::{load, load_folder};

@@ -128,8 +128,10 @@ impl JoinedShards {
         let states = key_of(&self.name, &self.identity, &self.settings.states);
         let outcomes = key_of(&self.name, &self.identity, &self.settings.outcomes);
         Ok(Measured {
-            states: save_unless_stored(store, &states, &self.coverage)?,
-            outcomes: save_unless_stored(store, &outcomes, &self.kills)?,
+            states: Some(save_unless_stored(store, &states, &self.coverage)?),
+            outcomes: Some(save_unless_stored(store, &outcomes, &self.kills)?),
+            given_as: None,
+            dropped_tests: Vec::new(),
             provenance: provenance_of_parts(
                 &self.name,
                 &self.identity,

@@ -1,47 +1,119 @@
-//! Finds stored measurements by what they were made from, with no look at the subject's code.
+//! Loads a stored measurement from its folder, with no look at the subject's code.
 
-use lab_model::{Coverage, KillMatrix, Measurement};
-use lab_producer::{KillSettings, StateSettings};
-use lab_store::{Key, Store};
-use serde::Deserialize;
+use std::path::Path;
 
-use super::measured::{Measured, Stored, identity_in, provenance_of_parts};
+use lab_model::{Completeness, Coverage, KillMatrix, Measurement, Reads, TestStates};
+use lab_producer::{Origin, Selection, Subject};
+use lab_store::FoundPart;
+use serde_json::Map;
+
+use super::catalog::{Catalog, Chosen, Wanted};
+use super::measured::{Measured, Stored, identity_in, provenance};
 use crate::failure::Failure;
+use crate::host::Host;
+use crate::rescoring::Keep;
 
-/// Loads a subject's stored measurement, of the code with this `digest` or else of any. Its states
-/// may have a higher cap than is asked for, as a sweep may have needed that.
-pub fn load_stored(
-    store: &Store,
-    name: &str,
-    digest: Option<&str>,
-    states: StateSettings,
-    outcomes: KillSettings,
+/// Loads the measurement of a subject that is a measurement's folder, narrowed by the subject's
+/// selection. For a project it gives `None`.
+pub fn load_subject(
+    host: &Host,
+    subject: &Subject,
+    wanted: &Wanted,
 ) -> Result<Option<Measured>, Failure> {
-    let is_enough =
-        |stored: StateSettings| stored.depth == states.depth && stored.cap >= states.cap;
-    let fits = |key: &Key| {
-        digest.is_none_or(|digest| key.subject_digest == digest)
-            && StateSettings::deserialize(&key.settings).is_ok_and(is_enough)
-    };
-    let Some(states_key) = store.list::<Coverage>(Some(name))?.into_iter().find(fits) else {
+    let Origin::Stored(path) = &subject.origin else {
         return Ok(None);
     };
-    let outcomes_key = Key {
-        settings: serde_json::json!(outcomes),
-        ..states_key.clone()
+    let measured = load_folder(host, &subject.name, path, wanted, &subject.selection);
+    measured
+        .map(Some)
+        .map_err(|failure| failure.about(path.display()))
+}
+
+/// Loads the wanted measurement in a folder, and narrows it by the filters of a selection.
+pub(crate) fn load_folder(
+    host: &Host,
+    name: &str,
+    path: &Path,
+    wanted: &Wanted,
+    selection: &Selection,
+) -> Result<Measured, Failure> {
+    let catalog = Catalog::read(path)?;
+    let mut measured = load(name, &catalog.choose(wanted)?, wanted.cap)?;
+    measured.given_as = Some(lab_store::subject_folder(path).into());
+    let mut keep = Keep::of_selection(selection, &measured.identity.selection)?;
+    keep.no_doctests &= measured.whole().has_doctests();
+    if keep.is_all() {
+        return Ok(measured);
+    }
+    Measured::check_filters(host, &keep, std::slice::from_ref(&measured))?;
+    measured.narrowed(&keep)
+}
+
+/// Reads the chosen parts, whose states must be kept up to this `cap`.
+pub(crate) fn load(name: &str, chosen: &Chosen, cap: u32) -> Result<Measured, Failure> {
+    let coverage = chosen.states.map(FoundPart::load::<Coverage>).transpose()?;
+    let kills = chosen
+        .outcomes
+        .map(FoundPart::load::<KillMatrix>)
+        .transpose()?;
+    let mut coverage =
+        coverage.unwrap_or_else(|| no_coverage(kills.iter().flat_map(|kills| &kills.tests)));
+    let kills = kills.unwrap_or_else(|| KillMatrix {
+        tests: coverage
+            .tests
+            .iter()
+            .map(|test| test.name.clone())
+            .collect(),
+        ..KillMatrix::default()
+    });
+    if coverage.reads.is_unavailable || coverage.lines.is_empty() {
+        coverage.cap = coverage.cap.max(cap);
+    } else if coverage.cap < cap {
+        let kept = coverage.cap;
+        return Err(Failure::input(format!(
+            "it keeps {kept} states of a line, and the point function needs {cap}; \
+             give one up to linear:{kept}, or measure the project with that --paf"
+        )));
+    }
+    let parts = Vec::from_iter(chosen.outcomes.into_iter().chain(chosen.states));
+    let mut settings = Map::new();
+    for part in &parts {
+        settings.extend(part.key.settings.as_object().cloned().unwrap_or_default());
+    }
+    // Neither changes a score.
+    settings.retain(|key, value| key != "cap" && !(key == "effort" && value == "matrix"));
+    if kills.completeness == Completeness::FirstKills {
+        settings.insert("first-kills".into(), true.into());
+    }
+    let identity = identity_in(&parts[0].key);
+    let stored = |part: &FoundPart| Stored {
+        folder: part.folder.display().to_string(),
+        reused: true,
     };
-    let coverage: Option<Coverage> = store.load(&states_key)?;
-    let coverage = coverage.filter(|coverage| coverage.cap >= states.cap);
-    let Some((coverage, kills)) = coverage.zip(store.load(&outcomes_key)?) else {
-        return Ok(None);
-    };
-    let identity = identity_in(&states_key);
-    Ok(Some(Measured {
+    Ok(Measured {
         name: name.into(),
-        provenance: provenance_of_parts(name, &identity, states, outcomes),
+        provenance: provenance(name, &identity, &settings),
         identity,
         measurement: Measurement::new(coverage, kills),
-        states: Stored::new::<Coverage>(store, &states_key, true),
-        outcomes: Stored::new::<KillMatrix>(store, &outcomes_key, true),
-    }))
+        states: chosen.states.map(stored),
+        outcomes: chosen.outcomes.map(stored),
+        given_as: None,
+        dropped_tests: Vec::new(),
+    })
+}
+
+/// The coverage of tests of which only the kills are known.
+fn no_coverage<'a>(tests: impl IntoIterator<Item = &'a String>) -> Coverage {
+    let test = |name: &String| TestStates {
+        name: name.clone(),
+        lines: Vec::new(),
+    };
+    Coverage {
+        tests: tests.into_iter().map(test).collect(),
+        reads: Reads {
+            is_unavailable: true,
+            ..Reads::default()
+        },
+        ..Coverage::default()
+    }
 }

@@ -95,37 +95,43 @@ impl AnalysisOptions {
     /// Chooses the two criteria to test against each other. Unless the user named them, they are
     /// program state and line coverage if the tables have those, and else the first columns.
     fn contrast(&self, suites: &[Pooled], custom: &CustomMetrics) -> Contrast {
-        let columns = suites.iter().flat_map(|pooled| &pooled.table.metrics);
-        let mut known = Vec::from_iter(columns.map(|column| &*column.name).chain(custom.names()));
-        known.sort_by_key(|&name| (name != "psc", name != "lc", name == "size"));
-        let metric = self
-            .metric
-            .as_deref()
-            .or(known.first().copied())
-            .unwrap_or_default();
-        known.retain(|&name| name != criteria::canonical(metric));
-        let rival = known.iter().find(|&&name| name == "lc").or(known.first());
-        let is_shared = |name: &&str| {
-            suites
-                .iter()
-                .all(|pooled| pooled.table.column(name).is_some())
-        };
-        let score = self
-            .score
-            .as_deref()
-            .or(Scores::MUTATION.into_iter().find(is_shared));
+        let default = default_contrast(suites, custom, self.metric.as_deref());
         Contrast {
-            metric: metric.into(),
-            against: self
-                .against
-                .as_deref()
-                .or(rival.copied())
-                .unwrap_or(metric)
-                .into(),
-            score: score.unwrap_or(Scores::MUTATION[0]).into(),
+            against: self.against.clone().unwrap_or(default.against),
+            score: self.score.clone().unwrap_or(default.score),
             within_size: self.within_size,
             margin: self.margin,
+            ..default
         }
+    }
+}
+
+/// The contrast of a `metric` with its usual rival, among the columns that the suites have.
+pub(super) fn default_contrast(
+    suites: &[Pooled],
+    custom: &CustomMetrics,
+    metric: Option<&str>,
+) -> Contrast {
+    let columns = suites.iter().flat_map(|pooled| &pooled.table.metrics);
+    let mut known = Vec::from_iter(columns.map(|column| &*column.name).chain(custom.names()));
+    known.sort_by_key(|&name| (name != "psc", name != "lc", name == "size"));
+    let metric = metric.or(known.first().copied()).unwrap_or_default();
+    known.retain(|&name| name != criteria::canonical(metric));
+    let rival = known.iter().find(|&&name| name == "lc").or(known.first());
+    let columns = |name: &'static str| suites.iter().map(move |pooled| pooled.table.column(name));
+    let mut scores = Vec::from(Scores::MUTATION);
+    scores.retain(|name| columns(name).all(|column| column.is_some()));
+    let has_values = |name: &&&'static str| {
+        columns(name)
+            .flatten()
+            .any(|column| column.values.iter().any(Option::is_some))
+    };
+    let score = scores.iter().find(has_values).or(scores.first());
+    Contrast {
+        metric: metric.into(),
+        against: rival.copied().unwrap_or(metric).into(),
+        score: score.copied().unwrap_or(Scores::MUTATION[0]).into(),
+        ..Contrast::default()
     }
 }
 

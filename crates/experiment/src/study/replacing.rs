@@ -6,6 +6,7 @@ use std::path::Path;
 use lab_model::Provenance;
 use lab_report::counted;
 use lab_store::{Drawn, SuiteFileDesign};
+use serde_json::Value;
 
 /// A note on how the suites in `file` differ from those that are about to replace them. There is
 /// none if the file is missing, or was made in the same way.
@@ -47,10 +48,16 @@ fn differences(old: &SuiteFileDesign, new: &SuiteFileDesign) -> Vec<String> {
             differences.push(format!("--{flag} {was} (now {is})"));
         }
     }
-    for (flag, was) in before.settings.as_object().into_iter().flatten() {
-        let is = &now.settings[flag];
+    let [had, has] = [before, now].map(|made| made.settings.as_object().into_iter().flatten());
+    let added = has.filter(|(flag, _)| before.settings[flag].is_null());
+    let shown = |value: &Value| match value {
+        Value::Null => "unset".into(),
+        _ => value.to_string().replace(['"', '[', ']'], ""),
+    };
+    for (flag, _) in had.chain(added) {
+        let (was, is) = (&before.settings[flag], &now.settings[flag]);
         if flag != "outside" && was != is {
-            differences.push(format!("--{flag} {was} (now {is})").replace('"', ""));
+            differences.push(format!("--{flag} {} (now {})", shown(was), shown(is)));
         }
     }
     if before.settings["outside"] != now.settings["outside"] {

@@ -1,18 +1,18 @@
 //! Gathers what the HTML report shows of each subject.
 
 use lab_analysis::FaultFindings;
-use lab_model::{CRITERIA, Goals, KillMatrix, Measurement, OperatorSet, Scorer, Suite, TestId};
-use lab_producer::Subject;
+use lab_model::{CRITERIA, Goals, KillMatrix, OperatorSet, Scorer, Suite, TestId};
+use lab_producer::{Origin, Subject};
 use lab_report::html;
 use lab_sampler::Design;
 use lab_store::Pooled;
 
 use super::behind::measurement_behind;
-use super::sampling::score_table;
-use crate::definition::{DEFAULT_SEED, Experiment, FaultStudy, Settings};
+use super::sampling::{score_table, scorer};
+use crate::definition::{DEFAULT_SEED, Experiment, FaultStudy, Settings, Size};
 use crate::failure::Failure;
 use crate::host::Host;
-use crate::measure::{Measurer, all_omissions, provenance, whole_matrix};
+use crate::measure::{Measured, Measurer, Wish, whole_matrix};
 
 /// How many suites of each size are drawn for a subject that has no suite file.
 const SUITES: u32 = 100;
@@ -43,7 +43,8 @@ impl ReportInput {
         };
         if let Some((settings, measured)) = measurement_behind(&pooled)? {
             let sizes = pooled.table.sizes.as_deref().unwrap_or_default();
-            subject.evidence = Some(evidence(name, measured.measurement, &settings, sizes)?);
+            let measured = measured.rescored(&settings)?;
+            subject.evidence = Some(evidence(measured, &settings, sizes)?);
         } else if pooled.table.provenance.subject_digest.is_some() {
             host.reporter.warn(&format!(
                 "{name}: its measurement is not beside {}, so the report has no source, mutants or curves for it",
@@ -55,36 +56,51 @@ impl ReportInput {
         Ok(())
     }
 
-    /// Adds a subject as it is now, with new suites. It is measured with the first of the `preferred`
-    /// operator sets for which a kill matrix is stored, or else with the very first.
+    /// Adds a subject as it is now, with new suites that are scored as the experiment says. If that
+    /// names no operators, the first of the `preferred` sets for which a kill matrix is stored is
+    /// taken, or else the very first.
     pub fn add_subject(
         &mut self,
         measurer: &Measurer,
         subject: &Subject,
+        experiment: &Experiment,
         preferred: &[OperatorSet],
     ) -> Result<(), Failure> {
-        let (name, mut experiment) = (&subject.name, Experiment::default());
-        let measured = measurer.with_subject(subject, |identified| {
-            let is_stored = |operators: &&OperatorSet| {
-                let key = identified.key(&whole_matrix(**operators));
-                measurer.reuse.store.holds::<KillMatrix>(&key)
-            };
-            experiment.operators = *preferred.iter().find(is_stored).unwrap_or(&preferred[0]);
-            tracing::debug!(
-                "{name}: the report shows the operators {}",
-                experiment.operators
-            );
-            let mut measurer = measurer.clone();
-            measurer.outcomes = whole_matrix(experiment.operators);
-            measurer.measure(&identified, |_, _| Ok(()))
-        })?;
-        let (settings, measurement) = (experiment.settings(), measured.measurement);
-        let mut sizes = experiment.sizes;
-        sizes.retain(|&size| (size as usize) < measurement.pool().len());
-        let mut provenance = provenance(name, &measured.identity, &settings);
+        let (name, settings) = (&subject.name, experiment.settings());
+        let mut measurer = measurer.clone();
+        measurer.wanted.operators = Wish::of(experiment.operators, preferred[0]);
+        let measured = if matches!(subject.origin, Origin::Stored(_)) {
+            measurer.measure_or_load(subject, |_, _| Ok(()))?
+        } else {
+            measurer.with_subject(subject, |identified| {
+                let is_stored = |operators: &OperatorSet| {
+                    let key = identified.key(&whole_matrix(*operators));
+                    measurer.reuse.store.holds::<KillMatrix>(&key)
+                };
+                let stored = preferred.iter().copied().find(is_stored);
+                let operators = experiment.operators.or(stored).unwrap_or(preferred[0]);
+                tracing::debug!("{name}: the report shows the operators {operators}");
+                let mut measurer = measurer.clone();
+                measurer.outcomes = whole_matrix(operators);
+                measurer.measure(&identified, |_, _| Ok(()))
+            })?
+        };
+        let measured = measured.rescore(measurer.host, &settings)?;
+        let pool = measured.measurement.pool().len();
+        let mut sizes = Size::all_in_pool(&experiment.sizes, pool);
+        sizes.retain(|&size| (size as usize) < pool);
+        if let Err(failure) = measured.require_all_kills() {
+            measurer
+                .host
+                .reporter
+                .warn(&format!("the report has no suites of {}", failure.message));
+            sizes.clear();
+        }
+        let mut provenance = measured.provenance.clone();
+        provenance.settings = measured.settings_of_suites(&settings);
         if !sizes.is_empty() {
             provenance.seeds.push(DEFAULT_SEED);
-            let scorer = Scorer::new(&measurement, &settings.scoring, CRITERIA);
+            let scorer = scorer(&measured, &settings, &Vec::from_iter(CRITERIA));
             let suites = draw(&scorer, &sizes, SUITES)?;
             self.suites
                 .push(score_table(provenance.clone(), &scorer.metrics, &suites));
@@ -94,7 +110,7 @@ impl ReportInput {
             provenance,
             file: None,
             suites: None,
-            evidence: Some(evidence(name, measurement, &settings, &sizes)?),
+            evidence: Some(evidence(measured, &settings, &sizes)?),
         });
         Ok(())
     }
@@ -102,27 +118,26 @@ impl ReportInput {
 
 /// Completes a measurement with its omissions, and with detection curves for the middle of `sizes`.
 fn evidence(
-    name: &str,
-    measurement: Measurement,
+    measured: Measured,
     settings: &Settings,
     sizes: &[u32],
 ) -> Result<html::Evidence, Failure> {
-    let (study, matrix) = (FaultStudy::default(), measurement.kills());
+    let (study, matrix) = (FaultStudy::default(), measured.measurement.kills());
     let mut findings = None;
-    if let Some(size) = study.size_among(sizes) {
-        let scorer = Scorer::new(&measurement, &settings.scoring, CRITERIA);
+    if let Some(size) = study.size_among(sizes, matrix.tests.len()) {
+        let scorer = scorer(&measured, settings, &Vec::from_iter(CRITERIA));
         let faults = scorer.faults().hard(study.hard);
         let suites = draw(&scorer, &[size], SUITES_ON_A_CURVE)?;
         let suites = Vec::from_iter(&suites);
         findings = Some(FaultFindings {
-            subject: name.into(),
+            subject: measured.name.clone(),
             faults: faults.list().len(),
             size,
             curves: lab_analysis::curves(&scorer.metrics, &suites, (&faults, matrix), 0),
             guided: Vec::new(),
         });
     }
-    let omissions = all_omissions(measurement.coverage(), matrix);
+    let omissions = measured.omissions();
     Ok(html::Evidence {
         faults: findings,
         minimal_suite: minimal_suite(matrix),
@@ -130,7 +145,7 @@ fn evidence(
             .map(|cause| cause.text)
             .collect(),
         paf: settings.scoring.paf.clone(),
-        measurement,
+        measurement: measured.measurement,
     })
 }
 

@@ -2,18 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
-use lab_analysis::{Comparison, FaultFindings, Replication, Variation};
+use lab_analysis::{
+    Comparison, Contrast, Controls, FaultFindings, Replication, StatesAndHits, Variation,
+};
 use lab_import::CustomMetrics;
-use lab_producer::{KillSettings, Selection, StateSettings, Subject, producer_of};
+use lab_model::SuiteTable;
+use lab_producer::{Origin, Selection, Subject, producer_of};
 use lab_store::{Pooled, Store};
 use serde::Serialize;
 
-use super::comparing::{Comparer, check_contrast};
+use super::comparing::{Comparer, check_contrast, default_contrast};
 use super::sampling::{SampleSummary, Sampled, Sampling};
-use crate::definition::{Experiment, FaultStudy, Settings};
+use crate::definition::{Alternative, Experiment, FaultStudy, Settings};
 use crate::failure::Failure;
 use crate::host::Host;
-use crate::measure::{Measured, Measurer, whole_matrix};
+use crate::measure::{Measured, Measurer};
 use crate::subjects::document::{Document, with_slashes};
 use crate::subjects::{ConfigFile, configure, resolve};
 
@@ -28,10 +31,10 @@ pub struct Study<'a> {
     sampling: Sampling,
 }
 
-/// Gives a subject's measurement for a variant of a sweep. It gets the subject's position, and its
-/// measurement with the base settings.
+/// Gives a subject's measurement for a variant of a sweep. It gets the subject's position, its whole
+/// measurement with the base settings, and the variant's settings.
 pub(crate) type Remeasure<'a> =
-    dyn Fn(usize, &Measured, StateSettings, KillSettings) -> Result<Measured, Failure> + 'a;
+    dyn Fn(usize, &Measured, &Settings) -> Result<Measured, Failure> + 'a;
 
 /// The results of an experiment: measurements, scored suites, and the comparison of criteria.
 pub struct StudyResults {
@@ -43,6 +46,8 @@ pub struct StudyResults {
     pub comparison: Comparison,
     /// How the suites of each subject detect its hard mutants. It is empty without `[faults]`.
     pub faults: Vec<FaultFindings>,
+    /// What ties, the placebo's likeness and the seed explain, if the experiment asks for that.
+    pub controls: Option<Controls>,
     /// Each correlation from the experiment's `[published]` table, beside the one found here.
     pub published: Vec<Replication>,
     /// The results with each alternative setting in the experiment file's `[sweep]` table.
@@ -53,12 +58,12 @@ pub struct StudyResults {
 #[derive(Serialize)]
 pub struct Variant {
     /// The settings with which the suites were scored.
-    pub settings: Settings,
+    pub settings: serde_json::Value,
     /// The file of scored test suites of each subject, for this variant of the experiment.
     pub files: Vec<PathBuf>,
-    /// The folders of the states and the kill matrices that the variant was scored with.
+    /// For each subject, the folders of the states and the kill matrix that were scored.
     #[serde(skip)]
-    pub(crate) folders: Vec<String>,
+    pub(crate) folders: Vec<Vec<String>>,
     /// Each correlation that an earlier study published, beside the one found in this variant.
     pub published: Vec<Replication>,
     /// This variant's comparison of criteria, and how it differs from that with the base settings.
@@ -91,7 +96,8 @@ impl<'a> Study<'a> {
         for subject in &mut subjects {
             configure(host, subject, config)?;
             let producer = producer_of(host.producers, &subject.origin);
-            if producer.is_some_and(|producer| producer.has_doctests()) {
+            let is_stored = matches!(subject.origin, Origin::Stored(_));
+            if is_stored || producer.is_some_and(|producer| producer.has_doctests()) {
                 subject.selection.doctests = experiment.doctests.or(subject.selection.doctests);
             }
         }
@@ -138,9 +144,8 @@ impl<'a> Study<'a> {
     /// criteria.
     pub fn run(&self, measurer: &Measurer) -> Result<StudyResults, Failure> {
         let measured = self.sampling.measure(measurer, &self.subjects)?;
-        let remeasure = |index: usize, earlier: &Measured, states, outcomes| {
-            let mut varied = measurer.clone();
-            (varied.states, varied.outcomes) = (states, outcomes);
+        let remeasure = |index: usize, earlier: &Measured, settings: &Settings| {
+            let varied = measurer.varied(&self.experiment, settings)?;
             varied.measure_again(&self.subjects[index], earlier)
         };
         self.analyse(measurer.store(), measured, &remeasure)
@@ -151,11 +156,12 @@ impl<'a> Study<'a> {
     pub(crate) fn analyse(
         &self,
         store: &Store,
-        measured: Vec<Measured>,
+        whole: Vec<Measured>,
         remeasure: &Remeasure,
     ) -> Result<StudyResults, Failure> {
         let settings = self.experiment.settings();
         let (mut samples, mut scores, mut faults) = (Vec::new(), Vec::new(), Vec::new());
+        let measured = self.sampling.rescore(self.host, whole.clone(), &settings)?;
         for subject in &measured {
             let sampled = self
                 .sampling
@@ -166,10 +172,18 @@ impl<'a> Study<'a> {
             samples.push(sampled.summary());
             scores.push(sampled.scores());
         }
-        let comparison = self.compare(scores, &[])?;
+        for caveat in lab_import::setting_differences(&scores) {
+            self.host.reporter.warn(&caveat);
+        }
+        let contrast = self.contrast(&scores);
+        let (comparison, tables) = self.compare(scores, &contrast, &[])?;
         Ok(StudyResults {
-            sweep: self.sweep(store, remeasure, &measured, &comparison)?,
+            controls: self
+                .experiment
+                .controls
+                .then(|| self.controls(&comparison, &tables, &measured)),
             published: self.replicate(&comparison),
+            sweep: self.sweep(store, remeasure, &whole, &comparison)?,
             measured,
             samples,
             comparison,
@@ -177,15 +191,51 @@ impl<'a> Study<'a> {
         })
     }
 
-    fn compare(&self, scores: Vec<Pooled>, criteria: &[String]) -> Result<Comparison, Failure> {
+    /// The experiment's contrast. If it names none, and another tool's data have no states, it is
+    /// between the criteria that they do have.
+    fn contrast(&self, scores: &[Pooled]) -> Contrast {
+        let has_psc = scores
+            .iter()
+            .any(|pooled| pooled.table.column("psc").is_some());
+        if has_psc || self.experiment.contrast != Contrast::default() {
+            return self.experiment.contrast.clone();
+        }
+        default_contrast(scores, &self.sampling.custom, None)
+    }
+
+    fn compare(
+        &self,
+        scores: Vec<Pooled>,
+        contrast: &Contrast,
+        criteria: &[String],
+    ) -> Result<(Comparison, Vec<SuiteTable>), Failure> {
         let comparer = Comparer {
             host: self.host,
-            contrast: &self.experiment.contrast,
+            contrast,
             criteria,
             custom: &self.sampling.custom,
             resamples: self.experiment.resamples,
         };
-        Ok(comparer.compare(scores)?.0)
+        comparer.compare(scores)
+    }
+
+    fn controls(
+        &self,
+        comparison: &Comparison,
+        tables: &[SuiteTable],
+        measured: &[Measured],
+    ) -> Controls {
+        let Experiment {
+            paf,
+            published,
+            seed,
+            ..
+        } = &self.experiment;
+        let states = measured.iter().filter_map(|subject| {
+            StatesAndHits::of(&subject.name, subject.measurement.coverage(), paf.cap())
+        });
+        let published = |subject: &str| published.get(subject).copied();
+        Controls::of(comparison, tables, states.collect(), published, *seed)
     }
 
     /// Puts each published correlation beside the one in this comparison.
@@ -206,7 +256,10 @@ impl<'a> Study<'a> {
         measured: &Measured,
         sampled: &Sampled,
     ) -> FaultFindings {
-        let size = study.size_among(&self.experiment.sizes).unwrap_or_default();
+        let pool = measured.measurement.pool().len();
+        let size = study
+            .size_among(&self.sampling.sizes_in(pool), pool)
+            .unwrap_or_default();
         let suites = sampled
             .suites
             .iter()
@@ -237,26 +290,26 @@ impl<'a> Study<'a> {
         measured: &[Measured],
         base: &Comparison,
     ) -> Result<Vec<Variant>, Failure> {
-        let mut all = self
-            .experiment
-            .sweep
-            .variants(&self.experiment.settings())?;
+        let mut all = self.experiment.variants()?;
         let measuring = |settings: &Settings| (settings.operators, settings.depth);
-        let order = Vec::from_iter(all.iter().map(measuring));
-        all.sort_by_key(|settings| order.iter().position(|first| *first == measuring(settings)));
+        let order = Vec::from_iter(all.iter().map(|variant| measuring(&variant.settings)));
+        all.sort_by_key(|variant| {
+            order
+                .iter()
+                .position(|first| *first == measuring(&variant.settings))
+        });
         let mut variants = Vec::new();
-        for alike in all.chunk_by(|a, b| measuring(a) == measuring(b)) {
-            let states = self.experiment.states_at(alike[0].depth)?;
-            let outcomes = whole_matrix(alike[0].operators);
+        for alike in all.chunk_by(|a, b| measuring(&a.settings) == measuring(&b.settings)) {
             let (mut measured, mut anew) = (measured, Vec::new());
-            if measuring(&alike[0]) != measuring(&self.experiment.settings()) {
+            if measuring(&alike[0].settings) != measuring(&self.experiment.settings()) {
                 for (index, earlier) in measured.iter().enumerate() {
-                    anew.push(remeasure(index, earlier, states, outcomes)?);
+                    anew.push(remeasure(index, earlier, &alike[0].settings)?);
                 }
                 measured = &anew;
             }
-            for settings in alike {
-                variants.push(self.variant(store, measured, settings, base)?);
+            for alternative in alike {
+                let variant = self.variant(store, measured, alternative, base);
+                variants.push(variant.map_err(|failure| failure.about(&alternative.label))?);
             }
         }
         Ok(variants)
@@ -265,28 +318,28 @@ impl<'a> Study<'a> {
     fn variant(
         &self,
         store: &Store,
-        measured: &[Measured],
-        settings: &Settings,
+        whole: &[Measured],
+        alternative: &Alternative,
         base: &Comparison,
     ) -> Result<Variant, Failure> {
-        let label = settings.label(&self.experiment.settings());
+        let (settings, label) = (&alternative.settings, alternative.file_label());
         let (mut files, mut scores) = (Vec::new(), Vec::new());
-        for subject in measured {
+        for subject in self.sampling.rescore(self.host, whole.to_vec(), settings)? {
             let sampled =
                 self.sampling
-                    .sample(self.host, store, subject, settings, Some(&label))?;
+                    .sample(self.host, store, &subject, settings, Some(&label))?;
             scores.push(sampled.scores());
             files.push(sampled.file);
         }
         let (metric, score) = (&base.contrast.metric, &base.contrast.score);
-        let comparison = self.compare(scores, std::slice::from_ref(metric))?;
+        let (comparison, _) = self.compare(scores, &base.contrast, std::slice::from_ref(metric))?;
         Ok(Variant {
-            settings: settings.clone(),
+            settings: whole[0].settings_of_suites(settings),
             files,
-            folders: measured.iter().flat_map(Measured::folders).collect(),
+            folders: whole.iter().map(Measured::folders).collect(),
             published: self.replicate(&comparison),
             variation: Variation {
-                variant: label,
+                variant: alternative.label.clone(),
                 change: comparison.change_from(base, metric, score, false),
                 change_within_size: comparison.change_from(base, metric, score, true),
                 comparison,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use lab_import::{CustomMetrics, KnownTests};
-use lab_model::{Definition, Metric, Provenance, Scorer, Suite, SuiteTable};
+use lab_model::{Definition, Metric, Provenance, Ratio, Scorer, Suite, SuiteTable};
 use lab_producer::Subject;
 use lab_report::measurements::ExampleSuite;
 use lab_sampler::Design;
@@ -11,7 +11,7 @@ use lab_store::{Drawn, Pooled, Store};
 
 use super::replacing::replacement_note;
 use crate::criteria;
-use crate::definition::{Experiment, Settings};
+use crate::definition::{Experiment, Settings, Size};
 use crate::failure::Failure;
 use crate::host::Host;
 use crate::measure::{Measured, Measurer, key_of};
@@ -20,7 +20,9 @@ use crate::measure::{Measured, Measurer, key_of};
 pub struct Sampling {
     pub(crate) custom: CustomMetrics,
     pub(crate) criteria: Vec<&'static Definition>,
-    design: Design,
+    sizes: Vec<Size>,
+    count: u32,
+    seed: u64,
 }
 
 /// The scored suites of one subject, which have been written to a suite file.
@@ -52,8 +54,11 @@ impl Sampling {
         custom: CustomMetrics,
     ) -> Result<Self, Failure> {
         host.with_notices(|notices| custom.check_subjects(subjects, notices))?;
+        experiment.check_design()?;
         Ok(Self {
-            design: experiment.design()?,
+            sizes: experiment.sizes.clone(),
+            count: experiment.count,
+            seed: experiment.seed,
             criteria: criteria::choose(&experiment.criteria, &custom.names(), |_| true)?,
             custom,
         })
@@ -67,19 +72,45 @@ impl Sampling {
         subjects: &[Subject],
     ) -> Result<Vec<Measured>, Failure> {
         let measure = |subject: &Subject| {
-            measurer.with_subject(subject, |identified| {
-                measurer.measure(&identified, |coverage, omissions| {
-                    self.design.fits(coverage.tests.len())?;
-                    let tests = KnownTests::new(&subject.name, coverage, omissions);
-                    Ok(self.custom.check_tests(&tests)?)
-                })
+            measurer.measure_or_load(subject, |coverage, omissions| {
+                self.design(coverage.tests.len())?;
+                let tests = KnownTests::new(&subject.name, coverage, omissions);
+                Ok(self.custom.check_tests(&tests)?)
             })
         };
         subjects.iter().map(measure).collect()
     }
 
-    /// Draws and scores a subject's random test suites, and writes them to a file in the output
-    /// folder. In a parameter sweep, `variant` is the label of the settings, which names the file.
+    /// Applies the settings to whole measurements, and checks that enough tests are left. Call it
+    /// before any suite file is written too.
+    pub fn rescore(
+        &self,
+        host: &Host,
+        whole: Vec<Measured>,
+        settings: &Settings,
+    ) -> Result<Vec<Measured>, Failure> {
+        let all = Measured::rescore_all(host, whole, settings)?;
+        for measured in &all {
+            measured.require_all_kills()?;
+            let design = self.design(measured.measurement.pool().len());
+            design.map_err(|failure| failure.about(&measured.name))?;
+        }
+        Ok(all)
+    }
+
+    /// The distinct sizes of the suites from a pool of this many tests.
+    pub(crate) fn sizes_in(&self, pool: usize) -> Vec<u32> {
+        Size::all_in_pool(&self.sizes, pool)
+    }
+
+    fn design(&self, pool: usize) -> Result<Design, Failure> {
+        let design = Design::new(self.sizes_in(pool), self.count, self.seed)?;
+        design.fits(pool)?;
+        Ok(design)
+    }
+
+    /// Draws and scores the random test suites of a subject that [`Self::rescore`] has given, and
+    /// writes them to a file in the output folder. In a sweep, `variant` names that file.
     pub fn sample(
         &self,
         host: &Host,
@@ -89,33 +120,43 @@ impl Sampling {
         variant: Option<&str>,
     ) -> Result<Sampled, Failure> {
         let (name, measurement) = (&measured.name, &measured.measurement);
-        let start = |step| host.progress_over_suites(name, self.design.suites(), step);
-        let bar = start("scoring suites");
-        let mut scorer = Scorer::new(
-            measurement,
-            &settings.scoring,
-            self.criteria.iter().copied(),
+        let (store, pool) = (
+            store.sparing(measured.given_as.clone()),
+            measurement.pool().len(),
         );
-        let omissions = measured.omissions();
+        let design = self.design(pool)?;
+        if variant.is_none() && self.sizes_in(pool).len() < self.sizes.len() {
+            let sizes = Vec::from_iter(self.sizes_in(pool).iter().map(u32::to_string)).join(", ");
+            host.reporter.note(&format!(
+                "{name}: in its pool of {pool} some sizes come to the same, and only these are drawn: {sizes}"
+            ));
+        }
+        let start = |step| host.progress_over_suites(name, design.suites(), step);
+        let bar = start("scoring suites");
+        let mut scorer = scorer(measured, settings, &self.criteria);
+        let omissions = measured.omissions_and_dropped_tests();
         let tests = KnownTests::new(name, measurement.coverage(), &omissions);
         scorer
             .metrics
             .extend(host.with_notices(|notices| self.custom.metrics(&tests, notices))?);
-        let suites = lab_sampler::sample(&scorer, &self.design)
-            .map_err(|error| Failure::from(error).about(name))?;
+        let suites = lab_sampler::sample(&scorer, &design)?;
         drop(bar);
         let _bar = start("writing suites");
         let settings = Settings {
             outside: self.custom.digests(),
             ..settings.clone()
         };
-        let key = key_of(name, &measured.identity, &settings);
+        let key = key_of(
+            name,
+            &measured.identity,
+            &measured.settings_of_suites(&settings),
+        );
         let provenance = Provenance {
-            seeds: vec![self.design.seed()],
+            seeds: vec![self.seed],
             ..key.provenance()
         };
         let drawn = Drawn {
-            seed: self.design.seed(),
+            seed: self.seed,
             pool: measurement.pool(),
             metrics: &scorer.metrics,
             suites: &suites,
@@ -148,12 +189,8 @@ impl Sampled {
     /// Returns the number of the suites, their file, and the first suite of each size.
     pub fn summary(&self) -> SampleSummary {
         let column = |name| {
-            let found = self
-                .scorer
-                .metrics
-                .iter()
-                .position(|metric| metric.name == name);
-            found.expect("LC and PSC are always scored")
+            let mut metrics = self.scorer.metrics.iter();
+            metrics.position(|metric| metric.name == name)
         };
         let (lc, psc) = (column("lc"), column("psc"));
         let firsts = self
@@ -165,8 +202,8 @@ impl Sampled {
             subject: self.provenance.subject.clone(),
             number,
             size: tests.len(),
-            lc: scores.metrics[lc],
-            psc: scores.metrics[psc],
+            lc: lc.map_or(Ratio::of(0, 0), |lc| scores.metrics[lc]),
+            psc: psc.map_or(Ratio::of(0, 0), |psc| scores.metrics[psc]),
             ms_normalized: scores.ms_normalized,
             ms_raw: scores.ms_raw,
         });
@@ -177,6 +214,16 @@ impl Sampled {
             file: self.file.clone(),
         }
     }
+}
+
+/// Prepares to score suites by those of the criteria that the measurement has the data for.
+pub(super) fn scorer(measured: &Measured, settings: &Settings, criteria: &[&Definition]) -> Scorer {
+    let criteria = criteria.iter().copied();
+    let mut scorer = Scorer::new(&measured.measurement, &settings.scoring, criteria);
+    scorer
+        .metrics
+        .retain(|metric| measured.has_data_for(metric));
+    scorer
 }
 
 /// Arranges the scores of suites as columns. The result names no file.

@@ -1,4 +1,5 @@
-//! Turns what the user names into subjects: folders, published packages, git URLs and manifests.
+//! Turns what the user names into subjects: folders, published packages, git URLs, manifests and
+//! stored measurements.
 
 mod cargo_arguments;
 pub(crate) mod document;
@@ -6,8 +7,10 @@ mod manifest;
 mod mutants_toml;
 mod origins;
 mod resolve;
+mod stored;
 
 pub use cargo_arguments::CargoArguments;
 pub use mutants_toml::{CommandSettings, ConfigFile, configure};
 pub use resolve::check_names;
 pub use resolve::{resolve, resolve_one};
+pub use stored::names_measurement;

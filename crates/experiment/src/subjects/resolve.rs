@@ -7,7 +7,7 @@ use lab_producer::{Origin, Selection, Subject};
 use serde::Deserialize;
 
 use super::document::Document;
-use super::{manifest, origins};
+use super::{manifest, origins, stored};
 use crate::failure::Failure;
 use crate::host::Host;
 
@@ -41,7 +41,8 @@ pub fn resolve(
     ))?;
     for subject in &mut subjects {
         let mut selection = selection.clone();
-        if origins::cargo_producer(host, &subject.origin).is_none() {
+        let is_stored = matches!(subject.origin, Origin::Stored(_));
+        if !is_stored && origins::cargo_producer(host, &subject.origin).is_none() {
             // Only cargo has targets, so elsewhere `--test` is always a filter.
             selection.resolve_test_targets(&[]);
         }
@@ -143,6 +144,8 @@ fn named(host: &Host, name: &str, base: &Path) -> Result<Subject, Failure> {
         Err(Failure::input(format!(
             "{name} is a source file, not a subject; select it with --file {name}"
         )))
+    } else if let Some((name, origin)) = stored::named(host, name, base)? {
+        Ok(whole(&name, origin))
     } else if let Some(document) = Document::find(host, name, base, "subjects") {
         manifest::read(&document)
     } else if path.is_dir() {
@@ -160,7 +163,7 @@ fn named(host: &Host, name: &str, base: &Path) -> Result<Subject, Failure> {
         let known = host.builtin.names("subjects");
         Err(Failure::input(format!(
             "there is no subject `{name}`{} name a folder with a {manifest}, name@version, a git URL, \
-             a manifest file, or one of {}",
+             a manifest file, a measurement's folder, or one of {}",
             suggestion(name, known.iter().copied()),
             known.join(", ")
         )))

@@ -36,6 +36,16 @@ pub enum KillRule {
     Failures,
 }
 
+impl KillRule {
+    /// Whether a run with this outcome kills the mutant.
+    pub fn counts(self, outcome: Outcome) -> bool {
+        match self {
+            Self::Any => outcome.is_kill(),
+            Self::Failures => outcome == Outcome::Failed,
+        }
+    }
+}
+
 /// The mutants that a mutation score counts, each with the tests that kill it.
 #[derive(Clone, Debug)]
 pub struct Faults {
@@ -59,11 +69,7 @@ impl Faults {
         let fault = |mutant| {
             let mut killers = FixedBitSet::with_capacity(pool);
             for cell in matrix.cells_of(mutant) {
-                let is_kill = match kills {
-                    KillRule::Any => cell.outcome.is_kill(),
-                    KillRule::Failures => cell.outcome == Outcome::Failed,
-                };
-                killers.set(cell.test.0 as usize, is_kill);
+                killers.set(cell.test.0 as usize, kills.counts(cell.outcome));
             }
             Fault { mutant, killers }
         };
@@ -145,7 +151,7 @@ impl Faults {
         let mut on_line = vec![Vec::new(); coverage.lines.len()];
         for fault in &self.faults {
             let mutant = &matrix.mutants[fault.mutant.0 as usize];
-            if mutant.covering_line == Mutant::NO_LINE {
+            if mutant.covering_line == Mutant::NO_LINE || coverage.lines.is_empty() {
                 if matrix.completeness != Completeness::Full {
                     return Goals::new(0, vec![Vec::<MutantId>::new(); self.pool]);
                 }

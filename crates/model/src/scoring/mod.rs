@@ -1,6 +1,7 @@
 //! Turns a measurement into the scores of suites.
 
 pub mod faults;
+mod narrowing;
 pub mod paf;
 pub mod ratio;
 pub mod scorer;

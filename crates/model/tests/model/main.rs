@@ -2,4 +2,5 @@
 
 mod criteria;
 mod made_up;
+mod narrowing;
 mod scores;

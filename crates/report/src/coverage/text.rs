@@ -6,7 +6,7 @@ use crate::table::Table;
 use crate::words::{counted, decimal, full_marks, marked, one_line, percent};
 
 /// Lists each executable line with its number of distinct program states, and `+` if at the cap.
-/// A line that is not measured has `?` for its number.
+/// A line that is not measured has `?` for its number, and one that ran with unread states `ran`.
 pub fn listing(coverage: &Coverage) -> String {
     let counts = coverage
         .state_counts()
@@ -23,6 +23,8 @@ pub fn listing(coverage: &Coverage) -> String {
             let more = if *count == coverage.cap { "+" } else { " " };
             let count = if *is_unmeasured {
                 "?"
+            } else if coverage.reads.is_unavailable && *count > 0 {
+                "ran"
             } else {
                 &count.to_string()
             };
@@ -81,7 +83,7 @@ pub fn summary(coverage: &Coverage, paf: &Paf, lc: Ratio, psc: Ratio) -> String 
 fn describe_reads(reads: &Reads) -> String {
     let unread = reads.unread();
     if reads.is_unavailable {
-        return "No value can be read with this toolchain, so PSC is undefined".into();
+        return "The tool or the toolchain read no value, so PSC is undefined".into();
     }
     if unread.denominator == 0 {
         return "No executed line has a variable to read".into();

@@ -48,7 +48,11 @@ pub fn faults(findings: &[FaultFindings]) -> Table {
             with_interval(advantage.mean, advantage.bounds),
         ]
     };
-    let random = format!("Random suites\nof {}", first.size);
+    let random = if findings.iter().all(|subject| subject.size == first.size) {
+        format!("Random suites\nof {}", first.size)
+    } else {
+        "Random\nsuites".into()
+    };
     let heading = [
         "\nCriterion",
         &random,

@@ -1,5 +1,6 @@
 //! The results of a study as tables.
 
+mod controls;
 mod digest;
 mod faults;
 mod replication;
@@ -10,22 +11,24 @@ mod verdict;
 
 use lab_analysis::Comparison;
 
+pub use controls::controls;
 pub use digest::Digest;
 pub use faults::faults;
-pub use replication::replication;
+pub use replication::{readings, replication};
 pub use sweep::sweep;
 pub(crate) use verdict::overall as verdict;
 
 use crate::Table;
 
 /// The tables on how well criteria predict the mutation score: τ on each subject, the gap between
-/// the two chosen criteria, τ of all criteria, and the spread of τ over small studies.
+/// the two chosen criteria, τ of all criteria, two more coefficients, and the spread of τ over small studies.
 pub fn comparison(comparison: &Comparison) -> Vec<Table> {
     vec![
         table_three::table(comparison),
         rivals::contrast(comparison),
         rivals::criteria(comparison, false),
         rivals::criteria(comparison, true),
+        table_three::coefficients(comparison),
         table_three::repeats(comparison),
     ]
 }

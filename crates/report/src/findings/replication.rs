@@ -45,3 +45,33 @@ pub fn replication(cells: &[Replication], settings: Option<&str>) -> Table {
     .noted(note.clone())
     .in_paper(&name, &title, note)
 }
+
+/// A table of how many published values lie inside under each variant of the settings, which is
+/// given with its label.
+pub fn readings(variants: &[(&str, &[Replication])]) -> Table {
+    let mut heading = vec!["\nVariant".to_owned(), "\nInside".into()];
+    heading.extend(
+        TABLE_III.map(|(metric, score)| format!("{} and\n{}", label(metric), label(score))),
+    );
+    let line = |&(name, cells): &(&str, &[Replication])| {
+        let inside = |pair: Option<(&str, &str)>| {
+            let own = cells
+                .iter()
+                .filter(|cell| pair.is_none_or(|pair| (cell.metric, cell.score) == pair));
+            format!(
+                "{} of {}",
+                own.clone().filter(|cell| cell.is_inside).count(),
+                own.count()
+            )
+        };
+        let mut line = vec![name.into(), inside(None)];
+        line.extend(TABLE_III.map(|pair| inside(Some(pair))));
+        line
+    };
+    let title =
+        "The published values that lie in the central 95% of our repeats, under each variant";
+    let compared = variants.iter().filter(|(_, cells)| !cells.is_empty());
+    Table::new(&heading, 1, compared.map(line))
+        .titled(title)
+        .in_paper("readings", title, [])
+}

@@ -1,6 +1,6 @@
 //! The paper's Table III, and how far it can be trusted.
 
-use lab_analysis::{Comparison, REPEAT_COUNT, Repeat, SubjectCorrelations, TABLE_III};
+use lab_analysis::{Cell, Comparison, REPEAT_COUNT, Repeat, SubjectCorrelations, TABLE_III};
 
 use super::verdict;
 use crate::words::{interval, p_value};
@@ -122,6 +122,37 @@ pub fn caveats(comparison: &Comparison) -> Vec<String> {
         notes.push("There is no interval where too few suites differ.".into());
     }
     notes
+}
+
+/// The cells of Table III by Kendall's, Spearman's and Pearson's coefficient.
+pub fn coefficients(comparison: &Comparison) -> Table {
+    let pairs = columns(comparison);
+    let mut heading = vec!["\nTested Package".to_owned(), "\nCoefficient".into()];
+    heading.extend(
+        pairs
+            .iter()
+            .map(|(metric, score)| format!("{} and\n{}", label(metric), label(score))),
+    );
+    let values = |cell: &Cell| [cell.tau, cell.spearman, cell.pearson];
+    let mut lines = Vec::new();
+    for row in &comparison.subjects {
+        for (index, name) in ["Kendall", "Spearman", "Pearson"].into_iter().enumerate() {
+            let figures = pairs.iter().map(|(metric, score)| {
+                let cell = row.cell(metric, score, false);
+                cell.map_or(String::new(), |cell| decimal(values(cell)[index], 2))
+            });
+            lines.push(
+                [row.subject.clone(), name.into()]
+                    .into_iter()
+                    .chain(figures)
+                    .collect(),
+            );
+        }
+    }
+    let title = "Coverage against mutation score, by three coefficients of correlation";
+    Table::new(&heading, 2, lines)
+        .titled(title)
+        .in_paper("coefficients", title, [])
 }
 
 pub fn repeats(comparison: &Comparison) -> Table {

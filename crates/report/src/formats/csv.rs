@@ -8,7 +8,7 @@ use crate::{Table, visible};
 
 const CORRELATIONS_HEADING: &str = "subject,metric,score,within_size,suites,tau,p,ci_low,ci_high,\
     on_trial,margin,gap,gap_ci_low,gap_ci_high,gap_p,verdict,\
-    mean_gap,mean_gap_ci_low,mean_gap_ci_high,mean_gap_p,mean_verdict";
+    mean_gap,mean_gap_ci_low,mean_gap_ci_high,mean_gap_p,mean_verdict,spearman,pearson";
 
 /// A CSV file that is being written in memory.
 pub(crate) struct CsvWriter(csv::Writer<Vec<u8>>);
@@ -51,6 +51,7 @@ pub fn correlations(comparison: &Comparison) -> String {
                 cells.extend([text(on_trial), number(Some(contrast.margin))]);
                 cells.extend(gap_cells(Gap::among(&row.gaps, &contrast)));
                 cells.extend(gap_cells(Gap::among(&comparison.overall.gaps, &contrast)));
+                cells.extend([cell.spearman, cell.pearson].map(number));
                 cells.extend(provenance.clone());
                 writer.row(cells);
             }
@@ -113,7 +114,12 @@ pub fn lines(coverage: &Coverage, provenance: &Provenance) -> String {
     let states = coverage.state_counts().into_iter();
     let counts = states.zip(coverage.tests_by_line());
     for (line, (states, tests)) in coverage.lines.iter().zip(counts) {
-        let figures = [line.number, states, tests.len() as u32].map(|count| count.to_string());
+        let states = (!coverage.reads.is_unavailable).then_some(states.into());
+        let figures = [
+            line.number.to_string(),
+            number(states),
+            tests.len().to_string(),
+        ];
         writer.row(
             [text(&line.file)]
                 .into_iter()

@@ -4,6 +4,7 @@ mod diagnostic;
 mod github;
 mod kinds;
 mod markdown;
+mod operators;
 mod priorities;
 mod ranking;
 mod report;
@@ -13,5 +14,6 @@ pub(crate) mod wording;
 
 pub use diagnostic::Screen;
 pub use kinds::Kind;
+pub use operators::OperatorScore;
 pub use report::MutantReport;
 pub use wording::describe;

@@ -4,10 +4,9 @@ use std::path::Path;
 
 use cargo_metadata::{Metadata, Package, Target};
 use lab_model::Progress;
-use lab_producer::{Error, Selection, files, globs};
+use lab_producer::{Error, FileFilter, Selection, files, globs};
 use serde_json::Value;
 
-use super::file_filter::FileFilter;
 use super::macro_packages;
 use crate::cargo::{named_targets, target_kind, tests_target};
 

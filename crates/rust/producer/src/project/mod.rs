@@ -3,7 +3,6 @@
 pub(crate) mod changes;
 pub(crate) mod copy;
 pub(crate) mod digest;
-mod file_filter;
 pub(crate) mod lookup;
 mod macro_packages;
 pub(crate) mod members;

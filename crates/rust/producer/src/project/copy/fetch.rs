@@ -41,7 +41,7 @@ pub(crate) fn fetch(
     let draft = scratch.join("draft");
     files::remove(&draft)?;
     match &subject.origin {
-        Origin::Folder(_) | Origin::Artifact(_) => {}
+        Origin::Folder(_) | Origin::Artifact(_) | Origin::Stored(_) => {}
         Origin::Registry {
             name,
             version,

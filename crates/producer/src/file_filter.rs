@@ -3,12 +3,13 @@
 use std::path::{Component, Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
-use lab_producer::globs::Globs;
-use lab_producer::{Error, Selection};
 use regex::RegexSet;
 
+use crate::globs::Globs;
+use crate::{Error, Selection};
+
 /// Chooses among the source files of a subject, by their paths from the subject's folder.
-pub(crate) struct FileFilter {
+pub struct FileFilter {
     takes_all: bool,
     included: Globs,
     excluded: Globs,

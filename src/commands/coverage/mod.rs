@@ -1,30 +1,32 @@
 //! `lab coverage`.
 
+mod json;
+
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use clap::ArgMatches;
+use lab_experiment::definition::Experiment;
 use lab_experiment::gate::{self, Requirement};
-use lab_experiment::measure::{all_omissions, provenance_of};
+use lab_experiment::measure::{Measured, Wanted, Wish, all_omissions, load_subject, provenance_of};
 use lab_experiment::subjects::ConfigFile;
 use lab_experiment::{Failure, criteria};
 use lab_import::KnownTests;
-use lab_model::{Coverage, Definition, Evidence, KillMatrix, Measurement, Omission, OperatorSet};
+use lab_model::{Coverage, Definition, Evidence, KillMatrix, Measurement, OperatorSet};
 use lab_model::{Paf, Provenance, Ratio, Role, TestId};
-use lab_producer::{Effort, KillSettings, Origin, Project, Scope, Subject};
+use lab_producer::{Effort, KillSettings, OpenSubject, Origin, Scope, Subject};
 use lab_report::coverage::MissingLines;
 use lab_report::formats::csv;
 use lab_report::formats::plain::paragraphs;
-use lab_report::omissions::{self, OmissionJson};
 use lab_report::{Table, coverage as text, label, one_line};
-use serde::Serialize;
 
+use self::json::{Totals, to_json};
 use crate::flags::hints::about_same_mutants;
-use crate::flags::{OUTSIDE, Select, Shortcuts, StateFlags, custom_metrics};
+use crate::flags::{OUTSIDE, OperatorFlags, Select, Shortcuts, StateFlags};
+use crate::flags::{custom_metrics, wished_operators};
 use crate::host::HOST;
 use crate::print::export::ExportFlags;
-use crate::print::json::{Object, ReadsJson};
 use crate::print::{Format, files, terminal};
 
 #[derive(clap::Args)]
@@ -59,37 +61,8 @@ pub struct Args {
     shortcuts: Shortcuts,
     #[command(flatten)]
     select: Select,
-}
-
-/// The coverage of all tests together by each criterion, with the criterion's name.
-type Totals = [(String, Ratio)];
-
-#[derive(Serialize)]
-struct CoverageJson<'a> {
-    subject: &'a str,
-    #[serde(flatten)]
-    scores: Object<'a, Option<f64>>,
-    counts: Object<'a, CountJson>,
-    paf: &'a Paf,
-    cap: u32,
-    tests: Vec<&'a str>,
-    lines: Vec<LineJson<'a>>,
-    reads: ReadsJson,
-    omissions: Vec<OmissionJson>,
-}
-
-#[derive(Serialize)]
-struct CountJson {
-    points: u64,
-    possible: u64,
-}
-
-#[derive(Serialize)]
-struct LineJson<'a> {
-    file: &'a str,
-    line: u32,
-    states: u32,
-    measured: bool,
+    #[command(flatten)]
+    scoring: OperatorFlags,
 }
 
 /// Runs the command. `given` holds its arguments as typed, for the command that it suggests.
@@ -114,23 +87,26 @@ pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), F
     let needs_mutants = chosen
         .iter()
         .any(|criterion| criterion.role == Role::Mutation);
-    let mut settings =
-        serde_json::json!({ "depth": arguments.states.depth, "paf": arguments.states.paf });
-    if needs_mutants {
-        settings["operators"] = serde_json::json!(arguments.operators);
-    }
-    let (measurement, provenance) =
-        HOST.with_subject(&subject, &arguments.shortcuts.turned_off(), |open| {
-            let (project, provenance) = (open.project()?, provenance_of(open, &settings)?);
-            Ok((observe(project, arguments, needs_mutants)?, [provenance]))
-        })?;
+    let stored = load(&subject, arguments, given, needs_mutants)?;
+    let (measurement, provenance) = match &stored {
+        Some(stored) => (stored.measurement.clone(), stored.provenance.clone()),
+        None => HOST.with_subject(&subject, &arguments.shortcuts.turned_off(), |open| {
+            observe(open, arguments, needs_mutants)
+        })?,
+    };
+    let provenance = [provenance];
 
     let coverage = measurement.coverage();
     let kills = measurement.kills();
     let paf = &arguments.states.paf;
     let omissions = all_omissions(coverage, kills);
     HOST.reporter.omissions(&subject.name, &omissions);
-    let tests = KnownTests::new(&subject.name, coverage, &omissions);
+    let known = stored.as_ref().map(Measured::omissions_and_dropped_tests);
+    let tests = KnownTests::new(
+        &subject.name,
+        coverage,
+        known.as_ref().unwrap_or(&omissions),
+    );
     let custom = HOST.with_notices(|notices| custom.metrics(&tests, notices))?;
     let evidence = Evidence {
         coverage,
@@ -140,6 +116,11 @@ pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), F
     let metrics = chosen
         .iter()
         .filter_map(|criterion| criterion.metric(&evidence))
+        .filter(|metric| {
+            stored
+                .as_ref()
+                .is_none_or(|stored| stored.has_data_for(metric))
+        })
         .chain(custom);
     let all = Vec::from_iter((0..coverage.tests.len() as u32).map(TestId));
     let totals = Vec::from_iter(metrics.map(|metric| (metric.name, metric.criterion.score(&all))));
@@ -233,21 +214,67 @@ fn to_text(
             terminal::plain(&[criteria]),
             terminal::source(provenance)
         ),
-        text::summary(coverage, paf, total(totals, "lc")?, total(totals, "psc")?),
+        text::summary(
+            coverage,
+            paf,
+            total(totals, "lc")?,
+            total(totals, "psc").unwrap_or(Ratio::of(0, 0)),
+        ),
         next,
     ]))
 }
 
+/// Reads the subject if it is a stored measurement.
+fn load(
+    subject: &Subject,
+    arguments: &Args,
+    given: &ArgMatches,
+    needs_mutants: bool,
+) -> Result<Option<Measured>, Failure> {
+    let states = arguments.states.settings();
+    let mut wanted = Wanted {
+        operators: Wish::Unneeded,
+        depth: Wish::of(arguments.states.depth, states.depth),
+        cap: states.cap,
+    };
+    let settings = arguments.scoring.add_to(Experiment::default()).settings();
+    if needs_mutants {
+        wanted.operators = wished_operators(arguments.operators, given);
+    } else if settings.rescores() {
+        return Err(Failure::input(
+            "operators matter only to weak mutation; add --criteria weak_mutation, or leave them out",
+        ));
+    }
+    let Some(stored) = load_subject(&HOST, subject, &wanted)? else {
+        return Ok(None);
+    };
+    if stored.measurement.coverage().lines.is_empty() {
+        let fault = "its measurement has kills, and no coverage; `lab mutants` shows those";
+        return Err(Failure::input(fault).about(&subject.name));
+    }
+    let mut stored = stored.rescore(&HOST, &settings)?;
+    stored.provenance.settings["paf"] = serde_json::json!(arguments.states.paf);
+    Ok(Some(stored))
+}
+
 /// Runs the tests on the unchanged code. Mutants are built only for weak mutation, and never run.
 fn observe(
-    project: &dyn Project,
+    open: &OpenSubject,
     arguments: &Args,
     needs_mutants: bool,
-) -> Result<Measurement, Failure> {
-    let coverage = project.observe(&arguments.states.settings())?;
+) -> Result<(Measurement, Provenance), Failure> {
+    let (project, states) = (open.project()?, arguments.states.settings());
+    let settings = serde_json::json!({ "depth": states.depth, "paf": arguments.states.paf });
+    let mut provenance = provenance_of(open, &settings)?;
+    let coverage = project.observe(&states)?;
     let kills = if needs_mutants {
         let (operators, effort) = (arguments.operators, Effort::Infections);
-        project.mutate(&KillSettings { operators, effort }, &Scope::default())?
+        let mut kills = project.mutate(&KillSettings { operators, effort }, &Scope::default())?;
+        provenance.settings["operators"] = serde_json::json!(operators);
+        let scoring = arguments.scoring.add_to(Experiment::default()).settings();
+        scoring.rescore_run(&mut kills, true)?;
+        scoring.record_in(&mut provenance);
+        kills
     } else {
         let tests = coverage
             .tests
@@ -259,14 +286,14 @@ fn observe(
             ..KillMatrix::default()
         }
     };
-    Ok(Measurement::new(coverage, kills))
+    Ok((Measurement::new(coverage, kills), provenance))
 }
 
 fn total(totals: &Totals, name: &str) -> Result<Ratio, Failure> {
     match totals.iter().find(|(criterion, _)| criterion == name) {
         Some((_, score)) => Ok(*score),
         None => Err(Failure::input(format!(
-            "`{name}` is not measured in this language; name another criterion"
+            "`{name}` is not measured for this subject; name another criterion"
         ))),
     }
 }
@@ -288,39 +315,5 @@ fn root(subject: &Subject, here: &Path) -> PathBuf {
     match &subject.origin {
         Origin::Folder(folder) => folder.strip_prefix(here).unwrap_or(folder).into(),
         _ => PathBuf::new(),
-    }
-}
-
-fn to_json<'a>(
-    subject: &'a str,
-    coverage: &'a Coverage,
-    paf: &'a Paf,
-    totals: &'a Totals,
-    omissions: &[Omission],
-) -> CoverageJson<'a> {
-    let count = |score: &Ratio| CountJson {
-        points: score.numerator,
-        possible: score.denominator,
-    };
-    let lines = coverage.lines.iter().zip(coverage.state_counts());
-    let lines = lines.zip(coverage.unmeasured_lines());
-    let lines = lines.map(|((line, states), is_unmeasured)| LineJson {
-        measured: !is_unmeasured,
-        file: &line.file,
-        line: line.number,
-        states,
-    });
-    let scores = totals.iter().map(|(name, score)| (&**name, score.value()));
-    let counts = totals.iter().map(|(name, score)| (&**name, count(score)));
-    CoverageJson {
-        subject,
-        scores: Object(scores.collect()),
-        counts: Object(counts.collect()),
-        paf,
-        cap: coverage.cap,
-        tests: coverage.tests.iter().map(|test| &*test.name).collect(),
-        lines: lines.collect(),
-        reads: coverage.reads.into(),
-        omissions: omissions::to_json(omissions),
     }
 }
