@@ -4,7 +4,8 @@
 Every run is cold: it has a new copy of the subject, an empty cache and two jobs, and finds the
 dependencies downloaded. No tool runs doctests, or builds a dependency that no test names. On small
 subjects `lab` fills the whole matrix. On large ones it stops at the first kill, and has no peers.
-The peers come from `cargo install cargo-gamma@0.4.0 cargo-mutants@27.1.0`.
+The peers come from `cargo install cargo-gamma@0.4.0 cargo-mutants@27.1.0`. As cargo-mutants takes
+hours, it runs a sample of its mutants, and the time of its unchanged build and tests is not counted.
 """
 
 import json
@@ -30,6 +31,7 @@ from lab_command import (
 )
 
 JOBS = 2
+CARGO_MUTANTS_SAMPLE = ["--shard=0/6", "--sharding=round-robin"]
 CRATES = [
     "heck@0.5.0",
     "strsim@0.11.1",
@@ -73,6 +75,8 @@ class Tool:
     """The seconds after which it is stopped."""
     listing: Sequence[str] = ()
     """Prints a line for each mutant, which bounds the rate of a run that was stopped."""
+    fixed_seconds: Callable[[Path], float] = lambda _: 0
+    """The time that a sample shares with a whole run, and that would understate its rate."""
 
 
 @dataclass(frozen=True)
@@ -80,10 +84,11 @@ class Timed:
     run: Run
     viable: int
     is_finished: bool = True
+    fixed_seconds: float = 0
 
     @property
     def rate(self) -> float:
-        return self.viable / self.run.seconds
+        return self.viable / (self.run.seconds - self.fixed_seconds)
 
 
 def viable_in_lab(result: Run, _: Path) -> int:
@@ -102,6 +107,12 @@ def viable_in_cargo_mutants(_: Run, crate: Path) -> int:
     return int(outcomes["total_mutants"] - outcomes["unviable"])
 
 
+def baseline_of_cargo_mutants(crate: Path) -> float:
+    outcomes = json.loads((crate / "mutants.out/outcomes.json").read_text())["outcomes"]
+    baseline = next(outcome for outcome in outcomes if outcome["scenario"] == "Baseline")
+    return float(sum(phase["duration"] for phase in baseline["phase_results"]))
+
+
 def tools(lab: Path, is_large: bool) -> dict[str, Tool]:
     # A published crate may lack the files of some tests, and the others must still run.
     base = ["cargo", "test", "--tests", "--no-fail-fast", f"--jobs={JOBS}"]
@@ -110,13 +121,16 @@ def tools(lab: Path, is_large: bool) -> dict[str, Tool]:
         return {BASE: Tool(base, None, 1, 600), "lab": Tool(ours, viable_in_lab, 1, 3600)}
     ours.append("--matrix")
     gamma = ["cargo", "gamma", "run", "--jobs", str(JOBS), "--no-relaunch", "--memory", "off"]
-    mutants = ["cargo", "mutants", f"-j{JOBS}", "--build-timeout=120", "--", "--tests"]
+    mutants = ["cargo", "mutants", f"-j{JOBS}", "--build-timeout=120", *CARGO_MUTANTS_SAMPLE]
+    mutants += ["--", "--tests"]
     return {
         BASE: Tool(base, None, 3, 300),
         "lab": Tool(ours, viable_in_lab, 3, 300),
         "lab-preset": Tool([*ours, "--operators=cargo-mutants"], viable_in_lab, 3, 300),
         "cargo-gamma": Tool(gamma, viable_in_gamma, 1, 150, ["cargo", "gamma", "list", "mutants"]),
-        "cargo-mutants": Tool(mutants, viable_in_cargo_mutants, 1, 1800),
+        "cargo-mutants": Tool(
+            mutants, viable_in_cargo_mutants, 1, 1800, fixed_seconds=baseline_of_cargo_mutants
+        ),
     }
 
 
@@ -157,7 +171,7 @@ def measure(tool: Tool, pristine: Path, most_repeats: int) -> Timed | None:
             if result.seconds > tool.limit or not (viable or "test result:" in result.stdout):
                 print(result.stderr[-2000:], file=sys.stderr)
                 return None
-            runs.append(Timed(result, viable))
+            runs.append(Timed(result, viable, fixed_seconds=tool.fixed_seconds(crate)))
     return sorted(runs, key=lambda timed: timed.run.seconds)[len(runs) // 2]
 
 

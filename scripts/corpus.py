@@ -43,7 +43,7 @@ def check(lab: Path, entry: Any, count: int, scratch: Path) -> Counter[str] | No
     """One row of the table, or None if lab fails."""
     subject = entry.get("subject") or assemble(entry["workspace"], scratch)
     options = [subject, *entry.get("options", []), "--format=json"]
-    verify = ["verify", f"--count={entry.get('count', count)}", "--operators=all"]
+    verify = ["verify", f"--count={min(count, entry.get('count', count))}", "--operators=all"]
     runs = []
     for command in (["coverage"], verify):
         runs.append(run([lab, *command, *options], ROOT))
