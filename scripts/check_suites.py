@@ -19,6 +19,7 @@ from lab_command import parser, report
 
 # A suite that is run for real is one test, and its own pool.
 NEED_THE_POOL = {"size", "psc_tests", "saturation", "saturation_hits"}
+NEED_THE_POOL |= {"kill_chance", "kill_chance_hits"}
 
 
 def run_for_real(lab: Path, row: Any, settings: Any) -> dict[str, float]:

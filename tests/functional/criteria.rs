@@ -362,3 +362,21 @@ fn an_unknown_criterion_is_named() {
         );
     }
 }
+
+#[test]
+fn a_placebo_that_draws_on_weak_mutation_is_set_beside_its_twin_alone() {
+    // Both kill chances follow the score exactly, and the size only roughly.
+    let mut table =
+        String::from("subject,size,lc,psc,kill_chance,kill_chance_hits,ms_normalized\n");
+    for row in 0..12 {
+        let (size, lc, psc) = (3 + row % 3 + row / 6, row * 5 % 12, row * 7 % 12);
+        let [lc, psc, score] = [lc, psc, row].map(|twelfths| f64::from(twelfths) / 12.0);
+        table += &format!("demo,{size},{lc},{psc},{score},{score},{score}\n");
+    }
+    let fixture = Fixture::empty().with("suites.csv", table);
+    let of_psc = fixture.text("correlate suites.csv");
+    assert!(of_psc.contains("(the placebo `size`)"), "{of_psc}");
+    let of_twin = fixture.text("correlate suites.csv --metric kill_chance --against psc");
+    let expected = "runs in place of states reaches 1.00 (the placebo `kill_chance_hits`)";
+    assert!(of_twin.contains(expected), "{of_twin}");
+}

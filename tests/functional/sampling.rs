@@ -60,9 +60,8 @@ fn a_suite_run_for_real_gets_the_scores_that_the_sampler_computed() {
         assert_eq!(coverage["tests"], json!(["demo"]));
         // The others count tests or depend on the pool, and these ran as one and alone.
         let unions = coverage["counts"].as_object().unwrap().keys();
-        for name in unions.filter(|name| {
-            !["size", "psc_tests", "saturation", "saturation_hits"].contains(&name.as_str())
-        }) {
+        let others = ["size", "psc_tests", "saturation", "kill_chance"];
+        for name in unions.filter(|name| !others.iter().any(|other| name.starts_with(other))) {
             assert_eq!(coverage[name], score(name), "{name}");
         }
         assert_eq!(mutants["score"], score("ms_raw"));

@@ -5,7 +5,7 @@ use lab_model::Definition;
 use crate::words::{is_placebo, label};
 
 /// For each criterion whose column does not say it all, its name in a table and its name in full.
-const NAMES: [(&str, &str, &str); 14] = [
+const NAMES: [(&str, &str, &str); 16] = [
     ("lc", "LC", "line coverage (LC)"),
     ("psc", "PSC", "program state coverage (PSC)"),
     ("function", "function", "function coverage"),
@@ -23,6 +23,12 @@ const NAMES: [(&str, &str, &str); 14] = [
         "saturation_hits",
         "saturation by runs",
         "saturation by runs",
+    ),
+    ("kill_chance", "kill chance", "kill chance"),
+    (
+        "kill_chance_hits",
+        "kill chance by runs",
+        "kill chance by runs",
     ),
 ];
 

@@ -1,7 +1,7 @@
 //! Numbers and names as people read them.
 
 use lab_analysis::Bounds;
-use lab_model::{Definition, Paf, Ratio, Role};
+use lab_model::{Definition, Paf, Ratio};
 
 /// How many characters of an edit are shown on one line.
 pub(crate) const EXCERPT: usize = 48;
@@ -52,9 +52,7 @@ pub(crate) const ABBREVIATIONS: &str =
 
 /// Whether a criterion is a baseline that sees less than a real one, such as a suite's size.
 pub(crate) fn is_placebo(name: &str) -> bool {
-    // The placebo of saturation has the role of that criterion, as it too is relative to the pool.
-    name == "saturation_hits"
-        || Definition::named(name).is_some_and(|criterion| criterion.role == Role::Placebo)
+    Definition::named(name).is_some_and(Definition::is_placebo)
 }
 
 /// The name of a criterion for a row of a table, where a placebo is marked as such.

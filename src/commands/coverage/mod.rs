@@ -86,7 +86,7 @@ pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), F
     }
     let needs_mutants = chosen
         .iter()
-        .any(|criterion| criterion.role == Role::Mutation);
+        .any(|criterion| criterion.role.needs_mutants());
     let stored = load(&subject, arguments, given, needs_mutants)?;
     let (measurement, provenance) = match &stored {
         Some(stored) => (stored.measurement.clone(), stored.provenance.clone()),

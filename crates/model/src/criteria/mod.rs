@@ -4,6 +4,7 @@ mod contributions;
 mod counts;
 mod criterion;
 mod goals;
+mod kill_chance;
 mod pairs;
 mod registry;
 mod sum;

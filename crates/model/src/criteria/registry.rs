@@ -1,10 +1,13 @@
 //! The built-in criteria. To add one, add a [`Definition`] to [`CRITERIA`]: that makes it a column,
 //! a JSON key and a name on the command line.
 
+use std::collections::HashMap;
+
 use super::contributions::Shown;
 use super::counts::Counts;
 use super::criterion::{Criterion, Metric};
 use super::goals::Goals;
+use super::kill_chance::KillChance;
 use super::pairs::Pairs;
 use super::sum::Sum;
 use crate::{
@@ -35,6 +38,15 @@ pub enum Role {
     /// A criterion that sets a suite against the whole pool, whose own score is 1. A further test
     /// can lower it.
     Relative,
+    /// An estimate of normalized MS, which is relative to the pool and needs the build with mutants.
+    Prediction,
+}
+
+impl Role {
+    /// Whether a criterion of this role needs one run of the tests on the build with mutants.
+    pub fn needs_mutants(self) -> bool {
+        matches!(self, Self::Mutation | Self::Prediction)
+    }
 }
 
 /// The measured data that criteria are made from. Coverage and kills must have the same tests.
@@ -166,6 +178,23 @@ pub const CRITERIA: &[Definition] = &[
             boxed(Counts::shares_of_the_pool(lines, data.hits()?))
         },
     },
+    Definition {
+        name: "kill_chance",
+        summary: "the pool's attempts on the mutants that it covers",
+        role: Role::Prediction,
+        build: |data| data.kill_chance(&data.state_counts()?),
+    },
+    Definition {
+        name: "kill_chance_hits",
+        summary: "the pool's runs of the mutants that it covers",
+        role: Role::Prediction,
+        build: |data| {
+            let runs = |hits: &Observation| (hits.site, hits.value as u32);
+            let tests = data.observed(kind::HITS)?.tests.iter();
+            let counts = tests.map(|test| test.iter().map(runs).collect());
+            data.kill_chance(&Vec::from_iter(counts))
+        },
+    },
 ];
 
 impl Definition {
@@ -174,6 +203,12 @@ impl Definition {
         let name = name.replace('-', "_");
         let name = if name == "line" { "lc" } else { &name };
         CRITERIA.iter().find(|criterion| criterion.name == name)
+    }
+
+    /// Whether the criterion is a baseline. A name that ends in `_hits` is that of a criterion's
+    /// twin, which counts the runs of a line in place of its states.
+    pub fn is_placebo(&self) -> bool {
+        self.role == Role::Placebo || self.name.ends_with("_hits")
     }
 
     /// Makes the criterion for one subject, or gives `None` if what it needs was not measured.
@@ -226,6 +261,27 @@ impl Evidence<'_> {
         let amount = |hits: &Observation| (hits.site, Shown::Amount(hits.value as u32));
         let tests = self.observed(kind::HITS)?.tests.iter();
         Some(tests.map(move |test| test.iter().map(amount)))
+    }
+
+    /// How many distinct states each test shows at each line that it runs, if states could be read.
+    fn state_counts(&self) -> Option<Vec<HashMap<u32, u32>>> {
+        let count = |(line, states): &(LineId, States)| match states {
+            States::Few(few) => (line.0, few.len() as u32),
+            States::Full => (line.0, self.coverage.cap),
+        };
+        let tests = self.coverage.tests.iter();
+        let counts = tests.map(|test| test.lines.iter().map(count).collect());
+        (self.lines_with_states() > 0).then(|| counts.collect())
+    }
+
+    fn kill_chance(&self, counts: &[HashMap<u32, u32>]) -> Option<Box<dyn Criterion>> {
+        let (lines, infections) = (&self.coverage.lines, self.observed(kind::INFECTIONS)?);
+        boxed(KillChance::new(
+            lines,
+            counts,
+            &self.kills.mutants,
+            infections,
+        ))
     }
 
     fn psc(&self) -> Counts {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use lab_model::*;
-use rand::SeedableRng;
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::made_up::*;
@@ -32,7 +32,7 @@ fn on_random_measurements(paf: &str, check: impl Fn(&Coverage, &[Metric])) {
     let mut random = ChaCha8Rng::seed_from_u64(2);
     for _ in 0..40 {
         let truth = random_states(&mut random);
-        let (mut coverage, kills) = (coverage(&truth), random_kills(&mut random, &truth));
+        let (mut coverage, mut kills) = (coverage(&truth), random_kills(&mut random, &truth));
         for (kind, goals, values) in [
             (kind::FUNCTIONS, 1, &[0][..]),
             (kind::DECISIONS, 3, &[0, 1, 2]),
@@ -42,7 +42,14 @@ fn on_random_measurements(paf: &str, check: impl Fn(&Coverage, &[Metric])) {
             (kind::INFECTIONS, 1, &[0, 1]),
             (kind::HITS, 10, &[1, 4]),
         ] {
-            let observations = random_observations(&mut random, goals, values);
+            let mut observations = random_observations(&mut random, goals, values);
+            if kind == kind::INFECTIONS {
+                for (site, mutant) in observations.sites.iter_mut().zip(&mut kills.mutants[1..]) {
+                    mutant.id = format!("m{}", random.random::<u32>());
+                    mutant.operator = ["constant", "boundary"][random.random_range(0..2)].into();
+                    site.name.clone_from(&mutant.id);
+                }
+            }
             coverage.observed.insert(kind.into(), observations);
         }
         let evidence = Evidence {
@@ -75,7 +82,8 @@ fn adding_a_test_never_lowers_coverage_and_adds_its_gain() {
                 let before = tally.restart(&suite);
                 for test in others(&suite) {
                     let after = criterion.score(&[&[test], &suite[..]].concat());
-                    let is_relative = Definition::named(name).unwrap().role == Role::Relative;
+                    let role = Definition::named(name).unwrap().role;
+                    let is_relative = matches!(role, Role::Relative | Role::Prediction);
                     assert!(is_relative || after.value() >= before.value(), "{name}");
                     assert_eq!(
                         after.numerator,
@@ -152,6 +160,53 @@ fn saturation_is_the_mean_share_of_the_pools_states_on_the_lines_that_run() {
     ] {
         let suite = Vec::from_iter(suite.iter().copied().map(TestId));
         assert_eq!(metric.criterion.score(&suite).value(), expected.value());
+    }
+}
+
+#[test]
+fn kill_chance_is_the_mean_chance_of_the_mutants_on_the_lines_that_run() {
+    let lines = |counts: [u64; 2]| Vec::from(counts.map(|count| BTreeSet::from_iter(0..count)));
+    let coverage = coverage(&[lines([1, 0]), lines([3, 2]), lines([0, 30])]);
+    let mut kills = KillMatrix::default();
+    let mut infections = Observations::default();
+    for (id, line, operator) in [
+        ("a", 0, "constant"),
+        ("b", 0, "boundary"),
+        ("c", 1, "arithmetic"),
+        ("never", 1, "boundary"),
+    ] {
+        infections.add_site(id.into(), 1);
+        kills.mutants.push(Mutant {
+            id: id.into(),
+            operator: operator.into(),
+            ..mutant(line, Viability::Viable)
+        });
+    }
+    for sites in [&[0][..], &[0, 1, 2], &[2]] {
+        let differed = |&site| Observation { site, value: 0 };
+        infections.add_test(sites.iter().map(differed).collect());
+    }
+    kills.observed.insert(kind::INFECTIONS.into(), infections);
+    let evidence = Evidence {
+        coverage: &coverage,
+        kills: &kills,
+        paf: &Paf::default(),
+    };
+    let metric = Definition::named("kill_chance").unwrap().metric(&evidence);
+    let criterion = metric.unwrap().criterion;
+    // The pool makes 1 + 3 attempts on a, 3 on b, and 2 + 10 on c.
+    for (suite, expected) in [
+        (&[0][..], 0.25f64.powf(0.15) * 0.5 / 2.0),
+        (
+            &[1],
+            (0.75f64.powf(0.15) + 1.0 + (2.0f64 / 12.0).powf(0.05)) / 3.0,
+        ),
+        (&[2], (10.0f64 / 12.0).powf(0.05)),
+        (&[0, 1, 2], 1.0),
+    ] {
+        let suite = Vec::from_iter(suite.iter().copied().map(TestId));
+        let score = criterion.score(&suite).value().unwrap();
+        assert!((score - expected).abs() < 1e-8, "{suite:?}: {score}");
     }
 }
 

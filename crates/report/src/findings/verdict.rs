@@ -1,6 +1,7 @@
 //! What a comparison of criteria shows, in plain words.
 
 use lab_analysis::{Comparison, Contrast, Gap, OverallCell, SubjectCorrelations, Verdict};
+use lab_model::Definition;
 
 use super::rivals::rough;
 use crate::words::{is_placebo, with_interval};
@@ -89,14 +90,26 @@ fn best_placebo(comparison: &Comparison) -> Option<String> {
         .iter()
         .filter(|cell| {
             let is_named = [&contrast.metric, &contrast.against].contains(&&cell.metric);
-            cell.score == contrast.score && is_placebo(&cell.metric) && !is_named
+            // A placebo that draws on weak mutation is a baseline for its own twin alone.
+            let is_twin = cell.metric.strip_suffix("_hits") == Some(&contrast.metric);
+            let is_baseline = is_placebo(&cell.metric) && (is_twin || !needs_mutants(&cell.metric));
+            cell.score == contrast.score && is_baseline && !is_named
         });
     let defined = placebos.filter_map(|cell| Some((&cell.metric, cell.tau?)));
     let (name, tau) = defined.max_by(|one, other| one.1.total_cmp(&other.1))?;
+    let method = if needs_mutants(name) {
+        "counting runs in place of states"
+    } else {
+        "merely counting tests or runs"
+    };
     Some(format!(
-        "For comparison, merely counting tests or runs reaches {} (the placebo `{name}`).",
+        "For comparison, {method} reaches {} (the placebo `{name}`).",
         decimal(Some(tau), 2)
     ))
+}
+
+fn needs_mutants(metric: &str) -> bool {
+    Definition::named(metric).is_some_and(|criterion| criterion.role.needs_mutants())
 }
 
 /// A sentence on which subjects PSC and LC can be told apart, among those that have both.

@@ -163,7 +163,7 @@ pub fn criterion_meaning(column: &str) -> String {
     let summary = criterion.summary;
     let meaning = match criterion.role {
         Role::Placebo => format!("It counts {summary}, and sees no state."),
-        Role::Relative => {
+        Role::Relative | Role::Prediction => {
             format!("It is a suite's share of {summary}. The pool is all tests together.")
         }
         Role::Coverage | Role::Mutation => format!("It counts {summary}."),

@@ -33,7 +33,7 @@ inChromium("each link to a term leads to its explanation", "", async (page) => {
 });
 
 inChromium("placebos are marked wherever they are named", "", async (page) => {
-  const placebo = /(psc|saturation)_(hits|tests)|(PSC|saturation) by (runs|tests)/i;
+  const placebo = /(psc|saturation|kill.chance)(_hits|_tests| by runs| by tests)/i;
   for (const view of ["overview", "scatter", "gaps", "detection", "terms"]) {
     await open(page, `view=${view}`);
     // The lines of a plot's title are elements of their own, so a plot counts as a whole.
