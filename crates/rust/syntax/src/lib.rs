@@ -14,6 +14,7 @@ mod rewrite;
 mod source;
 mod span;
 mod tokens;
+mod versions;
 mod walk;
 
 pub use branching::found::{Branching, Insertion, Next, Node, Step};
@@ -49,4 +50,5 @@ pub use syn;
 pub use tokens::limits::Limit;
 pub use tokens::macro_body::is_metavariable;
 pub use tokens::text::{on_one_line, print, words};
+pub use versions::{Change, ChangeSet, ChangedPlace, Changes, CompileError, Layout, Unrestorable};
 pub use walk::scope::{VariableId, holds_let};
