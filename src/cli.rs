@@ -4,7 +4,9 @@ use clap::error::ErrorKind;
 use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 use lab_experiment::Failure;
 
-use crate::commands::{clean, completions, correlate, coverage, generate, import, measure, merge};
+use crate::commands::{
+    clean, completions, correlate, coverage, faults, generate, import, measure, merge,
+};
 use crate::commands::{mutants, pack, report, run, sample, schedule, unpack, verify};
 use crate::flags::foreign;
 use crate::help;
@@ -82,6 +84,8 @@ enum Command {
     Import(import::Args),
     /// Check the measurement: build sampled mutants as plain edits, and compare each test's result
     Verify(verify::Args),
+    /// Put back the old code of each fix between two versions, and find the tests that then fail
+    Faults(faults::Args),
     /// Print commands that run few tests, which cover as much as all do
     Minimize(schedule::Args),
     /// Print commands that run all tests, those that cover most first
@@ -130,6 +134,7 @@ impl Cli {
             Command::Merge(arguments) => merge::run(arguments, format),
             Command::Import(arguments) => import::run(arguments, format),
             Command::Verify(arguments) => verify::run(arguments, format),
+            Command::Faults(arguments) => faults::run(arguments, format),
             Command::Minimize(arguments) => schedule::minimize(arguments, format),
             Command::Prioritize(arguments) => schedule::prioritize(arguments, format),
             Command::Clean => clean::run(format),

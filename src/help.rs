@@ -88,6 +88,11 @@ const PAGES: &[Page] = &[
         ("", "check a sample of the mutants"),
         ("--all", "check every mutant, with one build for each"),
     ]},
+    Page { command: "faults", flags: "from out", examples: &[
+        ("strsim@0.9.3 --from 0.9.2", "the faults that a release fixed, and their tests"),
+        ("--from main", "do the tests of this branch fail without its fixes?"),
+        ("v1.1 --from v1.0", "the same for two revisions of this project"),
+    ]},
     Page { command: "minimize", flags: "criterion runner", examples: &[
         ("", "few tests that keep every kill"),
         ("--criterion decision --runner nextest", "few that keep every outcome of a decision"),

@@ -4,6 +4,7 @@ pub mod clean;
 pub mod completions;
 pub mod correlate;
 pub mod coverage;
+pub mod faults;
 pub mod generate;
 pub mod import;
 pub mod measure;

@@ -4,14 +4,14 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::value_parser;
-use lab_analysis::{Comparison, Controls, FaultFindings, Replication};
+use lab_analysis::{Benchmark, Comparison, Controls, FaultFindings, Replication};
 use lab_experiment::Failure;
 use lab_experiment::definition::Experiment;
 use lab_experiment::measure::Measurer;
 use lab_experiment::slurm::ClusterRun;
 use lab_experiment::study::{Study, StudyResults, Variant};
 use lab_experiment::subjects::ConfigFile;
-use lab_model::Shard;
+use lab_model::{Provenance, Shard};
 use lab_producer::{Origin, Selection};
 use lab_report::Table;
 use lab_report::findings::{self, Digest};
@@ -76,6 +76,7 @@ struct RunJson<'a> {
     samples: Vec<SampleJson<'a>>,
     faults: &'a [FaultFindings],
     controls: Option<&'a Controls>,
+    real_faults: Option<&'a Benchmark>,
     published: &'a [Replication],
     sweep: &'a [Variant],
 }
@@ -177,6 +178,7 @@ fn print(results: &StudyResults, experiment: &Experiment, format: Format) -> Res
             seed: experiment.seed,
             samples: samples.json(),
             faults,
+            real_faults: results.real_faults.as_ref(),
             controls: results.controls.as_ref(),
             published,
             sweep,
@@ -189,6 +191,12 @@ fn print(results: &StudyResults, experiment: &Experiment, format: Format) -> Res
             };
             if terminal::is_long() {
                 return terminal::print(&digest.long(&all_tables(results, experiment)));
+            }
+            if results.real_faults.is_some() {
+                let source = Provenance::brief(&comparison.provenance());
+                let hint = "--long adds the tables that take each subject as a unit.".into();
+                let tables = terminal::plain(&real_faults(results));
+                return terminal::print(&plain::paragraphs([tables, source, hint]));
             }
             let asked_for = [replications(results, false), faults_and_sweep(results)].concat();
             terminal::print(&plain::paragraphs([
@@ -217,8 +225,20 @@ pub fn all_tables(results: &StudyResults, experiment: &Experiment) -> Vec<Table>
         findings::comparison(&results.comparison),
         controls.unwrap_or_default(),
         faults_and_sweep(results),
+        real_faults(results),
     ]
     .concat()
+}
+
+/// The tables of the real faults of the experiment's pairs.
+fn real_faults(results: &StudyResults) -> Vec<Table> {
+    let mut variants = Vec::new();
+    for variant in &results.sweep {
+        let label = variant.variation.variant.as_str();
+        variants.extend(variant.real_faults.as_ref().map(|own| (label, own)));
+    }
+    let base = results.real_faults.as_ref();
+    base.map_or(Vec::new(), |base| findings::benchmark(base, &variants))
 }
 
 /// The published values beside ours, under each variant of the settings. Several variants are

@@ -32,7 +32,7 @@ pub struct AnalysisFlags {
     /// Its main rival [default: lc]
     #[arg(long, value_name = "NAME")]
     against: Option<String>,
-    /// What they are to predict: ms_normalized, ms_raw or ms_subsuming [default: the first of these]
+    /// What they are to predict: ms_normalized, ms_raw, ms_subsuming or real_faults [default: the first of these]
     #[arg(long, value_name = "NAME")]
     score: Option<String>,
     /// Compare only suites of equal size

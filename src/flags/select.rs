@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, value_parser};
 use lab_experiment::Failure;
-use lab_experiment::subjects::{self, CommandSettings, ConfigFile};
+use lab_experiment::subjects::{self, CommandSettings, ConfigFile, VersionFinder, Versions};
 use lab_producer::{Selection, Subject};
 
 use super::cargo::CargoFlags;
@@ -139,6 +139,22 @@ impl Select {
         let mut subject = subjects::resolve_one(&HOST, name, manifest, &self.selection()?)?;
         let settings = subjects::configure(&HOST, &mut subject, self.config_file(default))?;
         Ok((subject, settings))
+    }
+
+    /// Finds the fixed version of a subject as [`Self::subject`] does, and the old one `from`.
+    pub fn versions(&self, fixed: &Option<String>, from: &str) -> Result<Versions, Failure> {
+        let finder = VersionFinder {
+            host: &HOST,
+            base: Path::new(""),
+            selection: &self.selection()?,
+        };
+        let mut versions = finder.find(fixed.as_deref(), self.manifest_path.as_deref(), from)?;
+        subjects::configure(
+            &HOST,
+            &mut versions.fixed,
+            self.config_file(ConfigFile::Usual),
+        )?;
+        Ok(versions)
     }
 
     /// Whether any flag is given that says what to measure.

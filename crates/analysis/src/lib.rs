@@ -2,9 +2,11 @@
 //!
 //! Results serialise to the JSON that `lab` prints. This crate does no I/O.
 
+mod benchmark;
 mod comparison;
 mod contrast;
 mod controls;
+mod coupling;
 mod detection;
 mod figure;
 mod findings;
@@ -13,9 +15,11 @@ mod guidance;
 mod replication;
 mod subject;
 
+pub use benchmark::{Benchmark, CoupledShare, Predictor, SubjectFaults};
 pub use comparison::{Comparison, Overall, OverallCell};
 pub use contrast::Contrast;
 pub use controls::{Controls, Lead, RepeatedGap, StatesAndHits};
+pub use coupling::{Coupling, Link};
 pub use detection::{Curve, CurvePoint, curves};
 pub use figure::{Bounds, Figure};
 pub use findings::{FaultFindings, Variation};

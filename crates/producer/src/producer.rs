@@ -3,10 +3,10 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use lab_model::{Coverage, KillMatrix, OperatorSet};
+use lab_model::{Coverage, KillMatrix, OperatorSet, RealFaults};
 
 use crate::{Context, Error, Identity, KillSettings, Origin, Sample, Scope, StateSettings};
-use crate::{Subject, Verification};
+use crate::{ProductCode, Subject, Verification};
 
 /// The stack size of a thread that measures a project. Syntax trees are walked by recursion, and
 /// only the pages that are touched take up memory.
@@ -87,6 +87,20 @@ pub trait Project {
 
     /// The edit of the mutant with this id, as a unified diff. It builds nothing.
     fn patch(&self, operators: OperatorSet, id: &str) -> Result<String, Error>;
+
+    /// What the project's libraries and programs are built from. It builds nothing.
+    fn product_code(&self) -> Result<ProductCode, Error> {
+        Err(no_real_faults())
+    }
+
+    /// Puts the code of an `old` version back, fix by fix, and finds the tests that then fail.
+    fn find_faults(&self, _old: &ProductCode) -> Result<RealFaults, Error> {
+        Err(no_real_faults())
+    }
+}
+
+fn no_real_faults() -> Error {
+    Error::Input("real faults are found only in Rust; name two versions of a Cargo project".into())
 }
 
 /// A project to measure, with its language's back end. It is copied and parsed once, on first use.

@@ -22,6 +22,8 @@ pub struct ExampleSuite {
     pub ms_normalized: Ratio,
     /// The share of the mutants that the suite kills, among all that are not equivalent.
     pub ms_raw: Ratio,
+    /// The share of the real faults that the suite finds, if any were looked for.
+    pub real_faults: Option<Ratio>,
 }
 
 /// Makes a table of each subject's numbers of tests, lines, mutants and unread variables.
@@ -66,7 +68,9 @@ fn count_of_lines(lines: u64) -> String {
 /// Makes a table of these suites' coverage and mutation scores, with notes on the settings. It has
 /// the layout of Table II in Etemadi Someoliayi et al. (2019).
 pub fn examples<'a>(suites: impl Iterator<Item = &'a ExampleSuite>, scoring: &Scoring) -> Table {
-    let heading = [
+    let suites = Vec::from_iter(suites);
+    let has_real_faults = suites.iter().any(|suite| suite.real_faults.is_some());
+    let mut heading = vec![
         "Test Suite ID",
         "Tested Package",
         "Package LOC",
@@ -76,7 +80,8 @@ pub fn examples<'a>(suites: impl Iterator<Item = &'a ExampleSuite>, scoring: &Sc
         "Normalized MS",
         "Non-normalized MS",
     ];
-    let rows = suites.map(|suite| {
+    heading.extend(has_real_faults.then_some("Real faults"));
+    let rows = suites.iter().map(|suite| {
         let mut row = vec![
             suite.number.to_string(),
             suite.subject.clone(),
@@ -85,6 +90,9 @@ pub fn examples<'a>(suites: impl Iterator<Item = &'a ExampleSuite>, scoring: &Sc
         ];
         let scores = [suite.lc, suite.psc, suite.ms_normalized, suite.ms_raw];
         row.extend(scores.map(|score| decimal(score.value(), 3)));
+        if has_real_faults {
+            row.push(decimal(suite.real_faults.and_then(Ratio::value), 3));
+        }
         row
     });
     let paf = &scoring.paf;

@@ -48,7 +48,7 @@ pub fn long(column: &str) -> String {
     match NAMES.iter().find(|(name, ..)| *name == column) {
         Some((.., long)) => marked(column, long),
         None if column.starts_with("ms_") => label(column).replace("MS", "mutation score"),
-        None => column.into(),
+        None => label(column).into(),
     }
 }
 

@@ -42,6 +42,7 @@ pub fn label(name: &str) -> &str {
         "ms_normalized" => "normalized MS",
         "ms_raw" => "non-normalized MS",
         "ms_subsuming" => "subsuming MS",
+        "real_faults" => "real faults found",
         other => other,
     }
 }

@@ -15,6 +15,7 @@ mod listing;
 mod observed;
 mod parquet;
 mod pooling;
+mod real_faults;
 mod recognize;
 mod shards;
 mod store;

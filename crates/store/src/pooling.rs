@@ -52,7 +52,7 @@ pub fn pool(files: &[PathBuf]) -> Result<Vec<Pooled>, Error> {
         let metrics = metric_names(&table)?;
         let metrics = metrics.iter().map(String::as_str);
         let metrics = columns(&table, metrics)?;
-        let scores = columns(&table, Scores::MUTATION)?;
+        let scores = columns(&table, Scores::PREDICTED)?;
         let sizes = table.has(suites::SIZE).then(|| table.numbers(suites::SIZE));
         let sizes = sizes.transpose()?;
         let numbers = table.numbers("suite").ok();

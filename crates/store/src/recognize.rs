@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use lab_model::{Coverage, KillMatrix};
+use lab_model::{Coverage, KillMatrix, RealFaults};
 
 use crate::archive::is_archive;
 use crate::format::{DRAFT_PREFIX, KEY_DIGITS, PREFIX, REPLACED_PREFIX, VERSION_KEY};
@@ -24,15 +24,19 @@ fn is_our_name(name: &str) -> bool {
     let replaced = name.strip_prefix(REPLACED_PREFIX);
     let replaced = replaced.and_then(|rest| rest.split_once('-'));
     let name = replaced.map_or(name, |(_number, former_name)| former_name);
-    name.starts_with(DRAFT_PREFIX) || is_part_name(name)
+    name.starts_with(DRAFT_PREFIX) || is_part_name(name) || is_named_as(name, RealFaults::NAME)
 }
 
 /// Whether a folder with this name holds a coverage, a kill matrix or a shard.
 pub(crate) fn is_part_name(name: &str) -> bool {
+    let parts = [Coverage::NAME, KillMatrix::NAME, ShardOutcomes::NAME];
+    parts.iter().any(|part| is_named_as(name, part))
+}
+
+/// Whether a name is that of this kind of part, followed by a whole key.
+fn is_named_as(name: &str, kind: &str) -> bool {
     name.split_once('-').is_some_and(|(part, key)| {
-        [Coverage::NAME, KillMatrix::NAME, ShardOutcomes::NAME].contains(&part)
-            && key.len() == KEY_DIGITS
-            && key.bytes().all(|byte| byte.is_ascii_hexdigit())
+        part == kind && key.len() == KEY_DIGITS && key.bytes().all(|byte| byte.is_ascii_hexdigit())
     })
 }
 

@@ -26,6 +26,11 @@ const KILL_COUNTS: [(&str, Count); 5] = [
     ("subsuming_killed", |scores| scores.ms_subsuming.numerator),
     ("subsuming", |scores| scores.ms_subsuming.denominator),
 ];
+/// The columns of the counts behind the share of real faults, in a file that has that share.
+const REAL_COUNTS: [(&str, Count); 2] = [
+    ("real_faults_found", |scores| scores.real().numerator),
+    ("real_faults_known", |scores| scores.real().denominator),
+];
 
 type Count = fn(&Scores) -> u64;
 type Numbered<'a> = (i64, &'a Suite);
@@ -70,8 +75,11 @@ impl SuiteFileDesign {
 
 /// Finds a name that two columns of a suite file with these metrics would share.
 pub fn clashing_column<'a>(metrics: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    let counts = KILL_COUNTS.map(|(name, _)| name);
-    let fixed = LABELS.into_iter().chain(Scores::MUTATION).chain(counts);
+    let counts = KILL_COUNTS
+        .iter()
+        .chain(&REAL_COUNTS)
+        .map(|&(name, _)| name);
+    let fixed = LABELS.into_iter().chain(Scores::PREDICTED).chain(counts);
     let mut names: HashSet<String> = fixed.map(String::from).collect();
     let own = |name: &str| [name.to_owned()].into_iter().chain(count_columns(name));
     let mut columns = metrics.into_iter().flat_map(own);
@@ -172,6 +180,14 @@ impl<'a> Drawn<'a> {
         }
         for (name, count) in KILL_COUNTS {
             draft = draft.column(name, |(_, suite)| count(&suite.scores) as i64);
+        }
+        if Scores::have_real_faults(self.suites) {
+            draft = draft.column(Scores::REAL_FAULTS, |(_, suite)| {
+                suite.scores.real().value()
+            });
+            for (name, count) in REAL_COUNTS {
+                draft = draft.column(name, |(_, suite)| count(&suite.scores) as i64);
+            }
         }
         draft
     }

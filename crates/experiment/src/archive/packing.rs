@@ -12,6 +12,7 @@ use lab_store::archive::{self, Content};
 use super::contents::{EXPERIMENT, FORMAT, MANIFEST, Manifest, RESULTS, Recipe, TABLES};
 use crate::failure::Failure;
 use crate::host::Host;
+use crate::measure::Measured;
 use crate::study::{AnalysisOptions, Study, StudyResults, measurement_behind};
 
 /// The table of a measurement that names files and variables of the machine that made it.
@@ -57,7 +58,7 @@ impl Packing {
         for pooled in suites {
             let recorded = &pooled.table.provenance;
             match measurement_behind(pooled)? {
-                Some((_, measured)) => self.add_measurement(&measured.name, &measured.folders())?,
+                Some((_, measured)) => self.add_with_faults(&measured)?,
                 None if recorded.subject_digest.is_some() => host.reporter.note(&format!(
                     "{}: its measurement is not beside {}, so only its suites are packed",
                     recorded.subject,
@@ -78,7 +79,7 @@ impl Packing {
     /// Adds an experiment that has been run, with all its measurements and suites.
     pub fn add_experiment(&mut self, study: &Study, results: &StudyResults) -> Result<(), Failure> {
         for (measured, sample) in results.measured.iter().zip(&results.samples) {
-            self.add_measurement(&measured.name, &measured.folders())?;
+            self.add_with_faults(measured)?;
             self.add_file(RESULTS, &sample.file);
         }
         for variant in &results.sweep {
@@ -96,6 +97,10 @@ impl Packing {
             .iter()
             .map(|measured| measured.name.clone());
         keys.insert("subjects".into(), Vec::from_iter(names).into());
+        if !study.experiment.pairs.is_empty() {
+            let pairs = toml::Value::try_from(&study.experiment.pairs);
+            keys.insert("pairs".into(), pairs.expect("a pair holds only texts"));
+        }
         let custom = study.experiment.outside.iter();
         let custom = self.add_custom_metrics(custom.map(|path| study.document.beside(path)));
         keys.insert("outside".into(), custom.into());
@@ -155,6 +160,14 @@ impl Packing {
         }
         self.files.insert(path.clone(), Content::File(file.into()));
         path
+    }
+
+    /// Adds a measurement, with the real faults that are stored beside it.
+    fn add_with_faults(&mut self, measured: &Measured) -> Result<(), Failure> {
+        let mut folders = measured.folders();
+        let faults = measured.stored_faults()?.into_iter();
+        folders.extend(faults.map(|found| found.stored.folder));
+        self.add_measurement(&measured.name, &folders)
     }
 
     /// Adds the tables in these folders of stored states and kill matrices.

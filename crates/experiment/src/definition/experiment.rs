@@ -8,6 +8,7 @@ use lab_producer::StateSettings;
 use lab_sampler::Design;
 use serde::Deserialize;
 
+use super::pair::Pair;
 use super::settings::Settings;
 use super::size::Size;
 use super::sweep::{Alternative, Reading, Sweep};
@@ -36,6 +37,8 @@ const MAX_ORDERS: u32 = 100_000;
 pub struct Experiment {
     /// The names of the projects under test, as they are written on the command line.
     pub subjects: Vec<String>,
+    /// The pairs of versions whose real faults are studied. Each fixed version is a subject too.
+    pub pairs: Vec<Pair>,
     /// Whether doctests are in the test pools. If set, it overrides the subjects' manifests.
     pub doctests: Option<bool>,
     /// The sizes of the random suites, in tests or as shares of each subject's pool.
@@ -105,6 +108,7 @@ impl Default for Experiment {
     fn default() -> Self {
         Self {
             subjects: Vec::new(),
+            pairs: Vec::new(),
             doctests: None,
             sizes: [3, 8, 15].map(Size::Tests).into(),
             count: DEFAULT_COUNT,
@@ -169,7 +173,7 @@ impl Experiment {
     /// Fails if a value in an experiment file is out of its range.
     pub(crate) fn check(&self) -> Result<(), Failure> {
         let faults = self.faults.clone().unwrap_or_default();
-        let fault = if self.subjects.is_empty() {
+        let fault = if self.subjects.is_empty() && self.pairs.is_empty() {
             "it names no subject; add a line such as subjects = [\"humantime\"]".into()
         } else if self
             .all_settings()?

@@ -6,6 +6,7 @@
 mod catalog;
 mod measured;
 mod measurer;
+mod real_faults;
 mod rescored;
 mod reuse;
 pub(crate) mod shards;
@@ -18,6 +19,8 @@ pub use measured::{
     IdentifiedSubject, Measured, MeasuredShard, Stored, all_omissions, provenance_of,
 };
 pub use measurer::{Measurer, whole_matrix};
+pub use real_faults::FoundFaults;
+pub(crate) use real_faults::version_label;
 pub use shards::merge;
 pub use stored::load_subject;
 pub(crate) use stored::{load, load_folder};

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use lab_analysis::{Comparison, Contrast};
 use lab_import::{ColumnNames, CustomMetrics};
-use lab_model::{Scores, SuiteTable};
+use lab_model::{Column, Scores, SuiteTable};
 use lab_store::Pooled;
 use serde::{Deserialize, Serialize};
 
@@ -142,7 +142,7 @@ impl Comparer<'_> {
         let mut tables = Vec::new();
         for mut pooled in suites {
             self.custom.add_columns(&mut pooled)?;
-            tables.push(pooled.table);
+            tables.push(predicting(pooled.table, &self.contrast.score));
         }
         let mut known: Vec<String> = Vec::new();
         for column in tables.iter().flat_map(|table| &table.metrics) {
@@ -160,8 +160,12 @@ impl Comparer<'_> {
             let lacks_size = contrast.within_size && table.sizes.is_none();
             if !has_score || lacks_size {
                 let column = if lacks_size { "size" } else { &contrast.score };
-                let fault =
-                    format!("its file has no column `{column}`; add one, or sample it again");
+                let fix = if column == Scores::REAL_FAULTS {
+                    "store its faults with `lab faults`, and sample it again with the same selection"
+                } else {
+                    "add one, or sample it again"
+                };
+                let fault = format!("its file has no column `{column}`; {fix}");
                 return Err(Failure::input(fault).about(&table.subject));
             }
         }
@@ -183,6 +187,19 @@ impl Comparer<'_> {
     }
 }
 
+/// Arranges a table for the prediction of this score. Against real faults the mutation scores are
+/// criteria too, and against a mutation score the real faults play no part.
+fn predicting(mut table: SuiteTable, score: &str) -> SuiteTable {
+    let is_mutation = |column: &Column| column.name != Scores::REAL_FAULTS;
+    if score == Scores::REAL_FAULTS {
+        let scores = table.scores.iter().cloned();
+        table.metrics.extend(scores.filter(is_mutation));
+    } else {
+        table.scores.retain(is_mutation);
+    }
+    table
+}
+
 /// Checks that the two criteria and the mutation score to compare are known, and returns them with
 /// the exact names of their columns.
 pub fn check_contrast(contrast: &Contrast, metrics: &[&str]) -> Result<Contrast, Failure> {
@@ -191,8 +208,8 @@ pub fn check_contrast(contrast: &Contrast, metrics: &[&str]) -> Result<Contrast,
     let Contrast { score, margin, .. } = contrast;
     let fault = if metric == against && metrics.len() > 1 {
         format!("`{metric}` is compared with itself; name two criteria")
-    } else if !Scores::MUTATION.contains(&score.as_str()) {
-        let known = Scores::MUTATION.join(", ");
+    } else if !Scores::PREDICTED.contains(&score.as_str()) {
+        let known = Scores::PREDICTED.join(", ");
         format!("there is no score `{score}`; choose from {known}")
     } else if !(*margin > 0.0 && *margin <= 2.0) {
         format!("the margin cannot be {margin}; give one above 0 and up to 2")

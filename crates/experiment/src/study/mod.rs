@@ -1,7 +1,9 @@
 //! Draws and scores suites, and compares the criteria on them.
 
 mod behind;
+mod benchmark;
 mod comparing;
+mod pairs;
 mod replacing;
 mod report_input;
 mod run;

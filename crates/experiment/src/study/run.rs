@@ -3,15 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use lab_analysis::{
-    Comparison, Contrast, Controls, FaultFindings, Replication, StatesAndHits, Variation,
+    Benchmark, Comparison, Contrast, Controls, FaultFindings, Replication, StatesAndHits,
+    SubjectFaults, Variation,
 };
 use lab_import::CustomMetrics;
+use lab_model::Scores;
 use lab_model::SuiteTable;
 use lab_producer::{Origin, Selection, Subject, producer_of};
 use lab_store::{Pooled, Store};
 use serde::Serialize;
 
+use super::benchmark::study_real_faults;
 use super::comparing::{Comparer, check_contrast, default_contrast};
+use super::pairs::{OldVersion, resolve_pairs};
 use super::sampling::{SampleSummary, Sampled, Sampling};
 use crate::definition::{Alternative, Experiment, FaultStudy, Settings};
 use crate::failure::Failure;
@@ -28,6 +32,7 @@ pub struct Study<'a> {
     /// The subjects that the experiment names, in its order.
     pub subjects: Vec<Subject>,
     pub(crate) document: Document<'a>,
+    old_versions: Vec<OldVersion>,
     sampling: Sampling,
 }
 
@@ -48,6 +53,8 @@ pub struct StudyResults {
     pub faults: Vec<FaultFindings>,
     /// What ties, the placebo's likeness and the seed explain, if the experiment asks for that.
     pub controls: Option<Controls>,
+    /// What the real faults of the experiment's pairs show, if it has any pair.
+    pub real_faults: Option<Benchmark>,
     /// Each correlation from the experiment's `[published]` table, beside the one found here.
     pub published: Vec<Replication>,
     /// The results with each alternative setting in the experiment file's `[sweep]` table.
@@ -66,6 +73,8 @@ pub struct Variant {
     pub(crate) folders: Vec<Vec<String>>,
     /// Each correlation that an earlier study published, beside the one found in this variant.
     pub published: Vec<Replication>,
+    /// What the real faults of the experiment's pairs show in this variant, if it has any pair.
+    pub real_faults: Option<Benchmark>,
     /// This variant's comparison of criteria, and how it differs from that with the base settings.
     #[serde(flatten)]
     pub variation: Variation,
@@ -89,10 +98,19 @@ impl<'a> Study<'a> {
                 ))
             })?;
         let in_file = |failure: Failure| failure.about(document.path.display());
-        let experiment: Experiment = document.parse("experiment")?;
+        let mut experiment: Experiment = document.parse("experiment")?;
         experiment.check().map_err(in_file)?;
         let names = Vec::from_iter(experiment.subjects.iter().map(|name| with_slashes(name)));
-        let mut subjects = resolve(host, &names, document.folder(), None, selection)?;
+        let (base, mut subjects) = (document.folder(), Vec::new());
+        if !names.is_empty() {
+            subjects = resolve(host, &names, base, None, selection)?;
+        }
+        let old_versions = resolve_pairs(
+            host,
+            &mut experiment.pairs,
+            (base, selection),
+            &mut subjects,
+        )?;
         for subject in &mut subjects {
             configure(host, subject, config)?;
             let producer = producer_of(host.producers, &subject.origin);
@@ -110,14 +128,18 @@ impl<'a> Study<'a> {
         }
         let names = Vec::from_iter(subjects.iter().map(|subject| subject.name.clone()));
         let study = Self::new(document, experiment, &names)?;
-        Ok(Self { subjects, ..study })
+        Ok(Self {
+            subjects,
+            old_versions,
+            ..study
+        })
     }
 
     /// Reads and checks the custom metrics and the contrast of an experiment on subjects with these
     /// names. The subjects themselves are not looked for.
     pub(crate) fn new(
         document: Document<'a>,
-        experiment: Experiment,
+        mut experiment: Experiment,
         names: &[String],
     ) -> Result<Self, Failure> {
         let (host, names) = (
@@ -129,12 +151,19 @@ impl<'a> Study<'a> {
         let custom = host.with_notices(|notices| CustomMetrics::read(&tables, notices))?;
         let sampling = Sampling::new(host, &experiment, &names, custom).map_err(in_file)?;
         let built_in = sampling.criteria.iter().map(|criterion| criterion.name);
-        let metrics = Vec::from_iter(built_in.chain(sampling.custom.names()));
+        let mut metrics = Vec::from_iter(built_in.chain(sampling.custom.names()));
+        if !experiment.pairs.is_empty() && experiment.contrast == Contrast::default() {
+            experiment.contrast.score = Scores::REAL_FAULTS.into();
+        }
+        if experiment.contrast.score == Scores::REAL_FAULTS {
+            metrics.extend(Scores::MUTATION);
+        }
         check_contrast(&experiment.contrast, &metrics).map_err(in_file)?;
         Ok(Self {
             host,
             experiment,
             subjects: Vec::new(),
+            old_versions: Vec::new(),
             document,
             sampling,
         })
@@ -144,6 +173,9 @@ impl<'a> Study<'a> {
     /// criteria.
     pub fn run(&self, measurer: &Measurer) -> Result<StudyResults, Failure> {
         let measured = self.sampling.measure(measurer, &self.subjects)?;
+        for old in &self.old_versions {
+            old.find_faults(measurer, &self.subjects, &measured)?;
+        }
         let remeasure = |index: usize, earlier: &Measured, settings: &Settings| {
             let varied = measurer.varied(&self.experiment, settings)?;
             varied.measure_again(&self.subjects[index], earlier)
@@ -162,6 +194,7 @@ impl<'a> Study<'a> {
         let settings = self.experiment.settings();
         let (mut samples, mut scores, mut faults) = (Vec::new(), Vec::new(), Vec::new());
         let measured = self.sampling.rescore(self.host, whole.clone(), &settings)?;
+        let mut real = Vec::new();
         for subject in &measured {
             let sampled = self
                 .sampling
@@ -169,6 +202,7 @@ impl<'a> Study<'a> {
             if let Some(study) = &self.experiment.faults {
                 faults.push(self.study_faults(study, subject, &sampled));
             }
+            real.extend(study_real_faults(&self.experiment, subject, &sampled));
             samples.push(sampled.summary());
             scores.push(sampled.scores());
         }
@@ -178,6 +212,7 @@ impl<'a> Study<'a> {
         let contrast = self.contrast(&scores);
         let (comparison, tables) = self.compare(scores, &contrast, &[])?;
         Ok(StudyResults {
+            real_faults: self.benchmark(real, &comparison),
             controls: self
                 .experiment
                 .controls
@@ -236,6 +271,15 @@ impl<'a> Study<'a> {
         });
         let published = |subject: &str| published.get(subject).copied();
         Controls::of(comparison, tables, states.collect(), published, *seed)
+    }
+
+    fn benchmark(
+        &self,
+        subjects: Vec<SubjectFaults>,
+        comparison: &Comparison,
+    ) -> Option<Benchmark> {
+        let has_pairs = !self.experiment.pairs.is_empty();
+        has_pairs.then(|| Benchmark::of(subjects, comparison))
     }
 
     /// Puts each published correlation beside the one in this comparison.
@@ -323,12 +367,13 @@ impl<'a> Study<'a> {
         base: &Comparison,
     ) -> Result<Variant, Failure> {
         let (settings, label) = (&alternative.settings, alternative.file_label());
-        let (mut files, mut scores) = (Vec::new(), Vec::new());
+        let (mut files, mut scores, mut real) = (Vec::new(), Vec::new(), Vec::new());
         for subject in self.sampling.rescore(self.host, whole.to_vec(), settings)? {
             let sampled =
                 self.sampling
                     .sample(self.host, store, &subject, settings, Some(&label))?;
             scores.push(sampled.scores());
+            real.extend(study_real_faults(&self.experiment, &subject, &sampled));
             files.push(sampled.file);
         }
         let (metric, score) = (&base.contrast.metric, &base.contrast.score);
@@ -338,6 +383,7 @@ impl<'a> Study<'a> {
             files,
             folders: whole.iter().map(Measured::folders).collect(),
             published: self.replicate(&comparison),
+            real_faults: self.benchmark(real, &comparison),
             variation: Variation {
                 variant: alternative.label.clone(),
                 change: comparison.change_from(base, metric, score, false),

@@ -9,9 +9,10 @@ use lab_report::measurements::ExampleSuite;
 use lab_sampler::Design;
 use lab_store::{Drawn, Pooled, Store};
 
+use super::pairs::ChosenFaults;
 use super::replacing::replacement_note;
 use crate::criteria;
-use crate::definition::{Experiment, Settings, Size};
+use crate::definition::{Experiment, Pair, Settings, Size};
 use crate::failure::Failure;
 use crate::host::Host;
 use crate::measure::{Measured, Measurer, key_of};
@@ -20,6 +21,7 @@ use crate::measure::{Measured, Measurer, key_of};
 pub struct Sampling {
     pub(crate) custom: CustomMetrics,
     pub(crate) criteria: Vec<&'static Definition>,
+    pairs: Vec<Pair>,
     sizes: Vec<Size>,
     count: u32,
     seed: u64,
@@ -28,6 +30,7 @@ pub struct Sampling {
 /// The scored suites of one subject, which have been written to a suite file.
 pub struct Sampled {
     pub(crate) scorer: Scorer,
+    pub(crate) real: ChosenFaults,
     pub(crate) suites: Vec<Suite>,
     pub(crate) file: PathBuf,
     provenance: Provenance,
@@ -56,6 +59,7 @@ impl Sampling {
         host.with_notices(|notices| custom.check_subjects(subjects, notices))?;
         experiment.check_design()?;
         Ok(Self {
+            pairs: experiment.pairs.clone(),
             sizes: experiment.sizes.clone(),
             count: experiment.count,
             seed: experiment.seed,
@@ -139,6 +143,13 @@ impl Sampling {
         scorer
             .metrics
             .extend(host.with_notices(|notices| self.custom.metrics(&tests, notices))?);
+        let real = ChosenFaults::of(measured, &self.pairs)?;
+        if !real.from.is_empty() {
+            scorer.add_real_faults(measurement.kills(), &real.faults, settings.scoring.kills);
+        }
+        if variant.is_none() {
+            real.tell(host, name, &scorer);
+        }
         let suites = lab_sampler::sample(&scorer, &design)?;
         drop(bar);
         let _bar = start("writing suites");
@@ -146,11 +157,14 @@ impl Sampling {
             outside: self.custom.digests(),
             ..settings.clone()
         };
-        let key = key_of(
+        let mut key = key_of(
             name,
             &measured.identity,
             &measured.settings_of_suites(&settings),
         );
+        if !real.from.is_empty() {
+            key.settings["from"] = real.from.clone().into();
+        }
         let provenance = Provenance {
             seeds: vec![self.seed],
             ..key.provenance()
@@ -169,6 +183,7 @@ impl Sampling {
         }
         Ok(Sampled {
             scorer,
+            real,
             suites,
             file,
             provenance,
@@ -206,6 +221,7 @@ impl Sampled {
             psc: psc.map_or(Ratio::of(0, 0), |psc| scores.metrics[psc]),
             ms_normalized: scores.ms_normalized,
             ms_raw: scores.ms_raw,
+            real_faults: scores.real_faults,
         });
         SampleSummary {
             suites: self.suites.len(),

@@ -156,7 +156,7 @@ fn counts_of_tests(sheet: &Sheet) -> Option<usize> {
 }
 
 fn is_score(name: &str) -> bool {
-    Scores::MUTATION.contains(&name)
+    Scores::PREDICTED.contains(&name)
 }
 
 fn holds(positions: &Positions, column: usize) -> bool {

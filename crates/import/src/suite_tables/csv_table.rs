@@ -53,7 +53,7 @@ pub fn read(
         .iter()
         .filter_map(|criterion| column(criterion.name));
     let mut metrics: Vec<Column> = metrics.collect::<Result<_, _>>()?;
-    let scores = Scores::MUTATION.into_iter().filter_map(column);
+    let scores = Scores::PREDICTED.into_iter().filter_map(column);
     let scores: Vec<Column> = scores.collect::<Result<_, _>>()?;
     let has_built_in = metrics.iter().any(|metric| metric.name != SIZE);
     let custom = custom_metrics(&sheet, &positions, wanted, has_built_in, notices)?;

@@ -33,7 +33,7 @@ pub fn meaning(heading: &str) -> Option<&'static str> {
         .iter()
         .find(|(_, keys)| keys.contains(&own.as_str()));
     let criteria = CRITERIA.iter().map(|criterion| criterion.name);
-    let mut names = criteria.chain(Scores::MUTATION);
+    let mut names = criteria.chain(Scores::PREDICTED);
     let bare = own.trim_end_matches("coverage");
     alias
         .map(|&(name, _)| name)

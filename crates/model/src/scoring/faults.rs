@@ -1,4 +1,4 @@
-//! Which mutants count, and which tests kill each.
+//! Which mutants or real faults count, and which tests kill each.
 
 use std::collections::BTreeSet;
 
@@ -6,7 +6,10 @@ use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr};
 
-use crate::{Completeness, Goals, Line, Measurement, Mutant, MutantId, Outcome, Viability};
+use crate::{
+    Completeness, Goals, KillMatrix, Line, Measurement, Mutant, MutantId, Outcome, RealFault,
+    Viability,
+};
 
 /// Which mutants are taken to be equivalent to the original.
 #[derive(
@@ -46,7 +49,8 @@ impl KillRule {
     }
 }
 
-/// The mutants that a mutation score counts, each with the tests that kill it.
+/// The columns of the kill matrix that a score counts, each with the tests that kill it. They are
+/// either mutants or real faults.
 #[derive(Clone, Debug)]
 pub struct Faults {
     pool: usize,
@@ -56,7 +60,7 @@ pub struct Faults {
 /// A mutant, and the tests that kill it.
 #[derive(Clone, Debug)]
 pub struct Fault {
-    /// The mutant's position in the kill matrix.
+    /// The mutant's position in the kill matrix. Real faults follow after the last mutant.
     pub mutant: MutantId,
     /// The tests that kill the mutant, as one bit for each [`TestId`](crate::TestId).
     pub killers: FixedBitSet,
@@ -89,6 +93,24 @@ impl Faults {
         };
         let measured = matrix.mutant_ids().filter(is_whole);
         let faults = measured.map(fault).filter(counts).collect();
+        Self { pool, faults }
+    }
+
+    /// Collects the real faults that a test of the pool triggers.
+    pub(crate) fn of_real(matrix: &KillMatrix, real: &[RealFault], kills: KillRule) -> Self {
+        let (pool, mut faults) = (matrix.tests.len(), Vec::new());
+        for (column, fault) in (matrix.mutants.len() as u32..).zip(real) {
+            let mut killers = FixedBitSet::with_capacity(pool);
+            for trigger in &fault.triggers {
+                if let Ok(test) = matrix.tests.binary_search(&trigger.test) {
+                    killers.set(test, kills.counts(trigger.outcome));
+                }
+            }
+            if !killers.is_clear() {
+                let mutant = MutantId(column);
+                faults.push(Fault { mutant, killers });
+            }
+        }
         Self { pool, faults }
     }
 

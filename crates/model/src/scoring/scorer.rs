@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{Criterion, Definition, Equivalence, Evidence, Faults, Goals, KillRule};
-use crate::{Measurement, Metric, Paf, Ratio, Scores, TestId};
+use crate::{KillMatrix, Measurement, Metric, Paf, Ratio, RealFault, Scores, TestId};
 
 /// The choices that turn a measurement into scores.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,6 +24,8 @@ pub struct Scorer {
     killed: Goals,
     covered: Goals,
     subsuming: Goals,
+    /// The real faults, if any were looked for, and the criterion that counts those that are found.
+    real: Option<(Faults, Goals)>,
 }
 
 impl Scorer {
@@ -45,8 +47,22 @@ impl Scorer {
             killed: faults.killed(),
             covered: faults.covered(measurement),
             subsuming: faults.subsuming().killed(),
+            real: None,
             faults,
         }
+    }
+
+    /// Has each suite also scored by the share of these real faults that it finds. One that no test
+    /// of the pool triggers does not count.
+    pub fn add_real_faults(&mut self, matrix: &KillMatrix, real: &[RealFault], kills: KillRule) {
+        let faults = Faults::of_real(matrix, real, kills);
+        let found = faults.killed();
+        self.real = Some((faults, found));
+    }
+
+    /// The real faults that count, with the tests that trigger each, if any were looked for.
+    pub fn real_faults(&self) -> Option<&Faults> {
+        self.real.as_ref().map(|(faults, _)| faults)
     }
 
     /// The mutants that the mutation scores count, with the tests that kill each.
@@ -59,6 +75,7 @@ impl Scorer {
         let mut metrics =
             Vec::from_iter(self.metrics.iter().map(|metric| metric.criterion.tally()));
         let mut mutants = [&self.killed, &self.covered, &self.subsuming].map(Goals::tally);
+        let mut real = self.real.as_ref().map(|(_, found)| found.tally());
         move |suite| {
             let [killed, covered, subsuming] = mutants.each_mut().map(|tally| tally.restart(suite));
             Scores {
@@ -69,6 +86,7 @@ impl Scorer {
                 },
                 ms_raw: killed,
                 ms_subsuming: subsuming,
+                real_faults: real.as_mut().map(|tally| tally.restart(suite)),
             }
         }
     }

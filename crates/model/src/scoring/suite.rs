@@ -24,6 +24,8 @@ pub struct Scores {
     pub ms_raw: Ratio,
     /// Killed [subsuming](crate::Faults::subsuming) mutants over all subsuming mutants.
     pub ms_subsuming: Ratio,
+    /// The real faults that the suite finds over those that the pool does, if any were looked for.
+    pub real_faults: Option<Ratio>,
 }
 
 /// The coverage and the mutation scores of one subject's suites, as columns of equal length.
@@ -63,6 +65,10 @@ impl SuiteTable {
             column(&metric.name, &|scores| scores.metrics[index])
         };
         let score = |(index, name): (usize, &str)| column(name, &|scores| scores.mutation()[index]);
+        let mut scores = Vec::from_iter((0..).zip(Scores::MUTATION).map(score));
+        if Scores::have_real_faults(suites) {
+            scores.push(column(Scores::REAL_FAULTS, &Scores::real));
+        }
         let sizes = suites.iter().map(|suite| suite.tests.len() as u32);
         Self {
             subject: provenance.subject.clone(),
@@ -70,7 +76,7 @@ impl SuiteTable {
             suites: suites.len(),
             sizes: Some(sizes.collect()),
             metrics: metrics.iter().enumerate().map(metric).collect(),
-            scores: (0..).zip(Scores::MUTATION).map(score).collect(),
+            scores,
         }
     }
 
@@ -84,6 +90,25 @@ impl SuiteTable {
 impl Scores {
     /// The column names of the three mutation scores.
     pub const MUTATION: [&str; 3] = ["ms_normalized", "ms_raw", "ms_subsuming"];
+
+    /// The column name of the share of real faults that a suite finds.
+    pub const REAL_FAULTS: &str = "real_faults";
+    /// The column names of all scores that a criterion may predict.
+    pub const PREDICTED: [&str; 4] = {
+        let [normalized, raw, subsuming] = Self::MUTATION;
+        [normalized, raw, subsuming, Self::REAL_FAULTS]
+    };
+
+    /// Whether these suites were scored on real faults.
+    pub fn have_real_faults(suites: &[Suite]) -> bool {
+        let first = suites.first();
+        first.is_some_and(|suite| suite.scores.real_faults.is_some())
+    }
+
+    /// The share of the real faults that the suite finds, which is undefined if there is none.
+    pub fn real(&self) -> Ratio {
+        self.real_faults.unwrap_or(Ratio::of(0, 0))
+    }
 
     /// The three mutation scores, in the order of [`Self::MUTATION`].
     pub fn mutation(&self) -> [Ratio; 3] {

@@ -64,6 +64,7 @@ fn by_definition(
         ms_subsuming: Ratio::of(hit.count(), minimal.count()),
         ms_normalized: Ratio::of(killed, counted.iter().filter(is_covered).count()),
         ms_raw: Ratio::of(killed, counted.len()),
+        real_faults: None,
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod bulk;
 pub mod cache;
+pub mod checkout;
 pub mod files;
 pub mod git;
 pub mod inputs;

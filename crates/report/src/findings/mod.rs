@@ -1,5 +1,6 @@
 //! The results of a study as tables.
 
+mod benchmark;
 mod controls;
 mod digest;
 mod faults;
@@ -11,6 +12,7 @@ mod verdict;
 
 use lab_analysis::Comparison;
 
+pub use benchmark::benchmark;
 pub use controls::controls;
 pub use digest::Digest;
 pub use faults::faults;

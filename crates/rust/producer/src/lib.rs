@@ -12,6 +12,7 @@ mod build;
 mod cargo;
 mod coverage;
 mod expansion;
+mod faults;
 mod matrix;
 mod mutants_out;
 mod project;
@@ -23,9 +24,9 @@ mod verify;
 
 use std::path::Path;
 
-use lab_model::{Coverage, KillMatrix, OperatorSet};
+use lab_model::{Coverage, KillMatrix, OperatorSet, RealFaults};
 use lab_producer::{Context, Error, Identity, KillSettings, Origin, Producer, Sample, Scope};
-use lab_producer::{EnclosingProject, StateSettings, Subject, Verification, cache};
+use lab_producer::{EnclosingProject, ProductCode, StateSettings, Subject, Verification, cache};
 
 pub use build::{Builder, Compiled, TestTarget, build_plain, compile_and_withdraw};
 pub use cargo::serve_if_compiler_wrapper;
@@ -114,6 +115,14 @@ impl lab_producer::Project for Project<'_> {
 
     fn patch(&self, operators: OperatorSet, id: &str) -> Result<String, Error> {
         Ok(project::lookup::find(self, operators, id)?.patch())
+    }
+
+    fn product_code(&self) -> Result<ProductCode, Error> {
+        Ok(faults::product_code(self))
+    }
+
+    fn find_faults(&self, old: &ProductCode) -> Result<RealFaults, Error> {
+        faults::find(self, old)
     }
 }
 

@@ -274,12 +274,13 @@ struct UnsafeCode {
 impl UnsafeCode {
     fn near(edit: &PlainEdit, builder: &Builder) -> Self {
         let has_unsafe = |code: &str| code.contains("unsafe {") || code.contains("unsafe fn");
-        let (text, mut files) = (&edit.file.source.text, builder.sources.files.iter());
+        let (edited, mut files) = (edit.files[0].0, builder.sources.files.iter());
+        let text = &edited.source.text;
         let function = edit.function.map(|function| &text[function.span.clone()]);
         Self {
             in_function: function.is_some_and(has_unsafe),
             in_package: files
-                .any(|file| file.member == edit.file.member && has_unsafe(&file.source.text)),
+                .any(|file| file.member == edited.member && has_unsafe(&file.source.text)),
         }
     }
 }

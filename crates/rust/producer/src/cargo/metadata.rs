@@ -95,6 +95,15 @@ pub(crate) fn download(
     };
     files::write(&scratch.join("Cargo.toml"), manifest.to_string())?;
     files::write(&scratch.join("src/lib.rs"), "")?;
+    // Cargo takes a yanked release only if a lock file holds it.
+    let lock = toml::toml! {
+        version = 3
+        [[package]]
+        name = name
+        version = version
+        source = "registry+https://github.com/rust-lang/crates.io-index"
+    };
+    files::write(&scratch.join("Cargo.lock"), lock.to_string())?;
     let configuration = Configuration::of(scratch);
     let ask = |arguments: &[&str]| {
         let mut command = cargo(scratch);

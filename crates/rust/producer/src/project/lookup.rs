@@ -1,6 +1,5 @@
 //! Finds one mutant by its id, with no build.
 
-use diffy::DiffOptions;
 use lab_mutant_generator::{Mutant, OperatorSet, padded};
 use lab_producer::Error;
 
@@ -59,15 +58,6 @@ impl FoundMutant<'_> {
         let (text, span) = (&self.file.source.text, &self.mutant.span);
         let replacement = padded(text, span, &self.mutant.replacement);
         let edited = [&text[..span.start], &replacement, &text[span.end..]].concat();
-        let patch = DiffOptions::new()
-            .set_original_filename(format!("a/{}", self.file.name))
-            .set_modified_filename(format!("b/{}", self.file.name))
-            .create_patch(text, &edited)
-            .to_string();
-        // Without a tab after it, `patch` ends a name at its first space.
-        if self.file.name.contains(' ') {
-            return patch.replacen('\n', "\t\n", 2);
-        }
-        patch
+        self.file.patch_to(&edited)
     }
 }

@@ -2,15 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use lab_producer::git::Git;
-use lab_producer::{Context, Error, Origin, Subject, files, last_lines};
+use lab_producer::checkout::{self, SHA256_DIGITS, run_git};
+use lab_producer::{Context, Error, Origin, Subject, files};
 
 use super::mirror;
 use crate::cargo;
 
 /// How many digits a commit id has under SHA-1.
 const SHA1_DIGITS: usize = 40;
-const SHA256_DIGITS: usize = 64;
 /// The prefixes under which a revision is looked for among a repository's references, in order. As
 /// in `git clone`, a branch comes before a tag.
 const REFERENCE_PREFIXES: [&str; 5] = ["", "refs/heads/", "refs/tags/", "refs/", "refs/remotes/"];
@@ -56,7 +55,10 @@ pub(crate) fn fetch(
             }
             drop_dev_dependencies(&draft.join("Cargo.toml"), unused)?;
         }
-        Origin::Git { url, revision } => clone(url, &commit(url, revision.as_deref())?, &draft)?,
+        Origin::Git { url, revision } => {
+            checkout::clone(url, &commit(url, revision.as_deref())?, &draft)?;
+            checkout::add_submodules(url, &draft)?;
+        }
         Origin::Files(texts) => {
             for (path, text) in texts {
                 files::write(&draft.join(path), text)?;
@@ -92,38 +94,6 @@ pub(crate) fn commit(url: &str, revision: Option<&str>) -> Result<String, Error>
     let fix = "name a branch, a tag or a whole commit id";
     Err(Error::Input(format!(
         "{url} has no revision `{revision}`; {fix}"
-    )))
-}
-
-fn clone(url: &str, commit: &str, folder: &Path) -> Result<(), Error> {
-    files::create_folder(folder)?;
-    let format = if commit.len() == SHA256_DIGITS {
-        "--object-format=sha256"
-    } else {
-        "--object-format=sha1"
-    };
-    let steps: [&[&str]; 5] = [
-        &["init", format],
-        &["remote", "add", "--", "origin", url],
-        &["fetch", "--depth=1", "origin", commit],
-        &["checkout", "FETCH_HEAD"],
-        &["submodule", "update", "--init", "--recursive"],
-    ];
-    for step in steps {
-        run_git(folder, url, step)?;
-    }
-    Ok(())
-}
-
-/// Runs one step of fetching a repository, and returns what git prints.
-fn run_git(folder: &Path, url: &str, arguments: &[&str]) -> Result<String, Error> {
-    let output = Git::in_folder(folder).run(arguments)?;
-    if output.status.success() {
-        return Ok(String::from_utf8_lossy(&output.stdout).into());
-    }
-    Err(Error::Unusable(format!(
-        "cannot download {url}:\n{}\nCheck that git can clone it without asking for a password.",
-        last_lines(&output.stderr)
     )))
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use diffy::DiffOptions;
 use lab_model::{Line, Omission, Omitted};
 use lab_syntax::{Function, IncludePath, ObservationPoints, Source, Span, Unmeasured};
 
@@ -101,6 +102,20 @@ impl SourceFile {
             IncludePath::InPackage(path) => Some(format!("{package_folder}{path}").into()),
             IncludePath::Generated => None,
         }
+    }
+
+    /// The unified diff that gives the file this text, for `patch -p1` in the subject's folder.
+    pub(crate) fn patch_to(&self, edited: &str) -> String {
+        let patch = DiffOptions::new()
+            .set_original_filename(format!("a/{}", self.name))
+            .set_modified_filename(format!("b/{}", self.name))
+            .create_patch(&self.source.text, edited)
+            .to_string();
+        // Without a tab after it, `patch` ends a name at its first space.
+        if self.name.contains(' ') {
+            return patch.replacen('\n', "\t\n", 2);
+        }
+        patch
     }
 
     /// The entry for reports which says that this part of the file is not measured, and why.

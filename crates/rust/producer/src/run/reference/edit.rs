@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use std::process::{Command, Output};
 use std::time::Duration;
 
+use cargo_metadata::diagnostic::Diagnostic;
 use lab_model::{Mutant, Outcome};
 use lab_process::{Activity, Policy, Refusal, Sandbox, Tier, contents};
 use lab_producer::isolation::{Code, Isolation, Monitor, POLL_INTERVAL, Permissions};
@@ -28,11 +29,12 @@ use crate::run::result::TestRun;
 const BUILD_SLACK: u32 = 10;
 const SPARE_BUILD_TIME: Duration = Duration::from_secs(20);
 
-/// The text of a source file with one mutant written into it.
+/// The text of a source file with one mutant written into it, or of several with old code in them.
 pub(crate) struct PlainEdit<'a> {
-    pub file: &'a SourceFile,
+    /// Each file that is edited, with its new text.
+    pub files: Vec<(&'a SourceFile, String)>,
+    /// The function that holds the mutant.
     pub function: Option<&'a Function>,
-    text: String,
 }
 
 /// How the build of one mutant that is edited into the source ended.
@@ -61,6 +63,7 @@ pub(crate) struct EditBuild<'a> {
     was_stopped: Cell<bool>,
     refusal: RefCell<Option<Refusal>>,
     doctests: OnceCell<EditedDoctests>,
+    errors: OnceCell<Vec<Diagnostic>>,
 }
 
 impl<'a> PlainEdit<'a> {
@@ -78,21 +81,24 @@ impl<'a> PlainEdit<'a> {
         let replacement = lab_mutant_generator::padded(text, &span, &mutant.replacement);
         let mut functions = file.source.functions.iter();
         Some(Self {
-            text: [before, &replacement, &filler, after].concat(),
+            files: vec![(file, [before, &replacement, &filler, after].concat())],
             function: functions.rfind(|function| function.span.contains(&span.start)),
-            file,
         })
     }
 
-    /// An edit of the same file that changes nothing.
-    pub fn undone(&self) -> Self {
-        Self {
-            text: self.file.source.text.clone(),
-            ..*self
-        }
+    /// Makes the edit that gives each of these files a new text, with as many lines as it had.
+    pub fn of_files(files: Vec<(&'a SourceFile, String)>) -> Self {
+        let function = None;
+        Self { files, function }
     }
 
-    /// Writes the edit into the copy, builds it, calls `inspect`, and restores the file.
+    /// An edit of the same files that changes nothing.
+    pub fn undone(&self) -> Self {
+        let unchanged = |&(file, _): &(&'a SourceFile, _)| (file, file.source.text.clone());
+        Self::of_files(self.files.iter().map(unchanged).collect())
+    }
+
+    /// Writes the edit into the copy, builds it, calls `inspect`, and restores the files.
     pub fn with_build<T>(
         &self,
         builder: &Builder,
@@ -100,15 +106,20 @@ impl<'a> PlainEdit<'a> {
         isolation: &Isolation,
         inspect: impl FnOnce(EditStatus, &EditBuild) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let package = &builder.members[self.file.member].package;
+        let edited = || self.files.iter().map(|&(file, _)| file);
+        let package = |file: &SourceFile| &builder.members[file.member].package;
+        let is_run_by_build = |file: &SourceFile| {
+            let name = package(file).name.as_str();
+            file.is_in_build_script || builder.used_while_building.contains(name)
+        };
         let build = EditBuild {
-            macro_file: builder.is_macro_code(package).then_some(self.file),
+            macro_file: edited().find(|file| builder.is_macro_code(package(file))),
             built: OnceCell::new(),
             was_stopped: Cell::new(false),
-            may_run_edit: self.file.is_in_build_script
-                || builder.used_while_building.contains(package.name.as_str()),
+            may_run_edit: edited().any(is_run_by_build),
             refusal: RefCell::default(),
             doctests: OnceCell::new(),
+            errors: OnceCell::new(),
             builder,
             reference,
             isolation,
@@ -117,10 +128,14 @@ impl<'a> PlainEdit<'a> {
         let stale = reference.script_runs.iter().filter(|_| build.may_run_edit);
         let forget_scripts = || stale.clone().try_for_each(|folder| files::remove(folder));
         forget_scripts()?;
-        files::write(&self.file.path, &self.text)?;
+        for (file, text) in &self.files {
+            files::write(&file.path, text)?;
+        }
         let result = build.build().and_then(|status| inspect(status, &build));
         forget_scripts()?;
-        files::write(&self.file.path, &self.file.source.text)?;
+        for file in edited() {
+            files::write(&file.path, &file.source.text)?;
+        }
         result
     }
 }
@@ -205,6 +220,16 @@ impl EditBuild<'_> {
         self.was_stopped.get()
     }
 
+    /// Whether a proc macro may run the edited code.
+    pub fn edits_macro(&self) -> bool {
+        self.macro_file.is_some()
+    }
+
+    /// The errors that the compiler has found in the edited code and its tests.
+    pub fn errors(&self) -> &[Diagnostic] {
+        self.errors.get().map_or(&[], Vec::as_slice)
+    }
+
     fn build(&self) -> Result<EditStatus, Error> {
         if self.may_run_edit && !self.isolation.can_allow_writes() {
             let reason = "its build runs it, which cannot be confined here; --unconfined allows it";
@@ -212,6 +237,7 @@ impl EditBuild<'_> {
         }
         let cargo = &self.builder.cargo;
         let build = cargo.build(&[], &|command, passed| self.run(command, passed))?;
+        self.errors.get_or_init(|| build.errors.clone());
         Ok(match self.refusal.take() {
             Some(refusal) if self.may_run_edit || !build.succeeded && build.errors.is_empty() => {
                 EditStatus::Denied(self.isolation.explain(&refusal))
