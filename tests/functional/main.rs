@@ -28,6 +28,7 @@ mod interruption;
 mod java;
 mod java_maven;
 mod java_safety;
+mod java_together;
 mod left_out;
 mod limits;
 mod log;

@@ -22,6 +22,9 @@ const MISSED: &str =
     "the tracer missed lines that it runs, as when a class is rewritten while it runs";
 const GIVEN_UP: &str = "a line ran very often with no new state, and was then no longer watched";
 
+/// The tracer's rows for one test, or `None` if the test does not pass under it.
+type Traced = Option<Vec<Row>>;
+
 /// Measures which lines each passing test runs, and in which program states.
 pub fn observe(
     session: &Session,
@@ -33,10 +36,7 @@ pub fn observe(
     let lines = Vec::from_iter(lines);
     let runs = Some(2 * pool.tests.len() as u64);
     session.progress.phase("observing states", runs);
-    let first_runs = trace_all(session, settings, pool.tests.iter())?;
-    // In another order, a state that depends on an address or on an earlier test shows.
-    let mut second_runs = trace_all(session, settings, pool.tests.iter().rev())?;
-    second_runs.reverse();
+    let [first_runs, second_runs] = trace_twice(session, settings, &pool.tests)?;
 
     let mut builder = CoverageBuilder::new(lines.clone(), settings.cap);
     let mut omissions = pool.omissions;
@@ -54,7 +54,8 @@ pub fn observe(
         });
         builder.add_test(name, &first.records, &second.records);
         let mut missed = lines_run_untraced(test, measured, &lines);
-        missed.retain(|line| !first.records.contains_key(line));
+        // Together, a test skips the lines that fill a static field which an earlier one has filled.
+        missed.retain(|line| !session.is_together() && !first.records.contains_key(line));
         for (reason, found) in [(MISSED, missed), (GIVEN_UP, first.given_up)] {
             if let Some(LineId(index)) = found.first() {
                 let Line { file, number } = &lines[*index as usize];
@@ -75,27 +76,63 @@ pub fn observe(
     })
 }
 
-/// Runs the tests under the tracer. Each gives the tracer's rows, or `None` if it does not pass.
-fn trace_all<'a>(
+/// Traces each test twice, so that a state shows which depends on an address or on chance.
+fn trace_twice(
     session: &Session,
     settings: &StateSettings,
-    tests: impl Iterator<Item = &'a PoolTest>,
-) -> Result<Vec<Option<Vec<Row>>>, Error> {
-    let tests = Vec::from_iter(tests);
+    tests: &[PoolTest],
+) -> Result<[Vec<Traced>; 2], Error> {
     let start = || Runner::new(session, Mode::States(*settings));
-    parallel::map(session.threads(), &tests, start, |runner, test| {
-        let job = Job::new(&test.case, TimeLimit::fixed(session.timeout() * SLOWDOWN));
-        let mut rows = None;
-        try_unchanged(|| {
-            let result = runner.run(job, &mut test.permissions.clone())?;
-            if result.outcome == Outcome::Passed && !result.is_ignored {
-                rows = Some(result.trace);
-            }
-            Ok::<_, Error>((result.outcome, result.time))
-        })?;
-        session.progress.advance(1);
-        Ok(rows)
-    })
+    if session.is_together() {
+        return Ok([
+            trace_together(session, start(), tests)?,
+            trace_together(session, start(), tests)?,
+        ]);
+    }
+    let trace_all = |tests: Vec<&PoolTest>| {
+        parallel::map(session.threads(), &tests, start, |runner, test| {
+            trace_one(session, runner, test)
+        })
+    };
+    let first = trace_all(tests.iter().collect())?;
+    // In another order, a state that depends on an earlier test shows too.
+    let mut second = trace_all(tests.iter().rev().collect())?;
+    second.reverse();
+    Ok([first, second])
+}
+
+/// Traces the tests in the order of their names, with one JVM and one class loader for each suite.
+fn trace_together(
+    session: &Session,
+    mut runner: Runner,
+    tests: &[PoolTest],
+) -> Result<Vec<Traced>, Error> {
+    let traced = tests
+        .iter()
+        .map(|test| trace_one(session, &mut runner, test));
+    let traced = traced.collect::<Result<_, _>>()?;
+    let suites = BTreeSet::from_iter(tests.iter().map(|test| test.case.suite));
+    if runner.started > suites.len() {
+        session.progress.remark(&format!(
+            "despite --together the tests took {} JVMs, as some end theirs or need other permissions",
+            runner.started
+        ));
+    }
+    Ok(traced)
+}
+
+fn trace_one(session: &Session, runner: &mut Runner, test: &PoolTest) -> Result<Traced, Error> {
+    let job = Job::new(&test.case, TimeLimit::fixed(session.timeout() * SLOWDOWN));
+    let mut rows = None;
+    try_unchanged(|| {
+        let result = runner.run(job, &mut test.permissions.clone())?;
+        if result.outcome == Outcome::Passed && !result.is_ignored {
+            rows = Some(result.trace);
+        }
+        Ok::<_, Error>((result.outcome, result.time))
+    })?;
+    session.progress.advance(1);
+    Ok(rows)
 }
 
 /// The lines at which the tracer should stop, going by the test's runs without the tracer.

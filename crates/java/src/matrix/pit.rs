@@ -18,6 +18,8 @@ use crate::toolchain::jdk;
 /// mutator of return values, and the mutator of constants.
 const MUTATORS: &str = "CONDITIONALS_BOUNDARY,INCREMENTS,INVERT_NEGS,MATH,NEGATE_CONDITIONALS,VOID_METHOD_CALLS,\
                         EMPTY_RETURNS,FALSE_RETURNS,NULL_RETURNS,PRIMITIVE_RETURNS,TRUE_RETURNS,INLINE_CONSTS";
+/// The name of PIT's report, of which the cache keeps a copy for `lab import`.
+const REPORT: &str = "mutations.xml";
 /// How long PIT may run. It ends an endless mutant itself, so only a stuck PIT takes this long.
 const TIME_LIMIT: Duration = Duration::from_secs(24 * 60 * 60);
 /// The environment variable whose options the `java` command puts before its own.
@@ -52,8 +54,8 @@ pub fn mutants(
     Ok(all)
 }
 
-/// Runs PIT on classes of one module. In `folder` it leaves the table `mutants`, if there are any,
-/// and the class file of each mutant below `classes/`.
+/// Runs PIT on classes of one module. In `folder` it leaves its report and the table `mutants`,
+/// if there are any, and the class file of each mutant below `classes/`.
 fn write_mutants(
     session: &Session,
     module: &Module,
@@ -96,11 +98,13 @@ fn write_mutants(
     let code = test_classes.map_or(Code::Unchanged, |_| Code::Mutated);
     run_pit(session, &folder.join("arguments"), &reports, code)?;
 
-    let report = reports.path("mutations.xml");
+    let report = reports.path(REPORT);
     // PIT writes no report for code in which it finds nothing to mutate.
     if !report.exists() {
         return Ok(());
     }
+    let kept = folder.join(REPORT);
+    std::fs::copy(&report, &kept).map_err(Error::file("write", &kept))?;
     let (unfinished, table) = (folder.join("draft"), folder.join("mutants"));
     let mut command = jdk::java(&session.build.tools)?;
     command.arg("mutationlab.Mutants").arg(report);

@@ -14,7 +14,7 @@ use crate::toolchain::{embedded, jdk};
 const METHOD: u32 = 4;
 /// The keys of a selection that apply to Java, as an error lists them.
 const SELECTION_KEYS: &str = "packages, test-packages, test-workspace, files, exclude-files, tests, \
-    skip-tests, exact, serial, timeout, allow-write, unconfined, no-rebuild";
+    skip-tests, exact, together, serial, timeout, allow-write, unconfined, no-rebuild";
 
 /// Hashes the subject's files and selection and the versions of the JDK and of lab's Java
 /// measurement. It builds nothing.

@@ -67,7 +67,12 @@ pub fn worker(
     let Mode::States(StateSettings { depth, cap }) = mode else {
         return Ok(worker);
     };
-    worker.arg(&line_table).arg("traced");
+    let kind = if session.is_together() {
+        "together"
+    } else {
+        "traced"
+    };
+    worker.arg(&line_table).arg(kind);
     let mut tracer = jdk::java(&suite.tools)?;
     set_environment(suite, &mut tracer);
     tracer.arg("--add-opens=jdk.jdi/com.sun.tools.jdi=ALL-UNNAMED");

@@ -25,6 +25,8 @@ pub struct Runner<'a> {
     mode: Mode<'a>,
     /// The JVMs that wait for a job, each with the position of its suite in the build.
     idle: Vec<(usize, Jvm)>,
+    /// How many JVMs the runner has started.
+    pub started: usize,
 }
 
 impl<'a> Runner<'a> {
@@ -34,6 +36,7 @@ impl<'a> Runner<'a> {
             session,
             mode,
             idle: Vec::new(),
+            started: 0,
         }
     }
 
@@ -80,16 +83,20 @@ impl<'a> Runner<'a> {
         if result.outcome != Outcome::Passed {
             result.found_disk_full |= self.session.isolation.check_free_space().is_err();
         }
-        result.has_ended_jvm |= jvm.folder.has_leftovers() || !jvm.policy.restored.is_empty();
-        if result.has_ended_jvm || jvm.jobs == MAX_JOBS_PER_JVM {
+        // Tests that are traced together are meant to see what earlier ones have left.
+        let is_kept = is_traced && self.session.is_together();
+        result.has_ended_jvm |=
+            !is_kept && jvm.folder.has_leftovers() || !jvm.policy.restored.is_empty();
+        if result.has_ended_jvm || !is_kept && jvm.jobs == MAX_JOBS_PER_JVM {
             return Ok((result, jvm.sandbox.finish()?));
         }
         let activity = jvm.sandbox.take_activity()?;
-        result.has_ended_jvm = activity.changed_overlay
+        let has_left_traces = activity.changed_overlay
             || activity.communicated
             || !activity.refusals.is_empty()
             || !activity.programs.is_empty()
             || may_hold_lock;
+        result.has_ended_jvm = has_left_traces && !is_kept;
         if !result.has_ended_jvm {
             if self.idle.len() == MAX_IDLE_JVMS {
                 self.idle.remove(0);
@@ -104,6 +111,7 @@ impl<'a> Runner<'a> {
         if let Some(index) = self.idle.iter().position(fits) {
             return Ok(self.idle.remove(index).1);
         }
+        self.started += 1;
         let folder = JvmFolder::new(self.session)?;
         let command = command::worker(self.session, suite, self.mode, &folder);
         let command = command.map_err(io::Error::other)?;

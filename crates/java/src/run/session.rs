@@ -49,6 +49,11 @@ impl<'a> Session<'a> {
         rayon::current_num_threads()
     }
 
+    /// Whether the tests share one class loader while their lines and states are observed.
+    pub fn is_together(&self) -> bool {
+        self.project.selection.together
+    }
+
     /// How long a test may take on the unchanged code.
     pub fn timeout(&self) -> Duration {
         lab_producer::pool::timeout(self.project.selection)

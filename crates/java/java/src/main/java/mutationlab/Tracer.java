@@ -48,6 +48,8 @@ final class Tracer {
     private final Supplier<Trace> newTrace;
     private final String output;
     private Trace trace;
+    /** Whether the next test runs on the classes that earlier ones have loaded. */
+    private boolean keepsClasses;
 
     private Tracer(VirtualMachine worker, List<String[]> lines, Supplier<Trace> newTrace, String output) {
         this.requests = worker.eventRequestManager();
@@ -80,7 +82,9 @@ final class Tracer {
             connector.stopListening(socket);
             Supplier<Trace> newTrace =
                     () -> new Trace(Integer.parseInt(arguments[0]), Integer.parseInt(arguments[1]));
-            new Tracer(worker, Tables.read(arguments[2]), newTrace, arguments[3]).follow(worker);
+            Tracer tracer = new Tracer(worker, Tables.read(arguments[2]), newTrace, arguments[3]);
+            tracer.keepsClasses = arguments[arguments.length - 1].equals(Worker.TOGETHER);
+            tracer.follow(worker);
         } catch (VMDisconnectedException ended) {
             process.waitFor();
         } finally {
@@ -200,6 +204,11 @@ final class Tracer {
         Tables.append(output, trace.rows(test.value()));
         trace = newTrace.get();
         clearBreakpoints();
-        loaded.clear();
+        if (!keepsClasses) {
+            loaded.clear();
+        }
+        for (ReferenceType type : loaded) {
+            watchLines(type);
+        }
     }
 }

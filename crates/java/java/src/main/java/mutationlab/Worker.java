@@ -18,12 +18,16 @@ import java.util.stream.Collectors;
 
 /** Runs tests one after another, each with classes of its own. lab ends it when a run takes too long. */
 final class Worker {
+    static final String TOGETHER = "together";
+
     private final Surefire surefire;
     private final boolean notesLines;
     private final Isolation plain;
     private final Isolation probed;
     private final Runnable restore = globalState();
     private final int threads = Thread.activeCount();
+    /** The class loader of all tests, if they are to share their static fields. */
+    private ClassLoader shared;
 
     /** Only in the {@code measured} classes are the lines noted that a test reaches, or traced. */
     Worker(Surefire surefire, String classPath, Set<String> measured, boolean isTraced) throws IOException {
@@ -36,7 +40,8 @@ final class Worker {
 
     /**
      * Takes Surefire's folder, the class path, the line table if lines are to be noted or traced, and
-     * "traced" for the latter. Jobs come from the {@link Link}.
+     * "traced" for the latter, or "together" if the traced tests share their classes. Jobs come from the
+     * {@link Link}.
      */
     public static void main(String[] arguments) throws Exception {
         List<String[]> lines = arguments.length > 2 ? Tables.read(arguments[2]) : List.of();
@@ -47,6 +52,9 @@ final class Worker {
         try {
             Surefire surefire = Surefire.enter(arguments[0], arguments[1]);
             Worker worker = new Worker(surefire, arguments[1], measured, arguments.length > 3);
+            if (arguments.length > 3 && arguments[3].equals(TOGETHER)) {
+                worker.shared = worker.plain.newLoader(Map.of());
+            }
             Link link = new Link();
             for (String[] job = link.receive(); job != null; job = link.receive()) {
                 link.send(worker.run(Job.of(job)));
@@ -63,7 +71,7 @@ final class Worker {
     Object[] run(Job job) throws Exception {
         boolean isPlain = job.budget().isEmpty();
         Isolation isolation = isPlain ? plain : probed;
-        ClassLoader loader = isolation.newLoader(replacement(job.mutated(), job.mutant()));
+        ClassLoader loader = shared == null ? isolation.newLoader(replacement(job.mutated(), job.mutant())) : shared;
         Probes.restart(isPlain ? Long.MAX_VALUE : Long.parseLong(job.budget()));
         long started = System.nanoTime();
         FutureTask<Verdict> run =
