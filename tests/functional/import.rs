@@ -126,17 +126,21 @@ fn a_set_up_that_fails_kills_with_each_test_of_its_class() {
     let xml = pit(&[
         (
             "KILLED",
-            &[("killingTests", "class"), ("coveringTests", "class")],
+            &[("killingTests", "class"), ("coveringTests", "a")],
         ),
-        ("KILLED", &[("killingTests", "a"), ("succeedingTests", "b")]),
+        ("KILLED", &[("killingTests", "b"), ("succeedingTests", "a")]),
     ]);
+    // PIT counts no run for a failed set-up, and none for a kill that it takes from its history.
+    let xml = xml.replace("Run='2'", "Run='0'");
     let measurement = import(&Fixture::empty().with("m.xml", xml), "m.xml");
     let expected = [
         "full",
         "killed p.T#a=failed p.T#b=failed",
-        "killed p.T#a=failed p.T#b=passed",
+        "killed p.T#b=failed",
     ];
     assert_eq!(rows(&measurement), expected);
+    // No suite is scored on the second mutant, as `a` may kill it too.
+    assert_eq!(scores(&measurement, 0)[3], Some(1.0));
 }
 
 #[test]
@@ -150,7 +154,24 @@ fn pits_usual_report_never_passes_for_a_full_matrix() {
         rows(&import(&fixture, "m.xml")),
         ["first_kills", "killed p.T#a=failed", "survived"]
     );
-    fixture.fails("import m.xml --full-matrix", 2, "fullMutationMatrix=true");
+    for refused in [
+        "import m.xml --full-matrix",
+        "sample results/m --sizes 1",
+        "minimize results/m",
+    ] {
+        fixture.fails(refused, 2, "fullMutationMatrix=true");
+    }
+    assert!(
+        !fixture
+            .text("report results/m")
+            .contains("Tests that detect none")
+    );
+    fixture.write(
+        "again.json",
+        fixture.text("mutants results/m --format stryker"),
+    );
+    let again = fixture.json("import again.json");
+    assert_eq!(again["completeness"], "first_kills");
 }
 
 /// A report of Stryker's with the tests `a` and `b`, and these keys at its top.

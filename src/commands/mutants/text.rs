@@ -181,10 +181,13 @@ impl Text<'_> {
         } else {
             "check it"
         };
+        let place = match first.file.as_str() {
+            "" => first.id.clone(),
+            file => format!("{file}:{}", first.line),
+        };
         lines.push(format!(
-            "Next: add a test for {}:{}, and {then} with `{rerun} --id {}`; or browse all with `{}`.",
-            one_line(&first.file),
-            first.line,
+            "Next: add a test for {}, and {then} with `{rerun} --id {}`; or browse all with `{}`.",
+            one_line(&place),
             one_line(&first.id),
             self.command("report")
         ));

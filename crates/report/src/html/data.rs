@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use indexmap::IndexSet;
-use lab_model::{Outcome, TestId};
+use lab_model::{Completeness, Outcome, TestId};
 use serde_json::{Value, json};
 
 use super::input::Evidence;
@@ -62,6 +62,8 @@ pub fn json(evidence: &Evidence) -> String {
     };
     let json = json!({
         "cap": coverage.cap,
+        "hasStates": !coverage.reads.is_unavailable,
+        "firstKills": matrix.completeness == Completeness::FirstKills,
         "tests": Value::from_iter(matrix.tests.iter().map(|name| one_line(name))),
         "minimal": sets.number(evidence.minimal_suite.iter().copied()),
         "files": Value::from_iter(paths.iter().zip(lines).map(file)),

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use lab_model::Completeness;
+
 use super::input::Report;
 use crate::words::ABBREVIATIONS;
 use crate::{findings, one_line};
@@ -23,13 +25,18 @@ impl Report<'_> {
             let score = matrix.score();
             missed += (score.denominator - score.numerator) as usize;
             viable += score.denominator as usize;
-            idle += matrix.tests.len() - killers.len();
-            tests += matrix.tests.len();
+            // A test that is never the first to kill a mutant may still kill some.
+            if matrix.completeness != Completeness::FirstKills {
+                idle += matrix.tests.len() - killers.len();
+                tests += matrix.tests.len();
+            }
         }
         if viable > 0 {
-            lines.push(format!(
-                "Mutants that no test detects: {missed} of {viable}. Tests that detect none: {idle} of {tests}.",
-            ));
+            let mut line = format!("Mutants that no test detects: {missed} of {viable}.");
+            if tests > 0 {
+                line += &format!(" Tests that detect none: {idle} of {tests}.");
+            }
+            lines.push(line);
         }
         let view = if missed > 0 { "Mutants" } else { "Overview" };
         lines.push(format!("Open the page in a browser, and start at {view}."));

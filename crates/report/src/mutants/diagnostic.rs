@@ -4,7 +4,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use lab_model::{Mutant, MutantId, Outcome, Status, TestId};
 
 use super::report::MutantReport;
-use super::wording::{detail, edit, explain};
+use super::wording::{detail, edit_in_function, explain};
 use crate::words::excerpt;
 use crate::{one_line, visible};
 
@@ -31,7 +31,7 @@ impl MutantReport<'_> {
             Status::Survived | Status::Uncovered => Level::WARNING,
             _ => Level::NOTE,
         };
-        let title = one_line(&format!("{} in {}", edit(mutant), mutant.function));
+        let title = one_line(&edit_in_function(mutant));
         let title = level.with_name(status.name()).primary_title(title);
         let group = self.with_source(Group::with_title(title.id(one_line(&mutant.id))), mutant);
         let note = |(name, text)| Level::NOTE.with_name(name).message(text);
@@ -47,6 +47,9 @@ impl MutantReport<'_> {
     }
 
     fn with_source<'a>(&self, group: Group<'a>, mutant: &Mutant) -> Group<'a> {
+        if mutant.file.is_empty() {
+            return group;
+        }
         let path = one_line(&mutant.file);
         let source = self.sources.get(&mutant.file);
         let Some((text, span)) = source.and_then(|text| Some((text, mutant.span_in(text)?))) else {

@@ -6,14 +6,25 @@ use crate::words::{EXCERPT, excerpt, one_line, shortened};
 
 /// One line with `label`, such as "survived", and the mutant's id, place, edit and function.
 pub fn describe(mutant: &Mutant, label: &str) -> String {
-    let (id, edit, function) = (&mutant.id, edit(mutant), &mutant.function);
-    let place = format!("{}:{}:{}", mutant.file, mutant.line, mutant.column);
-    one_line(&format!("{label:<10} {id} {place}: {edit} in {function}")) + "\n"
+    let mut line = format!("{label:<10} {}", mutant.id);
+    if !mutant.file.is_empty() {
+        line += &format!(" {}:{}:{}", mutant.file, mutant.line, mutant.column);
+    }
+    one_line(&format!("{line}: {}", edit_in_function(mutant))) + "\n"
+}
+
+/// A mutant's edit, and its function unless it was imported without one.
+pub(crate) fn edit_in_function(mutant: &Mutant) -> String {
+    match mutant.function.as_str() {
+        "" => edit(mutant),
+        function => format!("{} in {function}", edit(mutant)),
+    }
 }
 
 /// Describes a mutant's edit in a few words, such as ``"`<` to `<=`"``.
 pub(crate) fn edit(mutant: &Mutant) -> String {
     match mutant.replacement.as_str() {
+        "" if mutant.original.is_empty() => "an edit that is not described".into(),
         // An edit of compiled code has only a description.
         other if mutant.original.is_empty() => shortened(&one_line(other), 2 * EXCERPT),
         "" => format!("delete `{}`", excerpt(&mutant.original)),

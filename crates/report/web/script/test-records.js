@@ -32,7 +32,9 @@ function countRecords(data) {
   return data.tests.map((name, number) => ({
     number,
     name,
-    role: roleOf(killed[number], alone[number], holds(data, data.minimal, number)),
+    role: data.firstKills
+      ? "unknown"
+      : roleOf(killed[number], alone[number], holds(data, data.minimal, number)),
     lines: lines[number],
     reached: reached[number],
     killed: killed[number],

@@ -6,6 +6,10 @@ type TestSet = number;
 interface Measurement {
   /** The number of states at which a line stops counting. */
   cap: number;
+  /** False if states were not read, so that `Line.states` only tells whether a line is measured. */
+  hasStates: boolean;
+  /** Whether a mutant may have more killers than are known, as in some imported results. */
+  firstKills: boolean;
   tests: string[];
   /** A small set of tests that kills all that any test kills. */
   minimal: TestSet;
@@ -59,7 +63,7 @@ interface TestRecord {
   /** A position in `Measurement.tests`. */
   number: number;
   name: string;
-  role: "essential" | "kept" | "redundant" | "kills nothing";
+  role: "essential" | "kept" | "redundant" | "kills nothing" | "unknown";
   lines: number;
   reached: number;
   killed: number;

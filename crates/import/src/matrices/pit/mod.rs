@@ -59,8 +59,10 @@ impl Reading {
             "KILLED" if killing.is_empty() => row.detected_among(&covering, Outcome::Failed),
             "KILLED" => {
                 row.add(&killing, Outcome::Failed);
-                // A kill that PIT took from its history was not tried with the other tests.
-                if mutation.text("numberOfTestsRun") == "0" {
+                // A kill that PIT took from its history was not tried with the other tests. No
+                // test runs either if the set-up of their class fails, but that kills with each.
+                let has_no_run = mutation.text("numberOfTestsRun") == "0";
+                if has_no_run && !self.has_class_of(&killing, &covering) {
                     row.mutant.viability = Viability::Killed;
                 } else {
                     row.add(&covering, Outcome::Passed);
@@ -81,6 +83,17 @@ impl Reading {
             }
         }
         self.draft.push(row)
+    }
+
+    /// Whether one of `names` is the class of one of the `tests`.
+    fn has_class_of(&self, names: &[u32], tests: &[u32]) -> bool {
+        let name = |test: &u32| self.draft.tests[*test as usize].as_str();
+        let is_in = |class: &str, test: &str| {
+            test.strip_prefix(class)
+                .is_some_and(|rest| rest.starts_with(['#', '$']))
+        };
+        let mut classes = names.iter().map(name);
+        classes.any(|class| tests.iter().any(|test| is_in(class, name(test))))
     }
 
     /// Describes a mutant as lab's Java producer does, with the same id, so that the two compare.

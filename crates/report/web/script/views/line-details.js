@@ -48,7 +48,9 @@ function runs(data, file, { number, states, tests }) {
   if (sizeOf(data, tests) === 0) {
     return [make("p", {}, ["No test runs this line."])];
   }
-  const amount = `${states === data.cap ? "at least " : ""}${counted(states, "distinct state")}`;
+  const amount = data.hasStates
+    ? `${states === data.cap ? "at least " : ""}${counted(states, "distinct state")}`
+    : "an unknown number of states";
   const listPlace = { view: "tests", file: file.path, line: number };
   return testSentence(data, `It runs in ${amount}, in`, testsIn(data, tests), listPlace);
 }

@@ -29,7 +29,7 @@ export function oneTestView(data, test) {
     content: [
       make("h3", { className: "test-name" }, [test.name]),
       lead(nodeOf(badge(test.role)), ` ${judgement(test)}`),
-      ...standIns(data, test, reached),
+      ...(data.firstKills ? [] : standIns(data, test, reached)),
       make("p", {}, linesRun(data, test)),
       element,
     ],
@@ -60,6 +60,9 @@ function relationFilters(data, { number, alone, killed }) {
       admits: (mutant) => !kills(mutant) && !isUnmeasured(mutant),
     },
   ];
+  if (data.firstKills) {
+    return filters.filter(({ value }) => value === "killed" || value === "reached");
+  }
   const initial = [alone, killed, 1].findIndex((count) => count > 0);
   return [filters[initial], ...filters.toSpliced(initial, 1)];
 }
@@ -75,6 +78,7 @@ function judgement({ role, reached, killed, alone, unmeasured }) {
       reached > 0
         ? `It reaches ${counted(reached, "mutant")}, and fails on none.`
         : "It reaches no mutant. It may still check code of which no mutant was made.",
+    unknown: `It is the first to kill ${counted(killed, "mutant")}. What else it kills was not imported.`,
   };
   const doubt = ` It could not be measured on ${counted(unmeasured, "mutant")}, which it may kill.`;
   return sentences[role] + (unmeasured > 0 ? doubt : "");

@@ -61,9 +61,8 @@ function openerOf(number) {
 
 /** @param {Measurement} data @param {Line} line */
 function figuresOf(data, { states, tests }) {
-  return [`${states ?? "?"}${states === data.cap ? "+" : ""}`, `${sizeOf(data, tests)}`].map(
-    figure,
-  );
+  const count = data.hasStates ? `${states ?? "?"}${states === data.cap ? "+" : ""}` : "?";
+  return [count, `${sizeOf(data, tests)}`].map(figure);
 }
 
 /**

@@ -11,7 +11,7 @@ import { testRecords } from "../test-records.js";
 import { counted } from "../words.js";
 import { oneTestView } from "./one-test.js";
 
-/** @type {Record<TestRecord["role"], string>} */
+/** @type {Record<Exclude<TestRecord["role"], "unknown">, string>} */
 const ROLES = {
   essential: "the only test to kill some mutant",
   kept: "needed beside those, to keep every kill",
@@ -52,7 +52,7 @@ export function testsView(data) {
     })),
   ]);
   const order = lookUp("sort", "column", FIGURES, (figure) => figure.key)?.key;
-  const columns = testColumns(order);
+  const columns = testColumns(data, order);
   const { element } = listing({
     noun: "test",
     items: order ? chosen.items.toSorted((one, other) => other[order] - one[order]) : chosen.items,
@@ -89,6 +89,14 @@ function askedScope(data) {
 
 /** @param {Measurement} data @param {TestRecord[]} records */
 function roleSummary(data, records) {
+  if (data.firstKills) {
+    return [
+      lead(
+        "Only the first kill of each mutant was imported, so a test may kill more than is counted ",
+        "here. Which tests could go is unknown without a full matrix.",
+      ),
+    ];
+  }
   const cards = Object.entries(ROLES).map(([role, meaning]) => {
     const count = records.filter((test) => test.role === role).length;
     return make("li", {}, [
@@ -108,8 +116,8 @@ function roleSummary(data, records) {
   ];
 }
 
-/** @param {string | undefined} order @returns {Column<TestRecord>[]} */
-function testColumns(order) {
+/** @param {Measurement} data @param {string | undefined} order @returns {Column<TestRecord>[]} */
+function testColumns(data, order) {
   /** @param {string} heading @param {string} sort */
   const sorter = (heading, sort) => {
     const anchor = make("a", { id: `sort-${sort}`, title: "Sort by this column" }, [heading]);
@@ -121,8 +129,9 @@ function testColumns(order) {
   };
   /** @param {TestRecord} test @returns {Place} */
   const placeOfTest = (test) => ({ view: "tests", test: test.name });
+  const known = FIGURES.filter(({ key }) => !data.firstKills || key !== "alone");
   /** @type {Column<TestRecord>[]} */
-  const figures = FIGURES.map(({ key, heading }) => ({
+  const figures = known.map(({ key, heading }) => ({
     heading: sorter(heading, key),
     sorted: order === key ? "descending" : undefined,
     cell: (test) =>
