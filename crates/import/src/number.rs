@@ -75,6 +75,11 @@ pub fn folded(name: &str) -> String {
     name.nfkc().flat_map(char::to_lowercase).collect()
 }
 
+/// The letters and digits of a name, [`folded`], so that spaces and signs do not matter either.
+pub fn key(name: &str) -> String {
+    folded(name).replace(|character: char| !character.is_alphanumeric(), "")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::Error;
 use crate::notice::Notice;
-use crate::number::{self, Number};
+use crate::number::{self, Number, key};
 use crate::text_file::read_text;
 
 const MAX_BYTES: u64 = 256 << 20;
@@ -120,8 +120,6 @@ impl Sheet {
     /// The position of the column that a user names. Letter case, spaces and signs matter only
     /// where they tell two headings apart.
     pub fn column_named(&self, name: &str) -> Result<usize, Error> {
-        let key =
-            |text: &str| number::folded(text).replace(|sign: char| !sign.is_alphanumeric(), "");
         let with = |holds: &dyn Fn(&str) -> bool| {
             Vec::from_iter((0..self.headings.len()).filter(|&column| holds(&self.headings[column])))
         };

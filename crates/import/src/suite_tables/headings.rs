@@ -2,7 +2,7 @@
 
 use lab_model::{CRITERIA, Scores};
 
-use crate::number::folded;
+use crate::number::{self, folded};
 
 pub const SUBJECT: &str = "subject";
 pub const SUITE: &str = "suite";
@@ -51,8 +51,8 @@ pub fn weak_meaning(heading: &str) -> Option<&'static str> {
 
 /// Reduces a heading to its letters and digits in one spelling, so that variants compare equal.
 pub fn key(heading: &str) -> String {
-    let key = folded(heading).replace(|character: char| !character.is_alphanumeric(), "");
-    key.replace("normalised", "normalized")
+    number::key(heading)
+        .replace("normalised", "normalized")
         .replace("mutationscore", "ms")
         .trim_end_matches("percent")
         .into()

@@ -1,6 +1,6 @@
 //! The entries of a table by mutant and test, whichever shape the table has.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use indexmap::IndexMap;
 use lab_model::{Completeness, Mutant, Outcome, Viability};
@@ -10,12 +10,13 @@ use crate::error::Error;
 use crate::matrices::draft::{Draft, Row};
 use crate::matrices::options::MatrixOptions;
 use crate::notice::Notice;
+use crate::number::folded;
 use crate::sheet::{self, Sheet};
 
 const LINE: &str = "line linenumber lineno";
 const COLUMN: &str = "column col";
 /// The headings of the columns that describe a mutant in words, each with the field that it fills.
-const TEXTS: [(&str, fn(&mut Mutant) -> &mut String); 5] = [
+const TEXTS: [(&str, Field); 5] = [
     ("file filename sourcefile path", |mutant| &mut mutant.file),
     ("function method mutatedmethod", |mutant| {
         &mut mutant.function
@@ -28,6 +29,9 @@ const TEXTS: [(&str, fn(&mut Mutant) -> &mut String); 5] = [
 ];
 const ONE_KILLER: &str = "no mutant has two killers, as when a tool stops at the first; if every \
     test did run on every mutant that it reaches, import it with --full-matrix";
+
+/// Picks one of a mutant's texts.
+type Field = fn(&mut Mutant) -> &mut String;
 
 /// The entries of a table. Its tests are those of the draft.
 pub struct Grid {
@@ -168,6 +172,15 @@ impl Grid {
         notices: &mut Vec<Notice>,
     ) -> Result<Draft, Error> {
         let Self { mut draft, mutants } = self;
+        for (one, other) in [look_alikes(&draft.tests), look_alikes(mutants.keys())]
+            .into_iter()
+            .flatten()
+        {
+            notices.push(Notice::Warning(format!(
+                "{}: `{one}` and `{other}` are kept apart; if they are the same, spell them alike",
+                sheet.path.display()
+            )));
+        }
         let count = |entries: &Entries, holds: fn(Outcome) -> bool| {
             entries
                 .of_tests()
@@ -202,5 +215,24 @@ impl Grid {
             draft.push(row).map_err(|fault| sheet.fault(fault))?;
         }
         Ok(draft)
+    }
+}
+
+/// The first two names that differ only in letter case, in their Unicode form or in a last period.
+fn look_alikes<'a>(
+    names: impl IntoIterator<Item = &'a String>,
+) -> Option<(&'a String, &'a String)> {
+    let mut seen = HashMap::new();
+    names
+        .into_iter()
+        .find_map(|name| Some((seen.insert(folded(name.trim_end_matches('.')), name)?, name)))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn names_that_differ_only_in_letter_case_are_noticed() {
+        let names = ["m1.1", "m11", "Adds", "adds."].map(String::from);
+        assert_eq!(super::look_alikes(&names), Some((&names[2], &names[3])));
     }
 }

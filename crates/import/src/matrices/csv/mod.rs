@@ -11,8 +11,9 @@ use super::draft::Draft;
 use super::options::{Axis, MatrixOptions};
 use crate::error::Error;
 use crate::notice::Notice;
+use crate::number::key;
 use crate::sheet::Sheet;
-use words::{MUTANT, TEST, axis_of_heading, is_among, key};
+use words::{MUTANT, TEST, axis_of_heading, is_among};
 
 /// The most cells of a table, as each is held in memory as a text.
 const MAX_CELLS: usize = 30_000_000;

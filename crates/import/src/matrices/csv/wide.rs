@@ -35,9 +35,8 @@ pub fn read(
     let is_blank = |column: usize| {
         column < labels || sheet.rows.iter().all(|row| row.cells[column].is_empty())
     };
-    columns.retain(|column| {
-        !(heading(column).is_empty() && is_blank(*column)) && !is_summary(heading(column), "column")
-    });
+    columns.retain(|column| !(heading(column).is_empty() && is_blank(*column)));
+    columns.retain(|column| !is_summary(heading(column), "column"));
     let rows = Vec::from_iter(
         sheet
             .rows

@@ -3,7 +3,7 @@
 use lab_model::Outcome;
 
 use crate::matrices::options::Axis;
-use crate::number::folded;
+use crate::number::key;
 
 pub const TEST: &str = "test tests testname testid testno testcase testmethod killingtest killer";
 pub const MUTANT: &str = "mutant mutants mutantid mutantno mutantname mutation mutationid";
@@ -67,10 +67,6 @@ pub fn is_yes_or_no(cell: &str) -> bool {
 pub fn is_among(text: &str, words: &str) -> bool {
     let key = key(text);
     words.split(' ').any(|word| word == key)
-}
-
-pub fn key(text: &str) -> String {
-    folded(text).replace(|character: char| !character.is_alphanumeric(), "")
 }
 
 /// What the rows are, if the heading of their labels says so. In `test \ mutant` they come first.
