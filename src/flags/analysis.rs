@@ -77,7 +77,7 @@ impl AnalysisFlags {
 impl From<AnalysisFlags> for AnalysisOptions {
     fn from(flags: AnalysisFlags) -> Self {
         Self {
-            columns: flags.columns(),
+            columns: flags.columns().into(),
             criteria: flags.criteria,
             custom: flags.outside,
             resamples: flags.resamples,

@@ -34,7 +34,7 @@ pub struct AnalysisOptions {
     pub margin: f64,
     /// The columns that the user has named in tables of their own.
     #[serde(default, skip_serializing_if = "ColumnNames::is_empty")]
-    pub columns: ColumnNames,
+    pub columns: Box<ColumnNames>,
 }
 
 /// Compares how well coverage criteria predict the mutation score of test suites.
