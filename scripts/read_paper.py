@@ -25,6 +25,7 @@ class Grid:
         self, lab: Path, data: Path, file: Path, only: list[str], without: list[str]
     ) -> None:
         self.plan: dict[str, Any] = tomllib.loads(file.read_text())
+        self.ours = [self.plan["readings"][axis][0] for axis in AXES]
         for axis, _, value in (choice.partition("=") for choice in only):
             if value not in self.plan["readings"].get(axis, []):
                 sys.exit(f"{file} has no reading with {axis}={value}")
@@ -44,7 +45,7 @@ class Grid:
             if suite := self.plan["suites"].get(name):
                 low, high = np.array([results[one].normalized for one in self.readings]).T
                 self.fits_table_two += (low <= suite[2]) & (suite[2] <= high)
-        self.taus = np.array(taus).swapaxes(0, 1)
+        self.taus: Array = np.array(taus).swapaxes(0, 1)
         tail = (1 - self.plan["rules"]["range"]) / 2
         self.low, self.high = np.nanquantile(self.taus, [tail, 1 - tail], axis=3)
         self.means = np.nanmean(self.taus, axis=3)
@@ -62,8 +63,8 @@ class Grid:
         return int(self.inside(table).sum(axis=(1, 2)).max())
 
     def name(self, index: int) -> str:
-        """A reading, by where it differs from the first."""
-        pairs = zip(AXES, self.readings[index], self.readings[0], strict=True)
+        """A reading, by where it differs from ours."""
+        pairs = zip(AXES, self.readings[index], self.ours, strict=True)
         return (
             ", ".join(f"{axis}={value}" for axis, value, ours in pairs if value != ours) or "ours"
         )
@@ -90,7 +91,7 @@ def print_counts(grid: Grid) -> None:
     counts, readings = np.unique(grid.counts, return_counts=True)
     print_heading(["Cells in range", *map(str, counts)])
     print_row(["Readings", *readings])
-    print("\nThe best readings, and ours. p is the share of a reading's own studies with as few.\n")
+    print("\nThe best readings and the first; p is the share of a reading's studies with as few.\n")
     print_heading(["Reading", "In range", "p", "Suites of Table II in range"])
     for index in [*np.argsort(-grid.counts, kind="stable")[:SHOWN], 0]:
         fits = f"{grid.fits_table_two[index]} of {len(grid.plan['suites'].keys() & grid.packages)}"
