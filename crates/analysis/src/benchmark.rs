@@ -10,6 +10,13 @@ use serde::Serialize;
 
 use crate::{Comparison, Coupling, Figure, Guidance, Link, SubjectCorrelations};
 
+/// The least and the greatest value that a kind of figure can have.
+type Range = (f64, f64);
+const SHARE: Range = (0.0, 1.0);
+const SIGNED: Range = (-1.0, 1.0);
+const GAP: Range = (-2.0, 2.0);
+const COUNT: Range = (0.0, f64::MAX);
+
 /// The real faults of all subjects, how they are coupled to mutants, and what predicts finding them.
 #[derive(Serialize)]
 pub struct Benchmark {
@@ -101,23 +108,19 @@ impl CoupledShare {
         for own in subjects {
             links.extend(own.faults.iter().map(|fault| (&*own.subject, link(fault))));
         }
-        let mean = |value: fn(&Link) -> Option<f64>| {
+        let mean = |range, value: fn(&Link) -> Option<f64>| {
             let values = links
                 .iter()
                 .filter_map(|&(name, link)| Some((name, value(link)?)));
-            Figure::of(package_means(values))
-        };
-        let as_share = |mut figure: Figure| {
-            for end in [&mut figure.bounds.ci_low, &mut figure.bounds.ci_high] {
-                *end = end.map(|end| end.clamp(0.0, 1.0));
-            }
-            figure
+            mean_within(range, package_means(values))
         };
         Self {
             faults: links.iter().filter(|(_, link)| link.coupled).count(),
-            share: as_share(mean(|link| Some(link.coupled.into()))),
-            by_chance: as_share(mean(|link| link.by_chance)),
-            advantage: mean(|link| Some(f64::from(link.coupled) - link.by_chance?)),
+            share: mean(SHARE, |link| Some(link.coupled.into())),
+            by_chance: mean(SHARE, |link| link.by_chance),
+            advantage: mean(SIGNED, |link| {
+                Some(f64::from(link.coupled) - link.by_chance?)
+            }),
         }
     }
 }
@@ -140,13 +143,13 @@ fn predictors(comparison: &Comparison, within_size: bool) -> Vec<Predictor> {
     let predictor = |&metric: &&str| {
         let gap = |&rival: &&str| {
             let gaps = means(&|row| Some(tau(row, metric)? - tau(row, rival)?));
-            (rival.to_owned(), Figure::of(gaps))
+            (rival.to_owned(), mean_within(GAP, gaps))
         };
         let taus = means(&|row| tau(row, metric));
         Predictor {
             metric: metric.into(),
             packages: taus.len(),
-            tau: Figure::of(taus),
+            tau: mean_within(SIGNED, taus),
             minus: metrics.iter().filter(is_rival).map(gap).collect(),
         }
     };
@@ -154,7 +157,7 @@ fn predictors(comparison: &Comparison, within_size: bool) -> Vec<Predictor> {
 }
 
 fn guidance(subjects: &[SubjectFaults], metric: &str) -> Guidance {
-    let mean = |part: fn(&Guidance) -> Figure| {
+    let mean = |range, part: fn(&Guidance) -> Figure| {
         let values = subjects.iter().filter_map(|own| {
             let guidance = own
                 .guided
@@ -162,15 +165,24 @@ fn guidance(subjects: &[SubjectFaults], metric: &str) -> Guidance {
                 .find(|guidance| guidance.metric == metric)?;
             Some((&*own.subject, part(guidance).mean?))
         });
-        Figure::of(package_means(values))
+        mean_within(range, package_means(values))
     };
     Guidance {
         metric: metric.into(),
-        size: mean(|guidance| guidance.size),
-        detected: mean(|guidance| guidance.detected),
-        by_chance: mean(|guidance| guidance.by_chance),
-        advantage: mean(|guidance| guidance.advantage),
+        size: mean(COUNT, |guidance| guidance.size),
+        detected: mean(SHARE, |guidance| guidance.detected),
+        by_chance: mean(SHARE, |guidance| guidance.by_chance),
+        advantage: mean(SIGNED, |guidance| guidance.advantage),
     }
+}
+
+/// The mean of the values. An interval over few of them is cut to what is possible.
+fn mean_within((least, most): Range, values: Vec<f64>) -> Figure {
+    let mut figure = Figure::of(values);
+    for end in [&mut figure.bounds.ci_low, &mut figure.bounds.ci_high] {
+        *end = end.map(|end| end.clamp(least, most));
+    }
+    figure
 }
 
 /// The mean of each package's values. Each value comes with the name of its subject.
