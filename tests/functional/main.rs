@@ -14,6 +14,7 @@ mod doctests;
 mod exports;
 mod false_kills;
 mod false_survivors;
+mod faults;
 mod fixture;
 mod flow_shapes;
 mod gate;

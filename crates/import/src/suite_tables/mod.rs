@@ -90,6 +90,12 @@ pub fn is_table(name: &str) -> bool {
 pub fn setting_differences(subjects: &[Pooled]) -> Vec<String> {
     let recorded = subjects.iter().map(|subject| &subject.table.provenance);
     let reference = recorded.clone().find(|subject| !subject.settings.is_null());
+    // Each subject has old versions of its own, from which its real faults are.
+    let shared = |subject: &Provenance| {
+        let mut settings = subject.settings.as_object().cloned().unwrap_or_default();
+        settings.remove("from");
+        settings
+    };
     let difference = |subject: &Provenance| {
         let (reference, name, settings) = (reference?, &subject.subject, &subject.settings);
         if settings.is_null() {
@@ -98,7 +104,7 @@ pub fn setting_differences(subjects: &[Pooled]) -> Vec<String> {
             ));
         }
         let other = &reference.subject;
-        (*settings != reference.settings)
+        (shared(subject) != shared(reference))
             .then(|| format!("{name} was scored with other settings than {other}: {settings}"))
     };
     recorded.filter_map(difference).collect()
