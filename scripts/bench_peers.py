@@ -5,7 +5,7 @@ Every run is cold: it has a new copy of the subject, an empty cache and two jobs
 dependencies downloaded. No tool runs doctests, or builds a dependency that no test names. On small
 subjects `lab` fills the whole matrix. On large ones it stops at the first kill, and has no peers.
 The peers come from `cargo install cargo-gamma@0.4.0 cargo-mutants@27.1.0`. As cargo-mutants takes
-hours, it runs a sample of its mutants, and the time of its unchanged build and tests is not counted.
+long, it runs a sample of its mutants, and its unchanged build and tests are not counted.
 """
 
 import json

@@ -2,8 +2,8 @@
 """Draws fifty crates from the most downloaded, by the rule in docs/findings.md.
 
 The crates are the rows of experiments/fifty.csv, in the order of their downloads. Each step fills
-the cells that are still empty, so it can be interrupted and repeated. `screen` only reads the crates.
-`measure` runs `lab` on those that are left, and scores no suite.
+the cells that are still empty, so it can be interrupted and repeated. `screen` only reads the
+crates. `measure` runs `lab` on those that are left, and scores no suite.
 """
 
 import csv
