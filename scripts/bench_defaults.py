@@ -25,7 +25,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             crate = unpack(name, Path(scratch))
             succeed(["cargo", "fetch"], crate)
-            choices = (PLAIN_TESTS, ["--no-rebuild"], [])
+            choices: list[list[str]] = [PLAIN_TESTS, ["--no-rebuild"], []]
             seconds = [cold_seconds(arguments.lab, choice, crate) for choice in choices]
         print_row([name, *(f"{each:.1f}" for each in seconds)])
 
