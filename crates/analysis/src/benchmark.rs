@@ -60,9 +60,9 @@ pub struct CoupledShare {
     pub faults: usize,
     /// The mean share of a package's faults that are coupled.
     pub share: Figure,
-    /// That share, if random other tests stand in for each fault's triggers.
+    /// The mean share of coupled faults if random tests stand in for the triggers of each.
     pub by_chance: Figure,
-    /// The share minus that by chance.
+    /// How far the share of coupled faults lies above the share by chance.
     pub advantage: Figure,
 }
 

@@ -161,7 +161,7 @@ impl Provenance {
         }
     }
 
-    /// Those of the settings by which a measurement was narrowed after it was made.
+    /// The settings by which a measurement was narrowed after it was made.
     pub fn rescoring(&self) -> Map<String, Value> {
         let mut settings = self.settings.as_object().cloned().unwrap_or_default();
         settings.retain(|key, _| RESCORING.split(' ').any(|known| known == key));
