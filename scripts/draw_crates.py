@@ -22,6 +22,7 @@ FEWEST_DETECTED = 30
 SMALL_LINES = 5_000
 MOST_LINES = 20_000
 MOST_SECONDS = 240
+MOST_SECONDS_OF_TESTS = 15
 DRAWN = "drawn"
 
 Row = dict[str, str]
@@ -60,7 +61,9 @@ def screen(row: Row) -> None:
 def measure(lab: Path, crate: str, out: Path) -> str:
     """Stores a crate's measurement. Returns `drawn`, or else why the crate drops out."""
     command: list[str | Path] = [lab, "measure", crate, "--no-doctests", "--format=json"]
-    result = run([*command, "--out", out], ROOT, limit=MOST_SECONDS)
+    result = run([*command, "--out", out], ROOT, None, MOST_SECONDS, MOST_SECONDS_OF_TESTS)
+    if result.phases()["observing"] > MOST_SECONDS_OF_TESTS:
+        return f"observing takes over {MOST_SECONDS_OF_TESTS} s"
     if result.seconds > MOST_SECONDS:
         return f"takes over {MOST_SECONDS} s"
     if result.code != 0:

@@ -57,14 +57,7 @@ class Run:
 
     def phases(self) -> dict[str, float]:
         """The seconds in each of the PHASES of a `lab` command, by the lines that announce them."""
-        starts = [(0.0, "setting up")]
-        for second, line in self.log:
-            said = line.partition(": ")[2]
-            starts += [(second, phase) for text, phase in PHASES.items() if said.startswith(text)]
-        seconds: dict[str, float] = defaultdict(float)
-        for (start, phase), (end, _) in pairwise([*starts, (self.seconds, "")]):
-            seconds[phase] += end - start
-        return seconds
+        return _phases(self.log, self.seconds)
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -84,8 +77,10 @@ def run(
     folder: Path,
     cache: Path | None = None,
     limit: float = math.inf,
+    observing_limit: float = math.inf,
 ) -> Run:
-    """Runs a command whatever its exit code, and interrupts it after `limit` seconds."""
+    """Runs a command whatever its exit code. It is interrupted after `limit` seconds, or once `lab`
+    has observed states for `observing_limit` seconds."""
     environment = dict(os.environ)
     if cache:
         environment |= {"LAB_CACHE": str(cache), "XDG_CACHE_HOME": str(cache)}
@@ -109,7 +104,8 @@ def run(
         listener.start()
         waiter.start()
         while waiter.is_alive():
-            if time.perf_counter() - started > limit:
+            seconds = time.perf_counter() - started
+            if seconds > limit or _phases(log, seconds)["observing"] > observing_limit:
                 os.kill(process.pid, signal.SIGINT)
             peak = max(peak, _resident_bytes(process.pid))
             waiter.join(SAMPLING_SECONDS)
@@ -166,6 +162,17 @@ def print_heading(cells: Sequence[str]) -> None:
     """The start of a Markdown table of numbers, with a label in its first column."""
     print_row(cells)
     print_row(["---"] + ["--:"] * (len(cells) - 1))
+
+
+def _phases(log: list[tuple[float, str]], now: float) -> dict[str, float]:
+    starts = [(0.0, "setting up")]
+    for second, line in log:
+        said = line.partition(": ")[2]
+        starts += [(second, phase) for text, phase in PHASES.items() if said.startswith(text)]
+    seconds: dict[str, float] = defaultdict(float)
+    for (start, phase), (end, _) in pairwise([*starts, (now, "")]):
+        seconds[phase] += end - start
+    return seconds
 
 
 def _busy_seconds() -> float:
