@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Draws fifty crates from the most downloaded, by the rule in docs/findings.md.
 
-The crates are the rows of experiments/fifty.csv, in the order of their downloads. Each step fills
+The crates are the rows of experiments/fifty.csv, in the order of the draw. Each step fills
 the cells that are still empty, so it can be interrupted and repeated. `screen` only reads the
 crates. `measure` runs `lab` on those that are left, and scores no suite.
 """
@@ -19,8 +19,7 @@ RECORD = ROOT / "experiments/fifty.csv"
 WANTED = 50
 FEWEST_TESTS = 20
 FEWEST_DETECTED = 30
-SMALL_LINES = 5_000
-MOST_LINES = 20_000
+MOST_LINES = 5_000
 MOST_SECONDS = 240
 MOST_SECONDS_OF_TESTS = 15
 DRAWN = "drawn"
@@ -97,8 +96,7 @@ def main() -> None:
     save(rows)
     if arguments.step == "screen":
         return
-    candidates = [row for row in rows if not row["outcome"]]
-    for row in sorted(candidates, key=lambda row: int(row["lines"]) > SMALL_LINES):
+    for row in [row for row in rows if not row["outcome"]]:
         if sum(other["outcome"] == DRAWN for other in rows) == WANTED:
             row["outcome"] = "not needed"
         else:
