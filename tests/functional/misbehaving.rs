@@ -38,6 +38,23 @@ fn every_pair_gets_an_outcome_of_its_own() {
 }
 
 #[test]
+fn a_mutant_that_overruns_its_stack_does_not_disturb_later_runs() {
+    let fixture = Fixture::library(
+        "pub fn fill(n: u8) { let mut own = [n; 8]; if n > FIVE { clear(own.as_mut_ptr()) } }
+         pub fn is_small(n: u8) -> bool { n < 9 }
+         fn clear(at: *mut u8) { unsafe { std::hint::black_box(at).write_bytes(0, FAR) } }
+         const FIVE: u8 = 5;
+         const FAR: usize = 1 << 30;
+         #[test] fn at() { fill(5); assert!(is_small(5)) }",
+    );
+    // With one job, all runs use the same shared memory, and each maps it anew.
+    let report = fixture.json("mutants --operators pit --jobs 1 --no-shortcut forking,rewinding");
+    assert_eq!(mutant(&report, 1, ">", ">=")["status"], "killed");
+    assert_eq!(mutant(&report, 2, "<", "<=")["status"], "survived");
+    assert_eq!(mutant(&report, 2, "<", ">=")["status"], "killed");
+}
+
+#[test]
 fn output_and_files_that_grow_without_end_are_capped_and_stdin_is_empty() {
     let report = Fixture::library(
         "use std::io::Write;

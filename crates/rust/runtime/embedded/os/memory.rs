@@ -5,7 +5,7 @@ use std::fs::File;
 use std::hint::black_box;
 use std::io::Read;
 
-use super::process::{map, thread_id};
+use super::process::{map_private, thread_id};
 
 extern "C" {
     fn mallopt(option: c_int, value: c_int) -> c_int;
@@ -24,7 +24,6 @@ const TRIM_THRESHOLD: c_int = -1;
 const MOST_MAPPINGS: c_int = -4;
 const MOST_ARENAS: c_int = -8;
 const DISCARD: i32 = 4;
-const PRIVATE_AND_ANONYMOUS: c_int = 0x22;
 
 pub const PAGE: usize = 4096;
 /// The field of /proc/self/stat that counts the threads, from the end of the name on.
@@ -58,7 +57,7 @@ pub enum Mapping {
 impl Region {
     /// Maps new, zeroed memory, which stays for good.
     pub fn map(bytes: usize) -> Option<Self> {
-        let start = map(bytes, PRIVATE_AND_ANONYMOUS, -1)?;
+        let start = map_private(bytes)?;
         let end = start + bytes;
         Some(Self { start, end })
     }

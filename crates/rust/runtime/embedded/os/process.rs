@@ -26,11 +26,21 @@ extern "C" {
 }
 
 const MAP_SHARED: c_int = 1;
+const MAP_FIXED: c_int = 0x10;
+const PRIVATE_AND_ANONYMOUS: c_int = if cfg!(target_os = "macos") {
+    0x1002
+} else {
+    0x22
+};
+const PROT_NONE: c_int = 0;
 const PROT_READ_WRITE: c_int = 3;
 const PR_SET_CHILD_SUBREAPER: c_int = 36;
 const RLIMIT_DATA: c_int = 2;
 const SEEK_END: c_int = 2;
 const WNOHANG: c_int = 1;
+
+/// The size of a guard region, which is whole pages on every system.
+const GUARD_BYTES: usize = 1 << 16;
 
 /// The path under which a process finds its own executable.
 pub const OWN_EXECUTABLE: &str = "/proc/self/exe";
@@ -135,22 +145,44 @@ pub unsafe fn search_environment(name: &[u8]) -> *mut c_char {
 }
 
 /// Maps the whole file that is open at `fd` for good, if its first word is `signature`.
+///
+/// It lies between two guard regions. A mutant that overruns its stack or a buffer then crashes, and
+/// cannot change what `lab` has asked of later runs.
 pub fn map_shared(fd: i32, signature: u64) -> Option<&'static [AtomicU64]> {
     let mut first = 0_u64;
-    // SAFETY: `first` has room for 8 bytes, and the slice spans the new mapping.
+    // SAFETY: `first` has room for 8 bytes. The file takes the place of memory that was just reserved,
+    // and the slice spans it.
     unsafe {
         if pread(fd, (&raw mut first).cast(), 8, 0) != 8 || first != signature {
             return None;
         }
         let bytes = lseek(fd, 0, SEEK_END) as usize;
-        let start = map(bytes, MAP_SHARED, fd).expect("lab cannot map its shared memory");
+        let reserved = map(
+            0,
+            bytes + 2 * GUARD_BYTES,
+            PROT_NONE,
+            PRIVATE_AND_ANONYMOUS,
+            -1,
+        );
+        let fixed = MAP_SHARED | MAP_FIXED;
+        let start = reserved
+            .and_then(|room| map(room + GUARD_BYTES, bytes, PROT_READ_WRITE, fixed, fd))
+            .expect("lab cannot map its shared memory");
         Some(std::slice::from_raw_parts(start as _, bytes / 8))
     }
 }
 
-/// Makes a readable and writable mapping, and returns its address.
-pub(super) fn map(bytes: usize, flags: c_int, fd: c_int) -> Option<usize> {
+/// Maps new, zeroed memory, and returns its address.
+pub(super) fn map_private(bytes: usize) -> Option<usize> {
     // SAFETY: a new mapping overlaps nothing.
-    let start = unsafe { mmap(0, bytes, PROT_READ_WRITE, flags, fd, 0) };
+    unsafe { map(0, bytes, PROT_READ_WRITE, PRIVATE_AND_ANONYMOUS, -1) }
+}
+
+/// Makes a mapping, and returns its address.
+///
+/// # Safety
+/// With `MAP_FIXED`, nothing may be in use in the `bytes` from `at`.
+unsafe fn map(at: usize, bytes: usize, access: c_int, flags: c_int, fd: c_int) -> Option<usize> {
+    let start = mmap(at, bytes, access, flags, fd, 0);
     (start != usize::MAX).then_some(start)
 }
