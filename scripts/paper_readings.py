@@ -95,7 +95,7 @@ class Package:
         cells = cells.reindex(self.ours.tests, fill_value=False)[self.ours.mutants.index]
         if matrix == "pit" and kills == "any":
             viability = self.pit.mutants["viability"][self.ours.mutants.index]
-            lost = viability.isin(["killed", "timed_out"]).to_numpy(bool)
+            lost = viability.isin(["killed", "crashed", "timed_out"]).to_numpy(bool)
             return np.asarray(cells.to_numpy(bool) | (lost & np.isfinite(self.ranks_in_pit())))
         return np.asarray(cells.to_numpy(bool))
 

@@ -222,6 +222,14 @@ fn suites_are_scored_on_real_faults_which_are_in_no_mutation_score() {
         let triggers = names.filter(|name| ["demo::eighteen", "demo::greets"].contains(name));
         assert_eq!(share, Some(triggers.count() as f64 / 2.0));
     }
+    fixture.text("sample results/demo --sizes 1,2 --count 20 --function greet --out ../part");
+    let part = fixture.suites("../part/demo.parquet");
+    let shares = part.column("real_faults").unwrap().f64().unwrap();
+    for (row, share) in shares.iter().enumerate() {
+        let suite = tests.get_as_series(row).unwrap();
+        let mut names = suite.str().unwrap().iter().flatten();
+        assert_eq!(share, Some(names.any(|name| name == "demo::greets").into()));
+    }
     fixture.write("../suites.csv", table);
     let correlate = |file| {
         let command = format!("correlate {file} --score real_faults --metric ms_raw");

@@ -266,6 +266,11 @@ fn labs_own_export_comes_back_with_the_same_killers() {
     );
     assert_eq!(rows(&import(&fixture, "first.json"))[0], "first_kills");
     fixture.write(
+        "credited.json",
+        fixture.text("mutants fig1 --operators pit --matrix --first-killer --format stryker"),
+    );
+    assert_eq!(rows(&import(&fixture, "credited.json"))[0], "first_kills");
+    fixture.write(
         "all.json",
         fixture.text("mutants fig1 --operators pit --matrix --format stryker"),
     );
@@ -320,6 +325,10 @@ fn a_table_gives_the_same_matrix_in_any_shape() {
         ),
         ("test,mutant\nt1,m1\nt2,m1\nt2,m2\n,m3\n", ""),
         (
+            "mutant,line,t1,t2,all\nm1,1,1,1,1\nm2,1,0,1,1\nm3,1,0,0,0\n",
+            "",
+        ),
+        (
             "TestNo,MutantNo,How\nt1,m1,FAIL\nt2,m1,EXC\nt2,m2,FAIL\n,m3,SURVIVED\n",
             "",
         ),
@@ -336,6 +345,54 @@ fn a_table_gives_the_same_matrix_in_any_shape() {
         // A 0 does not tell whether the test reaches the mutant.
         assert_eq!(scores(&measurement, 0), [None, None, None, Some(0.5)]);
     }
+}
+
+#[test]
+fn a_test_that_is_only_named_like_a_total_stays() {
+    for table in [
+        "mutant,parse,sum\nm1,1,1\nm2,0,1\n",
+        "test,m1,m2\nparse,1,0\nsum,1,1\n",
+    ] {
+        let measurement = import(&Fixture::empty().with("t.csv", table), "t.csv");
+        let expected = [
+            "all_kills",
+            "killed parse=failed sum=failed",
+            "killed sum=failed",
+        ];
+        assert_eq!(rows(&measurement), expected, "{table}");
+    }
+}
+
+#[test]
+fn a_kill_by_an_unknown_test_is_unmeasured_once_a_filter_may_have_dropped_it() {
+    let row = |killing, covering| [("killingTests", killing), ("coveringTests", covering)];
+    let report = pit(&[
+        ("KILLED", &row("a", "a")),
+        ("TIMED_OUT", &row("", "b c")),
+        ("MEMORY_ERROR", &row("", "b c")),
+        ("RUN_ERROR", &row("", "b c")),
+    ]);
+    let fixture = Fixture::empty().with("core.xml", report);
+    fixture.text("import core.xml");
+    for (filter, expected) in [
+        ("--matrix", [3, 1, 0]),
+        ("--kills failures", [1, 0, 3]),
+        ("--skip T#b", [1, 0, 3]),
+    ] {
+        let counts = fixture.json(&format!("mutants results/core {filter}"))["counts"].take();
+        let counts = ["killed", "timeout", "unmeasured"].map(|status| &counts[status]);
+        assert_eq!(json!(counts), json!(expected), "{filter}");
+    }
+}
+
+#[test]
+fn rows_of_methods_that_are_named_like_totals_are_suites() {
+    let table = "method,project,lc,ms\nmin,a,0.1,0.2\nmax,a,0.5,0.1\nparse,a,0.9,0.7\nsum,a,1.0,0.8\n\
+                 Mean,,0.6,0.5\n";
+    let report = Fixture::empty()
+        .with("t.csv", table)
+        .json("correlate t.csv");
+    assert_eq!(report["subjects"][0]["suites"], 4);
 }
 
 #[test]
@@ -414,6 +471,14 @@ fn a_file_that_cannot_be_trusted_is_refused_with_its_cause() {
         (
             "test,mutant,killed\nt1,m1,1\nt1,m1,0\n",
             "line 3: an earlier row",
+        ),
+        (
+            "file,mutant,test\nA.java,1,a\nB.java,1,b\n",
+            "line 3: the `file` of the mutant `1` is `B.java`, and in an earlier row `A.java`",
+        ),
+        (
+            "mutant,parse,path\nm1,1,0\nm2,1,1\n",
+            "rename it if it is a test",
         ),
         ("SF:a.c\nend_of_record\n", "after --lcov"),
     ] {

@@ -71,6 +71,9 @@ pub enum Viability {
     Unmeasured,
     /// An imported mutant that is killed, by tests that are not all known.
     Killed,
+    /// An imported mutant on which some test crashes or runs out of memory. Which tests detect it is
+    /// not known.
+    Crashed,
     /// An imported mutant on which some test does not end. Which tests detect it is not known.
     TimedOut,
     /// An imported mutant that no test kills. Which tests ran on it is not known.
@@ -148,7 +151,7 @@ impl Viability {
     /// Whether the mutant is detected by tests that are not all known. It then counts in the score
     /// of all tests, and in no suite's.
     pub fn lacks_killers(self) -> bool {
-        matches!(self, Self::Killed | Self::TimedOut)
+        matches!(self, Self::Killed | Self::Crashed | Self::TimedOut)
     }
 }
 
@@ -206,7 +209,7 @@ impl Status {
         match viability {
             Viability::Unviable => Self::Unviable,
             Viability::Unmeasured => Self::Unmeasured,
-            Viability::Killed => Self::Killed,
+            Viability::Killed | Viability::Crashed => Self::Killed,
             Viability::TimedOut => Self::Timeout,
             Viability::Survived => Self::Survived,
             Viability::Viable if cells.is_empty() => Self::Uncovered,
@@ -273,14 +276,6 @@ impl KillMatrix {
         let places: Vec<Option<usize>> = self.tests.iter().map(place).collect();
         let kept: Vec<bool> = places.iter().map(Option::is_some).collect();
         retain_tests(&mut self.observed, &kept);
-        if self.cells.iter().any(|cell| !kept[cell.test.0 as usize]) {
-            // The unknown killer of a mutant may be among the tests that go.
-            for mutant in &mut self.mutants {
-                if mutant.viability.lacks_killers() {
-                    mutant.viability = Viability::Unmeasured;
-                }
-            }
-        }
         let renumbered = |cell: Cell| {
             let test = TestId(places[cell.test.0 as usize]? as u32);
             Some(Cell { test, ..cell })

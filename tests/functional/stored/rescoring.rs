@@ -213,6 +213,12 @@ fn what_a_folder_lacks_is_named() {
         ("mutants copy --file none.rs", "matches no source file"),
         ("mutants copy --function none", "matches no function"),
         ("mutants copy --test none", "matches no test"),
+        ("mutants copy --skip none", "matches no test"),
+        ("mutants copy -e none.rs", "matches no source file"),
+        (
+            "mutants copy --ignore-filename-regex none",
+            "matches no source file",
+        ),
         ("mutants copy --exclude-file src", "leave none of its code"),
         (
             "mutants copy --since main",

@@ -9,6 +9,7 @@ use lab_store::{Key, Store, StoredPart};
 use serde::Serialize;
 
 use crate::failure::Failure;
+use crate::rescoring::Keep;
 
 /// A subject with the digest that its code had before it was measured.
 pub struct IdentifiedSubject<'a, 'b> {
@@ -38,6 +39,8 @@ pub struct Measured {
     pub given_as: Option<PathBuf>,
     /// The tests that filters have taken out of the pool.
     pub dropped_tests: Vec<String>,
+    /// The filters that have been applied, which also choose among the real faults.
+    pub(crate) filters: Vec<Keep>,
 }
 
 /// One stored shard of a subject's kill matrix, as `lab measure --shard` prints it.

@@ -262,6 +262,7 @@ impl<'a> Measurer<'a> {
             outcomes: Some(outcomes),
             given_as: None,
             dropped_tests: Vec::new(),
+            filters: Vec::new(),
         })
     }
 

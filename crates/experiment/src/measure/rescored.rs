@@ -1,6 +1,6 @@
 //! A measurement as the settings of scoring see it.
 
-use lab_model::{KillMatrix, KillRule, Measurement, Metric, Omission, Omitted, TestId};
+use lab_model::{KillMatrix, KillRule, Measurement, Metric, Omission, Omitted, RealFault, TestId};
 use serde_json::{Value, json};
 
 use super::measured::Measured;
@@ -64,6 +64,17 @@ impl Measured {
         Ok(())
     }
 
+    /// The real faults that all filters which have been applied keep.
+    pub(crate) fn kept_faults(
+        &self,
+        mut faults: Vec<RealFault>,
+    ) -> Result<Vec<RealFault>, Failure> {
+        for keep in &self.filters {
+            faults = self.whole().kept_faults(keep, faults)?;
+        }
+        Ok(faults)
+    }
+
     /// Fails if the matrix has only first kills, and so does not tell what a suite kills.
     pub fn require_all_kills(&self) -> Result<(), Failure> {
         let known = self.measurement.kills().completeness.require_all_kills();
@@ -123,6 +134,7 @@ impl Measured {
         let dropped = pool.filter(|name| kills.tests.binary_search(name).is_err());
         let mut narrowed = Self {
             dropped_tests: self.dropped_tests.iter().chain(dropped).cloned().collect(),
+            filters: self.filters.iter().chain([keep]).cloned().collect(),
             measurement: Measurement::new(coverage, kills),
             name: self.name.clone(),
             identity: self.identity.clone(),

@@ -132,6 +132,7 @@ impl JoinedShards {
             outcomes: Some(save_unless_stored(store, &outcomes, &self.kills)?),
             given_as: None,
             dropped_tests: Vec::new(),
+            filters: Vec::new(),
             provenance: provenance_of_parts(
                 &self.name,
                 &self.identity,

@@ -99,6 +99,7 @@ pub(crate) fn load(name: &str, chosen: &Chosen, cap: u32) -> Result<Measured, Fa
         outcomes: chosen.outcomes.map(stored),
         given_as: None,
         dropped_tests: Vec::new(),
+        filters: Vec::new(),
     })
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use lab_model::{Coverage, KillMatrix, Measurement, Omission, Omitted, Site};
+use lab_model::{Coverage, KillMatrix, Measurement, Omission, Omitted, RealFault, Site};
 use lab_producer::{Error, FileFilter, Selection, globs};
 
 use super::functions::{self, Functions, LABELLED};
@@ -31,6 +31,7 @@ impl Keep {
         widen_file_names(&mut selection, &files);
         let patterns = [selection.files, selection.exclude_files].concat();
         globs::check(&patterns, &files, "source file")?;
+        self.check_foreign_patterns(&files)?;
         let mut names = Vec::new();
         for whole in all.iter().filter(|_| self.filters_functions()) {
             let places = functions::places(whole.measurement.coverage(), whole.measurement.kills());
@@ -46,8 +47,30 @@ impl Keep {
         self.check_tests(all)
     }
 
+    /// Checks the globs of cargo-mutants and the regular expressions of cargo-llvm-cov.
+    fn check_foreign_patterns(&self, files: &[String]) -> Result<(), Failure> {
+        let check = |pattern: &str, alone: Selection| -> Result<(), Failure> {
+            let filter = FileFilter::new(&alone, Path::new(""), Path::new(""))?;
+            if files.iter().any(|file| filter.excludes(file)) {
+                return Ok(());
+            }
+            Err(Error::unmatched(pattern, "source file", files).into())
+        };
+        for glob in self.examine_globs.iter().chain(&self.exclude_globs) {
+            let mut alone = Selection::default();
+            alone.exclude_globs.push(glob.clone());
+            check(glob, alone)?;
+        }
+        for regex in &self.ignore_filename_regex {
+            let mut alone = Selection::default();
+            alone.ignore_filename_regex.push(regex.clone());
+            check(regex, alone)?;
+        }
+        Ok(())
+    }
+
     fn check_tests(&self, all: &[Whole]) -> Result<(), Failure> {
-        for filter in self.test.iter().chain(&self.tests) {
+        for filter in self.test.iter().chain(&self.tests).chain(&self.skip_tests) {
             let alone = Self {
                 test: vec![filter.clone()],
                 exact: self.exact,
@@ -72,7 +95,7 @@ impl Keep {
 impl Whole<'_> {
     /// The part of the measurement that the filters keep.
     pub fn narrow(&self, keep: &Keep) -> Result<(Coverage, KillMatrix), Failure> {
-        let (mut coverage, kills) = (
+        let (mut coverage, mut kills) = (
             self.measurement.coverage().clone(),
             self.measurement.kills().clone(),
         );
@@ -92,6 +115,7 @@ impl Whole<'_> {
                 .completeness
                 .require_all_kills()
                 .map_err(Failure::input)?;
+            kills.forget_unknown_killers();
         }
         let mut kills = kills.with_pool(pool);
         for omissions in [&mut coverage.omissions, &mut kills.omissions] {
@@ -100,6 +124,21 @@ impl Whole<'_> {
         self.narrow_code(&selection, keep, &mut coverage, &mut kills)?;
         kills.retain_mutants(|mutant| keep.takes_operator(&mutant.operator));
         Ok((coverage, kills))
+    }
+
+    /// The real faults of whose changed items the filters keep one.
+    pub fn kept_faults(
+        &self,
+        keep: &Keep,
+        mut faults: Vec<RealFault>,
+    ) -> Result<Vec<RealFault>, Failure> {
+        let selection = self.selection(keep);
+        let filter = FileFilter::new(&selection, Path::new(""), Path::new(""))?;
+        faults.retain(|fault| {
+            let mut items = fault.changes.iter();
+            items.any(|item| filter.takes(&item.file) && selection.takes_function(&item.name))
+        });
+        Ok(faults)
     }
 
     /// Whether the pool has a doctest.

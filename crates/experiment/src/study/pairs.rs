@@ -104,9 +104,10 @@ impl ChosenFaults {
             if pair.is_none() && !own.is_empty() {
                 continue;
             }
-            let mut faults = found.faults.faults;
+            let faults = found.faults.faults;
             let missing = pair.iter().flat_map(|pair| pair.missing_among(&faults));
             chosen.missing.extend(missing.map(String::from));
+            let mut faults = measured.kept_faults(faults)?;
             faults.retain(|fault| pair.is_none_or(|pair| pair.takes(fault)));
             // Two old versions may both lack one fix.
             faults.retain(|fault| {

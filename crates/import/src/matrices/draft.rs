@@ -80,7 +80,8 @@ impl Row {
                 self.cells.push((*only, outcome));
             }
             _ if outcome == Outcome::Timeout => self.mutant.viability = Viability::TimedOut,
-            _ => self.mutant.viability = Viability::Killed,
+            _ if outcome == Outcome::Failed => self.mutant.viability = Viability::Killed,
+            _ => self.mutant.viability = Viability::Crashed,
         }
     }
 

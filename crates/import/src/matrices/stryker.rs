@@ -167,6 +167,11 @@ impl Report {
                 _ if !self.mutants().any(has_killers) => Evidence::Shown(
                     "it names no killing test; use a test runner that reports each test, and turn off bailing",
                 ),
+                ("lab", _) if self.config["provenance"]["settings"]["first-killer"].is_string() => {
+                    Evidence::Shown(
+                        "lab credited only first killers; export it without --first-killer",
+                    )
+                }
                 ("lab", _) if killed.all(|mutant| mutant.covered_by.is_some()) => return None,
                 ("lab", _) => Evidence::Shown(
                     "lab stopped at each mutant's first kill; export it with --matrix",

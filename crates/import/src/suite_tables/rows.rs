@@ -1,6 +1,6 @@
 //! Which rows of a user's table are suites, and of which subject.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use lab_report::is_invisible;
 
@@ -37,7 +37,8 @@ pub fn drop_units(sheet: &mut Sheet, notices: &mut Vec<Notice>) {
 }
 
 /// Removes rows of totals and means, whose label stands in the column of the subject or the suite,
-/// or in the first. A label that is the subject of several rows is a real subject's name.
+/// or in the first. A label that is the subject of several rows is a real subject's name. So is one
+/// in a first column of other names, such as those of methods, if its row has a subject.
 pub fn drop_summaries(
     sheet: &mut Sheet,
     subject: usize,
@@ -51,11 +52,17 @@ pub fn drop_summaries(
     for row in &sheet.rows {
         *rows_of.entry(row.cells[subject].clone()).or_default() += 1;
     }
+    let is_name = |cell: &str| cell.ends_with(char::is_alphabetic) && !is_summary(cell);
+    let has_names_first = sheet.rows.iter().any(|row| is_name(&row.cells[0]));
     let label = |row: &Row| {
+        let first = (!has_names_first || row.cells[subject].is_empty()).then_some(0);
         let is_alone = |&column: &usize| column != subject || rows_of[&row.cells[column]] == 1;
-        let mut columns = [subject, 0].into_iter().chain(suite).filter(is_alone);
-        columns.find(|&column| is_summary(&row.cells[column]))
+        let columns = [subject].into_iter().chain(first).chain(suite);
+        columns
+            .filter(is_alone)
+            .find(|&column| is_summary(&row.cells[column]))
     };
+    let mut doubted = HashSet::new();
     for row in std::mem::take(&mut sheet.rows) {
         match label(&row) {
             Some(column) => notices.push(Notice::Note(format!(
@@ -63,7 +70,16 @@ pub fn drop_summaries(
                 sheet.place(&row),
                 row.cells[column]
             ))),
-            None => sheet.rows.push(row),
+            None => {
+                let name = &row.cells[0];
+                if subject != 0 && is_summary(name) && doubted.insert(name.clone()) {
+                    notices.push(Notice::Warning(format!(
+                        "{}: the row `{name}` is taken for a suite; delete it if it sums up others",
+                        sheet.place(&row)
+                    )));
+                }
+                sheet.rows.push(row);
+            }
         }
     }
 }

@@ -48,11 +48,26 @@ impl KillMatrix {
         });
     }
 
+    /// Makes each mutant whose killers are unknown unmeasured. Once tests are dropped, its killers
+    /// may be gone.
+    pub fn forget_unknown_killers(&mut self) {
+        for mutant in &mut self.mutants {
+            if mutant.viability.lacks_killers() {
+                mutant.viability = Viability::Unmeasured;
+            }
+        }
+    }
+
     /// Turns each kill that the rule does not count into a pass. A mutant of which only such a kill
     /// is known, and not what the other tests made of it, becomes unmeasured.
     pub fn count_only(&mut self, rule: KillRule) {
         for mutant in &mut self.mutants {
-            if mutant.viability == Viability::TimedOut && !rule.counts(Outcome::Timeout) {
+            let outcome = match mutant.viability {
+                Viability::Crashed => Outcome::Crashed,
+                Viability::TimedOut => Outcome::Timeout,
+                _ => continue,
+            };
+            if !rule.counts(outcome) {
                 mutant.viability = Viability::Unmeasured;
             }
         }

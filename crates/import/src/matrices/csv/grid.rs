@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use indexmap::IndexMap;
 use lab_model::{Completeness, Mutant, Outcome, Viability};
 
-use super::words::{Entry, entry, is_among};
+use super::words::{Entry, entry, is_among, is_yes_or_no};
 use crate::error::Error;
 use crate::matrices::draft::{Draft, Row};
 use crate::matrices::options::MatrixOptions;
@@ -44,6 +44,8 @@ pub struct Entries {
     row: Row,
     /// The entry of each test. Under `None` is that of a row which names no test.
     by_test: BTreeMap<Option<u32>, Entry>,
+    /// The cells that have described the mutant, by their columns.
+    details: HashMap<usize, String>,
 }
 
 /// Whether a column with this heading describes the mutant of its row.
@@ -52,6 +54,22 @@ pub fn is_detail(heading: &str) -> bool {
     texts
         .chain([LINE, COLUMN])
         .any(|words| is_among(heading, words))
+}
+
+/// Fails if a column that is headed like a detail of the mutants holds outcomes, as that of a test
+/// called `path` does.
+pub fn check_detail(sheet: &Sheet, rows: &[&sheet::Row], column: usize) -> Result<(), Error> {
+    let heading = &sheet.headings[column];
+    let cells = || rows.iter().map(|row| row.cells[column].as_str());
+    let is_place = is_among(heading, LINE) || is_among(heading, COLUMN);
+    let is_outcome = |cell: &str| is_yes_or_no(cell) && !(is_place && cell == "1");
+    if cells().all(|cell| entry(cell).is_some()) && cells().any(is_outcome) {
+        return Err(sheet.fault(format!(
+            "the column `{heading}` is headed like a detail of the mutants, and holds only outcomes; \
+             rename it if it is a test, and else delete it"
+        )));
+    }
+    Ok(())
 }
 
 /// The meaning of a cell, or an error that names its place.
@@ -68,7 +86,8 @@ pub fn entry_at(sheet: &Sheet, row: &sheet::Row, column: usize) -> Result<Entry,
 }
 
 impl Entries {
-    /// Takes the mutant's place and edit from these columns of a row.
+    /// Takes the mutant's place and edit from these columns of a row. Fails if an earlier row
+    /// differs, as when ids start anew in each file.
     pub fn describe(
         &mut self,
         sheet: &Sheet,
@@ -81,6 +100,16 @@ impl Entries {
             .filter(|&&column| !row.cells[column].is_empty())
         {
             let (heading, cell) = (&sheet.headings[column], &row.cells[column]);
+            let earlier = self.details.entry(column).or_insert_with(|| cell.clone());
+            if earlier != cell {
+                let fault = format!(
+                    "the `{heading}` of the mutant `{}` is `{cell}`, and in an earlier row \
+                     `{earlier}`; give each mutant an id of its own, or delete that column if it \
+                     describes the test",
+                    mutant.id
+                );
+                return Err(sheet.fault_in(row, fault));
+            }
             if let Some((_, field)) = TEXTS.iter().find(|(words, _)| is_among(heading, words)) {
                 *field(mutant) = cell.clone();
                 continue;
@@ -96,11 +125,6 @@ impl Entries {
         }
         mutant.file = mutant.file.replace('\\', "/");
         Ok(())
-    }
-
-    /// Whether the mutant has no entry yet.
-    pub fn is_new(&self) -> bool {
-        self.by_test.is_empty()
     }
 
     /// Records an entry, and returns whether it agrees with any earlier one of this test.
@@ -158,8 +182,12 @@ impl Grid {
     /// The entries of the mutant with this id, which is added if it is new.
     pub fn mutant(&mut self, id: &str) -> &mut Entries {
         if !self.mutants.contains_key(id) {
-            let (row, by_test) = (Row::new(id), BTreeMap::new());
-            self.mutants.insert(id.into(), Entries { row, by_test });
+            let entries = Entries {
+                row: Row::new(id),
+                by_test: BTreeMap::new(),
+                details: HashMap::new(),
+            };
+            self.mutants.insert(id.into(), entries);
         }
         &mut self.mutants[id]
     }

@@ -50,9 +50,7 @@ pub fn read(
             return Err(sheet.fault_in(row, "it has no mutant; fill that cell in each row"));
         }
         let entries = grid.mutant(mutant);
-        if entries.is_new() {
-            entries.describe(sheet, row, &details)?;
-        }
+        entries.describe(sheet, row, &details)?;
         if !entries.set(test, entry) {
             let fault =
                 "an earlier row gives this test another outcome on this mutant; keep one of them";

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::grid::{Grid, entry_at, is_detail};
-use super::words::{Entry, SUMMARY, axis_of_heading, axis_of_names, is_among};
+use super::grid::{Grid, check_detail, entry_at, is_detail};
+use super::words::{Entry, SUMMARY, axis_of_heading, axis_of_names, entry, is_among};
 use crate::error::Error;
 use crate::matrices::options::Axis;
 use crate::notice::Notice;
@@ -19,16 +19,6 @@ pub fn read(
     axis: Option<Axis>,
     notices: &mut Vec<Notice>,
 ) -> Result<Grid, Error> {
-    let path = sheet.path.display();
-    let mut is_summary = |name: &str, what: &str| {
-        let is_summary = is_among(name, SUMMARY) || what == "column" && is_among(name, OVERALL);
-        if is_summary {
-            notices.push(Notice::Note(format!(
-                "{path}: the {what} `{name}` is left out, as it sums up the others"
-            )));
-        }
-        is_summary
-    };
     let heading = |column: &usize| &sheet.headings[*column];
     let mut columns = Vec::from_iter((0..sheet.headings.len()).filter(|&column| column != labels));
     // Before the labels, a column with no heading is the index of a data frame.
@@ -36,13 +26,7 @@ pub fn read(
         column < labels || sheet.rows.iter().all(|row| row.cells[column].is_empty())
     };
     columns.retain(|column| !(heading(column).is_empty() && is_blank(*column)));
-    columns.retain(|column| !is_summary(heading(column), "column"));
-    let rows = Vec::from_iter(
-        sheet
-            .rows
-            .iter()
-            .filter(|row| !is_summary(&row.cells[labels], "row")),
-    );
+    let (rows, columns) = without_totals(sheet, labels, columns, notices);
     let axis = match axis.or(axis_of_heading(heading(&labels))) {
         Some(axis) => axis,
         None => {
@@ -53,6 +37,9 @@ pub fn read(
     };
     let describes = |column: &usize| axis == Axis::Mutants && is_detail(heading(column));
     let (details, columns): (Vec<usize>, Vec<usize>) = columns.into_iter().partition(describes);
+    for &column in &details {
+        check_detail(sheet, &rows, column)?;
+    }
     check_names(sheet, &columns, &rows, labels)?;
     let mut grid = Grid::new();
     for row in rows {
@@ -73,6 +60,67 @@ pub fn read(
         }
     }
     Ok(grid)
+}
+
+/// The rows, and those of the `columns`, that do not sum up the others. One that is only named like a
+/// total, as a test may be called `sum`, stays.
+fn without_totals<'a>(
+    sheet: &'a Sheet,
+    labels: usize,
+    mut columns: Vec<usize>,
+    notices: &mut Vec<Notice>,
+) -> (Vec<&'a Row>, Vec<usize>) {
+    let heading = |column: usize| sheet.headings[column].as_str();
+    let mut note = |what: &str, name: &str| {
+        let path = sheet.path.display();
+        notices.push(Notice::Note(format!(
+            "{path}: the {what} `{name}` is left out, as it sums up the others"
+        )));
+    };
+    let is_overall = |column: usize| is_among(heading(column), OVERALL);
+    let may_be_total = |row: &Row| is_among(&row.cells[labels], SUMMARY);
+    let plain_rows = Vec::from_iter(sheet.rows.iter().filter(|row| !may_be_total(row)));
+    let mut plain_columns = columns.clone();
+    plain_columns.retain(|&column| {
+        !(is_overall(column) || is_among(heading(column), SUMMARY) || is_detail(heading(column)))
+    });
+    columns.retain(|&column| {
+        let any_kills = |row: &Row| plain_columns.iter().any(|&at| is_kill(&row.cells[at]));
+        let cells = plain_rows
+            .iter()
+            .map(|row| (row.cells[column].as_str(), any_kills(row)));
+        let is_total = is_overall(column) || is_among(heading(column), SUMMARY) && sums_up(cells);
+        if is_total {
+            note("column", heading(column));
+        }
+        !is_total
+    });
+    let mut rows = Vec::from_iter(&sheet.rows);
+    rows.retain(|row| {
+        let any_kills = |column: usize| plain_rows.iter().any(|row| is_kill(&row.cells[column]));
+        let cells = plain_columns
+            .iter()
+            .map(|&column| (row.cells[column].as_str(), any_kills(column)));
+        let is_total = may_be_total(row) && sums_up(cells);
+        if is_total {
+            note("row", &row.cells[labels]);
+        }
+        !is_total
+    });
+    (rows, columns)
+}
+
+/// Whether cells can be totals. Each comes with whether the cells that it would sum up have a kill.
+fn sums_up<'a>(cells: impl Iterator<Item = (&'a str, bool)>) -> bool {
+    let cells = Vec::from_iter(cells);
+    cells.iter().any(|(cell, _)| entry(cell).is_none())
+        || cells
+            .iter()
+            .all(|&(cell, has_kill)| is_kill(cell) == has_kill)
+}
+
+fn is_kill(cell: &str) -> bool {
+    matches!(entry(cell), Some(Entry::Ran(outcome)) if outcome.is_kill())
 }
 
 /// Decides what the rows are, from what the names of the rows and of the columns look like.
