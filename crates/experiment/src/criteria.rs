@@ -42,6 +42,12 @@ pub fn find<'a>(name: &str, known: &[&'a str]) -> Result<&'a str, Failure> {
     let heading = lab_import::column_of_heading(name);
     let found = found.or(known.iter().find(|known| Some(**known) == heading));
     found.copied().ok_or_else(|| {
+        if Definition::named(canonical(name)).is_some() {
+            let known = known.join(", ");
+            return Failure::input(format!(
+                "the suites have no scores of `{name}`; choose from {known}"
+            ));
+        }
         Failure::input(format!(
             "there is no criterion `{name}`{} choose from {}",
             suggestion(name, known.iter().copied()),

@@ -1,7 +1,7 @@
 //! The paragraph in which a paper says how a study was made.
 
 use lab_analysis::{Comparison, SubjectCorrelations};
-use lab_model::{Paf, Provenance};
+use lab_model::{Paf, Provenance, Scores};
 
 use crate::words::scope;
 use crate::{counted, names, one_line};
@@ -208,6 +208,13 @@ fn statistics(comparison: &Comparison) -> Vec<String> {
          bootstrap resamples.",
         comparison.resamples
     )];
+    if contrast.score == Scores::REAL_FAULTS {
+        sentences.push(
+            "A real fault is the fixed version with the old code of one fix, and a suite finds it \
+             if one of its tests passes on the fixed version and always fails on the fault."
+                .into(),
+        );
+    }
     if contrast.metric != contrast.against {
         let [metric, against] =
             [&contrast.metric, &contrast.against].map(|name| names::short_marked(name));

@@ -148,8 +148,15 @@ impl Keep {
         &self,
         mutants: impl IntoIterator<Item = &'a Mutant>,
     ) -> Result<(), Failure> {
-        let operators = BTreeSet::from_iter(mutants.into_iter().map(|mutant| &*mutant.operator));
+        let mut operators =
+            BTreeSet::from_iter(mutants.into_iter().map(|mutant| &*mutant.operator));
+        let has_unnamed = operators.remove("");
         for name in self.operators.iter().chain(&self.exclude_operators) {
+            if has_unnamed && operators.is_empty() {
+                return Err(Failure::input(
+                    "the operators of its mutants are not recorded; import a table with a column `operator`",
+                ));
+            }
             if !operators.iter().any(|operator| is_operator(name, operator)) {
                 return Err(Failure::input(format!(
                     "no mutant has the operator `{name}`{} choose from {}",
