@@ -46,6 +46,7 @@ mod printed_commands;
 mod proc_macros;
 mod project_shapes;
 mod published;
+mod published_tables;
 mod publishing;
 mod random_programs;
 mod release;
