@@ -4,6 +4,7 @@
 //! Without a feature it runs mutants. The features are:
 //! - `probes`: adds the observation of states and of control flow, which is most of the code.
 //! - `search`: needs `probes`, and makes marks guide a search for inputs.
+//! - `sqlite`: stands between the subject and SQLite. It needs Linux, and excludes `stable`.
 //! - `stable`: does without unstable Rust, for a compiler in which that has changed.
 
 #![cfg_attr(
@@ -11,6 +12,7 @@
     feature(const_eval_select, core_intrinsics, specialization)
 )]
 #![cfg_attr(all(not(feature = "stable"), target_os = "linux"), feature(linkage))]
+#![cfg_attr(feature = "sqlite", feature(link_arg_attribute))]
 #![cfg_attr(feature = "stable", allow(dead_code))] // Nothing reads values.
 #![allow(incomplete_features, internal_features, improper_ctypes_definitions)]
 
@@ -41,6 +43,8 @@ mod server;
 #[allow(dead_code)] // Some of it is for probes, or for the rewinder.
 mod session;
 mod sleep;
+#[cfg(feature = "sqlite")]
+mod sqlite;
 mod steps;
 mod switch;
 mod test_name;

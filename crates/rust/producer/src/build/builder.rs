@@ -48,6 +48,7 @@ impl<'a> Builder<'a> {
             platform: toolchain.platform(),
             is_shared: dynamic_libraries(metadata) > 1,
             may_be_precompiled: context.takes(Shortcut::Precompiling),
+            uses_sqlite: project.uses_sqlite && purpose != Purpose::Search,
             toolchain,
             purpose,
         };
@@ -68,6 +69,7 @@ impl<'a> Builder<'a> {
             builds_doctests: builds_tests && project.doctests.members_to_build().next().is_some(),
             builds_examples: builds_tests && examples::may_be_run(project),
             has_local_dependencies: has_local_dependencies(metadata, configuration),
+            uses_sqlite: project.uses_sqlite,
             selection: selection.clone(),
             is_incremental: false.into(),
             is_plain: false.into(),

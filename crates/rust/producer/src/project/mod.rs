@@ -9,5 +9,6 @@ pub(crate) mod members;
 mod mutation;
 mod open;
 pub(crate) mod sources;
+mod sqlite;
 
 pub use open::Project;

@@ -15,6 +15,7 @@ use super::copy::{Bulk, Trees, fetch, mirror};
 use super::macro_packages;
 use super::members::{self, Member};
 use super::sources::{self, DoctestSurvey, Sources};
+use super::sqlite;
 use crate::cargo::{self, Configuration, Toolchain};
 
 /// The copy of a Cargo project in the cache, with its parsed sources. It describes the unchanged
@@ -52,6 +53,8 @@ pub struct Project<'a> {
     pub(crate) used_while_building: HashSet<String>,
     /// The names of the workspace's proc macros, and of the packages that they may call.
     pub(crate) macro_code: HashSet<String>,
+    /// Whether the project may call SQLite.
+    pub(crate) uses_sqlite: bool,
     pub(crate) reservation: Reservation,
 }
 
@@ -115,6 +118,7 @@ impl<'a> Project<'a> {
         Ok(Self {
             used_while_building: used_while_building(&metadata, &macro_code),
             macro_code,
+            uses_sqlite: sqlite::is_used(&metadata, &sources),
             doctests: DoctestSurvey::new(&members, &sources),
             progress: context.progress,
             bulk: bulk.into(),

@@ -14,6 +14,9 @@ use crate::cargo::process::cargo;
 use crate::cargo::settings::redirections::Redirections;
 use crate::cargo::settings::toolchain::Toolchain;
 
+/// The environment variable from which `libsqlite3-sys` takes flags for the C compiler.
+const SQLITE_FLAGS: &str = "LIBSQLITE3_FLAGS";
+
 /// Runs cargo in the copy of a project, with lab's runtime linked into each member.
 pub struct Cargo {
     /// The subject's folder in the copy, where cargo is started.
@@ -42,6 +45,8 @@ pub struct Cargo {
     pub(crate) builds_examples: bool,
     /// Whether a package outside the workspace may be one of the user's own.
     pub(crate) has_local_dependencies: bool,
+    /// Whether SQLite may be among the dependencies.
+    pub(crate) uses_sqlite: bool,
     /// Whether rustc compiles incrementally, which pays only if little has changed.
     pub(crate) is_incremental: Cell<bool>,
     /// Whether the builds are of plain edits. These are kept apart from those with instrumentation,
@@ -167,7 +172,7 @@ impl Cargo {
 
     /// The environment variables that lab sets, or unsets with `None`, for builds but
     /// not for tests.
-    pub(super) fn build_variables(&self) -> [(&'static str, Option<OsString>); 9] {
+    pub(super) fn build_variables(&self) -> [(&'static str, Option<OsString>); 10] {
         let [outer, inner] = self.links(self.is_plain.get());
         let settings = wrapper::Settings {
             runtime: self.runtime.clone(),
@@ -192,6 +197,22 @@ impl Cargo {
             ("CARGO_BUILD_WARNINGS", Some("warn".into())),
             ("CARGO_TERM_QUIET", Some("false".into())),
             ("CARGO_TERM_VERBOSE", Some("false".into())),
+            (SQLITE_FLAGS, self.sqlite_flags()),
         ]
+    }
+
+    /// The user's flags for a bundled SQLite, with the hook that tells which rows a statement writes.
+    /// All builds get it, so that SQLite is compiled once.
+    fn sqlite_flags(&self) -> Option<OsString> {
+        let given = std::env::var_os(SQLITE_FLAGS);
+        if !self.uses_sqlite || !cfg!(target_os = "linux") {
+            return given;
+        }
+        let mut variables = self.toolchain.variables.iter();
+        let configured = variables.find(|variable| variable.name == SQLITE_FLAGS);
+        let configured = configured.map(|variable| variable.value.clone().into());
+        let mut flags = given.or(configured).unwrap_or_default();
+        flags.push(" -DSQLITE_ENABLE_PREUPDATE_HOOK");
+        Some(flags)
     }
 }

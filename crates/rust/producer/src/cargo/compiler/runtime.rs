@@ -20,9 +20,12 @@ const SCRIPTS: [(&str, &str); 1] = [("bundler.sh", include_str!("bundler.sh"))];
 const UNSTABLE_ERROR: &str = "unstable-error.txt";
 /// The file that holds the compiler's error, if the replacement for libtest did not compile.
 const REWINDER_ERROR: &str = "rewinder-error.txt";
+/// The file that says why the runtime does not stand between a subject and its SQLite.
+const SQLITE_LOSS: &str = "sqlite-loss.txt";
 // The options that turn on the features of the runtime.
 const PROBES: &str = r#"--cfg=feature="probes""#;
 const SEARCH: &str = r#"--cfg=feature="search""#;
+const SQLITE: &str = r#"--cfg=feature="sqlite""#;
 const STABLE: &str = r#"--cfg=feature="stable""#;
 
 /// What a build is instrumented for.
@@ -45,6 +48,8 @@ pub(crate) struct Recipe<'a> {
     /// Whether to build the runtime as a dynamic library too, so that the project's own dynamic
     /// libraries can share one copy of it.
     pub is_shared: bool,
+    /// Whether the runtime is to stand between the subject and SQLite.
+    pub uses_sqlite: bool,
     /// Whether the runtime that lab carries may be used, where it suits.
     pub may_be_precompiled: bool,
 }
@@ -55,6 +60,7 @@ pub struct Runtime {
     pub(crate) folder: PathBuf,
     pub(super) has_probes: bool,
     is_shared: bool,
+    uses_sqlite: bool,
 }
 
 impl Runtime {
@@ -71,6 +77,7 @@ impl Runtime {
             recipe.purpose,
             recipe.platform,
             recipe.is_shared,
+            recipe.uses_sqlite,
             recipe.is_precompiled(),
             lab_process::is_portable(),
         );
@@ -91,6 +98,7 @@ impl Runtime {
         Ok(Self {
             has_probes: recipe.purpose != Purpose::Mutants,
             is_shared: recipe.is_shared,
+            uses_sqlite: recipe.uses_sqlite,
             folder,
         })
     }
@@ -99,6 +107,16 @@ impl Runtime {
     /// values of variables, and a `const fn` cannot call it.
     pub fn is_stable(&self) -> bool {
         self.folder.join(UNSTABLE_ERROR).exists()
+    }
+
+    /// Whether the subject's calls of SQLite go through the runtime.
+    pub(crate) fn wraps_sqlite(&self) -> bool {
+        self.uses_sqlite && self.sqlite_loss().is_none()
+    }
+
+    /// Why the runtime does not see the calls of SQLite, although the subject may make some.
+    pub(crate) fn sqlite_loss(&self) -> Option<String> {
+        std::fs::read_to_string(self.folder.join(SQLITE_LOSS)).ok()
     }
 
     /// The library that replaces libtest to run many mutants in one process, if it compiled.
@@ -171,6 +189,7 @@ impl Recipe<'_> {
         self.may_be_precompiled
             && self.purpose == Purpose::Mutants
             && !self.is_shared
+            && !self.uses_sqlite
             && precompiled::suits(self.toolchain, self.platform)
     }
 
@@ -208,6 +227,12 @@ impl Recipe<'_> {
             // Without this, macOS would look for the library in the folder where it was built.
             options.extend(cfg!(target_os = "macos").then_some("-Crpath"));
         }
+        if self.uses_sqlite {
+            match self.build_with_sqlite(folder, &options)? {
+                Some(loss) => files::write(&folder.join(SQLITE_LOSS), loss)?,
+                None => return Ok(()),
+            }
+        }
         let Some(mut report) = self.compile(folder, RUNTIME, &options)? else {
             return Ok(());
         };
@@ -222,6 +247,23 @@ impl Recipe<'_> {
         }
         let toolchain = self.toolchain.version().into();
         Err(Error::Toolchain { toolchain, report })
+    }
+
+    /// Compiles a runtime that wraps the calls of SQLite, or says why that cannot be.
+    fn build_with_sqlite(self, folder: &Path, options: &[&str]) -> Result<Option<String>, Error> {
+        if !self.platform.contains("linux") {
+            return Ok(Some("only the linkers of Linux can wrap SQLite".into()));
+        } else if self.is_shared {
+            return Ok(Some(
+                "SQLite cannot be wrapped in a workspace with several dylibs".into(),
+            ));
+        }
+        let report = self.compile(folder, RUNTIME, &[options, &[SQLITE]].concat())?;
+        Ok(report.map(|report| {
+            tracing::debug!("the wrappers of SQLite do not compile:\n{report}");
+            let version = self.toolchain.version();
+            format!("lab's wrappers of SQLite do not compile with {version}")
+        }))
     }
 
     /// Compiles the replacement for libtest, trying both forms that its entry point has had.
