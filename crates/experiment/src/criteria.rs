@@ -1,7 +1,7 @@
 //! Finds the coverage criteria that a user names.
 
 use lab_model::text::suggestion;
-use lab_model::{CRITERIA, Definition, Role};
+use lab_model::{CRITERIA, Coverage, Definition, Role};
 
 use crate::failure::Failure;
 
@@ -29,6 +29,29 @@ pub fn choose(
     Ok(CRITERIA.iter().filter(is_chosen).collect())
 }
 
+/// Says why a subject has no score by the criterion with this name, if it is one that only some
+/// subjects have.
+pub fn absence(name: &str, coverage: &Coverage) -> Option<String> {
+    let criterion = Definition::named(canonical(name))?;
+    let (name, needs) = (criterion.name, criterion.needs()?);
+    let is_absent = criterion.is_absent_from(coverage);
+    is_absent.then(|| format!("`{name}` has no goals, as it has no {needs}"))
+}
+
+/// Fails if one of the named criteria is absent for this subject.
+pub fn require<'a>(
+    names: impl IntoIterator<Item = &'a str>,
+    subject: &str,
+    coverage: &Coverage,
+) -> Result<(), Failure> {
+    match names.into_iter().find_map(|name| absence(name, coverage)) {
+        Some(cause) => {
+            Err(Failure::input(format!("{cause}; name another criterion")).about(subject))
+        }
+        None => Ok(()),
+    }
+}
+
 /// Looks up each name of a `--criteria` list with [`find`]. The name `all` is valid too.
 pub(crate) fn find_all<'a>(names: &[String], known: &[&'a str]) -> Result<Vec<&'a str>, Failure> {
     let known = [known, &[ALL]].concat();
@@ -42,10 +65,14 @@ pub fn find<'a>(name: &str, known: &[&'a str]) -> Result<&'a str, Failure> {
     let heading = lab_import::column_of_heading(name);
     let found = found.or(known.iter().find(|known| Some(**known) == heading));
     found.copied().ok_or_else(|| {
-        if Definition::named(canonical(name)).is_some() {
-            let known = known.join(", ");
+        if let Some(criterion) = Definition::named(canonical(name)) {
+            let why = criterion.needs().map_or(String::new(), |needs| {
+                format!(", and a subject lacks it if it has no {needs}")
+            });
             return Failure::input(format!(
-                "the suites have no scores of `{name}`; choose from {known}"
+                "`{}` is not among the scores here{why}; choose from {}",
+                criterion.name,
+                known.join(", ")
             ));
         }
         Failure::input(format!(

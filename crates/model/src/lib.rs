@@ -25,7 +25,7 @@ pub mod text;
 pub use completeness::Completeness;
 pub use coverage::{Coverage, Line, LineId, Reads, States, TestStates};
 pub use criteria::{
-    CRITERIA, Criterion, Definition, Evidence, Gain, Goals, Metric, Role, Sum, Tally,
+    CRITERIA, Criterion, Definition, Evidence, Gain, Goals, Metric, Role, Sum, Tally, UnmetGoal,
 };
 pub use inputs::{Input, InputKind, Inputs};
 pub use kill_matrix::{Cell, KillMatrix, Mutant, MutantId, Outcome, Status, TestId, Viability};

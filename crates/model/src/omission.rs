@@ -37,6 +37,9 @@ pub enum Omitted {
     States,
     /// Source code that has line coverage, but no decision, path or data-flow coverage.
     Flow,
+    /// A read or a write of state outside the variables, such as of a field or a database, that is
+    /// in no pair of a write and a read.
+    Access,
     /// A file of a selected package of which nothing is measured. The name is the package's.
     Package,
 }

@@ -49,6 +49,7 @@ pub fn causes(omissions: &[Omission]) -> impl Iterator<Item = Cause> {
             Omitted::Code => format!("{lines} not measured"),
             Omitted::Package => format!("the package {first} is not measured at all, {lines}"),
             Omitted::Flow => format!("{lines} without decisions, paths or uses"),
+            Omitted::Access => format!("{} of state not traced", counted(amount, "use")),
             Omitted::Mutant => format!("{} not measured", counted(amount, "mutant")),
             Omitted::Variable => format!("{} saw no value", counted(amount, "variable read")),
         };
@@ -69,7 +70,9 @@ pub fn is_routine(omission: &Omission) -> bool {
     match omission.kind {
         Omitted::Test => omission.file.is_some(),
         Omitted::States | Omitted::Package => false,
-        Omitted::Code | Omitted::Flow | Omitted::Mutant | Omitted::Variable => true,
+        Omitted::Code | Omitted::Flow | Omitted::Access | Omitted::Mutant | Omitted::Variable => {
+            true
+        }
     }
 }
 
@@ -80,6 +83,7 @@ pub fn sum_of_routine(omissions: &[Omission]) -> String {
         (Omitted::Test, "", "doctest"),
         (Omitted::Code, "", "line"),
         (Omitted::Flow, "the decisions of ", "line"),
+        (Omitted::Access, "the state of ", "use"),
         (Omitted::Mutant, "", "mutant"),
         (Omitted::Variable, "", "variable read"),
     ] {

@@ -1,6 +1,7 @@
 //! The JSON of `lab coverage`.
 
-use lab_model::{Coverage, Omission, Paf, Ratio};
+use lab_model::{Coverage, Definition, Omission, Paf, Ratio, UnmetGoal};
+use lab_report::coverage::{UnmetGoalJson, unmet_json};
 use lab_report::omissions::{self, OmissionJson};
 use serde::Serialize;
 
@@ -19,6 +20,8 @@ pub struct CoverageJson<'a> {
     cap: u32,
     tests: Vec<&'a str>,
     lines: Vec<LineJson<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unmet_goals: Option<Vec<UnmetGoalJson<'a>>>,
     reads: ReadsJson,
     omissions: Vec<OmissionJson>,
 }
@@ -42,6 +45,7 @@ pub fn to_json<'a>(
     coverage: &'a Coverage,
     paf: &'a Paf,
     totals: &'a Totals,
+    unmet: &[UnmetGoal<'a>],
     omissions: &[Omission],
 ) -> CoverageJson<'a> {
     let count = |score: &Ratio| CountJson {
@@ -58,6 +62,10 @@ pub fn to_json<'a>(
     });
     let scores = totals.iter().map(|(name, score)| (&**name, score.value()));
     let counts = totals.iter().map(|(name, score)| (&**name, count(score)));
+    let mut criteria = totals
+        .iter()
+        .filter_map(|(name, _)| Definition::named(name));
+    let has_named_goals = criteria.any(|criterion| criterion.needs().is_some());
     CoverageJson {
         subject,
         scores: Object(scores.collect()),
@@ -66,6 +74,7 @@ pub fn to_json<'a>(
         cap: coverage.cap,
         tests: coverage.tests.iter().map(|test| &*test.name).collect(),
         lines: lines.collect(),
+        unmet_goals: Some(unmet_json(unmet)).filter(|_| has_named_goals),
         reads: coverage.reads.into(),
         omissions: omissions::to_json(omissions),
     }

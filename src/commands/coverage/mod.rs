@@ -14,7 +14,7 @@ use lab_experiment::subjects::ConfigFile;
 use lab_experiment::{Failure, criteria};
 use lab_import::KnownTests;
 use lab_model::{Coverage, Definition, Evidence, KillMatrix, Measurement, OperatorSet};
-use lab_model::{Paf, Provenance, Ratio, Role, TestId};
+use lab_model::{Paf, Provenance, Ratio, Role, TestId, UnmetGoal};
 use lab_producer::{Effort, KillSettings, OpenSubject, Origin, Scope, Subject};
 use lab_report::coverage::MissingLines;
 use lab_report::formats::csv;
@@ -76,7 +76,7 @@ pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), F
         .configured_subject(&arguments.subject, ConfigFile::None)?;
     subject.selection.heeds_coverage_off = true;
     let custom = custom_metrics(&arguments.outside, &subject)?;
-    let is_default = |role| matches!(role, Role::Coverage | Role::Placebo);
+    let is_default = |role| matches!(role, Role::Coverage | Role::State { .. } | Role::Placebo);
     let chosen = criteria::choose(&arguments.criteria, &custom.names(), is_default)?;
     let built_in = chosen.iter().map(|criterion| criterion.name);
     let known = Vec::from_iter(built_in.chain(custom.names()));
@@ -101,6 +101,10 @@ pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), F
     let paf = &arguments.states.paf;
     let omissions = all_omissions(coverage, kills);
     HOST.reporter.omissions(&subject.name, &omissions);
+    let named = arguments.criteria.iter().map(String::as_str);
+    let named = named.chain(required.iter().map(|(name, _)| *name));
+    criteria::require(named, &subject.name, coverage)?;
+    let unmet = coverage.unmet_goals(chosen.iter().copied());
     let known = stored.as_ref().map(Measured::omissions_and_dropped_tests);
     let tests = KnownTests::new(
         &subject.name,
@@ -136,12 +140,12 @@ pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), F
                 coverage,
                 paf,
                 &totals,
-                criteria,
+                (criteria, &unmet),
                 &provenance,
                 given,
             )?),
             Format::Json => terminal::print_traced_json(
-                to_json(&subject.name, coverage, paf, &totals, &omissions),
+                to_json(&subject.name, coverage, paf, &totals, &unmet, &omissions),
                 &provenance[0],
             ),
             Format::Csv => terminal::print(&csv::lines(coverage, &provenance[0])),
@@ -151,7 +155,8 @@ pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), F
             }
             Format::Markdown => {
                 let files = MissingLines::new(coverage, paf).table();
-                terminal::print_tables(&[criteria, files], &provenance, format)
+                let tables = [criteria, files, text::unmet_table(&unmet)];
+                terminal::print_tables(&tables, &provenance, format)
             }
             _ => terminal::print_tables(&[criteria], &provenance, format),
         }
@@ -187,7 +192,7 @@ fn to_text(
     coverage: &Coverage,
     paf: &Paf,
     totals: &Totals,
-    criteria: Table,
+    (criteria, unmet): (Table, &[UnmetGoal]),
     provenance: &[Provenance],
     given: &ArgMatches,
 ) -> Result<String, Failure> {
@@ -209,6 +214,7 @@ fn to_text(
         listing,
         "Line coverage (LC) and program state coverage (PSC) by file".into(),
         files.text(terminal::screen().width, is_long),
+        text::unmet_text(unmet, is_long),
         format!(
             "{}\n{}",
             terminal::plain(&[criteria]),

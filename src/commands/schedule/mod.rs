@@ -194,6 +194,7 @@ impl Candidates {
             })?
         };
         let measured = measured.rescore(&HOST, &experiment.settings())?;
+        criteria::require([name], &subject.name, measured.measurement.coverage())?;
         let scoring = Scoring {
             paf: experiment.paf,
             equivalent: Equivalence::None,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use lab_analysis::{Comparison, Contrast};
 use lab_import::{ColumnNames, CustomMetrics};
-use lab_model::{Column, Scores, SuiteTable};
+use lab_model::{Column, Definition, Scores, SuiteTable};
 use lab_store::Pooled;
 use serde::{Deserialize, Serialize};
 
@@ -167,6 +167,17 @@ impl Comparer<'_> {
                 };
                 let fault = format!("its file has no column `{column}`; {fix}");
                 return Err(Failure::input(fault).about(&table.subject));
+            }
+        }
+        for name in [&contrast.metric, &contrast.against] {
+            let lacking = tables.iter().filter(|table| table.column(name).is_none());
+            let lacking = Vec::from_iter(lacking.map(|table| table.subject.as_str()));
+            let is_of_state = Definition::named(name)
+                .and_then(Definition::needs)
+                .is_some();
+            if is_of_state && !lacking.is_empty() {
+                let note = format!("the means of `{name}` are without {}", lacking.join(", "));
+                self.host.reporter.note(&note);
             }
         }
         let mut kept = criteria::find_all(self.criteria, &known)?;

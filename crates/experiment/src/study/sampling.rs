@@ -21,6 +21,8 @@ use crate::measure::{Measured, Measurer, key_of};
 pub struct Sampling {
     pub(crate) custom: CustomMetrics,
     pub(crate) criteria: Vec<&'static Definition>,
+    /// The criteria that the user has asked for by name.
+    named: Vec<String>,
     pairs: Vec<Pair>,
     sizes: Vec<Size>,
     count: u32,
@@ -58,7 +60,14 @@ impl Sampling {
     ) -> Result<Self, Failure> {
         host.with_notices(|notices| custom.check_subjects(subjects, notices))?;
         experiment.check_design()?;
+        let mut named = experiment.criteria.clone();
+        for name in [&experiment.contrast.metric, &experiment.contrast.against] {
+            if !named.contains(name) {
+                named.push(name.clone());
+            }
+        }
         Ok(Self {
+            named,
             pairs: experiment.pairs.clone(),
             sizes: experiment.sizes.clone(),
             count: experiment.count,
@@ -99,7 +108,27 @@ impl Sampling {
             let design = self.design(measured.measurement.pool().len());
             design.map_err(|failure| failure.about(&measured.name))?;
         }
+        self.check_named_criteria(host, &all)?;
         Ok(all)
+    }
+
+    /// Fails if no subject has a criterion that is asked for by name, and else notes which lack it.
+    fn check_named_criteria(&self, host: &Host, all: &[Measured]) -> Result<(), Failure> {
+        for name in &self.named {
+            let absence = |measured: &Measured| {
+                let cause = criteria::absence(name, measured.measurement.coverage())?;
+                Some(format!("{}: {cause}", measured.name))
+            };
+            let absences = Vec::from_iter(all.iter().filter_map(absence));
+            if !all.is_empty() && absences.len() == all.len() {
+                let fix = "name another criterion, or a subject that has this one";
+                return Err(Failure::input(format!("{}; {fix}", absences.join("; "))));
+            }
+            for absence in absences {
+                host.reporter.note(&absence);
+            }
+        }
+        Ok(())
     }
 
     /// The distinct sizes of the suites from a pool of this many tests.

@@ -31,6 +31,13 @@ pub struct Definition {
 pub enum Role {
     /// A criterion that needs only one run of the tests on the unchanged code.
     Coverage,
+    /// A criterion of state outside the variables, which is absent for a subject without goals. Its
+    /// kind of observation has its name. Each site is one goal, and the site's label is a phrase that
+    /// follows "no test".
+    State {
+        /// What a subject must have, as the end of "it has no".
+        needs: &'static str,
+    },
     /// A criterion that needs one run of the tests on the build that holds the mutants.
     Mutation,
     /// A baseline that knows less than a real criterion, such as the suite's size, for comparison.
@@ -211,6 +218,20 @@ impl Definition {
         self.role == Role::Placebo || self.name.ends_with("_hits")
     }
 
+    /// What a subject must have, if this is a criterion that only some subjects have.
+    pub fn needs(&self) -> Option<&'static str> {
+        match self.role {
+            Role::State { needs } => Some(needs),
+            _ => None,
+        }
+    }
+
+    /// Whether this is a criterion that only some subjects have, and this one has no goal of it.
+    pub fn is_absent_from(&self, coverage: &Coverage) -> bool {
+        let observations = coverage.observed.get(self.name);
+        self.needs().is_some() && observations.is_none_or(|goals| goals.sites.is_empty())
+    }
+
     /// Makes the criterion for one subject, or gives `None` if what it needs was not measured.
     ///
     /// # Panics
@@ -229,6 +250,12 @@ impl Evidence<'_> {
     fn observed(&self, kind: &str) -> Option<&Observations> {
         let in_coverage = self.coverage.observed.get(kind);
         in_coverage.or_else(|| self.kills.observed.get(kind))
+    }
+
+    /// Makes a criterion with [`Role::State`], or gives `None` if the subject has no goal of it.
+    pub fn named_goals(&self, kind: &str) -> Option<Box<dyn Criterion>> {
+        let goals = self.observed(kind).filter(|goals| !goals.sites.is_empty());
+        boxed(Goals::of_sites(goals?))
     }
 
     /// How many lines can have states. With none, a score by states is undefined.

@@ -52,6 +52,12 @@ fn on_random_measurements(paf: &str, check: impl Fn(&Coverage, &[Metric])) {
             }
             coverage.observed.insert(kind.into(), observations);
         }
+        for criterion in CRITERIA {
+            if criterion.needs().is_some() {
+                let goals = random_observations(&mut random, 1, &[0]);
+                coverage.observed.insert(criterion.name.into(), goals);
+            }
+        }
         let evidence = Evidence {
             coverage: &coverage,
             kills: &kills,

@@ -5,8 +5,10 @@ mod cobertura;
 mod lcov;
 mod missing;
 mod text;
+mod unmet;
 
 pub use cobertura::cobertura;
 pub use lcov::lcov;
 pub use missing::MissingLines;
 pub use text::{listing, summary, table};
+pub use unmet::{UnmetGoalJson, unmet_json, unmet_table, unmet_text};

@@ -3,7 +3,9 @@
 mod assets;
 mod data;
 mod figures;
+mod goals;
 mod input;
+mod markup;
 mod overview;
 mod page;
 mod summary;

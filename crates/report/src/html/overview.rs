@@ -3,9 +3,11 @@
 use lab_model::{Definition, Ratio, Status, TestId};
 use maud::{Markup, html};
 
+use super::goals::state_goals;
 use super::input::{Evidence, Report, Subject};
+use super::markup::table;
 use super::terms::term_link;
-use crate::{Table, findings, one_line, percent, visible};
+use crate::{findings, one_line, percent};
 
 const HEADING: [&str; 9] = [
     "Subject",
@@ -23,6 +25,7 @@ pub fn overview(report: &Report) -> Markup {
     html! {
         @for caveat in report.caveats { p.caveat { (one_line(caveat)) } }
         (all_tests(report))
+        @for subject in report.subjects { (state_goals(subject)) }
         @if !report.comparison.subjects.is_empty() { (study(report)) }
         h3 { "Where this comes from, and what was not measured" }
         @for subject in report.subjects { (small_print(subject)) }
@@ -124,19 +127,4 @@ fn small_print(subject: &Subject) -> Markup {
             ul.small { @for line in omissions { li { (one_line(line)) } } }
         }
     }
-}
-
-fn table(table: &Table) -> Markup {
-    html! { @if !table.rows.is_empty() {
-        h4 { (table.title) }
-        div.scrolls tabindex="0" role="group" aria-label=(table.title) { table {
-            thead { tr { @for (index, name) in table.heading.iter().enumerate() {
-                th.name[index < table.labels] scope="col" { (visible(name.trim())) }
-            } } }
-            tbody { @for row in &table.rows { tr { @for (index, cell) in row.iter().enumerate() {
-                @if index < table.labels { th.name scope="row" { (cell) } } @else { td { (visible(cell)) } }
-            } } } }
-        } }
-        @for note in &table.notes { p.small { (note) } }
-    } }
 }

@@ -166,7 +166,7 @@ pub fn criterion_meaning(column: &str) -> String {
         Role::Relative | Role::Prediction => {
             format!("It is a suite's share of {summary}. The pool is all tests together.")
         }
-        Role::Coverage | Role::Mutation => format!("It counts {summary}."),
+        Role::Coverage | Role::State { .. } | Role::Mutation => format!("It counts {summary}."),
     };
     format!("{meaning} Tables call it {column}.")
 }
