@@ -77,7 +77,7 @@ pub fn run(arguments: &Args, format: Format) -> Result<(), Failure> {
         HOST.with_notices(|notices| CustomMetrics::read_for_tests(&arguments.outside, notices))?;
     let names = Vec::from_iter(subjects.iter().map(|subject| subject.name.as_str()));
     let sampling = Sampling::new(&HOST, &experiment, &names, custom)?;
-    let (measurer, settings) = (flags.measurer()?, experiment.settings());
+    let (measurer, settings) = (flags.measurer_for(&experiment)?, experiment.settings());
     let whole = omissions::folded(|| sampling.measure(&measurer, &subjects))?;
     let measured = sampling.rescore(&HOST, whole, &settings)?;
     let (mut summaries, mut scores) = (Vec::new(), Vec::new());

@@ -55,8 +55,12 @@ pub struct StateFlags {
 impl MeasureFlags {
     /// Makes a measurer of program states and kill matrices, which stores its results in `--out`.
     pub fn measurer(&self) -> Result<Measurer<'static>, Failure> {
-        let experiment = self.states.experiment(self.operators);
-        Measurer::saving(&HOST, &experiment, &self.out, self.shortcuts.turned_off())
+        self.measurer_for(&self.states.experiment(self.operators))
+    }
+
+    /// Makes a measurer of all that an experiment needs, which stores its results in `--out`.
+    pub fn measurer_for(&self, experiment: &Experiment) -> Result<Measurer<'static>, Failure> {
+        Measurer::saving(&HOST, experiment, &self.out, self.shortcuts.turned_off())
     }
 }
 
@@ -66,6 +70,7 @@ impl StateFlags {
         StateSettings {
             depth: self.depth.unwrap_or(DEFAULT_DEPTH),
             cap: self.paf.cap(),
+            traces_fields: false,
         }
     }
 

@@ -21,6 +21,9 @@ pub struct OperatorFlags {
 pub struct ScoringFlags {
     #[command(flatten)]
     operators: OperatorFlags,
+    /// Score only the mutants that edit a read or a write of a field, a cell or a static
+    #[arg(long)]
+    state_mutants: bool,
     /// What counts as a kill: any (timeouts and crashes too) or failures
     #[arg(long, default_value = "any", value_name = "RULE", value_parser = kill_rule)]
     kills: KillRule,
@@ -45,10 +48,12 @@ impl OperatorFlags {
 impl ScoringFlags {
     /// Adds the flags to the settings of an experiment.
     pub fn add_to(&self, experiment: Experiment) -> Experiment {
+        let mut experiment = self.operators.add_to(experiment);
+        experiment.keep.state_mutants = self.state_mutants;
         Experiment {
             kills: self.kills,
             first_killer: self.first_killer.unwrap_or_default(),
-            ..self.operators.add_to(experiment)
+            ..experiment
         }
     }
 

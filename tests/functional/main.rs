@@ -63,6 +63,7 @@ mod shared_state;
 mod shortcuts;
 mod source_shapes;
 mod staleness;
+mod state_criteria;
 mod states;
 mod stored;
 mod studies;

@@ -1,7 +1,7 @@
 //! Finds the coverage criteria that a user names.
 
 use lab_model::text::suggestion;
-use lab_model::{CRITERIA, Coverage, Definition, Role};
+use lab_model::{CRITERIA, Coverage, Definition, Role, kind};
 
 use crate::failure::Failure;
 
@@ -27,6 +27,13 @@ pub fn choose(
         names.contains(&ALL) || names.contains(&criterion.name) || ALWAYS.contains(&criterion.name)
     };
     Ok(CRITERIA.iter().filter(is_chosen).collect())
+}
+
+/// Whether one of these names is that of a criterion of shared state, for which plain fields are then
+/// traced in any subject.
+pub fn need_fields<'a>(names: impl IntoIterator<Item = &'a str>) -> bool {
+    let mut names = names.into_iter();
+    names.any(|name| kind::OF_SHARED_STATE.contains(&canonical(name)))
 }
 
 /// Says why a subject has no score by the criterion with this name, if it is one that only some

@@ -41,6 +41,7 @@ pub use scoring::faults::{Equivalence, Fault, Faults, KillRule};
 pub use scoring::paf::{Paf, PafError};
 pub use scoring::ratio::Ratio;
 pub use scoring::scorer::{Scorer, Scoring};
+pub use scoring::state_mutants::StateAccesses;
 pub use scoring::suite::{Column, Scores, Suite, SuiteTable};
 pub use shard::{Shard, join_shards};
 pub use survival::{Survival, SurvivalCause};

@@ -47,6 +47,19 @@ pub mod kind {
     pub const PATHS: &str = "paths";
     /// Data flow: a site defines a variable, and the value is the number of a use it reached.
     pub const USES: &str = "uses";
+    /// Shared state: a site is a pair of a write and a read of one field, cell or static.
+    pub const STATE_USES: &str = "state_uses";
+    /// Callbacks: a site is the call of a callback, or the start of one.
+    pub const SITUATIONS: &str = "situations";
+    /// Callbacks: a site is a pair of a write and a call of a callback that depends on its place.
+    pub const SITUATION_DEFS: &str = "situation_defs";
+    /// Callbacks: a site is a pair of a write in one callback and a read in another.
+    pub const ACTION_USES: &str = "action_uses";
+    /// The kinds that come from tracing shared state, and have a criterion of their name.
+    pub const OF_SHARED_STATE: [&str; 4] = [STATE_USES, SITUATIONS, SITUATION_DEFS, ACTION_USES];
+    /// A site is a statement or a condition that reads or writes shared state, named by
+    /// [`Site::name_of_range`](super::Site::name_of_range). It has no goal and no observation.
+    pub const ACCESSES: &str = "accesses";
     /// Weak mutation: a site is a viable mutant, and the value [`DIFFERED`] or [`NOT_COMPARED`].
     /// There is none if the test missed the mutant, or if it always gave the original's value.
     pub const INFECTIONS: &str = "infections";

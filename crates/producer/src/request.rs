@@ -13,6 +13,9 @@ pub struct StateSettings {
     pub depth: u32,
     /// How many distinct states are kept for each test and line.
     pub cap: u32,
+    /// Whether fields are traced even in a subject that stores no cell and no callback.
+    #[serde(default, rename = "fields", skip_serializing_if = "std::ops::Not::not")]
+    pub traces_fields: bool,
 }
 
 /// The settings that decide which mutants there are, and which tests run on them.

@@ -5,7 +5,7 @@ use lab_model::Definition;
 use crate::words::{is_placebo, label};
 
 /// For each criterion whose column does not say it all, its name in a table and its name in full.
-const NAMES: [(&str, &str, &str); 16] = [
+const NAMES: [(&str, &str, &str); 20] = [
     ("lc", "LC", "line coverage (LC)"),
     ("psc", "PSC", "program state coverage (PSC)"),
     ("function", "function", "function coverage"),
@@ -15,6 +15,22 @@ const NAMES: [(&str, &str, &str); 16] = [
     ("paths", "paths", "path coverage"),
     ("all_defs", "all-defs", "all-defs coverage"),
     ("all_uses", "all-uses", "all-uses coverage"),
+    (
+        "state_uses",
+        "state uses",
+        "all-uses coverage of shared state",
+    ),
+    ("situations", "situations", "situation coverage"),
+    (
+        "situation_defs",
+        "situation defs",
+        "coverage of the definitions that reach situations",
+    ),
+    (
+        "action_uses",
+        "action uses",
+        "all-uses coverage across actions",
+    ),
     ("weak_mutation", "weak mutation", "weak mutation score"),
     ("size", "size", "number of tests"),
     ("psc_hits", "PSC by runs", "PSC by runs"),

@@ -269,7 +269,13 @@ fn observe(
     arguments: &Args,
     needs_mutants: bool,
 ) -> Result<(Measurement, Provenance), Failure> {
-    let (project, states) = (open.project()?, arguments.states.settings());
+    let (project, mut states) = (open.project()?, arguments.states.settings());
+    let required = arguments
+        .fail_under
+        .iter()
+        .map(|required| &*required.criterion);
+    let named = arguments.criteria.iter().map(String::as_str);
+    states.traces_fields = criteria::need_fields(named.chain(required));
     let settings = serde_json::json!({ "depth": states.depth, "paf": arguments.states.paf });
     let mut provenance = provenance_of(open, &settings)?;
     let coverage = project.observe(&states)?;

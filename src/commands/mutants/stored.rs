@@ -40,6 +40,12 @@ pub fn load(
     }
     let wanted = Wanted::kills(wished_operators(arguments.operators, given));
     let Some(measured) = load_subject(&HOST, subject, &wanted)? else {
+        if arguments.scoring_settings().keep.state_mutants {
+            return Err(Failure::input(
+                "--state-mutants needs the coverage too; run `lab sample --state-mutants`, and name \
+                 the folder of that measurement",
+            ));
+        }
         return Ok(None);
     };
     if arguments.matrix {

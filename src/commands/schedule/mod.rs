@@ -168,9 +168,10 @@ impl Candidates {
         let known = Vec::from_iter([KILLS].into_iter().chain(built_in).chain(custom.names()));
         let name = criteria::find(&arguments.criterion, &known)?;
         let operators = arguments.operators.unwrap_or(OperatorSet::All);
-        let experiment = arguments
+        let mut experiment = arguments
             .scoring
             .add_to(arguments.states.experiment(Some(operators)));
+        experiment.criteria = vec![name.into()];
         let without = arguments.shortcuts.turned_off();
         let mut measurer = Measurer::reading(&HOST, &experiment, &arguments.out, without)?;
         measurer.wanted.operators = Wish::of(arguments.operators, operators);

@@ -12,6 +12,7 @@ use super::pair::Pair;
 use super::settings::Settings;
 use super::size::Size;
 use super::sweep::{Alternative, Reading, Sweep};
+use crate::criteria;
 use crate::failure::Failure;
 use crate::rescoring::{FirstKiller, Keep};
 
@@ -208,7 +209,17 @@ impl Experiment {
         let cap = alike
             .map(|settings| settings.scoring.paf.cap())
             .fold(0, u32::max);
-        Ok(StateSettings { depth, cap })
+        let named = self
+            .criteria
+            .iter()
+            .chain([&self.contrast.metric, &self.contrast.against]);
+        let traces_fields = criteria::need_fields(named.map(String::as_str))
+            || all.iter().any(|settings| settings.keep.state_mutants);
+        Ok(StateSettings {
+            depth,
+            cap,
+            traces_fields,
+        })
     }
 
     /// Fails if no pool could give the suites.

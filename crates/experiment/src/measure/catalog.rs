@@ -184,7 +184,8 @@ fn choose_states<'a>(all: Vec<&'a FoundPart>, wanted: &Wanted) -> Result<&'a Fou
             && setting(part, "depth") == setting(first, "depth")
     };
     let mut alike = Vec::from_iter(all.into_iter().filter(is_alike));
-    alike.sort_by_key(|part| cap_of(part));
+    // States with traced fields hold all that those without them do.
+    alike.sort_by_key(|part| (cap_of(part), part.key.settings["fields"] != true));
     let enough = alike.iter().find(|part| cap_of(part) >= wanted.cap.into());
     Ok(enough.or(alike.last()).copied().unwrap_or(first))
 }

@@ -260,7 +260,11 @@ mod tests {
             root: "out".into(),
             identity: Identity::default(),
             settings: ShardSettings {
-                states: StateSettings { depth, cap: 10 },
+                states: StateSettings {
+                    depth,
+                    cap: 10,
+                    traces_fields: false,
+                },
                 outcomes: KillSettings {
                     operators: lab_model::OperatorSet::Pit,
                     effort: lab_producer::Effort::Matrix,

@@ -40,6 +40,9 @@ pub struct Keep {
     #[serde(rename(serialize = "exclude-operator"), alias = "exclude-operator")]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub exclude_operators: Vec<String>,
+    /// Whether only the mutants that edit a read or a write of shared state are kept.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub state_mutants: bool,
     /// Globs or folders of the files that are kept. With none, all are.
     #[serde(rename(serialize = "file"), alias = "file")]
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use lab_model::{Coverage, KillMatrix, Measurement, Omission, Omitted, RealFault, Site};
+use lab_model::{Coverage, KillMatrix, Measurement, Omission, Omitted};
+use lab_model::{RealFault, Site, StateAccesses};
 use lab_producer::{Error, FileFilter, Selection, globs};
 
 use super::functions::{self, Functions, LABELLED};
@@ -26,6 +27,12 @@ impl Keep {
             .iter()
             .flat_map(|whole| &whole.measurement.kills().mutants);
         self.check_operators(mutants)?;
+        if self.state_mutants && !all.iter().any(Whole::has_state_mutant) {
+            return Err(Failure::input(
+                "no mutant edits a traced read or write of state; leave out `state-mutants`, or, \
+                 for a stored measurement, make it with `lab sample --criteria state_uses`",
+            ));
+        }
         let files = Vec::from_iter(all.iter().flat_map(Whole::files).map(String::from));
         let mut selection = self.selection();
         widen_file_names(&mut selection, &files);
@@ -123,6 +130,10 @@ impl Whole<'_> {
         }
         self.narrow_code(&selection, keep, &mut coverage, &mut kills)?;
         kills.retain_mutants(|mutant| keep.takes_operator(&mutant.operator));
+        if keep.state_mutants {
+            let accesses = StateAccesses::of(self.measurement.coverage());
+            kills.retain_mutants(|mutant| accesses.are_edited_by(mutant));
+        }
         Ok((coverage, kills))
     }
 
@@ -139,6 +150,12 @@ impl Whole<'_> {
             items.any(|item| filter.takes(&item.file) && selection.takes_function(&item.name))
         });
         Ok(faults)
+    }
+
+    fn has_state_mutant(&self) -> bool {
+        let accesses = StateAccesses::of(self.measurement.coverage());
+        let mut mutants = self.measurement.kills().mutants.iter();
+        mutants.any(|mutant| accesses.are_edited_by(mutant))
     }
 
     /// Whether the pool has a doctest.

@@ -64,7 +64,7 @@ pub fn worker(
     if let Mode::Lines = mode {
         worker.arg(&line_table);
     }
-    let Mode::States(StateSettings { depth, cap }) = mode else {
+    let Mode::States(StateSettings { depth, cap, .. }) = mode else {
         return Ok(worker);
     };
     let kind = if session.is_together() {

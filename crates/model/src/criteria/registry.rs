@@ -137,6 +137,38 @@ pub const CRITERIA: &[Definition] = &[
         build: |data| boxed(Goals::of_values(data.observed(kind::USES)?)),
     },
     Definition {
+        name: kind::STATE_USES,
+        summary: "pairs of a write and a read of state",
+        role: Role::State {
+            needs: "traced field, cell or static that it both writes and reads",
+        },
+        build: |data| data.named_goals(kind::STATE_USES),
+    },
+    Definition {
+        name: kind::SITUATIONS,
+        summary: "callbacks and their calls",
+        role: Role::State {
+            needs: "traced callback, or call of one",
+        },
+        build: |data| data.named_goals(kind::SITUATIONS),
+    },
+    Definition {
+        name: kind::SITUATION_DEFS,
+        summary: "writes that decide on a callback",
+        role: Role::State {
+            needs: "traced call of a callback that depends on state which it writes",
+        },
+        build: |data| data.named_goals(kind::SITUATION_DEFS),
+    },
+    Definition {
+        name: kind::ACTION_USES,
+        summary: "pairs across two callbacks",
+        role: Role::State {
+            needs: "traced state that one callback writes and another reads",
+        },
+        build: |data| data.named_goals(kind::ACTION_USES),
+    },
+    Definition {
         name: "weak_mutation",
         summary: "mutants that change a value",
         role: Role::Mutation,

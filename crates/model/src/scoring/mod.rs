@@ -5,4 +5,5 @@ mod narrowing;
 pub mod paf;
 pub mod ratio;
 pub mod scorer;
+pub mod state_mutants;
 pub mod suite;

@@ -52,18 +52,24 @@ pub(crate) fn field_checks(flow: &ObservationPoints) -> Vec<FieldCheck<'_>> {
 }
 
 impl FieldCheck<'_> {
-    /// Writes the check for an overloaded `Deref` as a statement that does nothing at run time. It
-    /// names the variable only in unreachable code, where that may be moved or borrowed.
+    /// Writes the check for an overloaded `Deref`, under the `cfg` of its variable.
     pub fn statement(&self) -> String {
-        let peels = ".peel()".repeat(MAX_POINTERS);
-        let (mut owner, mut steps) = (self.read.name.clone(), String::new());
-        for field in &self.read.fields {
-            steps += &format!(
-                "let __lab_p; if false {{ loop {{}} \
-                 __lab_p = ::__lab::Pointee::of(&{owner}){peels}.get(); }} let _ = __lab_p.{field}; "
-            );
-            owner += &format!(".{field}");
-        }
-        format!("{}if false {{ {steps}}} ", Markers::cfg(&self.read.cfg))
+        Markers::cfg(&self.read.cfg) + &deref_check(&self.read.name, &self.read.fields)
     }
+}
+
+/// A statement that does nothing at run time, and compiles only if naming these fields of `root`
+/// calls no overloaded `Deref`. It names `root` only in unreachable code, where that may be moved or
+/// borrowed.
+pub(crate) fn deref_check(root: &str, fields: &[String]) -> String {
+    let peels = ".peel()".repeat(MAX_POINTERS);
+    let (mut owner, mut steps) = (root.to_owned(), String::new());
+    for field in fields {
+        steps += &format!(
+            "let __lab_p; if false {{ loop {{}} \
+             __lab_p = ::__lab::Pointee::of(&{owner}){peels}.get(); }} let _ = __lab_p.{field}; "
+        );
+        owner += &format!(".{field}");
+    }
+    format!("if false {{ {steps}}} ")
 }

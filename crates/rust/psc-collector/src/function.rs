@@ -9,6 +9,7 @@ use crate::field_checks::FieldCheck;
 use crate::gauges::gauge::Gauge;
 use crate::marks::placement::place_marks;
 use crate::placement::place;
+use crate::shared::hooks::Hooks;
 
 /// The most variables that one state probe reads, the latest. Code grows with the square of this.
 const MAX_READS: usize = 256;
@@ -40,6 +41,9 @@ pub(crate) struct FunctionProbes<'a> {
     pub number: Option<usize>,
     /// The edits that report branch distances. One that the compiler rejected is `None`.
     pub gauges: Vec<Option<Gauge>>,
+    pub hooks: Hooks,
+    /// Whether the next rendering tries each read again, as a hook that has gone may have hindered it.
+    pub retries_reads: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +63,11 @@ pub(crate) enum Tag {
     Type(usize),
     Gauge(usize, usize),
     FieldCheck(usize, usize),
+    Hook(usize, usize),
+    /// The check that a hook calls no overloaded `Deref`.
+    HookCheck(usize, usize),
+    /// The attribute on the field that is declared at this offset.
+    FieldMark(usize),
 }
 
 #[derive(Clone, Copy)]
@@ -71,6 +80,10 @@ pub(crate) struct ReadSite {
 impl FunctionProbes<'_> {
     pub fn first_mark(&self) -> u32 {
         self.first_slot + self.flow.points.len() as u32
+    }
+
+    pub fn first_hook(&self) -> u32 {
+        self.first_mark() + self.branching.marks as u32
     }
 
     /// Lists the variables read at an observation point if `allowed`, or else those left out.
@@ -112,6 +125,9 @@ impl FunctionProbes<'_> {
 
     pub fn render(&mut self, function: usize, edits: &mut Edits<Tag>) {
         self.inputs.begin(self.first_slot);
+        if std::mem::take(&mut self.retries_reads) {
+            self.withdrawn.clear();
+        }
         let is_constant = self.function.origin == Origin::Constant;
         if !self.level.lines || is_constant || self.inputs.of_body() != InputState::Open {
             return;
@@ -156,5 +172,13 @@ impl FunctionProbes<'_> {
         self.inputs.add_messages(edits);
         let closed = self.inputs.not_open().map(|(input, _)| input.span.clone());
         edits.drop_within(earlier_edits, &Vec::from_iter(closed));
+        self.hooks
+            .place(edits, self.first_hook(), |hook, is_check| {
+                if is_check {
+                    Tag::HookCheck(function, hook)
+                } else {
+                    Tag::Hook(function, hook)
+                }
+            });
     }
 }

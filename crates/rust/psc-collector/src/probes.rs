@@ -12,6 +12,8 @@ use crate::field_checks::field_checks;
 use crate::fields_impl::fields_impl;
 use crate::function::{FunctionProbes, LEVELS, ReadSite, Tag};
 use crate::gauges::gauge::gauges;
+use crate::shared::hooks::Hooks;
+use crate::shared::mentions::Mentions;
 
 /// The error codes for a use of a moved or uninitialised value. rustc reports only the first use.
 const MOVED_OR_UNINITIALISED: [&str; 2] = ["E0381", "E0382"];
@@ -24,7 +26,11 @@ pub struct Probes<'a> {
     types_without_impl: HashSet<usize>,
     pub(crate) markers: Markers,
     tracers: Tracers,
-    rendered: Rendered<Tag>,
+    pub(crate) mentions: Mentions,
+    /// The hooks around calls that never return. Each takes the warning by which the probe after it
+    /// would show to be unreachable.
+    diverging_hooks: Vec<(usize, usize)>,
+    pub(crate) rendered: Rendered<Tag>,
 }
 
 impl<'a> Probes<'a> {
@@ -47,6 +53,8 @@ impl<'a> Probes<'a> {
             unreachable: HashSet::new(),
             number: None,
             gauges: Vec::new(),
+            hooks: Hooks::default(),
+            retries_reads: false,
         };
         Self {
             source,
@@ -55,6 +63,8 @@ impl<'a> Probes<'a> {
             types_without_impl: HashSet::new(),
             markers: Markers::default(),
             tracers: Tracers::default(),
+            mentions: Mentions::default(),
+            diverging_hooks: Vec::new(),
             rendered: Rendered::default(),
         }
     }
@@ -133,10 +143,12 @@ impl Rewrite for Probes<'_> {
                 let text = Text::tagged(fields_impl(definition), Tag::Type(index));
                 edits.insert(definition.span.end, text);
             }
+            self.mentions
+                .mark(&definition.span, &mut edits, Tag::FieldMark);
         }
         for (index, probed) in self.functions.iter_mut().enumerate().take(units) {
             probed.first_slot = *next_slot;
-            *next_slot = probed.first_mark() + probed.branching.marks as u32;
+            *next_slot = probed.first_hook() + probed.hooks.slots();
             probed.render(index, &mut edits);
         }
         self.rendered = edits.apply(&self.source.text, 0..self.source.text.len());
@@ -144,6 +156,9 @@ impl Rewrite for Probes<'_> {
     }
 
     fn withdraw(&mut self, error: &Diagnostic) -> bool {
+        if self.withdraw_hook(error) {
+            return true;
+        }
         let primary = self.reads_at(&error.primary).first().copied();
         let secondary = self.reads_at(&error.secondary);
         // A read of a reference that the code is done with prolongs a borrow. That read gives way,
@@ -186,13 +201,22 @@ impl Rewrite for Probes<'_> {
 
     fn retreat(&mut self, unit: usize) -> bool {
         let Some(probed) = self.functions.get_mut(unit) else {
+            let index = unit - self.functions.len();
+            if self.mentions.unmark(&self.source.types[index].span) {
+                return true;
+            }
             debug!(unit, "withdrew the impl that reads a type's fields");
-            return self.types_without_impl.insert(unit - self.functions.len());
+            return self.types_without_impl.insert(index);
         };
         let function = &probed.function.name;
         if probed.gauges.iter().any(Option::is_some) {
             debug!(function, "withdrew all branch distances of a function");
             probed.gauges.fill_with(|| None);
+            return true;
+        }
+        if probed.hooks.withdraw_all() {
+            debug!(function, "withdrew all hooks of a function");
+            probed.retries_reads = true;
             return true;
         }
         let mut levels = LEVELS.iter().skip_while(|level| **level != probed.level);
@@ -220,6 +244,10 @@ impl Rewrite for Probes<'_> {
             ("unreachable_code", Some(&Tag::Point(function, point))) => {
                 self.functions[function].unreachable.insert(point);
             }
+            ("unreachable_code", Some(&Tag::Hook(function, hook))) => {
+                self.diverging_hooks.push((function, hook));
+            }
+            ("deprecated", _) if self.mentions.note(warning, &self.rendered) => {}
             _ => return self.tracers.note(warning, &self.rendered),
         }
         true
@@ -227,6 +255,10 @@ impl Rewrite for Probes<'_> {
 
     fn review(&mut self, is_quoted: &dyn Fn(&str) -> bool) -> bool {
         let (tracers, mut has_withdrawn) = (std::mem::take(&mut self.tracers), false);
+        for (function, hook) in self.diverging_hooks.drain(..) {
+            self.functions[function].hooks.withdraw(hook);
+            has_withdrawn = true;
+        }
         for (index, probed) in self.functions.iter_mut().enumerate() {
             let is_compiled = |span: &Span| self.markers.is_compiled(index, probed.flow, span);
             has_withdrawn |= probed.inputs.review(&tracers, is_compiled, is_quoted);

@@ -52,6 +52,8 @@ mod test_name;
 mod variables;
 
 pub use expansion::run_expansion;
+#[cfg(all(feature = "probes", not(feature = "stable")))]
+pub use hooks::shared;
 pub use hooks::{condition, decided, enter, operands, site, step};
 pub use sleep::ASLEEP;
 #[cfg(feature = "probes")]

@@ -189,6 +189,105 @@ pub mod probes {
     }
 }
 
+/// The hooks of shared state. An access begins with `field`, `cell` or `global`, and ends in `then`.
+#[cfg(feature = "probes")]
+pub mod shared {
+    use std::intrinsics::const_eval_select;
+    use std::rc::Rc;
+    use std::sync::Arc;
+
+    use crate::probes::last_writer::Access;
+    pub use crate::probes::last_writer::{action, deciding, dispatch, within};
+
+    /// Begins an access to a field.
+    #[inline(always)]
+    pub const fn field<T>(code: u64, place: *const T) -> Access {
+        bytes(code, place as *const u8, const { size_of::<T>() })
+    }
+
+    /// Begins an access to a cell, or to the one that a pointer leads to.
+    #[inline(never)]
+    pub const extern "C" fn cell<T: ?Sized>(code: u64, place: &T) -> Access {
+        const_eval_select((code, place), no_cell, begin_cell)
+    }
+
+    /// Begins an access to the static with this number.
+    #[inline(never)]
+    pub const extern "C" fn global(code: u64, number: usize, is_thread_local: bool) -> Access {
+        const_eval_select(
+            (code, number, is_thread_local),
+            no_static,
+            Access::begin_static,
+        )
+    }
+
+    /// Ends an access, and passes on the value of the expression that made it.
+    #[inline(always)]
+    pub const fn then<T>(access: Access, value: T) -> T {
+        end(access);
+        value
+    }
+
+    #[inline(never)]
+    const extern "C" fn bytes(code: u64, start: *const u8, size: usize) -> Access {
+        const_eval_select((code, start, size), no_bytes, begin_bytes)
+    }
+
+    #[inline(never)]
+    const extern "C" fn end(access: Access) {
+        const_eval_select((access,), no_end, Access::end);
+    }
+
+    fn begin_bytes(code: u64, start: *const u8, size: usize) -> Access {
+        Access::begin(code, start as usize, size)
+    }
+
+    fn begin_cell<T: ?Sized>(code: u64, place: &T) -> Access {
+        Located::begin(place, code)
+    }
+
+    const fn no_bytes(_: u64, _: *const u8, _: usize) -> Access {
+        Access::NONE
+    }
+
+    const fn no_cell<T: ?Sized>(_: u64, _: &T) -> Access {
+        Access::NONE
+    }
+
+    const fn no_static(_: u64, _: usize, _: bool) -> Access {
+        Access::NONE
+    }
+
+    const fn no_end(_: Access) {}
+
+    /// Looks through std's pointers, so that all clones of an `Rc` lead to one cell.
+    trait Located {
+        fn begin(&self, code: u64) -> Access;
+    }
+
+    impl<T: ?Sized> Located for T {
+        default fn begin(&self, code: u64) -> Access {
+            Access::begin(
+                code,
+                self as *const T as *const u8 as usize,
+                size_of_val(self),
+            )
+        }
+    }
+
+    macro_rules! pointers {
+        ($($pointer:ty),+) => {$(
+            impl<T: ?Sized> Located for $pointer {
+                fn begin(&self, code: u64) -> Access {
+                    <T as Located>::begin(&**self, code)
+                }
+            }
+        )+};
+    }
+
+    pointers!(&T, &mut T, Box<T>, Rc<T>, Arc<T>);
+}
+
 #[cfg(feature = "search")]
 pub mod search {
     use std::fmt::{Debug, Write};

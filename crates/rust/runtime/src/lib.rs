@@ -4,6 +4,8 @@
 //! crate carries it as text, beside the [`layout`] of the memory through which the two sides talk.
 //! Cargo checks and tests it through the workspace in `workspace/`.
 
+#[path = "../embedded/probes/access.rs"]
+pub mod access;
 #[path = "../embedded/search/exchange.rs"]
 pub mod exchange;
 #[path = "../embedded/layout.rs"]

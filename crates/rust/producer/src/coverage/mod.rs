@@ -3,17 +3,19 @@
 mod expanded;
 mod read_counts;
 mod record;
+mod shared_state;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use lab_model::{Coverage, Line, LineId, Omission, Omitted, Reads};
 use lab_producer::coverage::{CoverageBuilder, LineRecords};
 use lab_producer::{Error, Shortcut, StateSettings, inputs};
-use lab_psc_collector::{Assembled, Probes, Program};
+use lab_psc_collector::{Assembled, Probes, Program, SharedGoals};
 use tracing::info;
 
 use self::read_counts::{PlacedProbes, count_reads};
 use self::record::{ProbeRecords, TestRecord};
+use self::shared_state::Tracing;
 use crate::build::{Builder, compile_and_withdraw};
 use crate::expansion::users::Users;
 use crate::project::sources::{MISPLACED, SourceFile};
@@ -26,9 +28,12 @@ use crate::session::Shape;
 /// Builds the project with probes, runs each test, and collects its lines and states.
 pub(crate) fn observe(builder: &Builder, settings: &StateSettings) -> Result<Coverage, Error> {
     let files = &builder.sources.files;
-    let prepare = || Ok(files.iter().map(probes).collect());
+    let tracing = Tracing::new(builder, settings);
+    let prepare = || Ok(tracing.with_hooks(files.iter().map(probes).collect()));
     let (compiled, rewrites) = compile_and_withdraw(builder, "probes", prepare)?;
-    let (mut program, unmarked) = program_of_marks(files, &rewrites, compiled.slots);
+    let mut shared = tracing.goals(&rewrites);
+    let (mut program, unmarked) =
+        program_of_marks(files, &rewrites, compiled.slots, shared.as_ref());
     let shape = Shape {
         slots: compiled.slots,
         cap: settings.cap,
@@ -90,6 +95,9 @@ pub(crate) fn observe(builder: &Builder, settings: &StateSettings) -> Result<Cov
         let is_covered = |line| first.contains_key(line);
         let has_run = |slot| line_of.get(&slot).is_none_or(is_covered);
         program.add_test(&record.notes.values, has_run);
+        if let Some(shared) = &mut shared {
+            shared.add_test(&test.name, &program.logged_by_hooks(&record.notes.values));
+        }
         only_while_building.retain(|line| !first.contains_key(line));
         coverage.add_test(&test.name, &first, &by_line(&record.second, &line_of));
     }
@@ -98,6 +106,7 @@ pub(crate) fn observe(builder: &Builder, settings: &StateSettings) -> Result<Cov
         let omission = Omission::new(Omitted::Code, "a line", "it only runs at compile time");
         omissions.push(omission.at(&line.file, line.number, 1));
     }
+    omissions.extend(tracing.omissions(shared.as_ref()));
     let reads = if builder.cargo.runtime.is_stable() {
         Reads {
             is_unavailable: true,
@@ -111,6 +120,9 @@ pub(crate) fn observe(builder: &Builder, settings: &StateSettings) -> Result<Cov
     coverage.reads = reads;
     coverage.inputs = inputs::record(&read);
     coverage.observed.extend(program.into_observed());
+    coverage
+        .observed
+        .extend(shared.map(SharedGoals::into_observed).unwrap_or_default());
     for SourceFile { name, source, .. } in files {
         if lines.iter().any(|line| line.file == *name) {
             coverage.sources.insert(name.clone(), source.text.clone());
@@ -131,6 +143,7 @@ fn program_of_marks(
     files: &[SourceFile],
     rewrites: &[Probes],
     slots: u32,
+    shared: Option<&SharedGoals>,
 ) -> (Assembled, Vec<Omission>) {
     let (mut program, mut omissions) = (Program::new(slots), Vec::new());
     for (file, probes) in files.iter().zip(rewrites) {
@@ -142,6 +155,9 @@ fn program_of_marks(
             kind: Omitted::Flow,
             ..file.omission(part)
         }));
+    }
+    if let Some(shared) = shared {
+        shared.add_to(&mut program);
     }
     (program.assemble(), omissions)
 }

@@ -6,7 +6,7 @@ use lab_model::{Observation, Observations, Observed, kind};
 use lab_runtime::layout::Operation;
 use lab_syntax::Step;
 
-use crate::marks::frame::{Frames, ZERO};
+use crate::marks::frame::{Frames, PATH, ZERO};
 use crate::marks::goals::Goals;
 use crate::marks::graph::{self, MAX_PATHS};
 use crate::marks::marked::MarkedFunction;
@@ -26,6 +26,7 @@ const KINDS: [&str; 5] = [
 pub struct Program {
     segments: Vec<Segment>,
     observed: Observed,
+    hooks: Vec<u32>,
 }
 
 /// A [`Program`] in the form that the runtime reads, which also turns the log of each test into
@@ -36,6 +37,8 @@ pub struct Assembled {
     /// How to read the values that each operation logs, by the operation's index in `words`.
     meanings: HashMap<u32, Vec<(u64, Meaning)>>,
     observed: Observed,
+    /// The slot of each hook, by the index of its one operation in `words`.
+    hooks: HashMap<u32, u32>,
 }
 
 impl Program {
@@ -46,6 +49,7 @@ impl Program {
         Self {
             segments,
             observed: observed.into(),
+            hooks: Vec::new(),
         }
     }
 
@@ -68,6 +72,14 @@ impl Program {
         }
     }
 
+    /// Has the hook with this slot log its values. It passes each as the last word of a frame of two.
+    pub(crate) fn add_hook(&mut self, slot: u32) {
+        self.segments[slot as usize]
+            .notes
+            .insert([ZERO, PATH], Vec::new());
+        self.hooks.push(slot);
+    }
+
     /// Encodes what each branch logs for the runtime, in the layout that [`Operation`] describes.
     pub fn assemble(self) -> Assembled {
         let mut words = vec![0; 2 * self.segments.len() + 1];
@@ -84,7 +96,9 @@ impl Program {
             }
             words[2 * slot + 2] = words.len() as u64;
         }
+        let operation = |&slot: &u32| (words[2 * slot as usize] as u32, slot);
         Assembled {
+            hooks: self.hooks.iter().map(operation).collect(),
             words,
             meanings,
             observed: self.observed,
@@ -115,6 +129,12 @@ impl Assembled {
         for (kind, observations) in &mut self.observed {
             observations.add_test(shown.remove(kind.as_str()).unwrap_or_default());
         }
+    }
+
+    /// Picks the entries of hooks out of a test's log, and gives the slot and the value of each.
+    pub fn logged_by_hooks(&self, notes: &[(u32, u64)]) -> Vec<(u32, u64)> {
+        let of_hook = |(operation, value): &(u32, u64)| Some((*self.hooks.get(operation)?, *value));
+        notes.iter().filter_map(of_hook).collect()
     }
 
     /// Returns the goals of each kind of coverage, with those that each test has covered.

@@ -10,6 +10,9 @@ use crate::tokens::predicates::is_punct;
 pub(crate) struct Constant {
     pub attributes: Vec<Attribute>,
     pub name: Ident,
+    /// The type of a static. A constant has none here, as it keeps no state.
+    pub static_type: Option<Type>,
+    pub is_mutable: bool,
     pub value: Expr,
     /// Whether it is a `static ref`, whose value is computed at its first use.
     pub is_lazy: bool,
@@ -34,14 +37,16 @@ impl Constant {
     fn parse(input: ParseStream) -> syn::Result<Self> {
         let attributes = input.call(Attribute::parse_outer)?;
         input.parse::<Visibility>()?;
-        if input.parse::<Option<Token![const]>>()?.is_none() {
+        let is_static = input.parse::<Option<Token![const]>>()?.is_none();
+        if is_static {
             input.parse::<Token![static]>()?;
         }
         let is_lazy = input.parse::<Option<Token![ref]>>()?.is_some();
-        input.parse::<Option<Token![mut]>>()?;
+        let is_mutable = input.parse::<Option<Token![mut]>>()?.is_some();
         let name = input.call(syn::ext::IdentExt::parse_any)?;
+        let mut static_type = None;
         if input.parse::<Option<Token![:]>>()?.is_some() {
-            input.parse::<Type>()?;
+            static_type = Some(input.parse::<Type>()?).filter(|_| is_static);
         }
         input.parse::<Token![=]>()?;
         let value = input.parse()?;
@@ -49,6 +54,8 @@ impl Constant {
         Ok(Self {
             attributes,
             name,
+            static_type,
+            is_mutable,
             value,
             is_lazy,
         })

@@ -18,13 +18,15 @@ const INERT: [&str; 30] = [
 /// Whether one of these attributes may be a macro. An inner attribute cannot be.
 pub(crate) fn has_unknown(attributes: &[Attribute]) -> bool {
     let is_outer = |attribute: &&Attribute| matches!(attribute.style, AttrStyle::Outer);
-    let is_inert = |meta: &Meta| {
-        let first = meta.path().segments.first();
-        first.is_some_and(|first| INERT.iter().any(|name| first.ident == name))
-    };
     !possible(attributes.iter().filter(is_outer))
         .iter()
         .all(is_inert)
+}
+
+/// Whether an attribute is known to be no macro.
+pub(crate) fn is_inert(meta: &Meta) -> bool {
+    let first = meta.path().segments.first();
+    first.is_some_and(|first| INERT.iter().any(|name| first.ident == name))
 }
 
 /// The predicates of the `cfg` attributes.

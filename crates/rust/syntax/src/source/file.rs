@@ -1,5 +1,6 @@
 //! One parsed file.
 
+use super::declared::Declared;
 use super::function::Function;
 use super::type_definition::TypeDefinition;
 use crate::macros::includes::IncludePath;
@@ -17,6 +18,8 @@ pub struct Source {
     pub tests: Vec<TestFunction>,
     /// The file's structs, enums and unions, with those of test code, as states can hold them.
     pub types: Vec<TypeDefinition>,
+    /// The file's types, statics, aliases and traits outside test code.
+    pub declared: Vec<Declared>,
     /// The modules that the file declares without a body.
     pub modules: Vec<Module>,
     /// The calls of `include!` in the file.

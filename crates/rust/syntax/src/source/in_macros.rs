@@ -6,6 +6,8 @@ use syn::parse::Parser;
 use syn::visit::Visit;
 use syn::{Attribute, Item};
 
+use super::attributes;
+use super::declared::{Declared, Storage, Typed};
 use super::function::MacroCall;
 use super::parse::{Collector, UNPARSED};
 use super::pieces::runs;
@@ -115,6 +117,23 @@ impl Collector {
         source.functions.len() + source.types.len() + source.modules.len() + left_out
     }
 
+    fn declare_static(&mut self, constant: &Constant, is_thread_local: bool) {
+        let storage = if is_thread_local {
+            Storage::ThreadLocal
+        } else if constant.is_mutable {
+            Storage::Mutable
+        } else {
+            Storage::Shared
+        };
+        if let Some(static_type) = &constant.static_type
+            && !self.context.is_test_only
+            && !attributes::is_test_only(&constant.attributes)
+        {
+            let typed = Typed::new(&constant.name, static_type);
+            self.source.declared.push(Declared::Static(typed, storage));
+        }
+    }
+
     /// Visits whatever items these tokens hold, and returns their spans in order. An item ends with
     /// a semicolon or with braces.
     fn search(&mut self, tokens: TokenStream, blocks: Blocks) -> Vec<Span> {
@@ -123,8 +142,9 @@ impl Collector {
         while !rest.is_empty() {
             if let Some((constant, length)) = Constant::at_start_of(rest) {
                 let call = self.context.call.as_ref();
-                let is_lazy =
-                    constant.is_lazy || call.is_some_and(|call| call.name == "thread_local");
+                let is_thread_local = call.is_some_and(|call| call.name == "thread_local");
+                let is_lazy = constant.is_lazy || is_thread_local;
+                self.declare_static(&constant, is_thread_local);
                 self.constant(
                     &constant.attributes,
                     &constant.name,

@@ -1,6 +1,7 @@
 //! A parsed file, with its functions, types and modules.
 
 pub(crate) mod attributes;
+pub(crate) mod declared;
 pub(crate) mod features;
 pub(crate) mod file;
 pub(crate) mod function;

@@ -7,6 +7,7 @@ use syn::visit::{self, Visit};
 use syn::{Attribute, Block, Item, Signature};
 
 use super::attributes;
+use super::declared::Declared;
 use super::file::{
     Conditions, Include, InlineModule, Module, Source, SourceError, TestFunction, Unmeasured,
 };
@@ -189,6 +190,12 @@ impl Visit<'_> for Collector {
             && !repeats_in(&definition.span)
         {
             self.source.types.push(definition);
+        }
+        if !self.context.is_test_only {
+            let context = &self.context;
+            let is_in_macro =
+                context.call.is_some() || context.is_in_macro || context.has_unknown_attribute;
+            self.source.declared.extend(Declared::of(item, is_in_macro));
         }
         if let Item::Enum(definition) = item {
             self.discriminants(definition);
