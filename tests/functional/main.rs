@@ -62,6 +62,7 @@ mod shared_runs;
 mod shared_state;
 mod shortcuts;
 mod source_shapes;
+mod sql_mutants;
 mod staleness;
 mod state_criteria;
 mod states;

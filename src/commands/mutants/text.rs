@@ -25,7 +25,7 @@ const TESTS: usize = 10;
 const OUTDATED: usize = 10;
 
 const TERMS: &str = "A mutant is a small edit of the code. It survived if all tests pass with it, and is uncovered\n\
-    if no test runs it. An unviable one does not compile.";
+    if no test runs it. An unviable one does not compile, or is SQL that the database rejects.";
 
 /// The results of a run, with what the text needs to know of the command.
 pub struct Text<'a> {

@@ -36,7 +36,7 @@ const MUTANTS: &[Term] = &[
     (
         "viable",
         "Viable, unviable, unmeasured",
-        "A viable mutant compiles and was run. An unviable one does not compile, and an unmeasured one could not be run. Neither of those counts in a score.",
+        "A viable mutant compiles and was run. An unviable one does not compile or is SQL that the database rejects, and an unmeasured one could not be run. Neither of those counts in a score.",
     ),
     (
         "ms",

@@ -16,9 +16,21 @@ pub struct Mutant {
     pub span: Span,
     /// The code that takes the place of the span.
     pub replacement: String,
+    /// The whole statement with and without the edit, if the mutant edits SQL.
+    pub sql: Option<EditedSql>,
     pub(crate) form: Form,
     /// How the source asks to leave the mutant out, if it does.
     pub(crate) skipped: Option<&'static str>,
+}
+
+/// A statement before and after a mutant's edit. Each side lists the pieces of text that the source
+/// spells out, between which the program may put any text. Both have as many pieces.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EditedSql {
+    /// The pieces of the unchanged statement.
+    pub original: Vec<String>,
+    /// The pieces of the edited statement.
+    pub edited: Vec<String>,
 }
 
 /// How a mutant is written into the one build of all mutants, so that it can be chosen at run time.

@@ -49,6 +49,8 @@ pub enum Operator {
     SomeToNone,
     /// Swaps a method for its opposite, as from `min` to `max`.
     MethodPair,
+    /// Edits the SQL in a string literal, as from `a < ?` to `a <= ?`.
+    Sql,
 }
 
 /// The named operator sets, besides [`OperatorSet::All`], to which a mutant belongs.

@@ -12,7 +12,7 @@ use crate::build::{Builder, Test};
 use crate::run::binaries::WholeBinary;
 use crate::run::pool::Admission;
 use crate::run::reference::{
-    EditBuild, EditStatus, EditedTest, PlainEdit, ReferenceBuild, ReferenceRun,
+    EditBuild, EditStatus, EditedTest, PlainEdit, ReferenceBuild, ReferenceRun, is_rejected,
 };
 use crate::run::setup::isolate;
 
@@ -137,6 +137,14 @@ impl Verifier<'_> {
             verification.findings.push(about_build("not in the source"));
             return Ok(());
         };
+        let tests = Vec::from_iter(self.tests.iter().map(|&(_, test, run)| (test, run)));
+        if is_rejected(builder, (self.build, self.isolation), mutant, &tests)? {
+            let finding = is_viable.then(|| about_build("unviable"));
+            verification.findings.extend(finding);
+            verification.mutants += usize::from(is_viable);
+            verification.unviable += usize::from(!is_viable);
+            return Ok(());
+        }
         edit.with_build(builder, self.build, self.isolation, |status, build| {
             match (is_viable, status) {
                 (_, EditStatus::Denied(reason)) => {

@@ -10,6 +10,8 @@ pub mod access;
 pub mod exchange;
 #[path = "../embedded/layout.rs"]
 pub mod layout;
+#[path = "../embedded/sqlite/rejections/protocol.rs"]
+pub mod rejections;
 
 use std::path::Path;
 

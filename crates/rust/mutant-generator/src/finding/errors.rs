@@ -35,6 +35,7 @@ pub(super) fn add(
                 span: span.clone(),
                 form: Form::Body,
                 skipped: None,
+                sql: None,
                 replacement,
             };
             found.push((mutant, presets));

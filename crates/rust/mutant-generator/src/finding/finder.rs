@@ -116,6 +116,7 @@ impl Finder<'_> {
         let mutant = Mutant {
             id: String::new(),
             skipped: None,
+            sql: None,
             operator,
             span: span.clone(),
             replacement: replacement.into(),

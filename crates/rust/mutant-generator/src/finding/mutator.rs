@@ -3,11 +3,15 @@
 use std::collections::HashMap;
 
 use lab_model::OperatorSet;
-use lab_syntax::{Function, ObservationPoints, Origin, Source, Span, contains};
+use lab_syntax::{Function, ObservationPoints, Origin, Source, Span, Unmeasured, contains};
 
 use super::skips::{self, SkipError, Skips};
 use super::{errors, finder, tables};
 use crate::mutant::Mutant;
+use crate::operator::{NEITHER, Operator};
+use crate::sql::survey::Survey;
+
+const SKIPPED_BY_COMMENT: &str = "it is skipped by a comment";
 
 /// Lists the mutants of one file.
 pub struct Mutator<'a> {
@@ -19,6 +23,7 @@ pub struct Mutator<'a> {
     skips: Skips,
     /// Where the constants start whose literals are mutated.
     small_constants: Vec<usize>,
+    sql: Survey<'a>,
 }
 
 impl<'a> Mutator<'a> {
@@ -38,6 +43,10 @@ impl<'a> Mutator<'a> {
             preset,
             skips: skips::read(&source.text)?,
             small_constants: tables::within_limit(source, redefined),
+            sql: match preset {
+                OperatorSet::All => Survey::of(source, redefined),
+                _ => Survey::default(),
+            },
         })
     }
 
@@ -58,11 +67,24 @@ impl<'a> Mutator<'a> {
             && !self.small_constants.contains(&function.span.start);
         let mut found = finder::find(function, self.source, self.redefined);
         errors::add(&mut found, function, &self.source.text, self.error_values);
+        for string in self.sql.strings_of(function) {
+            // No comment can stand inside a string, so one at its start holds for all its lines.
+            let is_skipped = self.is_skipped_by_comment(string.span.start, Operator::Sql);
+            for mut mutant in string.mutants.iter().cloned() {
+                mutant.skipped = is_skipped.then_some(SKIPPED_BY_COMMENT);
+                found.push((mutant, NEITHER));
+            }
+            found.sort_by_key(|(mutant, _)| (mutant.span.start, mutant.span.end));
+        }
         for (mut mutant, presets) in found {
             let original = &self.source.text[mutant.span.clone()];
             let [original, replacement] = [original, &mutant.replacement]
                 .map(|code| code.split_whitespace().collect::<String>());
-            let edit = [self.path, &function.name, &original, &replacement].join("\0");
+            let mut edit = [self.path, &function.name, &original, &replacement].join("\0");
+            if mutant.operator == Operator::Sql {
+                // An edit of Rust may read the same, and must keep its id.
+                edit += "\0sql";
+            }
             // Edits outside the preset are counted too, so that an id is the same in every preset.
             let count = counts.entry(edit.clone()).or_insert(0);
             *count += 1;
@@ -71,10 +93,8 @@ impl<'a> Mutator<'a> {
             let lies_in = |parts: &[Span]| parts.iter().any(|part| contains(part, &mutant.span));
             if function.skips_mutants || lies_in(&points.skipped) {
                 mutant.skipped = Some("it is skipped by `mutants::skip`");
-            } else if let Some(named) = self.skips.get(&self.source.line(mutant.span.start))
-                && (named.is_empty() || named.contains(&mutant.operator))
-            {
-                mutant.skipped = Some("it is skipped by a comment");
+            } else if self.is_skipped_by_comment(mutant.span.start, mutant.operator) {
+                mutant.skipped = Some(SKIPPED_BY_COMMENT);
             } else if is_limited && tables::changes_literal(&mutant, &self.source.text) {
                 mutant.skipped = Some(tables::PAST_LIMIT);
             }
@@ -84,6 +104,30 @@ impl<'a> Mutator<'a> {
             }
         }
         mutants
+    }
+
+    /// The SQL in a function that gets no mutants, although nothing asks to skip it.
+    pub fn unmutated_sql(
+        &self,
+        function: &Function,
+        points: &ObservationPoints,
+    ) -> Vec<Unmeasured> {
+        let mut left_out = Vec::new();
+        for string in self.sql.strings_of(function) {
+            let mut unwanted = points.skipped.iter().chain(&points.test_only);
+            if !function.skips_mutants
+                && !unwanted.any(|part| contains(part, &string.span))
+                && !self.is_skipped_by_comment(string.span.start, Operator::Sql)
+            {
+                left_out.extend(string.left_out.iter().cloned());
+            }
+        }
+        left_out
+    }
+
+    fn is_skipped_by_comment(&self, offset: usize, operator: Operator) -> bool {
+        let named = self.skips.get(&self.source.line(offset));
+        named.is_some_and(|named| named.is_empty() || named.contains(&operator))
     }
 }
 

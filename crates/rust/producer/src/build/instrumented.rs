@@ -15,7 +15,7 @@ use crate::project::sources::{SourceFile, Sources};
 ///
 /// One root may `include!` another, and then holds both lines. So each root has a module of its own,
 /// and the name comes by a glob import, which may be repeated.
-fn link(root: &Path) -> String {
+pub(crate) fn link(root: &Path) -> String {
     let hash = blake3::hash(root.as_os_str().as_encoded_bytes()).to_hex();
     let module = format!("__lab_link_{}", &hash[..12]);
     format!(

@@ -21,6 +21,7 @@ mod trim;
 
 pub use builder::Builder;
 pub use compile::{Compiled, build_plain, compile_and_withdraw};
+pub(crate) use instrumented::link as runtime_link;
 pub(crate) use listing::list_tests;
 pub(crate) use original_path::Originals;
 pub use test_binary::TestTarget;

@@ -2,7 +2,8 @@
 //!
 //! A matrix is filled in four passes: each test alone on the mutants behind switches (`pairs`), the
 //! survivors against `whole_binaries`, the users of the proc macros that a mutant changes
-//! (`expanded`), and builds of plain edits where a switch is not enough (`rebuild`).
+//! (`expanded`), and builds of plain edits where a switch is not enough (`rebuild`). Before them,
+//! `sql` takes out the edits of SQL that the database rejects.
 
 mod expanded;
 mod infections;
@@ -12,9 +13,10 @@ mod obstacle;
 mod omissions;
 mod pairs;
 mod rebuild;
+mod sql;
 mod whole_binaries;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use lab_model::{KillMatrix, MutantId, Shard, Viability};
 use lab_producer::{Effort, Error, KillSettings, Scope};
@@ -78,7 +80,8 @@ fn run(
     let expansions = users.map(observe).transpose()?;
     let resolver = InputResolver::new(builder, &pool);
     let mut plan = RebuildPlan::new(builder, &build, &pool, &resolver);
-    let (chosen, enough) = choose(&build.matrix, &plan, effort, shard);
+    let withheld = sql::screen(builder, &mut build, &pool, &plan)?;
+    let (chosen, enough) = choose(&build.matrix, &plan, &withheld, effort, shard);
     if !chosen.is_empty() {
         baseline::check_confinement(&pool)?;
     }
@@ -167,11 +170,13 @@ fn run(
 fn choose(
     matrix: &KillMatrix,
     plan: &RebuildPlan,
+    withheld: &BTreeSet<MutantId>,
     effort: Effort,
     shard: Option<Shard>,
 ) -> (Vec<MutantId>, usize) {
-    let may_be_viable =
-        |id: &MutantId| matrix.mutants[id.0 as usize].viability != Viability::Unviable;
+    let may_be_viable = |id: &MutantId| {
+        matrix.mutants[id.0 as usize].viability != Viability::Unviable && !withheld.contains(id)
+    };
     match effort {
         Effort::List | Effort::Infections => (Vec::new(), 0),
         Effort::Sample(sample) => {

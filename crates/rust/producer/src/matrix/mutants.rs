@@ -1,9 +1,10 @@
 //! Builds a project with all its mutants, and describes them.
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
 use lab_model::{KillMatrix, Mutant, MutantId, Omission, Omitted, Viability};
-use lab_mutant_generator::{Fate, MutantFilter, OperatorSet, Switch, Switches};
+use lab_mutant_generator::{EditedSql, Fate, MutantFilter, OperatorSet, Switch, Switches};
 use lab_producer::{Error, Shortcut};
 
 use crate::build::{Builder, Compiled, compile_and_withdraw};
@@ -20,7 +21,16 @@ pub(crate) struct MutantBuild {
     pub matrix: KillMatrix,
     /// For each mutant that compiles, the run-time switch that activates it, sorted by the mutant.
     pub switches: Vec<(MutantId, Switch)>,
+    /// The statement that each mutant of SQL edits, by the mutant's id.
+    pub edited_sql: HashMap<String, EditedSql>,
     pub compiled: Compiled,
+}
+
+/// What is noted while the mutants of all files are found.
+#[derive(Default)]
+struct Tally {
+    mutants: usize,
+    unmutated_sql: Vec<Omission>,
 }
 
 /// Builds the project with its mutants. With `changed`, only the functions on those lines get any.
@@ -32,10 +42,11 @@ pub(crate) fn build(
 ) -> Result<MutantBuild, Error> {
     let (files, known) = (&builder.sources.files, history.judgements());
     let filters = builder.mutant_filters()?;
+    let last_tally = RefCell::new(Tally::default());
     let prepare = || {
-        let mut total = 0;
+        let mut tally = Tally::default();
         let recalled = |file| {
-            let mut rewrite = switches(builder, file, operators, changed, history, &mut total)?;
+            let mut rewrite = switches(builder, file, operators, changed, history, &mut tally)?;
             rewrite.recall(&known);
             if builder.cargo.runtime.is_stable() {
                 rewrite.spare_const_functions();
@@ -44,6 +55,7 @@ pub(crate) fn build(
         };
         let rewrites = files.iter().zip(&filters).map(recalled);
         let mut rewrites = rewrites.collect::<Result<Vec<_>, Error>>()?;
+        last_tally.replace(tally);
         if builder.context.takes(Shortcut::Foresight) {
             for member in 0..builder.members.len() {
                 let own = files.iter().zip(&mut rewrites);
@@ -63,6 +75,7 @@ pub(crate) fn build(
     let mut built = MutantBuild {
         compiled,
         switches: Vec::new(),
+        edited_sql: HashMap::new(),
         matrix: KillMatrix {
             omissions: [&builder.sources.omissions[..], &builder.sources.unmutated].concat(),
             ..KillMatrix::default()
@@ -77,6 +90,10 @@ pub(crate) fn build(
             .remark("the globs and regular expressions leave no mutant");
     }
     built.matrix.omissions.append(&mut built.compiled.omissions);
+    built
+        .matrix
+        .omissions
+        .extend(last_tally.take().unmutated_sql);
     built.matrix.omissions.sort();
     built.matrix.inputs = lab_producer::inputs::record(&built.compiled.reads);
     Ok(built)
@@ -88,7 +105,7 @@ fn switches<'a>(
     operators: OperatorSet,
     changed: Option<&ChangedLines>,
     history: &'a History,
-    total: &mut usize,
+    tally: &mut Tally,
 ) -> Result<Switches<'a>, Error> {
     let mutator = file.is_measured().then(|| builder.mutator(file, operators));
     let mutator = mutator.transpose()?;
@@ -96,17 +113,20 @@ fn switches<'a>(
     for (function, flow, is_measured) in file.functions() {
         let lines = file.source.line(function.span.start)..=file.source.line(function.span.end);
         let is_wanted = is_measured && changed.is_none_or(|diff| diff.touch(&file.name, lines));
-        let mut mutants = match &mutator {
-            Some(mutator) if is_wanted => mutator.mutants(function, flow),
-            _ => Vec::new(),
-        };
+        let mut mutants = Vec::new();
+        if let Some(mutator) = mutator.as_ref().filter(|_| is_wanted) {
+            mutants = mutator.mutants(function, flow);
+            for part in mutator.unmutated_sql(function, flow) {
+                tally.unmutated_sql.push(file.omission(&part));
+            }
+        }
         // A function is built with all its mutants or none, as the compiler's earlier verdicts are
         // recalled by position.
         if !mutants.iter().any(|mutant| filter.takes(mutant)) {
             mutants.clear();
         }
-        *total += mutants.len();
-        if *total > MAX_MUTANTS {
+        tally.mutants += mutants.len();
+        if tally.mutants > MAX_MUTANTS {
             let fix = "measure it in parts, with --package or --file";
             let message = format!("it has more mutants than the limit of {MAX_MUTANTS}; {fix}");
             return Err(Error::Input(message));
@@ -151,6 +171,9 @@ impl MutantBuild {
                 Fate::Unmeasured(_) => Viability::Unmeasured,
                 Fate::Skipped(_) | Fate::Absent => continue,
             };
+            if let Some(sql) = &mutant.sql {
+                self.edited_sql.insert(mutant.id.clone(), sql.clone());
+            }
             let governing = flow.governing(&mutant.span).first().copied();
             let point = governing.or(flow.points.first());
             let error = errors.get(&*mutant.id).filter(|_| fate == Fate::Unviable);

@@ -14,6 +14,7 @@ pub mod libtest;
 pub mod pool;
 pub mod process;
 pub mod reference;
+pub mod rejections;
 pub mod result;
 pub mod runner;
 pub mod runner_cache;

@@ -98,8 +98,18 @@ impl<'a> TestProcess<'a> {
     /// Runs the test in a new process that shares no memory with lab.
     pub fn run_plain(&mut self, code: Code, limit: TimeLimit) -> Result<TestRun, Error> {
         self.is_instrumented = false;
+        self.run_new(code, limit, &[])
+    }
+
+    /// Runs the test in a new process that inherits these descriptors.
+    pub fn run_new(
+        &mut self,
+        code: Code,
+        limit: TimeLimit,
+        descriptors: &[(BorrowedFd, RawFd)],
+    ) -> Result<TestRun, Error> {
         self.run(code, |process, policy| {
-            let mut sandbox = process.spawn(&policy, &[])?;
+            let mut sandbox = process.spawn(&policy, descriptors)?;
             let mut monitor = process.monitor(limit);
             let ending = monitor.wait(&mut sandbox)?;
             process.note_pace(monitor, &mut sandbox);

@@ -57,10 +57,11 @@ macro_rules! declare {
 pub mod real {
     use std::ffi::{c_char, c_int, c_uint};
 
-    use super::{Db, Statement};
+    use super::{Callback, Context, Db, Statement};
 
     declare! {
         fn errmsg(db: Db) -> *const c_char;
+        fn exec(db: Db, text: *const c_char, callback: Callback, context: Context, error: *mut *mut c_char) -> c_int;
         fn finalize(statement: Statement) -> c_int;
         fn prepare(db: Db, text: *const c_char, length: c_int, statement: *mut Statement, tail: *mut *const c_char) -> c_int;
         fn prepare_v2(db: Db, text: *const c_char, length: c_int, statement: *mut Statement, tail: *mut *const c_char) -> c_int;

@@ -7,3 +7,4 @@
 #[allow(dead_code)] // Most of it is for tracing.
 mod library;
 mod prepare;
+mod rejections;

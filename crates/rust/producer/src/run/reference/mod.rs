@@ -5,6 +5,8 @@
 mod build;
 mod edit;
 mod edited_doctests;
+mod rejection;
 
 pub(crate) use build::{EditedTest, ReferenceBuild, ReferenceRun};
 pub(crate) use edit::{EditBuild, EditStatus, PlainEdit};
+pub(crate) use rejection::is_rejected;
