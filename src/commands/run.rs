@@ -264,7 +264,10 @@ fn replications(results: &StudyResults, is_long: bool) -> Vec<Table> {
 
 fn faults_and_sweep(results: &StudyResults) -> Vec<Table> {
     let variations = Vec::from_iter(results.sweep.iter().map(|variant| &variant.variation));
-    let mut tables = vec![findings::faults(&results.faults)];
+    let mut tables = vec![findings::faults(
+        &results.faults,
+        &results.comparison.overall,
+    )];
     tables.extend(findings::sweep(&results.comparison, &variations));
     tables
 }

@@ -81,7 +81,8 @@ pub struct Predictor {
 
 impl Benchmark {
     /// Sums up the faults of the subjects, and the correlations with them in the `comparison`.
-    pub fn of(subjects: Vec<SubjectFaults>, comparison: &Comparison) -> Self {
+    pub fn of(mut subjects: Vec<SubjectFaults>, comparison: &Comparison) -> Self {
+        subjects.retain(|own| comparison.overall.includes(&own.subject));
         let names = subjects.iter().map(|own| (own.subject.as_str(), 0.0));
         let mut metrics: Vec<&str> = Vec::new();
         for guidance in subjects.iter().flat_map(|own| &own.guided) {
@@ -130,7 +131,7 @@ fn predictors(comparison: &Comparison, within_size: bool) -> Vec<Predictor> {
         row.cell(metric, Scores::REAL_FAULTS, within_size)?.tau
     };
     let means = |value: &dyn Fn(&SubjectCorrelations) -> Option<f64>| {
-        let rows = comparison.subjects.iter();
+        let rows = comparison.pooled().into_iter();
         package_means(rows.filter_map(|row| Some((&*row.subject, value(row)?))))
     };
     let cells = comparison.overall.cells_in(within_size).iter();

@@ -31,6 +31,8 @@ pub struct Overall {
     pub within_size: Vec<OverallCell>,
     /// The mean differences in Kendall's τ between coverage criteria, each with its verdict.
     pub gaps: Vec<Gap>,
+    /// The purpose-built subjects, if there are others too. No mean includes them.
+    pub left_out: Vec<String>,
 }
 
 /// The mean, over the subjects, of Kendall's τ between one criterion and one mutation score.
@@ -70,7 +72,10 @@ impl Comparison {
         };
         let mut this = Self {
             subjects: tables.iter().map(row).collect(),
-            overall: Overall::default(),
+            overall: Overall {
+                left_out: left_out(tables),
+                ..Overall::default()
+            },
             contrast: contrast.clone(),
             resamples,
             lab_version: LAB_VERSION,
@@ -81,6 +86,12 @@ impl Comparison {
             this.add_gap(number, contrast);
         }
         this
+    }
+
+    /// The subjects over which the means are taken.
+    pub fn pooled(&self) -> Vec<&SubjectCorrelations> {
+        let rows = self.subjects.iter();
+        Vec::from_iter(rows.filter(|row| self.overall.includes(&row.subject)))
     }
 
     /// What the suites of each subject were made from.
@@ -99,13 +110,13 @@ impl Comparison {
 
     fn means(&self, within_size: bool) -> Vec<OverallCell> {
         let mut means: Vec<OverallCell> = Vec::new();
-        let rows = self.subjects.iter();
-        for cell in rows.flat_map(|row| row.cells_in(within_size)) {
+        let pooled = self.pooled();
+        for cell in pooled.iter().flat_map(|row| row.cells_in(within_size)) {
             if !(means.iter()).any(|mean| mean.metric == cell.metric && mean.score == cell.score) {
                 let estimates = self.estimates(&cell.metric, &cell.score, within_size);
                 let figure = Figure::over_subjects(&estimates);
                 let mean = |coefficient: fn(&Cell) -> Option<f64>| {
-                    let rows = self.subjects.iter();
+                    let rows = pooled.iter();
                     let cells =
                         rows.filter_map(|row| row.cell(&cell.metric, &cell.score, within_size));
                     Figure::of(cells.filter_map(coefficient)).mean
@@ -126,27 +137,26 @@ impl Comparison {
 
     fn add_gap(&mut self, number: usize, contrast: Contrast) {
         let rows = self.subjects.iter_mut();
-        let gaps = Vec::from_iter(rows.map(|row| row.differences[number].take()));
-        let judged = judge(&gaps, contrast.margin);
-        let overall = match judged[..] {
-            [only] => only,
-            _ => Summary::of(gaps.iter().flatten().map(|gap| gap.value))
-                .map(|summary| Judged::over(&summary, contrast.margin)),
-        };
-        for (row, judged) in self.subjects.iter_mut().zip(judged) {
-            row.gaps.push(Gap::new(contrast.clone(), judged));
-        }
+        let (pooled, left_out) = rows.partition(|row| self.overall.includes(&row.subject));
+        // Holm's correction spans one group, so that neither changes the verdicts of the other.
+        judge_group(left_out, number, &contrast);
+        let overall = judge_group(pooled, number, &contrast);
         self.overall.gaps.push(Gap::new(contrast, overall));
     }
 
     fn estimates(&self, metric: &str, score: &str, within_size: bool) -> Vec<Option<Estimate>> {
-        let rows = self.subjects.iter();
+        let rows = self.pooled().into_iter();
         rows.map(|row| row.estimate(metric, score, within_size))
             .collect()
     }
 }
 
 impl Overall {
+    /// Whether the means include the subject with this name.
+    pub fn includes(&self, subject: &str) -> bool {
+        !self.left_out.iter().any(|name| name == subject)
+    }
+
     /// The mean correlations over suites of equal size if `within_size`, and else over all suites.
     pub fn cells_in(&self, within_size: bool) -> &[OverallCell] {
         if within_size {
@@ -161,6 +171,35 @@ impl Overall {
         self.cells_in(within_size)
             .iter()
             .find(|cell| cell.metric == metric && cell.score == score)
+    }
+}
+
+/// Names the purpose-built subjects, unless all are such, and so have only each other to be pooled with.
+fn left_out(tables: &[SuiteTable]) -> Vec<String> {
+    let is_purpose_built = |table: &&SuiteTable| table.provenance.is_purpose_built();
+    let purpose_built = tables.iter().filter(is_purpose_built);
+    let names = Vec::from_iter(purpose_built.map(|table| table.subject.clone()));
+    if names.len() == tables.len() {
+        return Vec::new();
+    }
+    names
+}
+
+/// Gives each subject of a group its verdict on one contrast, and returns that on their mean.
+fn judge_group(
+    mut rows: Vec<&mut SubjectCorrelations>,
+    number: usize,
+    contrast: &Contrast,
+) -> Option<Judged> {
+    let gaps = Vec::from_iter(rows.iter_mut().map(|row| row.differences[number].take()));
+    let judged = judge(&gaps, contrast.margin);
+    for (row, judged) in rows.into_iter().zip(&judged) {
+        row.gaps.push(Gap::new(contrast.clone(), *judged));
+    }
+    match judged[..] {
+        [only] => only,
+        _ => Summary::of(gaps.iter().flatten().map(|gap| gap.value))
+            .map(|summary| Judged::over(&summary, contrast.margin)),
     }
 }
 

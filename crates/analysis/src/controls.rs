@@ -86,6 +86,9 @@ impl Controls {
                 }));
             }
         }
+        let pooled = states
+            .iter()
+            .filter(|own| comparison.overall.includes(&own.subject));
         let leads = SCORES
             .into_iter()
             .filter_map(|score| Lead::of(comparison, score));
@@ -96,7 +99,7 @@ impl Controls {
                 comparison.resamples,
                 |_| (),
             ),
-            states_differ: Figure::of(states.iter().map(StatesAndHits::share)),
+            states_differ: Figure::of(pooled.map(StatesAndHits::share)),
             leads: leads.collect(),
             states,
             gaps,
@@ -136,7 +139,7 @@ impl StatesAndHits {
 
 impl Lead {
     fn of(comparison: &Comparison, score: &'static str) -> Option<Self> {
-        let rows = comparison.subjects.iter();
+        let rows = comparison.pooled().into_iter();
         let gaps: Vec<&Repeat> = rows.map(|row| gap_of(row, score)).collect::<Option<_>>()?;
         let count = gaps.iter().map(|gap| gap.values.len()).min()?;
         let least = |study: usize| {

@@ -49,6 +49,14 @@ impl Provenance {
         "seed",
     ];
 
+    /// The key of a selection that marks a subject as written in order to be studied.
+    pub const PURPOSE_BUILT: &str = "purpose-built";
+
+    /// Whether the subject was written in order to be studied, and so says nothing of published code.
+    pub fn is_purpose_built(&self) -> bool {
+        self.selection[Self::PURPOSE_BUILT] == true
+    }
+
     /// Reads what a file records of a subject. `entry` gives the text under one of [`Self::KEYS`],
     /// or under `subject_digest`.
     pub fn from_entries<'a>(subject: &str, entry: impl Fn(&str) -> Option<&'a str>) -> Self {

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, globs};
 
-/// Which part of a project is measured, by which tests, and how those run. Each field is a flag of
-/// the command, and a key of `[package.metadata.lab]`.
+/// Which part of a project is measured, by which tests, and how those run. Each field is a key of
+/// `[package.metadata.lab]`, and all but the last are flags of the command.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Selection {
@@ -116,6 +116,9 @@ pub struct Selection {
     pub allow_write: Vec<String>,
     /// Whether tests may write anywhere and signal any process, even while a mutant is active.
     pub unconfined: bool,
+    /// Whether the subject was written in order to be studied. Such a subject is left out of every
+    /// mean over published ones.
+    pub purpose_built: bool,
 }
 
 impl Selection {
@@ -192,6 +195,7 @@ impl Selection {
             no_rebuild: self.no_rebuild || top.no_rebuild,
             allow_write: joined(|layer| &layer.allow_write),
             unconfined: self.unconfined || top.unconfined,
+            purpose_built: either(|layer| layer.purpose_built),
         }
     }
 

@@ -3,7 +3,7 @@
 use lab_analysis::{Comparison, SubjectCorrelations};
 use lab_model::{Paf, Provenance, Scores};
 
-use crate::words::scope;
+use crate::words::{left_out, scope};
 use crate::{counted, names, one_line};
 
 /// Writes the method of a comparison from what its suites record. What they do not record is said
@@ -226,7 +226,7 @@ fn statistics(comparison: &Comparison) -> Vec<String> {
             scope(contrast.within_size),
             margin = contrast.margin,
         ));
-        if rows.len() > 1 {
+        if comparison.pooled().len() > 1 {
             sentences.push(
                 "A verdict on one subject had to hold at 5% after Holm's correction, and the \
                  verdict over all is that on the mean gap, with Student's interval."
@@ -234,6 +234,7 @@ fn statistics(comparison: &Comparison) -> Vec<String> {
             );
         }
     }
+    sentences.extend(left_out(&comparison.overall));
     let version = Some(comparison.lab_version);
     if rows
         .iter()

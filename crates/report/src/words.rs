@@ -1,6 +1,6 @@
 //! Numbers and names as people read them.
 
-use lab_analysis::Bounds;
+use lab_analysis::{Bounds, Overall};
 use lab_model::{Definition, Paf, Ratio};
 
 /// How many characters of an edit are shown on one line.
@@ -140,6 +140,23 @@ pub(crate) fn of_some(name: &str, subjects: usize, all: usize) -> String {
     } else {
         name.into()
     }
+}
+
+/// A subject's name in a list that ends with a mean, marked if the mean leaves it out.
+pub(crate) fn beside_mean(subject: &str, overall: &Overall) -> String {
+    if overall.includes(subject) {
+        subject.into()
+    } else {
+        format!("{subject} (not in the mean)")
+    }
+}
+
+/// A sentence on the subjects that the means leave out, if there are any.
+pub(crate) fn left_out(overall: &Overall) -> Option<String> {
+    let names = overall.left_out.join(", ");
+    (!names.is_empty()).then(|| {
+        format!("Purpose-built, and so left out of all means and their verdicts: {names}.")
+    })
 }
 
 /// The end of a title that says over how many subjects its means are. It is empty for one subject.

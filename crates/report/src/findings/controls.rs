@@ -3,7 +3,7 @@
 use lab_analysis::{Comparison, Contrast, Controls, Gap, REPEAT_COUNT, RepeatedGap, Replication};
 use lab_model::Scores;
 
-use crate::words::{marked, over, scope, with_interval};
+use crate::words::{beside_mean, marked, over, scope, with_interval};
 use crate::{Table, decimal, label};
 
 /// The tables that say whether the score, ties, the placebo's likeness or the seed could explain
@@ -16,7 +16,7 @@ pub fn controls(
     let mut tables = vec![
         each_score(comparison),
         ties(comparison, controls),
-        states(controls),
+        states(comparison, controls),
     ];
     for gaps in controls
         .gaps
@@ -78,7 +78,7 @@ fn each_score(comparison: &Comparison) -> Table {
     ];
     let title = format!(
         "τ against each mutation score{}",
-        over(comparison.subjects.len())
+        over(comparison.pooled().len())
     );
     titled(Table::new(&heading, 2, rows), "scores", &title, Vec::new())
 }
@@ -105,7 +105,7 @@ fn ties(comparison: &Comparison, controls: &Controls) -> Table {
         "τ against {} if the ties in each criterion are broken at random, {}{}",
         label(score),
         scope(false),
-        over(comparison.subjects.len())
+        over(comparison.pooled().len())
     );
     let rows = untied.overall.cells.iter().map(|cell| row(&cell.metric));
     titled(
@@ -116,12 +116,12 @@ fn ties(comparison: &Comparison, controls: &Controls) -> Table {
     )
 }
 
-fn states(controls: &Controls) -> Table {
+fn states(comparison: &Comparison, controls: &Controls) -> Table {
     let mut rows = Vec::new();
     for own in &controls.states {
         let [cells, differing] = [own.cells, own.differing].map(|count| count.to_string());
         rows.push(vec![
-            own.subject.clone(),
+            beside_mean(&own.subject, &comparison.overall),
             cells,
             differing,
             decimal(Some(own.share()), 2),

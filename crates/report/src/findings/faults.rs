@@ -1,16 +1,18 @@
 //! Detection curves and guided selection.
 
-use lab_analysis::{FaultFindings, Figure, Guidance};
+use lab_analysis::{FaultFindings, Figure, Guidance, Overall};
 
-use crate::words::{marked, of_some, over, with_interval};
+use crate::words::{left_out, marked, of_some, over, with_interval};
 use crate::{Table, decimal};
 
 /// The share of the suites that is shown as those with the highest coverage.
 const TOP_SHARE: f64 = 0.1;
 
 /// A table of how well the suites that each criterion favours detect mutants that few tests kill.
-pub fn faults(findings: &[FaultFindings]) -> Table {
-    let findings = Vec::from_iter(findings.iter().filter(|subject| subject.faults > 0));
+/// Its means are over the subjects that `overall` includes.
+pub fn faults(findings: &[FaultFindings], overall: &Overall) -> Table {
+    let counts = |own: &&FaultFindings| own.faults > 0 && overall.includes(&own.subject);
+    let findings = Vec::from_iter(findings.iter().filter(counts));
     let Some(first) = findings.first() else {
         return Table::default();
     };
@@ -67,6 +69,7 @@ pub fn faults(findings: &[FaultFindings]) -> Table {
     );
     Table::new(&heading, 1, first.guided.iter().map(line))
         .titled(&title)
+        .noted(left_out(overall))
         .of_criteria()
-        .in_paper("faults", &title, [])
+        .in_paper("faults", &title, left_out(overall))
 }

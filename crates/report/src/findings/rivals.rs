@@ -3,7 +3,7 @@
 use lab_analysis::{Comparison, Contrast, Gap, OverallCell};
 use lab_model::Scores;
 
-use crate::words::{marked, of_some, over, p_value, scope, with_interval};
+use crate::words::{beside_mean, left_out, marked, of_some, over, p_value, scope, with_interval};
 use crate::{Table, decimal, label};
 
 /// With fewer subjects than this, a note warns that intervals over them are rough.
@@ -21,9 +21,14 @@ pub fn contrast(comparison: &Comparison) -> Table {
             gap.verdict.name().into(),
         ])
     };
-    let rows = &comparison.subjects;
-    let lines = rows.iter().filter_map(|row| line(&row.subject, &row.gaps));
-    let mut lines = Vec::from_iter(lines);
+    let mut lines = Vec::new();
+    for row in &comparison.subjects {
+        lines.extend(line(
+            &beside_mean(&row.subject, &comparison.overall),
+            &row.gaps,
+        ));
+    }
+    let rows = comparison.pooled();
     let gaps = rows
         .iter()
         .filter_map(|row| Gap::among(&row.gaps, contrast));
@@ -44,11 +49,11 @@ pub fn contrast(comparison: &Comparison) -> Table {
     );
     Table::new(&["Subject", "Gap", "Holm's p", "Verdict"], 1, lines)
         .titled(&title)
-        .noted(rough(rows.len()))
+        .noted(cautions(comparison))
         .in_paper(
             "gaps",
             &format!("Kendall's {gap}"),
-            [reading].into_iter().chain(rough(rows.len())),
+            [reading].into_iter().chain(cautions(comparison)),
         )
 }
 
@@ -68,7 +73,7 @@ pub fn criteria(comparison: &Comparison, within_size: bool) -> Table {
             of_some(
                 &marked(&cell.metric),
                 cell.subjects,
-                comparison.subjects.len(),
+                comparison.pooled().len(),
             ),
             with_interval(cell.tau, cell.bounds),
             gap.map(|gap| with_interval(gap.gap, gap.bounds))
@@ -89,7 +94,7 @@ pub fn criteria(comparison: &Comparison, within_size: bool) -> Table {
     let title = format!(
         "τ of each criterion, {}{}",
         scope(within_size),
-        over(comparison.subjects.len()),
+        over(comparison.pooled().len()),
     );
     let name = if within_size {
         "criteria-within-size"
@@ -103,15 +108,19 @@ pub fn criteria(comparison: &Comparison, within_size: bool) -> Table {
     let heading = [&["Criterion", score, &minus, &is], &others[..]].concat();
     Table::new(&heading, 1, shown.map(line))
         .titled(&title)
-        .noted(rough(comparison.subjects.len()))
+        .noted(cautions(comparison))
         .of_criteria()
         .in_paper(
             name,
             &format!("Kendall's {title}"),
-            [reading]
-                .into_iter()
-                .chain(rough(comparison.subjects.len())),
+            [reading].into_iter().chain(cautions(comparison)),
         )
+}
+
+/// Sentences that say if the means leave subjects out, and if they are over too few to be trusted.
+pub fn cautions(comparison: &Comparison) -> Vec<String> {
+    let left_out = left_out(&comparison.overall).into_iter();
+    left_out.chain(rough(comparison.pooled().len())).collect()
 }
 
 /// A warning that there are too few subjects to trust a mean over them, if that is so.

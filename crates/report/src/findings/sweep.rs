@@ -18,7 +18,7 @@ pub fn sweep(base: &Comparison, variants: &[&Variation]) -> Vec<Table> {
             ..base.contrast.clone()
         };
         let line = |name: &str, comparison: &Comparison, change: String| {
-            let (rows, overall) = (&comparison.subjects, &comparison.overall);
+            let (rows, overall) = (comparison.pooled(), &comparison.overall);
             let tau = |metric| overall.cell(metric, score, within_size)?.tau;
             let defined = rows
                 .iter()
@@ -48,7 +48,7 @@ pub fn sweep(base: &Comparison, variants: &[&Variation]) -> Vec<Table> {
             "τ against {} with other settings, {}{}",
             label(score),
             scope(within_size),
-            over(base.subjects.len()),
+            over(base.pooled().len()),
         );
         let heading = ["Variant", label(against), label(metric), "Gap", &change];
         let name = if within_size {

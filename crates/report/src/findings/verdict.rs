@@ -3,7 +3,7 @@
 use lab_analysis::{Comparison, Contrast, Gap, OverallCell, SubjectCorrelations, Verdict};
 use lab_model::Definition;
 
-use super::rivals::rough;
+use super::rivals::cautions;
 use crate::words::{is_placebo, with_interval};
 use crate::{counted, decimal, label};
 
@@ -15,7 +15,7 @@ pub fn by_subject(comparison: &Comparison) -> Vec<String> {
 
 /// The lines that judge the named contrast over all subjects. The last is the verdict.
 pub fn overall(comparison: &Comparison) -> Vec<String> {
-    let (contrast, subjects) = (&comparison.contrast, comparison.subjects.len());
+    let (contrast, subjects) = (&comparison.contrast, comparison.pooled().len());
     let cell = |metric| {
         comparison
             .overall
@@ -39,7 +39,7 @@ pub fn overall(comparison: &Comparison) -> Vec<String> {
         lines.push(format!(
             "{mean} of {metric} against {score} is {tau}; no rival has a τ to compare."
         ));
-        lines.extend(rough(subjects));
+        lines.extend(cautions(comparison));
         lines.push(format!("Verdict: {}.", on_its_own(own, metric, &score)));
         return lines;
     };
@@ -50,7 +50,7 @@ pub fn overall(comparison: &Comparison) -> Vec<String> {
         with_interval(gap.gap, gap.bounds)
     ));
     lines.extend(best_placebo(comparison));
-    lines.extend(rough(subjects));
+    lines.extend(cautions(comparison));
     lines.push(match gap.verdict {
         Verdict::Better => format!("Verdict: {metric} predicts {score} better than {against} does."),
         Verdict::Worse => format!("Verdict: {metric} predicts {score} worse than {against} does."),
@@ -62,7 +62,7 @@ pub fn overall(comparison: &Comparison) -> Vec<String> {
             let (data, more) = if subjects > 1 {
                 (counted(subjects, "subject"), "subjects")
             } else {
-                (counted(comparison.subjects[0].suites, "suite"), "suites")
+                (counted(comparison.pooled()[0].suites, "suite"), "suites")
             };
             format!(
                 "Verdict: {data} do not show whether {metric} or {against} predicts {score} better; more {more} may."
@@ -124,7 +124,7 @@ fn sentence(comparison: &Comparison, score: &str) -> Option<String> {
             .and(row.cell("psc", score, false))
             .is_some()
     };
-    let rows = Vec::from_iter(comparison.subjects.iter().filter(has_both));
+    let rows = Vec::from_iter(comparison.pooled().into_iter().filter(has_both));
     let equivalent = format!("PSC and LC lie within {} of each other", contrast.margin);
     let mut clauses = Vec::new();
     for (verdict, claim) in [

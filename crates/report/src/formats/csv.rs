@@ -34,6 +34,7 @@ pub fn correlations(comparison: &Comparison) -> String {
     let on_trial = &comparison.contrast.metric;
     for row in &comparison.subjects {
         let provenance = provenance_cells(&row.provenance);
+        let is_in_mean = comparison.overall.includes(&row.subject);
         for within_size in [false, true] {
             for cell in row.cells_in(within_size) {
                 let contrast = Contrast {
@@ -50,7 +51,8 @@ pub fn correlations(comparison: &Comparison) -> String {
                 );
                 cells.extend([text(on_trial), number(Some(contrast.margin))]);
                 cells.extend(gap_cells(Gap::among(&row.gaps, &contrast)));
-                cells.extend(gap_cells(Gap::among(&comparison.overall.gaps, &contrast)));
+                let mean = Gap::among(&comparison.overall.gaps, &contrast);
+                cells.extend(gap_cells(mean.filter(|_| is_in_mean)));
                 cells.extend([cell.spearman, cell.pearson].map(number));
                 cells.extend(provenance.clone());
                 writer.row(cells);

@@ -7,7 +7,7 @@ use super::drawing::{Anchor, BLUE, Drawing, GRID, INK, Medium, Outline, PAPER, P
 use super::markers::Marker;
 use super::plot::{Figure, Plot, file_name, parts};
 use super::{heading, svg};
-use crate::words::{is_placebo, of_some, over, scope, with_interval};
+use crate::words::{beside_mean, is_placebo, of_some, over, scope, with_interval};
 use crate::{decimal, names};
 
 /// The most rows that fit one column of a page, even if each name takes two lines.
@@ -85,16 +85,19 @@ pub fn figures(comparison: &Comparison) -> Vec<Figure> {
 }
 
 fn by_subject(comparison: &Comparison, within_size: bool) -> Option<Forest<'_>> {
-    let (subjects, contrast) = (&comparison.subjects, in_scope(comparison, within_size));
+    let (subjects, contrast) = (comparison.pooled(), in_scope(comparison, within_size));
     let mut rows = Vec::new();
-    for subject in subjects {
+    for subject in &comparison.subjects {
         rows.extend(Gap::among(&subject.gaps, &contrast).map(|gap| Row {
-            name: subject.subject.clone(),
+            name: beside_mean(&subject.subject, &comparison.overall),
             gap,
             marker: Marker::DOT,
         }));
     }
-    let defined = rows.iter().filter(|row| row.gap.gap.is_some()).count();
+    let defined = subjects
+        .iter()
+        .filter_map(|subject| Gap::among(&subject.gaps, &contrast)?.gap)
+        .count();
     let mean = Gap::among(&comparison.overall.gaps, &contrast).filter(|_| subjects.len() > 1);
     rows.extend(mean.map(|gap| Row {
         name: of_some("their mean", defined, subjects.len()),
@@ -131,7 +134,7 @@ fn by_criterion(comparison: &Comparison, within_size: bool) -> Option<Forest<'_>
     (rows.len() > 1).then(|| Forest {
         name: name("criteria", within_size),
         rival: "each other criterion".into(),
-        over: over(comparison.subjects.len()),
+        over: over(comparison.pooled().len()),
         contrast,
         rows,
     })

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use lab_model::Provenance;
 use lab_producer::{Context, Error, Identity, Origin, Subject, VersionFacts, bulk, files};
 
 use super::copy::{Trees, fetch};
@@ -60,7 +61,27 @@ pub(crate) fn identify(context: &Context, subject: &Subject) -> Result<Identity,
     let digest = blake3::Hash::from(digester.and(rest.to_string()).finish());
     let digest = digest.to_hex().to_string();
     let toolchain = format!("{} on {}", toolchain.version(), toolchain.platform());
-    Ok(Identity::new(context, subject, digest, toolchain, facts))
+    let mut identity = Identity::new(context, subject, digest, toolchain, facts);
+    if is_purpose_built(&subject.origin) == Some(true) {
+        identity.selection[Provenance::PURPOSE_BUILT] = true.into();
+    }
+    Ok(identity)
+}
+
+/// What the Cargo.toml at the root of a folder or of a built-in crate says under `purpose-built`.
+fn is_purpose_built(origin: &Origin) -> Option<bool> {
+    let manifest: toml::Table = match origin {
+        Origin::Folder(folder) => files::read_toml(&folder.join("Cargo.toml")).ok()?,
+        Origin::Files(texts) => {
+            let (_, text) = texts.iter().find(|(path, _)| path == "Cargo.toml")?;
+            text.parse().ok()?
+        }
+        _ => return None,
+    };
+    ["package", "workspace"].into_iter().find_map(|table| {
+        let settings = manifest.get(table)?.get("metadata")?.get("lab")?;
+        settings.get(Provenance::PURPOSE_BUILT)?.as_bool()
+    })
 }
 
 /// The version in a folder's manifest, or that of the workspace if the package inherits it or the
