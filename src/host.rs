@@ -17,7 +17,7 @@ const PORTABLE_NOTE: &str = "on the portable path, each run takes a new process,
 pub static HOST: LazyLock<Host> = LazyLock::new(|| Host {
     producers: PRODUCERS,
     builtin: BuiltinFiles {
-        files: builtin::FILES,
+        files: builtin::files(),
         default_subjects: &builtin::COUNTERPARTS,
     },
     reporter: &Stderr,

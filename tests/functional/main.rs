@@ -48,6 +48,7 @@ mod project_shapes;
 mod published;
 mod published_tables;
 mod publishing;
+mod purpose_built;
 mod random_programs;
 mod release;
 mod report;

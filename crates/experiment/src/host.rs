@@ -48,7 +48,7 @@ pub trait Reporter: Sync {
 /// The files of `subjects/` and `experiments/` that are compiled into the binary.
 pub struct BuiltinFiles {
     /// The path and the text of each file.
-    pub files: &'static [(&'static str, &'static str)],
+    pub files: Vec<(String, &'static str)>,
     /// The subjects that are measured when none is named and no project encloses the current folder.
     pub default_subjects: &'static [&'static str],
 }
@@ -112,7 +112,7 @@ impl BuiltinFiles {
 
     /// Returns the path and the text of each file under a folder. The paths start at that folder.
     pub(crate) fn tree(&self, folder: &Path) -> Vec<(String, String)> {
-        let inside = |(name, text): &(&str, &str)| {
+        let inside = |(name, text): &(String, &str)| {
             let path = Path::new(name).strip_prefix(folder).ok()?;
             Some((path.display().to_string(), text.to_string()))
         };
@@ -120,12 +120,13 @@ impl BuiltinFiles {
     }
 
     /// Returns the names of the TOML files directly in a folder, without their extension.
-    pub(crate) fn names(&self, folder: &str) -> Vec<&'static str> {
-        let name = |(path, _): &(&'static str, _)| {
+    pub(crate) fn names(&self, folder: &str) -> Vec<&str> {
+        let paths = self.files.iter().map(|(path, _)| path);
+        let names = paths.filter_map(|path| {
             let file = path.strip_prefix(folder)?.strip_prefix('/')?;
             file.strip_suffix(".toml")
                 .filter(|name| !name.contains('/'))
-        };
-        self.files.iter().filter_map(name).collect()
+        });
+        names.collect()
     }
 }
