@@ -40,7 +40,7 @@ pub(super) enum Reading<'a> {
 /// look at the raw text, so that a file without SQL is not searched.
 pub(super) fn may_hold_sql(file: &str) -> bool {
     let starts_like_sql = |mut rest: &str| {
-        while let Some(after) = ["\\n", "\\r", "\\t", "\\", " ", "\t", "\r", "\n"]
+        while let Some(after) = ["\\n", "\\r", "\\t", "\\", "(", " ", "\t", "\r", "\n"]
             .iter()
             .find_map(|blank| rest.strip_prefix(blank))
         {
@@ -68,6 +68,7 @@ pub(super) fn read_statement<'a>(statement: &Statement<'a>) -> Reading<'a> {
     let is_likely = is_in_small_letters && has_bracket_or_underscore(statement);
     match statement.parsed("") {
         Some(parsed) if is_marked => Reading::Statement(parsed),
+        None if is_in_capitals && has_operator_or_parameter(statement) => Reading::Unparsed,
         _ if is_english => Reading::Other,
         Some(parsed) if is_likely || is_in_small_letters && !reads_like_prose(statement) => {
             Reading::Statement(parsed)
@@ -126,7 +127,7 @@ fn starts_like_statement(statement: &Statement) -> bool {
             let kinds = ["TABLE", "INDEX", "VIEW", "TRIGGER"];
             !has("VIRTUAL", 2) && kinds.iter().any(|kind| has(kind, 3))
         }
-        _ => false,
+        _ => *statement.token(0) == Token::LParen && statement.word(1) == "SELECT",
     }
 }
 

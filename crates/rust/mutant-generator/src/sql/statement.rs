@@ -84,7 +84,7 @@ impl<'a> Statement<'a> {
                     shorter.lexemes.remove(at);
                 }
             }
-            let mut parser = parser(start.iter().chain(shorter.without_conflict_targets()));
+            let mut parser = parser(start.iter().chain(shorter.without_optional_parts()));
             let parses = parser.parse_statement().is_ok() && parser.peek_token() == Token::EOF;
             parses.then_some(shorter)
         })
@@ -183,16 +183,29 @@ impl<'a> Statement<'a> {
         }
     }
 
-    /// The tokens, but for what lies between an upsert's `ON CONFLICT` and its `DO`. SQLite takes
-    /// expressions and a `WHERE` there, and the parser only names.
-    fn without_conflict_targets(&self) -> impl Iterator<Item = &Lexeme> {
-        let mut is_in_target = false;
-        let kept = self.all().filter(move |&at| {
-            is_in_target |= self.word_before(at) == "CONFLICT" && *self.token(at) == Token::LParen;
-            is_in_target &= self.word(at) != "DO";
-            !is_in_target
-        });
-        kept.map(|at| &self.lexemes[at])
+    /// The tokens, but for some optional parts that SQLite takes in more places than the parser does:
+    /// `IF NOT EXISTS`, the `ON CONFLICT` of a constraint, and the target of an upsert.
+    fn without_optional_parts(&self) -> Vec<&Lexeme> {
+        let (mut kept, mut at) = (Vec::new(), 0);
+        while let Some(lexeme) = self.lexemes.get(at) {
+            match [0, 1, 2].map(|ahead| self.word(at + ahead)) {
+                ["IF", "NOT", "EXISTS"] => at += 3,
+                [
+                    "ON",
+                    "CONFLICT",
+                    "REPLACE" | "IGNORE" | "ABORT" | "FAIL" | "ROLLBACK",
+                ] => at += 3,
+                _ if lexeme.token == Token::LParen && self.word_before(at) == "CONFLICT" => {
+                    let action = (at..self.all().end).find(|&later| self.word(later) == "DO");
+                    at = action.unwrap_or(self.all().end);
+                }
+                _ => {
+                    kept.push(lexeme);
+                    at += 1;
+                }
+            }
+        }
+        kept
     }
 
     fn is_hole(&self, at: usize) -> bool {
@@ -202,7 +215,11 @@ impl<'a> Statement<'a> {
 }
 
 fn parser<'a>(lexemes: impl Iterator<Item = &'a Lexeme>) -> Parser<'static> {
-    let tokens = lexemes.map(|lexeme| lexeme.token.clone());
+    // The parser knows `NOTNULL` and not `ISNULL`, which stands in the same places.
+    let tokens = lexemes.map(|lexeme| match lexeme.word.as_str() {
+        "ISNULL" => Token::make_keyword("NOTNULL"),
+        _ => lexeme.token.clone(),
+    });
     Parser::new(&SQLiteDialect {}).with_tokens(tokens.collect())
 }
 

@@ -191,8 +191,24 @@ fn strings_and_comments_within_the_sql_stay_as_they_are() {
 #[test]
 fn the_body_of_a_trigger_is_edited() {
     check(
-        "BEGIN; CREATE TRIGGER g AFTER DELETE ON t BEGIN DELETE FROM u WHERE a; END; COMMIT",
+        "BEGIN; CREATE TRIGGER IF NOT EXISTS g AFTER DELETE ON t BEGIN DELETE FROM u WHERE a; END; COMMIT",
         &["a -> TRUE"],
+    );
+}
+
+#[test]
+fn forms_of_sqlite_that_the_parser_lacks_are_edited() {
+    check(
+        "(SELECT * FROM t WHERE a ISNULL)",
+        &["a ISNULL -> TRUE", "ISNULL -> NOTNULL"],
+    );
+    check(
+        "CREATE TABLE t (a, UNIQUE (a) ON CONFLICT FAIL)",
+        &[
+            "UNIQUE (a) ON CONFLICT FAIL -> CHECK (TRUE)",
+            "ON CONFLICT FAIL -> ON CONFLICT IGNORE",
+            "ON CONFLICT FAIL -> ",
+        ],
     );
 }
 
