@@ -56,6 +56,8 @@ def check(source: str, scratch: Path) -> None:
     work.mkdir()
     job = succeed([lab, "sample", "--sizes=3,8,15", "--count=10"], work, scratch / "cache")
     succeed([lab.with_name("cargo-lab"), "lab", "report"], work, scratch / "cache")
+    systems = ["lime", "egospaces", "consistency", "active-badge"]
+    succeed([lab, "sample", *systems, "--out=systems"], work, scratch / "cache")
     found, expected = (
         succeed([lab, "correlate", "--format=csv", *sorted(it.glob("*.parquet"))], work).stdout
         for it in (work / "results", ROOT / "results/reference")
