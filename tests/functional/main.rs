@@ -10,6 +10,7 @@ mod copy;
 mod coverage_formats;
 mod criteria;
 mod cycles;
+mod databases;
 mod doctests;
 mod exports;
 mod false_kills;

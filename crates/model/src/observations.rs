@@ -60,6 +60,16 @@ pub mod kind {
     /// A site is a statement or a condition that reads or writes shared state, named by
     /// [`Site::name_of_range`](super::Site::name_of_range). It has no goal and no observation.
     pub const ACCESSES: &str = "accesses";
+    /// SQL: a site is a pair of a function that writes the database and one that reads it.
+    pub const DB_DATABASE: &str = "db_database";
+    /// SQL: a site is a pair of a function that writes a table and one that reads it.
+    pub const DB_RELATION: &str = "db_relation";
+    /// SQL: a site is a pair of a function that writes a column and one that reads it.
+    pub const DB_ATTRIBUTE: &str = "db_attribute";
+    /// SQL: a site is a pair of a function that writes a row and one that reads it.
+    pub const DB_RECORD: &str = "db_record";
+    /// SQL: a site is a pair of a function that writes a value and one that reads it.
+    pub const DB_VALUE: &str = "db_value";
     /// Weak mutation: a site is a viable mutant, and the value [`DIFFERED`] or [`NOT_COMPARED`].
     /// There is none if the test missed the mutant, or if it always gave the original's value.
     pub const INFECTIONS: &str = "infections";

@@ -5,7 +5,7 @@ use lab_model::Definition;
 use crate::words::{is_placebo, label};
 
 /// For each criterion whose column does not say it all, its name in a table and its name in full.
-const NAMES: [(&str, &str, &str); 20] = [
+const NAMES: [(&str, &str, &str); 25] = [
     ("lc", "LC", "line coverage (LC)"),
     ("psc", "PSC", "program state coverage (PSC)"),
     ("function", "function", "function coverage"),
@@ -30,6 +30,31 @@ const NAMES: [(&str, &str, &str); 20] = [
         "action_uses",
         "action uses",
         "all-uses coverage across actions",
+    ),
+    (
+        "db_database",
+        "DB database",
+        "def-use coverage of databases",
+    ),
+    (
+        "db_relation",
+        "DB relation",
+        "def-use coverage of database tables",
+    ),
+    (
+        "db_attribute",
+        "DB attribute",
+        "def-use coverage of database columns",
+    ),
+    (
+        "db_record",
+        "DB record",
+        "def-use coverage of database rows",
+    ),
+    (
+        "db_value",
+        "DB value",
+        "def-use coverage of database values",
     ),
     ("weak_mutation", "weak mutation", "weak mutation score"),
     ("size", "size", "number of tests"),

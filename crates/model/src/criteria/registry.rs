@@ -169,6 +169,46 @@ pub const CRITERIA: &[Definition] = &[
         build: |data| data.named_goals(kind::ACTION_USES),
     },
     Definition {
+        name: kind::DB_DATABASE,
+        summary: "writers and readers of the database",
+        role: Role::State {
+            needs: "traced SQLite database that it both writes and reads",
+        },
+        build: |data| data.named_goals(kind::DB_DATABASE),
+    },
+    Definition {
+        name: kind::DB_RELATION,
+        summary: "writers and readers of a table",
+        role: Role::State {
+            needs: "traced SQLite table that it both writes and reads",
+        },
+        build: |data| data.named_goals(kind::DB_RELATION),
+    },
+    Definition {
+        name: kind::DB_ATTRIBUTE,
+        summary: "writers and readers of a column",
+        role: Role::State {
+            needs: "traced SQLite column that it both writes and reads",
+        },
+        build: |data| data.named_goals(kind::DB_ATTRIBUTE),
+    },
+    Definition {
+        name: kind::DB_RECORD,
+        summary: "writers and readers of a row",
+        role: Role::State {
+            needs: "traced SQLite table with rows that it both writes and reads",
+        },
+        build: |data| data.named_goals(kind::DB_RECORD),
+    },
+    Definition {
+        name: kind::DB_VALUE,
+        summary: "writers and readers of a value",
+        role: Role::State {
+            needs: "traced SQLite column with values that it both writes and reads",
+        },
+        build: |data| data.named_goals(kind::DB_VALUE),
+    },
+    Definition {
         name: "weak_mutation",
         summary: "mutants that change a value",
         role: Role::Mutation,

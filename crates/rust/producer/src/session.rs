@@ -9,9 +9,11 @@ use std::time::Duration;
 use lab_model::Outcome;
 use lab_mutant_generator::Switch;
 use lab_process::SharedMemory;
+use lab_psc_collector::database;
 use lab_runtime::layout::{self, CASE, CASE_BYTES, ENTERED, ENTERED_WORDS, FOLDER, FOLDER_BYTES};
 use lab_runtime::layout::{Ending, Entry, Header, LOG_ENTRIES, Operation, Order, Record};
 use lab_runtime::layout::{NOT_COMPARED, TIMED_BITS, UNFINISHED};
+use lab_runtime::sql::events::LOG_WORDS;
 
 use lab_producer::Error;
 use serde::{Deserialize, Serialize};
@@ -26,6 +28,8 @@ pub struct Session {
     /// overwrite the header.
     program: usize,
     log: usize,
+    /// Where the log of SQL statements starts, which is the end of the memory if there is none.
+    sql_log: usize,
 }
 
 /// The sizes and the contents with which a [`Session`] is laid out for one instrumented build.
@@ -37,6 +41,8 @@ pub struct Shape<'a> {
     pub cap: u32,
     /// The table that tells the instrumentation at each branch what to log. Empty if there is none.
     pub program: &'a [u64],
+    /// Whether there is room for a log of SQL statements.
+    pub has_sql_log: bool,
 }
 
 /// The values logged at branches in a test run, from which paths and data flow are worked out.
@@ -102,6 +108,7 @@ impl Shape<'_> {
             slots,
             cap: layout::SWITCH_CAP,
             program: &[],
+            has_sql_log: false,
         }
     }
 }
@@ -120,7 +127,8 @@ impl Session {
         let (slots, cap) = (shape.slots as usize, shape.cap as usize);
         let program = layout::record(slots, slots, cap);
         let log = program + shape.program.len();
-        let words = log + extra;
+        let sql_log = log + extra;
+        let words = sql_log + usize::from(shape.has_sql_log) * LOG_WORDS;
         let memory =
             SharedMemory::new(words).map_err(Error::file("map", "shared memory".as_ref()))?;
         let session = Self {
@@ -129,6 +137,7 @@ impl Session {
             cap,
             program,
             log,
+            sql_log,
         };
         for (word, value) in session.memory.words()[program..].iter().zip(shape.program) {
             word.store(*value, Relaxed);
@@ -148,7 +157,7 @@ impl Session {
 
     /// The words at the end of the memory that [`Self::with_extra_words`] reserved.
     pub fn extra_words(&self) -> &[AtomicU64] {
-        &self.memory.words()[self.log..]
+        &self.memory.words()[self.log..self.sql_log]
     }
 
     /// Reads a word of the header of the memory that is shared with the test process.
@@ -197,6 +206,19 @@ impl Session {
     /// Turns the logging of branches in the test process on or off. It is off at first.
     pub fn enable_marks(&self, is_on: bool) {
         self.set(Header::Program, if is_on { self.program as u64 } else { 0 });
+    }
+
+    /// Turns the tracing of SQL statements on, if there is a log for them, or off. It is off at first.
+    pub(crate) fn enable_sql_log(&self, is_on: bool) {
+        let has_log = self.sql_log < self.memory.words().len();
+        let start = if is_on && has_log { self.sql_log } else { 0 };
+        self.set(Header::SqlLog, start as u64);
+    }
+
+    /// What the SQL statements did that have run since the shared memory was cleared.
+    pub(crate) fn sql_trace(&self) -> database::Trace {
+        let words = Vec::from_iter(self.logged_sql().iter().map(|word| word.load(Relaxed)));
+        database::Trace::of_log(&words, self.get(Header::SqlLogged) > LOG_WORDS as u64)
     }
 
     /// Lets a test run go on to its end, however many calls and loop iterations that takes.
@@ -342,12 +364,19 @@ impl Session {
             }
         }
         self.set(Header::Logged, 0);
+        zero(self.logged_sql());
+        self.set(Header::SqlLogged, 0);
         self.set(Header::States, 0);
     }
 
     fn logged(&self) -> impl Iterator<Item = &[AtomicU64]> {
         let entries = self.extra_words().chunks(Entry::WORDS);
         entries.take(self.get(Header::Logged) as usize)
+    }
+
+    fn logged_sql(&self) -> &[AtomicU64] {
+        let log = &self.memory.words()[self.sql_log..];
+        &log[..log.len().min(self.get(Header::SqlLogged) as usize)]
     }
 
     fn entered(&self, start: usize) -> FunctionSet {

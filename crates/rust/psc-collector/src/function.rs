@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use lab_syntax::{Branching, Edits, Function, Markers, ObservationPoints, Read, Text, VariableId};
 use lab_syntax::{InputState, InputStates, Origin};
 
+use crate::callers;
 use crate::field_checks::FieldCheck;
 use crate::gauges::gauge::Gauge;
 use crate::marks::placement::place_marks;
@@ -41,6 +42,8 @@ pub(crate) struct FunctionProbes<'a> {
     pub number: Option<usize>,
     /// The edits that report branch distances. One that the compiler rejected is `None`.
     pub gauges: Vec<Option<Gauge>>,
+    /// Whether the function tells the tracer of SQL statements while it runs.
+    pub is_caller: bool,
     pub hooks: Hooks,
     /// Whether the next rendering tries each read again, as a hook that has gone may have hindered it.
     pub retries_reads: bool,
@@ -63,6 +66,7 @@ pub(crate) enum Tag {
     Type(usize),
     Gauge(usize, usize),
     FieldCheck(usize, usize),
+    Caller(usize),
     Hook(usize, usize),
     /// The check that a hook calls no overloaded `Deref`.
     HookCheck(usize, usize),
@@ -139,6 +143,9 @@ impl FunctionProbes<'_> {
         let earlier_edits = edits.count();
         if let Some(number) = self.number {
             self.flow.count_steps(edits, self.function, number);
+        }
+        if self.is_caller {
+            callers::place(edits, self.function, self.first_slot, Tag::Caller(function));
         }
         if self.level.marks {
             place_marks(edits, &self.branching, self.first_mark());

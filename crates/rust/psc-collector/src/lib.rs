@@ -8,6 +8,8 @@
 //! Each probe, mark and hook has a *slot*, its number in the memory that the test shares with `lab`.
 //! [`Probes`] first reads every variable everywhere, and withdraws each read that rustc rejects.
 
+mod callers;
+pub mod database;
 mod field_checks;
 mod fields_impl;
 mod function;
@@ -19,6 +21,7 @@ mod probes;
 mod shared;
 mod withdrawal;
 
+pub use callers::Caller;
 pub use gauges::nodes::callees;
 pub use marks::marked::MarkedFunction;
 pub use marks::program::{Assembled, Program};

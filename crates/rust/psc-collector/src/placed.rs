@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use lab_syntax::{Branching, InputState, Point, Read, Span, Unmeasured, contains};
+use lab_syntax::{Branching, InputState, Origin, Point, Read, Span, Unmeasured, contains};
 
+use crate::callers::Caller;
 use crate::marks::marked::MarkedFunction;
 use crate::probes::Probes;
 
@@ -86,6 +87,18 @@ impl<'a> Probes<'a> {
             }
         }
         parts
+    }
+
+    /// Lists the compiled functions to which a SQL statement can belong.
+    pub fn callers(&self) -> Vec<Caller<'a>> {
+        let mut callers = Vec::new();
+        for (index, probed) in self.functions.iter().enumerate() {
+            let (function, slots) = (probed.function, probed.first_slot..probed.first_mark());
+            if function.origin == Origin::Function && self.may_run(index, &function.span) {
+                callers.push(Caller { function, slots });
+            }
+        }
+        callers
     }
 
     /// Whether the code in a span of the function at `index` is compiled to run, or may be.

@@ -53,6 +53,7 @@ impl<'a> Probes<'a> {
             unreachable: HashSet::new(),
             number: None,
             gauges: Vec::new(),
+            is_caller: false,
             hooks: Hooks::default(),
             retries_reads: false,
         };
@@ -79,6 +80,15 @@ impl<'a> Probes<'a> {
             probed.gauges = gauges.into_iter().map(Some).collect();
             probed.number = Some(number);
             probed.level.states = reads_states;
+        }
+        self
+    }
+
+    /// Has each function tell the runtime while it runs, if `traces_sql`.
+    #[must_use]
+    pub fn with_callers(mut self, traces_sql: bool) -> Self {
+        for probed in &mut self.functions {
+            probed.is_caller = traces_sql;
         }
         self
     }
@@ -183,6 +193,14 @@ impl Rewrite for Probes<'_> {
                     debug!(function, code, "withdrew a branch distance");
                     self.functions[index].gauges[at] = None;
                 }
+                Some(&Tag::Caller(index)) => {
+                    let probed = &mut self.functions[index];
+                    debug!(
+                        function = probed.function.name,
+                        code, "withdrew a caller's guards"
+                    );
+                    probed.is_caller = false;
+                }
                 Some(&Tag::FieldCheck(index, at)) => {
                     let check = &mut self.functions[index].field_checks[at];
                     debug!(field = check.read.place(), code, "withdrew a captured read");
@@ -217,6 +235,10 @@ impl Rewrite for Probes<'_> {
         if probed.hooks.withdraw_all() {
             debug!(function, "withdrew all hooks of a function");
             probed.retries_reads = true;
+            return true;
+        }
+        if std::mem::take(&mut probed.is_caller) {
+            debug!(function, "withdrew a caller's guards");
             return true;
         }
         let mut levels = LEVELS.iter().skip_while(|level| **level != probed.level);

@@ -2,7 +2,7 @@
 //!
 //! In order, it holds: a header, the name of the test, the environment variables that the test read,
 //! the functions that it entered, a batch of orders, one flag for each slot, one record for each
-//! slot, the program of the marks, and their log.
+//! slot, the program of the marks, their log, and the log of SQL statements.
 //!
 //! A *slot* numbers a place in the instrumented code: a *probe* (it records states), a *mark* (it
 //! follows the flow of control) or a *switch* (it selects a mutant). The flag of a probe or a switch
@@ -99,6 +99,10 @@ pub enum Header {
     Log,
     /// How many entries control-flow instrumentation has logged, which may be more than fit.
     Logged,
+    /// The word index of the log of SQL statements, or 0 if none are traced.
+    SqlLog,
+    /// How many words of SQL statements have been logged, which may be more than fit.
+    SqlLogged,
     /// How far the batch of mutant runs has come, as a [`Status`].
     Status,
 }

@@ -56,6 +56,8 @@ pub use expansion::run_expansion;
 pub use hooks::shared;
 pub use hooks::{condition, decided, enter, operands, site, step};
 pub use sleep::ASLEEP;
+#[cfg(all(feature = "probes", feature = "sqlite"))]
+pub use sqlite::trace::callers::{Caller, Task};
 #[cfg(feature = "probes")]
 pub use {
     hooks::probes::{mark, scalar_state, state},

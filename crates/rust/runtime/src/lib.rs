@@ -12,6 +12,8 @@ pub mod exchange;
 pub mod layout;
 #[path = "../embedded/sqlite/rejections/protocol.rs"]
 pub mod rejections;
+#[path = "../embedded/sqlite/sql/mod.rs"]
+pub mod sql;
 
 use std::path::Path;
 

@@ -246,6 +246,7 @@ fn attempt(
             slots,
             cap: 1,
             program: &[],
+            has_sql_log: false,
         })?);
     }
     let descriptors = Vec::from_iter(session.as_ref().map(Session::descriptor));

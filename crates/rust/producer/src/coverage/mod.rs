@@ -1,5 +1,6 @@
 //! Observes the lines and states of each test.
 
+mod database;
 mod expanded;
 mod read_counts;
 mod record;
@@ -29,7 +30,9 @@ use crate::session::Shape;
 pub(crate) fn observe(builder: &Builder, settings: &StateSettings) -> Result<Coverage, Error> {
     let files = &builder.sources.files;
     let tracing = Tracing::new(builder, settings);
-    let prepare = || Ok(tracing.with_hooks(files.iter().map(probes).collect()));
+    let traces_sql = builder.cargo.runtime.wraps_sqlite();
+    let with_callers = |file| probes(file).with_callers(traces_sql);
+    let prepare = || Ok(tracing.with_hooks(files.iter().map(with_callers).collect()));
     let (compiled, rewrites) = compile_and_withdraw(builder, "probes", prepare)?;
     let mut shared = tracing.goals(&rewrites);
     let (mut program, unmarked) =
@@ -38,6 +41,7 @@ pub(crate) fn observe(builder: &Builder, settings: &StateSettings) -> Result<Cov
         slots: compiled.slots,
         cap: settings.cap,
         program: &program.words,
+        has_sql_log: traces_sql,
     };
     let users = Users::of(builder, &compiled)?;
     let may_stop_early = builder.context.takes(Shortcut::Stopping);
@@ -77,6 +81,7 @@ pub(crate) fn observe(builder: &Builder, settings: &StateSettings) -> Result<Cov
     let mut only_while_building =
         BTreeSet::from_iter(slots_while_building.filter_map(|slot| line_of.get(slot)));
     let (mut read, unobserved) = (compiled.reads, TestRecord::default());
+    let mut records = Vec::new();
     for (test, admission) in &pool.tests {
         let caveat = |reason| Omission::new(Omitted::States, &test.name, reason);
         let record = match admission {
@@ -88,6 +93,7 @@ pub(crate) fn observe(builder: &Builder, settings: &StateSettings) -> Result<Cov
             }
             Err(_) => continue,
         };
+        records.push(record);
         omissions.extend(record.caveats().map(caveat));
         let test_inputs = resolver.resolve(&record.activity, record.variables.clone());
         read.merge(test_inputs.reads);
@@ -107,6 +113,8 @@ pub(crate) fn observe(builder: &Builder, settings: &StateSettings) -> Result<Cov
         omissions.push(omission.at(&line.file, line.number, 1));
     }
     omissions.extend(tracing.omissions(shared.as_ref()));
+    let databases = database::associations(builder, &rewrites, &records);
+    omissions.extend(databases.omissions);
     let reads = if builder.cargo.runtime.is_stable() {
         Reads {
             is_unavailable: true,
@@ -120,6 +128,7 @@ pub(crate) fn observe(builder: &Builder, settings: &StateSettings) -> Result<Cov
     coverage.reads = reads;
     coverage.inputs = inputs::record(&read);
     coverage.observed.extend(program.into_observed());
+    coverage.observed.extend(databases.observed);
     coverage
         .observed
         .extend(shared.map(SharedGoals::into_observed).unwrap_or_default());

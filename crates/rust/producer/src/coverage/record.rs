@@ -7,6 +7,7 @@ use std::time::Duration;
 use lab_process::Activity;
 use lab_producer::isolation::TimeLimit;
 use lab_producer::{Error, StateSettings};
+use lab_psc_collector::database;
 use lab_runtime::layout::Header;
 use tracing::debug;
 
@@ -30,16 +31,20 @@ pub(super) struct TestRecord {
     pub second: ProbeRecords,
     /// The values that the instrumentation at branches logged in the test's first run.
     pub notes: Notes,
+    /// What the SQL statements of the first run did.
+    pub sql: database::Trace,
     pub activity: Activity,
     pub variables: Option<Vec<OsString>>,
     /// Whether the test passes only if the probes read no value.
     is_blind: bool,
+    /// Whether the test passes only if its SQL statements are not traced.
+    is_untraced: bool,
     has_neighbours: bool,
 }
 
 impl TestRecord {
     /// Runs the test twice. If it fails while the probes read values, which takes locks, it is tried
-    /// again with probes that read none.
+    /// again with probes that read none, and then with its SQL statements not traced.
     pub fn of<'a>(
         test: &'a Test,
         setup: Setup,
@@ -54,16 +59,27 @@ impl TestRecord {
         // Only the states are compared between the runs.
         first.session.enable_marks(true);
         second.session.enable_marks(false);
+        first.session.enable_sql_log(true);
+        second.session.enable_sql_log(false);
         let pass = |runner: &mut Runner, is_blind: bool| {
             runner.session.set(Header::Depth, settings.depth.into());
             runner.session.set(Header::IsBlind, is_blind.into());
             run_until_passed(|| runner.run_unchanged(TimeLimit::fixed(test.clock), true))
         };
-        let mut passed = pass(&mut first, false)?;
-        let is_blind = passed.is_err();
-        if is_blind {
+        let pass_somehow = |runner: &mut Runner| -> Result<_, Error> {
+            let passed = pass(runner, false)?;
+            if passed.is_ok() {
+                return Ok((passed, false));
+            }
             debug!(test = test.name, "retrying without reading values");
-            passed = pass(&mut first, true)?;
+            Ok((pass(runner, true)?, true))
+        };
+        let (mut passed, mut is_blind) = pass_somehow(&mut first)?;
+        let is_untraced = passed.is_err() && first.session.get(Header::SqlLogged) > 0;
+        if is_untraced {
+            debug!(test = test.name, "retrying without tracing SQL");
+            first.session.enable_sql_log(false);
+            (passed, is_blind) = pass_somehow(&mut first)?;
         }
         let (run, _) = match passed {
             Ok(passed) => passed,
@@ -85,9 +101,11 @@ impl TestRecord {
             first: probe_records(&first.session),
             second: probe_records(&second.session),
             notes: first.session.notes(),
+            sql: first.session.sql_trace(),
             variables: first.session.variables(),
             activity: run.activity,
             is_blind,
+            is_untraced,
             has_neighbours,
         }))
     }
@@ -124,6 +142,11 @@ impl TestRecord {
         let caveats = [
             self.is_blind
                 .then_some("it passes only if no value is read"),
+            self.is_untraced
+                .then_some("it passes only if its SQL is not traced"),
+            self.sql
+                .is_cut_short
+                .then_some("it runs more SQL statements than can be logged"),
             self.has_neighbours.then_some(shared),
             self.notes.has_overflowed.then_some(too_many_paths),
         ];

@@ -1,7 +1,8 @@
 //! SQLite's C interface.
 
+use std::borrow::Cow;
 use std::cell::Cell;
-use std::ffi::{c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
 
 /// A `sqlite3*`.
 pub type Db = *mut c_void;
@@ -17,6 +18,12 @@ pub type Callback = *const c_void;
 pub const OK: c_int = 0;
 pub const ROW: c_int = 100;
 pub const DONE: c_int = 101;
+
+// The types of values.
+pub const INTEGER: c_int = 1;
+pub const FLOAT: c_int = 2;
+pub const TEXT: c_int = 3;
+pub const BLOB: c_int = 4;
 
 thread_local! {
     static IS_WITHIN: Cell<bool> = const { Cell::new(false) };
@@ -54,10 +61,11 @@ macro_rules! declare {
 }
 
 /// SQLite's own functions, without the `sqlite3_` of their names. No wrapper sees these calls.
+#[allow(clippy::too_many_arguments)] // The signatures are given.
 pub mod real {
-    use std::ffi::{c_char, c_int, c_uint};
+    use std::ffi::{c_char, c_int, c_uint, c_void};
 
-    use super::{Callback, Context, Db, Statement};
+    use super::{Callback, Context, Db, Statement, Value};
 
     declare! {
         fn errmsg(db: Db) -> *const c_char;
@@ -67,6 +75,104 @@ pub mod real {
         fn prepare_v2(db: Db, text: *const c_char, length: c_int, statement: *mut Statement, tail: *mut *const c_char) -> c_int;
         fn prepare_v3(db: Db, text: *const c_char, length: c_int, flags: c_uint, statement: *mut Statement, tail: *mut *const c_char) -> c_int;
     }
+
+    // Connections.
+    declare! {
+        fn backup_init(to: Db, to_name: *const c_char, from: Db, from_name: *const c_char) -> *mut c_void;
+        fn blob_open(db: Db, name: *const c_char, table: *const c_char, column: *const c_char, row: i64, flags: c_int, blob: *mut *mut c_void) -> c_int;
+        fn changes(db: Db) -> c_int;
+        fn close(db: Db) -> c_int;
+        fn close_v2(db: Db) -> c_int;
+        fn db_filename(db: Db, name: *const c_char) -> *const c_char;
+        fn db_mutex(db: Db) -> *mut c_void;
+        fn deserialize(db: Db, name: *const c_char, data: *mut u8, size: i64, room: i64, flags: c_uint) -> c_int;
+        fn file_control(db: Db, name: *const c_char, operation: c_int, argument: *mut c_void) -> c_int;
+        fn get_autocommit(db: Db) -> c_int;
+        fn libversion_number() -> c_int;
+        fn mutex_enter(mutex: *mut c_void);
+        fn mutex_leave(mutex: *mut c_void);
+        fn open(path: *const c_char, db: *mut Db) -> c_int;
+        fn open_v2(path: *const c_char, db: *mut Db, flags: c_int, system: *const c_char) -> c_int;
+        fn total_changes(db: Db) -> c_int;
+        fn txn_state(db: Db, name: *const c_char) -> c_int;
+    }
+
+    // Statements and values.
+    declare! {
+        fn bind_blob(statement: Statement, number: c_int, start: *const c_void, length: c_int, free: Callback) -> c_int;
+        fn bind_blob64(statement: Statement, number: c_int, start: *const c_void, length: u64, free: Callback) -> c_int;
+        fn bind_double(statement: Statement, number: c_int, value: f64) -> c_int;
+        fn bind_int(statement: Statement, number: c_int, value: c_int) -> c_int;
+        fn bind_int64(statement: Statement, number: c_int, value: i64) -> c_int;
+        fn bind_null(statement: Statement, number: c_int) -> c_int;
+        fn bind_parameter_count(statement: Statement) -> c_int;
+        fn bind_pointer(statement: Statement, number: c_int, pointer: *mut c_void, kind: *const c_char, free: Callback) -> c_int;
+        fn bind_text(statement: Statement, number: c_int, start: *const c_void, length: c_int, free: Callback) -> c_int;
+        fn bind_text16(statement: Statement, number: c_int, start: *const c_void, length: c_int, free: Callback) -> c_int;
+        fn bind_text64(statement: Statement, number: c_int, start: *const c_void, length: u64, free: Callback, encoding: u8) -> c_int;
+        fn bind_value(statement: Statement, number: c_int, value: Value) -> c_int;
+        fn bind_zeroblob(statement: Statement, number: c_int, length: c_int) -> c_int;
+        fn bind_zeroblob64(statement: Statement, number: c_int, length: u64) -> c_int;
+        fn clear_bindings(statement: Statement) -> c_int;
+        fn column_bytes(statement: Statement, column: c_int) -> c_int;
+        fn column_count(statement: Statement) -> c_int;
+        fn column_text(statement: Statement, column: c_int) -> *const u8;
+        fn complete(text: *const c_char) -> c_int;
+        fn db_handle(statement: Statement) -> Db;
+        fn reset(statement: Statement) -> c_int;
+        fn sql(statement: Statement) -> *const c_char;
+        fn step(statement: Statement) -> c_int;
+        fn stmt_busy(statement: Statement) -> c_int;
+        fn value_blob(value: Value) -> *const c_void;
+        fn value_bytes(value: Value) -> c_int;
+        fn value_double(value: Value) -> f64;
+        fn value_dup(value: Value) -> Value;
+        fn value_free(value: Value);
+        fn value_int64(value: Value) -> i64;
+        fn value_type(value: Value) -> c_int;
+    }
+
+    // Callbacks.
+    declare! {
+        fn busy_handler(db: Db, callback: Callback, context: Context) -> c_int;
+        fn busy_timeout(db: Db, milliseconds: c_int) -> c_int;
+        fn create_function(db: Db, name: *const c_char, count: c_int, flags: c_int, context: Context, call: Callback, step: Callback, end: Callback) -> c_int;
+        fn create_function_v2(db: Db, name: *const c_char, count: c_int, flags: c_int, context: Context, call: Callback, step: Callback, end: Callback, free: Callback) -> c_int;
+        fn create_window_function(db: Db, name: *const c_char, count: c_int, flags: c_int, context: Context, step: Callback, end: Callback, value: Callback, inverse: Callback, free: Callback) -> c_int;
+        fn preupdate_count(db: Db) -> c_int;
+        fn preupdate_depth(db: Db) -> c_int;
+        fn preupdate_hook(db: Db, callback: Callback, context: Context) -> Context;
+        fn preupdate_new(db: Db, column: c_int, value: *mut Value) -> c_int;
+        fn preupdate_old(db: Db, column: c_int, value: *mut Value) -> c_int;
+        fn profile(db: Db, callback: Callback, context: Context) -> Context;
+        fn progress_handler(db: Db, period: c_int, callback: Callback, context: Context);
+        fn set_authorizer(db: Db, callback: Callback, context: Context) -> c_int;
+        fn trace(db: Db, callback: Callback, context: Context) -> Context;
+        fn trace_v2(db: Db, kinds: c_uint, callback: Callback, context: Context) -> c_int;
+        fn update_hook(db: Db, callback: Callback, context: Context) -> Context;
+    }
+}
+
+/// The bytes at an address, which SQLite may leave null if there are none.
+pub unsafe fn bytes<'a>(start: *const c_void, length: usize) -> &'a [u8] {
+    if start.is_null() {
+        return &[];
+    }
+    std::slice::from_raw_parts(start.cast(), length)
+}
+
+/// The text of a C string, which is empty for null.
+pub unsafe fn string<'a>(start: *const c_char) -> Cow<'a, str> {
+    if start.is_null() {
+        return "".into();
+    }
+    CStr::from_ptr(start).to_string_lossy()
+}
+
+/// The bytes of a value. A number is turned into text.
+pub unsafe fn value_bytes<'a>(value: Value) -> &'a [u8] {
+    let start = real::value_blob(value);
+    bytes(start, real::value_bytes(value) as usize)
 }
 
 /// Whether this thread is inside a call of SQLite. Some linkers send the calls that a bundled SQLite

@@ -8,3 +8,8 @@
 mod library;
 mod prepare;
 mod rejections;
+#[cfg(feature = "probes")]
+#[allow(dead_code)] // Some of it is for `lab`.
+mod sql;
+#[cfg(feature = "probes")]
+pub mod trace;

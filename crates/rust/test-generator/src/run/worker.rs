@@ -57,6 +57,7 @@ impl Worker {
             // A probe that has recorded this many states is skipped.
             cap: states.map_or(1, |settings| settings.cap),
             program: &[],
+            has_sql_log: false,
         };
         let worker = Self::new(builder, confinement, build.driver.clone(), shape)?;
         if let Some(settings) = states {
