@@ -17,6 +17,7 @@ mod simulation;
 mod subscriptions;
 mod track;
 mod units;
+mod wearer;
 
 pub use error::Error;
 pub use exchange::{Exchange, Forwarding, Route, EXCHANGE};

@@ -4,15 +4,8 @@ use std::collections::BTreeMap;
 
 use crate::subscriptions::Subscriptions;
 use crate::track::Track;
+use crate::wearer::Wearer;
 use crate::{BadgeId, Command, Error, Inquiry, Office, Privacy, Seconds, Sighting};
-
-pub(crate) struct Wearer {
-    pub name: String,
-    badge: BadgeId,
-    privacy: Privacy,
-    pub track: Track,
-    pub inquiries: Vec<Inquiry>,
-}
 
 /// The central service that knows where each badge was seen. It takes askers at their word.
 pub struct LocationService {
@@ -20,12 +13,6 @@ pub struct LocationService {
     pub(crate) now: Seconds,
     pub(crate) wearers: BTreeMap<String, Wearer>,
     pub(crate) subscriptions: Subscriptions,
-}
-
-impl Wearer {
-    pub fn allows(&self, asker: &str, command: Command) -> bool {
-        asker == self.name || self.privacy.allows(asker, command)
-    }
 }
 
 impl LocationService {

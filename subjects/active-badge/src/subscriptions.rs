@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::service::Wearer;
+use crate::wearer::Wearer;
 use crate::{Command, Error, Seconds};
 
 /// Names a subscription, so that it can be cancelled.
