@@ -57,7 +57,7 @@ pub fn put(queue: &Queue) { queue.items.lock().unwrap().push(1); } // 9
 pub fn length(queue: &Queue) -> usize { queue.items.lock().unwrap().len() }
 pub struct Shelf { items: Vec<u8> }
 pub fn first(shelves: &[Shelf]) -> usize { shelves[0].items.len() }
-pub fn unpack(queue: &Queue) { let Queue { items: _items } = queue; } // 13
+pub fn unpack(queue: &Queue) { let Queue { items: _items } = queue; dbg!(&TICKETS); } // 13
 #[test] fn threads() {
     let queue = Queue::default();
     draw(); forget(); put(&queue);
@@ -176,7 +176,8 @@ fn each_criterion_has_the_goals_of_its_definition_in_every_command() {
     ];
     assert_eq!(unmet(&report, "state_uses"), expected);
     let in_pattern = "it stands in a pattern, or in the input or a rule of a macro";
-    assert_eq!(omitted(&report, "access"), [("Queue.items", in_pattern)]);
+    let expected = ["Queue.items", "TICKETS"].map(|place| (place, in_pattern));
+    assert_eq!(omitted(&report, "access"), expected);
     assert!(report["situations"].is_null());
     let asked = "coverage results/demo --file src/counters.rs --criteria situations";
     fixture.fails(
@@ -199,6 +200,26 @@ fn each_criterion_has_the_goals_of_its_definition_in_every_command() {
     fixture.text("report results/demo.parquet");
     let page = String::from_utf8(fixture.read("lab-report.html")).unwrap();
     assert!(page.contains("no test reads a `NAMES` that `forget` wrote at line 6"));
+
+    // The other subject has no state, so it gets no column and is in no mean.
+    let mixed = fixture.run("sample results/demo fig1 --sizes 1 --criteria situations --out mixed");
+    let notes = String::from_utf8_lossy(&mixed.stderr);
+    assert!(
+        mixed.status.success() && notes.contains("fig1: `situations` has no goals"),
+        "{notes}"
+    );
+    assert!(
+        fixture
+            .suites("mixed/fig1.parquet")
+            .column("situations")
+            .is_err()
+    );
+    let both = fixture.run("correlate mixed/demo.parquet mixed/fig1.parquet --metric situations");
+    let notes = String::from_utf8_lossy(&both.stderr);
+    assert!(
+        both.status.success() && notes.contains("are without fig1"),
+        "{notes}"
+    );
 
     let mutants = fixture.json("mutants results/demo --state-mutants --list");
     let lines = mutated_lines(&mutants, "src/lib.rs");

@@ -1,4 +1,4 @@
-//! Which functions of the subject a call may run, judged by names.
+//! Which functions of the subject a call may run, judged by names and by numbers of arguments.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -50,8 +50,15 @@ impl<'a> CallGraph<'a> {
     fn targets(&self, call: &Call) -> Vec<usize> {
         let named = self.by_name.get(&call.name).map_or(&[][..], |named| named);
         let those = |is_meant: &dyn Fn(&Function) -> bool| {
-            let numbers = named.iter().copied();
-            Vec::from_iter(numbers.filter(|&number| is_meant(self.functions[number])))
+            let fits = |function: &Function| {
+                function.signature.inputs.len() == call.arguments && is_meant(function)
+            };
+            Vec::from_iter(
+                named
+                    .iter()
+                    .copied()
+                    .filter(|&number| fits(self.functions[number])),
+            )
         };
         let is_method = |function: &Function| {
             matches!(function.signature.inputs.first(), Some(FnArg::Receiver(_)))

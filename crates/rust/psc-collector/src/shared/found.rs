@@ -118,6 +118,10 @@ pub(crate) enum Wrap {
     Element { span: Span, is_mutable: bool },
 }
 
+/// The obstacle of a mention of a place that no hook can stand at.
+pub(crate) const NOT_AN_EXPRESSION: &str =
+    "it stands in a pattern, or in the input or a rule of a macro";
+
 /// The variable that holds the owner of a field, which must be evaluated only once.
 pub(crate) const BOUND: &str = "__lab_owner";
 
@@ -128,6 +132,8 @@ pub(crate) struct Call {
     /// The name of the type that the function belongs to, if the syntax tells it.
     pub owner: Option<String>,
     pub is_method: bool,
+    /// How many arguments the call has, with its receiver.
+    pub arguments: usize,
     /// The position of the hook that starts the innermost action around the call.
     pub action: Option<usize>,
 }

@@ -6,12 +6,11 @@ use lab_model::{Omission, Omitted};
 use lab_syntax::{InputState, Source, Span, contains};
 
 use super::declarations::Declarations;
-use super::found::{Address, Hook, Target};
+use super::found::{Address, Hook, NOT_AN_EXPRESSION, Target};
 use super::plan::is_loss;
 use crate::probes::Probes;
 
 const UNPROBED: &str = "its function does not compile with probes";
-const NOT_AN_EXPRESSION: &str = "it stands in a pattern, or in the input or a rule of a macro";
 const SEEN_BY_MACRO: &str = "a macro sees its struct, so only uses through a typed variable count";
 
 /// A place with goals.

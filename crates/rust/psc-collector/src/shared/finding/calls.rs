@@ -66,7 +66,14 @@ impl Finder<'_> {
                 other => self.handed_over(other, fate),
             }
         }
-        self.add_call(span, name, owner, true);
+        self.found.calls.push(Call {
+            is_method: true,
+            arguments: call.args.len() + 1,
+            action: self.action,
+            span,
+            name,
+            owner,
+        });
     }
 
     pub(super) fn call(&mut self, call: &syn::ExprCall) {
@@ -98,7 +105,14 @@ impl Finder<'_> {
         }
         if named.is_some() {
             let owner = owner.map(|owner| self.type_named(&owner));
-            self.add_call(span, name, owner, false);
+            self.found.calls.push(Call {
+                is_method: false,
+                arguments: call.args.len(),
+                action: self.action,
+                span,
+                name,
+                owner,
+            });
         }
     }
 
@@ -186,15 +200,5 @@ impl Finder<'_> {
         }
         let offset = call.start;
         self.add_hook(Event::Dispatch { call, slice }, offset, None);
-    }
-
-    fn add_call(&mut self, span: Span, name: String, owner: Option<String>, is_method: bool) {
-        self.found.calls.push(Call {
-            action: self.action,
-            span,
-            name,
-            owner,
-            is_method,
-        });
     }
 }

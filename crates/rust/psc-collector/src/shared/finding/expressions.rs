@@ -277,7 +277,9 @@ impl Visit<'_> for Finder<'_> {
     }
 
     fn visit_macro(&mut self, call: &syn::Macro) {
-        let arguments = macro_arguments(call, self.redefined).unwrap_or_default();
+        let Some(arguments) = macro_arguments(call, self.redefined) else {
+            return self.add_mentions_in(call);
+        };
         let name = last_name(&call.path);
         for (position, argument) in arguments.iter().enumerate() {
             match (&*name, position) {

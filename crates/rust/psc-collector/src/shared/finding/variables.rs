@@ -1,12 +1,14 @@
 //! Declares variables, and follows a cell from one name to another within a function.
 
+use std::collections::BTreeSet;
+
 use lab_syntax::syn::{self, Expr, FnArg, Pat, ReceiverKind, Type};
 use lab_syntax::{Span, print};
 
 use super::chain::{bare, bindings, callee, without_parentheses};
 use super::state::{Finder, Variable};
 use crate::shared::declarations::{POINTERS, last_name};
-use crate::shared::found::{Event, Target};
+use crate::shared::found::{Access, Address, Effect, Event, NOT_AN_EXPRESSION, Target, Wrap};
 use crate::shared::place::Content;
 
 impl Finder<'_> {
@@ -138,6 +140,35 @@ impl Finder<'_> {
         let name = last_name(&named.path);
         self.declarations
             .static_named(&name, self.file, self.function)
+    }
+
+    /// Notes each static and each variable with a cell that an unknown macro is given, as an access
+    /// that is not traced. The compiler tells of the fields.
+    pub(super) fn add_mentions_in(&mut self, call: &syn::Macro) {
+        let (input, span) = (call.tokens.to_string(), self.function.span_of(call));
+        for word in BTreeSet::from_iter(lab_syntax::words(&input)) {
+            let target = match self
+                .variables
+                .iter()
+                .rfind(|variable| variable.name == word)
+            {
+                Some(variable) => variable.cell.clone(),
+                None => self
+                    .declarations
+                    .static_named(word, self.file, self.function)
+                    .map(Target::Static),
+            };
+            let Some(target) = target else { continue };
+            let access = Access {
+                effect: Effect::READ,
+                address: Address::Cell(word.into()),
+                wrap: Wrap::Value(span.clone()),
+                deref_check: None,
+                statement: span.clone(),
+                target,
+            };
+            self.add_hook(Event::Access(access), span.start, Some(NOT_AN_EXPRESSION));
+        }
     }
 
     /// Whether an expression makes a new cell, as `Rc::new(Cell::new(0))` does.
