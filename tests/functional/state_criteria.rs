@@ -90,6 +90,8 @@ impl Tree {
         self.node().tags.push(calls);
         self.nodes[0].tags.retain(|tag| *tag == 1);
         if let Some(ref mut name) = self.name { name.push('a') } else { self.name = Some(String::new()) }
+        if let None = self.name { return; }
+        if let Some(shape) = &mut self.shape { let _id = shape.is::<u8>(); self.shape = None; self.size += 0; }
         write!(self.text, "{}", self.size).unwrap();
     }
     pub fn take_name(self: Box<Self>) -> String { match self.name { Some(name) => name, None => String::new() } }

@@ -14,9 +14,18 @@ impl Probes<'_> {
     /// Withdraws the hook, or the mark on a field, that has caused an error. False if none has.
     pub(crate) fn withdraw_hook(&mut self, error: &Diagnostic) -> bool {
         let tag_at = |span: &Span| self.rendered.tag_at(span).copied();
+        let has_probe = error
+            .spans()
+            .any(|span| matches!(tag_at(span), Some(Tag::Read(_))));
         let (function, hook, may_hinder) = match error.primary.first().and_then(tag_at) {
             Some(Tag::FieldMark(offset)) => {
                 self.mentions.unmark(&(offset..offset + 1));
+                return true;
+            }
+            // A probe that prolongs a borrow mostly fails at the access itself too, and then goes.
+            Some(Tag::Hook(function, hook))
+                if has_probe && self.functions[function].hooks.spare(hook) =>
+            {
                 return true;
             }
             Some(Tag::Hook(function, hook) | Tag::HookCheck(function, hook)) => {
@@ -24,20 +33,10 @@ impl Probes<'_> {
             }
             Some(_) => return false,
             // A probe that reads what the code has borrowed is at fault, with or without hooks.
-            None if error
-                .spans()
-                .any(|span| matches!(tag_at(span), Some(Tag::Read(_)))) =>
-            {
-                return false;
-            }
+            None if has_probe => return false,
             None => {
-                let spans = error.spans().filter(|span| !span.is_empty());
-                let mut ends =
-                    spans.flat_map(|span| [span.start..span.start + 1, span.end - 1..span.end]);
-                let Some((function, hook)) = ends.find_map(|end| match tag_at(&end)? {
-                    Tag::Hook(function, hook) => Some((function, hook)),
-                    _ => None,
-                }) else {
+                let Some((function, hook)) = error.spans().find_map(|span| self.hook_at_ends(span))
+                else {
                     return false;
                 };
                 (
@@ -56,5 +55,16 @@ impl Probes<'_> {
         probed.hooks.withdraw(hook);
         probed.retries_reads |= may_hinder;
         true
+    }
+
+    /// The function and the position of a hook in which a span starts or ends, or that wraps just it.
+    fn hook_at_ends(&self, span: &Span) -> Option<(usize, usize)> {
+        let hook_at = |offset: usize| match self.rendered.tag_at(&(offset..offset + 1))? {
+            Tag::Hook(function, hook) => Some((*function, *hook)),
+            _ => None,
+        };
+        let (before, last) = (span.start.checked_sub(1)?, span.end.checked_sub(1)?);
+        let around = hook_at(before).filter(|hook| hook_at(span.end) == Some(*hook));
+        hook_at(span.start).or(hook_at(last)).or(around)
     }
 }

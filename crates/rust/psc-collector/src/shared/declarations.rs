@@ -14,6 +14,14 @@ const CELLS: [&str; 4] = ["Cell", "RefCell", "Mutex", "RwLock"];
 const ONCE_CELLS: [&str; 2] = ["OnceCell", "OnceLock"];
 /// The types that lead to their first argument, which stays where it is when they move.
 pub(super) const POINTERS: [&str; 6] = ["Box", "Rc", "Arc", "Pin", "Lazy", "LazyLock"];
+/// The guards of cells and locks, which lead to their first argument too.
+const GUARDS: [&str; 5] = [
+    "Ref",
+    "RefMut",
+    "MutexGuard",
+    "RwLockReadGuard",
+    "RwLockWriteGuard",
+];
 const CALLABLE: [&str; 3] = ["Fn", "FnMut", "FnOnce"];
 /// How many aliases of a type are followed. An alias may have the name of what it stands for.
 const MAX_ALIASES: usize = 8;
@@ -131,7 +139,8 @@ impl Declarations {
                     if let Some(alias) = alias {
                         aliases += 1;
                         alias
-                    } else if POINTERS.contains(&&*name)
+                    } else if (POINTERS.contains(&&*name) || GUARDS.contains(&&*name))
+                        && !self.is_struct(&name)
                         && let Some(inner) = first_type(&last.arguments)
                     {
                         content.is_behind_pointer = true;

@@ -3,6 +3,8 @@
 //! A hook is the first argument of a function that passes its second on. A block would end the
 //! temporaries in it, and hide the type that the code around it expects.
 
+use std::collections::HashMap;
+
 use lab_runtime::access;
 use lab_syntax::{Edits, Span, Text};
 
@@ -15,6 +17,10 @@ const REJECTED: &str = "it does not compile with tracing";
 #[derive(Default)]
 pub(crate) struct Hooks {
     pub(super) found: Found,
+    /// How often the hooks have been placed.
+    renderings: usize,
+    /// For each hook that has been spared, the rendering in which it first drew an error.
+    spared: HashMap<usize, usize>,
 }
 
 impl Hooks {
@@ -24,6 +30,11 @@ impl Hooks {
 
     pub fn withdraw(&mut self, position: usize) {
         self.found.hooks[position].obstacle = Some(REJECTED);
+    }
+
+    /// Gives a hook that has drawn an error one more rendering. False if it has had that.
+    pub fn spare(&mut self, position: usize) -> bool {
+        *self.spared.entry(position).or_insert(self.renderings) == self.renderings
     }
 
     /// Withdraws every hook. False if none was left.
@@ -38,7 +49,13 @@ impl Hooks {
 
     /// Inserts the hooks, numbered from `first_slot`. `tag` labels inserted text by the position of
     /// its hook, and by whether it is a check that never runs.
-    pub fn place<T>(&self, edits: &mut Edits<T>, first_slot: u32, tag: impl Fn(usize, bool) -> T) {
+    pub fn place<T>(
+        &mut self,
+        edits: &mut Edits<T>,
+        first_slot: u32,
+        tag: impl Fn(usize, bool) -> T,
+    ) {
+        self.renderings += 1;
         for (position, hook) in self.found.hooks.iter().enumerate() {
             if hook.obstacle.is_some() {
                 continue;

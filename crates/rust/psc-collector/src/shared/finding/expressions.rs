@@ -170,7 +170,7 @@ impl Finder<'_> {
             let later = mutable.next().map_or(Effect::READ, |_| Effect::LEND);
             return self.expression(value, later);
         }
-        if let [only] = patterns
+        if let ([only], [_]) = (patterns, &all[..])
             && matches!(bare(only), Pat::Ident(binding) if binding.by_ref.is_none() && binding.subpat.is_none())
         {
             return self.visit_expr(value);
