@@ -224,7 +224,9 @@ pub mod shared {
     /// Ends an access, and passes on the value of the expression that made it.
     #[inline(always)]
     pub const fn then<T>(access: Access, value: T) -> T {
-        end(access);
+        if access.has_end() {
+            end(access);
+        }
         value
     }
 

@@ -19,7 +19,8 @@ pub const RAN: u64 = 0;
 /// The value that a write logs if there is no room to keep it.
 pub const OVERFLOW: u64 = u64::MAX;
 
-const SLOT_BITS: u32 = 30;
+/// How many bits a slot takes.
+pub const SLOT_BITS: u32 = 30;
 
 /// What a read logs of the value that it saw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,12 +8,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::layout::Header;
 use crate::probes::access::{
-    FLAG_BITS, OVERFLOW, RAN, READS_FIRST, READS_LAST, Reading, SEALS, WRITES,
+    FLAG_BITS, OVERFLOW, RAN, READS_FIRST, READS_LAST, Reading, SEALS, SLOT_BITS, WRITES,
 };
 use crate::probes::mark::run_on_frame;
 use crate::probes::probe::is_observing;
 use crate::session::Session;
 
+const CODE_BITS: u32 = FLAG_BITS + SLOT_BITS;
 const TABLE_BITS: u32 = 18;
 /// How many entries after its own an address may take.
 const MAX_STEPS: usize = 32;
@@ -27,14 +28,13 @@ thread_local! {
     static CONTEXT: Cell<Context> = const { Cell::new(Context { action: None, deciding: None }) };
 }
 
-/// An access that has begun.
+/// An access that has begun. It has two words, so that unoptimised code passes it in registers.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Access {
+    /// The code, and above it the low bits of the size. The size tells a struct from its first field.
     code: u64,
     address: usize,
-    /// With the address, this tells a struct from its first field.
-    size: usize,
 }
 
 /// Puts back what the thread was doing before, when it is dropped.
@@ -61,22 +61,18 @@ impl Access {
     pub const NONE: Self = Self {
         code: 0,
         address: 0,
-        size: 0,
     };
 
     /// Begins an access to the bytes at an address.
-    #[inline(never)]
-    pub extern "C" fn begin(code: u64, address: usize, size: usize) -> Self {
+    #[inline]
+    pub fn begin(code: u64, address: usize, size: usize) -> Self {
         let is_logging =
             Session::current().is_some_and(|session| session.get(Header::Program) != 0);
         if !is_logging || size == 0 || is_observing() {
             return Self::NONE;
         }
-        let access = Self {
-            code,
-            address,
-            size,
-        };
+        let code = code | (size as u64) << CODE_BITS;
+        let access = Self { code, address };
         if code & READS_FIRST != 0 {
             access.read();
         }
@@ -91,6 +87,12 @@ impl Access {
             if is_thread_local { thread } else { 0 },
             usize::MAX - number,
         )
+    }
+
+    /// Whether [`Self::end`] has anything to do.
+    #[inline(always)]
+    pub const fn has_end(self) -> bool {
+        self.code & (READS_LAST | WRITES) != 0
     }
 
     pub fn end(self) {
@@ -138,12 +140,16 @@ impl Access {
     }
 
     fn slot(self) -> u32 {
-        (self.code >> FLAG_BITS) as u32
+        ((self.code % (1 << CODE_BITS)) >> FLAG_BITS) as u32
+    }
+
+    fn size(self) -> usize {
+        (self.code >> CODE_BITS) as usize
     }
 
     /// Finds the entry of the place, and takes a free one if it `may_add`.
     fn entry(self, may_add: bool) -> Option<&'static Entry> {
-        let key = mix(mix(0, self.address as u64), self.size as u64) | 1;
+        let key = mix(mix(0, self.address as u64), self.size() as u64) | 1;
         let first = (key >> (u64::BITS - TABLE_BITS)) as usize;
         for step in 0..MAX_STEPS {
             let entry = &TABLE[(first + step) % TABLE.len()];
@@ -160,7 +166,7 @@ impl Access {
     }
 
     fn hash_of_bytes(self) -> u64 {
-        let (start, size) = (self.address as *const u8, self.size.min(SEALED_BYTES));
+        let (start, size) = (self.address as *const u8, self.size().min(SEALED_BYTES));
         let (mut hash, whole) = (0, size - size % 8);
         // SAFETY: the subject is accessing these bytes. Padding only decides whether a pair counts.
         unsafe {
