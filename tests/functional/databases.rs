@@ -84,7 +84,8 @@ fn check_rows_seen(coverage: &Coverage, source: &str) {
 /// Checks that a test which meets a goal also meets the coarser one of the same writer and reader.
 fn check_subsumption(coverage: &Coverage) {
     let table = |entity: &str| Some(entity.split('.').next().unwrap().to_owned());
-    let steps: [(_, _, &dyn Fn(&str) -> Option<String>); 4] = [
+    type Widening<'a> = &'a dyn Fn(&str) -> Option<String>;
+    let steps: [(_, _, Widening); 4] = [
         ("db_value", "db_attribute", &|entity| Some(entity.into())),
         ("db_attribute", "db_relation", &table),
         ("db_record", "db_relation", &table),
