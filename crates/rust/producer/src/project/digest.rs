@@ -11,7 +11,7 @@ use crate::cargo::{self, Configuration, Toolchain};
 
 /// The version of lab's way of measuring. Raise it with every change that can change a measurement,
 /// so that stored ones are not reused.
-pub(crate) const METHOD: u32 = 7 + lab_mutant_generator::OPERATORS_VERSION;
+pub(crate) const METHOD: u32 = 8 + lab_mutant_generator::OPERATORS_VERSION;
 
 pub(crate) type Digest = [u8; 32];
 
