@@ -45,7 +45,11 @@ macro_rules! wrap {
 /// SQLite. The linker defines `__real_…` only for a function that is wrapped in this build.
 macro_rules! declare {
     ($(fn $name:ident($($parameter:ident: $type:ty),*) $(-> $result:ty)?;)*) => {$(
-        pub unsafe fn $name($($parameter: $type),*) $(-> $result)? {
+        // A second declaration of a symbol would fail if both came into one unit of code generation.
+        pub mod $name {
+            #[allow(unused_imports)]
+            use super::*;
+
             extern "C" {
                 #[linkage = "extern_weak"]
                 #[link_name = concat!("__real_sqlite3_", stringify!($name))]
@@ -54,8 +58,17 @@ macro_rules! declare {
                 #[link_name = concat!("sqlite3_", stringify!($name))]
                 static PLAIN: Option<unsafe extern "C" fn($($type),*) $(-> $result)?>;
             }
+
+            /// The function, if this SQLite was compiled with it.
+            pub fn find() -> Option<unsafe extern "C" fn($($type),*) $(-> $result)?> {
+                // SAFETY: a weak symbol is null or the function's address.
+                unsafe { WRAPPED.or(PLAIN) }
+            }
+        }
+
+        pub unsafe fn $name($($parameter: $type),*) $(-> $result)? {
             let missing = concat!("lab finds no sqlite3_", stringify!($name));
-            WRAPPED.or(PLAIN).expect(missing)($($parameter),*)
+            $name::find().expect(missing)($($parameter),*)
         }
     )*};
 }

@@ -58,12 +58,7 @@ pub fn key_of(columns: impl Iterator<Item = u64>) -> u64 {
 
 /// Whether this SQLite was compiled with the hook.
 pub fn has_hook() -> bool {
-    extern "C" {
-        #[linkage = "extern_weak"]
-        static sqlite3_preupdate_count: Option<unsafe extern "C" fn(Db) -> c_int>;
-    }
-    // SAFETY: a weak symbol is null or the function's address.
-    unsafe { sqlite3_preupdate_count.is_some() }
+    real::preupdate_count::find().is_some()
 }
 
 /// Makes a call during which our hook stands before the subject's `own`, and returns the changes.
