@@ -130,6 +130,32 @@ pub fn through(counting: &Counting) -> u8 { counting.value }
 }
 "#;
 
+/// Objects that move between a write and a read, and a listener whose method has a common name.
+const MOVES: &str = r#"pub trait Sink { fn len(&self) -> usize; }
+pub struct Pipe { width: u32, marks: Vec<u8>, sink: Option<Box<dyn Sink>> }
+impl Pipe {
+    pub fn new() -> Self { Self { width: 1, marks: Vec::new(), sink: None } }
+    pub fn marked() -> Self { let mut pipe = Self::new(); pipe.mark(); pipe }
+    fn mark(&mut self) { self.marks.push(1); } // 6
+    pub fn wide(mut self, width: u32) -> Self { self.width = width; self } // 7
+    pub fn reset(&mut self) { self.width = 1; } // 8
+    pub fn width(&self) -> u32 { self.width } // 9
+    pub fn marks(&self) -> usize { self.marks.len() } // 10
+    pub fn held(&self) -> usize { self.sink.as_ref().map_or(0, |sink| sink.len()) } // 11
+}
+#[test] fn returned() { assert_eq!(Box::new(Pipe::marked()).marks(), 1); }
+#[test] fn built() {
+    let mut pipes = vec![Pipe::new().wide(7)];
+    pipes.reserve(1000);
+    assert_eq!(pipes[0].width(), 7);
+}
+#[test] fn made_alike() {
+    let (mut one, other) = (Pipe::new().wide(7), Pipe::new());
+    one.reset();
+    assert_eq!(other.width(), 1);
+}
+"#;
+
 /// Each unmet goal of a criterion, after its line.
 fn unmet(report: &Value, criterion: &str) -> Vec<String> {
     let goals = list(&report["unmet_goals"]).iter();
@@ -257,4 +283,18 @@ fn plain_fields_are_traced_only_on_request_and_that_changes_nothing_else() {
     let mut named = omitted(&traced, "access");
     named.sort_unstable();
     assert_eq!(named, expected);
+}
+
+#[test]
+fn a_pair_outlasts_a_move_and_a_namesake_of_a_listener_is_no_callback() {
+    let report = Fixture::library(MOVES).json("coverage");
+    assert_eq!(counts(&report, "state_uses"), (2, 4));
+    let expected = [
+        "6 no test reads a `Pipe.marks` that `Pipe::mark` wrote at line 6",
+        "9 no test reads a `Pipe.width` that `Pipe::reset` wrote at line 8",
+    ];
+    assert_eq!(unmet(&report, "state_uses"), expected);
+    let expected = ["11 no test has `Pipe::held` call this callback"];
+    assert_eq!(unmet(&report, "situations"), expected);
+    assert_eq!(counts(&report, "situations"), (0, 1));
 }

@@ -70,8 +70,8 @@ pub(crate) enum Tag {
     Hook(usize, usize),
     /// The check that a hook calls no overloaded `Deref`.
     HookCheck(usize, usize),
-    /// The attribute on the field that is declared at this offset.
-    FieldMark(usize),
+    /// The attribute on the field or the method that is declared at this offset.
+    Deprecation(usize),
 }
 
 #[derive(Clone, Copy)]

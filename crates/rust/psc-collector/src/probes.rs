@@ -27,6 +27,7 @@ pub struct Probes<'a> {
     pub(crate) markers: Markers,
     tracers: Tracers,
     pub(crate) mentions: Mentions,
+    pub(crate) listener_calls: Mentions,
     /// The hooks around calls that never return. Each takes the warning by which the probe after it
     /// would show to be unreachable.
     diverging_hooks: Vec<(usize, usize)>,
@@ -64,7 +65,8 @@ impl<'a> Probes<'a> {
             types_without_impl: HashSet::new(),
             markers: Markers::default(),
             tracers: Tracers::default(),
-            mentions: Mentions::default(),
+            mentions: Mentions::new("__lab_field_"),
+            listener_calls: Mentions::new("__lab_listener_"),
             diverging_hooks: Vec::new(),
             rendered: Rendered::default(),
         }
@@ -154,7 +156,12 @@ impl Rewrite for Probes<'_> {
                 edits.insert(definition.span.end, text);
             }
             self.mentions
-                .mark(&definition.span, &mut edits, Tag::FieldMark);
+                .mark(&definition.span, &mut edits, Tag::Deprecation);
+        }
+        if units > 0 {
+            let whole = 0..self.source.text.len();
+            self.listener_calls
+                .mark(&whole, &mut edits, Tag::Deprecation);
         }
         for (index, probed) in self.functions.iter_mut().enumerate().take(units) {
             probed.first_slot = *next_slot;
@@ -270,6 +277,7 @@ impl Rewrite for Probes<'_> {
                 self.diverging_hooks.push((function, hook));
             }
             ("deprecated", _) if self.mentions.note(warning, &self.rendered) => {}
+            ("deprecated", _) if self.listener_calls.note(warning, &self.rendered) => {}
             _ => return self.tracers.note(warning, &self.rendered),
         }
         true

@@ -11,15 +11,16 @@ use crate::probes::Probes;
 const OF_SHARED_BORROW: [&str; 3] = ["E0507", "E0594", "E0596"];
 
 impl Probes<'_> {
-    /// Withdraws the hook, or the mark on a field, that has caused an error. False if none has.
+    /// Withdraws the hook, or the mark on a field or a method, that has caused an error. False if none has.
     pub(crate) fn withdraw_hook(&mut self, error: &Diagnostic) -> bool {
         let tag_at = |span: &Span| self.rendered.tag_at(span).copied();
         let has_probe = error
             .spans()
             .any(|span| matches!(tag_at(span), Some(Tag::Read(_))));
         let (function, hook, may_hinder) = match error.primary.first().and_then(tag_at) {
-            Some(Tag::FieldMark(offset)) => {
+            Some(Tag::Deprecation(offset)) => {
                 self.mentions.unmark(&(offset..offset + 1));
+                self.listener_calls.unmark(&(offset..offset + 1));
                 return true;
             }
             // A probe that prolongs a borrow mostly fails at the access itself too, and then goes.

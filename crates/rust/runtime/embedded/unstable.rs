@@ -196,6 +196,7 @@ pub mod shared {
     use std::rc::Rc;
     use std::sync::Arc;
 
+    use crate::probes::access::NAME;
     use crate::probes::last_writer::Access;
     pub use crate::probes::last_writer::{action, deciding, dispatch, within};
 
@@ -281,7 +282,8 @@ pub mod shared {
         ($($pointer:ty),+) => {$(
             impl<T: ?Sized> Located for $pointer {
                 fn begin(&self, code: u64) -> Access {
-                    <T as Located>::begin(&**self, code)
+                    // What a pointer leads to does not move with the field.
+                    <T as Located>::begin(&**self, code & !NAME)
                 }
             }
         )+};

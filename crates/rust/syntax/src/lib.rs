@@ -38,7 +38,7 @@ pub use rewrite::edit::{Edits, Rendered, Text};
 pub use rewrite::inputs::{InputState, InputStates, TRACER_PREFIX, Tracers};
 pub use rewrite::markers::Markers;
 pub use rewrite::rounds::{Diagnostic, Rewrite};
-pub use source::declared::{Declared, Storage, Typed};
+pub use source::declared::{Declared, Storage, TraitMethod, Typed};
 pub use source::features::missing_features;
 pub use source::file::{
     Conditions, Include, Module, Source, SourceError, TestFunction, Unmeasured,

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use lab_syntax::syn::visit::{self, Visit};
 use lab_syntax::syn::{self, FnArg, GenericArgument, PathArguments, ReceiverKind, Type};
-use lab_syntax::{Declared, Function, Source, Storage, Typed, contains, print};
+use lab_syntax::{Declared, Function, Source, Storage, TraitMethod, Typed, contains, print};
 
 use super::place::{Content, Place, PlaceKind};
 
@@ -39,14 +39,15 @@ pub(super) struct Declarations {
     pub shared_methods: HashSet<String>,
     /// The subject's traits that it stores as objects.
     pub listener_traits: HashSet<String>,
-    pub listener_methods: HashSet<String>,
+    /// The methods of those traits, each with the position of its file.
+    pub listener_methods: Vec<(usize, TraitMethod)>,
     /// The names of the functions that keep a callback which they are given.
     pub registrars: HashSet<String>,
     by_name: HashMap<String, Vec<usize>>,
     structs: HashSet<String>,
     enums: HashSet<String>,
     aliases: HashMap<String, Type>,
-    traits: HashMap<String, Vec<String>>,
+    traits: HashMap<String, Vec<(usize, TraitMethod)>>,
     /// For each name of a method, whether all that have it take `&mut self`.
     mutates: HashMap<String, bool>,
 }
@@ -63,9 +64,9 @@ impl Declarations {
     /// Reads the declarations of these files, each with its position among all files.
     pub fn of(sources: &[(usize, &Source)]) -> Self {
         let mut this = Self::default();
-        for (_, source) in sources {
+        for (file, source) in sources {
             for declared in &source.declared {
-                this.add_name(declared);
+                this.add_name(*file, declared);
             }
             for function in &source.functions {
                 this.add_function(function);
@@ -96,6 +97,16 @@ impl Declarations {
     /// Whether every method of the subject with this name takes `&mut self`, and there is one.
     pub fn is_mutator(&self, method: &str) -> bool {
         self.mutates.get(method) == Some(&true)
+    }
+
+    /// The positions among the `listener_methods` of those that a call may mean. Its `arguments`
+    /// count the receiver.
+    pub fn listeners_named(&self, name: &str, arguments: usize) -> Vec<usize> {
+        let fits = |number: &usize| {
+            let (_, method) = &self.listener_methods[*number];
+            method.name == name && method.parameters == arguments
+        };
+        (0..self.listener_methods.len()).filter(fits).collect()
     }
 
     /// The numbers of the fields with this name, in any struct.
@@ -154,13 +165,14 @@ impl Declarations {
         }
     }
 
-    fn add_name(&mut self, declared: &Declared) {
+    fn add_name(&mut self, file: usize, declared: &Declared) {
         match declared {
             Declared::Struct { name, .. } => _ = self.structs.insert(name.clone()),
             Declared::Enum { name, .. } => _ = self.enums.insert(name.clone()),
             Declared::Alias(alias) => _ = self.aliases.insert(alias.name.clone(), alias.ty.clone()),
             Declared::Trait { name, methods } => {
-                _ = self.traits.insert(name.clone(), methods.clone())
+                let namesakes = self.traits.entry(name.clone()).or_default();
+                namesakes.extend(methods.iter().map(|method| (file, method.clone())));
             }
             Declared::Static(..) => {}
         }
@@ -243,8 +255,9 @@ impl Declarations {
         let (has_state, listeners) = (search.has_state, search.listeners);
         self.has_shared_state |= has_state || !listeners.is_empty();
         for name in listeners {
-            self.listener_methods.extend(self.traits[&name].clone());
-            self.listener_traits.insert(name);
+            if self.listener_traits.insert(name.clone()) {
+                self.listener_methods.extend(self.traits[&name].clone());
+            }
         }
     }
 }

@@ -42,9 +42,19 @@ pub(crate) enum Event {
     Dispatch {
         call: Span,
         slice: Vec<Span>,
+        /// For a call that only has the name of a listener's method, what the compiler must confirm.
+        listener: Option<ListenerCall>,
     },
     /// The call in this span helps to decide on a dispatch.
     Deciding(Span),
+}
+
+/// A call that may be of a method of a trait which the subject stores as an object.
+pub(crate) struct ListenerCall {
+    /// The span of the method's name.
+    pub name: Span,
+    /// The numbers of the methods that it may mean.
+    pub methods: Vec<usize>,
 }
 
 pub(crate) enum ActionBody {

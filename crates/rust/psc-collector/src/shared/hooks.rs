@@ -4,11 +4,12 @@
 //! temporaries in it, and hide the type that the code around it expects.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use lab_runtime::access;
 use lab_syntax::{Edits, Span, Text};
 
-use super::found::{Access, ActionBody, Address, BOUND, Event, Found, Wrap};
+use super::found::{Access, ActionBody, Address, BOUND, Event, Found, Target, Wrap};
 use crate::field_checks::deref_check;
 
 const REJECTED: &str = "it does not compile with tracing";
@@ -154,6 +155,9 @@ fn begin<T>(access: &Access, slot: u32, check: Option<Text<T>>) -> Text<T> {
     ] {
         code |= flag * u64::from(is_set);
     }
+    if let (Target::Field { name, .. }, false) = (&access.target, effect.waits) {
+        code |= name_bits(name);
+    }
     let code = match check {
         Some(check) => Text::from("{ ").and(check).and(format!("{code} }}")),
         None => code.to_string().into(),
@@ -169,4 +173,10 @@ fn begin<T>(access: &Access, slot: u32, check: Option<Text<T>>) -> Text<T> {
     Text::from(format!("::__lab::shared::{function}("))
         .and(code)
         .and(format!(", {place})"))
+}
+
+/// The part of an access's code that stands for the name of its field. It is never 0.
+fn name_bits(name: &str) -> u64 {
+    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(name);
+    hash & access::NAME | 1 << access::NAME.trailing_zeros()
 }

@@ -6,7 +6,7 @@ use lab_model::{Omission, Omitted};
 use lab_syntax::{InputState, Source, Span, contains};
 
 use super::declarations::Declarations;
-use super::found::{Address, Hook, NOT_AN_EXPRESSION, Target};
+use super::found::{Address, Event, Hook, NOT_AN_EXPRESSION, Target};
 use super::plan::is_loss;
 use crate::probes::Probes;
 
@@ -42,13 +42,22 @@ pub(super) struct Census<'a> {
     /// What is not traced. It is worth naming if it has no place, or if its place is written.
     lost: Vec<(Option<PlaceKey>, Omission)>,
     written: HashSet<PlaceKey>,
+    /// The numbers of the listeners' methods whose calls the compiler has told.
+    marked_listeners: HashSet<usize>,
 }
 
 impl<'a> Census<'a> {
     pub fn of(declarations: &Declarations, files: &[(&'a str, &'a Probes<'a>)]) -> Self {
         let marked = files.iter().flat_map(|(_, probes)| &probes.mentions.marked);
         let marked = HashSet::<usize>::from_iter(marked.map(|(_, field)| *field));
-        let (mut this, mut function) = (Self::default(), 0);
+        let listeners = files
+            .iter()
+            .flat_map(|(_, probes)| &probes.listener_calls.marked);
+        let mut this = Self {
+            marked_listeners: listeners.map(|(_, method)| *method).collect(),
+            ..Self::default()
+        };
+        let mut function = 0;
         for &file in files {
             for index in 0..file.1.functions.len() {
                 this.add_function(declarations, &marked, file, (index, function));
@@ -75,6 +84,20 @@ impl<'a> Census<'a> {
         };
         let lost = self.lost.iter().filter(|(place, _)| matters(place));
         lost.map(|(_, omission)| omission.clone()).collect()
+    }
+
+    /// Whether a seeming dispatch calls another method with the name of a listener's, such as `len`.
+    fn calls_namesake(&self, hook: &Hook, probes: &Probes) -> bool {
+        let Event::Dispatch {
+            listener: Some(call),
+            ..
+        } = &hook.event
+        else {
+            return false;
+        };
+        let mut methods = call.methods.iter();
+        methods.all(|method| self.marked_listeners.contains(method))
+            && probes.listener_calls.within(&call.name).is_empty()
     }
 
     /// Adds the function at `index` in its file, which has this number through all files.
@@ -120,6 +143,9 @@ impl<'a> Census<'a> {
         let label = |place: &PlaceKey| place.label(declarations);
         let is_probed = probed.level.lines && probed.inputs.of_body() == InputState::Open;
         for (slot, hook) in (probed.first_hook()..).zip(&found.hooks) {
+            if self.calls_namesake(hook, probes) {
+                continue;
+            }
             let span = hook.offset..hook.offset + 1;
             let place = hook.access().and_then(|access| match &access.target {
                 Target::Field {

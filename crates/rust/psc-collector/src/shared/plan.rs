@@ -68,6 +68,11 @@ impl SharedState {
                     file.mentions.marked.push((declared.offset, place));
                 }
             }
+            let listeners = self.declarations.listener_methods.iter().enumerate();
+            for (listener, (_, method)) in listeners.filter(|(_, (own, _))| *own == number) {
+                let mark = method.offset.map(|offset| (offset, listener));
+                file.listener_calls.marked.extend(mark);
+            }
         }
     }
 

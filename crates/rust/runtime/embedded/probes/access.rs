@@ -1,6 +1,7 @@
 //! What `lab` and the runtime tell each other about accesses to shared state.
 //!
-//! An access is described by a *code*: its slot, and below that the flags of this file.
+//! An access is described by a *code*: from the lowest bit up, the flags of this file, its slot, and a
+//! hash of its field's name. The hash is 0 for a place that is not to be known by its value.
 
 /// How many bits of a code are flags.
 pub const FLAG_BITS: u32 = 4;
@@ -21,6 +22,10 @@ pub const OVERFLOW: u64 = u64::MAX;
 
 /// How many bits a slot takes.
 pub const SLOT_BITS: u32 = 30;
+/// How many bits the hash of a field's name takes.
+pub const NAME_BITS: u32 = 16;
+/// The bits of a code that hold the hash of a field's name.
+pub const NAME: u64 = ((1 << NAME_BITS) - 1) << (FLAG_BITS + SLOT_BITS);
 
 /// What a read logs of the value that it saw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

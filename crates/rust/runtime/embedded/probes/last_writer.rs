@@ -8,13 +8,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::layout::Header;
 use crate::probes::access::{
-    FLAG_BITS, OVERFLOW, RAN, READS_FIRST, READS_LAST, Reading, SEALS, SLOT_BITS, WRITES,
+    FLAG_BITS, NAME, NAME_BITS, OVERFLOW, RAN, READS_FIRST, READS_LAST, Reading, SEALS, SLOT_BITS, WRITES,
 };
 use crate::probes::mark::run_on_frame;
+use crate::probes::moved_values::Value;
 use crate::probes::probe::is_observing;
 use crate::session::Session;
 
-const CODE_BITS: u32 = FLAG_BITS + SLOT_BITS;
+const CODE_BITS: u32 = FLAG_BITS + SLOT_BITS + NAME_BITS;
 const TABLE_BITS: u32 = 18;
 /// How many entries after its own an address may take.
 const MAX_STEPS: usize = 32;
@@ -75,6 +76,9 @@ impl Access {
         let access = Self { code, address };
         if code & READS_FIRST != 0 {
             access.read();
+        } else if code & NAME != 0 {
+            // The value that is about to be replaced may be an initial one.
+            access.last_writer();
         }
         access
     }
@@ -105,13 +109,9 @@ impl Access {
     }
 
     fn read(self) {
-        let Some(entry) = self.entry(false) else {
+        let Some(writer) = self.last_writer() else {
             return;
         };
-        let (writer, seal) = (entry.writer.load(Relaxed), entry.seal.load(Relaxed));
-        if writer == 0 || seal != 0 && seal != self.hash_of_bytes() {
-            return;
-        }
         let (context, action) = (CONTEXT.get(), ((writer >> 32) as u32).checked_sub(1));
         let reading = Reading {
             writer: writer as u32 - 1,
@@ -121,6 +121,30 @@ impl Access {
                 .is_some_and(|(one, other)| one != other),
         };
         log(self.slot(), reading.value());
+    }
+
+    /// The `writer` of the [`Entry`] of the write whose value the place holds.
+    fn last_writer(self) -> Option<u64> {
+        let (writer, seal) = match self.entry(false) {
+            Some(entry) => (entry.writer.load(Relaxed), entry.seal.load(Relaxed)),
+            None if self.code & NAME == 0 => return None,
+            None => (0, 0),
+        };
+        if writer != 0 && seal == 0 {
+            return Some(writer);
+        } else if writer == 0 || seal != self.hash_of_bytes() {
+            return self.value(self.hash_of_bytes())?.writer();
+        }
+        if let Some(value) = self.value(seal).filter(|_| self.code & WRITES != 0) {
+            value.forget_write(self.address);
+        }
+        Some(writer)
+    }
+
+    /// What the place is known by after a move, if its bytes have this hash.
+    fn value(self, hash: u64) -> Option<Value> {
+        let name_and_size = self.code >> (FLAG_BITS + SLOT_BITS);
+        (self.code & NAME != 0).then(|| Value(mix(hash, name_and_size) | 1))
     }
 
     fn write(self) {
@@ -133,14 +157,16 @@ impl Access {
         } else {
             self.hash_of_bytes()
         };
+        let writer = action << 32 | (u64::from(self.slot()) + 1);
         entry.seal.store(seal, Relaxed);
-        entry
-            .writer
-            .store(action << 32 | (u64::from(self.slot()) + 1), Relaxed);
+        entry.writer.store(writer, Relaxed);
+        if let Some(value) = self.value(seal).filter(|_| seal != 0) {
+            value.note_write(writer, self.address);
+        }
     }
 
     fn slot(self) -> u32 {
-        ((self.code % (1 << CODE_BITS)) >> FLAG_BITS) as u32
+        ((self.code >> FLAG_BITS) % (1 << SLOT_BITS)) as u32
     }
 
     fn size(self) -> usize {

@@ -7,6 +7,7 @@ pub mod debug_text;
 pub mod hasher;
 pub mod last_writer;
 pub mod mark;
+mod moved_values;
 pub mod pointee;
 pub mod probe;
 mod std_types;

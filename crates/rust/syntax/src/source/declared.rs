@@ -41,9 +41,21 @@ pub enum Declared {
     Trait {
         /// The trait's name.
         name: String,
-        /// The names of the trait's functions.
-        methods: Vec<String>,
+        /// The trait's functions.
+        methods: Vec<TraitMethod>,
     },
+}
+
+/// A function that a trait declares.
+#[derive(Clone)]
+pub struct TraitMethod {
+    /// The function's name.
+    pub name: String,
+    /// How many parameters the function has, with its receiver.
+    pub parameters: usize,
+    /// The offset at which the function can be declared deprecated, unless a macro would see that or
+    /// it is deprecated already.
+    pub offset: Option<usize>,
 }
 
 /// A name with a type.
@@ -110,8 +122,9 @@ impl Declared {
             }
             Item::Type(item) => (&item.attrs, Self::Alias(Typed::new(&item.ident, &item.ty))),
             Item::Trait(item) => {
+                let is_open = !is_in_macro && item.attrs.iter().all(is_plain);
                 let methods = item.items.iter().filter_map(|inner| match inner {
-                    TraitItem::Fn(method) => Some(print(&method.sig.ident)),
+                    TraitItem::Fn(method) => Some(TraitMethod::new(method, is_open)),
                     _ => None,
                 });
                 let (name, methods) = (print(&item.ident), methods.collect());
@@ -120,6 +133,22 @@ impl Declared {
             _ => return None,
         };
         (!attributes::is_test_only(on)).then_some(declared)
+    }
+}
+
+impl TraitMethod {
+    fn new(method: &syn::TraitItemFn, is_open: bool) -> Self {
+        let is_deprecated = |meta: &Meta| meta.path().is_ident("deprecated");
+        let is_open = is_open
+            && method.attrs.iter().all(is_plain)
+            && !attributes::possible(&method.attrs)
+                .iter()
+                .any(is_deprecated);
+        Self {
+            name: print(&method.sig.ident),
+            parameters: method.sig.inputs.len(),
+            offset: is_open.then(|| span_of(method, false).start),
+        }
     }
 }
 

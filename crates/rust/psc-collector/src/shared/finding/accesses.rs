@@ -8,7 +8,7 @@ use super::state::{Finder, Variable};
 use crate::shared::found::{Access, Address, BOUND, Effect, Event, Target, Wrap};
 use crate::shared::place::PlaceKind;
 
-const MOVED: &str = "its struct is held by value, and so has just moved or is about to";
+const MOVED: &str = "it borrows from a struct that is held by value, and so moves";
 const CAPTURES_MORE: &str = "a closure would capture more with tracing";
 const BORROWS_MORE: &str = "it would borrow more with tracing";
 const FROM_MACRO: &str = "a macro gives its struct";
@@ -224,9 +224,12 @@ impl Finder<'_> {
                 .as_ref()
                 .is_some_and(|variable| variable.depth < self.depth);
         let is_partial = matches!(rest.first(), Some(Step::Field(_))) || demand.is_partial;
+        let is_known_by_value = matches!(wrap, Wrap::Value(_))
+            && !effect.waits
+            && (effect.is_complete || !effect.writes);
         if matches!(resolved.chain.root, Expr::Macro(_)) {
             obstacle = Some(FROM_MACRO);
-        } else if self.moves_with_variable(resolved, at, on_cell.is_some()) {
+        } else if !is_known_by_value && self.moves_with_variable(resolved, at, on_cell.is_some()) {
             obstacle = Some(MOVED);
         } else if is_captured && (needs_check || is_partial) {
             obstacle = Some(CAPTURES_MORE);

@@ -11,7 +11,7 @@ use super::chain::{callee, is_place, without_parentheses};
 use super::methods::{effect_on_cell, effect_on_value, is_adaptor, is_unwrapping};
 use super::state::Finder;
 use crate::shared::declarations::{POINTERS, last_name};
-use crate::shared::found::{ActionBody, Call, Effect, Event, Target};
+use crate::shared::found::{ActionBody, Call, Effect, Event, ListenerCall, Target};
 
 /// What becomes of a value, which tells whether a closure is called back later.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,12 +49,22 @@ impl Finder<'_> {
             );
         }
         let receiver = self.function.span_of(&call.receiver);
-        let is_listener = self.declarations.listener_methods.contains(&name)
+        let methods = self
+            .declarations
+            .listeners_named(&name, call.args.len() + 1);
+        let is_listener = !methods.is_empty()
             && !owner
                 .as_ref()
                 .is_some_and(|owner| self.declarations.is_struct(owner));
-        if is_listener || ["wake", "wake_by_ref"].contains(&&*name) && call.args.is_empty() {
-            self.dispatch(span.clone(), receiver.clone());
+        if ["wake", "wake_by_ref"].contains(&&*name) && call.args.is_empty() {
+            self.dispatch(span.clone(), receiver.clone(), None);
+        } else if is_listener {
+            let name = self.function.span_of(&call.method);
+            self.dispatch(
+                span.clone(),
+                receiver.clone(),
+                Some(ListenerCall { name, methods }),
+            );
         }
         let fate = self.fate_in(&name);
         let key = self
@@ -88,7 +98,7 @@ impl Finder<'_> {
         };
         let named = callee(call).filter(|_| variable.is_none());
         if is_dispatch {
-            self.dispatch(span.clone(), self.function.span_of(&call.func));
+            self.dispatch(span.clone(), self.function.span_of(&call.func), None);
         }
         let (owner, name) = named.clone().unwrap_or_default();
         let is_holder = |owner: &str| POINTERS.contains(&owner) || self.declarations.is_cell(owner);
@@ -186,7 +196,7 @@ impl Finder<'_> {
 
     /// Notes the call of a callback, with the code that decides on it: the conditions on the way,
     /// the expression that gives the callback, and what the variables in those were bound to.
-    fn dispatch(&mut self, call: Span, callback: Span) {
+    fn dispatch(&mut self, call: Span, callback: Span, listener: Option<ListenerCall>) {
         let mut slice = self.conditions.clone();
         slice.push(callback);
         let mut next = 0;
@@ -199,6 +209,14 @@ impl Finder<'_> {
             next += 1;
         }
         let offset = call.start;
-        self.add_hook(Event::Dispatch { call, slice }, offset, None);
+        self.add_hook(
+            Event::Dispatch {
+                call,
+                slice,
+                listener,
+            },
+            offset,
+            None,
+        );
     }
 }
