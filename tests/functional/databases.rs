@@ -11,6 +11,7 @@ use crate::fixture::{Fixture, PACKAGE, counts, list, omitted};
 const LIBRARY: &str = include_str!("../data/databases/library.rs");
 const ROWS: &str = include_str!("../data/databases/rows.rs");
 const UNSEEN: &str = include_str!("../data/databases/unseen.rs");
+const OWNERS: &str = include_str!("../data/databases/owners.rs");
 const ON_A_WORKER: &str = include_str!("../data/databases/on_a_worker.rs");
 /// The hooks of later versions need a newer SQLite than Debian 12 has.
 const RUSQLITE: &str =
@@ -146,6 +147,14 @@ fn on_the_systems_sqlite_each_criterion_has_the_goals_worked_out_by_hand() {
     let fixture = project(&[RUSQLITE], &modules);
     let (report, coverage) = observe(&fixture);
     check_rows_and_hooks(&report, &coverage);
+
+    // Two functions write and three read, and no helper is among them.
+    fixture.write("src/lib.rs", OWNERS);
+    std::fs::remove_dir_all(fixture.path("stored")).unwrap();
+    let (report, coverage) = observe(&fixture);
+    check_rows_seen(&coverage, OWNERS);
+    assert_eq!(counts(&report, "db_database"), (6, 2 * 3));
+    assert_eq!(counts(&report, "db_value"), (3, 3));
 
     fixture.write("src/lib.rs", "pub mod library;");
     fixture.text("sample --sizes 1,2");

@@ -8,6 +8,7 @@
 //! Each probe, mark and hook has a *slot*, its number in the memory that the test shares with `lab`.
 //! [`Probes`] first reads every variable everywhere, and withdraws each read that rustc rejects.
 
+mod article;
 mod callers;
 pub mod database;
 mod field_checks;

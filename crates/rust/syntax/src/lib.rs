@@ -45,6 +45,7 @@ pub use source::file::{
 };
 pub use source::function::{Function, Origin};
 pub use source::live_words::live_words;
+pub use source::strings::Identifier;
 pub use source::type_definition::{Field, Shape, TypeDefinition, Variant};
 pub use span::{Span, contains};
 pub use syn;

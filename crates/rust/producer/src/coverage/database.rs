@@ -1,6 +1,6 @@
 //! Gathers what the criteria of databases need to know of the source, and has them worked out.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use lab_model::{Omission, Omitted};
 use lab_psc_collector::database::{Associations, Code, Function, TracedTest, associate, is_sql};
@@ -8,15 +8,9 @@ use lab_psc_collector::{Caller, Probes};
 use lab_syntax::Origin;
 
 use super::record::TestRecord;
+use super::sql_constants::{SqlConstant, named_by};
 use crate::build::Builder;
 use crate::project::sources::SourceFile;
-
-/// A string that holds SQL, in a constant, a static or the rules of a macro.
-struct Shared<'a> {
-    /// The name by which functions refer to the item.
-    name: &'a str,
-    text: String,
-}
 
 /// The goals of a subject's databases, and which of them each of these tests meets.
 pub(super) fn associations(
@@ -53,7 +47,7 @@ pub(super) fn associations(
 }
 
 fn code(builder: &Builder, callers: &[(&SourceFile, Caller)]) -> Code {
-    let (mut code, mut shared) = (Code::default(), Vec::new());
+    let (mut code, mut constants) = (Code::default(), Vec::new());
     for (file, Caller { function, slots }) in callers {
         code.functions.push(Function {
             slot: slots.start,
@@ -79,9 +73,9 @@ fn code(builder: &Builder, callers: &[(&SourceFile, Caller)]) -> Code {
                     .strings
                     .push((file.source.line(offset), text)),
                 (None, Some(item)) if item.origin != Origin::Function && !file.is_test_only => {
-                    let name = item.name.rsplit("::").next().unwrap_or_default();
-                    shared.push(Shared {
-                        name: name.trim_end_matches('!'),
+                    constants.push(SqlConstant {
+                        file: &file.name,
+                        path: &item.name,
                         text,
                     });
                 }
@@ -89,15 +83,33 @@ fn code(builder: &Builder, callers: &[(&SourceFile, Caller)]) -> Code {
             }
         }
     }
-    for ((file, caller), function) in callers.iter().zip(&mut code.functions) {
-        let body = &file.source.text[caller.function.inside.clone()];
-        let words = HashSet::<&str>::from_iter(
-            body.split(|letter: char| !letter.is_alphanumeric() && letter != '_'),
-        );
-        let named = shared.iter().filter(|shared| words.contains(shared.name));
-        function
-            .strings
-            .extend(named.map(|shared| (function.line, shared.text.clone())));
+    for file in builder
+        .sources
+        .files
+        .iter()
+        .filter(|_| !constants.is_empty())
+    {
+        let identifiers = file.source.identifiers();
+        let functions = callers.iter().zip(&mut code.functions);
+        for ((_, caller), function) in functions.filter(|((own, _), _)| own.name == file.name) {
+            let body = &caller.function.inside;
+            let start = identifiers.partition_point(|identifier| identifier.offset < body.start);
+            let mut texts = BTreeSet::new();
+            for identifier in identifiers[start..]
+                .iter()
+                .take_while(|next| next.offset < body.end)
+            {
+                texts.extend(named_by(
+                    &constants,
+                    identifier,
+                    (&file.name, &function.name),
+                ));
+            }
+            let line = function.line;
+            function
+                .strings
+                .extend(texts.into_iter().map(|text| (line, text.into())));
+        }
     }
     code
 }

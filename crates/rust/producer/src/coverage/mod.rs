@@ -5,6 +5,7 @@ mod expanded;
 mod read_counts;
 mod record;
 mod shared_state;
+mod sql_constants;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 

@@ -4,6 +4,8 @@ use lab_model::kind;
 use lab_runtime::sql::plan::Action;
 use lab_runtime::sql::schema::Name;
 
+use crate::article::with_article;
+
 /// A part of a database, at the grain of one criterion. Names are those of a table and a column.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Entity {
@@ -62,7 +64,10 @@ impl Entity {
                 format!("the column `{table}.{column}` after {writer} wrote to it")
             }
             Self::Record(table) => format!("a row of `{table}` that {writer} wrote"),
-            Self::Value(table, column) => format!("a `{table}.{column}` that {writer} wrote"),
+            Self::Value(table, column) => {
+                let value = with_article(&format!("{table}.{column}"));
+                format!("{value} that {writer} wrote")
+            }
         };
         format!("reads {what}, in {reader}")
     }

@@ -41,7 +41,7 @@ impl Literal {
 
     /// The text of the statement, if it makes a table, a view or a trigger and has no placeholder.
     pub fn declaration(&self) -> Option<String> {
-        let is_whole = starts(&self.tokens, "CREATE") && self.pieces.len() == 1;
+        let is_whole = starts(&self.tokens, "CREATE") && self.is_whole();
         is_whole.then(|| render(&self.tokens))
     }
 
@@ -53,6 +53,37 @@ impl Literal {
             [] => false,
         };
         ends && self.begins(statement)
+    }
+
+    /// Whether the literal has no placeholder.
+    pub fn is_whole(&self) -> bool {
+        self.pieces.len() == 1
+    }
+
+    /// Whether the literal names its table before any placeholder, and so fits few statements.
+    pub fn is_specific(&self) -> bool {
+        let start = &self.pieces[0];
+        let has_table = |keyword| {
+            start
+                .split_once(keyword)
+                .is_some_and(|(_, rest)| !rest.is_empty())
+        };
+        self.is_whole() || ["from", "into", "update"].into_iter().any(has_table)
+    }
+
+    /// Whether the literal is a whole statement within a longer one.
+    pub fn lies_in(&self, statement: &str) -> bool {
+        let mut found = statement.match_indices(self.pieces[0].as_str());
+        let ends = |(at, text): (usize, &str)| statement[at + text.len()..].starts_with(')');
+        self.is_whole() && found.any(ends)
+    }
+
+    /// Whether the statement has the first two thirds of the literal, as after a `replace` of its end.
+    pub fn resembles(&self, statement: &str) -> bool {
+        let start = &self.pieces[0];
+        let pairs = start.bytes().zip(statement.bytes());
+        let shared = pairs.take_while(|(one, other)| one == other).count();
+        self.is_specific() && 3 * shared >= 2 * start.len()
     }
 
     /// Whether the literal, with its placeholders filled, is the start of the statement.

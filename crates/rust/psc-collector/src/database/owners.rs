@@ -102,14 +102,21 @@ impl<'a> Owners<'a> {
             found.truncate(1);
             found
         };
-        let of_test =
-            callers.is_empty() && self.other_literals.iter().any(|literal| literal.is(&text));
+        let is_elsewhere =
+            |literal: &Literal| (callers.is_empty() || literal.is_specific()) && literal.is(&text);
+        let of_test = self.other_literals.iter().any(is_elsewhere);
         let unless_of_test = |found| if of_test { Vec::new() } else { found };
         let candidates = [
+            innermost(holders(&callers, |literal, text| {
+                literal.is_whole() && literal.is(text)
+            })),
+            // A helper may put its caller's query into a template of its own.
+            innermost(holders(&callers, Literal::lies_in)),
             innermost(holders(&callers, Literal::is)),
             holders(&tasks, Literal::is),
             innermost(holders(&callers, Literal::begins)),
-            innermost(anywhere(&callers)),
+            unless_of_test(innermost(holders(&callers, Literal::resembles))),
+            unless_of_test(innermost(anywhere(&callers))),
             // A function may return a statement, a stream or a future, which runs once it has ended.
             unless_of_test(holders(&tasks, Literal::begins)),
             unless_of_test(holders(&test.entered, Literal::is)),

@@ -9,7 +9,7 @@ mod in_macros;
 pub(crate) mod live_words;
 mod parse;
 mod pieces;
-mod strings;
+pub(crate) mod strings;
 #[cfg(test)]
 mod tests;
 pub(crate) mod type_definition;
