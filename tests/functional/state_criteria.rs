@@ -1,5 +1,7 @@
 //! The criteria of shared state and callbacks, against calculations by hand.
 
+use lab_model::Coverage;
+use lab_store::FoundPart;
 use serde_json::Value;
 
 use crate::fixture::{Fixture, counts, list, mutated_lines, number, omitted};
@@ -129,6 +131,9 @@ pub fn through(counting: &Counting) -> u8 { counting.value }
     assert_eq!(counting.1.downcast_ref::<Cell<u8>>().unwrap().get(), 1);
 }
 "#;
+
+/// A comment `//= a b` lists the functions whose writes a line reads, once for each place.
+const IDIOMS: &str = include_str!("../data/shared_state/idioms.rs");
 
 /// Objects that move between a write and a read, and a listener whose method has a common name.
 const MOVES: &str = r#"pub trait Sink { fn len(&self) -> usize; }
@@ -297,4 +302,24 @@ fn a_pair_outlasts_a_move_and_a_namesake_of_a_listener_is_no_callback() {
     let expected = ["11 no test has `Pipe::held` call this callback"];
     assert_eq!(unmet(&report, "situations"), expected);
     assert_eq!(counts(&report, "situations"), (0, 1));
+}
+
+#[test]
+fn in_common_idioms_each_read_sees_its_last_write() {
+    let fixture = Fixture::library(IDIOMS);
+    fixture.text("measure --shard 0/1000 --out stored");
+    let found = FoundPart::all_in::<Coverage>(&fixture.path("stored/demo")).unwrap();
+    let uses = &found[0].load::<Coverage>().unwrap().observed["state_uses"];
+    let (mut seen, mut expected) = (Vec::new(), Vec::new());
+    for shown in uses.tests.iter().flatten() {
+        let (_, line, phrase) = uses.sites[shown.site as usize].place().unwrap();
+        let writer = phrase.split('`').nth(3).unwrap();
+        seen.push((line, writer.trim_start_matches("Cache::")));
+    }
+    for (line, text) in (1..).zip(IDIOMS.lines()) {
+        let writers = text.split_once("//=").unwrap_or_default().1;
+        expected.extend(writers.split_whitespace().map(|writer| (line, writer)));
+    }
+    seen.sort_unstable();
+    assert_eq!(seen, expected);
 }

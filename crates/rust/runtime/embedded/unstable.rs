@@ -231,6 +231,18 @@ pub mod shared {
         value
     }
 
+    /// Passes on the value of the expression that has completed the write with this slot.
+    #[inline(always)]
+    pub const fn sealing<T>(slot: u32, value: T) -> T {
+        seal(slot);
+        value
+    }
+
+    #[inline(never)]
+    const extern "C" fn seal(slot: u32) {
+        const_eval_select((slot,), no_seal, Access::seal);
+    }
+
     #[inline(never)]
     const extern "C" fn bytes(code: u64, start: *const u8, size: usize) -> Access {
         const_eval_select((code, start, size), no_bytes, begin_bytes)
@@ -262,6 +274,8 @@ pub mod shared {
     }
 
     const fn no_end(_: Access) {}
+
+    const fn no_seal(_: u32) {}
 
     /// Looks through std's pointers, so that all clones of an `Rc` lead to one cell.
     trait Located {

@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use lab_syntax::syn::visit::{self, Visit};
-use lab_syntax::syn::{self, FnArg, GenericArgument, PathArguments, ReceiverKind, Type};
+use lab_syntax::syn::{self, GenericArgument, PathArguments, ReturnType, Type};
 use lab_syntax::{Declared, Function, Source, Storage, TraitMethod, Typed, contains, print};
 
+use super::mutators::Methods;
 use super::place::{Content, Place, PlaceKind};
 
 /// The types that hold a value which can be changed through a shared reference, besides atomics.
@@ -35,8 +36,7 @@ pub(super) struct Declarations {
     /// Whether the subject implements `Deref`, so that naming a field may run its code.
     pub has_own_deref: bool,
     pub has_own_index: bool,
-    /// The names of the methods that take `&self`.
-    pub shared_methods: HashSet<String>,
+    pub methods: Methods,
     /// The subject's traits that it stores as objects.
     pub listener_traits: HashSet<String>,
     /// The methods of those traits, each with the position of its file.
@@ -48,15 +48,14 @@ pub(super) struct Declarations {
     enums: HashSet<String>,
     aliases: HashMap<String, Type>,
     traits: HashMap<String, Vec<(usize, TraitMethod)>>,
-    /// For each name of a method, whether all that have it take `&mut self`.
-    mutates: HashMap<String, bool>,
 }
 
 /// Finds the cells and the callbacks in a type.
 struct TypeSearch<'a> {
     declarations: &'a Declarations,
     aliases_left: usize,
-    has_state: bool,
+    has_cell: bool,
+    has_callback: bool,
     listeners: Vec<String>,
 }
 
@@ -76,6 +75,9 @@ impl Declarations {
             for declared in &source.declared {
                 this.add_places(*file, declared);
             }
+            for function in &source.functions {
+                this.add_accessor(*file, function);
+            }
         }
         for (number, place) in this.places.iter().enumerate() {
             let namesakes = this.by_name.entry(place.name.clone()).or_default();
@@ -92,11 +94,6 @@ impl Declarations {
         let is_known = CELLS.contains(&name) || ONCE_CELLS.contains(&name);
         let is_own = self.structs.contains(name) || self.enums.contains(name);
         (is_known || name.starts_with("Atomic")) && !is_own
-    }
-
-    /// Whether every method of the subject with this name takes `&mut self`, and there is one.
-    pub fn is_mutator(&self, method: &str) -> bool {
-        self.mutates.get(method) == Some(&true)
     }
 
     /// The positions among the `listener_methods` of those that a call may mean. Its `arguments`
@@ -182,13 +179,7 @@ impl Declarations {
         let (signature, name) = (&function.signature, print(&function.signature.ident));
         self.has_own_deref |= function.implements.as_deref() == Some("Deref");
         self.has_own_index |= function.implements.as_deref() == Some("IndexMut");
-        if let Some(FnArg::Receiver(receiver)) = signature.inputs.first() {
-            let takes_mut = matches!(receiver.kind, ReceiverKind::Reference(_, _, Some(_)));
-            *self.mutates.entry(name.clone()).or_insert(true) &= takes_mut;
-            if matches!(receiver.kind, ReceiverKind::Reference(_, _, None)) {
-                self.shared_methods.insert(name.clone());
-            }
-        }
+        self.methods.add(function);
         let generics = &signature.generics;
         let bounds = [
             print(&signature.inputs),
@@ -206,13 +197,16 @@ impl Declarations {
         match declared {
             Declared::Struct {
                 name,
+                parameters,
                 fields,
                 is_plain,
             } => {
                 for field in fields {
                     let (owner, is_plain) = (name.clone(), *is_plain);
-                    self.add_place(file, field, PlaceKind::Field { owner, is_plain });
-                    self.search(&field.ty);
+                    let place = self.add_place(file, field, PlaceKind::Field { owner, is_plain });
+                    if parameters.contains(&place.content.name) {
+                        place.content.name.clear();
+                    }
                 }
             }
             Declared::Enum { types, .. } => {
@@ -223,37 +217,73 @@ impl Declarations {
             Declared::Static(named, storage) => {
                 let is_thread_local = *storage == Storage::ThreadLocal;
                 self.has_shared_state |= *storage == Storage::Mutable;
-                if *storage == Storage::Mutable || self.is_cell(&self.content(&named.ty).name) {
+                let holds_cells =
+                    matches!(named.ty, Type::Array(_)) && self.find_in(&named.ty).has_cell;
+                if *storage == Storage::Mutable
+                    || holds_cells
+                    || self.is_cell(&self.content(&named.ty).name)
+                {
                     self.add_place(file, named, PlaceKind::Static { is_thread_local });
-                    self.search(&named.ty);
                 }
             }
             Declared::Alias(_) | Declared::Trait { .. } => {}
         }
     }
 
-    fn add_place(&mut self, file: usize, named: &Typed, kind: PlaceKind) {
+    /// Makes a static of a function such as `fn registry() -> &'static Mutex<…>`.
+    fn add_accessor(&mut self, file: usize, function: &Function) {
+        let signature = &function.signature;
+        if let ReturnType::Type(_, result) = &signature.output
+            && matches!(**result, Type::Reference(_))
+            && signature.inputs.is_empty()
+            && self.is_cell(&self.content(result).name)
+        {
+            let named = Typed {
+                name: format!("{}()", signature.ident),
+                offset: function.span.start,
+                ty: (**result).clone(),
+            };
+            let is_thread_local = false;
+            self.add_place(file, &named, PlaceKind::Static { is_thread_local });
+        }
+    }
+
+    fn add_place(&mut self, file: usize, named: &Typed, kind: PlaceKind) -> &mut Place {
         let content = self.content(&named.ty);
-        self.places.push(Place {
+        let is_pointer = content.is_behind_pointer && self.is_cell(&content.name);
+        self.search(&named.ty);
+        self.places.push_mut(Place {
             name: named.name.clone(),
             offset: named.offset,
+            holds_cell: self.find_in(&named.ty).has_cell,
+            cell_pointer: is_pointer.then(|| print(&named.ty)),
             content,
             kind,
             file,
-        });
+        })
+    }
+
+    fn find_in(&self, held: &Type) -> TypeSearch<'_> {
+        let mut search = TypeSearch {
+            declarations: self,
+            aliases_left: MAX_ALIASES,
+            has_cell: false,
+            has_callback: false,
+            listeners: Vec::new(),
+        };
+        search.visit_type(held);
+        search
     }
 
     /// Notes whether a type that is stored holds a cell or a callback.
     fn search(&mut self, held: &Type) {
-        let mut search = TypeSearch {
-            declarations: self,
-            aliases_left: MAX_ALIASES,
-            has_state: false,
-            listeners: Vec::new(),
-        };
-        search.visit_type(held);
-        let (has_state, listeners) = (search.has_state, search.listeners);
-        self.has_shared_state |= has_state || !listeners.is_empty();
+        let TypeSearch {
+            has_cell,
+            has_callback,
+            listeners,
+            ..
+        } = self.find_in(held);
+        self.has_shared_state |= has_cell || has_callback || !listeners.is_empty();
         for name in listeners {
             if self.listener_traits.insert(name.clone()) {
                 self.listener_methods.extend(self.traits[&name].clone());
@@ -264,13 +294,13 @@ impl Declarations {
 
 impl Visit<'_> for TypeSearch<'_> {
     fn visit_type(&mut self, part: &Type) {
-        self.has_state |= matches!(part, Type::FnPtr(_));
+        self.has_callback |= matches!(part, Type::FnPtr(_));
         if let Type::Path(named) = part {
             let name = last_name(&named.path);
             if name == "PhantomData" {
                 return;
             }
-            self.has_state |= self.declarations.is_cell(&name) && !ONCE_CELLS.contains(&&*name);
+            self.has_cell |= self.declarations.is_cell(&name) && !ONCE_CELLS.contains(&&*name);
             if let Some(alias) = self.declarations.aliases.get(&name)
                 && self.aliases_left > 0
             {
@@ -283,7 +313,7 @@ impl Visit<'_> for TypeSearch<'_> {
 
     fn visit_trait_bound(&mut self, bound: &syn::TraitBound) {
         let name = last_name(&bound.path);
-        self.has_state |= CALLABLE.contains(&&*name);
+        self.has_callback |= CALLABLE.contains(&&*name);
         if self.declarations.traits.contains_key(&name) {
             self.listeners.push(name);
         }

@@ -16,6 +16,8 @@ pub(crate) struct Found {
     pub registered: Vec<String>,
     /// The spans of the calls whose results are borrowed at once, as in `&cell.borrow()`.
     pub borrowed: HashSet<Span>,
+    /// The names of two fields into which one cell is put.
+    pub shared_cells: Vec<(String, String)>,
 }
 
 /// Something that the runtime is told of.
@@ -69,6 +71,8 @@ pub(crate) struct Access {
     pub effect: Effect,
     pub address: Address,
     pub wrap: Wrap,
+    /// The span of the expression that makes the write, if the access has ended before that.
+    pub completed_by: Option<Span>,
     /// A variable and its fields, if the compiler must vouch that naming them calls no `Deref`.
     pub deref_check: Option<(String, Vec<String>)>,
     /// The span of the innermost statement or condition around the access.
@@ -85,6 +89,8 @@ pub(crate) enum Target {
         offset: usize,
         declared: Option<usize>,
     },
+    /// A field that is not named, as its whole struct is replaced.
+    Replaced { name: String, number: usize },
     /// The static with this number.
     Static(usize),
     /// A variable that holds a cell, and is declared at this offset.
@@ -168,6 +174,15 @@ impl Effect {
         reads: false,
         ..Self::UPDATE
     };
+}
+
+impl Target {
+    pub fn field_name(&self) -> Option<&str> {
+        match self {
+            Self::Field { name, .. } | Self::Replaced { name, .. } => Some(name),
+            Self::Static(_) | Self::Variable { .. } => None,
+        }
+    }
 }
 
 impl Hook {

@@ -10,6 +10,7 @@ use super::found::{ActionBody, Event};
 use super::goal_list::{Draft, GoalList};
 use super::live::{Census, LiveHook, PlaceKey};
 use super::plan::SharedState;
+use crate::article::with_article;
 use crate::marks::program::Program;
 use crate::probes::Probes;
 
@@ -34,7 +35,6 @@ pub struct SharedGoals {
 
 /// The live hooks of a subject, sorted for the questions that goals ask.
 struct Index<'a> {
-    declarations: &'a Declarations,
     /// The accesses of each place that has pairs.
     places: BTreeMap<&'a PlaceKey, Vec<&'a LiveHook<'a>>>,
     of_functions: HashMap<usize, Vec<&'a LiveHook<'a>>>,
@@ -76,7 +76,7 @@ impl SharedGoals {
             for write in accesses.flatten().filter(|access| access.writes()) {
                 let phrase = format!(
                     "decides on this callback of `{name}` by {}",
-                    index.written(write, live)
+                    written(write, live)
                 );
                 situation_defs.add((write.slot, live.slot), live, phrase);
             }
@@ -183,7 +183,6 @@ impl<'a> Index<'a> {
             (1..=MAX_PAIRS).contains(&pairs)
         });
         Self {
-            declarations,
             places,
             of_functions,
         }
@@ -216,7 +215,7 @@ impl<'a> Index<'a> {
         for accesses in self.places.values() {
             for read in accesses.iter().filter(|access| access.reads()) {
                 for write in accesses.iter().filter(|access| access.writes()) {
-                    let (key, written) = ((write.slot, read.slot), self.written(write, read));
+                    let (key, written) = ((write.slot, read.slot), written(write, read));
                     uses.add(key, read, format!("reads {written}"));
                     if let Some((one, other)) =
                         actions.get(&write.slot).zip(actions.get(&read.slot))
@@ -266,29 +265,6 @@ impl<'a> Index<'a> {
         )
     }
 
-    /// Names a write for a goal at another hook, as in "a `Bank.total` that `open` wrote at line 7".
-    fn written(&self, write: &LiveHook, goal: &LiveHook) -> String {
-        let place = write
-            .place
-            .as_ref()
-            .map(|place| place.label(self.declarations));
-        let (place, function, line) =
-            (place.unwrap_or_default(), write.function_name, write.line());
-        let article = if place.starts_with(['A', 'E', 'I', 'O', 'a', 'e', 'i', 'o']) {
-            "an"
-        } else {
-            "a"
-        };
-        if write.file == goal.file {
-            format!("{article} `{place}` that `{function}` wrote at line {line}")
-        } else {
-            format!(
-                "{article} `{place}` that `{function}` wrote at {}:{line}",
-                write.file
-            )
-        }
-    }
-
     /// The statements and conditions that hold an access of some pair.
     fn statements(&self) -> Observations {
         let mut ranges = BTreeSet::new();
@@ -307,5 +283,19 @@ impl<'a> Index<'a> {
             statements.add_site(Site::name_of_range(file, start, end), 0);
         }
         statements
+    }
+}
+
+/// Names a write for a goal at another hook, as in "a `Bank.total` that `open` wrote at line 7".
+fn written(write: &LiveHook, goal: &LiveHook) -> String {
+    let (place, function, line) = (
+        with_article(&write.label),
+        write.function_name,
+        write.line(),
+    );
+    if write.file == goal.file {
+        format!("{place} that `{function}` wrote at line {line}")
+    } else {
+        format!("{place} that `{function}` wrote at {}:{line}", write.file)
     }
 }

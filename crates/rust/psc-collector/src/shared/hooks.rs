@@ -9,7 +9,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use lab_runtime::access;
 use lab_syntax::{Edits, Span, Text};
 
-use super::found::{Access, ActionBody, Address, BOUND, Event, Found, Target, Wrap};
+use super::found::{Access, ActionBody, Address, BOUND, Event, Found, Wrap};
 use crate::field_checks::deref_check;
 
 const REJECTED: &str = "it does not compile with tracing";
@@ -69,6 +69,13 @@ impl Hooks {
                     let check = check.map(|(root, fields)| {
                         Text::tagged(deref_check(root, fields), tag(position, true))
                     });
+                    if let Some(span) = &access.completed_by {
+                        let (span, before, after) =
+                            self.passing(span, "sealing", slot.to_string().into());
+                        let [before, after] =
+                            [before, after].map(|text| Text::tagged(text, tag(position, false)));
+                        edits.wrap(&span, before, after);
+                    }
                     self.around_access(access, begin(access, slot, check))
                 }
                 Event::Dispatch { call: span, .. } => {
@@ -147,15 +154,16 @@ impl Hooks {
 fn begin<T>(access: &Access, slot: u32, check: Option<Text<T>>) -> Text<T> {
     let (effect, mut code) = (access.effect, u64::from(slot) << access::FLAG_BITS);
     let has_bytes = !matches!(access.address, Address::Static { .. });
+    let ends_last = matches!(access.wrap, Wrap::Value(_));
     for (flag, is_set) in [
         (access::READS_FIRST, effect.reads && !effect.waits),
         (access::READS_LAST, effect.reads && effect.waits),
         (access::WRITES, effect.writes),
-        (access::SEALS, effect.is_complete && has_bytes),
+        (access::SEALS, effect.is_complete && has_bytes && ends_last),
     ] {
         code |= flag * u64::from(is_set);
     }
-    if let (Target::Field { name, .. }, false) = (&access.target, effect.waits) {
+    if let Some(name) = access.target.field_name().filter(|_| !effect.waits) {
         code |= name_bits(name);
     }
     let code = match check {

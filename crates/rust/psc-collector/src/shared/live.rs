@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use lab_model::{Omission, Omitted};
 use lab_syntax::{InputState, Source, Span, contains};
 
+use super::aliases::representatives;
 use super::declarations::Declarations;
 use super::found::{Address, Event, Hook, NOT_AN_EXPRESSION, Target};
 use super::plan::is_loss;
@@ -32,7 +33,10 @@ pub(super) struct LiveHook<'a> {
     pub function: usize,
     pub function_name: &'a str,
     /// The place of an access, unless it turned out to be a field of another crate.
+    /// Fields that may point to one cell have one place.
     pub place: Option<PlaceKey>,
+    /// The name of the field, the static or the variable that an access names.
+    pub label: String,
 }
 
 /// What has become of the hooks of a subject.
@@ -70,6 +74,13 @@ impl<'a> Census<'a> {
                 let omission = Omission::new(Omitted::Access, place.label(), SEEN_BY_MACRO);
                 let omission = omission.at(file, probes.source.line(place.offset), 1);
                 this.lost.push((Some(PlaceKey::Declared(number)), omission));
+            }
+        }
+        let functions = files.iter().flat_map(|(_, probes)| &probes.functions);
+        let first = representatives(declarations, functions.map(|probed| &probed.hooks.found));
+        for live in &mut this.live {
+            if let Some(PlaceKey::Declared(number)) = &mut live.place {
+                *number = first[*number];
             }
         }
         this
@@ -162,7 +173,9 @@ impl<'a> Census<'a> {
                     let is_misread = is_cell && matches!(access.address, Address::Plain(_));
                     (!is_misread || !access.effect.reads).then_some(PlaceKey::Declared(field))
                 }
-                Target::Static(number) => Some(PlaceKey::Declared(*number)),
+                Target::Replaced { number, .. } | Target::Static(number) => {
+                    Some(PlaceKey::Declared(*number))
+                }
                 Target::Variable { name, offset } => {
                     Some(PlaceKey::Variable(function, *offset, name.clone()))
                 }
@@ -184,6 +197,7 @@ impl<'a> Census<'a> {
                     source,
                     function,
                     function_name,
+                    label: place.as_ref().map(label).unwrap_or_default(),
                     place,
                 }),
                 Some(_) if hook.access().is_some() && place.is_none() => {}

@@ -5,6 +5,7 @@
 //! at a *dispatch* (a call of a callback), or at a call that helps to decide on a dispatch. The
 //! runtime keeps the last writer of each address, and logs it at each read.
 
+mod aliases;
 mod call_graph;
 mod declarations;
 mod finding;
@@ -14,5 +15,6 @@ pub(crate) mod goals;
 pub(crate) mod hooks;
 mod live;
 pub(crate) mod mentions;
+mod mutators;
 mod place;
 pub(crate) mod plan;

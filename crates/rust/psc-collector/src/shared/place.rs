@@ -8,6 +8,10 @@ pub(super) struct Place {
     pub file: usize,
     pub offset: usize,
     pub content: Content,
+    /// Whether a cell lies anywhere in the type, as in `Vec<AtomicU8>`.
+    pub holds_cell: bool,
+    /// The text of the type, if that points to a cell.
+    pub cell_pointer: Option<String>,
 }
 
 #[derive(PartialEq, Eq)]
@@ -25,7 +29,7 @@ pub(super) enum PlaceKind {
 /// The outermost part of a type that is no pointer.
 #[derive(Clone, Default)]
 pub(super) struct Content {
-    /// The name of that part, which is empty for a tuple, a slice and the like.
+    /// The name of that part, which is empty for a tuple, a type parameter and the like.
     pub name: String,
     pub is_behind_pointer: bool,
 }

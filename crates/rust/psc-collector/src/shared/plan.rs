@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use lab_syntax::{Function, ObservationPoints, Origin, Source, Span, contains, print};
 use tracing::debug;
 
+use super::aliases::representatives;
 use super::call_graph::CallGraph;
 use super::declarations::Declarations;
 use super::finding::Finder;
@@ -53,7 +54,7 @@ impl SharedState {
             }
         }
         self.add_action_functions(&functions, &mut all);
-        let paired = keep_paired(&mut all);
+        let paired = keep_paired(&self.declarations, &mut all);
         let graph = CallGraph::new(functions.clone(), &all);
         let reads = Vec::from_iter(all.iter().map(reads_outside_actions));
         let mut all = all.into_iter();
@@ -150,9 +151,9 @@ fn awaits(span: &Span, text: &str) -> bool {
 
 /// Gives up the accesses to each place that no code writes, as far as its name tells. Returns the
 /// names of the other fields.
-fn keep_paired(all: &mut [Found]) -> HashSet<String> {
+fn keep_paired(declarations: &Declarations, all: &mut [Found]) -> HashSet<String> {
     let key = |function: usize, target: &Target| match target {
-        Target::Field { name, .. } => (name.clone(), None),
+        Target::Field { name, .. } | Target::Replaced { name, .. } => (name.clone(), None),
         Target::Static(number) => (String::new(), Some((usize::MAX, *number))),
         Target::Variable { offset, .. } => (String::new(), Some((function, *offset))),
     };
@@ -165,6 +166,13 @@ fn keep_paired(all: &mut [Found]) -> HashSet<String> {
         for access in hooks.filter_map(Hook::access) {
             *is_written.entry(key(function, &access.target)).or_default() |= access.effect.writes;
         }
+    }
+    let first = representatives(declarations, &*all);
+    let key_of = |number: usize| (declarations.places[number].name.clone(), None);
+    let written = (0..first.len()).filter(|&number| is_written.get(&key_of(number)) == Some(&true));
+    let written = HashSet::<usize>::from_iter(written.map(|number| first[number]));
+    for number in (0..first.len()).filter(|&number| written.contains(&first[number])) {
+        is_written.insert(key_of(number), true);
     }
     for (function, found) in all.iter_mut().enumerate() {
         for hook in &mut found.hooks {

@@ -27,6 +27,8 @@ static TABLE: [Entry; 1 << TABLE_BITS] = [const { Entry::new() }; 1 << TABLE_BIT
 
 thread_local! {
     static CONTEXT: Cell<Context> = const { Cell::new(Context { action: None, deciding: None }) };
+    /// The thread's last write whose bytes were still to come.
+    static UNSEALED: Cell<Access> = const { Cell::new(Access::NONE) };
 }
 
 /// An access that has begun. It has two words, so that unoptimised code passes it in registers.
@@ -108,6 +110,15 @@ impl Access {
         }
     }
 
+    /// Notes the bytes that the write with this slot has left, which ended before they were there.
+    pub fn seal(slot: u32) {
+        let Self { code, address } = UNSEALED.replace(Self::NONE);
+        let sealed = Self { code: code | SEALS, address };
+        if code != 0 && sealed.slot() == slot && !is_observing() {
+            sealed.write();
+        }
+    }
+
     fn read(self) {
         let Some(writer) = self.last_writer() else {
             return;
@@ -153,6 +164,7 @@ impl Access {
         };
         let action = CONTEXT.get().action.map_or(0, |slot| u64::from(slot) + 1);
         let seal = if self.code & SEALS == 0 {
+            UNSEALED.set(self);
             0
         } else {
             self.hash_of_bytes()

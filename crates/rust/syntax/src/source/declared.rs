@@ -21,6 +21,8 @@ pub enum Declared {
     Struct {
         /// The struct's name.
         name: String,
+        /// The names of the struct's type parameters.
+        parameters: Vec<String>,
         /// The struct's fields. Those of a tuple struct are named by their numbers.
         fields: Vec<Typed>,
         /// Whether no unknown macro sees the fields, so that an attribute on one changes nothing.
@@ -92,6 +94,11 @@ impl Declared {
                 };
                 let declared = Self::Struct {
                     name: print(&item.ident),
+                    parameters: item
+                        .generics
+                        .type_params()
+                        .map(|one| print(&one.ident))
+                        .collect(),
                     fields: item
                         .fields
                         .iter()

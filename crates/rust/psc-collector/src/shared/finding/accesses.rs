@@ -20,6 +20,8 @@ pub(super) struct Demand {
     pub effect: Effect,
     /// The effect if the place is a cell, and one of a cell's methods is called on it.
     pub on_cell: Option<Effect>,
+    /// The name of the method that is called, if only the subject's own can make that a write.
+    pub own_method: Option<String>,
     /// Whether a write replaces the value. Any other write to a struct is seen at its own fields.
     pub replaces: bool,
     /// Whether a pattern may read only a part of the place.
@@ -44,6 +46,7 @@ impl Demand {
         Self {
             effect,
             on_cell: None,
+            own_method: None,
             replaces: false,
             is_partial: false,
             may_share: false,
@@ -148,7 +151,9 @@ impl Finder<'_> {
                     };
                 let effect = match on_cell {
                     _ if !declarations.is_cell(&place.content.name) => {
-                        effect_on_part(demand.effect, &chain.steps)
+                        let is_on_cell = place.holds_cell && is_element(&chain.steps);
+                        let on_element = demand.on_cell.filter(|_| is_on_cell);
+                        effect_on_part(on_element.unwrap_or(demand.effect), &chain.steps)
                     }
                     Some(effect) => effect,
                     None => return,
@@ -168,6 +173,7 @@ impl Finder<'_> {
             wrap: demand.wrap.clone(),
             statement: self.statement.clone(),
             deref_check: None,
+            completed_by: None,
             target,
             effect,
             address,
@@ -190,6 +196,15 @@ impl Finder<'_> {
                 .map(|&number| &declarations.places[number].content.name)
         };
         let (rest, mut obstacle) = (&steps[at + 1..], None);
+        let mut demand = demand.clone();
+        if let Some(method) = demand.own_method.as_ref().filter(|_| rest.is_empty()) {
+            let mutates = contents().any(|name| declarations.methods.mutates(method, name));
+            demand.effect = if mutates { Effect::LEND } else { Effect::READ };
+        }
+        let holds_cells = candidates
+            .iter()
+            .any(|&number| declarations.places[number].holds_cell);
+        let on_element = demand.on_cell.filter(|_| holds_cells && is_element(rest));
         let may_be_cell = rest.is_empty() && contents().any(|name| declarations.is_cell(name));
         let on_cell = demand.on_cell.filter(|_| may_be_cell);
         if on_cell.is_none() && contents().all(|name| declarations.is_cell(name)) {
@@ -202,11 +217,12 @@ impl Finder<'_> {
         let holds_struct = contents().all(|name| declarations.is_struct(name));
         let effect = match on_cell {
             Some(effect) => effect,
+            None if let Some(effect) = on_element => effect_on_part(effect, rest),
             None if !is_last || holds_struct && !demand.replaces => Effect::READ,
             None => effect_on_part(demand.effect, rest),
         };
-        let is_mutable = on_cell.is_none() && demand.effect.writes;
-        let (wrap, first, mut code) = self.anchor(resolved, at, demand, is_mutable);
+        let is_mutable = on_cell.or(on_element).is_none() && demand.effect.writes;
+        let (wrap, first, mut code) = self.anchor(resolved, at, &demand, is_mutable);
         let (root, mut fields) = (code.clone(), Vec::new());
         for step in &steps[first..=at] {
             if let Step::Field(member) = step {
@@ -233,10 +249,19 @@ impl Finder<'_> {
             obstacle = Some(MOVED);
         } else if is_captured && (needs_check || is_partial) {
             obstacle = Some(CAPTURES_MORE);
-        } else if is_mutable && self.hinders_probes(resolved, &wrap, demand) {
+        } else if is_mutable && self.hinders_probes(resolved, &wrap, &demand) {
             obstacle = Some(BORROWS_MORE);
         }
+        let completed_by = match (&wrap, &demand.wrap) {
+            (Wrap::Owner(_) | Wrap::Element { .. }, Wrap::Value(consumer))
+                if effect.is_complete =>
+            {
+                Some(consumer.clone())
+            }
+            _ => None,
+        };
         let access = Access {
+            completed_by,
             target: Target::Field {
                 declared: resolved.fields[at],
                 name,
@@ -314,6 +339,11 @@ impl Finder<'_> {
             _ => false,
         }
     }
+}
+
+/// Whether these steps lead from a collection to one of its elements.
+fn is_element(steps: &[Step]) -> bool {
+    !steps.is_empty() && steps.iter().all(|step| matches!(step, Step::Index(_)))
 }
 
 /// The effect on a place of something that is done to the part that these steps lead to.

@@ -7,7 +7,7 @@ use lab_syntax::syn::{self, Expr};
 use lab_syntax::{Span, contains, print};
 
 use super::accesses::Demand;
-use super::chain::{callee, is_place, without_parentheses};
+use super::chain::{bindings, callee, is_place, without_parentheses};
 use super::methods::{effect_on_cell, effect_on_value, is_adaptor, is_unwrapping};
 use super::state::Finder;
 use crate::shared::declarations::{POINTERS, last_name};
@@ -28,25 +28,28 @@ impl Finder<'_> {
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall, later: Effect) {
         let (name, span) = (print(&call.method), self.function.span_of(call));
         let mut effect = effect_on_value(&name, call.args.len());
-        let mut may_share = self.declarations.shared_methods.contains(&name);
-        if effect == Effect::READ && self.declarations.is_mutator(&name) {
+        let mut may_share = self.declarations.methods.may_share(&name);
+        let own_method = (effect == Effect::READ).then(|| name.clone());
+        if own_method.is_some() && self.declarations.methods.mutates(&name, "") {
             effect = Effect::LEND;
             // If the method is a namesake from another crate, a `&mut` would run other code.
             may_share = self.declarations.has_own_deref || self.declarations.has_own_index;
         }
         let demand = Demand {
             may_share,
+            own_method,
             on_cell: effect_on_cell(&name, later),
             ..Demand::of(effect, span.clone())
         };
         let mut owner = None;
-        if is_place(&call.receiver) {
+        if is_place(&call.receiver) || self.static_at(&call.receiver).is_some() {
             owner = self.place(&call.receiver, &demand);
+        } else if call.args.iter().any(changes_parameter) {
+            self.expression(&call.receiver, Effect::LEND);
+        } else if is_unwrapping(&name) {
+            self.expression(&call.receiver, later);
         } else {
-            self.expression(
-                &call.receiver,
-                if is_unwrapping(&name) { later } else { effect },
-            );
+            self.expression(&call.receiver, effect);
         }
         let receiver = self.function.span_of(&call.receiver);
         let methods = self
@@ -219,4 +222,13 @@ impl Finder<'_> {
             None,
         );
     }
+}
+
+/// Whether an argument is a closure that binds a parameter as `mut`, as in `lock().map(|mut all| …)`.
+fn changes_parameter(argument: &Expr) -> bool {
+    let Expr::Closure(closure) = argument else {
+        return false;
+    };
+    let mut parameters = closure.inputs.iter().flat_map(bindings);
+    parameters.any(|binding| binding.mutability.is_some())
 }

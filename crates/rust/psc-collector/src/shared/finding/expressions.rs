@@ -9,7 +9,7 @@ use super::calls::Fate;
 use super::chain::{Chain, Step, bare, bindings, is_place, without_parentheses};
 use super::state::Finder;
 use crate::shared::declarations::last_name;
-use crate::shared::found::{Effect, Found};
+use crate::shared::found::{Access, Address, Effect, Event, Found, Target, Wrap};
 
 impl Finder<'_> {
     /// Walks the function.
@@ -37,6 +37,9 @@ impl Finder<'_> {
             Expr::Assign(assignment) => {
                 self.handed_over(&assignment.right, Fate::Unknown);
                 self.assign(&assignment.left, Effect::OVERWRITE, span());
+                if print(&assignment.left) == "* self" {
+                    self.replace_fields(span());
+                }
             }
             Expr::Binary(binary) => self.binary(binary),
             Expr::Reference(reference) => self.reference(reference, false),
@@ -109,6 +112,28 @@ impl Finder<'_> {
                 ..Demand::of(effect, whole)
             };
             self.place(target, &demand);
+        }
+    }
+
+    /// Adds a write of each field of `self`, for the assignment in this span.
+    fn replace_fields(&mut self, whole: Span) {
+        let (declarations, owner) = (self.declarations, self.function.owner.as_deref());
+        for (number, place) in declarations.places.iter().enumerate() {
+            let own = owner.and_then(|owner| declarations.field_of(owner, &place.name, self.file));
+            if own != Some(number) || declarations.is_cell(&place.content.name) {
+                continue;
+            }
+            let name = place.name.clone();
+            let access = Access {
+                address: Address::Plain(format!("self .{name}")),
+                target: Target::Replaced { name, number },
+                effect: Effect::OVERWRITE,
+                wrap: Wrap::Value(whole.clone()),
+                completed_by: None,
+                deref_check: None,
+                statement: self.statement.clone(),
+            };
+            self.add_hook(Event::Access(access), whole.start, None);
         }
     }
 

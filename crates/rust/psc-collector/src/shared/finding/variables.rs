@@ -132,12 +132,13 @@ impl Finder<'_> {
             .rfind(|variable| variable.name == name)
     }
 
-    /// The number of the static that an expression consists of.
+    /// The number of the static that an expression names, or whose accessor it calls.
     pub(super) fn static_at(&self, expression: &Expr) -> Option<usize> {
-        let Expr::Path(named) = without_parentheses(expression) else {
-            return None;
+        let name = match without_parentheses(expression) {
+            Expr::Path(named) => last_name(&named.path),
+            Expr::Call(call) if call.args.is_empty() => format!("{}()", callee(call)?.1),
+            _ => return None,
         };
-        let name = last_name(&named.path);
         self.declarations
             .static_named(&name, self.file, self.function)
     }
@@ -164,6 +165,7 @@ impl Finder<'_> {
                 address: Address::Cell(word.into()),
                 wrap: Wrap::Value(span.clone()),
                 deref_check: None,
+                completed_by: None,
                 statement: span.clone(),
                 target,
             };
@@ -221,10 +223,15 @@ impl Finder<'_> {
     /// Notes that a value is put into a field. If it is the cell of a variable, the accesses through
     /// that variable, earlier and later, are those of the field.
     pub(super) fn store_in_field(&mut self, member: &syn::Member, value: &Expr) {
-        let (Some(Target::Variable { offset: own, .. }), Some(field)) =
-            (self.shared_cell(value), self.cell_in_field(member))
-        else {
+        let Some(field) = self.cell_in_field(member) else {
             return;
+        };
+        let own = match self.shared_cell(value) {
+            Some(Target::Variable { offset, .. }) => offset,
+            Some(Target::Field { name, .. }) => {
+                return self.found.shared_cells.push((name, print(member)));
+            }
+            _ => return,
         };
         let of_hooks = self
             .found
