@@ -13,10 +13,10 @@ struct Page {
 
 const EVERY_FLAG: &str = "--help lists every flag.";
 const REFERENCE: &str = "\
-A SUBJECT is a folder with a Cargo.toml or a pom.xml, name@version, a git URL, a manifest file, the
-folder of a measurement, such as results/strsim, or one of fig1, num-rational, rustnomial, humantime,
-htmlize, httparse, smallvec, lime, egospaces, consistency and active-badge, or for Java math-fraction,
-math-polynomials, lang3-math and lang3-translate.
+A SUBJECT is a folder with a Cargo.toml, a pom.xml or .clp files, name@version, a git URL, a manifest
+file, the folder of a measurement, such as results/strsim, or one of fig1, num-rational, rustnomial,
+humantime, htmlize, httparse, smallvec, lime, egospaces, consistency and active-badge, or for Java
+math-fraction, math-polynomials, lang3-math and lang3-translate.
 
 Exit codes: 0 done, 1 a check failed, 2 bad usage or input, 3 the subject cannot be fetched or built
 or has no usable test, 70 a bug in lab, 130 interrupted.";

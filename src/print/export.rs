@@ -43,8 +43,10 @@ impl ExportFlags {
         for format in &self.export_formats {
             format.check(known)?;
         }
+        // Only some subjects have a graph, so DOT is written only on request.
         let is_chosen = |format: &&Format| {
-            self.export_formats.is_empty() || self.export_formats.contains(format)
+            self.export_formats.is_empty() && **format != Format::Dot
+                || self.export_formats.contains(format)
         };
         let named = |format: &Format| (*format, format!("{command}.{}", format.extension()));
         let export = Export {

@@ -15,6 +15,7 @@ pub enum Format {
     Github,
     Lcov,
     Cobertura,
+    Dot,
 }
 
 impl Format {
@@ -53,6 +54,7 @@ impl Format {
             Self::Github => "github.txt",
             Self::Lcov => "lcov",
             Self::Cobertura => "cobertura.xml",
+            Self::Dot => "dot",
         }
     }
 

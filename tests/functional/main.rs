@@ -4,6 +4,8 @@ mod bad_input;
 mod baseline;
 mod big_folders;
 mod changes;
+mod clips;
+mod clips_graphs;
 mod cluster;
 mod confinement;
 mod copy;

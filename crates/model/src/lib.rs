@@ -7,6 +7,7 @@
 mod completeness;
 mod coverage;
 mod criteria;
+mod graph;
 mod inputs;
 mod kill_matrix;
 mod measurement;
@@ -27,6 +28,7 @@ pub use coverage::{Coverage, Line, LineId, Reads, States, TestStates};
 pub use criteria::{
     CRITERIA, Criterion, Definition, Evidence, Gain, Goals, Metric, Role, Sum, Tally, UnmetGoal,
 };
+pub use graph::{Edge, Graph, Taken};
 pub use inputs::{Input, InputKind, Inputs};
 pub use kill_matrix::{Cell, KillMatrix, Mutant, MutantId, Outcome, Status, TestId, Viability};
 pub use measurement::Measurement;

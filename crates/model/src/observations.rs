@@ -70,6 +70,15 @@ pub mod kind {
     pub const DB_RECORD: &str = "db_record";
     /// SQL: a site is a pair of a function that writes a value and one that reads it.
     pub const DB_VALUE: &str = "db_value";
+    /// Rule bases: a site is a rule, and the value 0 says that it fired.
+    pub const RULE: &str = "rule";
+    /// A site is an edge of the subject's graph, and the value 0 says that the test took it.
+    pub const EDGES: &str = "edges";
+    /// A site is a basis path of the subject's graph, and the value 0 says that the test took it.
+    pub const BASIS_PATHS: &str = "basis_paths";
+    /// The subject's [`Graph`](crate::Graph), with no goal. The sites are its nodes, as `node(NAME)`,
+    /// and then by their positions its edges and paths, as `edge(0 1)`, `joint(0 2)` and `path(0 1 3)`.
+    pub const GRAPH: &str = "graph";
     /// Weak mutation: a site is a viable mutant, and the value [`DIFFERED`] or [`NOT_COMPARED`].
     /// There is none if the test missed the mutant, or if it always gave the original's value.
     pub const INFECTIONS: &str = "infections";

@@ -17,8 +17,20 @@ pub trait Producer: Sync {
     /// The name of the language, such as `Rust`.
     fn language(&self) -> &'static str;
 
-    /// The name of the file that marks the folder of a project, such as `Cargo.toml`.
+    /// The file that marks the folder of a project, as it follows "holds no" in a message, such as
+    /// `Cargo.toml`.
     fn manifest(&self) -> &'static str;
+
+    /// Whether a folder is that of a project. By default it is if it holds the manifest.
+    fn holds_project(&self, folder: &Path) -> bool {
+        folder.join(self.manifest()).is_file()
+    }
+
+    /// The package of the project in its folder that a source file is, in a language where one file
+    /// can be a program. Such a file is a subject too.
+    fn package_of(&self, _file: &Path) -> Option<String> {
+        None
+    }
 
     /// The name of the tool that builds a project, such as `Cargo`, for messages.
     fn build_tool(&self) -> &'static str;
@@ -120,7 +132,7 @@ pub fn producer_of<'a>(
     origin: &Origin,
 ) -> Option<&'a dyn Producer> {
     producers.iter().copied().find(|producer| match origin {
-        Origin::Folder(folder) => folder.join(producer.manifest()).is_file(),
+        Origin::Folder(folder) => producer.holds_project(folder),
         _ => producer.fetches(origin),
     })
 }

@@ -5,7 +5,7 @@ use lab_model::Definition;
 use crate::words::{is_placebo, label};
 
 /// For each criterion whose column does not say it all, its name in a table and its name in full.
-const NAMES: [(&str, &str, &str); 25] = [
+const NAMES: [(&str, &str, &str); 28] = [
     ("lc", "LC", "line coverage (LC)"),
     ("psc", "PSC", "program state coverage (PSC)"),
     ("function", "function", "function coverage"),
@@ -56,6 +56,9 @@ const NAMES: [(&str, &str, &str); 25] = [
         "DB value",
         "def-use coverage of database values",
     ),
+    ("rule", "rule", "rule coverage"),
+    ("edges", "edges", "edge coverage"),
+    ("basis_paths", "basis paths", "basis path coverage"),
     ("weak_mutation", "weak mutation", "weak mutation score"),
     ("size", "size", "number of tests"),
     ("psc_hits", "PSC by runs", "PSC by runs"),

@@ -1,7 +1,7 @@
 //! The JSON of `lab coverage`.
 
 use lab_model::{Coverage, Definition, Omission, Paf, Ratio, UnmetGoal};
-use lab_report::coverage::{UnmetGoalJson, unmet_json};
+use lab_report::coverage::{GraphJson, UnmetGoalJson, graph_json, unmet_json};
 use lab_report::omissions::{self, OmissionJson};
 use serde::Serialize;
 
@@ -22,6 +22,8 @@ pub struct CoverageJson<'a> {
     lines: Vec<LineJson<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     unmet_goals: Option<Vec<UnmetGoalJson<'a>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    graph: Option<GraphJson>,
     reads: ReadsJson,
     omissions: Vec<OmissionJson>,
 }
@@ -75,6 +77,9 @@ pub fn to_json<'a>(
         tests: coverage.tests.iter().map(|test| &*test.name).collect(),
         lines: lines.collect(),
         unmet_goals: Some(unmet_json(unmet)).filter(|_| has_named_goals),
+        graph: coverage
+            .graph()
+            .map(|(graph, taken)| graph_json(&graph, &taken)),
         reads: coverage.reads.into(),
         omissions: omissions::to_json(omissions),
     }

@@ -67,7 +67,8 @@ pub struct Args {
 
 /// Runs the command. `given` holds its arguments as typed, for the command that it suggests.
 pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), Failure> {
-    let formats = [Format::TABULAR, &[Format::Lcov, Format::Cobertura]].concat();
+    let own_formats = [Format::Lcov, Format::Cobertura, Format::Dot];
+    let formats = [Format::TABULAR, &own_formats].concat();
     format.check(&formats)?;
     let export = arguments.export.prepare("coverage", &formats)?;
     // What a team keeps from mutation is not what it keeps from coverage.
@@ -153,6 +154,13 @@ pub fn run(arguments: &Args, given: &ArgMatches, format: Format) -> Result<(), F
             Format::Cobertura => {
                 terminal::print(&text::cobertura(coverage, &here, &root, SystemTime::now()))
             }
+            Format::Dot => {
+                let fault =
+                    "it has no graph for the format `dot`, as a rule base has; choose another";
+                let missing = || Failure::input(fault).about(&subject.name);
+                let (graph, taken) = coverage.graph().ok_or_else(missing)?;
+                terminal::print(&text::dot(&subject.name, &graph, &taken))
+            }
             Format::Markdown => {
                 let files = MissingLines::new(coverage, paf).table();
                 let tables = [criteria, files, text::unmet_table(&unmet)];
@@ -210,10 +218,13 @@ fn to_text(
         ),
         None => format!("Next: no line is missing, and `{mutants}` finds weak assertions."),
     });
+    let graph = coverage.graph();
+    let graph = graph.map(|(graph, taken)| text::graph_text(&graph, &taken, is_long));
     Ok(paragraphs([
         listing,
         "Line coverage (LC) and program state coverage (PSC) by file".into(),
         files.text(terminal::screen().width, is_long),
+        graph.unwrap_or_default(),
         text::unmet_text(unmet, is_long),
         format!(
             "{}\n{}",

@@ -138,6 +138,10 @@ fn named(host: &Host, name: &str, base: &Path) -> Result<Subject, Failure> {
         in_folder(host, &path)
     } else if path.ends_with(manifest) && path.is_file() {
         in_folder(host, &path.with_file_name(""))
+    } else if let Some(package) = package_of(host, &path) {
+        let mut subject = in_folder(host, &path.with_file_name(""))?;
+        (subject.name, subject.selection.packages) = (package.clone(), vec![package]);
+        Ok(subject)
     } else if let Some((repository, origin)) = origins::git(name) {
         Ok(whole(repository, origin))
     } else if path.is_file() && name.ends_with(".rs") {
@@ -168,6 +172,11 @@ fn named(host: &Host, name: &str, base: &Path) -> Result<Subject, Failure> {
             known.join(", ")
         )))
     }
+}
+
+/// Returns the package that a file is by itself, in the project of its folder.
+fn package_of(host: &Host, file: &Path) -> Option<String> {
+    origins::producer_in(host, &file.parent()?.join("."))?.package_of(file)
 }
 
 /// Makes a subject of a project's folder. It has the name of its package, or else of the folder.

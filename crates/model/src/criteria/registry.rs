@@ -209,6 +209,28 @@ pub const CRITERIA: &[Definition] = &[
         build: |data| data.named_goals(kind::DB_VALUE),
     },
     Definition {
+        name: kind::RULE,
+        summary: "rules that fire",
+        role: Role::State { needs: "rule" },
+        build: |data| data.named_goals(kind::RULE),
+    },
+    Definition {
+        name: kind::EDGES,
+        summary: "edges of the logical path graph",
+        role: Role::State {
+            needs: "logical path graph",
+        },
+        build: |data| data.named_goals(kind::EDGES),
+    },
+    Definition {
+        name: kind::BASIS_PATHS,
+        summary: "basis paths of the logical path graph",
+        role: Role::State {
+            needs: "logical path graph",
+        },
+        build: |data| data.named_goals(kind::BASIS_PATHS),
+    },
+    Definition {
         name: "weak_mutation",
         summary: "mutants that change a value",
         role: Role::Mutation,

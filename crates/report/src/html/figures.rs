@@ -78,7 +78,8 @@ fn row(plots: &[Plot]) -> Markup {
     html! { div.plots { @for plot in plots { (figure(plot)) } } }
 }
 
-fn figure(plot: &Plot) -> Markup {
+/// A plot with the button that saves it.
+pub fn figure(plot: &Plot) -> Markup {
     html! { figure {
         div.drawing role="img" aria-label=(one_line(&plot.description)) { (PreEscaped(&plot.svg)) }
         button type="button" data-save=(plot.name) aria-label={ "Save " (plot.name) ".svg" } { "Save SVG" }

@@ -52,7 +52,8 @@ impl Report<'_> {
     pub fn plots(&self) -> impl Iterator<Item = Plot> + use<'_> {
         let of_subject = |subject: &Subject| {
             let scatters = self.scatters(subject, POINTS_IN_FILE).into_iter().flatten();
-            scatters.chain(subject.curves()).chain(subject.matrix())
+            let pictures = subject.matrix().into_iter().chain(subject.graph());
+            scatters.chain(subject.curves()).chain(pictures)
         };
         plots::forests(self.comparison)
             .into_iter()
@@ -72,6 +73,11 @@ impl Subject {
         let evidence = self.evidence.as_ref();
         let faults = evidence.and_then(|evidence| evidence.faults.as_ref());
         faults.map(plots::curves).unwrap_or_default()
+    }
+
+    pub(super) fn graph(&self) -> Option<Plot> {
+        let (graph, taken) = self.evidence.as_ref()?.measurement.coverage().graph()?;
+        plots::graph(&self.name, &graph, &taken)
     }
 
     pub(super) fn matrix(&self) -> Option<Plot> {
