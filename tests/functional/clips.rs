@@ -62,6 +62,8 @@ fn a_construct_that_the_engine_refuses_is_named_with_its_line() {
     );
     let message = "z.clp:4: clips refuses this: [EXPRNPSR3] Missing function declaration";
     fixture.fails("coverage", 3, message);
+    let fixture = countdown().with("tests/z.clp", "\n(defrule z (a ?x&:(> ?y 1))\n =>)");
+    fixture.fails("coverage", 3, "tests/z.clp:2: clips refuses this");
 }
 
 #[test]
@@ -112,7 +114,7 @@ fn tests_that_cannot_judge_a_mutant_are_left_out_and_named() {
         .with("tests/wrong.fct", "(count 0)")
         .with("tests/wrong.out", "boom")
         .with("tests/error.bat", "(assert (count text))")
-        .with("tests/clock.bat", "(printout t (time) crlf)");
+        .with("tests/clock.bat", "(printout t (time) crlf)\n(run 0)");
     let original = fixture.path("rules.clp").canonicalize().unwrap();
     fixture.write("tests/far.bat", format!("(load* {original:?})\n(run 0)"));
     let report = fixture.json("coverage");
@@ -161,16 +163,17 @@ fn a_program_that_imitates_or_steers_the_trace_is_measured_like_any_other() {
 
 #[test]
 #[ignore = "needs clips"]
-fn a_mutant_that_calls_system_harms_nothing() {
+fn a_mutant_that_reaches_for_files_outside_the_copy_harms_nothing() {
     let fixture = Fixture::empty().with("../precious/file", "kept");
     let file = fixture.path("../precious/file").canonicalize().unwrap();
-    let rule = format!(
-        "(defrule tidy (asked) => (system \"rm {}\"))",
-        file.display()
+    // In Debian's build of the engine, `system` only prints that it is missing.
+    let rules = format!(
+        "(defrule tidy (asked) => (remove {file:?}) (system \"rm \" {file:?}))
+         (defrule note (asked) => (open {file:?} out \"w\") (printout out lost) (close))"
     );
-    let fixture = fixture.with("a.clp", rule).with("tests/t.in", "");
+    let fixture = fixture.with("a.clp", rules).with("tests/t.in", "");
     let report = fixture.json("mutants");
-    assert_ne!(mutant(&report, 1, "(asked)", "")["status"], "killed");
+    assert_ne!(mutant(&report, 2, "(asked)", "")["status"], "uncovered");
     assert_eq!(fs::read(file).unwrap(), b"kept");
 }
 

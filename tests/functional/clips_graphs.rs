@@ -147,8 +147,11 @@ fn the_installed_examples_get_graphs_that_hold_each_traced_edge() {
         .with("none/t.in", "")
         .with("yes-no/t.in", answered("yes no no"))
         .with("yes-no/t.bat", "(run 40)")
-        .with("numbers/t.in", answered("1 2 3 yes no y n"))
-        .with("numbers/t.bat", "(run 25)");
+        .with("ones/t.in", answered("1 1 1"))
+        .with("ones/t.bat", "(run 25)")
+        .with("hands/t.in", answered("r y p y s n"))
+        .with("moves/t.in", answered("1 2 3 r y unknown"))
+        .with("moves/t.bat", "(run 60)");
     let check = |arguments: String| {
         let report = fixture.json(&format!("coverage {EXAMPLES}/{arguments}"));
         let doubts = [omitted(&report, "states"), omitted(&report, "test")];
@@ -158,9 +161,11 @@ fn the_installed_examples_get_graphs_that_hold_each_traced_edge() {
         assert!(counts(&report, "edges").0 > 0, "{arguments}");
     };
     for (tests, programs) in [
-        ("none", "dilemma1 dilemma2 dilemma3 mab wine wordgame zebra"),
-        ("yes-no", "animal auto nematode rx7 usedcar"),
-        ("numbers", "cam rpc stove ttt"),
+        ("none", "dilemma1 dilemma2 dilemma3 mab wordgame zebra"),
+        ("yes-no", "animal auto nematode"),
+        ("ones", "rx7 stove usedcar"),
+        ("moves", "cam ttt wine"),
+        ("hands", "rpc"),
     ] {
         for program in programs.split(' ') {
             check(format!(". -p {program} --test-package {tests}"));

@@ -13,7 +13,7 @@ use crate::graph::effects::Analysis;
 use crate::project::suite::Test;
 use crate::run::output::{self, Ending, Oracle, engine_error, split_at_notes};
 use crate::run::runner::{Job, MAX_OUTPUT_MEGABYTES, Run};
-use crate::run::{budget, driver};
+use crate::run::{budget, driver, loading};
 use crate::session::Session;
 use crate::syntax::source::Source;
 use crate::trace::firings::{self, Firings};
@@ -26,6 +26,7 @@ const MAX_TRACE_MEGABYTES: u64 = 1024;
 const TRACE_SLOWDOWN: u32 = 5;
 
 /// The tests that pass on the unchanged code, and the reasons why the others are left out.
+#[derive(Default)]
 pub struct Pool<'a> {
     pub tests: Vec<PoolTest<'a>>,
     pub omissions: Vec<Omission>,
@@ -147,6 +148,13 @@ fn admit<'a>(session: &Session, test: &'a Test, driver: Source) -> Result<PoolTe
         let most = budget::UNCHANGED_FIRINGS;
         let reason = format!("it goes on after {most} firings; --timeout gives it a time instead");
         return Err(Rejection::LeftOut(reason, None));
+    }
+    if plain.output.contains(loading::BEFORE_ECHO) {
+        let sources = session.base.program.iter().chain(&test.scripts);
+        let sources = sources.filter(|source| !session.base.is_loader(source));
+        if let Some(refusal) = loading::try_to_load(runner, sources, None, session.timeout())? {
+            return Err(refusal.error().into());
+        }
     }
     admitted.oracle = oracle(test, &plain)?;
     admitted.time = plain.time;

@@ -58,7 +58,7 @@ impl<'a> Session<'a> {
             Runner::new(base, scratch, selection)?,
         );
         let limit = pool::timeout(selection);
-        if let Some(refusal) = loading::try_to_load(&runner, &base.program, None, limit)? {
+        if let Some(refusal) = loading::try_to_load(&runner, base.program.iter(), None, limit)? {
             return Err(refusal.error());
         }
         let forms = base.all_sources().flat_map(|source| &source.forms);

@@ -6,7 +6,7 @@ use lab_producer::{Effort, Error, Scope};
 
 use super::operators::{self, RuleMutant};
 use super::tester::Tester;
-use crate::pool;
+use crate::pool::{self, Pool};
 use crate::run::loading;
 use crate::session::Session;
 
@@ -18,7 +18,10 @@ pub fn mutate(session: &Session, effort: Effort, scope: &Scope) -> Result<KillMa
     if let Some(id) = &scope.mutant {
         mutants = vec![operators::with_id(mutants, id)?];
     }
-    let pool = pool::gather(session)?;
+    let pool = match effort {
+        Effort::List => Pool::default(),
+        _ => pool::gather(session)?,
+    };
     check_viability(session, &mut mutants)?;
     let mut matrix = KillMatrix {
         mutants: Vec::from_iter(mutants.iter().map(|found| found.mutant.clone())),
@@ -71,7 +74,8 @@ fn check_viability(session: &Session, mutants: &mut [RuleMutant]) -> Result<(), 
     progress.phase("loading mutants", Some(mutants.len() as u64));
     run_each(mutants, |found| {
         let edit = Some((found.source, &found.edit));
-        let refusal = loading::try_to_load(&session.runner, program, edit, session.timeout())?;
+        let refusal =
+            loading::try_to_load(&session.runner, program.iter(), edit, session.timeout())?;
         if let Some(refusal) = refusal {
             found.mutant.viability = Viability::Unviable;
             found.mutant.compile_error = Some(refusal.message);

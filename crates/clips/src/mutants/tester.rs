@@ -63,7 +63,8 @@ impl<'a> Tester<'a> {
             if is_reached || outcome != Outcome::Passed {
                 row.push((id, outcome));
             }
-            if stops_at_kill && outcome.is_kill() {
+            // After a timeout, a test that fails is still looked for.
+            if stops_at_kill && outcome.is_kill() && outcome != Outcome::Timeout {
                 break;
             }
         }

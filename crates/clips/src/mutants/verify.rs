@@ -109,7 +109,7 @@ fn check_mutant(
 fn viability(session: &Session, source: &Source, edit: &Edit) -> Result<Viability, Error> {
     let (runner, program, limit) = (&session.runner, &session.base.program, session.timeout());
     let is_refused = if program.iter().any(Source::has_commands) {
-        loading::try_to_load(runner, program, Some((source, edit)), limit)?.is_some()
+        loading::try_to_load(runner, program.iter(), Some((source, edit)), limit)?.is_some()
     } else {
         let driver = driver::ending_in_exit(program.iter().map(driver::load).collect())?;
         let mut job = Job::new(&driver, TimeLimit::fixed(limit));

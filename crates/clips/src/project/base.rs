@@ -10,7 +10,7 @@ use lab_producer::{Context, Error, FileFilter, Selection, Subject, globs};
 use super::folder::{Folder, Role, is_hidden, stem};
 use super::program;
 use super::suite::{self, Test};
-use crate::syntax::actions::is_procedure;
+use crate::syntax::actions::{self, is_procedure};
 use crate::syntax::form::Form;
 use crate::syntax::rule::{Rule, rules_of};
 use crate::syntax::source::Source;
@@ -84,6 +84,12 @@ impl RuleBase {
                 .is_some_and(|path| Path::new(path).file_name() == name)
         };
         ["load", "load*", "batch*"].contains(&command.head()) && self.program.iter().any(is_named)
+    }
+
+    /// Whether a file has a command that loads a file of the program.
+    pub fn is_loader(&self, source: &Source) -> bool {
+        let mut actions = source.commands().flat_map(actions::of_top_level);
+        actions.any(|action| self.loads_program(action))
     }
 
     /// Sorts the rules by the selection. Fails if none is left, or if the files hold several programs.

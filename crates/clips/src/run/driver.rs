@@ -7,27 +7,30 @@ use lab_producer::Error;
 use crate::graph::effects::Analysis;
 use crate::project::base::RuleBase;
 use crate::project::suite::Test;
-use crate::syntax::actions;
+use crate::syntax::reader::SyntaxError;
 use crate::syntax::source::Source;
 
 /// The file that the engine is started with, from the folder in which it runs.
 pub const NAME: &str = "../driver.bat";
 
 /// The commands that load the program and the test, reset, give the test's facts and commands, and
-/// run. A step that the test takes by itself is left to it.
+/// run. A step that the test takes by itself is left to it. Fails if some of the test would be lost.
 pub fn of(base: &RuleBase, analysis: &mut Analysis, test: &Test) -> Result<Source, Error> {
-    let mut scripts = Vec::from_iter(&test.scripts);
-    // A program that runs when it is loaded needs no second run, unless the test adds something.
-    if scripts.is_empty() && test.facts.is_empty() {
-        scripts.extend(&base.program);
+    let loads_program = test.scripts.iter().any(|script| base.is_loader(script));
+    let is_only_input = test.scripts.is_empty() && test.facts.is_empty();
+    if !is_only_input && !loads_program {
+        check_no_exit(&base.program, test)?;
     }
-    let effects = scripts.iter().map(|script| analysis.of_top_level(script));
+    // A program that runs when it is loaded needs no second run, unless the test adds something.
+    let steering = if is_only_input {
+        &base.program
+    } else {
+        &test.scripts
+    };
+    let effects = steering.iter().map(|file| analysis.of_top_level(file));
     let calls = BTreeSet::from_iter(effects.flat_map(|effects| effects.calls));
-    let commands = test.scripts.iter().flat_map(Source::commands);
-    let mut own_actions = commands.flat_map(actions::of_top_level);
-    let loads_program = own_actions.any(|action| base.loads_program(action));
     let runs = calls.contains("run");
-    let is_started = runs && (loads_program || test.scripts.is_empty());
+    let starts_itself = calls.contains("reset") || runs && (loads_program || is_only_input);
 
     let scripts = test.scripts.iter();
     let (mut batches, constructs): (Vec<_>, Vec<_>) = scripts.partition(|file| file.has_commands());
@@ -38,18 +41,38 @@ pub fn of(base: &RuleBase, analysis: &mut Analysis, test: &Test) -> Result<Sourc
         lines.extend(base.program.iter().map(load));
     }
     lines.extend(constructs.into_iter().map(load));
-    let resets = calls.contains("reset") && (runs || !test.scripts.is_empty());
-    if !resets && !is_started {
+    if !starts_itself {
         lines.push("(reset)".into());
     }
-    for facts in &test.facts {
-        lines.push(format!("(load-facts {})", quoted(&facts.name)));
+    for facts in test.facts.iter().filter(|_| !calls.contains("load-facts")) {
+        let command = format!("(load-facts {})", quoted(&facts.name));
+        if starts_itself {
+            return Err(Error::Unusable(format!(
+                "the test {} starts the program by itself, so its facts would be lost; add \
+                 {command} to its commands",
+                test.name
+            )));
+        }
+        lines.push(command);
     }
     lines.extend(batches.into_iter().map(load));
     if !runs {
         lines.push("(run)".into());
     }
     ending_in_exit(lines)
+}
+
+fn check_no_exit(program: &[Source], test: &Test) -> Result<(), Error> {
+    for source in program {
+        if let Some(exit) = source.commands().find(|command| command.head() == "exit") {
+            let message = format!(
+                "this ends the engine before the test {} starts; remove it",
+                test.name
+            );
+            return Err(source.error(&SyntaxError::new(exit.line, message)));
+        }
+    }
+    Ok(())
 }
 
 /// A driver of these commands. At the end of its input the engine would wait for ever.
@@ -91,5 +114,17 @@ mod tests {
         check("(run 5)", "(load* a.clp) (reset) (batch* t.bat) (exit) ");
         check("(go)", "(load* a.clp) (batch* t.bat) (exit) ");
         check("(load \"a.clp\")\n(run)", "(batch* t.bat) (exit) ");
+    }
+
+    #[test]
+    fn a_test_that_would_never_reach_the_program_is_refused() {
+        let error = |program, commands| {
+            let mut base = RuleBase::of(program, commands);
+            base.tests[0].facts.push(Source::of("t.fct", "(a)"));
+            let driver = of(&base, &mut Analysis::new(&base), &base.tests[0]);
+            driver.err().unwrap().to_string()
+        };
+        assert!(error("(run)\n(exit)", "").starts_with("a.clp:2: this ends the engine"));
+        assert!(error("", "(reset)").contains("add (load-facts \"t.fct\")"));
     }
 }

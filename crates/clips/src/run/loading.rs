@@ -13,7 +13,7 @@ use crate::syntax::reader::{SyntaxError, tokens};
 use crate::syntax::source::{Edit, Source};
 
 /// What the engine prints between its message and its echo of a construct that it refuses.
-const BEFORE_ECHO: &str = "\nERROR:\n";
+pub const BEFORE_ECHO: &str = "\nERROR:\n";
 
 /// The first construct that the engine refuses.
 pub struct Refusal<'a> {
@@ -24,21 +24,21 @@ pub struct Refusal<'a> {
     echo: String,
 }
 
-/// Loads the constructs of a program, with the edit of a mutant if one is given, and runs nothing.
+/// Loads the constructs of some files, with the edit of a mutant if one is given, and runs nothing.
 pub fn try_to_load<'a>(
     runner: &Runner,
-    program: &'a [Source],
+    sources: impl Iterator<Item = &'a Source> + Clone,
     mutant: Option<(&Source, &Edit)>,
     limit: Duration,
 ) -> Result<Option<Refusal<'a>>, Error> {
     let mut lines = Vec::new();
-    for source in program {
+    for source in sources.clone() {
         lines.extend([driver::load(source), print_note(&runner.marker, "", "")]);
     }
     let driver = driver::ending_in_exit(lines)?;
     let mut job = Job::new(&driver, TimeLimit::fixed(limit));
     job.code = mutant.map_or(Code::Unchanged, |_| Code::Mutated);
-    for source in program {
+    for source in sources.clone() {
         let idle = source.commands().filter(|command| !prepares(command));
         let mut edits = Vec::from_iter(idle.map(|command| Edit::new(&command.span, "")));
         let own = mutant.filter(|(mutated, _)| mutated.name == source.name);
@@ -46,10 +46,7 @@ pub fn try_to_load<'a>(
         job.edit(source, edits);
     }
     let run = runner.run(&job, &mut Permissions::default())?;
-    for (source, (text, _)) in program
-        .iter()
-        .zip(split_at_notes(&run.output, &runner.marker))
-    {
+    for (source, (text, _)) in sources.zip(split_at_notes(&run.output, &runner.marker)) {
         if let Some((message, echo)) = text.split_once(BEFORE_ECHO) {
             let words = engine_error(message).unwrap_or(message).split_whitespace();
             return Ok(Some(Refusal {
