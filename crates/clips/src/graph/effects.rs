@@ -31,6 +31,8 @@ const ON_OBJECTS: [&str; 13] = [
     "slot-delete$",
     "definstances",
 ];
+/// The functions that start the program afresh. In a command they are part of the start.
+const RESTARTING: [&str; 5] = ["reset", "clear", "load", "load*", "batch*"];
 const OBJECTS: &str =
     "the graph cannot follow objects, so any change of one may enable any pattern on one";
 const DYNAMIC: &str = "the graph cannot follow what is made up or loaded at run time, so it \
@@ -130,15 +132,20 @@ impl<'a> Analysis<'a> {
         scope.singles = &rule.variables() - &multifields;
         let mut effects = Effects::default();
         self.walk_all(rule.body, &scope.with_body(rule.body), &mut effects);
-        self.with_calls(effects)
+        let mut effects = self.with_calls(effects);
+        let restarts = RESTARTING.iter().any(|name| effects.calls.contains(*name));
+        if restarts && !effects.enables_all {
+            effects.enables_all = true;
+            self.name_unfollowed(rule.source, rule.form, DYNAMIC);
+        }
+        effects
     }
 
     /// The effects of the commands in a file, and of what it defines for `reset`.
     pub fn of_top_level(&mut self, source: &Source) -> Effects {
         let mut effects = Effects::default();
         for form in &source.forms {
-            let mut scope = Scope::new(source).with_body(std::slice::from_ref(form));
-            scope.is_top_level = true;
+            let scope = Scope::new(source).with_body(std::slice::from_ref(form));
             if form.head() == "deffacts" {
                 self.assert(form.items_from(2), &scope, &mut effects);
             } else if !form.is_construct() || ["defglobal", "definstances"].contains(&form.head()) {
@@ -208,10 +215,8 @@ impl<'a> Analysis<'a> {
                 }
             }
             "sort" => effects.calls.extend(call.item(1).and_then(Form::constant)),
-            "reset" | "clear" if scope.is_top_level => {}
-            _ if scope.is_top_level && self.base.loads_program(call) => {}
-            "reset" | "clear" | "refresh" | "eval" | "build" | "funcall" | "load" | "load*"
-            | "bload" | "batch*" => {
+            _ if self.base.loads_program(call) => {}
+            "refresh" | "eval" | "build" | "funcall" | "load" | "load*" | "bload" | "batch*" => {
                 effects.enables_all = true;
                 self.name_unfollowed(scope.source, call, DYNAMIC);
             }

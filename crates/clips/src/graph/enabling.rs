@@ -220,6 +220,18 @@ mod tests {
     }
 
     #[test]
+    fn a_reset_enables_every_rule_only_if_a_rule_calls_it() {
+        let program = "(deffunction main () (reset) (assert (a)) (run))
+            (defrule one (a) => (assert (b)))
+            (defrule two (b) => (main))";
+        check(
+            program,
+            "(main)",
+            "start>one one>two two>one two+two two>end",
+        );
+    }
+
+    #[test]
     fn a_circle_that_nothing_enters_or_leaves_is_entered_at_its_first_rule_and_left_at_its_last() {
         let program = "(defrule ping (a) => (assert (b))) (defrule pong (b) => (assert (a)))";
         check(program, "", "start+ping ping>pong pong>ping pong>end");

@@ -12,8 +12,6 @@ const ARITHMETIC: [&str; 9] = ["+", "-", "*", "/", "div", "mod", "abs", "min", "
 /// The place of some actions, and what is known of the variables there.
 pub struct Scope<'a> {
     pub source: &'a Source,
-    /// Whether the actions are commands, which start the program afresh when they reset or load it.
-    pub is_top_level: bool,
     /// The shapes of the fact whose address a variable holds.
     pub addresses: BTreeMap<&'a str, Vec<Shape>>,
     /// The variables that hold one value, and no multifield.
@@ -24,7 +22,6 @@ impl<'a> Scope<'a> {
     pub fn new(source: &'a Source) -> Self {
         Self {
             source,
-            is_top_level: false,
             addresses: BTreeMap::new(),
             singles: BTreeSet::new(),
         }

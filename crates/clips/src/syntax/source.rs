@@ -8,6 +8,8 @@ use lab_producer::Error;
 use super::form::Form;
 use super::reader::{self, SyntaxError};
 
+const MAX_QUOTED_CHARS: usize = 40;
+
 /// A file that has been read.
 pub struct Source {
     /// The path from the subject's folder, without `.gz`.
@@ -47,7 +49,8 @@ impl Source {
         };
         source.forms = reader::read(&source.text).map_err(|error| source.error(&error))?;
         if let Some(stray) = source.forms.iter().find(|form| !form.is_list()) {
-            let token = stray.token().unwrap_or_default();
+            let characters = stray.token().unwrap_or_default().chars();
+            let token = String::from_iter(characters.take(MAX_QUOTED_CHARS));
             let message = format!(
                 "`{token}` stands outside all parentheses; remove it, or if it is an answer to a \
                  question, move it to the test's .in file"
