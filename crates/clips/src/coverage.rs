@@ -7,10 +7,11 @@ use lab_model::{Coverage, Graph, Observation, Observations, Omission, Omitted, S
 use lab_producer::coverage::CoverageBuilder;
 use lab_producer::{Error, StateSettings};
 
-use crate::graph::{chains, enabling};
+use crate::graph::enabling;
 use crate::pool;
 use crate::session::Session;
 use crate::syntax::rule::Rule;
+use crate::trace::chains;
 
 /// How many nodes of a basis path the words of its goal name.
 const MAX_NAMED_NODES: usize = 12;

@@ -1,7 +1,6 @@
 //! The logical path graph: which rule can enable which, and a basis of the paths through them.
 
 pub mod basis;
-pub mod chains;
 pub mod effects;
 pub mod enabling;
 mod needs;

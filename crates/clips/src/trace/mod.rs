@@ -4,5 +4,6 @@
 //! probes in the rules. The second also has the engine's `watch`, which prints among the program's
 //! own output and cannot be sent elsewhere. Whatever the first run printed too is the program's.
 
+pub mod chains;
 pub mod firings;
 pub mod probes;

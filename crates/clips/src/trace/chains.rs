@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use lab_model::{Graph, Taken};
 
-use super::enabling::PathGraph;
+use super::firings::{Cause, Firing};
+use crate::graph::enabling::PathGraph;
 use crate::syntax::rule::Rule;
-use crate::trace::firings::{Cause, Firing};
 
 /// What one test did in the graph.
 pub struct Walk {
