@@ -152,7 +152,7 @@ fn a_program_that_imitates_or_steers_the_trace_is_measured_like_any_other() {
         );
         let report = fixture.json("coverage");
         assert_eq!(report["omissions"], json!([]));
-        assert_eq!(counts(&report, "rule"), (3, 4));
+        assert_eq!(counts(&report, "fired_rules"), (3, 4));
         report["graph"].clone()
     };
     let expected = graph("", "");

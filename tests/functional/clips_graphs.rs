@@ -41,12 +41,12 @@ fn a_small_rule_base_has_the_coverage_worked_out_by_hand_and_is_drawn_from_store
         .with("tests/cold.fct", "(temperature 5)");
     let report = fixture.check_states("house.clp", "");
     assert_eq!(report["graph"]["cyclomatic_number"], 4);
-    let scores = ["rule", "edges", "basis_paths"].map(|name| counts(&report, name));
+    let scores = ["fired_rules", "rule_edges", "basis_paths"].map(|name| counts(&report, name));
     assert_eq!(scores, [(4, 5), (7, 9), (3, 4)]);
     let unfollowed = json!({ "nodes": ["(start)", "off", "(end)"], "taken": false });
     assert_eq!(missed(&report, "paths"), [unfollowed]);
     let dry = fixture.json("coverage --test dry");
-    assert_eq!(counts(&dry, "edges").0, 1);
+    assert_eq!(counts(&dry, "rule_edges").0, 1);
     let dot = fixture.text("coverage --format dot");
     assert!(
         dot.contains("n4 [label=\"<tick>\\\\\", shape=box];\n"),
@@ -136,7 +136,7 @@ fn on_random_rule_bases_each_traced_edge_is_in_the_graph() {
     let report = fixture.with("a.clp", rules).json("coverage");
     assert_eq!(omitted(&report, "states"), []);
     assert_eq!(omitted(&report, "test"), []);
-    assert!(counts(&report, "edges").0 > 100);
+    assert!(counts(&report, "rule_edges").0 > 100);
 }
 
 #[test]
@@ -158,7 +158,7 @@ fn the_installed_examples_get_graphs_that_hold_each_traced_edge() {
         assert_eq!(doubts.concat(), [], "{arguments}");
         let number = number(&report["graph"]["cyclomatic_number"]);
         assert_eq!(counts(&report, "basis_paths").1, number, "{arguments}");
-        assert!(counts(&report, "edges").0 > 0, "{arguments}");
+        assert!(counts(&report, "rule_edges").0 > 0, "{arguments}");
     };
     for (tests, programs) in [
         ("none", "dilemma1 dilemma2 dilemma3 mab wordgame zebra"),

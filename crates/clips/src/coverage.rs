@@ -88,8 +88,8 @@ fn add_goals(coverage: &mut Coverage, graph: &Graph, rules: &[Rule], taken: &[Ta
     let edges_met = taken.iter().map(|taken| taken.edges.clone());
     let paths_met = taken.iter().map(|taken| taken.paths.clone());
     let observed = [
-        (kind::RULE, goals(of_rules, rules_met)),
-        (kind::EDGES, goals(of_edges, edges_met)),
+        (kind::FIRED_RULES, goals(of_rules, rules_met)),
+        (kind::RULE_EDGES, goals(of_edges, edges_met)),
         (kind::BASIS_PATHS, goals(of_paths, paths_met)),
         (kind::GRAPH, graph.to_observations(taken)),
     ];

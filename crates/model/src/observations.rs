@@ -71,9 +71,9 @@ pub mod kind {
     /// SQL: a site is a pair of a function that writes a value and one that reads it.
     pub const DB_VALUE: &str = "db_value";
     /// Rule bases: a site is a rule, and the value 0 says that it fired.
-    pub const RULE: &str = "rule";
+    pub const FIRED_RULES: &str = "fired_rules";
     /// A site is an edge of the subject's graph, and the value 0 says that the test took it.
-    pub const EDGES: &str = "edges";
+    pub const RULE_EDGES: &str = "rule_edges";
     /// A site is a basis path of the subject's graph, and the value 0 says that the test took it.
     pub const BASIS_PATHS: &str = "basis_paths";
     /// The subject's [`Graph`](crate::Graph), with no goal. The sites are its nodes, as `node(NAME)`,

@@ -209,18 +209,18 @@ pub const CRITERIA: &[Definition] = &[
         build: |data| data.named_goals(kind::DB_VALUE),
     },
     Definition {
-        name: kind::RULE,
+        name: kind::FIRED_RULES,
         summary: "rules that fire",
         role: Role::State { needs: "rule" },
-        build: |data| data.named_goals(kind::RULE),
+        build: |data| data.named_goals(kind::FIRED_RULES),
     },
     Definition {
-        name: kind::EDGES,
+        name: kind::RULE_EDGES,
         summary: "edges of the logical path graph",
         role: Role::State {
             needs: "logical path graph",
         },
-        build: |data| data.named_goals(kind::EDGES),
+        build: |data| data.named_goals(kind::RULE_EDGES),
     },
     Definition {
         name: kind::BASIS_PATHS,
