@@ -41,6 +41,8 @@ fn a_fault_in_the_folder_is_named_with_its_fix() {
     fixture.fails("coverage", 3, "a.clp:3: the list that starts here");
     fixture.write("a.clp", "\n(defrule b (x))");
     fixture.fails("coverage", 3, "a.clp:2: the rule `b` has no `=>`");
+    fixture.write("a.clp", "(defrule a =>)\n(deffact b)");
+    fixture.fails("coverage", 3, "a.clp:2: `deffact` starts no construct");
     fixture.write("a.clp", "(defrule a =>)");
     fixture.write("puzzles/one.clp", "(deffacts one)");
     fixture.fails("coverage", 3, "--test-package, such as puzzles");
@@ -199,4 +201,68 @@ fn files_as_people_save_them_give_the_same_results() {
         .with("TESTS/ONE.FCT", "(count 1)");
     let report = shouted.json("coverage");
     assert_eq!(number(&report["counts"]["lc"]["points"]), 4);
+}
+
+#[test]
+#[ignore = "needs clips"]
+fn each_way_to_write_a_test_gives_the_program_all_its_input() {
+    let rules = "(defmodule CHECK (import MAIN ?ALL))
+        (defrule over (limit ?most) (item (n ?n&:(> ?n ?most))) => (printout t over crlf))";
+    let main = "(defmodule MAIN (export ?ALL))\n(deftemplate item (slot n))
+        (deffacts base (limit 5))\n(defrule start => (focus CHECK))";
+    let (item, own) = ("(item (n 7))", "(deffacts MAIN::own (item (n 7)))");
+    let load = "(load* main.clp)\n(load* check.clp)";
+    let files = [
+        ("mixed.clp", format!("{own}\n(run)")),
+        ("beside.clp", own.into()),
+        ("beside.bat", format!("{load}\n(reset)\n(run)")),
+        ("loads.bat", format!("{load}\n(assert {item})")),
+        ("shared.fct", item.into()),
+        ("shared.bat", "(load-facts more.dat)".into()),
+        ("twice.bat", format!("(assert {item})\n(run)\n(reset)")),
+        ("helped.bat", "(batch* start.bat)".into()),
+        ("helped.fct", item.into()),
+    ];
+    let fixture = Fixture::empty()
+        .with("check.clp", rules)
+        .with("main.clp", main)
+        .with("more.dat", "(limit 9)")
+        .with("start.bat", format!("{load}\n(reset)"));
+    for (name, text) in files {
+        fixture.write(&format!("tests/{name}"), text);
+        fixture.write(&format!("tests/{}.out", &name[..name.len() - 4]), "over");
+    }
+    let report = fixture.json("coverage");
+    assert_eq!(omitted(&report, "test"), []);
+    assert_eq!(list(&report["tests"]).len(), 6);
+}
+
+#[test]
+#[ignore = "needs clips"]
+fn what_happens_while_a_mutant_loads_counts_as_in_its_plain_edit() {
+    // The only `assert` of a relation makes its template. Without `(summed)`, the `test` is
+    // evaluated at once, and fails.
+    let rules = "(defrule hot (heat) => (assert (alarm)))
+        (defrule mean (summed) (test (> (/ 1 ?*count*) 0)) =>)";
+    let query = "(run)\n(printout t (any-factp ((?f alarm)) TRUE) crlf)";
+    let fixture = Fixture::empty()
+        .with("main.clp", "(defglobal ?*count* = 0)\n(load* rules.clp)")
+        .with("rules.clp", rules)
+        .with("tests/cold.bat", query);
+    let report = fixture.json("mutants");
+    assert_eq!(
+        mutant(&report, 1, "(assert (alarm))", "")["status"],
+        "killed"
+    );
+    assert_eq!(fixture.verify_all("")["differences"], json!([]));
+}
+
+#[test]
+#[ignore = "needs clips"]
+fn what_a_function_asserts_after_a_rule_has_returned_comes_from_the_start() {
+    let rules = "(defrule a (x) => (return))\n(defrule b (y) =>)
+        (deffunction main () (reset) (assert (x)) (run) (assert (y)) (run))";
+    let fixture = Fixture::empty().with("a.clp", rules);
+    let report = fixture.with("tests/t.bat", "(main)").json("coverage");
+    assert_eq!(counts(&report, "rule_edges"), (4, 4));
 }

@@ -11,6 +11,7 @@ use lab_producer::pool::{FLAKY, exclusion_reason, no_passing_test};
 
 use crate::graph::effects::Analysis;
 use crate::project::suite::Test;
+use crate::run::driver::Driver;
 use crate::run::output::{self, Ending, Oracle, engine_error, split_at_notes};
 use crate::run::runner::{Job, MAX_OUTPUT_MEGABYTES, Run};
 use crate::run::{budget, driver, loading};
@@ -35,7 +36,7 @@ pub struct Pool<'a> {
 /// A test, with what its runs on the unchanged code have shown.
 pub struct PoolTest<'a> {
     pub test: &'a Test,
-    pub driver: Source,
+    pub driver: Driver,
     pub oracle: Oracle,
     pub time: Duration,
     pub permissions: Permissions,
@@ -100,7 +101,10 @@ pub fn gather<'a>(session: &Session<'a>) -> Result<Pool<'a>, Error> {
 impl PoolTest<'_> {
     /// A run of the test on the unchanged code, as plain `clips` would make it.
     pub fn job(&self, limit: TimeLimit) -> Job<'_> {
-        let mut job = Job::new(&self.driver, limit);
+        let mut job = Job::new(&self.driver.main, limit);
+        for batch in &self.driver.batches {
+            job.replace(batch, &batch.text);
+        }
         job.input = &self.test.input;
         job
     }
@@ -110,8 +114,15 @@ impl PoolTest<'_> {
         &'a self,
         session: &Session<'a>,
     ) -> impl Iterator<Item = &'a Source> + use<'a> {
-        let files = session.base.program.iter().chain(&self.test.scripts);
-        files.chain([&self.driver])
+        let Driver { main, batches } = &self.driver;
+        let base = session.base;
+        let others = base.helpers.iter().chain(&self.test.scripts);
+        let others = others.filter(|other| batches.iter().all(|batch| batch.name != other.name));
+        base.program
+            .iter()
+            .chain(others)
+            .chain(batches)
+            .chain([main])
     }
 
     pub fn judge(&self, run: &Run) -> Outcome {
@@ -119,7 +130,7 @@ impl PoolTest<'_> {
     }
 }
 
-fn admit<'a>(session: &Session, test: &'a Test, driver: Source) -> Result<PoolTest<'a>, Rejection> {
+fn admit<'a>(session: &Session, test: &'a Test, driver: Driver) -> Result<PoolTest<'a>, Rejection> {
     let (runner, limit) = (&session.runner, TimeLimit::fixed(session.timeout()));
     let mut permissions = Permissions::default();
     let mut admitted = PoolTest {
@@ -150,9 +161,8 @@ fn admit<'a>(session: &Session, test: &'a Test, driver: Source) -> Result<PoolTe
         return Err(Rejection::LeftOut(reason, None));
     }
     if plain.output.contains(loading::BEFORE_ECHO) {
-        let sources = session.base.program.iter().chain(&test.scripts);
-        let sources = sources.filter(|source| !session.base.is_loader(source));
-        if let Some(refusal) = loading::try_to_load(runner, sources, None, session.timeout())? {
+        let (base, limit) = (session.base, session.timeout());
+        if let Some(refusal) = loading::try_to_load(runner, base, &test.scripts, None, limit)? {
             return Err(refusal.error().into());
         }
     }
@@ -205,11 +215,12 @@ fn oracle(test: &Test, plain: &Run) -> Result<Oracle, Rejection> {
     if oracle.judge(&plain.output, plain.ending) == Outcome::Passed {
         return Ok(oracle);
     }
-    let (reason, difference) = (
-        "it fails on the unchanged code",
-        oracle.difference(&plain.output),
-    );
-    Err(Rejection::LeftOut(reason.into(), Some(difference)))
+    let mut failure = oracle.difference(&plain.output);
+    if let Some(error) = engine_error(&plain.output) {
+        failure = format!("{failure}\n{error}");
+    }
+    let reason = "it fails on the unchanged code";
+    Err(Rejection::LeftOut(reason.into(), Some(failure)))
 }
 
 fn trace(
@@ -224,8 +235,9 @@ fn trace(
         job.edit(source, probes.edits(source));
     }
     let quiet = session.runner.run(&job, permissions)?;
-    let driver = test.driver.edited(probes.edits(&test.driver));
-    job.replace(&test.driver, &format!("{}\n{driver}", firings::WATCH));
+    let main = &test.driver.main;
+    let driver = main.edited(probes.edits(main));
+    job.replace(main, &format!("{}\n{driver}", firings::WATCH));
     let watched = session.runner.run(&job, permissions)?;
     if watched.has_overflowed {
         let reason = format!("its trace is larger than {MAX_TRACE_MEGABYTES} MB");

@@ -31,6 +31,17 @@ const VARYING: [&str; 12] = [
 /// The functions that show the text of a rule, and so a mutant that never runs.
 const REVEALING: [&str; 4] = ["ppdefrule", "save", "bsave", "mem-used"];
 
+/// The queries of facts, which name templates. The engine makes the template of an ordered fact when
+/// it loads an action that asserts one, whether or not that runs.
+const QUERIES: [&str; 6] = [
+    "any-factp",
+    "find-fact",
+    "find-all-facts",
+    "do-for-fact",
+    "do-for-all-facts",
+    "delayed-do-for-all-facts",
+];
+
 /// A rule base that the engine accepts, with all that is needed to run it.
 pub struct Session<'a> {
     pub context: &'a Context<'a>,
@@ -43,6 +54,8 @@ pub struct Session<'a> {
     pub may_vary: bool,
     /// Whether an action that never runs may still show in the output.
     pub reveals_rules: bool,
+    /// Whether an `assert` that never runs may still matter.
+    pub names_templates: bool,
 }
 
 impl<'a> Session<'a> {
@@ -58,7 +71,7 @@ impl<'a> Session<'a> {
             Runner::new(base, scratch, selection)?,
         );
         let limit = pool::timeout(selection);
-        if let Some(refusal) = loading::try_to_load(&runner, base.program.iter(), None, limit)? {
+        if let Some(refusal) = loading::try_to_load(&runner, base, &[], None, limit)? {
             return Err(refusal.error());
         }
         let forms = base.all_sources().flat_map(|source| &source.forms);
@@ -67,6 +80,7 @@ impl<'a> Session<'a> {
             probes: Probes::new(&rules.measured, &runner.marker),
             may_vary: VARYING.iter().any(|name| heads.contains(name)),
             reveals_rules: REVEALING.iter().any(|name| heads.contains(name)),
+            names_templates: heads.iter().any(|head| names_template(head)),
             context,
             selection,
             base,
@@ -79,4 +93,8 @@ impl<'a> Session<'a> {
     pub fn timeout(&self) -> Duration {
         pool::timeout(self.selection)
     }
+}
+
+fn names_template(function: &str) -> bool {
+    QUERIES.contains(&function) || function.contains("deftemplate") && function != "deftemplate"
 }

@@ -12,6 +12,8 @@ use crate::syntax::reader;
 use crate::syntax::rule::{Kind, Rule};
 use crate::syntax::source::Source;
 
+/// What stands among the calls of anything that loads a file of the program.
+pub const LOADS_PROGRAM: &str = "(program)";
 /// The name under which all message handlers are kept as one function.
 const SEND: &str = "send";
 /// The functions that change instances, and may send them messages. Some also have variants whose
@@ -107,7 +109,21 @@ impl<'a> Analysis<'a> {
                 analysis.functions.insert(name, effects);
             }
         }
+        for source in base.program.iter().chain(&base.helpers) {
+            let effects = analysis.of_top_level(source);
+            analysis.functions.insert(commands_of(source), effects);
+        }
         analysis
+    }
+
+    /// The names of all that a form at the top of a file calls, directly or not.
+    pub fn calls_of(&mut self, source: &Source, form: &Form) -> BTreeSet<String> {
+        let mut effects = Effects::default();
+        if !form.is_construct() {
+            let scope = Scope::new(source).with_body(std::slice::from_ref(form));
+            self.walk(form, &scope, &mut effects);
+        }
+        self.with_calls(effects).calls
     }
 
     /// The effects of firing a rule.
@@ -215,7 +231,12 @@ impl<'a> Analysis<'a> {
                 }
             }
             "sort" => effects.calls.extend(call.item(1).and_then(Form::constant)),
-            _ if self.base.loads_program(call) => {}
+            _ if let Some(source) = self.base.loaded_by(call) => {
+                effects.calls.insert(commands_of(source));
+                if self.base.is_of_program(source) {
+                    effects.calls.insert(LOADS_PROGRAM.into());
+                }
+            }
             "refresh" | "eval" | "build" | "funcall" | "load" | "load*" | "bload" | "batch*" => {
                 effects.enables_all = true;
                 self.name_unfollowed(scope.source, call, DYNAMIC);
@@ -280,6 +301,11 @@ impl<'a> Analysis<'a> {
 /// The name under which the defaults of a template's slots are kept as a function.
 fn defaults_of(template: &str) -> String {
     format!("(deftemplate {template})")
+}
+
+/// The name under which what a file does when it is loaded is kept as a function.
+fn commands_of(source: &Source) -> String {
+    format!("(file {})", source.name)
 }
 
 fn add_each(shapes: &[Shape], facts: &mut Facts) {

@@ -70,12 +70,11 @@ pub fn mutate(session: &Session, effort: Effort, scope: &Scope) -> Result<KillMa
 
 /// Marks the mutants that the engine refuses to load as unviable.
 fn check_viability(session: &Session, mutants: &mut [RuleMutant]) -> Result<(), Error> {
-    let (progress, program) = (session.context.progress, &session.base.program);
+    let (progress, base) = (session.context.progress, session.base);
     progress.phase("loading mutants", Some(mutants.len() as u64));
     run_each(mutants, |found| {
         let edit = Some((found.source, &found.edit));
-        let refusal =
-            loading::try_to_load(&session.runner, program.iter(), edit, session.timeout())?;
+        let refusal = loading::try_to_load(&session.runner, base, &[], edit, session.timeout())?;
         if let Some(refusal) = refusal {
             found.mutant.viability = Viability::Unviable;
             found.mutant.compile_error = Some(refusal.message);

@@ -42,7 +42,10 @@ impl<'a> Tester<'a> {
     ) -> Result<Vec<(TestId, Outcome)>, Error> {
         let mut order = Vec::from_iter((0..).map(TestId).zip(tests));
         order.sort_by_key(|(_, test)| test.trace.firings.count);
-        let skips = self.session.context.takes(Shortcut::Reach) && !self.session.reveals_rules;
+        let session = self.session;
+        let may_show_unreached = session.reveals_rules
+            || session.names_templates && self.mutant.mutant.original.contains("assert");
+        let skips = session.context.takes(Shortcut::Reach) && !may_show_unreached;
         let (mut row, mut is_endless) = (Vec::new(), false);
         for (id, test) in order {
             // The engine matches conditions whether or not their rule fires.

@@ -6,7 +6,7 @@ use lab_producer::isolation::{Code, TimeLimit, run_each};
 use lab_producer::{Error, Finding, Sample, Verification};
 
 use crate::pool::{self, PoolTest};
-use crate::run::output::{Ending, engine_error};
+use crate::run::output::Ending;
 use crate::run::runner::Job;
 use crate::run::{driver, loading};
 use crate::session::Session;
@@ -105,17 +105,18 @@ fn check_mutant(
 }
 
 /// Whether the engine loads the program with an edit. A program of constructs alone is loaded as a
-/// test loads it, and any error counts. One with commands would run, so only its constructs are tried.
+/// test loads it. One with commands would run, so only its constructs are tried.
 fn viability(session: &Session, source: &Source, edit: &Edit) -> Result<Viability, Error> {
     let (runner, program, limit) = (&session.runner, &session.base.program, session.timeout());
     let is_refused = if program.iter().any(Source::has_commands) {
-        loading::try_to_load(runner, program.iter(), Some((source, edit)), limit)?.is_some()
+        loading::try_to_load(runner, session.base, &[], Some((source, edit)), limit)?.is_some()
     } else {
         let driver = driver::ending_in_exit(program.iter().map(driver::load).collect())?;
         let mut job = Job::new(&driver, TimeLimit::fixed(limit));
         job.code = Code::Mutated;
         job.edit(source, vec![edit.clone()]);
-        engine_error(&runner.run(&job, &mut Default::default())?.output).is_some()
+        let run = runner.run(&job, &mut Default::default())?;
+        run.output.contains(loading::BEFORE_ECHO)
     };
     Ok(if is_refused {
         Viability::Unviable

@@ -25,6 +25,8 @@ pub struct RuleBase {
     /// The files of the program, in the order in which they are loaded.
     pub program: Vec<Source>,
     pub tests: Vec<Test>,
+    /// The other files of the folder that the program or a test loads or runs by name.
+    pub helpers: Vec<Source>,
 }
 
 /// The rules of a rule base, by whether they are measured.
@@ -61,35 +63,68 @@ impl RuleBase {
                 abridged(unused, MAX_NAMED).join(", ")
             ));
         }
-        Ok(Self {
+        let mut base = Self {
             folder,
             program,
             tests,
+            helpers: Vec::new(),
+        };
+        while let Some(name) = base.next_helper() {
+            let helper = base.folder.source(&name)?;
+            helper.check_commands()?;
+            base.helpers.push(helper);
+        }
+        Ok(base)
+    }
+
+    /// The name of a file of the folder that is loaded, and is not yet known.
+    fn next_helper(&self) -> Option<String> {
+        let forms = self.all_sources().flat_map(|source| &source.forms);
+        let mut calls = forms.flat_map(actions::of_top_level);
+        calls.find_map(|call| {
+            let path = call
+                .loaded_path()
+                .filter(|_| self.loaded_by(call).is_none())?;
+            let name = path.strip_prefix(".").unwrap_or(&path).to_str()?;
+            self.folder.files.contains_key(name).then(|| name.into())
         })
     }
 
-    /// The files of the program, and the constructs and commands of all tests.
+    /// The files of the program, the constructs and commands of all tests, and their helpers.
     pub fn all_sources(&self) -> impl Iterator<Item = &Source> {
         let scripts = self.tests.iter().flat_map(|test| &test.scripts);
-        self.program.iter().chain(scripts)
+        self.program.iter().chain(scripts).chain(&self.helpers)
     }
 
-    /// Whether a command loads a file of the program by its name.
-    pub fn loads_program(&self, command: &Form) -> bool {
-        let argument = command.item(1);
-        let path = argument.and_then(|path| path.string().or(path.token().map(String::from)));
-        let is_named = |source: &Source| {
-            let name = Path::new(&source.name).file_name();
-            path.as_ref()
-                .is_some_and(|path| Path::new(path).file_name() == name)
-        };
-        ["load", "load*", "batch*"].contains(&command.head()) && self.program.iter().any(is_named)
+    /// The file of the program, or the helper, that a call loads or runs.
+    pub fn loaded_by(&self, call: &Form) -> Option<&Source> {
+        let path = call.loaded_path()?;
+        let path = path.strip_prefix(".").unwrap_or(&path);
+        let mut sources = self.program.iter().chain(&self.helpers);
+        let exact = sources.find(|source| Path::new(&source.name) == path);
+        let is_in_folder = path
+            .to_str()
+            .is_some_and(|name| self.folder.files.contains_key(name));
+        let is_namesake =
+            |source: &&Source| Path::new(&source.name).file_name() == path.file_name();
+        exact.or(self
+            .program
+            .iter()
+            .find(is_namesake)
+            .filter(|_| !is_in_folder))
     }
 
-    /// Whether a file has a command that loads a file of the program.
-    pub fn is_loader(&self, source: &Source) -> bool {
-        let mut actions = source.commands().flat_map(actions::of_top_level);
-        actions.any(|action| self.loads_program(action))
+    pub fn is_of_program(&self, source: &Source) -> bool {
+        self.program.iter().any(|own| own.name == source.name)
+    }
+
+    /// The files of the program that no other of them loads.
+    pub fn roots(&self) -> impl Iterator<Item = &Source> {
+        let commands = self.program.iter().flat_map(Source::commands);
+        let loaded = commands.filter_map(|command| self.loaded_by(command));
+        let loaded = Vec::from_iter(loaded.map(|source| &source.name));
+        let sources = self.program.iter();
+        sources.filter(move |source| !loaded.contains(&&source.name))
     }
 
     /// Sorts the rules by the selection. Fails if none is left, or if the files hold several programs.
@@ -126,6 +161,7 @@ impl RuleBase {
         for test in &self.tests {
             others.extend(rules_of(&test.scripts)?);
         }
+        others.extend(rules_of(&self.helpers)?);
         if measured.is_empty() {
             return Err(Error::Unusable(
                 "it has no rule among those selected; name the files of its rules with -p, and \
@@ -163,6 +199,7 @@ impl RuleBase {
                 test_places: Vec::new(),
             },
             program: vec![Source::of("a.clp", program)],
+            helpers: Vec::new(),
             tests: vec![Test {
                 scripts: vec![Source::of("t.bat", commands)],
                 ..Test::default()

@@ -77,8 +77,10 @@ fn in_order_of_need(sources: Vec<Source>) -> Vec<Source> {
 enum Name {
     /// At the start of a list, as for a template or a function.
     Head(String),
-    /// Anywhere, as for a module, a class or a global.
+    /// Anywhere, as for a class or a global.
     Token(String),
+    /// Before `::`, or after `import`. A module that gets the focus need not be there yet.
+    Module(String),
 }
 
 fn definitions(source: &Source) -> BTreeSet<Name> {
@@ -89,7 +91,8 @@ fn definitions(source: &Source) -> BTreeSet<Name> {
             "deftemplate" | "deffunction" | "defgeneric" | "defmethod" => {
                 names.insert(Name::Head(name));
             }
-            "defmodule" | "defclass" => _ = names.insert(Name::Token(name)),
+            "defmodule" => _ = names.insert(Name::Module(name)),
+            "defclass" => _ = names.insert(Name::Token(name)),
             "defglobal" => {
                 for pair in form.arguments().windows(2).filter(|pair| pair[1].is("=")) {
                     names.extend(pair[0].token().map(|name| Name::Token(name.into())));
@@ -104,9 +107,17 @@ fn definitions(source: &Source) -> BTreeSet<Name> {
 fn mentions(source: &Source) -> BTreeSet<Name> {
     let mut names = BTreeSet::new();
     for form in source.forms.iter().flat_map(Form::descendants) {
-        match form.token() {
-            Some(token) => names.extend(token.split("::").map(|part| Name::Token(part.into()))),
-            None => _ = names.insert(Name::Head(unqualified(form.head()).into())),
+        if let Some(token) = form.token() {
+            names.insert(Name::Token(unqualified(token).into()));
+            names.extend(
+                token
+                    .split_once("::")
+                    .map(|(module, _)| Name::Module(module.into())),
+            );
+        } else if form.head() == "import" {
+            names.insert(Name::Module(form.defined_name().into()));
+        } else {
+            names.insert(Name::Head(unqualified(form.head()).into()));
         }
     }
     names
@@ -122,8 +133,11 @@ mod tests {
             ("a", "(defrule M::r (point) => (show))"),
             ("b", "(deffunction show () ?*width*)"),
             ("c", "(deftemplate point) (deffacts f (likes show))"),
-            ("d", "(defmodule M) (defglobal ?*width* = 3)"),
-            ("e", "(defrule s =>)"),
+            (
+                "d",
+                "(defmodule M) (defglobal ?*width* = 3) (defrule t => (focus N))",
+            ),
+            ("e", "(defmodule N (import M ?ALL))"),
         ];
         let sources = sources.map(|(name, text)| Source::of(name, text));
         let ordered = in_order_of_need(sources.into()).into_iter();

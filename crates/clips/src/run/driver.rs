@@ -1,65 +1,182 @@
 //! Writes the commands that run one test.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use lab_producer::Error;
 
-use crate::graph::effects::Analysis;
+use crate::graph::effects::{Analysis, LOADS_PROGRAM};
 use crate::project::base::RuleBase;
 use crate::project::suite::Test;
+use crate::syntax::form::Form;
 use crate::syntax::reader::SyntaxError;
-use crate::syntax::source::Source;
+use crate::syntax::source::{Edit, Source};
 
 /// The file that the engine is started with, from the folder in which it runs.
 pub const NAME: &str = "../driver.bat";
+/// The functions that start the program or give it input. All must be loaded before the first.
+#[rustfmt::skip]
+const STARTING: [&str; 8] = [
+    "reset", "run", "assert", "assert-string", "str-assert", "load-facts", "focus", "send",
+];
+
+/// The commands that run one test.
+pub struct Driver {
+    /// The file that the engine is started with.
+    pub main: Source,
+    /// The test's files of commands, with the steps that belong among those.
+    pub batches: Vec<Source>,
+}
+
+/// A construct or a command in one of a test's files of commands.
+struct Step<'a> {
+    /// The position of the file.
+    batch: usize,
+    form: &'a Form,
+    /// All that a command calls, directly or not.
+    calls: BTreeSet<String>,
+}
 
 /// The commands that load the program and the test, reset, give the test's facts and commands, and
 /// run. A step that the test takes by itself is left to it. Fails if some of the test would be lost.
-pub fn of(base: &RuleBase, analysis: &mut Analysis, test: &Test) -> Result<Source, Error> {
-    let loads_program = test.scripts.iter().any(|script| base.is_loader(script));
-    let is_only_input = test.scripts.is_empty() && test.facts.is_empty();
-    if !is_only_input && !loads_program {
-        check_no_exit(&base.program, test)?;
+pub fn of(base: &RuleBase, analysis: &mut Analysis, test: &Test) -> Result<Driver, Error> {
+    if test.scripts.is_empty() && test.facts.is_empty() {
+        return of_program_alone(base, analysis);
     }
-    // A program that runs when it is loaded needs no second run, unless the test adds something.
-    let steering = if is_only_input {
-        &base.program
-    } else {
-        &test.scripts
-    };
-    let effects = steering.iter().map(|file| analysis.of_top_level(file));
-    let calls = BTreeSet::from_iter(effects.flat_map(|effects| effects.calls));
-    let runs = calls.contains("run");
-    let starts_itself = calls.contains("reset") || runs && (loads_program || is_only_input);
-
     let scripts = test.scripts.iter();
     let (mut batches, constructs): (Vec<_>, Vec<_>) = scripts.partition(|file| file.has_commands());
-    let mut lines = Vec::new();
-    if loads_program {
-        lines.extend(batches.drain(..).map(load));
-    } else {
-        lines.extend(base.program.iter().map(load));
-    }
-    lines.extend(constructs.into_iter().map(load));
-    if !starts_itself {
-        lines.push("(reset)".into());
-    }
-    for facts in test.facts.iter().filter(|_| !calls.contains("load-facts")) {
-        let command = format!("(load-facts {})", quoted(&facts.name));
-        if starts_itself {
-            return Err(Error::Unusable(format!(
-                "the test {} starts the program by itself, so its facts would be lost; add \
-                 {command} to its commands",
-                test.name
-            )));
+    batches.sort_by_cached_key(|file| !analysis.of_top_level(file).calls.contains(LOADS_PROGRAM));
+    let mut steps = Vec::new();
+    for (batch, source) in batches.iter().enumerate() {
+        for form in &source.forms {
+            let calls = analysis.calls_of(source, form);
+            steps.push(Step { batch, form, calls });
         }
-        lines.push(command);
     }
-    lines.extend(batches.into_iter().map(load));
-    if !runs {
+    let mut lines = Vec::new();
+    if !steps.iter().any(|step| step.calls.contains(LOADS_PROGRAM)) {
+        check_no_exit(&base.program, test)?;
+        lines.extend(base.roots().map(load));
+    }
+    let mut edits = vec![Vec::new(); batches.len()];
+    for (position, command) in missing_steps(base, test, &steps, &constructs)? {
+        match steps[..position].last() {
+            Some(last) => {
+                let edit = Edit::insert(last.form.span.end, format!("\n{command}"));
+                edits[last.batch].push(edit);
+            }
+            None => lines.push(command),
+        }
+    }
+    lines.extend(batches.iter().copied().map(load));
+    if !steps.iter().any(|step| step.calls.contains("run")) {
         lines.push("(run)".into());
     }
-    ending_in_exit(lines)
+    let completed = |(batch, edits): (&Source, _)| {
+        Source::read(&batch.name, batch.encode(&batch.edited(edits)))
+    };
+    Ok(Driver {
+        main: ending_in_exit(lines)?,
+        batches: batches
+            .into_iter()
+            .zip(edits)
+            .map(completed)
+            .collect::<Result<_, _>>()?,
+    })
+}
+
+/// The driver of a test that only types. A program that runs when it is loaded needs no second run.
+fn of_program_alone(base: &RuleBase, analysis: &mut Analysis) -> Result<Driver, Error> {
+    let effects = base.program.iter().map(|file| analysis.of_top_level(file));
+    let calls = BTreeSet::from_iter(effects.flat_map(|effects| effects.calls));
+    let mut lines = Vec::from_iter(base.roots().map(load));
+    if !calls.contains("run") {
+        if !calls.contains("reset") {
+            lines.push("(reset)".into());
+        }
+        lines.push("(run)".into());
+    }
+    Ok(Driver {
+        main: ending_in_exit(lines)?,
+        batches: Vec::new(),
+    })
+}
+
+/// The commands that load a test's `constructs`, reset and load its facts, as far as its own `steps`
+/// do not. Each comes with the number of the steps before it.
+fn missing_steps(
+    base: &RuleBase,
+    test: &Test,
+    steps: &[Step],
+    constructs: &[&Source],
+) -> Result<Vec<(usize, String)>, Error> {
+    let lost = |command: &str| {
+        Error::Unusable(format!(
+            "the test {} loads or starts the program in one command, so some of its files would be \
+             lost; add {command} where it belongs",
+            test.name
+        ))
+    };
+    let loader = steps
+        .iter()
+        .position(|step| step.calls.contains(LOADS_PROGRAM));
+    let start = (loader.unwrap_or(0)..steps.len()).find(|&at| steps[at].starts());
+    let last_load = steps[..start.unwrap_or(steps.len())]
+        .iter()
+        .rposition(Step::loads);
+    let mut position = last_load.map_or(0, |at| at + 1);
+    let starts_while_loading = start.is_some() && start == loader;
+
+    let mut missing = Vec::new();
+    for source in constructs
+        .iter()
+        .filter(|source| !is_named(base, test, source))
+    {
+        if starts_while_loading {
+            return Err(lost(&load(source)));
+        }
+        missing.push((position, load(source)));
+    }
+    let own_start = start.filter(|&at| starts_while_loading || steps[at].calls.contains("reset"));
+    match own_start {
+        Some(at) => position = at + 1,
+        None => missing.push((position, "(reset)".into())),
+    }
+    for source in test
+        .facts
+        .iter()
+        .filter(|source| !is_named(base, test, source))
+    {
+        let command = format!("(load-facts {})", quoted(&source.name));
+        if own_start.is_some_and(|at| steps[at].calls.contains("run")) {
+            return Err(lost(&command));
+        }
+        missing.push((position, command));
+    }
+    Ok(missing)
+}
+
+impl Step<'_> {
+    fn starts(&self) -> bool {
+        STARTING.iter().any(|name| self.calls.contains(*name))
+    }
+
+    fn loads(&self) -> bool {
+        let functions = ["load", "load*", "batch*"];
+        self.form.is_construct() || functions.iter().any(|name| self.calls.contains(*name))
+    }
+}
+
+/// Whether a test's commands, or the program, name one of the test's files, and so load it themselves.
+fn is_named(base: &RuleBase, test: &Test, file: &Source) -> bool {
+    let name = Path::new(&file.name).file_name();
+    let forms = test
+        .scripts
+        .iter()
+        .chain(&base.program)
+        .flat_map(|source| &source.forms);
+    let mut paths = forms.flat_map(Form::descendants).filter_map(Form::text);
+    paths.any(|path| Path::new(&path).file_name() == name)
 }
 
 fn check_no_exit(program: &[Source], test: &Test) -> Result<(), Error> {
@@ -102,18 +219,29 @@ mod tests {
     fn check(test: &str, expected: &str) {
         let base = RuleBase::of("(deffunction go () (reset) (run))", test);
         let driver = of(&base, &mut Analysis::new(&base), &base.tests[0]).unwrap();
-        assert_eq!(driver.text.replace('\n', " ").replace('"', ""), expected);
+        let mut text = driver.main.text.clone();
+        for batch in &driver.batches {
+            text = text.replace(&load(batch), &format!("[{}]", batch.text.trim()));
+        }
+        let text = text.replace('\n', " ").replace('"', "");
+        assert_eq!(text.trim_end_matches(" (exit) "), expected);
     }
 
     #[test]
     fn the_driver_takes_the_steps_that_the_test_leaves_out() {
-        let all = "(load* a.clp) (load* t.bat) (reset) (run) (exit) ";
-        check("(deffacts f (run))", all);
-        let around = "(load* a.clp) (reset) (batch* t.bat) (run) (exit) ";
-        check("(assert (reset))", around);
-        check("(run 5)", "(load* a.clp) (reset) (batch* t.bat) (exit) ");
-        check("(go)", "(load* a.clp) (batch* t.bat) (exit) ");
-        check("(load \"a.clp\")\n(run)", "(batch* t.bat) (exit) ");
+        let check = |test, expected| check(test, &format!("(load* a.clp) {expected}"));
+        check("(deffacts f (run))", "(load* t.bat) (reset) (run)");
+        check("(assert (reset))", "(reset) [(assert (reset))] (run)");
+        check("(run 5)", "(reset) [(run 5)]");
+        check("(go)", "[(go)]");
+        check("(deffacts f)\n(run)", "[(deffacts f) (reset) (run)]");
+        check("(run)\n(reset)", "(reset) [(run) (reset)]");
+    }
+
+    #[test]
+    fn a_test_that_loads_the_program_is_reset_after_that() {
+        let expected = "[(load a.clp) (reset) (assert (a))] (run)";
+        check("(load \"a.clp\")\n(assert (a))", expected);
     }
 
     #[test]
@@ -125,6 +253,6 @@ mod tests {
             driver.err().unwrap().to_string()
         };
         assert!(error("(run)\n(exit)", "").starts_with("a.clp:2: this ends the engine"));
-        assert!(error("", "(reset)").contains("add (load-facts \"t.fct\")"));
+        assert!(error("", "(progn (reset) (run))").contains("add (load-facts \"t.fct\")"));
     }
 }

@@ -7,6 +7,15 @@ use lab_model::text::{decode_source, without_bom};
 /// or a note of the engine's.
 const SPARE_BYTES: usize = 1000;
 
+/// The parts of the engine, by the names with which its messages start.
+const MESSAGE_SOURCES: &str = "AGENDA ANALYSIS ARGACCES BLOAD BSAVE CLASSEXM CLASSFUN CLASSPSR \
+    CLSLTPSR COMMLINE CONSCOMP CONSTRCT CSTRCPSR CSTRNBIN CSTRNCHK CSTRNPSR DEFAULT DFFNXFUN \
+    DFFNXPSR DFNXPSR DRIVE EMATHFUN EVALUATN EXPRNPSR FACTMCH FACTMNGR FACTQPSR FACTRHS GENRCCOM \
+    GENRCEXE GENRCFUN GENRCPSR GLOBLDEF GLOBLPSR INCRRSET INHERPSR INSCOM INSFILE INSFUN INSMNGR \
+    INSMODDP INSMULT INSQYPSR IOFUN MEMORY MISCFUN MODULDEF MODULPSR MSGCOM MSGFUN MSGPASS MSGPSR \
+    MULTIFUN OBJBIN OBJRTBLD OBJRTMCH PATTERN PRCCODE PRCDRPSR PRNTUTIL ROUTER RULEBLD RULECSTR \
+    RULELHS RULEPSR SCANNER STRNGFUN SYSDEP TEXTPRO TMPLTDEF TMPLTFUN TMPLTRHS";
+
 /// How a run of the engine ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -88,10 +97,10 @@ pub fn print_note(marker: &str, note: &str, values: &str) -> String {
 pub fn engine_error(output: &str) -> Option<&str> {
     let is_error = |message: &&str| {
         let letters = message[1..].bytes().take_while(u8::is_ascii_uppercase);
-        let rest = &message[1 + letters.count()..];
+        let (source, rest) = message[1..].split_at(letters.count());
         let after = rest.trim_start_matches(|character: char| character.is_ascii_digit());
-        message.len() - rest.len() > 5
-            && after.len() < rest.len()
+        after.len() < rest.len()
+            && MESSAGE_SOURCES.split(' ').any(|known| known == source)
             && after.starts_with("] ")
             && !after.starts_with("] WARNING")
     };
@@ -140,7 +149,10 @@ mod tests {
 
     #[test]
     fn a_warning_or_an_instance_is_no_error() {
-        assert_eq!(engine_error("[S1] [ROBOT] [CSTRCPSR1] WARNING: a ["), None);
+        assert_eq!(
+            engine_error("[PHASE1] [ROBOT] [CSTRCPSR1] WARNING: a ["),
+            None
+        );
         assert_eq!(engine_error("a[PRNTUTIL7] b"), Some("[PRNTUTIL7] b"));
     }
 }

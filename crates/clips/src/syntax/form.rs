@@ -1,9 +1,10 @@
 //! A list or a token of CLIPS source, with its place.
 
 use std::ops::Range;
+use std::path::PathBuf;
 
 /// The words that start a construct. Any other list at the top of a file is a command.
-const CONSTRUCTS: [&str; 11] = [
+pub const CONSTRUCTS: [&str; 11] = [
     "defclass",
     "deffacts",
     "deffunction",
@@ -113,6 +114,17 @@ impl Form {
             }
         }
         Some(text)
+    }
+
+    /// The text of a string, or else of any other token.
+    pub fn text(&self) -> Option<String> {
+        self.string().or(self.token().map(String::from))
+    }
+
+    /// The path of the file that a call loads or runs, unless that is computed.
+    pub fn loaded_path(&self) -> Option<PathBuf> {
+        let loads = ["load", "load*", "batch*"].contains(&self.head());
+        Some(self.item(1).filter(|_| loads)?.text()?.into())
     }
 
     /// A constant in one spelling, so that constants which the engine takes for equal are equal.

@@ -132,7 +132,9 @@ impl<'a> Rule<'a> {
     /// The variables that hold a matched value when the rule fires. Addresses of facts are none.
     pub fn variables(&self) -> BTreeSet<&'a str> {
         let bound = self.conditions.iter().flat_map(Condition::variables);
-        bound.collect()
+        let conditions = self.all_conditions().into_iter();
+        let addresses = conditions.filter_map(|condition| condition.address?.variable());
+        &BTreeSet::from_iter(bound) - &addresses.collect()
     }
 }
 
@@ -215,7 +217,7 @@ mod tests {
     #[test]
     fn a_variable_is_visible_unless_it_is_negated_or_missing_from_a_branch() {
         let text =
-            "(defrule r \"why\" (declare (salience 5)) ?f <- (a ?a $?b&:(> ?*g* 1)) (not (b ?c))
+            "(defrule r \"why\" (declare (salience 5)) ?f <- (a ?a $?b&:(> ?*g* 1)) (owns ?f) (not (b ?c))
                     (or (c (s ?d) (t ?e)) (and (d ?d) (exists (e ?e)))) =>)";
         let source = Source::of("a.clp", text);
         let rules = rules_of([&source]).unwrap();

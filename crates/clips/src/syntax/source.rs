@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use lab_model::text::{decode_source, without_bom};
+use lab_model::text::{decode_source, suggestion, without_bom};
 use lab_producer::Error;
 
-use super::form::Form;
+use super::form::{CONSTRUCTS, Form};
 use super::reader::{self, SyntaxError};
 
 const MAX_QUOTED_CHARS: usize = 40;
@@ -74,11 +74,21 @@ impl Source {
         self.commands().next().is_some()
     }
 
-    /// Fails if the file has commands, and the engine would silently pass over one.
+    /// Fails if the engine would silently pass over a command, or if one is a misspelt construct.
     pub fn check_commands(&self) -> Result<(), Error> {
         let fail = |form: &Form, message| Err(self.error(&SyntaxError::new(form.line, message)));
         if let Some(batch) = self.commands().find(|form| form.head() == "batch") {
             return fail(batch, "`batch` works only at the prompt; write `batch*`");
+        }
+        for command in self
+            .commands()
+            .filter(|command| command.head().starts_with("def"))
+        {
+            let hint = suggestion(command.head(), CONSTRUCTS.into_iter());
+            if hint != ";" {
+                let message = format!("`{}` starts no construct{hint} correct it", command.head());
+                return Err(self.error(&SyntaxError::new(command.line, message)));
+            }
         }
         for pair in self.forms.windows(2).filter(|_| self.has_commands()) {
             if !self.text[pair[0].span.end..pair[1].span.start].contains(['\n', '\r']) {

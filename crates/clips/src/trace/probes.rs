@@ -87,6 +87,15 @@ impl Probes {
             let rests = print_note(&self.marker, "", "") + "\n";
             edits.push(Edit::insert(command.span.start, rests));
         }
+        let outside_rules = source.forms.iter().filter(|form| form.head() != "defrule");
+        let calls = outside_rules.flat_map(actions::of_top_level);
+        for run in calls.filter(|call| call.head() == "run") {
+            edits.push(Edit::insert(run.span.start, "(progn "));
+            edits.push(Edit::insert(
+                run.span.end,
+                print_note(&self.marker, "", "") + ")",
+            ));
+        }
         for call in watching_calls(source) {
             edits.push(Edit::new(&call.span, "(printout t)"));
         }
