@@ -42,12 +42,17 @@ struct Survey<'a> {
 pub fn associate(code: &Code, tests: &[TracedTest]) -> Associations {
     let mut survey = Survey::new(code, tests);
     let mut met = Vec::new();
-    // The fingerprints of the statements that ran in the tests which entered each function.
+    // The fingerprints of the statements with an owner that ran in the tests which entered each function.
     let mut ran = vec![HashSet::new(); code.functions.len()];
     for test in tests {
-        met.push(survey.add_test(test));
-        let statements = test.trace.statements.iter();
-        let texts = HashSet::<&str>::from_iter(statements.map(|statement| &*statement.text));
+        let owners = survey.add_test(test);
+        let goal = |(writer, reader, entity): &(usize, usize, Entity)| {
+            Some((owners[*writer]?, owners[*reader]?, entity.clone()))
+        };
+        met.push(test.trace.pairs.iter().filter_map(goal).collect());
+        let statements = test.trace.statements.iter().zip(&owners);
+        let owned = statements.filter(|(_, owner)| owner.is_some());
+        let texts = HashSet::<&str>::from_iter(owned.map(|(statement, _)| &*statement.text));
         let texts = Vec::from_iter(texts.into_iter().map(|text| fingerprint(&tokenize(text))));
         for function in test
             .entered
@@ -88,8 +93,8 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// Takes in the statements of a test, and returns the goals that it meets.
-    fn add_test(&mut self, test: &TracedTest) -> Vec<Goal> {
+    /// Takes in the statements of a test, and returns the function to which each belongs.
+    fn add_test(&mut self, test: &TracedTest) -> Vec<Option<usize>> {
         let mut functions = Vec::new();
         for statement in &test.trace.statements {
             let accesses = [&statement.defined, &statement.used];
@@ -104,10 +109,7 @@ impl<'a> Survey<'a> {
                 self.add(owner, &tokenize(&statement.text), accesses, gaps);
             }
         }
-        let goal = |(writer, reader, entity): &(usize, usize, Entity)| {
-            Some((functions[*writer]?, functions[*reader]?, entity.clone()))
-        };
-        test.trace.pairs.iter().filter_map(goal).collect()
+        functions
     }
 
     fn add_literals_that_never_ran(&mut self, ran: &[HashSet<String>]) {
