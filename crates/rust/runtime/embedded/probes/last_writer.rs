@@ -8,7 +8,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::layout::Header;
 use crate::probes::access::{
-    FLAG_BITS, NAME, NAME_BITS, OVERFLOW, RAN, READS_FIRST, READS_LAST, Reading, SEALS, SLOT_BITS, WRITES,
+    FLAG_BITS, NAME, NAME_BITS, OVERFLOW, RAN, READS_FIRST, READS_LAST, Reading, SEALS, SLOT_BITS,
+    WRITES,
 };
 use crate::probes::mark::run_on_frame;
 use crate::probes::moved_values::Value;
@@ -113,7 +114,10 @@ impl Access {
     /// Notes the bytes that the write with this slot has left, which ended before they were there.
     pub fn seal(slot: u32) {
         let Self { code, address } = UNSEALED.replace(Self::NONE);
-        let sealed = Self { code: code | SEALS, address };
+        let sealed = Self {
+            code: code | SEALS,
+            address,
+        };
         if code != 0 && sealed.slot() == slot && !is_observing() {
             sealed.write();
         }
