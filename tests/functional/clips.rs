@@ -266,3 +266,17 @@ fn what_a_function_asserts_after_a_rule_has_returned_comes_from_the_start() {
     let report = fixture.with("tests/t.bat", "(main)").json("coverage");
     assert_eq!(counts(&report, "rule_edges"), (4, 4));
 }
+
+#[test]
+#[ignore = "needs clips"]
+fn a_measurement_outlasts_a_change_of_the_environment_and_not_one_of_a_test() {
+    let is_reused = |fixture: &Fixture| {
+        let report = fixture.json("measure");
+        report["subjects"][0]["outcomes"]["reused"] == true
+    };
+    let fixture = countdown();
+    assert!(!is_reused(&fixture));
+    let fixture = fixture.with_variable("UNRELATED", "1");
+    assert!(is_reused(&fixture));
+    assert!(!is_reused(&fixture.with("tests/given.fct", "(count 2)")));
+}

@@ -252,9 +252,12 @@ impl<'a> Runner<'a> {
             let mut kernel = KERNEL_FOLDERS.iter();
             !path.starts_with(self.scratch) && !kernel.any(|folder| path.starts_with(folder))
         };
+        // The search of the path for the engine shows as a start of other programs.
+        let mut programs = activity.programs.iter();
+        let starts_others = programs.any(|path| !path.ends_with(engine::PROGRAM));
         lock(&self.reads).merge(Reads {
             contents: activity.opened.iter().filter(is_outside).cloned().collect(),
-            whole_environment: !activity.programs.is_empty(),
+            whole_environment: starts_others,
             unknown: activity
                 .communicated
                 .then(|| "a test uses the network".into()),
