@@ -14,9 +14,9 @@ type Policy = Box<dyn FnMut(&Inconsistency) -> Vec<Action>>;
 pub enum Admission {
     /// It is held under this id.
     Accepted(ContextId),
-    /// A policy discarded it, and no subscriber has seen it.
+    /// A policy discarded the context, and no subscriber has seen it.
     Discarded,
-    /// Its source is suspended, so it was not even checked.
+    /// The context's source is suspended, so the context was not even checked.
     Refused,
 }
 

@@ -9,7 +9,7 @@ use crate::{Table, decimal};
 const TOP_SHARE: f64 = 0.1;
 
 /// A table of how well the suites that each criterion favours detect mutants that few tests kill.
-/// Its means are over the subjects that `overall` includes.
+/// The means in the table are over the subjects that `overall` includes.
 pub fn faults(findings: &[FaultFindings], overall: &Overall) -> Table {
     let counts = |own: &&FaultFindings| own.faults > 0 && overall.includes(&own.subject);
     let findings = Vec::from_iter(findings.iter().filter(counts));

@@ -323,7 +323,7 @@ impl Finder<'_> {
     }
 
     /// Whether an explicit `&mut` would last through code that may read the variable without it.
-    /// That would cost a probe its read, and so change the states.
+    /// Such a borrow would cost a probe its read, and so change the states.
     fn hinders_probes(&self, resolved: &Resolved, wrap: &Wrap, demand: &Demand) -> bool {
         match (wrap, &demand.wrap, &resolved.variable) {
             (Wrap::Element { .. } | Wrap::Place { .. }, ..) if demand.may_share => true,

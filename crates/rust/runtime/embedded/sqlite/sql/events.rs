@@ -82,9 +82,9 @@ pub struct Access {
 /// Which rows of a table a write has changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent {
-    /// Those among [`Run::changes`].
+    /// The rows among [`Run::changes`].
     Listed,
-    /// All of them.
+    /// Every row of the table.
     Whole,
     /// Some that are not known.
     Unknown,

@@ -40,11 +40,11 @@ pub struct Read {
 /// How the rows that a statement reads can be found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rows {
-    /// [`Plan::query`] gives them.
+    /// [`Plan::query`] gives the rows.
     Queried,
-    /// They are those that the write at this position changes.
+    /// The rows are those that the write at this position changes.
     Changed(usize),
-    /// They cannot be found.
+    /// The rows cannot be found.
     Unknown,
 }
 

@@ -54,11 +54,11 @@ pub(super) enum Role {
     /// All its rows count, and neither their order nor their repeats do. So it is with the whole
     /// statement, and after `IN`.
     List,
-    /// Another query selects from it.
+    /// Another query selects from this one.
     Table,
-    /// Its first row is a value.
+    /// The query's first row is a value.
     Value,
-    /// Only whether it has a row counts.
+    /// Only whether the query has a row counts.
     Exists,
 }
 
